@@ -1,0 +1,13 @@
+"""The one exception: bad input or bad set-up. A wrong answer or a timeout is a value."""
+
+
+class CompleteError(Exception):
+    """Something that the user must change. The message gives the cause and the fix."""
+
+
+class InputError(CompleteError, ValueError):
+    """A prompt, record, file or setting that cannot be used."""
+
+
+class ModelError(CompleteError):
+    """A model that cannot be fetched, started or reached."""

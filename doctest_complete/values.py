@@ -1,0 +1,137 @@
+"""Frozen values that pass between the steps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+TaskType = Literal["FUNCTION_BODY", "LINE"]
+Origin = Literal["user", "drafted", "observed"]
+Failure = Literal[
+    "SYNTAX",
+    "IMPORT",
+    "WRONG_VALUE",
+    "WRONG_TYPE",
+    "MISSING_EXCEPTION",
+    "WRONG_EXCEPTION",
+    "UNEXPECTED_EXCEPTION",
+    "TIMEOUT",
+    "CRASH",
+]
+LinePlace = Literal[
+    "function", "import", "constant", "class attribute", "decorator", "type alias", "statement"
+]
+TRACEBACK_HEADER = "Traceback (most recent call last):"
+
+
+@dataclass(frozen=True)
+class Task:
+    """What the user handed in: a prompt cell, or a record."""
+
+    prompt: str
+    #: Set for a record, whose prompt is a window onto a file and ends at its target.
+    record_type: TaskType | None = None
+    task_id: str | None = None
+    #: A record's file, relative to the root, with forward slashes.
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    """One ``>>>`` statement and its expected output."""
+
+    #: Without prompts, origin comment or final newline; with its doctest directives.
+    source: str
+    #: As doctest spells it (``<BLANKLINE>``, traceback header), without the final newline.
+    want: str = ""
+    origin: Origin = "user"
+    #: Where it stands in the prompt, from 1; None for one that is not in the prompt.
+    line: int | None = None
+
+    @property
+    def raises(self) -> bool:
+        return self.want.startswith("Traceback (")
+
+
+@dataclass(frozen=True)
+class Target:
+    """The place in a prompt where code is wanted. All text but `prompt` has LF line ends."""
+
+    prompt: str
+    task_type: TaskType
+    #: Such as ``Tally.add`` or ``outer.inner``; empty for a line outside any function.
+    qualname: str
+    #: What directly holds the function.
+    owner: Literal["module", "class", "function"]
+    #: The qualified name that an example calls to reach the target; empty where none can.
+    entry: str
+    #: The prompt as a module that parses: the gap is plugged, and what cannot parse is left out.
+    skeleton: str
+    #: The line of the function's ``def`` in `skeleton`; 0 where there is no function.
+    def_line: int
+    #: The prompt's text before and after `shown`.
+    before: str
+    after: str
+    #: The target as a model should see it, dedented: decorators, header, docstring, comments and
+    #: any code so far. It has no stub and no body under repair; a line task's ends at the cursor.
+    shown: str
+    #: From ``def`` to its colon, dedented.
+    header: str
+    #: The docstring without its examples, then the stub's comments.
+    prose: str
+    examples: tuple[Example, ...] = ()
+    #: The body under repair, dedented, without its docstring.
+    body: str | None = None
+    #: For a line task, where the line stands.
+    place: LinePlace | None = None
+    #: What was read otherwise than it was written, in words for the user.
+    notices: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.qualname.rpartition(".")[2]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A notebook variable that holds data, described without its contents."""
+
+    name: str
+    #: The class's own name, such as ``DataFrame`` or ``list``.
+    type_name: str
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the model is told besides the target."""
+
+    #: Python text to put before the target: the prompt's own start, cut to fit, and
+    #: what the target refers to in the kernel or on disk.
+    preamble: str = ""
+    #: Every name that is bound where the target runs, builtins apart.
+    names: frozenset[str] = frozenset()
+    #: Notebook variables that would suit the target's parameters, best first.
+    variables: tuple[Variable, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """Something that the prompt does not state."""
+
+    text: str
+    confidence: Literal["high", "medium", "low"]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A traceback, reduced to the root cause of its chain at the last frame of the user's code."""
+
+    error_type: str
+    error_message: str
+    file_path: str = ""
+    line_number: int = 0
+    failing_line_code: str = ""
+    traceback: str = ""
+    #: That frame's local variables, each as a short ``name = value``.
+    local_values: tuple[str, ...] = ()

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.scripted import ScriptedServer
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def clean_settings(monkeypatch, tmp_path_factory):
+    """Keep the developer's own settings and result cache out of every test."""
+    for name in list(os.environ):
+        if name.startswith("DOCTEST_COMPLETE_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DOCTEST_COMPLETE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as scripted:
+        yield scripted
