@@ -1,0 +1,181 @@
+"""Reading files as editors really save them, and writing them all or nothing.
+
+Every reader takes ``-`` for standard input, unpacks gzip, and knows UTF-8, UTF-16 and UTF-32
+with or without a byte-order mark. Line ends come out as LF.
+"""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+import os
+import re
+import secrets
+import shutil
+import sys
+import tokenize
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TextIO
+
+from doctest_complete import json_stream
+from doctest_complete.errors import InputError
+
+STDIN = "-"
+# UTF-32's little-endian mark starts with UTF-16's, so it must be tried first.
+_WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def display_name(path: str | Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+def detect_encoding(start: bytes) -> str:
+    r"""The encoding of a file that starts so. Decoding with it keeps any byte-order mark.
+
+    >>> detect_encoding(b"\xff\xfe{\x00"), detect_encoding(b"\x00{\x00}"), detect_encoding(b"{}")
+    ('utf-16-le', 'utf-16-be', 'utf-8')
+    """
+    for encoding in _WIDE_ENCODINGS:
+        unit = start[: len(" ".encode(encoding))]
+        first = unit.decode(encoding, "ignore")
+        # Without a mark, the zero bytes round an ASCII character give the encoding away.
+        if first == "\ufeff" or "\0" < first < "\x80":
+            return encoding
+    return "utf-8"
+
+
+@contextmanager
+def open_text(path: str | Path) -> Iterator[TextIO]:
+    """A file's text. Bytes that are not UTF-8 are escaped, so that they spoil only their line."""
+    with ExitStack() as stack, _reading(path):
+        # Any: gzip's reader and the standard input have `peek`, but their annotations lack it.
+        binary: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(_open(path))
+        if binary.peek(2).startswith(b"\x1f\x8b"):
+            binary = stack.enter_context(gzip.open(binary))
+        start = binary.peek(4)[:4]
+        encoding = detect_encoding(start)
+        mark = "\ufeff".encode(encoding)
+        binary.read(len(mark) if start.startswith(mark) else 0)
+        errors = "surrogateescape" if encoding == "utf-8" else "strict"
+        text = io.TextIOWrapper(binary, encoding, errors)
+        stack.callback(text.detach)
+        yield text
+
+
+def read_bytes(path: str | Path) -> bytes:
+    with _reading(path):
+        return Path(path).read_bytes()
+
+
+def read_text(path: str | Path) -> str:
+    with open_text(path) as stream:
+        return _require_decoded(stream.read(), path, "Save it as UTF-8.")
+
+
+def read_python(path: str | Path) -> str:
+    """Python source, in the encoding that its ``coding:`` comment names."""
+    with open_text(path) as stream:
+        return decode_python(stream.read(), path)
+
+
+def decode_python(text: str, path: str | Path) -> str:
+    r"""Apply a ``coding:`` comment to text from `open_text` that was not valid UTF-8.
+
+    >>> decode_python("# coding: latin-1\nname = 'Ren\udce9'", "a.py")
+    "# coding: latin-1\nname = 'René'"
+    """
+    if not _UNDECODED.search(text):
+        return text
+    data = text.encode("utf-8", "surrogateescape")
+    try:
+        # The comment is ASCII, but other text on its line need not be.
+        comments = io.BytesIO(text[:1000].encode("ascii", "replace"))
+        return codecs.decode(data, tokenize.detect_encoding(comments.readline)[0])
+    except (SyntaxError, LookupError, UnicodeError):
+        fix = "Save it as UTF-8, or name its encoding in a '# coding:' comment."
+        return _require_decoded(text, path, fix)
+
+
+def read_json_values(path: str | Path) -> Iterator[tuple[int, object]]:
+    """Each value of JSON Lines, of a JSON array or of a lone object, with its line number.
+
+    A value that cannot be read comes as an InputError in its place. One is raised only where
+    the file itself cannot be read.
+    """
+    with open_text(path) as stream:
+        yield from json_stream.values(pieces(stream))
+
+
+def pieces(stream: TextIO) -> Iterator[str]:
+    """The stream's lines; one over the size limit comes in several pieces."""
+    return iter(partial(stream.readline, json_stream.MAX_CHARACTERS + 1), "")
+
+
+def write_atomically(path: str | Path, data: bytes) -> None:
+    """Leave the old file or the new one, whole. A link stays a link, and permissions are kept."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+                _copy_owner(target, draft)
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise cannot_write(path, error) from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def cannot_write(path: str | Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write {path}: {error.strerror or error}. "
+        "Check the folder, its permissions and its free space."
+    )
+
+
+def _copy_owner(source: Path, target: Path) -> None:
+    """Only the superuser may give a file away, but its owner may still keep its group."""
+    if sys.platform != "win32":
+        status = source.stat()
+        for owner in (status.st_uid, -1):
+            try:
+                return os.chown(target, owner, status.st_gid)
+            except OSError:
+                continue
+
+
+def _open(path: str | Path) -> io.BufferedReader:
+    return Path(path).open("rb")
+
+
+@contextmanager
+def _reading(path: str | Path) -> Iterator[None]:
+    name = display_name(path)
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is a damaged gzip file ({error}). Fetch it again.") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not valid {error.encoding}. Save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {name}: {error.strerror or error}. Check the path and its permissions."
+        ) from None
+
+
+def _require_decoded(text: str, path: str | Path, fix: str) -> str:
+    if found := _UNDECODED.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{display_name(path)}, line {line}, is not UTF-8. {fix}")
+    return text

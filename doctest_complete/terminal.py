@@ -1,0 +1,104 @@
+"""Progress and the verdict as plain text, for the shell and for terminal IPython."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TextIO
+
+from doctest_complete import events
+from doctest_complete.result import Attempt, Question, Result
+
+
+class Progress:
+    """An `Emit` that prints a line for each thing that happens.
+
+    It only ever appends whole lines, so it suits a log, and several can share a stream.
+    """
+
+    def __init__(self, stream: TextIO, prefix: str = "") -> None:
+        self._stream = stream
+        self._prefix = prefix
+        self._last_line = ""
+
+    def __call__(self, event: events.Event) -> None:
+        line = _describe(event)
+        if line and line != self._last_line:
+            self.say(line)
+
+    def say(self, line: str) -> None:
+        self._last_line = line
+        self._stream.write(f"{self._prefix}{line}\n")
+        self._stream.flush()
+
+
+def headline(result: Result) -> str:
+    """
+    >>> headline(Result("ERROR", "The prompt is empty."))
+    'ERROR: The prompt is empty.'
+    """
+    cached = " (from the cache)" if result.cached else ""
+    return f"{result.status}{cached}: {result.verdict or result.summary}"
+
+
+def verdict_text(result: Result) -> str:
+    """How far to trust the result, what fails, and what the user can do about it."""
+    lines = [headline(result)]
+    if result.verdict:
+        lines.append(result.summary)
+    if result.escalation:
+        lines += [
+            f"Failing: {result.escalation.failing}",
+            f"Diagnosis: {result.escalation.diagnosis}",
+            f"Stopped: {result.escalation.why_stopped}",
+            f"What to do: {result.escalation.what_to_do}",
+        ]
+    lines += [f"Assumed ({item.confidence} confidence): {item.text}" for item in result.assumptions]
+    lines += [f"Warning: {warning}" for warning in result.warnings]
+    if result.diff:
+        lines += ["", result.diff.rstrip("\n")]
+    if result.question:
+        lines += ["", *_question_lines(result.question)]
+    return "\n".join(lines)
+
+
+def _question_lines(question: Question) -> list[str]:
+    if not question.call:
+        return [question.text, "Answer in the docstring, and run the prompt again."]
+    statements = "\n".join(
+        ">>> " + source.replace("\n", "\n... ") for source in (*question.setup, question.call)
+    )
+    lines = [
+        question.text,
+        "Paste the right answer into the docstring, or write your own, and run the prompt again:",
+    ]
+    for output in [option.output for option in question.options] or [""]:
+        lines += ["", textwrap.indent(f"{statements}\n{output}".rstrip("\n"), "    ")]
+    return lines
+
+
+def _describe(event: events.Event) -> str:
+    match event:
+        case events.Step(name="contract"):
+            return "preparing the doctests"
+        case events.Step(name="generate"):
+            return f"round {event.round}: {event.detail or 'writing code'}"
+        case events.Progress(total=0) | events.Notice():
+            return event.text
+        case events.Progress():
+            # In tenths, so that a download takes ten lines.
+            return f"{event.text} {event.done * 10 // event.total * 10}%"
+        case events.Classified(tier=int()):
+            return f"tier {event.tier}: {event.reason}"
+        case events.Tried(attempt):
+            return f"round {attempt.round}: {_outcome(attempt)}"
+    return ""
+
+
+def _outcome(attempt: Attempt) -> str:
+    if attempt.rejected:
+        return f"rejected: {attempt.rejected}"
+    ran = [check.passed for check in attempt.checks if check.passed is not None]
+    score = f"{sum(ran)} of {len(ran)} examples pass" if ran else "no example was run"
+    if attempt.failure:
+        return f"{score}; {attempt.failure}: {attempt.diagnosis}".removesuffix(": ")
+    return score
