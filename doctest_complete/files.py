@@ -17,10 +17,10 @@ import sys
 import tokenize
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from doctest_complete import json_stream
 from doctest_complete.errors import InputError
@@ -53,9 +53,8 @@ def detect_encoding(start: bytes) -> str:
 @contextmanager
 def open_text(path: str | Path) -> Iterator[TextIO]:
     """A file's text. Bytes that are not UTF-8 are escaped, so that they spoil only their line."""
-    with ExitStack() as stack, _reading(path):
-        # Any: gzip's reader and the standard input have `peek`, but their annotations lack it.
-        binary: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(_open(path))
+    with ExitStack() as stack, reading(path):
+        binary: io.BufferedReader | gzip.GzipFile = stack.enter_context(_open(path))
         if binary.peek(2).startswith(b"\x1f\x8b"):
             binary = stack.enter_context(gzip.open(binary))
         start = binary.peek(4)[:4]
@@ -63,13 +62,27 @@ def open_text(path: str | Path) -> Iterator[TextIO]:
         mark = "\ufeff".encode(encoding)
         binary.read(len(mark) if start.startswith(mark) else 0)
         errors = "surrogateescape" if encoding == "utf-8" else "strict"
-        text = io.TextIOWrapper(binary, encoding, errors)
-        stack.callback(text.detach)
-        yield text
+        yield stack.enter_context(io.TextIOWrapper(binary, encoding, errors))
+
+
+@contextmanager
+def reading(path: str | Path) -> Iterator[None]:
+    """Turn whatever goes wrong in reading `path` into an InputError."""
+    name = display_name(path)
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is a damaged gzip file ({error}). Fetch it again.") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not valid {error.encoding}. Save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {name}: {error.strerror or error}. Check the path and its permissions."
+        ) from None
 
 
 def read_bytes(path: str | Path) -> bytes:
-    with _reading(path):
+    with reading(path):
         return Path(path).read_bytes()
 
 
@@ -149,29 +162,15 @@ def _copy_owner(source: Path, target: Path) -> None:
     if sys.platform != "win32":
         status = source.stat()
         for owner in (status.st_uid, -1):
-            try:
-                return os.chown(target, owner, status.st_gid)
-            except OSError:
-                continue
+            with suppress(OSError):
+                os.chown(target, owner, status.st_gid)
 
 
 def _open(path: str | Path) -> io.BufferedReader:
+    if path == STDIN:
+        # A reader of our own: Python aborts if it exits while a thread waits on `sys.stdin`.
+        return open(sys.stdin.fileno(), "rb", closefd=False)
     return Path(path).open("rb")
-
-
-@contextmanager
-def _reading(path: str | Path) -> Iterator[None]:
-    name = display_name(path)
-    try:
-        yield
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file ({error}). Fetch it again.") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not valid {error.encoding}. Save it as UTF-8.") from None
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {name}: {error.strerror or error}. Check the path and its permissions."
-        ) from None
 
 
 def _require_decoded(text: str, path: str | Path, fix: str) -> str:

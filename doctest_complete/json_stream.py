@@ -9,7 +9,7 @@ from itertools import chain
 
 from doctest_complete.errors import InputError
 
-#: The most that one value may take. The largest RepoEval record has a few hundredths of it.
+#: The most that one value may take. RepoEval's largest record takes a hundredth of it.
 MAX_CHARACTERS = 1_000_000
 
 _TOO_LARGE = (
