@@ -1,0 +1,1 @@
+"""The magics, their view, and the cells that they write."""

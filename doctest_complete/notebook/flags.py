@@ -1,0 +1,91 @@
+"""The words after ``%%complete``, and the settings that they make."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import shlex
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import partial
+from typing import Any, NoReturn
+
+from doctest_complete.errors import InputError
+from doctest_complete.settings import FLAGS, Settings, add_flags, flag_name, given_flags
+
+#: What ``%config`` can set. It prints its values into the notebook, so the key is left out.
+CONFIGURABLE = {setting.name: setting for setting in fields(Settings) if setting.name != "api_key"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self) -> None:
+        super().__init__(
+            usage=argparse.SUPPRESS,
+            add_help=False,
+            allow_abbrev=False,
+            formatter_class=partial(argparse.HelpFormatter, width=88, max_help_position=26),
+        )
+        add_flags(self)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. %%complete? lists the flags.")
+
+
+def flag_help() -> str:
+    return _Parser().format_help()
+
+
+def read_settings(line: str, config: Mapping[str, Any]) -> Settings:
+    """A flag beats `config`, which beats the environment.
+
+    >>> read_settings("--hint 'costs $5 {each}'", {"hint": "none", "seed": 7}).hint
+    'costs $5 {each}'
+    """
+    arguments, unknown = _Parser().parse_known_args(_words(line))
+    if unknown:
+        raise InputError(f"%%complete does not take {unknown[0]}. {_advice(unknown[0])}")
+    flags = given_flags(arguments)
+    for name, value in config.items():
+        if value is not None and flags.get(name) is None:
+            _check_config(name, value)
+    return Settings.resolve(flags, config)
+
+
+def without_contract(line: str) -> str:
+    """The magic line of the cell that ``--contract`` writes.
+
+    >>> without_contract('--contract --hint "no --contract here"')
+    "%%complete --hint 'no --contract here'"
+    """
+    return shlex.join(["%%complete", *(word for word in _words(line) if word != "--contract")])
+
+
+def _words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split = True
+    lexer.whitespace += "\N{NO-BREAK SPACE}"
+    # A backslash belongs to a Windows path or a pattern, and "#" to a hint.
+    lexer.escape = lexer.commenters = ""
+    try:
+        return list(lexer)
+    except ValueError:
+        raise InputError(
+            'A quote on the %%complete line is never closed. Write text as --hint "like this".'
+        ) from None
+
+
+def _advice(word: str) -> str:
+    if not word.startswith("-"):
+        return "The prompt goes on the lines below, and a --hint of several words in quotes."
+    close = difflib.get_close_matches(word.partition("=")[0], map(flag_name, FLAGS), 1, 0.7)
+    return f"Did you mean {close[0]}?" if close else "%%complete? lists the flags."
+
+
+def _check_config(name: str, value: Any) -> None:
+    kind = CONFIGURABLE[name].metadata["kind"]
+    try:
+        kind.read(value)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"%config CompleteMagics.{name} must be {kind.wanted}, not {value!r}."
+        ) from None

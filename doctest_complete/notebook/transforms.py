@@ -1,0 +1,58 @@
+"""Keeps IPython's input clean-up from changing a prompt or a delivered docstring."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from typing import Any
+
+from IPython.core.inputtransformer2 import PromptStripper, TransformerManager
+
+_MAGIC_LINE = re.compile(r"\s*%%complete(?!\S)[^\r\n]*(\r\n|\r|\n)")
+
+
+def split_cell(raw_cell: str) -> tuple[str, str] | None:
+    r"""A prompt cell's magic line and its body, both exactly as typed; None for another cell.
+
+    >>> split_cell("%%complete --fresh\nreturn w * ")
+    ('%%complete --fresh\n', 'return w * ')
+    """
+    match = _MAGIC_LINE.match(raw_cell)
+    return (match.group(), raw_cell[match.end() :]) if match else None
+
+
+class CarefulStripper:
+    """Strips pasted ``>>>`` prompts only from a cell that cannot run with them.
+
+    IPython guesses where strings are, and a wrong guess silently takes the prompts out of a
+    docstring, which leaves a function with no doctests.
+    """
+
+    def __init__(self, stripper: PromptStripper, manager: TransformerManager) -> None:
+        self.stripper = stripper
+        self.manager = manager
+
+    def __call__(self, lines: list[str]) -> list[str]:
+        stripped: list[str] = self.stripper(lines)
+        if stripped != lines and (split_cell("".join(lines)) or self._parses(lines)):
+            return lines
+        return stripped
+
+    def _parses(self, lines: list[str]) -> bool:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # Running the cell gives them again.
+                ast.parse("".join(self.manager.do_token_transforms(list(lines))))
+        except (SyntaxError, ValueError, RuntimeError, MemoryError):
+            return False
+        return True
+
+
+def protect_docstrings(shell: Any) -> None:
+    shell.input_transformers_cleanup[:] = [
+        CarefulStripper(transform, shell.input_transformer_manager)
+        if isinstance(transform, PromptStripper)
+        else transform
+        for transform in shell.input_transformers_cleanup
+    ]
