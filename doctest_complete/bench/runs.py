@@ -1,0 +1,135 @@
+"""Put tasks to the engine, and grade what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from doctest_complete import api
+from doctest_complete.bench import grading, user
+from doctest_complete.bench.generations import Cost, StoredModel
+from doctest_complete.bench.problems import Problem
+from doctest_complete.bench.rows import FIXED, Graded, Row, Run, Setup
+from doctest_complete.errors import InputError
+from doctest_complete.protocols import Model, Runner
+from doctest_complete.result import Result
+from doctest_complete.settings import Settings
+from doctest_complete.steps import delivery, placement
+from doctest_complete.steps.target import find_target
+from doctest_complete.values import Target, Task
+
+
+def run_all(
+    problems: Sequence[Problem],
+    setups: Sequence[Setup],
+    model: Model,
+    folder: Path,
+    *,
+    rescore: bool = False,
+    tell: Callable[[str], None],
+) -> None:
+    """Add the rows that the folder lacks.
+
+    The setups take turns on each task, so that a run that is cut short still has its baseline,
+    and a server that caches prompts is as warm as it would be for a user.
+    """
+    stored = StoredModel(model, folder, setups[0].config["base_url"])
+    runs = [(setup, Run(folder, setup.config)) for setup in setups]
+    if rescore:
+        for _, run in runs:
+            run.forget({problem.key for problem in problems})
+    for number, problem in enumerate(problems, 1):
+        for setup, run in runs:
+            if problem.key not in run.rows:
+                row = run_task(problem, setup, stored)
+                run.add(row)
+                tell(f"{number}/{len(problems)} {setup.settings.strategy} {_describe(row)}")
+
+
+def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:
+    """All the work on one task. An interrupt raises, so that half a try never becomes a row."""
+    settings = replace(setup.settings, **FIXED)
+    if problem.test is not None:
+        settings = replace(settings, task=problem.kind)
+    target = _target(problem.task, settings)
+    task = problem.task
+    if setup.give_example and target:
+        with grading.open_grader(settings) as grader:
+            if example := user.first_example(problem, grader):
+                task = replace(task, prompt=delivery.with_examples(target, [example]))
+
+    with model.metered() as cost:
+        result = _solve(task, settings, model)
+    # Opened only now, so that its start does not compete with the work that is timed.
+    with grading.open_grader(settings) as grader:
+        grade = _grader_of(problem, target, grader)
+        first, answered = grade(result, cost), None
+        question = result.question if setup.answer_questions else None
+        expected = user.answer(problem, question, grader) if question else None
+        if expected is not None:
+            with model.metered() as extra:
+                revised = _solve_answer(result, expected, settings, model)
+            answered = grade(revised, cost + extra) if revised else None
+    return Row(problem.key, task.task_id, first, answered, example_given=task != problem.task)
+
+
+def _target(task: Task, settings: Settings) -> Target | None:
+    try:
+        return find_target(task, task_flag=settings.task)
+    except InputError:
+        return None  # The engine will refuse it too, and its row will say why.
+
+
+def _solve(task: Task, settings: Settings, model: Model) -> Result:
+    try:
+        return _finished(api.solve(task, settings, model=model))
+    except InputError as error:
+        return Result("ERROR", str(error), task_id=task.task_id, prompt=task.prompt)
+
+
+def _solve_answer(result: Result, expected: str, settings: Settings, model: Model) -> Result | None:
+    try:
+        return _finished(api.solve_answer(result, expected, settings, model=model))
+    except InputError:
+        return None  # An answer that the product refuses counts as not given.
+
+
+def _finished(result: Result) -> Result:
+    if result.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return result
+
+
+def _grader_of(
+    problem: Problem, target: Target | None, grader: Runner
+) -> Callable[[Result, Cost], Graded]:
+    """Grades results of one problem, and tests no completion twice."""
+
+    @cache
+    def right(completion: str | None) -> bool:
+        return grading.is_right(problem, completion, grader)
+
+    def grade(result: Result, cost: Cost) -> Graded:
+        candidates = {
+            attempt.code: right(placement.completion_for(target, attempt.code))
+            for attempt in result.attempts
+            if target and attempt.code
+        }
+        similarity = None
+        if problem.test is None:
+            similarity = grading.edit_similarity(result.completion or "", problem.references[0])
+        return Graded(result, right(result.completion), cost, candidates, similarity)
+
+    return grade
+
+
+def _describe(row: Row) -> str:
+    steps = [
+        f"{'right' if step.right else 'wrong'} "
+        f"({step.result.status}, {step.result.evidence}, {step.cost.seconds:.1f} s)"
+        for step in (row.first, row.answered)
+        if step
+    ]
+    return f"{row.task_id or row.key[:8]}: {', after the answer '.join(steps)}"

@@ -1,0 +1,63 @@
+"""A simulated user who knows what the reference gives.
+
+This is the only way by which anything from a hidden test or a reference reaches the engine.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from doctest_complete.bench.grading import time_limit
+from doctest_complete.bench.problems import Problem
+from doctest_complete.protocols import Program, Runner
+from doctest_complete.result import Question
+from doctest_complete.values import Example
+
+
+def first_example(problem: Problem, grader: Runner) -> Example | None:
+    """The task's first test as a doctest, with the reference's real output."""
+    call = first_call(problem.test or "", problem.entry_point)
+    output = _reference_output(problem, [call], grader) if call else None
+    return Example(call, output) if output else None
+
+
+def answer(problem: Problem, question: Question, grader: Runner) -> str | None:
+    """What the user types, or None where they decline."""
+    if not question.call or problem.test is None:
+        return None
+    return _reference_output(problem, [*question.setup, question.call], grader)
+
+
+def first_call(test: str, entry_point: str) -> str:
+    r"""The call of the function under test in the first assertion that has one.
+
+    >>> first_call("def check(candidate):\n    assert set(candidate([1], 2)) == {3}", "f")
+    'f([1], 2)'
+    """
+    if not entry_point:
+        return ""
+    tree = ast.parse(test)
+    names = {entry_point, "candidate"}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.name == "check":
+            names.update(parameter.arg for parameter in node.args.args[:1])
+    assertions = [node for node in ast.walk(tree) if isinstance(node, ast.Assert)]
+    for assertion in sorted(assertions, key=lambda node: node.lineno):
+        for node in ast.walk(assertion.test):
+            if isinstance(node, ast.Name) and node.id in names:
+                node.id = entry_point
+        for node in ast.walk(assertion.test):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == entry_point:
+                return ast.unparse(node)
+    return ""
+
+
+def _reference_output(problem: Problem, statements: Sequence[str], grader: Runner) -> str | None:
+    """What the last statement shows. None if any fails, or nobody could type the output."""
+    program = Program(problem.task.prompt + problem.references[0] + "\n")
+    trial = grader.run(program, tuple(map(Example, statements)), time_limit(problem))
+    if any(outcome.fault or outcome.halt for outcome in trial.outcomes):
+        return None
+    output = trial.outcomes[-1].got.rstrip("\n")
+    return None if " at 0x" in output else output
