@@ -6,7 +6,6 @@ with or without a byte-order mark. Line ends come out as LF.
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import io
 import os
@@ -94,25 +93,24 @@ def read_text(path: str | Path) -> str:
 def read_python(path: str | Path) -> str:
     """Python source, in the encoding that its ``coding:`` comment names."""
     with open_text(path) as stream:
-        return decode_python(stream.read(), path)
+        return decode_python(stream.read(), stream.encoding, path)
 
 
-def decode_python(text: str, path: str | Path) -> str:
-    r"""Apply a ``coding:`` comment to text from `open_text` that was not valid UTF-8.
+def decode_python(text: str, read_as: str, path: str | Path) -> str:
+    r"""Apply a ``coding:`` comment to text from `open_text`, unless it was UTF-16 or UTF-32.
 
-    >>> decode_python("# coding: latin-1\nname = 'Ren\udce9'", "a.py")
+    >>> decode_python("# coding: latin-1\nname = 'Ren\udce9'", "utf-8", "a.py")
     "# coding: latin-1\nname = 'René'"
     """
-    if not _UNDECODED.search(text):
+    if read_as != "utf-8":
         return text
-    data = text.encode("utf-8", "surrogateescape")
-    try:
-        # The comment is ASCII, but other text on its line need not be.
-        comments = io.BytesIO(text[:1000].encode("ascii", "replace"))
-        return codecs.decode(data, tokenize.detect_encoding(comments.readline)[0])
-    except (SyntaxError, LookupError, UnicodeError):
-        fix = "Save it as UTF-8, or name its encoding in a '# coding:' comment."
-        return _require_decoded(text, path, fix)
+    # The comment is ASCII, but other text on its line need not be.
+    comments = io.BytesIO(text[:1000].encode("ascii", "replace"))
+    with suppress(SyntaxError, LookupError, UnicodeError):
+        encoding, _ = tokenize.detect_encoding(comments.readline)
+        return text.encode("utf-8", "surrogateescape").decode(encoding)
+    fix = "Save it as UTF-8, or name its encoding in a '# coding:' comment."
+    return _require_decoded(text, path, fix)
 
 
 def read_json_values(path: str | Path) -> Iterator[tuple[int, object]]:
@@ -133,8 +131,10 @@ def pieces(stream: TextIO) -> Iterator[str]:
 def write_atomically(path: str | Path, data: bytes) -> None:
     """Leave the old file or the new one, whole. A link stays a link, and permissions are kept."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.tmp"
     try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not a regular file. Name another.")
         with draft.open("xb") as stream:
             if target.exists():
                 shutil.copymode(target, draft)
@@ -146,7 +146,7 @@ def write_atomically(path: str | Path, data: bytes) -> None:
     except OSError as error:
         raise cannot_write(path, error) from None
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
 
 

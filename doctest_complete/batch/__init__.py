@@ -1,0 +1,1 @@
+"""Many completions in one go: what ``doctest-complete run`` is made of."""
