@@ -1,0 +1,23 @@
+"""The models: llama.cpp in a child process, and the providers' servers."""
+
+from __future__ import annotations
+
+from doctest_complete.events import Emit, Notice
+from doctest_complete.protocols import Model
+from doctest_complete.settings import Settings
+
+
+def open_model(settings: Settings, emit: Emit) -> Model:
+    """The model that `settings` name. Nothing is downloaded or started until it is asked."""
+    if settings.model.partition(":")[0] != "local":
+        from doctest_complete.models.providers import find_endpoint
+        from doctest_complete.models.remote import RemoteModel
+
+        return RemoteModel(find_endpoint(settings), emit)
+
+    from doctest_complete.models.embedded import EmbeddedModel
+    from doctest_complete.models.weights import find_weights
+
+    if settings.base_url:
+        emit(Notice("The embedded model does not use --base-url: add --model openai:NAME."))
+    return EmbeddedModel(find_weights(settings), emit)

@@ -1,0 +1,121 @@
+"""A request that failed: whether to try again, and what to tell the user if not."""
+
+from __future__ import annotations
+
+import json
+import random
+import re
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from doctest_complete.errors import ModelError
+from doctest_complete.models.providers import Endpoint
+
+T = TypeVar("T")
+
+#: The pauses before each further try, in seconds, unless the server names one.
+PAUSES = (1.0, 2.0, 4.0, 8.0)
+LONGEST_PAUSE = 60.0
+SPENT_QUOTA = re.compile(r"per.?day|daily|insufficient_quota|credit balance", re.IGNORECASE)
+WRONG_KEY = re.compile(r"valid API key|API.key.(not valid|invalid|expired)", re.IGNORECASE)
+UNKNOWN_MODEL = re.compile(r"model.{0,80}(not.found|not exist)|(invalid|unknown) model", re.I)
+TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long", re.IGNORECASE)
+
+
+class Failure(Exception):
+    """`status` is the HTTP status, or None where the connection failed. `text` is the body."""
+
+    def __init__(self, status: int | None, text: str, retry_after: str | None = None) -> None:
+        super().__init__(text)
+        self.status = status
+        self.text = text
+        self.retry_after = retry_after
+
+    @property
+    def message(self) -> str:
+        """The server's own words.
+
+        >>> Failure(400, '[{"error": {"code": 400, "message": "No such  thing."}}]').message
+        'No such thing'
+        """
+        found = re.search(r'"(?:message|error|detail)":\s*("(?:[^"\\]|\\.)*")', self.text)
+        try:
+            words = json.loads(found[1]) if found else self.text
+        except ValueError:
+            words = self.text
+        return " ".join(re.sub(r"</?\w+[^<>]*>", " ", words).split()).rstrip(".")
+
+    def pause(self, tries: int) -> float | None:
+        """Seconds to wait after this many tries, or None where another is not worth it."""
+        if self.status is None:
+            return PAUSES[0] / 4 if tries == 1 else None
+        passing = self.status in (408, 409, 429) or self.status >= 500
+        if not passing or tries > len(PAUSES) or SPENT_QUOTA.search(self.text):
+            return None
+        # Gemini names its delay in the body.
+        named = re.match(r"(\d+(?:\.\d+)?)$", self.retry_after or "") or re.search(
+            r'(?:"retryDelay":\s*"|retry in )(\d+(?:\.\d+)?)s', self.text
+        )
+        if named:
+            return float(named[1]) if float(named[1]) <= LONGEST_PAUSE else None
+        # The jitter keeps a class, refused together, from coming back together.
+        return PAUSES[tries - 1] * random.uniform(0.5, 1)
+
+
+def retrying(
+    attempt: Callable[[], T], on_pause: Callable[[float], None], cancelled: threading.Event
+) -> T:
+    """Call `attempt` until it works or its failure is not worth another try."""
+    tries = 0
+    while True:
+        tries += 1
+        try:
+            return attempt()
+        except Failure as failure:
+            pause = failure.pause(tries)
+            if pause is None:
+                raise
+            on_pause(pause)
+            if cancelled.wait(pause):
+                raise
+
+
+def explain(failure: Failure, endpoint: Endpoint) -> ModelError:
+    """One message with the cause and the fix, and never the key."""
+    said = failure.message.replace(endpoint.key, "***") if endpoint.key else failure.message
+    return ModelError(_explanation(failure, endpoint, said[:300]))
+
+
+def _explanation(failure: Failure, endpoint: Endpoint, said: str) -> str:
+    status, url = failure.status, endpoint.url
+    ollama = endpoint.provider_name == "ollama"
+    if status is None:
+        fix = "Check that the server is running, and that its address is right."
+        if endpoint.official or ollama:
+            fix = "Start it with `ollama serve`." if ollama else "Check the network and try again."
+        return f"No complete answer came from {url} ({said}). {fix}"
+    if status == 401 or WRONG_KEY.search(failure.text):
+        # The server's words are left out: they often quote a part of the key.
+        cause = "refused the key" if endpoint.key else "wants a key"
+        return f"{url} {cause}. Set {endpoint.key_variable} to a valid one."
+    if status == 404 or UNKNOWN_MODEL.search(failure.text):
+        fix = "Check the name after the colon in --model"
+        if ollama:
+            fix = f"Run `ollama pull {endpoint.model}`"
+        elif not endpoint.official:
+            fix += ", and that --base-url is whole: most end in /v1"
+        return f"{url} does not know the model {endpoint.model} ({said}). {fix}."
+    return f"{url} answered with HTTP {status} ({said}). {_advice(status, failure.text)}"
+
+
+def _advice(status: int, text: str) -> str:
+    if 300 <= status < 400:
+        return "A redirect could take the key elsewhere: give the final address as --base-url."
+    if SPENT_QUOTA.search(text):
+        return "The quota is spent: wait until it renews, raise it, or choose another --model."
+    if status == 429 or status >= 500:
+        return "It is busy or at fault: try again later, or choose another --model."
+    if TOO_LONG.search(text):
+        return "Shorten the cell, or choose a --model with a larger window."
+    return "Check that your account may use this model for chat, or choose another --model."

@@ -1,0 +1,99 @@
+"""Start and stop llama.cpp in a child process."""
+
+from __future__ import annotations
+
+import json
+import secrets
+import subprocess
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+
+from doctest_complete.errors import ModelError
+from doctest_complete.models import machine, server_main
+
+# A group of its own keeps the kernel's interrupts from it: llama.cpp would exit on them.
+if sys.platform == "win32":
+    CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    CREATION_FLAGS = 0
+
+
+@dataclass(frozen=True)
+class Options:
+    weights: str
+    #: Replies that can be written at once, and the tokens that they share.
+    slots: int
+    context: int
+    #: The weights leave memory after this long without a request; -1 is never.
+    idle_seconds: int = -1
+    host: str = "127.0.0.1"
+    #: 0 takes a free one.
+    port: int = 0
+    key: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
+    threads: int = field(default_factory=machine.cores)
+
+
+class Server:
+    """The process starts at once, and ends with this one however this one ends."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._url = ""
+        self._log: deque[str] = deque(maxlen=20)
+        self._settled = threading.Event()
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, server_main.__file__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                start_new_session=True,
+                creationflags=CREATION_FLAGS,
+            )
+        except OSError as error:
+            raise ModelError(f"Cannot start the model's process: {error}.") from None
+        threading.Thread(target=self._attend, name="model server", daemon=True).start()
+
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def url(self) -> str:
+        """Wait until the model is loaded. After an interrupt the loading goes on."""
+        while not self._settled.wait(0.1):
+            pass
+        if not self._url:
+            raise ModelError(
+                f"llama.cpp could not start with {self.options.weights}: {self.cause_of_death()}. "
+                "If the file is damaged, delete it; if memory is short, choose a smaller --model."
+            )
+        return self._url
+
+    def cause_of_death(self) -> str:
+        code = self.process.wait()
+        if code < 0:
+            return f"it was ended by signal {-code}"
+        return self._log[0].rstrip(".") if self._log else f"it exited with code {code}"
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def _attend(self) -> None:
+        assert self.process.stdin and self.process.stdout
+        with self.process.stdin as options, self.process.stdout as output:
+            with suppress(OSError):  # It has died already; its output says why.
+                options.write(json.dumps(asdict(self.options)).encode() + b"\n")
+            for raw in output:
+                line = raw.decode(errors="replace").strip()
+                if line.startswith(server_main.READY):
+                    self._url = line.removeprefix(server_main.READY)
+                    self._settled.set()
+                elif line:
+                    self._log.append(line)
+        self.process.wait()
+        self._settled.set()

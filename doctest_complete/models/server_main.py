@@ -1,0 +1,61 @@
+"""The child process that runs llama.cpp. It reads its options, key included, on standard input.
+
+It is run as a script, so that no module in the user's folder can shadow one that it imports.
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+from typing import Any
+
+READY = "listening at "
+
+
+def main() -> None:
+    options = json.loads(sys.stdin.readline())
+    threading.Thread(target=_exit_when_input_closes, daemon=True).start()
+    parent = os.getppid()
+
+    import xllamacpp
+
+    server = xllamacpp.Server(_parameters(xllamacpp, options))
+    print(f"\n{READY}{server.listening_address}", flush=True)
+    # A fork of the parent keeps the pipe open after the parent's death, so watch for that too.
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
+
+
+def _exit_when_input_closes() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def _parameters(xllamacpp: Any, options: dict[str, Any]) -> Any:
+    parameters = xllamacpp.CommonParams()
+    parameters.model.path = options["weights"]
+    parameters.hostnames = [options["host"]]
+    parameters.port = options["port"]
+    parameters.api_keys = [options["key"]]
+    parameters.ui = False
+    parameters.endpoint_slots = False
+    parameters.verbosity = 1  # Errors only.
+    parameters.warmup = False
+    parameters.sleep_idle_seconds = options["idle_seconds"]
+    parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = options["threads"]
+    parameters.n_parallel = options["slots"]
+    parameters.n_ctx = options["context"]
+    # In one pool of context, the samples of a request share their prompt.
+    parameters.kv_unified = True
+    parameters.cache_ram_mib = 0
+    # A cancelled request is noticed only between batches.
+    parameters.n_batch = parameters.n_ubatch = 64
+    # llama.cpp repacks the weights for the CPU; a mapped file would stay in memory beside them.
+    parameters.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    return parameters
+
+
+if __name__ == "__main__":
+    main()
