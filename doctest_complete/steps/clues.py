@@ -1,0 +1,143 @@
+"""Gather the static evidence that the tier rules read, each kind as plain text."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from enum import Enum
+
+from doctest_complete.steps.imports import is_installed
+from doctest_complete.steps.indentation import indent_code
+from doctest_complete.steps.outline import Outline, imported_names, outline, words_of
+from doctest_complete.steps.syntax import Function, definitions, parse
+from doctest_complete.values import Context, Target
+
+
+class Clue(Enum):
+    """A kind of evidence. Its value quotes a match in a reason."""
+
+    #: The name's words, in lower case with spaces between.
+    NAME = 'its name says "{}"'
+    #: The docstring and comments, in lower case, on one line.
+    PROSE = 'its description says "{}"'
+    #: The rest have one item a line.
+    PARAMETER = "it takes `{}`"
+    ANNOTATION = "it takes a `{}`"
+    RETURNS = "it returns `{}`"
+    #: Such as ``async def`` or ``self``.
+    HEADER = "its header has `{}`"
+    #: The dotted names in the code and in the helpers that it refers to, with aliases undone.
+    USES = "it uses `{}`"
+    #: The strings in that code and in the defaults.
+    STRING = "it names `{}`"
+    #: The source of the user's examples.
+    EXAMPLE = "an example has `{}`"
+    #: What those examples expect.
+    OUTPUT = "an example gives `{}`"
+
+
+def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
+    shape = outline(target)
+    function = shape.function
+    trees = _own_code(target, code)
+    aliases = shape.imports | {k: v for tree in trees for k, v in imported_names(tree).items()}
+    defaults = [parameter.default for parameter in shape.parameters if parameter.default]
+    reach = [*trees, *defaults, *_helpers(target, trees)]
+    examples = [example for example in target.examples if example.origin == "user"]
+    required = [parameter for parameter in shape.parameters if parameter.default is None]
+    returns = [ast.unparse(function.returns).strip("'")] if function and function.returns else []
+    lines = {
+        Clue.NAME: [" ".join(words_of(target.name))],
+        Clue.PROSE: [" ".join(target.prose.lower().split())],
+        Clue.PARAMETER: [parameter.name for parameter in required],
+        Clue.ANNOTATION: [
+            n for p in required if p.annotation for n in _uses(p.annotation, aliases)
+        ],
+        Clue.RETURNS: returns + [text for tree in trees for text in _returned(tree)],
+        Clue.HEADER: _header(shape),
+        Clue.USES: [name for tree in reach for name in _uses(tree, aliases)],
+        Clue.STRING: [text for tree in reach for text in _strings(tree)],
+        Clue.EXAMPLE: [example.source for example in examples],
+        Clue.OUTPUT: [example.want for example in examples],
+    }
+    return {clue: "\n".join(items) for clue, items in lines.items()}
+
+
+def missing_modules(target: Target, context: Context, code: str | None = None) -> list[str]:
+    """The modules that the prompt imports, the target needs, and nobody has installed."""
+    shape = outline(target)
+    trees: list[ast.AST] = [*_own_code(target, code)]
+    trees += _helpers(target, trees)
+    if shape.function:
+        trees += [shape.function.args, *shape.function.decorator_list]
+    for holder in shape.holders:
+        trees += [*holder.decorator_list, *getattr(holder, "bases", ())]
+    needed = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    modules = {shape.imports[name].partition(".")[0] for name in needed & shape.imports.keys()}
+    # A relative import ("") may be found beside the file, and only a run can tell.
+    return sorted(m for m in modules if m and m not in context.modules and not is_installed(m))
+
+
+def _own_code(target: Target, code: str | None) -> list[ast.AST]:
+    """The target's statements: the candidate's, else those that are there so far."""
+    function = outline(target).function
+    if target.task_type == "LINE":
+        whole = parse(target.shown + (code or ""))
+        found = next((p[-1] for p in definitions(whole)), function) if whole else function
+        return list(found.body) if found else []
+    tree = parse("def _():\n" + indent_code(code or target.body or "pass", " "))
+    return list(getattr(tree.body[0], "body", ())) if tree else []
+
+
+def _helpers(target: Target, trees: list[ast.AST]) -> list[ast.AST]:
+    """The prompt's other functions that the code or the prose refers to."""
+    shape = outline(target)
+    names = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    # A plain word in prose is no reference, even if a function has that name.
+    names.update(re.findall(r"(?<=`)\w+|\w+(?=\()|[^\W_]+_\w+", target.prose))
+    return [
+        statement
+        for node in shape.module.body
+        if isinstance(node, Function) and node.name in names and node is not shape.function
+        for statement in node.body
+    ]
+
+
+def _header(shape: Outline) -> list[str]:
+    functions = [node for node in (*shape.holders, shape.function) if isinstance(node, Function)]
+    found = ["async def" for node in functions[:1] if isinstance(node, ast.AsyncFunctionDef)]
+    if shape.holders and isinstance(shape.holders[0], ast.ClassDef) and functions:
+        found += [argument.arg for argument in functions[0].args.args[:1]]
+        found += [argument.arg for argument in functions[0].args.posonlyargs[:1]]
+    return found + ["@" + decorator for decorator in shape.decorators]
+
+
+def _uses(tree: ast.AST, aliases: dict[str, str]) -> Iterator[str]:
+    """Dotted names, longest first. A bare name counts only if it is imported or called."""
+    for node in ast.walk(tree):
+        is_called = isinstance(node, ast.Call)
+        root = node.func if isinstance(node, ast.Call) else node
+        path: list[str] = []
+        while isinstance(root, ast.Attribute):
+            path.insert(0, root.attr)
+            root = root.value
+        name = root.id if isinstance(root, ast.Name) else ""
+        if name in aliases or is_called or (node is tree and name):
+            yield ".".join([aliases.get(name, name), *path])
+
+
+def _strings(tree: ast.AST) -> Iterator[str]:
+    if isinstance(tree, ast.Expr) and isinstance(tree.value, ast.Constant):
+        return  # A docstring.
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
+def _returned(statement: ast.AST) -> Iterator[str]:
+    """What a statement returns, as ``set`` for a set display and as code for the rest."""
+    for node in () if isinstance(statement, Function) else ast.walk(statement):
+        if isinstance(node, ast.Return) and node.value:
+            is_set = isinstance(node.value, ast.Set | ast.SetComp)
+            yield "set" if is_set else ast.unparse(node.value)

@@ -1,0 +1,57 @@
+"""Mend a candidate without a model: add a forgotten import, or convert what it returns."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Collection, Sequence
+
+from doctest_complete.result import Check
+from doctest_complete.steps.conversions import conversions, convert_returns
+from doctest_complete.steps.imports import import_for, undefined_name
+from doctest_complete.steps.outline import imported_names, outline
+from doctest_complete.steps.scope import unbound_names
+from doctest_complete.steps.syntax import parse
+from doctest_complete.values import Context, Target
+
+
+def fixes(target: Target, code: str, checks: Sequence[Check], context: Context) -> tuple[str, ...]:
+    """New candidates that are worth a run. With no checks, only imports are looked at."""
+    # The rest of a line has no room for an import, and may not hold the whole `return`.
+    tree = parse(code) if target.task_type == "FUNCTION_BODY" else None
+    if tree is None:
+        return ()
+    if statements := _missing_imports(target, code, tree, checks, context):
+        return ("\n".join([*statements, "", code]),)
+    converted = (convert_returns(code, template) for template in conversions(checks))
+    return tuple(dict.fromkeys(fixed for fixed in converted if fixed != code))
+
+
+def foreign_imports(target: Target, code: str, available: Collection[str]) -> tuple[str, ...]:
+    """The third-party modules that the code imports, and neither prompt nor kernel has."""
+    tree = parse(code) if target.task_type == "FUNCTION_BODY" else None
+    allowed = {"", *sys.stdlib_module_names, *available, *_modules(outline(target).module)}
+    return tuple(module for module in _modules(tree) if module not in allowed) if tree else ()
+
+
+def _modules(tree: ast.AST) -> dict[str, None]:
+    """The top-level modules that a tree imports, in order; "" for a relative import."""
+    return dict.fromkeys(dotted.partition(".")[0] for dotted in imported_names(tree).values())
+
+
+def _missing_imports(
+    target: Target, code: str, tree: ast.Module, checks: Sequence[Check], context: Context
+) -> list[str]:
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    reported = {undefined_name(check.fault) for check in checks} & names
+    unbound = {*unbound_names(target, code, context.names), *reported} - set(imported_names(tree))
+    available = {*context.modules, *_modules(outline(target).module)}
+    attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    statements = set()
+    for name in unbound:
+        members = [a.attr for a in attributes if getattr(a.value, "id", None) == name]
+        statement = import_for(name, available, members)
+        # A module is of no use but through its members: `string` alone is a variable.
+        if statement.startswith("from") or (statement and members):
+            statements.add(statement)
+    return sorted(statements, key=lambda statement: (statement.startswith("from"), statement))
