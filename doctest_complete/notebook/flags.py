@@ -35,29 +35,34 @@ def flag_help() -> str:
     return _Parser().format_help()
 
 
+def read_flags(line: str) -> dict[str, Any]:
+    """Each flag's text, unchecked; None for one that is not given."""
+    arguments, unknown = _Parser().parse_known_args(_words(line))
+    if unknown:
+        raise InputError(f"%%complete does not take {unknown[0]}. {_advice(unknown[0])}")
+    return given_flags(arguments)
+
+
 def read_settings(line: str, config: Mapping[str, Any]) -> Settings:
     """A flag beats `config`, which beats the environment.
 
     >>> read_settings("--hint 'costs $5 {each}'", {"hint": "none", "seed": 7}).hint
     'costs $5 {each}'
     """
-    arguments, unknown = _Parser().parse_known_args(_words(line))
-    if unknown:
-        raise InputError(f"%%complete does not take {unknown[0]}. {_advice(unknown[0])}")
-    flags = given_flags(arguments)
+    flags = read_flags(line)
     for name, value in config.items():
         if value is not None and flags.get(name) is None:
             _check_config(name, value)
     return Settings.resolve(flags, config)
 
 
-def without_contract(line: str) -> str:
+def without_contract(magic_line: str) -> str:
     """The magic line of the cell that ``--contract`` writes.
 
-    >>> without_contract('--contract --hint "no --contract here"')
+    >>> without_contract('%%complete --contract --hint "no --contract here"')
     "%%complete --hint 'no --contract here'"
     """
-    return shlex.join(["%%complete", *(word for word in _words(line) if word != "--contract")])
+    return shlex.join(word for word in _words(magic_line) if word != "--contract")
 
 
 def _words(line: str) -> list[str]:

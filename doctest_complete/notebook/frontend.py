@@ -1,0 +1,43 @@
+"""What the request that is running says about the front end that sent it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from doctest_complete.notebook.cells import Tag
+
+
+@dataclass(frozen=True)
+class Frontend:
+    #: Whether there is a kernel at all; terminal IPython has none.
+    kernel: bool = False
+    #: Whether a person is watching. A program that executes notebooks takes no input.
+    attended: bool = True
+    widgets: bool = False
+    #: JupyterLab or Notebook 7, whose cells a widget can reach.
+    editable: bool = False
+    cell_id: str = ""
+    #: Set when the running cell is a result cell.
+    tag: Tag | None = None
+    #: In seconds, by the front end's clock.
+    sent_at: float | None = None
+
+    @classmethod
+    def of(cls, shell: Any) -> Frontend:
+        if not hasattr(shell, "get_parent"):
+            return cls()
+        request = shell.get_parent() or {}
+        metadata = request.get("metadata") or {}
+        date = request.get("header", {}).get("date")
+        return cls(
+            kernel=True,
+            attended=bool(request.get("content", {}).get("allow_stdin")),
+            # No message says "I show widgets". Those front ends that do, name their cells.
+            widgets="cellId" in metadata or "colab" in metadata,
+            editable="cellId" in metadata and "deletedCells" in metadata,
+            cell_id=str(metadata.get("cellId", "")),
+            tag=Tag.read(metadata),
+            sent_at=date.timestamp() if isinstance(date, datetime) else None,
+        )

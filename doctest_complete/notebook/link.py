@@ -1,0 +1,87 @@
+"""The kernel's end of link.js, which edits cells and shows the question's buttons.
+
+In JupyterLab the widget is never displayed, so a saved notebook holds no trace of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any, ClassVar
+
+import anywidget
+import traitlets
+
+from doctest_complete.notebook.frontend import Frontend
+from doctest_complete.result import Question
+
+#: Each link holds its candidates. Past this many, the oldest question loses its buttons.
+MAX_OPEN = 32
+
+
+class Link(anywidget.AnyWidget):
+    _esm = files(__package__).joinpath("link.js").read_text(encoding="utf-8")
+    _open: ClassVar[dict[str, Link]] = {}
+
+    # These are state and not messages, so that a page that loads late still gets them.
+    cell_id = traitlets.Unicode().tag(sync=True)
+    #: Names the verdict in the page.
+    token = traitlets.Unicode().tag(sync=True)
+    #: Whether the form goes into the verdict's own HTML. Otherwise the widget is displayed.
+    in_verdict = traitlets.Bool().tag(sync=True)
+    #: A change to the notebook that the front end has yet to report on.
+    edit: Any = traitlets.Dict().tag(sync=True)
+    question: Any = traitlets.Dict().tag(sync=True)
+    #: The verdict's MIME bundle, for a page that was reloaded and misses display updates.
+    view: Any = traitlets.Dict().tag(sync=True)
+
+    def __init__(
+        self,
+        frontend: Frontend,
+        token: str,
+        on_edited: Callable[[Link, Mapping[str, Any]], None],
+        on_answer: Callable[[Link, str], None],
+    ) -> None:
+        super().__init__(cell_id=frontend.cell_id, token=token, in_verdict=frontend.editable)
+        self._on_edited = on_edited
+        self._on_answer = on_answer
+        self.on_msg(self._receive)
+        self._open[self.cell_id or token] = self
+        for oldest in list(self._open.values())[:-MAX_OPEN]:
+            oldest.close()
+
+    @classmethod
+    def close_for(cls, cell_id: str) -> None:
+        """Withdraw the question that an earlier run of the cell asked."""
+        if link := cls._open.get(cell_id):
+            link.close()
+
+    def ask(self, question: Question | None) -> None:
+        self.question = asdict(question) if question and question.call else {}
+
+    def working(self, text: str) -> None:
+        self.send({"busy": True, "text": text})
+
+    def refuse(self, text: str) -> None:
+        self.send({"busy": False, "text": text})
+
+    def close(self) -> None:
+        if self.comm is not None:
+            self._open.pop(self.cell_id or self.token, None)
+            self.layout.close()
+        super().close()
+
+    def _receive(self, _: Any, message: Mapping[str, Any], buffers: Any) -> None:
+        if "report" in message:
+            self.edit = {}
+            self._on_edited(self, message["report"])
+        elif self.question and message.get("call") == self.question["call"]:
+            try:
+                self._on_answer(self, str(message["answer"]))
+            except BaseException as error:
+                # Output from a button reaches no cell, and the form would wait for ever.
+                self.refuse(f"The answer was not taken: {error!r}")
+                raise
+        if not (self.edit or self.question):
+            self.close()

@@ -1,0 +1,96 @@
+"""``%%complete``, and what ``%load_ext`` sets up. Anything slow is imported on first use."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import traitlets
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
+
+from doctest_complete.errors import CompleteError
+from doctest_complete.notebook.doctests_magic import DoctestsMagics
+from doctest_complete.notebook.flags import CONFIGURABLE, flag_help, read_settings
+from doctest_complete.notebook.stale import StaleCells
+from doctest_complete.notebook.transforms import protect_docstrings, split_cell
+
+HELP = f'''\
+Write a function, run it against doctests, and say how far to trust it.
+
+The cell holds a def with no body, code that stops mid-line, or plain words:
+
+    %%complete --hint "use a regular expression"
+    def slugify(title):
+        """Lower-case the title and join its words with hyphens.
+
+        >>> slugify("Hello, World")
+        'hello-world'
+        """
+
+The finished code becomes the next cell. One example of your own helps more than any flag.
+A flag beats `%config CompleteMagics.<name>`, which beats DOCTEST_COMPLETE_<NAME>.
+
+{flag_help()}'''
+
+#: A trait for each setting. None leaves the choice to the environment.
+_ConfigurableMagics: Any = type(
+    "ConfigurableMagics",
+    (Magics,),
+    {
+        name: traitlets.Any(None, allow_none=True, help=setting.metadata["help"]).tag(config=True)
+        for name, setting in CONFIGURABLE.items()
+    },
+)
+
+
+@magics_class
+class CompleteMagics(_ConfigurableMagics):
+    """Adapts `Completion` to IPython."""
+
+    def __init__(self, shell: Any) -> None:
+        super().__init__(shell)
+        self._raw_cell = ""
+        self._stale = StaleCells(shell)
+        shell.events.register("pre_run_cell", self._remember_cell)
+        shell.input_transformers_cleanup.insert(0, self._stale)
+
+    @no_var_expand
+    @cell_magic
+    def complete(self, line: str, cell: str) -> None:
+        try:
+            settings = read_settings(line, {name: getattr(self, name) for name in CONFIGURABLE})
+            from doctest_complete.notebook.completion import Completion
+
+            magic_line, prompt = self._as_typed(line, cell)
+            Completion(self.shell, settings, magic_line, prompt).run(self._stale)
+        except CompleteError as error:
+            raise UsageError(str(error)) from None
+        except KeyboardInterrupt as interrupt:
+            # Raising it stops the cells that wait. IPython shows this in place of a traceback.
+            interrupt._render_traceback_ = lambda: ["Interrupted."]  # type: ignore[attr-defined]
+            raise
+
+    complete.__doc__ = HELP
+
+    def detach(self) -> None:
+        self.shell.events.unregister("pre_run_cell", self._remember_cell)
+        self.shell.input_transformers_cleanup.remove(self._stale)
+
+    def _remember_cell(self, info: Any) -> None:
+        self._raw_cell = info.raw_cell
+
+    def _as_typed(self, line: str, cell: str) -> tuple[str, str]:
+        """The magic line and the prompt, with the blank space that IPython changes."""
+        typed = split_cell(self._raw_cell)
+        # They differ in more than that when other code calls the magic.
+        if typed and typed[1].split() == cell.split():
+            return typed
+        return f"%%complete {line}".rstrip() + "\n", cell
+
+
+def register(ipython: Any) -> None:
+    if earlier := ipython.magics_manager.registry.get(CompleteMagics.__name__):
+        earlier.detach()
+        ipython.configurables.remove(earlier)
+    protect_docstrings(ipython)
+    ipython.register_magics(CompleteMagics, DoctestsMagics)

@@ -1,0 +1,121 @@
+"""The attempts as HTML: a grid of examples by round, and each candidate's code."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from string import ascii_lowercase
+
+from doctest_complete.notebook import markup
+from doctest_complete.result import Attempt
+
+_MADE = {
+    "sampled": "",
+    "repaired": "repaired",
+    "fixed": "fixed without the model",
+    "given": "given",
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The attempts of one round that have the same code."""
+
+    label: str
+    attempt: Attempt
+    copies: int
+
+
+def candidates(attempts: Sequence[Attempt]) -> list[Candidate]:
+    """
+    >>> tried = [Attempt(1, code, "sampled") for code in "xyx"] + [Attempt(2, "x", "repaired")]
+    >>> [(candidate.label, candidate.copies) for candidate in candidates(tried)]
+    [('1a', 2), ('1b', 1), ('2', 1)]
+    """
+    found = []
+    for round, tried in groupby(sorted(attempts, key=lambda a: a.round), lambda a: a.round):
+        alike: dict[str, list[Attempt]] = {}
+        for attempt in tried:
+            alike.setdefault(attempt.code, []).append(attempt)
+        for index, group in enumerate(alike.values()):
+            letter = ascii_lowercase[index % 26] * (index // 26 + 1) if len(alike) > 1 else ""
+            shown = max(group, key=lambda attempt: attempt.chosen)
+            found.append(Candidate(f"{round}{letter}", shown, len(group)))
+    return found
+
+
+def grid(attempts: Sequence[Attempt], sources: Sequence[str] = ()) -> str:
+    """A row for each example and a column for each candidate. `sources` need not have run."""
+    columns = candidates(attempts)
+    outcomes = [_outcomes(column.attempt) for column in columns]
+    rows = dict.fromkeys([*_numbered(sources), *(row for column in outcomes for row in column)])
+    return markup.table(
+        ["Example, by round", *(_heading(column) for column in columns)],
+        (
+            # A pass here is one candidate's, and no verdict, so it is not green.
+            [markup.value(row[0]), *(markup.mark(column.get(row), "info") for column in outcomes)]
+            for row in rows
+        ),
+    )
+
+
+def history(attempts: Sequence[Attempt]) -> str:
+    """Each candidate's outcome, and its code or what changed since the round before."""
+    parts = []
+    tried = candidates(attempts)
+    for index, candidate in enumerate(tried):
+        parts += [outcome(candidate), _code(candidate, tried[:index])]
+    return "".join(parts)
+
+
+def outcome(candidate: Candidate) -> str:
+    attempt = candidate.attempt
+    facts = [
+        _MADE[attempt.made],
+        f"written {candidate.copies} times" if candidate.copies > 1 else "",
+        "chosen" if attempt.chosen else "",
+    ]
+    if attempt.rejected:
+        verdict = f"{markup.toned('bad', 'Rejected:')} {markup.prose(attempt.rejected)}"
+    elif attempt.failure:
+        verdict = f"{markup.toned('bad', attempt.failure)} {markup.prose(attempt.diagnosis)}"
+    else:
+        ran = [check.passed for check in attempt.checks if check.passed is not None]
+        verdict = f"{sum(ran)} of {len(ran)} pass" if ran else "No example was run"
+    aside = markup.small(", ".join(filter(None, facts)))
+    return markup.paragraph(f"<b>Round {candidate.label}</b> · {verdict} {aside}")
+
+
+def _heading(candidate: Candidate) -> str:
+    copies = f"\N{MULTIPLICATION SIGN}{candidate.copies}" if candidate.copies > 1 else ""
+    parts = [candidate.label, copies, "★" if candidate.attempt.chosen else ""]
+    return "\N{NO-BREAK SPACE}".join(filter(None, parts))
+
+
+def _numbered(sources: Sequence[str]) -> list[tuple[str, int]]:
+    """Tells apart the examples that repeat a statement, as one on an object with state may."""
+    return [(source, sources[:index].count(source)) for index, source in enumerate(sources)]
+
+
+def _outcomes(attempt: Attempt) -> dict[tuple[str, int], bool | None]:
+    rows = _numbered([check.source for check in attempt.checks])
+    return {row: check.passed for row, check in zip(rows, attempt.checks, strict=True)}
+
+
+def _code(candidate: Candidate, earlier: Sequence[Candidate]) -> str:
+    attempt = candidate.attempt
+    lines = attempt.code.splitlines()
+    if same := next((other for other in earlier if other.attempt.code == attempt.code), None):
+        return markup.paragraph(markup.small(f"The same code as in round {same.label}."))
+    parents = [c for c in earlier if c.attempt.round < attempt.round or attempt.made == "fixed"]
+    if not parents:
+        return markup.code(attempt.code)
+    # An attempt does not name its parent. The likest one gives the diff that is easiest to read.
+    parent = max(
+        reversed(parents),
+        key=lambda c: difflib.SequenceMatcher(None, c.attempt.code.splitlines(), lines).ratio(),
+    )
+    changes = difflib.unified_diff(parent.attempt.code.splitlines(), lines, lineterm="", n=99)
+    return markup.small(f"Changes from round {parent.label}:") + markup.diff("\n".join(changes))

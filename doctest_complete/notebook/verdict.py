@@ -1,0 +1,179 @@
+"""A result as static HTML: the verdict, what to do about it, then the details, folded away."""
+
+from __future__ import annotations
+
+from doctest_complete.notebook import markup, rounds
+from doctest_complete.notebook.delivery import Delivery
+from doctest_complete.result import Check, Exchange, Question, Result
+
+_ORIGINS = {"user": "yours", "drafted": "drafted", "observed": "observed: check this"}
+
+
+def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
+    """`token` lets link.js find this verdict in the page."""
+    tone, label = _standing(result)
+    body = [
+        markup.headline(label, result.verdict or result.summary),
+        _question(result),
+        _examples(result, tone),
+        markup.diff(result.diff),
+        _escalation(result),
+        *(
+            markup.paragraph(f"{markup.toned('care', 'Note:')} {markup.prose(warning)}")
+            for warning in result.warnings
+        ),
+        markup.paragraph(markup.prose(" ".join(delivery.notes(result)))),
+        markup.code(result.full_output) if delivery.shows_code(result) else "",
+        _unsaved_answer(result, delivery),
+        *_details(result),
+        markup.paragraph(markup.small(_cost(result))),
+    ]
+    return markup.card(tone, f'<div class="dc-{token}">', *body, "</div>")
+
+
+def _standing(result: Result) -> tuple[markup.Tone, str]:
+    if result.stop_reason == "interrupted":
+        return "care", "■ Interrupted"
+    if result.status == "SUCCESS":
+        trusted = result.evidence in ("user", "agreed")
+        return ("good", "✓ Success") if trusted else ("care", "△ Weak evidence")
+    if result.status == "NEEDS_INPUT":
+        return "info", "? Needs input"
+    if result.status == "UNVERIFIED":
+        return "care", "○ Unverified"
+    return "bad", f"✗ {result.status.capitalize()}"
+
+
+def _question(result: Result) -> str:
+    question = result.question
+    if question is None:
+        return ""
+    if question.call:
+        setup = markup.code("\n".join(question.setup))
+        # link.js puts its form in this element, which hides the lines to paste.
+        how = (
+            f"{setup}<doctest-complete-answer>"
+            f'<div class="dc-paste">{_lines_to_paste(question)}</div></doctest-complete-answer>'
+        )
+    else:
+        how = markup.small("Answer in the docstring, and run the cell again.")
+    said = question.text == result.verdict
+    text = "" if said else markup.paragraph(f"<b>{markup.prose(question.text)}</b>")
+    return f'<div class="dc-ask">{text}{how}</div>'
+
+
+def _lines_to_paste(question: Question) -> str:
+    prompts = "\n".join(
+        ">>> " + source.replace("\n", "\n... ") for source in (*question.setup, question.call)
+    )
+    outputs = [option.output for option in question.options] or [""]
+    advice = "Paste the right one into the docstring, or write your own, and run the cell again."
+    blocks = (markup.verbatim(f"{prompts}\n{output}".rstrip("\n")) for output in outputs)
+    return markup.small(advice) + "".join(blocks)
+
+
+def _unsaved_answer(result: Result, delivery: Delivery) -> str:
+    if delivery.answer != "in the kernel":
+        return ""
+    advice = "Your answer is not saved in the notebook. To keep it, make this the prompt:"
+    return markup.paragraph(advice) + markup.code(result.prompt)
+
+
+def _examples(result: Result, tone: markup.Tone) -> str:
+    failing = any(check.passed is False for check in result.examples)
+    rows = []
+    for check in result.examples:
+        # Green is for what vouches for the code, and an observed output never does.
+        vouches = tone == "good" and check.origin != "observed"
+        got = [_got(check)] if failing else []
+        origin = _ORIGINS[check.origin]
+        rows.append(
+            [
+                markup.mark(check.passed, "good" if vouches else "plain"),
+                markup.value(check.source),
+                markup.value(_brief(check.want)),
+                *got,
+                (
+                    markup.toned("care", origin)
+                    if check.origin == "observed"
+                    else markup.small(origin)
+                )
+                + (f"<br>{markup.small(check.note)}" if check.note else ""),
+            ]
+        )
+    return markup.table(["", "Example", "Expected", *["Got"] * failing, "Origin"], rows)
+
+
+def _got(check: Check) -> str:
+    if check.passed is not False:
+        return ""
+    failure = f"<small>{markup.toned('bad', check.failure)}</small>" if check.failure else ""
+    return markup.value(_brief(check.got)) + failure
+
+
+def _brief(output: str) -> str:
+    r"""An output without a traceback's header and frames.
+
+    >>> _brief("Traceback (most recent call last):\n    ...\nValueError: empty")
+    'raises ValueError: empty'
+    """
+    if not output.startswith("Traceback ("):
+        return output
+    lines = [line for line in output.splitlines()[1:] if not line.startswith((" ", "..."))]
+    return "raises " + "\n".join(lines)
+
+
+def _escalation(result: Result) -> str:
+    report = result.escalation
+    if report is None:
+        return ""
+    parts = {
+        "Failing": report.failing,
+        "Diagnosis": report.diagnosis,
+        "Stopped": report.why_stopped,
+        "What to do": report.what_to_do,
+    }
+    lines = (f"<b>{title}:</b> {markup.prose(text)}" for title, text in parts.items() if text)
+    return markup.paragraph("<br>".join(lines))
+
+
+def _details(result: Result) -> list[str]:
+    tier = f"Tier {result.tier}: {result.tier_reason}" if result.tier else "Summary"
+    assumed = markup.bullets(
+        f"{markup.prose(item.text)} {markup.small(f'{item.confidence} confidence')}"
+        for item in result.assumptions
+    )
+    tried = (
+        f"{markup.counted(result.iterations_used, 'round')}, "
+        f"{markup.counted(len(result.attempts), 'candidate')}"
+    )
+    faults = [check.fault for check in result.examples if check.fault and check.passed is False]
+    return [
+        markup.fold(tier, markup.paragraph(markup.prose(result.summary))),
+        markup.fold(markup.counted(len(result.assumptions), "assumption"), assumed),
+        markup.fold(tried, rounds.grid(result.attempts) + rounds.history(result.attempts)),
+        markup.fold("Tracebacks", "".join(markup.verbatim(fault.traceback) for fault in faults)),
+        markup.fold("What was sent to the model", "".join(map(_request, result.requests))),
+    ]
+
+
+def _request(exchange: Exchange) -> str:
+    facts = [
+        exchange.purpose.capitalize(),
+        markup.counted(exchange.samples, "sample"),
+        f"{exchange.prompt_tokens:,} tokens read, {exchange.completion_tokens:,} written",
+        f"{exchange.seconds:.1f} s",
+    ]
+    turns = {"System": exchange.system, "User": exchange.user, "Reply's start": exchange.prefill}
+    shown = (markup.small(role) + markup.verbatim(text) for role, text in turns.items() if text)
+    return markup.fold(" · ".join(facts), "".join(shown))
+
+
+def _cost(result: Result) -> str:
+    facts = [
+        "From the cache, and run again just now" if result.cached else "",
+        f"{result.seconds:.1f} s",
+        markup.counted(result.tokens, "token") if result.tokens else "",
+        result.model,
+    ]
+    return " · ".join(filter(None, facts))
