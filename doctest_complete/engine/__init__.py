@@ -1,0 +1,57 @@
+"""The engine: it is handed a model, a runner and an event callback, and gives a `Result`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from doctest_complete.engine.asking import SAMPLING, Asker
+from doctest_complete.engine.completion import Completion, interrupted
+from doctest_complete.engine.job import locate, prepare
+from doctest_complete.errors import InputError
+from doctest_complete.events import Emit, Step
+from doctest_complete.protocols import Model, Runner
+from doctest_complete.result import Result
+from doctest_complete.settings import Settings
+from doctest_complete.steps.prompts import header_request
+from doctest_complete.steps.reply import read_header
+from doctest_complete.values import Target, Task
+
+
+def run(
+    task: Task,
+    settings: Settings,
+    model: Model,
+    runner: Runner,
+    namespace: Mapping[str, Any] | None,
+    emit: Emit,
+    earlier: Result | None = None,
+) -> Result:
+    """Complete the task. An interrupt gives the best attempt so far, as a result like any other."""
+    asker = Asker(model, namespace, settings.seed, emit)
+    try:
+        target = locate(task, settings) or _proposed(task.prompt, settings, asker, emit)
+        job = prepare(task, target, settings, model, namespace)
+        if job.strategy.runs and not settings.contract:
+            runner.warm(f"{job.context.preamble}\n{target.skeleton}")
+        result = Completion(job, asker, runner, emit).run(earlier)
+    except KeyboardInterrupt:
+        blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
+        result = interrupted(blank)
+    tokens = sum(sent.prompt_tokens + sent.completion_tokens for sent in asker.exchanges)
+    return replace(result, requests=tuple(asker.exchanges), tokens=tokens, model=model.name)
+
+
+def _proposed(words: str, settings: Settings, asker: Asker, emit: Emit) -> Target:
+    """The target in a header that the model proposes for plain words."""
+    emit(Step("classify", "Proposing a signature"))
+    request = header_request(words, settings.guidance, asker.model.continues)
+    for temperature in (0.0, SAMPLING):
+        header = read_header(asker.ask(request, 1, temperature)[0], words)
+        if header and (target := locate(Task(header), replace(settings, task=None))):
+            return target
+    raise InputError(
+        "The model proposed no usable signature for these words. "
+        "Write the def line yourself, with the words as its docstring."
+    )

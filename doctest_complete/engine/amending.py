@@ -1,0 +1,113 @@
+"""Change the model's examples in the light of what the candidates did. The user's never change."""
+
+from __future__ import annotations
+
+import builtins
+from dataclasses import replace
+
+from doctest_complete.engine.contract import Contract
+from doctest_complete.engine.pool import SETS, Candidate, Pool
+from doctest_complete.engine.trials import Run
+from doctest_complete.protocols import Outcome
+from doctest_complete.result import Check
+from doctest_complete.steps.inputs import is_edge
+from doctest_complete.steps.syntax import parse_expression
+from doctest_complete.values import Example, Target
+
+#: Observed examples make the contract up to this many, where it has fewer.
+ENOUGH_EXAMPLES = 2
+LONGEST_OUTPUT = 600
+
+
+def without_broken_drafts(run: Run, target: Target) -> Contract:
+    """A draft that raises before it gets to the function is wrong whatever the body is."""
+    contract, reached = run.contract, False
+    if target.task_type == "LINE":
+        return contract
+    for example, check, outcome in zip(contract.examples, run.checks, run.outcomes, strict=False):
+        # One that only looks at what an earlier call left behind may fail through that call.
+        reached = outcome.reached or (reached and target.name not in example.source)
+        if example.line is None and check.passed is False and outcome.fault and not reached:
+            reason = f"it raises {outcome.fault.error_type} before the function runs"
+            contract = contract.dropping(example, reason)
+    return contract
+
+
+def settled(pool: Pool, best: Candidate, tier: int | None) -> Contract:
+    """The contract to deliver with the best candidate."""
+    run = best.run
+    contract = replace(run.contract, probes=())
+    for example, check, outcome in zip(contract.examples, run.checks, run.outcomes, strict=False):
+        if example.origin == "user" or check.passed:
+            continue
+        reason = _outvoted(pool, best, check, outcome)
+        if reason and tier != 4 and example.source in run.answers and _is_plain(example):
+            observed = _observed(pool, example.source, outcome)
+            if observed and (observed.source == example.source or example.line is None):
+                note = f"It was drafted as {example.want.splitlines()[-1]}, but {reason}."
+                contract = contract.changing(example, replace(observed, line=example.line), note)
+                continue
+        if outcome.halt == "blocked":
+            reason = "a guard stopped it"
+        if reason and example.line is None:
+            contract = contract.dropping(example, reason)
+    return _filled_up(pool, run, contract)
+
+
+def _outvoted(pool: Pool, best: Candidate, check: Check, outcome: Outcome) -> str:
+    """Why a draft that the best candidate fails does not count against it; empty if it does."""
+    if check.passed is None or not check.want:
+        return ""
+    if best.run.contract.own:
+        return "" if best.run.failing else "the code that passes your examples does otherwise"
+    if not pool.compares or not best.run.answers:
+        return ""
+    voters = [candidate for candidate in pool.candidates if candidate.independent]
+    answers = [behaviour.get(check.source) for behaviour in pool.voters]
+    backers = sum(
+        c.passed is True for v in voters for c in v.run.checks if c.source == check.source
+    )
+    mine = pool.behaviour(best).get(check.source)
+    votes = answers.count(mine)
+    if mine is None:
+        hopeless = not backers and 2 * votes > len(voters)
+        return f"{votes} of {len(voters)} candidates fail on this input" if hopeless else ""
+    wins = votes >= max(2, backers + 1, *(answers.count(a) for a in answers if a is not None))
+    return f"{votes} of {len(voters)} candidates agree on another output" if wins else ""
+
+
+def _filled_up(pool: Pool, run: Run, contract: Contract) -> Contract:
+    """Add what the code gave on some probes, where too few examples show what it does."""
+    if run.proven_by("user") or (run.contract.own and run.failing):
+        return contract
+    shown = sum(bool(example.want) for example in contract.examples)
+    room = max(ENOUGH_EXAMPLES - shown, not run.proven_by("drafted", "observed") and not shown)
+    room = max(room, not any(outcome.reached for outcome in run.outcomes))
+    answered = [(call, o) for call, o in run.probes.items() if o.reached and call in run.answers]
+    answered.sort(key=lambda pair: (is_edge(pair[0]), pair[1].fault is not None))
+    observed = [_observed(pool, call, outcome) for call, outcome in answered]
+    return replace(contract, examples=contract.examples + tuple(filter(None, observed))[:room])
+
+
+def _observed(pool: Pool, call: str, outcome: Outcome) -> Example | None:
+    """An example that records the outcome and will hold on another run, if there can be one."""
+    kind = outcome.value_type
+    if kind in SETS and parse_expression(outcome.canonical):
+        return Example(f"{call} == {outcome.canonical}", "True", "observed")
+    exact = pool.is_exact(outcome) and " at 0x" not in outcome.got
+    if outcome.fault or (exact and 0 < len(outcome.got) <= LONGEST_OUTPUT):
+        return Example(call, outcome.got, "observed")
+    if not kind or kind == "NoneType":
+        return None
+    if isinstance(getattr(builtins, kind, None), type):
+        return Example(f"isinstance({call}, {kind})", "True", "observed")
+    return Example(f"type({call}).__name__", repr(kind), "observed")
+
+
+def _is_plain(example: Example) -> bool:
+    """Whether it shows a value. A property that turns out false is no example of anything."""
+    tree = parse_expression(example.source)
+    is_property = type(tree).__name__ in ("Compare", "BoolOp") or example.source.startswith(
+        ("isinstance(", "all(", "any(")
+    )
+    return tree is not None and not is_property

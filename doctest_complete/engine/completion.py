@@ -1,0 +1,211 @@
+"""One completion from start to end: classify, draw up the contract, loop, deliver."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from doctest_complete.engine import contract as contracts
+from doctest_complete.engine import questions
+from doctest_complete.engine.amending import settled
+from doctest_complete.engine.asking import Asker
+from doctest_complete.engine.contract import Contract
+from doctest_complete.engine.finishing import finish
+from doctest_complete.engine.job import Job
+from doctest_complete.engine.loop import Loop
+from doctest_complete.engine.pool import Pool
+from doctest_complete.engine.trials import Run, Trials, not_run
+from doctest_complete.events import Classified, Contracted, Emit, Step
+from doctest_complete.protocols import Runner
+from doctest_complete.result import Question, Result
+from doctest_complete.steps import verdict
+from doctest_complete.steps.delivery import with_examples
+from doctest_complete.steps.gate import examine
+from doctest_complete.steps.inputs import literal_call
+from doctest_complete.steps.prompts import Prompts
+from doctest_complete.steps.reply import read_tier
+from doctest_complete.steps.tier import Tier, classify
+
+
+class Completion:
+    def __init__(self, job: Job, asker: Asker, runner: Runner, emit: Emit) -> None:
+        target, settings = job.target, job.settings
+        self._job, self._asker, self._emit = job, asker, emit
+        self._prompts = Prompts(
+            target, job.context.preamble, settings.hint, settings.guidance, asker.model.continues
+        )
+        self._trials = Trials(target, runner, settings.timeout, job.modules)
+        self._pool = Pool(job.strategy.compares, target.body)
+        self._loop = Loop(job, self._pool, self._trials, asker, self._prompts, emit)
+        #: The result as far as it is known.
+        self._result = Result(
+            "PARTIAL",
+            "",
+            task_id=job.task.task_id,
+            task_type=target.task_type,
+            name=target.qualname,
+            prompt=target.prompt,
+            from_record=job.task.record_type is not None,
+            full_output=target.prompt,
+            warnings=(*target.notices, *job.context.notices),
+        )
+
+    def run(self, earlier: Result | None = None) -> Result:
+        """Complete the target, beginning with the candidates of an `earlier` result, if any."""
+        try:
+            return self._run(earlier)
+        except KeyboardInterrupt:
+            return self._interrupted()
+
+    def _run(self, earlier: Result | None) -> Result:
+        job, loop = self._job, self._loop
+        if job.strategy.gated and (question := self._classify(earlier)):
+            return self._needs_input(question)
+        if job.settings.contract:
+            return self._contract_alone()
+        loop.adopt(self._contract(earlier))
+        if job.target.body is not None:
+            loop.consider(job.target.body, "given")
+        for attempt in earlier.attempts if earlier else ():
+            if attempt.made != "fixed" and attempt.code != job.target.body:
+                loop.consider(attempt.code, "given", independent=attempt.made != "repaired")
+        while (reason := loop.reason_to_stop()) is None:
+            loop.play()
+            self._reconsider_tier()
+        self._update(stop_reason=reason, iterations_used=loop.round)
+        return self._deliver()
+
+    def _classify(self, earlier: Result | None) -> str:
+        """Set the tier and the assumptions; give the gate's question, if it has one."""
+        job = self._job
+        self._emit(Step("classify"))
+        gate = examine(job.target, job.context)
+        self._update(
+            assumptions=gate.assumptions, warnings=(*self._result.warnings, *gate.warnings)
+        )
+        tier = classify(job.target, job.context)
+        if job.settings.tier:
+            tier = Tier(job.settings.tier, "you chose it with --tier", True)
+        elif earlier and earlier.tier:
+            tier = Tier(earlier.tier, earlier.tier_reason, True)
+        elif not tier.sure and not gate.question:
+            opinion = read_tier(self._asker.ask(self._prompts.tier())[0])
+            # Only static evidence may decide that nothing is to be run.
+            if opinion not in (None, 5, tier.number):
+                assert opinion
+                tier = Tier(opinion, "the prompt leaves doubt, and the model judged so", False)
+        self._set_tier(tier)
+        return "" if job.settings.hint or job.settings.repair else gate.question
+
+    def _set_tier(self, tier: Tier) -> None:
+        self._update(tier=tier.number, tier_reason=tier.reason)
+        self._pool.varies = tier.number == 2
+        name, assumptions = self._result.name, self._result.assumptions
+        self._emit(Classified(name, tier.number, tier.reason, assumptions))
+
+    def _reconsider_tier(self) -> None:
+        """The code can show what the prompt did not: a clock, a random choice, the network."""
+        job, best = self._job, self._pool.best()
+        if self._result.tier not in (1, 3) or job.settings.tier or best.run.rejected:
+            return
+        tier = classify(job.target, job.context, best.code)
+        if tier.number == 4 and best.run.obstacle:
+            self._set_tier(tier)
+        elif (
+            tier.number == 2 and self._result.tier == 1 and self._trials.varies(best.code, best.run)
+        ):
+            self._set_tier(tier)
+            if not self._loop.contract.own:
+                self._loop.adopt(self._contract(None))
+
+    def _contract(self, earlier: Result | None) -> Contract:
+        job, target, tier = self._job, self._job.target, self._result.tier
+        contract = contracts.from_prompt(target)
+        if not job.strategy.runs:
+            return Contract()
+        if not target.entry or tier == 5:
+            guarded = job.settings.isolation == "process" and not job.task.record_type
+            compared = job.strategy.compares and target.place == "statement" and guarded
+            return contracts.for_statement(target) if compared else contract
+        if earlier:
+            calls = (check.source for check in earlier.examples)
+            contract = replace(contract, probes=tuple(c for c in calls if literal_call(c, target)))
+        elif not any(example.want for example in target.examples) and not contract.own:
+            contract = self._drafted(contract)
+        # On the live objects, only calls that the user can see in the contract are made.
+        if job.strategy.compares and tier != 4 and job.settings.isolation == "process":
+            return contracts.with_probes(contract, target, job.context, job.settings.seed or 0)
+        return replace(contract, probes=())
+
+    def _drafted(self, contract: Contract) -> Contract:
+        self._emit(Step("contract", "Drafting examples"))
+        context, tier = self._job.context, self._result.tier
+        return contracts.with_drafts(contract, self._asker, self._prompts, context, tier)
+
+    def _deliver(self) -> Result:
+        self._emit(Step("deliver"))
+        job, best = self._job, self._pool.best()
+        run = best.run
+        if job.target.entry and self._result.tier != 5 and not (run.rejected or run.obstacle):
+            run = self._trials.run(best.code, settled(self._pool, best, self._result.tier))
+            if job.strategy.runs and self._result.tier != 4:
+                self._update(question=questions.choose(self._pool, best, job.target))
+        return self._finish(run)
+
+    def _interrupted(self) -> Result:
+        self._update(stop_reason="interrupted", iterations_used=self._loop.round)
+        if self._pool.candidates:
+            return self._finish(self._pool.best().run)
+        return interrupted(self._result)
+
+    def _finish(self, run: Run) -> Result:
+        if not self._job.strategy.runs and not run.contract.examples:
+            # The prompt's examples were not run, but they are still part of the cell.
+            contract = contracts.from_prompt(self._job.target)
+            run = replace(run, contract=contract, checks=not_run(contract).checks)
+        return finish(self._result, self._job, self._pool, self._pool.best(), run)
+
+    def _needs_input(self, question: str) -> Result:
+        return replace(
+            self._result,
+            status="NEEDS_INPUT",
+            stop_reason="question",
+            question=Question(question),
+            verdict="Nothing says what this function is for.",
+            summary=f"No code was written. {question}",
+        )
+
+    def _contract_alone(self) -> Result:
+        target = self._job.target
+        contract = contracts.from_prompt(target)
+        if target.entry and self._result.tier != 5:
+            contract = self._drafted(contract)
+        self._emit(Contracted(contract.examples))
+        drafts = contract.examples[len(target.examples) :]
+        words = (
+            "Correct the drafted examples, and delete `# drafted` from those that you vouch for."
+            if drafts
+            else "No usable example could be drafted: write one in the docstring."
+        )
+        dropped = (f"Dropped the draft `{source}`: {why}." for source, why in contract.dropped)
+        return replace(
+            self._result,
+            status="NEEDS_INPUT",
+            stop_reason="question",
+            verdict=words,
+            summary=f"Nothing was run, and no code was written. {words}",
+            full_output=with_examples(target, drafts),
+            examples=not_run(contract).checks,
+            doctests_total=len(contract.examples),
+            warnings=(*self._result.warnings, *dropped),
+        )
+
+    def _update(self, **known: Any) -> None:
+        self._result = replace(self._result, **known)
+
+
+def interrupted(result: Result) -> Result:
+    """The result of an interrupt that came before any code."""
+    words = "Interrupted before any code was written."
+    result = replace(result, stop_reason="interrupted", verdict=words, summary=words)
+    return replace(result, escalation=verdict.escalation(result))

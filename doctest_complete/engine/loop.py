@@ -1,0 +1,257 @@
+"""The rounds: generate, run, diagnose, and aim the next request."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from doctest_complete.engine.amending import without_broken_drafts
+from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING, Asker
+from doctest_complete.engine.contract import Contract
+from doctest_complete.engine.job import Job
+from doctest_complete.engine.pool import Candidate, Made, Pool
+from doctest_complete.engine.trials import Run, Trials
+from doctest_complete.events import Contracted, Emit, Step, Tried
+from doctest_complete.protocols import Request
+from doctest_complete.result import StopReason
+from doctest_complete.steps.drafts import read_drafts
+from doctest_complete.steps.fixes import fixes
+from doctest_complete.steps.prompts import Prompts
+from doctest_complete.steps.reply import read_code
+from doctest_complete.values import Example
+
+#: `search` samples this many candidates in a round.
+BATCH = 4
+#: With no example of the user's to go by, more candidates than this seldom change the choice.
+ENOUGH_TO_COMPARE = 8
+#: A failure that survives this many fixes calls for another approach.
+FIXES = 2
+
+
+class Loop:
+    def __init__(
+        self, job: Job, pool: Pool, trials: Trials, asker: Asker, prompts: Prompts, emit: Emit
+    ) -> None:
+        self.job = job
+        self.pool = pool
+        self.contract = Contract()
+        self.round = 0
+        self._trials = trials
+        self._asker = asker
+        self._prompts = prompts
+        self._emit = emit
+        #: For each failing example, the rounds of fixing that it has survived.
+        self._survived: Counter[str] = Counter()
+        self._repaired: set[str] = set()
+        self._reviewed: set[str] = set()
+        self._futile_repairs = 0
+        self._repeated = False
+        self._cycling = False
+
+    def adopt(self, contract: Contract) -> None:
+        """Try every candidate against these examples from now on."""
+        self.contract = contract
+        self._emit(Contracted(contract.examples))
+        runs = [self._trials.run(candidate.code, contract) for candidate in self.pool.candidates]
+        # All or none, since an interrupt must leave the candidates comparable.
+        for candidate, run in zip(self.pool.candidates, runs, strict=True):
+            candidate.run = run
+
+    def consider(self, code: str, made: Made, independent: bool = False) -> Candidate:
+        """Try the code, then any fix of it that needs no model."""
+        candidate = self._record(code, made, independent)
+        mended = without_broken_drafts(candidate.run, self.job.target)
+        if mended != self.contract:
+            self.adopt(mended)
+        for _ in range(FIXES if self.job.strategy.runs else 0):
+            fixed = self._fix(candidate)
+            if fixed is None:
+                break
+            # The code under repair stays in the pool, to be delivered if nothing is better.
+            replacing = None if candidate.code == self.job.target.body else candidate
+            candidate = self._record(fixed, "fixed", independent, replacing)
+        return candidate
+
+    def play(self) -> None:
+        """One round."""
+        self.round += 1
+        if not self.pool.candidates:
+            self._sample(1, GREEDY)
+            if self._comparing:
+                self._sample(BATCH - 1, SAMPLING)
+        elif not self.job.strategy.compares:
+            self._fix_one()
+        elif self._comparing and self.pool.best().run.answers:
+            self._cycling = not self._sample(BATCH, SAMPLING)
+        else:
+            self._fix_many()
+
+    def reason_to_stop(self) -> StopReason | None:
+        if not self.pool.candidates:
+            return None
+        best = self.pool.best()
+        testable = self.contract.examples or self.contract.probes
+        if not self.job.strategy.runs or best.run.obstacle or (best.run.sound and not testable):
+            return "untestable"
+        if self._has_leader(best) if self._comparing else best.run.sound:
+            return "passed"
+        if self._cycling:
+            return "cycle"
+        return "budget" if self.round >= self.job.settings.max_iterations else None
+
+    @property
+    def _comparing(self) -> bool:
+        """Whether agreement has to stand in for examples of the user's."""
+        testable = bool(self.contract.examples or self.contract.probes)
+        repairing = self.job.target.body is not None
+        return self.job.strategy.compares and testable and not (self.contract.own or repairing)
+
+    def _has_leader(self, best: Candidate) -> bool:
+        sampled = len(self.pool.voters)
+        if not best.run.answers:
+            # No input works for anyone. Without an example, that says nothing about the code.
+            return best.run.sound and sampled >= ENOUGH_TO_COMPARE
+        unanimous = self.pool.alike(best) == sampled
+        return unanimous or self.pool.agreed(best) or sampled >= ENOUGH_TO_COMPARE
+
+    def _fix_one(self) -> None:
+        """Repair the best candidate, or sample afresh where repairs have got nowhere."""
+        best = self.pool.best()
+        stuck = self._repeated or self._survived[_failure_key(best.run)] >= FIXES
+        if stuck and self._review(best):
+            return
+        new = self._sample(1, SAMPLING) if stuck else self._repair(best)
+        self._survived.update(_failure_key(run) for run in [self.pool.best().run] if not run.sound)
+        self._repeated = not new
+        self._cycling = stuck and not new and not self._review(self.pool.best())
+
+    def _fix_many(self) -> None:
+        """Repair a crash first; for a wrong value, fresh samples are the better bet."""
+        best = self.pool.best()
+        repair_first = best.run.failure != "WRONG_VALUE" or self.job.target.body is not None
+        new = repair_first and self._worth_repairing(best) and self._repair(best)
+        if not self.pool.best().run.sound or self._comparing:
+            new = self._sample(BATCH, SAMPLING) or new
+        best = self.pool.best()
+        if not repair_first and self._worth_repairing(best):
+            new = self._repair(best) or new
+        self._cycling = not new
+
+    def _worth_repairing(self, candidate: Candidate) -> bool:
+        """A model that has shown it cannot use a diagnosis is not given another."""
+        fresh = candidate.code not in self._repaired and bool(candidate.code)
+        return not candidate.run.sound and fresh and not self._futile_repairs
+
+    def _sample(self, count: int, temperature: float) -> bool:
+        """Ask for code from scratch, and tell whether any of it is new."""
+        if self.job.target.body is not None:
+            original = self.pool.history[0]
+            request, independent = self._repair_request(original), False
+        else:
+            # Candidates that had seen the drafts would agree with them for no good reason.
+            drafts = () if self.job.strategy.compares else self._drafts
+            request, independent = self._prompts.code(drafts), True
+        what = "Writing the code" if count == 1 else f"Writing {count} more candidates"
+        self._emit(Step("generate", what, self.round))
+        replies = self._asker.ask(request, count, temperature)
+        return self._take(replies, "sampled" if independent else "repaired", independent)
+
+    def _repair(self, candidate: Candidate) -> bool:
+        self._emit(
+            Step("generate", f"Repairing: {candidate.run.failure or 'rejected'}", self.round)
+        )
+        self._repaired.add(candidate.code)
+        replies = self._asker.ask(self._repair_request(candidate), 1, REPAIRING)
+        self._revise(replies[0])
+        new = self._take(replies, "repaired", independent=False)
+        self._futile_repairs += self.pool.candidates[-1].run.diagnosis == candidate.run.diagnosis
+        return new
+
+    def _repair_request(self, candidate: Candidate) -> Request:
+        run = candidate.run
+        diagnosis = run.diagnosis
+        if run.failing and not self._may_show(candidate):
+            check = run.failing[0]
+            raised = f", {check.fault.error_type}" if check.fault else ""
+            diagnosis = f"`{check.source}` fails ({check.failure}{raised}). Its output is private."
+        return self._prompts.repair(candidate.code, diagnosis, run.failure)
+
+    def _may_show(self, candidate: Candidate) -> bool:
+        sources = [example.source for example in self.contract.examples]
+        return self.job.may_show_output_of("\n".join([candidate.code, *sources]))
+
+    def _take(self, replies: Sequence[str], made: Made, independent: bool) -> bool:
+        self._emit(Step("run", "Running the examples", self.round))
+        codes = [read_code(self._prompts.without_preamble(r), self.job.target) for r in replies]
+        new = not all(map(self.pool.has, codes))
+        for code in codes:
+            self.consider(code, made, independent)
+        return new
+
+    def _record(
+        self, code: str, made: Made, independent: bool, replacing: Candidate | None = None
+    ) -> Candidate:
+        run = self._trials.run(code, self.contract)
+        candidate = Candidate(code, self.round, made, run, independent)
+        self.pool.add(candidate, replacing)
+        self._emit(Tried(candidate.attempt()))
+        return candidate
+
+    def _fix(self, candidate: Candidate) -> str | None:
+        """A harmless change that needs no model: an import, or a type that was asked for."""
+        run = candidate.run
+        if run.rejected or (run.sound and candidate.code == self.job.target.body):
+            return None
+        # In a comparison a draft is one more opinion, and no reason to convert a value.
+        failing = [c for c in run.failing if c.fault or not self._comparing]
+        for code in fixes(self.job.target, candidate.code, failing, self.job.context):
+            after = self._trials.run(code, self.contract)
+            converts = any(check.failure == "WRONG_TYPE" for check in failing)
+            gain = len(run.failing) - len(after.failing)
+            if code != candidate.code and not after.rejected and gain >= converts:
+                return code
+        return None
+
+    @property
+    def _drafts(self) -> tuple[Example, ...]:
+        return self.contract.examples[len(self.job.target.examples) :]
+
+    def _revisable(self, example: Example) -> bool:
+        waited = self._survived[example.source] >= self.job.strategy.fixes_before_revision
+        return example.origin != "user" and waited and not self.job.strategy.compares
+
+    def _review(self, best: Candidate) -> bool:
+        """Question, once, the draft that the best candidate fails; tell whether it changed."""
+        key = _failure_key(best.run)
+        doubted = [e for e in self.contract.examples if e.source == key and self._revisable(e)]
+        if not doubted or key in self._reviewed:
+            return False
+        self._reviewed.add(key)
+        self._emit(Step("contract", f"Questioning the draft {key}", self.round))
+        got = best.run.failing[0].got if self._may_show(best) else ""
+        return self._revise(self._asker.ask(self._prompts.review(doubted[0], got))[0])
+
+    def _revise(self, reply: str) -> bool:
+        """Take over the model's corrections of its own failing drafts, where it may make them."""
+        failing = {check.source for check in self.pool.best().run.failing}
+        doubted = [e for e in self.contract.examples if e.source in failing and self._revisable(e)]
+        if not doubted:
+            return False
+        bare = replace(self.job.target, examples=())
+        written = read_drafts(self._prompts.without_preamble(reply), bare, self.job.context.names)
+        wants = {example.source: example.want for example in written.examples if example.want}
+        contract = self.contract
+        for old in doubted:
+            if wants.get(old.source, old.want) != old.want:
+                new = replace(old, want=wants[old.source], origin="drafted")
+                contract = contract.changing(old, new, f"The model first drafted {old.want}.")
+        changed = contract is not self.contract
+        if changed:
+            self.adopt(contract)
+        return changed
+
+
+def _failure_key(run: Run) -> str:
+    """What makes two failures the same one: the example, or else the diagnosis."""
+    return run.failing[0].source if run.failing else run.diagnosis

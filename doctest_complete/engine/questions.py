@@ -1,0 +1,92 @@
+"""The one question for the user, and the reading of its answer."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from doctest_complete.engine.pool import Candidate, Pool
+from doctest_complete.errors import InputError
+from doctest_complete.result import Option, Question
+from doctest_complete.steps.inputs import is_edge, literal_call
+from doctest_complete.steps.selection import best_question
+from doctest_complete.values import TRACEBACK_HEADER, Example, Target
+
+MAX_OPTIONS = 5
+LONGEST_OUTPUT = 600
+EXCEPTION = re.compile(r"(?:raises? +)?([A-Z]\w*(?:Error|Exception)|StopIteration)(: .*)?")
+
+
+def choose(pool: Pool, best: Candidate, target: Target) -> Question | None:
+    """Ask where candidates split, or where only the model vouches for the examples."""
+    run = best.run
+    if run.contract.own and run.failing:
+        return None
+    rivals = [c for c in pool.candidates if c.run.passed("user") == run.passed("user")]
+    setups = _askable(pool, best, rivals, target)
+    behaviours = [pool.behaviour(candidate) for candidate in rivals]
+    if run.proven_by("user"):
+        split = [call for call in setups if len({b[call] for b in behaviours if call in b}) > 1]
+        setups = {call: setups[call] for call in split}
+    call = best_question(list(setups), behaviours, is_edge)
+    if call is None:
+        return None
+    outcomes = [c.run.answers[call] for c in (best, *rivals) if call in c.run.answers]
+    votes = Counter(c.run.answers[call].canonical for c in rivals if call in c.run.answers)
+    # Each answer is spelt as by the first candidate to give it.
+    spelling = {outcome.canonical: outcome.got for outcome in reversed(outcomes)}
+    order = sorted(votes, key=lambda answer: (answer != outcomes[0].canonical, -votes[answer]))
+    options = tuple(Option(spelling[answer] or "None", votes[answer]) for answer in order)
+    return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
+
+
+def examples_from(question: Question | None, expected: str) -> tuple[Example, ...]:
+    """The user's answer as examples: the set-up, then the call.
+
+    >>> examples_from(Question("?", "f(0)"), "raises ValueError")[0].source
+    'f(0)  # doctest: +IGNORE_EXCEPTION_DETAIL'
+    """
+    if question is None or not question.call:
+        raise InputError(
+            "This result has no question about an example. Add to the docstring and run it again."
+        )
+    source, want = question.call, expected.strip("\r\n").rstrip()
+    if "\n" not in want:
+        want = want.strip()
+    if not want or re.search(r"(?m)^\s*>>>", want):
+        raise InputError(
+            f"Give only the output of `{source}`, as Python prints it: 3, 'text', None or "
+            "an exception's name."
+        )
+    if raised := EXCEPTION.fullmatch(want):
+        want = f"{TRACEBACK_HEADER}\n{raised[1]}{raised[2] or ''}"
+        source += "" if raised[2] else "  # doctest: +IGNORE_EXCEPTION_DETAIL"
+    elif want == "None":
+        want = ""
+    want = re.sub(r"(?m)^[ \t]*$(?=\n)", "<BLANKLINE>", want)
+    return (*map(Example, question.setup), Example(source, want))
+
+
+def _askable(
+    pool: Pool, best: Candidate, rivals: list[Candidate], target: Target
+) -> dict[str, tuple[str, ...]]:
+    """The calls whose output a person could judge, each with the set-up that it needs."""
+    contract = best.run.contract
+    setups: dict[str, tuple[str, ...]] = {}
+    for index, example in enumerate(contract.examples):
+        before = contract.examples[:index]
+        if example.origin == "user" or not example.want:
+            continue
+        if literal_call(example.source, target):
+            setups[example.source] = ()
+        elif not any(earlier.want for earlier in before):
+            setups[example.source] = tuple(e.source for e in before if e.origin != "user")
+    setups.update(dict.fromkeys(contract.probes, ()))
+
+    def judgeable(call: str) -> bool:
+        outcomes = [c.run.answers[call] for c in rivals if call in c.run.answers]
+        legible = all(len(o.got) <= LONGEST_OUTPUT and " at 0x" not in o.got for o in outcomes[:1])
+        return legible and any(map(pool.is_exact, outcomes)) and call.count("#") == 0
+
+    answerable = best.run.answers or setups
+    return {call: setup for call, setup in setups.items() if call in answerable and judgeable(call)}

@@ -1,0 +1,172 @@
+"""The requests of each step.
+
+A model that `continues` is handed the start of its own answer, which ends at the gap: it then
+writes code and no prose. Any other model gets the same text inside the user's message.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from doctest_complete.protocols import Purpose, Request
+from doctest_complete.steps import rules
+from doctest_complete.steps.diagnosis import HINTS
+from doctest_complete.steps.indentation import indent_code
+from doctest_complete.values import Example, Failure, Target
+
+FENCE = "```python\n"
+#: Where a function has ended and a demonstration of it begins.
+AFTER_FUNCTION = ("\n```", "\n#", "\nprint", "\nassert", "\nif ", "\n>>>", "\nclass ")
+BODY_TOKENS = 400
+LINE_TOKENS = 80
+
+
+def header_request(words: str, guidance: str, continues: bool) -> Request:
+    """Ask for the signature that plain words describe."""
+    system, rule = _guide(guidance, rules.STEPS["header"])
+    if continues:
+        return Request("header", system, words, FENCE + "def", ("\n",), max_tokens=LINE_TOKENS)
+    return Request("header", system, _join(rule, words), max_tokens=BODY_TOKENS)
+
+
+@dataclass(frozen=True)
+class Prompts:
+    """Builds the requests about one target."""
+
+    target: Target
+    preamble: str
+    hint: str
+    guidance: str
+    continues: bool
+
+    def tier(self) -> Request:
+        system, rule = _guide(self.guidance, rules.STEPS["tier"])
+        user = _join(_fenced(self.target.shown), rule)
+        return Request("tier", system, user, "Answer:" if self.continues else "", max_tokens=8)
+
+    def draft(self, tier: int | None) -> Request:
+        tier_rule = rules.TIERS[tier] if tier else ""
+        if not self.continues:
+            return self._chat("draft", _join(rules.STEPS["draft"], tier_rule))
+        # The open docstring says what is wanted, and a pure function needs no more. The
+        # request then begins as the code's does, and the model reads that part only once.
+        plain = tier in (None, 1)
+        call = f" {self.target.entry}(" if plain and self.target.owner == "module" else ""
+        start = f"{self._open_docstring()}\n\n{self._indent}    >>>{call}"
+        request = self._continued("draft", "" if plain else tier_rule, start)
+        return replace(request, stop=('"""', "'''", "```"), max_tokens=72 if call else 128)
+
+    def review(self, example: Example, got: str) -> Request:
+        """Ask whether a drafted example, which the code keeps failing, is itself wrong."""
+        doubt = _join(_transcript([example]), f"The code gives: {got}" if got else "")
+        if not self.continues:
+            return self._chat("draft", rules.STEPS["review"], doubt)
+        call = indent_code(_transcript([replace(example, want="")]), self._indent + "    ")
+        start = f"{self._open_docstring()}\n\n{call}"
+        request = self._continued("draft", rules.STEPS["review"], start, doubt)
+        return replace(request, stop=('"""', "'''", "```", ">>>"), max_tokens=LINE_TOKENS)
+
+    def code(self, drafts: Sequence[Example] = ()) -> Request:
+        """Ask for the body or the line. The prompt's own examples are always shown."""
+        examples = f"It must pass:\n{_transcript(drafts)}" if drafts else ""
+        if self.continues:
+            return self._fill("code", "", examples)
+        return self._chat("code", rules.STEPS["line" if self._is_line else "body"], examples)
+
+    def repair(self, code: str, diagnosis: str, failure: Failure | None) -> Request:
+        smallest = rules.STEPS["smallest"] if self.target.body is not None else ""
+        rule = _join(rules.STEPS["repair"], HINTS[failure] if failure else "", smallest)
+        if self._is_line:
+            attempt = self.target.shown.rpartition("\n")[2].lstrip() + code
+        else:
+            attempt = f"{self.target.header}\n{indent_code(code, '    ')}"
+        report = f"This attempt fails:\n{_fenced(attempt)}\n{diagnosis}"
+        if self.continues:
+            return self._fill("repair", rule, report)
+        return self._chat("repair", rule, report)
+
+    def without_preamble(self, reply: str) -> str:
+        """A reply begins with its prefill, but the context in that is not the model's code."""
+        if self.continues and reply.startswith(FENCE + self._before):
+            return FENCE + reply.removeprefix(FENCE + self._before)
+        return reply
+
+    def _chat(self, purpose: Purpose, rule: str, details: str = "") -> Request:
+        system, rule = _guide(self.guidance, rule)
+        user = _join(_fenced(self._before + self._shown), self.hint, details, rule)
+        return Request(purpose, system, user, max_tokens=2 * BODY_TOKENS)
+
+    def _continued(self, purpose: Purpose, rule: str, start: str, details: str = "") -> Request:
+        system, rule = _guide(self.guidance, rule)
+        user = _join(self.target.prose or "Complete this Python code.", self.hint, details, rule)
+        # A line end and the indent after it are one token, so the model must write both.
+        return Request(purpose, system, user, (FENCE + self._before + start).rstrip())
+
+    def _fill(self, purpose: Purpose, rule: str, details: str) -> Request:
+        request = self._continued(purpose, rule, self._shown, details)
+        if self._is_line:
+            begun = self.target.shown.rpartition("\n")[2].strip()
+            return replace(request, stop=("\n",) if begun else ("```",), max_tokens=LINE_TOKENS)
+        siblings = (f"\n{self._indent}def ", f"\n{self._indent}@") if self._indent else ()
+        return replace(request, stop=AFTER_FUNCTION + siblings, max_tokens=BODY_TOKENS)
+
+    def _open_docstring(self) -> str:
+        """The function up to the end of its docstring's text."""
+        if not self._is_line and self._shown.rstrip().endswith(('"""', "'''")):
+            return self._shown.rstrip()[:-3].rstrip()
+        return indent_code(f'{self.target.header}\n    """{self.target.prose}', self._indent)
+
+    @property
+    def _is_line(self) -> bool:
+        return self.target.task_type == "LINE"
+
+    @property
+    def _before(self) -> str:
+        return self.preamble.rstrip() + "\n\n" if self.preamble.strip() else ""
+
+    @property
+    def _indent(self) -> str:
+        """That of the function's ``def``, which must line up with the preamble's class."""
+        if not self.target.def_line:
+            return ""
+        line = self.target.skeleton.split("\n")[self.target.def_line - 1]
+        return line[: len(line) - len(line.lstrip())]
+
+    @property
+    def _shown(self) -> str:
+        return re.sub(r"(?m)^(?=.)", self._indent, self.target.shown)
+
+
+def _guide(guidance: str, rule: str) -> tuple[str, str]:
+    """The system message, and the rule that the user's message carries.
+
+    >>> _guide("step", "Fix it.")
+    ('You are an expert Python programmer.', 'Fix it.')
+    """
+    if guidance == "step":
+        return rules.ROLE, rule
+    every = [
+        *(f"To {step}: {text}" for step, text in rules.STEPS.items()),
+        *(f"Tier {tier}: {text}" for tier, text in rules.TIERS.items()),
+        *(f"On {failure}: {text}" for failure, text in HINTS.items()),
+    ]
+    return "\n".join([rules.ROLE, *every]), rule
+
+
+def _transcript(examples: Sequence[Example]) -> str:
+    """
+    >>> _transcript([Example("f(1)", "2")])
+    '>>> f(1)\\n2'
+    """
+    parts = [(">>> " + e.source.replace("\n", "\n... "), e.want) for e in examples]
+    return "\n".join(text for part in parts for text in part if text)
+
+
+def _fenced(code: str) -> str:
+    return f"{FENCE}{code}\n```"
+
+
+def _join(*parts: str) -> str:
+    return "\n".join(part for part in parts if part)

@@ -1,0 +1,92 @@
+"""Choose among candidates by how they behave, and find the input that best tells them apart."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+#: What a candidate gave on each input, in canonical form. An input on which it crashed is absent.
+Behaviour = Mapping[str, str]
+
+#: Candidates count as agreed when this many of them, and this share of all, behave alike.
+#: docs/benchmarks.md shows how often that is right.
+AGREED_VOTES = 4
+AGREED_SHARE = 0.6
+#: Agreement on fewer inputs, or on one output for them all, comes too easily to count.
+AGREED_INPUTS = 3
+#: A drafted example that a candidate passes weighs as much as this many agreeing candidates.
+DRAFT_WEIGHT = 1.5
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What selection knows about one sampled candidate."""
+
+    behaviour: Behaviour
+    #: The share of the drafted examples that it passes.
+    drafts_passed: float = 0.0
+
+
+def scores(entries: Sequence[Entry]) -> list[float]:
+    """Each candidate's support: how many others give its answer, averaged over the inputs.
+
+    A crash earns nothing. Nor does much an answer that is the same whatever the input.
+
+    >>> same, other, crashing = {"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {}
+    >>> scores([Entry(other), Entry(same), Entry(same), Entry(crashing)])
+    [2.0, 2.5, 2.5, 0.0]
+    """
+    votes = Counter(answer for entry in entries for answer in entry.behaviour.items())
+    inputs = max(len({call for call, _ in votes}), 1)
+
+    def score(entry: Entry) -> float:
+        support = sum(votes[answer] for answer in entry.behaviour.items()) / inputs
+        constant = inputs > 2 and len(set(entry.behaviour.values())) == 1
+        return (support + DRAFT_WEIGHT * entry.drafts_passed) * (0.3 if constant else 1.0)
+
+    return [score(entry) for entry in entries]
+
+
+def alike(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> int:
+    """How many give the chosen candidate's answer on every input that it answers.
+
+    >>> alike({"f(1)": "1"}, [{"f(1)": "1"}, {"f(1)": "1", "f(0)": "0"}, {"f(1)": "2"}])
+    2
+    """
+    return sum(chosen.items() <= other.items() for other in all_of_them) if chosen else 0
+
+
+def agreed(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> bool:
+    """Whether enough candidates behave like the chosen one, on enough inputs, to count."""
+    votes = alike(chosen, all_of_them)
+    telling = len(chosen) >= AGREED_INPUTS and len(set(chosen.values())) > 1
+    return telling and votes >= AGREED_VOTES and votes >= AGREED_SHARE * len(all_of_them)
+
+
+def best_question(
+    calls: Sequence[str], all_of_them: Sequence[Behaviour], is_edge: Callable[[str], bool]
+) -> str | None:
+    """The call whose true answer would rule out the most candidates.
+
+    A usual input goes before an edge case, which the user may never have thought about, and
+    between equals the earlier call wins.
+
+    >>> three = [{"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {"f(1)": "1"}]
+    >>> best_question(["f(1)", "f(2)"], three, lambda call: False)
+    'f(2)'
+    """
+
+    def worth(call: str) -> tuple[bool, float]:
+        answers = Counter(each[call] for each in all_of_them if call in each)
+        answered = sum(answers.values())
+        # The pairs that it tells apart. A crash tells less: the input itself may be at fault.
+        pairs = (answered**2 - sum(n * n for n in answers.values())) / 2
+        pairs += 0.25 * answered * (len(all_of_them) - answered)
+        # An answer that many inputs share, such as False, confirms little.
+        common = answers.most_common(1)[0][0]
+        sharing = sum(list(each.values()).count(common) for each in all_of_them)
+        return not is_edge(call), pairs + 1 / sharing
+
+    answerable = [call for call in calls if any(call in each for each in all_of_them)]
+    return max(answerable, key=worth, default=None)
