@@ -112,6 +112,8 @@ class Context:
     names: frozenset[str] = frozenset()
     #: Notebook variables that would suit the target's parameters, best first.
     variables: tuple[Variable, ...] = ()
+    #: The top-level modules that the notebook has imported, which a candidate may import too.
+    modules: frozenset[str] = frozenset()
     notices: tuple[str, ...] = ()
 
 
