@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 from random import Random
-from typing import Any
 
+from doctest_complete.steps.call_patterns import Pattern, is_call_of, literal_arguments, spell
 from doctest_complete.steps.imports import ALIASES
 from doctest_complete.steps.outline import Parameter, outline, words_of
 from doctest_complete.steps.samples import guess_kind, sample_for
@@ -18,21 +18,19 @@ from doctest_complete.steps.syntax import Definition, parse, parse_expression
 from doctest_complete.steps.variations import Promises, Variation, edges
 from doctest_complete.values import Context, Target
 
-#: Calls that only make a result visible, and so belong to the input.
-_WRAPPERS = ("list", "tuple", "dict", "sorted", "round", "asyncio.run")
 _ORDERED = re.compile(r"sorted|ascending|descending|increasing|binary search|bisect|merge|range")
 _DISTINCT = re.compile(r"distinct|unique|permutation")
-#: Varying a longer call would give nothing that a person wants to read.
-_LONGEST_CALL = 400
 
 
 def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tuple[str, ...]:
     """Up to `limit` new calls like the given ones. A quarter at most are edge cases, and last."""
-    patterns = [pattern for call in calls if (pattern := _Pattern.read(call, target))]
+    patterns = [pattern for call in calls if (pattern := Pattern.read(call, target.entry))]
     promises = _promises(target, patterns)
     seen = {pattern.fill(pattern.values) for pattern in patterns}
     risky = [
-        p.fill(values) for p in patterns[:2] for values in edges(p.values, p.promise(promises))
+        p.fill(values)
+        for p in patterns[:2]
+        for values in edges(p.values, _with_keywords(promises, p))
     ]
     risky = [call for call in dict.fromkeys(risky) if call not in seen][: limit // 4]
     seen.update(risky)
@@ -45,7 +43,9 @@ def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tupl
         # An example is often in order by chance, so later turns try other orders, unless
         # the description speaks of order.
         kept = replace(promises, ordered=True) if turn < max(1, limit // 4) else promises
-        call = pattern.fill(Variation(random, pattern.promise(kept)).arguments(pattern.values))
+        call = pattern.fill(
+            Variation(random, _with_keywords(kept, pattern)).arguments(pattern.values)
+        )
         if call not in seen:
             seen.add(call)
             found.append(call)
@@ -61,7 +61,7 @@ def from_signature(target: Target, context: Context, *, seed: int, limit: int) -
     calls = []
     for use_variables in (False, True):
         unused = list(context.variables) if use_variables else []
-        arguments = []
+        arguments: list[str] = []
         for parameter in shape.parameters:
             kind = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
             fitting = [v for v in unused if not kind or v.type_name.lower() in kind]
@@ -85,7 +85,7 @@ def from_signature(target: Target, context: Context, *, seed: int, limit: int) -
 def literal_call(source: str, target: Target) -> bool:
     """Whether the source is one call of the target that needs no set-up before it."""
     tree = parse_expression(source)
-    if tree is None or _input_in(tree, target) is not tree:
+    if tree is None or not is_call_of(tree, target.entry):
         return False
     shape = outline(target)
     defined = (node.name for node in shape.module.body if isinstance(node, Definition))
@@ -103,116 +103,14 @@ def is_edge(call: str) -> bool:
     (True, True, False)
     """
     tree = parse(call)
-    values = [value for _, value in _literals(tree)] if tree else []
+    values = [value for _, value in literal_arguments(tree)] if tree else []
     return any(
         value <= 0 if type(value) in (int, float) else not value and value is not False
         for value in values
     )
 
 
-@dataclass(frozen=True)
-class _Pattern:
-    """A call, as the literals in it and the text between them."""
-
-    source: str
-    between: tuple[str, ...]
-    values: tuple[Any, ...]
-    #: Strings that cannot be made up in this call.
-    keywords: frozenset[str]
-
-    @classmethod
-    def read(cls, source: str, target: Target) -> _Pattern | None:
-        tree = parse(source) if len(source) <= _LONGEST_CALL else None
-        whole = _input_in(tree, target) if tree else None
-        if whole is None:
-            return None
-        source = ast.unparse(whole)
-        call = next(node for node in ast.walk(whole) if _calls(node, target))
-        assert isinstance(call, ast.Call)
-        literals = _literals(call)
-        has_variable = any(isinstance(argument, ast.Name) for argument in call.args)
-        named = [node.value for node in ast.walk(call) if isinstance(node, ast.keyword)]
-        keywords = {v for node, v in literals if isinstance(v, str) and has_variable}
-        keywords |= {v for n, v in literals if isinstance(v, str) and n in named and _is_word(v)}
-        keywords |= {k for _, v in literals for k in _keys(v) if isinstance(k, str)}
-        # A NUL cannot be in source code, and `unparse` writes a name as it is.
-        holes = {id(node): at for at, (node, _) in enumerate(literals)}
-        pieces = ast.unparse(_Punch(holes).visit(whole)).split("\0")
-        values = tuple(literals[int(at)][1] for at in pieces[1::2])
-        return cls(source, tuple(pieces[::2]), values, frozenset(keywords))
-
-    def promise(self, promises: Promises) -> Promises:
-        return replace(promises, keywords=promises.keywords | self.keywords)
-
-    def fill(self, values: Sequence[Any]) -> str:
-        spelt = [*map(_spell, values), ""]
-        return "".join(text + value for text, value in zip(self.between, spelt, strict=True))
-
-
-class _Punch(ast.NodeTransformer):
-    def __init__(self, holes: dict[int, int]) -> None:
-        self.holes = holes
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        if id(node) in self.holes:
-            return ast.Name(f"\0{self.holes[id(node)]}\0")
-        return self.generic_visit(node)
-
-
-def _calls(node: ast.AST, target: Target) -> bool:
-    callee = node.func if isinstance(node, ast.Call) else None
-    name = getattr(callee, "id", None) or getattr(callee, "attr", None)
-    *holders, last = target.entry.split(".")
-    return name == (holders[-1] if holders and last == "__init__" else last)
-
-
-def _input_in(tree: ast.AST, target: Target) -> ast.Call | None:
-    """The first call of the target in a tree, with any wrappers around it."""
-    for node in ast.walk(tree):
-        inner = node
-        while isinstance(inner, ast.Call) and not _calls(inner, target) and inner.args:
-            is_wrapper = ast.unparse(inner.func) in _WRAPPERS or isinstance(inner.func, ast.Call)
-            if not is_wrapper:
-                break
-            inner = inner.func if isinstance(inner.func, ast.Call) else inner.args[0]
-        if isinstance(node, ast.Call) and _calls(inner, target):
-            return node
-    return None
-
-
-def _literals(tree: ast.AST) -> list[tuple[ast.expr, Any]]:
-    """The arguments, at any depth of calls, that are literals."""
-    found = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call):
-            for argument in (*node.args, *(keyword.value for keyword in node.keywords)):
-                try:
-                    found.append((argument, ast.literal_eval(argument)))
-                except (ValueError, TypeError, OverflowError):
-                    continue
-    return found
-
-
-def _keys(value: object) -> Iterator[object]:
-    if isinstance(value, dict):
-        yield from value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _keys(item)
-
-
-def _is_word(text: str) -> bool:
-    return len(text.split()) <= 1
-
-
-def _spell(value: object) -> str:
-    """A `repr` that is the same on every run."""
-    if isinstance(value, set) and value:
-        return "{" + ", ".join(sorted(map(repr, value))) + "}"
-    return repr(value)
-
-
-def _promises(target: Target, patterns: Sequence[_Pattern]) -> Promises:
+def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
     parameters = outline(target).parameters
     names = " ".join([target.name, *(parameter.name for parameter in parameters)])
     said = " ".join([*words_of(names), target.prose.lower()])
@@ -222,6 +120,10 @@ def _promises(target: Target, patterns: Sequence[_Pattern]) -> Promises:
     constant = set.intersection(*strings) if len({p.source for p in patterns}) > 1 else set()
     keywords = frozenset([*quoted, *constant])
     return Promises(bool(_ORDERED.search(said)), bool(_DISTINCT.search(said)), keywords)
+
+
+def _with_keywords(promises: Promises, pattern: Pattern) -> Promises:
+    return replace(promises, keywords=promises.keywords | pattern.keywords)
 
 
 def _argument(parameter: Parameter) -> str:
@@ -236,4 +138,4 @@ def _argument(parameter: Parameter) -> str:
         annotated = sample_for(parameter.annotation)
         is_plain = isinstance(parameter.annotation, ast.Name)
         sample = sample if is_plain and type(sample) is type(annotated) else annotated
-    return "" if sample is None else _spell(sample)
+    return "" if sample is None else spell(sample)

@@ -70,7 +70,8 @@ def sample_for(annotation: ast.expr) -> object | None:
         return sample_for(quoted) if quoted else None
     if isinstance(annotation, ast.BinOp):
         return sample_for(annotation.left) or sample_for(annotation.right)
-    head, parts = annotation, []
+    head = annotation
+    parts: list[ast.expr] = []
     if isinstance(annotation, ast.Subscript):
         head, parts = annotation.value, getattr(annotation.slice, "elts", [annotation.slice])
     name = ast.unparse(head).rpartition(".")[2].lower()
