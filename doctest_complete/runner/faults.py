@@ -1,0 +1,192 @@
+"""Reduce an exception to its root cause, at the last frame of the user's code."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import traceback
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+from doctest_complete.runner.libraries import is_library_file
+from doctest_complete.values import TRACEBACK_HEADER, Fault
+
+_RUNNER_FOLDER = str(Path(__file__).parent) + os.sep
+_MESSAGE_CHARACTERS = 2000
+_VALUE_CHARACTERS = 80
+_LOCALS = 12
+_ITEMS = 6
+#: Of a longer traceback, such as a runaway recursion's, the middle is left out.
+_FRAMES = 40
+_CHAIN = 20
+_BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
+
+Frames = list[tuple[FrameType, int]]
+
+
+def reduce_fault(error: BaseException) -> Fault:
+    """
+    >>> try:
+    ...     try:
+    ...         {}["rate"]
+    ...     except KeyError as error:
+    ...         raise ValueError("no rate") from error
+    ... except ValueError as error:
+    ...     fault = reduce_fault(error)
+    >>> fault.error_type, fault.error_message, fault.line_number
+    ('KeyError', "'rate'", 3)
+    """
+    chain = list(_chain(error))
+    root = chain[-1]
+    name, whole = type(root).__name__, _whole_traceback(chain)
+    if isinstance(root, SyntaxError) and not _frames(root) and isinstance(root.lineno, int):
+        filename = str(root.filename or "")
+        code = str(root.text or linecache.getline(filename, root.lineno)).strip()
+        return Fault(name, _text(root.msg), filename, root.lineno, code, whole)
+    # A library may raise and catch the root cause without passing a frame of the user's.
+    for link in reversed(chain):
+        for frame, line in reversed(_frames(link)):
+            filename = frame.f_code.co_filename
+            if _is_users(filename):
+                code = linecache.getline(filename, line).strip()
+                return Fault(name, _text(root), filename, line, code, whole, _local_values(frame))
+    return Fault(name, _text(root), traceback=whole)
+
+
+def exception_line(error: BaseException) -> str:
+    r"""The end of a traceback, which is what doctest compares.
+
+    >>> exception_line(SyntaxError("bad", ("file.py", 1, 1, "x y")))
+    'SyntaxError: bad\n'
+    """
+    kind = type(error)
+    try:
+        # Without a traceback there is no "Did you mean", which doctest does not see either.
+        lines = list(
+            traceback.TracebackException(kind, error, None, limit=0).format_exception_only()
+        )
+    except Exception:  # An exception's own attributes can be anything.
+        return f"{kind.__name__}\n"
+    if isinstance(error, SyntaxError):
+        while len(lines) > 1 and lines[0].startswith(" "):
+            del lines[0]
+    return "".join(lines)
+
+
+def short_value(value: Any, depth: int = 2) -> str:
+    """A glimpse of a value. It costs the same for any size, and runs no `__repr__` of the user's.
+
+    >>> short_value({"a": list(range(10**6))}), short_value(object())
+    ("{'a': [0, 1, 2, 3, 4, 5, ...]}", '<object>')
+    """
+    kind = type(value)
+    if kind in (str, bytes):
+        return repr(value[:40]) + ("..." if len(value) > 40 else "")
+    if kind is int and value.bit_length() > 200:
+        return f"<int of {value.bit_length()} bits>"
+    if kind in (int, float, complex, bool, type(None)):
+        return repr(value)
+    if kind in _BRACKETS:
+        return _short_container(value, depth)
+    library = str(kind.__module__).partition(".")[0]
+    if library in ("numpy", "pandas", "polars") and hasattr(kind, "shape"):
+        return repr(value)[:40] if value.shape == () else f"<{kind.__name__} {value.shape}>"
+    if library == "collections" and issubclass(kind, dict):
+        return f"{kind.__name__}({short_value(dict(islice(value.items(), _ITEMS + 1)), depth)})"
+    return f"<{kind.__name__}>"
+
+
+def _short_container(value: Any, depth: int) -> str:
+    if not value:
+        return repr(value)
+    shown = list(islice(value, _ITEMS if depth else 0))
+    parts = [short_value(item, depth - 1) for item in shown]
+    if type(value) is dict:
+        items = zip(parts, value.values(), strict=False)
+        parts = [f"{key}: {short_value(item, depth - 1)}" for key, item in items]
+    if len(value) > len(shown):
+        parts.append("...")
+    opening, closing = _BRACKETS[type(value)]
+    comma = "," if type(value) is tuple and len(value) == len(shown) == 1 else ""
+    return opening + ", ".join(parts) + comma + closing
+
+
+def _chain(error: BaseException) -> Iterator[BaseException]:
+    """From the exception that escaped down to the one that began it."""
+    seen = set()
+    link: BaseException | None = error
+    while link is not None and id(link) not in seen:
+        seen.add(id(link))
+        yield link
+        if link.__cause__ is not None:
+            link = link.__cause__
+        elif type(link).__name__.endswith("ExceptionGroup"):
+            link = next(iter(getattr(link, "exceptions", ())), None)
+        elif link.__suppress_context__ or not isinstance(link, Exception):
+            link = None  # A timeout or an exit is not caused by what was being handled.
+        else:
+            link = link.__context__
+
+
+def _frames(error: BaseException) -> Frames:
+    return [
+        (frame, line or 0)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_code.co_filename.startswith(_RUNNER_FOLDER)
+    ]
+
+
+def _is_users(filename: str) -> bool:
+    """Generated code and compiled extensions have frames too, but no source."""
+    return not is_library_file(filename) and bool(linecache.getlines(filename))
+
+
+def _whole_traceback(chain: list[BaseException]) -> str:
+    links = chain if len(chain) <= _CHAIN else [*chain[: _CHAIN - 1], chain[-1]]
+    return "\nThat led to:\n\n".join(map(_one_traceback, reversed(links)))
+
+
+def _one_traceback(error: BaseException) -> str:
+    frames = _frames(error)
+    if len(frames) > _FRAMES:
+        gap = f"  [{len(frames) - _FRAMES} more frames]\n"
+        body = _listing(frames[: _FRAMES // 2]) + gap + _listing(frames[-_FRAMES // 2 :])
+    else:
+        body = _listing(frames)
+    return f"{TRACEBACK_HEADER}\n{body}{_text(exception_line(error).rstrip())}\n"
+
+
+def _listing(frames: Frames) -> str:
+    text = ""
+    for frame, line in frames:
+        filename = frame.f_code.co_filename
+        text += f'  File "{filename}", line {line}, in {frame.f_code.co_name}\n'
+        if code := linecache.getline(filename, line).strip():
+            text += f"    {code}\n"
+    return text
+
+
+def _local_values(frame: FrameType) -> tuple[str, ...]:
+    if frame.f_code.co_name == "<module>":
+        return ()
+    values = (
+        _cut(f"{name} = {short_value(value)}", _VALUE_CHARACTERS)
+        for name, value in list(frame.f_locals.items())
+        if str(name).isidentifier() and type(value) not in (FunctionType, ModuleType)
+    )
+    return tuple(islice(values, _LOCALS))
+
+
+def _text(message: object) -> str:
+    try:
+        text = str(message)
+    except Exception:
+        return "<the message cannot be shown>"
+    return _cut(text, _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."

@@ -1,0 +1,137 @@
+"""The default runner: trials in a worker process, on a copy of the notebook's values."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from doctest_complete.protocols import Program, Trial
+from doctest_complete.runner import limits, pool, references
+from doctest_complete.runner.channel import ready
+from doctest_complete.runner.messages import Copied, Failed, Forget, Job, Preload, Report
+from doctest_complete.runner.processes import describe_exit, remove_folder
+from doctest_complete.runner.snapshot import Snapshot
+from doctest_complete.runner.surroundings import Surroundings
+from doctest_complete.settings import Settings
+from doctest_complete.values import Example, Fault
+
+#: The worker enforces a trial's limits. This is for a worker that has itself stopped answering.
+_PATIENCE_SECONDS = 10 * limits.LOAD_SECONDS
+
+
+class IsolatedRunner:
+    def __init__(self, settings: Settings, namespace: Mapping[str, Any] | None) -> None:
+        self._timeout = settings.timeout
+        self._surroundings = Surroundings.capture(settings.root)
+        self._snapshot = Snapshot({} if namespace is None else namespace)
+        self._stuck: dict[str, Fault] = {}
+        self._worker: pool.WorkerHandle | None = None
+        #: What the present worker has been sent.
+        self._preloaded: set[str] = set()
+        self._sent: list[Copied] = []
+        #: False once a worker has died, which importing a library may have caused.
+        self._may_preload = True
+
+    def warm(self, source: str) -> None:
+        modules = [*references.imports(source), *self._snapshot.likely_modules(source)]
+        with suppress(EOFError), self._conversation() as worker:
+            self._preload(worker, modules)
+
+    def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        stuck = dict(self._stuck)
+        while True:
+            uncopied = self._snapshot.cover(program, examples)
+            seconds = max(timeout, self._timeout)
+            submodules = self._snapshot.submodules
+            report = self._try(
+                Job(program, examples, timeout, seconds, stuck, uncopied, submodules)
+            )
+            stuck.update(report.stuck)
+            for name, fault in report.broken.items():
+                reason = (
+                    f"its copy could not be rebuilt ({fault.error_type}: {fault.error_message})"
+                )
+                self._snapshot.give_up(name, reason)
+            if not report.retry:
+                self._stuck.update(report.stuck_before(program))
+                return report.trial(len(examples), tuple(sorted(uncopied.items())))
+
+    def close(self) -> None:
+        if self._worker:
+            with suppress(EOFError), self._conversation() as worker:
+                worker.channel.send(Forget())
+                self._worker = None
+                pool.give_back(worker)
+
+    def _try(self, job: Job) -> Report:
+        """A worker that was killed gets one successor, since the candidate may be innocent."""
+        for _ in range(2):
+            folder = _new_folder_name()
+            try:
+                with self._conversation() as worker:
+                    return self._ask(worker, replace(job, folder=folder))
+            except EOFError:
+                self._may_preload = False
+            finally:
+                remove_folder(folder)
+        fault = Fault("Crash", f"the worker was lost: {describe_exit(worker.process.returncode)}")
+        return Report(load_failure=Failed(fault, "crash"))
+
+    def _ask(self, worker: pool.WorkerHandle, job: Job) -> Report:
+        sources = "\n".join([job.program.source, *(example.source for example in job.examples)])
+        modules = [*references.imports(sources), *self._snapshot.modules, *job.submodules]
+        self._preload(worker, modules)
+        self._send_values(worker)
+        worker.channel.send(job)
+        seconds = job.statement_seconds * (sources.count("\n") + 1)
+        deadline = time.monotonic() + _PATIENCE_SECONDS + seconds
+        while not ready([worker.channel], 1):
+            if time.monotonic() > deadline:
+                raise EOFError
+        report: Report = worker.channel.receive()
+        return report
+
+    def _preload(self, worker: pool.WorkerHandle, modules: Iterable[str]) -> None:
+        new = tuple(name for name in dict.fromkeys(modules) if name not in self._preloaded)
+        if new and self._may_preload:
+            self._preloaded.update(new)
+            worker.channel.send(Preload(new))
+
+    def _send_values(self, worker: pool.WorkerHandle) -> None:
+        values = self._snapshot.values
+        if self._sent and not (values and values[0] is self._sent[0]):
+            worker.channel.send(Forget())
+            self._sent = []
+        for value in values[len(self._sent) :]:
+            worker.channel.send(value)
+            self._sent.append(value)
+
+    @contextmanager
+    def _conversation(self) -> Iterator[pool.WorkerHandle]:
+        """A worker. If the talk is cut off, by an interrupt too, it is killed with its trial."""
+        is_new = self._worker is None
+        worker = self._worker = self._worker or pool.take()
+        try:
+            if is_new:
+                self._preloaded, self._sent = set(), []
+                with suppress(EOFError):  # The next message meets the same end.
+                    worker.channel.send(self._surroundings)
+            yield worker
+        except BaseException:
+            self._worker = None
+            worker.kill()
+            raise
+
+
+def _new_folder_name() -> str:
+    try:
+        parent = tempfile.gettempdir()
+    except FileNotFoundError:  # Nowhere can be written, so the trial will have no folder.
+        parent = os.devnull
+    return str(Path(parent, f"doctest-complete-{os.urandom(8).hex()}"))

@@ -1,0 +1,46 @@
+"""Tell installed libraries, which a worker may keep loaded, from the user's own modules."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+_STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
+_PACKAGE_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
+#: Importing one of these does something, which belongs under a trial's guards.
+_PROGRAMS = {"__hello__", "__main__", "__phello__", "antigravity", "idlelib", "test", "this"}
+
+
+def is_library_file(filename: str) -> bool:
+    """
+    >>> is_library_file(os.__file__), is_library_file("helpers.py")
+    (True, False)
+    """
+    return filename.startswith((_STANDARD_LIBRARY, "<frozen ")) or any(
+        folder in filename for folder in _PACKAGE_FOLDERS
+    )
+
+
+def is_library(module: str) -> bool:
+    """Whether the module belongs to an installed package. Nothing is imported to find out."""
+    try:
+        spec = importlib.util.find_spec(module.partition(".")[0])
+    except (ImportError, ValueError):
+        return False
+    if spec is None:
+        return False
+    places = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
+    return all(place in ("built-in", "frozen") or is_library_file(place) for place in places)
+
+
+def preload(modules: Iterable[str]) -> None:
+    """Import the libraries among `modules`. A failure is left for the trial to meet and report."""
+    for name in modules:
+        if name not in sys.modules and _PROGRAMS.isdisjoint(name.split(".")) and is_library(name):
+            with suppress(Exception, SystemExit):
+                importlib.import_module(name)

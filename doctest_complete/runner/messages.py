@@ -1,0 +1,133 @@
+"""What the runner asks of a worker, what a trial reports, and how reports add up to a `Trial`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from doctest_complete.protocols import Outcome, Program, Trial
+from doctest_complete.values import Example, Fault
+
+Halt = Literal["timeout", "crash", "blocked", "not run"]
+NOT_RUN = Outcome(passed=False, halt="not run")
+
+
+@dataclass(frozen=True)
+class Preload:
+    """Import those of these modules that are installed libraries."""
+
+    modules: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Copied:
+    """One notebook value, pickled. It may point into those that were copied before it."""
+
+    name: str
+    data: Any
+    buffers: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Forget:
+    """Drop the copied values."""
+
+
+@dataclass(frozen=True)
+class Job:
+    program: Program
+    examples: tuple[Example, ...]
+    #: The time limits for one example and for one top-level statement.
+    example_seconds: float
+    statement_seconds: float
+    #: Top-level statements that are known to hang or crash, by their text.
+    stuck: Mapping[str, Fault] = field(default_factory=dict)
+    #: Notebook names that the trial must do without, each with the reason.
+    uncopied: Mapping[str, str] = field(default_factory=dict)
+    #: Submodules that the notebook has imported and the code reaches as attributes.
+    submodules: tuple[str, ...] = ()
+    #: The trial's temp folder, which does not exist yet.
+    folder: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    """The trial starts on something that may hang or crash, and has `seconds` for it."""
+
+    kind: Literal["start", "value", "optional statement", "statement", "example"]
+    seconds: float
+    #: The value's name or the statement's text.
+    subject: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Failed:
+    """The present step, which is no example, went wrong."""
+
+    fault: Fault
+    halt: Halt | None = None
+
+
+@dataclass(frozen=True)
+class Finished:
+    #: The library modules that the trial had to import for itself.
+    imported: tuple[str, ...] = ()
+
+
+Event = Step | Failed | Outcome | Finished
+
+
+@dataclass
+class Report:
+    """The events of one trial, added up."""
+
+    step: Step = Step("start", 0)
+    outcomes: list[Outcome] = field(default_factory=list)
+    skipped: list[Fault] = field(default_factory=list)
+    load_failure: Failed | None = None
+    stuck: dict[str, Fault] = field(default_factory=dict)
+    #: Values that were pickled but could not be rebuilt.
+    broken: dict[str, Fault] = field(default_factory=dict)
+    #: Whether it ended early on something that another trial can leave out.
+    retry: bool = False
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, Step):
+            self.step = event
+        elif isinstance(event, Outcome):
+            self.outcomes.append(event)
+        elif isinstance(event, Failed):
+            self._fail(event)
+
+    def cut_short(self, fault: Fault, halt: Halt) -> None:
+        """The trial's process died, or was killed, during the present step."""
+        if self.step.kind == "example":
+            self.add(Outcome(passed=False, fault=fault, halt=halt))
+        else:
+            self.add(Failed(fault, halt))
+            self.retry = self.load_failure is None
+
+    def stuck_before(self, program: Program) -> dict[str, Fault]:
+        """The stuck statements that come before the focus, and so would stop any candidate."""
+        above = "\n".join(program.source.split("\n")[: program.focus[0] if program.focus else 0])
+        return {text: fault for text, fault in self.stuck.items() if text.strip() in above}
+
+    def trial(self, count: int, uncopied: tuple[tuple[str, str], ...] = ()) -> Trial:
+        """The trial of `count` examples."""
+        failure = self.load_failure
+        rest = Outcome(passed=False, fault=failure.fault, halt=failure.halt) if failure else NOT_RUN
+        outcomes = (*self.outcomes, *[rest] * count)[:count]
+        return Trial(outcomes, failure.fault if failure else None, tuple(self.skipped), uncopied)
+
+    def _fail(self, failure: Failed) -> None:
+        if self.step.kind == "value":
+            self.broken[self.step.subject] = failure.fault
+            self.retry = True
+        elif self.step.kind == "optional statement":
+            self.skipped.append(failure.fault)
+            if failure.halt in ("timeout", "crash"):
+                self.stuck[self.step.subject] = failure.fault
+        else:
+            self.load_failure = failure

@@ -1,0 +1,156 @@
+"""Compile a program into statements that can fail one by one, and examples as doctest would."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import doctest
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType
+
+from doctest_complete.protocols import Program
+from doctest_complete.runner.messages import Job
+from doctest_complete.values import Example
+
+#: What `compile` raises for source that it cannot take.
+_UNCOMPILABLE = (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError)
+
+
+@dataclass(frozen=True)
+class Statement:
+    code: CodeType
+    text: str
+    line: int
+    #: Whether the load goes on if it fails.
+    optional: bool
+    is_import: bool
+
+
+@dataclass(frozen=True)
+class Case:
+    """An example, ready to run. If it does not compile, `code` is the error."""
+
+    code: CodeType | Exception
+    filename: str
+    source: str
+    want: str
+    #: The end of the traceback that it expects, if it expects one.
+    exception: str | None = None
+    flags: int = 0
+    is_expression: bool = False
+    is_call: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    statements: list[Statement] = field(default_factory=list)
+    cases: list[Case] = field(default_factory=list)
+    #: The lines whose execution counts as reaching the focus.
+    focus: range = range(0)
+    #: Why the program does not compile.
+    error: Exception | None = None
+
+
+def source_lines(source: str) -> list[str]:
+    r"""Lines as the compiler counts them, which is not as `str.splitlines` does.
+
+    >>> source_lines("a\x0cb\r\nc")
+    ['a\x0cb\n', 'c']
+    """
+    return io.StringIO(source, newline=None).readlines()
+
+
+def make_plan(job: Job) -> Plan:
+    program = job.program
+    try:
+        tree = ast.parse(program.source, program.filename)
+        if program.focus is None:
+            compile(tree, program.filename, "exec", _top_level_flags(program), dont_inherit=True)
+        future = _future_flags(tree)
+        statements = list(_statements(program, tree, future))
+    except _UNCOMPILABLE as error:
+        return Plan(error=error.with_traceback(None))
+    cases = [_case(example, index, future) for index, example in enumerate(job.examples)]
+    return Plan(statements, cases, _focus_lines(program, tree, statements))
+
+
+def _top_level_flags(program: Program) -> int:
+    """A cell may `await` at its top level, and a file may not."""
+    return 0 if program.filename.endswith(".py") else ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+
+
+def _future_flags(tree: ast.Module) -> int:
+    flags = 0
+    for node in tree.body:
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            for alias in node.names:
+                flags |= getattr(getattr(__future__, alias.name, None), "compiler_flag", 0)
+    return flags
+
+
+def _statements(program: Program, tree: ast.Module, future: int) -> Iterator[Statement]:
+    lines = source_lines(program.source)
+    flags = future | _top_level_flags(program)
+    for index, node in enumerate(tree.body):
+        if index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            continue  # Compiled alone, a string would become the module's docstring.
+        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+        last = node.end_lineno or first
+        focus = program.focus
+        yield Statement(
+            compile(ast.Module([node], []), program.filename, "exec", flags, dont_inherit=True),
+            text=" " * node.col_offset + "".join(lines[first - 1 : last]),
+            line=first,
+            optional=focus is not None and (last < focus[0] or first > focus[1]),
+            is_import=isinstance(node, ast.Import | ast.ImportFrom),
+        )
+
+
+def _focus_lines(program: Program, tree: ast.Module, statements: list[Statement]) -> range:
+    if program.focus is None:
+        return range(0)
+    first, last = program.focus
+    executable = {line for each in statements if not each.optional for line in _lines(each.code)}
+    if any(first <= line <= last for line in executable):
+        return range(first, last + 1)
+    # A line such as `else:` or `)` has no bytecode, so the statement around it stands in.
+    around = [
+        range(node.lineno, (node.end_lineno or 0) + 1)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.stmt) and node.lineno <= first <= (node.end_lineno or 0)
+    ]
+    lines = min(around, key=len, default=range(0))
+    return range(first, lines.stop) if executable & set(range(first, lines.stop)) else lines
+
+
+def _lines(code: CodeType) -> Iterator[int]:
+    yield from (line for _, _, line in code.co_lines() if line)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _lines(constant)
+
+
+@lru_cache(maxsize=256)
+def _case(example: Example, index: int, future: int) -> Case:
+    filename = f"<example {index + 1}>"
+    want = example.want + "\n" if example.want else ""
+    exception, flags = None, 0
+    try:
+        # The standard parser reads the directives and the expected exception.
+        prompted = ">>> " + example.source.replace("\n", "\n... ") + "\n"
+        parsed = doctest.DocTestParser().get_examples(prompted + (want if example.raises else ""))
+        source = example.source + "\n" if parsed else "pass\n"  # Only a comment.
+        if parsed:
+            exception = parsed[0].exc_msg
+            flags = sum(flag for flag, on in parsed[0].options.items() if on)
+        tree = ast.parse(source, filename, "single")
+        code = compile(tree, filename, "single", future, dont_inherit=True)
+    except _UNCOMPILABLE as error:
+        return Case(error, filename, example.source, want, exception, flags)
+    last = tree.body[-1]
+    value = last.value if isinstance(last, ast.Expr) else None
+    is_call = isinstance(value, ast.Call)
+    return Case(code, filename, source, want, exception, flags, value is not None, is_call)

@@ -1,0 +1,78 @@
+"""Which global names and which modules a piece of code refers to."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+
+_IMPORT = re.compile(
+    r"^[ \t]*(?:>>> )?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE
+)
+_QUERY_VARIABLE = re.compile(r"(?<!\w)@(\w+)")  # as in df.query("price > @limit")
+_FILENAME = "<references>"
+
+
+@dataclass(frozen=True)
+class References:
+    #: Globals that it reads and does not bind first.
+    reads: frozenset[str] = frozenset()
+    binds: frozenset[str] = frozenset()
+    #: Every name that it uses, attributes included.
+    words: frozenset[str] = frozenset()
+
+
+@lru_cache(maxsize=256)
+def in_source(source: str) -> References:
+    """Source that does not compile refers to nothing.
+
+    >>> found = in_source("df = df.dropna(); n = 1; print(n, lambda: rate.big)")
+    >>> sorted(found.reads), sorted(found.binds)
+    (['df', 'print', 'rate'], ['df', 'n'])
+    """
+    warnings.filterwarnings("ignore", module=_FILENAME)
+    try:
+        code = compile(source, _FILENAME, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return References()
+    return in_code(code)
+
+
+def in_code(code: CodeType) -> References:
+    reads, words = set(), set(code.co_names)
+    binds: set[str] = set()
+    for instruction in dis.get_instructions(code) if code.co_names else ():
+        if instruction.opname == "STORE_NAME":
+            binds.add(instruction.argval)
+        elif instruction.opname in ("LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS") or (
+            instruction.opname in ("LOAD_NAME", "DELETE_NAME") and instruction.argval not in binds
+        ):
+            reads.add(instruction.argval)
+    # A method cannot see what its class's body binds.
+    visible = binds if code.co_name == "<module>" else set()
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            inner = in_code(constant)
+            reads |= inner.reads - visible
+            words |= inner.words
+        elif isinstance(constant, str) and words & {"query", "eval"}:
+            reads.update(set(_QUERY_VARIABLE.findall(constant)) - visible)
+    return References(frozenset(reads), frozenset(binds), frozenset(words))
+
+
+def imports(source: str) -> Iterator[str]:
+    """The modules that `source` may import. It need not parse.
+
+    >>> list(imports("import os, numpy as np\\ndef f(:\\n    from scipy import stats"))
+    ['os', 'numpy', 'scipy', 'scipy.stats']
+    """
+    for package, listed in _IMPORT.findall(source):
+        if package:
+            yield package
+        for entry in filter(None, map(str.split, listed.split(","))):
+            yield f"{package}.{entry[0]}" if package else entry[0]

@@ -1,0 +1,182 @@
+"""Watch one statement or example while it runs: its time, its output and the lines it reaches."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+from doctest_complete.runner import limits
+from doctest_complete.runner.messages import Halt
+
+#: A timeout is raised again this often, in case the code catches it.
+_REPEAT_SECONDS = 0.05
+#: Tracing each line makes a loop several times slower, so it stops after this many.
+_TRACED_LINES = 50_000
+
+
+class Timeout(BaseException):
+    """Not an `Exception`, so that a candidate's ``except Exception`` lets it through."""
+
+
+class OutputLimit(BaseException):
+    """Raised in code that prints too much."""
+
+
+class Blocked(PermissionError):
+    """Raised in code that does what a trial may not."""
+
+
+class Watch:
+    """Remembers why the running code was stopped, even if the code catches the exception."""
+
+    def __init__(self) -> None:
+        self.halt: Halt | None = None
+        self.cause: BaseException | None = None
+
+    def reset(self) -> None:
+        self.halt = self.cause = None
+
+    def stop(self, halt: Halt, error: BaseException) -> BaseException:
+        """Note the first reason to stop, and hand `error` back to be raised."""
+        if self.halt is None:
+            self.halt, self.cause = halt, error
+        return error
+
+    def call(self, action: Callable[[], object], seconds: float) -> BaseException | None:
+        """Run `action` with a time limit, and give what it raised."""
+        running = True
+
+        def expire() -> BaseException | None:
+            message = f"still running after {seconds:g} s"
+            return self.stop("timeout", Timeout(message)) if running else None
+
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        alarm = _signal_alarm if on_main_thread and sys.platform != "win32" else _thread_alarm
+        with alarm(expire, seconds):
+            try:
+                try:
+                    action()
+                finally:
+                    running = False
+            except BaseException as error:
+                running = False  # The alarm may have struck inside the `finally`.
+                return error
+        return None
+
+
+Expire = Callable[[], BaseException | None]
+
+
+@contextmanager
+def _signal_alarm(expire: Expire, seconds: float) -> Iterator[None]:
+    def ring(number: int, frame: FrameType | None) -> None:
+        if error := expire():
+            raise error
+
+    if sys.platform != "win32":
+        handler = signal.signal(signal.SIGALRM, ring)
+        timer = signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8), _REPEAT_SECONDS)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, *timer)
+            signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+
+
+@contextmanager
+def _thread_alarm(expire: Expire, seconds: float) -> Iterator[None]:
+    """Stops Python code, but cannot cut a `sleep` or any other wait short."""
+    import ctypes
+
+    thread, done = ctypes.c_ulong(threading.get_ident()), threading.Event()
+
+    def ring() -> None:
+        wait = min(seconds, threading.TIMEOUT_MAX)
+        while not done.wait(wait) and expire():
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Timeout))
+            wait = _REPEAT_SECONDS
+
+    ringer = threading.Thread(target=ring, daemon=True)
+    ringer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ringer.join()
+
+
+class Output(io.StringIO):
+    """Standard output, with a limit. Its `display` shows values as the Python prompt does."""
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__()
+        self._watch = watch
+        #: The last value that was shown, with the text that came before it.
+        self.shown: tuple[str, Any] | None = None
+
+    def write(self, text: str) -> int:
+        if self.tell() + len(text) > limits.OUTPUT_CHARACTERS:
+            message = f"printed more than {limits.OUTPUT_CHARACTERS:,} characters"
+            raise self._watch.stop("crash", OutputLimit(message))
+        return super().write(text)
+
+    def close(self) -> None:
+        """Stay open, so that what was printed can be read."""
+
+    def display(self, value: object) -> None:
+        text = "" if value is None else repr(value) + "\n"
+        self.shown = (self.getvalue(), value)
+        if value is not None:
+            sys.stdout.write(text)
+            vars(builtins)["_"] = value
+
+    def take(self) -> str:
+        """What has been printed, ending in a newline as doctest makes it; then start afresh."""
+        text = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        self.shown = None
+        return text if text.endswith("\n") or not text else text + "\n"
+
+
+class Reach:
+    """Traces only functions that hold a line of the focus, and only until one is executed."""
+
+    def __init__(self, filename: str, focus: range) -> None:
+        self._filename, self._focus = filename, focus
+        self._budget = _TRACED_LINES
+        self.reached = False
+
+    def __enter__(self) -> None:
+        self._before = sys.gettrace(), threading.gettrace()
+        if self._focus:
+            sys.settrace(self._on_call)
+            threading.settrace(self._on_call)
+
+    def __exit__(self, *exception: object) -> None:
+        sys.settrace(self._before[0])
+        threading.settrace(self._before[1])
+
+    def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
+        code = frame.f_code
+        if code.co_filename == self._filename and any(
+            line in self._focus for _, _, line in code.co_lines() if line
+        ):
+            return self._on_line
+        return None
+
+    def _on_line(self, frame: FrameType, event: str, argument: object) -> Any:
+        self._budget -= 1
+        if frame.f_lineno in self._focus:
+            self.reached = True
+            sys.settrace(None)
+        elif self._budget < 0:
+            frame.f_trace_lines = False  # The line at which it returns or raises is still seen.
+        return self._on_line

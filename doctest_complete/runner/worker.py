@@ -1,0 +1,200 @@
+"""The worker: it keeps libraries imported, and starts and supervises a process for each trial.
+
+No candidate and no module of the user's ever runs here, so every trial starts from the same state.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from pickle import PickleBuffer
+
+from doctest_complete.runner import libraries, limits
+from doctest_complete.runner.channel import Channel, ready
+from doctest_complete.runner.messages import (
+    Copied,
+    Finished,
+    Forget,
+    Halt,
+    Job,
+    Preload,
+    Report,
+    Step,
+)
+from doctest_complete.runner.plan import make_plan
+from doctest_complete.runner.processes import describe_exit, remove_folder, start_python
+from doctest_complete.runner.surroundings import Surroundings
+from doctest_complete.runner.trial import run_trial
+from doctest_complete.values import Fault
+
+#: Threads that are known to cope with a fork.
+_HARMLESS_THREADS = ("jemalloc_bg_thd",)
+
+
+class ForkedTrial:
+    def __init__(self, worker: Worker, job: Job) -> None:
+        assert sys.platform != "win32"
+        plan = make_plan(job)
+        incoming, outgoing = os.pipe()
+        self.channel = Channel.over(incoming, outgoing)
+        self._pid = os.fork()
+        if self._pid == 0:
+            worker.channel.close()
+            run_trial(job, plan, worker.values, worker.surroundings, self.channel)
+        self.channel.outgoing.close()
+        self._code: int | None = None
+
+    def kill(self) -> None:
+        if self._code is None and sys.platform != "win32":
+            os.kill(self._pid, signal.SIGKILL)
+
+    def wait(self) -> int:
+        if self._code is None:
+            self._code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        return self._code
+
+
+class FreshTrial:
+    def __init__(self, worker: Worker, job: Job) -> None:
+        process, self.channel = start_python("trial", own_group=False)
+        self.kill, self.wait = process.kill, process.wait
+        values = [
+            Copied(value.name, PickleBuffer(value.data), tuple(map(PickleBuffer, value.buffers)))
+            for value in worker.values
+        ]
+        with suppress(EOFError):  # Its death is noticed when its events are read.
+            self.channel.send((job, values, worker.as_given, worker.modules))
+
+
+class Worker:
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.values: list[Copied] = []
+        self.modules: list[str] = []
+        self._can_fork = hasattr(os, "fork")
+        self._adopt(channel.receive())
+
+    def serve(self) -> None:
+        """Until the runner's process closes the channel or dies."""
+        while True:
+            message = self.channel.receive()
+            if isinstance(message, Surroundings):
+                self._adopt(message)
+            elif isinstance(message, Preload):
+                self._preload(message.modules)
+            elif isinstance(message, Copied):
+                self.values.append(message)
+            elif isinstance(message, Forget):
+                self.values = []
+            else:
+                self._run(message)
+
+    def _adopt(self, surroundings: Surroundings) -> None:
+        self.as_given = surroundings
+        self.surroundings = replace(surroundings, options=dict(surroundings.options))
+        self.modules = []
+        surroundings.adopt()
+
+    def _preload(self, modules: Iterable[str]) -> None:
+        self.modules += modules
+        if self._can_fork:
+            count = len(sys.modules)
+            libraries.preload(modules)
+            if len(sys.modules) != count:
+                self._can_fork = _is_single_threaded()
+                gc.freeze()  # A collection in a trial would otherwise copy every page.
+
+    def _run(self, job: Job) -> None:
+        self.surroundings.set_options()
+        with suppress(OSError):  # On a full disk, only code that needs the folder should fail.
+            Path(job.folder).mkdir(mode=0o700)
+        trial = ForkedTrial(self, job) if self._can_fork else FreshTrial(self, job)
+        try:
+            report, imported = self._supervise(trial, job)
+            trial.kill()
+            remove_folder(job.folder)
+            self.channel.send(report)
+        finally:
+            trial.kill()
+            trial.wait()
+            trial.channel.close()
+            remove_folder(job.folder)
+        if imported:
+            self._preload(imported)
+
+    def _supervise(self, trial: ForkedTrial | FreshTrial, job: Job) -> tuple[Report, Iterable[str]]:
+        report = Report(Step("start", 2 * limits.LOAD_SECONDS))
+        deadline = time.monotonic() + report.step.seconds
+        while (left := deadline + limits.GRACE_SECONDS - time.monotonic()) > 0:
+            waiting = ready([self.channel, trial.channel], min(left, 60))
+            if self.channel in waiting:
+                raise EOFError  # The runner says nothing during a trial, so it has gone.
+            if not waiting:
+                continue
+            try:
+                event = trial.channel.receive()
+            except EOFError:
+                trial.kill()
+                _blame(report, job, "crash", describe_exit(trial.wait()))
+                return report, ()
+            if isinstance(event, Finished):
+                return report, event.imported
+            report.add(event)
+            deadline = time.monotonic() + report.step.seconds
+        _blame(report, job, "timeout", f"still running after {report.step.seconds:g} s")
+        return report, ()
+
+
+def _blame(report: Report, job: Job, halt: Halt, message: str) -> None:
+    step = report.step
+    fault = Fault(halt.capitalize(), message)
+    if step.line:
+        code = step.subject.strip().partition("\n")[0]
+        fault = Fault(fault.error_type, message, job.program.filename, step.line, code)
+    report.cut_short(fault, halt)
+
+
+def _is_single_threaded() -> bool:
+    """A fork copies one thread: a lock that another holds would stay locked for ever."""
+    others = []
+    with suppress(OSError):
+        tasks = [
+            task for task in Path("/proc/self/task").iterdir() if task.name != str(os.getpid())
+        ]
+        others = [(task / "comm").read_text().strip() for task in tasks]
+    return threading.active_count() == 1 and all(name in _HARMLESS_THREADS for name in others)
+
+
+class _Orphaned(BaseException):
+    """The runner's process has died."""
+
+
+def _watch_parent() -> None:
+    """The channel stays open if the parent has forked, and is not read during an import."""
+    if sys.platform != "win32":
+        parent = os.getppid()
+
+        def check(*ignored: object) -> None:
+            if os.getppid() != parent:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise _Orphaned
+
+        signal.signal(signal.SIGALRM, check)
+        signal.setitimer(signal.ITIMER_REAL, 1, 1)
+
+
+def main() -> None:
+    channel = Channel.take_standard_streams()
+    gc.freeze()
+    with suppress(EOFError, _Orphaned):
+        _watch_parent()
+        Worker(channel).serve()
+    os._exit(0)  # A library's threads must not keep it alive.
