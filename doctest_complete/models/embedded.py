@@ -11,11 +11,10 @@ from doctest_complete.errors import ModelError
 from doctest_complete.events import Emit, Progress
 from doctest_complete.models.failures import Failure
 from doctest_complete.models.llama import Capacity, LlamaClient
-from doctest_complete.models.server import Options, Server
+from doctest_complete.models.server import WINDOW, Options, Server
 from doctest_complete.models.weights import Weights
 from doctest_complete.protocols import Reply, Request
 
-WINDOW = 4096
 IDLE_SECONDS = 600
 SAMPLES_AT_ONCE = 8
 # A slot remembers the last prompt that it read. Each kind of prompt has its own, so that a draft
@@ -62,7 +61,7 @@ class EmbeddedModel:
         weights = self._weights.fetch(self._emit)
         stop_server()
         self._emit(Progress(f"Loading {self._weights.name}"))
-        _server = Server(Options(str(weights), SLOTS, WINDOW, IDLE_SECONDS))
+        _server = Server(Options(str(weights), SLOTS, idle_seconds=IDLE_SECONDS))
         return _server
 
 

@@ -32,7 +32,7 @@ def obtain(repo: str, file: str | None, workshop: Path, emit: Emit) -> Path:
         return _convert(repo, checkpoint, workshop, emit)
     if not file:
         with _hub_errors(repo):
-            files = huggingface_hub.list_repo_files(repo)
+            files = huggingface_hub.HfApi().list_repo_files(repo)
         file = choose_gguf(files)
         if not file and not {*convert.DESCRIPTION, convert.TENSORS} <= set(files):
             raise _unusable(repo)
@@ -122,7 +122,7 @@ def _hub_errors(repo: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if type(error) in (OSError, PermissionError) and getattr(error, "errno", None):
+        if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
             raise  # The disk's fault, not the hub's.
         # The hub's client wraps some refusals in the error that it raises when offline.
         cause = error.__cause__ if error.__cause__ and not hasattr(error, "response") else error

@@ -30,7 +30,7 @@ class Capacity:
 
 
 class LlamaClient:
-    """Raises `Failure`. It uses the standard library, which imports fast and follows no redirect."""
+    """Raises `Failure`. The standard library's client imports fast and follows no redirect."""
 
     def __init__(self, url: str, key: str | None) -> None:
         self._url = urlsplit(url)
@@ -59,7 +59,7 @@ class LlamaClient:
         if room < min(SHORTEST_REPLY, request.max_tokens):
             raise ModelError(
                 f"The prompt takes {len(prompt)} tokens, and this model has {capacity.window} for "
-                "a prompt and its reply. Shorten the cell, or choose a --model with a larger window."
+                "a prompt and its reply. Shorten the cell, or choose a --model that takes more."
             )
         length = min(request.max_tokens, room)
         at_once = min(capacity.slots, room // length)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+import itertools
+import json
+from collections.abc import Generator, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
 import openai
 
+from doctest_complete.models.failures import Failure
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.transport import Piece, as_failures, client_options
 from doctest_complete.protocols import Request
@@ -16,15 +19,34 @@ from doctest_complete.protocols import Request
 def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Piece]:
     messages = [{"role": "system", "content": request.system}] if request.system else []
     messages.append({"role": "user", "content": request.user})
-    with as_failures(openai):
-        create: Any = _client(endpoint).chat.completions.create
-        answer = create(model=endpoint.model, messages=messages, **options)
-        if not options.get("stream"):
-            yield from _pieces(answer)
+    # The SDK's parsed stream hides [DONE], which alone tells some servers' end from a break.
+    create: Any = _client(endpoint).chat.completions.with_streaming_response.create
+    with as_failures(openai), create(model=endpoint.model, messages=messages, **options) as answer:
+        if answer.headers.get("content-type", "").startswith("application/json"):
+            yield from _pieces(answer.json())
             return
-        with answer:
-            for chunk in answer:
-                yield from _pieces(chunk)
+        begun = set()
+        for data in event_data(answer.iter_bytes()):
+            if data == "[DONE]":
+                yield from (Piece(sample, finished=True) for sample in begun)
+                return
+            for piece in _pieces(json.loads(data)):
+                begun.add(piece.sample)
+                yield piece
+
+
+def event_data(chunks: Iterable[bytes]) -> Iterator[str]:
+    """The data of each server-sent event, however the bytes are cut.
+
+    >>> list(event_data([b": ping\\n\\ndata: caf\\xc3", b"\\xa9\\r\\n\\r\\ndata:[DONE]"]))
+    ['café', '[DONE]']
+    """
+    rest = b""
+    for chunk in itertools.chain(chunks, [b"\n"]):
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:") and (data := line.removeprefix(b"data:").strip()):
+                yield data.decode(errors="replace")
 
 
 @lru_cache(maxsize=8)
@@ -32,21 +54,29 @@ def _client(endpoint: Endpoint) -> openai.OpenAI:
     return openai.OpenAI(**client_options(openai, endpoint))
 
 
-def _pieces(chunk: Any) -> Iterator[Piece]:
-    """Compatible servers leave out any field that they please; the SDK then has None."""
-    for choice in chunk.choices or ():
-        part = getattr(choice, "delta", None) or getattr(choice, "message", None)
+def _pieces(chunk: dict[str, Any]) -> Iterator[Piece]:
+    """Compatible servers leave out any field that they please, or make it null."""
+    if chunk.get("error"):
+        raise Failure(500, json.dumps(chunk))
+    for choice in chunk.get("choices") or ():
+        part = choice.get("delta") or choice.get("message") or {}
         yield Piece(
-            sample=choice.index or 0,
-            text=getattr(part, "content", None) or "",
-            finished=bool(choice.finish_reason),
-            cut_off=choice.finish_reason == "length",
-            reasoned=any(getattr(part, name, None) for name in ("reasoning", "reasoning_content")),
+            sample=choice.get("index") or 0,
+            text=_text(part.get("content")),
+            finished=bool(choice.get("finish_reason") or choice.get("message")),
+            cut_off=choice.get("finish_reason") == "length",
+            reasoned=bool(part.get("reasoning") or part.get("reasoning_content")),
         )
-    if usage := chunk.usage:
-        cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
+    if usage := chunk.get("usage"):
+        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
         yield Piece(
-            reasoned=bool(getattr(usage.completion_tokens_details, "reasoning_tokens", None)),
-            prompt_tokens=(usage.prompt_tokens or 0) - cached,
-            completion_tokens=usage.completion_tokens or 0,
+            reasoned=bool((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
+            prompt_tokens=(usage.get("prompt_tokens") or 0) - cached,
+            completion_tokens=usage.get("completion_tokens") or 0,
         )
+
+
+def _text(content: str | list[dict[str, Any]] | None) -> str:
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content)
+    return content or ""

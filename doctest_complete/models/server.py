@@ -21,18 +21,27 @@ else:
     CREATION_FLAGS = 0
 
 
+#: The tokens that one prompt and its reply may take.
+WINDOW = 4096
+
+
+def new_key() -> str:
+    return secrets.token_hex(16)
+
+
 @dataclass(frozen=True)
 class Options:
     weights: str
     #: Replies that can be written at once, and the tokens that they share.
     slots: int
-    context: int
+    context: int = WINDOW
+    window: int = WINDOW
     #: The weights leave memory after this long without a request; -1 is never.
     idle_seconds: int = -1
     host: str = "127.0.0.1"
     #: 0 takes a free one.
     port: int = 0
-    key: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
+    key: str = field(default_factory=new_key, repr=False)
     threads: int = field(default_factory=machine.cores)
 
 

@@ -49,6 +49,7 @@ def _parameters(xllamacpp: Any, options: dict[str, Any]) -> Any:
     parameters.n_ctx = options["context"]
     # In one pool of context, the samples of a request share their prompt.
     parameters.kv_unified = True
+    parameters.kv_unified_per_slot = options["window"]
     parameters.cache_ram_mib = 0
     # A cancelled request is noticed only between batches.
     parameters.n_batch = parameters.n_ubatch = 64

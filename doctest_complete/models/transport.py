@@ -64,6 +64,8 @@ def client_options(sdk: Any, endpoint: Endpoint) -> dict[str, Any]:
 def as_failures(sdk: Any) -> Iterator[None]:
     try:
         yield
+    except Failure:
+        raise
     except sdk.APIError as error:
         response = getattr(error, "response", None)
         if response is not None and response.status_code != 200:
