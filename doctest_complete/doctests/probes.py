@@ -17,8 +17,8 @@ from doctest_complete.values import Example, Target
 #: Examples that run in order and share their names, as those of one docstring do.
 Script = tuple[Example, ...]
 
-MOST_PROBES = 60
-_VARIED = 16
+MOST_PROBES = 80
+_VARIED = 12
 
 
 def probes(site: Site, scripts: Sequence[Script]) -> list[Script]:
@@ -41,7 +41,8 @@ def _from_example(site: Site, script: Script, at: int) -> Iterator[Script]:
             continue
         target = _target(site, name)
         varied = vary([pattern.source], target, seed=at, limit=_VARIED)
-        for call in filter(None, chain(*zip_longest(_at_bounds(pattern, site), varied))):
+        aimed = _aimed(pattern, _telling_numbers(site, script))
+        for call in filter(None, chain(*zip_longest(aimed, varied))):
             if name == own and literal_call(call, target):
                 yield (Example(call, origin="observed"),)
             else:
@@ -49,15 +50,26 @@ def _from_example(site: Site, script: Script, at: int) -> Iterator[Script]:
                 yield (*script[:at], changed, *script[at + 1 :])
 
 
-def _at_bounds(pattern: Pattern, site: Site) -> Iterator[str]:
-    """Calls whose arguments lie on the code's own numbers, or on one another."""
-    constants = [node.value for node in ast.walk(site.definition) if isinstance(node, ast.Constant)]
-    numbers = [n for n in (*constants, *pattern.values) if isinstance(n, int | float)]
-    numbers = [n for n in dict.fromkeys(numbers) if not isinstance(n, bool)]
-    for number in (*numbers, *(n + 1 for n in numbers), *(n - 1 for n in numbers)):
-        for at, value in enumerate(pattern.values):
-            for new in _reaching(value, number):
-                yield pattern.fill([*pattern.values[:at], new, *pattern.values[at + 1 :]])
+def _telling_numbers(site: Site, script: Script) -> list[float]:
+    """The numbers in the code and in its examples, and their neighbours."""
+    trees = [site.definition, *filter(None, (parse(example.source) for example in script))]
+    values = [node.value for t in trees for node in ast.walk(t) if isinstance(node, ast.Constant)]
+    numbers = [n for n in values if isinstance(n, int | float) and not isinstance(n, bool)]
+    return list(dict.fromkeys(number + step for step in (0, 1, -1) for number in numbers))
+
+
+def _aimed(pattern: Pattern, numbers: list[float]) -> Iterator[str]:
+    """Calls with one argument changed to where bugs tend to show."""
+    changes = [(at, new) for at, old in enumerate(pattern.values) for new in _roughened(old)]
+    for number in numbers:
+        for at, old in enumerate(pattern.values):
+            changes += [(at, new) for new in _reaching(old, number)]
+    for at, new in changes:
+        yield pattern.fill([*pattern.values[:at], new, *pattern.values[at + 1 :]])
+
+
+def _roughened(value: object) -> list[object]:
+    return [f" {value} ", value.swapcase()] if isinstance(value, str) else []
 
 
 def _reaching(value: object, number: float) -> Iterator[object]:

@@ -10,23 +10,31 @@ from doctest_complete.steps.diagnosis import diagnose
 from doctest_complete.steps.mutants import Mutant
 from doctest_complete.values import Example
 
-CHECK_THIS = "This example would catch it. Its output is what the code gives today, so check it:"
-NO_PROPOSAL = "No input that was tried tells it apart. It may be equivalent to your code."
-
 
 @dataclass(frozen=True)
-class Survivor:
-    """A planted bug that every example let pass."""
+class Gap:
+    """Planted bugs that every example let pass, and one example that would catch them all."""
 
-    mutant: Mutant
-    #: The function or method that it was planted in.
+    #: The function or method that they were planted in.
     name: str
-    #: An example that catches it, after any set-up; empty where none was found.
+    survivors: tuple[Mutant, ...]
+    #: The example, after any set-up; empty for the survivors that none was found for.
     proposal: tuple[Example, ...] = ()
 
     @property
-    def diff(self) -> str:
-        return f"-{self.mutant.before}\n+{self.mutant.after}"
+    def diffs(self) -> list[str]:
+        return [f"-{mutant.before}\n+{mutant.after}" for mutant in self.survivors]
+
+    @property
+    def kinds(self) -> str:
+        return ", ".join(dict.fromkeys(mutant.kind for mutant in self.survivors))
+
+    @property
+    def advice(self) -> str:
+        them, they = ("it", "It") if len(self.survivors) == 1 else ("them", "They")
+        if self.proposal:
+            return f"This would catch {them}. The output is what the code gives today: check it."
+        return f"No input that was tried shows {them}. {they} may be equivalent to your code."
 
     @property
     def doctest(self) -> str:
@@ -43,7 +51,7 @@ class Survivor:
 @dataclass(frozen=True)
 class Strength:
     planted: int
-    survivors: tuple[Survivor, ...]
+    gaps: tuple[Gap, ...]
 
     @property
     def sentence(self) -> str:
@@ -52,7 +60,8 @@ class Strength:
         'Your examples catch 9 of 9 bugs.'
         """
         bugs = "bug" if self.planted == 1 else "bugs"
-        return f"Your examples catch {self.planted - len(self.survivors)} of {self.planted} {bugs}."
+        caught = self.planted - sum(len(gap.survivors) for gap in self.gaps)
+        return f"Your examples catch {caught} of {self.planted} {bugs}."
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,12 @@ class Report:
 
     @property
     def sentence(self) -> str:
-        return _tally(self.checks) if self.checks else "No examples were run."
+        tally = _tally(self.checks) if self.checks else "No examples were run."
+        return f"{tally} {self.strength.sentence}" if self.strength else tally
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return self.strength.gaps if self.strength else ()
 
 
 def overall(reports: Sequence[Report]) -> tuple[str, str]:
@@ -95,17 +109,15 @@ def as_text(reports: Sequence[Report]) -> str:
     """The reports for a terminal."""
     lines = [": ".join(overall(reports))]
     for report in reports:
-        lines += ["", f"{report.name}: {report.sentence}"]
+        lines.append(f"{report.name}: {report.sentence}")
         lines += [f"  {text}" for text in (*report.errors, *report.notes)]
         lines += [f"  {diagnose(check)}" for check in report.checks if not check.passed]
-        if report.strength:
-            lines.append(f"  {report.strength.sentence}")
-            for survivor in report.strength.survivors:
-                lines += ["", f"  Not caught in {survivor.name} ({survivor.mutant.kind}):"]
-                lines += [f"    {line[0]} {line[1:]}" for line in survivor.diff.split("\n")]
-                lines.append(f"  {CHECK_THIS if survivor.proposal else NO_PROPOSAL}")
-                lines += [f"    {line}" for line in survivor.doctest.splitlines()]
-    return "\n".join(lines)
+        for gap in report.gaps:
+            diff = "\n".join(gap.diffs).split("\n")
+            lines.append(f"  Not caught in {gap.name} ({gap.kinds}):")
+            lines += [f"    {line[0]} {line[1:]}" for line in diff]
+            lines += [f"  {gap.advice}", *(f"    {line}" for line in gap.doctest.splitlines()), ""]
+    return "\n".join(lines).rstrip()
 
 
 def _tally(checks: Sequence[Check]) -> str:

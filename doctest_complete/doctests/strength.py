@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from doctest_complete.doctests.collect import Subject
 from doctest_complete.doctests.grafts import OUT_OF_STEPS, STEPS, Site
 from doctest_complete.doctests.probes import Script, probes
-from doctest_complete.doctests.report import Strength, Survivor
+from doctest_complete.doctests.report import Gap, Strength
 from doctest_complete.protocols import Outcome, Runner
 from doctest_complete.steps.mutants import Mutant, mutants
 from doctest_complete.values import Example
@@ -35,7 +35,7 @@ def measure(subject: Subject, runner: Runner, timeout: float) -> Strength | str:
         return "there is nothing in it to change" if sites else "its source is not available"
     count = min(len(planted), MOST_MUTANTS)
     planted = [planted[at * len(planted) // count] for at in range(count)]
-    survivors: list[Survivor] = []
+    gaps: list[Gap] = []
     for site in sites:
         own = [mutant for home, mutant in planted if home is site]
         if not own:
@@ -44,8 +44,8 @@ def measure(subject: Subject, runner: Runner, timeout: float) -> Strength | str:
         if bench is None:
             return "its examples do not pass on a copy of the notebook's names"
         uncaught = [mutant for mutant in own if bench.passes(mutant.source, scripts)]
-        survivors += _with_proposals(uncaught, bench, scripts) if uncaught else []
-    return Strength(count, tuple(survivors))
+        gaps += _gaps(uncaught, bench, scripts) if uncaught else []
+    return Strength(count, tuple(gaps))
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,13 @@ class _Bench:
         return replace(self, steps=steps, seconds=min(seconds, self.seconds))
 
 
-def _with_proposals(
-    uncaught: list[Mutant], bench: _Bench, scripts: Sequence[Script]
-) -> list[Survivor]:
+def _gaps(uncaught: list[Mutant], bench: _Bench, scripts: Sequence[Script]) -> list[Gap]:
     candidates = probes(bench.site, scripts)
     # Two runs show which outputs vary by themselves.
     first, second = (bench.run(bench.site.source, candidates) for _ in range(2))
     observed = map(_observed, candidates, first, second)
     usable = [script for script in observed if script]
-    survivors = []
+    caught_by: dict[Script, list[Mutant]] = {}
     for mutant in uncaught:
         catching = (
             script[: at + 1]
@@ -95,8 +93,11 @@ def _with_proposals(
             for at, outcome in enumerate(outcomes)
             if not outcome.passed and outcome.halt != "not run"
         )
-        survivors.append(Survivor(mutant, bench.site.part.name, min(catching, key=len, default=())))
-    return survivors
+        # One that is proposed already saves the user an example.
+        best = min(catching, key=lambda script: (script not in caught_by, len(script)), default=())
+        caught_by.setdefault(best, []).append(mutant)
+    gaps = [Gap(bench.site.part.name, tuple(some), script) for script, some in caught_by.items()]
+    return sorted(gaps, key=lambda gap: not gap.proposal)
 
 
 def _observed(script: Script, first: list[Outcome], second: list[Outcome]) -> Script:
@@ -106,6 +107,7 @@ def _observed(script: Script, first: list[Outcome], second: list[Outcome]) -> Sc
         if outcome.got != again.got or not _is_exemplary(outcome):
             break
         is_same = outcome.passed and example.origin != "observed"
+        # Set-up, which shows nothing, has nothing to check.
         origin = "observed" if outcome.got else "user"
         kept.append(example if is_same else Example(example.source, outcome.got, origin))
     return tuple(kept)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from doctest_complete.doctests.report import CHECK_THIS, NO_PROPOSAL, Report, Survivor, overall
+from doctest_complete.doctests.report import Gap, Report, overall
 from doctest_complete.notebook import markup
 from doctest_complete.result import Check
 from doctest_complete.steps.diagnosis import diagnose
@@ -12,7 +12,7 @@ from doctest_complete.steps.diagnosis import diagnose
 _LOOKS: dict[str, tuple[markup.Tone, str]] = {
     "PASSED": ("good", "✓"),
     "FAILED": ("bad", "✗"),
-    "UNVERIFIED": ("care", "?"),
+    "UNVERIFIED": ("care", "○"),
     "SKIPPED": ("plain", "·"),
 }
 
@@ -20,23 +20,20 @@ _LOOKS: dict[str, tuple[markup.Tone, str]] = {
 def doctests_html(reports: Sequence[Report]) -> str:
     status, sentence = overall(reports)
     tone, sign = _LOOKS[status]
-    if tone == "good" and any(report.strength and report.strength.survivors for report in reports):
+    if tone == "good" and any(report.gaps for report in reports):
         tone = "care"
     sections = (_section(report, alone=len(reports) == 1) for report in reports)
-    return markup.card(tone, markup.headline(f"{sign} {status}", sentence), *sections)
+    return markup.card(tone, markup.headline(f"{sign} {status.capitalize()}", sentence), *sections)
 
 
 def _section(report: Report, *, alone: bool) -> str:
-    strength = report.strength
-    survivors = strength.survivors if strength else ()
-    sentence = f"{report.sentence} {strength.sentence}" if strength else report.sentence
     html = (
         markup.bullets(map(markup.prose, (*report.errors, *report.notes)))
         + markup.table(("", "Example", "Expected", "Got", ""), map(_row, report.checks))
-        + "".join(map(_survivor, survivors))
+        + "".join(map(_gap, report.gaps))
     )
-    title = f"`{report.name}`: {sentence}"
-    needs_a_look = alone or not report.passed or bool(survivors or report.notes)
+    title = f"`{report.name}`: {report.sentence}"
+    needs_a_look = alone or not report.passed or bool(report.gaps or report.notes)
     return markup.fold(title, html, unfolded=needs_a_look) or markup.paragraph(markup.prose(title))
 
 
@@ -53,11 +50,11 @@ def _row(check: Check) -> list[str]:
     ]
 
 
-def _survivor(survivor: Survivor) -> str:
-    where = markup.prose(f"in `{survivor.name}` ({survivor.mutant.kind}):")
+def _gap(gap: Gap) -> str:
+    where = f"{markup.prose(f'in `{gap.name}`')} {markup.small(gap.kinds)}"
     return (
-        markup.paragraph(f"{markup.toned('care', 'Not caught')} {where}")
-        + markup.diff(survivor.diff)
-        + markup.paragraph(markup.small(CHECK_THIS if survivor.proposal else NO_PROPOSAL))
-        + markup.verbatim(survivor.doctest)
+        markup.paragraph(f"<b>{markup.toned('care', 'Not caught')}</b> {where}")
+        + markup.diff("\n@@\n".join(gap.diffs))
+        + markup.paragraph(markup.small(gap.advice))
+        + markup.verbatim(gap.doctest)
     )

@@ -9,7 +9,7 @@ from enum import Enum
 
 from doctest_complete.steps.imports import is_installed
 from doctest_complete.steps.indentation import indent_code
-from doctest_complete.steps.outline import Outline, imported_names, outline, words_of
+from doctest_complete.steps.signature import Signature, imported_names, signature_of, words_of
 from doctest_complete.steps.syntax import Function, definitions, parse
 from doctest_complete.values import Context, Target
 
@@ -38,14 +38,14 @@ class Clue(Enum):
 
 
 def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
-    shape = outline(target)
-    function = shape.function
+    signature = signature_of(target)
+    function = signature.function
     trees = _own_code(target, code)
-    aliases = shape.imports | {k: v for tree in trees for k, v in imported_names(tree).items()}
-    defaults = [parameter.default for parameter in shape.parameters if parameter.default]
+    aliases = signature.imports | {k: v for tree in trees for k, v in imported_names(tree).items()}
+    defaults = [parameter.default for parameter in signature.parameters if parameter.default]
     reach = [*trees, *defaults, *_helpers(target, trees)]
     examples = [example for example in target.examples if example.origin == "user"]
-    required = [parameter for parameter in shape.parameters if parameter.default is None]
+    required = [parameter for parameter in signature.parameters if parameter.default is None]
     returns = [ast.unparse(function.returns).strip("'")] if function and function.returns else []
     lines = {
         Clue.NAME: [" ".join(words_of(target.name))],
@@ -55,7 +55,7 @@ def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
             n for p in required if p.annotation for n in _uses(p.annotation, aliases)
         ],
         Clue.RETURNS: returns + [text for tree in trees for text in _returned(tree)],
-        Clue.HEADER: _header(shape),
+        Clue.HEADER: _header(signature),
         Clue.USES: [name for tree in reach for name in _uses(tree, aliases)],
         Clue.STRING: [text for tree in reach for text in _strings(tree)],
         Clue.EXAMPLE: [example.source for example in examples],
@@ -66,22 +66,24 @@ def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
 
 def missing_modules(target: Target, context: Context, code: str | None = None) -> list[str]:
     """The modules that the prompt imports, the target needs, and nobody has installed."""
-    shape = outline(target)
+    signature = signature_of(target)
     trees: list[ast.AST] = [*_own_code(target, code)]
     trees += _helpers(target, trees)
-    if shape.function:
-        trees += [shape.function.args, *shape.function.decorator_list]
-    for holder in shape.holders:
+    if signature.function:
+        trees += [signature.function.args, *signature.function.decorator_list]
+    for holder in signature.holders:
         trees += [*holder.decorator_list, *getattr(holder, "bases", ())]
     needed = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    modules = {shape.imports[name].partition(".")[0] for name in needed & shape.imports.keys()}
+    modules = {
+        signature.imports[name].partition(".")[0] for name in needed & signature.imports.keys()
+    }
     # A relative import ("") may be found beside the file, and only a run can tell.
     return sorted(m for m in modules if m and m not in context.modules and not is_installed(m))
 
 
 def _own_code(target: Target, code: str | None) -> list[ast.AST]:
     """The target's statements: the candidate's, else those that are there so far."""
-    function = outline(target).function
+    function = signature_of(target).function
     if target.task_type == "LINE":
         whole = parse(target.shown + (code or ""))
         found = next((p[-1] for p in definitions(whole)), function) if whole else function
@@ -92,25 +94,27 @@ def _own_code(target: Target, code: str | None) -> list[ast.AST]:
 
 def _helpers(target: Target, trees: list[ast.AST]) -> list[ast.AST]:
     """The prompt's other functions that the code or the prose refers to."""
-    shape = outline(target)
+    signature = signature_of(target)
     names = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
     # A plain word in prose is no reference, even if a function has that name.
     names.update(re.findall(r"(?<=`)\w+|\w+(?=\()|[^\W_]+_\w+", target.prose))
     return [
         statement
-        for node in shape.module.body
-        if isinstance(node, Function) and node.name in names and node is not shape.function
+        for node in signature.module.body
+        if isinstance(node, Function) and node.name in names and node is not signature.function
         for statement in node.body
     ]
 
 
-def _header(shape: Outline) -> list[str]:
-    functions = [node for node in (*shape.holders, shape.function) if isinstance(node, Function)]
+def _header(signature: Signature) -> list[str]:
+    functions = [
+        node for node in (*signature.holders, signature.function) if isinstance(node, Function)
+    ]
     found = ["async def" for node in functions[:1] if isinstance(node, ast.AsyncFunctionDef)]
-    if shape.holders and isinstance(shape.holders[0], ast.ClassDef) and functions:
+    if signature.holders and isinstance(signature.holders[0], ast.ClassDef) and functions:
         found += [argument.arg for argument in functions[0].args.args[:1]]
         found += [argument.arg for argument in functions[0].args.posonlyargs[:1]]
-    return found + ["@" + decorator for decorator in shape.decorators]
+    return found + ["@" + decorator for decorator in signature.decorators]
 
 
 def _uses(tree: ast.AST, aliases: dict[str, str]) -> Iterator[str]:

@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 from doctest_complete.result import Check
 from doctest_complete.steps.conversions import conversions, convert_returns
 from doctest_complete.steps.imports import import_for, undefined_name
-from doctest_complete.steps.outline import imported_names, outline
 from doctest_complete.steps.scope import unbound_names
+from doctest_complete.steps.signature import imported_names, signature_of
 from doctest_complete.steps.syntax import parse
 from doctest_complete.values import Context, Target
 
@@ -30,7 +30,7 @@ def fixes(target: Target, code: str, checks: Sequence[Check], context: Context) 
 def foreign_imports(target: Target, code: str, available: Collection[str]) -> tuple[str, ...]:
     """The third-party modules that the code imports, and neither prompt nor kernel has."""
     tree = parse(code) if target.task_type == "FUNCTION_BODY" else None
-    allowed = {"", *sys.stdlib_module_names, *available, *_modules(outline(target).module)}
+    allowed = {"", *sys.stdlib_module_names, *available, *_modules(signature_of(target).module)}
     return tuple(module for module in _modules(tree) if module not in allowed) if tree else ()
 
 
@@ -45,7 +45,7 @@ def _missing_imports(
     names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     reported = {undefined_name(check.fault) for check in checks} & names
     unbound = {*unbound_names(target, code, context.names), *reported} - set(imported_names(tree))
-    available = {*context.modules, *_modules(outline(target).module)}
+    available = {*context.modules, *_modules(signature_of(target).module)}
     attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
     statements = set()
     for name in unbound:

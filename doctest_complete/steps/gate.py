@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from doctest_complete.steps.clues import missing_modules
-from doctest_complete.steps.outline import outline, words_of
 from doctest_complete.steps.samples import guess_kind
+from doctest_complete.steps.signature import signature_of, words_of
 from doctest_complete.steps.syntax import parse_expression
 from doctest_complete.values import Assumption, Context, Target
 
@@ -46,7 +46,7 @@ def examine(target: Target, context: Context) -> Gate:
     if target.task_type == "LINE" or target.body is not None:
         return Gate(warnings=warnings)
     if not _has_purpose(target):
-        names = " and ".join(f"`{parameter.name}`" for parameter in outline(target).parameters)
+        names = " and ".join(f"`{parameter.name}`" for parameter in signature_of(target).parameters)
         question = f"What should `{target.name}` " + (f"return, given {names}?" if names else "do?")
         advice = "Say so in a docstring, or add an example."
         return Gate(question=f"{question} {advice}", warnings=warnings)
@@ -87,23 +87,23 @@ def _does(target: Target) -> Iterator[Assumption]:
 def _takes(target: Target) -> Iterator[Assumption]:
     if target.examples:
         return
-    unstated = [p for p in outline(target).parameters if not (p.annotation or p.default)]
+    unstated = [p for p in signature_of(target).parameters if not (p.annotation or p.default)]
     guesses = [f"`{p.name}` is {kind.words}" for p in unstated if (kind := guess_kind(p.name))]
     if guesses:
         yield Assumption(", and ".join(guesses[:3]) + ".", "medium")
 
 
 def _returns(target: Target) -> Iterator[Assumption]:
-    shape = outline(target)
-    if target.examples or not shape.function or shape.function.returns:
+    signature = signature_of(target)
+    if target.examples or not signature.function or signature.function.returns:
         return
     if _SAYS_RETURN.search(target.prose):
         return
     verb = next(iter(words_of(target.name)), "")
     if verb in _PREDICATES:
         yield Assumption("It returns True or False.", "high")
-    elif verb in _CHANGERS and not shape.is_method and not re.search("in.?place", target.prose):
-        for first in shape.parameters[:1]:
+    elif verb in _CHANGERS and not signature.is_method and not re.search("in.?place", target.prose):
+        for first in signature.parameters[:1]:
             yield Assumption(f"It returns a new value, not a changed `{first.name}`.", "medium")
 
 
@@ -115,7 +115,7 @@ def _raises(target: Target) -> Iterator[Assumption]:
     # Only these have no natural answer for nothing at all.
     picks = r"\b(max\w*|min|minimum|largest|smallest|longest|shortest|mean|average|median|mode)\b"
     if re.search(picks, " ".join([*words_of(target.name), target.prose.lower()])):
-        for parameter in outline(target).parameters[:1]:
+        for parameter in signature_of(target).parameters[:1]:
             annotation = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
             kind = guess_kind(parameter.name)
             if annotation.startswith(("list", "sequence")) or (kind and kind.is_collection):

@@ -12,8 +12,8 @@ from random import Random
 
 from doctest_complete.steps.call_patterns import Pattern, is_call_of, literal_arguments, spell
 from doctest_complete.steps.imports import ALIASES
-from doctest_complete.steps.outline import Parameter, outline, words_of
 from doctest_complete.steps.samples import guess_kind, sample_for
+from doctest_complete.steps.signature import Parameter, signature_of, words_of
 from doctest_complete.steps.syntax import Definition, parse, parse_expression
 from doctest_complete.steps.variations import Promises, Variation, edges
 from doctest_complete.values import Context, Target
@@ -54,15 +54,15 @@ def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tupl
 
 def from_signature(target: Target, context: Context, *, seed: int, limit: int) -> tuple[str, ...]:
     """Calls made from annotations, defaults, parameters' names and the notebook's variables."""
-    shape = outline(target)
-    needs_instance = shape.is_method and "classmethod" not in shape.decorators
-    if shape.function is None or target.entry != target.qualname or needs_instance:
+    signature = signature_of(target)
+    needs_instance = signature.is_method and "classmethod" not in signature.decorators
+    if signature.function is None or target.entry != target.qualname or needs_instance:
         return ()
     calls = []
     for use_variables in (False, True):
         unused = list(context.variables) if use_variables else []
         arguments: list[str] = []
-        for parameter in shape.parameters:
+        for parameter in signature.parameters:
             kind = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
             fitting = [v for v in unused if not kind or v.type_name.lower() in kind]
             text = _argument(parameter)
@@ -76,7 +76,7 @@ def from_signature(target: Target, context: Context, *, seed: int, limit: int) -
                 arguments.append(f"{parameter.name}={text}" if by_name else text)
         else:
             call = f"{target.entry}({', '.join(arguments)})"
-            is_async = isinstance(shape.function, ast.AsyncFunctionDef)
+            is_async = isinstance(signature.function, ast.AsyncFunctionDef)
             calls.append(f"asyncio.run({call})" if is_async else call)
     first = list(dict.fromkeys(calls))[:limit]
     return (*first, *vary(first, target, seed=seed, limit=limit - len(first)))
@@ -87,9 +87,9 @@ def literal_call(source: str, target: Target) -> bool:
     tree = parse_expression(source)
     if tree is None or not is_call_of(tree, target.entry):
         return False
-    shape = outline(target)
-    defined = (node.name for node in shape.module.body if isinstance(node, Definition))
-    known = {*dir(builtins), *shape.imports, *ALIASES, *defined, "asyncio"}
+    signature = signature_of(target)
+    defined = (node.name for node in signature.module.body if isinstance(node, Definition))
+    known = {*dir(builtins), *signature.imports, *ALIASES, *defined, "asyncio"}
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     known.update(node.id for node in names if isinstance(node.ctx, ast.Store))
     known.update(node.arg for node in ast.walk(tree) if isinstance(node, ast.arg))
@@ -111,7 +111,7 @@ def is_edge(call: str) -> bool:
 
 
 def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
-    parameters = outline(target).parameters
+    parameters = signature_of(target).parameters
     names = " ".join([target.name, *(parameter.name for parameter in parameters)])
     said = " ".join([*words_of(names), target.prose.lower()])
     quoted = re.findall(r"""["'`]([^"'`\s]+)["'`]""", f"{target.prose} {target.header}")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from doctest_complete.protocols import Outcome
 from doctest_complete.result import Check
 from doctest_complete.steps.imports import is_importable, undefined_name
-from doctest_complete.steps.outline import words_of
+from doctest_complete.steps.signature import words_of
 from doctest_complete.steps.spelling import Leniency, same_print, same_value, without_numpy
 from doctest_complete.steps.syntax import parse_expression
 from doctest_complete.values import Example, Failure, Fault

@@ -6,7 +6,7 @@ import ast
 import re
 from dataclasses import dataclass
 
-from doctest_complete.steps.outline import words_of
+from doctest_complete.steps.signature import words_of
 from doctest_complete.steps.syntax import parse_expression
 
 
