@@ -54,6 +54,35 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """Where things go in a prompt. Only placement and delivery need it."""
+
+    #: The prompt as it was read, mended. Every offset here points into it.
+    text: str = ""
+    #: Where the code goes: at the end of the function's last line, or at the cursor.
+    gap: int = 0
+    #: The code's indent, and one step of indentation.
+    indent: str = ""
+    unit: str = "    "
+    #: The spans that the code replaces: a stub, or a body under repair.
+    replaced: tuple[tuple[int, int], ...] = ()
+    #: The span of the docstring that holds the examples; an empty one where it would go.
+    docstring: tuple[int, int] | None = None
+    docstring_indent: str = ""
+    #: The end of the line that comments about the examples follow, and their indent.
+    comments: tuple[int, str] | None = None
+    #: Where a one-line function was broken in two to make room, and what stood there.
+    fold: tuple[int, int, str] | None = None
+    #: The runnable text before and after the code.
+    head: str = ""
+    tail: str = ""
+    #: The function's decorators, signature and docstring, whatever their spelling.
+    signature: str = ""
+    #: Whether the prompt is a window onto a longer file.
+    window: bool = False
+
+
+@dataclass(frozen=True)
 class Target:
     """The place in a prompt where code is wanted. All text but `prompt` has LF line ends."""
 
@@ -86,6 +115,7 @@ class Target:
     place: LinePlace | None = None
     #: What was read otherwise than it was written, in words for the user.
     notices: tuple[str, ...] = ()
+    layout: Layout = Layout()
 
     @property
     def name(self) -> str:

@@ -10,21 +10,23 @@ from doctest_complete.steps.lines import indent_of, logical_lines, string_rows
 DEFAULT_UNIT = "    "
 
 
-def dedent_code(text: str) -> str:
+def dedent_code(text: str, *, docstrings: bool = False) -> str:
     r"""Remove the indent that all statements share. Comments and continuation lines lose what
-    they have of it.
+    they have of it. With `docstrings`, so do the lines of a string that is a whole statement.
 
     >>> dedent_code("    x = '''a\n    b'''\n# note\n    y = [\n  1]")
     "x = '''a\n    b'''\n# note\ny = [\n1]"
     """
-    lines = [line for line in logical_lines(text) if line.text.strip()]
-    statements = [line for line in lines if line.is_code] or lines
+    lines = list(logical_lines(text))
+    statements = [line for line in lines if line.is_code]
+    statements = statements or [line for line in lines if line.text.strip()]
     margin = min((line.indent for line in statements), key=width, default="")
-    frozen = string_rows(text)
-    return "\n".join(
-        row if number in frozen else outdent(row, margin)
-        for number, row in enumerate(text.split("\n"))
-    )
+    rows = []
+    for line in lines:
+        frozen = set() if docstrings and line.is_string else string_rows(line.text)
+        for number, row in enumerate(line.text.split("\n")):
+            rows.append(row if number in frozen else outdent(row, margin))
+    return "\n".join(rows)
 
 
 def indent_code(code: str, indent: str, unit: str | None = None) -> str:

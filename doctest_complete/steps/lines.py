@@ -8,18 +8,21 @@ brackets, and never fails.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 #: A comment or a string. A string that is never closed runs as far as it can.
 LITERAL = re.compile(
     r"""(?P<comment>\#[^\n]*)
-      | (?P<long>\"{3}|'{3}) (?:[^\\"']|\\.?|(?!(?P=long))["'])* (?P<long_end>(?P=long))?
-      | (?P<short>["']) (?:[^\\"'\n]|\\.?|(?!(?P=short))["'])* (?P<short_end>(?P=short))?
+      | (?P<long>\"{3}|'{3}) (?:[^\\"']+|\\.?|(?!(?P=long))["'])* (?P<long_end>(?P=long))?
+      | (?P<short>["']) (?:[^\\"'\n]+|\\.?|(?!(?P=short))["'])* (?P<short_end>(?P=short))?
     """,
     re.VERBOSE | re.DOTALL,
 )
 _TOKEN = re.compile(LITERAL.pattern + r"| \\\n | [][(){}\n]", LITERAL.flags)
+#: A span of text, and what replaces it.
+Edit = tuple[int, int, str]
+
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -41,6 +44,11 @@ class Logical:
     @property
     def is_code(self) -> bool:
         return self.text.lstrip()[:1] not in ("", "#")
+
+    @property
+    def is_string(self) -> bool:
+        """Whether it is one plain string and no more, as a docstring is."""
+        return bool(re.fullmatch(r"[rRuU]?'+", masked(self.text).strip()))
 
 
 def indent_of(line: str) -> str:
@@ -107,3 +115,25 @@ def string_rows(text: str) -> set[int]:
             position = literal.start()
             rows.update(range(row + 1, row + breaks + 1))
     return rows
+
+
+def row_at(text: str, offset: int) -> int:
+    """The line, from 1, that an offset is on."""
+    return text.count("\n", 0, offset) + 1
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """Apply the edits. Those that insert at one offset keep their order.
+
+    >>> splice("abc", [(3, 3, "!"), (0, 1, "A"), (3, 3, "?")])
+    'Abc!?'
+    """
+    pieces, position = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[position:start], new]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]

@@ -1,99 +1,141 @@
-"""What a target's header and the code around it say, read from its skeleton."""
+"""The block structure of code that need not parse, and what it takes to close it."""
 
 from __future__ import annotations
 
-import ast
 import re
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from doctest_complete.steps.syntax import Function, definitions, parse
-from doctest_complete.values import Target
+from doctest_complete.steps.indentation import width
+from doctest_complete.steps.lines import Logical, logical_lines, masked
+from doctest_complete.steps.syntax import parse
 
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    annotation: ast.expr | None = None
-    default: ast.expr | None = None
-    keyword_only: bool = False
-    #: ``*args``.
-    starred: bool = False
+#: Keywords that carry on the statement before them.
+CLAUSES = frozenset({"elif", "else", "except", "finally"})
+_COMPOUND = CLAUSES | {"if", "for", "while", "with", "try", "def", "class", "match", "case"}
+_KEYWORD = re.compile(r"(?:async\s+)?(@|\w*)")
+#: What an expression that stops inside brackets may still lack.
+_FILLERS = ("", "None", "_", ": None", "in ()", "else None", "for _ in ()")
 
 
-@dataclass(frozen=True)
-class Outline:
-    """Outlines are cached, so their trees are for reading only."""
+@dataclass(eq=False)
+class Block:
+    """A line of code, and the lines that are indented under it."""
 
-    module: ast.Module
-    function: Function | None
-    #: The classes and functions that hold the function, outermost first.
-    holders: tuple[ast.ClassDef | Function, ...]
-    #: Each name that an import binds, and the dotted name that it stands for.
-    imports: dict[str, str]
+    line: Logical
+    parent: Block | None = field(repr=False)
+    #: The block before it that has the same parent.
+    previous: Block | None = field(repr=False)
+    children: list[Block] = field(default_factory=list, repr=False)
 
-    @property
-    def decorators(self) -> list[str]:
-        return [ast.unparse(node) for node in self.function.decorator_list] if self.function else []
+    @cached_property
+    def code(self) -> str:
+        """The line without its indent and comments, and with its strings masked."""
+        return masked(self.line.text).strip()
 
-    @property
-    def is_method(self) -> bool:
-        """Whether a call passes ``self`` or ``cls`` by itself."""
-        in_class = bool(self.holders) and isinstance(self.holders[-1], ast.ClassDef)
-        return in_class and "staticmethod" not in self.decorators
+    @cached_property
+    def keyword(self) -> str:
+        """Its first word after any ``async``, or ``@``."""
+        found = _KEYWORD.match(self.line.text.lstrip())
+        return found[1] if found else ""
 
     @property
-    def parameters(self) -> list[Parameter]:
-        """What a caller passes, in order, without ``self`` and ``**keywords``."""
-        if self.function is None:
-            return []
-        given = self.function.args
-        ordered = [*given.posonlyargs, *given.args]
-        defaults = [*[None] * (len(ordered) - len(given.defaults)), *given.defaults]
-        found = [Parameter(a.arg, a.annotation, d) for a, d in zip(ordered, defaults, strict=True)]
-        found = found[1:] if self.is_method else found
-        if given.vararg:
-            found.append(Parameter(given.vararg.arg, given.vararg.annotation, starred=True))
-        named = zip(given.kwonlyargs, given.kw_defaults, strict=True)
-        return found + [Parameter(a.arg, a.annotation, d, keyword_only=True) for a, d in named]
+    def opens(self) -> bool:
+        """Whether an indented block has to follow."""
+        return self.keyword in _COMPOUND and self.code.endswith(":") and not self.line.closers
+
+    @property
+    def end(self) -> int:
+        """The offset at which the last line under it ends."""
+        block = self
+        while block.children:
+            block = block.children[-1]
+        return block.line.end
+
+    def path(self) -> list[Block]:
+        """The blocks that hold it, outermost first, and then itself."""
+        blocks = [self]
+        while blocks[-1].parent:
+            blocks.append(blocks[-1].parent)
+        return blocks[::-1]
+
+    def decorators(self) -> list[Block]:
+        found: list[Block] = []
+        block = self.previous
+        while block and block.keyword == "@" and block.line.indent == self.line.indent:
+            found.append(block)
+            block = block.previous
+        return found[::-1]
 
 
-def outline(target: Target) -> Outline:
-    return _outline(target.skeleton, target.def_line)
+def outline(text: str) -> list[Block]:
+    r"""Every line of code, in order.
 
-
-@lru_cache(maxsize=8)
-def _outline(skeleton: str, def_line: int) -> Outline:
-    module = parse(skeleton) or ast.Module([], [])
-    for *holders, node in definitions(module):
-        if node.lineno == def_line and isinstance(node, Function):
-            return Outline(module, node, tuple(holders), imported_names(module))
-    return Outline(module, None, (), imported_names(module))
-
-
-def imported_names(tree: ast.AST) -> dict[str, str]:
-    """Each name that an import binds, and what it stands for.
-
-    >>> imported_names(parse("import os.path, numpy as np; from .a import b"))
-    {'os': 'os', 'np': 'numpy', 'b': '.a.b'}
+    >>> [block.keyword for block in outline("class A:\n  async def f(\n):\n    x +")[-1].path()]
+    ['class', 'def', 'x']
     """
-    found = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                top = alias.name.partition(".")[0]
-                found[alias.asname or top] = alias.name if alias.asname else top
-        elif isinstance(node, ast.ImportFrom):
-            home = "." * node.level + (f"{node.module}." if node.module else "")
-            found.update({alias.asname or alias.name: home + alias.name for alias in node.names})
-    return found
+    blocks: list[Block] = []
+    holders: list[tuple[int, Block]] = []
+    for line in logical_lines(text):
+        if not line.is_code:
+            continue
+        depth, previous = width(line.indent), None
+        while holders and holders[-1][0] >= depth:
+            previous = holders.pop()[1]
+        block = Block(line, holders[-1][1] if holders else None, previous)
+        if block.parent:
+            block.parent.children.append(block)
+        holders.append((depth, block))
+        blocks.append(block)
+    return blocks
 
 
-def words_of(name: str) -> list[str]:
-    """The lower-case words of an identifier.
+def closing(source: str) -> str | None:
+    r"""The least text that makes a source parse by closing what its end leaves open, if any does.
 
-    >>> words_of("parseHTTPHeader_v2")
-    ['parse', 'http', 'header', 'v']
+    >>> closing("x = 1"), closing("x = f(1,"), closing("x = 1 +")
+    ('', '\n)', None)
+    >>> closing("try:\n  if x:")
+    '\n      pass\nfinally: pass'
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
-    return re.findall(r"[^\W\d_]+", spaced.lower())
+    if parse(source):
+        return ""
+    blocks = outline(source)
+    if not blocks:
+        return None
+    last = blocks[-1]
+    for ending in _line_endings(last):
+        suffix = ending + _block_ending(last, ending) + try_endings(last)
+        if suffix and parse(source + suffix):
+            return suffix
+    return None
+
+
+def try_endings(last: Block) -> str:
+    """A clause for each ``try`` that is still open at this block."""
+    tries = [block for block in reversed(last.path()) if block.keyword == "try"]
+    return "".join(f"\n{block.line.indent}finally: pass" for block in tries)
+
+
+def _line_endings(last: Block) -> list[str]:
+    closers = last.line.closers
+    brackets = closers.lstrip("'\"")
+    quote = closers.removesuffix(brackets)
+    if brackets:
+        endings = [f"{quote}\n{last.line.indent}{filler}{brackets}" for filler in _FILLERS]
+    elif last.code.endswith("\\"):
+        endings = [f"\n{filler or ';'}" for filler in _FILLERS]
+    else:
+        return [quote]
+    if last.keyword in _COMPOUND:
+        return [ending.removesuffix(";") + ":" for ending in endings] + endings
+    return endings
+
+
+def _block_ending(last: Block, ending: str) -> str:
+    indent = last.line.indent
+    if last.keyword == "@":
+        return f"\n{indent}def _(): pass"
+    if last.opens or ending.endswith(":"):
+        return f"\n{indent}    " + ("case _: pass" if last.keyword == "match" else "pass")
+    return ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import symtable
 import warnings
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -53,6 +54,20 @@ def compile_error(source: str) -> SyntaxError | None:
     return code if isinstance(code, SyntaxError) else None
 
 
+def symbols(source: str) -> symtable.SymbolTable | None:
+    """The source's scopes and the names in each, or None where it does not compile."""
+    _silence()
+    try:
+        return symtable.symtable(source, _FILENAME, "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def path_to(tree: ast.Module, line: int) -> tuple[Definition, ...]:
+    """The definition whose `def` or `class` is on that line, after those that hold it."""
+    return next((path for path in definitions(tree) if path[-1].lineno == line), ())
+
+
 def first_line(node: ast.stmt) -> int:
     """A statement's first line, decorators included."""
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
@@ -76,11 +91,7 @@ def definitions(node: ast.AST) -> Iterator[tuple[Definition, ...]]:
 
 
 def _compile(source: str, flags: int) -> object:
-    # `catch_warnings` would swap the filters of every thread. Ours is put back in front
-    # whenever somebody has reset the list or added to it.
-    module = warnings.filters[0][3] if warnings.filters else None
-    if getattr(module, "pattern", None) != _FILENAME:
-        warnings.filterwarnings("ignore", module=_FILENAME)
+    _silence()
     try:
         return compile(source, _FILENAME, "exec", flags, dont_inherit=True)
     except SyntaxError as error:
@@ -89,3 +100,11 @@ def _compile(source: str, flags: int) -> object:
         return SyntaxError("the code holds a null byte or half of a surrogate pair")
     except (RecursionError, MemoryError):
         return SyntaxError("the code is nested too deeply")
+
+
+def _silence() -> None:
+    # `catch_warnings` would swap the filters of every thread. Ours is put back in front
+    # whenever somebody has reset the list or added to it.
+    module = warnings.filters[0][3] if warnings.filters else None
+    if getattr(module, "pattern", None) != _FILENAME:
+        warnings.filterwarnings("ignore", module=_FILENAME)
