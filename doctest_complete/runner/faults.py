@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import linecache
 import os
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
@@ -22,6 +24,10 @@ _ITEMS = 6
 #: Of a longer traceback, such as a runaway recursion's, the middle is left out.
 _FRAMES = 40
 _CHAIN = 20
+#: What a user's `__str__`, `__repr__` or property may raise; an interrupt must get through.
+_ANY_ERROR = (Exception, SystemExit)
+#: Python 3.10 has none.
+_GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())
 _BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 
 Frames = list[tuple[FrameType, int]]
@@ -42,7 +48,7 @@ def reduce_fault(error: BaseException) -> Fault:
     chain = list(_chain(error))
     root = chain[-1]
     name, whole = type(root).__name__, _whole_traceback(chain)
-    if isinstance(root, SyntaxError) and not _frames(root) and isinstance(root.lineno, int):
+    if isinstance(root, SyntaxError) and not _frames(error) and isinstance(root.lineno, int):
         filename = str(root.filename or "")
         code = str(root.text or linecache.getline(filename, root.lineno)).strip()
         return Fault(name, _text(root.msg), filename, root.lineno, code, whole)
@@ -68,12 +74,12 @@ def exception_line(error: BaseException) -> str:
         lines = list(
             traceback.TracebackException(kind, error, None, limit=0).format_exception_only()
         )
-    except Exception:  # An exception's own attributes can be anything.
+    except _ANY_ERROR:  # An exception's own attributes can be anything.
         return f"{kind.__name__}\n"
     if isinstance(error, SyntaxError):
         while len(lines) > 1 and lines[0].startswith(" "):
             del lines[0]
-    return "".join(lines)
+    return "".join(lines).removesuffix("\n") + "\n"
 
 
 def short_value(value: Any, depth: int = 2) -> str:
@@ -93,7 +99,8 @@ def short_value(value: Any, depth: int = 2) -> str:
         return _short_container(value, depth)
     library = str(kind.__module__).partition(".")[0]
     if library in ("numpy", "pandas", "polars") and hasattr(kind, "shape"):
-        return repr(value)[:40] if value.shape == () else f"<{kind.__name__} {value.shape}>"
+        with suppress(*_ANY_ERROR):  # A half-built or lazy object may have no shape.
+            return repr(value)[:40] if value.shape == () else f"<{kind.__name__} {value.shape}>"
     if library == "collections" and issubclass(kind, dict):
         return f"{kind.__name__}({short_value(dict(islice(value.items(), _ITEMS + 1)), depth)})"
     return f"<{kind.__name__}>"
@@ -123,8 +130,8 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
         yield link
         if link.__cause__ is not None:
             link = link.__cause__
-        elif type(link).__name__.endswith("ExceptionGroup"):
-            link = next(iter(getattr(link, "exceptions", ())), None)
+        elif isinstance(link, _GROUP):
+            link = link.exceptions[0]
         elif link.__suppress_context__ or not isinstance(link, Exception):
             link = None  # A timeout or an exit is not caused by what was being handled.
         else:
@@ -183,7 +190,7 @@ def _local_values(frame: FrameType) -> tuple[str, ...]:
 def _text(message: object) -> str:
     try:
         text = str(message)
-    except Exception:
+    except _ANY_ERROR:
         return "<the message cannot be shown>"
     return _cut(text, _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()
 

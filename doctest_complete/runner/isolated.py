@@ -37,6 +37,7 @@ class IsolatedRunner:
         self._sent: list[Copied] = []
         #: False once a worker has died, which importing a library may have caused.
         self._may_preload = True
+        self._is_worker_spoilt = False
 
     def warm(self, source: str) -> None:
         modules = [*references.imports(source), *self._snapshot.likely_modules(source)]
@@ -63,7 +64,9 @@ class IsolatedRunner:
                 return report.trial(len(examples), tuple(sorted(uncopied.items())))
 
     def close(self) -> None:
-        if self._worker:
+        if self._worker and self._is_worker_spoilt:
+            self._worker.kill()
+        elif self._worker:
             with suppress(EOFError), self._conversation() as worker:
                 worker.channel.send(Forget())
                 self._worker = None
@@ -95,6 +98,7 @@ class IsolatedRunner:
             if time.monotonic() > deadline:
                 raise EOFError
         report: Report = worker.channel.receive()
+        self._is_worker_spoilt = report.is_worker_spoilt
         return report
 
     def _preload(self, worker: pool.WorkerHandle, modules: Iterable[str]) -> None:

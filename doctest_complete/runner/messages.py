@@ -92,6 +92,8 @@ class Report:
     broken: dict[str, Fault] = field(default_factory=dict)
     #: Whether it ended early on something that another trial can leave out.
     retry: bool = False
+    #: Whether a library has started threads in the worker, so that it can no longer fork.
+    is_worker_spoilt: bool = False
 
     def add(self, event: Event) -> None:
         if isinstance(event, Step):

@@ -133,19 +133,24 @@ def _lines(code: CodeType) -> Iterator[int]:
             yield from _lines(constant)
 
 
+def parse_example(example: Example) -> doctest.Example | None:
+    """Have the standard parser read the directives and the exception. None for a mere comment."""
+    prompted = ">>> " + example.source.replace("\n", "\n... ") + "\n"
+    want = example.want + "\n" if example.raises else ""
+    return next(iter(doctest.DocTestParser().get_examples(prompted + want)), None)
+
+
 @lru_cache(maxsize=256)
 def _case(example: Example, index: int, future: int) -> Case:
     filename = f"<example {index + 1}>"
     want = example.want + "\n" if example.want else ""
     exception, flags = None, 0
     try:
-        # The standard parser reads the directives and the expected exception.
-        prompted = ">>> " + example.source.replace("\n", "\n... ") + "\n"
-        parsed = doctest.DocTestParser().get_examples(prompted + (want if example.raises else ""))
-        source = example.source + "\n" if parsed else "pass\n"  # Only a comment.
+        parsed = parse_example(example)
+        source = example.source + "\n" if parsed else "pass\n"
         if parsed:
-            exception = parsed[0].exc_msg
-            flags = sum(flag for flag, on in parsed[0].options.items() if on)
+            exception = parsed.exc_msg
+            flags = sum(flag for flag, on in parsed.options.items() if on)
         tree = ast.parse(source, filename, "single")
         code = compile(tree, filename, "single", future, dont_inherit=True)
     except _UNCOMPILABLE as error:

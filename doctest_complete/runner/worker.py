@@ -35,8 +35,8 @@ from doctest_complete.runner.surroundings import Surroundings
 from doctest_complete.runner.trial import run_trial
 from doctest_complete.values import Fault
 
-#: Threads that are known to cope with a fork.
-_HARMLESS_THREADS = ("jemalloc_bg_thd",)
+#: Housekeeping threads, which importing polars or pyarrow starts and which a fork does not upset.
+_HARMLESS_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
 
 
 class ForkedTrial:
@@ -116,9 +116,11 @@ class Worker:
         self.surroundings.set_options()
         with suppress(OSError):  # On a full disk, only code that needs the folder should fail.
             Path(job.folder).mkdir(mode=0o700)
+        self._can_fork = self._can_fork or (hasattr(os, "fork") and _is_single_threaded())
         trial = ForkedTrial(self, job) if self._can_fork else FreshTrial(self, job)
         try:
             report, imported = self._supervise(trial, job)
+            report.is_worker_spoilt = hasattr(os, "fork") and not self._can_fork
             trial.kill()
             remove_folder(job.folder)
             self.channel.send(report)

@@ -1,0 +1,72 @@
+"""Find a file's doctests as doctest does, and the line on which each example stands."""
+
+from __future__ import annotations
+
+import ast
+import doctest
+import json
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from doctest_complete.runner.plan import parse_example, source_lines
+from doctest_complete.values import Example
+
+#: Only the loaded module knows its docstrings and its ``__test__``, so a trial is asked for them.
+LISTING = Example(f"__import__({__name__!r}, fromlist=['']).print_listing(__name__)")
+_PROMPT = re.compile(r""".*?(?:^|["'])\s*>>>""")
+
+
+def print_listing(module: str) -> None:
+    """In a trial: print each docstring's line, where doctest knows it, and its examples."""
+    tests = doctest.DocTestFinder().find(sys.modules[module])
+    listing = [
+        (test.lineno or 0, [(each.source, each.want, each.lineno) for each in test.examples])
+        for test in tests
+        if test.examples
+    ]
+    print(json.dumps(listing))
+
+
+def read_listing(listing: str, source: str) -> list[tuple[Example, ...]]:
+    """The examples of each docstring, with their lines in `source`."""
+    places: dict[tuple[str, ...], list[list[int]]] = defaultdict(list)
+    for sources, lines in _strings_with_examples(source):
+        places[sources].append(lines)
+    docstrings = []
+    for start, entries in json.loads(listing):
+        examples = [
+            Example(code.removesuffix("\n"), want.removesuffix("\n"), line=start + offset + 1)
+            for code, want, offset in entries
+        ]
+        # doctest's own lines are missing for ``__test__``, and wrong after an escaped newline.
+        if alike := places[tuple(code for code, _, _ in entries)]:
+            lines = min(alike, key=lambda lines: (lines[0] <= start, abs(lines[0] - start)))
+            examples = [replace(each, line=n) for each, n in zip(examples, lines, strict=True)]
+        docstrings.append(tuple(examples))
+    return sorted(docstrings, key=lambda examples: examples[0].line or 0)
+
+
+def is_skipped(example: Example) -> bool:
+    """
+    >>> is_skipped(Example("f()  # doctest: +SKIP")), is_skipped(Example("f()"))
+    (True, False)
+    """
+    parsed = parse_example(example)
+    return parsed is not None and parsed.options.get(doctest.SKIP, False)
+
+
+def _strings_with_examples(source: str) -> Iterator[tuple[tuple[str, ...], list[int]]]:
+    text = source_lines(source)
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and ">>>" in node.value:
+            with suppress(ValueError):  # It only looks like a doctest.
+                examples = doctest.DocTestParser().get_examples(node.value)
+                last = node.end_lineno or node.lineno
+                prompts = [n for n in range(node.lineno, last + 1) if _PROMPT.match(text[n - 1])]
+                if len(prompts) != len(examples):
+                    prompts = [min(node.lineno + each.lineno, last) for each in examples]
+                yield tuple(each.source for each in examples), prompts
