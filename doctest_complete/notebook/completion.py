@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from doctest_complete import api
 from doctest_complete.errors import CompleteError
 from doctest_complete.events import Event, Step
+from doctest_complete.notebook.answers import check_answer
 from doctest_complete.notebook.cells import Tag
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.flags import without_contract
@@ -118,7 +119,9 @@ class Completion:
 
     def _answered(self, link: Link, expected: str) -> None:
         earlier = self.delivery
+        assert self.result.question is not None
         try:
+            check_answer(self.result.question, expected)
             result = api.solve_answer(
                 self.result,
                 expected,

@@ -65,4 +65,8 @@ class Delivery:
             return f"`{result.name}` is now defined, {where}." if changed else ""
         if written and result.status == "NEEDS_INPUT":
             return "The drafts are in the next cell: correct them, then run it."
-        return "The code is in the result cell, and has not been run there." if written else ""
+        return (
+            "The code is in the result cell. It takes effect only if you run that."
+            if written
+            else ""
+        )

@@ -7,6 +7,8 @@ from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.result import Check, Exchange, Question, Result
 
 _ORIGINS = {"user": "yours", "drafted": "drafted", "observed": "observed: check this"}
+#: A small model's drafts are dropped too often for each to deserve a line in plain sight.
+_DROPPED = "Dropped the draft"
 
 
 def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
@@ -21,6 +23,7 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
         *(
             markup.paragraph(f"{markup.toned('care', 'Note:')} {markup.prose(warning)}")
             for warning in result.warnings
+            if not warning.startswith(_DROPPED)
         ),
         markup.paragraph(markup.prose(" ".join(delivery.notes(result)))),
         markup.code(result.full_output) if delivery.shows_code(result) else "",
@@ -33,7 +36,7 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
 
 def _standing(result: Result) -> tuple[markup.Tone, str]:
     if result.stop_reason == "interrupted":
-        return "care", "■ Interrupted"
+        return "care", "■ Stopped"
     if result.status == "SUCCESS":
         trusted = result.evidence in ("user", "agreed")
         return ("good", "✓ Success") if trusted else ("care", "△ Weak evidence")
@@ -147,10 +150,12 @@ def _details(result: Result) -> list[str]:
         f"{markup.counted(result.iterations_used, 'round')}, "
         f"{markup.counted(len(result.attempts), 'candidate')}"
     )
+    dropped = [markup.prose(text) for text in result.warnings if text.startswith(_DROPPED)]
     faults = [check.fault for check in result.examples if check.fault and check.passed is False]
     return [
         markup.fold(tier, markup.paragraph(markup.prose(result.summary))),
         markup.fold(markup.counted(len(result.assumptions), "assumption"), assumed),
+        markup.fold(markup.counted(len(dropped), "dropped draft"), markup.bullets(dropped)),
         markup.fold(tried, rounds.grid(result.attempts) + rounds.history(result.attempts)),
         markup.fold("Tracebacks", "".join(markup.verbatim(fault.traceback) for fault in faults)),
         markup.fold("What was sent to the model", "".join(map(_request, result.requests))),
