@@ -1,0 +1,110 @@
+"""Look at live objects without running any of their code.
+
+`isinstance`, `getattr`, `repr`, `len` and even ``==`` on a class can all call into the user's
+code, and so start a query or fill the screen. Everything here goes round them.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from itertools import islice
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    ModuleType,
+)
+from typing import Any
+
+from doctest_complete.context.credentials import is_credential_name, redact
+
+_BRACKETS = {id(list): "[]", id(tuple): "()", id(set): "{}", id(frozenset): "{}", id(dict): "{}"}
+_PLAIN = {id(kind) for kind in (bool, float, complex, type(None), range)}
+
+
+def is_a(value: object, kind: type) -> bool:
+    return any(base is kind for base in bases(type(value)))
+
+
+def is_container(value: object) -> bool:
+    """Whether it is exactly a list, tuple, set or dict, whose methods are Python's own."""
+    return id(type(value)) in _BRACKETS
+
+
+def bases(cls: type) -> tuple[type, ...]:
+    return tuple(_slot(cls, "__mro__"))
+
+
+def class_name(cls: type) -> str:
+    return str(_slot(cls, "__name__"))
+
+
+def attributes(value: object) -> Mapping[str, Any]:
+    """What a class, a module or an instance holds in its own ``__dict__``."""
+    if is_a(value, type):
+        return dict(_slot(value, "__dict__"))
+    for base in bases(type(value)):
+        holder = _slot(base, "__dict__").get("__dict__")
+        if type(holder) is GetSetDescriptorType or type(holder) is MemberDescriptorType:
+            own = holder.__get__(value)
+            return own if type(own) is dict else {}
+    return {}
+
+
+def home(value: object) -> str:
+    """A module's name; the module that defines a class or a function; else that of its class."""
+    name: object
+    if is_a(value, ModuleType):
+        name = attributes(value).get("__name__")
+    elif type(value) is FunctionType or type(value) is BuiltinFunctionType:
+        name = value.__module__
+    else:
+        name = _slot(value if is_a(value, type) else type(value), "__module__")
+    return name if type(name) is str else ""
+
+
+def is_library(module_name: str) -> bool:
+    """Whether a module is installed, so that a model may know it, and is not the user's own."""
+    package = module_name.partition(".")[0]
+    file = attributes(sys.modules.get(package)).get("__file__")
+    is_installed = type(file) is str and ("site-packages" in file or "dist-packages" in file)
+    return is_installed or package in sys.stdlib_module_names
+
+
+def literal(value: Any, room: int = 100) -> str | None:
+    """A value as source, if it is plain data, fits in `room` characters and holds no credential.
+
+    >>> literal({"a": (1,), "b": [None]}), literal(list(range(10**5))), literal([print])
+    ("{'a': (1,), 'b': [None]}", None, None)
+    """
+    if not _is_small(value, [room]):
+        return None
+    text = repr(value)
+    return text if len(text) <= room and redact(text) == text else None
+
+
+def _is_small(value: Any, room: list[int]) -> bool:
+    kind = type(value)
+    room[0] -= len(value) if kind is str or kind is bytes else 2
+    if room[0] < 0:
+        return False
+    if kind is int:
+        return bool(value.bit_length() < 200)
+    if kind is dict:
+        pairs = list(islice(value.items(), room[0]))
+        if any(type(key) is str and is_credential_name(key) for key, _ in pairs):
+            return False
+        return all(_is_small(pair, room) for pair in pairs)
+    if is_container(value):
+        return all(_is_small(item, room) for item in value)
+    return kind is str or kind is bytes or id(kind) in _PLAIN
+
+
+def _slot(cls: object, name: str) -> Any:
+    """One of `type`'s own attributes, whatever a metaclass has put in its way."""
+    try:
+        return vars(type)[name].__get__(cls)
+    except AttributeError:
+        return None
