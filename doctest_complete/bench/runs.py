@@ -37,15 +37,27 @@ def run_all(
     """
     stored = StoredModel(model, folder, setups[0].config["base_url"])
     runs = [(setup, Run(folder, setup.config)) for setup in setups]
-    if rescore:
-        for _, run in runs:
-            run.forget({problem.key for problem in problems})
+    keys = {problem.key for problem in problems}
+    for _, run in runs:
+        if rescore:
+            run.forget(keys)
+        else:
+            _require_same_model(run, model.name)
     for number, problem in enumerate(problems, 1):
         for setup, run in runs:
             if problem.key not in run.rows:
                 row = run_task(problem, setup, stored)
                 run.add(row)
                 tell(f"{number}/{len(problems)} {setup.settings.strategy} {_describe(row)}")
+
+
+def _require_same_model(run: Run, name: str) -> None:
+    """One setting can mean another model later: `local` is the best one that could be fetched."""
+    if others := {row.first.result.model for row in run.rows.values()} - {name, ""}:
+        raise InputError(
+            f"The run {run.name} was made by {min(others)}, but the model is now {name}. "
+            "Choose another --output, or replace all its rows with --rescore."
+        )
 
 
 def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:

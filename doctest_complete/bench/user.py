@@ -26,7 +26,8 @@ def answer(problem: Problem, question: Question, grader: Runner) -> str | None:
     """What the user types, or None where they decline."""
     if not question.call or problem.test is None:
         return None
-    return _reference_output(problem, [*question.setup, question.call], grader)
+    output = _reference_output(problem, [*question.setup, question.call], grader)
+    return "None" if output == "" else output
 
 
 def first_call(test: str, entry_point: str) -> str:
