@@ -71,7 +71,7 @@ def _record(task: Task, truth: str) -> Problem:
 
 def _tested(value: Mapping[str, Any]) -> Problem:
     prompt, test = _text(value, "prompt"), _text(value, "test")
-    entry_point = _text(value, "entry_point")
+    entry_point = _text(value, "entry_point").strip()
     if not entry_point.isidentifier():
         raise InputError(f'entry_point must be a name or "none", not {entry_point!r}.')
     given = value.get("canonical_solution")

@@ -60,7 +60,7 @@ def test_a_bad_task_is_named_by_its_line(tmp_path, task, words):
         ("body", sample("f", "# By hand.\n\tif n:\n\t\treturn 2 * n\n")),
         ("body", sample("f", "\n    return 2 * n", prompt='def f(n):\n    """Double."""')),
         ("body", sample("f", ["return 2 * n"], prompt="def f(n):\n    # Double.\n    ")),
-        ("body", sample("f", asserts=["f(1) == 2"])),
+        ("body", sample("f", asserts=["f(1) == 2"], entry_point="f ")),
         ("body", sample("check", asserts=["check(1) == 2"])),
         ("body", sample("f", test="assert f(1) == 2")),
         ("body", sample("f", "    print(n)\n    return 2 * n")),
