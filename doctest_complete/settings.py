@@ -133,6 +133,8 @@ class Settings:
             raise InputError("--contract drafts doctests and --repair fixes code: choose one.")
         if self.repair and self.task == "line":
             raise InputError("--repair works on a whole function: leave out --task line.")
+        if self.repair and self.strategy == "oneshot":
+            raise InputError("--repair must run the doctests: choose another --strategy.")
 
     @property
     def cache_path(self) -> Path:

@@ -27,6 +27,8 @@ BATCH = 4
 ENOUGH_TO_COMPARE = 8
 #: A failure that survives this many fixes calls for another approach.
 FIXES = 2
+#: The room for a later candidate, beyond about one and a half times the first one's length.
+SPARE_TOKENS = 120
 
 
 class Loop:
@@ -154,8 +156,17 @@ class Loop:
             request, independent = self._prompts.code(drafts), True
         what = "Writing the code" if count == 1 else f"Writing {count} more candidates"
         self._emit(Step("generate", what, self.round))
-        replies = self._asker.ask(request, count, temperature)
+        replies = self._asker.ask(self._bounded(request), count, temperature)
         return self._take(replies, "sampled" if independent else "repaired", independent)
+
+    def _bounded(self, request: Request) -> Request:
+        """A sample far longer than a whole first answer is rambling, and holds up the rest."""
+        first = self.pool.history[0] if self.pool.history else None
+        if first is None or first.run.rejected or not request.prefill:
+            return request
+        return replace(
+            request, max_tokens=min(request.max_tokens, SPARE_TOKENS + len(first.code) // 2)
+        )
 
     def _repair(self, candidate: Candidate) -> bool:
         self._emit(

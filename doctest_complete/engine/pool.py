@@ -75,7 +75,9 @@ class Pool:
         return selection.alike(self.behaviour(candidate), self.voters)
 
     def agreed(self, candidate: Candidate) -> bool:
-        return self.compares and selection.agreed(self.behaviour(candidate), self.voters)
+        # That outputs have the same type is too little to agree on.
+        exact = {call: o.canonical for call, o in candidate.run.answers.items() if self.is_exact(o)}
+        return self.compares and selection.agreed(exact, self.voters)
 
     def best(self) -> Candidate:
         """Most user examples passed; then agreement or most others passed; then the earliest."""

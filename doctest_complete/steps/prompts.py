@@ -7,6 +7,7 @@ writes code and no prose. Any other model gets the same text inside the user's m
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,8 +18,9 @@ from doctest_complete.steps.indentation import indent_code
 from doctest_complete.values import Example, Failure, Target
 
 FENCE = "```python\n"
-#: Where a function has ended and a demonstration of it begins.
-AFTER_FUNCTION = ("\n```", "\n#", "\nprint", "\nassert", "\nif ", "\n>>>", "\nclass ")
+#: A function ends at the first line with no indent. What a model writes after it, such as
+#: a demonstration or a second version, often takes longer than the function did.
+AFTER_FUNCTION = tuple(f"\n{first}" for first in string.ascii_letters + "_#`@>")
 BODY_TOKENS = 400
 LINE_TOKENS = 80
 

@@ -1,0 +1,50 @@
+import pytest
+
+from doctest_complete.api import solve, solve_answer
+from doctest_complete.settings import Settings
+from doctest_complete.values import Task
+from tests.scripted import ScriptedModel
+
+
+class Session:
+    """Completes prompts with the real runner and a scripted model, which it keeps as `model`."""
+
+    def __call__(self, prompt, script, namespace=None, remote=False, **settings):
+        self.model = ScriptedModel(_by_purpose(script), remote)
+        self.events = []
+        self.settings = Settings.resolve(settings, {"fresh": True})
+        self.namespace = namespace
+        return solve(
+            Task(prompt),
+            self.settings,
+            namespace=namespace,
+            emit=self.events.append,
+            model=self.model,
+        )
+
+    def answer(self, result, expected, script=""):
+        self.model = ScriptedModel(_by_purpose(script))
+        return solve_answer(
+            result, expected, self.settings, namespace=self.namespace, model=self.model
+        )
+
+    @property
+    def purposes(self):
+        return [request.purpose for request in self.model.requests]
+
+    def sent(self, purpose=None):
+        chosen = [r for r in self.model.requests if purpose in (None, r.purpose)]
+        return "\n".join(f"{r.system}\n{r.user}\n{r.prefill}" for r in chosen)
+
+
+def _by_purpose(script):
+    """A dict gives each purpose its own reply, or list of replies."""
+    if not isinstance(script, dict):
+        return script
+    scripts = {purpose: ScriptedModel(replies) for purpose, replies in script.items()}
+    return lambda request: scripts.get(request.purpose, ScriptedModel("")).next_text(request)
+
+
+@pytest.fixture
+def run():
+    return Session()

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from doctest_complete import cache
+from tests.engine.prompts import BARE, DRAFTS, RIGHT, SQUARE, TRIPLE
+
+
+def entries(run):
+    return sorted((run.settings.cache_path / "results").glob("*"))
+
+
+def test_a_hit_is_labelled_and_asks_no_model(run):
+    first = run(TRIPLE, RIGHT, fresh=False)
+    second = run(TRIPLE, SQUARE, fresh=False)
+    assert (first.cached, second.cached, run.purposes) == (False, True, [])
+    assert second.full_output == first.full_output
+
+
+def test_plain_words_are_cached_too(run):
+    script = {"header": BARE, "draft": DRAFTS, "code": RIGHT}
+    run("multiply a number by three", script, fresh=False)
+    assert run("multiply a number by three", "", fresh=False).cached
+
+
+@pytest.mark.parametrize("change", [{"fresh": True}, {"hint": "add"}, {"strategy": "staged"}])
+def test_other_settings_miss(run, change):
+    run(TRIPLE, RIGHT, fresh=False)
+    assert not run(TRIPLE, RIGHT, **{"fresh": False, **change}).cached
+
+
+def test_a_failure_is_not_stored(run):
+    run(TRIPLE, SQUARE, fresh=False)
+    assert entries(run) == []
+
+
+def test_a_hit_is_run_again_against_todays_names(run):
+    run(TRIPLE, "return k * n", {"k": 3}, fresh=False)
+    assert run(TRIPLE, RIGHT, {"k": 3}, fresh=False).cached
+    assert run(TRIPLE, RIGHT, {"k": 4}, fresh=False).completion.strip() == RIGHT
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[: len(text) // 2],
+        lambda text: "[]",
+        lambda text: text.replace("3 * n", "4 * n", 1),
+        lambda text: json.dumps({**json.loads(text), "format_version": 99}),
+    ],
+)
+def test_a_damaged_entry_is_a_miss(run, damage):
+    run(TRIPLE, RIGHT, fresh=False)
+    [entry] = entries(run)
+    entry.write_text(damage(entry.read_text()))
+    assert not run(TRIPLE, RIGHT, fresh=False).cached
+    assert run(TRIPLE, RIGHT, fresh=False).cached
+
+
+def test_a_cache_that_cannot_be_written_does_no_harm(run, tmp_path):
+    (tmp_path / "file").touch()
+    assert run(TRIPLE, RIGHT, cache_dir=str(tmp_path / "file" / "cache")).status == "SUCCESS"
+
+
+def test_the_entry_used_longest_ago_goes_first(run, monkeypatch):
+    for hint in "aba":
+        run(TRIPLE, RIGHT, hint=hint, fresh=False)
+    monkeypatch.setattr(cache, "MAX_BYTES", int(2.5 * entries(run)[0].stat().st_size))
+    run(TRIPLE, RIGHT, hint="c", fresh=False)
+    assert len(entries(run)) == 2
+    assert run(TRIPLE, RIGHT, hint="a", fresh=False).cached

@@ -1,0 +1,150 @@
+import json
+
+import pytest
+
+from doctest_complete import CompleteError, Result
+from tests.engine.prompts import (
+    ALSO_RIGHT,
+    BARE,
+    DRAFTS,
+    PLUS,
+    RIGHT,
+    SQUARE,
+    TRIPLE,
+    passes_doctest,
+)
+
+SPLIT = {"draft": ">>> triple(3)\n9", "code": [SQUARE, RIGHT, PLUS, SQUARE] * 2}
+
+
+def test_a_first_candidate_that_passes_the_users_example_costs_one_request(run):
+    result = run(TRIPLE, RIGHT)
+    assert (result.status, result.evidence, result.stop_reason) == ("SUCCESS", "user", "passed")
+    assert [(r.purpose, r.samples, r.temperature) for r in run.model.requests] == [("code", 1, 0)]
+    assert result.question is None
+    assert passes_doctest(result)
+
+
+def test_a_wrong_value_is_answered_with_fresh_samples(run):
+    result = run(TRIPLE, {"code": [SQUARE, PLUS, RIGHT, PLUS]})
+    assert (result.status, result.completion.strip()) == ("SUCCESS", RIGHT)
+    assert run.purposes == ["code", "code"]
+
+
+def test_a_crash_is_answered_with_a_repair_that_shows_real_values(run):
+    result = run(TRIPLE, {"code": "k = n - 4\nreturn 12 // k", "repair": RIGHT})
+    assert result.status == "SUCCESS"
+    assert run.purposes == ["code", "repair"]
+    assert "ZeroDivisionError" in run.sent("repair") and "k = 0" in run.sent("repair")
+
+
+def test_a_model_that_only_a_diagnosis_can_move_gets_one(run):
+    assert run(TRIPLE, {"code": SQUARE, "repair": RIGHT}).status == "SUCCESS"
+
+
+def test_a_model_that_ignores_a_diagnosis_gets_no_second_one(run):
+    wrong = [f"return n + {k}" for k in range(20, 60)]
+    result = run(TRIPLE, {"code": wrong, "repair": wrong[0]})
+    assert (result.stop_reason, result.iterations_used) == ("budget", 5)
+    assert run.purposes.count("repair") == 1
+
+
+def test_candidates_that_behave_alike_are_agreed_and_end_the_search(run):
+    result = run(BARE, {"draft": DRAFTS, "code": [RIGHT, ALSO_RIGHT]})
+    assert (result.status, result.evidence, len(result.attempts)) == ("SUCCESS", "agreed", 4)
+    assert "# drafted" in result.full_output
+    assert result.question is not None
+    assert passes_doctest(result)
+
+
+def test_the_majority_beats_the_first_candidate(run):
+    result = run(BARE, {"draft": ">>> triple(3)\n9", "code": [SQUARE, RIGHT, ALSO_RIGHT]})
+    assert result.completion.strip() == RIGHT
+
+
+def test_a_candidate_that_crashes_loses_however_many_there_are(run):
+    result = run(
+        BARE, {"draft": DRAFTS, "code": ["return n.triple()"] * 3 + [RIGHT, "return n[0]"]}
+    )
+    assert (result.completion.strip(), result.evidence) == (RIGHT, "weak")
+
+
+def test_agreement_on_a_constant_is_weak(run):
+    result = run(BARE, {"draft": ">>> triple(3)\n9", "code": "return n - n"})
+    assert result.evidence != "agreed"
+
+
+def test_a_draft_that_the_candidates_agree_against_becomes_observed(run):
+    result = run(BARE, {"draft": ">>> triple(3)\n10\n>>> triple(5)\n15", "code": RIGHT})
+    first = result.examples[0]
+    assert (result.status, first.origin, first.want) == ("SUCCESS", "observed", "9")
+    assert "10" in first.note
+    assert passes_doctest(result)
+
+
+def test_a_draft_that_nothing_settles_leaves_a_partial_result_and_a_question(run):
+    codes = [f"return n + {k}" for k in range(20, 40)]
+    result = run(BARE, {"draft": DRAFTS, "code": codes})
+    assert (result.status, result.stop_reason) == ("PARTIAL", "question")
+    assert len(result.question.options) > 1
+
+
+def test_the_question_tells_the_candidates_apart(run):
+    result = run(BARE, SPLIT)
+    assert result.evidence == "weak"
+    assert result.question.call != "triple(3)"
+    assert sorted(option.votes for option in result.question.options) == [2, 2, 4]
+
+
+def test_an_answer_ranks_the_stored_candidates_again_without_the_model(run):
+    stored = Result.from_dict(json.loads(run(BARE, SPLIT).to_json()))
+    truth = eval(stored.question.call, {"triple": lambda n: 3 * n})
+    result = run.answer(stored, str(truth))
+    assert (result.evidence, result.completion.strip()) == ("user", RIGHT)
+    assert run.purposes == []
+    assert f">>> {stored.question.call}\n    {truth}\n" in result.prompt
+    assert passes_doctest(result)
+
+
+def test_an_answer_that_no_candidate_fits_goes_to_the_model(run):
+    first = run(BARE, {"draft": DRAFTS, "code": RIGHT})
+    truth = eval(first.question.call, {"triple": lambda n: 30 * n})
+    result = run.answer(first, str(truth), "return 30 * n")
+    assert (result.evidence, result.completion.strip()) == ("user", "return 30 * n")
+    assert passes_doctest(result)
+
+
+def test_an_answer_can_be_an_exception(run):
+    first = run(BARE, {"draft": DRAFTS, "code": RIGHT})
+    result = run.answer(first, "ValueError", "if n:\n    raise ValueError('no')\nreturn n")
+    assert result.evidence == "user"
+    assert passes_doctest(result)
+
+
+@pytest.mark.parametrize("typed", ["", "  \n", ">>> triple(1)\n3"])
+def test_an_answer_that_is_no_output_is_refused(run, typed):
+    with pytest.raises(CompleteError, match="Give only the output"):
+        run.answer(run(BARE, SPLIT), typed)
+
+
+def test_a_result_without_a_question_cannot_be_answered(run):
+    with pytest.raises(CompleteError, match="no question"):
+        run.answer(run(TRIPLE, RIGHT), "3")
+
+
+def test_candidates_that_all_pass_the_users_example_but_differ_bring_a_question(run):
+    result = run(TRIPLE, {"code": [SQUARE, "return n + 8", RIGHT, ALSO_RIGHT]})
+    assert result.completion.strip() == RIGHT
+    assert [option.votes for option in result.question.options] == [3, 1]
+
+
+def test_annotations_give_inputs_where_the_model_drafts_none(run):
+    result = run(BARE.replace("(n)", "(n: int)"), {"code": RIGHT})
+    assert {check.origin for check in result.examples} == {"observed"}
+    assert passes_doctest(result)
+
+
+def test_a_statement_is_chosen_by_running_it_but_stays_unverified(run):
+    codes = ["max_value()", "count(1)", "index(5)", "count(1)"]
+    result = run("xs = [1, 1, 2]\nones = xs.", codes)
+    assert (result.status, result.tier, result.completion) == ("UNVERIFIED", 5, "count(1)")
