@@ -27,9 +27,11 @@ _COUNT = f"""\
 {STEPS} += 1
 if {STEPS} > {{limit}}: raise TimeoutError({OUT_OF_STEPS!r})
 """
-_SWAP = """\
-_doctest_complete_steps = {path}.__globals__["_doctest_complete_steps"] = [0]
-{path}.__code__ = __import__("marshal").loads({code!r})
+_FILENAME = "<mutant>"
+_SWAP = f"""\
+__import__("linecache").cache[{_FILENAME!r}] = (0, None, {{lines!r}}, {_FILENAME!r})
+_doctest_complete_steps = {{path}}.__globals__["_doctest_complete_steps"] = [0]
+{{path}}.__code__ = __import__("marshal").loads({{code!r}})
 """
 
 
@@ -65,9 +67,10 @@ class Site:
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The user saw them when the cell ran.
-            compiled = compile(tree, self.code.co_filename, "exec", flags, dont_inherit=True)
+            compiled = compile(tree, _FILENAME, "exec", flags, dont_inherit=True)
         code = next(code for code in _nested(compiled) if _place(code) == _place(self.code))
-        return Program(_SWAP.format(path=self.part.path, code=marshal.dumps(code)))
+        lines = source.split("\n")
+        return Program(_SWAP.format(path=self.part.path, code=marshal.dumps(code), lines=lines))
 
 
 def _definition(tree: ast.Module | None, code: CodeType) -> Function | None:

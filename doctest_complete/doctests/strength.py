@@ -13,7 +13,7 @@ from doctest_complete.doctests.probes import Script, probes
 from doctest_complete.doctests.report import Gap, Strength
 from doctest_complete.protocols import Outcome, Runner
 from doctest_complete.steps.mutants import Mutant, mutants
-from doctest_complete.values import Example
+from doctest_complete.values import Example, Origin
 
 #: For one function or class. Past this, an even sample is tried.
 MOST_MUTANTS = 50
@@ -108,7 +108,7 @@ def _observed(script: Script, first: list[Outcome], second: list[Outcome]) -> Sc
             break
         is_same = outcome.passed and example.origin != "observed"
         # Set-up, which shows nothing, has nothing to check.
-        origin = "observed" if outcome.got else "user"
+        origin: Origin = "observed" if outcome.got else "user"
         kept.append(example if is_same else Example(example.source, outcome.got, origin))
     return tuple(kept)
 

@@ -43,4 +43,7 @@ class DoctestsMagics(Magics):
             reports = audit(self.shell.user_ns, names, settings, strength="--strength" in words)
         except CompleteError as error:
             raise UsageError(str(error)) from None
+        except KeyboardInterrupt as interrupt:
+            interrupt._render_traceback_ = lambda: ["Interrupted."]  # type: ignore[attr-defined]
+            raise
         display({"text/plain": as_text(reports), "text/html": doctests_html(reports)}, raw=True)

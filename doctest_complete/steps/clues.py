@@ -42,6 +42,11 @@ def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
     function = signature.function
     trees = _own_code(target, code)
     aliases = signature.imports | {k: v for tree in trees for k, v in imported_names(tree).items()}
+    # A variable that is called `requests` or `input` is not the module or the builtin.
+    stored = [n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Name)]
+    variables = [node.id for node in stored if isinstance(node.ctx, ast.Store)]
+    variables += [parameter.name for parameter in signature.parameters]
+    scope = aliases | {name: f".{name}" for name in variables}
     defaults = [parameter.default for parameter in signature.parameters if parameter.default]
     reach = [*trees, *defaults, *_helpers(target, trees)]
     examples = [example for example in target.examples if example.origin == "user"]
@@ -54,9 +59,9 @@ def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
         Clue.ANNOTATION: [
             n for p in required if p.annotation for n in _uses(p.annotation, aliases)
         ],
-        Clue.RETURNS: returns + [text for tree in trees for text in _returned(tree)],
+        Clue.RETURNS: [*returns, *_returned(trees)],
         Clue.HEADER: _header(signature),
-        Clue.USES: [name for tree in reach for name in _uses(tree, aliases)],
+        Clue.USES: [name for tree in reach for name in _uses(tree, scope)],
         Clue.STRING: [text for tree in reach for text in _strings(tree)],
         Clue.EXAMPLE: [example.source for example in examples],
         Clue.OUTPUT: [example.want for example in examples],
@@ -118,7 +123,7 @@ def _header(signature: Signature) -> list[str]:
 
 
 def _uses(tree: ast.AST, aliases: dict[str, str]) -> Iterator[str]:
-    """Dotted names, longest first. A bare name counts only if it is imported or called."""
+    """The dotted names that are called, or that start with an alias."""
     for node in ast.walk(tree):
         is_called = isinstance(node, ast.Call)
         root = node.func if isinstance(node, ast.Call) else node
@@ -139,9 +144,11 @@ def _strings(tree: ast.AST) -> Iterator[str]:
             yield node.value
 
 
-def _returned(statement: ast.AST) -> Iterator[str]:
-    """What a statement returns, as ``set`` for a set display and as code for the rest."""
-    for node in () if isinstance(statement, Function) else ast.walk(statement):
+def _returned(statements: list[ast.AST]) -> Iterator[str]:
+    """The code of each returned value, or of what was put in a returned variable."""
+    nodes = [n for tree in statements if not isinstance(tree, Function) for n in ast.walk(tree)]
+    assigned = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
+    for node in nodes:
         if isinstance(node, ast.Return) and node.value:
-            is_set = isinstance(node.value, ast.Set | ast.SetComp)
-            yield "set" if is_set else ast.unparse(node.value)
+            value = assigned.get(getattr(node.value, "id", ""), node.value)
+            yield "set" if isinstance(value, ast.Set | ast.SetComp) else ast.unparse(value)

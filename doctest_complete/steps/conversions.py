@@ -102,9 +102,9 @@ def _fill(template: str, value: ast.expr, text: str) -> str:
     if is_argument and isinstance(value, ast.GeneratorExp):
         text = text[1:-1]
     elif isinstance(value, ast.Tuple):
-        # `(a), (b)` starts and ends with a bracket and is bare all the same.
-        is_bare = _start(value) == _start(value.elts[0]) if value.elts else False
-        text = f"({text})" if is_bare or not parse_expression(f"f{text}") else text
+        # Only a tuple in brackets of its own is a single operand: `(a), (b)` is not.
+        is_bracketed = isinstance(parse_expression(f"{text}[0]"), ast.Subscript)
+        text = text if is_bracketed else f"({text})"
     elif not is_argument and not isinstance(value, ast.Name | ast.Call | ast.Subscript):
         text = f"({text})"
     return template.replace("{}", text)

@@ -70,7 +70,7 @@ def _short(text: str) -> str:
 def _output(output: str) -> str:
     if output.startswith("Traceback ("):
         output = ": ".join(filter(None, exception_in(output)))
-    return _short(output) or "None"
+    return _short(output) or "None (no output)"
 
 
 def _typed(output: str) -> str:

@@ -46,12 +46,5 @@ def _missing_imports(
     reported = {undefined_name(check.fault) for check in checks} & names
     unbound = {*unbound_names(target, code, context.names), *reported} - set(imported_names(tree))
     available = {*context.modules, *_modules(signature_of(target).module)}
-    attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
-    statements = set()
-    for name in unbound:
-        members = [a.attr for a in attributes if getattr(a.value, "id", None) == name]
-        statement = import_for(name, available, members)
-        # A module is of no use but through its members: `string` alone is a variable.
-        if statement.startswith("from") or (statement and members):
-            statements.add(statement)
+    statements = {import_for(name, tree, available) for name in unbound} - {""}
     return sorted(statements, key=lambda statement: (statement.startswith("from"), statement))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import sys
 from collections.abc import Collection
@@ -19,8 +20,8 @@ _HOMES = (
 )
 #: Members that are much more likely to be a variable that the code forgot to define.
 _EVERYDAY = {"e", "add", "sub", "mul", "mod", "index", "pos", "neg", "call", "field", "fields"}
-#: Standard modules that do something when they are imported, or that nobody means.
-_NEVER = {"this", "antigravity", "test", "turtle", "idlelib", "code", "token", "symbol", "chunk"}
+#: Standard modules that do something when they are imported.
+_NEVER = {"this", "antigravity", "test", "turtle", "idlelib", "readline", "rlcompleter"}
 #: The usual short names of third-party modules.
 ALIASES = {
     "np": "numpy",
@@ -42,31 +43,60 @@ def undefined_name(fault: Fault | None) -> str:
 
 def is_importable(name: str) -> bool:
     """Whether an undefined name looks like a forgotten import, allowed or not."""
-    return bool(import_for(name, {*ALIASES.values(), "matplotlib", "scipy"}))
+    known = name in ALIASES or name in sys.stdlib_module_names or name in _members()
+    return known and name not in _NEVER and name not in _EVERYDAY
 
 
-def import_for(name: str, available: Collection[str], members: Collection[str] = ()) -> str:
-    """The statement that binds `name`, or "". `members` are the attributes that the code reads
-    from it, and `available` the third-party modules that may be used.
+def import_for(name: str, tree: ast.AST, available: Collection[str]) -> str:
+    """The statement that binds `name` as the tree uses it, or "" where no import would.
+    `available` are the third-party modules that may be used.
 
-    >>> import_for("Counter", ()), import_for("np", ()), import_for("np", ["numpy"])
-    ('from collections import Counter', '', 'import numpy as np')
-    >>> import_for("datetime", (), ["timedelta"]), import_for("datetime", (), ["strptime"])
-    ('import datetime', 'from datetime import datetime')
+    >>> import_for("datetime", ast.parse("datetime.timedelta(1)"), ())
+    'import datetime'
+    >>> import_for("datetime", ast.parse("datetime.strptime(text, form)"), ())
+    'from datetime import datetime'
+    >>> import_for("queue", ast.parse("queue.append(1)"), ())
+    ''
     """
     if name in ALIASES and ALIASES[name].partition(".")[0] in available:
         return f"import {ALIASES[name]} as {name}"
     if name in _NEVER or name in _EVERYDAY or name.startswith("_"):
         return ""
+    attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    members = [node.attr for node in attributes if getattr(node.value, "id", None) == name]
+    if members and name in sys.stdlib_module_names:
+        if module := _module_with(name, members):
+            return f"import {module}"
+    elif members and name in available:
+        return f"import {name}"
     home = _members().get(name)
-    if name in sys.stdlib_module_names or name in available:
-        # `datetime`, `random`, `copy` and `bisect` each name a module and a member of it.
-        is_member = home == name and not (
-            members and all(hasattr(import_module(name), member) for member in members)
-        )
-        if not is_member:
-            return f"import {name}"
-    return f"from {home} import {name}" if home else ""
+    if home is None:
+        return ""
+    # `count` and `product` are functions only where they are called, or handed to a call.
+    is_function = name.islower() and callable(getattr(import_module(home), name))
+    if is_function and home != name and name not in _called(tree):
+        return ""
+    return f"from {home} import {name}"
+
+
+def _module_with(name: str, members: list[str]) -> str:
+    """The standard module or submodule to import so that `name` has all the members."""
+    try:
+        module = import_module(name)
+        if hasattr(module, "__path__") and find_spec(f"{name}.{members[0]}"):
+            return f"{name}.{members[0]}"
+    except ImportError:  # Not on this platform.
+        return ""
+    return name if all(hasattr(module, member) for member in members) else ""
+
+
+def _called(tree: ast.AST) -> set[str]:
+    nodes: list[ast.expr] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            nodes += [node.func, *node.args[:1], *(keyword.value for keyword in node.keywords)]
+        nodes += getattr(node, "decorator_list", ())
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
 def is_installed(module: str) -> bool:

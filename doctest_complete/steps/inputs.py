@@ -131,7 +131,7 @@ def _argument(parameter: Parameter) -> str:
     if parameter.default is not None:
         value = getattr(parameter.default, "value", None)
         is_plain = isinstance(parameter.default, ast.Constant) and isinstance(value, int | float)
-        return repr(value) if is_plain else ""
+        return repr(value) if is_plain and not parameter.positional_only else ""
     kind = guess_kind(parameter.name)
     sample = kind.sample if kind and not parameter.starred else None
     if parameter.annotation:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import doctest
 import re
 from dataclasses import replace
 
@@ -36,10 +37,12 @@ def judge(example: Example, outcome: Outcome) -> Check:
     check = judge_strictly(example, outcome)
     if check.failure not in ("WRONG_VALUE", "WRONG_TYPE", "WRONG_EXCEPTION"):
         return check
-    if not (_same_exception if outcome.fault else _same_output)(example, outcome):
+    if (_same_exception if outcome.fault else _same_output)(example, outcome):
+        want = outcome.got
+    elif not (want := _with_ellipsis(example, outcome)):
         return check
-    note = f"The output was respelt from {_brief(example.want)} to {_brief(outcome.got)}."
-    return replace(check, want=outcome.got, passed=True, failure=None, fault=None, note=note)
+    note = f"The output was respelt from {_brief(example.want)} to {_brief(want)}."
+    return replace(check, want=want, passed=True, failure=None, fault=None, note=note)
 
 
 def judge_strictly(example: Example, outcome: Outcome) -> Check:
@@ -121,7 +124,7 @@ def _same_output(example: Example, outcome: Outcome) -> bool:
     want, got = example.want, outcome.got
     if not got:
         # Doctest shows nothing for None, and people write it all the same.
-        return want.strip() == "None" and example.origin != "user"
+        return want.strip() == "None"
     called = words_of(" ".join(re.findall(r"(\w+)\(", example.source)))
     leniency = Leniency(numbers=example.origin != "user", dict_order=_ORDERING.isdisjoint(called))
     if _is_printed(outcome):
@@ -131,6 +134,15 @@ def _same_output(example: Example, outcome: Outcome) -> bool:
         head, _, tail = want.rpartition("\n")
         return same_print(head, printed, leniency) and same_value(tail, value, leniency)
     return same_value(want, got, leniency)
+
+
+def _with_ellipsis(example: Example, outcome: Outcome) -> str:
+    """A `want` that leaves a part out, respelt so that it matches; else ""."""
+    node = parse_expression(example.want)
+    if node is None or "+ELLIPSIS" not in example.source or outcome.fault or _is_printed(outcome):
+        return ""
+    want = ast.unparse(node)
+    return want if doctest.OutputChecker().check_output(want, outcome.got, doctest.ELLIPSIS) else ""
 
 
 def _same_exception(example: Example, outcome: Outcome) -> bool:

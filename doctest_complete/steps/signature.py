@@ -17,6 +17,7 @@ class Parameter:
     annotation: ast.expr | None = None
     default: ast.expr | None = None
     keyword_only: bool = False
+    positional_only: bool = False
     #: ``*args``.
     starred: bool = False
 
@@ -50,7 +51,10 @@ class Signature:
         given = self.function.args
         ordered = [*given.posonlyargs, *given.args]
         defaults = [*[None] * (len(ordered) - len(given.defaults)), *given.defaults]
-        found = [Parameter(a.arg, a.annotation, d) for a, d in zip(ordered, defaults, strict=True)]
+        found = [
+            Parameter(a.arg, a.annotation, default, positional_only=a in given.posonlyargs)
+            for a, default in zip(ordered, defaults, strict=True)
+        ]
         found = found[1:] if self.is_method else found
         if given.vararg:
             found.append(Parameter(given.vararg.arg, given.vararg.annotation, starred=True))

@@ -104,7 +104,7 @@ def _same_constant(want: object, got: object, leniency: Leniency) -> bool:
         return want == got
     # A few decimals may be rounding that the code should have done; many are a number cut short.
     decimals = re.fullmatch(r"\d+\.(\d{4,})", repr(want))
-    slack = 10.0 ** -len(decimals[1]) if decimals and want >= 0.01 else 1e-12
+    slack = 10.0 ** -len(decimals[1]) if decimals and want >= 0.01 else 1e-12 * (want == 0)
     try:
         return math.isclose(want, got, rel_tol=1e-12, abs_tol=slack)
     except OverflowError:

@@ -56,6 +56,7 @@ PROGRAM = Need(4, "it starts another program")
 PERSON = Need(4, "it waits for somebody to type")
 EVENT_LOOP = Need(3, "it needs an event loop")
 INSTANCE = Need(3, "it needs an instance")
+CALLER = Need(3, "it needs something set up to call it")
 FILE = Need(3, "it needs a file to work on")
 FIGURE = Need(3, "it draws a figure")
 CHANCE = Need(2, "its output is random")
@@ -64,7 +65,7 @@ MACHINE = Need(2, "its output depends on the machine")
 UNORDERED = Need(2, "its output has no fixed order")
 
 #: Up to a few words, within one sentence.
-_GAP = r"(?:\s[^\s.]+){0,5}?\s"
+_GAP = r"(?:\s\S*[^\s.]){0,5}?\s"
 _STORES = r"database|postgres(?:ql)?|mysql|sqlite|mongodb|redis|bigquery|snowflake"
 _FORMATS = r"csv|json|excel|parquet|pickle|yaml|toml"
 
@@ -77,15 +78,16 @@ RULES = (
         |imaplib|boto3|paramiko|websockets)(?:\.\w+)* | ^socket\.(?:socket|create_\w+)"""),
     Rule(NETWORK, Clue.ANNOTATION, r"^(?:requests|httpx|aiohttp)\.\w*(?:Session|Client)"),
     Rule(NETWORK, Clue.PROSE, rf"""(?:downloads?|uploads?|fetch(?:es)?|scrapes?|posts?|pings?
-        |quer(?:y|ies)|calls?|sends?|connects?){_GAP}(?:url|api|endpoint|server|web\s?(?:site|page)
-        |internet|s3|https?://\S+) | (?:from|over)\sthe\s(?:internet|web|network|(?:\w+\s)?api)
+        |quer(?:y|ies)(?=\s(?:an?|the)\s)|calls?|sends?|connects?){_GAP}
+        (?:url|api|endpoint|server|web\s?(?:site|page)|internet|s3|https?://\S+)
+        | (?:from|over)\sthe\s(?:internet|web|network|(?:\w+\s)?api)
         | (?:makes?|sends?|issues?)\san?\s(?:http|get|post|rest)\s(?:\w+\s)?request
         | sends?\s(?:an?|the)\s(?:\w+\s)?(?:e-?mail|sms) | ^(?:download|upload)s?\s(?:an?|the)"""),
     Rule(NETWORK, Clue.NAME, r"""^(?:download|upload|scrape)(?!\s(?:time|speed|size|rate|count))
         | ^send\s(?:e?mail|sms|request) | ^fetch\s(?:url|page|html|json)"""),
     Rule(DATABASE, Clue.USES, r"""^(?:psycopg2?|pymysql|pymongo|redis|asyncpg|pyodbc)(?:\.\w+)+
         | ^sqlite3\.connect | ^sqlalchemy\.create_engine | ^pandas\.read_sql\w*
-        | ^\w*(?:conn|connection|cursor|cur|db)\.(?:execute\w*|cursor|commit)"""),
+        | (?:\w+_)?(?:conn|connection|cursor|cur|db)\.(?:execute\w*|cursor|commit)"""),
     Rule(DATABASE, Clue.ANNOTATION, r"^(?:sqlite3|sqlalchemy|psycopg2?|pymongo|redis)\.[\w.]+"),
     Rule(DATABASE, Clue.PARAMETER, r"conn | db | db_(?:conn|connection|session|url) | dsn"),
     Rule(DATABASE, Clue.PROSE, rf"""(?:from|in|into|to|against|on|quer(?:y|ies))\s(?:(?:an?|the|our)
@@ -99,6 +101,8 @@ RULES = (
         [`'"]*(?:/\w+/|~/|[a-z]:\\)\S*\w"""),
     Rule(EVENT_LOOP, Clue.HEADER, r"async\sdef"),
     Rule(INSTANCE, Clue.HEADER, r"self"),
+    Rule(CALLER, Clue.HEADER, r"""@(?:\w+\.)?(?:async)?contextmanager | @click\.\w+
+        | @\w+\.(?:route|get|post|fixture)"""),
     Rule(FILE, Clue.USES, r"""^open$ | ^(?:shutil|glob|tempfile)\.\w+ | ^(?:pandas|polars)\.read_\w+
         | ^os\.(?:listdir|walk|scandir|remove|makedirs|mkdir|rename|stat|path\.(?:exists|getsize
         |isfile|isdir)) | (?:read|write)_(?:text|bytes)$ | iterdir$ | r?glob$"""),
@@ -108,6 +112,7 @@ RULES = (
         (?!\s?(?:names?|paths?|ext\w+|sizes?))
         | file's\s(?:\w+\s)?(?:size|length|contents?|lines) | (?:lines|contents?|words|size)\s
         (?:of|in)\s(?:an?|the)\s(?:\w+\s)?file(?!\s?(?:name|path))"""),
+    Rule(FILE, Clue.PROSE, r"path\s(?:of|to)\s(?:an?|the)\s(?:\w+\s)?file\s(?:to|that|where)"),
     Rule(FILE, Clue.NAME, rf"^(?:read|load|write|save)\s(?:\w+\s)?(?:files?|{_FORMATS})$"),
     Rule(FIGURE, Clue.USES, r"^(?:matplotlib|seaborn)(?:\.\w+)+"),
     Rule(FIGURE, Clue.NAME, r"^plot(?!\s(?:area|size))"),
@@ -159,7 +164,7 @@ def classify(target: Target, context: Context, code: str | None = None) -> Tier:
             # An example that the user expects to work, or real code, settles a doubt.
             if not clues[Clue.OUTPUT].strip() and code is None:
                 return Tier(1, f"it may be pure, unless {reason}", sure=False)
-    return Tier(1, "nothing shows that its output depends on more than its arguments")
+    return Tier(1, "it looks pure and deterministic")
 
 
 def _why_nothing_runs(target: Target, context: Context, code: str | None) -> str:

@@ -69,8 +69,7 @@ class Variation:
         if isinstance(old, set):
             return set(self._items(sorted(old, key=repr)))
         if isinstance(old, list | tuple):
-            is_record = len(set(map(_sort_of, old))) > 1 or (type(old) is tuple and len(old) < 3)
-            return type(old)(self._record(old) if is_record else self._items(old))
+            return type(old)(self._record(old) if _is_record(old) else self._items(old))
         return old
 
     def _related(self, old: Any, new: Any, holder: Any, changed: Any) -> Any:
@@ -87,7 +86,8 @@ class Variation:
                 start = self.random.randrange(max(1, len(changed) - len(old) + 1))
                 return changed[start : start + len(old)] if old.isalnum() else old
         elif old in holder and self.random.random() < 0.8:
-            return self.random.choice(changed)
+            alike = [item for item in changed if type(item) is type(old)]
+            return self.random.choice(alike or [new])
         return new
 
     def _number(self, old: float) -> float:
@@ -114,13 +114,13 @@ class Variation:
             return [min(new), max(new) + (new[0] == new[1])]
         return new
 
-    def _items(self, old: Sequence[Any], keep_length: bool = False) -> list[Any]:
+    def _items(self, old: Sequence[Any]) -> list[Any]:
         if not old:
             return []
         if len(old) not in self.lengths:
             change = self.random.choice((-1, 0, 0, 1, 1, 2))
             self.lengths[len(old)] = max(2, min(len(old) + change, 6))
-        count = len(old) if keep_length else self.lengths[len(old)]
+        count = self.lengths[len(old)]
         new = [self._item(self.random.choice(old), old) for _ in range(count)]
         spelt = list(map(repr, old))
         if self.promises.distinct and len(set(spelt)) == len(spelt):
@@ -130,7 +130,7 @@ class Variation:
                     new.append(self._item(self.random.choice(old), old))
         elif count > 2 and self.random.random() < 0.4:
             new[self.random.randrange(count)] = self.random.choice(new)
-        if self.promises.ordered and _sort_of(old[0]) in (float, str) and len(old) > 1:
+        if self.promises.ordered and set(map(_sort_of, old)) in ({float}, {str}) and len(old) > 1:
             for falling in (False, True):
                 if list(old) == sorted(old, reverse=falling):
                     return sorted(new, reverse=falling)
@@ -138,11 +138,11 @@ class Variation:
 
     def _item(self, old: Any, among: Sequence[Any]) -> Any:
         self.strings.clear()
-        if type(old) is int and set(among) <= {0, 1}:
+        if type(old) is int and all(item in (0, 1) for item in among):
             return self.random.randint(0, 1)
         if isinstance(old, tuple) or (isinstance(old, list) and len(old) == 2 != len(among)):
             return type(old)(self._record(old))
-        if isinstance(old, str) and len(set(among)) < len(among):
+        if isinstance(old, str) and any(among.count(item) > 1 for item in among):
             return old  # Labels from a fixed set.
         return self.value(old)
 
@@ -180,23 +180,35 @@ def edges(old: Sequence[Any], promises: Promises) -> Iterator[list[Any]]:
     >>> list(edges([[4, 5], 2], Promises()))
     [[[4], 1], [[], 0]]
     """
-    sized = [value for value in old if isinstance(value, list | tuple | str) and value]
-    sized = [
-        value for value in sized if not isinstance(value, str) or value not in promises.keywords
-    ]
-    lengths = [len(value) for value in sized]
-    for size in (1, 0) if sized else ():
-        yield [
-            value[:size] if value in sized and len(value) == lengths[0]
-            else size if type(value) is int and value == lengths[0]
-            else min(value, 1) if type(value) is int and value < lengths[0]
-            else value
-            for value in old
-        ]  # fmt: skip
+    lengths = [len(value) for value in old if _can_shrink(value, promises)]
+    for size in (1, 0) if lengths else ():
+        yield [_shrunk(value, lengths[0], size, promises) for value in old]
     for number in (1, 0, -2):
         for at, value in enumerate(old):
             if type(value) in (int, float) and value not in lengths:
                 yield [*old[:at], type(value)(number), *old[at + 1 :]]
+
+
+def _can_shrink(value: object, promises: Promises) -> bool:
+    if isinstance(value, str):
+        return bool(value) and value not in promises.keywords
+    return isinstance(value, list | tuple) and bool(value) and not _is_record(value)
+
+
+def _shrunk(value: Any, length: int, size: int, promises: Promises) -> Any:
+    """What becomes of a value when all that has this length is cut to `size`."""
+    if type(value) is int and value <= length:
+        return size if value == length else min(value, 1)
+    if _can_shrink(value, promises) and len(value) == length:
+        if isinstance(value[0], list):  # A square stays square.
+            return type(value)(_shrunk(row, length, size, promises) for row in value[:size])
+        return value[:size]
+    return value
+
+
+def _is_record(value: Sequence[Any]) -> bool:
+    """Whether each place has a meaning of its own, so that the length is fixed."""
+    return len(set(map(_sort_of, value))) > 1 or (type(value) is tuple and len(value) < 3)
 
 
 def _sort_of(value: object) -> type:
