@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -25,6 +27,13 @@ class Entry:
     #: For a refused entry, as much as could be read.
     task: Task
     refusal: str = ""
+
+    @property
+    def digest(self) -> str:
+        """Tells this task from others, which a `task_id` need not do."""
+        task = self.task
+        identity = json.dumps([task.prompt, task.record_type, task.task_id, task.path])
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def check_readable(paths: Iterable[str]) -> None:

@@ -16,6 +16,9 @@ from doctest_complete.batch.inputs import Entry
 from doctest_complete.errors import InputError
 from doctest_complete.result import Result
 
+#: Written beside a result's own fields, to say which entry it answers.
+DIGEST_KEY = "input_digest"
+
 _RESULT_START = b'{"status": "'
 _START_AGAIN = "Name another --output, or leave out --resume to replace it."
 
@@ -51,10 +54,7 @@ class Output:
             self._file.close()
 
     def resume(self, entries: Iterator[Entry]) -> Iterator[Result]:
-        """The results that the file holds already. Each uses up the entry that it answers.
-
-        A `task_id` need not be unique, so the two are matched by position, and then compared.
-        """
+        """The results that the file holds already. Each uses up the entry that it answers."""
         assert self._path
         if not Path(self._path).is_file():
             raise InputError(f"Cannot resume from {self._path}: it is no file. Name a file.")
@@ -67,8 +67,9 @@ class Output:
                 self._kept = stream.tell()
                 self._lacks_line_end = not line.endswith(b"\n")
 
-    def write(self, result: Result) -> None:
-        line = "\n" * self._lacks_line_end + result.to_json() + "\n"
+    def write(self, entry: Entry, result: Result) -> None:
+        data = {**result.to_dict(), DIGEST_KEY: entry.digest}
+        line = "\n" * self._lacks_line_end + json.dumps(data) + "\n"
         self._lacks_line_end = False
         try:
             if self._path:
@@ -91,14 +92,15 @@ class Output:
     def _match(self, number: int, line: bytes, entry: Entry | None) -> Result:
         problem = f"Cannot resume from {self._path}: line {number}"
         try:
-            result = Result.from_dict(json.loads(line))
+            data = json.loads(line)
+            result = Result.from_dict(data)
         except InputError as error:
             raise InputError(f"{problem}: {error} {_START_AGAIN}") from None
         except (ValueError, RecursionError):
             raise InputError(f"{problem} is not a result in UTF-8 JSON. {_START_AGAIN}") from None
         if entry is None:
             raise InputError(f"{problem} is past the end of this input. {_START_AGAIN}")
-        if (result.task_id, result.prompt) != (entry.task.task_id, entry.task.prompt):
+        if data.get(DIGEST_KEY) != entry.digest:
             raise InputError(f"{problem} is not the result for {entry.place}. {_START_AGAIN}")
         return result
 

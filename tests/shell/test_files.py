@@ -1,6 +1,7 @@
 import gzip
 import os
 import stat
+import subprocess
 import sys
 
 import pytest
@@ -112,3 +113,35 @@ def test_a_write_that_fails_leaves_the_old_file_alone(file, monkeypatch, failure
         files.write_atomically(file, b"new")
     assert file.read_bytes() == b"old"
     assert list(file.parent.iterdir()) == [file]
+
+
+KILLED_WRITER = """
+import itertools, os, sys
+from pathlib import Path
+from doctest_complete.files import write_atomically
+
+def die_after(calls):
+    counter = itertools.count()
+    # Only a call into C can touch a file.
+    sys.setprofile(
+        lambda _, event, __: event == "c_return" and next(counter) == calls and os._exit(9)
+    )
+
+path, new = Path(sys.argv[1]), b"new" * 10_000
+for calls in itertools.count():
+    path.write_bytes(b"old")
+    if os.fork() == 0:
+        die_after(calls)
+        write_atomically(path, new)
+        os._exit(0)
+    finished = os.wait()[1] == 0
+    print({b"old": "old", new: "new"}.get(path.read_bytes(), "torn"), flush=True)
+    if finished:
+        break
+"""
+
+
+@posix_only
+def test_a_writer_killed_at_any_point_leaves_the_old_file_or_the_new(file):
+    found = subprocess.check_output([sys.executable, "-c", KILLED_WRITER, file], text=True).split()
+    assert set(found[:-1]) == {"old", "new"} and found[-1] == "new"
