@@ -22,13 +22,16 @@ Kind = gguf.GGMLQuantizationType
 
 def can_convert(folder: Path) -> bool:
     """Whether the `DESCRIPTION` files show the one architecture and tokenizer written here."""
-    config = _json(folder / "config.json")
-    splitters = (_json(folder / "tokenizer.json").get("pre_tokenizer") or {}).get("pretokenizers")
-    return (
-        config.get("model_type") == "llama"
-        and not config.get("rope_scaling")
-        and [splitter["type"] for splitter in splitters or ()] == ["Digits", "ByteLevel"]
-    )
+    try:
+        config = _json(folder / "config.json")
+        splitters = _json(folder / "tokenizer.json")["pre_tokenizer"]["pretokenizers"]
+        return (
+            config["model_type"] == "llama"
+            and not config.get("rope_scaling")
+            and [splitter["type"] for splitter in splitters] == ["Digits", "ByteLevel"]
+        )
+    except (ValueError, KeyError, TypeError):
+        return False
 
 
 def convert(
@@ -39,7 +42,8 @@ def convert(
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with safe_open(folder / TENSORS, framework="numpy") as source:
         shapes = {name: source.get_slice(name).get_shape() for name in source.keys()}  # noqa: SIM118
-    kinds = {name: _kind(name, shape, Kind[quantization]) for name, shape in shapes.items()}
+    wanted = gguf.GGMLQuantizationType[quantization]
+    kinds = {name: _kind(name, shape, wanted) for name, shape in shapes.items()}
 
     with closing(gguf.GGUFWriter(output, "llama")) as writer:
         writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantization}"])

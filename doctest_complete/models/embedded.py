@@ -45,7 +45,7 @@ class EmbeddedModel:
     def generate(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         with _turn:
             server = self._running_server()
-            client = LlamaClient(server.url(), server.options.key)
+            client = _client(server)
             try:
                 # A user's own model may have been trained on a shorter window than ours.
                 window = found.window if (found := client.capacity()) else WINDOW
@@ -56,7 +56,7 @@ class EmbeddedModel:
 
     def _running_server(self) -> Server:
         global _server
-        if _server and _server.alive and _server.options.weights == str(self._weights.find()):
+        if _server and _server.options.weights == str(self._weights.find()) and _answers(_server):
             return _server
         weights = self._weights.fetch(self._emit)
         stop_server()
@@ -71,6 +71,18 @@ def stop_server() -> None:
     if _server:
         _server.stop()
         _server = None
+
+
+def _client(server: Server) -> LlamaClient:
+    return LlamaClient(server.url(), server.options.key)
+
+
+def _answers(server: Server) -> bool:
+    """Asking is surer than polling: a process that was killed takes a while to end."""
+    try:
+        return server.process.poll() is None and bool(_client(server).capacity())
+    except Failure:
+        return False
 
 
 def _explain(failure: Failure, server: Server) -> ModelError:

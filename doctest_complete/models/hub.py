@@ -102,9 +102,11 @@ def _convert(repo: str, checkpoint: Path, workshop: Path, emit: Emit) -> Path:
             checkpoint, output, quantization, lambda done, total: emit(Progress(text, done, total))
         )
     except (SafetensorError, ValueError, KeyError) as error:
+        shutil.rmtree(workshop)  # Or the next try would stumble on the same files.
+        fix = "Try again" if checkpoint == workshop else f"Delete {checkpoint} and try again"
         raise ModelError(
-            f"The files of {repo} cannot be converted ({error}). Delete {checkpoint} to download "
-            "them afresh, or name a GGUF file with --model local:PATH."
+            f"The files of {repo} cannot be converted ({error}). {fix}, or name a GGUF file "
+            "with --model local:PATH."
         ) from None
     return output
 

@@ -18,7 +18,6 @@ from doctest_complete.protocols import Reply, Request
 
 #: On a shared server a request may queue for minutes before its first token.
 SILENCE_SECONDS = 900.0
-PROBE_SECONDS = 5.0
 #: A prompt that leaves fewer tokens than this for its reply is refused.
 SHORTEST_REPLY = 32
 
@@ -38,9 +37,9 @@ class LlamaClient:
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
 
-    def capacity(self) -> Capacity | None:
+    def capacity(self, timeout: float = SILENCE_SECONDS) -> Capacity | None:
         """None where the server is something other than llama.cpp with one model."""
-        with self._open("/props", None, PROBE_SECONDS) as response:
+        with self._open("/props", None, timeout) as response:
             answer = response.read()
         try:
             properties = json.loads(answer)
@@ -110,7 +109,7 @@ class LlamaClient:
         """Leaving the block, as an interrupt does, hangs up, and so stops the server writing."""
         secure = self._url.scheme == "https"
         connect = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        data = body and json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        data = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
         try:
             with closing(
                 connect(self._url.hostname or "", self._url.port, timeout=timeout)

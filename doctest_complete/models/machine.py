@@ -21,7 +21,7 @@ def cores() -> int:
         quota = _numbers(group / "cpu.max") or _numbers(
             group / "cpu.cfs_quota_us", group / "cpu.cfs_period_us"
         )
-        if quota:
+        if len(quota) == 2:
             limits.append(quota[0] // quota[1])
     return max(1, min(limits))
 

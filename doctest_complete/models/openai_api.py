@@ -25,7 +25,7 @@ def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Gen
         if answer.headers.get("content-type", "").startswith("application/json"):
             yield from _pieces(answer.json())
             return
-        begun = set()
+        begun: set[int] = set()
         for data in event_data(answer.iter_bytes()):
             if data == "[DONE]":
                 yield from (Piece(sample, finished=True) for sample in begun)

@@ -53,7 +53,9 @@ class Quirks:
         text = failure.text
         too_much = re.search(r"too (large|many)|maximum|at most|exceed|less than", text)
         if too_much and (re.search(r"max_\w*tokens", text) or TOO_LONG.search(text)):
-            room = (sent.get("max_tokens") or sent["max_completion_tokens"]) - request.max_tokens
+            room: int = (
+                sent.get("max_tokens") or sent["max_completion_tokens"]
+            ) - request.max_tokens
             self.room, self.cramped = room // 4 if room > PROSE_ROOM else 0, True
             return room > 0
         for name, pattern in {"max_tokens": "max_tokens", **DISPENSABLE}.items():

@@ -13,6 +13,7 @@ from doctest_complete.models.chat import Chat
 from doctest_complete.models.failures import Failure, explain, retrying
 from doctest_complete.models.llama import Capacity, LlamaClient
 from doctest_complete.models.providers import Endpoint
+from doctest_complete.models.transport import CONNECT_SECONDS
 from doctest_complete.protocols import Reply, Request
 
 
@@ -58,7 +59,7 @@ class RemoteModel:
         """Set where the server is llama.cpp. A fault is left for the first request to report."""
         if self._endpoint.provider_name == "openai" and not self._endpoint.official:
             with suppress(Failure):
-                return self._llama.capacity()
+                return self._llama.capacity(CONNECT_SECONDS)
         return None
 
     def _tell_of_pause(self, seconds: float) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import secrets
 import subprocess
 import sys
@@ -23,6 +24,7 @@ else:
 
 #: The tokens that one prompt and its reply may take.
 WINDOW = 4096
+LOGGED_ERROR = re.compile(r"[\d.]+ E .*?: (.+)")
 
 
 def new_key() -> str:
@@ -51,7 +53,7 @@ class Server:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._url = ""
-        self._log: deque[str] = deque(maxlen=20)
+        self._log: deque[str] = deque(maxlen=100)
         self._settled = threading.Event()
         try:
             self.process = subprocess.Popen(
@@ -67,26 +69,29 @@ class Server:
             raise ModelError(f"Cannot start the model's process: {error}.") from None
         threading.Thread(target=self._attend, name="model server", daemon=True).start()
 
-    @property
-    def alive(self) -> bool:
-        return self.process.poll() is None
-
     def url(self) -> str:
         """Wait until the model is loaded. After an interrupt the loading goes on."""
         while not self._settled.wait(0.1):
             pass
-        if not self._url:
+        if self._url:
+            return self._url
+        if self.process.returncode == server_main.CANNOT_IMPORT:
             raise ModelError(
-                f"llama.cpp could not start with {self.options.weights}: {self.cause_of_death()}. "
-                "If the file is damaged, delete it; if memory is short, choose a smaller --model."
+                f"llama.cpp cannot be loaded ({self.cause_of_death()}). It needs the xllamacpp "
+                "package and, on Linux, the system's OpenMP library (libgomp1)."
             )
-        return self._url
+        raise ModelError(
+            f"llama.cpp could not start with {self.options.weights}: {self.cause_of_death()}. "
+            "If the file is damaged, delete it; if memory is short, choose a smaller --model."
+        )
 
     def cause_of_death(self) -> str:
         code = self.process.wait()
         if code < 0:
             return f"it was ended by signal {-code}"
-        return self._log[0].rstrip(".") if self._log else f"it exited with code {code}"
+        # llama.cpp logs the root cause first, and Python last.
+        errors = [found[1] for line in self._log if (found := LOGGED_ERROR.match(line))]
+        return (errors or list(self._log)[-1:] or [f"it exited with code {code}"])[0].rstrip(".")
 
     def stop(self) -> None:
         self.process.kill()

@@ -8,9 +8,13 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 READY = "listening at "
+CANNOT_IMPORT = 3
+SMALL_MODEL = 600 * 10**6
 
 
 def main() -> None:
@@ -18,9 +22,15 @@ def main() -> None:
     threading.Thread(target=_exit_when_input_closes, daemon=True).start()
     parent = os.getppid()
 
-    import xllamacpp
+    # Threads that spin for long while they wait crawl as soon as other work shares the cores.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    try:
+        import xllamacpp
+    except ImportError as error:
+        print(error, flush=True)
+        sys.exit(CANNOT_IMPORT)
 
-    server = xllamacpp.Server(_parameters(xllamacpp, options))
+    server = _start(xllamacpp, options)
     print(f"\n{READY}{server.listening_address}", flush=True)
     # A fork of the parent keeps the pipe open after the parent's death, so watch for that too.
     while os.getppid() == parent:
@@ -31,6 +41,16 @@ def main() -> None:
 def _exit_when_input_closes() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
+
+
+def _start(xllamacpp: Any, options: dict[str, Any]) -> Any:
+    if Path(options["weights"]).stat().st_size < SMALL_MODEL:
+        # Small models run where memory is short, so their context is kept at 8 bits, not 16.
+        parameters = _parameters(xllamacpp, options)
+        parameters.cache_type_k = parameters.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
+        with suppress(RuntimeError):  # Not every architecture allows it.
+            return xllamacpp.Server(parameters)
+    return xllamacpp.Server(_parameters(xllamacpp, options))
 
 
 def _parameters(xllamacpp: Any, options: dict[str, Any]) -> Any:
