@@ -139,9 +139,10 @@ def _docstring_edits(
 def _comment_edits(target: Target, on_examples: list[str], on_code: list[str]) -> list[Edit]:
     """Comments go under the docstring, except that those about a line go above it."""
     layout = target.layout
-    under, above = on_examples + on_code, []
-    if target.task_type == "LINE":
-        under, above = (on_examples, on_code) if layout.comments else ([], under)
+    under: list[str] = []
+    above: list[str] = []
+    (under if layout.comments else above).extend(on_examples)
+    (above if target.task_type == "LINE" else under).extend(on_code)
     edits: list[Edit] = []
     if under and layout.comments:
         offset, indent = layout.comments

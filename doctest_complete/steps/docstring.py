@@ -29,8 +29,8 @@ class Docstring:
         Docstring(prefix='r', quote="'''", inner='one')
         """
         prefix = literal[0] if literal.startswith(("r", "R", "u", "U")) else ""
-        found = LITERAL.fullmatch(literal, len(prefix))
-        if found and not found["comment"] and not open_quote(found):
+        found = LITERAL.match(literal, len(prefix))
+        if found and found.end() == len(literal) and not found["comment"] and not open_quote(found):
             quote = found["long"] or found["short"]
             return cls(prefix, quote[0] * 3, found[0][len(quote) : -len(quote)])
         # Several strings side by side, or one in brackets.

@@ -11,7 +11,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-#: A comment or a string. A string that is never closed runs as far as it can.
+#: A comment or a string. A string that is never closed runs as far as it can. A match that
+#: has begun cannot fail; `fullmatch`, or more pattern after this, would backtrack without end.
 LITERAL = re.compile(
     r"""(?P<comment>\#[^\n]*)
       | (?P<long>\"{3}|'{3}) (?:[^\\"']+|\\.?|(?!(?P=long))["'])* (?P<long_end>(?P=long))?

@@ -50,7 +50,7 @@ def placed(target: Target, code: str) -> str:
     above = reversed(blocks[-2].path()) if len(blocks) > 1 else ()
     indents = [layout.indent, *(block.line.indent for block in above)]
     options = [each[len(typed) :] + code.lstrip() for each in indents if each.startswith(typed)]
-    options.insert(0 if code[0].isspace() else len(options), code)
+    options.insert(0 if layout.window and code[0].isspace() else len(options), code)
     return next((each for each in options if closing(layout.head + each) is not None), options[0])
 
 
@@ -59,8 +59,7 @@ def program(target: Target, code: str) -> Program:
     source, focus = _assembled(target, code)
     if target.task_type == "LINE":
         source += closing(source) or ""
-    elif target.owner == "function" and target.entry == target.name:
-        # The examples call a nested function by name, so a copy stands at the top level.
+    elif _is_called_by_name(target):
         copy = dedent_code("\n".join(source.split("\n")[target.def_line - 1 : focus[1]]))
         shift = source.count("\n") + 2 - target.def_line
         source, focus = f"{source}\n{copy}", (focus[0] + shift, focus[1] + shift)
@@ -93,6 +92,12 @@ def signature_of(function: Function) -> str:
     parts = [function.args, *function.decorator_list, *filter(None, [function.returns])]
     docstring = ast.get_docstring(function, clean=False)
     return repr((type(function).__name__, function.name, *map(ast.dump, parts), docstring))
+
+
+def _is_called_by_name(target: Target) -> bool:
+    """Whether examples call a nested function directly, so that it needs a copy at top level."""
+    outer_is_namesake = target.qualname.startswith(f"{target.name}.")
+    return target.owner == "function" and target.entry == target.name and not outer_is_namesake
 
 
 def _digest(target: Target, signature: str) -> str:
@@ -137,24 +142,25 @@ def _compile_error(target: Target, source: str) -> SyntaxError | None:
     inherited = compile_error(target.skeleton)
     if inherited and (inherited.msg, inherited.lineno) == (error.msg, error.lineno):
         return None
-    holder_unseen = target.layout.window and not target.entry
-    holder_unseen = holder_unseen and (target.task_type == "LINE" or "nonlocal" in error.msg)
-    return None if holder_unseen and _NEEDS_HOLDER.search(error.msg) else error
+    may_be_cut_off = target.task_type == "LINE" or "nonlocal" in error.msg
+    if target.layout.window and may_be_cut_off and _NEEDS_HOLDER.search(error.msg):
+        return None
+    return error
 
 
 def _change_to_prompt(
     target: Target, tree: ast.Module, source: str, focus: tuple[int, int]
 ) -> SyntaxError | None:
-    if not target.def_line:
+    # The line that a record asks for may well be the docstring.
+    if not target.def_line or (target.task_type == "LINE" and target.layout.window):
         return None
     function = next(reversed(path_to(tree, target.def_line)), None)
-    same = isinstance(function, Function) and _digest(target, signature_of(function))
-    if function is None or (same != checksum(target) and not target.layout.window):
+    if not isinstance(function, Function):
+        return SyntaxError("the completion changes the function's header")
+    if _digest(target, signature_of(function)) != checksum(target):
         return SyntaxError("the completion changes the function's signature or docstring")
     if target.task_type == "LINE":
         return None
-    if same != checksum(target):
-        return SyntaxError("the completion changes the function's signature or docstring")
     rows = source.split("\n")
     outside = parse("\n".join(rows[function.end_lineno : focus[1]]))
     if outside is None or outside.body:

@@ -132,6 +132,8 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
     cuts = [(start, end, "") for start, end in target.layout.replaced]
     comments = _comment_text(splice(text[: function.end], cuts)[function.colon :])
     prose = "\n".join(filter(None, [tidied.reading.prose, comments]))
+    # Where the cursor is on the body's first line, only that says how the body is indented.
+    indent = function.indent(prompt.unit) if function.block.children else target.layout.indent
     entry, notices = entry_of(path, tidied.reading.examples, target.task_type)
     return replace(
         target,
@@ -146,8 +148,8 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
         layout=replace(
             target.layout,
             docstring=documented.docstring or (documented.opening_end, documented.opening_end),
-            docstring_indent=documented.indent(prompt.unit),
-            comments=(function.opening_end, function.indent(prompt.unit)),
+            docstring_indent=documented.indent(prompt.unit) if documented.docstring else indent,
+            comments=(function.opening_end, indent),
             fold=tidied.fold,
             signature=signature_of(node),
         ),

@@ -39,7 +39,7 @@ def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None) -> Cho
     if targets:
         return Choice("body", targets[0])
     last = blocks[-1]
-    if is_prose(last.code) and closing(last.line.text.strip()) is None and not last.opens:
+    if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
         raise InputError(
             f"Line {row_at(code, last.line.start)} is not Python. Put a request in a docstring "
             "or a comment, or in a cell with no code."

@@ -12,7 +12,7 @@ from doctest_complete.values import LinePlace
 _TYPE_ALIAS = re.compile(
     r"""type\s+\w+ | \w+\s*:\s*(?:\w+\.)?TypeAlias\b
       | [A-Z]\w*\s*=\s*(?:\w+\.)?(?:TypeVar|NewType|ParamSpec|Union|Optional|Literal|Callable)\b
-      | [A-Z]\w*[a-z]\w*\s*=\s*(?:$|(?:\w+\.)?(?i:list|dict|tuple|set|mapping|sequence)\[)
+      | [A-Z][A-Z0-9_]*[a-z]\w*\s*=\s*(?:$|(?:\w+\.)?(?i:list|dict|tuple|set|mapping|sequence)\[)
     """,
     re.VERBOSE,
 )
@@ -36,16 +36,17 @@ def cell_up_to_cursor(text: str, blocks: list[Block], asked: bool) -> str:
     written = len(text.rstrip())
     line_end = (text + "\n").index("\n", written)
     trailing = text[line_end:].rstrip("\n").rpartition("\n")[2]
+    on_next_line = f"{text[:line_end]}\n{trailing}"
     if not blocks:
-        return f"{text[:line_end]}\n{trailing}"
+        return on_next_line
     last = blocks[-1]
+    ends_in_comment = written > last.line.start + len(last.line.indent) + len(last.code)
     is_docstring = last.line.is_string and last.parent is not None and last.previous is None
-    cannot_go_on = written > last.line.start + len(last.line.indent) + len(last.code)
-    if cannot_go_on or (is_docstring and asked) or (last.opens and line_end < len(text)):
-        return f"{text[:line_end]}\n{trailing}"
-    if asked and trailing and not last.line.closers and re.search(r"[\w)\]}']\Z", last.code):
-        return f"{text[:line_end]}\n{trailing}"
-    return text[:line_end]
+    if ends_in_comment or is_docstring or (last.opens and line_end < len(text)):
+        return on_next_line
+    # An indent typed on a line of its own is a cursor, where a line can start there.
+    may_end = last.line.closers or (asked and re.search(r"[\w)\]}']\Z", last.code))
+    return on_next_line if trailing and may_end else text[:line_end]
 
 
 def find_cursor(code: str, blocks: list[Block], unit: str) -> Cursor:
@@ -84,9 +85,10 @@ def _next_indent(code: str, blocks: list[Block], typed: str, unit: str) -> str:
     if last.opens:
         deeper = [each for each in (typed, indent_of(comment)) if len(each) > len(own)]
         return deeper[0] if deeper else own + unit
-    if typed:
+    levels = [block.line.indent for block in last.path()]
+    if typed and (typed in levels or len(typed) > len(own)):
         return typed
-    if comment and indent_of(comment) in [block.line.indent for block in last.path()]:
+    if comment and indent_of(comment) in levels:
         return indent_of(comment)
     if last.parent and last.keyword in ("return", "raise", "break", "continue"):
         return last.parent.line.indent
