@@ -11,7 +11,6 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from doctest_complete import files
 from doctest_complete.errors import CompleteError, InputError
@@ -21,8 +20,6 @@ from doctest_complete.settings import FLAGS, Settings, add_flags, given_flags
 from doctest_complete.values import Example, Fault
 
 _EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
-#: Finding the docstrings of a long file is not held to the time limit of one example.
-_LISTING_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,8 @@ def check_file(path: str, settings: Settings) -> list[Tried]:
     program = Program(source, filename=path if path.endswith(".py") else f"{path}.py")
     with open_runner(settings, None) as runner, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        listing = _listing(runner, program, files.display_name(path))
+        _require_compiles(source, name := files.display_name(path))
+        listing = _listing(runner, program, name, settings.timeout)
         return [
             tried
             for examples in collection.read_listing(listing, source)
@@ -68,14 +66,22 @@ def check_file(path: str, settings: Settings) -> list[Tried]:
         ]
 
 
-def _listing(runner: Runner, program: Program, name: str) -> str:
-    trial = runner.run(program, (collection.LISTING,), _LISTING_SECONDS)
+def _require_compiles(source: str, name: str) -> None:
+    try:
+        compile(source, "<file>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        message = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
+        where = f" ({name}:{line})" if (line := getattr(error, "lineno", None)) else ""
+        cause = f"{type(error).__name__}: {message.rstrip('.')}"
+        raise InputError(f"{name} does not compile: {cause}{where}.") from None
+
+
+def _listing(runner: Runner, program: Program, name: str, timeout: float) -> str:
+    trial = runner.run(program, (collection.LISTING,), timeout)
     if fault := trial.load_fault:
-        does_not_compile = fault.file_path == program.filename and "File" not in fault.traceback
-        verb = "compile" if does_not_compile and not trial.outcomes[0].halt else "import"
         place = name if fault.file_path == program.filename else fault.file_path
         where = f" ({place}:{fault.line_number})" if fault.line_number else ""
-        raise InputError(f"{name} does not {verb}: {_describe(fault)}{where}.")
+        raise InputError(f"{name} does not import: {_describe(fault)}{where}.")
     if fault := trial.outcomes[0].fault:
         raise InputError(f"The doctests of {name} cannot be read: {_describe(fault)}.")
     return trial.outcomes[0].got

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 import zlib
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from itertools import islice
@@ -12,7 +13,7 @@ from typing import Any
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DIGITS = 12
 _DEPTH = 30
-#: Only the start of an iterator, array or table is looked at.
+#: An iterator is followed this far. Of an array or a table, the rest goes into a checksum.
 _ITEMS = 1000
 _CHARACTERS = 20_000
 
@@ -95,18 +96,25 @@ def _spell_data(value: Any, parents: tuple[int, ...]) -> str:
     """NumPy, pandas and polars values by their contents, whatever their dtypes."""
     kind, shape = type(value).__name__, getattr(value, "shape", None)
     if shape == () and hasattr(value, "item"):
-        item = value.item()
+        # The shortest digits, so that a float32 of 0.1 is 0.1.
+        item = float(str(value)) if value.dtype.kind == "f" else value.item()
         plain = type(item) is not type(value) and value.dtype.kind not in "mM"
         return _spell(item, parents) if plain else ""
     if kind == "ndarray":
-        small = value.size <= _ITEMS
-        parts = [value.tolist()] if small else [value.flat[:_ITEMS].tolist(), shape]
-        kind = "array"
+        kind, parts = "array", _array_parts(value)
     elif kind in ("DataFrame", "Series"):
         parts = _table_parts(value)
     else:
         return ""
     return f"{kind}({', '.join(_spell(part, parents) for part in parts)})"
+
+
+def _array_parts(array: Any) -> list[Any]:
+    if array.size <= _ITEMS:
+        return [array.tolist()]
+    # Single precision forgives a double's last digits.
+    rest = array.astype("float32").tobytes() if array.dtype.kind in "biuf" else b""
+    return [array.flat[:_ITEMS].tolist(), array.shape, zlib.crc32(rest)]
 
 
 def _table_parts(table: Any) -> list[Any]:
@@ -120,7 +128,13 @@ def _table_parts(table: Any) -> list[Any]:
         parts = [[(column.name, column.to_list()) for column in columns]]
     if is_pandas:
         parts.append(head.index.to_list())
-    return parts if len(head) == len(table) else [*parts, table.shape]
+    if len(head) < len(table):
+        if is_pandas:
+            hashes = sys.modules["pandas"].util.hash_pandas_object(table)
+        else:
+            hashes = table.hash() if len(table.shape) == 1 else table.hash_rows()
+        parts += [table.shape, zlib.crc32(hashes.to_numpy().tobytes())]
+    return parts
 
 
 def _spell_object(value: Any, parents: tuple[int, ...]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import pickle
-import selectors
+import select
 import struct
 import sys
 import time
@@ -82,10 +82,11 @@ def ready(channels: Sequence[Channel], seconds: float) -> list[Channel]:
         while not (found := list(filter(_peek, channels))) and time.monotonic() < deadline:
             time.sleep(0.005)
         return found
-    with selectors.DefaultSelector() as selector:
-        for channel in channels:
-            selector.register(channel.incoming, selectors.EVENT_READ, channel)
-        return [key.data for key, _ in selector.select(seconds)]
+    poll = select.poll()
+    for channel in channels:
+        poll.register(channel.incoming, select.POLLIN)
+    descriptors = dict(poll.poll(1000 * seconds))
+    return [channel for channel in channels if channel.incoming.fileno() in descriptors]
 
 
 if sys.platform == "win32":

@@ -4,31 +4,19 @@ from __future__ import annotations
 
 import ast
 import doctest
-import json
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from doctest_complete.runner import module
 from doctest_complete.runner.plan import parse_example, source_lines
 from doctest_complete.values import Example
 
 #: Only the loaded module knows its docstrings and its ``__test__``, so a trial is asked for them.
-LISTING = Example(f"__import__({__name__!r}, fromlist=['']).print_listing(__name__)")
+LISTING = Example(f"__import__('sys').modules[{module.__name__!r}].print_doctests(__name__)")
 _PROMPT = re.compile(r""".*?(?:^|["'])\s*>>>""")
-
-
-def print_listing(module: str) -> None:
-    """In a trial: print each docstring's line, where doctest knows it, and its examples."""
-    tests = doctest.DocTestFinder().find(sys.modules[module])
-    listing = [
-        (test.lineno or 0, [(each.source, each.want, each.lineno) for each in test.examples])
-        for test in tests
-        if test.examples
-    ]
-    print(json.dumps(listing))
 
 
 def read_listing(listing: str, source: str) -> list[tuple[Example, ...]]:
@@ -37,7 +25,7 @@ def read_listing(listing: str, source: str) -> list[tuple[Example, ...]]:
     for sources, lines in _strings_with_examples(source):
         places[sources].append(lines)
     docstrings = []
-    for start, entries in json.loads(listing):
+    for start, entries in sorted(ast.literal_eval(listing), reverse=True):
         examples = [
             Example(code.removesuffix("\n"), want.removesuffix("\n"), line=start + offset + 1)
             for code, want, offset in entries
@@ -45,6 +33,8 @@ def read_listing(listing: str, source: str) -> list[tuple[Example, ...]]:
         # doctest's own lines are missing for ``__test__``, and wrong after an escaped newline.
         if alike := places[tuple(code for code, _, _ in entries)]:
             lines = min(alike, key=lambda lines: (lines[0] <= start, abs(lines[0] - start)))
+            if len(alike) > 1:
+                alike.remove(lines)
             examples = [replace(each, line=n) for each, n in zip(examples, lines, strict=True)]
         docstrings.append(tuple(examples))
     return sorted(docstrings, key=lambda examples: examples[0].line or 0)

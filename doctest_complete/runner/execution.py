@@ -54,9 +54,9 @@ class Execution:
 
     def run_examples(self, plan: Plan) -> None:
         names = dict(self._names)  # Like doctest, keep what examples bind out of the module.
+        self._emit(Step("examples", self._job.example_seconds))
         with self._captured():
             for case in plan.cases:
-                self._emit(Step("example", self._job.example_seconds))
                 outcome = NOT_RUN if case.flags & doctest.SKIP else self._try(case, names, plan)
                 self._emit(outcome)
                 if outcome.halt in ("timeout", "crash"):
@@ -140,7 +140,9 @@ class Execution:
         lacks_a_name = isinstance(error, NameError) and error.name in self._withheld
         if lacks_a_name or isinstance(error, Blocked) or self._is_refusal(error):
             return "blocked"
-        return "crash" if isinstance(error, MemoryError | SystemExit) else None
+        if isinstance(error, MemoryError | SystemExit):
+            self._watch.stop("crash", error)
+        return self._watch.halt
 
     @contextmanager
     def _captured(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import linecache
 import os
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
@@ -62,24 +63,27 @@ def reduce_fault(error: BaseException) -> Fault:
     return Fault(name, _text(root), traceback=whole)
 
 
+def root_cause(error: BaseException) -> BaseException:
+    return list(_chain(error))[-1]
+
+
 def exception_line(error: BaseException) -> str:
     r"""The end of a traceback, which is what doctest compares.
 
     >>> exception_line(SyntaxError("bad", ("file.py", 1, 1, "x y")))
     'SyntaxError: bad\n'
     """
+    # `traceback.format_exception_only` says the same, but first walks the error's whole chain.
     kind = type(error)
-    try:
-        # Without a traceback there is no "Did you mean", which doctest does not see either.
-        lines = list(
-            traceback.TracebackException(kind, error, None, limit=0).format_exception_only()
-        )
-    except _ANY_ERROR:  # An exception's own attributes can be anything.
-        return f"{kind.__name__}\n"
-    if isinstance(error, SyntaxError):
-        while len(lines) > 1 and lines[0].startswith(" "):
-            del lines[0]
-    return "".join(lines).removesuffix("\n") + "\n"
+    name = kind.__qualname__
+    if kind.__module__ not in ("__main__", "builtins"):
+        name = f"{kind.__module__}.{name}"
+    is_placed = isinstance(error, SyntaxError) and error.lineno is not None
+    message = _str(getattr(error, "msg", "") if is_placed else error)
+    notes = vars(error).get("__notes__") if sys.version_info >= (3, 11) else None
+    lines = [f"{name}: {message}" if message else name]
+    lines += map(_str, notes if isinstance(notes, list) else ())
+    return "\n".join(lines) + "\n"
 
 
 def short_value(value: Any, depth: int = 2) -> str:
@@ -187,12 +191,15 @@ def _local_values(frame: FrameType) -> tuple[str, ...]:
     return tuple(islice(values, _LOCALS))
 
 
-def _text(message: object) -> str:
+def _str(message: object) -> str:
     try:
-        text = str(message)
+        return str(message)
     except _ANY_ERROR:
-        return "<the message cannot be shown>"
-    return _cut(text, _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()
+        return "<exception str() failed>"
+
+
+def _text(message: object) -> str:
+    return _cut(_str(message), _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()
 
 
 def _cut(text: str, length: int) -> str:

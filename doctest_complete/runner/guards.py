@@ -6,12 +6,14 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from contextlib import suppress
 from types import FrameType
 from typing import Any
 
 from doctest_complete.runner import landlock, limits
+from doctest_complete.runner.faults import reduce_fault, root_cause
 from doctest_complete.runner.libraries import is_library_file
 from doctest_complete.runner.watch import Blocked, Watch
 
@@ -86,13 +88,13 @@ class Guards:
 
     def is_refusal(self, error: BaseException) -> bool:
         """Whether Landlock, which raises nothing of its own, is the likely cause of `error`."""
-        if not self._confined:
-            return False
-        from_compiled_code = isinstance(error, OSError) or is_library_file(
-            getattr(sys.modules.get(type(error).__module__), "__file__", None) or ""
+        root = root_cause(error)
+        texts = [argument for argument in root.args if isinstance(argument, str)]
+        return (
+            self._confined
+            and any(words in text for words in _DENIALS for text in texts)
+            and not re.search(r"\braise\b", reduce_fault(error).failing_line_code)
         )
-        texts = [argument for argument in error.args if isinstance(argument, str)]
-        return from_compiled_code and any(words in text for words in _DENIALS for text in texts)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _CHANGES:

@@ -48,11 +48,17 @@ class IsolatedRunner:
         stuck = dict(self._stuck)
         while True:
             uncopied = self._snapshot.cover(program, examples)
-            seconds = max(timeout, self._timeout)
-            submodules = self._snapshot.submodules
-            report = self._try(
-                Job(program, examples, timeout, seconds, stuck, uncopied, submodules)
+            job = Job(
+                program,
+                examples,
+                example_seconds=timeout,
+                statement_seconds=max(timeout, self._timeout),
+                stuck=stuck,
+                uncopied=uncopied,
+                submodules=self._snapshot.submodules,
+                is_contained=self._snapshot.is_contained(program, examples),
             )
+            report = self._try(job)
             stuck.update(report.stuck)
             for name, fault in report.broken.items():
                 reason = (
@@ -82,7 +88,8 @@ class IsolatedRunner:
             except EOFError:
                 self._may_preload = False
             finally:
-                remove_folder(folder)
+                if self._worker is None:  # It was killed before it could clear up.
+                    remove_folder(folder)
         fault = Fault("Crash", f"the worker was lost: {describe_exit(worker.process.returncode)}")
         return Report(load_failure=Failed(fault, "crash"))
 

@@ -47,15 +47,20 @@ class Job:
     uncopied: Mapping[str, str] = field(default_factory=dict)
     #: Submodules that the notebook has imported and the code reaches as attributes.
     submodules: tuple[str, ...] = ()
+    #: Whether it may share a process with others of its kind: see containment.py.
+    is_contained: bool = False
     #: The trial's temp folder, which does not exist yet.
     folder: str = ""
 
 
 @dataclass(frozen=True)
 class Step:
-    """The trial starts on something that may hang or crash, and has `seconds` for it."""
+    """The trial starts on something that may hang or crash, and has `seconds` for it.
 
-    kind: Literal["start", "value", "optional statement", "statement", "example"]
+    In the step for the examples, each `Outcome` starts the time afresh.
+    """
+
+    kind: Literal["start", "value", "optional statement", "statement", "examples"]
     seconds: float
     #: The value's name or the statement's text.
     subject: str = ""
@@ -74,6 +79,8 @@ class Failed:
 class Finished:
     #: The library modules that the trial had to import for itself.
     imported: tuple[str, ...] = ()
+    #: Whether its process is as it was, and waits for another contained job.
+    is_reusable: bool = False
 
 
 Event = Step | Failed | Outcome | Finished
@@ -105,7 +112,7 @@ class Report:
 
     def cut_short(self, fault: Fault, halt: Halt) -> None:
         """The trial's process died, or was killed, during the present step."""
-        if self.step.kind == "example":
+        if self.step.kind == "examples":
             self.add(Outcome(passed=False, fault=fault, halt=halt))
         else:
             self.add(Failed(fault, halt))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import doctest
 import importlib
 import re
 import sys
@@ -37,3 +38,13 @@ def new_module(program: Program) -> ModuleType:
             importlib.import_module(module.__package__)
     sys.modules[module.__name__] = module
     return module
+
+
+def print_doctests(name: str) -> None:
+    """Print each docstring's line, where doctest knows it, and its examples, as a literal."""
+    listing = [
+        (test.lineno or 0, [(each.source, each.want, each.lineno) for each in test.examples])
+        for test in doctest.DocTestFinder().find(sys.modules[name])
+        if test.examples
+    ]
+    print(ascii(listing))

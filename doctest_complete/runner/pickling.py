@@ -10,16 +10,18 @@ from __future__ import annotations
 import functools
 import io
 import linecache
+import marshal
 import pickle
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from doctest_complete.runner import limits, references
+from doctest_complete.runner.containment import STATELESS
 from doctest_complete.runner.messages import Copied
 
 _FUNCTION_ATTRIBUTES = (
@@ -33,6 +35,10 @@ _FUNCTION_ATTRIBUTES = (
     "__qualname__",
 )
 _CACHED_FUNCTION = type(functools.cache(len))
+_NAMED = (type, FunctionType, BuiltinFunctionType)
+_HEAP_TYPE = 1 << 9
+#: The modules through which plain data and notebook functions are rebuilt.
+_PLUMBING = ("builtins", "cloudpickle.cloudpickle", __name__)
 
 #: In a trial, the globals on which notebook functions are rebuilt.
 _trial_globals: dict[str, Any] = {}
@@ -81,6 +87,8 @@ class NotebookPickler(cloudpickle.Pickler):
         self.words: set[str] = set()
         #: The modules that unpickling will import.
         self.modules: set[str] = set()
+        #: Whether using the values can change nothing but the values themselves.
+        self.is_contained = True
 
     def copy(self, name: str, value: object) -> Copied:
         self.dump(value)
@@ -97,13 +105,18 @@ class NotebookPickler(cloudpickle.Pickler):
         if issubclass(kind, io.IOBase) and kind not in (io.StringIO, io.BytesIO):
             raise pickle.PicklingError("it is, or holds, a file")
         self._parcel.check(_known_size(value))
-        self.modules.add(home_module(value))
+        self.modules.add(home := home_module(value))
+        # cloudpickle gives a process the same class each time, along with any changes to it.
+        is_own_class = issubclass(kind, type) and value.__flags__ & _HEAP_TYPE
+        if home not in STATELESS and (is_own_class or home not in _PLUMBING):
+            self.is_contained = False
         return super().reducer_override(value)
 
     def _reduce_function(self, function: FunctionType) -> tuple[Any, ...]:
         code = function.__code__
         found = references.in_code(code)
         self.words |= found.words
+        self.is_contained = self.is_contained and found.is_contained
         for scope in (function.__globals__, self._namespace):
             self.needs.update({name: scope[name] for name in found.reads if name in scope})
         cells = {}
@@ -113,7 +126,7 @@ class NotebookPickler(cloudpickle.Pickler):
         attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES}
         # The state comes second because it may lead back to the function itself.
         state = (attributes, cells, linecache.getlines(code.co_filename))
-        return _new_function, (code,), state, None, None, _fill_function
+        return _new_function, (marshal.dumps(code),), state, None, None, _fill_function
 
 
 def is_notebook_function(value: object, namespace: Mapping[str, Any]) -> bool:
@@ -131,7 +144,7 @@ def home_module(value: object) -> str:
     kind = type(value)
     if issubclass(kind, ModuleType):
         return str(vars(value).get("__name__"))
-    return str((value if issubclass(kind, type | FunctionType) else kind).__module__)
+    return str((value if issubclass(kind, _NAMED) else kind).__module__)
 
 
 def _known_size(value: Any) -> int:
@@ -154,7 +167,8 @@ class NotebookUnpickler:
         self.load_next = pickle.Unpickler(stream, buffers=buffers).load
 
 
-def _new_function(code: CodeType) -> FunctionType:
+def _new_function(marshalled: bytes) -> FunctionType:
+    code = marshal.loads(marshalled)  # cloudpickle would drop its file name.
     closure = tuple(CellType() for _ in code.co_freevars)
     return FunctionType(code, _trial_globals, closure=closure)
 

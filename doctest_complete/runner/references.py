@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
 
+from doctest_complete.runner.containment import is_contained
+
 _IMPORT = re.compile(
     r"^[ \t]*(?:>>> )?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE
 )
@@ -25,6 +27,7 @@ class References:
     binds: frozenset[str] = frozenset()
     #: Every name that it uses, attributes included.
     words: frozenset[str] = frozenset()
+    is_contained: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -46,7 +49,9 @@ def in_source(source: str) -> References:
 def in_code(code: CodeType) -> References:
     reads, words = set(), set(code.co_names)
     binds: set[str] = set()
-    for instruction in dis.get_instructions(code) if code.co_names else ():
+    instructions = list(dis.get_instructions(code)) if code.co_names else []
+    contained = is_contained(code, instructions)
+    for instruction in instructions:
         if instruction.opname == "STORE_NAME":
             binds.add(instruction.argval)
         elif instruction.opname in ("LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS") or (
@@ -60,9 +65,10 @@ def in_code(code: CodeType) -> References:
             inner = in_code(constant)
             reads |= inner.reads - visible
             words |= inner.words
+            contained = contained and inner.is_contained
         elif isinstance(constant, str) and words & {"query", "eval"}:
             reads.update(set(_QUERY_VARIABLE.findall(constant)) - visible)
-    return References(frozenset(reads), frozenset(binds), frozenset(words))
+    return References(frozenset(reads), frozenset(binds), frozenset(words), contained)
 
 
 def imports(source: str) -> Iterator[str]:

@@ -75,6 +75,15 @@ class Snapshot:
         self._pickler = NotebookPickler(self._namespace)
         self.values = []
 
+    def is_contained(self, program: Program, examples: tuple[Example, ...]) -> bool:
+        """Whether this trial, on these values, would leave its process as it found it."""
+        sources = (program.source, *(example.source for example in examples))
+        return (
+            self._pickler.is_contained
+            and not program.filename.endswith(".py")  # A file changes the import path.
+            and all(references.in_source(source).is_contained for source in sources)
+        )
+
     @property
     def modules(self) -> set[str]:
         return self._pickler.modules

@@ -67,6 +67,8 @@ def trial_environment() -> dict[str, str]:
 class Surroundings:
     #: Empty if the working directory has been deleted.
     folder: str
+    #: Whether the folder's modules come before all others.
+    is_project: bool
     path: list[str]
     environment: dict[str, str]
     recursion_limit: int
@@ -90,6 +92,7 @@ class Surroundings:
                 options[library] = cloudpickle.dumps(_OPTIONS[library][0](sys.modules[library]))
         return cls(
             folder,
+            bool(root),
             [folder, *path] if root else path,
             trial_environment(),
             sys.getrecursionlimit(),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import gc
 import importlib
 import os
 import sys
@@ -40,13 +41,64 @@ class _BuiltinsWithout(dict[str, Any]):
         return vars(builtins)[name]
 
 
-def run_trial(
-    job: Job, plan: Plan, values: list[Copied], surroundings: Surroundings, channel: Channel
-) -> NoReturn:
-    try:
-        _run(job, plan, values, surroundings, channel)
-    finally:
-        os._exit(0)  # Without waiting for a candidate's threads or running its exit handlers.
+class TrialProcess:
+    def __init__(self, channel: Channel, values: list[Copied], surroundings: Surroundings) -> None:
+        self._channel, self._values, self._surroundings = channel, values, surroundings
+        self._watch = Watch()
+
+    def serve(self, job: Job, plan: Plan) -> NoReturn:
+        """Run this job and, while the process stays as it was, those that follow."""
+        try:
+            _settle(job)
+            guards = Guards(job.folder, self._watch)
+            guards.raise_all()
+            while self._run(job, plan, guards):
+                job = self._channel.receive()
+                plan = make_plan(job)
+        finally:
+            os._exit(0)  # Without waiting for a candidate's threads or running its exit handlers.
+
+    def _run(self, job: Job, plan: Plan, guards: Guards) -> bool:
+        names = vars(new_module(job.program))
+        if self._surroundings.is_project:
+            libraries.yield_to(self._surroundings.folder)
+        if "__file__" in names:
+            libraries.yield_to(sys.path[0])
+        preloaded = len(sys.modules)
+        names["__builtins__"] = (
+            _BuiltinsWithout(job.uncopied, self._watch) if job.uncopied else builtins
+        )
+        if self._rebuild(job, names):
+            limit_memory()
+            execution = Execution(job, names, self._emit, self._watch, guards.is_refusal)
+            if execution.load(plan):
+                execution.run_examples(plan)
+        is_reusable = job.is_contained and not self._watch.has_stopped_any
+        imported = () if guards.refused else tuple(sys.modules)[preloaded:]
+        if is_reusable:
+            names.clear()
+            vars(builtins).pop("_", None)
+            gc.collect()  # Finalizers must not run during the next trial.
+        self._channel.send(Finished(imported, is_reusable))
+        return is_reusable
+
+    def _rebuild(self, job: Job, names: dict[str, Any]) -> bool:
+        unpickler = NotebookUnpickler(self._values, names)
+        for value in self._values:
+            self._emit(Step("value", limits.LOAD_SECONDS, value.name))
+            try:
+                names[value.name] = unpickler.load_next()
+            except BaseException as error:
+                self._emit(Failed(reduce_fault(error)))
+                return False
+        for module in job.submodules:
+            with suppress(Exception):
+                importlib.import_module(module)
+        return True
+
+    def _emit(self, event: Event) -> None:
+        self._surroundings.set_options()  # The last step may have imported a library.
+        self._channel.send(event)
 
 
 def main() -> None:
@@ -55,29 +107,8 @@ def main() -> None:
     job, values, surroundings, modules = channel.receive()
     surroundings.adopt()
     libraries.preload(modules)
-    run_trial(job, make_plan(job), values, surroundings, channel)
-
-
-def _run(
-    job: Job, plan: Plan, values: list[Copied], surroundings: Surroundings, channel: Channel
-) -> None:
-    def emit(event: Event) -> None:
-        surroundings.set_options()  # The last step may have imported a library.
-        channel.send(event)
-
-    preloaded = len(sys.modules)
-    _settle(job)
-    watch = Watch()
-    guards = Guards(job.folder, watch)
-    guards.raise_all()
-    names = vars(new_module(job.program))
-    names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins
-    if _rebuild(job, values, names, channel):
-        limit_memory()
-        execution = Execution(job, names, emit, watch, guards.is_refusal)
-        if execution.load(plan):
-            execution.run_examples(plan)
-    channel.send(Finished(() if guards.refused else tuple(sys.modules)[preloaded:]))
+    gc.freeze()
+    TrialProcess(channel, values, surroundings).serve(job, make_plan(job))
 
 
 def _settle(job: Job) -> None:
@@ -88,18 +119,3 @@ def _settle(job: Job) -> None:
     # Python reseeds its own generator after a fork. Without this, NumPy's would look repeatable.
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
-
-
-def _rebuild(job: Job, values: list[Copied], names: dict[str, Any], channel: Channel) -> bool:
-    unpickler = NotebookUnpickler(values, names)
-    for value in values:
-        channel.send(Step("value", limits.LOAD_SECONDS, value.name))
-        try:
-            names[value.name] = unpickler.load_next()
-        except BaseException as error:
-            channel.send(Failed(reduce_fault(error)))
-            return False
-    for module in job.submodules:
-        with suppress(Exception):
-            importlib.import_module(module)
-    return True

@@ -32,7 +32,7 @@ from doctest_complete.runner.messages import (
 from doctest_complete.runner.plan import make_plan
 from doctest_complete.runner.processes import describe_exit, remove_folder, start_python
 from doctest_complete.runner.surroundings import Surroundings
-from doctest_complete.runner.trial import run_trial
+from doctest_complete.runner.trial import TrialProcess
 from doctest_complete.values import Fault
 
 #: Housekeeping threads, which importing polars or pyarrow starts and which a fork does not upset.
@@ -43,13 +43,15 @@ class ForkedTrial:
     def __init__(self, worker: Worker, job: Job) -> None:
         assert sys.platform != "win32"
         plan = make_plan(job)
-        incoming, outgoing = os.pipe()
-        self.channel = Channel.over(incoming, outgoing)
+        events, jobs = os.pipe(), os.pipe()
+        self.channel = Channel.over(events[0], jobs[1])
+        far_end = Channel.over(jobs[0], events[1])
         self._pid = os.fork()
         if self._pid == 0:
             worker.channel.close()
-            run_trial(job, plan, worker.values, worker.surroundings, self.channel)
-        self.channel.outgoing.close()
+            self.channel.close()
+            TrialProcess(far_end, worker.values, worker.surroundings).serve(job, plan)
+        far_end.close()
         self._code: int | None = None
 
     def kill(self) -> None:
@@ -74,18 +76,26 @@ class FreshTrial:
             self.channel.send((job, values, worker.as_given, worker.modules))
 
 
+Child = ForkedTrial | FreshTrial
+
+
 class Worker:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.values: list[Copied] = []
         self.modules: list[str] = []
         self._can_fork = hasattr(os, "fork")
+        #: A trial's process that waits for another contained job.
+        self._kept: Child | None = None
         self._adopt(channel.receive())
 
     def serve(self) -> None:
         """Until the runner's process closes the channel or dies."""
         while True:
             message = self.channel.receive()
+            if self._kept and not isinstance(message, Job | Preload):
+                _end(self._kept)  # It has the old values and surroundings.
+                self._kept = None
             if isinstance(message, Surroundings):
                 self._adopt(message)
             elif isinstance(message, Preload):
@@ -113,26 +123,41 @@ class Worker:
                 gc.freeze()  # A collection in a trial would otherwise copy every page.
 
     def _run(self, job: Job) -> None:
+        trial = None
+        try:
+            trial = self._resume(job) or self._start(job)
+            report, finished = self._supervise(trial, job)
+            report.is_worker_spoilt = hasattr(os, "fork") and not self._can_fork
+            if finished.is_reusable:
+                trial, self._kept = None, trial
+            else:
+                trial.kill()
+            remove_folder(job.folder)
+            self.channel.send(report)
+        finally:
+            if trial:
+                _end(trial)
+            remove_folder(job.folder)  # Again: a thread may have written until it died.
+        self._preload(finished.imported)
+
+    def _resume(self, job: Job) -> Child | None:
+        if not (job.is_contained and (trial := self._kept)):
+            return None
+        self._kept = None
+        with suppress(EOFError):
+            trial.channel.send(job)
+            return trial
+        _end(trial)
+        return None
+
+    def _start(self, job: Job) -> Child:
         self.surroundings.set_options()
         with suppress(OSError):  # On a full disk, only code that needs the folder should fail.
             Path(job.folder).mkdir(mode=0o700)
         self._can_fork = self._can_fork or (hasattr(os, "fork") and _is_single_threaded())
-        trial = ForkedTrial(self, job) if self._can_fork else FreshTrial(self, job)
-        try:
-            report, imported = self._supervise(trial, job)
-            report.is_worker_spoilt = hasattr(os, "fork") and not self._can_fork
-            trial.kill()
-            remove_folder(job.folder)
-            self.channel.send(report)
-        finally:
-            trial.kill()
-            trial.wait()
-            trial.channel.close()
-            remove_folder(job.folder)
-        if imported:
-            self._preload(imported)
+        return ForkedTrial(self, job) if self._can_fork else FreshTrial(self, job)
 
-    def _supervise(self, trial: ForkedTrial | FreshTrial, job: Job) -> tuple[Report, Iterable[str]]:
+    def _supervise(self, trial: Child, job: Job) -> tuple[Report, Finished]:
         report = Report(Step("start", 2 * limits.LOAD_SECONDS))
         deadline = time.monotonic() + report.step.seconds
         while (left := deadline + limits.GRACE_SECONDS - time.monotonic()) > 0:
@@ -146,13 +171,19 @@ class Worker:
             except EOFError:
                 trial.kill()
                 _blame(report, job, "crash", describe_exit(trial.wait()))
-                return report, ()
+                return report, Finished()
             if isinstance(event, Finished):
-                return report, event.imported
+                return report, event
             report.add(event)
             deadline = time.monotonic() + report.step.seconds
         _blame(report, job, "timeout", f"still running after {report.step.seconds:g} s")
-        return report, ()
+        return report, Finished()
+
+
+def _end(trial: Child) -> None:
+    trial.kill()
+    trial.wait()
+    trial.channel.close()
 
 
 def _blame(report: Report, job: Job, halt: Halt, message: str) -> None:

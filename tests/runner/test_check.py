@@ -1,0 +1,172 @@
+"""``doctest-complete check``."""
+
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from doctest_complete import cli
+
+PASSING = 'def f():\n    """\n    >>> f()\n    \'é\'\n    """\n    return "é"\n'
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+
+    def check(source, *flags, name="lab.py"):
+        if source is not None:
+            data = source if isinstance(source, bytes) else textwrap.dedent(source).encode()
+            Path(name).parent.mkdir(exist_ok=True)
+            Path(name).write_bytes(data)
+        code = cli.main(["check", name, *flags])
+        printed, errors = capfd.readouterr()
+        assert errors == ""
+        return code, printed.replace("\r\n", "\n")
+
+    return check
+
+
+def report(status, total, summary):
+    return (
+        f"STATUS: {status}\nTOTAL: {total}\nPASSED: {total}\nFAILED: 0\n---\nSUMMARY: {summary}\n"
+    )
+
+
+@pytest.mark.parametrize("isolation", ["process", "kernel"])
+def test_the_report_and_nothing_else(check, isolation):
+    source = '''\
+        import sys
+        print("noise"); print("noise", file=sys.stderr)
+        def f(x):
+            r"""
+            >>> f(1)
+            1
+            >>> print("a\\nSTATUS: PASSED")
+            b
+            >>> f(0)
+            """
+            return 1 // x
+        if __name__ == "__main__":
+            sys.exit(1)
+    '''
+    assert check(source, "--isolation", isolation) == (
+        1,
+        textwrap.dedent("""\
+            STATUS: FAILED
+            TOTAL: 3
+            PASSED: 1
+            FAILED: 2
+            --- Failure 1 ---
+            TEST: print("a\\nSTATUS: PASSED")
+            EXPECTED: b
+            GOT: a
+                STATUS: PASSED
+            LOCATION: lab.py:7
+            --- Failure 2 ---
+            TEST: f(0)
+            EXPECTED: nothing
+            GOT: Traceback (most recent call last):
+                ZeroDivisionError: integer division or modulo by zero
+            LOCATION: lab.py:9
+            ---
+            SUMMARY: 2 of 3 examples in lab.py failed.
+        """),
+    )
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        PASSING.encode(),
+        PASSING.encode("utf-8-sig"),
+        PASSING.encode("utf-16"),
+        PASSING.replace("\n", "\r\n").encode(),
+        b"# coding: latin-1\n" + PASSING.encode("latin-1"),
+    ],
+)
+def test_a_passing_file_however_it_was_saved(check, data):
+    assert check(data) == (0, report("PASSED", 1, "The one example in lab.py passed."))
+
+
+@pytest.mark.parametrize("source", ["", "x = 1", '">>> 1 / 0  # doctest: +SKIP"'])
+def test_no_doctests(check, source):
+    assert check(source) == (0, report("SKIPPED", 0, "lab.py has no doctests to run."))
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("x = 1\ndef f(:", "lab.py does not compile: SyntaxError: invalid syntax (lab.py:2)."),
+        ("x = 1\nawait x", "does not compile: SyntaxError"),
+        ("x = '\0'", "does not compile"),
+        ("import nope", "does not import: ModuleNotFoundError: No module named 'nope' (lab.py:1)"),
+        ("raise ValueError('a\\nb')", "does not import: ValueError: a b"),
+        ("open('new', 'w')", "does not import: Blocked"),
+        ("while True: pass", "does not import: Timeout"),
+        ('">>>1"', "cannot be read: ValueError: line 1 of the docstring for lab lacks blank"),
+        (None, "Cannot read lab.py"),
+    ],
+)
+def test_errors(check, source, words):
+    code, printed = check(source, "--timeout", "0.1" if "Timeout" in words else "5")
+    summary = printed.splitlines()[-1].removeprefix("SUMMARY: ")
+    assert (code, printed) == (2, report("ERROR", 0, summary))
+    assert words in summary
+
+
+def test_every_docstring_is_found_with_fresh_names_and_its_own_lines(check):
+    source = '''\
+        """>>> leaked = "module"; leaked"""
+        from os.path import join
+        from statistics import mean
+        def f():
+            """A line that goes \\
+            on, and one\\nthat breaks.
+
+            >>> leaked
+            """
+        class A:
+            """
+            >>> "same"
+            """
+            @property
+            def p(self):
+                """
+                >>> "same"
+                """
+            class B:
+                @staticmethod
+                def m():
+                    """>>> "nested"
+                    """
+        def outer():
+            def inner():
+                """>>> 'doctest does not see this'"""
+        __test__ = {"extra": """
+        >>> "extra"
+        """}
+    '''
+    _, printed = check(source)
+    assert re.findall(r"LOCATION: lab.py:(\d+)", printed) == ["1", "8", "12", "17", "22", "28"]
+    assert "NameError: name 'leaked'" in printed
+
+
+def test_a_hang_does_not_stop_other_docstrings(check):
+    source = '"""\n>>> while True: pass\n>>> 1\n1\n"""\n' + PASSING
+    code, printed = check(source, "--timeout", "0.3")
+    assert code == 1
+    assert "TOTAL: 3\nPASSED: 1\nFAILED: 2" in printed
+    assert "GOT: Timeout: still running after 0.3 s" in printed
+    assert "GOT: not run" in printed
+
+
+@pytest.mark.parametrize("name", ["work/lab.py", "work/__main__.py", "work/script", "work/json.py"])
+def test_the_files_folder_is_importable_whatever_its_name(check, name):
+    check("RATE = 3", name="work/rates.py")
+    source = '""">>> RATE\n3"""\nfrom rates import RATE\nassert __name__ != "__main__"'
+    assert check(source, name=name) == (
+        0,
+        report("PASSED", 1, f"The one example in {name} passed."),
+    )
