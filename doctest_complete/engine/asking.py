@@ -14,7 +14,7 @@ from doctest_complete.result import Exchange
 
 GREEDY = 0.0
 REPAIRING = 0.1
-SAMPLING = 0.8
+SAMPLING = 0.7
 
 
 class Asker:

@@ -21,10 +21,10 @@ from doctest_complete.steps.prompts import Prompts
 from doctest_complete.steps.reply import read_code
 from doctest_complete.values import Example
 
-#: `search` samples this many candidates in a round.
+#: `search` samples this many candidates at once. llama.cpp multiplies four rows at a time.
 BATCH = 4
 #: With no example of the user's to go by, more candidates than this seldom change the choice.
-ENOUGH_TO_COMPARE = 8
+ENOUGH_TO_COMPARE = 9
 #: A failure that survives this many fixes calls for another approach.
 FIXES = 2
 #: The room for a later candidate, beyond about one and a half times the first one's length.
@@ -81,7 +81,7 @@ class Loop:
         if not self.pool.candidates:
             self._sample(1, GREEDY)
             if self._comparing:
-                self._sample(BATCH - 1, SAMPLING)
+                self._sample(BATCH, SAMPLING)
         elif not self.job.strategy.compares:
             self._fix_one()
         elif self._comparing and self.pool.best().run.answers:
@@ -114,8 +114,7 @@ class Loop:
         if not best.run.answers:
             # No input works for anyone. Without an example, that says nothing about the code.
             return best.run.sound and sampled >= ENOUGH_TO_COMPARE
-        unanimous = self.pool.alike(best) == sampled
-        return unanimous or self.pool.agreed(best) or sampled >= ENOUGH_TO_COMPARE
+        return 2 * self.pool.alike(best) > sampled or sampled >= ENOUGH_TO_COMPARE
 
     def _fix_one(self) -> None:
         """Repair the best candidate, or sample afresh where repairs have got nowhere."""

@@ -24,7 +24,7 @@ WHY_STOPPED = {
 def trust(result: Result, alike: int, sampled: int, obstacle: str) -> str:
     """One line on how far to trust the code. `alike` of the `sampled` candidates behave as it."""
     if result.status == "UNVERIFIED":
-        return f"Not verified: read it before you use it. {obstacle}".strip()
+        return f"Read it before you use it. {obstacle}".strip()
     if result.status == "PARTIAL":
         return _distrust(result)
     own = _count(len(_checks(result, "user")), "example")

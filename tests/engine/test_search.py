@@ -14,7 +14,7 @@ from tests.engine.prompts import (
     passes_doctest,
 )
 
-SPLIT = {"draft": ">>> triple(3)\n9", "code": [SQUARE, RIGHT, PLUS, SQUARE] * 2}
+SPLIT = {"draft": ">>> triple(3)\n9", "code": [SQUARE, RIGHT, PLUS] * 2 + [SQUARE, PLUS, SQUARE]}
 
 
 def test_a_first_candidate_that_passes_the_users_example_costs_one_request(run):
@@ -51,7 +51,7 @@ def test_a_model_that_ignores_a_diagnosis_gets_no_second_one(run):
 
 def test_candidates_that_behave_alike_are_agreed_and_end_the_search(run):
     result = run(BARE, {"draft": DRAFTS, "code": [RIGHT, ALSO_RIGHT]})
-    assert (result.status, result.evidence, len(result.attempts)) == ("SUCCESS", "agreed", 4)
+    assert (result.status, result.evidence, len(result.attempts)) == ("SUCCESS", "agreed", 5)
     assert "# drafted" in result.full_output
     assert result.question is not None
     assert passes_doctest(result)
@@ -93,7 +93,7 @@ def test_the_question_tells_the_candidates_apart(run):
     result = run(BARE, SPLIT)
     assert result.evidence == "weak"
     assert result.question.call != "triple(3)"
-    assert sorted(option.votes for option in result.question.options) == [2, 2, 4]
+    assert sorted(option.votes for option in result.question.options) == [2, 3, 4]
 
 
 def test_an_answer_ranks_the_stored_candidates_again_without_the_model(run):
