@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from doctest_complete.context.credentials import redact
-from doctest_complete.context.disk import disk_notes
+from doctest_complete.context.disk import disk_notes, has_package
 from doctest_complete.context.kernel import Kernel
 from doctest_complete.context.references import References
 from doctest_complete.context.start import fitted, parts_of
-from doctest_complete.steps.bindings import bound_names, own_nodes
+from doctest_complete.steps.bindings import bound_names, own_nodes, skeleton_tree
 from doctest_complete.steps.imports import is_installed
-from doctest_complete.steps.syntax import parse
 from doctest_complete.values import Context, Target
 
 __all__ = ["gather", "redact"]
@@ -40,7 +39,7 @@ def gather(
 
     Modules are read only under `root`. `path` is a record's own file, relative to that.
     """
-    tree = parse(target.skeleton) or ast.Module([], [])
+    tree = skeleton_tree(target.skeleton)
     references = References.of(target)
     kernel = Kernel(namespace or {})
     defined = bound_names(tree)
@@ -56,13 +55,14 @@ def gather(
     added = "\n".join(_within(notes, room))
     start, is_cut = fitted(parts, budget - len(added) - 1)
 
+    at_hand = {m for m in _packages(imports) if is_installed(m) or (root and has_package(root, m))}
     notice = "The prompt is too long for the model, which sees only the part around the target."
     return Context(
         preamble=redact("\n\n".join(filter(None, [added, start])), namespace),
         names=frozenset(defined | kernel.values.keys()),
         variables=tuple(kernel.suited(references)),
         notices=(notice,) if is_cut else (),
-        modules=frozenset(kernel.modules | {*filter(is_installed, _packages(imports))}),
+        modules=frozenset(kernel.modules | at_hand),
     )
 
 

@@ -19,7 +19,7 @@ _PASSWORD_NAME = re.compile(_PASSWORD, re.IGNORECASE)
 _NAME = re.compile(f"{_PASSWORD}|{_KEY}", re.IGNORECASE)
 _ASSIGNED = re.compile(
     rf"""(?P<name>(?:{_PASSWORD}|{_KEY})\w{{0,30}}) (?:["']\]?)?
-         (?: \s{{0,9}}:\s?[\w.\[\]| ]{{1,30}}= | \s{{0,9}}[=:] | (?<=["']), (?=[^,\n]{{1,200}}\)) )
+         (?: \s{{0,9}}:\s?[\w.\[\]| ]{{1,30}}= | \s{{0,9}}[=:] | (?-i:(?<=[A-Z]["'])), (?=[^,\n]{{1,200}}\)) )
          \s{{0,9}} \(? \s{{0,20}} [bru]? (?P<quote>"{{3}}|'{{3}}|["'])
          (?P<secret>(?:\\.|(?!(?P=quote)).){{1,4000}}) (?:(?P=quote)|$)
     """,
@@ -31,7 +31,7 @@ _LOOKS = [
         r"(?s)(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|\Z))",
         r"://[^\s/:@'\"]{0,200}:(?P<secret>[^\s/'\"{}]{1,200})@",
         r"\b(?:Bearer|Basic) (?P<secret>(?=[\w.~+/-]*[\d=])[\w.~+/=-]{8,})",
-        r"(?i)(?:[;?&]|(?<=\S) )(?:password|pwd|sig|(?:api_?)?key|(?:access_)?token)="
+        r"(?i)(?:[;?&](?:sig|(?:api_?)?key|(?:access_)?token)|[;?& ](?:password|pwd))="
         r"(?P<secret>(?=[^\s;&'\"]*\d)[\w%+/=!-]{6,})(?=[;&'\" ])",
         r"(?m)^\s?[#%!] ?(?:env |export |set_env )?[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)[= ]"
         r"(?P<secret>[^\s'\"]{6,})$",
@@ -40,6 +40,7 @@ _LOOKS = [
         r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
     )
 ]
+_WORDS = re.compile(r"[<\[].*[>\]]|[a-z]{3,9}(?:_[a-z]{2,9})+")
 _LONG_WORD = re.compile(r"(?P<secret>[A-Za-z\d+/_-]{32,}={0,2})")
 
 
@@ -55,7 +56,7 @@ def redact(text: str, namespace: Mapping[str, Any] | None = None) -> str:
             is_plain = len(secret) < 8 or re.fullmatch(r"[A-Za-z_]+", secret)
             pattern = rf"(?<=['\"]){re.escape(secret)}(?=['\"])" if is_plain else re.escape(secret)
             text = re.sub(pattern, MASK, text)
-    text = _ASSIGNED.sub(lambda m: _masked(m, is_credential(m["name"], m["secret"])), text)
+    text = _ASSIGNED.sub(lambda found: _masked(found, _assigns_secret(found)), text)
     for look in _LOOKS:
         text = look.sub(_masked, text)
     return _LONG_WORD.sub(lambda word: _masked(word, _is_random(word[0])), text)
@@ -76,7 +77,14 @@ def is_credential(name: str, value: str) -> bool:
     if not is_credential_name(name):
         return False
     is_generic = re.search(r"(?i)token|(?-i:_KEY\b)", name) and not re.search(r"(?i)api.?key", name)
-    return not is_generic or (len(value) >= 8 and not re.fullmatch(r"[<\[].*[>\]]", value))
+    return not is_generic or (len(value) >= 8 and not _WORDS.fullmatch(value))
+
+
+def _assigns_secret(found: re.Match[str]) -> bool:
+    before = found.string[: found.start("quote")][-200:].rpartition("\n")[2]
+    # In `input("Password: ")` the quote closes a string. In "the user's" it does neither.
+    opens = re.sub(r"(?<=\w\w)'(?=\w)", "", before).count(found["quote"]) % 2 == 0
+    return (opens or '"""' in before) and is_credential(found["name"], found["secret"])
 
 
 def _known_secrets(namespace: Mapping[str, Any]) -> Iterator[str]:

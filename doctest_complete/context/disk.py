@@ -65,6 +65,11 @@ def disk_notes(
                 yield title + text
 
 
+def has_package(root: Path, name: str) -> bool:
+    """Whether a trial, which has the root on its path, can import this top-level module."""
+    return any(root.glob(f"{name}.py")) or any(root.glob(f"{name}/**/*.py"))
+
+
 def _wanted(
     imports: Sequence[ast.Import | ast.ImportFrom], references: References
 ) -> Iterator[Wanted]:

@@ -69,7 +69,7 @@ class Kernel:
     def notes(
         self, references: References, defined: Collection[str], send_values: bool
     ) -> Iterator[str]:
-        """Python text for what the target refers to and the prompt does not define, surest first."""
+        """What the target refers to and the prompt does not define, surest first."""
         suited = [variable.name for variable in self.suited(references)]
         wanted = [name for name in references.names if name not in references.parameters]
         # A stray `n` or `x` says nothing about the parameter that is called the same.
@@ -128,7 +128,7 @@ class Kernel:
         return not callable(self.values[name])
 
     def _fits(self, name: str, annotation: str) -> bool:
-        """Whether the annotation, where it is as plain as `int` or `DataFrame`, allows the value."""
+        """Whether the annotation, if it is as plain as `int` or `DataFrame`, allows the value."""
         plain = re.fullmatch(
             r"(?:\w+\.)?(int|str|list|dict|DataFrame|ndarray)(?:\[.*\])?", annotation
         )

@@ -42,7 +42,7 @@ class References:
         sources = [target.shown, target.body or "", *(e.source for e in target.examples)]
         code = "\n".join(LITERAL.sub("''", source) for source in sources)
         used = _NAME.findall(code) + _NAME.findall(" ".join(parameters.values()))
-        quoted = re.findall(r"`(\w+)", target.prose)
+        quoted = re.findall(r"(?<=`)\w+|(?<![\w.])\w+(?=\(|\[|\.\w\w)", target.prose)
         comments = [found[0] for found in LITERAL.finditer(target.shown) if found["comment"]]
         prose = "\n".join([target.prose, *comments])
         mentioned = [word for word in _NAME.findall(prose) if not _ENGLISH.fullmatch(word)]

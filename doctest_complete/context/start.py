@@ -53,7 +53,7 @@ def fitted(parts: list[Part], budget: int) -> tuple[str, bool]:
     # Among equals, the nearest to the target comes first.
     for index in sorted(range(len(parts)), key=lambda index: (parts[index].need, -index)):
         part = parts[index]
-        for text in filter(None, (part.text, part.short)):
+        for text in (part.text, part.short or part.text):
             if len(text) < budget or part.need is Need.HOLDS_TARGET:
                 chosen[index] = text
                 budget -= len(text) + 1
@@ -65,7 +65,7 @@ def fitted(parts: list[Part], budget: int) -> tuple[str, bool]:
 def _parts(tree: ast.Module, rows: list[str], limit: int, references: References) -> Iterator[Part]:
     def text(first: int, last: int) -> str:
         joined = "\n".join(row.rstrip() for row in rows[first - 1 : last])
-        return re.sub(r"^\n+", "\n", re.sub(r"\n{3,}", "\n\n", joined))
+        return re.sub(r"^\n+", "\n", re.sub(r"\n{3,}", "\n\n", joined)) if joined.strip() else ""
 
     def part(statement: ast.stmt, first: int, in_class: bool) -> Part:
         short = ""
@@ -82,7 +82,9 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
         inner = None
         for statement in getattr(holder, "body", ()):
             if statement.end_lineno < limit:
-                yield part(statement, position, in_class)
+                # Statements that share a line are all in the first one's part.
+                if statement.end_lineno >= position:
+                    yield part(statement, position, in_class)
                 position = statement.end_lineno + 1
             elif inner is None:
                 inner = statement
@@ -92,7 +94,9 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
         if not inner or first_line(inner) >= limit or not body or body[-1].end_lineno < limit:
             break
         end = min(first_line(body[0]), limit)
-        yield Part(text(position, end - 1), Need.HOLDS_TARGET)
+        if position < first_line(inner):
+            yield Part(text(position, first_line(inner) - 1), Need.OTHER)
+        yield Part(text(first_line(inner), end - 1), Need.HOLDS_TARGET)
         holder, position = inner, end
     # What is left is comments, or the earlier clauses of an `if` or `try` that holds the target.
     is_clause = inner is not None and first_line(inner) < limit

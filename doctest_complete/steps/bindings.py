@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 
-from doctest_complete.steps.syntax import Definition, Function, definitions, parse
+from doctest_complete.steps import shallow
+from doctest_complete.steps.syntax import Definition, Function, parse, path_to
 from doctest_complete.values import Target
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -112,10 +114,18 @@ def parameters(function: Function) -> list[str]:
     return [arg.arg for arg in ordered if arg]
 
 
+def tree_of(source: str) -> ast.Module:
+    """The syntax tree, which is empty for a source that does not parse."""
+    return parse(source) or ast.Module([], [])
+
+
+#: A prompt's tree is asked for with every reply. Do not change what this returns.
+skeleton_tree = lru_cache(maxsize=2)(tree_of)
+
+
 def target_path(target: Target) -> tuple[Definition, ...]:
     """The target's function in its skeleton, after the definitions that hold it."""
-    paths = definitions(parse(target.skeleton) or ast.Module([], []))
-    return next((path for path in paths if path[-1].lineno == target.def_line), ())
+    return path_to(skeleton_tree(target.skeleton), target.def_line) if target.def_line else ()
 
 
 def header_node(header: str) -> Function | None:
@@ -124,5 +134,5 @@ def header_node(header: str) -> Function | None:
     >>> parameters(header_node("def f(a, /, b=1, *rest, c, **more):"))
     ['a', 'b', 'rest', 'c', 'more']
     """
-    tree = parse(header + "\n pass")
+    tree = shallow.parse(header + "\n pass")
     return tree.body[0] if tree and tree.body and isinstance(tree.body[0], Function) else None

@@ -52,7 +52,7 @@ def _constant_methods(node: ast.AST) -> list[tuple[str, object]]:
     bodies: list[tuple[object, ast.expr | None]] = []
     if isinstance(node, Function):
         returns = [part.value for part in ast.walk(node) if isinstance(part, ast.Return)]
-        values = {ast.dump(value) if isinstance(value, ast.Constant) else "" for value in returns}
+        values = {value.value if isinstance(value, ast.Constant) else value for value in returns}
         bodies = [(node.name, returns[0])] if len(values) == 1 else []
     elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
         bodies = [(_dotted(node.targets[0]).rpartition(".")[2], node.value.body)]
@@ -119,7 +119,7 @@ def _reads_itself(node: ast.AST, target: Target) -> bool:
             return True
         case ast.Call(function, [first, *rest]):
             reader = _dotted(function).rpartition(".")[2]
-            asks = reader != "getattr" or any("__doc__" in ast.dump(more) for more in rest)
+            asks = reader != "getattr" or "__doc__" in (getattr(n, "value", "") for n in rest)
             return reader in _SELF_READERS and asks and is_target(first)
     return False
 

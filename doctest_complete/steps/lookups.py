@@ -17,7 +17,7 @@ from doctest_complete.steps.syntax import parse, parse_expression
 from doctest_complete.values import Example, Target
 
 _NOT_LITERAL = object()
-_COMPUTATION = ast.BinOp | ast.For | ast.While | ast.comprehension | ast.AugAssign
+_WRAPPERS = ("tuple", "list", "str", "repr", "int")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def canned_answers(target: Target, body: ast.Module, examples: Sequence[Example]
     copied = [row for row in rows if any(_answers(row, example) for example in asked)]
     if any(not _is_trivial(row) for row in rows if row not in copied):
         return ""
-    computes = any(isinstance(node, _COMPUTATION) for node in ast.walk(body))
+    computes = any(map(_is_work, ast.walk(body)))
     is_bare_table = len(copied) == len(rows) > 1 and not computes
     if not is_bare_table and _counts_up(rows):
         return ""
@@ -50,6 +50,13 @@ def canned_answers(target: Target, body: ast.Module, examples: Sequence[Example]
     if all(all(_is_stated(value, words) for value in row.inputs) for row in suspect):
         return ""
     return "it looks up the examples' own inputs instead of working out the answer"
+
+
+def _is_work(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name)):
+            return name not in (*_WRAPPERS, "get", "index")
+    return isinstance(node, ast.BinOp | ast.For | ast.While | ast.comprehension | ast.AugAssign)
 
 
 def _example_row(example: Example, target: Target) -> Row | None:
@@ -120,7 +127,7 @@ def _is_input(node: ast.expr, names: set[str]) -> bool:
             return name in names
         case ast.Tuple(items) | ast.List(items):
             return bool(items) and all(_is_input(item, names) for item in items)
-        case ast.Call(ast.Name("tuple" | "list" | "str" | "repr" | "int"), [inner]):
+        case ast.Call(ast.Name(name), [inner]) if name in _WRAPPERS:
             return _is_input(inner, names)
     return False
 
@@ -147,7 +154,13 @@ def _branches(node: ast.AST, names: set[str]) -> Iterator[tuple[tuple[object, ..
             for case in cases:
                 options = getattr(case.pattern, "patterns", ())
                 for option in options if isinstance(case.pattern, ast.MatchOr) else [case.pattern]:
-                    yield (_literal(parse_expression(ast.unparse(option))),), _result(case.body)
+                    yield (_matched(option),), _result(case.body)
+
+
+def _matched(pattern: ast.pattern) -> object:
+    if isinstance(pattern, ast.MatchSequence):
+        return tuple(map(_matched, pattern.patterns))
+    return _literal(pattern.value) if isinstance(pattern, ast.MatchValue) else _NOT_LITERAL
 
 
 def _entries(

@@ -17,10 +17,13 @@ from doctest_complete.steps.bindings import (
     header_node,
     mentioned_names,
     parameters,
+    skeleton_tree,
     target_path,
+    tree_of,
 )
 from doctest_complete.steps.lines import masked
-from doctest_complete.steps.syntax import Function, parse, parse_expression
+from doctest_complete.steps.shallow import parse, parse_expression
+from doctest_complete.steps.syntax import Function
 from doctest_complete.values import Target
 
 #: Any other decorator may change what the function takes.
@@ -41,7 +44,7 @@ class Callee:
     def of(cls, target: Target, names: Collection[str]) -> Callee:
         path = target_path(target)
         function = path[-1] if path and isinstance(path[-1], Function) else None
-        in_prompt = bound_names(parse(target.skeleton) or ast.Pass())
+        in_prompt = bound_names(skeleton_tree(target.skeleton))
         return cls(target, function or header_node(target.header), frozenset({*names, *in_prompt}))
 
     @property
@@ -189,7 +192,7 @@ def _inlined(node: ast.AST, values: dict[str, ast.expr]) -> str:
         def visit_Name(self, name: ast.Name) -> ast.expr:
             return values.get(name.id, name) if name.id in free else name
 
-    copy = parse(ast.unparse(node)) or ast.Module([], [])
+    copy = tree_of(ast.unparse(node))
     free = free_names(copy)
     text = ast.unparse(Inliner().visit(copy))
     return text if len(text) <= _LONGEST_CALL else ""

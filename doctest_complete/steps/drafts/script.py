@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from doctest_complete.steps.reply.markup import code_blocks
 from doctest_complete.steps.reply.pieces import Piece, split
+from doctest_complete.steps.shallow import parse
 from doctest_complete.values import Example
 
 _HOLDS_TESTS = re.compile(r"if __name__|def (?:test|main|check)|class Test")
@@ -38,7 +39,8 @@ def _examples(pieces: Sequence[Piece], depth: int = 3) -> Iterator[Example]:
 
 
 def _expected_error(piece: Piece) -> Example | None:
-    match piece.tree.body:
+    tree = parse(piece.text)
+    match tree.body if tree else None:
         case [
             ast.With(
                 [ast.withitem(ast.Call(ast.Attribute(_, "raises" | "assertRaises"), [error, *_]))],

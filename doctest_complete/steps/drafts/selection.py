@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,13 +15,13 @@ from doctest_complete.steps.bindings import (
 )
 from doctest_complete.steps.drafts.calls import Callee
 from doctest_complete.steps.drafts.flaws import flaw, read_back
-from doctest_complete.steps.syntax import compile_error, parse
+from doctest_complete.steps.imports import import_for
+from doctest_complete.steps.shallow import parse
+from doctest_complete.steps.syntax import compile_error
 from doctest_complete.values import Example
 
 MOST_CHECKS = 6
 _LONGEST_SOURCE = 1000
-#: Importing these does something.
-_NEVER_IMPORTED = {"antigravity", "this", "idlelib", "turtledemo"}
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,11 @@ def _add(example: Example, history: list[Step], callee: Callee) -> str:
         return "it replaces the function under test"
     bound = {name for step in history for name in bound_names(step.tree)}
     unknown = callee.unknown_names(tree) - bound
-    imports = {name: _import_for(name, tree, callee) for name in sorted(unknown)}
+    # A parameter's name, such as `string` or `array`, is a slip and no module.
+    imports = {
+        name: "" if name in callee.parameters else import_for(name, tree, ())
+        for name in sorted(unknown)
+    }
     if missing := [name for name, statement in imports.items() if not statement]:
         return f"it uses the undefined name {missing[0]}"
     if reason := callee.misfit(tree):
@@ -104,15 +107,6 @@ def _add(example: Example, history: list[Step], callee: Callee) -> str:
     for statement in imports.values():
         history.append(_step(Example(statement, "", "drafted"), ast.parse(statement), history))
     history.append(_step(example, tree, history))
-    return ""
-
-
-def _import_for(name: str, tree: ast.Module, callee: Callee) -> str:
-    owners = {n.value for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
-    uses = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id == name]
-    is_module = name in sys.stdlib_module_names and name not in _NEVER_IMPORTED
-    if is_module and name not in callee.parameters and owners.issuperset(uses):
-        return f"import {name}"
     return ""
 
 

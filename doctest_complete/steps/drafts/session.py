@@ -7,12 +7,13 @@ import re
 from doctest_complete.steps.indentation import outdent
 from doctest_complete.steps.lines import indent_of, logical_line, masked
 from doctest_complete.steps.reply.markup import is_prose
-from doctest_complete.steps.syntax import parse, parse_expression
+from doctest_complete.steps.shallow import parse, parse_expression
 from doctest_complete.values import Example
 
 _PROMPT = re.compile(r"""(?P<margin>\s*(?:[rR]?(?:"{3}|'{3}))?)>>>[ \t]*(?P<source>.*)""")
 _CONTINUATION = re.compile(r"\s*\.\.\.( ?)(.*)")
 _QUOTES = re.compile(r"""([rR]?)("{3}|'{3})""")
+_LAST_OF_TRACEBACK = re.compile(r" ?[A-Za-z_][\w.]*(?::.*)?")
 _NOT_OUTPUT = re.compile(r"\s*(?:```|~~~|(?:async def|def|class|return|import|from) \w|@\w)")
 
 
@@ -104,17 +105,13 @@ def _output(rows: list[str], margin: str) -> str:
 
 def _ends_output(output: list[str], row: str, gap: int) -> bool:
     so_far = "\n".join(output).strip()
-    is_words = is_prose(row) and not parse(row) and bool(re.match(r"[-*\d.\s]*[A-Za-z`]", row))
-    is_error = re.match(r"Traceback|[\w.]*(?:Error|Exception)\b", row)
-    is_sentence = is_words and not is_error and (row.endswith((".", ":")) or row.count(" ") > 4)
-    if not output:
-        return bool(gap) and (is_sentence or row.startswith("#"))
     if so_far.startswith("Traceback"):
-        return bool(re.search(r"^\s*[\w.]+(?::.*)?\Z", so_far, re.MULTILINE)) and (
-            output[-1].strip() != "..." and not output[-1].startswith("  ")
-        )
-    value = parse_expression(so_far)
-    is_value = value is not None and not re.fullmatch(r"(?!True|False|None)[A-Za-z_]\w*", so_far)
-    if is_value:
+        return len(output) > 1 and bool(_LAST_OF_TRACEBACK.fullmatch(output[-1]))
+    is_words = bool(re.match(r"[-*\d.\s]*[A-Za-z`]+\b.* ", row)) and is_prose(row)
+    is_word = re.fullmatch(r"(?!True|False|None)[A-Za-z_]\w*", so_far)
+    if parse_expression(so_far) and not is_word:
         return bool(gap) or is_words or row.startswith("#")
-    return bool(gap) and (is_sentence or row.startswith("#"))
+    # What was printed may itself be words, so only a blank line can set a remark apart from it.
+    is_error = re.match(r"Traceback|[\w.]*(?:Error|Exception)\b", row)
+    is_remark = is_prose(row) and not is_error and (row.endswith((".", ":")) or row.count(" ") > 4)
+    return bool(gap) and ((is_remark and not parse(row)) or row.startswith("#"))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from doctest_complete.steps import shallow
 from doctest_complete.steps.bindings import (
     bound_names,
     free_names,
@@ -58,8 +59,8 @@ def read_body(answer: str, target: Target, names: Collection[str]) -> str:
         for piece in block
         if not (best.path and piece is best.path[0] and piece.defines[0] == "def")
     ]
-    code = with_helpers(best.code, others, best.path, target, names)
-    return under_target_signature(code, best.path[-1], target) if best.path else code
+    code = under_target_signature(best.code, best.path[-1], target) if best.path else best.code
+    return with_helpers(code, others, best.path[-2] if best.path[1:] else None, target, names)
 
 
 def _readings(block: list[Piece], target: Target) -> list[Reading]:
@@ -219,5 +220,5 @@ def _last_indent(shown: str) -> str:
 
 def _shape(statement: str) -> str:
     """A statement without what a model changes in copying it: spacing, quotes and comments."""
-    tree = parse(statement.strip())
+    tree = shallow.parse(statement.strip())
     return re.sub(r"\s+", "", ast.unparse(tree) if tree else statement.replace('"', "'"))

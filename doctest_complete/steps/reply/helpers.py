@@ -16,54 +16,54 @@ from doctest_complete.steps.bindings import (
     imported_name,
     own_nodes,
     parameters,
+    skeleton_tree,
     target_path,
+    tree_of,
 )
 from doctest_complete.steps.lines import masked
 from doctest_complete.steps.reply.pieces import Piece, is_stub, joined, split
-from doctest_complete.steps.syntax import parse
 from doctest_complete.values import Target
 
 _Import = ast.Import | ast.ImportFrom
+_STAR = re.compile(r"from\s+([\w.]+)\s+import\s*\*")
 
 
 def with_helpers(
     code: str,
     others: Sequence[Piece],
-    path: Sequence[Piece],
+    holder: Piece | None,
     target: Target,
     names: Collection[str],
 ) -> str:
     """`code` after those of the reply's `others` that it needs and the prompt lacks.
 
-    `path` is the reply's function that held the code, after the definitions that held it.
+    `holder` is the reply's class, where the code came from one of its methods.
     """
     pieces = split(code)
     illegal = [piece for piece in pieces if _is_module_only(piece)]
     if not others and not illegal:
         return code
     code = joined([piece for piece in pieces if piece not in illegal])
-    prompt = parse(target.skeleton) or ast.Module([], [])
+    prompt = skeleton_tree(target.skeleton)
     holders = target_path(target)
-    if len(path) > 1 and target.owner == "class" and len(holders) > 1:
-        code = _with_methods(code, path[-2], bound_names(holders[-2]))
-    scopes = [prompt, *(holder for holder in holders if not isinstance(holder, ast.ClassDef))]
+    if holder and target.owner == "class" and len(holders) > 1:
+        code = _with_methods(code, holder, bound_names(holders[-2]))
+    scopes = [prompt, *(scope for scope in holders if not isinstance(scope, ast.ClassDef))]
     in_prompt = {name for scope in scopes for name in bound_names(scope)}
-    own = header_node(path[-1].header if path else target.header)
-    local = {*parameters(own), own.name, target.name} if own else {target.name}
-    local.update(_declared_global(code))
+    function = header_node(target.header)
+    fixed = {target.name, *(parameters(function) if function else ()), *_declared_global(code)}
 
     candidates = [
         *_new_imports([*others, *illegal], prompt, in_prompt, names),
-        *_new_definitions(others, local, {*in_prompt, *names}),
+        *_new_definitions(others, fixed, {*in_prompt, *names}),
     ]
-    needed = free_names(parse(code) or prompt) - local
-    chosen = _closure(needed, candidates, local)
+    chosen = _closure(free_names(tree_of(code)) - fixed, candidates, fixed)
     code = "\n".join([*map(_spaced, chosen), code]).lstrip("\n")
-    unbound = free_names(parse(code) or prompt) - local - in_prompt - {*names, *dir(builtins)}
+    unbound = free_names(tree_of(code)) - fixed - in_prompt - {*names, *dir(builtins)}
     return "\n".join([*_spelt_out(unbound, [*others, *illegal]), code])
 
 
-def _closure(needed: set[str], candidates: list[Piece], local: set[str]) -> list[Piece]:
+def _closure(needed: set[str], candidates: list[Piece], fixed: set[str]) -> list[Piece]:
     """The candidates that give the needed names, and what they need in turn, in their order."""
     chosen: dict[str, Piece] = {}
     while fresh := [
@@ -72,7 +72,7 @@ def _closure(needed: set[str], candidates: list[Piece], local: set[str]) -> list
         if piece.text.strip() not in chosen and changed_names(piece.tree) & needed
     ]:
         chosen.update((piece.text.strip(), piece) for piece in fresh)
-        needed = needed.union(*(free_names(piece.tree) for piece in fresh)) - local
+        needed = needed.union(*(free_names(piece.tree) for piece in fresh)) - fixed
     return [piece for piece in candidates if chosen.get(piece.text.strip()) is piece]
 
 
@@ -104,18 +104,18 @@ def _single_imports(nodes: Iterator[ast.AST]) -> Iterator[tuple[str, ast.alias]]
                 yield ast.unparse(ast.ImportFrom(node.module, [alias], node.level)), alias
 
 
-def _new_definitions(others: Sequence[Piece], local: set[str], known: set[str]) -> Iterator[Piece]:
+def _new_definitions(others: Sequence[Piece], fixed: set[str], known: set[str]) -> Iterator[Piece]:
     for piece in others:
         if not piece.tree.body or isinstance(piece.tree.body[0], _Import):
             continue
         kind, _ = piece.defines
-        if changed_names(piece.tree) & (known | local):
+        if changed_names(piece.tree) & (known | fixed):
             continue
         # A stub is the model's echo of a signature that it was shown.
         if kind == "def" and is_stub(piece.inside):
             continue
         is_demonstration = re.match(r"if __name__|print\(|assert ", piece.head.text)
-        if kind or not (is_demonstration or free_names(piece.tree) & local):
+        if kind or not (is_demonstration or free_names(piece.tree) & fixed):
             yield piece
 
 
@@ -151,14 +151,11 @@ def _spelt_out(unbound: set[str], pieces: Sequence[Piece]) -> Iterator[str]:
         unbound = unbound - given
 
 
-_STAR = re.compile(r"from\s+([\w.]+)\s+import\s*\*")
-
-
 def _is_module_only(piece: Piece) -> bool:
     return bool(_STAR.match(piece.head.text)) or piece.head.text.startswith("from __future__ ")
 
 
 def _declared_global(code: str) -> Iterator[str]:
-    for node in ast.walk(parse(code) or ast.Pass()):
+    for node in ast.walk(tree_of(code)):
         if isinstance(node, ast.Global | ast.Nonlocal):
             yield from node.names

@@ -2,34 +2,42 @@
 
 from __future__ import annotations
 
+import ast
 import keyword
 import re
 
-from doctest_complete.steps.lines import LITERAL, indent_of, logical_line, logical_lines, masked
-from doctest_complete.steps.reply.markup import FENCE, code_blocks, is_prose
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.lines import LITERAL, indent_of, logical_line, masked
+from doctest_complete.steps.reply.markup import FENCE, is_prose
+from doctest_complete.steps.shallow import parse
 from doctest_complete.values import Target
 
 #: After these, a word is a new token, and a space before it is needed or usual.
-_WANTS_SPACE = re.compile(r"(?:,|\s[-+*/%<>=!&|^@:]+|:|[)\]}])$")
+_WANTS_SPACE = re.compile(r"(?:,|\s[-+*/%<>=!&|^@]+)$")
 _JOINING_WORD = re.compile(r"(?:and|as|else|for|if|import|in|is|not|or)\s")
 
 
 def read_line(answer: str, target: Target) -> str:
-    above, _, typed = target.shown.rpartition("\n")
+    shown_above, _, typed = target.shown.rpartition("\n")
+    above = target.layout.head.rpartition("\n")[0]
+    carried_on = _after_rows(answer, shown_above)
     if not typed.strip():
-        return _whole_line(answer, above, target)
-    # The usual case: the reply carries on from the prompt as it was shown.
-    _, shown, rest = answer.partition(target.shown.rstrip())
-    if shown and above:
-        return _finish(typed, rest)
+        return _whole_line(answer, carried_on, above, target)
+    if carried_on is not None and carried_on.lstrip().startswith(typed.strip()):
+        return _finish(typed, carried_on.lstrip().removeprefix(typed.strip()))
     text = "\n".join(_rows(answer))
     if (rest_of_copy := _after_copy(text, above, typed)) is not None:
         return _finish(typed, rest_of_copy)
     rows = [row for row in text.split("\n") if row.strip() and not row.lstrip().startswith("#")]
-    if not rows or _is_rewrite(rows, above, typed):
+    if not rows or _is_rewrite(rows, above):
         return ""
     return _finish(typed, _attached(typed, text[text.index(rows[0]) :]))
+
+
+def _after_rows(answer: str, shown: str) -> str | None:
+    """What follows these lines, where the reply repeats them all at any indentation."""
+    rows = [re.escape(row.strip()) for row in shown.split("\n") if row.strip()]
+    copy = re.search(r"\s*\n\s*".join(rows) + r"[ \t]*$", answer, re.MULTILINE) if rows else None
+    return answer[copy.end() :] if copy else None
 
 
 def _rows(answer: str) -> list[str]:
@@ -66,7 +74,7 @@ def _after_copy(text: str, above: str, typed: str) -> str | None:
     return text[max(copies, key=merit).end() :] if copies else None
 
 
-def _is_rewrite(rows: list[str], above: str, typed: str) -> bool:
+def _is_rewrite(rows: list[str], above: str) -> bool:
     """Whether the reply is the function or the line over again, without the typed text in it."""
     first = rows[0].strip()
     if len(rows) > 1 and first in (row.strip() for row in above.split("\n")):
@@ -97,7 +105,8 @@ def _attached(typed: str, rest: str) -> str:
         or keyword.iskeyword(last_word)
         or _JOINING_WORD.match(bare)
         or (re.match(r"[-+*/%<>=!&|]+ ", bare) and re.search(r"[\w)\]]$", typed))
-        or (_WANTS_SPACE.search(typed) and (typed[-1] not in ")]}" or bare[:1].isalpha()))
+        or _WANTS_SPACE.search(typed)
+        or (typed.endswith(":") and not logical_line(typed, 0).closers.startswith("]"))
     )
     return " " + bare if spaced else bare
 
@@ -114,20 +123,28 @@ def _finish(typed: str, rest: str) -> str:
     if statement.closers or "\n" not in statement.text:
         return first.rstrip()
     folded = _folded(statement.text)
+    # The last comma inside brackets goes with the line break, unless it makes a tuple.
+    if _same_code(tidier := _folded(statement.text, last_comma=""), folded):
+        folded = tidier
     fits = folded.startswith(typed.rstrip()) and "\n" not in folded and _closes(folded)
     return folded[len(typed) :] if fits else first.rstrip()
 
 
-def _folded(statement: str) -> str:
+def _folded(statement: str, last_comma: str = ",") -> str:
     plain = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
     parts = []
     position = 0
     for gap in re.finditer(r"([(\[{])?(,)?[ \t]*\\?\n\s*([)\]}.])?", masked(plain)):
-        comma = "" if gap[3] == "]" or gap[3] == "}" else gap[2] or ""
-        space = "" if gap[1] or gap[3] else " "
-        parts += [plain[position : gap.start()], gap[1] or "", comma, space, gap[3] or ""]
+        opener, comma, closer = gap.groups("")
+        joint = f"{comma and last_comma}{closer}" if closer else f"{comma}{'' if opener else ' '}"
+        parts += [plain[position : gap.start()], opener, joint]
         position = gap.end()
     return "".join([*parts, plain[position:]]).rstrip()
+
+
+def _same_code(one: str, other: str) -> bool:
+    trees = [parse(line.strip()) for line in (one, other)]
+    return len({ast.dump(tree) if tree else None for tree in trees}) == 1
 
 
 def _closes(line: str) -> bool:
@@ -138,35 +155,20 @@ def _in_string(typed: str) -> bool:
     return logical_line(typed, 0).closers[:1] in ("'", '"')
 
 
-def _whole_line(answer: str, above: str, target: Target) -> str:
-    """The next line, for a cursor at the start of one, with the indent that is still missing."""
-    earlier = [row for row in above.split("\n") if row.strip()]
-    _, shown, rest = answer.partition(above.rstrip()) if earlier else ("", "", "")
-    rows = [row for row in (rest.split("\n")[1:] if shown else _rows(answer)) if row.strip()]
-    anchor = earlier[-1] if earlier else ""
-    if not shown:
-        stripped = [row.strip() for row in rows]
-        if anchor.strip() in stripped:
-            position = stripped.index(anchor.strip())
-            anchor, rows, shown = rows[position], rows[position + 1 :], anchor
-        elif not rows and (blocks := code_blocks(answer)):
-            rows = blocks[0].split("\n")
+def _whole_line(answer: str, carried_on: str | None, above: str, target: Target) -> str:
+    """The next line, for a cursor at the start of one. It is indented if the reply shows how."""
+    previous = above.rstrip().rpartition("\n")[2]
+    if carried_on is not None:
+        rows = [answer.removesuffix(carried_on).rpartition("\n")[2], *carried_on.split("\n")]
+    else:
+        rows = _rows(answer)
+    rows = [row for row in rows if row.strip()]
+    anchor = next((row for row in rows if row.strip() == previous.strip()), None)
+    if anchor is not None:
+        rows = rows[rows.index(anchor) + 1 :]
     if not rows or FENCE.match(rows[0].lstrip()):
         return ""
-    prompt_above, _, typed = target.prompt.replace("\r\n", "\n").rpartition("\n")
-    if typed:
+    if anchor is None or not target.layout.head.endswith("\n"):
         return rows[0].strip()
-    real = indent_of(prompt_above.rstrip().rpartition("\n")[2])
-    if shown:
-        step = len(indent_of(rows[0])) - len(indent_of(anchor))
-        return (real[:1] or " ") * (len(real) + step) + rows[0].strip()
-    return (indent_of(rows[0]) or _next_indent(prompt_above)) + rows[0].strip()
-
-
-def _next_indent(above: str) -> str:
-    last = [line for line in logical_lines(above) if line.is_code][-1:]
-    if not last:
-        return ""
-    opens = last[0].closers or masked(last[0].text).rstrip().endswith(":")
-    unit = "\t" if "\t" in last[0].indent else "    "
-    return last[0].indent + (unit if opens else "")
+    depth = len(indent_of(previous)) + len(indent_of(rows[0])) - len(indent_of(anchor))
+    return target.layout.unit[0] * depth + rows[0].strip()

@@ -48,13 +48,13 @@ class Piece:
 
     @property
     def header(self) -> str:
-        """A definition up to its colon."""
+        """A definition up to its colon, which a stop string may have cut off."""
         depth = 0
         for mark in re.finditer(r"[][(){}:]", masked(self.head.text)):
             depth += (mark[0] in "([{") - (mark[0] in ")]}")
             if mark[0] == ":" and not depth:
                 return self.head.text[: mark.end()]
-        return self.head.text
+        return self.head.text + ":"
 
     @cached_property
     def inside(self) -> list[Piece]:

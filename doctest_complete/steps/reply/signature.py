@@ -5,11 +5,19 @@ from __future__ import annotations
 import ast
 import re
 
-from doctest_complete.steps.bindings import free_names, header_node, mentioned_names, parameters
+from doctest_complete.steps.bindings import (
+    free_names,
+    header_node,
+    mentioned_names,
+    parameters,
+    tree_of,
+)
 from doctest_complete.steps.indentation import DEFAULT_UNIT, indent_code
 from doctest_complete.steps.reply.pieces import Piece
 from doctest_complete.steps.syntax import Function, parse
 from doctest_complete.values import Target
+
+_CACHE = re.compile(r"^@(?:functools\.)?(?:lru_)?cache\b.*", re.MULTILINE)
 
 
 def under_target_signature(code: str, function: Piece, target: Target) -> str:
@@ -18,8 +26,6 @@ def under_target_signature(code: str, function: Piece, target: Target) -> str:
     if not (theirs and ours and tree):
         return code
     their_names, our_names = parameters(theirs), parameters(ours)
-    if their_names == our_names and theirs.name == ours.name:
-        return code
     if target.owner == "class" and our_names[:1] in (["self"], ["cls"]):
         our_names = our_names if len(their_names) >= len(our_names) else our_names[1:]
     renames = dict(
@@ -35,8 +41,11 @@ def under_target_signature(code: str, function: Piece, target: Target) -> str:
         if name not in renames and name not in our_names and name in mentioned_names(tree)
     }
     recursive = theirs.name in free_names(tree)
-    if recursive and (added or _calls_by_keyword(tree, renames) or target.owner == "class"):
-        return _nested(code, function, theirs, renames, our_names)
+    caches = [] if _CACHE.search(target.shown) else _CACHE.findall(function.text)[:1]
+    is_method = target.owner == "class" and theirs.name != ours.name
+    if recursive and (added or caches or is_method or _calls_by_keyword(tree, renames)):
+        header = "\n".join([*caches, function.header])
+        return _nested(code, header, theirs, renames, our_names)
     if recursive and theirs.name != ours.name:
         renames[theirs.name] = ours.name
     opening = [f"{name} = {ast.unparse(default)}" for name, default in added.items()]
@@ -59,14 +68,14 @@ def _calls_by_keyword(tree: ast.Module, renames: dict[str, str]) -> bool:
 
 
 def _nested(
-    code: str, function: Piece, theirs: Function, renames: dict[str, str], ours: list[str]
+    code: str, header: str, theirs: Function, renames: dict[str, str], ours: list[str]
 ) -> str:
-    """Keep a recursive function whole, since its calls rely on its own signature."""
+    """Keep a recursive function whole, since its calls rely on its own signature or cache."""
     positional = [arg.arg for arg in (*theirs.args.posonlyargs, *theirs.args.args)]
     given = [renames.get(name, name) for name in positional if renames.get(name, name) in ours]
     wait = "await " if isinstance(theirs, ast.AsyncFunctionDef) else ""
     call = f"return {wait}{theirs.name}({', '.join(given)})"
-    return "\n".join([function.header, indent_code(code, DEFAULT_UNIT), "", call])
+    return "\n".join([header, indent_code(code, DEFAULT_UNIT), "", call])
 
 
 def _renamed(code: str, old: str, new: str) -> str:
@@ -75,7 +84,7 @@ def _renamed(code: str, old: str, new: str) -> str:
     >>> _renamed("return n.n + len('n')", "n", "count"), _renamed("b = 1\nreturn a + b", "a", "b")
     ("return count.n + len('n')", 'a = b\nb = 1\nreturn a + b')
     """
-    nodes = [*ast.walk(parse(code) or ast.Pass())]
+    nodes = [*ast.walk(tree_of(code))]
     uses = [node for node in nodes if isinstance(node, ast.Name) and node.id == old]
     if not uses:
         return code
