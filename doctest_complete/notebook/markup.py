@@ -19,6 +19,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String
 Tone = Literal["good", "care", "bad", "info", "plain"]
 
 MAX_VALUE_LENGTH = 2000
+UNWRAPPED_LENGTH = 24
 _TOKEN_CLASSES = (
     (Keyword, "keyword"),
     (Operator.Word, "keyword"),
@@ -105,7 +106,8 @@ def bullets(html: Iterable[str]) -> str:
 def fold(title: str, html: str, *, unfolded: bool = False) -> str:
     if not html:
         return ""
-    return f"<details{' open' * unfolded}><summary>{prose(title)}</summary>{html}</details>"
+    summary = f"<summary>{prose(title)}</summary>"
+    return f"<details{' open' * unfolded}>{summary}<div>{html}</div></details>"
 
 
 def table(headings: Sequence[str], html: Iterable[Sequence[str]]) -> str:
@@ -126,7 +128,9 @@ def value(text: str) -> str:
     """An example or an output, for a table cell; cut where it is very long."""
     if len(text) > MAX_VALUE_LENGTH:
         text = f"{text[:MAX_VALUE_LENGTH]}… ({len(text):,} characters)"
-    return f'<pre style="margin:0">{escape(text)}</pre>' if text else ""
+    # Only a long single line wraps. Wrapping would scramble a table's columns.
+    whole = ' class="dc-whole"' * ("\n" in text or len(text) <= UNWRAPPED_LENGTH)
+    return f'<pre{whole} style="margin:0">{escape(text)}</pre>' if text else ""
 
 
 def verbatim(text: str) -> str:

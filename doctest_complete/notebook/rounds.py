@@ -109,13 +109,16 @@ def _code(candidate: Candidate, earlier: Sequence[Candidate]) -> str:
     lines = attempt.code.splitlines()
     if same := next((other for other in earlier if other.attempt.code == attempt.code), None):
         return markup.paragraph(markup.small(f"The same code as in round {same.label}."))
-    parents = [c for c in earlier if c.attempt.round < attempt.round or attempt.made == "fixed"]
-    if not parents:
-        return markup.code(attempt.code)
+
+    def likeness(other: Candidate) -> float:
+        return difflib.SequenceMatcher(
+            None, other.attempt.code.split(), attempt.code.split()
+        ).ratio()
+
     # An attempt does not name its parent. The likest one gives the diff that is easiest to read.
-    parent = max(
-        reversed(parents),
-        key=lambda c: difflib.SequenceMatcher(None, c.attempt.code.splitlines(), lines).ratio(),
-    )
+    parents = [c for c in earlier if c.attempt.round < attempt.round or attempt.made == "fixed"]
+    parent = max(reversed(parents), key=likeness, default=None)
+    if parent is None or (attempt.made == "sampled" and likeness(parent) < 0.5):
+        return markup.code(attempt.code)
     changes = difflib.unified_diff(parent.attempt.code.splitlines(), lines, lineterm="", n=99)
     return markup.small(f"Changes from round {parent.label}:") + markup.diff("\n".join(changes))

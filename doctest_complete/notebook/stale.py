@@ -19,12 +19,14 @@ GRACE_SECONDS = 1.0
 _NOT_RUN = "print('This cell was rewritten while it waited. Read it, then run it.')\n"
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Rewrite:
     tag: Tag
     text: str
     #: By the front end's clock. A cell sent later is one that the user saw and chose to run.
     deadline: float
+    #: The first result cell of the same name to run after the prompt.
+    next_cell: str | None = None
 
 
 class StaleCells:
@@ -46,18 +48,17 @@ class StaleCells:
         cell = Frontend.of(self._shell)
         if cell.tag is None or cell.sent_at is None or cell.tag.edited("".join(lines)):
             return lines
-        rewrite = self._take(cell.tag)
+        rewrite = self._find(cell.tag, cell.cell_id)
         if not rewrite or cell.sent_at > rewrite.deadline or not cell.tag.edited(rewrite.text):
             return lines
         # A line outside any function has no name, and is never run for the user.
         text = rewrite.text.rstrip("\n") + "\n" if rewrite.tag.name else _NOT_RUN
         return text.splitlines(keepends=True)
 
-    def _take(self, tag: Tag) -> _Rewrite | None:
-        """The newest rewrite of the cell. As in link.js, a pasted pair is matched by name."""
-        rewrites = [rewrite for rewrite in self._rewrites if rewrite.tag.prompt == tag.prompt]
-        if not rewrites and self._rewrites[0].tag.name == tag.name:
-            rewrites = [self._rewrites[0]]
-        for rewrite in rewrites:
-            self._rewrites.remove(rewrite)
-        return rewrites[0] if rewrites else None
+    def _find(self, tag: Tag, cell_id: str) -> _Rewrite | None:
+        """The cell's newest rewrite. As in link.js, the cell after a prompt may match by name."""
+        last = self._rewrites[0]
+        if last.tag.name == tag.name and last.next_cell in (None, cell_id):
+            last.next_cell = cell_id
+            return last
+        return next((each for each in self._rewrites if each.tag.prompt == tag.prompt), None)

@@ -59,7 +59,7 @@ def _question(result: Result) -> str:
             f'<div class="dc-paste">{_lines_to_paste(question)}</div></doctest-complete-answer>'
         )
     else:
-        how = markup.small("Answer in the docstring, and run the cell again.")
+        how = markup.small("Change the prompt, and run it again.")
     said = question.text == result.verdict
     text = "" if said else markup.paragraph(f"<b>{markup.prose(question.text)}</b>")
     return f'<div class="dc-ask">{text}{how}</div>'
@@ -86,25 +86,23 @@ def _examples(result: Result, tone: markup.Tone) -> str:
     failing = any(check.passed is False for check in result.examples)
     rows = []
     for check in result.examples:
-        # Green is for what vouches for the code, and an observed output never does.
-        vouches = tone == "good" and check.origin != "observed"
-        got = [_got(check)] if failing else []
+        observed = check.origin == "observed"
         origin = _ORIGINS[check.origin]
         rows.append(
             [
-                markup.mark(check.passed, "good" if vouches else "plain"),
+                # Green is for what vouches for the code, and an observed output never does.
+                markup.mark(check.passed, "good" if tone == "good" and not observed else "plain"),
                 markup.value(check.source),
                 markup.value(_brief(check.want)),
-                *got,
-                (
-                    markup.toned("care", origin)
-                    if check.origin == "observed"
-                    else markup.small(origin)
-                )
-                + (f"<br>{markup.small(check.note)}" if check.note else ""),
+                *[_got(check)] * failing,
+                markup.toned("care", origin) if observed else markup.small(origin),
             ]
         )
-    return markup.table(["", "Example", "Expected", *["Got"] * failing, "Origin"], rows)
+    # A change to an example of the user's is among the warnings.
+    changed = [check for check in result.examples if check.note and check.origin != "user"]
+    notes = "<br>".join(markup.small(f"`{check.source}`: {check.note}") for check in changed)
+    headings = ["", "Example", "Expected", *["Got"] * failing, "Origin"]
+    return markup.table(headings, rows) + markup.paragraph(notes)
 
 
 def _got(check: Check) -> str:

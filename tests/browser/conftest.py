@@ -1,0 +1,47 @@
+import importlib.util
+
+import pytest
+
+from tests.browser.lab import Lab, Notebook, chromium, find_chromium
+from tests.needs import missing
+from tests.scripted import ScriptedServer
+
+
+@pytest.fixture(scope="package")
+def model():
+    with ScriptedServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def tab(model, tmp_path_factory):
+    """One JupyterLab in one page, for all the tests."""
+    if not find_chromium():
+        missing("Chromium on PATH")
+    for package in ("playwright", "jupyterlab"):
+        if not importlib.util.find_spec(package):
+            missing(package)
+    variables = {f"DOCTEST_COMPLETE_{name.upper()}": v for name, v in model.settings.items()}
+    with Lab(tmp_path_factory.mktemp("lab"), **variables) as lab, chromium() as browser:
+        notebook = Notebook(browser.new_page(viewport={"width": 1200, "height": 1600}), lab)
+        lab.write("start.ipynb", [])
+        notebook.visit("start.ipynb")
+        notebook.close()
+        yield notebook
+
+
+@pytest.fixture
+def open_notebook(tab, request):
+    """Open a new notebook whose cell 0 has loaded the extension, with these cells after it."""
+
+    def open_with(*sources):
+        tab.name = f"{request.node.name}.ipynb"
+        # A cache for each test, since they share their prompts.
+        cache = f"%config CompleteMagics.cache_dir = {request.node.name!r}"
+        tab.lab.write(tab.name, [f"%load_ext doctest_complete\n{cache}", *sources])
+        tab.open(tab.name)
+        tab.run(0)
+        return tab
+
+    yield open_with
+    tab.close()

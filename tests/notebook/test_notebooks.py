@@ -1,0 +1,84 @@
+"""The shipped notebooks run to their end, whatever the model answers."""
+
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from tests.kernel import Kernel, isolated_environment
+from tests.prompts import fenced
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+BODIES = {
+    "drop_empty_rows": 'return df.dropna(how="all")',
+    "growth": "series = series.dropna()\nreturn series.iloc[-1] / series.iloc[0]",
+    "worst_fall": "return (1 - series / series.cummax()).max()",
+    "count_vowels": 'return sum(letter in "aeiou" for letter in text.lower())',
+    "best_city": 'return df.groupby("city")["amount"].sum().idxmax()',
+    "roll_dice": "return [random.randint(1, 6) for _ in range(n)]",
+    "add": "self.counts[item] = self.counts.get(item, 0) + 1",
+    "fetch_text": 'if not url.startswith("https://"):\n    raise ValueError(url)',
+    "fahrenheit": "return celsius * 9 / 5 + 32",
+    "average": "return sum(numbers) / len(numbers) if numbers else 0.0",
+}
+
+
+def knowing(request):
+    text = request["messages"][-1]["content"]
+    return fenced(BODIES[max(BODIES, key=lambda name: text.rfind(f"def {name}("))])
+
+
+@pytest.fixture
+def execute(server, tmp_path):
+    """Run a notebook's cells as nbclient would, and give each cell's run by its id."""
+
+    def run(name, script):
+        server.script = script
+        variables = {f"DOCTEST_COMPLETE_{key.upper()}": v for key, v in server.settings.items()}
+        notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
+        nbformat.validate(notebook)
+        runs = {}
+        env = isolated_environment(tmp_path, PYTHONDONTWRITEBYTECODE="1", **variables)
+        with Kernel(FOLDER, env) as kernel:
+            for cell in notebook.cells:
+                # A saved result cell would hide whether the prompt before it copes alone.
+                if cell.cell_type == "code" and "doctest_complete" not in cell.metadata:
+                    runs[cell.id] = kernel.run(cell.source)
+                    assert runs[cell.id].ok, f"{cell.id}: {runs[cell.id].error}"
+        return runs
+
+    return run
+
+
+def statuses(runs, *cells):
+    return [runs[cell].text.partition(":")[0] for cell in cells]
+
+
+@pytest.mark.parametrize("name", ["tour", "explore", "contract"])
+def test_a_useless_model_stops_no_notebook(name, execute):
+    runs = execute(name, "I would rather not (sorry).")
+    assert any(run.text.startswith("PARTIAL") for run in runs.values())
+
+
+def test_the_tour_shows_each_tier(execute):
+    runs = execute("tour", knowing)
+    cells = ["count-vowels", "roll-dice", "basket", "fetch-text", "import-line"]
+    for tier, cell in enumerate(cells, 1):
+        assert f"Tier {tier}:" in runs[cell].html
+    assert set(statuses(runs, *cells[:4], "best-city", "fahrenheit", "average")) == {"SUCCESS"}
+
+
+def test_the_data_examples_can_be_passed(execute):
+    runs = execute("explore", knowing)
+    assert set(statuses(runs, "clean", "growth", "fall")) == {"SUCCESS"}
+    assert "AMZN" in runs["growth-table"].text
+
+
+def test_the_lab_teaches_the_same_with_any_model(execute):
+    runs = execute("lab", "I would rather not (sorry).")
+    replays = ["weak-replay", "gaming-replay", "repair-replay", "cycle-replay"]
+    assert statuses(runs, *replays) == ["SUCCESS", "PARTIAL", "SUCCESS", "PARTIAL"]
+    assert all("scripted-replay" in runs[cell].html for cell in replays)
+    assert "Rejected:" in runs["gaming-replay"].html
+    assert "3 rounds" in runs["repair-replay"].html
+    assert "tried before" in runs["cycle-replay"].html
