@@ -102,14 +102,18 @@ def overall(reports: Sequence[Report]) -> tuple[str, str]:
         return "FAILED", _tally(checks) if checks else "A docstring could not be read."
     if not checks:
         return "SKIPPED", "There are no doctests. Add a `>>>` example to a docstring."
-    return "PASSED" if all(check.passed for check in checks) else "UNVERIFIED", _tally(checks)
+    status = "PASSED" if all(check.passed for check in checks) else "UNVERIFIED"
+    measured = [report.strength for report in reports if report.strength]
+    total = Strength(sum(s.planted for s in measured), tuple(g for s in measured for g in s.gaps))
+    return status, f"{_tally(checks)} {total.sentence}" if measured else _tally(checks)
 
 
 def as_text(reports: Sequence[Report]) -> str:
     """The reports for a terminal."""
     lines = [": ".join(overall(reports))]
     for report in reports:
-        lines.append(f"{report.name}: {report.sentence}")
+        if len(reports) > 1:
+            lines.append(f"{report.name}: {report.sentence}")
         lines += [f"  {text}" for text in (*report.errors, *report.notes)]
         lines += [f"  {diagnose(check)}" for check in report.checks if not check.passed]
         for gap in report.gaps:

@@ -8,6 +8,7 @@ from doctest_complete.doctests.report import Gap, Report, overall
 from doctest_complete.notebook import markup
 from doctest_complete.result import Check
 from doctest_complete.steps.diagnosis import diagnose
+from doctest_complete.steps.judge import without_frames
 
 _LOOKS: dict[str, tuple[markup.Tone, str]] = {
     "PASSED": ("good", "✓"),
@@ -29,29 +30,46 @@ def doctests_html(reports: Sequence[Report]) -> str:
 def _section(report: Report, *, alone: bool) -> str:
     html = (
         markup.bullets(map(markup.prose, (*report.errors, *report.notes)))
-        + markup.table(("", "Example", "Expected", "Got", ""), map(_row, report.checks))
+        + _table(report.checks)
         + "".join(map(_gap, report.gaps))
     )
+    if alone:
+        return html
     title = f"`{report.name}`: {report.sentence}"
-    needs_a_look = alone or not report.passed or bool(report.gaps or report.notes)
+    needs_a_look = not report.passed or bool(report.gaps or report.notes)
     return markup.fold(title, html, unfolded=needs_a_look) or markup.paragraph(markup.prose(title))
 
 
-def _row(check: Check) -> list[str]:
-    is_trusted = check.origin == "user"
-    said_by_outputs = check.passed or check.failure in ("WRONG_VALUE", "MISSING_EXCEPTION")
-    remarks = ("" if is_trusted else check.origin, "" if said_by_outputs else diagnose(check))
-    return [
-        markup.mark(check.passed, "good" if is_trusted else "care"),
-        markup.value(check.source),
-        markup.value(check.want),
-        "" if check.passed else markup.value(check.got),
-        markup.small(" · ".join(filter(None, remarks))),
-    ]
+def _table(checks: Sequence[Check]) -> str:
+    all_passed = all(check.passed for check in checks)
+    rows = (
+        [
+            markup.mark(check.passed, "good" if check.origin == "user" else "plain"),
+            markup.value(check.source),
+            _output(check.want),
+            *([] if all_passed else [_got(check)]),
+            markup.small("" if check.origin == "user" else check.origin),
+        ]
+        for check in checks
+    )
+    return markup.table(["", "Example", "Expected", *([] if all_passed else ["Got"]), ""], rows)
+
+
+def _got(check: Check) -> str:
+    if check.passed:
+        return ""
+    if check.fault or not check.got:
+        return markup.small(diagnose(check))
+    return f"{_output(check.got)}<small>{markup.toned('bad', check.failure or '')}</small>"
+
+
+def _output(output: str) -> str:
+    brief = without_frames(output)
+    return markup.value(output if brief == output else f"raises {brief}")
 
 
 def _gap(gap: Gap) -> str:
-    where = f"{markup.prose(f'in `{gap.name}`')} {markup.small(gap.kinds)}"
+    where = f"{markup.prose(f'in `{gap.name}`')} {markup.small(f'({gap.kinds})')}"
     return (
         markup.paragraph(f"<b>{markup.toned('care', 'Not caught')}</b> {where}")
         + markup.diff("\n@@\n".join(gap.diffs))

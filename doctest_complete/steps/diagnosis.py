@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from doctest_complete.result import Check
-from doctest_complete.steps.judge import exception_in, type_spelt
+from doctest_complete.steps.judge import type_spelt, without_frames
 from doctest_complete.values import Failure, Fault
 
 HINTS: dict[Failure, str] = {
@@ -68,9 +68,7 @@ def _short(text: str) -> str:
 
 
 def _output(output: str) -> str:
-    if output.startswith("Traceback ("):
-        output = ": ".join(filter(None, exception_in(output)))
-    return _short(output) or "None (no output)"
+    return _short(without_frames(output)) or "None (no output)"
 
 
 def _typed(output: str) -> str:

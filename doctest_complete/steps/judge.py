@@ -65,6 +65,16 @@ def exception_in(output: str) -> tuple[str, str]:
     return (found[1].rpartition(".")[2], found[2].strip()) if found else ("", "")
 
 
+def without_frames(output: str) -> str:
+    r"""An output, or just the exception if it is a traceback.
+
+    >>> without_frames("Traceback (most recent call last):\n  ...\nKeyError: 1")
+    'KeyError: 1'
+    """
+    is_traceback = output.startswith("Traceback (")
+    return ": ".join(filter(None, exception_in(output))) if is_traceback else output
+
+
 def type_spelt(output: str) -> str:
     """The name of the type whose value an output spells, or "" where that does not show.
 
@@ -156,7 +166,5 @@ def _same_exception(example: Example, outcome: Outcome) -> bool:
 
 
 def _brief(output: str) -> str:
-    if output.startswith("Traceback ("):
-        output = ": ".join(filter(None, exception_in(output)))
-    text = output.replace("\n", "\\n") or "nothing"
+    text = without_frames(output).replace("\n", "\\n") or "nothing"
     return text if len(text) <= 60 else text[:57] + "..."
