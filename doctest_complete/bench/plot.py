@@ -64,6 +64,6 @@ def _evidence(axes: Axes, scores: Sequence[Score]) -> None:
             ends = [end + width for end, width in zip(ends, widths, strict=True)]
     axes.axvline(0, color="black", linewidth=1)
     most = max(score.tasks for score in scores)
-    axes.set(title="Tasks wrong (left) and right (right)", xlim=(-most, most))
+    axes.set(title="← wrong     Tasks     right →", xlim=(-most, most))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, symmetric=True))
     axes.xaxis.set_major_formatter(lambda count, _: f"{abs(count):.0f}")

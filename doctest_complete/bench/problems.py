@@ -75,7 +75,7 @@ def _tested(value: Mapping[str, Any]) -> Problem:
     if not entry_point.isidentifier():
         raise InputError(f'entry_point must be a name or "none", not {entry_point!r}.')
     given = value.get("canonical_solution")
-    solutions = given if isinstance(given, list) else [given]
+    solutions: list[Any] = given if isinstance(given, list) else [given]
     if not solutions or not all(isinstance(solution, str) for solution in solutions):
         raise InputError("canonical_solution must be text, or a list of texts.")
     task_id = None if value.get("task_id") is None else str(value["task_id"])

@@ -19,7 +19,9 @@ def first_example(problem: Problem, grader: Runner) -> Example | None:
     """The task's first test as a doctest, with the reference's real output."""
     call = first_call(problem.test or "", problem.entry_point)
     output = _reference_output(problem, [call], grader) if call else None
-    return Example(call, output) if output else None
+    if output is None:
+        return None
+    return Example(call, output) if output else Example(f"{call} is None", "True")
 
 
 def answer(problem: Problem, question: Question, grader: Runner) -> str | None:

@@ -15,6 +15,7 @@ from tests.bench.tasks import sample
         (sample("f", asserts=["abs(f(1.5) - 3) < 0.1"]), Example("f(1.5)", "3.0")),
         (sample("f", test="def check(g):\n    assert g(g(1)) == 4"), Example("f(f(1))", "4")),
         (sample("f", test="def check(g):\n    for x in [1]:\n        assert g(x)"), None),
+        (sample("f", "    return", ["f(1) == None"]), Example("f(1) is None", "True")),
         (sample("f", "    return map(abs, n)", ["list(f([1])) == [1]"]), None),
         (sample("f", entry_point="none", test="def check():\n    assert f(1)"), None),
     ],
