@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from doctest_complete.engine.asking import SAMPLING, Asker
-from doctest_complete.engine.completion import Completion, interrupted
+from doctest_complete.engine.completion import Completion
+from doctest_complete.engine.finishing import interrupted, needs_input
 from doctest_complete.engine.job import locate, prepare
-from doctest_complete.errors import InputError
 from doctest_complete.events import Emit, Step
 from doctest_complete.protocols import Model, Runner
 from doctest_complete.result import Result
@@ -17,6 +17,8 @@ from doctest_complete.settings import Settings
 from doctest_complete.steps.prompts import header_request
 from doctest_complete.steps.reply import read_header
 from doctest_complete.values import Target, Task
+
+NO_HEADER = "What does it take and return? Write the def line, with your words as its docstring."
 
 
 def run(
@@ -30,20 +32,22 @@ def run(
 ) -> Result:
     """Complete the task. An interrupt gives the best attempt so far, as a result like any other."""
     asker = Asker(model, namespace, settings.seed, emit)
+    blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
     try:
-        target = locate(task, settings) or _proposed(task.prompt, settings, asker, emit)
-        job = prepare(task, target, settings, model, namespace)
-        if job.strategy.runs and not settings.contract:
-            runner.warm(f"{job.context.preamble}\n{target.skeleton}")
-        result = Completion(job, asker, runner, emit).run(earlier)
+        if target := locate(task, settings) or _proposed(task.prompt, settings, asker, emit):
+            job = prepare(task, target, settings, model, namespace)
+            if job.strategy.runs and not settings.contract:
+                runner.warm(f"{job.context.preamble}\n{target.skeleton}")
+            result = Completion(job, asker, runner, emit).run(earlier)
+        else:
+            result = needs_input(blank, "The model proposed no usable signature.", NO_HEADER)
     except KeyboardInterrupt:
-        blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
         result = interrupted(blank)
     tokens = sum(sent.prompt_tokens + sent.completion_tokens for sent in asker.exchanges)
     return replace(result, requests=tuple(asker.exchanges), tokens=tokens, model=model.name)
 
 
-def _proposed(words: str, settings: Settings, asker: Asker, emit: Emit) -> Target:
+def _proposed(words: str, settings: Settings, asker: Asker, emit: Emit) -> Target | None:
     """The target in a header that the model proposes for plain words."""
     emit(Step("classify", "Proposing a signature"))
     request = header_request(words, settings.guidance, asker.model.continues)
@@ -51,7 +55,4 @@ def _proposed(words: str, settings: Settings, asker: Asker, emit: Emit) -> Targe
         header = read_header(asker.ask(request, 1, temperature)[0], words)
         if header and (target := locate(Task(header), replace(settings, task=None))):
             return target
-    raise InputError(
-        "The model proposed no usable signature for these words. "
-        "Write the def line yourself, with the words as its docstring."
-    )
+    return None

@@ -10,15 +10,14 @@ from doctest_complete.engine import questions
 from doctest_complete.engine.amending import settled
 from doctest_complete.engine.asking import Asker
 from doctest_complete.engine.contract import Contract
-from doctest_complete.engine.finishing import finish
+from doctest_complete.engine.finishing import finish, interrupted, needs_input
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.pool import Pool
 from doctest_complete.engine.trials import Run, Trials, not_run
 from doctest_complete.events import Classified, Contracted, Emit, Step
 from doctest_complete.protocols import Runner
-from doctest_complete.result import Question, Result
-from doctest_complete.steps import verdict
+from doctest_complete.result import Result
 from doctest_complete.steps.delivery import with_examples
 from doctest_complete.steps.gate import examine
 from doctest_complete.steps.inputs import literal_call
@@ -60,7 +59,7 @@ class Completion:
     def _run(self, earlier: Result | None) -> Result:
         job, loop = self._job, self._loop
         if job.strategy.gated and (question := self._classify(earlier)):
-            return self._needs_input(question)
+            return needs_input(self._result, "Nothing says what this function is for.", question)
         if job.settings.contract:
             return self._contract_alone()
         loop.adopt(self._contract(earlier))
@@ -165,16 +164,6 @@ class Completion:
             run = replace(run, contract=contract, checks=not_run(contract).checks)
         return finish(self._result, self._job, self._pool, self._pool.best(), run)
 
-    def _needs_input(self, question: str) -> Result:
-        return replace(
-            self._result,
-            status="NEEDS_INPUT",
-            stop_reason="question",
-            question=Question(question),
-            verdict="Nothing says what this function is for.",
-            summary=f"No code was written. {question}",
-        )
-
     def _contract_alone(self) -> Result:
         target = self._job.target
         contract = contracts.from_prompt(target)
@@ -202,10 +191,3 @@ class Completion:
 
     def _update(self, **known: Any) -> None:
         self._result = replace(self._result, **known)
-
-
-def interrupted(result: Result) -> Result:
-    """The result of an interrupt that came before any code."""
-    words = "Interrupted before any code was written."
-    result = replace(result, stop_reason="interrupted", verdict=words, summary=words)
-    return replace(result, escalation=verdict.escalation(result))

@@ -33,6 +33,11 @@ class Contract:
     def counts(self, example: Example) -> bool:
         return example.origin == "user" or not self.own
 
+    @property
+    def needs_set_up(self) -> bool:
+        """Whether an example may depend on a line before it."""
+        return not all(example.want for example in self.examples)
+
     def changing(self, old: Example, new: Example, note: str) -> Contract:
         examples = tuple(new if example is old else example for example in self.examples)
         return replace(self, examples=examples, changes=(*self.changes, (new.source, note)))
@@ -70,8 +75,8 @@ def with_drafts(
 def with_probes(contract: Contract, target: Target, context: Context, seed: int) -> Contract:
     """Add inputs that need no model: variations on those at hand, and from the signature."""
     tried = [example.source for example in contract.examples]
-    known = [call for call in (*tried, *contract.probes) if inputs.literal_call(call, target)]
-    varied = inputs.vary(known, target, seed=seed, limit=VARIED_PROBES)
+    alone = [c for c in tried if not contract.needs_set_up or inputs.literal_call(c, target)]
+    varied = inputs.vary([*alone, *contract.probes], target, seed=seed, limit=VARIED_PROBES)
     wanted = SIGNATURE_PROBES if varied else VARIED_PROBES
     typed = inputs.from_signature(target, context, seed=seed, limit=wanted)
     calls = dict.fromkeys((*contract.probes, *typed, *varied))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.pool import Candidate, Pool
 from doctest_complete.engine.trials import Run
-from doctest_complete.result import Attempt, Check, Evidence, Result, Status
+from doctest_complete.result import Attempt, Check, Evidence, Question, Result, Status
 from doctest_complete.steps import verdict
 from doctest_complete.steps.delivery import Skipped, deliver
 from doctest_complete.steps.placement import completion_for
@@ -45,6 +45,24 @@ def finish(base: Result, job: Job, pool: Pool, best: Candidate, run: Run) -> Res
     )
     result = replace(result, full_output=_cell(result, job, code))
     return _as_repair(result, job, best) if job.target.body is not None else result
+
+
+def interrupted(result: Result) -> Result:
+    """The result of an interrupt that came before any code."""
+    words = "Interrupted before any code was written."
+    result = replace(result, stop_reason="interrupted", verdict=words, summary=words)
+    return replace(result, escalation=verdict.escalation(result))
+
+
+def needs_input(result: Result, why: str, question: str) -> Result:
+    return replace(
+        result,
+        status="NEEDS_INPUT",
+        stop_reason="question",
+        question=Question(question),
+        verdict=why,
+        summary=f"No code was written. {question}",
+    )
 
 
 def _status(run: Run) -> Status:

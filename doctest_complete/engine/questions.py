@@ -77,7 +77,7 @@ def _askable(
         before = contract.examples[:index]
         if example.origin == "user" or not example.want:
             continue
-        if literal_call(example.source, target):
+        if not contract.needs_set_up or literal_call(example.source, target):
             setups[example.source] = ()
         elif not any(earlier.want for earlier in before):
             setups[example.source] = tuple(e.source for e in before if e.origin != "user")

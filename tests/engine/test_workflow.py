@@ -148,8 +148,8 @@ def test_a_name_that_is_not_in_scope_is_warned_of(run):
 def test_plain_words_get_a_header_first(run):
     result = run("multiply a number by three", {"header": BARE, "draft": DRAFTS, "code": RIGHT})
     assert (result.status, result.name, run.purposes[0]) == ("SUCCESS", "triple", "header")
-    with pytest.raises(CompleteError, match="def line yourself"):
-        run("multiply a number by three", "I would rather not.")
+    refused = run("multiply a number by three", "I would rather not.")
+    assert (refused.status, "def line" in refused.question.text) == ("NEEDS_INPUT", True)
 
 
 def test_contract_drafts_and_stops(run):
