@@ -19,7 +19,8 @@ _PASSWORD_NAME = re.compile(_PASSWORD, re.IGNORECASE)
 _NAME = re.compile(f"{_PASSWORD}|{_KEY}", re.IGNORECASE)
 _ASSIGNED = re.compile(
     rf"""(?P<name>(?:{_PASSWORD}|{_KEY})\w{{0,30}}) (?:["']\]?)?
-         (?: \s{{0,9}}:\s?[\w.\[\]| ]{{1,30}}= | \s{{0,9}}[=:] | (?-i:(?<=[A-Z]["'])), (?=[^,\n]{{1,200}}\)) )
+         (?: \s{{0,9}}:\s?[\w.\[\]| ]{{1,30}}= | \s{{0,9}}[=:]
+           | (?-i:(?<=[A-Z]["'])), (?=[^,\n]{{1,200}}\)) )
          \s{{0,9}} \(? \s{{0,20}} [bru]? (?P<quote>"{{3}}|'{{3}}|["'])
          (?P<secret>(?:\\.|(?!(?P=quote)).){{1,4000}}) (?:(?P=quote)|$)
     """,

@@ -37,7 +37,7 @@ class Kernel:
         self.aliases: dict[str, str] = {}
         #: The package and kind of each table and array, by its variable.
         self.tables: dict[str, tuple[str, str]] = {}
-        homes = set()
+        homes: set[str] = set()
         for names in by_type.values():
             first = self.values[names[0]]
             has_own_home = any(

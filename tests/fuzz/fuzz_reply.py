@@ -36,7 +36,8 @@ REPLIES = [
     "match x:\n    case 10 | [1, 2]: return 29\nif x == 3 and y in (1, 2): return [0, 1][x]",
     "def f(x: list[int] | None = (), *, k: T = g()) -> dict[str, int]:\n"
     "    return x * (\n  2, # a\n)",
-    'def f(x):\n    r"""Doc.\n\n    >>> f("a\\n")\n    \'é\'\n    >>> f(2)\n\n    [1, ...]\n    """\n',
+    'def f(x):\n    r"""Doc.\n\n    >>> f("a\\n")\n    \'é\'\n'
+    '    >>> f(2)\n\n    [1, ...]\n    """\n',
     ">>> a = A()\n>>> for n in (1, 2):\n...     a.f(n)\n>>> a.t  # doctest: +ELLIPSIS\n3\n"
     ">>> await f(-1)\nTraceback (most recent call last):\n  File x\nValueError: no\nSo it is.",
     "xs = [1]\nassert f(xs) == {1: 2}, 'a'\nprint(f(2))  # Output: 4\nf(3) -> None\n"
@@ -46,39 +47,10 @@ REPLIES = [
 ]
 PIECES = [
     *"\n\n\n\t\r\f\0 :;#\\'\"`()[]{}@*=,.x1\xa0\u201c\u2028\xe9\ud800",
-    *[
-        '"""',
-        "'''",
-        "    ",
-        "\n    ",
-        "\\\n",
-        "\n>>> ",
-        "\n... ",
-        "\n```\n",
-        "```python\n",
-        "</think>",
-    ],
-    *[
-        "<think>",
-        "def f(x):",
-        "return ",
-        "else:",
-        "lambda: ",
-        "f(",
-        "await ",
-        "yield",
-        "global K\n",
-    ],
-    *[
-        "[*x]",
-        "{[]: 1}",
-        "(y := 1)",
-        "9" * 5000,
-        "+x" * 400,
-        "(" * 150,
-        "1e999",
-        "# doctest: +SKIP",
-    ],
+    *['"""', "'''", "    ", "\n    ", "\\\n", "\n>>> ", "\n... ", "\n```\n", "```python\n"],
+    *["<think>", "</think>", "def f(x):", "return ", "else:", "lambda: ", "f(", "await "],
+    *["yield", "global K\n", "[*x]", "{[]: 1}", "(y := 1)", "1e999", "# doctest: +SKIP"],
+    *["9" * 5000, "+x" * 400, "(" * 150],
 ]
 
 

@@ -18,6 +18,9 @@ from doctest_complete.values import Example, Target
 
 __all__ = ["Drafts", "read_calls", "read_drafts"]
 
+#: Past this a model is going round in circles, and each statement is compared with all before it.
+_MOST_STATEMENTS = 60
+
 
 def read_drafts(text: str, target: Target, names: Collection[str]) -> Drafts:
     """The sound examples in a reply, mended, and why each other one was dropped.
@@ -36,4 +39,4 @@ def read_calls(text: str, target: Target, names: Collection[str]) -> tuple[str, 
 
 
 def _found(answer: str) -> list[Example]:
-    return session_examples(answer) or script_examples(answer)
+    return (session_examples(answer) or script_examples(answer))[:_MOST_STATEMENTS]

@@ -76,9 +76,9 @@ def code_blocks(answer: str) -> list[str]:
                 blocks[-1].append(before)
             foreign = (fence["language"] and fence["language"].lower()) not in _PYTHON
             blocks.append([after.strip()] if _is_statement(after) else [])
-        elif not is_code and is_prose(unit if any(blocks[-1]) else unit.lstrip()):
+        elif not is_code and is_prose(unit if blocks[-1] else unit.lstrip()):
             blocks.append([])
-        elif not foreign:
+        elif not foreign and (blocks[-1] or unit.strip()):
             blocks[-1].append(unit)
     texts = ["\n".join(block).strip("\n") for block in blocks]
     return [text for text in texts if text.strip()] or _inline_code(answer)
