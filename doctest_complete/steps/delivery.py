@@ -93,7 +93,7 @@ def _kept(target: Target, checks: Sequence[Check]) -> list[Example | None]:
         else:
             keep = check.passed or check.origin == "user"
         if keep and check.origin != "user" and not check.want:
-            shared = (read | bound) & set_up
+            shared = bound or read & set_up
             if shared:
                 keep = bool(shared & needed or not shared & lost)
             elif target.name not in read:

@@ -36,7 +36,8 @@ def unbound_names(target: Target, code: str, known: Collection[str]) -> tuple[st
         symbol.get_name()
         for table in _tables(own)
         for symbol in table.get_symbols()
-        if symbol.is_global() and symbol.is_referenced()
+        # `symtable` takes a function named `top` for the module, and calls its locals global.
+        if symbol.is_referenced() and symbol.is_global() and not symbol.is_local()
     }
     missing = used_as_global - bound - _ALWAYS_BOUND
     first, last = module.focus

@@ -9,7 +9,7 @@ from doctest_complete.errors import InputError
 from doctest_complete.steps.comments import earlier_comments
 from doctest_complete.steps.indentation import dedent_code
 from doctest_complete.steps.lines import LITERAL, row_at, splice
-from doctest_complete.steps.outline import closing, try_endings
+from doctest_complete.steps.outline import closing, outline, try_endings
 from doctest_complete.steps.placement import signature_of
 from doctest_complete.steps.syntax import Definition, Function, path_to
 from doctest_complete.steps.target.anatomy import Anatomy, functions_around
@@ -35,19 +35,16 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
         body = dedent_code(written).strip("\n")
     cuts = [(start, end, "") for start, end in replaced]
     head, tail = splice(code[:gap], cuts) + "\n", code[gap:]
-    plug = f"{indent}pass"
-    if not repair and not function.unfinished:
-        last = prompt.blocks[-1]
-        if last.opens:
-            indent = last.line.indent + unit
-        plug = f"{indent}def _(): pass" if last.keyword == "@" else f"{indent}pass"
-        plug += try_endings(last)
-    elif prompt.window and not tail.strip():
-        tail = try_endings(function.block)
+    carries_on = not repair and not function.unfinished
+    if carries_on and prompt.blocks[-1].opens:
+        indent = prompt.blocks[-1].line.indent + unit
     rows_below = head.count("\n", function.block.line.start)
     if prompt.window:
         head = salvage(head, indent)
-    skeleton = head + plug + tail.removesuffix("\n") + "\n"
+    plugged = head + (closing(head) or "" if carries_on else f"{indent}pass")
+    if (prompt.window or carries_on) and not tail.strip():
+        tail = try_endings(outline(f"{head}{indent}pass")[-1])
+    skeleton = (plugged if carries_on else plugged + tail).removesuffix("\n") + "\n"
     path = path_to(prompt.parse(skeleton), head.count("\n") + 1 - rows_below)
     if not path or not isinstance(path[-1], Function):
         raise InputError(f"The code around `{function.name}` does not parse. Correct it.")

@@ -72,10 +72,11 @@ def salvage(head: str, indent: str) -> str:
 
 def _soundness(text: str) -> int:
     """How many more of its lines look like Python than do not."""
-    score = 0
-    for block in outline(text):
-        statement = block.line.text.strip()
-        sound = block.opens or block.keyword == "@" or parse(statement) is not None
+    blocks = outline(text)
+    # The last line may be unfinished, but only a wrong reading is likely to leave a string open.
+    score = -2 if blocks and blocks[-1].line.closers.startswith(('"""', "'''")) else 0
+    for block in blocks[:-1]:
+        sound = block.opens or block.keyword == "@" or parse(block.line.text.strip()) is not None
         score += 1 if sound else -1
     return score
 

@@ -1,0 +1,114 @@
+import pytest
+
+from doctest_complete.result import Check
+from doctest_complete.steps.delivery import deliver, with_examples
+from doctest_complete.values import Example, Fault
+from tests.target.reading import cell, contract, load, passing, plain_doctest
+
+PROMPT = 'def f(x):\n    """Doc.\n\n    >>> f("a")\n    "a"\n\n    More.\n    """\n    pass\n'
+
+
+def drafted(source, want="", passed=True):
+    return Check(source, want, "drafted", passed)
+
+
+def test_new_examples_follow_the_prose_and_only_a_respelt_output_changes():
+    checks = [
+        Check('f("a")', "'a'", "user", True),
+        drafted("f(1)", "1"),
+        drafted("f(2)", "2", None),
+    ]
+    assert deliver(cell(PROMPT), "return x", checks) == (
+        'def f(x):\n    """Doc.\n\n    >>> f("a")\n    \'a\'\n\n    More.\n\n'
+        '    >>> f(1)  # drafted\n    1\n    """\n    return x\n'
+    )
+
+
+def test_no_doctests_adds_none():
+    delivered = deliver(cell("def f(x):"), "return x", [drafted("f(1)", "1")], add_doctests=False)
+    assert delivered == "def f(x):\n    return x"
+
+
+def test_a_missing_docstring_is_created_above_the_comments():
+    assert deliver(cell("def f(x):\n    # same"), "return x", [drafted(r"f('\n')", r"'\n'")]) == (
+        'def f(x):\n    r"""\n    >>> f(\'\\n\')  # drafted\n    \'\\n\'\n    """\n'
+        "    # same\n    return x"
+    )
+
+
+def test_a_failing_user_example_stays_and_the_comments_are_never_doubled():
+    fault = Fault("KeyError", "one\ntwo")
+    checks = [Check('f("a")', '"a"', "user", False, failure="UNEXPECTED_EXCEPTION", fault=fault)]
+    flags = {"partial": True, "fix": "Use get.", "note": "The rest needs a database."}
+    once = deliver(cell(PROMPT), "return {}[x]", checks, **flags)
+    first_line, rest = once.split("\n", 1)
+    assert first_line.startswith("# PARTIAL")
+    assert rest == PROMPT.removesuffix("    pass\n") + (
+        "    # TODO: doctest-completion could not produce a passing example for this case.\n"
+        "    # Attempted: your example, which failed with UNEXPECTED_EXCEPTION\n"
+        '    # Input: f("a")\n    # Expected: "a"\n    # Got: KeyError: one\n    #     two\n'
+        "    # To fix: Use get.\n    # DOCTEST NOTE: The rest needs a database.\n    return {}[x]\n"
+    )
+    again = cell(once, repair=True)
+    assert (again.body, again.prose, again.examples[0].line) == ("return {}[x]", "Doc.\n\nMore.", 5)
+    assert deliver(again, again.body, checks, **flags) == once
+    assert "#" not in deliver(again, "return x", passing(again.examples))
+
+
+@pytest.mark.parametrize(
+    ("checks", "kept"),
+    [
+        (["a = [1]", "a.append(2)", "!f(a)", "f(3)"], ["f(3)"]),
+        (["a = [1]", "b = a", "!f(b)", "f(a)"], ["a = [1]", "f(a)"]),
+        (["a = 1", "!f(a)", "a = 2", "f(a)"], ["a = 2", "f(a)"]),
+        (["import random", "random.seed(0)", "f(1)"], ["import random", "random.seed(0)", "f(1)"]),
+        (["random.seed(0)", "!f(1)"], []),
+    ],
+)
+def test_a_failing_draft_takes_only_its_own_set_up_with_it(checks, kept):
+    """A source that starts with ! fails."""
+    checks = [drafted(s.lstrip("!"), "1" * ("f(" in s), not s.startswith("!")) for s in checks]
+    delivered = deliver(cell("def f(x):"), None, checks)
+    assert [example.source for example in cell(delivered).examples] == kept
+
+
+def test_an_earlier_draft_may_change_origin_or_go():
+    drafts = [Example(f"f({n})", "0", "drafted") for n in range(3)]
+    target = cell(with_examples(cell("def f(x):\n    'Doc.'"), drafts))
+    checks = [
+        drafted("f(0)", "0"),
+        Check("f(1)", "1", "observed", True),
+        drafted("f(2)", "0", False),
+    ]
+    delivered = deliver(target, "return x", checks)
+    assert contract(cell(delivered, repair=True).examples) == contract(checks[:2])
+    assert "# Input: f(2)" in delivered
+
+
+def test_an_answer_replaces_the_draft_with_the_same_source():
+    drafts = [Example("f(1)", "0", "drafted"), Example("f(2)", "2", "observed")]
+    prompt = with_examples(cell("def f(x): ..."), drafts)
+    answered = with_examples(cell(prompt), [Example("f(1)", "1"), Example("f(3)", "3")])
+    assert answered.endswith("\n    ...")
+    assert contract(cell(answered).examples) == [
+        ("f(1)", "1", "user"),
+        ("f(2)", "2", "observed"),
+        ("f(3)", "3", "user"),
+    ]
+
+
+def test_tabs_survive_although_doctest_expands_them():
+    checks = [drafted("f('a\tb')", r"'a\tb'"), drafted(r"print(f('a\tb'))", "a\tb")]
+    assert plain_doctest(deliver(cell("def f(x):"), "return x", checks)) == (0, 2)
+
+
+def test_an_output_that_doctest_cannot_hold_is_left_out():
+    checks = [drafted("print('>>> 1')", ">>> 1"), drafted("f(1)", "1")]
+    assert plain_doctest(deliver(cell("def f(x):"), "return x", checks)) == (0, 1)
+
+
+def test_a_raw_docstring_keeps_its_value_when_an_example_needs_its_quotes():
+    target = cell('def f(x):\n    r"""Match \\d."""')
+    delivered = deliver(target, "return x", [drafted('f("""a""")', "'a'")])
+    assert load(delivered).f.__doc__.startswith("Match \\d.\n")
+    assert plain_doctest(delivered) == (0, 1)
