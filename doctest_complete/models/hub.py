@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from safetensors import SafetensorError
 from tqdm import tqdm
 
 from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Progress
+from doctest_complete.events import Emit, Progress, ignore
 from doctest_complete.models import convert
 from doctest_complete.models.store import Refused, Unreachable, size_text
 
@@ -39,7 +38,7 @@ def obtain(repo: str, file: str | None, workshop: Path, emit: Emit) -> Path:
     if file:
         return _download(repo, file, workshop, emit)
     for name in convert.DESCRIPTION:
-        _download(repo, name, workshop, None)
+        _download(repo, name, workshop, ignore)
     if not convert.can_convert(workshop):
         raise _unusable(repo)
     _download(repo, convert.TENSORS, workshop, emit)
@@ -66,7 +65,7 @@ def _already_downloaded(repo: str, workshop: Path) -> Path | None:
     return None
 
 
-def _download(repo: str, file: str, workshop: Path, emit: Emit | None) -> Path:
+def _download(repo: str, file: str, workshop: Path, emit: Emit) -> Path:
     with _hub_errors(repo):
         url = huggingface_hub.hf_hub_url(repo, file)
         size = huggingface_hub.get_hf_file_metadata(url).size or 0
@@ -75,19 +74,28 @@ def _download(repo: str, file: str, workshop: Path, emit: Emit | None) -> Path:
     if size > free:
         raise OSError(f"{size_text(size)} are needed and {size_text(free)} are free")
 
+    bar = _reporting_bar(lambda done: emit(Progress(text, min(done, size), size)))
+    emit(Progress(text, 0, size))
+    with _hub_errors(repo):
+        return Path(huggingface_hub.hf_hub_download(repo, file, local_dir=workshop, tqdm_class=bar))
+
+
+def _reporting_bar(report: Callable[[int], None]) -> Any:
+    """A tqdm class that draws nothing. The hub may run two bars, for bytes received and written."""
+
     class Bar(tqdm):  # type: ignore[type-arg]
+        monitor_interval = 0  # No thread of tqdm's own.
+        furthest = 0
+
         def __init__(self, **options: Any) -> None:
-            super().__init__(initial=options.get("initial", 0), file=io.StringIO(), disable=True)
+            super().__init__(initial=options.get("initial", 0), disable=True)
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
-            if emit:
-                emit(Progress(text, min(int(self.n), size), size))
+            Bar.furthest = max(Bar.furthest, int(self.n))
+            report(Bar.furthest)
 
-    if emit:
-        emit(Progress(text, 0, size))
-    with _hub_errors(repo):
-        return Path(huggingface_hub.hf_hub_download(repo, file, local_dir=workshop, tqdm_class=Bar))
+    return Bar
 
 
 def _convert(repo: str, checkpoint: Path, workshop: Path, emit: Emit) -> Path:

@@ -19,9 +19,12 @@ from doctest_complete.protocols import Request
 def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Piece]:
     messages = [{"role": "system", "content": request.system}] if request.system else []
     messages.append({"role": "user", "content": request.user})
-    # The SDK's parsed stream hides [DONE], which alone tells some servers' end from a break.
-    create: Any = _client(endpoint).chat.completions.with_streaming_response.create
-    with as_failures(openai), create(model=endpoint.model, messages=messages, **options) as answer:
+    body: dict[str, Any] = {"model": endpoint.model, "messages": messages, **options}
+    with (
+        as_failures(openai),
+        # The SDK's parsed stream hides [DONE], which alone tells some servers' end from a break.
+        _client(endpoint).chat.completions.with_streaming_response.create(**body) as answer,
+    ):
         if answer.headers.get("content-type", "").startswith("application/json"):
             yield from _pieces(answer.json())
             return

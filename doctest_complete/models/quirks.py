@@ -21,7 +21,7 @@ DISPENSABLE = {
     "stream_options": r"stream_options|include_usage",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
-    "n": r"(?<![\w\\])n(?![\w/])|candidate|one completion choice",
+    "n": r"(?<![\w\\])n(?![\w/])|n_cmpl|candidate|one completion choice",
     "stream": r"\bstream(ing)?\b",
 }
 

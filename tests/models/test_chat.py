@@ -46,6 +46,7 @@ def test_interleaved_samples_come_in_one_request(provider, model):
         ("seed", 'Invalid JSON payload received. Unknown name "seed": Cannot find field.'),
         ("stream_options", "Unrecognized request argument supplied: stream_options"),
         ("n", "'n' : number must be at most 1"),
+        ("n", "n_cmpl cannot be greater than the number of slots, please increase -np"),
         ("n", "Multiple candidates is not enabled for this model"),
     ],
 )
