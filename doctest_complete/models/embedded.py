@@ -17,11 +17,11 @@ from doctest_complete.protocols import Reply, Request
 
 IDLE_SECONDS = 600
 SAMPLES_AT_ONCE = 8
-# A slot remembers the last prompt that it read. Each kind of prompt has its own, so that a draft
-# between two requests for code does not make the model read the second again. Further samples
-# borrow the lowest slots, so these are the highest.
+# A slot remembers the last prompt that it read. Prompts that begin alike share one, and the others
+# keep out of it, so that nothing is read twice. Further samples borrow the lowest slots, so these
+# are the highest.
 SLOTS = SAMPLES_AT_ONCE + 2
-SLOT_FOR = {"code": SLOTS - 1, "repair": SLOTS - 2}
+SLOT_FOR = {"draft": SLOTS - 1, "code": SLOTS - 1, "repair": SLOTS - 2}
 OTHER_SLOT = SLOTS - 3
 
 #: One request may fill the server's whole context, so threads take turns.

@@ -13,13 +13,16 @@ from urllib.parse import urlsplit
 
 from doctest_complete.errors import ModelError
 from doctest_complete.models.failures import Failure
-from doctest_complete.models.sampling import TOP_P, sample_seed
+from doctest_complete.models.sampling import sample_seed
 from doctest_complete.protocols import Reply, Request
 
 #: On a shared server a request may queue for minutes before its first token.
 SILENCE_SECONDS = 900.0
 #: A prompt that leaves fewer tokens than this for its reply is refused.
 SHORTEST_REPLY = 32
+#: These cut off the unlikely tokens, which from a small model are mostly junk.
+TOP_P = 0.95
+MIN_P = 0.05
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class LlamaClient:
             "temperature": request.temperature,
             "top_p": TOP_P,
             "top_k": 0,
-            "min_p": 0,
+            "min_p": MIN_P,
             "id_slot": slot,
             "cache_prompt": True,
             "stream": True,

@@ -1,10 +1,8 @@
-"""What every back end samples with."""
+"""Seeds, the same for every back end."""
 
 from __future__ import annotations
 
 import random
-
-TOP_P = 0.95
 
 
 def sample_seed(seed: int | None, sample: int) -> int:

@@ -110,10 +110,15 @@ def test_samples_differ_and_a_seed_repeats_them(model):
 
 def test_a_prompt_is_read_once_though_others_come_between(model):
     assert ask(model, user="A new prompt. " * 9, max_tokens=3).prompt_tokens > 100
-    ask(model, purpose="draft", user="Something else.", max_tokens=3, samples=8, temperature=1)
+    ask(model, purpose="inputs", user="Something else.", max_tokens=3, samples=8, temperature=1)
     ask(model, purpose="repair", user="A third thing.", max_tokens=3)
     again = ask(model, user="A new prompt. " * 9, max_tokens=3, samples=8, temperature=1)
     assert again.prompt_tokens == 1
+
+
+def test_code_reuses_the_prompt_of_the_draft_before_it(model):
+    ask(model, purpose="draft", user="Much the same. " * 9, prefill=">>>", max_tokens=3)
+    assert ask(model, user="Much the same. " * 9, prefill="def", max_tokens=3).prompt_tokens == 3
 
 
 def test_samples_that_do_not_fit_together_take_turns(tiny_gguf):

@@ -41,7 +41,7 @@ def test_a_real_model_from_an_empty_cache(monkeypatch):
     def interrupt(text):
         raise KeyboardInterrupt
 
-    # Left to run, these would keep the server busy for far longer than `eventually` waits.
+    # Left to run, this would keep the server busy for longer than `eventually` waits.
     with pytest.raises(KeyboardInterrupt):
         ask(model, interrupt, user="Count to 5000.", prefill="1, 2, 3, 4, 5, 6,", max_tokens=4000)
     eventually(lambda: is_at_rest(server))
