@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from doctest_complete import api
@@ -59,12 +60,17 @@ class Completion:
     def _accept(self, result: Result) -> None:
         """Make the kernel reflect `result`."""
         self.result = result
-        if self.settings.out:
-            self.shell.user_ns[self.settings.out] = result
         # With no name the new code stands outside any function, and is the user's to run.
         runnable = result.status == "SUCCESS" and bool(result.name) and not self._interrupted
-        error = execute(self.shell, result.full_output or self.prompt) if runnable else ""
-        written = bool(self._cell_text()) and (self.frontend.editable or not self._interrupted)
+        try:
+            error = execute(self.shell, result.full_output) if runnable else ""
+        except KeyboardInterrupt:
+            self.result, error = replace(result, stop_reason="interrupted"), "KeyboardInterrupt"
+        if self.settings.out:
+            self.shell.user_ns[self.settings.out] = self.result
+        # A front end drops the next input of a cell that raises, and a program has no use for it.
+        takes_input = (self.frontend.attended or self.frontend.widgets) and not self._interrupted
+        written = bool(self._cell_text()) and (self.frontend.editable or takes_input)
         self.delivery = Delivery(
             defined=runnable and not error,
             error=error,

@@ -68,6 +68,13 @@ def test_where_no_cell_can_be_inserted_the_best_attempt_is_shown(kernel, server)
     assert "return n + 3" in run.text
 
 
+def test_an_interrupt_while_the_finished_cell_runs_loses_no_code(kernel, complete):
+    stop = "%timeit -n1 -r1 -q raise KeyboardInterrupt"
+    run = complete(f"{stop}\n\n{TRIPLE}", fenced("return 3 * n"))
+    assert_interrupted(run)
+    assert "return 3 * n" in run.text and "is now defined" not in run.text
+
+
 def test_a_killed_kernel_leaves_no_process(server, tmp_path):
     with Kernel(tmp_path) as kernel, Stall(fenced("return n + 3")) as server.script:
         kernel.run("%load_ext doctest_complete")
