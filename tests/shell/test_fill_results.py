@@ -53,6 +53,11 @@ def test_each_result_cell_belongs_to_one_slot(between, after, indexes):
     assert [place.index for place in places()] == indexes
 
 
+def test_two_slots_with_one_id_do_not_share_a_result_cell():
+    save(slot(prompt(), id="a"), slot(prompt("double"), id="a"), tagged("a", "double"))
+    assert [place.index for place in places()] == [None, 2]
+
+
 def test_a_new_cell_has_the_tag_that_a_rerun_in_jupyterlab_looks_for():
     save(slot(prompt(), id="a"))
     put("new")

@@ -89,11 +89,15 @@ def _find(cells: list[Cell], slot: Slot) -> int | None:
     The second is how a result is known where cells have no ids, or have got new ones.
     """
     tags = {index: tag for index, cell in enumerate(cells) if (tag := _tag(cell))}
-    for index, tag in tags.items():
-        if slot.cell_id and tag.prompt == slot.cell_id and index > slot.index:
-            return index
     ids = [cell.get("id") for cell in cells]
-    for index in range(slot.index + 1, len(cells)):
+    below = range(slot.index + 1, len(cells))
+    for index in below if slot.cell_id else ():
+        # A merge can leave two cells with one id. What follows the second is the second's.
+        if ids[index] == slot.cell_id and is_prompt(cells[index]):
+            break
+        if index in tags and tags[index].prompt == slot.cell_id:
+            return index
+    for index in below:
         if is_prompt(cells[index]):
             break
         tag = tags.get(index)
