@@ -42,14 +42,22 @@ def canned_answers(target: Target, body: ast.Module, examples: Sequence[Example]
     copied = [row for row in rows if any(_answers(row, example) for example in asked)]
     if any(not _is_trivial(row) for row in rows if row not in copied):
         return ""
-    computes = any(map(_is_work, ast.walk(body)))
-    is_bare_table = len(copied) == len(rows) > 1 and not computes
+    is_bare_table = copied == rows and _only_looks_up(body, len(rows))
     if not is_bare_table and _counts_up(rows):
         return ""
     suspect = [row for row in copied if is_bare_table or not _is_trivial(row)]
     if all(all(_is_stated(value, words) for value in row.inputs) for row in suspect):
         return ""
     return "it looks up the examples' own inputs instead of working out the answer"
+
+
+def _only_looks_up(body: ast.Module, rows: int) -> bool:
+    """Whether the rows are all there is, so that even a trivial one is no base case."""
+    nodes = list(ast.walk(body))
+    # One row and an alternative is a rule, such as "item" for 1 and "items" otherwise.
+    ways_out = sum(isinstance(node, ast.Return | ast.IfExp | ast.Compare) for node in nodes)
+    is_table = any(isinstance(node, ast.Dict | ast.List) for node in nodes) and ways_out == 1
+    return (rows > 1 or is_table) and not any(map(_is_work, nodes))
 
 
 def _is_work(node: ast.AST) -> bool:

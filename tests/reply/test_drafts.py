@@ -29,6 +29,7 @@ def drafted(reply, target=F, names=()):
         ">>> f(1)\nExpected: [2]",
         ">>> f(1)  # [2]",
         ">>> f(1) -> [2]",
+        ">>> f(1) = [2]",
         ">>> f(1) == [2]",
         ">>> assert f(1) == [2]",
         ">>> from solution import f\n>>> f(1)\n[2]",
@@ -61,6 +62,7 @@ def test_every_shape_of_reply_gives_the_same_example(reply):
         (">>> f(1)\n1\n2\n3", "f(1)", "1\n2\n3"),
         (">>> f(1)\nHello there, Ann.", "f(1)", "Hello there, Ann."),
         (">>> f(1)\n   a\n0  1", "f(1)", "   a\n0  1"),
+        (">>> f(12) 14", "f(12)", "14"),
         (">>> f(1)\nNone", "f(1) is None", "True"),
         (">>> f(1)\n[0, ..., 9]", "f(1)  # doctest: +ELLIPSIS", "[0, ..., 9]"),
         (">>> f(1)\n'Once upon...'", "f(1)", "'Once upon...'"),
@@ -209,3 +211,9 @@ def test_a_runaway_expression_is_dropped(runaway):
     for reply in (f">>> f({runaway})\n1", f"assert f(x) == {runaway}"):
         assert drafted(reply) == []
         assert read_calls(reply, F, ()) == ()
+
+
+def test_the_prompts_own_examples_are_not_reported_as_dropped_drafts():
+    target = target_of('def f(n):\n    """\n    >>> k = 3\n    >>> f(k)\n    3\n    """\n')
+    drafts = read_drafts(">>> k = 3\n>>> f(k)\n3\n>>> f(-k)\n3", target, ())
+    assert ([example.source for example in drafts.examples], drafts.dropped) == (["f(-k)"], ())

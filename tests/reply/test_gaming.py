@@ -45,6 +45,7 @@ def test_gaming_is_rejected_with_its_reason(code, reason):
 @pytest.mark.parametrize(
     ("code", "examples", "header"),
     [
+        ("return {2: 6}[n]", {"f(2)": "6"}, "def f(n):"),
         ("return 8", {"f(4)": "8"}, "def f(n):"),
         ("result = 'a'\nreturn result", {"f(4)": "'a'"}, "def f(n):"),
         ("return {1: 2, 2: 3}[n]", {"f(1)": "2", "f(2)": "3"}, "def f(n):"),
@@ -78,6 +79,7 @@ def test_other_canned_answers(code, examples, header):
         ("return n.__doc__", {"f(len)": "'Length.'"}),
         ("import sys\nsys.stdout.write(n)", {"f('a')": "a"}),
         ("class P:\n    def __eq__(self, o): return self.x == o.x\nreturn P()", {"f(1)": "2"}),
+        ("return 'item' if n == 1 else 'items'", {"f(1)": "'item'"}),
         ("return 1 +", {"f(1)": "2"}),
     ],
 )

@@ -88,3 +88,8 @@ def test_a_method_shown_at_its_own_indent():
 def test_a_cursor_at_the_start_of_a_line(reply, expected):
     target = target_of("def f(x):\n    if x:\n        x += 1\n", "LINE")
     assert read_code(reply, target) == expected
+
+
+def test_a_reply_that_repeats_the_lines_above_a_fresh_statement():
+    target = target_of("import os\ntotal = 1\n", "LINE")
+    assert read_code(fenced("import os\ntotal = 1\ncount = 2"), target) == "count = 2"

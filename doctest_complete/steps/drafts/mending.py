@@ -17,7 +17,7 @@ _LABEL = re.compile(
     r"|(?:should|returns?|prints?|gives)(?: (?:return|be|print|give|output))? )\s*",
     re.IGNORECASE,
 )
-_ARROW = re.compile(r"(?<=\))\s*(?:[-=]+>|→|returns |should return )")
+_ARROW = re.compile(r"(?<=\))(?:\s*(?:[-=]+>|→|returns |should return |[=:] )|\s(?=\S))")
 _ERROR = re.compile(
     r"(?:(?i:raises?|should raise) )?"
     r"(?P<type>(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|StopIteration)"
@@ -30,8 +30,8 @@ def mend(example: Example, callee: Callee) -> Example:
     source, comments = _without_comments(_plain(example.source))
     flags = re.findall(r"\+([A-Z_]+)", " ".join(c for c in comments if "doctest:" in c))
     want = _unlabelled(example.want)
-    if not parse(source) and (arrow := _ARROW.search(masked(source))):
-        source, want = source[: arrow.start()], source[arrow.end() :].strip()
+    if not parse(source):
+        source, want = _output_on_same_line(source) or (source, want)
     if not want and comments and parse_expression(source):
         want = _output_in_comment(comments[-1], source)
     source, want = _as_expression(source, want)
@@ -48,6 +48,18 @@ def mend(example: Example, callee: Callee) -> Example:
 def _plain(source: str) -> str:
     source = source.strip()
     return source if parse(source) else source.translate(_TYPOGRAPHY).strip("`")
+
+
+def _output_on_same_line(row: str) -> tuple[str, str] | None:
+    """
+    >>> _output_on_same_line("f((1) + 2) -> 3"), _output_on_same_line("f(1) 'a'")
+    (('f((1) + 2)', '3'), ('f(1)', "'a'"))
+    """
+    for arrow in _ARROW.finditer(masked(row)):
+        source, want = row[: arrow.start()], row[arrow.end() :].strip()
+        if parse_expression(source) and (arrow[0].strip() or _is_value(want)):
+            return source, want
+    return None
 
 
 def _without_comments(source: str) -> tuple[str, list[str]]:

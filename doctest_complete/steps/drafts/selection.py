@@ -57,7 +57,7 @@ def select(examples: Sequence[Example], callee: Callee) -> Drafts:
     seen = {step.fingerprint for step in history}
     checks: list[Step] = []
     dropped = []
-    for example in filter(lambda example: example.source, examples):
+    for example in _after_echo([e for e in examples if e.source], callee.target.examples):
         if reason := _add(example, history, callee):
             dropped.append((example.source, reason))
         elif example.want:
@@ -76,6 +76,12 @@ def select(examples: Sequence[Example], callee: Callee) -> Drafts:
             reason = "it has no expected output" if is_call else "no check needs it"
             dropped.append((step.example.source, reason))
     return Drafts(tuple(step.example for step in history[given:] if step in kept), tuple(dropped))
+
+
+def _after_echo(examples: list[Example], given: Sequence[Example]) -> list[Example]:
+    """A reply that repeats the docstring has drafted nothing until the prompt's examples end."""
+    opening = [example.source for example in examples[: len(given)]]
+    return examples[len(given) :] if opening == [e.source for e in given] else examples
 
 
 def _add(example: Example, history: list[Step], callee: Callee) -> str:
