@@ -29,7 +29,7 @@ _CHAIN = 20
 _ANY_ERROR = (Exception, SystemExit)
 #: Python 3.10 has none.
 _GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())
-_BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 
 Frames = list[tuple[FrameType, int]]
 
@@ -120,9 +120,9 @@ def _short_container(value: Any, depth: int) -> str:
         parts = [f"{key}: {short_value(item, depth - 1)}" for key, item in items]
     if len(value) > len(shown):
         parts.append("...")
-    opening, closing = _BRACKETS[type(value)]
+    brackets = _BRACKETS[type(value)]
     comma = "," if type(value) is tuple and len(value) == len(shown) == 1 else ""
-    return opening + ", ".join(parts) + comma + closing
+    return brackets[0] + ", ".join(parts) + comma + brackets[1]
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:

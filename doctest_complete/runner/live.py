@@ -82,9 +82,9 @@ class LiveRunner:
 def _like_a_script() -> Iterator[None]:
     """No one to answer `input`, no event loop running, and no trace left in `_` or the output."""
     with ExitStack() as stack:
-        for name in ("_", "input"):
+        for name in ("_", "exit", "input", "quit"):
             stack.callback(_put_back, vars(builtins), name, dict(vars(builtins)))
-        vars(builtins)["input"] = _no_input
+        vars(builtins).update(exit=sys.exit, input=_no_input, quit=sys.exit)
         stack.callback(setattr, sys, "stdin", sys.stdin)
         sys.stdin = io.StringIO()
         stack.enter_context(redirect_stderr(stack.enter_context(Path(os.devnull).open("w"))))

@@ -72,8 +72,7 @@ class Snapshot:
     def give_up(self, name: str, reason: str) -> None:
         """Do without `name`. The others are pickled again, since they may point into it."""
         self._uncopied[name] = reason
-        self._pickler = NotebookPickler(self._namespace)
-        self.values = []
+        self._start_again()
 
     def is_contained(self, program: Program, examples: tuple[Example, ...]) -> bool:
         """Whether this trial, on these values, would leave its process as it found it."""
@@ -112,6 +111,10 @@ class Snapshot:
                         pending += references.in_code(member.__code__).reads
         return modules
 
+    def _start_again(self) -> None:
+        self._pickler = NotebookPickler(self._namespace)
+        self.values = []
+
     def _needed_by_helpers(self, redefined: frozenset[str]) -> dict[str, Any]:
         return {
             name: value
@@ -126,6 +129,9 @@ class Snapshot:
             except Exception as error:
                 self.give_up(name, _reason(error))
                 return
+            except KeyboardInterrupt:
+                self._start_again()
+                raise
 
 
 def _loaded_under(package: str, words: set[str]) -> Iterator[str]:

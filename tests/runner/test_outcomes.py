@@ -169,7 +169,7 @@ def test_reached_after_a_long_loop_and_on_a_line_without_bytecode(isolation):
 
 
 def test_a_timeout_names_its_line_and_ends_the_trial(isolation):
-    program = candidate("while True:\n    try: x = [1] * 99\n    except Exception: pass")
+    program = candidate("while True:\n    n = 99\n    try: x = [1] * n\n    except Exception: pass")
     trial = run(program, "f()", "1", seconds=0.05, isolation=isolation)
     assert halts(trial) == ["timeout", "not run"]
     assert trial.outcomes[0].fault.file_path == "<cell>"
