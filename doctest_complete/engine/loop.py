@@ -213,6 +213,9 @@ class Loop:
         run = candidate.run
         if run.rejected or (run.sound and candidate.code == self.job.target.body):
             return None
+        # A record's own imports may lie above its window, so only a failure shows a missing one.
+        if self.job.task.record_type and not run.failing:
+            return None
         # In a comparison a draft is one more opinion, and no reason to convert a value.
         failing = [c for c in run.failing if c.fault or not self._comparing]
         for code in fixes(self.job.target, candidate.code, failing, self.job.context):

@@ -114,7 +114,8 @@ def test_a_value_that_cannot_be_copied_is_named_with_the_way_out(run):
 
 
 def test_an_example_that_misses_the_completed_line_proves_nothing(run):
-    prompt = 'def sign(n):\n    """\n    >>> sign(5)\n    1\n    """\n    if n > 0:\n        return 1\n    return -'
+    prompt = 'def sign(n):\n    """\n    >>> sign(5)\n    1\n    """\n'
+    prompt += "    if n > 0:\n        return 1\n    return -"
     result = run(prompt, "1", strategy="staged")
     assert (result.status, result.evidence) == ("UNVERIFIED", "none")
     assert run(prompt, "1").evidence == "weak"
@@ -207,6 +208,12 @@ def test_complete_takes_text_or_a_record(server):
     assert complete(TRIPLE, **server.settings).evidence == "user"
     record = {"prompt": TRIPLE.rstrip(), "metadata": {"function_name": "triple", "task_id": "t/1"}}
     assert complete(record, **server.settings).task_id == "t/1"
+
+
+def test_a_record_gets_no_import_that_may_stand_above_its_window(server):
+    server.script = "return repeat(x, 2)"
+    record = {"prompt": "def doubled(x):", "metadata": {"function_name": "doubled"}}
+    assert complete(record, **server.settings).completion.strip() == server.script
 
 
 @pytest.mark.parametrize(
