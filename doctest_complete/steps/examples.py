@@ -16,6 +16,8 @@ from doctest_complete.steps.syntax import parse_expression, parse_or_error
 from doctest_complete.values import Example, Origin
 
 _ORIGIN = re.compile(r"#\s*(drafted|observed)\s*(?=#|$)")
+#: All that doctest takes for blank, which is less than `str.strip` does.
+_BLANK = " \t\n"
 _CONTROL = re.compile("[\0-\x09\x0b-\x1f]")
 _DOCTEST_FAULTS = {
     "lacks blank": "it needs a space after >>> or ...",
@@ -67,8 +69,8 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
             notices.append(f"The example on line {example.line} has no output: it expects True.")
     taken = {row for each in found for row in range(each.first, each.stop)}
     rows = (docstring.value or "").split("\n")
-    prose = inspect.cleandoc("\n".join(row for n, row in enumerate(rows) if n not in taken))
-    prose = re.sub(r"\n{3,}", "\n\n", "\n".join(row.rstrip() for row in prose.split("\n")))
+    prose = "\n".join(row.rstrip() for number, row in enumerate(rows) if number not in taken)
+    prose = inspect.cleandoc(re.sub(r"\n{3,}", "\n\n", prose))
     docstring = _rewritten(docstring, found, examples, indent)
     return Reading(docstring, prose.strip(), tuple(examples), tuple(notices))
 
@@ -99,11 +101,11 @@ def write_examples(
         return docstring
     docstring = docstring.able_to_hold(text)
     found = _find(docstring, 1)
-    rows = (docstring.value or "").rstrip().split("\n")
+    rows = (docstring.value or "").rstrip(_BLANK).split("\n")
     joins_examples = bool(found) and found[-1].stop >= len(rows)
     # Spaces at the end of the last line may be part of an example's output.
     inner = docstring.inner
-    end = inner.find("\n", len(inner.rstrip()))
+    end = inner.find("\n", len(inner.rstrip(_BLANK)))
     kept = inner if end < 0 else inner[:end]
     ending = inner[end:] if end >= 0 else f"\n{indent}"
     blank = "\n" if kept.strip() and not joins_examples else ""

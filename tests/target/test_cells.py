@@ -154,6 +154,8 @@ def test_plain_words(words):
         ("Write a function that doubles\ndef f(x):", {}, "Line 1 does not parse"),
         ("import os\nlist all the files", {}, "Line 2 is not Python"),
         ("x = '\0'\ndef f(x):", {}, "null byte"),
+        ("def f(x):\n'Doc.'", {}, "line 2 is not inside `f`"),
+        ("!pip install x\n%time", {}, "only `%` or `!` lines"),
         ("x = 1", {"task_flag": "body"}, "needs a function"),
         (DONE + " +", {"task_flag": "body"}, "--task line"),
         (DONE, {"repair": True}, "needs doctests"),
@@ -208,6 +210,12 @@ def test_pasted_text_is_mended_with_a_notice(pasted):
     target = cell(pasted)
     assert target.notices
     assert deliver(target, None, passing(target.examples)) == CLEAN
+
+
+def test_a_markdown_fence_is_removed():
+    target = cell(f"```python\n{CLEAN}```\n")
+    assert target.notices and target.examples[0].line == 5
+    assert deliver(target, None, []) == f"\n{CLEAN}"
 
 
 def test_mending_leaves_valid_strings_and_comments_alone():

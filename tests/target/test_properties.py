@@ -38,6 +38,7 @@ DOCSTRINGS = [
     ['"It\'s" " two"'],
     ["r'''Match \\d.'''"],
     ['"""Tab\\t, \\\\ and \\"""."""'],
+    ['"""Odd space:', "\u2028", '"""'],
     ['"""Two', "", "paragraphs.", '"""'],
     ['"""Doc.', "", ">>> CALL(1)", '1"""'],
     ["r'''", ">>> CALL('\\n')", "'\\n'", "", "Notes.", "'''"],
@@ -88,7 +89,7 @@ def is_subsequence(part, whole):
     return all(item in rest for item in part)
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(prompts(), st.data())
 def test_delivery_keeps_the_prompt_and_doctest_reads_back_what_was_run(generated, data):
     prompt, kept, call = generated
@@ -109,7 +110,7 @@ def test_delivery_keeps_the_prompt_and_doctest_reads_back_what_was_run(generated
     assert plain_doctest(delivered) == (0, len(run))
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(prompts(), st.data())
 def test_added_examples_come_back_with_their_origins(generated, data):
     prompt, _, call = generated

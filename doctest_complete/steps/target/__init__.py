@@ -64,6 +64,11 @@ def _choose(prompt: Prompt, task: Task, task_flag: str | None, repair: bool) -> 
     if prompt.window:
         wants_line = task_flag == "line" if task_flag else task.record_type == "LINE"
         return Choice("line") if wants_line else choose_in_window(prompt.code, prompt.blocks)
+    if task_flag != "line" and not prompt.code.strip() and prompt.text.lstrip()[:1] in "%!":
+        raise InputError(
+            "The cell holds only `%` or `!` lines. Add a `def`, the start of a line, "
+            "or what you want in plain words."
+        )
     if task_flag != "line" and is_plain_words(prompt.text):
         return None
     if not prompt.blocks:

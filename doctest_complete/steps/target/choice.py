@@ -37,6 +37,7 @@ def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None) -> Cho
             "Give each a cell of its own, or finish all but one."
         )
     if targets:
+        _refuse_unindented_docstring(targets[0], blocks)
         return Choice("body", targets[0])
     last = blocks[-1]
     if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
@@ -133,6 +134,16 @@ def _refuse_unclosed(code: str, last: Block) -> None:
     if last.line.closers and re.search(r"\n[ \t]*(async +)?(def|class) ", masked(last.line.text)):
         raise InputError(
             f"A bracket on line {line} is never closed. Add the `{last.line.closers[-1]}`."
+        )
+
+
+def _refuse_unindented_docstring(function: Anatomy, blocks: list[Block]) -> None:
+    """Left alone, it would be no part of the function, and its examples would never run."""
+    below = next((block for block in blocks if block.previous is function.block), None)
+    if below and below.line.is_string and not (function.docstring or function.statements):
+        raise InputError(
+            f"The docstring on line {row_at(function.text, below.line.start)} is not inside "
+            f"`{function.name}`. Indent it under the `def`."
         )
 
 

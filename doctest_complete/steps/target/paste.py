@@ -29,6 +29,7 @@ _PIECE = re.compile(
        | (?P<odd> [^\0-\x7f] )""",
     LITERAL.flags,
 )
+_FENCED = re.compile(r"```\w*(\n.*\n)```", re.DOTALL)
 _MARGIN = re.compile(rf"[ \t{_SPACES}{_INVISIBLE}]*(?:(?P<prompt>>>>|\.\.\.)[ {_SPACES}]+)?")
 
 
@@ -39,6 +40,10 @@ def mend_paste(text: str) -> tuple[str, tuple[str, ...]]:
     True
     """
     notices = []
+    if fenced := _FENCED.fullmatch(text.strip()):
+        # An empty line in the fence's place keeps the line numbers.
+        text = fenced[1]
+        notices.append("The Markdown fence around the code was removed.")
     if not text.isascii() and not parse(text):
         mended = _mend_characters(text)
         if mended != text:

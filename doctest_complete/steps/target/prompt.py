@@ -84,9 +84,10 @@ class Prompt:
         rows = with_lf(self.original).split("\n")
         same = [n for n, each in enumerate(rows, 1) if each == row and row.strip()]
         line = min(same, key=lambda n: abs(n - number), default=min(number, len(rows)))
-        advice = "Correct it" if self.window else "Correct it, or use --task line if it is the last"
+        is_last = not self.window and not "".join(rows[line:]).strip()
         return InputError(
-            f"Line {line} does not parse ({error.msg}): `{rows[line - 1].strip()[:80]}`. {advice}."
+            f"Line {line} does not parse ({error.msg}): `{rows[line - 1].strip()[:80]}`. "
+            + ("Correct it, or use --task line to finish it." if is_last else "Correct it.")
         )
 
 
