@@ -75,13 +75,14 @@ def main() -> None:
     python = Path(arguments.python).absolute()
     command = [python, script, settings.model.partition(":")[2], settings.base_url]
     env = os.environ | {"OPENAI_API_KEY": settings.api_key, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env.pop("VIRTUAL_ENV", None)  # IPython would put that environment's packages first.
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     # In an empty folder, where %%ai finds no .env file to override the key.
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(command, cwd=folder, env=env, **pipes) as shell,
     ):
-        ask(shell, "Say OK.")  # The first request pays for imports.
+        ask(shell, "Reply with the one word OK.")  # The first request pays for imports.
         for problem in subset.problems:
             if problem.key not in run.rows:
                 run.add(row := run_task(problem, shell, settings))
