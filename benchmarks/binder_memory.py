@@ -69,7 +69,7 @@ def start_kernel(port: int, token: str) -> str:
 def run_lab(connection_file: Path) -> None:
     client = BlockingKernelClient(connection_file=str(connection_file))
     client.load_connection_file()
-    client.start_channels()
+    client.start_channels(hb=False)  # A slow start would be taken for a death.
     client.wait_for_ready(120)
     for cell in nbformat.read(NOTEBOOKS / "lab.ipynb", as_version=4).cells:
         if cell.cell_type == "code":

@@ -73,6 +73,7 @@ class LiveView:
                 self._tokens += exchange.prompt_tokens + exchange.completion_tokens
             case events.Tried(attempt):
                 self._attempts.append(attempt)
+                self._text = attempt.code
 
     def _html(self) -> str:
         last = rounds.candidates(self._attempts)[-1:]

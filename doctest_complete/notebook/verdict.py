@@ -72,7 +72,7 @@ def _lines_to_paste(question: Question) -> str:
     outputs = [option.output for option in question.options] or [""]
     advice = "Paste the right one into the docstring, or write your own, and run the cell again."
     blocks = (markup.verbatim(f"{prompts}\n{output}".rstrip("\n")) for output in outputs)
-    return markup.small(advice) + "".join(blocks)
+    return markup.small(advice) + markup.small("or").join(blocks)
 
 
 def _unsaved_answer(result: Result, delivery: Delivery) -> str:
