@@ -13,6 +13,7 @@ from doctest_complete.result import Check
 from doctest_complete.steps.diagnosis import diagnose
 from doctest_complete.steps.fixes import foreign_imports
 from doctest_complete.steps.gaming import gamed
+from doctest_complete.steps.imports import undefined_name
 from doctest_complete.steps.judge import judge
 from doctest_complete.steps.placement import problem, program
 from doctest_complete.values import Example, Failure, Target
@@ -83,7 +84,10 @@ class Trials:
         return self._runs[code, contract]
 
     def varies(self, code: str, run: Run) -> bool:
-        """Whether the code answers otherwise when it is asked twice."""
+        """Whether code that looks as if it might vary does so."""
+        # Strings that went through a set change order only from one process to the next.
+        if any(re.match(r"[\[({]+'.*, ", outcome.got) for outcome in run.answers.values()):
+            return True
         calls = [Example(call, origin="drafted") for call in run.answers]
         trial = self._runner.run(program(self._target, code), (*calls, *calls), self._timeout)
         outputs = [outcome.got for outcome in trial.outcomes]
@@ -133,6 +137,7 @@ class Trials:
         if fault := trial.load_fault:
             why = f"The code around it does not load: {fault.error_type}: {fault.error_message}."
             return replace(run, obstacle=why)
+        trial = replace(trial, outcomes=tuple(_excused(each, trial) for each in trial.outcomes))
         changes = dict(contract.changes)
         checks = tuple(
             replace(check, note=check.note or changes.get(check.source, ""))
@@ -170,6 +175,16 @@ def _is_answer(outcome: Outcome) -> bool:
     return not outcome.fault or bool(re.search(r"\braise\b", outcome.fault.failing_line_code))
 
 
+def _excused(outcome: Outcome, trial: Trial) -> Outcome:
+    """The code is not at fault for lacking a name that a skipped statement would have bound."""
+    name = undefined_name(outcome.fault) if outcome.fault else ""
+    unbound = name and any(
+        re.search(rf"\bimport\b.*\b{name}\b|^\s*{name}\b", skipped.failing_line_code)
+        for skipped in trial.skipped
+    )
+    return replace(outcome, halt="blocked") if unbound else outcome
+
+
 def _blocked(run: Run, trial: Trial) -> str:
     """A blocked draft is merely dropped, so long as another example shows something."""
     pairs = zip(run.checks, run.outcomes, strict=True)
@@ -182,6 +197,8 @@ def _blocked(run: Run, trial: Trial) -> str:
         names = ", ".join(f"`{name}`" for name, _ in trial.uncopied)
         return f"{names} cannot be copied for a trial; --isolation kernel uses the live objects."
     check, outcome = blocked[0]
+    if outcome.fault and (name := undefined_name(outcome.fault)):
+        return f"`{check.source}` needs `{name}`, and the statement that binds it could not run."
     cause = f" ({outcome.fault.error_message})" if outcome.fault else ""
     return (
         f"A guard stopped `{check.source}`{cause}. Trials cannot use the network, start programs "

@@ -64,6 +64,13 @@ def test_the_tier_is_reconsidered_when_the_code_turns_out_to_vary(run):
     assert (result.status, result.tier) == ("SUCCESS", 2)
 
 
+def test_an_order_that_changes_between_processes_is_never_recorded(run):
+    prompt = 'def letters(word):\n    """List the different letters."""\n'
+    result = run(prompt, {"draft": ">>> letters('abcab')\n['z']", "code": "return list(set(word))"})
+    assert result.tier == 2
+    assert all(check.want == "True" for check in result.examples)
+
+
 def test_a_method_gets_its_set_up_in_the_doctest_and_in_the_question(run):
     script = {
         "draft": ">>> s = Stack()\n>>> s.push('a')\n1",
@@ -111,6 +118,13 @@ def test_a_value_that_cannot_be_copied_is_named_with_the_way_out(run):
     assert "`db`" in result.verdict and "--isolation kernel" in result.verdict
     assert run(prompt, code, {"db": db}, isolation="kernel").status == "SUCCESS"
     db.close()
+
+
+def test_a_failing_statement_is_skipped_and_is_not_the_codes_fault(run):
+    prompt = f"K = int('three')\n\n{TRIPLE}"
+    needless, needed = run(prompt, RIGHT), run(prompt, "return K * n")
+    assert (needless.status, needed.status, run.purposes) == ("SUCCESS", "UNVERIFIED", ["code"])
+    assert any("K = int" in warning for warning in needless.warnings)
 
 
 def test_an_example_that_misses_the_completed_line_proves_nothing(run):
