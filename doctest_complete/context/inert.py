@@ -68,6 +68,8 @@ def home(value: object) -> str:
 def is_library(module_name: str) -> bool:
     """Whether a module is installed, so that a model may know it, and is not the user's own."""
     package = module_name.partition(".")[0]
+    if package == "__main__":
+        return False  # The notebook, though the launcher of that name may be an installed one.
     file = attributes(sys.modules.get(package)).get("__file__")
     is_installed = type(file) is str and ("site-packages" in file or "dist-packages" in file)
     return is_installed or package in sys.stdlib_module_names

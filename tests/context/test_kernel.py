@@ -152,3 +152,8 @@ def test_names_and_modules():
     context = context_of("import json, no_such_module\nK = 1\ndef f(x):\n    'Doc.'\n", namespace)
     assert context.names == {"_mine", "m", "sales", "json", "no_such_module", "K", "f"}
     assert context.modules == {"math", "pandas", "json"}
+
+
+def test_a_notebooks_class_is_its_own_whatever_started_python(monkeypatch):
+    monkeypatch.setattr("__main__.__file__", "/env/site-packages/launcher.py", raising=False)
+    assert "# fields: x" in about("Make a Spot.", cell("class Spot:\n    x = 1"))
