@@ -193,7 +193,8 @@ class Loop:
 
     def _take(self, replies: Sequence[str], made: Made, independent: bool) -> bool:
         self._emit(Step("run", "Running the examples", self.round))
-        codes = [read_code(self._prompts.without_preamble(r), self.job.target) for r in replies]
+        target, names = self.job.target, self.job.context.names
+        codes = [read_code(self._prompts.without_preamble(r), target, names) for r in replies]
         new = not all(map(self.pool.has, codes))
         for code in codes:
             self.consider(code, made, independent)

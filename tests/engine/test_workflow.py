@@ -155,6 +155,11 @@ def test_nothing_is_asked_of_the_model_where_nothing_says_what_is_wanted(run):
     assert "add one" in run.sent("code")
 
 
+def test_the_models_guess_at_a_notebook_constant_is_discarded(run):
+    result = run(TRIPLE, "RATE = 9\n\ndef triple(n):\n    return RATE * n", {"RATE": 3})
+    assert (result.status, result.completion.strip()) == ("SUCCESS", "return RATE * n")
+
+
 def test_a_name_that_is_not_in_scope_is_warned_of(run):
     result = run(TRIPLE, "return 3 * n if n else fallback")
     assert any("`fallback`" in warning for warning in result.warnings)
