@@ -12,12 +12,17 @@ def fenced(code):
     return f"```python\n{code}\n```"
 
 
+def middle(expression):
+    """A reply for MIDDLE that serves as a draft and as code, whichever is asked for."""
+    docstring = '"""The middle.\n\n    >>> middle([7, 1, 4])\n    4\n    """'
+    return fenced(f"def middle(numbers):\n    {docstring}\n    return {expression}")
+
+
 def split_opinions():
-    """Replies for MIDDLE: one draft, then candidates of which two in three sort first."""
-    draft = fenced(">>> middle([7, 1, 4])\n4")
-    by_value = fenced("return sorted(numbers)[len(numbers) // 2]")
-    by_place = fenced("return numbers[len(numbers) // 2]")
-    return [draft, *[by_value, by_place, by_value] * 6]
+    """Replies for MIDDLE, of which two in three sort first."""
+    by_value = middle("sorted(numbers)[len(numbers) // 2]")
+    by_place = middle("numbers[len(numbers) // 2]")
+    return [by_value, by_value, by_place] * 6
 
 
 class Stall:

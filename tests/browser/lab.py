@@ -98,11 +98,18 @@ class Lab:
         nbformat.write(notebook, self.folder / name)
 
 
+def expect(locator):
+    """Playwright's, imported late so that a machine without it can skip the tests."""
+    from playwright import sync_api
+
+    sync_api.expect.set_options(timeout=PATIENCE * 1000)
+    return sync_api.expect(locator)
+
+
 @contextmanager
 def chromium():
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import sync_playwright
 
-    expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=BROWSER_FLAGS)
         yield browser

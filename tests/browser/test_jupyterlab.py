@@ -3,11 +3,10 @@ import json
 import pytest
 
 from doctest_complete.notebook.cells import Tag
-from tests.browser.lab import wait_for
+from tests.browser.lab import expect, wait_for
 from tests.kernel import PATIENCE
-from tests.prompts import MIDDLE, TRIPLE, Stall, fenced, split_opinions
+from tests.prompts import MIDDLE, TRIPLE, Stall, fenced, middle, split_opinions
 
-expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.browser
 
 PROMPT = f"%%complete\n{TRIPLE}"
@@ -170,7 +169,7 @@ def test_a_saved_copy_reads_well_and_still_keeps_one_result_cell(open_notebook, 
     expect(notebook.output(1).locator("style, button")).to_have_count(0)
     assert "color-mix" not in notebook.output(1).inner_text()
 
-    model.script = [fenced(">>> middle([7])\n7"), fenced("return max(numbers)")]
+    model.script = middle("max(numbers)")
     notebook.run(0)
     notebook.run(1)
     assert has_one_result(notebook, "max(numbers)")

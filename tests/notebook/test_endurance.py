@@ -115,5 +115,6 @@ def test_unanswered_front_ends_do_not_make_the_kernel_grow(kernel, complete):
         return kernel.value("usage")
 
     early, late = usage_after(0, 35), usage_after(35, 60)
-    assert late.pop("objects") - early.pop("objects") < 25 * 40
-    assert all(late[name] <= early[name] for name in early), (early, late)
+    # IPython's history opens and closes a journal file as it likes.
+    allowed = {"widgets": 0, "threads": 0, "files": 2, "objects": 1000}
+    assert all(late[name] - early[name] <= allowed[name] for name in allowed), (early, late)
