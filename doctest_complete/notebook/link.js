@@ -142,7 +142,8 @@ function buildForm(model) {
   const show = ({ busy, text }) => {
     for (const control of form.querySelectorAll("button, textarea")) control.disabled = busy;
     status.className = busy ? "" : "dc-bad";
-    status.textContent = text;
+    const parts = text.split("`");
+    status.replaceChildren(...parts.map((part, i) => (i % 2 ? element("code", {}, part) : part)));
   };
   const answer = (output) => {
     show({ busy: true, text: "Checking the candidates, as soon as the kernel is free…" });

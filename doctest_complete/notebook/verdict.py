@@ -144,10 +144,9 @@ def _details(result: Result) -> list[str]:
         f"{markup.prose(item.text)} {markup.small(f'{item.confidence} confidence')}"
         for item in result.assumptions
     )
-    tried = (
-        f"{markup.counted(result.iterations_used, 'round')}, "
-        f"{markup.counted(len(result.attempts), 'candidate')}"
-    )
+    tried = markup.counted(len(result.attempts), "candidate")
+    if result.iterations_used:
+        tried = f"{markup.counted(result.iterations_used, 'round')}, {tried}"
     dropped = [markup.prose(text) for text in result.warnings if text.startswith(_DROPPED)]
     faults = [check.fault for check in result.examples if check.fault and check.passed is False]
     return [

@@ -44,8 +44,7 @@ def execute(server, tmp_path):
                 # A saved result cell would hide whether the prompt before it copes alone.
                 if cell.cell_type == "code" and "doctest_complete" not in cell.metadata:
                     runs[cell.id] = kernel.run(cell.source)
-                    may_raise = "raises-exception" in cell.metadata.get("tags", [])
-                    assert runs[cell.id].ok or may_raise, f"{cell.id}: {runs[cell.id].error}"
+                    assert runs[cell.id].ok, f"{cell.id}: {runs[cell.id].error}"
         return runs
 
     return run
