@@ -81,7 +81,7 @@ def test_a_question_exits_1(run):
 
 
 def test_a_line_record_may_stop_at_the_start_of_a_line(quick, server):
-    server.script = "```python\ncount = 2\n```"
+    server.script = "```python\ntotal = 1\ncount = 2\n```"
     save("a.json", json.dumps({"prompt": "total = 1\n", "metadata": {"line_no": 1}}))
     [result] = quick("a.json").results
     assert (result["task_type"], result["completion"]) == ("LINE", "count = 2")

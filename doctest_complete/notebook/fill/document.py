@@ -143,7 +143,7 @@ def _check_version(path: str, notebook: Any) -> None:
         raise _no_notebook(path, "it is not a JSON object")
     major, minor = notebook.get("nbformat"), notebook.get("nbformat_minor", 0)
     if not (isinstance(major, int) and isinstance(minor, int)):
-        raise _no_notebook(path, "it has no 'nbformat' version number")
+        raise _no_notebook(path, "it has no 'nbformat' and 'nbformat_minor' that are whole numbers")
     if (major, minor) > (v4.nbformat, v4.nbformat_minor):
         raise NewerFormat(
             f"{path} has notebook format {major}.{minor}, and the installed nbformat knows up to "
