@@ -79,9 +79,8 @@ def solve(
         skip_cache = settings.fresh or settings.contract or earlier
         result = None if skip_cache else _cached(task, settings, model, runner, namespace)
         if result is None:
-            result = engine.run(task, settings, model, runner, namespace, relay, earlier)
-            if result.stop_reason == "passed" and result.completion is not None:
-                job = _job_of(result, task, settings, model, namespace)
+            result, job = engine.run(task, settings, model, runner, namespace, relay, earlier)
+            if job and result.stop_reason == "passed" and result.completion is not None:
                 cache.Entry(task, settings, model.name).write(result, _context(job))
     warnings = tuple(dict.fromkeys((*notices, *result.warnings)))
     return replace(result, warnings=warnings, seconds=round(time.monotonic() - started, 3))

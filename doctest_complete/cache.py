@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import json
 import os
+import time
 from dataclasses import asdict
 from pathlib import Path
 
@@ -48,7 +49,7 @@ class Entry:
         except (OSError, ValueError, LookupError, TypeError, RecursionError, InputError):
             return None
         with contextlib.suppress(OSError):
-            os.utime(self.path)
+            self._mark_used()
         return found
 
     def write(self, result: Result, context: str) -> None:
@@ -63,7 +64,13 @@ class Entry:
             # A result can hold outputs computed from the user's data.
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(self.path, json.dumps(entry).encode())
+            self._mark_used()
             _trim(self.path.parent)
+
+    def _mark_used(self) -> None:
+        # The file system's own clock is too coarse to order quick uses.
+        now = time.time_ns()
+        os.utime(self.path, ns=(now, now))
 
 
 def digest(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from doctest_complete.engine.asking import SAMPLING, Asker
 from doctest_complete.engine.completion import Completion
 from doctest_complete.engine.finishing import interrupted, needs_input
-from doctest_complete.engine.job import locate, prepare
+from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.events import Emit, Step
 from doctest_complete.protocols import Model, Runner
 from doctest_complete.result import Result
@@ -29,8 +29,12 @@ def run(
     namespace: Mapping[str, Any] | None,
     emit: Emit,
     earlier: Result | None = None,
-) -> Result:
-    """Complete the task. An interrupt gives the best attempt so far, as a result like any other."""
+) -> tuple[Result, Job | None]:
+    """The task's result, and the job behind it if a target was found.
+
+    An interrupt gives the best attempt so far, as a result like any other.
+    """
+    job = None
     asker = Asker(model, namespace, settings.seed, emit)
     blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
     try:
@@ -44,7 +48,7 @@ def run(
     except KeyboardInterrupt:
         result = interrupted(blank)
     tokens = sum(sent.prompt_tokens + sent.completion_tokens for sent in asker.exchanges)
-    return replace(result, requests=tuple(asker.exchanges), tokens=tokens, model=model.name)
+    return replace(result, requests=tuple(asker.exchanges), tokens=tokens, model=model.name), job
 
 
 def _proposed(words: str, settings: Settings, asker: Asker, emit: Emit) -> Target | None:

@@ -20,16 +20,20 @@ LONGEST_OUTPUT = 600
 
 
 def without_broken_drafts(run: Run, target: Target) -> Contract:
-    """A draft that raises before it gets to the function is wrong whatever the body is."""
+    """Drop the drafts that are wrong whatever the body is, lest code that hides errors win."""
     contract, reached = run.contract, False
     if target.task_type == "LINE":
         return contract
     for example, check, outcome in zip(contract.examples, run.checks, run.outcomes, strict=False):
         # One that only looks at what an earlier call left behind may fail through that call.
         reached = outcome.reached or (reached and target.name not in example.source)
-        if example.line is None and check.passed is False and outcome.fault and not reached:
+        if example.line is not None or check.passed is not False or not outcome.fault:
+            continue
+        if not reached:
             reason = f"it raises {outcome.fault.error_type} before the function runs"
             contract = contract.dropping(example, reason)
+        elif outcome.fault.error_type == "FileNotFoundError" and not example.raises:
+            contract = contract.dropping(example, "it names a file that does not exist")
     return contract
 
 

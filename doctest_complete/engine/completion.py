@@ -36,6 +36,7 @@ class Completion:
         self._trials = Trials(target, runner, settings.timeout, job.modules)
         self._pool = Pool(job.strategy.compares, target.body)
         self._loop = Loop(job, self._pool, self._trials, asker, self._prompts, emit)
+        self._needs_file = False
         #: The result as far as it is known.
         self._result = Result(
             "PARTIAL",
@@ -98,7 +99,7 @@ class Completion:
 
     def _set_tier(self, tier: Tier) -> None:
         self._update(tier=tier.number, tier_reason=tier.reason)
-        self._pool.varies = tier.number == 2
+        self._pool.varies, self._needs_file = tier.number == 2, tier.needs_file
         name, assumptions = self._result.name, self._result.assumptions
         self._emit(Classified(name, tier.number, tier.reason, assumptions))
 
@@ -131,22 +132,29 @@ class Completion:
             contract = replace(contract, probes=tuple(c for c in calls if literal_call(c, target)))
         elif not any(example.want for example in target.examples) and not contract.own:
             contract = self._drafted(contract)
-        # On the live objects, only calls that the user can see in the contract are made.
-        if job.strategy.compares and tier != 4 and job.settings.isolation == "process":
+        # A varied file name names no file, and live objects get only the calls that are shown.
+        outside = tier == 4 or self._needs_file or job.settings.isolation == "kernel"
+        if job.strategy.compares and not outside:
             return contracts.with_probes(contract, target, job.context, job.settings.seed or 0)
         return replace(contract, probes=())
 
     def _drafted(self, contract: Contract) -> Contract:
         self._emit(Step("contract", "Drafting examples"))
-        context, tier = self._job.context, self._result.tier
-        return contracts.with_drafts(contract, self._asker, self._prompts, context, tier)
+        request = self._prompts.draft(self._result.tier, self._needs_file)
+        return contracts.with_drafts(
+            contract, self._asker, self._prompts, self._job.context, request
+        )
 
     def _deliver(self) -> Result:
         self._emit(Step("deliver"))
         job, best = self._job, self._pool.best()
         run = best.run
         if job.target.entry and self._result.tier != 5 and not (run.rejected or run.obstacle):
-            run = self._trials.run(best.code, settled(self._pool, best, self._result.tier))
+            contract = settled(self._pool, best, self._result.tier)
+            if contract.examples == run.contract.examples:
+                run = replace(run, contract=contract)
+            else:
+                run = self._trials.run(best.code, contract)
             if job.strategy.runs and self._result.tier != 4:
                 self._update(question=questions.choose(self._pool, best, job.target))
         return self._finish(run)

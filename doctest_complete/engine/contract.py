@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.engine.asking import SAMPLING, Asker
+from doctest_complete.protocols import Request
 from doctest_complete.steps import inputs
 from doctest_complete.steps.drafts import read_calls, read_drafts
 from doctest_complete.steps.prompts import Prompts
@@ -61,10 +62,9 @@ def from_prompt(target: Target) -> Contract:
 
 
 def with_drafts(
-    contract: Contract, asker: Asker, prompts: Prompts, context: Context, tier: int | None
+    contract: Contract, asker: Asker, prompts: Prompts, context: Context, request: Request
 ) -> Contract:
     """Have the model draft examples. Every call that it writes is kept as a probe as well."""
-    request = prompts.draft(tier)
     contract = _read(contract, asker.ask(request), prompts, context)
     if not contract.probes and not any(example.want for example in contract.examples):
         replies = asker.ask(request, 3 if prompts.continues else 1, SAMPLING)

@@ -14,9 +14,7 @@ from doctest_complete.steps.delivery import Skipped, deliver
 from doctest_complete.steps.placement import completion_for
 from doctest_complete.steps.scope import unbound_names
 
-INTEGRATION_NOTE = (
-    "Only argument checks and error paths are tested: the rest needs integration set-up."
-)
+INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
 
 
 def finish(base: Result, job: Job, pool: Pool, best: Candidate, run: Run) -> Result:
@@ -98,7 +96,7 @@ def _obstacle(base: Result, job: Job, run: Run) -> str:
     if not job.strategy.runs:
         return "The oneshot strategy only checks the syntax."
     if base.tier == 5:
-        return f"Only its syntax was checked: {base.tier_reason.rstrip('.')}."
+        return "No example can test it."
     if any(check.passed for check in run.checks):
         return "No example executes the new code."
     return "There was no example that could be run; add one to the docstring."
@@ -150,10 +148,9 @@ def _warnings(job: Job, best: Candidate, run: Run) -> list[str]:
 def _cell(result: Result, job: Job, code: str | None) -> str:
     skipped = None
     if result.tier == 5 and result.status == "UNVERIFIED":
-        place = f"a line in a {job.target.place}" if job.target.place else job.target.qualname
         skipped = Skipped(
             result.tier_reason,
-            job.target.qualname or place.replace("a import", "an import"),
+            job.target.qualname or job.target.shown.rpartition("\n")[2].strip() + (code or ""),
             "Run it where it is used, and check the outcome.",
         )
     return deliver(

@@ -80,7 +80,8 @@ class Loop:
         self.round += 1
         if not self.pool.candidates:
             self._sample(1, GREEDY)
-            if self._comparing:
+            # With no probes, and a first candidate that meets the drafts, nothing is in dispute.
+            if self._comparing and (self.contract.probes or self.pool.best().run.failing):
                 self._sample(BATCH, SAMPLING)
         elif not self.job.strategy.compares:
             self._fix_one()

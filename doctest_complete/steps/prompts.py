@@ -6,8 +6,8 @@ writes code and no prose. Any other model gets the same text inside the user's m
 
 from __future__ import annotations
 
-import re
 import string
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -48,7 +48,7 @@ class Prompts:
         user = _join(_fenced(self.target.shown), rule)
         return Request("tier", system, user, "Answer:" if self.continues else "", max_tokens=8)
 
-    def draft(self, tier: int | None) -> Request:
+    def draft(self, tier: int | None, needs_file: bool = False) -> Request:
         tier_rule = rules.TIERS[tier] if tier else ""
         if not self.continues:
             return self._chat("draft", _join(rules.STEPS["draft"], tier_rule))
@@ -56,7 +56,8 @@ class Prompts:
         # request then begins as the code's does, and the model reads that part only once.
         plain = tier in (None, 1)
         call = f" {self.target.entry}(" if plain and self.target.owner == "module" else ""
-        start = f"{self._open_docstring()}\n\n{self._indent}    >>>{call}"
+        first = f">>> {rules.FILE_SET_UP}" if needs_file else f">>>{call}"
+        start = f"{self._open_docstring()}\n\n{textwrap.indent(first, self._indent + '    ')}"
         request = self._continued("draft", "" if plain else tier_rule, start)
         return replace(request, stop=('"""', "'''", "```"), max_tokens=72 if call else 128)
 
@@ -138,7 +139,7 @@ class Prompts:
 
     @property
     def _shown(self) -> str:
-        return re.sub(r"(?m)^(?=.)", self._indent, self.target.shown)
+        return textwrap.indent(self.target.shown, self._indent, lambda line: line != "\n")
 
 
 def _guide(guidance: str, rule: str) -> tuple[str, str]:

@@ -20,6 +20,11 @@ STEPS = {
     "smallest": "Change as little as possible.",
 }
 
+#: A small model's examples name files that do not exist, unless they begin by making one.
+FILE_SET_UP = """import pathlib, tempfile
+>>> path = str(pathlib.Path(tempfile.mkdtemp(), "example"))
+>>> _ = pathlib.Path(path).write_text("""
+
 TIERS = {
     1: "Use exact outputs: a usual case, an edge case and each documented exception.",
     2: "The output varies: check its type, length, range or an invariant, never its exact value.",

@@ -17,6 +17,7 @@ AGREED_SHARE = 0.6
 AGREED_INPUTS = 3
 #: A drafted example that a candidate passes weighs as much as this many agreeing candidates.
 DRAFT_WEIGHT = 1.5
+SHORT_CALL = 80
 
 
 @dataclass(frozen=True)
@@ -69,15 +70,15 @@ def best_question(
 ) -> str | None:
     """The call whose true answer would rule out the most candidates.
 
-    A usual input goes before an edge case, which the user may never have thought about, and
-    between equals the earlier call wins.
+    A usual input goes before an edge case, which the user may never have thought about, a call
+    that fits on a line before a longer one, and between equals the earlier call wins.
 
     >>> three = [{"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {"f(1)": "1"}]
     >>> best_question(["f(1)", "f(2)"], three, lambda call: False)
     'f(2)'
     """
 
-    def worth(call: str) -> tuple[bool, float]:
+    def worth(call: str) -> tuple[bool, bool, float]:
         answers = Counter(each[call] for each in all_of_them if call in each)
         answered = sum(answers.values())
         # The pairs that it tells apart. A crash tells less: the input itself may be at fault.
@@ -86,7 +87,7 @@ def best_question(
         # An answer that many inputs share, such as False, confirms little.
         common = answers.most_common(1)[0][0]
         sharing = sum(list(each.values()).count(common) for each in all_of_them)
-        return not is_edge(call), pairs + 1 / sharing
+        return not is_edge(call), len(call) <= SHORT_CALL, pairs + 1 / sharing
 
     answerable = [call for call in calls if any(call in each for each in all_of_them)]
     return max(answerable, key=worth, default=None)

@@ -19,6 +19,7 @@ class Tier:
     reason: str
     #: False where the evidence is faint, so that a model's opinion is worth its time.
     sure: bool = True
+    needs_file: bool = False
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ def classify(target: Target, context: Context, code: str | None = None) -> Tier:
     for rule in RULES:
         if reason := rule.reason(clues):
             if not rule.faint:
-                return Tier(rule.need.tier, reason)
+                return Tier(rule.need.tier, reason, needs_file=rule.need is FILE)
             # An example that the user expects to work, or real code, settles a doubt.
             if not clues[Clue.OUTPUT].strip() and code is None:
                 return Tier(1, f"it may be pure, unless {reason}", sure=False)

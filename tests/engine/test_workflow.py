@@ -5,6 +5,7 @@ import pytest
 from doctest_complete import CompleteError, complete
 from doctest_complete.events import Classified, Contracted, Step, Tried
 from tests.engine.prompts import BARE, DRAFTS, RIGHT, SQUARE, TRIPLE, passes_doctest
+from tests.scripted import ScriptedModel
 
 ROLL = 'import random\n\ndef roll(sides):\n    """A random throw of a die."""\n'
 STACK = '''class Stack:
@@ -80,6 +81,27 @@ def test_a_method_gets_its_set_up_in_the_doctest_and_in_the_question(run):
     assert (first.status, first.tier, first.question.setup) == ("SUCCESS", 3, ("s = Stack()",))
     result = run.answer(first, "1")
     assert result.evidence == "user"
+    assert passes_doctest(result)
+
+
+def test_a_draft_that_names_no_real_file_does_not_favour_code_that_hides_errors(run):
+    prompt = 'def count_lines(path):\n    """Count the lines in a text file."""\n'
+    plain = "with open(path) as file:\n    return len(file.readlines())"
+    hiding = "try:\n    return len(open(path).readlines())\nexcept OSError:\n    return None"
+    result = run(prompt, {"draft": ">>> count_lines('none.txt')\n3", "code": [hiding, plain]})
+    assert (result.status, result.examples) == ("UNVERIFIED", ())
+
+
+def test_a_model_that_continues_is_handed_the_start_of_its_answer(run, monkeypatch):
+    monkeypatch.setattr(ScriptedModel, "continues", True)
+    prompt = 'def count_lines(path):\n    """Count the lines in a text file."""\n'
+    rest = {
+        "draft": "'a\\\\nb')\n    >>> count_lines(path)\n    2\n    ",
+        "code": "\n    return len(open(path).readlines())",
+    }
+    result = run(prompt, lambda request: request.prefill + rest[request.purpose])
+    assert (result.status, result.tier, result.examples[-1].want) == ("SUCCESS", 3, "2")
+    assert run.model.requests[-1].prefill == f"```python\n{prompt.rstrip()}"
     assert passes_doctest(result)
 
 
