@@ -7,15 +7,15 @@ from tests.needs import missing
 from tests.scripted import ScriptedServer
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def model():
     with ScriptedServer() as server:
         yield server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def tab(model, tmp_path_factory):
-    """One JupyterLab in one page, for all the tests."""
+    """One JupyterLab in one page. Playwright's event loop must end before other tests begin."""
     if not find_chromium():
         missing("Chromium on PATH")
     for package in ("playwright", "jupyterlab"):

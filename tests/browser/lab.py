@@ -151,8 +151,10 @@ class Notebook:
         """Wait until the kernel has done all that was asked, and the page has heard of it."""
         kernel = f"{PANEL}.sessionContext.session?.kernel"
         self.page.wait_for_function(f"() => {kernel}?.connectionStatus === 'connected'")
-        request = "{code: '', silent: true}"
-        self.page.evaluate(f"() => {kernel}.requestExecute({request}).done.then(() => true)")
+        # Jupyter can lose a request that is sent just as the kernel restarts, so ask until heard.
+        done = f"{kernel}.requestExecute({{code: '', silent: true}}).done.then(() => true)"
+        late = "new Promise(resolve => setTimeout(resolve, 3000, false))"
+        wait_for(lambda: self.page.evaluate(f"() => Promise.race([{done}, {late}])"))
 
     def command(self, command, **arguments):
         self.page.evaluate(
