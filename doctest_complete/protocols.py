@@ -25,6 +25,8 @@ class Request:
     #: For the answer alone. A back end adds room for prose and reasoning where it needs to.
     max_tokens: int = 320
     seed: int | None = None
+    #: The prefill stops where the user did, which may be inside what is one token to the model.
+    mid_line: bool = False
 
 
 @dataclass(frozen=True)

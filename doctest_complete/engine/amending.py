@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 from dataclasses import replace
 
@@ -45,7 +46,7 @@ def settled(pool: Pool, best: Candidate, tier: int | None) -> Contract:
         if example.origin == "user" or check.passed:
             continue
         reason = _outvoted(pool, best, check, outcome)
-        if reason and tier != 4 and example.source in run.answers and _is_plain(example):
+        if reason and tier != 4 and example.source in run.answers and shows_a_value(example):
             observed = _observed(pool, example.source, outcome)
             if observed and (observed.source == example.source or example.line is None):
                 note = f"It was drafted as {example.want.splitlines()[-1]}, but {reason}."
@@ -108,10 +109,13 @@ def _observed(pool: Pool, call: str, outcome: Outcome) -> Example | None:
     return Example(f"type({call}).__name__", repr(kind), "observed")
 
 
-def _is_plain(example: Example) -> bool:
-    """Whether it shows a value. A property that turns out false is no example of anything."""
+def shows_a_value(example: Example) -> bool:
+    """Whether it shows a value, and not that a property holds.
+
+    >>> shows_a_value(Example("f(1)", "2")), shows_a_value(Example("f(1) is None", "True"))
+    (True, False)
+    """
     tree = parse_expression(example.source)
-    is_property = type(tree).__name__ in ("Compare", "BoolOp") or example.source.startswith(
-        ("isinstance(", "all(", "any(")
-    )
-    return tree is not None and not is_property
+    if tree is None or isinstance(tree, ast.Compare | ast.BoolOp):
+        return False
+    return not example.source.startswith(("isinstance(", "all(", "any("))

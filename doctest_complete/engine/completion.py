@@ -125,7 +125,7 @@ class Completion:
             return Contract()
         if not target.entry or tier == 5:
             guarded = job.settings.isolation == "process" and not job.task.record_type
-            compared = job.strategy.compares and target.place == "statement" and guarded
+            compared = job.strategy.compares and guarded and contracts.can_be_tried(target)
             return contracts.for_statement(target) if compared else contract
         if earlier:
             calls = (check.source for check in earlier.examples)

@@ -85,6 +85,13 @@ def with_probes(contract: Contract, target: Target, context: Context, seed: int)
     return replace(contract, probes=tuple(probes))
 
 
+def can_be_tried(target: Target) -> bool:
+    """Whether to run a line outside any function. Modules are imported before the guards go up,
+    so an import is tried only where the user has named the module."""
+    names_module = re.match(r"from \S+ import ", target.shown.rpartition("\n")[2])
+    return target.place == "statement" or (target.place == "import" and bool(names_module))
+
+
 def for_statement(target: Target) -> Contract:
     """A statement outside any function has no doctests, but the value that it assigns shows
     how a candidate behaves."""

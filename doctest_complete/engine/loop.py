@@ -97,7 +97,7 @@ class Loop:
         testable = self.contract.examples or self.contract.probes
         if not self.job.strategy.runs or best.run.obstacle or (best.run.sound and not testable):
             return "untestable"
-        if self._has_leader(best) if self._comparing else best.run.sound:
+        if self._compared_enough(best) if self._comparing else best.run.sound:
             return "passed"
         if self._cycling:
             return "cycle"
@@ -110,11 +110,8 @@ class Loop:
         repairing = self.job.target.body is not None
         return self.job.strategy.compares and testable and not (self.contract.own or repairing)
 
-    def _has_leader(self, best: Candidate) -> bool:
+    def _compared_enough(self, best: Candidate) -> bool:
         sampled = len(self.pool.voters)
-        if not best.run.answers:
-            # No input works for anyone. Without an example, that says nothing about the code.
-            return best.run.sound and sampled >= ENOUGH_TO_COMPARE
         return 2 * self.pool.alike(best) > sampled or sampled >= ENOUGH_TO_COMPARE
 
     def _fix_one(self) -> None:
@@ -129,9 +126,14 @@ class Loop:
         self._cycling = stuck and not new and not self._review(self.pool.best())
 
     def _fix_many(self) -> None:
-        """Repair a crash first; for a wrong value, fresh samples are the better bet."""
+        """Sample afresh and repair, the better bet first.
+
+        For a wrong value that is sampling. So it is for a crash where the model has the prompt
+        cached, and writes a whole batch in less time than it takes to read a diagnosis.
+        """
         best = self.pool.best()
-        repair_first = best.run.failure != "WRONG_VALUE" or self.job.target.body is not None
+        crashed = best.run.failure != "WRONG_VALUE" and not self._prompts.continues
+        repair_first = crashed or self.job.target.body is not None
         new = repair_first and self._worth_repairing(best) and self._repair(best)
         if not self.pool.best().run.sound or self._comparing:
             new = self._sample(BATCH, SAMPLING) or new

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from doctest_complete.engine.amending import shows_a_value
 from doctest_complete.engine.pool import Candidate, Pool
 from doctest_complete.errors import InputError
 from doctest_complete.result import Option, Question
@@ -75,7 +76,7 @@ def _askable(
     setups: dict[str, tuple[str, ...]] = {}
     for index, example in enumerate(contract.examples):
         before = contract.examples[:index]
-        if example.origin == "user" or not example.want:
+        if example.origin == "user" or not example.want or not shows_a_value(example):
             continue
         if not contract.needs_set_up or literal_call(example.source, target):
             setups[example.source] = ()

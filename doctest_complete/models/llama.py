@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import http.client
 import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,6 +21,8 @@ from doctest_complete.protocols import Reply, Request
 SILENCE_SECONDS = 900.0
 #: A prompt that leaves fewer tokens than this for its reply is refused.
 SHORTEST_REPLY = 32
+#: A word or a run of punctuation: no token reaches back past the start of one.
+LAST_WORD = re.compile(r" ?(?:[A-Za-z]+|[!-/:-@\[-`{-~]+)$")
 #: These cut off the unlikely tokens, which from a small model are mostly junk.
 TOP_P = 0.95
 MIN_P = 0.05
@@ -56,6 +59,9 @@ class LlamaClient:
     ) -> Reply:
         """`slot` is where the server keeps this prompt for next time; -1 lets it choose."""
         started = time.monotonic()
+        found = LAST_WORD.search(request.prefill[-80:]) if request.mid_line else None
+        loose_end = found[0] if found else ""
+        request = replace(request, prefill=request.prefill.removesuffix(loose_end))
         prompt = self._prompt(request)
         room = capacity.window - len(prompt)
         if room < min(SHORTEST_REPLY, request.max_tokens):
@@ -77,6 +83,10 @@ class LlamaClient:
             "cache_prompt": True,
             "stream": True,
         }
+        if loose_end:
+            # After " Ordered" no model writes "Dict", since it has only seen " OrderedDict".
+            # So it writes the last word again, bound to begin with the same characters.
+            body["grammar"] = f'root ::= {json.dumps(loose_end)} [^\\n]* "\\n"?'
         texts = [request.prefill] * request.samples
         read = written = 0
         for first in range(0, request.samples, at_once):

@@ -49,13 +49,19 @@ class Prompts:
         return Request("tier", system, user, "Answer:" if self.continues else "", max_tokens=8)
 
     def draft(self, tier: int | None, needs_file: bool = False) -> Request:
-        tier_rule = rules.TIERS[tier] if tier else ""
+        is_async = self.target.header.startswith("async")
+        tier_rule = _join(
+            rules.TIERS[tier] if tier else "",
+            rules.SET_UPS["file"] if needs_file else "",
+            rules.SET_UPS["coroutine"] if is_async else "",
+        )
         if not self.continues:
             return self._chat("draft", _join(rules.STEPS["draft"], tier_rule))
         # The open docstring says what is wanted, and a pure function needs no more. The
         # request then begins as the code's does, and the model reads that part only once.
-        plain = tier in (None, 1)
-        call = f" {self.target.entry}(" if plain and self.target.owner == "module" else ""
+        plain = tier in (None, 1) and not is_async
+        # It ends before the bracket: "([" and "('" are single tokens, which "(" would rule out.
+        call = f" {self.target.entry}" if plain and self.target.owner == "module" else ""
         first = f">>> {rules.FILE_SET_UP}" if needs_file else f">>>{call}"
         start = f"{self._open_docstring()}\n\n{textwrap.indent(first, self._indent + '    ')}"
         request = self._continued("draft", "" if plain else tier_rule, start)
@@ -111,7 +117,8 @@ class Prompts:
         request = self._continued(purpose, rule, self._shown, details)
         if self._is_line:
             begun = self.target.shown.rpartition("\n")[2].strip()
-            return replace(request, stop=("\n",) if begun else ("```",), max_tokens=LINE_TOKENS)
+            stop = ("\n",) if begun else ("```",)
+            return replace(request, stop=stop, max_tokens=LINE_TOKENS, mid_line=bool(begun))
         siblings = (f"\n{self._indent}def ", f"\n{self._indent}@") if self._indent else ()
         return replace(request, stop=AFTER_FUNCTION + siblings, max_tokens=BODY_TOKENS)
 
@@ -153,6 +160,7 @@ def _guide(guidance: str, rule: str) -> tuple[str, str]:
     every = [
         *(f"To {step}: {text}" for step, text in rules.STEPS.items()),
         *(f"Tier {tier}: {text}" for tier, text in rules.TIERS.items()),
+        *(f"For a {need}: {text}" for need, text in rules.SET_UPS.items()),
         *(f"On {failure}: {text}" for failure, text in HINTS.items()),
     ]
     return "\n".join([rules.ROLE, *every]), rule

@@ -20,15 +20,18 @@ STEPS = {
     "smallest": "Change as little as possible.",
 }
 
+#: Each is sent only where it applies: a small model does whatever a rule mentions.
+SET_UPS = {"file": "Make files with tempfile.", "coroutine": "Call it with asyncio.run."}
+
 #: A small model's examples name files that do not exist, unless they begin by making one.
 FILE_SET_UP = """import pathlib, tempfile
 >>> path = str(pathlib.Path(tempfile.mkdtemp(), "example"))
->>> _ = pathlib.Path(path).write_text("""
+>>> _ = pathlib.Path(path).write_text"""
 
 TIERS = {
     1: "Use exact outputs: a usual case, an edge case and each documented exception.",
     2: "The output varies: check its type, length, range or an invariant, never its exact value.",
-    3: "Do the set-up inside the doctest. Use tempfile for files and asyncio.run for coroutines.",
+    3: "Do the set-up inside the doctest.",
     4: "Touch no database, network or real file: show only bad arguments and their exceptions.",
     5: "Nothing can run here: write no examples.",
 }

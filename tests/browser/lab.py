@@ -157,8 +157,15 @@ class Notebook:
         wait_for(lambda: self.page.evaluate(f"() => Promise.race([{done}, {late}])"))
 
     def command(self, command, **arguments):
+        """Run a command to its end. Just after a restart, a request has been seen to sit
+        unanswered, so a kernel that is slow to reply is sent another message."""
         self.page.evaluate(
-            "async ([id, args]) => { await window.jupyterapp.commands.execute(id, args); }",
+            f"""async ([id, args]) => {{
+                const nudge = () => {PANEL}?.sessionContext?.session?.kernel?.requestKernelInfo();
+                const timer = setInterval(nudge, 3000);
+                await window.jupyterapp.commands.execute(id, args);
+                clearInterval(timer);
+            }}""",
             [command, arguments],
         )
 

@@ -144,6 +144,13 @@ def test_annotations_give_inputs_where_the_model_drafts_none(run):
     assert passes_doctest(result)
 
 
+def test_an_import_of_a_name_that_does_not_exist_loses(run):
+    result = run(
+        "from collections import Ordered", ["Counter", "Counter", "Counter", "Dict", "Set"]
+    )
+    assert (result.status, result.completion) == ("UNVERIFIED", "Dict")
+
+
 def test_a_statement_is_chosen_by_running_it_but_stays_unverified(run):
     codes = ["max_value()", "count(1)", "index(5)", "count(1)"]
     result = run("xs = [1, 1, 2]\nones = xs.", codes)

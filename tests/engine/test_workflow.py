@@ -96,7 +96,7 @@ def test_a_model_that_continues_is_handed_the_start_of_its_answer(run, monkeypat
     monkeypatch.setattr(ScriptedModel, "continues", True)
     prompt = 'def count_lines(path):\n    """Count the lines in a text file."""\n'
     rest = {
-        "draft": "'a\\\\nb')\n    >>> count_lines(path)\n    2\n    ",
+        "draft": "('a\\\\nb')\n    >>> count_lines(path)\n    2\n    ",
         "code": "\n    return len(open(path).readlines())",
     }
     result = run(prompt, lambda request: request.prefill + rest[request.purpose])

@@ -35,6 +35,10 @@ def test_a_real_model_from_an_empty_cache(monkeypatch):
     assert any(event.text.startswith("Converting") for event in events)
     assert model.name == MODEL
 
+    half_a_word = {"prefill": "```python\nfrom collections import Ordered", "stop": ("\n",)}
+    line = ask(model, user="Import a dict that keeps its order.", mid_line=True, **half_a_word)
+    assert line.texts[0].startswith("```python\nfrom collections import OrderedDict")
+
     [server] = model_servers()
     loaded = server.memory_info().rss
 

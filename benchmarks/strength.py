@@ -1,6 +1,6 @@
 """Time ``%doctests --strength`` in a real kernel, for docs/doctests.md.
 
-python -m tests.judge.timing
+python -m benchmarks.strength
 """
 
 import tempfile
