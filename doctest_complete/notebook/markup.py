@@ -145,7 +145,7 @@ def code(source: str) -> str:
 
 def diff(unified: str) -> str:
     """A unified diff of Python, without its file and hunk headers."""
-    lines = []
+    lines: list[str] = []
     for line in re.sub(r"\A--- .*\n\+\+\+ .*\n", "", unified).splitlines():
         if line.startswith("@@"):
             lines += ["⋮"] if lines else []
@@ -167,6 +167,6 @@ def _highlight(source: str) -> str:
     """
     parts = []
     for _, token, text in PythonLexer().get_tokens_unprocessed(source):
-        name = next((name for kind, name in _TOKEN_CLASSES if token in kind), None)
+        name = next((name for kind, name in _TOKEN_CLASSES if kind in token.split()), None)
         parts.append(f'<span class="dc-{name}">{escape(text)}</span>' if name else escape(text))
     return "".join(parts)
