@@ -18,6 +18,8 @@ from doctest_complete.notebook.live import LiveView
 from doctest_complete.notebook.verdict import verdict_html
 from doctest_complete.result import Result
 
+_layout: Any = None
+
 
 class Output:
     """One display, which starts as progress and ends as a verdict with no widget in it."""
@@ -34,7 +36,7 @@ class Output:
             return
         from ipywidgets import HTML
 
-        widget = HTML()
+        widget = HTML(layout=_lasting_layout())
         try:
             view = LiveView(lambda html: setattr(widget, "value", html))
             # The text is for a front end that turns out to have no widgets.
@@ -44,8 +46,8 @@ class Output:
             self._display({"text/plain": ""})
             raise
         finally:
-            for part in (widget.layout, widget.style, widget):
-                part.close()
+            widget.style.close()
+            widget.close()
 
     def show(self, result: Result, delivery: Delivery) -> dict[str, str]:
         """Show the verdict in place of whatever was there, and return its MIME bundle."""
@@ -66,3 +68,17 @@ class Output:
     def _display(self, bundle: dict[str, Any]) -> None:
         display(bundle, raw=True, display_id=self.token, update=self._displayed)
         self._displayed = True
+
+
+def _lasting_layout() -> Any:
+    """The layout of every view, which is never closed.
+
+    When its last widget closes, JupyterLab ends the kernel thread that takes widgets' messages.
+    A widget that opens in that moment, as the question's does, would never be heard.
+    """
+    global _layout
+    if _layout is None or _layout.comm is None:
+        from ipywidgets import Layout
+
+        _layout = Layout()
+    return _layout
