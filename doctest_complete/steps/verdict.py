@@ -27,9 +27,8 @@ def trust(result: Result, alike: int, sampled: int, obstacle: str) -> str:
         return f"Read it before you use it. {obstacle}".strip()
     if result.status == "PARTIAL":
         return _distrust(result)
-    own = _count(len(_checks(result, "user")), "example")
     if result.evidence == "user":
-        return f"Passes your {own}. Other inputs are untested."
+        return f"Passes {_yours(result)}. Other inputs are untested."
     if result.evidence == "agreed":
         return (
             f"Likely right: {alike} of {sampled} separately written candidates behave alike. "
@@ -91,12 +90,17 @@ def _distrust(result: Result) -> str:
         return f"{stopped}There is no code that could be accepted."
     own = [check for check in _checks(result, "user") if check.passed is False]
     if own:
-        total = _count(len(_checks(result, "user")), "example")
-        return f"{stopped}Do not rely on it: it fails {len(own)} of your {total}."
+        some = f"{len(own)} of " if len(own) < len(_checks(result, "user")) else ""
+        return f"{stopped}Do not rely on it: it fails {some}{_yours(result)}."
     if failing := sum(check.passed is False for check in result.examples):
         drafts = _count(failing, "example")
         return f"{stopped}Unsettled: it fails {drafts} that the model drafted. Either may be wrong."
     return f"{stopped}Do not rely on it: it has not passed a trial."
+
+
+def _yours(result: Result) -> str:
+    number = len(_checks(result, "user"))
+    return "your example" if number == 1 else f"your {number} examples"
 
 
 def _checks(result: Result, origin: str) -> list[Check]:
