@@ -91,8 +91,7 @@ class Completion:
         elif not tier.sure and not gate.question:
             opinion = read_tier(self._asker.ask(self._prompts.tier())[0])
             # Only static evidence may decide that nothing is to be run.
-            if opinion not in (None, 5, tier.number):
-                assert opinion
+            if opinion and opinion not in (5, tier.number):
                 tier = Tier(opinion, "the prompt leaves doubt, and the model judged so", False)
         self._set_tier(tier)
         return "" if job.settings.hint or job.settings.repair else gate.question

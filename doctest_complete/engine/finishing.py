@@ -11,6 +11,7 @@ from doctest_complete.engine.trials import Run
 from doctest_complete.result import Attempt, Check, Evidence, Question, Result, Status
 from doctest_complete.steps import verdict
 from doctest_complete.steps.delivery import Skipped, deliver
+from doctest_complete.steps.diagnosis import diagnose
 from doctest_complete.steps.placement import completion_for
 from doctest_complete.steps.scope import unbound_names
 
@@ -76,7 +77,7 @@ def _evidence(base: Result, pool: Pool, best: Candidate, run: Run) -> Evidence:
         return "weak"
     if run.proven_by("user"):
         return "user"
-    return "agreed" if pool.agreed(best) else "weak"
+    return "agreed" if pool.agreed(best) and not best.run.crashes else "weak"
 
 
 def _with_stop_reason(result: Result) -> Result:
@@ -135,6 +136,8 @@ def _warnings(job: Job, best: Candidate, run: Run) -> list[str]:
     warnings = [*best.run.warnings, *run.warnings]
     warnings += [f"`{c.source}`: {c.note}" for c in run.checks if c.origin == "user" and c.note]
     warnings += [f"Dropped the draft `{source}`: {why}." for source, why in run.contract.dropped]
+    delivered = {check.source for check in run.checks}
+    warnings += [diagnose(c) for c in best.run.crashes if c.source not in delivered]
     faults = [outcome.fault for outcome in best.run.probes.values() if outcome.fault]
     if faults and not best.run.answers:
         fault = faults[0]

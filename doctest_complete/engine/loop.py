@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,11 +10,11 @@ from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING, Asker
 from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.pool import Candidate, Made, Pool
-from doctest_complete.engine.trials import Run, Trials
+from doctest_complete.engine.revising import Revisions
+from doctest_complete.engine.trials import Trials
 from doctest_complete.events import Contracted, Emit, Step, Tried
 from doctest_complete.protocols import Request
 from doctest_complete.result import StopReason
-from doctest_complete.steps.drafts import read_drafts
 from doctest_complete.steps.fixes import fixes
 from doctest_complete.steps.prompts import Prompts
 from doctest_complete.steps.reply import read_code
@@ -43,10 +42,8 @@ class Loop:
         self._asker = asker
         self._prompts = prompts
         self._emit = emit
-        #: For each failing example, the rounds of fixing that it has survived.
-        self._survived: Counter[str] = Counter()
+        self._revisions = Revisions(job)
         self._repaired: set[str] = set()
-        self._reviewed: set[str] = set()
         self._futile_repairs = 0
         self._repeated = False
         self._cycling = False
@@ -85,6 +82,8 @@ class Loop:
                 self._sample(BATCH, SAMPLING)
         elif not self.job.strategy.compares:
             self._fix_one()
+        elif self._comparing and self._compared_enough(self.pool.best()):
+            self._repair(self.pool.best())
         elif self._comparing and self.pool.best().run.answers:
             self._cycling = not self._sample(BATCH, SAMPLING)
         else:
@@ -97,7 +96,7 @@ class Loop:
         testable = self.contract.examples or self.contract.probes
         if not self.job.strategy.runs or best.run.obstacle or (best.run.sound and not testable):
             return "untestable"
-        if self._compared_enough(best) if self._comparing else best.run.sound:
+        if self._is_settled(best):
             return "passed"
         if self._cycling:
             return "cycle"
@@ -110,6 +109,13 @@ class Loop:
         repairing = self.job.target.body is not None
         return self.job.strategy.compares and testable and not (self.contract.own or repairing)
 
+    def _is_settled(self, best: Candidate) -> bool:
+        if not self._comparing:
+            return best.run.sound
+        # A drafted output may well be wrong, but a crash on a drafted input is worth one repair.
+        to_repair = best.run.crashes and not self._repaired
+        return self._compared_enough(best) and not to_repair
+
     def _compared_enough(self, best: Candidate) -> bool:
         sampled = len(self.pool.voters)
         return 2 * self.pool.alike(best) > sampled or sampled >= ENOUGH_TO_COMPARE
@@ -117,13 +123,13 @@ class Loop:
     def _fix_one(self) -> None:
         """Repair the best candidate, or sample afresh where repairs have got nowhere."""
         best = self.pool.best()
-        stuck = self._repeated or self._survived[_failure_key(best.run)] >= FIXES
-        if stuck and self._review(best):
+        stuck = self._repeated or self._revisions.survived(best.run) >= FIXES
+        if stuck and self._review():
             return
         new = self._sample(1, SAMPLING) if stuck else self._repair(best)
-        self._survived.update(_failure_key(run) for run in [self.pool.best().run] if not run.sound)
+        self._revisions.count_fix(self.pool.best().run)
         self._repeated = not new
-        self._cycling = stuck and not new and not self._review(self.pool.best())
+        self._cycling = stuck and not new and not self._review()
 
     def _fix_many(self) -> None:
         """Sample afresh and repair, the better bet first.
@@ -234,41 +240,20 @@ class Loop:
     def _drafts(self) -> tuple[Example, ...]:
         return self.contract.examples[len(self.job.target.examples) :]
 
-    def _revisable(self, example: Example) -> bool:
-        waited = self._survived[example.source] >= self.job.strategy.fixes_before_revision
-        return example.origin != "user" and waited and not self.job.strategy.compares
-
-    def _review(self, best: Candidate) -> bool:
-        """Question, once, the draft that the best candidate fails; tell whether it changed."""
-        key = _failure_key(best.run)
-        doubted = [e for e in self.contract.examples if e.source == key and self._revisable(e)]
-        if not doubted or key in self._reviewed:
+    def _review(self) -> bool:
+        """Question the draft that the best candidate fails, and tell whether it changed."""
+        best = self.pool.best()
+        doubted = self._revisions.next_to_question(best.run)
+        if doubted is None:
             return False
-        self._reviewed.add(key)
-        self._emit(Step("contract", f"Questioning the draft {key}", self.round))
+        self._emit(Step("contract", f"Questioning the draft {doubted.source}", self.round))
         got = best.run.failing[0].got if self._may_show(best) else ""
-        return self._revise(self._asker.ask(self._prompts.review(doubted[0], got))[0])
+        return self._revise(self._asker.ask(self._prompts.review(doubted, got))[0])
 
     def _revise(self, reply: str) -> bool:
-        """Take over the model's corrections of its own failing drafts, where it may make them."""
-        failing = {check.source for check in self.pool.best().run.failing}
-        doubted = [e for e in self.contract.examples if e.source in failing and self._revisable(e)]
-        if not doubted:
-            return False
-        bare = replace(self.job.target, examples=())
-        written = read_drafts(self._prompts.without_preamble(reply), bare, self.job.context.names)
-        wants = {example.source: example.want for example in written.examples if example.want}
-        contract = self.contract
-        for old in doubted:
-            if wants.get(old.source, old.want) != old.want:
-                new = replace(old, want=wants[old.source], origin="drafted")
-                contract = contract.changing(old, new, f"The model first drafted {old.want}.")
-        changed = contract is not self.contract
+        reply = self._prompts.without_preamble(reply)
+        contract = self._revisions.corrected(self.pool.best().run, reply)
+        changed = contract != self.contract
         if changed:
             self.adopt(contract)
         return changed
-
-
-def _failure_key(run: Run) -> str:
-    """What makes two failures the same one: the example, or else the diagnosis."""
-    return run.failing[0].source if run.failing else run.diagnosis

@@ -42,9 +42,16 @@ class Run:
 
     @property
     def failing(self) -> list[Check]:
-        """The failed examples that count."""
+        """The failed examples that count. A crash says the most, so those come first."""
         pairs = zip(self.contract.examples, self.checks, strict=True)
-        return [c for example, c in pairs if c.passed is False and self.contract.counts(example)]
+        failed = [c for example, c in pairs if c.passed is False and self.contract.counts(example)]
+        answers = self.answers if failed else {}
+        return sorted(failed, key=lambda check: check.source in answers or not check.fault)
+
+    @property
+    def crashes(self) -> list[Check]:
+        """The failed examples on which the code gave no answer at all."""
+        return [c for c in self.failing if c.fault and c.source not in self.answers]
 
     @property
     def sound(self) -> bool:

@@ -50,12 +50,13 @@ def scores(entries: Sequence[Entry]) -> list[float]:
 
 
 def alike(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> int:
-    """How many give the chosen candidate's answer on every input that it answers.
+    """How many give the chosen candidate's answer on every input that it and any of them answer.
 
     >>> alike({"f(1)": "1"}, [{"f(1)": "1"}, {"f(1)": "1", "f(0)": "0"}, {"f(1)": "2"}])
     2
     """
-    return sum(chosen.items() <= other.items() for other in all_of_them) if chosen else 0
+    shared = {pair for pair in chosen.items() if any(pair[0] in other for other in all_of_them)}
+    return sum(shared <= other.items() for other in all_of_them) if shared else 0
 
 
 def agreed(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> bool:

@@ -69,6 +69,15 @@ def test_a_candidate_that_crashes_loses_however_many_there_are(run):
     assert (result.completion.strip(), result.evidence) == (RIGHT, "weak")
 
 
+@pytest.mark.parametrize("repair", ["return 3 * n", "return 3 * n * n // n"])
+def test_a_crash_on_a_drafted_input_gets_one_repair_and_is_never_hidden(run, repair):
+    drafts = f"{DRAFTS}\n>>> triple(0)\n0"
+    result = run(BARE, {"draft": drafts, "code": "return 3 * n * n // n", "repair": repair})
+    assert (result.completion.strip(), run.purposes.count("repair")) == (repair, 1)
+    warned = any(text.startswith("triple(0) raised") for text in result.warnings)
+    assert (warned, result.evidence) == ((False, "agreed") if repair == RIGHT else (True, "weak"))
+
+
 def test_agreement_on_a_constant_is_weak(run):
     result = run(BARE, {"draft": ">>> triple(3)\n9", "code": "return n - n"})
     assert result.evidence != "agreed"
