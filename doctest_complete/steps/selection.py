@@ -10,7 +10,7 @@ from dataclasses import dataclass
 Behaviour = Mapping[str, str]
 
 #: Candidates count as agreed when this many of them, and this share of all, behave alike.
-#: docs/benchmarks.md shows how often that is right.
+#: `bench` reports how often that is right.
 AGREED_VOTES = 4
 AGREED_SHARE = 0.6
 #: Agreement on fewer inputs, or on one output for them all, comes too easily to count.
