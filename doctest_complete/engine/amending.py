@@ -45,7 +45,7 @@ def settled(pool: Pool, best: Candidate, tier: int | None) -> Contract:
     for example, check, outcome in zip(contract.examples, run.checks, run.outcomes, strict=False):
         if example.origin == "user" or check.passed:
             continue
-        reason = _outvoted(pool, best, check, outcome)
+        reason = _outvoted(pool, best, check)
         if reason and tier != 4 and example.source in run.answers and shows_a_value(example):
             observed = _observed(pool, example.source, outcome)
             if observed and (observed.source == example.source or example.line is None):
@@ -59,7 +59,7 @@ def settled(pool: Pool, best: Candidate, tier: int | None) -> Contract:
     return _filled_up(pool, run, contract)
 
 
-def _outvoted(pool: Pool, best: Candidate, check: Check, outcome: Outcome) -> str:
+def _outvoted(pool: Pool, best: Candidate, check: Check) -> str:
     """Why a draft that the best candidate fails does not count against it; empty if it does."""
     if check.passed is None or not check.want:
         return ""
@@ -86,8 +86,8 @@ def _filled_up(pool: Pool, run: Run, contract: Contract) -> Contract:
     if run.proven_by("user") or (run.contract.own and run.failing):
         return contract
     shown = sum(bool(example.want) for example in contract.examples)
-    room = max(ENOUGH_EXAMPLES - shown, not run.proven_by("drafted", "observed") and not shown)
-    room = max(room, not any(outcome.reached for outcome in run.outcomes))
+    reached = any(outcome.reached for outcome in run.outcomes)
+    room = max(ENOUGH_EXAMPLES - shown, 0 if reached else 1)
     answered = [(call, o) for call, o in run.probes.items() if o.reached and call in run.answers]
     answered.sort(key=lambda pair: (is_edge(pair[0]), pair[1].fault is not None))
     observed = [_observed(pool, call, outcome) for call, outcome in answered]
@@ -99,14 +99,18 @@ def _observed(pool: Pool, call: str, outcome: Outcome) -> Example | None:
     kind = outcome.value_type
     if kind in SETS and parse_expression(outcome.canonical):
         return Example(f"{call} == {outcome.canonical}", "True", "observed")
-    exact = pool.is_exact(outcome) and " at 0x" not in outcome.got
-    if outcome.fault or (exact and 0 < len(outcome.got) <= LONGEST_OUTPUT):
+    if outcome.fault or (outcome.got and pool.is_exact(outcome) and is_legible(outcome)):
         return Example(call, outcome.got, "observed")
     if not kind or kind == "NoneType":
         return None
     if isinstance(getattr(builtins, kind, None), type):
         return Example(f"isinstance({call}, {kind})", "True", "observed")
     return Example(f"type({call}).__name__", repr(kind), "observed")
+
+
+def is_legible(outcome: Outcome) -> bool:
+    """Whether its output is short enough to read, and holds no memory address."""
+    return len(outcome.got) <= LONGEST_OUTPUT and " at 0x" not in outcome.got
 
 
 def shows_a_value(example: Example) -> bool:

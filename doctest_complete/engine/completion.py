@@ -183,7 +183,6 @@ class Completion:
             if drafts
             else "No usable example could be drafted: write one in the docstring."
         )
-        dropped = (f"Dropped the draft `{source}`: {why}." for source, why in contract.dropped)
         return replace(
             self._result,
             status="NEEDS_INPUT",
@@ -193,7 +192,7 @@ class Completion:
             full_output=with_examples(target, drafts),
             examples=not_run(contract).checks,
             doctests_total=len(contract.examples),
-            warnings=(*self._result.warnings, *dropped),
+            warnings=(*self._result.warnings, *contract.warnings),
         )
 
     def _update(self, **known: Any) -> None:

@@ -39,6 +39,10 @@ class Contract:
         """Whether an example may depend on a line before it."""
         return not all(example.want for example in self.examples)
 
+    @property
+    def warnings(self) -> list[str]:
+        return [f"Dropped the draft `{source}`: {why}." for source, why in self.dropped]
+
     def changing(self, old: Example, new: Example, note: str) -> Contract:
         examples = tuple(new if example is old else example for example in self.examples)
         return replace(self, examples=examples, changes=(*self.changes, (new.source, note)))

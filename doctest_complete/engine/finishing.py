@@ -135,7 +135,7 @@ def _attempt(candidate: Candidate, best: Candidate, final: Run) -> Attempt:
 def _warnings(job: Job, best: Candidate, run: Run) -> list[str]:
     warnings = [*best.run.warnings, *run.warnings]
     warnings += [f"`{c.source}`: {c.note}" for c in run.checks if c.origin == "user" and c.note]
-    warnings += [f"Dropped the draft `{source}`: {why}." for source, why in run.contract.dropped]
+    warnings += run.contract.warnings
     delivered = {check.source for check in run.checks}
     warnings += [diagnose(c) for c in best.run.crashes if c.source not in delivered]
     faults = [outcome.fault for outcome in best.run.probes.values() if outcome.fault]

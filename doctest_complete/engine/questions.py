@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from doctest_complete.engine.amending import shows_a_value
+from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.pool import Candidate, Pool
 from doctest_complete.errors import InputError
 from doctest_complete.result import Option, Question
@@ -14,7 +14,6 @@ from doctest_complete.steps.selection import best_question
 from doctest_complete.values import TRACEBACK_HEADER, Example, Target
 
 MAX_OPTIONS = 5
-LONGEST_OUTPUT = 600
 EXCEPTION = re.compile(r"(?:raises? +)?([A-Z]\w*(?:Error|Exception)|StopIteration)(: .*)?")
 
 
@@ -86,7 +85,7 @@ def _askable(
 
     def judgeable(call: str) -> bool:
         outcomes = [c.run.answers[call] for c in rivals if call in c.run.answers]
-        legible = all(len(o.got) <= LONGEST_OUTPUT and " at 0x" not in o.got for o in outcomes[:1])
+        legible = all(map(is_legible, outcomes[:1]))
         return legible and any(map(pool.is_exact, outcomes)) and call.count("#") == 0
 
     answerable = best.run.answers or setups
