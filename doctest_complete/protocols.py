@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 from doctest_complete.values import Example, Fault
 
-Purpose = Literal["header", "tier", "draft", "inputs", "code", "repair"]
+Purpose = Literal["header", "tier", "draft", "code", "repair"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Request:
     seed: int | None = None
     #: The prefill stops where the user did, which may be inside what is one token to the model.
     mid_line: bool = False
+    #: Texts that the model must not write, where each is one token to it. Like the prefill,
+    #: they are only for a model that `continues`.
+    banned: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -181,7 +181,7 @@ class Loop:
             Step("generate", f"Repairing: {candidate.run.failure or 'rejected'}", self.round)
         )
         self._repaired.add(candidate.code)
-        replies = self._asker.ask(self._repair_request(candidate), 1, REPAIRING)
+        replies = self._asker.ask(self._bounded(self._repair_request(candidate)), 1, REPAIRING)
         self._revise(replies[0])
         new = self._take(replies, "repaired", independent=False)
         self._futile_repairs += self.pool.candidates[-1].run.diagnosis == candidate.run.diagnosis

@@ -6,7 +6,7 @@ import http.client
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,7 +23,9 @@ SILENCE_SECONDS = 900.0
 SHORTEST_REPLY = 32
 #: A word or a run of punctuation: no token reaches back past the start of one.
 LAST_WORD = re.compile(r" ?(?:[A-Za-z]+|[!-/:-@\[-`{-~]+)$")
-#: These cut off the unlikely tokens, which from a small model are mostly junk.
+#: These cut off the unlikely tokens, which from a small model are mostly junk. Without the
+#: first, the server sorts the whole vocabulary for each token that it writes.
+TOP_K = 40
 TOP_P = 0.95
 MIN_P = 0.05
 
@@ -77,8 +79,9 @@ class LlamaClient:
             "stop": request.stop,
             "temperature": request.temperature,
             "top_p": TOP_P,
-            "top_k": 0,
+            "top_k": TOP_K,
             "min_p": MIN_P,
+            "logit_bias": [[token, False] for token in self._single_tokens(request.banned)],
             "id_slot": slot,
             "cache_prompt": True,
             "stream": True,
@@ -110,6 +113,11 @@ class LlamaClient:
         chat = {"messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
         text = self._ask("/apply-template", chat)["prompt"] + request.prefill
         return list(self._ask("/tokenize", {"content": text, "add_special": True})["tokens"])
+
+    def _single_tokens(self, texts: Sequence[str]) -> list[int]:
+        """A text of several tokens is left out, since each of them has other uses."""
+        spelt = [self._ask("/tokenize", {"content": text})["tokens"] for text in texts]
+        return [tokens[0] for tokens in spelt if len(tokens) == 1]
 
     def _ask(self, path: str, body: dict[str, Any]) -> Any:
         with self._open(path, body, SILENCE_SECONDS) as response:

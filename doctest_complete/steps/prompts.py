@@ -21,6 +21,8 @@ FENCE = "```python\n"
 #: A function ends at the first line with no indent. What a model writes after it, such as
 #: a demonstration or a second version, often takes longer than the function did.
 AFTER_FUNCTION = tuple(f"\n{first}" for first in string.ascii_letters + "_#`@>")
+#: A small model's comments repeat its code, and take as long to write.
+COMMENT = " #"
 BODY_TOKENS = 400
 LINE_TOKENS = 80
 
@@ -120,7 +122,10 @@ class Prompts:
             stop = ("\n",) if begun else ("```",)
             return replace(request, stop=stop, max_tokens=LINE_TOKENS, mid_line=bool(begun))
         siblings = (f"\n{self._indent}def ", f"\n{self._indent}@") if self._indent else ()
-        return replace(request, stop=AFTER_FUNCTION + siblings, max_tokens=BODY_TOKENS)
+        # A prompt with a "#" of its own may need one in a string, or have comments to keep.
+        banned = () if "#" in self.target.shown + self.hint else (COMMENT,)
+        stop = AFTER_FUNCTION + siblings
+        return replace(request, stop=stop, max_tokens=BODY_TOKENS, banned=banned)
 
     def _open_docstring(self) -> str:
         """The function up to the end of its docstring's text."""

@@ -38,7 +38,7 @@ def mostly_wrong():
     samples = iter([WRONG, WRONG, RIGHT] * 100)
 
     def reply(request):
-        if request.purpose in ("draft", "inputs"):
+        if request.purpose == "draft":
             return ">>> twice(3)\n9\n>>> twice(5)\n25"
         return next(samples) if request.temperature > 0.2 else WRONG
 

@@ -110,7 +110,7 @@ def test_samples_differ_and_a_seed_repeats_them(model):
 
 def test_a_prompt_is_read_once_though_others_come_between(model):
     assert ask(model, user="A new prompt. " * 9, max_tokens=3).prompt_tokens > 100
-    ask(model, purpose="inputs", user="Something else.", max_tokens=3, samples=8, temperature=1)
+    ask(model, purpose="tier", user="Something else.", max_tokens=3, samples=8, temperature=1)
     ask(model, purpose="repair", user="A third thing.", max_tokens=3)
     again = ask(model, user="A new prompt. " * 9, max_tokens=3, samples=8, temperature=1)
     assert again.prompt_tokens == 1
