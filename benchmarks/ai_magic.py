@@ -26,7 +26,7 @@ from doctest_complete.bench.rows import Graded, Row, Run
 from doctest_complete.commands.bench import add_task_arguments, chosen_tasks
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
-from doctest_complete.steps import placement
+from doctest_complete.steps.delivery import placement
 from doctest_complete.steps.reply import read_code
 from doctest_complete.steps.target import find_target
 

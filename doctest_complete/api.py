@@ -9,7 +9,6 @@ from typing import Any
 
 from doctest_complete import cache, engine
 from doctest_complete.engine.job import Job, locate, prepare
-from doctest_complete.engine.questions import examples_from
 from doctest_complete.errors import InputError
 from doctest_complete.events import Emit, Event, Notice, ignore
 from doctest_complete.models import open_model
@@ -18,8 +17,9 @@ from doctest_complete.records import read_record
 from doctest_complete.result import Result
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
+from doctest_complete.steps.answers import examples_from
 from doctest_complete.steps.delivery import with_examples
-from doctest_complete.steps.placement import program
+from doctest_complete.steps.delivery.placement import program
 from doctest_complete.values import Example, Task
 
 Namespace = Mapping[str, Any] | None

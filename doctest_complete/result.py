@@ -17,6 +17,9 @@ from doctest_complete.values import Assumption, Failure, Fault, Origin, TaskType
 #: A new field with a default needs no new version.
 FORMAT_VERSION = 1
 
+#: How the warning about a draft that was left out begins.
+DROPPED_DRAFT = "Dropped the draft"
+
 Status = Literal["SUCCESS", "PARTIAL", "UNVERIFIED", "NEEDS_INPUT", "ERROR"]
 Evidence = Literal["user", "agreed", "weak", "none"]
 StopReason = Literal["passed", "budget", "cycle", "interrupted", "untestable", "question"]

@@ -7,6 +7,7 @@ from typing import TextIO
 
 from doctest_complete import events
 from doctest_complete.result import Attempt, Question, Result
+from doctest_complete.words import transcript
 
 
 class Progress:
@@ -64,16 +65,20 @@ def verdict_text(result: Result) -> str:
 def _question_lines(question: Question) -> list[str]:
     if not question.call:
         return [question.text, "Answer in the docstring, and run the prompt again."]
-    statements = "\n".join(
-        ">>> " + source.replace("\n", "\n... ") for source in (*question.setup, question.call)
-    )
     lines = [
         question.text,
         "Paste the right answer into the docstring, or write your own, and run the prompt again:",
     ]
-    for output in [option.output for option in question.options] or [""]:
-        lines += ["", textwrap.indent(f"{statements}\n{output}".rstrip("\n"), "    ")]
+    for example in answers_to_paste(question):
+        lines += ["", textwrap.indent(example, "    ")]
     return lines
+
+
+def answers_to_paste(question: Question) -> list[str]:
+    """Each option as a doctest, after the set-up that it needs."""
+    setup = [transcript(source) for source in question.setup]
+    outputs = [option.output for option in question.options] or [""]
+    return ["\n".join([*setup, transcript(question.call, output)]) for output in outputs]
 
 
 def _describe(event: events.Event) -> str:

@@ -16,7 +16,8 @@ from doctest_complete.errors import InputError
 from doctest_complete.protocols import Model, Runner
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
-from doctest_complete.steps import delivery, placement
+from doctest_complete.steps import delivery
+from doctest_complete.steps.delivery import placement
 from doctest_complete.steps.target import find_target
 from doctest_complete.values import Target, Task
 

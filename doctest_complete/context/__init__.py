@@ -17,13 +17,13 @@ from doctest_complete.context.disk import disk_notes, has_package
 from doctest_complete.context.kernel import Kernel
 from doctest_complete.context.references import References
 from doctest_complete.context.start import fitted, parts_of
-from doctest_complete.steps.bindings import bound_names, own_nodes, skeleton_tree
-from doctest_complete.steps.imports import is_installed
+from doctest_complete.steps.signature import signature_of
+from doctest_complete.steps.source.bindings import bound_names, own_nodes
+from doctest_complete.steps.source.imports import is_installed
+from doctest_complete.steps.source.syntax import Import
 from doctest_complete.values import Context, Target
 
 __all__ = ["gather", "redact"]
-
-_Import = ast.Import | ast.ImportFrom
 
 
 def gather(
@@ -39,11 +39,11 @@ def gather(
 
     Modules are read only under `root`. `path` is a record's own file, relative to that.
     """
-    tree = skeleton_tree(target.skeleton)
+    tree = signature_of(target).module
     references = References.of(target)
     kernel = Kernel(namespace or {})
     defined = bound_names(tree)
-    imports = [node for node in own_nodes(tree) if isinstance(node, _Import)]
+    imports = [node for node in own_nodes(tree) if isinstance(node, Import)]
 
     notes: Iterable[str] = kernel.notes(references, defined, send_values)
     if root is not None:
@@ -76,7 +76,7 @@ def _within(notes: Iterable[str], room: int) -> list[str]:
     return sorted(kept, key=lambda note: not note.startswith(("import ", "from ")))
 
 
-def _packages(imports: Iterable[_Import]) -> Iterator[str]:
+def _packages(imports: Iterable[Import]) -> Iterator[str]:
     for node in imports:
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)

@@ -7,8 +7,8 @@ import keyword
 import re
 from dataclasses import dataclass
 
-from doctest_complete.steps.bindings import header_node
-from doctest_complete.steps.lines import LITERAL
+from doctest_complete.steps.source.bindings import header_node
+from doctest_complete.steps.source.lines import LITERAL
 from doctest_complete.values import Target
 
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")

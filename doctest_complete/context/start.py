@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from doctest_complete.context.references import References
-from doctest_complete.steps.bindings import bound_names
-from doctest_complete.steps.lines import indent_of
-from doctest_complete.steps.syntax import Definition, first_line, path_to
+from doctest_complete.steps.source.bindings import bound_names
+from doctest_complete.steps.source.lines import indent_of
+from doctest_complete.steps.source.syntax import Definition, first_line, path_to
 from doctest_complete.values import Target
 
 

@@ -13,7 +13,7 @@ from doctest_complete.protocols import Program, Runner
 from doctest_complete.result import Check
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
-from doctest_complete.steps.judge import judge_strictly
+from doctest_complete.steps.judging.judge import judge_strictly
 
 _LIVE = "Set `%config CompleteMagics.isolation = 'kernel'` to run on the live objects, unguarded."
 

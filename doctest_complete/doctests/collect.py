@@ -17,7 +17,8 @@ from types import FunctionType
 from typing import Any
 
 from doctest_complete.errors import InputError
-from doctest_complete.values import Example, Origin
+from doctest_complete.steps.source.examples import without_origin
+from doctest_complete.values import Example
 
 #: The attribute through which each of these holds its function.
 _HOLDERS = {
@@ -134,9 +135,5 @@ def _closed_over(wrapper: Any, name: str) -> tuple[FunctionType, int] | None:
 
 
 def _example(parsed: doctest.Example) -> Example:
-    source = parsed.source.removesuffix("\n")
-    origin: Origin = "user"
-    if comment := re.search(r"\s+# (drafted|observed)\b *(?=#|$)", source, re.MULTILINE):
-        origin = "drafted" if comment[1] == "drafted" else "observed"
-        source = f"{source[: comment.start()]}  {source[comment.end() :]}".rstrip()
+    source, origin = without_origin(parsed.source)
     return Example(source, parsed.want.removesuffix("\n"), origin)

@@ -16,7 +16,7 @@ from types import CodeType
 
 from doctest_complete.doctests.collect import Part
 from doctest_complete.protocols import Program
-from doctest_complete.steps.syntax import Function, definitions, first_line, parse
+from doctest_complete.steps.source.syntax import Function, definitions, first_line, parse
 
 #: The loop turns and calls since it was last set to 0. Counting them stops an endless loop
 #: within milliseconds, and at the same point however busy the machine is.

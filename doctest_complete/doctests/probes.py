@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from doctest_complete.doctests.grafts import Site
-from doctest_complete.steps.call_patterns import Pattern
 from doctest_complete.steps.inputs import is_edge, literal_call, vary
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.inputs.patterns import Pattern
+from doctest_complete.steps.source.syntax import parse
 from doctest_complete.values import Example, Target
 
 #: Examples that run in order and share their names, as those of one docstring do.

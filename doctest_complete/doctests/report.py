@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from doctest_complete.doctests.mutants import Mutant
 from doctest_complete.result import Check
-from doctest_complete.steps.diagnosis import diagnose
-from doctest_complete.steps.mutants import Mutant
+from doctest_complete.steps.judging.diagnosis import diagnose
+from doctest_complete.steps.source.examples import spelt
 from doctest_complete.values import Example
+from doctest_complete.words import counted
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,7 @@ class Gap:
     @property
     def doctest(self) -> str:
         """The proposal, ready to paste."""
-        lines = []
-        for example in self.proposal:
-            first, *rest = example.source.split("\n")
-            comment = "  # observed" if example.origin == "observed" else ""
-            lines += [f">>> {first}{comment}", *(f"... {line}" for line in rest)]
-            lines += example.want.splitlines()
-        return "\n".join(lines)
+        return "\n".join(line for example in self.proposal for line in spelt(example))
 
 
 @dataclass(frozen=True)
@@ -59,9 +55,8 @@ class Strength:
         >>> Strength(9, ()).sentence
         'Your examples catch 9 of 9 bugs.'
         """
-        bugs = "bug" if self.planted == 1 else "bugs"
         caught = self.planted - sum(len(gap.survivors) for gap in self.gaps)
-        return f"Your examples catch {caught} of {self.planted} {bugs}."
+        return f"Your examples catch {caught} of {counted(self.planted, 'bug')}."
 
 
 @dataclass(frozen=True)

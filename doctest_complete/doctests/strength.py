@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 from doctest_complete.doctests.collect import Subject
 from doctest_complete.doctests.grafts import OUT_OF_STEPS, STEPS, Site
+from doctest_complete.doctests.mutants import Mutant, mutants
 from doctest_complete.doctests.probes import Script, probes
 from doctest_complete.doctests.report import Gap, Strength
 from doctest_complete.protocols import Outcome, Runner
-from doctest_complete.steps.mutants import Mutant, mutants
 from doctest_complete.values import Example, Origin
 
 #: For one function or class. Past this, an even sample is tried.

@@ -12,7 +12,7 @@ from doctest_complete.engine.trials import Run
 from doctest_complete.protocols import Outcome
 from doctest_complete.result import Check
 from doctest_complete.steps.inputs import is_edge
-from doctest_complete.steps.syntax import parse_expression
+from doctest_complete.steps.source.syntax import parse_expression
 from doctest_complete.values import Example, Target
 
 #: Observed examples make the contract up to this many, where it has fewer.

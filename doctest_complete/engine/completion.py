@@ -18,12 +18,12 @@ from doctest_complete.engine.trials import Run, Trials, not_run
 from doctest_complete.events import Classified, Contracted, Emit, Step
 from doctest_complete.protocols import Runner
 from doctest_complete.result import Result
+from doctest_complete.steps.classify.gate import examine
+from doctest_complete.steps.classify.tier import Tier, classify
 from doctest_complete.steps.delivery import with_examples
-from doctest_complete.steps.gate import examine
 from doctest_complete.steps.inputs import literal_call
 from doctest_complete.steps.prompts import Prompts
 from doctest_complete.steps.reply import read_tier
-from doctest_complete.steps.tier import Tier, classify
 
 
 class Completion:

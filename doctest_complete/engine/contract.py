@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 from doctest_complete.engine.asking import SAMPLING, Asker
 from doctest_complete.protocols import Request
+from doctest_complete.result import DROPPED_DRAFT
 from doctest_complete.steps import inputs
-from doctest_complete.steps.drafts import read_calls, read_drafts
+from doctest_complete.steps.drafts import MOST_CHECKS, read_calls, read_drafts
 from doctest_complete.steps.prompts import Prompts
 from doctest_complete.values import Context, Example, Target
 
-MAX_DRAFTS = 6
 VARIED_PROBES = 8
 SIGNATURE_PROBES = 2
 
@@ -41,7 +41,7 @@ class Contract:
 
     @property
     def warnings(self) -> list[str]:
-        return [f"Dropped the draft `{source}`: {why}." for source, why in self.dropped]
+        return [f"{DROPPED_DRAFT} `{source}`: {why}." for source, why in self.dropped]
 
     def changing(self, old: Example, new: Example, note: str) -> Contract:
         examples = tuple(new if example is old else example for example in self.examples)
@@ -113,7 +113,7 @@ def _read(
         new = tuple(example for example in drafts.examples if example.source not in known)
         checks = sum(bool(example.want) for example in new)
         # Two replies' set-up lines could bind the same name.
-        fits = not known or (checks == len(new) and len(known) + checks <= MAX_DRAFTS)
+        fits = not known or (checks == len(new) and len(known) + checks <= MOST_CHECKS)
         contract = replace(
             contract,
             examples=contract.examples + (new if fits or contract.own else ()),

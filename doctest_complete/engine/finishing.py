@@ -11,9 +11,9 @@ from doctest_complete.engine.trials import Run
 from doctest_complete.result import Attempt, Check, Evidence, Question, Result, Status
 from doctest_complete.steps import verdict
 from doctest_complete.steps.delivery import Skipped, deliver
-from doctest_complete.steps.diagnosis import diagnose
-from doctest_complete.steps.placement import completion_for
-from doctest_complete.steps.scope import unbound_names
+from doctest_complete.steps.delivery.placement import completion_for
+from doctest_complete.steps.delivery.scope import unbound_names
+from doctest_complete.steps.judging.diagnosis import diagnose
 
 INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from doctest_complete.engine.amending import without_broken_drafts
 from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING, Asker
 from doctest_complete.engine.contract import Contract
-from doctest_complete.engine.job import Job
+from doctest_complete.engine.job import CHARACTERS_PER_TOKEN, Job
 from doctest_complete.engine.pool import Candidate, Made, Pool
 from doctest_complete.engine.revising import Revisions
 from doctest_complete.engine.trials import Trials
@@ -22,12 +22,13 @@ from doctest_complete.values import Example
 
 #: `search` samples this many candidates at once. llama.cpp multiplies four rows at a time.
 BATCH = 4
+BATCHES_BEFORE_REPAIR = 2
 #: With no example of the user's to go by, more candidates than this seldom change the choice.
 ENOUGH_TO_COMPARE = 9
 #: A failure that survives this many fixes calls for another approach.
 FIXES = 2
-#: The room for a later candidate, beyond about one and a half times the first one's length.
-SPARE_TOKENS = 120
+#: The room for a later candidate, beyond about the first one's length.
+SPARE_TOKENS = 96
 
 
 class Loop:
@@ -44,6 +45,7 @@ class Loop:
         self._emit = emit
         self._revisions = Revisions(job)
         self._repaired: set[str] = set()
+        self._batches = 0
         self._futile_repairs = 0
         self._repeated = False
         self._cycling = False
@@ -86,6 +88,8 @@ class Loop:
             self._repair(self.pool.best())
         elif self._comparing and self.pool.best().run.answers:
             self._cycling = not self._sample(BATCH, SAMPLING)
+        elif self._prompts.continues and self.job.target.body is None:
+            self._fix_sparingly()
         else:
             self._fix_many()
 
@@ -132,14 +136,9 @@ class Loop:
         self._cycling = stuck and not new and not self._review()
 
     def _fix_many(self) -> None:
-        """Sample afresh and repair, the better bet first.
-
-        For a wrong value that is sampling. So it is for a crash where the model has the prompt
-        cached, and writes a whole batch in less time than it takes to read a diagnosis.
-        """
+        """Sample afresh and repair, the better bet first. For a wrong value that is sampling."""
         best = self.pool.best()
-        crashed = best.run.failure != "WRONG_VALUE" and not self._prompts.continues
-        repair_first = crashed or self.job.target.body is not None
+        repair_first = best.run.failure != "WRONG_VALUE" or self.job.target.body is not None
         new = repair_first and self._worth_repairing(best) and self._repair(best)
         if not self.pool.best().run.sound or self._comparing:
             new = self._sample(BATCH, SAMPLING) or new
@@ -147,6 +146,18 @@ class Loop:
         if not repair_first and self._worth_repairing(best):
             new = self._repair(best) or new
         self._cycling = not new
+
+    def _fix_sparingly(self) -> None:
+        """Sample afresh, and repair only once that has failed twice or brings nothing new.
+
+        A model that has the prompt cached writes a batch in the time that it reads a diagnosis.
+        """
+        due = self._batches >= BATCHES_BEFORE_REPAIR and self._worth_repairing(self.pool.best())
+        if due:
+            self._repair(self.pool.best())
+        elif not self._sample(BATCH, SAMPLING):
+            best = self.pool.best()
+            self._cycling = not (self._worth_repairing(best) and self._repair(best))
 
     def _worth_repairing(self, candidate: Candidate) -> bool:
         """A model that has shown it cannot use a diagnosis is not given another."""
@@ -162,6 +173,7 @@ class Loop:
             # Candidates that had seen the drafts would agree with them for no good reason.
             drafts = () if self.job.strategy.compares else self._drafts
             request, independent = self._prompts.code(drafts), True
+        self._batches += count > 1
         what = "Writing the code" if count == 1 else f"Writing {count} more candidates"
         self._emit(Step("generate", what, self.round))
         replies = self._asker.ask(self._bounded(request), count, temperature)
@@ -172,9 +184,8 @@ class Loop:
         first = self.pool.history[0] if self.pool.history else None
         if first is None or first.run.rejected or not request.prefill:
             return request
-        return replace(
-            request, max_tokens=min(request.max_tokens, SPARE_TOKENS + len(first.code) // 2)
-        )
+        room = SPARE_TOKENS + len(first.code) // CHARACTERS_PER_TOKEN
+        return replace(request, max_tokens=min(request.max_tokens, room))
 
     def _repair(self, candidate: Candidate) -> bool:
         self._emit(

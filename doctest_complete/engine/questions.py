@@ -1,20 +1,17 @@
-"""The one question for the user, and the reading of its answer."""
+"""The one question for the user."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.pool import Candidate, Pool
-from doctest_complete.errors import InputError
 from doctest_complete.result import Option, Question
 from doctest_complete.steps.inputs import is_edge, literal_call
 from doctest_complete.steps.selection import best_question
-from doctest_complete.values import TRACEBACK_HEADER, Example, Target
+from doctest_complete.values import Target
 
 MAX_OPTIONS = 5
-EXCEPTION = re.compile(r"(?:raises? +)?([A-Z]\w*(?:Error|Exception)|StopIteration)(: .*)?")
 
 
 def choose(pool: Pool, best: Candidate, target: Target) -> Question | None:
@@ -38,33 +35,6 @@ def choose(pool: Pool, best: Candidate, target: Target) -> Question | None:
     order = sorted(votes, key=lambda answer: (answer != outcomes[0].canonical, -votes[answer]))
     options = tuple(Option(spelling[answer] or "None", votes[answer]) for answer in order)
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
-
-
-def examples_from(question: Question | None, expected: str) -> tuple[Example, ...]:
-    """The user's answer as examples: the set-up, then the call.
-
-    >>> examples_from(Question("?", "f(0)"), "raises ValueError")[0].source
-    'f(0)  # doctest: +IGNORE_EXCEPTION_DETAIL'
-    """
-    if question is None or not question.call:
-        raise InputError(
-            "This result has no question about an example. Add to the docstring and run it again."
-        )
-    source, want = question.call, expected.strip("\r\n").rstrip()
-    if "\n" not in want:
-        want = want.strip()
-    if not want or re.search(r"(?m)^\s*>>>", want):
-        raise InputError(
-            f"Give only the output of `{source}`, as Python prints it: 3, 'text', None or "
-            "an exception's name."
-        )
-    if raised := EXCEPTION.fullmatch(want):
-        want = f"{TRACEBACK_HEADER}\n{raised[1]}{raised[2] or ''}"
-        source += "" if raised[2] else "  # doctest: +IGNORE_EXCEPTION_DETAIL"
-    elif want == "None":
-        want = ""
-    want = re.sub(r"(?m)^[ \t]*$(?=\n)", "<BLANKLINE>", want)
-    return (*map(Example, question.setup), Example(source, want))
 
 
 def _askable(

@@ -6,16 +6,17 @@ import re
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from doctest_complete.engine.contract import Contract
 from doctest_complete.protocols import Outcome, Program, Runner, Trial
 from doctest_complete.result import Check
-from doctest_complete.steps.diagnosis import diagnose
+from doctest_complete.steps.delivery.placement import problem, program
 from doctest_complete.steps.fixes import foreign_imports
-from doctest_complete.steps.gaming import gamed
-from doctest_complete.steps.imports import undefined_name
-from doctest_complete.steps.judge import judge
-from doctest_complete.steps.placement import problem, program
+from doctest_complete.steps.judging.diagnosis import diagnose
+from doctest_complete.steps.judging.gaming import gamed
+from doctest_complete.steps.judging.judge import judge
+from doctest_complete.steps.source.imports import undefined_name
 from doctest_complete.values import Example, Failure, Target
 
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
@@ -65,7 +66,7 @@ class Run:
     def passed(self, *origins: str) -> int:
         return sum(bool(check.passed) for check in self.checks if check.origin in origins)
 
-    @property
+    @cached_property
     def answers(self) -> dict[str, Outcome]:
         """What the code gave on each input where it neither crashed nor was stopped."""
         pairs = zip(self.contract.examples, self.outcomes, strict=False)

@@ -6,7 +6,7 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_magic, magics_class, no_var_expand
 from IPython.display import display
 
-from doctest_complete.errors import CompleteError
+from doctest_complete.notebook.errors import without_tracebacks
 from doctest_complete.notebook.flags import read_settings
 
 
@@ -38,12 +38,7 @@ class DoctestsMagics(Magics):
         assert self.shell is not None
         configured = self.shell.magics_manager.registry["CompleteMagics"]
         config = {name: getattr(configured, name) for name in ("timeout", "isolation")}
-        try:
+        with without_tracebacks():
             settings = read_settings("", config)
             reports = audit(self.shell.user_ns, names, settings, strength="--strength" in words)
-        except CompleteError as error:
-            raise UsageError(str(error)) from None
-        except KeyboardInterrupt as interrupt:
-            interrupt._render_traceback_ = lambda: ["Interrupted."]  # type: ignore[attr-defined]
-            raise
         display({"text/plain": as_text(reports), "text/html": doctests_html(reports)}, raw=True)

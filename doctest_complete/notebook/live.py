@@ -9,6 +9,7 @@ from collections.abc import Callable
 from doctest_complete import events
 from doctest_complete.notebook import markup, rounds
 from doctest_complete.result import Attempt
+from doctest_complete.words import counted
 
 #: Tokens and download chunks come far faster than anyone reads.
 REDRAW_SECONDS = 0.12
@@ -109,7 +110,7 @@ class LiveView:
         facts = [
             f"Tier {known.tier}: {known.reason.rstrip('.')}" if known and known.tier else "",
             f"{self._clock() - self._started:.0f} s",
-            markup.counted(self._tokens, "token") if self._tokens else "",
+            counted(self._tokens, "token") if self._tokens else "",
             "interrupt the kernel to stop",
         ]
         return " · ".join(filter(None, facts))

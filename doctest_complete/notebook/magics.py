@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import traitlets
-from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
 
-from doctest_complete.errors import CompleteError
 from doctest_complete.notebook.doctests_magic import DoctestsMagics
+from doctest_complete.notebook.errors import without_tracebacks
 from doctest_complete.notebook.flags import CONFIGURABLE, flag_help, read_settings
 from doctest_complete.notebook.stale import StaleCells
 from doctest_complete.notebook.transforms import protect_docstrings, split_cell
@@ -45,7 +44,7 @@ _ConfigurableMagics: Any = type(
 
 @magics_class
 class CompleteMagics(_ConfigurableMagics):
-    """Adapts `Completion` to IPython."""
+    """Adapts `PromptRun` to IPython."""
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
@@ -57,18 +56,12 @@ class CompleteMagics(_ConfigurableMagics):
     @no_var_expand
     @cell_magic
     def complete(self, line: str, cell: str) -> None:
-        try:
+        with without_tracebacks():
             settings = read_settings(line, {name: getattr(self, name) for name in CONFIGURABLE})
-            from doctest_complete.notebook.completion import Completion
+            from doctest_complete.notebook.prompt_run import PromptRun
 
             magic_line, prompt = self._as_typed(line, cell)
-            Completion(self.shell, settings, magic_line, prompt).run(self._stale)
-        except CompleteError as error:
-            raise UsageError(str(error)) from None
-        except KeyboardInterrupt as interrupt:
-            # Raising it stops the cells that wait. IPython shows this in place of a traceback.
-            interrupt._render_traceback_ = lambda: ["Interrupted."]  # type: ignore[attr-defined]
-            raise
+            PromptRun(self.shell, settings, magic_line, prompt).run(self._stale)
 
     complete.__doc__ = HELP
 

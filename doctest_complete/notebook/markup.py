@@ -16,6 +16,8 @@ from typing import Literal
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
+from doctest_complete.steps.judging.judge import without_frames
+
 Tone = Literal["good", "care", "bad", "info", "plain"]
 
 MAX_VALUE_LENGTH = 2000
@@ -50,14 +52,6 @@ def prose(text: str) -> str:
     'Is <code>a &lt; b</code> true?'
     """
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
-
-
-def counted(number: int, noun: str) -> str:
-    """
-    >>> counted(1, "round"), counted(1200, "token")
-    ('1 round', '1,200 tokens')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @cache
@@ -131,6 +125,12 @@ def value(text: str) -> str:
     # Only a long single line wraps. Wrapping would scramble a table's columns.
     whole = ' class="dc-whole"' * ("\n" in text or len(text) <= UNWRAPPED_LENGTH)
     return f'<pre{whole} style="margin:0">{escape(text)}</pre>' if text else ""
+
+
+def output(text: str) -> str:
+    """Like `value`, with a traceback reduced to its exception."""
+    brief = without_frames(text)
+    return value(text if brief == text else f"raises {brief}")
 
 
 def verbatim(text: str) -> str:

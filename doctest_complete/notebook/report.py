@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from doctest_complete.doctests.report import Gap, Report, overall
 from doctest_complete.notebook import markup
 from doctest_complete.result import Check
-from doctest_complete.steps.diagnosis import diagnose
-from doctest_complete.steps.judge import without_frames
+from doctest_complete.steps.judging.diagnosis import diagnose
 
 _LOOKS: dict[str, tuple[markup.Tone, str]] = {
     "PASSED": ("good", "✓"),
@@ -46,7 +45,7 @@ def _table(checks: Sequence[Check]) -> str:
         [
             markup.mark(check.passed, "good" if check.origin == "user" else "plain"),
             markup.value(check.source),
-            _output(check.want),
+            markup.output(check.want),
             *([] if all_passed else [_got(check)]),
             markup.small("" if check.origin == "user" else check.origin),
         ]
@@ -60,12 +59,7 @@ def _got(check: Check) -> str:
         return ""
     if check.fault or not check.got:
         return markup.small(diagnose(check))
-    return f"{_output(check.got)}<small>{markup.toned('bad', check.failure or '')}</small>"
-
-
-def _output(output: str) -> str:
-    brief = without_frames(output)
-    return markup.value(output if brief == output else f"raises {brief}")
+    return f"{markup.output(check.got)}<small>{markup.toned('bad', check.failure or '')}</small>"
 
 
 def _gap(gap: Gap) -> str:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from doctest_complete.notebook import markup, rounds
 from doctest_complete.notebook.delivery import Delivery
-from doctest_complete.result import Check, Exchange, Question, Result
+from doctest_complete.result import DROPPED_DRAFT, Check, Exchange, Question, Result
+from doctest_complete.terminal import answers_to_paste
+from doctest_complete.words import counted
 
 _ORIGINS = {"user": "yours", "drafted": "drafted", "observed": "observed: check this"}
-#: A small model's drafts are dropped too often for each to deserve a line in plain sight.
-_DROPPED = "Dropped the draft"
 
 
 def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
@@ -23,7 +23,7 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
         *(
             markup.paragraph(f"{markup.toned('care', 'Note:')} {markup.prose(warning)}")
             for warning in result.warnings
-            if not warning.startswith(_DROPPED)
+            if not warning.startswith(DROPPED_DRAFT)
         ),
         markup.paragraph(markup.prose(" ".join(delivery.notes(result)))),
         markup.code(result.full_output) if delivery.shows_code(result) else "",
@@ -66,12 +66,8 @@ def _question(result: Result) -> str:
 
 
 def _lines_to_paste(question: Question) -> str:
-    prompts = "\n".join(
-        ">>> " + source.replace("\n", "\n... ") for source in (*question.setup, question.call)
-    )
-    outputs = [option.output for option in question.options] or [""]
     advice = "Paste the right one into the docstring, or write your own, and run the cell again."
-    blocks = (markup.verbatim(f"{prompts}\n{output}".rstrip("\n")) for output in outputs)
+    blocks = map(markup.verbatim, answers_to_paste(question))
     return markup.small(advice) + markup.small("or").join(blocks)
 
 
@@ -93,7 +89,7 @@ def _examples(result: Result, tone: markup.Tone) -> str:
                 # Green is for what vouches for the code, and an observed output never does.
                 markup.mark(check.passed, "good" if tone == "good" and not observed else "plain"),
                 markup.value(check.source),
-                markup.value(_brief(check.want)),
+                markup.output(check.want),
                 *[_got(check)] * failing,
                 markup.toned("care", origin) if observed else markup.small(origin),
             ]
@@ -109,19 +105,7 @@ def _got(check: Check) -> str:
     if check.passed is not False:
         return ""
     failure = f"<small>{markup.toned('bad', check.failure)}</small>" if check.failure else ""
-    return markup.value(_brief(check.got)) + failure
-
-
-def _brief(output: str) -> str:
-    r"""An output without a traceback's header and frames.
-
-    >>> _brief("Traceback (most recent call last):\n    ...\nValueError: empty")
-    'raises ValueError: empty'
-    """
-    if not output.startswith("Traceback ("):
-        return output
-    lines = [line for line in output.splitlines()[1:] if not line.startswith((" ", "..."))]
-    return "raises " + "\n".join(lines)
+    return markup.output(check.got) + failure
 
 
 def _escalation(result: Result) -> str:
@@ -144,15 +128,16 @@ def _details(result: Result) -> list[str]:
         f"{markup.prose(item.text)} {markup.small(f'{item.confidence} confidence')}"
         for item in result.assumptions
     )
-    tried = markup.counted(len(result.attempts), "candidate")
+    tried = counted(len(result.attempts), "candidate")
     if result.iterations_used:
-        tried = f"{markup.counted(result.iterations_used, 'round')}, {tried}"
-    dropped = [markup.prose(text) for text in result.warnings if text.startswith(_DROPPED)]
+        tried = f"{counted(result.iterations_used, 'round')}, {tried}"
+    # A small model's drafts are dropped too often for each to deserve a line in plain sight.
+    dropped = [markup.prose(text) for text in result.warnings if text.startswith(DROPPED_DRAFT)]
     faults = [check.fault for check in result.examples if check.fault and check.passed is False]
     return [
         markup.fold(tier, markup.paragraph(markup.prose(result.summary))),
-        markup.fold(markup.counted(len(result.assumptions), "assumption"), assumed),
-        markup.fold(markup.counted(len(dropped), "dropped draft"), markup.bullets(dropped)),
+        markup.fold(counted(len(result.assumptions), "assumption"), assumed),
+        markup.fold(counted(len(dropped), "dropped draft"), markup.bullets(dropped)),
         markup.fold(tried, rounds.grid(result.attempts) + rounds.history(result.attempts)),
         markup.fold("Tracebacks", "".join(markup.verbatim(fault.traceback) for fault in faults)),
         markup.fold("What was sent to the model", "".join(map(_request, result.requests))),
@@ -162,7 +147,7 @@ def _details(result: Result) -> list[str]:
 def _request(exchange: Exchange) -> str:
     facts = [
         exchange.purpose.capitalize(),
-        markup.counted(exchange.samples, "sample"),
+        counted(exchange.samples, "sample"),
         f"{exchange.prompt_tokens:,} tokens read, {exchange.completion_tokens:,} written",
         f"{exchange.seconds:.1f} s",
     ]
@@ -175,7 +160,7 @@ def _cost(result: Result) -> str:
     facts = [
         "From the cache, and run again just now" if result.cached else "",
         f"{result.seconds:.1f} s",
-        markup.counted(result.tokens, "token") if result.tokens else "",
+        counted(result.tokens, "token") if result.tokens else "",
         result.model,
     ]
     return " · ".join(filter(None, facts))

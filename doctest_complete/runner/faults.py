@@ -16,6 +16,7 @@ from typing import Any
 
 from doctest_complete.runner.libraries import is_library_file
 from doctest_complete.values import TRACEBACK_HEADER, Fault
+from doctest_complete.words import shortened
 
 _RUNNER_FOLDER = str(Path(__file__).parent) + os.sep
 _MESSAGE_CHARACTERS = 2000
@@ -184,7 +185,7 @@ def _local_values(frame: FrameType) -> tuple[str, ...]:
     if frame.f_code.co_name == "<module>":
         return ()
     values = (
-        _cut(f"{name} = {short_value(value)}", _VALUE_CHARACTERS)
+        shortened(f"{name} = {short_value(value)}", _VALUE_CHARACTERS)
         for name, value in list(frame.f_locals.items())
         if str(name).isidentifier() and type(value) not in (FunctionType, ModuleType)
     )
@@ -199,8 +200,4 @@ def _str(message: object) -> str:
 
 
 def _text(message: object) -> str:
-    return _cut(_str(message), _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 3] + "..."
+    return shortened(_str(message), _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()

@@ -14,6 +14,7 @@ from types import CodeType
 from doctest_complete.protocols import Program
 from doctest_complete.runner.messages import Job
 from doctest_complete.values import Example
+from doctest_complete.words import transcript
 
 #: What `compile` raises for source that it cannot take.
 _UNCOMPILABLE = (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError)
@@ -135,9 +136,8 @@ def _lines(code: CodeType) -> Iterator[int]:
 
 def parse_example(example: Example) -> doctest.Example | None:
     """Have the standard parser read the directives and the exception. None for a mere comment."""
-    prompted = ">>> " + example.source.replace("\n", "\n... ") + "\n"
-    want = example.want + "\n" if example.raises else ""
-    return next(iter(doctest.DocTestParser().get_examples(prompted + want)), None)
+    text = transcript(example.source, example.want if example.raises else "")
+    return next(iter(doctest.DocTestParser().get_examples(text + "\n")), None)
 
 
 @lru_cache(maxsize=256)

@@ -13,9 +13,10 @@ from dataclasses import dataclass, replace
 
 from doctest_complete.protocols import Purpose, Request
 from doctest_complete.steps import rules
-from doctest_complete.steps.diagnosis import HINTS
-from doctest_complete.steps.indentation import indent_code
+from doctest_complete.steps.judging.diagnosis import HINTS
+from doctest_complete.steps.source.indentation import indent_code
 from doctest_complete.values import Example, Failure, Target
+from doctest_complete.words import transcript
 
 FENCE = "```python\n"
 #: A function ends at the first line with no indent. What a model writes after it, such as
@@ -111,7 +112,10 @@ class Prompts:
 
     def _continued(self, purpose: Purpose, rule: str, start: str, details: str = "") -> Request:
         system, rule = _guide(self.guidance, rule)
-        user = _join(self.target.prose or "Complete this Python code.", self.hint, details, rule)
+        # The prefill has the docstring. Saying it here too doubles the reading and wins nothing,
+        # unless a failed attempt stands in between.
+        task = rules.CARRY_ON["line" if self._is_line else "body"]
+        user = _join(self.target.prose if purpose == "repair" else task, self.hint, details, rule)
         # A line end and the indent after it are one token, so the model must write both.
         return Request(purpose, system, user, (FENCE + self._before + start).rstrip())
 
@@ -172,12 +176,7 @@ def _guide(guidance: str, rule: str) -> tuple[str, str]:
 
 
 def _transcript(examples: Sequence[Example]) -> str:
-    """
-    >>> _transcript([Example("f(1)", "2")])
-    '>>> f(1)\\n2'
-    """
-    parts = [(">>> " + e.source.replace("\n", "\n... "), e.want) for e in examples]
-    return "\n".join(text for part in parts for text in part if text)
+    return "\n".join(transcript(example.source, example.want) for example in examples)
 
 
 def _fenced(code: str) -> str:

@@ -20,6 +20,9 @@ STEPS = {
     "smallest": "Change as little as possible.",
 }
 
+#: All that a model which continues its own answer is told about writing code.
+CARRY_ON = {"body": "Complete this Python function.", "line": "Complete this Python code."}
+
 #: Each is sent only where it applies: a small model does whatever a rule mentions.
 SET_UPS = {"file": "Make files with tempfile.", "coroutine": "Call it with asyncio.run."}
 

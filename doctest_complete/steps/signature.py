@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from doctest_complete.steps.syntax import Function, definitions, parse
+from doctest_complete.steps.source.bindings import tree_of
+from doctest_complete.steps.source.syntax import Function, definitions
 from doctest_complete.values import Target
 
 
@@ -68,7 +69,7 @@ def signature_of(target: Target) -> Signature:
 
 @lru_cache(maxsize=8)
 def _read(skeleton: str, def_line: int) -> Signature:
-    module = parse(skeleton) or ast.Module([], [])
+    module = tree_of(skeleton)
     for *holders, node in definitions(module):
         if node.lineno == def_line and isinstance(node, Function):
             return Signature(module, node, tuple(holders), imported_names(module))
@@ -78,7 +79,7 @@ def _read(skeleton: str, def_line: int) -> Signature:
 def imported_names(tree: ast.AST) -> dict[str, str]:
     """Each name that an import binds, and what it stands for.
 
-    >>> imported_names(parse("import os.path, numpy as np; from .a import b"))
+    >>> imported_names(tree_of("import os.path, numpy as np; from .a import b"))
     {'os': 'os', 'np': 'numpy', 'b': '.a.b'}
     """
     found = {}

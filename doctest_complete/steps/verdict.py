@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from doctest_complete.result import Check, Escalation, Result
-from doctest_complete.steps.diagnosis import ADVICE
+from doctest_complete.steps.judging.diagnosis import ADVICE
+from doctest_complete.words import counted, listed
 
 TIER_EFFECTS = {
     1: "so its examples are exact",
@@ -46,17 +47,17 @@ def summary(result: Result, obstacle: str) -> str:
     if result.tier:
         reason = result.tier_reason.rstrip(".")
         parts.append(f"Tier {result.tier}: {reason}, {TIER_EFFECTS[result.tier]}.")
-    candidates = _count(len(result.attempts), "candidate")
-    parts.append(f"Tried {candidates} in {_count(result.iterations_used, 'round')}.")
+    candidates = counted(len(result.attempts), "candidate")
+    parts.append(f"Tried {candidates} in {counted(result.iterations_used, 'round')}.")
     for origin, words in (
         ("user", "It passes your {}."),
         ("drafted", "It passes the model's {}."),
         ("observed", "What it gave for {} is recorded, which proves nothing."),
     ):
         if passing := [f"`{c.source}`" for c in _checks(result, origin) if c.passed]:
-            parts.append(words.format(_listed(passing)))
+            parts.append(words.format(listed(passing)))
     if failing := [f"`{check.source}`" for check in result.examples if check.passed is False]:
-        parts.append(f"It fails {_listed(failing)}.")
+        parts.append(f"It fails {listed(failing)}.")
     if result.tier == 4:
         parts.append("The rest needs integration set-up, and was not tested.")
     untested = (
@@ -93,7 +94,7 @@ def _distrust(result: Result) -> str:
         some = f"{len(own)} of " if len(own) < len(_checks(result, "user")) else ""
         return f"{stopped}Do not rely on it: it fails {some}{_yours(result)}."
     if failing := sum(check.passed is False for check in result.examples):
-        drafts = _count(failing, "example")
+        drafts = counted(failing, "example")
         return f"{stopped}Unsettled: it fails {drafts} that the model drafted. Either may be wrong."
     return f"{stopped}Do not rely on it: it has not passed a trial."
 
@@ -107,16 +108,3 @@ def _checks(result: Result, origin: str) -> list[Check]:
     """The examples of one origin, without those that only set something up."""
     mine = [check for check in result.examples if check.origin == origin]
     return [check for check in mine if check.want or check.passed is False] or mine
-
-
-def _listed(items: list[str]) -> str:
-    """
-    >>> _listed(["a", "b"]), _listed(["a", "b", "c", "d", "e"])
-    ('a and b', 'a, b, c and 2 more')
-    """
-    shown = items if len(items) <= 4 else [*items[:3], f"{len(items) - 3} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

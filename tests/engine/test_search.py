@@ -13,6 +13,7 @@ from tests.engine.prompts import (
     TRIPLE,
     passes_doctest,
 )
+from tests.scripted import ScriptedModel
 
 SPLIT = {"draft": ">>> triple(3)\n9", "code": [SQUARE, RIGHT, PLUS] * 2 + [SQUARE, PLUS, SQUARE]}
 
@@ -47,6 +48,27 @@ def test_a_model_that_ignores_a_diagnosis_gets_no_second_one(run):
     result = run(TRIPLE, {"code": wrong, "repair": wrong[0]})
     assert (result.stop_reason, result.iterations_used) == ("budget", 5)
     assert run.purposes.count("repair") == 1
+
+
+def continuing(codes, repair):
+    """A script for a model that is handed the start of its answer."""
+    codes = iter(codes)
+    return lambda r: f"{r.prefill}\n    {repair if r.purpose == 'repair' else next(codes)}"
+
+
+def test_a_model_that_continues_gets_two_batches_before_a_diagnosis(run, monkeypatch):
+    monkeypatch.setattr(ScriptedModel, "continues", True)
+    result = run(TRIPLE, continuing((f"return n // 0 + {k}" for k in range(99)), SQUARE))
+    assert (result.stop_reason, result.iterations_used) == ("budget", 5)
+    assert run.purposes[:4] == ["code", "code", "code", "repair"]
+    assert len(run.purposes) == 5
+
+
+@pytest.mark.parametrize(("repair", "reason"), [(RIGHT, "passed"), (SQUARE, "cycle")])
+def test_a_model_that_repeats_itself_gets_its_diagnosis_at_once(run, monkeypatch, repair, reason):
+    monkeypatch.setattr(ScriptedModel, "continues", True)
+    result = run(TRIPLE, continuing([SQUARE] * 5, repair))
+    assert (result.stop_reason, run.purposes) == (reason, ["code", "code", "repair"])
 
 
 def test_candidates_that_behave_alike_are_agreed_and_end_the_search(run):
@@ -134,6 +156,18 @@ def test_an_answer_can_be_an_exception(run):
 def test_an_answer_that_is_no_output_is_refused(run, typed):
     with pytest.raises(CompleteError, match="Give only the output"):
         run.answer(run(BARE, SPLIT), typed)
+
+
+@pytest.mark.parametrize("typed", ["nine", "true", "[1, 2", "4 + 5"])
+def test_an_answer_that_no_code_could_give_is_refused(run, typed):
+    with pytest.raises(CompleteError, match="not a Python value"):
+        run.answer(run(BARE, SPLIT), typed)
+
+
+def test_any_text_answers_a_question_about_what_is_printed(run):
+    first = run(BARE, {"draft": ">>> triple(3)\nnine", "code": "print('three times', n)"})
+    result = run.answer(first, "thrice", "print('thrice' * (n == n))")
+    assert result.evidence == "user"
 
 
 def test_a_result_without_a_question_cannot_be_answered(run):

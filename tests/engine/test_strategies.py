@@ -2,7 +2,7 @@ import pytest
 
 from doctest_complete import CompleteError
 from doctest_complete.steps import rules
-from doctest_complete.steps.diagnosis import HINTS
+from doctest_complete.steps.judging.diagnosis import HINTS
 from tests.engine.prompts import BARE, DRAFTS, PLUS, RIGHT, SQUARE, TRIPLE, passes_doctest
 
 LOOPING = ["flat", "staged", "search"]

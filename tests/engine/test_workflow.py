@@ -105,6 +105,13 @@ def test_a_model_that_continues_is_handed_the_start_of_its_answer(run, monkeypat
     assert passes_doctest(result)
 
 
+@pytest.mark.parametrize(("words", "banned"), [("three", (" #",)), ("3, as in 'item #3'", ())])
+def test_comments_are_banned_unless_the_prompt_has_a_hash(run, monkeypatch, words, banned):
+    monkeypatch.setattr(ScriptedModel, "continues", True)
+    run(TRIPLE.replace("three", words), lambda request: f"{request.prefill}\n    {RIGHT}")
+    assert [request.banned for request in run.model.requests] == [banned]
+
+
 def test_tier_4_is_never_better_than_weak(run):
     result = run(TRIPLE, RIGHT, tier=4)
     assert (result.status, result.evidence) == ("SUCCESS", "weak")

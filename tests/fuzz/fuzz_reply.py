@@ -11,9 +11,9 @@ import time
 import traceback
 
 from doctest_complete.steps.drafts import read_calls, read_drafts
-from doctest_complete.steps.gaming import gamed
+from doctest_complete.steps.judging.gaming import gamed
 from doctest_complete.steps.reply import read_code, read_header, read_tier
-from doctest_complete.steps.syntax import compile_error, parse
+from doctest_complete.steps.source.syntax import compile_error, parse
 from doctest_complete.steps.target import find_target
 from doctest_complete.values import Task
 

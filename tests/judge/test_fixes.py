@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from doctest_complete.protocols import Outcome
-from doctest_complete.steps.conversions import convert_returns
 from doctest_complete.steps.fixes import fixes, foreign_imports
-from doctest_complete.steps.judge import judge
+from doctest_complete.steps.fixes.conversions import convert_returns
+from doctest_complete.steps.judging.judge import judge
 from doctest_complete.values import Context, Example
 from tests.judge.prompts import target_of
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from doctest_complete.protocols import Outcome, Program
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
-from doctest_complete.steps.diagnosis import ADVICE, HINTS, diagnose
-from doctest_complete.steps.judge import judge
+from doctest_complete.steps.judging.diagnosis import ADVICE, HINTS, diagnose
+from doctest_complete.steps.judging.judge import judge
 from doctest_complete.values import TRACEBACK_HEADER, Example, Failure
 
 PRELUDE = """\
@@ -106,6 +106,8 @@ def test_a_draft_is_given_more_room_than_a_users_example(check, source, want, fa
         ("print(json.dumps([1, 2]))", "[1,2]", "WRONG_VALUE"),
         ("sort_by_value({'a': 2, 'b': 1})", "{'b': 1, 'a': 2}", "WRONG_VALUE"),
         (TABLE, "a b\n0 1.0 xy\n1 20.5 z", "WRONG_VALUE"),
+        ("12.5", "25", "WRONG_VALUE"),
+        ("3", "2.5", "WRONG_VALUE"),
         ("'5'", "5", "WRONG_TYPE"),
         ("1", "True", "WRONG_TYPE"),
         ("(1, 2)", "[1, 2]", "WRONG_TYPE"),

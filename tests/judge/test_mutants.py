@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from doctest_complete.steps.mutants import mutants
+from doctest_complete.doctests.mutants import mutants
 
 
 def changed(body):

@@ -1,6 +1,6 @@
 import pytest
 
-from doctest_complete.steps.tier import RULES, classify
+from doctest_complete.steps.classify.tier import RULES, classify
 from doctest_complete.values import Context
 from tests.judge.prompts import described, target_of
 

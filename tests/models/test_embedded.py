@@ -99,6 +99,11 @@ def test_it_streams_from_the_prefill_up_to_a_stop(model):
     assert stopped == text[: text.index(stop, len("def f():"))]
 
 
+def test_a_banned_text_of_several_tokens_bans_none_of_them(model):
+    [text] = ask(model, max_tokens=20).texts
+    assert ask(model, max_tokens=20, banned=(text,)).texts == (text,)
+
+
 def test_samples_differ_and_a_seed_repeats_them(model):
     def sample(seed):
         return ask(model, samples=8, temperature=1.5, max_tokens=12, seed=seed).texts

@@ -39,6 +39,10 @@ def test_a_real_model_from_an_empty_cache(monkeypatch):
     line = ask(model, user="Import a dict that keeps its order.", mid_line=True, **half_a_word)
     assert line.texts[0].startswith("```python\nfrom collections import OrderedDict")
 
+    remark = {"user": "Comment each line.", "prefill": "```python\nx = 1  # one\ny = 2 "}
+    assert "y = 2  #" in ask(model, max_tokens=2, **remark).texts[0]
+    assert "y = 2  #" not in ask(model, max_tokens=2, banned=(" #",), **remark).texts[0]
+
     [server] = model_servers()
     loaded = server.memory_info().rss
 

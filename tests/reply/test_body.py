@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doctest_complete.steps.reply import read_code
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.syntax import parse
 from tests.reply.targets import TALLY, TWICE, fenced, target_of
 
 BODY = "if n:\n    return 2 * n\nreturn 0"

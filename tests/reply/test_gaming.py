@@ -1,6 +1,6 @@
 import pytest
 
-from doctest_complete.steps.gaming import gamed
+from doctest_complete.steps.judging.gaming import gamed
 from doctest_complete.values import Example
 from tests.reply.targets import target_of
 

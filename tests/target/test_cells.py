@@ -2,8 +2,8 @@ import pytest
 
 from doctest_complete.errors import InputError
 from doctest_complete.steps.delivery import deliver
-from doctest_complete.steps.placement import problem, program
-from doctest_complete.steps.syntax import parse, path_to
+from doctest_complete.steps.delivery.placement import problem, program
+from doctest_complete.steps.source.syntax import parse, path_to
 from doctest_complete.steps.target.prompt import MAX_CHARACTERS, MAX_DEPTH, MAX_INDENTS
 from tests.target.reading import cell, contract, load, passing, plain_doctest
 

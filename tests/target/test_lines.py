@@ -2,8 +2,8 @@ import pytest
 
 from doctest_complete.result import Check
 from doctest_complete.steps.delivery import Skipped, deliver
-from doctest_complete.steps.placement import completion_for, problem, program
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.delivery.placement import completion_for, problem, program
+from doctest_complete.steps.source.syntax import parse
 from tests.target.reading import cell, load, plain_doctest
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doctest_complete.steps.delivery import deliver, with_examples
-from doctest_complete.steps.placement import problem
+from doctest_complete.steps.delivery.placement import problem
 from doctest_complete.values import Example
 from tests.target.reading import cell, contract, load, passing, plain_doctest
 

@@ -2,8 +2,8 @@ import pytest
 
 from doctest_complete.errors import InputError
 from doctest_complete.steps.delivery import deliver
-from doctest_complete.steps.placement import completion_for, problem, program
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.delivery.placement import completion_for, problem, program
+from doctest_complete.steps.source.syntax import parse
 from tests.target.reading import load, record
 
 FILE = '''\

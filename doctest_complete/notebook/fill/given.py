@@ -10,11 +10,10 @@ from doctest_complete.protocols import Trial
 from doctest_complete.result import Check, Result
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
-from doctest_complete.steps import placement
-from doctest_complete.steps.delivery import deliver
-from doctest_complete.steps.diagnosis import diagnose
-from doctest_complete.steps.indentation import dedent_code
-from doctest_complete.steps.judge import judge_strictly
+from doctest_complete.steps.delivery import deliver, placement
+from doctest_complete.steps.judging.diagnosis import diagnose
+from doctest_complete.steps.judging.judge import judge_strictly
+from doctest_complete.steps.source.indentation import dedent_code
 from doctest_complete.steps.target import find_target
 from doctest_complete.values import Fault, Target, Task
 

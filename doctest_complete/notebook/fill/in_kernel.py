@@ -13,10 +13,10 @@ from IPython.display import publish_display_data
 
 from doctest_complete import api
 from doctest_complete.errors import InputError, ModelError
-from doctest_complete.notebook.completion import execute
 from doctest_complete.notebook.fill import MIME_TYPE
 from doctest_complete.notebook.fill.given import check_body
 from doctest_complete.notebook.flags import CONFIGURABLE, read_settings
+from doctest_complete.notebook.prompt_run import execute
 from doctest_complete.result import Result
 from doctest_complete.terminal import Progress
 from doctest_complete.values import Task

@@ -11,12 +11,12 @@ from collections.abc import Collection
 from doctest_complete.steps.drafts.calls import Callee, calls_in
 from doctest_complete.steps.drafts.mending import mend
 from doctest_complete.steps.drafts.script import script_examples
-from doctest_complete.steps.drafts.selection import Drafts, select
+from doctest_complete.steps.drafts.selection import MOST_CHECKS, Drafts, select
 from doctest_complete.steps.drafts.session import session_examples
 from doctest_complete.steps.reply.markup import answer_of
 from doctest_complete.values import Example, Target
 
-__all__ = ["Drafts", "read_calls", "read_drafts"]
+__all__ = ["MOST_CHECKS", "Drafts", "read_calls", "read_drafts"]
 
 #: Past this a model is going round in circles, and each statement is compared with all before it.
 _MOST_STATEMENTS = 60

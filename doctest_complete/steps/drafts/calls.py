@@ -10,20 +10,19 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from inspect import Parameter
 
-from doctest_complete.steps.bindings import (
+from doctest_complete.steps.signature import signature_of
+from doctest_complete.steps.source.bindings import (
     bound_names,
     changed_names,
     free_names,
     header_node,
     mentioned_names,
     parameters,
-    skeleton_tree,
-    target_path,
     tree_of,
 )
-from doctest_complete.steps.lines import masked
-from doctest_complete.steps.shallow import parse, parse_expression
-from doctest_complete.steps.syntax import Function
+from doctest_complete.steps.source.lines import masked
+from doctest_complete.steps.source.shallow import parse, parse_expression
+from doctest_complete.steps.source.syntax import Function
 from doctest_complete.values import Target
 
 #: Any other decorator may change what the function takes.
@@ -42,10 +41,9 @@ class Callee:
 
     @classmethod
     def of(cls, target: Target, names: Collection[str]) -> Callee:
-        path = target_path(target)
-        function = path[-1] if path and isinstance(path[-1], Function) else None
-        in_prompt = bound_names(skeleton_tree(target.skeleton))
-        return cls(target, function or header_node(target.header), frozenset({*names, *in_prompt}))
+        signature = signature_of(target)
+        function = signature.function or header_node(target.header)
+        return cls(target, function, frozenset({*names, *bound_names(signature.module)}))
 
     @property
     def entry_name(self) -> str:

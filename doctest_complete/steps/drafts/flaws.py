@@ -7,8 +7,8 @@ import doctest
 import re
 import textwrap
 
-from doctest_complete.steps.lines import logical_line
-from doctest_complete.steps.shallow import parse_expression
+from doctest_complete.steps.source.lines import logical_line
+from doctest_complete.steps.source.shallow import parse_expression
 from doctest_complete.values import Example
 
 _ADDRESS = re.compile(r"\bat 0x|<[^<>]*\b0x[\da-fA-F]{4,}")

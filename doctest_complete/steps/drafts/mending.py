@@ -8,8 +8,8 @@ import re
 import textwrap
 
 from doctest_complete.steps.drafts.calls import Callee
-from doctest_complete.steps.lines import LITERAL, masked
-from doctest_complete.steps.shallow import parse, parse_expression
+from doctest_complete.steps.source.lines import LITERAL, masked
+from doctest_complete.steps.source.shallow import parse, parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
 
 _LABEL = re.compile(

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from doctest_complete.steps.reply.markup import code_blocks
 from doctest_complete.steps.reply.pieces import Piece, split
-from doctest_complete.steps.shallow import parse
+from doctest_complete.steps.source.shallow import parse
 from doctest_complete.values import Example
 
 _HOLDS_TESTS = re.compile(r"if __name__|def (?:test|main|check)|class Test")

@@ -6,18 +6,18 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from doctest_complete.steps.bindings import (
+from doctest_complete.steps.drafts.calls import Callee
+from doctest_complete.steps.drafts.flaws import flaw, read_back
+from doctest_complete.steps.source.bindings import (
     bound_names,
     changed_names,
     free_names,
     mentioned_names,
     root_name,
 )
-from doctest_complete.steps.drafts.calls import Callee
-from doctest_complete.steps.drafts.flaws import flaw, read_back
-from doctest_complete.steps.imports import import_for
-from doctest_complete.steps.shallow import parse
-from doctest_complete.steps.syntax import compile_error
+from doctest_complete.steps.source.imports import import_for
+from doctest_complete.steps.source.shallow import parse
+from doctest_complete.steps.source.syntax import compile_error
 from doctest_complete.values import Example
 
 MOST_CHECKS = 6

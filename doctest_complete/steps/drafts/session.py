@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from doctest_complete.steps.indentation import outdent
-from doctest_complete.steps.lines import indent_of, logical_line, masked
 from doctest_complete.steps.reply.markup import is_prose
-from doctest_complete.steps.shallow import parse, parse_expression
+from doctest_complete.steps.source.indentation import outdent
+from doctest_complete.steps.source.lines import indent_of, logical_line, masked
+from doctest_complete.steps.source.shallow import parse, parse_expression
 from doctest_complete.values import Example
 
 _PROMPT = re.compile(r"""(?P<margin>\s*(?:[rR]?(?:"{3}|'{3}))?)>>>[ \t]*(?P<source>.*)""")

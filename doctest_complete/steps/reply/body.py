@@ -7,17 +7,6 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from doctest_complete.steps import shallow
-from doctest_complete.steps.bindings import (
-    bound_names,
-    free_names,
-    header_node,
-    mentioned_names,
-    own_nodes,
-    parameters,
-)
-from doctest_complete.steps.indentation import dedent_code
-from doctest_complete.steps.lines import logical_lines
 from doctest_complete.steps.reply.helpers import with_helpers
 from doctest_complete.steps.reply.markup import code_blocks
 from doctest_complete.steps.reply.pieces import (
@@ -29,7 +18,18 @@ from doctest_complete.steps.reply.pieces import (
     split_block,
 )
 from doctest_complete.steps.reply.signature import under_target_signature
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source import shallow
+from doctest_complete.steps.source.bindings import (
+    bound_names,
+    free_names,
+    header_node,
+    mentioned_names,
+    own_nodes,
+    parameters,
+)
+from doctest_complete.steps.source.indentation import dedent_code
+from doctest_complete.steps.source.lines import logical_lines
+from doctest_complete.steps.source.syntax import parse
 from doctest_complete.values import Target
 
 

@@ -9,10 +9,10 @@ import keyword
 import re
 import textwrap
 
-from doctest_complete.steps.bindings import header_node
 from doctest_complete.steps.reply.markup import answer_of, code_blocks
 from doctest_complete.steps.reply.pieces import Piece, functions, split
-from doctest_complete.steps.syntax import Function, compile_error
+from doctest_complete.steps.source.bindings import header_node
+from doctest_complete.steps.source.syntax import Function, compile_error
 
 _BUILTIN_TYPES = {name for name, value in vars(builtins).items() if isinstance(value, type)}
 _GENERIC = {"dict", "frozenset", "list", "set", "tuple", "type"}

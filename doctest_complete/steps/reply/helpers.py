@@ -8,7 +8,9 @@ import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 
-from doctest_complete.steps.bindings import (
+from doctest_complete.steps.reply.pieces import Piece, is_stub, joined, split
+from doctest_complete.steps.signature import signature_of
+from doctest_complete.steps.source.bindings import (
     bound_names,
     changed_names,
     free_names,
@@ -16,15 +18,12 @@ from doctest_complete.steps.bindings import (
     imported_name,
     own_nodes,
     parameters,
-    skeleton_tree,
-    target_path,
     tree_of,
 )
-from doctest_complete.steps.lines import masked
-from doctest_complete.steps.reply.pieces import Piece, is_stub, joined, split
+from doctest_complete.steps.source.lines import masked
+from doctest_complete.steps.source.syntax import Function, Import
 from doctest_complete.values import Target
 
-_Import = ast.Import | ast.ImportFrom
 _STAR = re.compile(r"from\s+([\w.]+)\s+import\s*\*")
 
 
@@ -44,11 +43,11 @@ def with_helpers(
     if not others and not illegal:
         return code
     code = joined([piece for piece in pieces if piece not in illegal])
-    prompt = skeleton_tree(target.skeleton)
-    holders = target_path(target)
-    if holder and target.owner == "class" and len(holders) > 1:
-        code = _with_methods(code, holder, bound_names(holders[-2]))
-    scopes = [prompt, *(scope for scope in holders if not isinstance(scope, ast.ClassDef))]
+    signature = signature_of(target)
+    prompt, path = signature.module, (*signature.holders, signature.function)
+    if holder and target.owner == "class" and signature.holders:
+        code = _with_methods(code, holder, bound_names(signature.holders[-1]))
+    scopes = [prompt, *(scope for scope in path if isinstance(scope, Function))]
     in_prompt = {name for scope in scopes for name in bound_names(scope)}
     function = header_node(target.header)
     fixed = {target.name, *(parameters(function) if function else ()), *_declared_global(code)}
@@ -106,7 +105,7 @@ def _single_imports(nodes: Iterator[ast.AST]) -> Iterator[tuple[str, ast.alias]]
 
 def _new_definitions(others: Sequence[Piece], fixed: set[str], known: set[str]) -> Iterator[Piece]:
     for piece in others:
-        if not piece.tree.body or isinstance(piece.tree.body[0], _Import):
+        if not piece.tree.body or isinstance(piece.tree.body[0], Import):
             continue
         kind, _ = piece.defines
         if changed_names(piece.tree) & (known | fixed):

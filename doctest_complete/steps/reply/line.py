@@ -6,9 +6,9 @@ import ast
 import keyword
 import re
 
-from doctest_complete.steps.lines import LITERAL, indent_of, logical_line, masked
 from doctest_complete.steps.reply.markup import FENCE, is_prose
-from doctest_complete.steps.shallow import parse
+from doctest_complete.steps.source.lines import LITERAL, indent_of, logical_line, masked
+from doctest_complete.steps.source.shallow import parse
 from doctest_complete.values import Target
 
 #: After these, a word is a new token, and a space before it is needed or usual.

@@ -9,8 +9,8 @@ import keyword
 import re
 from collections.abc import Iterator
 
-from doctest_complete.steps.lines import LITERAL, logical_line, open_quote
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.lines import LITERAL, logical_line, open_quote
+from doctest_complete.steps.source.syntax import parse
 
 _TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end)\|>\s*\Z")

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from doctest_complete.steps.indentation import dedent_code, indent_code
-from doctest_complete.steps.lines import Logical, logical_lines, masked
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.indentation import dedent_code, indent_code
+from doctest_complete.steps.source.lines import Logical, header_end, logical_lines
+from doctest_complete.steps.source.syntax import parse
 
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
@@ -49,12 +49,8 @@ class Piece:
     @property
     def header(self) -> str:
         """A definition up to its colon, which a stop string may have cut off."""
-        depth = 0
-        for mark in re.finditer(r"[][(){}:]", masked(self.head.text)):
-            depth += (mark[0] in "([{") - (mark[0] in ")]}")
-            if mark[0] == ":" and not depth:
-                return self.head.text[: mark.end()]
-        return self.head.text + ":"
+        end = header_end(self.head.text)
+        return self.head.text[:end] if end else self.head.text + ":"
 
     @cached_property
     def inside(self) -> list[Piece]:

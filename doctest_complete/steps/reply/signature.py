@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 import re
 
-from doctest_complete.steps.bindings import (
+from doctest_complete.steps.reply.pieces import Piece
+from doctest_complete.steps.source.bindings import (
     free_names,
     header_node,
     mentioned_names,
     parameters,
     tree_of,
 )
-from doctest_complete.steps.indentation import DEFAULT_UNIT, indent_code
-from doctest_complete.steps.reply.pieces import Piece
-from doctest_complete.steps.syntax import Function, parse
+from doctest_complete.steps.source.indentation import DEFAULT_UNIT, indent_code
+from doctest_complete.steps.source.syntax import Function, parse
 from doctest_complete.values import Target
 
 _CACHE = re.compile(r"^@(?:functools\.)?(?:lru_)?cache\b.*", re.MULTILINE)

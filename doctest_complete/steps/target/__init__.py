@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from doctest_complete.errors import InputError
-from doctest_complete.steps.lines import with_lf
+from doctest_complete.steps.source.lines import with_lf
 from doctest_complete.steps.target.build import body_target, line_target
 from doctest_complete.steps.target.cell import is_plain_words
 from doctest_complete.steps.target.choice import (

@@ -6,11 +6,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from doctest_complete.steps.docstring import Docstring
-from doctest_complete.steps.indentation import width
-from doctest_complete.steps.lines import LITERAL, indent_of, logical_lines, masked
-from doctest_complete.steps.outline import Block
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.docstring import Docstring
+from doctest_complete.steps.source.indentation import width
+from doctest_complete.steps.source.lines import (
+    LITERAL,
+    header_end,
+    indent_of,
+    logical_lines,
+    masked,
+)
+from doctest_complete.steps.source.outline import Block
+from doctest_complete.steps.source.syntax import parse
 
 Span = tuple[int, int]
 
@@ -147,13 +153,9 @@ def functions_around(text: str, block: Block) -> list[Anatomy]:
 
 
 def _colon(block: Block) -> int | None:
-    depth = 0
-    for mark in re.finditer(r"[][(){}:]", masked(block.line.text)):
-        depth += (mark[0] in "([{") - (mark[0] in ")]}")
-        if mark[0] == ":" and not depth:
-            whole = parse(block.line.text[: mark.end()].lstrip() + " pass")
-            return block.line.start + mark.end() if whole else None
-    return None
+    end = header_end(block.line.text)
+    is_whole = end and parse(block.line.text[:end].lstrip() + " pass")
+    return block.line.start + end if end and is_whole else None
 
 
 def _statements(text: str, start: int, end: int) -> Iterator[Span]:

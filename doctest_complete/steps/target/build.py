@@ -6,12 +6,12 @@ import ast
 from dataclasses import replace
 
 from doctest_complete.errors import InputError
-from doctest_complete.steps.comments import earlier_comments
-from doctest_complete.steps.indentation import dedent_code
-from doctest_complete.steps.lines import LITERAL, row_at, splice
-from doctest_complete.steps.outline import closing, outline, try_endings
-from doctest_complete.steps.placement import signature_of
-from doctest_complete.steps.syntax import Definition, Function, path_to
+from doctest_complete.steps.delivery.comments import earlier_comments
+from doctest_complete.steps.delivery.placement import locked_parts
+from doctest_complete.steps.source.indentation import dedent_code
+from doctest_complete.steps.source.lines import LITERAL, row_at, splice
+from doctest_complete.steps.source.outline import closing, outline, try_endings
+from doctest_complete.steps.source.syntax import Definition, Function, path_to
 from doctest_complete.steps.target.anatomy import Anatomy, functions_around
 from doctest_complete.steps.target.cursor import Cursor, find_cursor, place_of
 from doctest_complete.steps.target.prompt import Prompt
@@ -148,7 +148,7 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
             docstring_indent=documented.indent(prompt.unit) if documented.docstring else indent,
             comments=(function.opening_end, indent),
             fold=tidied.fold,
-            signature=signature_of(node),
+            signature=locked_parts(node),
         ),
     )
 

@@ -6,8 +6,8 @@ import keyword
 import re
 from itertools import pairwise
 
-from doctest_complete.steps.lines import indent_of, logical_line, masked
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.lines import indent_of, logical_line, masked
+from doctest_complete.steps.source.syntax import parse
 
 _MAGIC = re.compile(
     r"""[ \t]* (?: (?: \w[\w.,\ ]* =\ * )? (?: %{1,2}[A-Za-z] | !(?!=) ) (?: \\\n | [^\n] )*

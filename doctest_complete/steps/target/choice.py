@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from doctest_complete.errors import InputError
-from doctest_complete.steps.indentation import width
-from doctest_complete.steps.lines import indent_of, masked, row_at
-from doctest_complete.steps.outline import Block, closing
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.indentation import width
+from doctest_complete.steps.source.lines import indent_of, masked, row_at
+from doctest_complete.steps.source.outline import Block, closing
+from doctest_complete.steps.source.syntax import parse
 from doctest_complete.steps.target.anatomy import Anatomy, dissect, functions_around
 from doctest_complete.steps.target.cell import is_prose
-
-_MAX_NAMED = 5
+from doctest_complete.words import listed
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None) -> Cho
     targets = [each for each in stubs if not each.declares_interface]
     if len(targets) > 1:
         raise InputError(
-            f"{_listed(targets)} are unfinished, and one cell completes one function. "
+            f"{_named(targets)} are unfinished, and one cell completes one function. "
             "Give each a cell of its own, or finish all but one."
         )
     if targets:
@@ -89,13 +88,13 @@ def choose_to_repair(code: str, blocks: list[Block]) -> Choice:
         return Choice("repair", tested[0])
     if tested:
         raise InputError(
-            f"--repair fixes one function, and {_listed(tested)} have doctests. "
+            f"--repair fixes one function, and {_named(tested)} have doctests. "
             "Move the others to a cell of their own."
         )
     if finished:
         raise InputError(
             f"--repair needs doctests to fix the code against, and found none in "
-            f"{_listed(finished)}. Add a `>>>` example with its expected output to the docstring."
+            f"{_named(finished)}. Add a `>>>` example with its expected output to the docstring."
         )
     raise InputError(
         "--repair fixes a finished function, and there is none. Leave the flag out to write one."
@@ -147,11 +146,6 @@ def _refuse_unindented_docstring(function: Anatomy, blocks: list[Block]) -> None
         )
 
 
-def _listed(functions: list[Anatomy]) -> str:
-    names = [
-        f"`{each.name}` (line {row_at(each.text, each.block.line.start)})"
-        for each in functions[:_MAX_NAMED]
-    ]
-    if len(functions) > _MAX_NAMED:
-        names.append(f"{len(functions) - _MAX_NAMED} more")
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _named(functions: list[Anatomy]) -> str:
+    places = [(each.name, row_at(each.text, each.block.line.start)) for each in functions]
+    return listed([f"`{name}` (line {line})" for name, line in places], most=6)

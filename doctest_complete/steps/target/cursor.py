@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from doctest_complete.steps.lines import indent_of
-from doctest_complete.steps.outline import Block, outline
+from doctest_complete.steps.source.lines import indent_of
+from doctest_complete.steps.source.outline import Block, outline
 from doctest_complete.values import LinePlace
 
 _TYPE_ALIAS = re.compile(

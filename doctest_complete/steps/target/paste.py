@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from doctest_complete.steps.indentation import dedent_code
-from doctest_complete.steps.lines import LITERAL, logical_lines
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.indentation import dedent_code
+from doctest_complete.steps.source.lines import LITERAL, logical_lines
+from doctest_complete.steps.source.syntax import parse
 
 _SPACES = "\xa0\u2002\u2003\u2007\u2009\u202f\u3000"
 _INVISIBLE = "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"

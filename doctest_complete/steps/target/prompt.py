@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from doctest_complete.errors import InputError
-from doctest_complete.steps.indentation import DEFAULT_UNIT
-from doctest_complete.steps.lines import row_at, with_lf
-from doctest_complete.steps.outline import Block, outline
-from doctest_complete.steps.syntax import parse_or_error
+from doctest_complete.steps.source.indentation import DEFAULT_UNIT
+from doctest_complete.steps.source.lines import row_at, with_lf
+from doctest_complete.steps.source.outline import Block, outline
+from doctest_complete.steps.source.syntax import parse_or_error
 from doctest_complete.steps.target.cell import without_magics
 from doctest_complete.steps.target.window import without_ragged_start
 

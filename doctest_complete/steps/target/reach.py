@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from doctest_complete.steps.lines import masked
-from doctest_complete.steps.syntax import Definition
+from doctest_complete.steps.source.lines import masked
+from doctest_complete.steps.source.syntax import Definition
 from doctest_complete.steps.target.window import CUT_OFF_CLASS, CUT_OFF_FUNCTION
 from doctest_complete.values import Example, TaskType
 

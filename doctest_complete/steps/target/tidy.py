@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from doctest_complete.steps.comments import earlier_comments
-from doctest_complete.steps.docstring import Docstring
-from doctest_complete.steps.examples import Reading, read_examples
-from doctest_complete.steps.lines import Edit, row_at, splice
+from doctest_complete.steps.delivery.comments import earlier_comments
+from doctest_complete.steps.source.docstring import Docstring
+from doctest_complete.steps.source.examples import Reading, read_examples
+from doctest_complete.steps.source.lines import Edit, row_at, splice
 from doctest_complete.steps.target.anatomy import Anatomy, dissect, functions_around
 from doctest_complete.steps.target.paste import mend_examples
 from doctest_complete.steps.target.prompt import Prompt

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from doctest_complete.steps.lines import Edit, splice
-from doctest_complete.steps.outline import CLAUSES, Block, closing, outline
-from doctest_complete.steps.syntax import parse
+from doctest_complete.steps.source.lines import Edit, splice
+from doctest_complete.steps.source.outline import CLAUSES, Block, closing, outline
+from doctest_complete.steps.source.syntax import parse
 
 #: Stand-ins for headers that the window cut off. No example can call what they hold.
 CUT_OFF_CLASS, CUT_OFF_FUNCTION = "_CutOff", "_cut_off"

@@ -1,0 +1,1 @@
+"""Whether a candidate passed, whether it did so honestly, and the words for a failure."""

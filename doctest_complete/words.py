@@ -1,0 +1,39 @@
+"""Small pieces of wording that messages and views share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "round"), counted(1200, "token")
+    ('1 round', '1,200 tokens')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """
+    >>> listed(["a", "b"]), listed(["a", "b", "c", "d", "e"])
+    ('a and b', 'a, b, c and 2 more')
+    """
+    shown = items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def shortened(text: str, length: int) -> str:
+    """
+    >>> shortened("a long word", 9), shortened("short", 9)
+    ('a long...', 'short')
+    """
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def transcript(source: str, output: str = "") -> str:
+    r"""A statement and its output, as they stand in a docstring.
+
+    >>> transcript("f(1,\n  2)", "3")
+    '>>> f(1,\n...   2)\n3'
+    """
+    return ">>> " + source.replace("\n", "\n... ") + (f"\n{output}" if output else "")
