@@ -37,6 +37,8 @@ class Kernel:
         self.aliases: dict[str, str] = {}
         #: The package and kind of each table and array, by its variable.
         self.tables: dict[str, tuple[str, str]] = {}
+        #: The notebook's own classes, which prose may name in lower case or in the plural.
+        self.classes: list[str] = []
         homes: set[str] = set()
         for names in by_type.values():
             first = self.values[names[0]]
@@ -47,6 +49,8 @@ class Kernel:
             homes.update(inert.home(self.values[n]) for n in (names if has_own_home else names[:1]))
             if inert.is_a(first, ModuleType):
                 self.aliases.update((name, inert.home(self.values[name])) for name in names)
+            elif inert.is_a(first, type):
+                self.classes += [n for n in names if inert.home(self.values[n]) == "__main__"]
             elif (kind := library_kind(type(first)))[0]:
                 self.tables.update(dict.fromkeys(names, kind))
         self.modules = {home.partition(".")[0] for home in homes} - {"", "__main__", "builtins"}
@@ -84,6 +88,7 @@ class Kernel:
             module: name for name, module in self.aliases.items() if module in words | packages
         }
         classes = [self._class_of(name) for name in wanted if name in self.values]
+        classes += [name for name in self.classes if _is_named(name, words)]
         for name in dict.fromkeys([*spoken.values(), *wanted, *classes]):
             if name in self.values and name not in defined:
                 yield self._describe(name, references.words, send_values)

@@ -10,7 +10,6 @@ from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.pool import SETS, Candidate, Pool
 from doctest_complete.engine.trials import Run
 from doctest_complete.protocols import Outcome
-from doctest_complete.result import Check
 from doctest_complete.steps.inputs import is_edge
 from doctest_complete.steps.source.syntax import parse_expression
 from doctest_complete.values import Example, Target
@@ -20,7 +19,7 @@ ENOUGH_EXAMPLES = 2
 LONGEST_OUTPUT = 600
 
 
-def without_broken_drafts(run: Run, target: Target) -> Contract:
+def without_broken_drafts(run: Run, target: Target, tier: int | None) -> Contract:
     """Drop the drafts that are wrong whatever the body is, lest code that hides errors win."""
     contract, reached = run.contract, False
     if target.task_type == "LINE":
@@ -35,18 +34,21 @@ def without_broken_drafts(run: Run, target: Target) -> Contract:
             contract = contract.dropping(example, reason)
         elif outcome.fault.error_type == "FileNotFoundError" and not example.raises:
             contract = contract.dropping(example, "it names a file that does not exist")
+        elif outcome.fault.error_type == "EOFError" and tier == 4:
+            contract = contract.dropping(example, "it waits for somebody to type")
     return contract
 
 
-def settled(pool: Pool, best: Candidate, tier: int | None) -> Contract:
+def settled(pool: Pool, best: Candidate) -> Contract:
     """The contract to deliver with the best candidate."""
     run = best.run
     contract = replace(run.contract, probes=())
-    for example, check, outcome in zip(contract.examples, run.checks, run.outcomes, strict=False):
-        if example.origin == "user" or check.passed:
+    for index, outcome in enumerate(run.outcomes):
+        example, label = run.contract.examples[index], run.contract.labels[index]
+        if example.origin == "user" or run.checks[index].passed:
             continue
-        reason = _outvoted(pool, best, check)
-        if reason and tier != 4 and example.source in run.answers and shows_a_value(example):
+        reason = _outvoted(pool, best, index)
+        if reason and pool.tier != 4 and label in run.answers and shows_a_value(example):
             observed = _observed(pool, example.source, outcome)
             if observed and (observed.source == example.source or example.line is None):
                 note = f"It was drafted as {example.want.splitlines()[-1]}, but {reason}."
@@ -59,8 +61,9 @@ def settled(pool: Pool, best: Candidate, tier: int | None) -> Contract:
     return _filled_up(pool, run, contract)
 
 
-def _outvoted(pool: Pool, best: Candidate, check: Check) -> str:
+def _outvoted(pool: Pool, best: Candidate, index: int) -> str:
     """Why a draft that the best candidate fails does not count against it; empty if it does."""
+    check, label = best.run.checks[index], best.run.contract.labels[index]
     if check.passed is None or not check.want:
         return ""
     if best.run.contract.own:
@@ -68,11 +71,9 @@ def _outvoted(pool: Pool, best: Candidate, check: Check) -> str:
     if not pool.compares or not best.run.answers:
         return ""
     voters = [candidate for candidate in pool.candidates if candidate.independent]
-    answers = [behaviour.get(check.source) for behaviour in pool.voters]
-    backers = sum(
-        c.passed is True for v in voters for c in v.run.checks if c.source == check.source
-    )
-    mine = pool.behaviour(best).get(check.source)
+    answers = [behaviour.get(label) for behaviour in pool.voters]
+    backers = sum(voter.run.checks[index].passed is True for voter in voters)
+    mine = pool.behaviour(best).get(label)
     votes = answers.count(mine)
     if mine is None:
         hopeless = not backers and 2 * votes > len(voters)

@@ -98,7 +98,7 @@ class Completion:
 
     def _set_tier(self, tier: Tier) -> None:
         self._update(tier=tier.number, tier_reason=tier.reason)
-        self._pool.varies, self._needs_file = tier.number == 2, tier.needs_file
+        self._pool.tier, self._needs_file = tier.number, tier.needs_file
         name, assumptions = self._result.name, self._result.assumptions
         self._emit(Classified(name, tier.number, tier.reason, assumptions))
 
@@ -126,14 +126,17 @@ class Completion:
             guarded = job.settings.isolation == "process" and not job.task.record_type
             compared = job.strategy.compares and guarded and contracts.can_be_tried(target)
             return contracts.for_statement(target) if compared else contract
+        # A varied file name names no file, and live objects get only the calls that are shown.
+        outside = tier == 4 or self._needs_file or job.settings.isolation == "kernel"
+        probing = job.strategy.compares and not outside
+        # A small model takes longer to make up a table than to write the code, and gets it wrong.
+        has_input = probing and self._prompts.continues and contracts.has_table(target, job.context)
         if earlier:
             calls = (check.source for check in earlier.examples)
             contract = replace(contract, probes=tuple(c for c in calls if literal_call(c, target)))
-        elif not any(example.want for example in target.examples) and not contract.own:
+        elif not (contract.own or has_input or any(example.want for example in target.examples)):
             contract = self._drafted(contract)
-        # A varied file name names no file, and live objects get only the calls that are shown.
-        outside = tier == 4 or self._needs_file or job.settings.isolation == "kernel"
-        if job.strategy.compares and not outside:
+        if probing:
             return contracts.with_probes(contract, target, job.context, job.settings.seed or 0)
         return replace(contract, probes=())
 
@@ -149,7 +152,7 @@ class Completion:
         job, best = self._job, self._pool.best()
         run = best.run
         if job.target.entry and self._result.tier != 5 and not (run.rejected or run.obstacle):
-            contract = settled(self._pool, best, self._result.tier)
+            contract = settled(self._pool, best)
             if contract.examples == run.contract.examples:
                 run = replace(run, contract=contract)
             else:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from doctest_complete.engine.asking import SAMPLING, Asker
 from doctest_complete.protocols import Request
@@ -13,9 +15,11 @@ from doctest_complete.steps import inputs
 from doctest_complete.steps.drafts import MOST_CHECKS, read_calls, read_drafts
 from doctest_complete.steps.prompts import Prompts
 from doctest_complete.values import Context, Example, Target
+from doctest_complete.words import shortened
 
 VARIED_PROBES = 8
-SIGNATURE_PROBES = 2
+#: What a draft gets to finish in, where its first call was longer than all its tokens.
+MORE_TOKENS = 128
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,20 @@ class Contract:
     def counts(self, example: Example) -> bool:
         return example.origin == "user" or not self.own
 
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """A name for each example. A statement that comes again may find another state.
+
+        >>> Contract((Example("next(ids)", "1"), Example("next(ids)", "2"))).labels
+        ('next(ids)', 'next(ids)  # 2')
+        """
+        seen: Counter[str] = Counter()
+        labels = []
+        for example in self.examples:
+            seen[source := example.source] += 1
+            labels.append(source if seen[source] == 1 else f"{source}  # {seen[source]}")
+        return tuple(labels)
+
     @property
     def needs_set_up(self) -> bool:
         """Whether an example may depend on a line before it."""
@@ -41,7 +59,10 @@ class Contract:
 
     @property
     def warnings(self) -> list[str]:
-        return [f"{DROPPED_DRAFT} `{source}`: {why}." for source, why in self.dropped]
+        return [
+            f"{DROPPED_DRAFT} `{shortened(' '.join(source.split()), 120)}`: {why}."
+            for source, why in self.dropped
+        ]
 
     def changing(self, old: Example, new: Example, note: str) -> Contract:
         examples = tuple(new if example is old else example for example in self.examples)
@@ -69,11 +90,21 @@ def with_drafts(
     contract: Contract, asker: Asker, prompts: Prompts, context: Context, request: Request
 ) -> Contract:
     """Have the model draft examples. Every call that it writes is kept as a probe as well."""
-    contract = _read(contract, asker.ask(request), prompts, context)
-    if not contract.probes and not any(example.want for example in contract.examples):
-        replies = asker.ask(request, 3 if prompts.continues else 1, SAMPLING)
-        contract = _read(contract, replies, prompts, context)
-    return contract
+    [reply] = asker.ask(request)
+    drafted = _read(contract, [reply], prompts, context)
+    if drafted.probes or any(example.want for example in drafted.examples):
+        return drafted
+    if prompts.continues and asker.exchanges[-1].completion_tokens >= request.max_tokens:
+        rest = replace(request, prefill=reply.rstrip(), max_tokens=MORE_TOKENS)
+        return _read(contract, asker.ask(rest), prompts, context)
+    replies = asker.ask(request, 3 if prompts.continues else 1, SAMPLING)
+    return _read(drafted, replies, prompts, context)
+
+
+def has_table(target: Target, context: Context) -> bool:
+    """Whether one of the notebook's own tables can be passed to the target."""
+    tables = [variable for variable in context.variables if variable.type_name == "DataFrame"]
+    return bool(inputs.on_variables(target, tables))
 
 
 def with_probes(contract: Contract, target: Target, context: Context, seed: int) -> Contract:
@@ -81,9 +112,12 @@ def with_probes(contract: Contract, target: Target, context: Context, seed: int)
     tried = [example.source for example in contract.examples]
     alone = [c for c in tried if not contract.needs_set_up or inputs.literal_call(c, target)]
     varied = inputs.vary([*alone, *contract.probes], target, seed=seed, limit=VARIED_PROBES)
-    wanted = SIGNATURE_PROBES if varied else VARIED_PROBES
-    typed = inputs.from_signature(target, context, seed=seed, limit=wanted)
-    calls = dict.fromkeys((*contract.probes, *typed, *varied))
+    # A guess from a name or a type, such as "apple" for a price, is the last resort.
+    if varied:
+        others: Sequence[str] = [inputs.on_variables(target, context.variables), *varied]
+    else:
+        others = inputs.from_signature(target, context, seed=seed, limit=VARIED_PROBES)
+    calls = dict.fromkeys(filter(None, (*contract.probes, *others)))
     # An edge case is the likeliest to hang, which ends the trial for the calls after it.
     probes = sorted((call for call in calls if call not in tried), key=inputs.is_edge)
     return replace(contract, probes=tuple(probes))

@@ -62,7 +62,7 @@ class Loop:
     def consider(self, code: str, made: Made, independent: bool = False) -> Candidate:
         """Try the code, then any fix of it that needs no model."""
         candidate = self._record(code, made, independent)
-        mended = without_broken_drafts(candidate.run, self.job.target)
+        mended = without_broken_drafts(candidate.run, self.job.target, self.pool.tier)
         if mended != self.contract:
             self.adopt(mended)
         for _ in range(FIXES if self.job.strategy.runs else 0):

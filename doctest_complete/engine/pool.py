@@ -45,8 +45,8 @@ class Pool:
     compares: bool
     #: The code under repair, which the best candidate stays close to.
     original: str | None = None
-    #: Whether outputs change from run to run, so that only their types can be compared.
-    varies: bool = False
+    #: In tier 2 outputs change from run to run, so that only their types can be compared.
+    tier: int | None = None
     #: Every attempt in order, and those of them that a fix has not replaced.
     history: list[Candidate] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Pool:
         return any(candidate.code == code for candidate in self.history)
 
     def is_exact(self, outcome: Outcome) -> bool:
-        return not self.varies or outcome.value_type in SETS
+        return self.tier != 2 or outcome.value_type in SETS
 
     def behaviour(self, candidate: Candidate) -> Behaviour:
         return {

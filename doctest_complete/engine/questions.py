@@ -47,6 +47,8 @@ def _askable(
         before = contract.examples[:index]
         if example.origin == "user" or not example.want or not shows_a_value(example):
             continue
+        if contract.labels[index] != example.source:
+            continue  # Its output depends on the earlier run of the same statement.
         if not contract.needs_set_up or literal_call(example.source, target):
             setups[example.source] = ()
         elif not any(earlier.want for earlier in before):

@@ -44,15 +44,24 @@ class Run:
     @property
     def failing(self) -> list[Check]:
         """The failed examples that count. A crash says the most, so those come first."""
-        pairs = zip(self.contract.examples, self.checks, strict=True)
-        failed = [c for example, c in pairs if c.passed is False and self.contract.counts(example)]
-        answers = self.answers if failed else {}
-        return sorted(failed, key=lambda check: check.source in answers or not check.fault)
+        crashes = self.crashes
+        return [*crashes, *(check for check in self._failed.values() if check not in crashes)]
 
     @property
     def crashes(self) -> list[Check]:
         """The failed examples on which the code gave no answer at all."""
-        return [c for c in self.failing if c.fault and c.source not in self.answers]
+        return [c for label, c in self._failed.items() if c.fault and label not in self.answers]
+
+    @property
+    def _failed(self) -> dict[str, Check]:
+        contract = self.contract
+        return {
+            label: check
+            for label, example, check in zip(
+                contract.labels, contract.examples, self.checks, strict=True
+            )
+            if check.passed is False and contract.counts(example)
+        }
 
     @property
     def sound(self) -> bool:
@@ -69,8 +78,8 @@ class Run:
     @cached_property
     def answers(self) -> dict[str, Outcome]:
         """What the code gave on each input where it neither crashed nor was stopped."""
-        pairs = zip(self.contract.examples, self.outcomes, strict=False)
-        given = {example.source: outcome for example, outcome in pairs if example.want}
+        tried = zip(self.contract.labels, self.contract.examples, self.outcomes, strict=False)
+        given = {label: outcome for label, example, outcome in tried if example.want}
         return {call: o for call, o in {**given, **self.probes}.items() if _is_answer(o)}
 
 

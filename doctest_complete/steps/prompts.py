@@ -126,8 +126,10 @@ class Prompts:
             stop = ("\n",) if begun else ("```",)
             return replace(request, stop=stop, max_tokens=LINE_TOKENS, mid_line=bool(begun))
         siblings = (f"\n{self._indent}def ", f"\n{self._indent}@") if self._indent else ()
-        # A prompt with a "#" of its own may need one in a string, or have comments to keep.
-        banned = () if "#" in self.target.shown + self.hint else (COMMENT,)
+        # A task that speaks of "#" may need one in a string. A body under repair keeps its own.
+        target = self.target
+        said = [target.prose, self.hint, target.body or "", _transcript(target.examples)]
+        banned = () if "#" in "".join(said) else (COMMENT,)
         stop = AFTER_FUNCTION + siblings
         return replace(request, stop=stop, max_tokens=BODY_TOKENS, banned=banned)
 

@@ -54,10 +54,10 @@ def summary(result: Result, obstacle: str) -> str:
         ("drafted", "It passes the model's {}."),
         ("observed", "What it gave for {} is recorded, which proves nothing."),
     ):
-        if passing := [f"`{c.source}`" for c in _checks(result, origin) if c.passed]:
-            parts.append(words.format(listed(passing)))
-    if failing := [f"`{check.source}`" for check in result.examples if check.passed is False]:
-        parts.append(f"It fails {listed(failing)}.")
+        if passing := [check for check in _checks(result, origin) if check.passed]:
+            parts.append(words.format(_named(passing)))
+    if failing := [check for check in result.examples if check.passed is False]:
+        parts.append(f"It fails {_named(failing)}.")
     if result.tier == 4:
         parts.append("The rest needs integration set-up, and was not tested.")
     untested = (
@@ -97,6 +97,10 @@ def _distrust(result: Result) -> str:
         drafts = counted(failing, "example")
         return f"{stopped}Unsettled: it fails {drafts} that the model drafted. Either may be wrong."
     return f"{stopped}Do not rely on it: it has not passed a trial."
+
+
+def _named(checks: list[Check]) -> str:
+    return listed([f"`{source}`" for source in dict.fromkeys(check.source for check in checks)])
 
 
 def _yours(result: Result) -> str:

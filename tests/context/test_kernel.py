@@ -93,6 +93,14 @@ def test_generated_classes(source, fields):
     assert fields in about("Make a Spot.", cell(source))
 
 
+@pytest.mark.parametrize(
+    ("prose", "shown"), [("Lend the book.", True), ("Sort books.", True), ("A booking.", False)]
+)
+def test_prose_names_a_class_as_it_would_any_noun(prose, shown):
+    namespace = cell("class Book:\n    on_loan = False")
+    assert ("on_loan" in about(prose, namespace)) == shown
+
+
 def test_no_code_of_the_users_is_run():
     namespace = cell(
         "calls = []\n"

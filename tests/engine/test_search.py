@@ -181,6 +181,31 @@ def test_candidates_that_all_pass_the_users_example_but_differ_bring_a_question(
     assert [option.votes for option in result.question.options] == [3, 1]
 
 
+TICKER = '''class Ticker:
+    count = 0
+
+    def tick(self):
+        """Count one up, and return the count."""
+'''
+TICKS = ">>> t = Ticker()\n>>> t.tick()\n1\n>>> t.tick()\n2\n>>> t.tick()\n4"
+
+
+def test_a_statement_that_is_repeated_is_judged_and_asked_about_by_its_place(run):
+    result = run(TICKER, {"draft": TICKS, "code": "self.count += 1\nreturn self.count"})
+    assert [check.want for check in result.examples] == ["", "1", "2", "3"]
+    assert [check.origin for check in result.examples][-2:] == ["drafted", "observed"]
+    assert [option.output for option in result.question.options] == ["1"]
+    assert passes_doctest(result)
+
+
+def test_an_input_is_not_guessed_from_a_name_where_the_model_drafted_one(run):
+    prompt = 'def read_price(text):\n    """Read a price."""\n'
+    safe = "try:\n    return int(text[1:])\nexcept ValueError:\n    return {}"
+    codes = [safe.format(fallback) for fallback in range(9)]
+    result = run(prompt, {"draft": ">>> read_price('$12')\n12", "code": codes})
+    assert "fox" not in result.to_json()
+
+
 def test_annotations_give_inputs_where_the_model_drafts_none(run):
     result = run(BARE.replace("(n)", "(n: int)"), {"code": RIGHT})
     assert {check.origin for check in result.examples} == {"observed"}

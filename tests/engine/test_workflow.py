@@ -1,5 +1,6 @@
 import sqlite3
 
+import pandas as pd
 import pytest
 
 from doctest_complete import CompleteError, complete
@@ -105,11 +106,44 @@ def test_a_model_that_continues_is_handed_the_start_of_its_answer(run, monkeypat
     assert passes_doctest(result)
 
 
-@pytest.mark.parametrize(("words", "banned"), [("three", (" #",)), ("3, as in 'item #3'", ())])
-def test_comments_are_banned_unless_the_prompt_has_a_hash(run, monkeypatch, words, banned):
+@pytest.mark.parametrize(
+    ("prompt", "banned"),
+    [
+        (TRIPLE, (" #",)),
+        (f"{TRIPLE}    # Exercise 1.", (" #",)),
+        (TRIPLE.replace("three", "3, as in 'item #3'"), ()),
+    ],
+)
+def test_comments_are_banned_unless_the_task_speaks_of_a_hash(run, monkeypatch, prompt, banned):
     monkeypatch.setattr(ScriptedModel, "continues", True)
-    run(TRIPLE.replace("three", words), lambda request: f"{request.prefill}\n    {RIGHT}")
+    run(prompt, lambda request: f"{request.prefill}\n    {RIGHT}")
     assert [request.banned for request in run.model.requests] == [banned]
+
+
+def test_a_draft_that_is_cut_off_in_its_first_call_is_carried_on(run, monkeypatch):
+    monkeypatch.setattr(ScriptedModel, "continues", True)
+    prompt = 'def total(xs):\n    """Add them up."""\n'
+    rest = iter(["([" + "1, " * 99, " 1])\n    100\n    "])
+    result = run(prompt, lambda r: r.prefill + next(rest, "\n    return sum(xs)"))
+    assert (result.examples[0].origin, result.examples[0].want) == ("drafted", "100")
+    assert not result.warnings
+
+
+@pytest.mark.parametrize("continues", [True, False])
+def test_a_small_model_makes_up_no_table_where_the_notebook_has_one(run, monkeypatch, continues):
+    monkeypatch.setattr(ScriptedModel, "continues", continues)
+    prompt = 'def count_rows(df):\n    """Count the rows."""\n'
+    namespace = {"sales": pd.DataFrame({"units": [3, 4]})}
+    result = run(prompt, lambda r: f"{r.prefill}\n    return len(df)", namespace)
+    assert [(check.source, check.want) for check in result.examples] == [("count_rows(sales)", "2")]
+    assert ("draft" in run.purposes) != continues
+
+
+def test_a_function_that_asks_the_user_is_unverified_at_once(run):
+    prompt = 'def ask_age():\n    """Ask the user for their age."""\n'
+    result = run(prompt, {"draft": ">>> ask_age()\n10", "code": "return int(input('Age? '))"})
+    assert (result.status, result.tier, run.purposes) == ("UNVERIFIED", 4, ["draft", "code"])
+    assert "waits for somebody to type" in result.warnings[0]
 
 
 def test_tier_4_is_never_better_than_weak(run):

@@ -53,6 +53,12 @@ def test_what_is_unstated_is_assumed():
     assert assumed["high"] == "It returns True or False."
 
 
+def test_a_name_that_says_all_needs_no_assumption():
+    assert not examine(
+        target_of('def days(year):\n    """Return its days."""'), Context()
+    ).assumptions
+
+
 def test_what_is_stated_is_not():
     target = described("mean(xs: list[float]) -> float", "The mean; ValueError if empty.")
     assert examine(target, Context()).assumptions == ()

@@ -88,7 +88,8 @@ def _takes(target: Target) -> Iterator[Assumption]:
     if target.examples:
         return
     unstated = [p for p in signature_of(target).parameters if not (p.annotation or p.default)]
-    guesses = [f"`{p.name}` is {kind.words}" for p in unstated if (kind := guess_kind(p.name))]
+    kinds = {p.name: kind.words for p in unstated if (kind := guess_kind(p.name))}
+    guesses = [f"`{name}` is {words}" for name, words in kinds.items() if words != f"a {name}"]
     if guesses:
         yield Assumption(", and ".join(guesses[:3]) + ".", "medium")
 

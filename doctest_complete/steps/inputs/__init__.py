@@ -16,7 +16,7 @@ from doctest_complete.steps.inputs.variations import Promises, Variation, edges
 from doctest_complete.steps.signature import Parameter, signature_of, words_of
 from doctest_complete.steps.source.imports import ALIASES
 from doctest_complete.steps.source.syntax import Definition, parse, parse_expression
-from doctest_complete.values import Context, Target
+from doctest_complete.values import Context, Target, Variable
 
 _ORDERED = re.compile(r"sorted|ascending|descending|increasing|binary search|bisect|merge|range")
 _DISTINCT = re.compile(r"distinct|unique|permutation")
@@ -54,32 +54,15 @@ def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tupl
 
 def from_signature(target: Target, context: Context, *, seed: int, limit: int) -> tuple[str, ...]:
     """Calls made from annotations, defaults, parameters' names and the notebook's variables."""
-    signature = signature_of(target)
-    needs_instance = signature.is_method and "classmethod" not in signature.decorators
-    if signature.function is None or target.entry != target.qualname or needs_instance:
-        return ()
-    calls = []
-    for use_variables in (False, True):
-        unused = list(context.variables) if use_variables else []
-        arguments: list[str] = []
-        for parameter in signature.parameters:
-            kind = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
-            fitting = [v for v in unused if not kind or v.type_name.lower() in kind]
-            text = _argument(parameter)
-            if fitting and parameter.default is None and (not arguments or not text):
-                unused.remove(fitting[0])
-                text = fitting[0].name
-            if not text and parameter.default is None:
-                break
-            by_name = parameter.keyword_only or parameter.default is not None
-            if text:
-                arguments.append(f"{parameter.name}={text}" if by_name else text)
-        else:
-            call = f"{target.entry}({', '.join(arguments)})"
-            is_async = isinstance(signature.function, ast.AsyncFunctionDef)
-            calls.append(f"asyncio.run({call})" if is_async else call)
-    first = list(dict.fromkeys(calls))[:limit]
+    calls = dict.fromkeys((_call(target, ()), on_variables(target, context.variables)))
+    first = list(filter(None, calls))[:limit]
     return (*first, *vary(first, target, seed=seed, limit=limit - len(first)))
+
+
+def on_variables(target: Target, variables: Sequence[Variable]) -> str:
+    """A call that passes some of the notebook's own variables, or "" where none fits."""
+    call = _call(target, variables)
+    return "" if call == _call(target, ()) else call
 
 
 def literal_call(source: str, target: Target) -> bool:
@@ -124,6 +107,30 @@ def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
 
 def _with_keywords(promises: Promises, pattern: Pattern) -> Promises:
     return replace(promises, keywords=promises.keywords | pattern.keywords)
+
+
+def _call(target: Target, variables: Sequence[Variable]) -> str:
+    """A call with an argument for each parameter that needs one, or "" where one is not known."""
+    signature = signature_of(target)
+    needs_instance = signature.is_method and "classmethod" not in signature.decorators
+    if signature.function is None or target.entry != target.qualname or needs_instance:
+        return ""
+    unused = list(variables)
+    arguments: list[str] = []
+    for parameter in signature.parameters:
+        kind = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
+        fitting = [v for v in unused if not kind or v.type_name.lower() in kind]
+        text = _argument(parameter)
+        if fitting and parameter.default is None and (not arguments or not text):
+            unused.remove(fitting[0])
+            text = fitting[0].name
+        if not text and parameter.default is None:
+            return ""
+        by_name = parameter.keyword_only or parameter.default is not None
+        if text:
+            arguments.append(f"{parameter.name}={text}" if by_name else text)
+    call = f"{target.entry}({', '.join(arguments)})"
+    return f"asyncio.run({call})" if isinstance(signature.function, ast.AsyncFunctionDef) else call
 
 
 def _argument(parameter: Parameter) -> str:
