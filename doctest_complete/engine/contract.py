@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from doctest_complete.result import DROPPED_DRAFT
 from doctest_complete.steps import inputs
 from doctest_complete.steps.drafts import MOST_CHECKS, read_calls, read_drafts
 from doctest_complete.steps.prompts import Prompts
+from doctest_complete.steps.source.shallow import parse_expression
 from doctest_complete.values import Context, Example, Target
 from doctest_complete.words import shortened
 
@@ -119,7 +121,8 @@ def with_probes(contract: Contract, target: Target, context: Context, seed: int)
         others = inputs.from_signature(target, context, seed=seed, limit=VARIED_PROBES)
     calls = dict.fromkeys(filter(None, (*contract.probes, *others)))
     # An edge case is the likeliest to hang, which ends the trial for the calls after it.
-    probes = sorted((call for call in calls if call not in tried), key=inputs.is_edge)
+    spelt = {*tried, *(ast.unparse(tree) for call in tried if (tree := parse_expression(call)))}
+    probes = sorted((call for call in calls if call not in spelt), key=inputs.is_edge)
     return replace(contract, probes=tuple(probes))
 
 

@@ -121,8 +121,10 @@ class Loop:
         return self._compared_enough(best) and not to_repair
 
     def _compared_enough(self, best: Candidate) -> bool:
-        sampled = len(self.pool.voters)
-        return 2 * self.pool.alike(best) > sampled or sampled >= ENOUGH_TO_COMPARE
+        sampled, alike = len(self.pool.voters), self.pool.alike(best)
+        # Where a small model wrote no two alike, four more won no task: only an answer helps.
+        is_lost = self._prompts.continues and alike == 1 and sampled > 1
+        return 2 * alike > sampled or sampled >= ENOUGH_TO_COMPARE or is_lost
 
     def _fix_one(self) -> None:
         """Repair the best candidate, or sample afresh where repairs have got nowhere."""

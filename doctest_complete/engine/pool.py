@@ -10,6 +10,7 @@ from doctest_complete.engine.trials import Run
 from doctest_complete.protocols import Outcome
 from doctest_complete.result import Attempt
 from doctest_complete.steps import selection
+from doctest_complete.steps.inputs import is_edge
 from doctest_complete.steps.selection import Behaviour
 
 Made = Literal["sampled", "repaired", "fixed", "given"]
@@ -77,7 +78,11 @@ class Pool:
     def agreed(self, candidate: Candidate) -> bool:
         # That outputs have the same type is too little to agree on.
         exact = {call: o.canonical for call, o in candidate.run.answers.items() if self.is_exact(o)}
-        return self.compares and selection.agreed(exact, self.voters)
+        meets_a_draft = any(
+            check.passed and check.want and check.origin == "drafted"
+            for check in candidate.run.checks
+        )
+        return self.compares and selection.agreed(exact, self.voters, meets_a_draft)
 
     def best(self) -> Candidate:
         """Most user examples passed; then agreement or most others passed; then the earliest."""
@@ -105,7 +110,7 @@ class Pool:
             selection.Entry(self.behaviour(candidate), passed / max(len(candidate.run.checks), 1))
             for candidate, passed in zip(self.candidates, drafts, strict=True)
         ]
-        return selection.scores(entries)
+        return selection.scores(entries, is_edge)
 
     def _closeness(self, candidate: Candidate) -> float:
         if self.original is None:

@@ -9,14 +9,18 @@ from dataclasses import dataclass
 #: What a candidate gave on each input, in canonical form. An input on which it crashed is absent.
 Behaviour = Mapping[str, str]
 
-#: Candidates count as agreed when this many of them, and this share of all, behave alike.
-#: `bench` reports how often that is right.
+#: Candidates count as agreed with this many votes, if this share of them all behave alike. Each
+#: of those is a vote, and so is meeting a drafted example. docs/benchmarks.md has the fit.
 AGREED_VOTES = 4
 AGREED_SHARE = 0.6
 #: Agreement on fewer inputs, or on one output for them all, comes too easily to count.
 AGREED_INPUTS = 3
-#: A drafted example that a candidate passes weighs as much as this many agreeing candidates.
-DRAFT_WEIGHT = 1.5
+#: Passing every drafted example weighs as much as this many candidates that behave alike.
+DRAFT_WEIGHT = 1.0
+#: Agreement on single inputs, edge cases among them, only decides between equals.
+SINGLE_INPUT_WEIGHT = 0.1
+#: What is left of a score where the answer is the same whatever the input.
+CONSTANT_WEIGHT = 0.3
 SHORT_CALL = 80
 
 
@@ -29,24 +33,28 @@ class Entry:
     drafts_passed: float = 0.0
 
 
-def scores(entries: Sequence[Entry]) -> list[float]:
-    """Each candidate's support: how many others give its answer, averaged over the inputs.
+def scores(entries: Sequence[Entry], is_edge: Callable[[str], bool]) -> list[float]:
+    """Each candidate's support: chiefly, how many give its answers on all the usual inputs.
 
-    A crash earns nothing. Nor does much an answer that is the same whatever the input.
+    A crash earns nothing, and an edge case little, since the prompt seldom says what it gives.
 
     >>> same, other, crashing = {"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {}
-    >>> scores([Entry(other), Entry(same), Entry(same), Entry(crashing)])
-    [2.0, 2.5, 2.5, 0.0]
+    >>> scores([Entry(other), Entry(same), Entry(same), Entry(crashing)], lambda call: False)
+    [1.2, 2.25, 2.25, 0.0]
     """
     votes = Counter(answer for entry in entries for answer in entry.behaviour.items())
-    inputs = max(len({call for call, _ in votes}), 1)
+    calls = {call for call, _ in votes}
+    usual = {call for call in calls if not is_edge(call)} or calls
+    outlines = [{a for a in entry.behaviour.items() if a[0] in usual} for entry in entries]
 
-    def score(entry: Entry) -> float:
-        support = sum(votes[answer] for answer in entry.behaviour.items()) / inputs
-        constant = inputs > 2 and len(set(entry.behaviour.values())) == 1
-        return (support + DRAFT_WEIGHT * entry.drafts_passed) * (0.3 if constant else 1.0)
+    def score(entry: Entry, outline: set[tuple[str, str]]) -> float:
+        whole = outlines.count(outline) * len(outline) / max(len(usual), 1)
+        single = sum(votes[answer] for answer in entry.behaviour.items()) / max(len(calls), 1)
+        support = whole + SINGLE_INPUT_WEIGHT * single + DRAFT_WEIGHT * entry.drafts_passed
+        is_constant = len(calls) > 2 and len(set(entry.behaviour.values())) == 1
+        return support * CONSTANT_WEIGHT if is_constant else support
 
-    return [score(entry) for entry in entries]
+    return list(map(score, entries, outlines))
 
 
 def alike(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> int:
@@ -59,11 +67,12 @@ def alike(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> int:
     return sum(shared <= other.items() for other in all_of_them) if shared else 0
 
 
-def agreed(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> bool:
+def agreed(chosen: Behaviour, all_of_them: Sequence[Behaviour], meets_a_draft: bool) -> bool:
     """Whether enough candidates behave like the chosen one, on enough inputs, to count."""
     votes = alike(chosen, all_of_them)
     telling = len(chosen) >= AGREED_INPUTS and len(set(chosen.values())) > 1
-    return telling and votes >= AGREED_VOTES and votes >= AGREED_SHARE * len(all_of_them)
+    is_majority = votes >= AGREED_SHARE * len(all_of_them)
+    return telling and is_majority and votes + meets_a_draft >= AGREED_VOTES
 
 
 def best_question(

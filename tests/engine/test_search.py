@@ -71,6 +71,32 @@ def test_a_model_that_repeats_itself_gets_its_diagnosis_at_once(run, monkeypatch
     assert (result.stop_reason, run.purposes) == (reason, ["code", "code", "repair"])
 
 
+@pytest.mark.parametrize(
+    ("continues", "offsets", "sampled"),
+    [(True, range(20, 40), 5), (False, range(20, 40), 9), (True, [20, *range(20, 40)], 9)],
+)
+def test_a_small_model_samples_again_only_if_two_are_alike(
+    run, monkeypatch, continues, offsets, sampled
+):
+    monkeypatch.setattr(ScriptedModel, "continues", continues)
+    code = continuing((f"return n + {k}" for k in offsets), "")
+    result = run(BARE, {"draft": DRAFTS, "code": code})
+    assert (len(result.attempts), len(result.question.options) > 1) == (sampled, True)
+
+
+@pytest.mark.parametrize(("drafted", "evidence"), [(9, "agreed"), (10, "weak")])
+def test_three_of_five_are_agreed_only_with_a_draft_that_they_meet(run, drafted, evidence):
+    codes = [RIGHT, ALSO_RIGHT, RIGHT, "return n + 1", "return n + 2"]
+    result = run(BARE, {"draft": f">>> triple(3)\n{drafted}", "code": codes})
+    assert (result.status, result.evidence) == ("SUCCESS", evidence)
+
+
+def test_candidates_that_differ_only_on_edge_cases_support_each_other(run):
+    guarded = [f"return 3 * n if n > 0 else {fallback}" for fallback in ("None", "-1", "'no'")]
+    script = {"draft": ">>> triple(3)\n9", "code": [SQUARE, SQUARE, *guarded]}
+    assert run(BARE, script, max_iterations=1).completion.strip() in guarded
+
+
 def test_candidates_that_behave_alike_are_agreed_and_end_the_search(run):
     result = run(BARE, {"draft": DRAFTS, "code": [RIGHT, ALSO_RIGHT]})
     assert (result.status, result.evidence, len(result.attempts)) == ("SUCCESS", "agreed", 5)
@@ -204,6 +230,12 @@ def test_an_input_is_not_guessed_from_a_name_where_the_model_drafted_one(run):
     codes = [safe.format(fallback) for fallback in range(9)]
     result = run(prompt, {"draft": ">>> read_price('$12')\n12", "code": codes})
     assert "fox" not in result.to_json()
+
+
+def test_a_drafted_call_is_not_tried_again_in_other_quotes(run):
+    prompt = 'def shout(text):\n    """Put it in capitals."""\n'
+    result = run(prompt, {"draft": ">>> shout(\"hi\")\n'HI'", "code": "return text.upper()"})
+    assert [check.want for check in result.examples].count("'HI'") == 1
 
 
 def test_annotations_give_inputs_where_the_model_drafts_none(run):

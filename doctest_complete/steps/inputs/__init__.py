@@ -7,6 +7,7 @@ import builtins
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import cycle, islice
 from random import Random
 
@@ -79,6 +80,7 @@ def literal_call(source: str, target: Target) -> bool:
     return all(node.id in known for node in names)
 
 
+@lru_cache(maxsize=256)
 def is_edge(call: str) -> bool:
     """Whether an argument is empty, zero, negative or None.
 
