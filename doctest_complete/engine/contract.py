@@ -22,6 +22,7 @@ from doctest_complete.words import shortened
 VARIED_PROBES = 8
 #: What a draft gets to finish in, where its first call was longer than all its tokens.
 MORE_TOKENS = 128
+ASSIGNMENT = re.compile(r"\s*(\w+)(?:\.\w+|\[.*\])*\s*[-+*/]?=(?!=)")
 
 
 @dataclass(frozen=True)
@@ -134,9 +135,9 @@ def can_be_tried(target: Target) -> bool:
 
 
 def for_statement(target: Target) -> Contract:
-    """A statement outside any function has no doctests, but the value that it assigns shows
-    how a candidate behaves."""
-    assigned = re.match(r"\s*(\w+)\s*=(?!=)", target.shown.rpartition("\n")[2])
+    """A statement outside any function has no doctests, but the variable that it assigns to, whole
+    or in part, shows how a candidate behaves."""
+    assigned = ASSIGNMENT.match(target.shown.rpartition("\n")[2])
     return Contract(probes=(assigned[1] if assigned else "True",))
 
 

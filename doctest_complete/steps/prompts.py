@@ -14,7 +14,9 @@ from dataclasses import dataclass, replace
 from doctest_complete.protocols import Purpose, Request
 from doctest_complete.steps import rules
 from doctest_complete.steps.judging.diagnosis import HINTS
+from doctest_complete.steps.source.docstring import Docstring
 from doctest_complete.steps.source.indentation import indent_code
+from doctest_complete.steps.source.lines import logical_lines
 from doctest_complete.values import Example, Failure, Target
 from doctest_complete.words import transcript
 
@@ -130,8 +132,8 @@ class Prompts:
         target = self.target
         said = [target.prose, self.hint, target.body or "", _transcript(target.examples)]
         banned = () if "#" in "".join(said) else (COMMENT,)
-        stop = AFTER_FUNCTION + siblings
-        return replace(request, stop=stop, max_tokens=BODY_TOKENS, banned=banned)
+        ends = AFTER_FUNCTION + siblings
+        return replace(request, stop=ends, max_tokens=BODY_TOKENS, banned=banned)
 
     def _open_docstring(self) -> str:
         """The function up to the end of its docstring's text."""
@@ -157,7 +159,26 @@ class Prompts:
 
     @property
     def _shown(self) -> str:
-        return textwrap.indent(self.target.shown, self._indent, lambda line: line != "\n")
+        shown = self.target.shown
+        if self.continues and not self._is_line:
+            shown = _with_comments_as_docstring(self.target)
+        return textwrap.indent(shown, self._indent, lambda line: line != "\n")
+
+
+def _with_comments_as_docstring(target: Target) -> str:
+    """The function as it is shown, but for one that has only comments where its code will go.
+
+    Handed a comment to go on from, a model adds to the comment, and so changes the task.
+    """
+    opening, header, rest = target.shown.partition(target.header)
+    lines = [line for line in logical_lines(rest) if line.text.strip()]
+    has_code = any(line.is_code and not line.is_string for line in lines)
+    if has_code or not lines or lines[-1].is_code:
+        return target.shown
+    examples = f"\n\n{_transcript(target.examples)}" if target.examples else ""
+    text = Docstring().spell(target.prose + examples)
+    docstring = f'"""{text}\n"""' if "\n" in text else f'"""{text}"""'
+    return f"{opening}{header}\n{textwrap.indent(docstring, '    ')}"
 
 
 def _guide(guidance: str, rule: str) -> tuple[str, str]:

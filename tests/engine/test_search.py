@@ -255,3 +255,10 @@ def test_a_statement_is_chosen_by_running_it_but_stays_unverified(run):
     codes = ["max_value()", "count(1)", "index(5)", "count(1)"]
     result = run("xs = [1, 1, 2]\nones = xs.", codes)
     assert (result.status, result.tier, result.completion) == ("UNVERIFIED", 5, "count(1)")
+
+
+@pytest.mark.parametrize("start", ["box['n'] =", "box['n'] +=", "box['inner'].real ="])
+def test_a_statement_that_assigns_to_a_part_is_chosen_by_the_whole(run, start):
+    setup = "import types\nbox = {'n': 1, 'inner': types.SimpleNamespace()}\n"
+    result = run(setup + start, [" 7", " 2 + 3", " 5", " 9", " 10 // 2"])
+    assert result.completion == " 2 + 3"

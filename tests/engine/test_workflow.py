@@ -120,6 +120,28 @@ def test_comments_are_banned_unless_the_task_speaks_of_a_hash(run, monkeypatch, 
     assert [request.banned for request in run.model.requests] == [banned]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "ending"),
+    [
+        ("def triple(n):\n    # Thrice n.\n    pass", 'def triple(n):\n    """Thrice n."""'),
+        ('def triple(n):  # Thrice """n""".', 'Thrice \\"\\"\\"n\\"\\"\\"."""'),
+        (f"{TRIPLE}    # Be quick.", '    Be quick.\n\n    >>> triple(4)\n    12\n    """'),
+        ("class A:\n  @staticmethod\n  def triple(n):\n    # Thrice n.", '      """Thrice n."""'),
+    ],
+)
+def test_a_model_that_continues_is_not_handed_an_open_comment(run, monkeypatch, prompt, ending):
+    monkeypatch.setattr(ScriptedModel, "continues", True)
+
+    def carry_on(request):
+        last = request.prefill.rpartition("\n")[2]
+        return f"{request.prefill}\n{last.removesuffix(last.lstrip())}{RIGHT}"
+
+    result = run(prompt, carry_on, strategy="oneshot")
+    assert run.model.requests[0].prefill.endswith(ending)
+    assert result.completion.strip() == RIGHT
+    assert result.full_output.startswith(prompt.removesuffix("\n    pass"))
+
+
 def test_a_draft_that_is_cut_off_in_its_first_call_is_carried_on(run, monkeypatch):
     monkeypatch.setattr(ScriptedModel, "continues", True)
     prompt = 'def total(xs):\n    """Add them up."""\n'
