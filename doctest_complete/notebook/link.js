@@ -139,8 +139,12 @@ function buildForm(model) {
     ariaLabel: `What ${call} should give`,
     spellcheck: false,
   });
-  const show = ({ busy, text }) => {
-    for (const control of form.querySelectorAll("button, textarea")) control.disabled = busy;
+  const stop = element("button", { type: "button", onclick: () => model.send({ stop: true }) });
+  stop.append("Stop");
+  const show = ({ busy, text, stoppable }) => {
+    for (const control of [...buttons, box, send]) control.disabled = busy;
+    if (stoppable) other.append(stop);
+    else stop.remove();
     status.className = busy ? "" : "dc-bad";
     const parts = text.split("`");
     status.replaceChildren(...parts.map((part, i) => (i % 2 ? element("code", {}, part) : part)));

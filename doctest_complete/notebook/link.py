@@ -5,14 +5,18 @@ In JupyterLab the widget is never displayed, so a saved notebook holds no trace 
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Mapping
+from contextvars import copy_context
 from dataclasses import asdict
+from functools import partial
 from importlib.resources import files
 from typing import Any, ClassVar
 
 import anywidget
 import traitlets
 
+from doctest_complete.events import Event, Step
 from doctest_complete.notebook.frontend import Frontend
 from doctest_complete.result import Question
 
@@ -46,6 +50,8 @@ class Link(anywidget.AnyWidget):
         super().__init__(cell_id=frontend.cell_id, token=token, in_verdict=frontend.editable)
         self._on_edited = on_edited
         self._on_answer = on_answer
+        self._answering = threading.Lock()
+        self._stopping = threading.Event()
         self.on_msg(self._receive)
         self._open[self.cell_id or token] = self
         for oldest in list(self._open.values())[:-MAX_OPEN]:
@@ -60,8 +66,14 @@ class Link(anywidget.AnyWidget):
     def ask(self, question: Question | None) -> None:
         self.question = asdict(question) if question and question.call else {}
 
-    def working(self, text: str) -> None:
-        self.send({"busy": True, "text": text})
+    def hear(self, event: Event) -> None:
+        """The `Emit` of the work on an answer, which is where Stop takes effect."""
+        if self._stopping.is_set():
+            self._stopping.clear()
+            raise KeyboardInterrupt
+        if isinstance(event, Step) and event.name == "generate":
+            text = f"No candidate gives that. Asking the model, round {event.round}…"
+            self.send({"busy": True, "text": text, "stoppable": not _hears_interrupts()})
 
     def refuse(self, text: str) -> None:
         self.send({"busy": False, "text": text})
@@ -76,12 +88,36 @@ class Link(anywidget.AnyWidget):
         if "report" in message:
             self.edit = {}
             self._on_edited(self, message["report"])
+            self._close_if_done()
+        elif "stop" in message:
+            self._stopping.set()
         elif self.question and message.get("call") == self.question["call"]:
-            try:
-                self._on_answer(self, str(message["answer"]))
-            except BaseException as error:
-                # Output from a button reaches no cell, and the form would wait for ever.
-                self.refuse(f"The answer was not taken: {error!r}")
-                raise
-        if not (self.edit or self.question):
+            take = partial(copy_context().run, self._take, str(message["answer"]))
+            if _hears_interrupts():
+                take()
+            else:
+                # This thread has to stay free for the Stop button's message.
+                threading.Thread(target=take, name="answer", daemon=True).start()
+
+    def _take(self, answer: str) -> None:
+        if not self._answering.acquire(blocking=False):
+            return  # The same question is open in two pages.
+        try:
+            self._stopping.clear()
+            self._on_answer(self, answer)
+        except BaseException as error:
+            # Output from a button reaches no cell, and the form would wait for ever.
+            self.refuse(f"The answer was not taken: {error!r}")
+            raise
+        finally:
+            self._answering.release()
+        self._close_if_done()
+
+    def _close_if_done(self) -> None:
+        if not (self.edit or self.question or self._answering.locked()):
             self.close()
+
+
+def _hears_interrupts() -> bool:
+    """JupyterLab has widgets' messages handled on a thread, which no interrupt reaches."""
+    return threading.current_thread() is threading.main_thread()

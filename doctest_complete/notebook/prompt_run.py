@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from doctest_complete import api
 from doctest_complete.errors import CompleteError
-from doctest_complete.events import Event, Step
 from doctest_complete.notebook.cells import Tag
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.flags import without_contract
@@ -130,7 +129,7 @@ class PromptRun:
                 expected,
                 self.settings,
                 namespace=self.shell.user_ns,
-                emit=_steps_to(link.working),
+                emit=link.hear,
             )
         except CompleteError as error:
             link.refuse(str(error))
@@ -144,14 +143,6 @@ class PromptRun:
             link.edit = self._edit(
                 prompt={"before": self.magic_line + before, "after": self.magic_line + self.prompt}
             )
-
-
-def _steps_to(say: Callable[[str], None]) -> Callable[[Event], None]:
-    def emit(event: Event) -> None:
-        if isinstance(event, Step) and event.name == "generate":
-            say(f"No candidate gives that. Asking the model, round {event.round}…")
-
-    return emit
 
 
 def execute(shell: Any, text: str) -> str:

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -112,6 +113,29 @@ def test_an_answer_reaches_the_verdict_the_cells_and_the_kernel(open_notebook, m
     notebook.run(1)
     assert notebook.evaluate("middle([9, 0, 5]), r.evidence") == "(0, 'user')"
     assert has_one_result(notebook, "return numbers[")
+
+
+def test_the_work_on_an_answer_can_be_stopped(open_notebook, model):
+    notebook = open_notebook(f"%%complete --out r\n{MIDDLE}")
+    model.script = split_opinions()
+    notebook.run(1)
+    view, asked = notebook.output(1), len(model.requests)
+    release = threading.Event()
+    model.script = lambda body: release.wait(PATIENCE) and fenced("return -len(numbers)")
+    view.get_by_role("textbox").fill("123")
+    view.get_by_role("textbox").press("Enter")
+    expect(view.get_by_role("status")).to_contain_text("Asking the model")
+    if view.get_by_role("button", name="Stop").count():
+        view.get_by_role("button", name="Stop").click()
+        stopping = "any(link._stopping.is_set() for link in Link._open.values())"
+        link = "vars(__import__('sys').modules['doctest_complete.notebook.link'])"
+        wait_for(lambda: notebook.evaluate(f"eval({stopping!r}, {link})") == "True")
+    else:  # Before ipykernel 7 there is one thread.
+        notebook.command("notebook:interrupt-kernel")
+    release.set()
+    expect(view).to_contain_text("Interrupted")
+    assert len(model.requests) <= asked + 1
+    assert "123" in notebook.sources()[1] and has_one_result(notebook, "sorted")
 
 
 def test_a_question_can_be_answered_after_the_page_is_reloaded(open_notebook, model):
