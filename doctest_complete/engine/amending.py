@@ -10,7 +10,7 @@ from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.pool import SETS, Candidate, Pool
 from doctest_complete.engine.trials import Run
 from doctest_complete.protocols import Outcome
-from doctest_complete.steps.inputs import is_edge
+from doctest_complete.steps.inputs import is_edge, set_up_for
 from doctest_complete.steps.source.syntax import parse_expression
 from doctest_complete.values import Example, Target
 
@@ -90,9 +90,12 @@ def _filled_up(pool: Pool, run: Run, contract: Contract) -> Contract:
     reached = any(outcome.reached for outcome in run.outcomes)
     room = max(ENOUGH_EXAMPLES - shown, 0 if reached else 1)
     answered = [(call, o) for call, o in run.probes.items() if o.reached and call in run.answers]
-    answered.sort(key=lambda pair: (is_edge(pair[0]), pair[1].fault is not None))
-    observed = [_observed(pool, call, outcome) for call, outcome in answered]
-    return replace(contract, examples=contract.examples + tuple(filter(None, observed))[:room])
+    answered.sort(key=lambda a: (not is_legible(a[1]), is_edge(a[0]), a[1].fault is not None))
+    observed = tuple(filter(None, (_observed(pool, *pair) for pair in answered)))[:room]
+    present = [example.source for example in contract.examples]
+    needed = set_up_for(example.source for example in observed)
+    set_up = tuple(Example(source, "", "observed") for source in needed if source not in present)
+    return replace(contract, examples=contract.examples + set_up + observed)
 
 
 def _observed(pool: Pool, call: str, outcome: Outcome) -> Example | None:

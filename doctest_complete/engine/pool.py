@@ -76,8 +76,11 @@ class Pool:
         return selection.alike(self.behaviour(candidate), self.voters)
 
     def agreed(self, candidate: Candidate) -> bool:
-        # That outputs have the same type is too little to agree on.
-        exact = {call: o.canonical for call, o in candidate.run.answers.items() if self.is_exact(o)}
+        answers = candidate.run.answers
+        exact = {call: o.canonical for call, o in answers.items() if self.is_exact(o)}
+        # Outputs that say nothing must match too, but are too little to agree on.
+        if not selection.is_telling([exact[call] for call in exact if _says_much(answers[call])]):
+            return False
         meets_a_draft = any(
             check.passed and check.want and check.origin == "drafted"
             for check in candidate.run.checks
@@ -116,3 +119,9 @@ class Pool:
         if self.original is None:
             return 0.0
         return difflib.SequenceMatcher(None, self.original.split(), candidate.code.split()).ratio()
+
+
+def _says_much(outcome: Outcome) -> bool:
+    """Whether it is more than None, or an object such as a function, of which all look alike."""
+    is_opaque = outcome.canonical.startswith("<") and " at 0x" in outcome.got
+    return outcome.canonical != "None" and not is_opaque

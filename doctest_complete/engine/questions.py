@@ -7,7 +7,7 @@ from collections import Counter
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.pool import Candidate, Pool
 from doctest_complete.result import Option, Question
-from doctest_complete.steps.inputs import is_edge, literal_call
+from doctest_complete.steps.inputs import is_edge, literal_call, set_up_for
 from doctest_complete.steps.selection import best_question
 from doctest_complete.values import Target
 
@@ -50,10 +50,10 @@ def _askable(
         if contract.labels[index] != example.source:
             continue  # Its output depends on the earlier run of the same statement.
         if not contract.needs_set_up or literal_call(example.source, target):
-            setups[example.source] = ()
+            setups[example.source] = set_up_for([example.source])
         elif not any(earlier.want for earlier in before):
             setups[example.source] = tuple(e.source for e in before if e.origin != "user")
-    setups.update(dict.fromkeys(contract.probes, ()))
+    setups.update({call: set_up_for([call]) for call in contract.probes})
 
     def judgeable(call: str) -> bool:
         outcomes = [c.run.answers[call] for c in rivals if call in c.run.answers]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from doctest_complete.protocols import Outcome, Program, Runner, Trial
 from doctest_complete.result import Check
 from doctest_complete.steps.delivery.placement import problem, program
 from doctest_complete.steps.fixes import foreign_imports
+from doctest_complete.steps.inputs import set_up_for
 from doctest_complete.steps.judging.diagnosis import diagnose
 from doctest_complete.steps.judging.gaming import gamed
 from doctest_complete.steps.judging.judge import judge
@@ -105,8 +106,8 @@ class Trials:
         # Strings that went through a set change order only from one process to the next.
         if any(re.match(r"[\[({]+'.*, ", outcome.got) for outcome in run.answers.values()):
             return True
-        calls = [Example(call, origin="drafted") for call in run.answers]
-        trial = self._runner.run(program(self._target, code), (*calls, *calls), self._timeout)
+        calls = list(run.answers)
+        trial = self._calls(program(self._target, code), calls * 2, self._timeout)
         outputs = [outcome.got for outcome in trial.outcomes]
         return outputs[: len(calls)] != outputs[len(calls) :]
 
@@ -168,13 +169,18 @@ class Trials:
     def _probes(self, module: Program, run: Run) -> Run:
         calls = run.contract.probes
         timeout = self._timeout if self._quickest is None else self._short_timeout
-        trial = self._runner.run(
-            module, tuple(Example(c, origin="drafted") for c in calls), timeout
-        )
+        trial = self._calls(module, calls, timeout)
         run = replace(run, probes=dict(zip(calls, trial.outcomes, strict=True)))
         if not run.contract.examples:
             run = replace(run, warnings=_warnings(trial))
         return run
+
+    def _calls(self, module: Program, calls: Sequence[str], timeout: float) -> Trial:
+        """A trial with one outcome for each call."""
+        set_up = set_up_for(calls)
+        examples = tuple(Example(source, origin="drafted") for source in (*set_up, *calls))
+        trial = self._runner.run(module, examples, timeout)
+        return replace(trial, outcomes=trial.outcomes[len(set_up) :])
 
     @property
     def _short_timeout(self) -> float:

@@ -68,11 +68,15 @@ def alike(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> int:
 
 
 def agreed(chosen: Behaviour, all_of_them: Sequence[Behaviour], meets_a_draft: bool) -> bool:
-    """Whether enough candidates behave like the chosen one, on enough inputs, to count."""
+    """Whether enough candidates behave like the chosen one to count."""
     votes = alike(chosen, all_of_them)
-    telling = len(chosen) >= AGREED_INPUTS and len(set(chosen.values())) > 1
     is_majority = votes >= AGREED_SHARE * len(all_of_them)
-    return telling and is_majority and votes + meets_a_draft >= AGREED_VOTES
+    return is_majority and votes + meets_a_draft >= AGREED_VOTES
+
+
+def is_telling(outputs: Sequence[str]) -> bool:
+    """Whether it would mean something to agree on these outputs."""
+    return len(outputs) >= AGREED_INPUTS and len(set(outputs)) > 1
 
 
 def best_question(

@@ -131,6 +131,19 @@ def test_agreement_on_a_constant_is_weak(run):
     assert result.evidence != "agreed"
 
 
+@pytest.mark.parametrize(
+    ("prompt", "draft", "code"),
+    [
+        ("def scale(n):", ">>> scale(3)(3)\n9", "return lambda k: {}"),
+        ("def grow(xs):", ">>> xs = [3]\n>>> grow(xs)\n>>> xs\n[9]", "n = k = xs[0]\nxs[0] = {}"),
+    ],
+)
+def test_agreement_on_outputs_that_say_nothing_is_weak(run, prompt, draft, code):
+    codes = [code.format(value) for value in ("n * k", "n + 6", "3 * k", "n**2", "k + 2 * n")]
+    result = run(f'{prompt}\n    """Multiply by three."""\n', {"draft": draft, "code": codes})
+    assert (result.status, result.evidence) == ("SUCCESS", "weak")
+
+
 def test_a_draft_that_the_candidates_agree_against_becomes_observed(run):
     result = run(BARE, {"draft": ">>> triple(3)\n10\n>>> triple(5)\n15", "code": RIGHT})
     first = result.examples[0]
@@ -242,6 +255,30 @@ def test_annotations_give_inputs_where_the_model_drafts_none(run):
     result = run(BARE.replace("(n)", "(n: int)"), {"code": RIGHT})
     assert {check.origin for check in result.examples} == {"observed"}
     assert passes_doctest(result)
+
+
+ASYNC = f"async {BARE}".replace("(n)", "(n: int)")
+
+
+def test_coroutines_are_compared_by_what_they_return(run):
+    first = run(ASYNC, {**SPLIT, "draft": ">>> await triple(3)\n9"})
+    assert first.evidence == "weak"
+    n = int(first.question.call.removeprefix("asyncio.run(triple(").removesuffix("))"))
+    result = run.answer(first, str(3 * n))
+    assert (result.evidence, result.completion.strip()) == ("user", RIGHT)
+    assert passes_doctest(result)
+
+
+def test_a_coroutine_is_tried_on_inputs_from_its_annotations(run):
+    result = run(ASYNC, {"code": RIGHT})
+    assert (result.status, result.evidence) == ("SUCCESS", "agreed")
+    assert passes_doctest(result)
+
+
+def test_an_observed_example_shows_a_value_where_one_can(run):
+    prompt = 'def evens(n):\n    """Yield the even numbers below n."""\n'
+    script = {"draft": ">>> list(evens(3))\n[0, 2]", "code": "yield from range(0, n, 2)"}
+    assert [check.source[:11] for check in run(prompt, script).examples] == ["list(evens("] * 2
 
 
 def test_an_import_of_a_name_that_does_not_exist_loses(run):

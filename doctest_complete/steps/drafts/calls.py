@@ -170,7 +170,9 @@ def calls_in(sources: Sequence[str], answer: str, callee: Callee) -> tuple[str, 
         for name in changed_names(tree) if not found else bound_names(tree):
             values.pop(name, None)
         values.update((name, value) for name, value in assigned.items() if value)
-    return tuple(call for call in dict.fromkeys(calls) if _can_run(call, callee))
+    runnable = (call for call in dict.fromkeys(calls) if _can_run(call, callee))
+    # Until it is run, one coroutine looks like any other.
+    return tuple(f"asyncio.run({call})" if callee.is_coroutine else call for call in runnable)
 
 
 def _spelt_calls(answer: str, callee: Callee) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import cycle, islice
@@ -67,7 +67,7 @@ def on_variables(target: Target, variables: Sequence[Variable]) -> str:
 
 
 def literal_call(source: str, target: Target) -> bool:
-    """Whether the source is one call of the target that needs no set-up before it."""
+    """Whether the source is one call of the target that needs no more than `set_up_for` gives."""
     tree = parse_expression(source)
     if tree is None or not is_call_of(tree, target.entry):
         return False
@@ -78,6 +78,15 @@ def literal_call(source: str, target: Target) -> bool:
     known.update(node.id for node in names if isinstance(node.ctx, ast.Store))
     known.update(node.arg for node in ast.walk(tree) if isinstance(node, ast.arg))
     return all(node.id in known for node in names)
+
+
+def set_up_for(calls: Iterable[str]) -> tuple[str, ...]:
+    """What has to run before calls that need no variable.
+
+    >>> set_up_for(["f(1)"]), set_up_for(["asyncio.run(f(1))"])
+    ((), ('import asyncio',))
+    """
+    return ("import asyncio",) if any("asyncio.run(" in call for call in calls) else ()
 
 
 @lru_cache(maxsize=256)
