@@ -122,7 +122,7 @@ class Loop:
 
     def _compared_enough(self, best: Candidate) -> bool:
         sampled, alike = len(self.pool.voters), self.pool.alike(best)
-        # Where a small model wrote no two alike, four more won no task: only an answer helps.
+        # Where a small model wrote no two alike, four more seldom win the task; an answer may.
         is_lost = self._prompts.continues and alike == 1 and sampled > 1
         return 2 * alike > sampled or sampled >= ENOUGH_TO_COMPARE or is_lost
 
