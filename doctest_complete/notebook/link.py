@@ -92,12 +92,12 @@ class Link(anywidget.AnyWidget):
         elif "stop" in message:
             self._stopping.set()
         elif self.question and message.get("call") == self.question["call"]:
-            take = partial(copy_context().run, self._take, str(message["answer"]))
+            take = partial(self._take, str(message["answer"]))
             if _hears_interrupts():
                 take()
             else:
                 # This thread has to stay free for the Stop button's message.
-                threading.Thread(target=take, name="answer", daemon=True).start()
+                threading.Thread(target=copy_context().run, args=[take], daemon=True).start()
 
     def _take(self, answer: str) -> None:
         if not self._answering.acquire(blocking=False):
