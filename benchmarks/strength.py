@@ -9,8 +9,8 @@ from statistics import median
 
 import psutil
 
-from tests.judge.test_doctests_magic import ACCOUNT, GRADE
 from tests.kernel import Kernel
+from tests.notebook.test_doctests_magic import ACCOUNT, GRADE
 
 SEARCH = '''
 def search(xs, x):
