@@ -9,9 +9,10 @@ from dataclasses import dataclass
 #: What a candidate gave on each input, in canonical form. An input on which it crashed is absent.
 Behaviour = Mapping[str, str]
 
-#: Candidates count as agreed with this many votes, if this share of them all behave alike. Each
-#: of those is a vote, and so is meeting a drafted example. docs/benchmarks.md has the fit.
+#: Candidates count as agreed with this many votes: each that behaves alike is one, and so is
+#: meeting a drafted example. docs/benchmarks.md has the fit.
 AGREED_VOTES = 4
+#: The share of them that must behave alike where a draft is met. Otherwise all must.
 AGREED_SHARE = 0.6
 #: Agreement on fewer inputs, or on one output for them all, comes too easily to count.
 AGREED_INPUTS = 3
@@ -70,8 +71,8 @@ def alike(chosen: Behaviour, all_of_them: Sequence[Behaviour]) -> int:
 def agreed(chosen: Behaviour, all_of_them: Sequence[Behaviour], meets_a_draft: bool) -> bool:
     """Whether enough candidates behave like the chosen one to count."""
     votes = alike(chosen, all_of_them)
-    is_majority = votes >= AGREED_SHARE * len(all_of_them)
-    return is_majority and votes + meets_a_draft >= AGREED_VOTES
+    share = AGREED_SHARE if meets_a_draft else 1
+    return votes >= share * len(all_of_them) and votes + meets_a_draft >= AGREED_VOTES
 
 
 def is_telling(outputs: Sequence[str]) -> bool:
