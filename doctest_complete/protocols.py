@@ -95,6 +95,11 @@ class Outcome:
     #: Whether it executed a line of the program's focus.
     reached: bool = False
 
+    @property
+    def shows_address(self) -> bool:
+        """Whether the output holds a memory address, and so will differ on another run."""
+        return " at 0x" in self.got
+
 
 @dataclass(frozen=True)
 class Trial:

@@ -62,5 +62,5 @@ def _reference_output(problem: Problem, statements: Sequence[str], grader: Runne
     trial = grader.run(program, tuple(map(Example, statements)), time_limit(problem))
     if any(outcome.fault or outcome.halt for outcome in trial.outcomes):
         return None
-    output = trial.outcomes[-1].got.rstrip("\n")
-    return None if " at 0x" in output else output
+    last = trial.outcomes[-1]
+    return None if last.shows_address else last.got.rstrip("\n")

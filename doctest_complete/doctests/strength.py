@@ -114,7 +114,7 @@ def _observed(script: Script, first: list[Outcome], second: list[Outcome]) -> Sc
 
 
 def _is_exemplary(outcome: Outcome) -> bool:
-    if outcome.halt or len(outcome.got) > 300 or re.search(r" at 0x\w+>", outcome.got):
+    if outcome.halt or len(outcome.got) > 300 or outcome.shows_address:
         return False
     fault = outcome.fault
     # An error that the code did not raise on purpose means that the input was not valid.

@@ -114,7 +114,7 @@ def _observed(pool: Pool, call: str, outcome: Outcome) -> Example | None:
 
 def is_legible(outcome: Outcome) -> bool:
     """Whether its output is short enough to read, and holds no memory address."""
-    return len(outcome.got) <= LONGEST_OUTPUT and " at 0x" not in outcome.got
+    return len(outcome.got) <= LONGEST_OUTPUT and not outcome.shows_address
 
 
 def shows_a_value(example: Example) -> bool:

@@ -123,5 +123,5 @@ class Pool:
 
 def _says_much(outcome: Outcome) -> bool:
     """Whether it is more than None, or an object such as a function, of which all look alike."""
-    is_opaque = outcome.canonical.startswith("<") and " at 0x" in outcome.got
+    is_opaque = outcome.canonical.startswith("<") and outcome.shows_address
     return outcome.canonical != "None" and not is_opaque

@@ -47,8 +47,9 @@ def _askable(
         before = contract.examples[:index]
         if example.origin == "user" or not example.want or not shows_a_value(example):
             continue
-        if contract.labels[index] != example.source:
-            continue  # Its output depends on the earlier run of the same statement.
+        # A repeated statement depends on its earlier run, and a directive is no part of a call.
+        if contract.labels[index] != example.source or "# doctest:" in example.source:
+            continue
         if not contract.needs_set_up or literal_call(example.source, target):
             setups[example.source] = set_up_for([example.source])
         elif not any(earlier.want for earlier in before):
@@ -58,7 +59,7 @@ def _askable(
     def judgeable(call: str) -> bool:
         outcomes = [c.run.answers[call] for c in rivals if call in c.run.answers]
         legible = all(map(is_legible, outcomes[:1]))
-        return legible and any(map(pool.is_exact, outcomes)) and call.count("#") == 0
+        return legible and any(map(pool.is_exact, outcomes))
 
     answerable = best.run.answers or setups
     return {call: setup for call, setup in setups.items() if call in answerable and judgeable(call)}

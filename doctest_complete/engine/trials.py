@@ -53,7 +53,7 @@ class Run:
         """The failed examples on which the code gave no answer at all."""
         return [c for label, c in self._failed.items() if c.fault and label not in self.answers]
 
-    @property
+    @cached_property
     def _failed(self) -> dict[str, Check]:
         contract = self.contract
         return {

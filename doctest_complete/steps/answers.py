@@ -7,6 +7,7 @@ import re
 
 from doctest_complete.errors import InputError
 from doctest_complete.result import Question
+from doctest_complete.steps.source.bindings import mentioned_names
 from doctest_complete.steps.source.syntax import parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
 
@@ -62,9 +63,7 @@ def _is_value(text: str) -> bool:
     tree = parse_expression(text)
     if tree is None:
         return False
-    nodes = list(ast.walk(tree))
-    if any(isinstance(node, ast.Call) for node in nodes):
+    if any(isinstance(node, ast.Call) for node in ast.walk(tree)):
         return True  # The repr of a class, which may hold anything.
     sum_to_work_out = isinstance(tree, ast.BinOp) and not text.endswith("j)")
-    names = {node.id for node in nodes if isinstance(node, ast.Name)}
-    return names <= {"nan", "inf"} and not sum_to_work_out
+    return mentioned_names(tree) <= {"nan", "inf"} and not sum_to_work_out

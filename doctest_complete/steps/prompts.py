@@ -10,6 +10,7 @@ import string
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from doctest_complete.protocols import Purpose, Request
 from doctest_complete.steps import rules
@@ -157,7 +158,7 @@ class Prompts:
         line = self.target.skeleton.split("\n")[self.target.def_line - 1]
         return line[: len(line) - len(line.lstrip())]
 
-    @property
+    @cached_property
     def _shown(self) -> str:
         shown = self.target.shown
         if self.continues and not self._is_line:

@@ -84,9 +84,14 @@ def test_a_small_model_samples_again_only_if_two_are_alike(
     assert (len(result.attempts), len(result.question.options) > 1) == (sampled, True)
 
 
-@pytest.mark.parametrize(("drafted", "evidence"), [(9, "agreed"), (10, "weak")])
-def test_three_of_five_are_agreed_only_with_a_draft_that_they_meet(run, drafted, evidence):
-    codes = [RIGHT, ALSO_RIGHT, RIGHT, "return n + 1", "return n + 2"]
+@pytest.mark.parametrize(
+    ("alike", "drafted", "evidence"),
+    [(3, 9, "agreed"), (3, 10, "weak"), (4, 10, "weak"), (5, 10, "agreed")],
+)
+def test_candidates_are_agreed_when_they_meet_a_draft_or_none_differs(
+    run, alike, drafted, evidence
+):
+    codes = [*[RIGHT] * alike, "return n + 1", "return n + 2"]
     result = run(BARE, {"draft": f">>> triple(3)\n{drafted}", "code": codes})
     assert (result.status, result.evidence) == ("SUCCESS", evidence)
 
@@ -207,6 +212,13 @@ def test_any_text_answers_a_question_about_what_is_printed(run):
     first = run(BARE, {"draft": ">>> triple(3)\nnine", "code": "print('three times', n)"})
     result = run.answer(first, "thrice", "print('thrice' * (n == n))")
     assert result.evidence == "user"
+
+
+def test_a_call_with_a_hash_in_a_string_can_be_asked_about(run):
+    prompt = 'def red(colour):\n    """The red part of a hex colour."""\n'
+    codes = ["return int(colour[1:3], 16)", "return int(colour[1], 16)"]
+    result = run(prompt, {"draft": ">>> red('#ff0000')\n255", "code": codes})
+    assert result.question.call == "red('#ff0000')"
 
 
 def test_a_result_without_a_question_cannot_be_answered(run):
