@@ -17,6 +17,7 @@ from doctest_complete.errors import CompleteError, InputError
 from doctest_complete.protocols import Outcome, Program, Runner
 from doctest_complete.runner import collection, open_runner
 from doctest_complete.settings import FLAGS, Settings, add_flags, given_flags
+from doctest_complete.steps.judging.spelling import UNSEEN, look_alike
 from doctest_complete.values import Example, Fault
 
 _EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
@@ -40,14 +41,17 @@ def main(arguments: argparse.Namespace) -> int:
         tried = check_file(arguments.file, settings)
     except CompleteError as error:
         return _report("ERROR", [], name, " ".join(str(error).split()))
-    failed = sum(not each.outcome.passed for each in tried)
+    failed = [each for each in tried if not each.outcome.passed]
     if not tried:
         return _report("SKIPPED", tried, name, f"{name} has no doctests to run.")
     count = "The one example" if len(tried) == 1 else f"All {len(tried)} examples"
-    if 0 < failed < len(tried):
-        count = f"{failed} of {len(tried)} examples"
+    if 0 < len(failed) < len(tried):
+        count = f"{len(failed)} of {len(tried)} examples"
     status = "FAILED" if failed else "PASSED"
-    return _report(status, tried, name, f"{count} in {name} {status.lower()}.")
+    summary = f"{count} in {name} {status.lower()}"
+    if any(f.example.want and look_alike(f.example.want, f.outcome.got) for f in failed):
+        summary += f"; {UNSEEN}"
+    return _report(status, tried, name, f"{summary}.")
 
 
 def check_file(path: str, settings: Settings) -> list[Tried]:

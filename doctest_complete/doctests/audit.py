@@ -14,6 +14,7 @@ from doctest_complete.result import Check
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
 from doctest_complete.steps.judging.judge import judge_strictly
+from doctest_complete.steps.judging.spelling import UNSEEN, look_alike
 
 _LIVE = "Set `%config CompleteMagics.isolation = 'kernel'` to run on the live objects, unguarded."
 
@@ -53,6 +54,8 @@ def _run(subject: Subject, runner: Runner, timeout: float) -> Report:
         notes += [f"`{name}` could not be copied ({why}). {_LIVE}" for name, why in trial.uncopied]
         if any(outcome.halt == "blocked" for outcome in trial.outcomes):
             notes.append(f"A guard stopped an example. {_LIVE}")
+    if any(c.passed is False and c.want and look_alike(c.want, c.got) for c in checks):
+        notes.append(f"{UNSEEN.capitalize()}.")
     return Report(subject.name, tuple(checks), tuple(errors), tuple(dict.fromkeys(notes)))
 
 

@@ -77,6 +77,12 @@ def test_compares_strictly(kernel):
     assert text.startswith("FAILED") and "f() gave 'a', but should give \"a\"." in text
 
 
+@pytest.mark.parametrize(("want", "named"), [("1 ", True), ("2 ", False)])
+def test_a_space_that_nobody_can_see_is_named(kernel, want, named):
+    text = shown(kernel, function("f()", want))
+    assert (text.startswith("FAILED"), "only in spaces" in text) == (True, named)
+
+
 def test_a_malformed_docstring_spoils_only_its_own_report(kernel):
     text = shown(kernel, GRADE + 'def bad():\n    """\n    >>>bad()\n    """')
     assert text.startswith("FAILED") and "lacks blank" in text and "grade: 2 of 2" in text

@@ -170,3 +170,9 @@ def test_the_files_folder_is_importable_whatever_its_name(check, name):
         0,
         report("PASSED", 1, f"The one example in {name} passed."),
     )
+
+
+@pytest.mark.parametrize(("want", "named"), [("'é' ", True), ("'e' ", False)])
+def test_a_space_that_nobody_can_see_is_named(check, want, named):
+    code, printed = check(PASSING.replace("'é'", want))
+    assert (code, "only in spaces" in printed) == (1, named)

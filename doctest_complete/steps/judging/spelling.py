@@ -13,6 +13,7 @@ from doctest_complete.steps.source.syntax import parse_expression
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:u?int|float|complex|str_|bytes_)\d*\((.*?)\)")
 _NUMPY_BOOL = re.compile(r"\bnp\.(True|False)_")
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+UNSEEN = "an output differs from the expected one only in spaces at the end of a line"
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,12 @@ def same_print(want: str, got: str, leniency: Leniency) -> bool:
     >>> same_print("a\n0 1", "   a\n0  1", Leniency()), same_print("*\n***", " *\n***", Leniency())
     (True, False)
     """
-    if [row.rstrip() for row in _rows(want)] == [row.rstrip() for row in _rows(got)]:
-        return True
-    return _is_table(got) and _same_cells(want, got, leniency)
+    return look_alike(want, got) or (_is_table(got) and _same_cells(want, got, leniency))
+
+
+def look_alike(want: str, got: str) -> bool:
+    """Whether two texts differ at most in spaces at the ends of their lines, which nobody sees."""
+    return [row.rstrip() for row in _rows(want)] == [row.rstrip() for row in _rows(got)]
 
 
 def without_numpy(text: str) -> str:
