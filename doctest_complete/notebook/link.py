@@ -119,5 +119,5 @@ class Link(anywidget.AnyWidget):
 
 
 def _hears_interrupts() -> bool:
-    """JupyterLab has widgets' messages handled on a thread, which no interrupt reaches."""
+    """JupyterLab can have widgets' messages handled on a thread, which no interrupt reaches."""
     return threading.current_thread() is threading.main_thread()

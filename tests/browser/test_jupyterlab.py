@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from doctest_complete.notebook.cells import Tag
-from tests.browser.lab import expect, wait_for
+from tests.browser.lab import PANEL, expect, wait_for
 from tests.kernel import PATIENCE
 from tests.prompts import MIDDLE, TRIPLE, Stall, fenced, middle, split_opinions
 
@@ -115,8 +115,11 @@ def test_an_answer_reaches_the_verdict_the_cells_and_the_kernel(open_notebook, m
     assert has_one_result(notebook, "return numbers[")
 
 
-def test_the_work_on_an_answer_can_be_stopped(open_notebook, model):
+@pytest.mark.parametrize("subshells", ["perCommTarget", "disabled"])  # The defaults of 4.6 and 4.7.
+def test_the_work_on_an_answer_can_be_stopped(open_notebook, model, subshells):
     notebook = open_notebook(f"%%complete --out r\n{MIDDLE}")
+    kernel = f"{PANEL}.sessionContext.session.kernel"
+    notebook.page.evaluate(f"mode => {{ {kernel}.commsOverSubshells = mode; }}", subshells)
     model.script = split_opinions()
     notebook.run(1)
     view, asked = notebook.output(1), len(model.requests)
@@ -125,12 +128,13 @@ def test_the_work_on_an_answer_can_be_stopped(open_notebook, model):
     view.get_by_role("textbox").fill("123")
     view.get_by_role("textbox").press("Enter")
     expect(view.get_by_role("status")).to_contain_text("Asking the model")
-    if view.get_by_role("button", name="Stop").count():
+    if subshells != "disabled":
         view.get_by_role("button", name="Stop").click()
         stopping = "any(link._stopping.is_set() for link in Link._open.values())"
         link = "vars(__import__('sys').modules['doctest_complete.notebook.link'])"
         wait_for(lambda: notebook.evaluate(f"eval({stopping!r}, {link})") == "True")
-    else:  # Before ipykernel 7 there is one thread.
+    else:
+        expect(view.get_by_role("button", name="Stop")).to_have_count(0)
         notebook.command("notebook:interrupt-kernel")
     release.set()
     expect(view).to_contain_text("Interrupted")
