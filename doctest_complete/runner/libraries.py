@@ -47,12 +47,16 @@ def preload(modules: Iterable[str]) -> None:
 
 
 def yield_to(folder: str) -> None:
-    """Forget the preloaded libraries that a module in `folder` has the name of."""
+    """Forget the preloaded libraries that a module in `folder` has the name of.
+
+    This package stays, even beside a clone of itself: the trial reports with its classes.
+    """
+    kept = {*sys.stdlib_module_names, __name__.partition(".")[0]}
     with suppress(OSError):
         for entry in Path(folder).iterdir():
             name = entry.name.removesuffix(".py")
             file = getattr(sys.modules.get(name), "__file__", None) or ""
-            is_third_party = name not in sys.stdlib_module_names and is_library_file(file)
+            is_third_party = name not in kept and is_library_file(file)
             if is_third_party and (entry.suffix or (entry / "__init__.py").is_file()):
                 for loaded in [each for each in sys.modules if each.partition(".")[0] == name]:
                     del sys.modules[loaded]

@@ -1,6 +1,10 @@
 """``doctest-complete check``."""
 
+import os
 import re
+import shutil
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -176,3 +180,18 @@ def test_the_files_folder_is_importable_whatever_its_name(check, name):
 def test_a_space_that_nobody_can_see_is_named(check, want, named):
     code, printed = check(PASSING.replace("'é'", want))
     assert (code, "only in spaces" in printed) == (1, named)
+
+
+def test_an_installed_copy_checks_a_file_beside_a_clone_of_itself(tmp_path):
+    installed, clone = tmp_path / "site-packages", tmp_path / "clone"
+    for folder in (installed, clone):
+        shutil.copytree(Path(cli.__file__).parent, folder / "doctest_complete")
+    (clone / "area.py").write_text('"""\n>>> 2 * 3\n6\n"""\n')
+    done = subprocess.run(
+        [sys.executable, "-m", "doctest_complete", "check", clone / "area.py"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(installed)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.startswith("STATUS: PASSED")
