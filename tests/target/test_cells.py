@@ -149,6 +149,8 @@ def test_plain_words(words):
         ("def f(x):\n    'a long string that starts the body'.join(x)", {}, "finished"),
         ("def f(x):\n    if x: pass\n    else: return 1", {}, "finished"),
         ('\ndef f(x):\n    """Doc.\n    pass\n', {}, 'line 3 is never closed. End it with """'),
+        ("def f(x): def g(): print(f(1))", {}, "line 1, `def` cannot follow the colon of `f`"),
+        ("def f(x): y = 1; if x: return x +", {}, "`if` cannot follow the colon"),
         ("x = g(1,\n\ndef f(x):\n    pass", {}, r"line 1 is never closed. Add the `\)`"),
         ("def f(x):\n    pass\n    pass\nx = = 1", {}, "Line 4 does not parse.*`x = = 1`"),
         ("Write a function that doubles\ndef f(x):", {}, "Line 1 does not parse"),

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
+from doctest_complete.errors import InputError
 from doctest_complete.steps.delivery.comments import earlier_comments
 from doctest_complete.steps.source.docstring import Docstring
 from doctest_complete.steps.source.examples import Reading, read_examples
@@ -11,6 +13,8 @@ from doctest_complete.steps.source.lines import Edit, row_at, splice
 from doctest_complete.steps.target.anatomy import Anatomy, dissect, functions_around
 from doctest_complete.steps.target.paste import mend_examples
 from doctest_complete.steps.target.prompt import Prompt
+
+_STARTS_BLOCK = re.compile(r"@|(?:async|class|def|for|if|try|while|with)\b")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ def tidy(prompt: Prompt, function: Anatomy) -> Tidied:
         edits += mended
     fold = None
     if function.inline:
+        _refuse_inline_block(function)
         start, end = function.inline
         line_break = f"\n{function.indent(prompt.unit)}"
         moved = _moved(start, edits)
@@ -47,6 +52,17 @@ def tidy(prompt: Prompt, function: Anatomy) -> Tidied:
         found = (dissect(prompt.code, b) for b in prompt.blocks if b.line.start == start)
         function = next(found, None) or function
     return Tidied(prompt, function, _documented(function), reading, fold)
+
+
+def _refuse_inline_block(function: Anatomy) -> None:
+    """It would parse once unfolded, but not in the form in which it is delivered."""
+    for start, end in function.statements:
+        found = _STARTS_BLOCK.match(function.text, start, end)
+        if found and start < function.block.line.end:
+            raise InputError(
+                f"On line {row_at(function.text, start)}, `{found[0]}` cannot follow the colon "
+                f"of `{function.name}`. Move it to an indented line of its own."
+            )
 
 
 def _documented(function: Anatomy) -> Anatomy:
