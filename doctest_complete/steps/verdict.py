@@ -37,7 +37,8 @@ def trust(result: Result, alike: int, sampled: int, obstacle: str) -> str:
         )
     if result.tier == 4:
         return "Its checks pass, but its real work was not run: test it against the real thing."
-    split = f", and {alike} of {sampled} candidates behave this way" if alike < sampled else ""
+    verb = "behaves" if alike == 1 else "behave"
+    split = f", and {alike} of {sampled} candidates {verb} this way" if alike < sampled else ""
     return f"It runs, but may be wrong: only the model vouches for the examples{split}."
 
 

@@ -149,6 +149,12 @@ def test_agreement_on_outputs_that_say_nothing_is_weak(run, prompt, draft, code)
     assert (result.status, result.evidence) == ("SUCCESS", "weak")
 
 
+def test_the_verdict_says_when_the_delivered_code_stands_alone(run):
+    codes = [RIGHT, *(f"return n + {k}" for k in range(20, 40))]
+    result = run(BARE, {"draft": DRAFTS, "code": codes})
+    assert result.verdict.endswith("and 1 of 9 candidates behaves this way.")
+
+
 def test_a_draft_that_the_candidates_agree_against_becomes_observed(run):
     result = run(BARE, {"draft": ">>> triple(3)\n10\n>>> triple(5)\n15", "code": RIGHT})
     first = result.examples[0]
