@@ -23,12 +23,12 @@ from doctest_complete.bench import grading
 from doctest_complete.bench.generations import Cost
 from doctest_complete.bench.problems import Problem
 from doctest_complete.bench.rows import Graded, Row, Run
-from doctest_complete.commands.bench import add_task_arguments, chosen_tasks
+from doctest_complete.cli.bench import add_task_arguments, chosen_tasks
+from doctest_complete.dialogue.reply import read_code
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
-from doctest_complete.steps.delivery import placement
-from doctest_complete.steps.reply import read_code
-from doctest_complete.steps.target import find_target
+from doctest_complete.target import placement
+from doctest_complete.target.find import find_target
 
 ASK = {"body": "Complete this Python function.", "line": "Complete the last line of this code."}
 

@@ -8,18 +8,19 @@ from dataclasses import replace
 from typing import Any
 
 from doctest_complete import cache, engine
+from doctest_complete.contract.answers import examples_from
 from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.errors import InputError
 from doctest_complete.events import Emit, Event, Notice, ignore
 from doctest_complete.models import open_model
-from doctest_complete.protocols import Model, Runner
+from doctest_complete.protocols.model import Model
+from doctest_complete.protocols.runner import Runner
 from doctest_complete.records import read_record
 from doctest_complete.result import Result
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
-from doctest_complete.steps.answers import examples_from
-from doctest_complete.steps.delivery import with_examples
-from doctest_complete.steps.delivery.placement import program
+from doctest_complete.target.delivery import with_examples
+from doctest_complete.target.placement import program
 from doctest_complete.values import Example, Task
 
 Namespace = Mapping[str, Any] | None

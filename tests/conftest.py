@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.scripted import ScriptedServer
+from tests.shell import shell, spawn  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")

@@ -11,7 +11,7 @@ from typing import Any
 
 from doctest_complete.bench.journal import Journal
 from doctest_complete.bench.problems import digest
-from doctest_complete.protocols import Model, Reply, Request
+from doctest_complete.protocols.model import Model, Reply, Request
 
 
 @dataclass

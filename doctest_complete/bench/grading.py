@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from doctest_complete.bench.problems import Problem
-from doctest_complete.protocols import Program, Runner
+from doctest_complete.protocols.runner import Program, Runner
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
 from doctest_complete.values import Example

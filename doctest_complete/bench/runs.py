@@ -13,13 +13,14 @@ from doctest_complete.bench.generations import Cost, StoredModel
 from doctest_complete.bench.problems import Problem
 from doctest_complete.bench.rows import FIXED, Graded, Row, Run, Setup
 from doctest_complete.errors import InputError
-from doctest_complete.protocols import Model, Runner
+from doctest_complete.protocols.model import Model
+from doctest_complete.protocols.runner import Runner
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
-from doctest_complete.steps import delivery
-from doctest_complete.steps.delivery import placement
-from doctest_complete.steps.target import find_target
-from doctest_complete.values import Target, Task
+from doctest_complete.target import delivery, placement
+from doctest_complete.target.find import find_target
+from doctest_complete.target.target import Target
+from doctest_complete.values import Task
 
 
 def run_all(

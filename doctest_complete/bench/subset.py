@@ -14,7 +14,7 @@ from doctest_complete.bench import grading
 from doctest_complete.bench.journal import Journal
 from doctest_complete.bench.problems import Problem, digest, read_problems
 from doctest_complete.errors import InputError
-from doctest_complete.protocols import Runner
+from doctest_complete.protocols.runner import Runner
 from doctest_complete.settings import Settings
 
 

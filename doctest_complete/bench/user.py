@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from doctest_complete.bench.grading import time_limit
 from doctest_complete.bench.problems import Problem
-from doctest_complete.protocols import Program, Runner
+from doctest_complete.protocols.runner import Program, Runner
 from doctest_complete.result import Question
 from doctest_complete.values import Example
 

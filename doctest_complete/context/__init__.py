@@ -17,11 +17,12 @@ from doctest_complete.context.disk import disk_notes, has_package
 from doctest_complete.context.kernel import Kernel
 from doctest_complete.context.references import References
 from doctest_complete.context.start import fitted, parts_of
-from doctest_complete.steps.signature import signature_of
-from doctest_complete.steps.source.bindings import bound_names, own_nodes
-from doctest_complete.steps.source.imports import is_installed
-from doctest_complete.steps.source.syntax import Import
-from doctest_complete.values import Context, Target
+from doctest_complete.source.bindings import bound_names, own_nodes
+from doctest_complete.source.imports import is_installed
+from doctest_complete.source.syntax import Import
+from doctest_complete.target.signature import signature_of
+from doctest_complete.target.target import Target
+from doctest_complete.values import Context
 
 __all__ = ["gather", "redact"]
 

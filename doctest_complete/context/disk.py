@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 from doctest_complete.context.credentials import is_credential_name
 from doctest_complete.context.live_code import MOST_MEMBERS, summary
 from doctest_complete.context.references import References
-from doctest_complete.steps.source.bindings import bound_names, imported_name
-from doctest_complete.steps.source.syntax import Function, parse
+from doctest_complete.source.bindings import bound_names, imported_name
+from doctest_complete.source.syntax import Function, parse
 
 MOST_FILES = 2
 _LARGEST_FILE = 1_000_000

@@ -12,7 +12,7 @@ from typing import Any
 
 from doctest_complete.context import inert
 from doctest_complete.context.credentials import is_credential_name
-from doctest_complete.steps.source.syntax import parse_expression
+from doctest_complete.source.syntax import parse_expression
 
 MOST_MEMBERS = 12
 _LONGEST_SUMMARY = 200

@@ -7,9 +7,9 @@ import keyword
 import re
 from dataclasses import dataclass
 
-from doctest_complete.steps.source.bindings import header_node
-from doctest_complete.steps.source.lines import LITERAL
-from doctest_complete.values import Target
+from doctest_complete.source.bindings import header_node
+from doctest_complete.source.lines import LITERAL
+from doctest_complete.target.target import Target
 
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 #: In prose these are only English, though a notebook may have variables that are spelt alike.

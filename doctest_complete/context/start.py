@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from doctest_complete.context.references import References
-from doctest_complete.steps.source.bindings import bound_names
-from doctest_complete.steps.source.lines import indent_of
-from doctest_complete.steps.source.syntax import Definition, first_line, path_to
-from doctest_complete.values import Target
+from doctest_complete.source.bindings import bound_names
+from doctest_complete.source.lines import indent_of
+from doctest_complete.source.syntax import Definition, first_line, path_to
+from doctest_complete.target.target import Target
 
 
 class Need(IntEnum):

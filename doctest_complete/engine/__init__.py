@@ -6,17 +6,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from doctest_complete.dialogue.prompts import header_request
+from doctest_complete.dialogue.reply import read_header
 from doctest_complete.engine.asking import SAMPLING, Asker
 from doctest_complete.engine.completion import Completion
 from doctest_complete.engine.finishing import interrupted, needs_input
 from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.events import Emit, Step
-from doctest_complete.protocols import Model, Runner
+from doctest_complete.protocols.model import Model
+from doctest_complete.protocols.runner import Runner
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
-from doctest_complete.steps.prompts import header_request
-from doctest_complete.steps.reply import read_header
-from doctest_complete.values import Target, Task
+from doctest_complete.target.target import Target
+from doctest_complete.values import Task
 
 NO_HEADER = "What does it take and return? Write the def line, with your words as its docstring."
 

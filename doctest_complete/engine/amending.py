@@ -6,13 +6,14 @@ import ast
 import builtins
 from dataclasses import replace
 
+from doctest_complete.contract.inputs import is_edge, set_up_for
 from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.pool import SETS, Candidate, Pool
 from doctest_complete.engine.trials import Run
-from doctest_complete.protocols import Outcome
-from doctest_complete.steps.inputs import is_edge, set_up_for
-from doctest_complete.steps.source.syntax import parse_expression
-from doctest_complete.values import Example, Target
+from doctest_complete.protocols.runner import Outcome
+from doctest_complete.source.syntax import parse_expression
+from doctest_complete.target.target import Target
+from doctest_complete.values import Example
 
 #: Observed examples make the contract up to this many, where it has fewer.
 ENOUGH_EXAMPLES = 2

@@ -9,7 +9,7 @@ from typing import Any
 
 from doctest_complete.context import redact
 from doctest_complete.events import Answered, Emit, Streamed
-from doctest_complete.protocols import Model, Request
+from doctest_complete.protocols.model import Model, Request
 from doctest_complete.result import Exchange
 
 GREEDY = 0.0

@@ -5,6 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from doctest_complete.contract.inputs import literal_call
+from doctest_complete.contract.tiers.gate import examine
+from doctest_complete.contract.tiers.tier import Tier, classify
+from doctest_complete.dialogue.prompts import Prompts
+from doctest_complete.dialogue.reply import read_tier
 from doctest_complete.engine import contract as contracts
 from doctest_complete.engine import questions
 from doctest_complete.engine.amending import settled
@@ -16,14 +21,9 @@ from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.pool import Pool
 from doctest_complete.engine.trials import Run, Trials, not_run
 from doctest_complete.events import Classified, Contracted, Emit, Step
-from doctest_complete.protocols import Runner
+from doctest_complete.protocols.runner import Runner
 from doctest_complete.result import Result
-from doctest_complete.steps.classify.gate import examine
-from doctest_complete.steps.classify.tier import Tier, classify
-from doctest_complete.steps.delivery import with_examples
-from doctest_complete.steps.inputs import literal_call
-from doctest_complete.steps.prompts import Prompts
-from doctest_complete.steps.reply import read_tier
+from doctest_complete.target.delivery import with_examples
 
 
 class Completion:

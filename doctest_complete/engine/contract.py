@@ -9,14 +9,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from doctest_complete.contract import inputs
+from doctest_complete.contract.drafts import MOST_CHECKS, read_calls, read_drafts
+from doctest_complete.dialogue.prompts import Prompts
 from doctest_complete.engine.asking import SAMPLING, Asker
-from doctest_complete.protocols import Request
+from doctest_complete.protocols.model import Request
 from doctest_complete.result import DROPPED_DRAFT
-from doctest_complete.steps import inputs
-from doctest_complete.steps.drafts import MOST_CHECKS, read_calls, read_drafts
-from doctest_complete.steps.prompts import Prompts
-from doctest_complete.steps.source.shallow import parse_expression
-from doctest_complete.values import Context, Example, Target
+from doctest_complete.source.shallow import parse_expression
+from doctest_complete.target.target import Target
+from doctest_complete.values import Context, Example
 from doctest_complete.words import shortened
 
 VARIED_PROBES = 8

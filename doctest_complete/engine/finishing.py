@@ -5,15 +5,15 @@ from __future__ import annotations
 import difflib
 from dataclasses import replace
 
+from doctest_complete.contract.judging.diagnosis import diagnose
+from doctest_complete.engine import verdict
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.pool import Candidate, Pool
 from doctest_complete.engine.trials import Run
 from doctest_complete.result import Attempt, Check, Evidence, Question, Result, Status
-from doctest_complete.steps import verdict
-from doctest_complete.steps.delivery import Skipped, deliver
-from doctest_complete.steps.delivery.placement import completion_for
-from doctest_complete.steps.delivery.scope import unbound_names
-from doctest_complete.steps.judging.diagnosis import diagnose
+from doctest_complete.target.delivery import Skipped, deliver
+from doctest_complete.target.placement import completion_for
+from doctest_complete.target.scope import unbound_names
 
 INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
 

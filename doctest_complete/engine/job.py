@@ -11,10 +11,11 @@ from typing import Any
 
 from doctest_complete.context import gather
 from doctest_complete.engine.strategy import STRATEGIES, Strategy
-from doctest_complete.protocols import Model
+from doctest_complete.protocols.model import Model
 from doctest_complete.settings import Settings
-from doctest_complete.steps.target import find_target
-from doctest_complete.values import Context, Target, Task
+from doctest_complete.target.find import find_target
+from doctest_complete.target.target import Target
+from doctest_complete.values import Context, Task
 
 #: The share of a model's window that context may take, and a cautious size for a token.
 CONTEXT_SHARE = 0.4

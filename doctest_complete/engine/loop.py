@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from doctest_complete.dialogue.fixes import fixes
+from doctest_complete.dialogue.prompts import Prompts
+from doctest_complete.dialogue.reply import read_code
 from doctest_complete.engine.amending import without_broken_drafts
 from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING, Asker
 from doctest_complete.engine.contract import Contract
@@ -13,11 +16,8 @@ from doctest_complete.engine.pool import Candidate, Made, Pool
 from doctest_complete.engine.revising import Revisions
 from doctest_complete.engine.trials import Trials
 from doctest_complete.events import Contracted, Emit, Step, Tried
-from doctest_complete.protocols import Request
+from doctest_complete.protocols.model import Request
 from doctest_complete.result import StopReason
-from doctest_complete.steps.fixes import fixes
-from doctest_complete.steps.prompts import Prompts
-from doctest_complete.steps.reply import read_code
 from doctest_complete.values import Example
 
 #: `search` samples this many candidates at once. llama.cpp multiplies four rows at a time.

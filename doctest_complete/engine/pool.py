@@ -6,12 +6,12 @@ import difflib
 from dataclasses import dataclass, field
 from typing import Literal
 
+from doctest_complete.contract.inputs import is_edge
+from doctest_complete.engine import agreement as selection
+from doctest_complete.engine.agreement import Behaviour
 from doctest_complete.engine.trials import Run
-from doctest_complete.protocols import Outcome
+from doctest_complete.protocols.runner import Outcome
 from doctest_complete.result import Attempt
-from doctest_complete.steps import selection
-from doctest_complete.steps.inputs import is_edge
-from doctest_complete.steps.selection import Behaviour
 
 Made = Literal["sampled", "repaired", "fixed", "given"]
 SETS = ("set", "frozenset")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
+from doctest_complete.contract.inputs import is_edge, literal_call, set_up_for
+from doctest_complete.engine.agreement import best_question
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.pool import Candidate, Pool
 from doctest_complete.result import Option, Question
-from doctest_complete.steps.inputs import is_edge, literal_call, set_up_for
-from doctest_complete.steps.selection import best_question
-from doctest_complete.values import Target
+from doctest_complete.target.target import Target
 
 MAX_OPTIONS = 5
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from doctest_complete.contract.drafts import read_drafts
 from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.trials import Run
-from doctest_complete.steps.drafts import read_drafts
 from doctest_complete.values import Example
 
 

@@ -8,17 +8,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from doctest_complete.contract.inputs import set_up_for
+from doctest_complete.contract.judging.diagnosis import diagnose
+from doctest_complete.contract.judging.gaming import gamed
+from doctest_complete.contract.judging.judge import judge
+from doctest_complete.dialogue.fixes import foreign_imports
 from doctest_complete.engine.contract import Contract
-from doctest_complete.protocols import Outcome, Program, Runner, Trial
+from doctest_complete.protocols.runner import Outcome, Program, Runner, Trial
 from doctest_complete.result import Check
-from doctest_complete.steps.delivery.placement import problem, program
-from doctest_complete.steps.fixes import foreign_imports
-from doctest_complete.steps.inputs import set_up_for
-from doctest_complete.steps.judging.diagnosis import diagnose
-from doctest_complete.steps.judging.gaming import gamed
-from doctest_complete.steps.judging.judge import judge
-from doctest_complete.steps.source.imports import undefined_name
-from doctest_complete.values import Example, Failure, Target
+from doctest_complete.source.imports import undefined_name
+from doctest_complete.target.placement import problem, program
+from doctest_complete.target.target import Target
+from doctest_complete.values import Example, Failure
 
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4

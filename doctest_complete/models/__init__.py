@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from doctest_complete.events import Emit, Notice
-from doctest_complete.protocols import Model
+from doctest_complete.protocols.model import Model
 from doctest_complete.settings import Settings
 
 

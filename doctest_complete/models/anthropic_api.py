@@ -10,7 +10,7 @@ import anthropic
 
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.transport import Piece, as_failures, client_options
-from doctest_complete.protocols import Request
+from doctest_complete.protocols.model import Request
 
 
 def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Piece]:

@@ -18,7 +18,7 @@ from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.quirks import quirks_of
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.transport import Piece
-from doctest_complete.protocols import Reply, Request
+from doctest_complete.protocols.model import Reply, Request
 
 Stream = Callable[[Endpoint, Request, dict[str, Any]], Generator[Piece, None, None]]
 

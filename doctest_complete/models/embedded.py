@@ -13,7 +13,7 @@ from doctest_complete.models.failures import Failure
 from doctest_complete.models.llama import Capacity, LlamaClient
 from doctest_complete.models.server import WINDOW, Options, Server
 from doctest_complete.models.weights import Weights
-from doctest_complete.protocols import Reply, Request
+from doctest_complete.protocols.model import Reply, Request
 
 IDLE_SECONDS = 600
 SAMPLES_AT_ONCE = 8

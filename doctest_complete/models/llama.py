@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from doctest_complete.errors import ModelError
 from doctest_complete.models.failures import Failure
 from doctest_complete.models.sampling import sample_seed
-from doctest_complete.protocols import Reply, Request
+from doctest_complete.protocols.model import Reply, Request
 
 #: On a shared server a request may queue for minutes before its first token.
 SILENCE_SECONDS = 900.0

@@ -14,7 +14,7 @@ from doctest_complete.models.failures import Failure, explain, retrying
 from doctest_complete.models.llama import Capacity, LlamaClient
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.transport import CONNECT_SECONDS
-from doctest_complete.protocols import Reply, Request
+from doctest_complete.protocols.model import Reply, Request
 
 
 class RemoteModel:

@@ -27,8 +27,8 @@ class DoctestsMagics(Magics):
 
         `%config CompleteMagics.timeout` and `CompleteMagics.isolation` apply here too.
         """
-        from doctest_complete.doctests.audit import audit
-        from doctest_complete.doctests.report import as_text
+        from doctest_complete.audit.audit import audit
+        from doctest_complete.audit.report import as_text
         from doctest_complete.notebook.report import doctests_html
 
         words = line.partition("#")[0].replace(",", " ").split()

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from doctest_complete.protocols import Runner
+    from doctest_complete.protocols.runner import Runner
     from doctest_complete.settings import Settings
 
 

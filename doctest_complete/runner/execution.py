@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from doctest_complete.protocols import Outcome
+from doctest_complete.protocols.runner import Outcome
 from doctest_complete.runner import limits, references
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault

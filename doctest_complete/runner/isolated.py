@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.protocols import Program, Trial
+from doctest_complete.protocols.runner import Program, Trial
 from doctest_complete.runner import limits, pool, references
 from doctest_complete.runner.channel import ready
 from doctest_complete.runner.messages import Copied, Failed, Forget, Job, Preload, Report

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, NoReturn
 
-from doctest_complete.protocols import Program, Trial
+from doctest_complete.protocols.runner import Program, Trial
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.messages import Job, Report
 from doctest_complete.runner.module import new_module

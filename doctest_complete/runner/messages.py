@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from doctest_complete.protocols import Outcome, Program, Trial
+from doctest_complete.protocols.runner import Outcome, Program, Trial
 from doctest_complete.values import Example, Fault
 
 Halt = Literal["timeout", "crash", "blocked", "not run"]

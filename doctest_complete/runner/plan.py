@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
 
-from doctest_complete.protocols import Program
+from doctest_complete.protocols.runner import Program
 from doctest_complete.runner.messages import Job
 from doctest_complete.values import Example
 from doctest_complete.words import transcript

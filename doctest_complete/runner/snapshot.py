@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
-from doctest_complete.protocols import Program
+from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import references
 from doctest_complete.runner.messages import Copied
 from doctest_complete.runner.pickling import NotebookPickler, home_module, is_notebook_function

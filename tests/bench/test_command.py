@@ -10,7 +10,7 @@ from doctest_complete.bench import runs
 from doctest_complete.bench.generations import StoredModel
 from doctest_complete.bench.problems import read_problem
 from doctest_complete.bench.rows import Setup
-from doctest_complete.commands import bench as command
+from doctest_complete.cli import bench as command
 from doctest_complete.settings import STRATEGIES, Settings
 from tests.bench.tasks import bench, sample, write
 from tests.scripted import ScriptedModel

@@ -7,7 +7,7 @@ from doctest_complete.bench import generations
 from doctest_complete.bench.generations import Cost, StoredModel
 from doctest_complete.bench.journal import Journal
 from doctest_complete.errors import InputError
-from doctest_complete.protocols import Reply, Request
+from doctest_complete.protocols.model import Reply, Request
 
 REQUEST = Request("code", "system", "user", stop=("```",), seed=0)
 

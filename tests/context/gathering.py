@@ -1,7 +1,7 @@
 import ast
 
 from doctest_complete.context import gather
-from doctest_complete.steps.target import find_target
+from doctest_complete.target.find import find_target
 from doctest_complete.values import Task
 
 

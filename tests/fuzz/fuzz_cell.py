@@ -13,11 +13,11 @@ from pathlib import Path
 
 from doctest_complete.errors import InputError
 from doctest_complete.result import Check
-from doctest_complete.steps.delivery import Skipped, deliver, with_examples
-from doctest_complete.steps.delivery.placement import completion_for, problem, program
-from doctest_complete.steps.delivery.scope import unbound_names
-from doctest_complete.steps.source.syntax import Function, parse, path_to
-from doctest_complete.steps.target import find_target
+from doctest_complete.source.syntax import Function, parse, path_to
+from doctest_complete.target.delivery import Skipped, deliver, with_examples
+from doctest_complete.target.find import find_target
+from doctest_complete.target.placement import completion_for, problem, program
+from doctest_complete.target.scope import unbound_names
 from doctest_complete.values import Example, Task
 
 CELLS = [

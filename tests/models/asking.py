@@ -6,7 +6,7 @@ import psutil
 
 from doctest_complete.events import ignore
 from doctest_complete.models import open_model
-from doctest_complete.protocols import Request
+from doctest_complete.protocols.model import Request
 from doctest_complete.settings import Settings
 
 

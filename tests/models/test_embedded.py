@@ -18,7 +18,7 @@ from doctest_complete.models import embedded
 from doctest_complete.models.convert import convert
 from doctest_complete.models.llama import LlamaClient
 from doctest_complete.models.server import Options, Server
-from doctest_complete.protocols import Request
+from doctest_complete.protocols.model import Request
 from tests.models import tiny
 from tests.models.asking import ask, eventually, has_ended, model_for, model_servers
 
@@ -26,7 +26,7 @@ PARENT = """
 import os, sys, time
 from doctest_complete.events import ignore
 from doctest_complete.models import open_model
-from doctest_complete.protocols import Request
+from doctest_complete.protocols.model import Request
 from doctest_complete.settings import Settings
 
 model = open_model(Settings(model=sys.argv[1]), ignore)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from doctest_complete.protocols import Program
+from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import landlock, open_runner
 from doctest_complete.settings import Settings
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from doctest_complete.protocols import Program
+from doctest_complete.protocols.runner import Program
 from tests.runner.trying import candidate, halts, notebook, outcome, outputs, run
 
 

@@ -4,7 +4,7 @@ import decimal
 
 import pytest
 
-from doctest_complete.protocols import Program
+from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import landlock, limits, open_runner
 from doctest_complete.settings import Settings
 from tests.runner.trying import candidate, examples, halts, notebook, outcome, outputs, run

@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from doctest_complete.protocols import Program
+from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
 from doctest_complete.values import Example

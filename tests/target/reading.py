@@ -4,7 +4,7 @@ import doctest
 import types
 
 from doctest_complete.result import Check
-from doctest_complete.steps.target import find_target
+from doctest_complete.target.find import find_target
 from doctest_complete.values import Task
 
 

@@ -1,10 +1,10 @@
 import pytest
 
 from doctest_complete.errors import InputError
-from doctest_complete.steps.delivery import deliver
-from doctest_complete.steps.delivery.placement import problem, program
-from doctest_complete.steps.source.syntax import parse, path_to
-from doctest_complete.steps.target.prompt import MAX_CHARACTERS, MAX_DEPTH, MAX_INDENTS
+from doctest_complete.source.syntax import parse, path_to
+from doctest_complete.target.delivery import deliver
+from doctest_complete.target.placement import problem, program
+from doctest_complete.target.prompt import MAX_CHARACTERS, MAX_DEPTH, MAX_INDENTS
 from tests.target.reading import cell, contract, load, passing, plain_doctest
 
 DONE = "def f(x):\n    return x"

@@ -1,7 +1,7 @@
 import pytest
 
 from doctest_complete.result import Check
-from doctest_complete.steps.delivery import deliver, with_examples
+from doctest_complete.target.delivery import deliver, with_examples
 from doctest_complete.values import Example, Fault
 from tests.target.reading import cell, contract, load, passing, plain_doctest
 

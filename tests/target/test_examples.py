@@ -1,7 +1,7 @@
 import pytest
 
 from doctest_complete.errors import InputError
-from doctest_complete.steps.delivery import deliver
+from doctest_complete.target.delivery import deliver
 from tests.target.reading import cell, contract, passing, plain_doctest
 
 

@@ -2,10 +2,10 @@ import warnings
 
 import pytest
 
-from doctest_complete.steps.delivery.placement import checksum, problem, program
-from doctest_complete.steps.delivery.scope import unbound_names
-from doctest_complete.steps.source.indentation import dedent_code, indent_code
-from doctest_complete.steps.source.syntax import compile_error, parse
+from doctest_complete.source.indentation import dedent_code, indent_code
+from doctest_complete.source.syntax import compile_error, parse
+from doctest_complete.target.placement import checksum, problem, program
+from doctest_complete.target.scope import unbound_names
 from tests.target.reading import cell
 
 PROMPT = "import os\nclass A:\n    size = 1\n    def f(self, x):\n        ...\n    y = '''a'''\n"

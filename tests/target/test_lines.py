@@ -1,9 +1,9 @@
 import pytest
 
 from doctest_complete.result import Check
-from doctest_complete.steps.delivery import Skipped, deliver
-from doctest_complete.steps.delivery.placement import completion_for, problem, program
-from doctest_complete.steps.source.syntax import parse
+from doctest_complete.source.syntax import parse
+from doctest_complete.target.delivery import Skipped, deliver
+from doctest_complete.target.placement import completion_for, problem, program
 from tests.target.reading import cell, load, plain_doctest
 
 

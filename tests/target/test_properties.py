@@ -6,8 +6,8 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doctest_complete.steps.delivery import deliver, with_examples
-from doctest_complete.steps.delivery.placement import problem
+from doctest_complete.target.delivery import deliver, with_examples
+from doctest_complete.target.placement import problem
 from doctest_complete.values import Example
 from tests.target.reading import cell, contract, load, passing, plain_doctest
 

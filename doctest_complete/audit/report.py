@@ -1,0 +1,126 @@
+"""What running a subject's doctests found, and the words for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from doctest_complete.audit.mutants import Mutant
+from doctest_complete.contract.judging.diagnosis import diagnose
+from doctest_complete.result import Check
+from doctest_complete.source.examples import spelt
+from doctest_complete.values import Example
+from doctest_complete.words import counted
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Planted bugs that every example let pass, and one example that would catch them all."""
+
+    #: The function or method that they were planted in.
+    name: str
+    survivors: tuple[Mutant, ...]
+    #: The example, after any set-up; empty for the survivors that none was found for.
+    proposal: tuple[Example, ...] = ()
+
+    @property
+    def diffs(self) -> list[str]:
+        return [f"-{mutant.before}\n+{mutant.after}" for mutant in self.survivors]
+
+    @property
+    def kinds(self) -> str:
+        return ", ".join(dict.fromkeys(mutant.kind for mutant in self.survivors))
+
+    @property
+    def advice(self) -> str:
+        them, they = ("it", "It") if len(self.survivors) == 1 else ("them", "They")
+        if self.proposal:
+            return f"This would catch {them}. The output is what the code gives today: check it."
+        return f"No input that was tried shows {them}. {they} may be equivalent to your code."
+
+    @property
+    def doctest(self) -> str:
+        """The proposal, ready to paste."""
+        return "\n".join(line for example in self.proposal for line in spelt(example))
+
+
+@dataclass(frozen=True)
+class Strength:
+    planted: int
+    gaps: tuple[Gap, ...]
+
+    @property
+    def sentence(self) -> str:
+        """
+        >>> Strength(9, ()).sentence
+        'Your examples catch 9 of 9 bugs.'
+        """
+        caught = self.planted - sum(len(gap.survivors) for gap in self.gaps)
+        return f"Your examples catch {caught} of {counted(self.planted, 'bug')}."
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    checks: tuple[Check, ...] = ()
+    #: Why a docstring could not be read.
+    errors: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    strength: Strength | None = None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.errors) or any(check.passed is False for check in self.checks)
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.checks) and not self.errors and all(c.passed for c in self.checks)
+
+    @property
+    def sentence(self) -> str:
+        tally = _tally(self.checks) if self.checks else "No examples were run."
+        return f"{tally} {self.strength.sentence}" if self.strength else tally
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return self.strength.gaps if self.strength else ()
+
+
+def overall(reports: Sequence[Report]) -> tuple[str, str]:
+    """A status in one word, and a sentence.
+
+    >>> overall([Report("f", (Check("f()", "1", "user", passed=True),))])
+    ('PASSED', '1 of 1 example passes.')
+    """
+    checks = [check for report in reports for check in report.checks]
+    if any(report.failed for report in reports):
+        return "FAILED", _tally(checks) if checks else "A docstring could not be read."
+    if not checks:
+        return "SKIPPED", "There are no doctests. Add a `>>>` example to a docstring."
+    status = "PASSED" if all(check.passed for check in checks) else "UNVERIFIED"
+    measured = [report.strength for report in reports if report.strength]
+    total = Strength(sum(s.planted for s in measured), tuple(g for s in measured for g in s.gaps))
+    return status, f"{_tally(checks)} {total.sentence}" if measured else _tally(checks)
+
+
+def as_text(reports: Sequence[Report]) -> str:
+    """The reports for a terminal."""
+    lines = [": ".join(overall(reports))]
+    for report in reports:
+        if len(reports) > 1:
+            lines.append(f"{report.name}: {report.sentence}")
+        lines += [f"  {text}" for text in (*report.errors, *report.notes)]
+        lines += [f"  {diagnose(check)}" for check in report.checks if not check.passed]
+        for gap in report.gaps:
+            diff = "\n".join(gap.diffs).split("\n")
+            lines.append(f"  Not caught in {gap.name} ({gap.kinds}):")
+            lines += [f"    {line[0]} {line[1:]}" for line in diff]
+            lines += [f"  {gap.advice}", *(f"    {line}" for line in gap.doctest.splitlines()), ""]
+    return "\n".join(lines).rstrip()
+
+
+def _tally(checks: Sequence[Check]) -> str:
+    passed = sum(check.passed is True for check in checks)
+    verb = "example passes" if len(checks) == 1 else "examples pass"
+    unrun = sum(check.passed is None for check in checks)
+    return f"{passed} of {len(checks)} {verb}" + (f"; {unrun} could not be run." if unrun else ".")

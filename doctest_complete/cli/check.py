@@ -1,0 +1,133 @@
+"""Run the doctests of a Python file, under the same guards and limits as a trial.
+
+Exits 0 when they pass or there are none, 1 when one fails, and 2 when the file
+cannot be read, compiled or imported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import textwrap
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from doctest_complete import files
+from doctest_complete.contract.judging.spelling import UNSEEN, look_alike
+from doctest_complete.errors import CompleteError, InputError
+from doctest_complete.protocols.runner import Outcome, Program, Runner
+from doctest_complete.runner import collection, open_runner
+from doctest_complete.settings import FLAGS, Settings, add_flags, given_flags
+from doctest_complete.values import Example, Fault
+
+_EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
+
+
+@dataclass(frozen=True)
+class Tried:
+    example: Example
+    outcome: Outcome
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE.py", help="the file whose doctests are run")
+    add_flags(parser, without=FLAGS.keys() - {"timeout", "isolation"})
+
+
+def main(arguments: argparse.Namespace) -> int:
+    settings = Settings.resolve(given_flags(arguments))
+    name = files.display_name(arguments.file)
+    try:
+        tried = check_file(arguments.file, settings)
+    except CompleteError as error:
+        return _report("ERROR", [], name, " ".join(str(error).split()))
+    failed = [each for each in tried if not each.outcome.passed]
+    if not tried:
+        return _report("SKIPPED", tried, name, f"{name} has no doctests to run.")
+    count = "The one example" if len(tried) == 1 else f"All {len(tried)} examples"
+    if 0 < len(failed) < len(tried):
+        count = f"{len(failed)} of {len(tried)} examples"
+    status = "FAILED" if failed else "PASSED"
+    summary = f"{count} in {name} {status.lower()}"
+    if any(f.example.want and look_alike(f.example.want, f.outcome.got) for f in failed):
+        summary += f"; {UNSEEN}"
+    return _report(status, tried, name, f"{summary}.")
+
+
+def check_file(path: str, settings: Settings) -> list[Tried]:
+    """Each docstring gets a trial of its own. Examples marked ``+SKIP`` are left out."""
+    source = files.read_python(path)
+    # The runner takes any other name for a cell's, and would run it as ``__main__``.
+    program = Program(source, filename=path if path.endswith(".py") else f"{path}.py")
+    with open_runner(settings, None) as runner, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        _require_compiles(source, name := files.display_name(path))
+        listing = _listing(runner, program, name, settings.timeout)
+        return [
+            tried
+            for examples in collection.read_listing(listing, source)
+            for tried in _try_docstring(runner, program, examples, settings.timeout)
+        ]
+
+
+def _require_compiles(source: str, name: str) -> None:
+    try:
+        compile(source, "<file>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        message = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
+        where = f" ({name}:{line})" if (line := getattr(error, "lineno", None)) else ""
+        cause = f"{type(error).__name__}: {message.rstrip('.')}"
+        raise InputError(f"{name} does not compile: {cause}{where}.") from None
+
+
+def _listing(runner: Runner, program: Program, name: str, timeout: float) -> str:
+    trial = runner.run(program, (collection.LISTING,), timeout)
+    if fault := trial.load_fault:
+        place = name if fault.file_path == program.filename else fault.file_path
+        where = f" ({place}:{fault.line_number})" if fault.line_number else ""
+        raise InputError(f"{name} does not import: {_describe(fault)}{where}.")
+    if fault := trial.outcomes[0].fault:
+        raise InputError(f"The doctests of {name} cannot be read: {_describe(fault)}.")
+    return trial.outcomes[0].got
+
+
+def _try_docstring(
+    runner: Runner, program: Program, examples: tuple[Example, ...], timeout: float
+) -> Iterator[Tried]:
+    examples = tuple(example for example in examples if not collection.is_skipped(example))
+    if examples:
+        yield from map(Tried, examples, runner.run(program, examples, timeout).outcomes)
+
+
+def _report(status: str, tried: list[Tried], name: str, summary: str) -> int:
+    failures = [each for each in tried if not each.outcome.passed]
+    _field("STATUS", status)
+    _field("TOTAL", len(tried))
+    _field("PASSED", len(tried) - len(failures))
+    _field("FAILED", len(failures))
+    for number, failure in enumerate(failures, 1):
+        print(f"--- Failure {number} ---")
+        _field("TEST", failure.example.source)
+        _field("EXPECTED", failure.example.want or "nothing")
+        _field("GOT", _got(failure.outcome))
+        _field("LOCATION", f"{name}:{failure.example.line}")
+    print("---")
+    _field("SUMMARY", summary)
+    return _EXIT_CODES[status]
+
+
+def _field(label: str, value: object) -> None:
+    """Further lines are indented, so that no output can pass for a line of the report."""
+    print(f"{label}: {textwrap.indent(str(value), '    ', lambda line: True)[4:]}")
+
+
+def _got(outcome: Outcome) -> str:
+    if outcome.halt and outcome.fault:
+        return _describe(outcome.fault)
+    if outcome.halt:
+        return "not run, because an earlier example of its docstring timed out or crashed"
+    return outcome.got or "nothing"
+
+
+def _describe(fault: Fault) -> str:
+    return f"{fault.error_type}: {fault.error_message}".removesuffix(": ").rstrip(".")

@@ -1,0 +1,179 @@
+"""Decide from static evidence what kind of doctest a target can have.
+
+To teach it a new sign, add a row to `RULES`.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from doctest_complete.contract.tiers.clues import Clue, gather_clues, missing_modules
+from doctest_complete.target.target import Target
+from doctest_complete.values import Context
+
+
+@dataclass(frozen=True)
+class Tier:
+    number: int
+    #: A clause, with no capital and no full stop.
+    reason: str
+    #: False where the evidence is faint, so that a model's opinion is worth its time.
+    sure: bool = True
+    needs_file: bool = False
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a function may need, and the tier that this puts it in."""
+
+    tier: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Rule:
+    need: Need
+    clue: Clue
+    #: A verbose regular expression, so ``\s`` stands for a space. It must match whole words,
+    #: and ``^`` and ``$`` mark the ends of an item.
+    pattern: str
+    #: A faint rule decides nothing: it only raises a doubt.
+    faint: bool = False
+
+    def reason(self, clues: dict[Clue, str]) -> str:
+        """Why the rule applies, or "" if it does not."""
+        flags = re.VERBOSE | re.MULTILINE
+        found = re.search(rf"(?<!\w)(?:{self.pattern})(?!\w)", clues[self.clue], flags)
+        if not found:
+            return ""
+        return f"{self.need.text} ({self.clue.value.format(found[0].strip()[:60])})"
+
+
+STAND_IN = Need(3, "its examples set up a stand-in")
+NETWORK = Need(4, "it needs the network")
+DATABASE = Need(4, "it needs a database")
+FIXED_PATH = Need(4, "it needs a fixed path")
+PROGRAM = Need(4, "it starts another program")
+PERSON = Need(4, "it waits for somebody to type")
+EVENT_LOOP = Need(3, "it needs an event loop")
+INSTANCE = Need(3, "it needs an instance")
+CALLER = Need(3, "it needs something set up to call it")
+FILE = Need(3, "it needs a file to work on")
+FIGURE = Need(3, "it draws a figure")
+CHANCE = Need(2, "its output is random")
+CLOCK = Need(2, "its output depends on the clock")
+MACHINE = Need(2, "its output depends on the machine")
+UNORDERED = Need(2, "its output has no fixed order")
+
+#: Up to a few words, within one sentence.
+_GAP = r"(?:\s\S*[^\s.]){0,5}?\s"
+_STORES = r"database|postgres(?:ql)?|mysql|sqlite|mongodb|redis|bigquery|snowflake"
+_FORMATS = r"csv|json|excel|parquet|pickle|yaml|toml"
+
+#: The first rule that matches decides, so higher tiers come first. Prose is matched by phrase,
+#: since single words mislead: "count the requests", "a set of", "time in seconds".
+RULES = (
+    Rule(STAND_IN, Clue.EXAMPLE, r":memory: | (?:Magic|Async)?Mock | mock\.patch | Fake\w+"),
+    Rule(NETWORK, Clue.USES, r"""^(?:requests|httpx)\.(?:get|post|put|patch|delete|head|request
+        |Session|\w*Client) | ^(?:aiohttp|urllib3|urllib\.request|http\.client|smtplib|ftplib
+        |imaplib|boto3|paramiko|websockets)(?:\.\w+)* | ^socket\.(?:socket|create_\w+)"""),
+    Rule(NETWORK, Clue.ANNOTATION, r"^(?:requests|httpx|aiohttp)\.\w*(?:Session|Client)"),
+    Rule(NETWORK, Clue.PROSE, rf"""(?:downloads?|uploads?|fetch(?:es)?|scrapes?|posts?|pings?
+        |quer(?:y|ies)(?=\s(?:an?|the)\s)|calls?|sends?|connects?){_GAP}
+        (?:url|api|endpoint|server|web\s?(?:site|page)|internet|s3|https?://\S+)
+        | (?:from|over)\sthe\s(?:internet|web|network|(?:\w+\s)?api)
+        | (?:makes?|sends?|issues?)\san?\s(?:http|get|post|rest)\s(?:\w+\s)?request
+        | sends?\s(?:an?|the)\s(?:\w+\s)?(?:e-?mail|sms) | ^(?:download|upload)s?\s(?:an?|the)"""),
+    Rule(NETWORK, Clue.NAME, r"""^(?:download|upload|scrape)(?!\s(?:time|speed|size|rate|count))
+        | ^send\s(?:e?mail|sms|request) | ^fetch\s(?:url|page|html|json)"""),
+    Rule(DATABASE, Clue.USES, r"""^(?:psycopg2?|pymysql|pymongo|redis|asyncpg|pyodbc)(?:\.\w+)+
+        | ^sqlite3\.connect | ^sqlalchemy\.create_engine | ^pandas\.read_sql\w*
+        | (?:\w+_)?(?:conn|connection|cursor|cur|db)\.(?:execute\w*|cursor|commit)"""),
+    Rule(DATABASE, Clue.ANNOTATION, r"^(?:sqlite3|sqlalchemy|psycopg2?|pymongo|redis)\.[\w.]+"),
+    Rule(DATABASE, Clue.PARAMETER, r"conn | db | db_(?:conn|connection|session|url) | dsn"),
+    Rule(DATABASE, Clue.PROSE, rf"""(?:from|in|into|to|against|on|quer(?:y|ies))\s(?:(?:an?|the|our)
+        \s)?(?:\w+\s)?(?:{_STORES})(?!\s(?:url|uri|name|syntax|format|connection\sstring))"""),
+    Rule(PROGRAM, Clue.USES, r"^subprocess\.\w+ | ^os\.(?:system|popen)"),
+    Rule(PROGRAM, Clue.PROSE, rf"(?:runs?|executes?){_GAP}(?:shell\scommand|subprocess)"),
+    Rule(PERSON, Clue.USES, r"^input$ | ^getpass\.getpass"),
+    Rule(PERSON, Clue.PROSE, r"(?:asks?|prompts?)\sthe\suser | from\s(?:stdin|standard\sinput)"),
+    Rule(FIXED_PATH, Clue.STRING, r"^(?:/(?:etc|var|home|mnt|srv|opt|Users)/|~/|[A-Z]:\\)\S+"),
+    Rule(FIXED_PATH, Clue.PROSE, rf"""(?:reads?|loads?|writes?|saves?|appends?|opens?){_GAP}
+        [`'"]*(?:/\w+/|~/|[a-z]:\\)\S*\w"""),
+    Rule(EVENT_LOOP, Clue.HEADER, r"async\sdef"),
+    Rule(INSTANCE, Clue.HEADER, r"self"),
+    Rule(CALLER, Clue.HEADER, r"""@(?:\w+\.)?(?:async)?contextmanager | @click\.\w+
+        | @\w+\.(?:route|get|post|fixture)"""),
+    Rule(FILE, Clue.USES, r"""^open$ | ^(?:shutil|glob|tempfile)\.\w+ | ^(?:pandas|polars)\.read_\w+
+        | ^os\.(?:listdir|walk|scandir|remove|makedirs|mkdir|rename|stat|path\.(?:exists|getsize
+        |isfile|isdir)) | (?:read|write)_(?:text|bytes)$ | iterdir$ | r?glob$"""),
+    Rule(FILE, Clue.EXAMPLE, r"tempfile | TemporaryDirectory | NamedTemporaryFile | StringIO"),
+    Rule(FILE, Clue.PROSE, rf"""(?:reads?|loads?|writes?|saves?|appends?|opens?|deletes?
+        |cop(?:y|ies)|lists?|counts?){_GAP}(?:files?|folder|directory|disk)
+        (?!\s?(?:names?|paths?|ext\w+|sizes?))
+        | file's\s(?:\w+\s)?(?:size|length|contents?|lines) | (?:lines|contents?|words|size)\s
+        (?:of|in)\s(?:an?|the)\s(?:\w+\s)?file(?!\s?(?:name|path))"""),
+    Rule(FILE, Clue.PROSE, r"path\s(?:of|to)\s(?:an?|the)\s(?:\w+\s)?file\s(?:to|that|where)"),
+    Rule(FILE, Clue.NAME, rf"^(?:read|load|write|save)\s(?:\w+\s)?(?:files?|{_FORMATS})$"),
+    Rule(FIGURE, Clue.USES, r"^(?:matplotlib|seaborn)(?:\.\w+)+"),
+    Rule(FIGURE, Clue.NAME, r"^plot(?!\s(?:area|size))"),
+    Rule(CHANCE, Clue.USES, r"""^(?:random|secrets|numpy\.random)\.\w+ | ^uuid\.uuid[14]
+        | ^os\.urandom"""),
+    Rule(CHANCE, Clue.PROSE, r"""at\srandom | randomly | shuffle[sd]? | uuid4
+        | (?<!given\s)(?<!given\sa\s)random(?!\s(?:access|forest|variable|state|seed))\s\w+
+        | (?:new|fresh|generates?\san?)\s(?:unique\s)?(?:id|uuid|token|password)
+        | rolls?\s(?:\S+\s){0,2}(?:die|dice) | (?:flips?|toss(?:es)?)\san?\s(?:\w+\s)?coin"""),
+    Rule(CHANCE, Clue.NAME, r"""random | rand | shuffled? | roll\s(?:die|dice) | flip\scoin
+        | (?:new|make|generate)\s(?:id|uuid|token|password)"""),
+    Rule(CLOCK, Clue.USES, r"""^time\.(?:time|perf_counter|monotonic)(?:_ns)?
+        | ^(?:datetime|pandas)[\w.]*\.(?:now|utcnow|today)"""),
+    Rule(CLOCK, Clue.PROSE, r"""current\s(?:\w+\s)?(?:time|date|timestamp|year|month|day|hour)
+        | today's\sdate | (?:until|since|from|of)\s(?:today|now) | right\snow"""),
+    Rule(CLOCK, Clue.NAME, r"now | today | current\s(?:time|date|timestamp|year)"),
+    Rule(MACHINE, Clue.USES, r"""^(?:id|hash)$ | ^os\.(?:getpid|getcwd|getenv|environ|cpu_count)
+        | ^platform\.\w+"""),
+    Rule(MACHINE, Clue.PROSE, r"environment\svariables? | memory\saddress | process\sid"),
+    Rule(UNORDERED, Clue.RETURNS, r"""^(?:typing\.)?(?:set|frozenset|Set|FrozenSet|AbstractSet)
+        (?=$|\[|\(.*\)$) | ^(?:list|tuple)\(set\(.*\)\)$"""),
+    Rule(UNORDERED, Clue.OUTPUT, r"^\{[^:{}]+\}$"),
+    Rule(UNORDERED, Clue.PROSE, r"""(?:returns?|as|into|to)\s(?:an?|the)\s(?:new\s)?(?:frozen)?set
+        (?!\s(?:bits?|of\srules)) | in\s(?:any|no\sparticular|arbitrary)\sorder"""),
+    Rule(NETWORK, Clue.NAME, r"^(?:fetch|ping)", faint=True),
+    Rule(DATABASE, Clue.PARAMETER, r"connection | cursor | session", faint=True),
+    Rule(FILE, Clue.NAME, r"^(?:load|save)", faint=True),
+)  # fmt: skip
+
+_PLACES = {
+    "import": "an import",
+    "constant": "a module constant",
+    "class attribute": "a class attribute",
+    "decorator": "a decorator",
+    "type alias": "a type alias",
+    "statement": "a statement outside any function",
+}
+
+
+def classify(target: Target, context: Context, code: str | None = None) -> Tier:
+    """The target's tier, and why. With `code`, a candidate is evidence too."""
+    if reason := _why_nothing_runs(target, context, code):
+        return Tier(5, reason)
+    clues = gather_clues(target, code)
+    for rule in RULES:
+        if reason := rule.reason(clues):
+            if not rule.faint:
+                return Tier(rule.need.tier, reason, needs_file=rule.need is FILE)
+            # An example that the user expects to work, or real code, settles a doubt.
+            if not clues[Clue.OUTPUT].strip() and code is None:
+                return Tier(1, f"it may be pure, unless {reason}", sure=False)
+    return Tier(1, "it looks pure and deterministic")
+
+
+def _why_nothing_runs(target: Target, context: Context, code: str | None) -> str:
+    if target.place in _PLACES:
+        return f"the line is in {_PLACES[target.place]}, which no example can call"
+    if not target.entry:
+        return f"no example can reach `{target.qualname}` from outside"
+    if missing := missing_modules(target, context, code):
+        return f"it needs {' and '.join(f'`{name}`' for name in missing)}, not installed here"
+    return ""

@@ -1,0 +1,48 @@
+"""Read a model's reply, whatever shape it came in.
+
+`markup` finds the code amid prose, fences and reasoning, and `pieces` cuts it into statements.
+`body` and `line` take what the task asked for, and discard the rest.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from doctest_complete.dialogue.reply.body import read_body
+from doctest_complete.dialogue.reply.header import read_header
+from doctest_complete.dialogue.reply.line import read_line
+from doctest_complete.dialogue.reply.markup import answer_of
+from doctest_complete.target.target import Target
+
+__all__ = ["read_code", "read_header", "read_tier"]
+
+_NAMED_TIER = re.compile(r"\b(?:tier|answer)\W{0,4}(?:is\W{1,4})?([1-5])\b(?!\.\d)", re.IGNORECASE)
+_LONE_DIGIT = re.compile(r"(?<![\w.-])([1-5])\b(?![.-]\d)")
+
+
+def read_code(text: str, target: Target, names: Collection[str] = ()) -> str:
+    """The body, or the rest of the line, that a reply offers; empty if it offers none.
+
+    Code that does not parse is returned as it was best read, so that its error can be reported.
+    `names` are bound where the target runs: the reply's own versions of them are left out.
+    """
+    answer = answer_of(text)
+    if target.task_type == "LINE":
+        return read_line(answer, target)
+    return read_body(answer, target, names)
+
+
+def read_tier(text: str) -> int | None:
+    """The tier that a reply settles on.
+
+    >>> read_tier("**2**"), read_tier("It takes 1 path, so Tier 3."), read_tier("1 or 2")
+    (2, 3, None)
+    """
+    answer = answer_of(text).strip()
+    if opening := re.match(r"\W*(?:tier\W*)?([1-5])\b(?![.-]\d| \w)", answer, re.IGNORECASE):
+        return int(opening[1])
+    if named := _NAMED_TIER.findall(answer):
+        return int(named[-1])
+    digits = set(_LONE_DIGIT.findall(answer))
+    return int(digits.pop()) if len(digits) == 1 else None

@@ -1,0 +1,107 @@
+"""Take a proposed signature and docstring from a reply to plain words."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import inspect
+import keyword
+import re
+import textwrap
+
+from doctest_complete.dialogue.reply.markup import answer_of, code_blocks
+from doctest_complete.dialogue.reply.pieces import Piece, functions, split
+from doctest_complete.source.bindings import header_node
+from doctest_complete.source.syntax import Function, compile_error
+
+_BUILTIN_TYPES = {name for name, value in vars(builtins).items() if isinstance(value, type)}
+_GENERIC = {"dict", "frozenset", "list", "set", "tuple", "type"}
+_EXAMPLES = re.compile(r"^\s*(?:>>>|(?:examples?|doctests?|usage):)", re.MULTILINE | re.IGNORECASE)
+
+
+def read_header(text: str, words: str) -> str | None:
+    '''A ``def`` with a docstring and no body, which runs none of the model's code when defined.
+
+    The docstring is the user's words, since they are the specification and the model's are not.
+
+    >>> print(read_header("@cache\\ndef area(r: float, pi=math.pi): return 1", "area of a circle"))
+    def area(r: float, pi=None):
+        """area of a circle"""
+    '''
+    blocks = [split(block) for block in code_blocks(answer_of(text))]
+    paths = [path for block in blocks for path in functions(block, depth=0)]
+    proposals = [(path[0], node) for path in paths if (node := header_node(path[0].header))]
+    if not proposals:
+        return None
+    # Helpers come before the function that uses them, and a demonstration comes after it.
+    piece, function = max(proposals, key=lambda pair: _is_main(pair[1], [p for p, _ in proposals]))
+    header = f"{_safe_signature(function)}\n{_docstring(words.strip() or _own_prose(piece))}"
+    return None if compile_error(header) else header
+
+
+def _is_main(function: Function, pieces: list[Piece]) -> bool:
+    def is_aside(name: str) -> bool:
+        return name == "main" or name.startswith(("test", "_"))
+
+    callers = [p for p in pieces if p.defines[1] != function.name and not is_aside(p.defines[1])]
+    return not is_aside(function.name) and not any(f"{function.name}(" in p.text for p in callers)
+
+
+def _safe_signature(function: Function) -> str:
+    args = function.args
+    args.defaults = [_literal_or_none(default) for default in args.defaults]
+    args.kw_defaults = [default and _literal_or_none(default) for default in args.kw_defaults]
+    for arg in (*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg):
+        if arg:
+            arg.annotation = _safe_annotation(arg.annotation)
+    returns = _safe_annotation(function.returns)
+    kind = "async def" if isinstance(function, ast.AsyncFunctionDef) else "def"
+    # Defining it must not hide a builtin from the rest of the notebook.
+    taken = hasattr(builtins, function.name) or keyword.issoftkeyword(function.name)
+    arrow = f" -> {ast.unparse(returns)}" if returns else ""
+    return f"{kind} {function.name}{'_' * taken}({ast.unparse(args)}){arrow}:"
+
+
+def _literal_or_none(default: ast.expr) -> ast.expr:
+    try:
+        ast.literal_eval(default)
+    except (ValueError, TypeError, OverflowError):
+        return ast.Constant(None)
+    return default
+
+
+def _safe_annotation(annotation: ast.expr | None) -> ast.expr | None:
+    """An annotation is evaluated too, so all but builtin types become strings."""
+    if annotation is None or isinstance(annotation, ast.Constant) or _is_builtin(annotation):
+        return annotation
+    return ast.Constant(ast.unparse(annotation))
+
+
+def _is_builtin(annotation: ast.expr) -> bool:
+    match annotation:
+        case ast.Name(name):
+            return name in _BUILTIN_TYPES
+        case ast.Subscript(ast.Name(name), ast.Tuple(items)) if name in _GENERIC:
+            return all(map(_is_builtin, items))
+        case ast.Subscript(ast.Name(name), item) if name in _GENERIC:
+            return _is_builtin(item)
+        case ast.BinOp(left, ast.BitOr(), ast.Constant(None)):
+            return _is_builtin(left)
+        case ast.BinOp(left, ast.BitOr(), right):
+            return _is_builtin(left) and _is_builtin(right)
+    return False
+
+
+def _own_prose(function: Piece) -> str:
+    match function.inside[0].tree.body if function.inside else None:
+        case [ast.Expr(ast.Constant(str(docstring)))]:
+            return _EXAMPLES.split(inspect.cleandoc(docstring))[0].strip()
+    return ""
+
+
+def _docstring(prose: str) -> str:
+    prose = re.sub(r"\r\n?", "\n", prose).replace("\\", "\\\\")
+    prose = re.sub(r'"(?=""|\Z)', r'\\"', prose)
+    if prose.startswith(">>>"):
+        prose = "\n" + prose
+    return textwrap.indent(f'"""{prose}\n"""' if "\n" in prose else f'"""{prose}"""', "    ")

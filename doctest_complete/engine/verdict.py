@@ -1,0 +1,115 @@
+"""Say in plain words how far a result can be trusted, and what to do about it."""
+
+from __future__ import annotations
+
+from doctest_complete.contract.judging.diagnosis import ADVICE
+from doctest_complete.result import Check, Escalation, Result
+from doctest_complete.words import counted, listed
+
+TIER_EFFECTS = {
+    1: "so its examples are exact",
+    2: "so its examples check properties, not exact values",
+    3: "so its examples do their own set-up",
+    4: "so only argument checks and error paths can be tested",
+    5: "so only its syntax is checked",
+}
+WHY_STOPPED = {
+    "budget": "The rounds ran out.",
+    "cycle": "A fresh round brought only code that had been tried before.",
+    "interrupted": "It was interrupted.",
+    "question": "The candidates disagree, and only you can say which is right.",
+    "untestable": "Nothing more could be run.",
+}
+
+
+def trust(result: Result, alike: int, sampled: int, obstacle: str) -> str:
+    """One line on how far to trust the code. `alike` of the `sampled` candidates behave as it."""
+    if result.status == "UNVERIFIED":
+        return f"Read it before you use it. {obstacle}".strip()
+    if result.status == "PARTIAL":
+        return _distrust(result)
+    if result.evidence == "user":
+        return f"Passes {_yours(result)}. Other inputs are untested."
+    if result.evidence == "agreed":
+        return (
+            f"Likely right: {alike} of {sampled} separately written candidates behave alike. "
+            "You have confirmed no example."
+        )
+    if result.tier == 4:
+        return "Its checks pass, but its real work was not run: test it against the real thing."
+    verb = "behaves" if alike == 1 else "behave"
+    split = f", and {alike} of {sampled} candidates {verb} this way" if alike < sampled else ""
+    return f"It runs, but may be wrong: only the model vouches for the examples{split}."
+
+
+def summary(result: Result, obstacle: str) -> str:
+    """The tier and why it mattered, the rounds, what was verified and what was not."""
+    parts = []
+    if result.tier:
+        reason = result.tier_reason.rstrip(".")
+        parts.append(f"Tier {result.tier}: {reason}, {TIER_EFFECTS[result.tier]}.")
+    candidates = counted(len(result.attempts), "candidate")
+    parts.append(f"Tried {candidates} in {counted(result.iterations_used, 'round')}.")
+    for origin, words in (
+        ("user", "It passes your {}."),
+        ("drafted", "It passes the model's {}."),
+        ("observed", "What it gave for {} is recorded, which proves nothing."),
+    ):
+        if passing := [check for check in _checks(result, origin) if check.passed]:
+            parts.append(words.format(_named(passing)))
+    if failing := [check for check in result.examples if check.passed is False]:
+        parts.append(f"It fails {_named(failing)}.")
+    if result.tier == 4:
+        parts.append("The rest needs integration set-up, and was not tested.")
+    untested = (
+        "Other inputs were not tested." if result.doctests_passing else "Nothing is verified."
+    )
+    return " ".join(filter(None, [*parts, obstacle, untested]))
+
+
+def escalation(result: Result) -> Escalation:
+    """What still fails in a partial result, and the way on."""
+    chosen = next((attempt for attempt in result.attempts if attempt.chosen), None)
+    failing = [check for check in result.examples if check.passed is False]
+    if chosen is None:
+        what, diagnosis, advice = "No code was written.", "", "Run it again."
+    else:
+        what = ", ".join(check.source for check in failing) or "No candidate could be accepted."
+        diagnosis = chosen.diagnosis
+        advice = ADVICE[chosen.failure] if chosen.failure else "Say in the docstring how to do it."
+    if failing and all(check.origin != "user" for check in failing):
+        advice = (
+            "The model wrote this example, so it may be the example that is wrong. "
+            "Put the true output in the docstring and run it again."
+        )
+    why = WHY_STOPPED.get(result.stop_reason or "", WHY_STOPPED["budget"])
+    return Escalation(what, diagnosis, why, advice)
+
+
+def _distrust(result: Result) -> str:
+    stopped = "Interrupted. " if result.stop_reason == "interrupted" else ""
+    if result.completion is None:
+        return f"{stopped}There is no code that could be accepted."
+    own = [check for check in _checks(result, "user") if check.passed is False]
+    if own:
+        some = f"{len(own)} of " if len(own) < len(_checks(result, "user")) else ""
+        return f"{stopped}Do not rely on it: it fails {some}{_yours(result)}."
+    if failing := sum(check.passed is False for check in result.examples):
+        drafts = counted(failing, "example")
+        return f"{stopped}Unsettled: it fails {drafts} that the model drafted. Either may be wrong."
+    return f"{stopped}Do not rely on it: it has not passed a trial."
+
+
+def _named(checks: list[Check]) -> str:
+    return listed([f"`{source}`" for source in dict.fromkeys(check.source for check in checks)])
+
+
+def _yours(result: Result) -> str:
+    number = len(_checks(result, "user"))
+    return "your example" if number == 1 else f"your {number} examples"
+
+
+def _checks(result: Result, origin: str) -> list[Check]:
+    """The examples of one origin, without those that only set something up."""
+    mine = [check for check in result.examples if check.origin == origin]
+    return [check for check in mine if check.want or check.passed is False] or mine

@@ -1,0 +1,69 @@
+"""What `fill` runs in the kernel in place of a slot's magic, where the notebook's names are."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from IPython.core.getipython import get_ipython
+from IPython.display import publish_display_data
+
+from doctest_complete import api
+from doctest_complete.errors import InputError, ModelError
+from doctest_complete.fill import MIME_TYPE
+from doctest_complete.fill.given import check_body
+from doctest_complete.notebook.flags import CONFIGURABLE, read_settings
+from doctest_complete.notebook.prompt_run import execute
+from doctest_complete.result import Result
+from doctest_complete.terminal import Progress
+from doctest_complete.values import Task
+
+
+def serve(request: str) -> None:
+    """Answer a request, which is `_complete`'s arguments as JSON."""
+    try:
+        _send(result=_complete(**json.loads(request)).to_dict())
+    except InputError as error:
+        _send(input_error=str(error))
+    except ModelError as error:
+        _send(model_error=str(error))
+
+
+def _complete(
+    name: str, line: str, prompt: str, body: str | None, flags: Mapping[str, Any]
+) -> Result:
+    shell: Any = get_ipython()
+    magics = shell.magics_manager.registry["CompleteMagics"]
+    config = {setting: getattr(magics, setting) for setting in CONFIGURABLE}
+    # `--contract` pauses for the user to edit the drafts, and here there is nobody to wait for.
+    settings = replace(read_settings(line, {**config, **flags}), contract=False)
+    if body is None:
+        progress = Progress(_ProgressStream(), f"{name}: ")
+        result = api.solve(Task(prompt), settings, namespace=shell.user_ns, emit=progress)
+    else:
+        result = check_body(prompt, body, settings, shell.user_ns)
+    if result.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    if settings.out:
+        shell.user_ns[settings.out] = result
+    # A given body is the user's own code. A model's is run only where the magic would run it.
+    if body is not None or (result.status == "SUCCESS" and result.name):
+        error = execute(shell, result.full_output or prompt)
+        if error and result.status != "PARTIAL":
+            _send(progress=f"Carrying on, though the result cell of {name!r} raised {error}")
+    return result
+
+
+def _send(**message: object) -> None:
+    publish_display_data({MIME_TYPE: message})
+
+
+class _ProgressStream(io.StringIO):
+    """Takes `Progress`'s lines to the command, apart from what the notebook prints."""
+
+    def write(self, line: str) -> int:
+        _send(progress=line.rstrip("\n"))
+        return len(line)

@@ -1,0 +1,126 @@
+"""A notebook's slots, and the bodies that a slots file gives them. No kernel is needed for this."""
+
+from __future__ import annotations
+
+import difflib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from doctest_complete import files
+from doctest_complete.errors import InputError
+from doctest_complete.fill.document import Cell, has_tag, source_of
+from doctest_complete.notebook.flags import read_flags
+from doctest_complete.notebook.transforms import split_cell
+from doctest_complete.target.find import find_target
+from doctest_complete.values import Task
+
+_SHAPE = 'Give one JSON object of slot names and bodies, such as {"twice": "return 2 * n"}.'
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A ``%%complete`` cell."""
+
+    index: int
+    name: str
+    cell_id: str
+    #: The words after ``%%complete``, and the lines below them.
+    flags: str
+    prompt: str
+    optional: bool
+    contract: bool = False
+    #: Why the cell is no prompt that can be completed, if it is not.
+    refusal: str = ""
+
+    def __str__(self) -> str:
+        return f"slot {self.name!r} (cell {self.index + 1})"
+
+
+def is_prompt(cell: Cell) -> bool:
+    # With the line end, a cell that holds the magic line alone is found too, and then refused.
+    return cell["cell_type"] == "code" and split_cell(source_of(cell) + "\n") is not None
+
+
+def find_slots(cells: Sequence[Cell]) -> list[Slot]:
+    slots: list[Slot] = []
+    for index, cell in enumerate(cells):
+        if is_prompt(cell):
+            slots.append(_read_slot(index, cell, number=len(slots) + 1))
+    # `--contract` writes a second prompt cell for the user to edit. That one is the slot.
+    last = {slot.name: slot for slot in slots}
+    return [slot for slot in slots if not slot.contract or slot is last[slot.name]]
+
+
+def _read_slot(index: int, cell: Cell, number: int) -> Slot:
+    line, prompt = split_cell(source_of(cell)) or (source_of(cell), "")
+    flags = line.strip().removeprefix("%%complete")
+    cell_id = cell["id"] if isinstance(cell.get("id"), str) else ""
+    # A cell's position shifts as results are inserted. Its number among the slots does not.
+    name = cell_id or f"slot-{number}"
+    slot = Slot(index, name, cell_id, flags, prompt, has_tag(cell, "optional"))
+    try:
+        given = read_flags(flags)
+        target = find_target(Task(prompt), task_flag=given["task"], repair=bool(given["repair"]))
+    except InputError as error:
+        return replace(slot, refusal=str(error))
+    return replace(
+        slot, name=(target and target.qualname) or name, contract=bool(given["contract"])
+    )
+
+
+def read_bodies(path: str) -> dict[str, str]:
+    name = files.display_name(path)
+    text = files.read_text(path)
+    try:
+        # As pairs, because a dict would hide a key that is given twice.
+        pairs = json.loads(text, object_pairs_hook=tuple)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}). {_SHAPE}") from None
+    if not isinstance(pairs, tuple):
+        raise InputError(f"{name} is no JSON object. {_SHAPE}")
+    bodies: dict[str, str] = {}
+    for key, body in pairs:
+        if key in bodies:
+            raise InputError(f"{name} gives {key!r} twice. Keep one.")
+        if not isinstance(body, str):
+            raise InputError(f"In {name}, the value of {key!r} is not text. {_SHAPE}")
+        if any("\ud800" <= character <= "\udfff" for character in body):
+            raise InputError(
+                f"In {name}, the value of {key!r} has a lone surrogate, which UTF-8 cannot "
+                "encode. Remove it."
+            )
+        bodies[key] = body
+    return bodies
+
+
+def by_full_name(bodies: Mapping[str, str], slots: Iterable[Slot]) -> dict[str, str]:
+    """The bodies, with a key such as ``add`` read as ``Tally.add`` where it can mean no other."""
+    names = [slot.name for slot in slots]
+
+    def full_name(key: str) -> str:
+        meant = [name for name in names if name.rpartition(".")[2] == key]
+        return meant[0] if len(meant) == 1 and meant[0] not in bodies else key
+
+    return {full_name(key): body for key, body in bodies.items()}
+
+
+def mismatches(slots: Sequence[Slot], bodies: Mapping[str, str] | None) -> Iterator[str]:
+    """Every reason why these slots cannot take these bodies, or a model's."""
+    if not slots:
+        yield "There is no slot: no code cell starts with %%complete. Add one."
+        return
+    names = Counter(slot.name for slot in slots)
+    for name in (name for name, count in names.items() if count > 1):
+        cells = " and ".join(str(slot.index + 1) for slot in slots if slot.name == name)
+        yield f"The slots in cells {cells} share the name {name!r}. Rename one."
+    if bodies is None:
+        return
+    for key in (key for key in bodies if key not in names):
+        close = difflib.get_close_matches(key, names, n=1)
+        fix = f"Did you mean {close[0]!r}?" if close else f"The slots are {', '.join(names)}."
+        yield f"The key {key!r} names no slot. {fix}"
+    for slot in slots:
+        if not slot.optional and not bodies.get(slot.name, "").strip():
+            yield f"There is no body for {slot}. Give one, or tag the cell 'optional'."

@@ -1,0 +1,1 @@
+"""What the engine asks of a model and of a runner."""

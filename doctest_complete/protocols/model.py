@@ -1,0 +1,62 @@
+"""What the engine asks of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+Purpose = Literal["header", "tier", "draft", "code", "repair"]
+
+
+@dataclass(frozen=True)
+class Request:
+    purpose: Purpose
+    system: str
+    user: str
+    #: The start of the assistant's turn, and the texts that end it. Both are empty
+    #: unless the model `continues`. A prefill never ends in whitespace.
+    prefill: str = ""
+    stop: tuple[str, ...] = ()
+    samples: int = 1
+    temperature: float = 0.0
+    #: For the answer alone. A back end adds room for prose and reasoning where it needs to.
+    max_tokens: int = 320
+    seed: int | None = None
+    #: The prefill stops where the user did, which may be inside what is one token to the model.
+    mid_line: bool = False
+    #: Texts that the model must not write, where each is one token to it. Like the prefill,
+    #: they are only for a model that `continues`.
+    banned: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    #: One whole assistant turn for each sample, prefill included. A turn may be empty or cut off.
+    texts: tuple[str, ...]
+    #: Tokens that the model read (not those that it had cached, where it says) and wrote.
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    #: Time spent waiting for the model, loading apart.
+    seconds: float = 0.0
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """What answers, as exactly as is known without a download, a start or a request."""
+
+    @property
+    def remote(self) -> bool:
+        """Whether requests leave the user's own embedded model."""
+
+    @property
+    def continues(self) -> bool:
+        """Whether it carries on from a prefill. Asking may contact the model's server."""
+
+    @property
+    def window(self) -> int:
+        """The tokens that one prompt and its reply may take."""
+
+    def generate(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        """Answer, or raise ModelError. `on_text` gets the first sample so far as it grows."""

@@ -1,0 +1,64 @@
+"""What the engine asks of a runner."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from doctest_complete.values import Example, Fault
+
+
+@dataclass(frozen=True)
+class Program:
+    """A module to try."""
+
+    source: str
+    #: The first and last line, from 1, of the code on trial. A top-level statement elsewhere
+    #: that fails is skipped and reported. With no focus, any failure stops the load.
+    focus: tuple[int, int] | None = None
+    filename: str = "<cell>"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one example did."""
+
+    #: The standard doctest verdict, directives included.
+    passed: bool
+    #: The output, spelt so that it could stand as the example's `want`.
+    got: str = ""
+    #: The class's own name for an expression's value, such as ``float64``; else empty.
+    value_type: str = ""
+    #: Equal for values that differ only in spelling: a set's or dict's order, a NumPy scalar,
+    #: 2 for 2.0, a float's last digits. A Python literal wherever the value has one.
+    canonical: str = ""
+    fault: Fault | None = None
+    #: Why it did not finish. `blocked`: a guard refused it, even if the code caught that.
+    #: `crash` includes exits and the memory and output limits. `not run` follows a dead trial.
+    halt: Literal["timeout", "crash", "blocked", "not run"] | None = None
+    #: Whether it executed a line of the program's focus.
+    reached: bool = False
+
+    @property
+    def shows_address(self) -> bool:
+        """Whether the output holds a memory address, and so will differ on another run."""
+        return " at 0x" in self.got
+
+
+@dataclass(frozen=True)
+class Trial:
+    #: One for each example, in order. Where the load failed, each has that fault and halt.
+    outcomes: tuple[Outcome, ...]
+    load_fault: Fault | None = None
+    #: Top-level statements that failed and were skipped.
+    skipped: tuple[Fault, ...] = ()
+    #: Notebook names that the trial refers to and that could not be copied, each with the reason.
+    uncopied: tuple[tuple[str, str], ...] = ()
+
+
+class Runner(Protocol):
+    def warm(self, source: str) -> None:
+        """Get ready, in the background, for programs that use what `source` uses."""
+
+    def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        """Load the program, then run the examples in order, sharing names as doctest does."""

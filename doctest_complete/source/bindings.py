@@ -1,0 +1,127 @@
+"""Which names a piece of code binds, and which it needs from outside."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from doctest_complete.source import shallow
+from doctest_complete.source.syntax import Definition, Function, parse
+
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_Scope = Definition | ast.Lambda | _Comprehension
+
+
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """The nodes under `scope`, down to the scopes nested in it but not inside them."""
+    pending = list(ast.iter_child_nodes(scope))
+    while pending:
+        node = pending.pop()
+        yield node
+        if not isinstance(node, _Scope):
+            pending.extend(ast.iter_child_nodes(node))
+
+
+def bound_names(scope: ast.AST) -> set[str]:
+    r"""The names that a module or function binds itself.
+
+    >>> sorted(bound_names(parse("import os.path\nx = [i for i in y]\ndef f(a): b = 1")))
+    ['f', 'os', 'x']
+    """
+    names: set[str | None] = set()
+    for node in own_nodes(scope):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(imported_name(node))
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
+            names.add(node.name)
+        elif isinstance(node, ast.MatchMapping):
+            names.add(node.rest)
+        elif isinstance(node, _Comprehension):
+            names.update(n.target.id for n in own_nodes(node) if isinstance(n, ast.NamedExpr))
+    return {name for name in names if name and name != "*"}
+
+
+def free_names(scope: ast.AST) -> set[str]:
+    r"""The names that the code under `scope` reads and does not bind, builtins included.
+
+    >>> sorted(free_names(parse("x = [i * k for i in y]\ndef f(a): return len(a) + x")))
+    ['k', 'len', 'y']
+    """
+    free: set[str] = set()
+    pending: list[tuple[ast.AST, set[str]]] = [(scope, set())]
+    while pending:
+        current, outer = pending.pop()
+        bound = outer | bound_names(current)
+        for node in own_nodes(current):
+            if isinstance(node, ast.Name) and node.id not in bound:
+                free.add(node.id)
+            elif isinstance(node, ast.Global):
+                free.update(node.names)
+            elif isinstance(node, _Scope):
+                pending.append((node, outer if isinstance(current, ast.ClassDef) else bound))
+    return free
+
+
+def mentioned_names(tree: ast.AST) -> set[str]:
+    """Every variable in the code, whether it is read or written."""
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def imported_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def root_name(node: ast.AST) -> str:
+    """The variable that a chain of attributes, items and calls starts from, if any.
+
+    >>> root_name(parse("table[0].rows.append(x)").body[0].value)
+    'table'
+    """
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def changed_names(tree: ast.AST) -> set[str]:
+    r"""The names that the code binds, or whose objects it visibly changes.
+
+    >>> sorted(changed_names(parse("a = b\nc[0] = d\ne.sort()\nf = g.copy()")))
+    ['a', 'c', 'e', 'f']
+    """
+    names = bound_names(tree)
+    for node in own_nodes(tree):
+        match node:
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
+                names.add(root_name(node))
+            case ast.Expr(ast.Call(ast.Attribute(owner))):
+                names.add(root_name(owner))
+    return names - {""}
+
+
+def parameters(function: Function) -> list[str]:
+    """A function's parameter names, in the order of its signature."""
+    args = function.args
+    ordered = (*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg)
+    return [arg.arg for arg in ordered if arg]
+
+
+def tree_of(source: str) -> ast.Module:
+    """The syntax tree, which is empty for a source that does not parse."""
+    return parse(source) or ast.Module([], [])
+
+
+def header_node(header: str) -> Function | None:
+    """The function that a ``def`` line declares.
+
+    >>> parameters(header_node("def f(a, /, b=1, *rest, c, **more):"))
+    ['a', 'b', 'rest', 'c', 'more']
+    """
+    tree = shallow.parse(header + "\n pass")
+    return tree.body[0] if tree and tree.body and isinstance(tree.body[0], Function) else None

@@ -1,0 +1,259 @@
+"""Read the examples in a docstring, and write examples so that doctest reads them back."""
+
+from __future__ import annotations
+
+import ast
+import doctest
+import inspect
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from doctest_complete.errors import InputError
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.lines import LITERAL, Edit, indent_of, masked, splice
+from doctest_complete.source.syntax import parse_expression, parse_or_error
+from doctest_complete.values import Example, Origin
+
+_ORIGIN = re.compile(r"#\s*(drafted|observed)\s*(?=#|$)")
+#: All that doctest takes for blank, which is less than `str.strip` does.
+_BLANK = " \t\n"
+_CONTROL = re.compile("[\0-\x09\x0b-\x1f]")
+_DOCTEST_FAULTS = {
+    "lacks blank": "it needs a space after >>> or ...",
+    "inconsistent leading": "its lines are not indented as far as its >>>",
+    "option": "its `# doctest:` directive is not valid",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a prompt's docstring says."""
+
+    #: Changed only where plain doctest would not have read it as it was meant.
+    docstring: Docstring
+    prose: str
+    examples: tuple[Example, ...]
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Found:
+    example: Example
+    #: Lines of the docstring's value, from 0: its first, its output's first, and the one after it.
+    first: int
+    output: int
+    stop: int
+
+
+def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
+    r"""Read a docstring that starts on `line` of the prompt. A malformed example is an InputError.
+
+    >>> reading = read_examples(Docstring(inner="Halve.\n\n>>> f(4)  # drafted\n2\n"), 2, "")
+    >>> reading.prose, reading.examples
+    ('Halve.', (Example(source='f(4)', want='2', origin='drafted', line=4),))
+    """
+    notices = []
+    if _meant_raw(docstring):
+        docstring = replace(docstring, prefix="r")
+        notices.append("The docstring got an r prefix, so that its backslashes stay as written.")
+    if docstring.inner.lstrip(" \t").startswith(">>>"):
+        # Python versions differ on how the lines under such an example are indented.
+        docstring = replace(docstring, inner=f"\n{indent}{docstring.inner.lstrip()}")
+        line -= 1
+    found = _find(docstring, line)
+    examples = [each.example for each in found]
+    for number, example in enumerate(examples):
+        if not example.want and isinstance(parse_expression(example.source), ast.Compare):
+            examples[number] = replace(example, want="True")
+            notices.append(f"The example on line {example.line} has no output: it expects True.")
+    taken = {row for each in found for row in range(each.first, each.stop)}
+    rows = (docstring.value or "").split("\n")
+    prose = "\n".join(row.rstrip() for number, row in enumerate(rows) if number not in taken)
+    prose = inspect.cleandoc(re.sub(r"\n{3,}", "\n\n", prose))
+    docstring = _rewritten(docstring, found, examples, indent)
+    return Reading(docstring, prose.strip(), tuple(examples), tuple(notices))
+
+
+def write_examples(
+    docstring: Docstring | None,
+    indent: str,
+    present: Sequence[Example | None],
+    added: Sequence[Example],
+) -> Docstring | None:
+    r"""Put `present` in place of the docstring's examples, one for one, and `added` after them.
+
+    >>> new = write_examples(Docstring(inner="Halve."), "", [], [Example("f(4)", "2", "drafted")])
+    >>> new.value
+    'Halve.\n\n>>> f(4)  # drafted\n2\n'
+    """
+    added = [writable for example in added if (writable := _writable(example))]
+    text = "\n".join(row for example in added for row in spelt(example))
+    if docstring is None:
+        if not added:
+            return None
+        docstring, found = Docstring("r" if "\\" in text else ""), []
+    else:
+        found = _find(docstring, 1)
+    margin = _margins(docstring, found[-1:], indent)[0] if found else indent
+    docstring = _rewritten(docstring, found, present, indent)
+    if not added:
+        return docstring
+    docstring = docstring.able_to_hold(text)
+    found = _find(docstring, 1)
+    rows = (docstring.value or "").rstrip(_BLANK).split("\n")
+    joins_examples = bool(found) and found[-1].stop >= len(rows)
+    # Spaces at the end of the last line may be part of an example's output.
+    inner = docstring.inner
+    end = inner.find("\n", len(inner.rstrip(_BLANK)))
+    kept = inner if end < 0 else inner[:end]
+    ending = inner[end:] if end >= 0 else f"\n{indent}"
+    blank = "\n" if kept.strip() and not joins_examples else ""
+    new = "".join(f"\n{margin}{row}" for row in docstring.spell(text).split("\n"))
+    if not docstring.raw and (len(kept) - len(kept.rstrip("\\"))) % 2:
+        blank += "\n"  # The backslash swallows one line end.
+    return replace(docstring, inner=kept + blank + new + ending)
+
+
+def spelt(example: Example) -> list[str]:
+    """An example's lines. The origin comes before any directive, which has to end its line.
+
+    >>> spelt(Example("f()  # doctest: +ELLIPSIS", "[...]", "observed"))
+    ['>>> f()  # observed  # doctest: +ELLIPSIS', '[...]']
+    """
+    source = example.source
+    if example.origin != "user":
+        code = len(masked(source).rstrip())
+        own_comment, _, rest = source[code:].partition("\n")
+        pieces = (source[:code], f"# {example.origin}", own_comment.strip())
+        source = "  ".join(filter(None, pieces)) + (f"\n{rest}" if rest else "")
+    first, *more = source.split("\n")
+    output = example.want.split("\n") if example.want else []
+    return [f">>> {first}", *(f"... {row}" if row else "..." for row in more), *output]
+
+
+def _find(docstring: Docstring, line: int) -> list[_Found]:
+    value = docstring.value
+    if value is None:
+        raise InputError(
+            f"The docstring on line {line} has a backslash that Python cannot read. "
+            "Double it, or put r before the opening quotes."
+        )
+    if ">>>" not in value:
+        return []
+    lines, position = [], 0
+    for start, _ in docstring.line_spans():
+        line += docstring.inner.count("\n", position, start)
+        lines.append(line)
+        position = start
+    try:
+        parsed = doctest.DocTestParser().get_examples(value)
+    except ValueError as error:
+        number = re.match(r"line (\d+)", str(error))
+        row = min(int(number[1]) if number else 1, len(lines)) - 1
+        said = str(error).partition(": ")[0]
+        reason = next((why for clue, why in _DOCTEST_FAULTS.items() if clue in said), said)
+        raise _malformed(docstring, lines[row], reason) from None
+    rows, found = value.split("\n"), []
+    for each in parsed:
+        source, origin = without_origin(each.source)
+        tree = parse_or_error(source)
+        if isinstance(tree, SyntaxError):
+            raise _malformed(docstring, lines[each.lineno], tree.msg)
+        if len({node.lineno for node in tree.body if not node.col_offset}) > 1:
+            raise _malformed(docstring, lines[each.lineno], "each statement needs its own >>>")
+        output = each.lineno + 1
+        while output < len(rows) and rows[output].lstrip().startswith("..."):
+            output += 1
+        example = Example(source, each.want.removesuffix("\n"), origin, lines[each.lineno])
+        found.append(_Found(example, each.lineno, output, output + each.want.count("\n")))
+    return found
+
+
+def _malformed(docstring: Docstring, line: int, reason: str) -> InputError:
+    escapes = not docstring.raw and "\\" in docstring.inner
+    hint = " Python reads a backslash in a docstring as an escape, so double it." * escapes
+    return InputError(f"The example on line {line} is malformed: {reason}.{hint}")
+
+
+def without_origin(source: str) -> tuple[str, Origin]:
+    for literal in LITERAL.finditer(source):
+        if literal["comment"] and (mark := _ORIGIN.search(literal[0])):
+            start, end = literal.start() + mark.start(), literal.start() + mark.end()
+            code = source[:start] if end < literal.end() else source[:start].rstrip(" ")
+            return (code + source[end:]).rstrip(), "drafted" if mark[1] == "drafted" else "observed"
+    return source.rstrip(), "user"
+
+
+def _meant_raw(docstring: Docstring) -> bool:
+    r"""Whether escapes such as ``'a\nb'`` break examples that are sound when read as written."""
+    if docstring.raw or "\\" not in docstring.inner or "\\\\" in docstring.inner:
+        return False
+    try:
+        as_written = _find(replace(docstring, prefix="r"), 1)
+    except InputError:
+        return False
+    try:
+        _find(docstring, 1)
+    except InputError:
+        return True
+    # No repr holds a control character, so such an output could never match.
+    outputs = (Docstring(inner=f"{each.example.want} ").value or "" for each in as_written)
+    return any(_CONTROL.search(output) for output in outputs)
+
+
+def _margins(docstring: Docstring, found: Sequence[_Found], indent: str) -> list[str]:
+    rows = (docstring.value or "").split("\n")
+    return [indent_of(rows[each.first]) if each.first else indent for each in found]
+
+
+def _rewritten(
+    docstring: Docstring, found: Sequence[_Found], examples: Sequence[Example | None], indent: str
+) -> Docstring:
+    """The docstring with only those lines changed in which the examples differ."""
+    changes = [
+        (old, new and (_writable(new) or old.example))
+        for old, new in zip(found, examples, strict=False)
+        if new is None or _essence(new) != _essence(old.example)
+    ]
+    if not changes:
+        return docstring
+    docstring = docstring.able_to_hold("\n".join("\n".join(spelt(n)) for _, n in changes if n))
+    spans = docstring.line_spans()
+    margins = _margins(docstring, [old for old, _ in changes], indent)
+    edits: list[Edit] = []
+    for (old, new), margin in zip(changes, margins, strict=True):
+        first, rows = old.first, spelt(new) if new else []
+        if new and (new.source, new.origin) == (old.example.source, old.example.origin):
+            first, rows = old.output, new.want.split("\n") if new.want else []
+        text = docstring.spell("".join(f"\n{margin}{row}" for row in rows))
+        ending = f"\n{indent}" if old.stop == len(spans) else ""
+        edits.append((spans[first - 1][1] if first else 0, spans[old.stop - 1][1], text + ending))
+    return replace(docstring, inner=splice(docstring.inner, edits))
+
+
+def _essence(example: Example) -> tuple[str, str, Origin]:
+    return example.source, example.want, example.origin
+
+
+def _writable(example: Example) -> Example | None:
+    """The example in a form that doctest reads back, or None if it has none.
+
+    Doctest turns tabs into spaces, and takes an output that starts with ``...`` for more source.
+    """
+    source = LITERAL.sub(lambda found: _tabs_escaped(found, example.source), example.source)
+    source, want = source.expandtabs(4).rstrip(), example.want.expandtabs()
+    if want != example.want and "NORMALIZE_WHITESPACE" not in source:
+        directed = re.search(r"#\s*doctest:[^\n'\"]*\Z", source)
+        source += ", +NORMALIZE_WHITESPACE" if directed else "  # doctest: +NORMALIZE_WHITESPACE"
+    example = replace(example, source=source, want=want)
+    try:
+        found = _find(Docstring("r", inner="\n".join(spelt(example))), 1)
+    except InputError:
+        return None
+    return example if [_essence(each.example) for each in found] == [_essence(example)] else None
+
+
+def _tabs_escaped(literal: re.Match[str], source: str) -> str:
+    raw = "r" in source[max(literal.start() - 2, 0) : literal.start()].lower()
+    return literal[0] if literal["comment"] or raw else literal[0].replace("\t", "\\t")

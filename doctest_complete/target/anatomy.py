@@ -1,0 +1,175 @@
+"""The parts of a function in a prompt, found without parsing its body."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.indentation import width
+from doctest_complete.source.lines import (
+    LITERAL,
+    header_end,
+    indent_of,
+    logical_lines,
+    masked,
+)
+from doctest_complete.source.outline import Block
+from doctest_complete.source.syntax import parse
+
+Span = tuple[int, int]
+
+_STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
+_INTERFACE_DECORATOR = re.compile(r"@\s*([\w.]+\.)?(overload|abstract\w+)")
+_PROTOCOL = re.compile(r"[(,.]\s*Protocol\s*[][,)]")
+#: A comment that only marks the place, and says nothing about the function.
+_PLACEHOLDER = re.compile(
+    r"""[\W_]* (?: (?:todo|fixme) [\W_]* )?
+        (?: (?: (?:write|put|add|insert)\ )? (?: (?:your|the)\ )?
+            (?:code|solution|implementation|answer) (?:\ goes)? \ here [\W_]*
+          | (?:implement|fill\ in) (?:\ (?:me|this|it))? (?:\ function)? [\W_]* )?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """A function whose header is whole. Every number is an offset into `text`."""
+
+    text: str
+    block: Block
+    #: Just after the header's colon.
+    colon: int
+    docstring: Span | None
+    #: Each statement directly in the body, after the docstring; of a compound one, its first line.
+    statements: tuple[Span, ...]
+
+    @property
+    def start(self) -> int:
+        return [*self.block.decorators(), self.block][0].line.start
+
+    @property
+    def end(self) -> int:
+        """The end of its last line, counting comments that are under it or end the text."""
+        end = last_comment = self.block.end
+        own = width(self.block.line.indent)
+        for line in logical_lines(self.text, end + 1):
+            if line.is_code:
+                return end
+            if line.text.strip():
+                if end == last_comment and width(line.indent) > own:
+                    end = line.end
+                last_comment = line.end
+        return end if self.statements else last_comment
+
+    @property
+    def name(self) -> str:
+        """Qualified by the classes and functions that hold it."""
+        holders = (re.search(r"\b(?:def|class)\s+(\w+)", block.code) for block in self.block.path())
+        return ".".join(found[1] for found in holders if found)
+
+    @property
+    def inline(self) -> Span | None:
+        """The space after the colon, if the body starts on the header's line."""
+        first = self.docstring or next(iter(self.statements), None)
+        return (self.colon, first[0]) if first and first[0] < self.block.line.end else None
+
+    @property
+    def opening_end(self) -> int:
+        """The end of the docstring's line, or else of the header's."""
+        if self.docstring and not self.inline:
+            return self.block.children[0].line.end
+        return self.block.line.end
+
+    @property
+    def unfinished(self) -> bool:
+        return all(_is_stub(self.text[start:end]) for start, end in self.statements)
+
+    @property
+    def declares_interface(self) -> bool:
+        """Whether its body is meant to stay a stub."""
+        holder = self.block.parent
+        if holder and holder.keyword == "class" and _PROTOCOL.search(holder.code):
+            return True
+        return any(_INTERFACE_DECORATOR.fullmatch(each.code) for each in self.block.decorators())
+
+    @property
+    def has_examples(self) -> bool:
+        return self.docstring is not None and ">>>" in self.text[slice(*self.docstring)]
+
+    def indent(self, unit: str) -> str:
+        """The indent that its body has, or would have."""
+        own = self.block.line.indent
+        if self.block.children:
+            return self.block.children[0].line.indent
+        comment = indent_of(self.text[self.block.line.end : self.end].lstrip("\n"))
+        return comment if comment.startswith(own) and comment != own else own + unit
+
+    def comments(self) -> list[Span]:
+        """The comments after the header."""
+        literals = LITERAL.finditer(self.text, self.colon, self.end)
+        return [found.span() for found in literals if found["comment"]]
+
+    def stub(self) -> list[Span]:
+        """What a body replaces: the stub's statements, and comments that only mark the place."""
+        marks = [span for span in self.comments() if _is_placeholder(self.text[slice(*span)])]
+        spans: list[Span] = []
+        for start, end in sorted([*self.statements, *marks]):
+            if spans and not self.text[spans[-1][1] : start].strip(" \t;"):
+                start = spans.pop()[0]
+            spans.append((start, end))
+        return [self._widened(*span) for span in spans]
+
+    def _widened(self, start: int, end: int) -> Span:
+        """With the spaces around it, and with its line if nothing else is on that."""
+        text = self.text
+        left, right = start, end
+        while text[left - 1] in " \t;":
+            left -= 1
+        while right < len(text) and text[right] in " \t;":
+            right += 1
+        if text.startswith("#", right):
+            return (start, right) if text[left - 1] == "\n" else (left, end)
+        return (left - 1 if text[left - 1] == "\n" else left), right
+
+
+def dissect(text: str, block: Block) -> Anatomy | None:
+    """The function that starts at `block`; None unless that is a whole ``def`` header."""
+    if block.keyword != "def" or (colon := _colon(block)) is None:
+        return None
+    spans = list(_statements(text, colon, block.line.end))
+    for child in block.children:
+        spans += _statements(text, child.line.start, child.line.end)
+    if spans and Docstring.read(text[slice(*spans[0])]):
+        return Anatomy(text, block, colon, spans[0], tuple(spans[1:]))
+    return Anatomy(text, block, colon, None, tuple(spans))
+
+
+def functions_around(text: str, block: Block) -> list[Anatomy]:
+    """The functions that a block is or is in, innermost first."""
+    return [function for each in reversed(block.path()) if (function := dissect(text, each))]
+
+
+def _colon(block: Block) -> int | None:
+    end = header_end(block.line.text)
+    is_whole = end and parse(block.line.text[:end].lstrip() + " pass")
+    return block.line.start + end if end and is_whole else None
+
+
+def _statements(text: str, start: int, end: int) -> Iterator[Span]:
+    for part in re.finditer(r"[^;\s](?:[^;]*[^;\s])?", masked(text[start:end])):
+        yield start + part.start(), start + part.end()
+
+
+def _is_stub(statement: str) -> bool:
+    return bool(_STUB.fullmatch(statement) and parse(statement))
+
+
+def _is_placeholder(comment: str) -> bool:
+    """
+    >>> _is_placeholder("# YOUR CODE HERE"), _is_placeholder("# TODO: use a set")
+    (True, False)
+    """
+    return any(map(str.isalpha, comment)) and bool(_PLACEHOLDER.fullmatch(comment))

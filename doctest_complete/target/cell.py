@@ -1,0 +1,80 @@
+"""What a cell may hold besides Python: IPython's own lines, or plain words."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from itertools import pairwise
+
+from doctest_complete.source.lines import indent_of, logical_line, masked
+from doctest_complete.source.syntax import parse
+
+_MAGIC = re.compile(
+    r"""[ \t]* (?: (?: \w[\w.,\ ]* =\ * )? (?: %{1,2}[A-Za-z] | !(?!=) ) (?: \\\n | [^\n] )*
+                 | \?{1,2}[\w.]+ \ *$ | [\w.]+\?{1,2} \ *$ )""",
+    re.VERBOSE | re.MULTILINE,
+)
+_KEYWORDS = frozenset(keyword.kwlist) - {"True", "False", "None"}
+_SOFT_KEYWORDS = frozenset({"match", "case", "type"})
+_TOKEN = re.compile(r"(?:\b[rbfuRBFU]{1,2})?'+|\w+|\S")
+_CERTAINLY_CODE = re.compile(r"\s*(?:async\s+)?def\s+\w+\s*[(\[]")
+_LIKE_CODE = re.compile(
+    r"""= | [\w)\]][(\[] | [\w)\]']\.[A-Za-z_] | ^\s*[a-z_]\w*\.$ | ^\s*[@\[{]
+      | ^\s*(?:import|from|def|class)\b | ^\s*(?:if|for|while|with|try)\b.*:
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+def without_magics(text: str) -> str:
+    r"""The text at the same length, with each ``%``, ``!`` or ``?`` line blank.
+
+    >>> without_magics("%time f(\nx = (1\n% 2)")
+    '        \nx = (1\n% 2)'
+    """
+    pieces, start = [], 0
+    while start <= len(text):
+        if magic := _MAGIC.match(text, start):
+            indent = indent_of(magic[0])
+            # In a block, something has to stand in its place.
+            stand_in = f"{indent}0" if indent else ""
+            pieces.append(stand_in + re.sub(".", " ", magic[0][len(stand_in) :]))
+        else:
+            pieces.append(logical_line(text, start).text)
+        start += len(pieces[-1]) + 1
+    return "\n".join(pieces)
+
+
+def is_plain_words(text: str) -> bool:
+    """Whether there is no code in it. A sentence that happens to parse is still no code.
+
+    >>> is_plain_words("fibonacci"), is_plain_words("like sum(xs) but faster")
+    (True, True)
+    >>> is_plain_words("df.gro")
+    False
+    """
+    rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
+    if any(_CERTAINLY_CODE.match(row) or _is_import(row) for row in rows):
+        return False
+    if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):
+        return True
+    return not any(_LIKE_CODE.search(row.rstrip()) for row in rows)
+
+
+def is_prose(code: str) -> bool:
+    """Whether masked code has two words side by side, which no Python does."""
+    tokens = _TOKEN.findall(code)
+    if tokens and tokens[0] in _SOFT_KEYWORDS and re.search(r"[:=(.]", code):
+        del tokens[0]
+    return any(
+        _is_operand(left) and _is_operand(right) and not (left[-1] == right[-1] == "'")
+        for left, right in pairwise(tokens)
+    )
+
+
+def _is_operand(token: str) -> bool:
+    return token not in _KEYWORDS and bool(re.match(r"[\w']", token))
+
+
+def _is_import(row: str) -> bool:
+    return row.startswith(("import ", "from ")) and parse(row) is not None

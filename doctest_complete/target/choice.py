@@ -1,0 +1,151 @@
+"""Decide what a prompt asks for, and in which function."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from doctest_complete.errors import InputError
+from doctest_complete.source.indentation import width
+from doctest_complete.source.lines import indent_of, masked, row_at
+from doctest_complete.source.outline import Block, closing
+from doctest_complete.source.syntax import parse
+from doctest_complete.target.anatomy import Anatomy, dissect, functions_around
+from doctest_complete.target.cell import is_prose
+from doctest_complete.words import listed
+
+
+@dataclass(frozen=True)
+class Choice:
+    #: `body` fills a stub, or carries on after the statements that the function has.
+    job: Literal["body", "repair", "line"]
+    #: None for a line, whose function depends on where the cursor is.
+    function: Anatomy | None = None
+
+
+def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None) -> Choice:
+    _refuse_unclosed(code, blocks[-1])
+    if task_flag == "line":
+        return Choice("line")
+    stubs = [each for each in _functions(code, blocks) if each.unfinished]
+    targets = [each for each in stubs if not each.declares_interface]
+    if len(targets) > 1:
+        raise InputError(
+            f"{_named(targets)} are unfinished, and one cell completes one function. "
+            "Give each a cell of its own, or finish all but one."
+        )
+    if targets:
+        _refuse_unindented_docstring(targets[0], blocks)
+        return Choice("body", targets[0])
+    last = blocks[-1]
+    if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
+        raise InputError(
+            f"Line {row_at(code, last.line.start)} is not Python. Put a request in a docstring "
+            "or a comment, or in a cell with no code."
+        )
+    function = _function_at_end(code, last)
+    if function and function.unfinished:
+        raise InputError(
+            f"`{function.name}` is an abstract, overload or Protocol stub, which keeps its empty "
+            "body. Add the function that implements it."
+        )
+    if task_flag == "body":
+        if function is None:
+            raise InputError(
+                "--task body needs a function to complete, and the cell does not end in one. "
+                "Add a `def`, or use --task line."
+            )
+        if not last.opens and not _is_whole(last):
+            raise InputError("The cell stops in the middle of a line. Use --task line.")
+        return Choice("body", function)
+    if function is None or not _is_whole(last):
+        return Choice("line")
+    raise InputError(
+        f"`{function.name}` is already finished. Use --repair to fix it against its doctests, "
+        "or --task line to carry on with its last line."
+    )
+
+
+def choose_in_window(code: str, blocks: list[Block]) -> Choice:
+    """The function whose body a record asks for."""
+    function = _function_at_end(code, blocks[-1]) if blocks else None
+    if function is None:
+        raise InputError(
+            "The record asks for a function body, but its prompt does not end in a function. "
+            "End the prompt after the `def` line or the docstring."
+        )
+    _refuse_unclosed(code, blocks[-1])
+    return Choice("body", function)
+
+
+def choose_to_repair(code: str, blocks: list[Block]) -> Choice:
+    if blocks and blocks[-1].line.closers.startswith(('"""', "'''")):
+        _refuse_unclosed(code, blocks[-1])
+    finished = [each for each in _functions(code, blocks) if not each.unfinished]
+    tested = [each for each in finished if each.has_examples]
+    if len(tested) == 1:
+        return Choice("repair", tested[0])
+    if tested:
+        raise InputError(
+            f"--repair fixes one function, and {_named(tested)} have doctests. "
+            "Move the others to a cell of their own."
+        )
+    if finished:
+        raise InputError(
+            f"--repair needs doctests to fix the code against, and found none in "
+            f"{_named(finished)}. Add a `>>>` example with its expected output to the docstring."
+        )
+    raise InputError(
+        "--repair fixes a finished function, and there is none. Leave the flag out to write one."
+    )
+
+
+def _functions(code: str, blocks: list[Block]) -> list[Anatomy]:
+    return [function for block in blocks if (function := dissect(code, block))]
+
+
+def _function_at_end(code: str, last: Block) -> Anatomy | None:
+    """The innermost function at the end, or an outer one that a last comment steps back into."""
+    functions = functions_around(code, last)
+    final_row = code.rstrip().rpartition("\n")[2]
+    if functions and not functions[0].unfinished and len(code.rstrip()) > last.line.end:
+        depth = width(indent_of(final_row))
+        functions = [f for f in functions if width(f.block.line.indent) < depth] or functions
+    return functions[0] if functions else None
+
+
+def _is_whole(block: Block) -> bool:
+    """Whether the line is a finished statement, given what a clause needs before it."""
+    before = {"elif": "if _: _\n", "else": "if _: _\n", "except": "try: _\n", "finally": "try: _\n"}
+    statement = block.line.text.strip()
+    readings = (before.get(block.keyword, "") + statement, f"match _:\n {statement}")
+    return any(parse(reading) for reading in readings)
+
+
+def _refuse_unclosed(code: str, last: Block) -> None:
+    line = row_at(code, last.line.start)
+    if last.line.closers.startswith(('"""', "'''")):
+        raise InputError(
+            f"The docstring or string on line {line} is never closed. "
+            f"End it with {last.line.closers[:3]}."
+        )
+    if last.line.closers and re.search(r"\n[ \t]*(async +)?(def|class) ", masked(last.line.text)):
+        raise InputError(
+            f"A bracket on line {line} is never closed. Add the `{last.line.closers[-1]}`."
+        )
+
+
+def _refuse_unindented_docstring(function: Anatomy, blocks: list[Block]) -> None:
+    """Left alone, it would be no part of the function, and its examples would never run."""
+    below = next((block for block in blocks if block.previous is function.block), None)
+    if below and below.line.is_string and not (function.docstring or function.statements):
+        raise InputError(
+            f"The docstring on line {row_at(function.text, below.line.start)} is not inside "
+            f"`{function.name}`. Indent it under the `def`."
+        )
+
+
+def _named(functions: list[Anatomy]) -> str:
+    places = [(each.name, row_at(each.text, each.block.line.start)) for each in functions]
+    return listed([f"`{name}` (line {line})" for name, line in places], most=6)

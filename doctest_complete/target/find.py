@@ -1,0 +1,77 @@
+"""Find the place in a prompt where code is wanted.
+
+A prompt seldom parses, so it is read as an outline of indented lines. `choice` picks the function
+or the line, `tidy` reads the docstring, and `build` plugs the gap to get a module that parses.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from doctest_complete.errors import InputError
+from doctest_complete.source.lines import with_lf
+from doctest_complete.target.build import body_target, line_target
+from doctest_complete.target.cell import is_plain_words
+from doctest_complete.target.choice import (
+    Choice,
+    choose_in_cell,
+    choose_in_window,
+    choose_to_repair,
+)
+from doctest_complete.target.cursor import cell_up_to_cursor
+from doctest_complete.target.paste import mend_paste
+from doctest_complete.target.prompt import Prompt, check_size
+from doctest_complete.target.target import Target
+from doctest_complete.values import Task
+
+__all__ = ["find_target"]
+
+
+def find_target(task: Task, *, task_flag: str | None = None, repair: bool = False) -> Target | None:
+    r"""The task's target, or None where the prompt is plain words. Bad input is an InputError.
+
+    >>> target = find_target(Task("class Tally:\n    def add(self, n):\n        ...  # Count n.\n"))
+    >>> target.task_type, target.qualname, target.prose
+    ('FUNCTION_BODY', 'Tally.add', 'Count n.')
+    >>> find_target(Task("from collections import Ordered")).place
+    'import'
+    >>> find_target(Task("the mean of each column")) is None
+    True
+    """
+    check_size(task.prompt)
+    window = task.record_type is not None
+    text = with_lf(task.prompt).removeprefix("\ufeff")
+    notices: tuple[str, ...] = ()
+    if not window:
+        text, notices = mend_paste(text)
+    prompt = Prompt(task.prompt, text, window)
+    choice = _choose(prompt, task, task_flag, repair)
+    if choice is None:
+        return None
+    if choice.function:
+        target = body_target(prompt, choice.function, repair=choice.job == "repair")
+    else:
+        if not window:
+            text = cell_up_to_cursor(text, prompt.blocks, asked=task_flag == "line")
+        target = line_target(prompt if text == prompt.text else replace(prompt, text=text))
+    return replace(target, notices=notices + target.notices)
+
+
+def _choose(prompt: Prompt, task: Task, task_flag: str | None, repair: bool) -> Choice | None:
+    if repair:
+        if task_flag == "line":
+            raise InputError("--repair fixes a whole function. Leave out --task line or --repair.")
+        return choose_to_repair(prompt.code, prompt.blocks)
+    if prompt.window:
+        wants_line = task_flag == "line" if task_flag else task.record_type == "LINE"
+        return Choice("line") if wants_line else choose_in_window(prompt.code, prompt.blocks)
+    if task_flag != "line" and not prompt.code.strip() and prompt.text.lstrip()[:1] in "%!":
+        raise InputError(
+            "The cell holds only `%` or `!` lines. Add a `def`, the start of a line, "
+            "or what you want in plain words."
+        )
+    if task_flag != "line" and is_plain_words(prompt.text):
+        return None
+    if not prompt.blocks:
+        return Choice("line")
+    return choose_in_cell(prompt.code, prompt.blocks, task_flag)
