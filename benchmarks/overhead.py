@@ -56,7 +56,9 @@ def completion(prompt: str, script: Any, kernel: Kernel, server: ScriptedServer)
         assert run.next_input, run.error
 
     return {
-        "engine": warm_seconds(lambda: api.solve(Task(prompt), settings, model=model)),
+        "engine": warm_seconds(
+            lambda: api.open_session(Task(prompt), settings, model=model).final()
+        ),
         "complete()": warm_seconds(lambda: api.complete(prompt, fresh=True, **server.settings)),
         "%%complete": warm_seconds(magic),
     }

@@ -1,27 +1,22 @@
-"""`complete` and `answer`: put a model, a runner, the cache and the engine together."""
+"""`complete` and `answer`: put a model, a runner and the engine together."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from doctest_complete import cache, engine
-from doctest_complete.contract.answers import examples_from
-from doctest_complete.engine.job import Job, locate, prepare
+from doctest_complete.engine import opening
+from doctest_complete.engine.session import Session
+from doctest_complete.engine.tools import Tools
 from doctest_complete.errors import InputError
-from doctest_complete.events import Emit, Event, Notice, ignore
+from doctest_complete.events import Emit, Relay, ignore
 from doctest_complete.models import open_model
 from doctest_complete.protocols.model import Model
-from doctest_complete.protocols.runner import Runner
 from doctest_complete.records import read_record
 from doctest_complete.result import Result
-from doctest_complete.runner import open_runner
+from doctest_complete.runner import new_runner
 from doctest_complete.settings import Settings
-from doctest_complete.target.delivery import with_examples
-from doctest_complete.target.placement import program
-from doctest_complete.values import Example, Task
+from doctest_complete.values import Task
 
 Namespace = Mapping[str, Any] | None
 
@@ -39,7 +34,8 @@ def complete(
     if not isinstance(source, str | Mapping):
         raise InputError(f"Give the prompt as text or a record, not {type(source).__name__}.")
     task = Task(source) if isinstance(source, str) else read_record(dict(source))
-    return _raising(solve(task, Settings.resolve(settings), namespace=_checked(namespace)))
+    session = open_session(task, Settings.resolve(settings), namespace=_checked(namespace))
+    return _raising(session.final())
 
 
 def answer(
@@ -49,96 +45,53 @@ def answer(
 
     `expected` is the output as Python prints it, or an exception's name. It becomes an example
     of yours. The candidates at hand are ranked again; the model is asked only if none fits.
+    It keeps the settings of the result, unless you name others.
     """
     if not isinstance(expected, str):
         raise InputError(f"Give the answer as text, as Python prints it: {repr(expected)!r}.")
-    resolved = Settings.resolve(settings)
-    return _raising(solve_answer(result, expected, resolved, namespace=_checked(namespace)))
+    kept = dict(result.settings)
+    if settings.get("model") not in (None, kept.get("model")):
+        kept.pop("base_url", None)  # It is the other model's.
+    session = reopen_session(
+        result, Settings.resolve(settings, kept), namespace=_checked(namespace)
+    )
+    session.answer(expected)
+    return _raising(session.final())
 
 
-def solve(
+def open_session(
     task: Task,
     settings: Settings,
     *,
     namespace: Namespace = None,
     emit: Emit = ignore,
     model: Model | None = None,
-    earlier: Result | None = None,
-) -> Result:
-    """`complete` for the magic and the shell: it tells of its progress, and an interrupt is a
-    result whose `stop_reason` says so."""
-    started = time.monotonic()
-    notices: list[str] = []
-
-    def relay(event: Event) -> None:
-        if isinstance(event, Notice):
-            notices.append(event.text)
-        emit(event)
-
-    model = model or open_model(settings, relay)
-    with open_runner(settings, namespace) as runner:
-        skip_cache = settings.fresh or settings.contract or earlier
-        result = None if skip_cache else _cached(task, settings, model, runner, namespace)
-        if result is None:
-            result, job = engine.run(task, settings, model, runner, namespace, relay, earlier)
-            if job and result.stop_reason == "passed" and result.completion is not None:
-                cache.Entry(task, settings, model.name).write(result, _context(job))
-    warnings = tuple(dict.fromkeys((*notices, *result.warnings)))
-    return replace(result, warnings=warnings, seconds=round(time.monotonic() - started, 3))
+) -> Session:
+    """The session behind `complete`, the magic and the shell. It has not yet begun."""
+    tools = _tools(settings, namespace, emit, model)
+    return Session(task, tools, lambda: opening.begin(task, tools))
 
 
-def solve_answer(
+def reopen_session(
     result: Result,
-    expected: str,
     settings: Settings,
     *,
     namespace: Namespace = None,
     emit: Emit = ignore,
     model: Model | None = None,
-) -> Result:
-    """`answer`, as `solve` is `complete`."""
-    examples = examples_from(result.question, expected)
+) -> Session:
+    """A session in which a stored result can be answered or corrected."""
+    tools = _tools(settings, namespace, emit, model)
     task = Task(result.prompt, result.task_type if result.from_record else None, result.task_id)
-    settings = replace(settings, contract=False, repair=bool(result.diff) or settings.repair)
-    if result.task_type == "LINE":
-        settings = replace(settings, task="line")
-    target = locate(task, settings)
-    if target is None:
-        raise InputError("This result has no function in its prompt. Run the prompt again.")
-    task = replace(task, prompt=with_examples(target, examples))
-    return solve(task, settings, namespace=namespace, emit=emit, model=model, earlier=result)
+    session = Session(task, tools, lambda: opening.reopen(task, result, tools))
+    session.resume(result)
+    return session
 
 
-def _cached(
-    task: Task, settings: Settings, model: Model, runner: Runner, namespace: Namespace
-) -> Result | None:
-    """The stored result, if its context is the same and its examples still pass."""
-    found = cache.Entry(task, settings, model.name).read()
-    if found is None:
-        return None
-    result, context = found
-    job = _job_of(result, task, settings, model, namespace)
-    code = next((attempt.code for attempt in result.attempts if attempt.chosen), None)
-    if code is None or context != _context(job):
-        return None
-    examples = tuple(Example(c.source, c.want, c.origin) for c in result.examples if c.passed)
-    trial = runner.run(program(job.target, code), examples, settings.timeout)
-    if not all(outcome.passed for outcome in trial.outcomes):
-        return None
-    return replace(result, task_id=task.task_id, cached=True, tokens=0, requests=())
-
-
-def _job_of(
-    result: Result, task: Task, settings: Settings, model: Model, namespace: Namespace
-) -> Job:
-    """The job behind a result. For plain words, that is the header which the model proposed."""
-    target = locate(task, settings) or locate(Task(result.prompt), replace(settings, task=None))
-    assert target is not None
-    return prepare(task, target, settings, model, namespace)
-
-
-def _context(job: Job) -> str:
-    return cache.digest(job.context.preamble)
+def _tools(settings: Settings, namespace: Namespace, emit: Emit, model: Model | None) -> Tools:
+    relay = Relay(emit)
+    model = model or open_model(settings, relay)
+    return Tools(settings, model, new_runner(settings, namespace), namespace, relay)
 
 
 def _checked(namespace: object) -> Namespace:

@@ -73,3 +73,16 @@ Emit = Callable[[Event], None]
 
 def ignore(event: Event) -> None:
     """The `Emit` for a caller that shows no progress."""
+
+
+class Relay:
+    """An `Emit` whose listener can change, and that keeps the notices for the result."""
+
+    def __init__(self, listener: Emit = ignore) -> None:
+        self.listener = listener
+        self.notices: list[str] = []
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self.notices.append(event.text)
+        self.listener(event)

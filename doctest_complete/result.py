@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import json
-import types
-import typing
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from doctest_complete.errors import InputError
-from doctest_complete.values import Assumption, Failure, Fault, Origin, TaskType
+from doctest_complete.preview import Preview
+from doctest_complete.values import Assumption, Example, Failure, Fault, Form, Origin, TaskType
 
-#: Raise this when a field changes its meaning or goes, and migrate in `Result.from_dict`.
-#: A new field with a default needs no new version.
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+#: Raise this when a field comes, goes or changes its meaning, and migrate in `Result.from_dict`.
+FORMAT_VERSION = 2
 
 #: How the warning about a draft that was left out begins.
 DROPPED_DRAFT = "Dropped the draft"
 
 Status = Literal["SUCCESS", "PARTIAL", "UNVERIFIED", "NEEDS_INPUT", "ERROR"]
 Evidence = Literal["user", "agreed", "weak", "none"]
+Made = Literal["sampled", "repaired", "fixed", "given"]
 StopReason = Literal["passed", "budget", "cycle", "interrupted", "untestable", "question"]
 
 
@@ -39,6 +41,14 @@ class Check:
     fault: Fault | None = None
     #: What was changed about the example, if anything.
     note: str = ""
+    form: Form = "doctest"
+    #: A statement to write before it in the docstring, so that plain doctest can run it.
+    setup: str = ""
+
+    @classmethod
+    def of(cls, example: Example) -> Check:
+        """The example, not yet run."""
+        return cls(example.source, example.want, example.origin, form=example.form)
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,7 @@ class Attempt:
     #: The body, dedented, or the rest of the line.
     code: str
     #: `fixed` needed no model; `given` is the code under repair, or one kept from before.
-    made: Literal["sampled", "repaired", "fixed", "given"]
+    made: Made
     checks: tuple[Check, ...] = ()
     failure: Failure | None = None
     diagnosis: str = ""
@@ -64,6 +74,8 @@ class Option:
 
     output: str
     votes: int
+    #: For a step, what this answer looks like.
+    preview: Preview | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,15 @@ class Question:
     setup: tuple[str, ...] = ()
     #: The delivered code's own answer comes first.
     options: tuple[Option, ...] = ()
+
+
+@dataclass(frozen=True)
+class Better:
+    """A candidate that the comparison prefers to the code that was delivered."""
+
+    code: str
+    diff: str
+    why: str
 
 
 @dataclass(frozen=True)
@@ -137,6 +158,26 @@ class Result:
     seconds: float = 0.0
     cached: bool = False
     format_version: int = FORMAT_VERSION
+    #: Whether the work goes on, so that a later result will say more.
+    comparing: bool = False
+    better: Better | None = None
+    #: With several targets, the result of each.
+    parts: tuple[Result, ...] = ()
+    #: For a step, its outcome.
+    preview: Preview | None = None
+    #: Those of `warnings` that tell of a draft that was left out.
+    dropped: tuple[str, ...] = ()
+    #: The prompt's own statements that a guard blocked, and that are left for the user to run.
+    held_back: tuple[str, ...] = ()
+    #: Whether a trial in the kernel could settle what the copy could not.
+    needs_kernel: bool = False
+    #: Each setting that shaped it, as text.
+    settings: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def code(self) -> str | None:
+        """The chosen attempt's."""
+        return next((attempt.code for attempt in self.attempts if attempt.chosen), None)
 
     def __repr__(self) -> str:
         return (
@@ -166,30 +207,24 @@ class Result:
                 f"This result has format version {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade doctest_complete."
             )
+        if version is None:
+            raise InputError("This is not a doctest_complete result: it has no format_version.")
+        from pydantic import ValidationError
+
         try:
-            if version is None:
-                raise TypeError("it has no format_version")
-            result: Result = _build(cls, data)
-        except TypeError as error:
-            raise InputError(f"This is not a doctest_complete result: {error}.") from None
+            result = _reader().validate_python(dict(data))
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            raise InputError(f"This is not a doctest_complete result: {cause}.") from None
+        if version == 1:
+            dropped = tuple(text for text in result.warnings if text.startswith(DROPPED_DRAFT))
+            return replace(result, format_version=FORMAT_VERSION, dropped=dropped)
         return result
 
 
-_hints = cache(typing.get_type_hints)
+@cache
+def _reader() -> TypeAdapter[Result]:
+    from pydantic import TypeAdapter
 
-
-def _build(kind: Any, value: Any) -> Any:
-    """Turn JSON data into the annotated type `kind`, or raise TypeError."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (typing.Union, types.UnionType):
-        return None if value is None else _build(arguments[0], value)
-    if origin is tuple and isinstance(value, list | tuple):
-        return tuple(_build(arguments[0], item) for item in value)
-    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, Mapping):
-        present = [field.name for field in fields(kind) if field.name in value]
-        return kind(**{name: _build(_hints(kind)[name], value[name]) for name in present})
-    if origin is Literal and value in arguments:
-        return value
-    if origin is None and isinstance(value, (int, float) if kind is float else kind):
-        return value
-    raise TypeError(f"{value!r:.60} does not fit {kind}")
+    return TypeAdapter(Result)

@@ -11,12 +11,14 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from doctest_complete.errors import InputError
 
 ENV_PREFIX = "DOCTEST_COMPLETE_"
 PROVIDERS = ("local", "openai", "gemini", "anthropic", "ollama")
 STRATEGIES = ("search", "staged", "flat", "oneshot")
+_FOR_ONE_RUN = ("contract", "fresh", "out")
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,10 @@ class Settings:
         "step", _one_of("step", "all"), "send only the rules for each step, or all of them"
     )
     max_iterations: int = _setting(5, COUNT, "rounds of generate and run")
+    budget: float = _setting(60.0, SECONDS, "seconds for one target, then the best attempt")
     timeout: float = _setting(5.0, SECONDS, "seconds for one example")
     tier: int | None = _setting(None, TIER, "override the inferred tier")
-    task: str | None = _setting(None, _one_of("body", "line"), "override the inferred task")
+    task: str | None = _setting(None, _one_of("body", "line", "step"), "override the inferred task")
     contract: bool = _setting(False, SWITCH, "draft the doctests and stop")
     repair: bool = _setting(False, SWITCH, "fix a finished function against its doctests")
     hint: str = _setting("", TEXT, "extra words for the model that stay out of the docstring")
@@ -135,6 +138,15 @@ class Settings:
             raise InputError("--repair works on a whole function: leave out --task line.")
         if self.repair and self.strategy == "oneshot":
             raise InputError("--repair must run the doctests: choose another --strategy.")
+
+    @property
+    def stored(self) -> tuple[tuple[str, str], ...]:
+        """The settings that an answer keeps, as text. An address loses any key that it holds."""
+        values = {name: getattr(self, name) for name in FLAGS if name not in _FOR_ONE_RUN}
+        if self.base_url:
+            url = urlsplit(self.base_url)
+            values["base_url"] = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        return tuple((name, str(value)) for name, value in values.items() if value is not None)
 
     @property
     def cache_path(self) -> Path:

@@ -5,8 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-TaskType = Literal["FUNCTION_BODY", "LINE"]
+TaskType = Literal["FUNCTION_BODY", "LINE", "STEP"]
 Origin = Literal["user", "drafted", "observed"]
+#: Where an example stands and how it is run. Only a `doctest` is in the target's own docstring as
+#: it is run. `elsewhere` is a doctest of the class or a sibling, `pair` is from the prose,
+#: `statement` is one of the cell's own, such as an assert, `test` is the call of a test function,
+#: `property` is tried on many inputs, and `promise` says whether arguments change. A `report` is
+#: the engine's own: its value, a string of any length, is handed back as it is.
+Form = Literal["doctest", "elsewhere", "pair", "statement", "test", "property", "promise", "report"]
 Failure = Literal[
     "SYNTAX",
     "IMPORT",
@@ -44,6 +50,7 @@ class Example:
     origin: Origin = "user"
     #: Where it stands in the prompt, from 1; None for one that is not in the prompt.
     line: int | None = None
+    form: Form = "doctest"
 
     @property
     def raises(self) -> bool:
@@ -95,3 +102,5 @@ class Fault:
     traceback: str = ""
     #: That frame's local variables, each as a short ``name = value``.
     local_values: tuple[str, ...] = ()
+    #: Whether the user's code raised it on purpose, with a `raise` of its own.
+    deliberate: bool = False

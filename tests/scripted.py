@@ -29,17 +29,20 @@ class ScriptedModel(Script):
 
     name = "scripted"
     continues = False
+    at_once = False
+    seconds_per_token = 0.0
     window = 8192
 
     def __init__(self, script, remote=False):
         super().__init__(script)
         self.remote = remote
 
-    def generate(self, request, on_text):
+    def generate(self, request, on_text, should_stop=lambda: False):
         self.requests.append(request)
         texts = tuple(self.next_text(request) for _ in range(request.samples))
         on_text(texts[0])
-        return Reply(texts, len(request.user) // 4, sum(map(len, texts)) // 4)
+        written = sum(map(len, texts)) // 4
+        return Reply(texts, len(request.user) // 4, written, written * self.seconds_per_token)
 
 
 class ScriptedServer(Script):

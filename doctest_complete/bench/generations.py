@@ -36,6 +36,9 @@ class Cost:
 class StoredModel:
     """`server` tells apart models that go by the same name at different addresses."""
 
+    #: Requests take turns, so that each has a cost of its own.
+    at_once = False
+
     def __init__(self, model: Model, folder: Path, server: str | None = None) -> None:
         self._model, self._server = model, server
         self._journal = Journal(folder / "generations.jsonl")
@@ -62,11 +65,13 @@ class StoredModel:
     def window(self) -> int:
         return int(self._trait("window"))
 
-    def generate(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+    def generate(
+        self, request: Request, on_text: Callable[[str], None], should_stop: Callable[[], bool]
+    ) -> Reply:
         with self._off_the_clock():
             reply = self._replies.get(digest(self.name, asdict(request)))
             if reply is None:
-                reply = self._model.generate(request, on_text)
+                reply = self._model.generate(request, on_text, should_stop)
                 self._store(request, reply)
         self._cost.model_seconds += reply.seconds
         self._cost.tokens += reply.prompt_tokens + reply.completion_tokens

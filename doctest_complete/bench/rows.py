@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from doctest_complete.bench.generations import Cost
 from doctest_complete.bench.journal import Journal
@@ -38,9 +37,10 @@ class Setup:
     def config(self) -> dict[str, Any]:
         """As it is stored, so without a key, which an address may hold too."""
         config = {name: getattr(self.settings, name) for name in FLAGS if name not in FIXED}
-        if self.settings.base_url:
-            url = urlsplit(self.settings.base_url)
-            config["base_url"] = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        config["base_url"] = dict(self.settings.stored).get("base_url")
+        # The first release had no budget, and its runs are found by this very digest.
+        if config["budget"] == FLAGS["budget"].default:
+            del config["budget"]
         return config | {
             "give_example": self.give_example,
             "answer_questions": self.answer_questions,
@@ -49,7 +49,8 @@ class Setup:
     @property
     def baseline(self) -> Setup:
         """One plain completion by the same model, with no help."""
-        loop = ("guidance", "max_iterations", "timeout", "tier", "no_doctests", "isolation")
+        loop = ["guidance", "max_iterations", "budget", "timeout"]
+        loop += ["tier", "no_doctests", "isolation"]
         usual: dict[str, Any] = {name: FLAGS[name].default for name in loop}
         return Setup(replace(self.settings, strategy="oneshot", **usual))
 

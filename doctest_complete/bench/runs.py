@@ -98,14 +98,16 @@ def _target(task: Task, settings: Settings) -> Target | None:
 
 def _solve(task: Task, settings: Settings, model: Model) -> Result:
     try:
-        return _finished(api.solve(task, settings, model=model))
+        return _finished(api.open_session(task, settings, model=model).final())
     except InputError as error:
         return Result("ERROR", str(error), task_id=task.task_id, prompt=task.prompt)
 
 
 def _solve_answer(result: Result, expected: str, settings: Settings, model: Model) -> Result | None:
     try:
-        return _finished(api.solve_answer(result, expected, settings, model=model))
+        session = api.reopen_session(result, settings, model=model)
+        session.answer(expected)
+        return _finished(session.final())
     except InputError:
         return None  # An answer that the product refuses counts as not given.
 

@@ -92,7 +92,7 @@ def _complete(entry: Entry, settings: Settings, stop: threading.Event) -> tuple[
     try:
         if entry.refusal:
             raise InputError(entry.refusal)
-        result = api.solve(entry.task, settings, emit=emit)
+        result = api.open_session(entry.task, settings, emit=emit).final()
     except InputError as error:
         result = _error(entry, str(error))
     except (ModelError, BrokenPipeError):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import doctest
 import re
+from collections.abc import Collection
 
 from doctest_complete.errors import InputError
 from doctest_complete.result import Question
@@ -11,10 +13,37 @@ from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
 
-_EXCEPTION = re.compile(r"(?:raises? +)?([A-Z]\w*(?:Error|Exception)|StopIteration)(: .*)?")
+_NAMED = re.compile(r"(raises? +)?([A-Za-z_][\w.]*)(: .*)?")
+_USUAL_EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Exception)|StopIteration")
+_PAIR = re.compile(r"(?:assert +)?(.+\)) *(?:->|=>|→|==|(?= raises? )) *(.+)")
+_YES, _NO = ("yes", "y", "ok", "right", "correct"), ("no", "n", "wrong")
 
 
-def examples_from(question: Question | None, expected: str) -> tuple[Example, ...]:
+def examples_in(text: str, name: str, names: Collection[str] = ()) -> tuple[Example, ...]:
+    """The examples in a correction of the function `name`; none where it is in words.
+
+    >>> examples_in("f(2) -> 4", "f") == examples_in(">>> f(2)\\n4", "f") != ()
+    True
+    >>> examples_in("f(2) is too slow", "f")
+    ()
+    """
+    if text.lstrip().startswith(">>>"):
+        try:
+            found = doctest.DocTestParser().get_examples(text.strip() + "\n")
+        except ValueError:
+            raise InputError("Write the example as `>>> call`, with its output below.") from None
+        return tuple(Example(each.source.rstrip(), each.want.rstrip("\n")) for each in found)
+    pairs = [_PAIR.fullmatch(row.strip()) for row in text.strip().splitlines()]
+    calls = [pair for pair in pairs if pair and name in pair[1] and parse_expression(pair[1])]
+    if len(calls) < len(pairs):
+        return ()
+    answers = (examples_from(Question("", pair[1]), pair[2], names) for pair in calls)
+    return tuple(example for examples in answers for example in examples)
+
+
+def examples_from(
+    question: Question | None, expected: str, names: Collection[str] = ()
+) -> tuple[Example, ...]:
     """The answer as examples: the set-up, then the call.
 
     >>> examples_from(Question("?", "f(0)"), "raises ValueError")[0].source
@@ -32,15 +61,26 @@ def examples_from(question: Question | None, expected: str) -> tuple[Example, ..
             f"Give only the output of `{source}`, as Python prints it: 3, 'text', None or "
             "an exception's name."
         )
-    if raised := _EXCEPTION.fullmatch(want):
-        want = f"{TRACEBACK_HEADER}\n{raised[1]}{raised[2] or ''}"
-        source += "" if raised[2] else "  # doctest: +IGNORE_EXCEPTION_DETAIL"
+    if question.options and all(want != option.output for option in question.options):
+        if want.lower() in _NO:
+            raise InputError(f"Then type what `{source}` should give, as Python prints it.")
+        want = question.options[0].output if want.lower() in _YES else want
+    if (raised := _NAMED.fullmatch(want)) and _is_exception(raised, names):
+        want = f"{TRACEBACK_HEADER}\n{raised[2]}{raised[3] or ''}"
+        source += "" if raised[3] else "  # doctest: +IGNORE_EXCEPTION_DETAIL"
     elif want == "None":
         want = ""
     elif not Example(source, want).raises:
         _refuse_slip(question, want)
     want = re.sub(r"(?m)^[ \t]*$(?=\n)", "<BLANKLINE>", want)
     return (*map(Example, question.setup), Example(source, want))
+
+
+def _is_exception(named: re.Match[str], names: Collection[str]) -> bool:
+    """No value prints as the bare name of one of the notebook's classes."""
+    name = named[2].rpartition(".")[2]
+    is_own_class = name in names and name[0].isupper() and not name.isupper()
+    return bool(named[1] or is_own_class or _USUAL_EXCEPTION.fullmatch(name))
 
 
 def _refuse_slip(question: Question, typed: str) -> None:

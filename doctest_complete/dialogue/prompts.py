@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from doctest_complete.contract.judging.diagnosis import HINTS
+from doctest_complete.contract.tiers.tier import Tier
 from doctest_complete.dialogue import rules
 from doctest_complete.protocols.model import Purpose, Request
 from doctest_complete.source.docstring import Docstring
@@ -55,7 +56,9 @@ class Prompts:
         user = _join(_fenced(self.target.shown), rule)
         return Request("tier", system, user, "Answer:" if self.continues else "", max_tokens=8)
 
-    def draft(self, tier: int | None, needs_file: bool = False) -> Request:
+    def draft(self, found: Tier | None, begun: str = "") -> Request:
+        """Ask for examples. `begun` is a reply to `first_call`, which it then carries on."""
+        tier, needs_file = (found.number, found.needs_file) if found else (None, False)
         is_async = self.target.header.startswith("async")
         tier_rule = _join(
             rules.TIERS[tier] if tier else "",
@@ -72,7 +75,15 @@ class Prompts:
         first = f">>> {rules.FILE_SET_UP}" if needs_file else f">>>{call}"
         start = f"{self._open_docstring()}\n\n{textwrap.indent(first, self._indent + '    ')}"
         request = self._continued("draft", "" if plain else tier_rule, start)
-        return replace(request, stop=('"""', "'''", "```"), max_tokens=72 if call else 128)
+        request = replace(request, prefill=begun.rstrip() or request.prefill)
+        tokens = 56 if begun else 72 if call else 128
+        return replace(request, stop=('"""', "'''", "```"), max_tokens=tokens)
+
+    def first_call(self, draft: Request) -> Request | None:
+        """The draft as far as the end of its first line, where that line is sure to be a call."""
+        if not draft.prefill.endswith(f">>> {self.target.entry}"):
+            return None
+        return replace(draft, stop=("\n",))
 
     def review(self, example: Example, got: str) -> Request:
         """Ask whether a drafted example, which the code keeps failing, is itself wrong."""
@@ -84,9 +95,9 @@ class Prompts:
         request = self._continued("draft", rules.STEPS["review"], start, doubt)
         return replace(request, stop=('"""', "'''", "```", ">>>"), max_tokens=LINE_TOKENS)
 
-    def code(self, drafts: Sequence[Example] = ()) -> Request:
+    def code(self, drafts: Sequence[Example] = (), stated: Sequence[Example] = ()) -> Request:
         """Ask for the body or the line. The prompt's own examples are always shown."""
-        examples = f"It must pass:\n{_transcript(drafts)}" if drafts else ""
+        examples = f"It must pass:\n{_transcript([*stated, *drafts])}" if drafts or stated else ""
         if self.continues:
             return self._fill("code", "", examples)
         return self._chat("code", rules.STEPS["line" if self._is_line else "body"], examples)

@@ -7,12 +7,12 @@ import builtins
 from dataclasses import replace
 
 from doctest_complete.contract.inputs import is_edge, set_up_for
+from doctest_complete.engine import ranking
 from doctest_complete.engine.contract import Contract
-from doctest_complete.engine.pool import SETS, Candidate, Pool
-from doctest_complete.engine.trials import Run
+from doctest_complete.engine.findings import Findings
+from doctest_complete.engine.state import Candidate, State
 from doctest_complete.protocols.runner import Outcome
 from doctest_complete.source.syntax import parse_expression
-from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
 #: Observed examples make the contract up to this many, where it has fewer.
@@ -20,12 +20,15 @@ ENOUGH_EXAMPLES = 2
 LONGEST_OUTPUT = 600
 
 
-def without_broken_drafts(run: Run, target: Target, tier: int | None) -> Contract:
+def without_broken_drafts(state: State, candidate: Candidate) -> Contract:
     """Drop the drafts that are wrong whatever the body is, lest code that hides errors win."""
-    contract, reached = run.contract, False
+    found, target, tier = candidate.findings, state.job.target, state.tier_number
+    contract, reached = found.contract, False
     if target.task_type == "LINE":
         return contract
-    for example, check, outcome in zip(contract.examples, run.checks, run.outcomes, strict=False):
+    for example, check, outcome in zip(
+        contract.examples, found.checks, found.outcomes, strict=False
+    ):
         # One that only looks at what an earlier call left behind may fail through that call.
         reached = outcome.reached or (reached and target.name not in example.source)
         if example.line is not None or check.passed is not False or not outcome.fault:
@@ -40,17 +43,17 @@ def without_broken_drafts(run: Run, target: Target, tier: int | None) -> Contrac
     return contract
 
 
-def settled(pool: Pool, best: Candidate) -> Contract:
+def to_deliver(state: State, best: Candidate) -> Contract:
     """The contract to deliver with the best candidate."""
-    run = best.run
-    contract = replace(run.contract, probes=())
-    for index, outcome in enumerate(run.outcomes):
-        example, label = run.contract.examples[index], run.contract.labels[index]
-        if example.origin == "user" or run.checks[index].passed:
+    found = best.findings
+    contract = replace(found.contract, probes=())
+    for index, outcome in enumerate(found.outcomes):
+        example, label = found.contract.examples[index], found.contract.labels[index]
+        if example.origin == "user" or found.checks[index].passed:
             continue
-        reason = _outvoted(pool, best, index)
-        if reason and pool.tier != 4 and label in run.answers and shows_a_value(example):
-            observed = _observed(pool, example.source, outcome)
+        reason = _outvoted(state, best, index)
+        if reason and state.tier_number != 4 and label in found.answers and shows_a_value(example):
+            observed = _observed(state, example.source, outcome)
             if observed and (observed.source == example.source or example.line is None):
                 note = f"It was drafted as {example.want.splitlines()[-1]}, but {reason}."
                 contract = contract.changing(example, replace(observed, line=example.line), note)
@@ -59,52 +62,82 @@ def settled(pool: Pool, best: Candidate) -> Contract:
             reason = "a guard stopped it"
         if reason and example.line is None:
             contract = contract.dropping(example, reason)
-    return _filled_up(pool, run, contract)
+    return _filled_up(state, found, contract)
 
 
-def _outvoted(pool: Pool, best: Candidate, index: int) -> str:
+def disputed(state: State, best: Candidate) -> bool:
+    """Whether the candidate fails a draft, and the others do not bear it out."""
+    found = best.findings
+    return any(
+        check in found.failing and not _outvoted(state, best, index)
+        for index, check in enumerate(found.checks)
+    )
+
+
+def is_shown_to_run(state: State, best: Candidate) -> bool:
+    """Whether the cell can have an example that executes the candidate."""
+    found = best.findings
+    if found.obstacle or found.proven_by("user", "drafted", "observed"):
+        return not found.obstacle
+    observed = (e for e in to_deliver(state, best).examples if e.origin == "observed" and e.want)
+    return state.can_be_called and any(observed)
+
+
+def is_presentable(state: State, best: Candidate) -> bool:
+    """Whether it passes the user's examples or, where there are none, runs."""
+    found = best.findings
+    holds = found.sound or (state.goes_by_agreement and not disputed(state, best))
+    return holds and not found.crashes and is_shown_to_run(state, best)
+
+
+def _outvoted(state: State, best: Candidate, index: int) -> str:
     """Why a draft that the best candidate fails does not count against it; empty if it does."""
-    check, label = best.run.checks[index], best.run.contract.labels[index]
+    check, label = best.findings.checks[index], best.findings.contract.labels[index]
     if check.passed is None or not check.want:
         return ""
-    if best.run.contract.own:
-        return "" if best.run.failing else "the code that passes your examples does otherwise"
-    if not pool.compares or not best.run.answers:
+    if best.findings.contract.own:
+        return "" if best.findings.failing else "the code that passes your examples does otherwise"
+    if not state.job.compares or not best.findings.answers:
         return ""
-    voters = [candidate for candidate in pool.candidates if candidate.independent]
-    answers = [behaviour.get(label) for behaviour in pool.voters]
-    backers = sum(voter.run.checks[index].passed is True for voter in voters)
-    mine = pool.behaviour(best).get(label)
+    voters = state.voters
+    answers = [ranking.behaviour(state, voter).get(label) for voter in voters]
+    backers = sum(voter.findings.checks[index].passed is True for voter in voters)
+    mine = ranking.behaviour(state, best).get(label)
     votes = answers.count(mine)
     if mine is None:
-        hopeless = not backers and 2 * votes > len(voters)
+        hopeless = not backers and 2 * votes > len(voters) > 1
         return f"{votes} of {len(voters)} candidates fail on this input" if hopeless else ""
+    # A small model's code is right more often than its guess at an output.
+    if len(voters) == 1:
+        return "the only candidate gives another output"
     wins = votes >= max(2, backers + 1, *(answers.count(a) for a in answers if a is not None))
     return f"{votes} of {len(voters)} candidates agree on another output" if wins else ""
 
 
-def _filled_up(pool: Pool, run: Run, contract: Contract) -> Contract:
+def _filled_up(state: State, found: Findings, contract: Contract) -> Contract:
     """Add what the code gave on some probes, where too few examples show what it does."""
-    if run.proven_by("user") or (run.contract.own and run.failing):
+    if found.proven_by("user") or (found.contract.own and found.failing):
         return contract
     shown = sum(bool(example.want) for example in contract.examples)
-    reached = any(outcome.reached for outcome in run.outcomes)
+    reached = any(outcome.reached for outcome in found.outcomes)
     room = max(ENOUGH_EXAMPLES - shown, 0 if reached else 1)
-    answered = [(call, o) for call, o in run.probes.items() if o.reached and call in run.answers]
+    answered = [
+        (call, o) for call, o in found.probes.items() if o.reached and call in found.answers
+    ]
     answered.sort(key=lambda a: (not is_legible(a[1]), is_edge(a[0]), a[1].fault is not None))
-    observed = tuple(filter(None, (_observed(pool, *pair) for pair in answered)))[:room]
+    observed = tuple(filter(None, (_observed(state, *pair) for pair in answered)))[:room]
     present = [example.source for example in contract.examples]
     needed = set_up_for(example.source for example in observed)
     set_up = tuple(Example(source, "", "observed") for source in needed if source not in present)
     return replace(contract, examples=contract.examples + set_up + observed)
 
 
-def _observed(pool: Pool, call: str, outcome: Outcome) -> Example | None:
+def _observed(state: State, call: str, outcome: Outcome) -> Example | None:
     """An example that records the outcome and will hold on another run, if there can be one."""
     kind = outcome.value_type
-    if kind in SETS and parse_expression(outcome.canonical):
+    if kind in ranking.SETS and parse_expression(outcome.canonical):
         return Example(f"{call} == {outcome.canonical}", "True", "observed")
-    if outcome.fault or (outcome.got and pool.is_exact(outcome) and is_legible(outcome)):
+    if outcome.fault or (outcome.got and ranking.is_exact(state, outcome) and is_legible(outcome)):
         return Example(call, outcome.got, "observed")
     if not kind or kind == "NoneType":
         return None

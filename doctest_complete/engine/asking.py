@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
 
-from doctest_complete.context import redact
+from doctest_complete.engine.budget import Budget
+from doctest_complete.engine.gates import Gates
 from doctest_complete.events import Answered, Emit, Streamed
-from doctest_complete.protocols.model import Model, Request
+from doctest_complete.protocols.model import Model, Reply, Request
 from doctest_complete.result import Exchange
 
 GREEDY = 0.0
@@ -18,35 +20,73 @@ SAMPLING = 0.7
 
 
 class Asker:
+    """The only way out to the model."""
+
     def __init__(
-        self, model: Model, namespace: Mapping[str, Any] | None, seed: int | None, emit: Emit
+        self, model: Model, gates: Gates, budget: Budget, seed: int | None, emit: Emit
     ) -> None:
-        self.model = model
         self.exchanges: list[Exchange] = []
-        self._namespace = namespace
+        self._model, self._gates, self._budget, self._emit = model, gates, budget, emit
         self._seed = random.SystemRandom().randrange(2**31) if seed is None else seed
-        self._emit = emit
+
+    @property
+    def seconds_per_token(self) -> float:
+        written = sum(sent.completion_tokens for sent in self.exchanges)
+        return sum(sent.seconds for sent in self.exchanges) / max(written, 1)
 
     def ask(
-        self, request: Request, samples: int = 1, temperature: float = GREEDY
+        self,
+        request: Request,
+        samples: int = 1,
+        temperature: float = GREEDY,
+        *,
+        patient: bool = False,
     ) -> tuple[str, ...]:
-        """One reply for each sample. This is the only way out to the model."""
+        """A reply for each sample that was finished in time. If `patient`, time has no limit."""
+        request = self._prepared(request, samples, temperature)
+        started = time.monotonic()
+        reply = self._model.generate(request, self._show, self._stop_test(patient))
+        self._budget.refund(time.monotonic() - started - reply.seconds)
+        return self._record(request, reply)
+
+    def ask_both(self, main: Request, side: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The greedy replies to two requests that are sent together, and waited for."""
+        side, abandoned = self._prepared(side, 1, GREEDY), False
+        with ThreadPoolExecutor(1, "second request") as pool:
+            try:
+                future = pool.submit(
+                    self._model.generate,
+                    side,
+                    lambda text: None,
+                    lambda: abandoned or self._budget.interrupted,
+                )
+                return self.ask(main, patient=True), self._record(side, future.result())
+            finally:
+                abandoned = True
+
+    def _stop_test(self, patient: bool) -> Callable[[], bool]:
+        return lambda: self._budget.reason_to_stop(patient=patient) is not None
+
+    def _show(self, text: str) -> None:
+        self._emit(Streamed(text))
+
+    def _prepared(self, request: Request, samples: int, temperature: float) -> Request:
         request = replace(
             request,
-            user=redact(request.user, self._namespace),
-            prefill=redact(request.prefill, self._namespace),
+            user=self._gates.outgoing(request.user),
+            prefill=self._gates.outgoing(request.prefill),
             samples=samples,
             temperature=temperature,
         )
-        if temperature > GREEDY:
-            request = replace(request, seed=self._seed_for(request))
-        reply = self.model.generate(request, lambda text: self._emit(Streamed(text)))
+        return replace(request, seed=self._seed_for(request)) if temperature > GREEDY else request
+
+    def _record(self, request: Request, reply: Reply) -> tuple[str, ...]:
         exchange = Exchange(
             request.purpose,
             request.system,
             request.user,
             request.prefill,
-            samples,
+            request.samples,
             reply.prompt_tokens,
             reply.completion_tokens,
             reply.seconds,

@@ -11,9 +11,7 @@ from functools import cached_property
 
 from doctest_complete.contract import inputs
 from doctest_complete.contract.drafts import MOST_CHECKS, read_calls, read_drafts
-from doctest_complete.dialogue.prompts import Prompts
-from doctest_complete.engine.asking import SAMPLING, Asker
-from doctest_complete.protocols.model import Request
+from doctest_complete.engine.job import Job
 from doctest_complete.result import DROPPED_DRAFT
 from doctest_complete.source.shallow import parse_expression
 from doctest_complete.target.target import Target
@@ -21,8 +19,6 @@ from doctest_complete.values import Context, Example
 from doctest_complete.words import shortened
 
 VARIED_PROBES = 8
-#: What a draft gets to finish in, where its first call was longer than all its tokens.
-MORE_TOKENS = 128
 ASSIGNMENT = re.compile(r"\s*(\w+)(?:\.\w+|\[.*\])*\s*[-+*/]?=(?!=)")
 
 
@@ -30,6 +26,8 @@ ASSIGNMENT = re.compile(r"\s*(\w+)(?:\.\w+|\[.*\])*\s*[-+*/]?=(?!=)")
 class Contract:
     #: The prompt's own examples come first, and are never removed.
     examples: tuple[Example, ...] = ()
+    #: How many of `examples` came with the prompt.
+    given: int = 0
     #: Expressions with no expected output, run only to compare candidates.
     probes: tuple[str, ...] = ()
     #: Whether the user's examples alone decide.
@@ -57,19 +55,32 @@ class Contract:
         return tuple(labels)
 
     @property
+    def drafts(self) -> tuple[Example, ...]:
+        return self.examples[self.given :]
+
+    @property
+    def stated(self) -> tuple[Example, ...]:
+        """What the user asked for outside the target's docstring, which a model must be shown."""
+        return tuple(e for e in self.examples if e.form not in ("doctest", "property", "pair"))
+
+    @property
+    def is_testable(self) -> bool:
+        return bool(self.examples or self.probes)
+
+    @property
     def needs_set_up(self) -> bool:
         """Whether an example may depend on a line before it."""
         return not all(example.want for example in self.examples)
 
     @property
-    def warnings(self) -> list[str]:
-        return [
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(
             f"{DROPPED_DRAFT} `{shortened(' '.join(source.split()), 120)}`: {why}."
             for source, why in self.dropped
-        ]
+        )
 
     def changing(self, old: Example, new: Example, note: str) -> Contract:
-        examples = tuple(new if example is old else example for example in self.examples)
+        examples = tuple(new if example == old else example for example in self.examples)
         return replace(self, examples=examples, changes=(*self.changes, (new.source, note)))
 
     def dropping(self, old: Example, reason: str) -> Contract:
@@ -81,28 +92,44 @@ class Contract:
         )
 
 
-def from_prompt(target: Target) -> Contract:
+def from_prompt(job: Job) -> Contract:
     """The prompt's own examples. Set-up lines alone do not make a user's contract."""
+    target = job.target
     own = any(
         example.origin == "user" and (example.want or target.name in example.source)
         for example in target.examples
     )
-    return Contract(target.examples, own=own)
+    return Contract(target.examples, len(target.examples), own=own)
 
 
-def with_drafts(
-    contract: Contract, asker: Asker, prompts: Prompts, context: Context, request: Request
-) -> Contract:
-    """Have the model draft examples. Every call that it writes is kept as a probe as well."""
-    [reply] = asker.ask(request)
-    drafted = _read(contract, [reply], prompts, context)
-    if drafted.probes or any(example.want for example in drafted.examples):
-        return drafted
-    if prompts.continues and asker.exchanges[-1].completion_tokens >= request.max_tokens:
-        rest = replace(request, prefill=reply.rstrip(), max_tokens=MORE_TOKENS)
-        return _read(contract, asker.ask(rest), prompts, context)
-    replies = asker.ask(request, 3 if prompts.continues else 1, SAMPLING)
-    return _read(drafted, replies, prompts, context)
+def with_drafts(contract: Contract, reply: str, job: Job, calls_only: bool = False) -> Contract:
+    """Add the examples in a reply. Every call in it is kept as a probe as well."""
+    calls = read_calls(reply, job.target, job.context.names)
+    contract = replace(contract, probes=tuple(dict.fromkeys(contract.probes + calls)))
+    if calls_only:
+        return contract
+    drafts = read_drafts(reply, job.target, job.context.names)
+    known = {example.source for example in contract.examples if example.want}
+    new = tuple(example for example in drafts.examples if example.source not in known)
+    checks = sum(bool(example.want) for example in new)
+    # The set-up lines of the prompt and of the reply could bind the same name.
+    fits = not known or (checks == len(new) and len(known) + checks <= MOST_CHECKS)
+    return replace(
+        contract,
+        examples=contract.examples + (new if fits or contract.own else ()),
+        dropped=tuple(dict.fromkeys((*contract.dropped, *drafts.dropped))),
+    )
+
+
+def corrected(contract: Contract, doubted: Sequence[Example], reply: str, job: Job) -> Contract:
+    """The contract, with the outputs that a reply gives for the drafts in doubt."""
+    written = read_drafts(reply, replace(job.target, examples=()), job.context.names)
+    wants = {example.source: example.want for example in written.examples if example.want}
+    for old in doubted:
+        if wants.get(old.source, old.want) != old.want:
+            new = replace(old, want=wants[old.source], origin="drafted")
+            contract = contract.changing(old, new, f"The model first drafted {old.want}.")
+    return contract
 
 
 def has_table(target: Target, context: Context) -> bool:
@@ -111,13 +138,14 @@ def has_table(target: Target, context: Context) -> bool:
     return bool(inputs.on_variables(target, tables))
 
 
-def with_probes(contract: Contract, target: Target, context: Context, seed: int) -> Contract:
+def with_probes(contract: Contract, job: Job, guessing: bool) -> Contract:
     """Add inputs that need no model: variations on those at hand, and from the signature."""
+    target, context, seed = job.target, job.context, job.settings.seed or 0
     tried = [example.source for example in contract.examples]
     alone = [c for c in tried if not contract.needs_set_up or inputs.literal_call(c, target)]
     varied = inputs.vary([*alone, *contract.probes], target, seed=seed, limit=VARIED_PROBES)
     # A guess from a name or a type, such as "apple" for a price, is the last resort.
-    if varied:
+    if varied or not guessing:
         others: Sequence[str] = [inputs.on_variables(target, context.variables), *varied]
     else:
         others = inputs.from_signature(target, context, seed=seed, limit=VARIED_PROBES)
@@ -140,23 +168,3 @@ def for_statement(target: Target) -> Contract:
     or in part, shows how a candidate behaves."""
     assigned = ASSIGNMENT.match(target.shown.rpartition("\n")[2])
     return Contract(probes=(assigned[1] if assigned else "True",))
-
-
-def _read(
-    contract: Contract, replies: Sequence[str], prompts: Prompts, context: Context
-) -> Contract:
-    for reply in map(prompts.without_preamble, replies):
-        drafts = read_drafts(reply, prompts.target, context.names)
-        calls = read_calls(reply, prompts.target, context.names)
-        known = {example.source for example in contract.examples if example.want}
-        new = tuple(example for example in drafts.examples if example.source not in known)
-        checks = sum(bool(example.want) for example in new)
-        # Two replies' set-up lines could bind the same name.
-        fits = not known or (checks == len(new) and len(known) + checks <= MOST_CHECKS)
-        contract = replace(
-            contract,
-            examples=contract.examples + (new if fits or contract.own else ()),
-            probes=tuple(dict.fromkeys(contract.probes + calls)),
-            dropped=tuple(dict.fromkeys((*contract.dropped, *drafts.dropped))),
-        )
-    return contract

@@ -1,16 +1,14 @@
-"""What is known about one completion before any code is written."""
+"""What is known about one target before any code is written."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from doctest_complete.context import gather
-from doctest_complete.engine.strategy import STRATEGIES, Strategy
 from doctest_complete.protocols.model import Model
 from doctest_complete.settings import Settings
 from doctest_complete.target.find import find_target
@@ -20,7 +18,6 @@ from doctest_complete.values import Context, Task
 #: The share of a model's window that context may take, and a cautious size for a token.
 CONTEXT_SHARE = 0.4
 CHARACTERS_PER_TOKEN = 3
-READS_A_FILE = re.compile(r"\b(open|read\w*|load\w*|scan_\w+|connect)\(")
 
 
 @dataclass(frozen=True)
@@ -29,30 +26,43 @@ class Job:
     settings: Settings
     target: Target
     context: Context
-    #: Whether the model may not see data, and the notebook's names that could hold some.
-    withholds: bool
-    data_names: frozenset[str]
 
     @property
-    def strategy(self) -> Strategy:
-        return STRATEGIES[self.settings.strategy]
+    def runs(self) -> bool:
+        """Whether doctests are drafted and candidates are run."""
+        return self.settings.strategy != "oneshot"
+
+    @property
+    def gated(self) -> bool:
+        """Whether the target gets a tier, and the gates before and after generating."""
+        return self.settings.strategy in ("staged", "search")
+
+    @property
+    def compares(self) -> bool:
+        """Whether several candidates are compared by how they behave."""
+        return self.settings.strategy == "search"
 
     @property
     def modules(self) -> frozenset[str] | None:
         """The third-party modules that code may import. A window onto a file cannot tell."""
-        if not self.strategy.runs or self.task.record_type:
+        if not self.runs or self.task.record_type:
             return None
-        asked_for = re.findall(r"\w+", f"{self.target.prose} {self.settings.hint}".lower())
-        return self.context.modules | frozenset(asked_for)
+        asked_for = re.findall(r"\w+", f"{self.target.prose} {self.settings.hint}")
+        return self.context.modules.union(asked_for, map(str.lower, asked_for))
 
-    def may_show_output_of(self, code: str) -> bool:
-        """Whether the model may see what this code gave: a result can hold the user's data."""
-        if not self.withholds:
-            return True
-        text = f"{self.target.prompt}\n{code}"
-        return self.data_names.isdisjoint(re.findall(r"\w+", text)) and not READS_A_FILE.search(
-            text
-        )
+    @property
+    def sources(self) -> str:
+        """The text that names whatever its candidates are likely to use."""
+        variables = " ".join(variable.name for variable in self.context.variables)
+        return f"{self.context.preamble}\n{self.target.skeleton}\n# {variables}"
+
+    def with_prompt(self, prompt: str) -> Job:
+        """The same job, now that its prompt says more. The notebook is not read again."""
+        task, settings = replace(self.task, prompt=prompt), self.settings
+        is_line = self.target.task_type == "LINE"
+        target = locate(task, replace(settings, task="line") if is_line else settings)
+        assert target is not None
+        return replace(self, task=task, target=target)
 
 
 def locate(task: Task, settings: Settings) -> Target | None:
@@ -67,7 +77,6 @@ def prepare(
     model: Model,
     namespace: Mapping[str, Any] | None,
 ) -> Job:
-    withholds = model.remote and not settings.send_values
     root = Path(settings.root) if settings.root else None if namespace is None else Path.cwd()
     room = int(model.window * CONTEXT_SHARE * CHARACTERS_PER_TOKEN) - len(target.shown)
     context = gather(
@@ -75,9 +84,7 @@ def prepare(
         namespace=namespace,
         root=root,
         path=task.path,
-        send_values=not withholds,
+        send_values=settings.send_values or not model.remote,
         budget=max(room, 0),
     )
-    values = list((namespace or {}).items()) if withholds else []
-    data_names = {name for name, value in values if type(value) is not ModuleType}
-    return Job(task, settings, target, context, withholds, frozenset(data_names - {target.name}))
+    return Job(task, settings, target, context)

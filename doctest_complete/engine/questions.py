@@ -1,35 +1,40 @@
-"""The one question for the user."""
+"""The next question for the user."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 
 from doctest_complete.contract.inputs import is_edge, literal_call, set_up_for
-from doctest_complete.engine.agreement import best_question
+from doctest_complete.engine import ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
-from doctest_complete.engine.pool import Candidate, Pool
+from doctest_complete.engine.state import Candidate, State
 from doctest_complete.result import Option, Question
-from doctest_complete.target.target import Target
 
 MAX_OPTIONS = 5
+SHORT_CALL = 80
 
 
-def choose(pool: Pool, best: Candidate, target: Target) -> Question | None:
+def choose(state: State, best: Candidate) -> Question | None:
     """Ask where candidates split, or where only the model vouches for the examples."""
-    run = best.run
-    if run.contract.own and run.failing:
+    found = best.findings
+    if not state.can_be_called or state.tier_number == 4 or found.rejected or found.obstacle:
         return None
-    rivals = [c for c in pool.candidates if c.run.passed("user") == run.passed("user")]
-    setups = _askable(pool, best, rivals, target)
-    behaviours = [pool.behaviour(candidate) for candidate in rivals]
-    if run.proven_by("user"):
+    if found.contract.own and found.failing:
+        return None
+    rivals = ranking.rivals(state, best)
+    setups = _askable(state, best, rivals)
+    behaviours = [ranking.behaviour(state, candidate) for candidate in rivals]
+    if found.proven_by("user"):
         split = [call for call in setups if len({b[call] for b in behaviours if call in b}) > 1]
-        setups = {call: setups[call] for call in split}
-    call = best_question(list(setups), behaviours, is_edge)
+        setups = {call: setups[call] for call in split if not (state.answered and is_edge(call))}
+    call = _most_telling(list(setups), behaviours)
     if call is None:
         return None
-    outcomes = [c.run.answers[call] for c in (best, *rivals) if call in c.run.answers]
-    votes = Counter(c.run.answers[call].canonical for c in rivals if call in c.run.answers)
+    outcomes = [c.findings.answers[call] for c in (best, *rivals) if call in c.findings.answers]
+    votes = Counter(
+        c.findings.answers[call].canonical for c in rivals if call in c.findings.answers
+    )
     # Each answer is spelt as by the first candidate to give it.
     spelling = {outcome.canonical: outcome.got for outcome in reversed(outcomes)}
     order = sorted(votes, key=lambda answer: (answer != outcomes[0].canonical, -votes[answer]))
@@ -37,11 +42,9 @@ def choose(pool: Pool, best: Candidate, target: Target) -> Question | None:
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
 
 
-def _askable(
-    pool: Pool, best: Candidate, rivals: list[Candidate], target: Target
-) -> dict[str, tuple[str, ...]]:
+def _askable(state: State, best: Candidate, rivals: list[Candidate]) -> dict[str, tuple[str, ...]]:
     """The calls whose output a person could judge, each with the set-up that it needs."""
-    contract = best.run.contract
+    contract = best.findings.contract
     setups: dict[str, tuple[str, ...]] = {}
     for index, example in enumerate(contract.examples):
         before = contract.examples[:index]
@@ -50,16 +53,42 @@ def _askable(
         # A repeated statement depends on its earlier run, and a directive is no part of a call.
         if contract.labels[index] != example.source or "# doctest:" in example.source:
             continue
-        if not contract.needs_set_up or literal_call(example.source, target):
+        if not contract.needs_set_up or literal_call(example.source, state.job.target):
             setups[example.source] = set_up_for([example.source])
         elif not any(earlier.want for earlier in before):
             setups[example.source] = tuple(e.source for e in before if e.origin != "user")
     setups.update({call: set_up_for([call]) for call in contract.probes})
 
     def judgeable(call: str) -> bool:
-        outcomes = [c.run.answers[call] for c in rivals if call in c.run.answers]
+        outcomes = [c.findings.answers[call] for c in rivals if call in c.findings.answers]
         legible = all(map(is_legible, outcomes[:1]))
-        return legible and any(map(pool.is_exact, outcomes))
+        return legible and any(ranking.is_exact(state, outcome) for outcome in outcomes)
 
-    answerable = best.run.answers or setups
+    answerable = best.findings.answers or setups
     return {call: setup for call, setup in setups.items() if call in answerable and judgeable(call)}
+
+
+def _most_telling(calls: Sequence[str], behaviours: Sequence[ranking.Behaviour]) -> str | None:
+    """The call whose true answer would rule out the most candidates.
+
+    A usual input goes before an edge case, which the user
+    may never have thought about, and a call that fits on a line before a longer one.
+
+    >>> three = [{"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {"f(1)": "1"}]
+    >>> _most_telling(["f(1)", "f(2)"], three)
+    'f(2)'
+    """
+
+    def worth(call: str) -> tuple[bool, bool, float]:
+        answers = Counter(each[call] for each in behaviours if call in each)
+        answered = sum(answers.values())
+        # The pairs that it tells apart. A crash tells less: the input itself may be at fault.
+        pairs = (answered**2 - sum(n * n for n in answers.values())) / 2
+        pairs += 0.25 * answered * (len(behaviours) - answered)
+        # An answer that many inputs share, such as False, confirms little.
+        common = answers.most_common(1)[0][0]
+        sharing = sum(list(each.values()).count(common) for each in behaviours)
+        return not is_edge(call), len(call) <= SHORT_CALL, pairs + 1 / sharing
+
+    answerable = [call for call in calls if any(call in each for each in behaviours)]
+    return max(answerable, key=worth, default=None)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from doctest_complete.contract.judging.diagnosis import ADVICE
+from doctest_complete.engine import ranking
+from doctest_complete.engine.state import Candidate, State
 from doctest_complete.result import Check, Escalation, Result
 from doctest_complete.words import counted, listed
 
@@ -14,7 +18,8 @@ TIER_EFFECTS = {
     5: "so only its syntax is checked",
 }
 WHY_STOPPED = {
-    "budget": "The rounds ran out.",
+    "passed": "It passed at first, but not when it was run again.",
+    "budget": "The time ran out; --budget gives it more.",
     "cycle": "A fresh round brought only code that had been tried before.",
     "interrupted": "It was interrupted.",
     "question": "The candidates disagree, and only you can say which is right.",
@@ -22,14 +27,49 @@ WHY_STOPPED = {
 }
 
 
-def trust(result: Result, alike: int, sampled: int, obstacle: str) -> str:
-    """One line on how far to trust the code. `alike` of the `sampled` candidates behave as it."""
+@dataclass(frozen=True)
+class Support:
+    """How the comparison bears out one candidate."""
+
+    #: `alike` of the `sampled` candidates behave as it does.
+    alike: int
+    sampled: int
+    #: The others that pass as many of the user's examples, and those of them that differ from it.
+    rivals: int
+    differing: int
+    #: The inputs on which it gave an answer.
+    inputs: int
+
+    @classmethod
+    def of(cls, state: State, candidate: Candidate) -> Support:
+        mine = ranking.behaviour(state, candidate)
+        others = [c for c in ranking.rivals(state, candidate) if c is not candidate]
+        theirs = [ranking.behaviour(state, other) for other in others]
+        differing = sum(any(mine.get(call, v) != v for call, v in t.items()) for t in theirs)
+        alike = ranking.alike(state, candidate)
+        return cls(alike, len(state.voters), len(others), differing, len(mine))
+
+
+def why_better(offered: Support, kept: Support) -> str:
+    if offered.alike > kept.alike:
+        return (
+            f"{offered.alike} of {offered.sampled} candidates behave as this one does, "
+            f"and {kept.alike} as the delivered code."
+        )
+    if offered.inputs > kept.inputs:
+        return "This one runs on inputs on which the delivered code crashes."
+    return "This one fits the drafted examples and the other candidates better."
+
+
+def trust(result: Result, support: Support, obstacle: str) -> str:
+    """One line on how far to trust the code."""
+    alike, sampled = support.alike, support.sampled
     if result.status == "UNVERIFIED":
         return f"Read it before you use it. {obstacle}".strip()
     if result.status == "PARTIAL":
         return _distrust(result)
     if result.evidence == "user":
-        return f"Passes {_yours(result)}. Other inputs are untested."
+        return f"Passes {_yours(result)}. {_beyond_examples(support)}"
     if result.evidence == "agreed":
         return (
             f"Likely right: {alike} of {sampled} separately written candidates behave alike. "
@@ -67,7 +107,7 @@ def summary(result: Result, obstacle: str) -> str:
     return " ".join(filter(None, [*parts, obstacle, untested]))
 
 
-def escalation(result: Result) -> Escalation:
+def escalation(result: Result, rounds: int) -> Escalation:
     """What still fails in a partial result, and the way on."""
     chosen = next((attempt for attempt in result.attempts if attempt.chosen), None)
     failing = [check for check in result.examples if check.passed is False]
@@ -82,8 +122,19 @@ def escalation(result: Result) -> Escalation:
             "The model wrote this example, so it may be the example that is wrong. "
             "Put the true output in the docstring and run it again."
         )
-    why = WHY_STOPPED.get(result.stop_reason or "", WHY_STOPPED["budget"])
+    why = WHY_STOPPED.get(result.stop_reason or "", "")
+    if result.stop_reason == "budget" and result.iterations_used >= rounds:
+        why = "The rounds ran out."
     return Escalation(what, diagnosis, why, advice)
+
+
+def _beyond_examples(support: Support) -> str:
+    if support.differing:
+        return "So does code that behaves otherwise on other inputs, which are untested."
+    if support.rivals and support.inputs > 1:
+        rivals = counted(support.rivals, "other passing candidate")
+        return f"No rival differs: it was compared with {rivals} on {support.inputs} inputs."
+    return "Other inputs are untested."
 
 
 def _distrust(result: Result) -> str:

@@ -42,7 +42,8 @@ def _complete(
     settings = replace(read_settings(line, {**config, **flags}), contract=False)
     if body is None:
         progress = Progress(_ProgressStream(), f"{name}: ")
-        result = api.solve(Task(prompt), settings, namespace=shell.user_ns, emit=progress)
+        session = api.open_session(Task(prompt), settings, namespace=shell.user_ns, emit=progress)
+        result = session.final()
     else:
         result = check_body(prompt, body, settings, shell.user_ns)
     if result.stop_reason == "interrupted":

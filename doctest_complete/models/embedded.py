@@ -32,6 +32,7 @@ _server: Server | None = None
 class EmbeddedModel:
     remote = False
     continues = True
+    at_once = False
     window = WINDOW
 
     def __init__(self, weights: Weights, emit: Emit) -> None:
@@ -42,7 +43,9 @@ class EmbeddedModel:
     def name(self) -> str:
         return f"local:{self._weights.name}"
 
-    def generate(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+    def generate(
+        self, request: Request, on_text: Callable[[str], None], should_stop: Callable[[], bool]
+    ) -> Reply:
         with _turn:
             server = self._running_server()
             client = _client(server)

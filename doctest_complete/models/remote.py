@@ -19,6 +19,7 @@ from doctest_complete.protocols.model import Reply, Request
 
 class RemoteModel:
     remote = True
+    at_once = True
 
     def __init__(self, endpoint: Endpoint, emit: Emit) -> None:
         self._endpoint = endpoint
@@ -39,7 +40,9 @@ class RemoteModel:
     def window(self) -> int:
         return (self._capacity or self._endpoint.provider).window
 
-    def generate(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+    def generate(
+        self, request: Request, on_text: Callable[[str], None], should_stop: Callable[[], bool]
+    ) -> Reply:
         endpoint = self._endpoint
         if endpoint.official and not endpoint.key:
             raise ModelError(f"{self.name} needs a key. Set {endpoint.key_variable}.")

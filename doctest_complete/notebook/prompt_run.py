@@ -38,8 +38,10 @@ class PromptRun:
     def run(self, stale: StaleCells) -> None:
         started = time.monotonic()
         with self.output.progress() as emit:
-            task = Task(self.prompt)
-            self._accept(api.solve(task, self.settings, namespace=self.shell.user_ns, emit=emit))
+            self.session = api.open_session(
+                Task(self.prompt), self.settings, namespace=self.shell.user_ns, emit=emit
+            )
+            self._accept(self.session.final())
         self._show()
         text = self._cell_text()
         inserting = bool(text) and not self._interrupted
@@ -124,13 +126,9 @@ class PromptRun:
     def _answered(self, link: Link, expected: str) -> None:
         earlier = self.delivery
         try:
-            result = api.solve_answer(
-                self.result,
-                expected,
-                self.settings,
-                namespace=self.shell.user_ns,
-                emit=link.hear,
-            )
+            self.session.listen(link.hear)
+            self.session.answer(expected)
+            result = self.session.final()
         except CompleteError as error:
             link.refuse(str(error))
             return

@@ -58,5 +58,14 @@ class Model(Protocol):
     def window(self) -> int:
         """The tokens that one prompt and its reply may take."""
 
-    def generate(self, request: Request, on_text: Callable[[str], None]) -> Reply:
-        """Answer, or raise ModelError. `on_text` gets the first sample so far as it grows."""
+    @property
+    def at_once(self) -> bool:
+        """Whether it answers two different requests in about the time of one."""
+
+    def generate(
+        self, request: Request, on_text: Callable[[str], None], should_stop: Callable[[], bool]
+    ) -> Reply:
+        """Answer, or raise ModelError. `on_text` gets the first sample so far as it grows.
+
+        Once `should_stop` is true it returns within about a second, with the finished samples.
+        """

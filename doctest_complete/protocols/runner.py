@@ -17,6 +17,8 @@ class Program:
     #: that fails is skipped and reported. With no focus, any failure stops the load.
     focus: tuple[int, int] | None = None
     filename: str = "<cell>"
+    #: Whether it runs with none of the user's data: no notebook value, file, module or environment.
+    sealed: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ class Outcome:
     halt: Literal["timeout", "crash", "blocked", "not run"] | None = None
     #: Whether it executed a line of the program's focus.
     reached: bool = False
+    #: Why its failure may be the copy's fault and not the code's, as a sentence.
+    doubt: str = ""
+
+    @property
+    def is_answer(self) -> bool:
+        """A value is an answer, and so is an exception that the code raises on purpose."""
+        return not self.halt and (self.fault is None or self.fault.deliberate)
 
     @property
     def shows_address(self) -> bool:
@@ -62,3 +71,9 @@ class Runner(Protocol):
 
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
         """Load the program, then run the examples in order, sharing names as doctest does."""
+
+    def freeze(self, source: str) -> None:
+        """Copy the names that `source` mentions, and never read the live ones again."""
+
+    def close(self) -> None:
+        """Let go of any process. The copy of the names stays, for later runs."""

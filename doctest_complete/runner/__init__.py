@@ -11,7 +11,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,15 +19,19 @@ if TYPE_CHECKING:
     from doctest_complete.settings import Settings
 
 
-def open_runner(
-    settings: Settings, namespace: Mapping[str, Any] | None
-) -> AbstractContextManager[Runner]:
-    """A runner for one completion. Each thread needs its own."""
+def new_runner(settings: Settings, namespace: Mapping[str, Any] | None) -> Runner:
+    """A runner for one session. Only one thread may use it at a time."""
     # Imported here because the worker imports this package too, and should stay small.
     if settings.isolation == "kernel":
         from doctest_complete.runner.live import LiveRunner
 
-        return nullcontext(LiveRunner(settings, namespace))
+        return LiveRunner(settings, namespace)
     from doctest_complete.runner.isolated import IsolatedRunner
 
-    return closing(IsolatedRunner(settings, namespace))
+    return IsolatedRunner(settings, namespace)
+
+
+def open_runner(
+    settings: Settings, namespace: Mapping[str, Any] | None
+) -> AbstractContextManager[Runner]:
+    return closing(new_runner(settings, namespace))

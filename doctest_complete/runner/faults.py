@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import dis
 import linecache
 import os
 import sys
@@ -60,8 +61,21 @@ def reduce_fault(error: BaseException) -> Fault:
             filename = frame.f_code.co_filename
             if _is_users(filename):
                 code = linecache.getline(filename, line).strip()
-                return Fault(name, _text(root), filename, line, code, whole, _local_values(frame))
+                values, meant = _local_values(frame), _is_deliberate(error)
+                return Fault(name, _text(root), filename, line, code, whole, values, meant)
     return Fault(name, _text(root), traceback=whole)
+
+
+def _is_deliberate(error: BaseException) -> bool:
+    """Whether the last instruction that it passed is a `raise` in the user's code."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    if last is None or not _is_users(last.tb_frame.f_code.co_filename):
+        return False
+    code = last.tb_frame.f_code
+    is_raise = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    return is_raise and not isinstance(error, AssertionError)
 
 
 def root_cause(error: BaseException) -> BaseException:

@@ -69,6 +69,9 @@ class IsolatedRunner:
                 self._stuck.update(report.stuck_before(program))
                 return report.trial(len(examples), tuple(sorted(uncopied.items())))
 
+    def freeze(self, source: str) -> None:
+        self._snapshot.freeze(source)
+
     def close(self) -> None:
         if self._worker and self._is_worker_spoilt:
             self._worker.kill()

@@ -45,6 +45,12 @@ class LiveRunner:
     def warm(self, source: str) -> None:
         """There is nothing to get ready."""
 
+    def freeze(self, source: str) -> None:
+        """It has no copy: its trials are on the live names."""
+
+    def close(self) -> None:
+        """It has no process."""
+
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
         job = Job(program, examples, timeout, max(timeout, self._settings.timeout), self._stuck)
         report = Report()

@@ -69,6 +69,11 @@ class Snapshot:
                 return {name: why for name, why in self._uncopied.items() if name in wanted}
             self._copy({name: wanted[name] for name in sorted(wanted.keys() - done)})
 
+    def freeze(self, source: str) -> None:
+        """Copy every name among the words of `source`."""
+        names = sorted(self._namespace.keys() & set(_WORD.findall(source)))
+        self.cover(Program("\n".join(names)), ())
+
     def give_up(self, name: str, reason: str) -> None:
         """Do without `name`. The others are pickled again, since they may point into it."""
         self._uncopied[name] = reason

@@ -79,6 +79,12 @@ def with_examples(target: Target, examples: Sequence[Example]) -> str:
     return _with_line_ends(_edited(target, edits), target.prompt)
 
 
+def with_words(target: Target, words: str) -> str:
+    """The prompt, still unfinished, with more of the request in a comment."""
+    rows = [f"# {row.strip()}" for row in words.splitlines() if row.strip()]
+    return _with_line_ends(_edited(target, _comment_edits(target, rows, [])), target.prompt)
+
+
 def _kept(target: Target, checks: Sequence[Check]) -> list[Example | None]:
     """The example to write for each check, or None where it is left out."""
     names = [_names(check.source) for check in checks]

@@ -128,13 +128,13 @@ def test_records_are_scored_by_their_text(tmp_path, server):
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_nothing_hidden_reaches_the_engine(tmp_path, monkeypatch, strategy):
-    calls, solve = [], api.solve
+    calls, solve = [], api.open_session
 
     def spy(task, settings, *, model):
         calls.append((task, settings))
         return solve(task, settings, model=model)
 
-    monkeypatch.setattr(api, "solve", spy)
+    monkeypatch.setattr(api, "open_session", spy)
     model = mostly_wrong()
     setup = Setup(Settings(strategy=strategy, max_iterations=2))
     row = runs.run_task(read_problem(SECRETIVE), setup, StoredModel(model, tmp_path))

@@ -20,7 +20,7 @@ class SlowModel:
     def __init__(self):
         self.now = self.calls = 0
 
-    def generate(self, request, on_text):
+    def generate(self, request, on_text, should_stop):
         self.now += 13
         self.calls += 1
         return Reply(("text",), prompt_tokens=5, completion_tokens=2, seconds=3)
@@ -32,25 +32,29 @@ def test_a_replay_costs_what_was_recorded_and_loading_is_free(tmp_path, monkeypa
     for _ in range(2):
         stored = StoredModel(model, tmp_path)
         with stored.metered() as cost:
-            assert stored.generate(REQUEST, print).texts == ("text",)
+            assert stored.generate(REQUEST, print, bool).texts == ("text",)
             model.now += 1
         assert cost == Cost(outside_seconds=1, model_seconds=3, tokens=7)
     assert model.calls == 1
 
 
 def test_a_hit_needs_nothing_of_the_model_but_its_name(tmp_path):
-    reply = StoredModel(SlowModel(), tmp_path).generate(REQUEST, print)
+    reply = StoredModel(SlowModel(), tmp_path).generate(REQUEST, print, bool)
     stored = StoredModel(SimpleNamespace(name="slow"), tmp_path)
-    assert (stored.generate(REQUEST, print), stored.continues, stored.window) == (reply, True, 99)
+    assert (stored.generate(REQUEST, print, bool), stored.continues, stored.window) == (
+        reply,
+        True,
+        99,
+    )
 
 
 def test_another_request_model_or_server_is_a_miss(tmp_path):
     model = SlowModel()
-    StoredModel(model, tmp_path).generate(REQUEST, print)
-    StoredModel(model, tmp_path).generate(replace(REQUEST, seed=1), print)
-    StoredModel(model, tmp_path, "http://127.0.0.1:1/v1").generate(REQUEST, print)
+    StoredModel(model, tmp_path).generate(REQUEST, print, bool)
+    StoredModel(model, tmp_path).generate(replace(REQUEST, seed=1), print, bool)
+    StoredModel(model, tmp_path, "http://127.0.0.1:1/v1").generate(REQUEST, print, bool)
     model.name = "other"
-    StoredModel(model, tmp_path).generate(REQUEST, print)
+    StoredModel(model, tmp_path).generate(REQUEST, print, bool)
     assert model.calls == 4
 
 

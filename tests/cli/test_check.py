@@ -185,7 +185,7 @@ def test_a_space_that_nobody_can_see_is_named(check, want, named):
 def test_an_installed_copy_checks_a_file_beside_a_clone_of_itself(tmp_path):
     installed, clone = tmp_path / "site-packages", tmp_path / "clone"
     for folder in (installed, clone):
-        shutil.copytree(Path(cli.__file__).parent, folder / "doctest_complete")
+        shutil.copytree(Path(cli.__file__).parents[1], folder / "doctest_complete")
     (clone / "area.py").write_text('"""\n>>> 2 * 3\n6\n"""\n')
     done = subprocess.run(
         [sys.executable, "-m", "doctest_complete", "check", clone / "area.py"],

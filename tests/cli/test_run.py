@@ -109,10 +109,10 @@ def test_bad_records_are_errors_in_their_places_and_the_run_goes_on(quick):
 
 
 def test_a_fault_of_our_own_spoils_only_its_record(quick, monkeypatch):
-    def solve(task, *arguments, solve=api.solve, **keywords):
+    def solve(task, *arguments, solve=api.open_session, **keywords):
         return 1 / 0 if task.task_id == "bad" else solve(task, *arguments, **keywords)
 
-    monkeypatch.setattr(api, "solve", solve)
+    monkeypatch.setattr(api, "open_session", solve)
     save("a.jsonl", lines(record(task_id="bad"), record()))
     finished = quick("a.jsonl")
     assert statuses(finished.results) == ["ERROR", "UNVERIFIED"]

@@ -1,20 +1,23 @@
 import pytest
 
-from doctest_complete.api import solve, solve_answer
+from doctest_complete.api import open_session, reopen_session
 from doctest_complete.settings import Settings
 from doctest_complete.values import Task
 from tests.scripted import ScriptedModel
 
 
-class Session:
+class Completer:
     """Completes prompts with the real runner and a scripted model, which it keeps as `model`."""
 
-    def __call__(self, prompt, script, namespace=None, remote=False, **settings):
+    def __call__(self, *arguments, **settings):
+        return self.open(*arguments, **settings).final()
+
+    def open(self, prompt, script, namespace=None, remote=False, **settings):
         self.model = ScriptedModel(_by_purpose(script), remote)
         self.events = []
         self.settings = Settings.resolve(settings, {"fresh": True})
         self.namespace = namespace
-        return solve(
+        return open_session(
             Task(prompt),
             self.settings,
             namespace=namespace,
@@ -24,9 +27,9 @@ class Session:
 
     def answer(self, result, expected, script=""):
         self.model = ScriptedModel(_by_purpose(script))
-        return solve_answer(
-            result, expected, self.settings, namespace=self.namespace, model=self.model
-        )
+        session = reopen_session(result, self.settings, namespace=self.namespace, model=self.model)
+        session.answer(expected)
+        return session.final()
 
     @property
     def purposes(self):
@@ -47,4 +50,4 @@ def _by_purpose(script):
 
 @pytest.fixture
 def run():
-    return Session()
+    return Completer()

@@ -18,10 +18,14 @@ from tests.scripted import ScriptedModel
 SPLIT = {"draft": ">>> triple(3)\n9", "code": [SQUARE, RIGHT, PLUS] * 2 + [SQUARE, PLUS, SQUARE]}
 
 
-def test_a_first_candidate_that_passes_the_users_example_costs_one_request(run):
+def test_a_first_candidate_that_passes_the_users_example_is_compared_with_one_batch(run):
     result = run(TRIPLE, RIGHT)
     assert (result.status, result.evidence, result.stop_reason) == ("SUCCESS", "user", "passed")
-    assert [(r.purpose, r.samples, r.temperature) for r in run.model.requests] == [("code", 1, 0)]
+    assert [(r.purpose, r.samples, r.temperature) for r in run.model.requests] == [
+        ("code", 1, 0),
+        ("code", 4, 0.7),
+    ]
+    assert "No rival differs" in result.verdict
     assert result.question is None
     assert passes_doctest(result)
 
@@ -35,7 +39,7 @@ def test_a_wrong_value_is_answered_with_fresh_samples(run):
 def test_a_crash_is_answered_with_a_repair_that_shows_real_values(run):
     result = run(TRIPLE, {"code": "k = n - 4\nreturn 12 // k", "repair": RIGHT})
     assert result.status == "SUCCESS"
-    assert run.purposes == ["code", "repair"]
+    assert run.purposes[:2] == ["code", "repair"]
     assert "ZeroDivisionError" in run.sent("repair") and "k = 0" in run.sent("repair")
 
 
@@ -56,12 +60,11 @@ def continuing(codes, repair):
     return lambda r: f"{r.prefill}\n    {repair if r.purpose == 'repair' else next(codes)}"
 
 
-def test_a_model_that_continues_gets_two_batches_before_a_diagnosis(run, monkeypatch):
-    monkeypatch.setattr(ScriptedModel, "continues", True)
-    result = run(TRIPLE, continuing((f"return n // 0 + {k}" for k in range(99)), SQUARE))
+def test_a_slow_model_gets_a_batch_before_a_diagnosis(run, monkeypatch):
+    monkeypatch.setattr(ScriptedModel, "seconds_per_token", 0.05)
+    result = run(TRIPLE, {"code": [f"return n // 0 + {k}" for k in range(99)], "repair": SQUARE})
     assert (result.stop_reason, result.iterations_used) == ("budget", 5)
-    assert run.purposes[:4] == ["code", "code", "code", "repair"]
-    assert len(run.purposes) == 5
+    assert run.purposes[:3] == ["code", "code", "repair"]
 
 
 @pytest.mark.parametrize(("repair", "reason"), [(RIGHT, "passed"), (SQUARE, "cycle")])
@@ -72,15 +75,12 @@ def test_a_model_that_repeats_itself_gets_its_diagnosis_at_once(run, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("continues", "offsets", "sampled"),
+    ("slow", "offsets", "sampled"),
     [(True, range(20, 40), 5), (False, range(20, 40), 9), (True, [20, *range(20, 40)], 9)],
 )
-def test_a_small_model_samples_again_only_if_two_are_alike(
-    run, monkeypatch, continues, offsets, sampled
-):
-    monkeypatch.setattr(ScriptedModel, "continues", continues)
-    code = continuing((f"return n + {k}" for k in offsets), "")
-    result = run(BARE, {"draft": DRAFTS, "code": code})
+def test_a_slow_model_samples_again_only_if_two_are_alike(run, monkeypatch, slow, offsets, sampled):
+    monkeypatch.setattr(ScriptedModel, "seconds_per_token", 0.05 * slow)
+    result = run(BARE, {"draft": DRAFTS, "code": [f"return n + {k}" for k in offsets]})
     assert (len(result.attempts), len(result.question.options) > 1) == (sampled, True)
 
 

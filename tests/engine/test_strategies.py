@@ -103,7 +103,7 @@ def test_guidance_all_puts_every_rule_in_every_request(run):
 
 @pytest.mark.parametrize("code", ["return math.floor(3 * n)", "return 3.0 * n"])
 def test_a_missing_import_and_a_wrong_type_are_fixed_without_the_model(run, code):
-    result = run(TRIPLE, code)
+    result = next(run.open(TRIPLE, code).results())
     assert (result.status, run.purposes) == ("SUCCESS", ["code"])
     assert passes_doctest(result)
 

@@ -15,7 +15,7 @@ def model_for(model, emit=ignore, **settings):
 
 
 def ask(model, on_text=ignore, purpose="code", user="Write f.", **fields):
-    return model.generate(Request(purpose, "Be brief.", user, **fields), on_text)
+    return model.generate(Request(purpose, "Be brief.", user, **fields), on_text, bool)
 
 
 def eventually(condition):

@@ -32,7 +32,7 @@ from doctest_complete.settings import Settings
 model = open_model(Settings(model=sys.argv[1]), ignore)
 while True:
     try:
-        model.generate(Request("code", "", "Hello", max_tokens=2), ignore)
+        model.generate(Request("code", "", "Hello", max_tokens=2), ignore, bool)
         print(sorted({"openai", "huggingface_hub", "xllamacpp"} & set(sys.modules)), flush=True)
         if sys.stdin.readline() == "fork\\n" and os.fork() == 0:
             sys.stdin.readline()

@@ -144,6 +144,7 @@ RULES = (
     Rule(FILE, Clue.NAME, r"^(?:load|save)", faint=True),
 )  # fmt: skip
 
+_WORDING = (Clue.NAME, Clue.PROSE, Clue.PARAMETER)
 _PLACES = {
     "import": "an import",
     "constant": "a module constant",
@@ -154,13 +155,18 @@ _PLACES = {
 }
 
 
-def classify(target: Target, context: Context, code: str | None = None) -> Tier:
-    """The target's tier, and why. With `code`, a candidate is evidence too."""
+def classify(
+    target: Target, context: Context, code: str | None = None, *, wording: bool = True
+) -> Tier:
+    """The target's tier, and why. With `code`, a candidate is evidence too.
+
+    Without `wording`, names and prose say nothing: that is for code that has been seen to run.
+    """
     if reason := _why_nothing_runs(target, context, code):
         return Tier(5, reason)
     clues = gather_clues(target, code)
     for rule in RULES:
-        if reason := rule.reason(clues):
+        if (wording or rule.clue not in _WORDING) and (reason := rule.reason(clues)):
             if not rule.faint:
                 return Tier(rule.need.tier, reason, needs_file=rule.need is FILE)
             # An example that the user expects to work, or real code, settles a doubt.

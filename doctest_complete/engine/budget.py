@@ -1,0 +1,29 @@
+"""The time that a completion may take, and the flag that ends it early."""
+
+from __future__ import annotations
+
+import time
+
+from doctest_complete.result import StopReason
+
+
+class Budget:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self.renew()
+
+    def renew(self) -> None:
+        """Start the clock afresh, as for a user's answer."""
+        #: Any thread may set this.
+        self.interrupted = False
+        self._deadline = time.monotonic() + self._seconds
+
+    def refund(self, seconds: float) -> None:
+        """Give back time that was no work on the target, such as loading the model."""
+        self._deadline += seconds
+
+    def reason_to_stop(self, *, patient: bool = False) -> StopReason | None:
+        """While `patient`, as before the first candidate, only the flag ends the work."""
+        if self.interrupted:
+            return "interrupted"
+        return "budget" if not patient and time.monotonic() >= self._deadline else None

@@ -1,0 +1,91 @@
+"""How one piece of code did against one contract."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from doctest_complete.engine.contract import Contract
+from doctest_complete.protocols.runner import Outcome
+from doctest_complete.result import Check
+from doctest_complete.values import Example, Failure
+
+
+@dataclass(frozen=True)
+class Findings:
+    contract: Contract
+    #: One of each for every example of the contract; no outcomes where nothing was run.
+    checks: tuple[Check, ...]
+    outcomes: tuple[Outcome, ...] = ()
+    probes: Mapping[str, Outcome] = field(default_factory=dict)
+    failure: Failure | None = None
+    diagnosis: str = ""
+    #: Why the code cannot be delivered at all.
+    rejected: str = ""
+    #: Why the examples that count could not be run, through no fault of the code.
+    obstacle: str = ""
+    #: Whether the obstacle lies in the copy or its guards, so that the kernel may get past it.
+    needs_kernel: bool = False
+    #: The prompt's own top-level statements that a guard blocked.
+    held_back: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def unrun(cls, contract: Contract) -> Findings:
+        return cls(contract, tuple(map(Check.of, contract.examples)))
+
+    @property
+    def failing(self) -> list[Check]:
+        """The failed examples that count. A crash says the most, so those come first."""
+        crashes = self.crashes
+        return [*crashes, *(check for check in self._failed.values() if check not in crashes)]
+
+    @property
+    def crashes(self) -> list[Check]:
+        """The failed examples on which the code gave no answer at all."""
+        return [c for label, c in self._failed.items() if c.fault and label not in self.answers]
+
+    @property
+    def failing_drafts(self) -> tuple[Example, ...]:
+        examples = dict(zip(self.contract.labels, self.contract.examples, strict=True))
+        return tuple(examples[label] for label, c in self._failed.items() if c.origin != "user")
+
+    @property
+    def trouble(self) -> str:
+        """What makes two failures the same one: the example, or else the diagnosis."""
+        return self.failing[0].source if self.failing else self.diagnosis
+
+    @property
+    def sound(self) -> bool:
+        return not (self.rejected or self.failure)
+
+    @property
+    def was_run(self) -> bool:
+        return bool(self.outcomes or self.probes)
+
+    def proven_by(self, *origins: str) -> bool:
+        """Whether an example of one of these origins executed the code, and passed."""
+        pairs = zip(self.checks, self.outcomes, strict=False)
+        return any(c.passed and outcome.reached and c.origin in origins for c, outcome in pairs)
+
+    def passed(self, *origins: str) -> int:
+        return sum(bool(check.passed) for check in self.checks if check.origin in origins)
+
+    @cached_property
+    def answers(self) -> dict[str, Outcome]:
+        """What the code gave on each input where it neither crashed nor was stopped."""
+        tried = zip(self.contract.labels, self.contract.examples, self.outcomes, strict=False)
+        given = {label: outcome for label, example, outcome in tried if example.want}
+        return {call: o for call, o in {**given, **self.probes}.items() if o.is_answer}
+
+    @cached_property
+    def _failed(self) -> dict[str, Check]:
+        contract = self.contract
+        return {
+            label: check
+            for label, example, check in zip(
+                contract.labels, contract.examples, self.checks, strict=True
+            )
+            if check.passed is False and contract.counts(example)
+        }

@@ -1,0 +1,95 @@
+"""Decide what kind of work a task is, and begin it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from doctest_complete.dialogue.prompts import header_request
+from doctest_complete.dialogue.reply import read_header
+from doctest_complete.engine import conclusion
+from doctest_complete.engine.asking import GREEDY, SAMPLING
+from doctest_complete.engine.job import Job, locate, prepare
+from doctest_complete.engine.loop import Loop
+from doctest_complete.engine.recall import recalled
+from doctest_complete.engine.session import Work
+from doctest_complete.engine.tools import Tools
+from doctest_complete.errors import InputError
+from doctest_complete.events import Step
+from doctest_complete.result import Result
+from doctest_complete.target.target import Target
+from doctest_complete.values import Task
+
+NO_HEADER = "What does it take and return? Write the def line, with your words as its docstring."
+
+
+class Known(Loop):
+    """Work whose result is at hand. The user can still answer it and correct it."""
+
+    def __init__(self, tools: Tools, job: Job, result: Result) -> None:
+        super().__init__(tools, job)
+        self._result = result
+
+    def results(self) -> Iterator[Result]:
+        yield self._result
+
+    def accept(self, result: Result) -> Loop:
+        return Loop(self._tools, self._job, result)
+
+
+class Unanswerable:
+    """Work that ended before it had a target."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    def results(self) -> Iterator[Result]:
+        yield self._result
+
+    def keep(self, result: Result) -> None:
+        """It has no code to keep."""
+
+    def accept(self, result: Result, text: str = "") -> Work:
+        raise InputError(
+            "This result has no function in its prompt. Change that, and run it again."
+        )
+
+    answer = correct = accept
+
+
+def begin(task: Task, tools: Tools) -> Work:
+    settings = tools.settings
+    tools.emit(Step("classify"))
+    target = locate(task, settings)
+    if not (settings.fresh or settings.contract) and (found := recalled(task, target, tools)):
+        return Known(tools, *found)
+    if target is None and (target := _proposed(task.prompt, tools)) is None:
+        blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
+        why = "The model proposed no usable signature."
+        return Unanswerable(conclusion.needs_input(blank, why, NO_HEADER))
+    job = prepare(task, target, settings, tools.model, tools.namespace)
+    if job.runs and not settings.contract:
+        tools.runner.warm(job.sources)
+    return Loop(tools, job)
+
+
+def reopen(task: Task, result: Result, tools: Tools) -> Work:
+    """The work behind a result that another session gave."""
+    settings = replace(tools.settings, repair=bool(result.diff) or tools.settings.repair)
+    if result.task_type == "LINE":
+        settings = replace(settings, task="line")
+    if (target := locate(task, settings)) is None:
+        return Unanswerable(result)
+    return Known(tools, prepare(task, target, settings, tools.model, tools.namespace), result)
+
+
+def _proposed(words: str, tools: Tools) -> Target | None:
+    """The target in a header that the model proposes for plain words."""
+    tools.emit(Step("classify", "Proposing a signature"))
+    request = header_request(words, tools.settings.guidance, tools.model.continues)
+    for temperature in (GREEDY, SAMPLING):
+        for reply in tools.asker.ask(request, 1, temperature, patient=True):
+            header = read_header(reply, words)
+            if header and (target := locate(Task(header), replace(tools.settings, task=None))):
+                return target
+    return None

@@ -1,0 +1,126 @@
+"""The four strategies. Each is a pure function from the state to the next move."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from doctest_complete.engine import amending, ranking
+from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample, Stop, opens_round
+from doctest_complete.engine.state import Candidate, State
+
+#: `search` samples this many candidates at once. llama.cpp multiplies four rows at a time.
+BATCH = 4
+#: With no example of the user's to go by, more candidates than this seldom change the choice.
+ENOUGH_TO_COMPARE = 9
+#: A failure that survives this many fixes calls for another approach.
+FIXES = 2
+
+
+def oneshot(state: State) -> Move | Stop:
+    if not state.candidates:
+        return Sample()
+    return Stop("budget" if ranking.best(state).findings.rejected else "untestable")
+
+
+def flat(state: State) -> Move | Stop:
+    return _one_at_a_time(state, fixes_before_doubt=0)
+
+
+def staged(state: State) -> Move | Stop:
+    return _one_at_a_time(state, fixes_before_doubt=FIXES)
+
+
+def search(state: State) -> Move | Stop:
+    """Code first, so that there is something to show; then drafts, and rivals to compare."""
+    if not state.candidates:
+        return Sample(with_drafts=state.drafting == "wanted")
+    if state.drafting != "done":
+        return Draft(brief=state.drafting == "wanted" and state.is_slow)
+    best = ranking.best(state)
+    found = best.findings
+    if found.obstacle:
+        return Stop("untestable")
+    if not found.sound and not (state.goes_by_agreement and found.was_run):
+        return _mend(state, best)
+    if _needs_rivals(state, best):
+        return Sample(BATCH, opens_round=len(state.voters) > 1)
+    # A drafted output may well be wrong, but a crash on a drafted input is worth one repair.
+    if found.crashes and not _repaired(state):
+        return Repair(best.code)
+    return _ending(state, best)
+
+
+POLICIES: dict[str, Callable[[State], Move | Stop]] = {
+    policy.__name__: policy for policy in (oneshot, flat, staged, search)
+}
+
+
+def next_move(state: State) -> Move | Stop:
+    """What the chosen strategy wants, as long as there are rounds left for it."""
+    settings = state.job.settings
+    move = POLICIES[settings.strategy](state)
+    if not isinstance(move, Stop) and opens_round(move) and state.round >= settings.max_iterations:
+        return Stop("budget")
+    return move
+
+
+def _one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
+    """Repair the best candidate. Where that gets nowhere, doubt a draft or start afresh."""
+    if state.drafting != "done":
+        return Draft()
+    if not state.candidates:
+        return Sample()
+    best = ranking.best(state)
+    found = best.findings
+    if found.sound or found.obstacle:
+        return _ending(state, best)
+    fixes = state.code_turns[1:] if state.job.target.body is None else state.code_turns
+    survived = sum(turn.trouble == found.trouble for turn in fixes)
+    doubted = found.failing_drafts if survived >= fixes_before_doubt else ()
+    repeated = bool(fixes) and not fixes[-1].novel
+    if not repeated and survived < FIXES:
+        return Repair(best.code, doubted)
+    if doubted and all(turn.move != Review(doubted[0]) for turn in state.turns):
+        return Review(doubted[0])
+    return Stop("cycle") if repeated and isinstance(fixes[-1].move, Sample) else Sample()
+
+
+def _mend(state: State, best: Candidate) -> Move | Stop:
+    """Sample afresh and repair in turn, the better bet first.
+
+    For a wrong value that is sampling. So it is for any failure of a slow model, which has the
+    prompt cached and writes a batch in the time that it takes to read a diagnosis.
+    """
+    batches = [t for t in state.code_turns if isinstance(t.move, Sample) and t.move.count > 1]
+    after_batch = bool(batches) and batches[-1] is state.code_turns[-1]
+    telling = best.findings.failure != "WRONG_VALUE" and not state.is_slow
+    due = after_batch or telling or state.job.target.body is not None
+    repairs_help = not any(turn.futile for turn in state.turns)
+    if due and repairs_help and best.code and best.code not in _repaired(state):
+        return Repair(best.code)
+    if batches and not batches[-1].novel and not state.code_turns[-1].novel:
+        return Stop("cycle")
+    return Sample(BATCH)
+
+
+def _needs_rivals(state: State, best: Candidate) -> bool:
+    sampled, alike = len(state.voters), ranking.alike(state, best)
+    if state.job.target.body is not None or not all(t.novel for t in state.code_turns[-1:]):
+        return False
+    if sampled <= 1 or state.contract.own:
+        # With no further inputs, and no draft against the code, nothing can be in dispute.
+        return sampled <= BATCH and bool(state.contract.probes or best.findings.failing)
+    # Where a slow model wrote no two alike, four more seldom win the task; an answer may.
+    is_lost = state.is_slow and alike <= 1
+    return 2 * alike <= sampled < ENOUGH_TO_COMPARE and not is_lost
+
+
+def _repaired(state: State) -> list[str]:
+    return [turn.move.code for turn in state.turns if isinstance(turn.move, Repair)]
+
+
+def _ending(state: State, best: Candidate) -> Stop:
+    """Why it ends, where there is nothing more to try."""
+    if amending.disputed(state, best):
+        return Stop("question")
+    return Stop("passed" if amending.is_shown_to_run(state, best) else "untestable")

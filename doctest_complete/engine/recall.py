@@ -1,0 +1,48 @@
+"""Store a good result, and give it again while it still holds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from doctest_complete import cache
+from doctest_complete.engine.job import Job, locate, prepare
+from doctest_complete.engine.tools import Tools
+from doctest_complete.result import Result
+from doctest_complete.target.placement import program
+from doctest_complete.target.scope import unbound_names
+from doctest_complete.target.target import Target
+from doctest_complete.values import Example, Task
+
+
+def remember(result: Result, job: Job, tools: Tools) -> None:
+    if result.status == "SUCCESS" and result.completion and result.stop_reason != "interrupted":
+        # The candidates behind a better one are not stored with their trials.
+        stored = tools.gates.saved(replace(result, better=None))
+        cache.Entry(job.task, job.settings, tools.model.name).write(stored, _context(job))
+
+
+def recalled(task: Task, target: Target | None, tools: Tools) -> tuple[Job, Result] | None:
+    """The stored result, if its context is the same and its examples still pass."""
+    settings = tools.settings
+    found = cache.Entry(task, settings, tools.model.name).read()
+    if found is None:
+        return None
+    result, context = found
+    # For plain words, the target is the header that the model proposed.
+    target = target or locate(Task(result.prompt), replace(settings, task=None))
+    if target is None or result.code is None:
+        return None
+    job = prepare(task, target, settings, tools.model, tools.namespace)
+    if context != _context(job):
+        return None
+    if not task.record_type and unbound_names(target, result.code, job.context.names):
+        return None
+    examples = tuple(Example(c.source, c.want, c.origin) for c in result.examples if c.passed)
+    trial = tools.runner.run(program(target, result.code), examples, settings.timeout)
+    if not all(outcome.passed for outcome in trial.outcomes):
+        return None
+    return job, replace(result, task_id=task.task_id, cached=True)
+
+
+def _context(job: Job) -> str:
+    return cache.digest(job.context.preamble)

@@ -1,0 +1,126 @@
+"""What a front end holds: work that yields results, takes the user's word, and can be stopped."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
+from typing import Protocol
+
+from doctest_complete.engine.conclusion import unwritten
+from doctest_complete.engine.tools import Tools
+from doctest_complete.errors import InputError
+from doctest_complete.events import Emit
+from doctest_complete.result import Result
+from doctest_complete.values import Task
+
+
+class Work(Protocol):
+    """One kind of request, such as a function or a step. `Session` explains each method.
+
+    Those that take the user's word give the work that follows from it, and run nothing.
+    """
+
+    def results(self) -> Iterator[Result]: ...
+
+    def keep(self, result: Result) -> None: ...
+
+    def accept(self, result: Result) -> Work: ...
+
+    def answer(self, result: Result, expected: str) -> Work: ...
+
+    def correct(self, result: Result, text: str) -> Work: ...
+
+
+class Session:
+    """Only `stop` may be called while another thread is in `results`.
+
+    A notebook takes the first of `results`, calls `keep`, and takes the rest on a thread. After
+    `answer`, `correct` or `accept` it does the same again. A program takes `final`.
+    """
+
+    def __init__(self, task: Task, tools: Tools, begin: Callable[[], Work]) -> None:
+        self.tools = tools
+        self._begin = begin
+        self._work: Work | None = None
+        self._latest = Result(
+            "PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt
+        )
+
+    def results(self) -> Generator[Result, None, None]:
+        """Each better result. All but the last are `comparing`.
+
+        An interrupt, like `stop`, makes the next result the last. Bad input and a model that
+        cannot be reached raise `CompleteError`. Between two calls it holds no process.
+        """
+        tools, started = self.tools, time.monotonic()
+        asked = len(tools.asker.exchanges)
+        try:
+            for latest in self._results():
+                self._latest = latest
+                requests = tuple(tools.asker.exchanges[asked:])
+                result = replace(
+                    latest,
+                    warnings=tuple(dict.fromkeys((*tools.emit.notices, *latest.warnings))),
+                    requests=requests,
+                    tokens=sum(sent.prompt_tokens + sent.completion_tokens for sent in requests),
+                    model=tools.model.name,
+                    settings=tools.settings.stored,
+                    seconds=round(time.monotonic() - started, 3),
+                )
+                yield tools.gates.saved(result)
+        finally:
+            tools.runner.close()
+
+    def final(self) -> Result:
+        return deque(self.results(), maxlen=1)[0]
+
+    def listen(self, emit: Emit) -> None:
+        """Tell `emit` of the progress from now on."""
+        self.tools.emit.listener = emit
+
+    def stop(self) -> None:
+        self.tools.budget.interrupted = True
+
+    def keep(self) -> None:
+        """The user has the last result's code: later ones keep it, and only offer a `better`.
+
+        The notebook's names are free to change once this returns.
+        """
+        if self._work:
+            self._work.keep(self._latest)
+
+    def accept(self) -> None:
+        """Take the `better` that the last result offers."""
+        if self._latest.better is None:
+            raise InputError("This result offers no better candidate.")
+        self._carry_on(lambda work: work.accept(self._latest))
+
+    def answer(self, expected: str) -> None:
+        """Answer the last result's question. What cannot be an answer is an InputError."""
+        self._carry_on(lambda work: work.answer(self._latest, expected))
+
+    def correct(self, text: str) -> None:
+        """Take an example, or words, that the last result does not heed."""
+        if not text.strip():
+            raise InputError("Type an example, such as f(2) -> 4, or say in words what is wrong.")
+        self._carry_on(lambda work: work.correct(self._latest, text))
+
+    def resume(self, result: Result) -> None:
+        """Take another session's result as the last of this one."""
+        self._work, self._latest = self._begin(), result
+
+    def _carry_on(self, change: Callable[[Work], Work]) -> None:
+        if self._work is None:
+            raise InputError("Nothing was written that could be changed. Run the prompt again.")
+        self._work = change(self._work)
+        self.tools.budget.renew()
+
+    def _results(self) -> Iterator[Result]:
+        try:
+            self._work = self._work or self._begin()
+        except KeyboardInterrupt:
+            yield unwritten(self._latest, "interrupted")
+        else:
+            yield from self._work.results()

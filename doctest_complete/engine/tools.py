@@ -1,0 +1,31 @@
+"""What a session works with, and keeps for as long as it lives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from doctest_complete.engine.asking import Asker
+from doctest_complete.engine.budget import Budget
+from doctest_complete.engine.gates import Gates
+from doctest_complete.events import Relay
+from doctest_complete.protocols.model import Model
+from doctest_complete.protocols.runner import Runner
+from doctest_complete.settings import Settings
+
+
+class Tools:
+    def __init__(
+        self,
+        settings: Settings,
+        model: Model,
+        runner: Runner,
+        namespace: Mapping[str, Any] | None,
+        emit: Relay,
+    ) -> None:
+        self.settings, self.model, self.runner, self.emit = settings, model, runner, emit
+        #: The live names. Only the work up to a session's first result may read them.
+        self.namespace = namespace
+        self.budget = Budget(settings.budget)
+        self.gates = Gates(namespace, withholds=model.remote and not settings.send_values)
+        self.asker = Asker(model, self.gates, self.budget, settings.seed, emit)
