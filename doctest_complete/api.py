@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from doctest_complete.engine import opening
+from doctest_complete import opening
 from doctest_complete.engine.session import Session
 from doctest_complete.engine.tools import Tools
 from doctest_complete.errors import InputError

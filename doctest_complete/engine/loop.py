@@ -93,3 +93,17 @@ class Loop:
     def _with(self, prompt: str, earlier: Result | None) -> Loop:
         job = replace(self._job, settings=replace(self._job.settings, contract=False))
         return Loop(self._tools, job.with_prompt(prompt), earlier)
+
+
+class Known(Loop):
+    """Work whose result is at hand. The user can still answer it and correct it."""
+
+    def __init__(self, tools: Tools, job: Job, result: Result) -> None:
+        super().__init__(tools, job)
+        self._result = result
+
+    def results(self) -> Iterator[Result]:
+        yield self._result
+
+    def accept(self, result: Result) -> Loop:
+        return Loop(self._tools, self._job, result)

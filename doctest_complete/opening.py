@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from doctest_complete import steps
 from doctest_complete.dialogue.prompts import header_request
 from doctest_complete.dialogue.reply import read_header
-from doctest_complete.engine import conclusion
+from doctest_complete.engine import conclusion, several
 from doctest_complete.engine.asking import GREEDY, SAMPLING
-from doctest_complete.engine.job import Job, locate, prepare
-from doctest_complete.engine.loop import Loop
+from doctest_complete.engine.job import locate, prepare
+from doctest_complete.engine.loop import Known, Loop
 from doctest_complete.engine.recall import recalled
 from doctest_complete.engine.session import Work
 from doctest_complete.engine.tools import Tools
@@ -21,20 +22,6 @@ from doctest_complete.target.target import Target
 from doctest_complete.values import Task
 
 NO_HEADER = "What does it take and return? Write the def line, with your words as its docstring."
-
-
-class Known(Loop):
-    """Work whose result is at hand. The user can still answer it and correct it."""
-
-    def __init__(self, tools: Tools, job: Job, result: Result) -> None:
-        super().__init__(tools, job)
-        self._result = result
-
-    def results(self) -> Iterator[Result]:
-        yield self._result
-
-    def accept(self, result: Result) -> Loop:
-        return Loop(self._tools, self._job, result)
 
 
 class Unanswerable:
@@ -60,6 +47,8 @@ class Unanswerable:
 def begin(task: Task, tools: Tools) -> Work:
     settings = tools.settings
     tools.emit(Step("classify"))
+    if work := steps.begin(task, tools) or several.begin(task, tools):
+        return work
     target = locate(task, settings)
     if not (settings.fresh or settings.contract) and (found := recalled(task, target, tools)):
         return Known(tools, *found)
@@ -75,6 +64,8 @@ def begin(task: Task, tools: Tools) -> Work:
 
 def reopen(task: Task, result: Result, tools: Tools) -> Work:
     """The work behind a result that another session gave."""
+    if work := steps.reopen(task, result, tools) or several.reopen(task, result, tools):
+        return work
     settings = replace(tools.settings, repair=bool(result.diff) or tools.settings.repair)
     if result.task_type == "LINE":
         settings = replace(settings, task="line")
