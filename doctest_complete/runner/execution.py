@@ -100,6 +100,9 @@ class Execution:
             if isinstance(case.code, Exception):
                 raise case.code.with_traceback(None)
             with reach:
+                if case.form == "report":
+                    outcome = Outcome(True, str(eval(case.code, names)), "str")
+                    return
                 exec(case.code, names)
                 # Looking at a value runs its code too, so that is watched as well.
                 outcome = self._describe(case)

@@ -13,7 +13,7 @@ from types import CodeType
 
 from doctest_complete.protocols.runner import Program
 from doctest_complete.runner.messages import Job
-from doctest_complete.values import Example
+from doctest_complete.values import Example, Form
 from doctest_complete.words import transcript
 
 #: What `compile` raises for source that it cannot take.
@@ -43,6 +43,7 @@ class Case:
     flags: int = 0
     is_expression: bool = False
     is_call: bool = False
+    form: Form = "doctest"
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,9 @@ def _case(example: Example, index: int, future: int) -> Case:
     want = example.want + "\n" if example.want else ""
     exception, flags = None, 0
     try:
+        if example.form == "report":
+            code = compile(example.source, filename, "eval", future, dont_inherit=True)
+            return Case(code, filename, example.source, "", form="report")
         parsed = parse_example(example)
         source = example.source + "\n" if parsed else "pass\n"
         if parsed:

@@ -8,6 +8,7 @@ import pytest
 from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
+from doctest_complete.values import Example
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
 
 pytestmark = pytest.mark.parametrize("isolation", ["process", "kernel"])
@@ -252,3 +253,10 @@ def test_a_record_runs_in_its_package_under_the_root(isolation, tmp_path):
     program = Program(source, (3, 3), f"{package.name}/prices.py")
     trial = run(program, "f()", "__name__", root=str(tmp_path), isolation=isolation)
     assert outputs(trial) == ["'abcabcabc'", f"'{package.name}.prices'"]
+
+
+def test_a_report_comes_back_whole_and_as_it_is(isolation):
+    with open_runner(Settings(isolation=isolation), {}) as runner:
+        report = Example("'a\\n\\n' * 10**6", form="report")
+        trial = runner.run(Program(""), (report,), 30)
+    assert trial.outcomes[0].got == "a\n\n" * 10**6
