@@ -171,6 +171,8 @@ class Result:
     held_back: tuple[str, ...] = ()
     #: Whether a trial in the kernel could settle what the copy could not.
     needs_kernel: bool = False
+    #: Whether its cell changes a function that was only named, and so is the user's to run.
+    unrun: bool = False
     #: Each setting that shaped it, as text.
     settings: tuple[tuple[str, str], ...] = ()
 

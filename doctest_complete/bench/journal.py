@@ -16,7 +16,7 @@ from doctest_complete import files
 from doctest_complete.errors import InputError
 
 #: On every line of every file in the output folder, and in report.json.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ def _cost(score: Score) -> dict[str, str]:
         "Median over oneshot": _times(versus.median_seconds_ratio) if versus else "",
         "Mean s": f"{score.mean_seconds:.2f}",
         "Mean over oneshot": _times(versus.mean_seconds_ratio) if versus else "",
+        "Longest s": f"{score.longest_seconds:.0f}",
         "Mean tokens": f"{score.mean_tokens:.0f}",
         "Outside the model": _shown(score.outside_share, ".1%"),
     }

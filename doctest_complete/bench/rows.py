@@ -15,6 +15,8 @@ from doctest_complete.errors import InputError
 from doctest_complete.result import Result
 from doctest_complete.settings import FLAGS, Settings
 
+#: The ways in which the simulated user can help.
+HELP = ("give_example", "as_assert", "answer_questions")
 #: Settings that each task decides, or that have no meaning in a benchmark.
 FIXED: dict[str, Any] = {
     "task": None,
@@ -32,6 +34,8 @@ class Setup:
     settings: Settings
     give_example: bool = False
     answer_questions: bool = False
+    #: Whether the example is given as an `assert` below the stub, and not as a doctest.
+    as_assert: bool = False
 
     @property
     def config(self) -> dict[str, Any]:
@@ -41,6 +45,8 @@ class Setup:
         # The first release had no budget, and its runs are found by this very digest.
         if config["budget"] == FLAGS["budget"].default:
             del config["budget"]
+        if self.as_assert:
+            config["as_assert"] = True
         return config | {
             "give_example": self.give_example,
             "answer_questions": self.answer_questions,
@@ -75,10 +81,13 @@ class Graded:
 class Row:
     key: str
     task_id: str | None
+    #: When the comparison has ended, before any answer.
     first: Graded
-    #: After the simulated user's answer, with the cost of both steps. None if none was given.
+    #: After the simulated user's last answer, with the cost of all steps. None if none was given.
     answered: Graded | None = None
     example_given: bool = False
+    #: The first result, where a comparison went on after it. Format version 1 has none.
+    early: Graded | None = None
 
     @property
     def last(self) -> Graded:
@@ -88,7 +97,8 @@ class Row:
     def from_dict(cls, data: Mapping[str, Any]) -> Row:
         first = Graded.from_dict(data["first"])
         answered = data["answered"] and Graded.from_dict(data["answered"])
-        return cls(data["key"], data["task_id"], first, answered, data["example_given"])
+        early = Graded.from_dict(data["early"]) if data.get("early") else None
+        return cls(data["key"], data["task_id"], first, answered, data["example_given"], early)
 
 
 class Run:
@@ -97,7 +107,7 @@ class Run:
     def __init__(self, folder: Path, config: Mapping[str, Any]) -> None:
         self.config = dict(config)
         words = [config["strategy"], config.get("guidance"), f"seed{config.get('seed', 0)}"]
-        words += [name for name in ("give_example", "answer_questions") if config.get(name)]
+        words += [name for name in HELP if config.get(name)]
         readable = re.sub(r"[\W_]+", "-", "-".join(filter(None, words))).strip("-")
         self.name = f"{readable}-{digest(self.config)[:8]}"
         self._journal = Journal(folder / "runs" / f"{self.name}.jsonl")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,15 +12,19 @@ from doctest_complete.bench import grading, user
 from doctest_complete.bench.generations import Cost, StoredModel
 from doctest_complete.bench.problems import Problem
 from doctest_complete.bench.rows import FIXED, Graded, Row, Run, Setup
+from doctest_complete.engine.session import Session
 from doctest_complete.errors import InputError
 from doctest_complete.protocols.model import Model
 from doctest_complete.protocols.runner import Runner
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
-from doctest_complete.target import delivery, placement
+from doctest_complete.target import placement
 from doctest_complete.target.find import find_target
 from doctest_complete.target.target import Target
 from doctest_complete.values import Task
+
+#: The simulated user answers this many questions about one task, at most.
+QUESTIONS = 2
 
 
 def run_all(
@@ -72,21 +76,30 @@ def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:
     if setup.give_example and target:
         with grading.open_grader(settings) as grader:
             if example := user.first_example(problem, grader):
-                task = replace(task, prompt=delivery.with_examples(target, [example]))
+                task = replace(task, prompt=user.prompt_with(target, example, setup.as_assert))
 
+    session = api.open_session(task, settings, model=model)
+    results = _results(session, task)
+    with model.metered() as early_cost:
+        early = next(results)
     with model.metered() as cost:
-        result = _solve(task, settings, model)
+        result = [early, *results][-1]
+    cost += early_cost
     # Opened only now, so that its start does not compete with the work that is timed.
     with grading.open_grader(settings) as grader:
         grade = _grader_of(problem, target, grader)
-        first, answered = grade(result, cost), None
-        question = result.question if setup.answer_questions else None
-        expected = user.answer(problem, question, grader) if question else None
-        if expected is not None:
+        row = Row(problem.key, task.task_id, grade(result, cost), None, task != problem.task)
+        if early.comparing:
+            row = replace(row, early=grade(early, early_cost))
+        for _ in range(QUESTIONS if setup.answer_questions else 0):
+            expected = user.answer(problem, result.question, grader) if result.question else None
+            if expected is None or not _is_taken(session, expected):
+                break
             with model.metered() as extra:
-                revised = _solve_answer(result, expected, settings, model)
-            answered = grade(revised, cost + extra) if revised else None
-    return Row(problem.key, task.task_id, first, answered, example_given=task != problem.task)
+                *_, result = _results(session, task)
+            cost += extra
+            row = replace(row, answered=grade(result, cost))
+    return row
 
 
 def _target(task: Task, settings: Settings) -> Target | None:
@@ -96,26 +109,23 @@ def _target(task: Task, settings: Settings) -> Target | None:
         return None  # The engine will refuse it too, and its row will say why.
 
 
-def _solve(task: Task, settings: Settings, model: Model) -> Result:
+def _results(session: Session, task: Task) -> Iterator[Result]:
     try:
-        return _finished(api.open_session(task, settings, model=model).final())
+        for result in session.results():
+            if result.stop_reason == "interrupted":
+                raise KeyboardInterrupt
+            yield result
     except InputError as error:
-        return Result("ERROR", str(error), task_id=task.task_id, prompt=task.prompt)
+        yield Result("ERROR", str(error), task_id=task.task_id, prompt=task.prompt)
 
 
-def _solve_answer(result: Result, expected: str, settings: Settings, model: Model) -> Result | None:
+def _is_taken(session: Session, expected: str) -> bool:
+    """An answer that the product refuses counts as not given."""
     try:
-        session = api.reopen_session(result, settings, model=model)
         session.answer(expected)
-        return _finished(session.final())
     except InputError:
-        return None  # An answer that the product refuses counts as not given.
-
-
-def _finished(result: Result) -> Result:
-    if result.stop_reason == "interrupted":
-        raise KeyboardInterrupt
-    return result
+        return False
+    return True
 
 
 def _grader_of(
@@ -136,7 +146,10 @@ def _grader_of(
         similarity = None
         if problem.test is None:
             similarity = grading.edit_similarity(result.completion or "", problem.references[0])
-        return Graded(result, right(result.completion), cost, candidates, similarity)
+        # What was given may stand after the code, so that is placed in the task's own prompt.
+        is_placed = target and result.code and result.completion
+        is_right = candidates[result.code or ""] if is_placed else right(result.completion)
+        return Graded(result, is_right, cost, candidates, similarity)
 
     return grade
 

@@ -7,13 +7,13 @@ import statistics
 import typing
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from doctest_complete.bench.rows import Graded, Run
+from doctest_complete.bench.rows import HELP, Graded, Run
 from doctest_complete.result import Evidence, Status
 from doctest_complete.settings import FLAGS, flag_name
 
-HELP = ("give_example", "answer_questions")
+Stage = Literal["early", "first", "last"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Score:
     baseline: Comparison | None
     median_seconds: float
     mean_seconds: float
+    longest_seconds: float
     mean_tokens: float
     outside_share: float | None
     by_status: dict[str, Tally]
@@ -78,17 +79,19 @@ def wilson(right: int, tasks: int) -> tuple[float, float]:
 
 
 def score_runs(runs: Sequence[Run], keys: Collection[str]) -> list[Score]:
-    """A score for each run that has any of these tasks; two where questions were answered."""
+    """A score for each run that has any of these tasks, at each stage that it has."""
     runs = [run for run in runs if any(key in run.rows for key in keys)]
     runs.sort(key=lambda run: (not _is_plain(run), [bool(run.config.get(name)) for name in HELP]))
     scores = []
     for run in runs:
         label, baseline = _label(run, runs), _baseline(run, runs)
+        if any(row.early for row in run.rows.values()):
+            scores.append(_score(f"{label}, first result", run, baseline, keys, "early"))
         if run.config.get("answer_questions"):
-            scores.append(_score(f"{label}, before the answer", run, baseline, keys, False))
-            scores.append(_score(f"{label}, after the answer", run, baseline, keys, True))
+            scores.append(_score(f"{label}, before the answer", run, baseline, keys, "first"))
+            scores.append(_score(f"{label}, after the answer", run, baseline, keys, "last"))
         else:
-            scores.append(_score(label, run, baseline, keys, False))
+            scores.append(_score(label, run, baseline, keys, "first"))
     return scores
 
 
@@ -115,12 +118,15 @@ def _label(run: Run, runs: Sequence[Run]) -> str:
         shared = all(other.config.get(name, value) == value for other in runs)
         if name not in ("strategy", *HELP) and not shared and value not in (usual, None):
             words.append(flag_name(name) if value is True else f"{flag_name(name)} {value}")
-    return " ".join(words) + (", one example" if run.config.get("give_example") else "")
+    given = ", one assert" if run.config.get("as_assert") else ", one example"
+    return " ".join(words) + (given if run.config.get("give_example") else "")
 
 
-def _score(label: str, run: Run, baseline: Run | None, keys: Collection[str], after: bool) -> Score:
+def _score(
+    label: str, run: Run, baseline: Run | None, keys: Collection[str], stage: Stage
+) -> Score:
     rows = [run.rows[key] for key in keys if key in run.rows]
-    by_key = {row.key: row.last if after else row.first for row in rows}
+    by_key = {row.key: getattr(row, stage) or row.first for row in rows}
     graded = list(by_key.values())
     right = _right(graded)
     similarities = [one.edit_similarity for one in graded if one.edit_similarity is not None]
@@ -140,12 +146,15 @@ def _score(label: str, run: Run, baseline: Run | None, keys: Collection[str], af
         baseline=_compare(by_key, baseline) if baseline else None,
         median_seconds=_median_seconds(graded),
         mean_seconds=_mean_seconds(graded),
+        longest_seconds=max(one.cost.seconds for one in graded),
         mean_tokens=statistics.fmean(one.cost.tokens for one in graded),
         outside_share=_ratio(outside, _mean_seconds(graded)),
         by_status=_tallies(graded, "status", typing.get_args(Status)),
         by_evidence=_tallies(graded, "evidence", typing.get_args(Evidence)),
-        questions_asked=sum(row.first.result.question is not None for row in rows),
-        questions_answered=sum(row.answered is not None for row in rows) if after else None,
+        questions_asked=0 if stage == "early" else sum(bool(r.first.result.question) for r in rows),
+        questions_answered=sum(row.answered is not None for row in rows)
+        if stage == "last"
+        else None,
         examples_given=examples if run.config.get("give_example") else None,
     )
 

@@ -12,6 +12,9 @@ from doctest_complete.bench.grading import time_limit
 from doctest_complete.bench.problems import Problem
 from doctest_complete.protocols.runner import Program, Runner
 from doctest_complete.result import Question
+from doctest_complete.source.syntax import parse_expression
+from doctest_complete.target.delivery import with_examples
+from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
 
@@ -22,6 +25,13 @@ def first_example(problem: Problem, grader: Runner) -> Example | None:
     if output is None:
         return None
     return Example(call, output) if output else Example(f"{call} is None", "True")
+
+
+def prompt_with(target: Target, example: Example, as_assert: bool) -> str:
+    """The target's prompt with the example in its docstring, or asserted below it."""
+    if as_assert and parse_expression(example.want):
+        return f"{target.prompt.rstrip()}\n\n\nassert {example.source} == {example.want}\n"
+    return with_examples(target, [example])
 
 
 def answer(problem: Problem, question: Question, grader: Runner) -> str | None:

@@ -19,7 +19,8 @@ from doctest_complete.settings import Settings, add_flags, given_flags
 
 SWITCHES = {
     "--give-example": "simulate a user who writes the task's first test as a doctest",
-    "--answer-questions": "simulate a user who answers the result's question",
+    "--give-assert": "the same, with that test as an assert below the stub",
+    "--answer-questions": "simulate a user who answers up to two questions",
     "--no-baseline": "do not run oneshot on the same tasks",
 }
 
@@ -65,7 +66,8 @@ def main(arguments: argparse.Namespace) -> int:
     subset = chosen_tasks(arguments, settings)
     if not arguments.report:
         _tell(subset.describe())
-        setup = Setup(settings, arguments.give_example, arguments.answer_questions)
+        given = arguments.give_example or arguments.give_assert
+        setup = Setup(settings, given, arguments.answer_questions, arguments.give_assert)
         alone = arguments.no_baseline or setup == setup.baseline
         setups = [setup] if alone else [setup.baseline, setup]
         model = open_model(settings, terminal.Progress(sys.stderr))

@@ -46,11 +46,11 @@ class Loop:
             if isinstance(move, Stop):
                 reason: StopReason | None = move.reason
                 break
-            if reason := self._tools.budget.reason_to_stop(patient=self._state.awaits_code):
-                break
             if not self._kept and (code := self._presentable()) not in (None, shown):
                 shown = code
                 yield self._conclude(None)
+            if reason := self._tools.budget.reason_to_stop(patient=self._state.awaits_code):
+                break
             try:
                 self._state = self._player.play(self._state, move)
             except ModelError as error:

@@ -62,7 +62,8 @@ def test_a_run_brings_its_baseline_a_table_json_and_a_plot(tmp_path, server, two
     table = " ".join(capsys.readouterr().out.split())
     assert table.startswith("2 of 2 tasks are scored.")
     assert "| oneshot | 1 of 2 | 50% (9% to 91%) |" in table
-    plain, helped = reported(tmp_path).values()
+    plain, early, helped = reported(tmp_path).values()
+    assert early["label"].endswith("first result") and early["mean_tokens"] < helped["mean_tokens"]
     assert (helped["examples_given"], helped["baseline"]["run"]) == (2, plain["run"])
     assert helped["by_status"] == {
         "SUCCESS": {"right": 1, "wrong": 0},

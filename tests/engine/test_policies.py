@@ -1,0 +1,68 @@
+"""Policies are pure, so these need neither a model nor a runner."""
+
+from dataclasses import replace
+
+import pytest
+
+from doctest_complete.engine.contract import Contract
+from doctest_complete.engine.findings import Findings
+from doctest_complete.engine.job import Job, locate
+from doctest_complete.engine.moves import Draft, Repair, Sample, Stop
+from doctest_complete.engine.policies import next_move
+from doctest_complete.engine.state import Candidate, State, Turn
+from doctest_complete.protocols.runner import Outcome
+from doctest_complete.result import Check
+from doctest_complete.settings import Settings
+from doctest_complete.values import Context, Task
+from tests.engine.prompts import TRIPLE
+
+
+def state_of(strategy, *failures, probes=(), **known):
+    """A state with a candidate for each failure class, or for None one that passes."""
+    task, settings = Task(TRIPLE), Settings(strategy=strategy)
+    target = locate(task, settings)
+    contract = Contract(target.examples, 1, probes=probes, own=True)
+
+    def candidate(number, failure):
+        check = replace(Check.of(target.examples[0]), passed=not failure, failure=failure)
+        outcome = Outcome(not failure, reached=True)
+        found = Findings(contract, (check,), (outcome,), failure=failure)
+        return Candidate(f"return {number}", 1, "sampled", found, independent=True)
+
+    history = tuple(candidate(*pair) for pair in enumerate(failures))
+    known = {"turns": (Turn(Sample()),) * bool(history), "round": bool(history), **known}
+    return State(Job(task, settings, target, Context()), contract, history=history, **known)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "move"),
+    [("flat", Draft()), ("staged", Draft()), ("search", Sample(with_drafts=True))],
+)
+def test_only_search_writes_code_before_it_has_drafts(strategy, move):
+    assert next_move(state_of(strategy, drafting="wanted")) == move
+
+
+@pytest.mark.parametrize(
+    ("strategy", "move"),
+    [("staged", Stop("passed")), ("search", Sample(4, opens_round=False))],
+)
+def test_only_search_goes_on_after_a_pass(strategy, move):
+    assert next_move(state_of(strategy, None, probes=("triple(1)",))) == move
+
+
+def test_there_is_no_comparison_without_an_input_to_compare_on():
+    assert next_move(state_of("search", None)) == Stop("passed")
+
+
+@pytest.mark.parametrize(
+    ("failure", "known", "move"),
+    [
+        ("WRONG_VALUE", {}, Sample(4)),
+        ("WRONG_TYPE", {}, Repair("return 0")),
+        ("WRONG_TYPE", {"seconds_per_token": 0.1}, Sample(4)),
+        ("WRONG_TYPE", {"turns": (Turn(Repair("other"), futile=True),)}, Sample(4)),
+        ("WRONG_TYPE", {"round": 5}, Stop("budget")),
+    ],
+)
+def test_search_goes_by_the_failure_the_models_speed_and_whether_repairs_help(failure, known, move):
+    assert next_move(state_of("search", failure, **known)) == move
