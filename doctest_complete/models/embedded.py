@@ -6,6 +6,7 @@ import atexit
 import subprocess
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from doctest_complete.errors import ModelError
 from doctest_complete.events import Emit, Progress
@@ -51,9 +52,11 @@ class EmbeddedModel:
             client = _client(server)
             try:
                 # A user's own model may have been trained on a shorter window than ours.
-                window = found.window if (found := client.capacity()) else WINDOW
+                capacity = client.capacity() or Capacity(WINDOW, SLOTS)
                 slot = SLOT_FOR.get(request.purpose, OTHER_SLOT)
-                return client.generate(request, on_text, Capacity(window, SAMPLES_AT_ONCE), slot)
+                return client.generate(
+                    request, on_text, replace(capacity, slots=SAMPLES_AT_ONCE), slot
+                )
             except Failure as failure:
                 raise _explain(failure, server) from None
 

@@ -2,46 +2,60 @@
 
 from __future__ import annotations
 
+import os
+import random
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import huggingface_hub
+from huggingface_hub import constants
 from safetensors import SafetensorError
 from tqdm import tqdm
 
 from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Progress, ignore
+from doctest_complete.events import Emit, Progress
 from doctest_complete.models import convert
+from doctest_complete.models.catalogue import PUBLISHED
 from doctest_complete.models.store import Refused, Unreachable, size_text
+
+T = TypeVar("T")
 
 REFUSALS = (401, 403, 404, 410, 451)
 QUANTIZATIONS = ("q4_k_m", "q4_0", "q8_0")
 #: A checkpoint above this many bytes is converted to Q4_0. Smaller models need Q8_0's precision.
 LARGE_CHECKPOINT = 2 * 10**9
+#: Seconds to wait after each 429, unless the hub names a time. It counts in five-minute windows.
+PAUSES = (5, 15, 45, 120, 120)
+LONGEST_PAUSE = 300
 
 
-def obtain(repo: str, file: str | None, workshop: Path, emit: Emit) -> Path:
-    """Return a finished GGUF file inside `workshop`. `file` is its name on the hub, if known."""
-    checkpoint = None if file else _already_downloaded(repo, workshop)
-    if checkpoint:
-        return _convert(repo, checkpoint, workshop, emit)
-    if not file:
-        with _hub_errors(repo):
-            files = huggingface_hub.HfApi().list_repo_files(repo)
-        file = choose_gguf(files)
-        if not file and not {*convert.DESCRIPTION, convert.TENSORS} <= set(files):
-            raise _unusable(repo)
-    if file:
-        return _download(repo, file, workshop, emit)
-    for name in convert.DESCRIPTION:
-        _download(repo, name, workshop, ignore)
-    if not convert.can_convert(workshop):
+def obtain(repo: str, workshop: Path, emit: Emit) -> Path:
+    """Return a finished GGUF file inside `workshop`."""
+    # What an interrupted conversion left, or another tool has cached, needs no download.
+    for folder in (workshop, _hubs_own_cache(repo)):
+        if _is_checkpoint(_files_in(folder)):
+            return _convert(repo, folder, workshop, emit)
+    if repo in PUBLISHED:
+        try:
+            return _download_gguf(*PUBLISHED[repo], workshop, emit)
+        except Refused:
+            if PUBLISHED[repo][0] == repo:
+                raise
+    files = _files_of(repo, emit)
+    if file := choose_gguf(files):
+        return _download_gguf(repo, file, workshop, emit)
+    if not _is_checkpoint(files):
         raise _unusable(repo)
-    _download(repo, convert.TENSORS, workshop, emit)
+    for name in sorted({*convert.DESCRIPTION, convert.TEMPLATE} & set(files)):
+        _download(repo, name, workshop, emit)
+    if not convert.family(workshop):
+        raise _unusable(repo)
+    _download_in_view(repo, convert.tensor_files(files), workshop, emit)
     return _convert(repo, workshop, workshop, emit)
 
 
@@ -56,31 +70,74 @@ def choose_gguf(files: Sequence[str]) -> str | None:
     return next(iter(preferred + whole), None)
 
 
-def _already_downloaded(repo: str, workshop: Path) -> Path | None:
-    """The checkpoint that an interrupted conversion left, or that another tool has cached."""
-    cached = huggingface_hub.try_to_load_from_cache(repo, convert.TENSORS)
-    for folder in [workshop, Path(cached).parent] if isinstance(cached, str) else [workshop]:
-        if all((folder / name).is_file() for name in (*convert.DESCRIPTION, convert.TENSORS)):
-            return folder
-    return None
+def _is_checkpoint(files: Sequence[str]) -> bool:
+    return set(convert.DESCRIPTION) <= set(files) and bool(convert.tensor_files(files))
 
 
-def _download(repo: str, file: str, workshop: Path, emit: Emit) -> Path:
-    with _hub_errors(repo):
-        url = huggingface_hub.hf_hub_url(repo, file)
-        size = huggingface_hub.get_hf_file_metadata(url).size or 0
-    text = f"Downloading {repo} ({size_text(size)}), once"
+def _hubs_own_cache(repo: str) -> Path:
+    """The folder, which may not exist, where Hugging Face's tools keep the repository's files."""
+    root = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
+    with suppress(OSError, ValueError):
+        return root / "snapshots" / (root / "refs" / "main").read_text("ascii").strip()
+    return root / "snapshots" / "main"
+
+
+def _files_in(folder: Path) -> list[str]:
+    return [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
+
+
+def _files_of(repo: str, emit: Emit) -> list[str]:
+    try:
+        return _ask(repo, emit, huggingface_hub.HfApi().list_repo_files, repo)
+    except Unreachable:
+        if cached := choose_gguf(_files_in(_hubs_own_cache(repo))):
+            return [cached]
+        raise
+
+
+def _download_gguf(repo: str, file: str, workshop: Path, emit: Emit) -> Path:
+    cached = _hubs_own_cache(repo) / file
+    if not cached.is_file():
+        _download_in_view(repo, [file], workshop, emit)
+        return workshop / file
+    try:
+        os.link(cached.resolve(), workshop / cached.name)
+    except OSError:  # It is on another disk.
+        shutil.copyfile(cached, workshop / cached.name)
+    return workshop / cached.name
+
+
+def _download_in_view(repo: str, files: Sequence[str], workshop: Path, emit: Emit) -> None:
+    """State the size first, and then the progress."""
+    sizes = {file: _size(repo, file, emit) for file in files if not (workshop / file).is_file()}
+    total, before = sum(sizes.values()), 0
     free = shutil.disk_usage(workshop).free
-    if size > free:
-        raise OSError(f"{size_text(size)} are needed and {size_text(free)} are free")
+    if total > free:
+        raise OSError(f"{size_text(total)} are needed and {size_text(free)} are free")
 
-    bar = _reporting_bar(lambda done: emit(Progress(text, min(done, size), size)))
-    emit(Progress(text, 0, size))
-    with _hub_errors(repo):
-        return Path(huggingface_hub.hf_hub_download(repo, file, local_dir=workshop, tqdm_class=bar))
+    def report(done: int) -> None:
+        text = f"Downloading {repo} ({size_text(total)}), once"
+        emit(Progress(text, min(before + done, total), total))
+
+    for file, size in sizes.items():
+        report(0)
+        _download(repo, file, workshop, emit, report)
+        before += size
 
 
-def _reporting_bar(report: Callable[[int], None]) -> Any:
+def _size(repo: str, file: str, emit: Emit) -> int:
+    url = huggingface_hub.hf_hub_url(repo, file)
+    return _ask(repo, emit, huggingface_hub.get_hf_file_metadata, url).size or 0
+
+
+def _download(
+    repo: str, file: str, workshop: Path, emit: Emit, report: Callable[[int], object] = int
+) -> None:
+    options = {"local_dir": workshop, "tqdm_class": _reporting_bar(report)}
+    _ask(repo, emit, huggingface_hub.hf_hub_download, repo, file, **options)
+
+
+def _reporting_bar(report: Callable[[int], object]) -> Any:
     """A tqdm class that draws nothing. The hub may run two bars, for bytes received and written."""
 
     class Bar(tqdm):  # type: ignore[type-arg]
@@ -99,12 +156,13 @@ def _reporting_bar(report: Callable[[int], None]) -> Any:
 
 
 def _convert(repo: str, checkpoint: Path, workshop: Path, emit: Emit) -> Path:
-    large = (checkpoint / convert.TENSORS).stat().st_size > LARGE_CHECKPOINT
+    parts = convert.tensor_files(_files_in(checkpoint))
+    large = sum((checkpoint / part).stat().st_size for part in parts) > LARGE_CHECKPOINT
     quantization = "Q4_0" if large else "Q8_0"
     output = workshop / f"{repo.partition('/')[2]}-{quantization}.gguf"
     text = f"Converting {repo} to {quantization}, once"
     try:
-        if not convert.can_convert(checkpoint):
+        if not convert.family(checkpoint):
             raise _unusable(repo)
         convert.convert(
             checkpoint, output, quantization, lambda done, total: emit(Progress(text, done, total))
@@ -121,29 +179,58 @@ def _convert(repo: str, checkpoint: Path, workshop: Path, emit: Emit) -> Path:
 
 def _unusable(repo: str) -> ModelError:
     return ModelError(
-        f"{repo} has no single GGUF file, and only SmolLM2 checkpoints can be converted here. "
-        "Name the model's GGUF repository, or a file with --model local:PATH."
+        f"{repo} has no single GGUF file, and only SmolLM and Granite checkpoints can be "
+        "converted here. Name the model's GGUF repository, or a file with --model local:PATH."
     )
 
 
-@contextmanager
-def _hub_errors(repo: str) -> Iterator[None]:
+def _ask(repo: str, emit: Emit, call: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """Call the hub's client, and again where that may help."""
+    pauses = list(PAUSES)
+    while True:
+        try:
+            return call(*arguments, **options)
+        except Exception as error:
+            if (
+                isinstance(error, OSError)
+                and error.errno
+                and not isinstance(error, ConnectionError)
+            ):
+                raise  # The disk's fault, not the hub's.
+            # The hub's client wraps some answers in the error that it raises when offline.
+            response: Any = getattr(error, "response", getattr(error.__cause__, "response", None))
+            status = getattr(response, "status_code", None)
+            if status == 401 and "token" not in options:
+                options["token"] = False  # An expired token is refused even what needs none.
+            elif status == 429 and pauses:
+                _wait(response.headers, pauses.pop(0), emit)
+            else:
+                raise _explain(repo, status, error) from None
+
+
+def _wait(headers: Any, seconds: int, emit: Emit) -> None:
+    named = re.search(r"\bt=(\d+)", headers.get("RateLimit", "")) or re.fullmatch(
+        r"(\d+)", headers.get("Retry-After", "")
+    )
+    seconds = min(int(named[1]), LONGEST_PAUSE) if named else seconds
+    # The jitter keeps a class behind one address from coming back together.
+    seconds = round(seconds * random.uniform(1, 1.2))
+    for waited in range(seconds):
+        emit(
+            Progress(f"The Hugging Face hub is busy; asking again in {seconds} s", waited, seconds)
+        )
+        time.sleep(1)
+
+
+def _explain(repo: str, status: int | None, error: Exception) -> ModelError:
     """Tell a refusal, which will come again, from a failure of the network, which may not."""
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
-            raise  # The disk's fault, not the hub's.
-        # The hub's client wraps some refusals in the error that it raises when offline.
-        cause = error.__cause__ if error.__cause__ and not hasattr(error, "response") else error
-        status = getattr(getattr(cause, "response", None), "status_code", None)
-        if status in REFUSALS:
-            raise Refused(
-                f"The Hugging Face hub refused {repo} (HTTP {status}). Check the name, set "
-                "HF_TOKEN if it is private or gated, or name a file with --model local:PATH."
-            ) from None
-        reason = f"HTTP {status}" if status else type(error).__name__
-        raise Unreachable(
-            f"Could not download {repo} from the Hugging Face hub ({reason}). Check the network "
-            "and try again, or name a GGUF file with --model local:PATH."
-        ) from None
+    if status in REFUSALS:
+        return Refused(
+            f"The Hugging Face hub refused {repo} (HTTP {status}). Check the name, set a valid "
+            "HF_TOKEN if it is private or gated, or name a file with --model local:PATH."
+        )
+    reason = f"HTTP {status}" if status else type(error).__name__
+    return Unreachable(
+        f"Could not download {repo} from the Hugging Face hub ({reason}). Check the network "
+        "and try again, or name a GGUF file with --model local:PATH."
+    )

@@ -28,12 +28,16 @@ LAST_WORD = re.compile(r" ?(?:[A-Za-z]+|[!-/:-@\[-`{-~]+)$")
 TOP_K = 40
 TOP_P = 0.95
 MIN_P = 0.05
+#: Without it, SmolLM3's template adds forty tokens, among them today's date.
+BARE_SYSTEM = "/system_override"
 
 
 @dataclass(frozen=True)
 class Capacity:
     window: int
     slots: int
+    #: What the system message must end with, for the chat template to add nothing to it.
+    bare_system: str = ""
 
 
 class LlamaClient:
@@ -52,7 +56,8 @@ class LlamaClient:
         try:
             properties = json.loads(answer)
             window = int(properties["default_generation_settings"]["n_ctx"])
-            return Capacity(window, int(properties["total_slots"])) if window > 0 else None
+            bare = BARE_SYSTEM if BARE_SYSTEM in properties.get("chat_template", "") else ""
+            return Capacity(window, int(properties["total_slots"]), bare) if window > 0 else None
         except (ValueError, LookupError, TypeError):
             return None
 
@@ -64,7 +69,7 @@ class LlamaClient:
         found = LAST_WORD.search(request.prefill[-80:]) if request.mid_line else None
         loose_end = found[0] if found else ""
         request = replace(request, prefill=request.prefill.removesuffix(loose_end))
-        prompt = self._prompt(request)
+        prompt = self._prompt(replace(request, system=request.system + capacity.bare_system))
         room = capacity.window - len(prompt)
         if room < min(SHORTEST_REPLY, request.max_tokens):
             raise ModelError(

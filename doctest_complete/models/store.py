@@ -47,27 +47,27 @@ class Store:
             (self.root / repo).mkdir(parents=True, exist_ok=True)
             (self.root / repo / "refused").touch()
 
-    def fetch(self, repo: str, file: str | None, emit: Emit) -> Path:
+    def fetch(self, repo: str, emit: Emit) -> Path:
         """The repository's GGUF file, from the hub unless it is here."""
         if found := self.find(repo):
             return found
         try:
             with self._lock(repo, emit):
-                return self.find(repo) or self._add(repo, file, emit)
+                return self.find(repo) or self._add(repo, emit)
         except OSError as error:
             raise ModelError(
                 f"Cannot save {repo} in {self.root} ({error.strerror or error}). Make room there, "
                 "or set DOCTEST_COMPLETE_CACHE_DIR to a folder that you can write to."
             ) from None
 
-    def _add(self, repo: str, file: str | None, emit: Emit) -> Path:
+    def _add(self, repo: str, emit: Emit) -> Path:
         from doctest_complete.models import hub
 
         workshop = self.root / repo / "unfinished"
         _tidy(workshop)  # A process that was killed here could not.
         workshop.mkdir(exist_ok=True)
         try:
-            made = hub.obtain(repo, file, workshop, emit)
+            made = hub.obtain(repo, workshop, emit)
             kept = made.replace(self.root / repo / made.name)
             shutil.rmtree(workshop, ignore_errors=True)
         finally:
@@ -100,7 +100,7 @@ def size_text(size: int) -> str:
 
 
 def _tidy(workshop: Path) -> None:
-    """Remove what is half done. A checkpoint that has arrived whole spares the next download."""
+    """Remove what is half done. Tensors that have arrived whole spare the next download."""
     if any(workshop.glob("*.safetensors")):
         for output in workshop.glob("*.gguf"):
             output.unlink()

@@ -10,8 +10,8 @@ from typing import Protocol
 
 from doctest_complete.errors import ModelError
 from doctest_complete.events import Emit, Notice
-from doctest_complete.models import machine
-from doctest_complete.models.store import Refused, Store, Unreachable
+from doctest_complete.models import catalogue, machine
+from doctest_complete.models.store import Refused, Store
 from doctest_complete.settings import Settings
 
 REPO_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
@@ -43,12 +43,8 @@ def find_weights(settings: Settings) -> Weights:
 
 def default_weights(store: Store) -> Default:
     small = machine.memory() < SMALL_MEMORY
-    qwen, smol = ("0.5B", "360M") if small else ("1.5B", "1.7B")
-    file = f"qwen2.5-coder-{qwen.lower()}-instruct-q4_k_m.gguf"
-    return Default(
-        preferred=Repository(store, f"Qwen/Qwen2.5-Coder-{qwen}-Instruct-GGUF", file),
-        fallback=Repository(store, f"HuggingFaceTB/SmolLM2-{smol}-Instruct"),
-    )
+    names = catalogue.SMALL_DEFAULTS if small else catalogue.DEFAULTS
+    return Default(*(Repository(store, name) for name in names))
 
 
 @dataclass(frozen=True)
@@ -80,21 +76,23 @@ class OwnFile:
 class Repository:
     store: Store
     name: str
-    file: str | None = None
 
     def find(self) -> Path | None:
         return self.store.find(self.name)
 
     def fetch(self, emit: Emit) -> Path:
-        return self.store.fetch(self.name, self.file, emit)
+        return self.store.fetch(self.name, emit)
 
 
 @dataclass(frozen=True)
 class Default:
-    """The preferred model, or the weaker one where the hub refuses that."""
+    """The best model that is here. Only `model pull` looks for a better one."""
 
     preferred: Repository
+    #: For where the hub refuses the preferred one.
     fallback: Repository
+    #: The fall-back of earlier releases, which is used if it is here and never fetched.
+    former: Repository
 
     @property
     def name(self) -> str:
@@ -104,40 +102,35 @@ class Default:
         return self._likely().find()
 
     def fetch(self, emit: Emit) -> Path:
-        if self._refused() and not self.preferred.find():
-            return self.fallback.fetch(emit)
-        return self.fetch_best(emit)
+        likely = self._likely()
+        return self._fetch_either(emit) if likely == self.preferred else likely.fetch(emit)
 
     def fetch_best(self, emit: Emit) -> Path:
-        """Ask for the preferred model, whatever the hub has said before."""
+        """Ask for the preferred model, whatever is here and whatever the hub has said before."""
+        try:
+            return self._fetch_either(emit)
+        except ModelError as error:
+            if not (found := self.find()):
+                raise
+            emit(Notice(f"{error} {self.name} is used for now."))
+            return found
+
+    def _fetch_either(self, emit: Emit) -> Path:
         try:
             return self.preferred.fetch(emit)
         except Refused:
             self.preferred.store.note_refusal(self.preferred.name)
-            emit(
-                Notice(
-                    f"The Hugging Face hub refused {self.preferred.name}, so the weaker "
-                    f"{self.fallback.name} is used. `doctest-complete model pull` asks again."
-                )
+        emit(
+            Notice(
+                f"The Hugging Face hub refused {self.preferred.name}, so {self.fallback.name} "
+                "is used. `doctest-complete model pull` asks again."
             )
-            return self.fallback.fetch(emit)
-        except ModelError as error:
-            # Nothing is noted: the network or the disk may be in order next time.
-            if not (found := self.fallback.find()):
-                raise
-            cause = "downloaded" if isinstance(error, Unreachable) else "saved"
-            emit(
-                Notice(
-                    f"{self.preferred.name} could not be {cause}, so the weaker "
-                    f"{self.fallback.name} is used for now."
-                )
-            )
-            return found
-
-    def _refused(self) -> bool:
-        return self.preferred.store.was_refused(self.preferred.name)
+        )
+        return self.fallback.fetch(emit)
 
     def _likely(self) -> Repository:
-        if not self.preferred.find() and (self._refused() or self.fallback.find()):
-            return self.fallback
-        return self.preferred
+        for model in (self.preferred, self.fallback, self.former):
+            if model.find():
+                return model
+        refused = self.preferred.store.was_refused(self.preferred.name)
+        return self.fallback if refused else self.preferred

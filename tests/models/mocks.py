@@ -109,6 +109,9 @@ class Hub(Mock):
         self.asked = []
         #: Send half of each file, then stall until `resume` is set or hang up.
         self.fault = None
+        self.refuses_tokens = False
+        #: The headers of the 429s to give first.
+        self.busy = []
         self.halfway = threading.Event()
         self.resume = threading.Event()
 
@@ -117,6 +120,10 @@ class Hub(Mock):
         listing = path.startswith("/api/models/")
         owner, name, *rest = [*path.removeprefix("/api/models").strip("/").split("/"), ""]
         self.asked.append(f"{owner}/{name}")
+        if self.busy:
+            return http.send(429, headers=self.busy.pop(0))
+        if self.refuses_tokens and "Authorization" in http.headers:
+            return http.send(401)
         files = self.repos.get(f"{owner}/{name}", 404)
         if isinstance(files, int):
             return http.send(files)

@@ -40,7 +40,7 @@ def handed_out(tiny_gguf):
 def test_pull_then_list(hub, capsys, monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 2 * 10**9)
     monkeypatch.setenv("DOCTEST_COMPLETE_MODEL", "openai:something")
-    hub.repos["HuggingFaceTB/SmolLM2-360M-Instruct"] = tiny.checkpoint()
+    hub.repos["ibm-granite/granite-4.0-350m"] = tiny.checkpoint()
     assert cli.main(["model", "list"]) == 0
     assert "0.5B-Instruct-GGUF, is not here" in capsys.readouterr().err
     assert cli.main(["model", "pull"]) == 0
@@ -48,7 +48,7 @@ def test_pull_then_list(hub, capsys, monkeypatch):
     assert "refused" in progress and "Downloading" in progress and "Converting" in progress
     assert cli.main(["model", "list"]) == 0
     listed = capsys.readouterr().out
-    assert listed == f"local:HuggingFaceTB/SmolLM2-360M-Instruct (default)\t0 MB\t{path}"
+    assert listed == f"local:ibm-granite/granite-4.0-350m (default)\t0 MB\t{path}"
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
+import huggingface_hub
 import pytest
 
 from doctest_complete.errors import ModelError
@@ -15,7 +17,8 @@ from tests.models.asking import model_for
 
 QWEN = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF"
 QWEN_FILE = "qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"
-SMOL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+SMOL = "HuggingFaceTB/SmolLM3-3B"
+FORMER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 GGUF = b"GGUF" + bytes(3_000_000)
 PULL = [sys.executable, "-m", "doctest_complete", "model", "pull"]
 
@@ -64,9 +67,8 @@ def test_a_cached_model_needs_no_network_and_writes_nothing(hub):
 
 def test_little_memory_takes_the_small_models(monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 2 * 2**30)
-    assert weights().preferred.file == "qwen2.5-coder-0.5b-instruct-q4_k_m.gguf"
     assert weights().name == "Qwen/Qwen2.5-Coder-0.5B-Instruct-GGUF"
-    assert weights().fallback.name == "HuggingFaceTB/SmolLM2-360M-Instruct"
+    assert weights().fallback.name == "ibm-granite/granite-4.0-350m"
 
 
 @pytest.mark.parametrize("status", [401, 403, 404])
@@ -80,7 +82,7 @@ def test_a_refusal_falls_back_and_is_told_once(hub, status):
     [notice] = notices(events)
     assert QWEN in notice and SMOL in notice
     assert hub.asked == []
-    assert cached_files() == ["SmolLM2-1.7B-Instruct-Q8_0.gguf", "refused"]
+    assert cached_files() == ["SmolLM3-3B-Q8_0.gguf", "refused"]
 
 
 def test_pull_asks_again_after_a_refusal(hub):
@@ -110,14 +112,58 @@ def test_a_network_failure_does_not_make_the_weaker_model_stick(hub, monkeypatch
     assert weights().fetch(ignore).name == QWEN_FILE
 
 
-def test_a_weaker_model_at_hand_serves_while_the_network_is_down(hub, monkeypatch):
-    weaker = weights(f"local:{SMOL}").fetch(ignore)
+def test_a_model_that_is_here_stays_in_use_until_a_pull(hub):
+    hub.repos |= {FORMER: tiny.checkpoint(), QWEN: 503}
+    former = weights(f"local:{FORMER}").fetch(ignore)
+    hub.asked.clear()
+    assert (weights().name, weights().fetch(ignore), hub.asked) == (FORMER, former, [])
+
     events = []
-    with monkeypatch.context() as broken:
-        broken.setitem(hub.repos, QWEN, 503)
-        assert weights().fetch(events.append) == weaker
+    assert weights().fetch_best(events.append) == former
     assert "for now" in notices(events)[0]
+    hub.repos[QWEN] = 403
+    assert weights().fetch_best(ignore) == weights().fetch(ignore) != former
+    assert weights().name == SMOL
+    assert former.exists()
+
+
+def test_the_makers_own_gguf_spares_the_conversion(hub):
+    hub.repos["ggml-org/SmolLM3-3B-GGUF"] = {"SmolLM3-Q4_K_M.gguf": GGUF}
+    assert weights(f"local:{SMOL}").fetch(ignore).read_bytes() == GGUF
+    assert hub.downloads == ["SmolLM3-Q4_K_M.gguf"]
+
+
+def test_a_checkpoint_in_parts_gives_the_same_file(hub):
+    whole = weights(f"local:{SMOL}").fetch(ignore)
+    hub.repos["me/parts"] = tiny.checkpoint(parts=2)
+    events = []
+    assert weights("local:me/parts").fetch(events.append).read_bytes() == whole.read_bytes()
+    done = [event.done for event in events if event.text.startswith("Downloading")]
+    assert done == sorted(done) and done[-1] == events[0].total
+
+
+def test_an_expired_token_does_not_cost_a_public_model(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    hub.refuses_tokens = True
     assert weights().fetch(ignore).name == QWEN_FILE
+    assert weights(f"local:{SMOL}").fetch(ignore).name == "SmolLM3-3B-Q8_0.gguf"
+    assert "refused" not in cached_files()
+
+
+def test_a_busy_hub_is_waited_for(hub):
+    hub.busy = [{"RateLimit": '"resolvers";r=0;t=1'}, {"Retry-After": "0"}]
+    events = []
+    assert weights().fetch(events.append).read_bytes() == GGUF
+    assert "asking again in 1 s" in events[0].text
+
+
+@pytest.mark.parametrize("model", [QWEN, "me/mine"])
+def test_a_file_in_hugging_faces_own_cache_serves_offline(hub, monkeypatch, model):
+    hub.repos[model] = {QWEN_FILE: GGUF}
+    theirs = Path(huggingface_hub.hf_hub_download(model, QWEN_FILE))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert weights(f"local:{model}").fetch(ignore).read_bytes() == theirs.read_bytes() == GGUF
 
 
 def test_a_named_repository_gives_its_best_file(hub):
@@ -130,8 +176,8 @@ def test_a_named_repository_gives_its_best_file(hub):
     [
         (404, "refused me/mine"),
         ({"README.md": b"hello"}, "no single GGUF file"),
-        (tiny.checkpoint(model_type="gpt2"), "only SmolLM2 checkpoints"),
-        (tiny.checkpoint() | {"config.json": b"<html>"}, "only SmolLM2 checkpoints"),
+        (tiny.checkpoint(model_type="gpt2"), "only SmolLM and Granite"),
+        (tiny.checkpoint() | {"config.json": b"<html>"}, "only SmolLM and Granite"),
     ],
 )
 def test_a_named_repository_that_is_no_use_costs_no_download(hub, files, message):
@@ -177,7 +223,7 @@ def test_an_interrupt_leaves_nothing_half_done(hub, step):
         weights(f"local:{SMOL}").fetch(interrupt)
     assert not any(name.endswith((".gguf", ".incomplete")) for name in cached_files())
     weights(f"local:{SMOL}").fetch(ignore)
-    assert cached_files() == ["SmolLM2-1.7B-Instruct-Q8_0.gguf"]
+    assert cached_files() == ["SmolLM3-3B-Q8_0.gguf"]
     assert hub.downloads.count("model.safetensors") == (2 if step == "Downloading" else 1)
 
 

@@ -30,7 +30,7 @@ def tensors():
     return {f"{name}.weight": value.astype(ml_dtypes.bfloat16) for name, value in values.items()}
 
 
-def checkpoint(**changes):
+def checkpoint(parts=1, **changes):
     """The repository's files, by name."""
     config = {
         "model_type": "llama",
@@ -57,5 +57,17 @@ def checkpoint(**changes):
         "config.json": json.dumps(config | changes).encode(),
         "tokenizer.json": json.dumps(tokenizer).encode(),
         "tokenizer_config.json": json.dumps({"chat_template": TEMPLATE}).encode(),
-        "model.safetensors": safetensors.numpy.save(tensors()),
+        **_tensor_files(parts),
+    }
+
+
+def _tensor_files(parts):
+    if parts == 1:
+        return {"model.safetensors": safetensors.numpy.save(tensors())}
+    values = tensors()
+    return {
+        f"model-{n + 1:05}-of-{parts:05}.safetensors": safetensors.numpy.save(
+            {name: values[name] for name in names}
+        )
+        for n, names in enumerate(np.array_split(sorted(values), parts))
     }

@@ -1,0 +1,46 @@
+"""The models that are known by name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+QWEN = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF"
+SMALL_QWEN = "Qwen/Qwen2.5-Coder-0.5B-Instruct-GGUF"
+SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
+GRANITE = "ibm-granite/granite-3.3-2b-instruct"
+SMALL_GRANITE = "ibm-granite/granite-4.0-350m"
+SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+SMALL_SMOLLM2 = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+#: What `local` may mean: the first choice, its stand-in, and that of earlier releases.
+DEFAULTS = (QWEN, SMOLLM3, SMOLLM2)
+SMALL_DEFAULTS = (SMALL_QWEN, SMALL_GRANITE, SMALL_SMOLLM2)
+
+#: The repository and the name of the GGUF file that a model's makers give out.
+PUBLISHED = {
+    QWEN: (QWEN, "qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"),
+    SMALL_QWEN: (SMALL_QWEN, "qwen2.5-coder-0.5b-instruct-q4_k_m.gguf"),
+    SMOLLM3: ("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf"),
+    GRANITE: (f"{GRANITE}-GGUF", "granite-3.3-2b-instruct-Q4_K_M.gguf"),
+    SMALL_GRANITE: (f"{SMALL_GRANITE}-GGUF", "granite-4.0-350m-Q8_0.gguf"),
+}
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One reply to each of `TASKS` MBPP tasks, by the method of docs/models.md."""
+
+    gigabytes: float
+    right: int
+    #: The median processor time of a reply.
+    seconds: float
+
+
+TASKS = 60
+MEASURED = {
+    SMOLLM3: Measured(1.9, 36, 13.8),
+    GRANITE: Measured(1.5, 31, 9.0),
+    SMOLLM2: Measured(1.0, 29, 8.1),
+    SMALL_GRANITE: Measured(0.4, 23, 1.6),
+    SMALL_SMOLLM2: Measured(0.4, 19, 2.7),
+}
