@@ -9,10 +9,13 @@ TaskType = Literal["FUNCTION_BODY", "LINE", "STEP"]
 Origin = Literal["user", "drafted", "observed"]
 #: Where an example stands and how it is run. Only a `doctest` is in the target's own docstring as
 #: it is run. `elsewhere` is a doctest of the class or a sibling, `pair` is from the prose,
-#: `statement` is one of the cell's own, such as an assert, `test` is the call of a test function,
-#: `property` is tried on many inputs, and `promise` says whether arguments change. A `report` is
-#: the engine's own: its value, a string of any length, is handed back as it is.
-Form = Literal["doctest", "elsewhere", "pair", "statement", "test", "property", "promise", "report"]
+#: `statement` is one of the cell's own that asserts something, `call` is one that only must not
+#: raise, `test` is the call of a test function, `property` is tried on many inputs, and `promise`
+#: says whether arguments change. A `report` is the engine's own: its value, a string of any
+#: length, is handed back as it is.
+Form = Literal[
+    "doctest", "elsewhere", "pair", "statement", "call", "test", "property", "promise", "report"
+]
 Failure = Literal[
     "SYNTAX",
     "IMPORT",

@@ -35,12 +35,14 @@ class Tester:
         self._timeout = timeout
         self._modules = modules
         self._quickest: float | None = None
-        self._known: dict[tuple[str, Contract], Findings] = {}
+        self._known: dict[tuple[str, Contract, bool], Findings] = {}
 
-    def run(self, code: str, contract: Contract) -> Findings:
-        if (code, contract) not in self._known:
-            self._known[code, contract] = self._refusal(code, contract) or self._try(code, contract)
-        return self._known[code, contract]
+    def run(self, code: str, contract: Contract, *, sealed: bool = False) -> Findings:
+        """A `sealed` run has none of the user's data."""
+        key = code, contract, sealed
+        if key not in self._known:
+            self._known[key] = self._refusal(code, contract) or self._try(code, contract, sealed)
+        return self._known[key]
 
     def varies(self, code: str, found: Findings) -> bool:
         """Whether code that looks as if it might vary does so."""
@@ -69,10 +71,10 @@ class Tester:
             return replace(unrun, failure="IMPORT", diagnosis=why)
         return None
 
-    def _try(self, code: str, contract: Contract) -> Findings:
+    def _try(self, code: str, contract: Contract, sealed: bool) -> Findings:
         if not contract.examples and not contract.probes:
             return Findings.unrun(contract)
-        module = program(self.target, code)
+        module = replace(program(self.target, code), sealed=sealed)
         found = Findings.unrun(contract)
         if contract.examples:
             found = self._examples(module, contract)
@@ -89,7 +91,7 @@ class Tester:
         trial = self._runner.run(
             module, contract.examples, self._short_timeout if hurried else self._timeout
         )
-        if all(outcome.halt is None and outcome.fault is None for outcome in trial.outcomes):
+        if not module.sealed and not any(each.halt or each.fault for each in trial.outcomes):
             elapsed = time.monotonic() - started
             self._quickest = min(elapsed, self._quickest or elapsed)
         found = replace(Findings.unrun(contract), warnings=_warnings(trial))

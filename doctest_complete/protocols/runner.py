@@ -42,6 +42,12 @@ class Outcome:
     reached: bool = False
     #: Why its failure may be the copy's fault and not the code's, as a sentence.
     doubt: str = ""
+    #: Whether a credential was masked in it, so that it can stand in no example or question.
+    masked: bool = False
+    #: The reprs of the first items, where the value is an iterator that was not expected as such.
+    yielded: tuple[str, ...] | None = None
+    #: The parameters whose arguments the focus changed; None where it got none that can change.
+    changed: tuple[str, ...] | None = None
 
     @property
     def is_answer(self) -> bool:

@@ -23,6 +23,7 @@ from doctest_complete.runner.watch import Blocked, Output, Reach, Watch
 from doctest_complete.values import TRACEBACK_HEADER
 
 _BLANK_LINE = re.compile(r"^[^\S\n]*(?=\n)", re.MULTILINE)
+_YIELDED = 101
 
 
 class Execution:
@@ -127,9 +128,11 @@ class Execution:
         printed, value = shown
         outcome = Outcome(passed, _as_want(got), type(value).__name__)
         try:
-            # An iterator is used up only for a call that expects nothing, and so is only a probe.
+            # An iterator is used up only where a call gave it, and its repr was not expected.
             is_lazy = isinstance(value, Iterator) and not isinstance(value, io.IOBase)
-            seen = Drained(value) if is_lazy and case.is_call and not case.want else value
+            seen = Drained(value) if is_lazy and case.is_call and not passed else value
+            if isinstance(seen, Drained):
+                outcome = replace(outcome, yielded=tuple(map(repr, seen[:_YIELDED])))
         except Exception as error:
             return replace(outcome, canonical=_raises(error), fault=reduce_fault(error))
         try:

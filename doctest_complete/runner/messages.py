@@ -51,6 +51,8 @@ class Job:
     is_contained: bool = False
     #: The trial's temp folder, which does not exist yet.
     folder: str = ""
+    #: The compiler flags of the `__future__` imports that the notebook has made.
+    future_flags: int = 0
 
 
 @dataclass(frozen=True)

@@ -69,9 +69,10 @@ def make_plan(job: Job) -> Plan:
     program = job.program
     try:
         tree = ast.parse(program.source, program.filename)
+        future = _future_flags(tree) | job.future_flags
         if program.focus is None:
-            compile(tree, program.filename, "exec", _top_level_flags(program), dont_inherit=True)
-        future = _future_flags(tree)
+            flags = future | _top_level_flags(program)
+            compile(tree, program.filename, "exec", flags, dont_inherit=True)
         statements = list(_statements(program, tree, future))
     except _UNCOMPILABLE as error:
         return Plan(error=error.with_traceback(None))
