@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from doctest_complete.context.credentials import MASK, is_credential_name
+from doctest_complete.context.credentials import MASK, is_credential_name, redact
 from doctest_complete.context.data import library_kind
+from doctest_complete.words import shortened
 
 #: A column with no more different values than this is a list of labels.
 MOST_LABELS = 12
@@ -77,6 +78,11 @@ class Field:
             return int(data.null_count() + (data.is_nan().sum() if is_float else 0))
         return int((data != data).sum())
 
+    def ends(self) -> tuple[Any, Any] | None:
+        """The least and the greatest of its numbers or times."""
+        data = self.data[self.data == self.data] if library(self.data) == "numpy" else self.data
+        return None if self.missing() == len(self.data) else (data.min(), data.max())
+
     def label_rows(self) -> list[int]:
         """The first row of each value, however rare, where there are only a few values."""
         sample = self.values(spread(len(self.data)))
@@ -92,6 +98,16 @@ class Field:
         except Exception:  # Past the sample it holds what cannot be compared, such as lists.
             return []
         return [int(row) for row in rows] if len(rows) <= MOST_LABELS + 1 else []
+
+    def holds(self, value: str | bool) -> bool:
+        return value in self.values(self.label_rows() or None)
+
+    def differences(self, other: Field) -> int:
+        """In how many rows it differs from a column of the same length."""
+        return sum(
+            a is not b and repr(a) != repr(b)
+            for a, b in zip(self.values(), other.values(), strict=True)
+        )
 
     def equals(self, other: Field) -> bool:
         if library(self.data) == library(other.data) != "numpy":
@@ -142,6 +158,19 @@ def spread(length: int, most: int = SAMPLE_ROWS) -> Sequence[int]:
     if length <= most:
         return range(length)
     return sorted({int(n * 0.6180339887498949 % 1 * length) for n in range(most)})
+
+
+def as_text(value: object, length: int) -> str:
+    """A value for the eye. It is cut only after any credential in it has been found.
+
+    >>> as_text(1234.56789, 20), as_text(2 / 3e6, 20), as_text("a long text", 9)
+    ('1234.5679', '6.66667e-07', 'a long...')
+    """
+    if isinstance(value, float):
+        return str(round(float(value), 4)) if abs(value) >= 0.01 or not value else f"{value:.6g}"
+    text = str(value)[: length + 5000].encode(errors="backslashreplace").decode()
+    text = text if isinstance(value, str) else text.removesuffix(" 00:00:00")
+    return shortened(redact(text), length)
 
 
 def shape(value: object) -> str:

@@ -1,0 +1,135 @@
+"""What an outcome shows to be amiss: lost values, an uneven join, a label that is not there."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from doctest_complete.steps import frames
+from doctest_complete.steps.describing import examples
+from doctest_complete.steps.frames import Field
+from doctest_complete.words import counted
+
+#: Texts that stand for no value, so that nothing is lost where they become missing.
+NO_VALUE = frozenset({"", "-", "--", "?", ".", "na", "n/a", "nan", "null", "none", "missing"})
+_ENOUGH = 2000
+
+
+@dataclass(frozen=True)
+class Concern:
+    #: `lost` and `emptied` destroy data. A `doubt` may be just what was asked for.
+    kind: Literal["lost", "emptied", "doubt"]
+    #: What happened, in numbers.
+    text: str
+    #: What to do about it. It holds nothing that comes from the data.
+    advice: str
+    #: The values that show it.
+    values: str = ""
+    #: The error that the code silenced.
+    cause: str = ""
+
+
+def lost(before: Field, after: Field) -> Concern | None:
+    """The values that a column had, and that are now missing."""
+    if len(before.data) != len(after.data) or (more := after.missing() - before.missing()) <= 0:
+        return None
+    pairs = zip(before.values(), after.values(), strict=True)
+    gone = [old for old, new in pairs if new is None and old is not None]
+    real = [old for old in gone if not (isinstance(old, str) and old.strip().lower() in NO_VALUE)]
+    if (number := more - (len(gone) - len(real))) <= 0:
+        return None
+    column = f" of `{before.name}`" if before.name else ""
+    return Concern(
+        "lost",
+        f"{number:,} of {counted(len(before.data), 'value')}{column} became missing.",
+        f"Values{column} must not become missing: handle each form that they take.",
+        "" if before.is_secret else f"It lost {examples(real[:_ENOUGH])}.",
+    )
+
+
+def losses(before: Any, after: Any, mentioned: Sequence[str]) -> Iterator[Concern]:
+    """A new column is taken to come from the one column of text that the code mentions."""
+    old = {field.name: field for field in frames.fields(before)}
+    texts = [f for f in old.values() if f.name in mentioned and not (f.is_number or f.is_time)]
+    only = list(old.values()) if len(old) == 1 else texts
+    for field in frames.fields(after):
+        source = old.get(field.name, only[0] if len(only) == 1 else None)
+        if source and (concern := lost(source, field)):
+            yield concern
+
+
+def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) -> Concern | None:
+    rows, how = len(joined), options.get("how")
+    keys = _keys(left, right, options)
+    sizes = f"Joining {len(left):,} and {counted(len(right), 'row')} gives {rows:,}"
+    if how in ("cross", "anti", "semi"):
+        return None
+    if rows > (len(left) + len(right) if how in ("outer", "full") else max(len(left), len(right))):
+        repeated = [key for key, times in Counter(keys[1]).items() if times > 1]
+        values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
+        advice = "The join multiplies rows: join on keys that are unique in one table."
+        return Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
+    known = set(keys[1])
+    unmatched = [key for key in keys[0] if key not in known]
+    if how == "right" or not (rows < len(left) or (unmatched and len(unmatched) == len(left))):
+        return None
+    advice = "The join finds no match for some rows: check the keys."
+    text = f"{sizes}: {len(unmatched) or len(left) - rows:,} of the first have no match."
+    values = f"Keys with no match: {examples(unmatched[:_ENOUGH])}." if unmatched else ""
+    values += f" The other table has {examples(keys[1][:_ENOUGH])}." if unmatched else ""
+    return Concern("doubt", text, advice, values)
+
+
+def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:
+    """The texts that the code looks for in a column, and that no such column holds."""
+    fields = [field for table in tables for field in frames.fields(table)]
+    for column, label in dict.fromkeys(_comparisons(tree)):
+        alike = [f for f in fields if f.name == column and not f.is_time]
+        if alike and not any(field.holds(label) for field in alike):
+            held = [v for v in alike[0].shown(frames.telling_rows(alike[0])) if v is not None]
+            text = f"No value of `{column}` is {label!r}."
+            advice = f"Compare `{column}` with a value that it holds."
+            yield Concern("doubt", text, advice, f"It holds {examples(held, frames.MOST_LABELS)}.")
+
+
+def _comparisons(tree: ast.AST) -> Iterator[tuple[str, str | bool]]:
+    """
+    >>> list(_comparisons(ast.parse("t[(t.a != 'x') & pl.col('b').is_in(['y'])]")))
+    [('a', 'x'), ('b', 'y')]
+    """
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(column, [ast.Eq() | ast.NotEq()], labels):
+                pass
+            case ast.Call(ast.Attribute(column, "isin" | "is_in"), [ast.List(labels)]):
+                pass
+            case _:
+                continue
+        match column:
+            case (
+                ast.Attribute(attr=name)
+                | ast.Subscript(slice=ast.Constant(str(name)))
+                | ast.Call(ast.Attribute(attr="col"), [ast.Constant(str(name))])
+            ):
+                constants = [label.value for label in labels if isinstance(label, ast.Constant)]
+                yield from ((name, v) for v in constants if isinstance(v, str | bool))
+
+
+def _keys(left: Any, right: Any, options: Mapping[str, Any]) -> tuple[list[Any], list[Any]]:
+    """Each table's keys, where they are plain columns."""
+    sides = [{f.name: f for f in frames.fields(table)} for table in (left, right)]
+    shared = options.get("on") or [name for name in sides[0] if name in sides[1]]
+    keys = []
+    for side, option in zip(sides, ("left_on", "right_on"), strict=True):
+        on = options.get(option, shared)
+        names = on if isinstance(on, list) else [on]
+        if not names or not all(
+            type(n) is str and n in side and not side[n].is_secret for n in names
+        ):
+            return [], []
+        columns = [side[name].values() for name in names]
+        keys.append(columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)))
+    return keys[0], keys[1]
