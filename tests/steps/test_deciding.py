@@ -119,8 +119,6 @@ def test_a_wide_table_is_described_by_the_columns_in_the_words():
 
 @pytest.fixture
 def notebook(monkeypatch):
-    for name in ("last_value", "last_traceback", "last_type", "last_exc"):
-        monkeypatch.setattr(sys, name, None, raising=False)
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
     shell.run_cell("import pandas as pd\nt = pd.DataFrame({'v': [1, 2]})", store_history=True)
