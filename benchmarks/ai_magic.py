@@ -16,6 +16,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,25 @@ def ask(shell: subprocess.Popen[str], cell: str) -> dict[str, Any]:
     if "text" not in reply:
         sys.exit("%%ai gave no reply. Its own message is above.")
     return reply
+
+
+@contextmanager
+def opened(python: str, settings: Settings) -> Iterator[subprocess.Popen[str]]:
+    """A shell to `ask`, in the Python that has jupyter-ai."""
+    if not (settings.base_url and settings.api_key):
+        sys.exit("Export the settings that `doctest-complete model serve` prints.")
+    script = Path(__file__).with_name("ai_magic_shell.py")
+    command = [Path(python).absolute(), script, settings.model.partition(":")[2], settings.base_url]
+    env = os.environ | {"OPENAI_API_KEY": settings.api_key, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env.pop("VIRTUAL_ENV", None)  # IPython would put that environment's packages first.
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    # In an empty folder, where %%ai finds no .env file to override the key.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, cwd=folder, env=env, **pipes) as shell,
+    ):
+        ask(shell, "Reply with the one word OK.")  # The first request pays for imports.
+        yield shell
 
 
 def run_task(problem: Problem, shell: subprocess.Popen[str], settings: Settings) -> Row:
@@ -67,22 +88,9 @@ def main() -> None:
     parser.add_argument("--python", required=True, help="the Python that has jupyter-ai")
     arguments = parser.parse_args()
     settings = Settings.resolve()
-    if not (settings.base_url and settings.api_key):
-        parser.error("export the settings that `doctest-complete model serve` prints")
     subset = chosen_tasks(arguments, settings)
     run = Run(arguments.output, {"strategy": "%%ai", "served": settings.model})
-    script = Path(__file__).with_name("ai_magic_shell.py")
-    python = Path(arguments.python).absolute()
-    command = [python, script, settings.model.partition(":")[2], settings.base_url]
-    env = os.environ | {"OPENAI_API_KEY": settings.api_key, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-    env.pop("VIRTUAL_ENV", None)  # IPython would put that environment's packages first.
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    # In an empty folder, where %%ai finds no .env file to override the key.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, cwd=folder, env=env, **pipes) as shell,
-    ):
-        ask(shell, "Reply with the one word OK.")  # The first request pays for imports.
+    with opened(arguments.python, settings) as shell:
         for problem in subset.problems:
             if problem.key not in run.rows:
                 run.add(row := run_task(problem, shell, settings))
