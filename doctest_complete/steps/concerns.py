@@ -34,7 +34,7 @@ class Concern:
 
 def lost(before: Field, after: Field) -> Concern | None:
     """The values that a column had, and that are now missing."""
-    if len(before.data) != len(after.data) or (more := after.missing() - before.missing()) <= 0:
+    if len(before.data) != len(after.data) or (more := after.missing - before.missing) <= 0:
         return None
     pairs = zip(before.values(), after.values(), strict=True)
     gone = [old for old, new in pairs if new is None and old is not None]
@@ -50,31 +50,47 @@ def lost(before: Field, after: Field) -> Concern | None:
     )
 
 
-def losses(before: Any, after: Any, mentioned: Sequence[str]) -> Iterator[Concern]:
+def losses(
+    before: Any, after: Any, mentioned: Sequence[str], columns: Sequence[str] = ()
+) -> Iterator[Concern]:
     """A new column is taken to come from the one column of text that the code mentions."""
     old = {field.name: field for field in frames.fields(before)}
     texts = [f for f in old.values() if f.name in mentioned and not (f.is_number or f.is_time)]
     only = list(old.values()) if len(old) == 1 else texts
     for field in frames.fields(after):
         source = old.get(field.name, only[0] if len(only) == 1 else None)
-        if source and (concern := lost(source, field)):
+        if source and (field.name in columns or not columns) and (concern := lost(source, field)):
             yield concern
+
+
+def blankness(value: Any) -> Iterator[Concern]:
+    fields = frames.fields(value)
+    if frames.library(value) and not len(value):
+        yield Concern("doubt", "The result is empty: 0 rows.", "The result must not be empty.")
+    elif (isinstance(value, float) and value != value) or (
+        fields and all(field.missing == len(value) for field in fields)
+    ):
+        yield Concern("doubt", "The result is all missing.", "The result must have values.")
 
 
 def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) -> Concern | None:
     rows, how = len(joined), options.get("how")
-    keys = _keys(left, right, options)
     sizes = f"Joining {len(left):,} and {counted(len(right), 'row')} gives {rows:,}"
     if how in ("cross", "anti", "semi"):
         return None
     if rows > (len(left) + len(right) if how in ("outer", "full") else max(len(left), len(right))):
-        repeated = [key for key, times in Counter(keys[1]).items() if times > 1]
+        repeated = [
+            key for key, times in Counter(_keys(left, right, options)[1]).items() if times > 1
+        ]
         values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
         advice = "The join multiplies rows: join on keys that are unique in one table."
         return Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
+    if how == "right" or (rows >= len(left) and how in (None, "inner")):
+        return None
+    keys = _keys(left, right, options)
     known = set(keys[1])
     unmatched = [key for key in keys[0] if key not in known]
-    if how == "right" or not (rows < len(left) or (unmatched and len(unmatched) == len(left))):
+    if not (rows < len(left) or (unmatched and len(unmatched) == len(left))):
         return None
     advice = "The join finds no match for some rows: check the keys."
     text = f"{sizes}: {len(unmatched) or len(left) - rows:,} of the first have no match."

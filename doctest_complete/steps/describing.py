@@ -68,7 +68,7 @@ def _label(field: Field) -> str:
 def _contents(field: Field, with_values: bool) -> str:
     if not with_values or field.is_secret or not len(field.data):
         return field.dtype
-    missing = ", some missing" * bool(field.missing())
+    missing = ", some missing" * bool(field.missing)
     if field.is_number or field.is_time:
         return field.dtype + _range(field) + missing
     labels = field.label_rows()

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from doctest_complete.context.credentials import MASK, is_credential_name, redact
@@ -70,6 +72,7 @@ class Field:
         """The values, as far as they may be written anywhere."""
         return [MASK] * len(rows) if self.is_secret else self.values(rows)
 
+    @cached_property
     def missing(self) -> int:
         data, is_float = self.data, self.dtype.lower().startswith("float")
         if library(data) == "pandas":
@@ -81,7 +84,7 @@ class Field:
     def ends(self) -> tuple[Any, Any] | None:
         """The least and the greatest of its numbers or times."""
         data = self.data[self.data == self.data] if library(self.data) == "numpy" else self.data
-        return None if self.missing() == len(self.data) else (data.min(), data.max())
+        return None if self.missing == len(self.data) else (data.min(), data.max())
 
     def label_rows(self) -> list[int]:
         """The first row of each value, however rare, where there are only a few values."""
@@ -103,16 +106,17 @@ class Field:
         return value in self.values(self.label_rows() or None)
 
     def differences(self, other: Field) -> int:
-        """In how many rows it differs from a column of the same length."""
-        return sum(
-            a is not b and repr(a) != repr(b)
-            for a, b in zip(self.values(), other.values(), strict=True)
-        )
-
-    def equals(self, other: Field) -> bool:
-        if library(self.data) == library(other.data) != "numpy":
-            return self.dtype == other.dtype and bool(self.data.equals(other.data))
-        return self.values() == other.values()
+        """In how many rows it differs from a column of the same length and type."""
+        mine, theirs = self.data, other.data
+        with suppress(Exception):  # Nested values cannot be compared this way.
+            if library(mine) == "polars":
+                return int(mine.ne_missing(theirs).sum())
+            if library(mine) == "pandas":
+                mine, theirs = mine.reset_index(drop=True), theirs.reset_index(drop=True)
+                return 0 if mine.equals(theirs) else len(mine.compare(theirs))
+            return int(((mine != theirs) & ((mine == mine) | (theirs == theirs))).sum())
+        pairs = zip(self.values(), other.values(), strict=True)
+        return sum(repr(a) != repr(b) for a, b in pairs)
 
 
 def fields(value: Any) -> list[Field]:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from doctest_complete.context import inert
@@ -35,6 +36,21 @@ class Report:
     preview: Preview
     digest: str
     concerns: tuple[Concern, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _State:
+    """A table before the step and after it."""
+
+    name: str
+    before: Any
+    after: Any
+    #: Whether the later one is only shown, so that the variable stays as it was.
+    is_apart: bool = False
+
+    @cached_property
+    def change(self) -> showing.Change:
+        return showing.change(self.before, self.after)
 
 
 class Observer:
@@ -80,15 +96,16 @@ class Observer:
         is_data = frames.library(value) and str(getattr(value, "dtype", "")) != "object"
         if drawn and not is_data:
             value = None  # It is only what the plotting call gives back.
-        source = self._source_of(value)
-        changed = [] if source is None else showing.changed_columns(self._before[source], value)
-        table = showing.head(value, changed)
+        states = self._states(value)
+        table = showing.head(
+            value, [c for s in states if s.after is value for c in s.change.columns]
+        )
         shown = "" if value is None or table else frames.as_text(value, OUTPUT_LENGTH)
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
         output = "\n".join(filter(None, [printed, shown]))
-        found = {concern.text: concern for concern in reversed(list(self._concerns(value)))}
+        found = {c.text: c for c in reversed(list(self._concerns(value, states)))}
         report = Report(
-            showing.preview(table, output, drawn, [*self._joins, *self._changes(value, source)]),
+            showing.preview(table, output, drawn, list(self._changes(states))),
             showing.digest(value, output, drawn, is_ordered=self._is_ordered),
             tuple(reversed(found.values())),
         )
@@ -99,72 +116,54 @@ class Observer:
     def _note_join(self, left: Any, right: Any, joined: Any, options: dict[str, Any]) -> None:
         if concern := concerns.uneven_join(left, right, joined, options):
             self._noted.append(concern)
-        else:
-            self._joins.append(
-                f"Joining {len(left):,} and {len(right):,} rows gives {len(joined):,}."
-            )
-
-    def _source_of(self, value: Any) -> str | None:
-        """The table of which the value is another state: its own, or one with the same columns."""
-        columns = {field.name for field in frames.fields(value)}
-        for name, table in self._before.items():
-            if self._names.get(name) is value:
-                return name
-            if frames.is_frame(value) and {f.name for f in frames.fields(table)} <= columns:
-                return name
-        return None
+        self._joins.append(f"Joining {len(left):,} and {len(right):,} rows gives {len(joined):,}.")
 
     def _after(self) -> dict[str, Any]:
         names = sorted(mentioned_names(self._tree) & self._names.keys())
         return {name: self._names[name] for name in names if frames.library(self._names[name])}
 
-    def _changes(self, value: Any, source: str | None) -> Iterator[str]:
+    def _states(self, value: Any) -> list[_State]:
+        """Each table as it is now; and the value, where it has all the columns of one."""
         after = self._after()
-        for name, table in self._before.items():
-            if name not in after:
-                yield f"`{name}` is no longer a table."
-            elif facts := "; ".join(showing.changes(table, after[name])):
-                yield f"Changes `{name}`: {facts}."
-        is_apart = source and after.get(source) is not value
-        if is_apart and (facts := "; ".join(showing.changes(self._before[source or ""], value))):
-            yield f"Compared with `{source}`: {facts}."
+        states = [_State(n, table, after[n]) for n, table in self._before.items() if n in after]
+        if frames.is_frame(value) and not self._joins and all(s.after is not value for s in states):
+            columns = {field.name for field in frames.fields(value)}
+            for name, table in self._before.items():
+                if {field.name for field in frames.fields(table)} <= columns:
+                    return [_State(name, table, value, is_apart=True), *states]
+        return states
+
+    def _changes(self, states: list[_State]) -> Iterator[str]:
+        after = self._after()
+        yield from self._joins
+        for state in states:
+            if facts := "; ".join(state.change.facts):
+                yield f"{'Compared with' if state.is_apart else 'Changes'} `{state.name}`: {facts}."
+        for name in sorted(self._before.keys() - after.keys()):
+            yield f"`{name}` is no longer a table."
         for name in sorted(after.keys() - self._before.keys()):
             yield f"Makes `{name}`: {showing.size(after[name])}."
 
-    def _concerns(self, value: Any) -> Iterator[Concern]:
-        after = self._after()
-        if not _MEANS_GAPS.search(self._code):
-            yield from (concern for concern in self._noted if concern.kind == "lost")
-        for name, table in self._before.items():
-            if name in after and len(table) and not len(after[name]):
-                text = f"`{name}` loses all of its {len(table):,} rows."
+    def _concerns(self, value: Any, states: list[_State]) -> Iterator[Concern]:
+        means_gaps = _MEANS_GAPS.search(self._code)
+        yield from (concern for concern in self._noted if concern.kind != "lost" or not means_gaps)
+        for state in states:
+            name = state.name
+            if len(state.before) and not len(state.after) and not state.is_apart:
+                text = f"`{name}` loses all of its {len(state.before):,} rows."
                 yield Concern("emptied", text, f"`{name}` must keep some rows.")
-            if not _MEANS_GAPS.search(self._code) and not self._joins:
-                for state in (after.get(name), value if self._source_of(value) == name else None):
-                    yield from concerns.losses(table, state, self._words)
-        yield from (concern for concern in self._noted if concern.kind != "lost")
-        yield from concerns.absent_labels(self._tree, [*self._before.values(), *after.values()])
-        yield from self._idleness(value, after)
-
-    def _idleness(self, value: Any, after: dict[str, Any]) -> Iterator[Concern]:
-        fields = frames.fields(value)
-        if frames.library(value) and not len(value):
-            yield Concern("doubt", "The result is empty: 0 rows.", "The result must not be empty.")
-        elif (isinstance(value, float) and value != value) or (
-            fields and all(field.missing() == len(value) for field in fields)
-        ):
-            yield Concern("doubt", "The result is all missing.", "The result must have values.")
-        for name in changed_names(self._tree) & self._before.keys() & after.keys():
-            is_same = not any(showing.changes(self._before[name], after[name]))
-            if is_same and after[name] is value and self._is_whole_story(name):
+            if state.change.columns and not means_gaps and not self._joins:
+                yield from concerns.losses(
+                    state.before, state.after, self._words, state.change.columns
+                )
+            is_meant = state.after is value and name in changed_names(self._tree)
+            if is_meant and not state.change.facts:
                 yield Concern(
                     "doubt", f"It changes nothing in `{name}`.", "It must have an effect."
                 )
-
-    def _is_whole_story(self, name: str) -> bool:
-        """Whether the table's labels, too, are as they were."""
-        old, new = (frames.index_fields(table) for table in (self._before[name], self._names[name]))
-        return len(old) == len(new) and all(map(frames.Field.equals, old, new))
+        tables = [*self._before.values(), *self._after().values()]
+        yield from concerns.absent_labels(self._tree, tables)
+        yield from concerns.blankness(value)
 
 
 def _explained(

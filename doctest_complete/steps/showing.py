@@ -7,11 +7,13 @@ import hashlib
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 from doctest_complete.preview import Column, Preview, Table
 from doctest_complete.steps import frames
+from doctest_complete.steps.frames import Field
 from doctest_complete.words import counted, listed
 
 #: A table of no more rows than this is shown whole.
@@ -60,38 +62,52 @@ def size(value: Any) -> str:
     return counted(len(value), "value") if len(value.shape) == 1 else f"shape {value.shape}"
 
 
-def changed_columns(before: Any, after: Any) -> list[str]:
-    """Those that are new, or hold other values in the same rows."""
-    old = {field.name: field for field in frames.fields(before)}
-    comparable = len(before) == len(after) and not _is_reordered(before, after)
-    return [
-        field.name
-        for field in frames.fields(after)
-        if field.name not in old
-        or field.dtype != old[field.name].dtype
-        or (comparable and not field.equals(old[field.name]))
-    ]
+@dataclass(frozen=True)
+class Change:
+    """How two states of a table differ: in rows, columns, types and missing values."""
+
+    facts: tuple[str, ...]
+    #: The columns that are new, or hold other values.
+    columns: tuple[str, ...]
 
 
-def changes(before: Any, after: Any) -> Iterator[str]:
-    """What differs between two states of a table: rows, columns, types and missing values."""
+def change(before: Any, after: Any) -> Change:
     old, new = ({field.name: field for field in frames.fields(table)} for table in (before, after))
+    facts = []
     if len(before) != len(after):
-        yield f"{len(before):,} → {counted(len(after), 'row')}"
+        facts.append(f"{len(before):,} → {counted(len(after), 'row')}")
     elif _is_reordered(before, after):
-        yield "the rows are in another order"
+        facts.append("the rows are in another order")
+    has_same_rows = not facts
+    if has_same_rows and _is_relabelled(before, after):
+        facts.append("the rows have other labels")
     for word, these, those in (("adds", new, old), ("drops", old, new)):
         if names := [f"`{name}`" for name in these if name not in those]:
-            yield f"{word} {listed(names)}"
-    for name in changed_columns(before, after)[:MOST_COLUMNS]:
-        was, now = old.get(name), new[name]
-        facts = [f"{was.dtype} → {now.dtype}"] if was and was.dtype != now.dtype else []
-        if was and not facts:
-            facts.append(f"{counted(was.differences(now), 'value')} changed")
-        if now.missing() != (was.missing() if was else 0):
-            facts.append(f"{f'{was.missing():,} → ' if was else ''}{now.missing():,} missing")
-        if facts:
-            yield f"{f'`{name}` ' * bool(name)}{', '.join(facts)}"
+            facts.append(f"{word} {listed(names)}")
+    said = {name: _column_facts(old.get(name), now, has_same_rows) for name, now in new.items()}
+    changed = tuple(name for name in new if said[name] or name not in old)
+    facts += [
+        f"{f'`{n}` ' * bool(n)}{', '.join(said[n])}" for n in changed[:MOST_COLUMNS] if said[n]
+    ]
+    return Change(tuple(facts), changed)
+
+
+def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[str]:
+    if was is None:
+        return [f"{now.missing:,} missing"] if now.missing else []
+    if was.dtype != now.dtype:
+        fact = f"{was.dtype} → {now.dtype}"
+    elif has_same_rows and (number := was.differences(now)):
+        fact = f"{counted(number, 'value')} changed"
+    else:
+        return []
+    return [fact, *[f"{was.missing:,} → {now.missing:,} missing"] * (was.missing != now.missing)]
+
+
+def _is_relabelled(before: Any, after: Any) -> bool:
+    return frames.library(before) == frames.library(after) == "pandas" and not before.index.equals(
+        after.index
+    )
 
 
 def digest(value: Any, output: str, figures: Sequence[Any], *, is_ordered: bool) -> str:
@@ -110,9 +126,7 @@ def digest(value: Any, output: str, figures: Sequence[Any], *, is_ordered: bool)
 
 
 def _is_reordered(before: Any, after: Any) -> bool:
-    if not frames.library(before) == frames.library(after) == "pandas":
-        return False
-    return not before.index.equals(after.index) and bool(after.index.isin(before.index).all())
+    return _is_relabelled(before, after) and bool(after.index.isin(before.index).all())
 
 
 def _drawn(axes: Any) -> Iterator[list[Any]]:
