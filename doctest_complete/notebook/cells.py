@@ -1,14 +1,20 @@
-"""The metadata that marks a result cell. docs/notebook.md describes it; link.js reads it too."""
+"""The metadata that marks a result cell, and whose result it is. docs/notebook.md describes it."""
 
 from __future__ import annotations
 
+import json
+import re
 import zlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+from doctest_complete.errors import InputError
+from doctest_complete.result import Result
+
 KEY = "doctest_complete"
-VERSION = 1
+VERSION = 2
+_PROMPT = re.compile(r"\A\s*%%complete(?!\S)|^%complete(?!\S)", re.MULTILINE)
 
 
 def checksum(source: str) -> str:
@@ -19,6 +25,32 @@ def checksum(source: str) -> str:
     """
     text = source.replace("\r\n", "\n").replace("\r", "\n").rstrip(" \t\n")
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What a prompt cell asks for.
+
+    >>> Asked(" --fresh --seed 1", "x = ").base == Asked(" --seed 1", "x = ").key
+    True
+    """
+
+    #: What follows ``%%complete`` on its line, with the space between.
+    flags: str
+    prompt: str
+
+    @property
+    def source(self) -> str:
+        return f"%%complete{self.flags}\n{self.prompt}"
+
+    @property
+    def key(self) -> str:
+        return checksum(f"{self.flags}\n{self.prompt}")
+
+    @property
+    def base(self) -> str:
+        """The key once ``--fresh`` is taken off the line, which asks for nothing new."""
+        return replace(self, flags=re.sub(r"\s+--fresh(?!\S)", "", self.flags)).key
 
 
 @dataclass(frozen=True)
@@ -37,23 +69,124 @@ class Tag:
     #: The target's qualified name; empty for a line outside any function.
     name: str
     checksum: str
+    #: The result cell's own id. A cell that has another is a copy.
+    cell: str = ""
+    #: Those of `Asked`. Like all that follows, they are empty where version 1 did not say.
+    key: str = ""
+    base: str = ""
+    status: str = ""
+    #: Whether `fill` wrote it. Such a cell may be a teacher's own, and is kept like an edit.
+    filled: bool = False
+    #: The result as JSON, without what only tells of its making.
+    result: str = ""
 
     @classmethod
-    def of(cls, source: str, *, prompt: str, name: str) -> Tag:
-        return cls(prompt, name, checksum(source))
+    def of(cls, source: str, *, prompt: str, name: str, cell: str = "") -> Tag:
+        return cls(prompt, name, checksum(source), cell)
+
+    def answering(self, asked: Asked, result: Result, *, filled: bool = False) -> Tag:
+        """With what lets the result stand while its prompt is unchanged."""
+        facts: dict[str, Any] = {"status": result.status, "result": _slim(result).to_json()}
+        return replace(self, key=asked.key, base=asked.base, filled=filled, **facts)
 
     @classmethod
     def read(cls, metadata: Mapping[str, Any]) -> Tag | None:
         """The tag in a cell's metadata. One that is damaged or newer leaves the cell the user's."""
         entry = metadata.get(KEY)
-        if not isinstance(entry, Mapping) or entry.get("version") != VERSION:
+        if not isinstance(entry, Mapping) or entry.get("version") not in (1, VERSION):
             return None
-        values: list[Any] = [entry.get(field.name) for field in fields(cls)]
-        return cls(*values) if all(isinstance(value, str) for value in values) else None
+        if isinstance(note := entry.get("fill"), Mapping):
+            entry = {"key": note.get("slot"), "status": note.get("status"), "filled": True, **entry}
+        values = {field.name: entry.get(field.name, field.default) for field in fields(cls)}
+        sound = all(isinstance(v, bool if k == "filled" else str) for k, v in values.items())
+        return cls(**values) if sound else None
 
     def metadata(self) -> dict[str, Any]:
         """What to merge into the cell's metadata."""
-        return {KEY: {"version": VERSION, **asdict(self)}}
+        return {KEY: dict(sorted({"version": VERSION, **asdict(self)}.items()))}
 
     def edited(self, source: str) -> bool:
         return checksum(source) != self.checksum
+
+    def stored(self) -> Result | None:
+        try:
+            return Result.from_dict(json.loads(self.result))
+        except (ValueError, RecursionError, InputError):
+            return None
+
+
+def _slim(result: Result) -> Result:
+    """Metadata outlives cleared outputs, so it holds no request, traceback or preview of data."""
+    return replace(
+        result,
+        requests=(),
+        tokens=0,
+        seconds=0.0,
+        cached=False,
+        comparing=False,
+        better=None,
+        preview=None,
+        question=None if result.task_type == "STEP" else result.question,
+        examples=tuple(replace(check, fault=None) for check in result.examples),
+        attempts=tuple(replace(attempt, checks=()) for attempt in result.attempts),
+        parts=tuple(map(_slim, result.parts)),
+    )
+
+
+@dataclass(frozen=True)
+class Cell:
+    id: str
+    #: Empty for any but a code cell.
+    source: str
+    tag: Tag | None = None
+    #: Whether it waits to be run, as in Run All; None where the front end does not say.
+    queued: bool | None = None
+
+    @classmethod
+    def read(cls, cell: Mapping[str, Any]) -> Cell:
+        """From a cell as a notebook file has it."""
+        name = str(cell.get("id") or "")
+        if cell.get("cell_type") != "code":
+            return cls(name, "")
+        return cls(name, "".join(cell["source"]), Tag.read(cell["metadata"]), cell.get("queued"))
+
+    @property
+    def is_prompt(self) -> bool:
+        return _PROMPT.search(self.source) is not None
+
+    @property
+    def is_copy(self) -> bool:
+        return self.tag is not None and self.tag.cell not in ("", self.id)
+
+    @property
+    def edited(self) -> bool:
+        return self.tag is not None and self.tag.edited(self.source)
+
+
+def results_by_prompt(cells: Sequence[Cell]) -> dict[int, int]:
+    """For each prompt that has a result cell, that cell. Both are given by their places.
+
+    A cell that was written for a prompt is that prompt's wherever it stands. Pasted cells get
+    new ids, so a prompt that has none takes the first that is free, down to the next prompt.
+    """
+    tags = {index: cell.tag for index, cell in enumerate(cells) if cell.tag}
+    named = {tag.prompt for tag in tags.values()} - {""}
+    prompts = [index for index, cell in enumerate(cells) if cell.is_prompt or cell.id in named]
+    found: dict[int, int] = {}
+    # From the end, as a merge can leave two prompts with one id.
+    for prompt in reversed([index for index in prompts if cells[index].id]):
+        own = [i for i, tag in tags.items() if tag.prompt == cells[prompt].id and i != prompt]
+        for index in sorted(own, key=lambda index: (index < prompt, index)):
+            if not cells[index].is_copy:
+                found[prompt] = index
+                del tags[index]
+                break
+    for prompt, following in zip(prompts, [*prompts[1:], len(cells)], strict=False):
+        below = [i for i in range(prompt + 1, following + 1) if i < len(cells) and cells[i].source]
+        for index in (index for index in below if index in tags and prompt not in found):
+            name = re.escape(tags[index].name.rpartition(".")[2])
+            fits = index == below[0] or re.search(rf"def {name}\(", cells[prompt].source)
+            # Only `--contract` has a prompt for its result.
+            if fits and (index != following or "--contract" in cells[prompt].source):
+                found[prompt] = index
+    return found

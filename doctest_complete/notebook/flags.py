@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import fields
@@ -11,7 +12,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from doctest_complete.errors import InputError
-from doctest_complete.settings import FLAGS, Settings, add_flags, flag_name, given_flags
+from doctest_complete.settings import FLAGS, SWITCH, Settings, add_flags, flag_name, given_flags
 
 #: What ``%config`` can set. It prints its values into the notebook, so the key is left out.
 CONFIGURABLE = {setting.name: setting for setting in fields(Settings) if setting.name != "api_key"}
@@ -54,6 +55,18 @@ def read_settings(line: str, config: Mapping[str, Any]) -> Settings:
         if value is not None and flags.get(name) is None:
             _check_config(name, value)
     return Settings.resolve(flags, config)
+
+
+def split_words(line: str) -> tuple[str, str]:
+    """The flags of ``%complete``, and its words as they were typed.
+
+    >>> split_words("--hint 'by month' what's the  total? --fresh")
+    (" --hint 'by month' --fresh", "what's the  total?")
+    """
+    valued = "|".join(flag_name(n) for n, s in FLAGS.items() if s.metadata["kind"] is not SWITCH)
+    value = r"""(?:"[^"]*"|'[^']*'|\S+)"""
+    flag = re.compile(rf"(?:^|\s+)((?:{valued})(?:=|\s+){value}|--[a-z]\S*)")
+    return "".join(f" {found}" for found in flag.findall(line)), flag.sub("", line).strip()
 
 
 def without_contract(magic_line: str) -> str:

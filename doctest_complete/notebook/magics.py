@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import traitlets
-from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
+from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 
 from doctest_complete.notebook.doctests_magic import DoctestsMagics
 from doctest_complete.notebook.errors import without_tracebacks
-from doctest_complete.notebook.flags import CONFIGURABLE, flag_help, read_settings
+from doctest_complete.notebook.flags import CONFIGURABLE, flag_help, read_settings, split_words
 from doctest_complete.notebook.stale import StaleCells
 from doctest_complete.notebook.transforms import protect_docstrings, split_cell
 
@@ -25,6 +25,8 @@ The cell holds a def with no body, code that stops mid-line, or plain words:
         >>> slugify("Hello, World")
         'hello-world'
         """
+
+`%complete [flags] WORDS` is the short form, as in `%complete total amount by region`.
 
 The finished code becomes the next cell. One example of your own helps more than any flag.
 A flag beats `%config CompleteMagics.<name>`, which beats DOCTEST_COMPLETE_<NAME>.
@@ -54,8 +56,10 @@ class CompleteMagics(_ConfigurableMagics):
         shell.input_transformers_cleanup.insert(0, self._stale)
 
     @no_var_expand
-    @cell_magic
-    def complete(self, line: str, cell: str) -> None:
+    @line_cell_magic
+    def complete(self, line: str, cell: str | None = None) -> None:
+        if cell is None:
+            line, cell = split_words(line)
         with without_tracebacks():
             settings = read_settings(line, {name: getattr(self, name) for name in CONFIGURABLE})
             from doctest_complete.notebook.prompt_run import PromptRun

@@ -11,6 +11,7 @@ from doctest_complete import api
 from doctest_complete.errors import CompleteError
 from doctest_complete.notebook.cells import Tag
 from doctest_complete.notebook.delivery import Delivery
+from doctest_complete.notebook.execution import execute
 from doctest_complete.notebook.flags import without_contract
 from doctest_complete.notebook.frontend import Frontend
 from doctest_complete.notebook.output import Output
@@ -141,15 +142,3 @@ class PromptRun:
             link.edit = self._edit(
                 prompt={"before": self.magic_line + before, "after": self.magic_line + self.prompt}
             )
-
-
-def execute(shell: Any, text: str) -> str:
-    """Run `text` as its cell would run, but for the history. Returns the error, if any."""
-    try:
-        source = shell.transform_cell(text)
-        # The compiler's cache is where inspect and tracebacks find a cell's lines.
-        filename = shell.compile.cache(source, shell.execution_count, raw_code=text)
-        exec(shell.compile(source, filename, "exec"), shell.user_global_ns, shell.user_ns)
-    except (Exception, SystemExit) as error:
-        return f"{type(error).__name__}: {error}"
-    return ""

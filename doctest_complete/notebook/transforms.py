@@ -22,6 +22,16 @@ def split_cell(raw_cell: str) -> tuple[str, str] | None:
     return (match.group(), raw_cell[match.end() :]) if match else None
 
 
+def protect_words(lines: list[str]) -> list[str]:
+    r"""IPython would take a question for a call for help.
+
+    >>> protect_words(["%complete who's best?\n"])
+    ['get_ipython().run_line_magic("complete", "who\'s best?")\n']
+    """
+    match = re.fullmatch(r"\s*%complete[ \t]+(\S.*)\s*", "".join(lines))
+    return [f'get_ipython().run_line_magic("complete", {match[1]!r})\n'] if match else lines
+
+
 class CarefulStripper:
     """Strips pasted ``>>>`` prompts only from a cell that cannot run with them.
 
@@ -55,4 +65,5 @@ def protect_docstrings(shell: Any) -> None:
         if isinstance(transform, PromptStripper)
         else transform
         for transform in shell.input_transformers_cleanup
-    ]
+        if transform is not protect_words
+    ] + [protect_words]
