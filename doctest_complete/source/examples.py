@@ -50,8 +50,8 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
     r"""Read a docstring that starts on `line` of the prompt. A malformed example is an InputError.
 
     >>> reading = read_examples(Docstring(inner="Halve.\n\n>>> f(4)  # drafted\n2\n"), 2, "")
-    >>> reading.prose, reading.examples
-    ('Halve.', (Example(source='f(4)', want='2', origin='drafted', line=4),))
+    >>> reading.prose, reading.examples == (Example("f(4)", "2", "drafted", line=4),)
+    ('Halve.', True)
     """
     notices = []
     if _meant_raw(docstring):
@@ -71,24 +71,24 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
     rows = (docstring.value or "").split("\n")
     prose = "\n".join(row.rstrip() for number, row in enumerate(rows) if number not in taken)
     prose = inspect.cleandoc(re.sub(r"\n{3,}", "\n\n", prose))
-    docstring = _rewritten(docstring, found, examples, indent)
+    docstring = _rewritten(docstring, found, [[example] for example in examples], indent)
     return Reading(docstring, prose.strip(), tuple(examples), tuple(notices))
 
 
 def write_examples(
     docstring: Docstring | None,
     indent: str,
-    present: Sequence[Example | None],
+    present: Sequence[Sequence[Example]],
     added: Sequence[Example],
 ) -> Docstring | None:
-    r"""Put `present` in place of the docstring's examples, one for one, and `added` after them.
+    r"""Put each of `present` in place of one of the docstring's examples, and `added` after them.
 
     >>> new = write_examples(Docstring(inner="Halve."), "", [], [Example("f(4)", "2", "drafted")])
     >>> new.value
     'Halve.\n\n>>> f(4)  # drafted\n2\n'
     """
     added = [writable for example in added if (writable := _writable(example))]
-    text = "\n".join(row for example in added for row in spelt(example))
+    text = "\n".join(_rows(added))
     if docstring is None:
         if not added:
             return None
@@ -113,6 +113,23 @@ def write_examples(
     if not docstring.raw and (len(kept) - len(kept.rstrip("\\"))) % 2:
         blank += "\n"  # The backslash swallows one line end.
     return replace(docstring, inner=kept + blank + new + ending)
+
+
+def write_prose(docstring: Docstring | None, indent: str, rows: Sequence[str]) -> Docstring:
+    r"""Add a paragraph, above any examples. Nothing in it is taken for one.
+
+    >>> write_prose(Docstring(inner="Halve.\n>>> f(4)\n2\n"), "", ["Round down."]).value
+    'Halve.\n\nRound down.\n\n>>> f(4)\n2\n'
+    """
+    text = "".join(
+        f"\n{indent}{row.lstrip('> ') if row.startswith('>>>') else row}" for row in rows
+    )
+    docstring = (docstring or Docstring()).able_to_hold(text)
+    found, inner = _find(docstring, 1), docstring.inner
+    start = docstring.line_spans()[found[0].first][0] if found else len(inner)
+    above = inner[:start].rstrip(_BLANK)
+    below = f"\n\n{inner[start:]}" if found else f"\n{indent}"
+    return replace(docstring, inner=above + "\n" * bool(above) + docstring.spell(text) + below)
 
 
 def spelt(example: Example) -> list[str]:
@@ -208,28 +225,34 @@ def _margins(docstring: Docstring, found: Sequence[_Found], indent: str) -> list
 
 
 def _rewritten(
-    docstring: Docstring, found: Sequence[_Found], examples: Sequence[Example | None], indent: str
+    docstring: Docstring, found: Sequence[_Found], groups: Sequence[Sequence[Example]], indent: str
 ) -> Docstring:
     """The docstring with only those lines changed in which the examples differ."""
     changes = [
-        (old, new and (_writable(new) or old.example))
-        for old, new in zip(found, examples, strict=False)
-        if new is None or _essence(new) != _essence(old.example)
+        (old, [each for each in map(_writable, new) if each] or [old.example] * bool(new))
+        for old, new in zip(found, groups, strict=False)
+        if [*map(_essence, new)] != [_essence(old.example)]
     ]
     if not changes:
         return docstring
-    docstring = docstring.able_to_hold("\n".join("\n".join(spelt(n)) for _, n in changes if n))
+    docstring = docstring.able_to_hold("\n".join(row for _, new in changes for row in _rows(new)))
     spans = docstring.line_spans()
     margins = _margins(docstring, [old for old, _ in changes], indent)
     edits: list[Edit] = []
     for (old, new), margin in zip(changes, margins, strict=True):
-        first, rows = old.first, spelt(new) if new else []
-        if new and (new.source, new.origin) == (old.example.source, old.example.origin):
-            first, rows = old.output, new.want.split("\n") if new.want else []
+        first, rows = old.first, _rows(new)
+        if [(each.source, each.origin) for each in new] == [
+            (old.example.source, old.example.origin)
+        ]:
+            first, rows = old.output, new[0].want.split("\n") if new[0].want else []
         text = docstring.spell("".join(f"\n{margin}{row}" for row in rows))
         ending = f"\n{indent}" if old.stop == len(spans) else ""
         edits.append((spans[first - 1][1] if first else 0, spans[old.stop - 1][1], text + ending))
     return replace(docstring, inner=splice(docstring.inner, edits))
+
+
+def _rows(examples: Sequence[Example]) -> list[str]:
+    return [row for example in examples for row in spelt(example)]
 
 
 def _essence(example: Example) -> tuple[str, str, Origin]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -37,6 +38,12 @@ class Block:
     def keyword(self) -> str:
         """Its first word after any ``async``, or ``@``."""
         found = _KEYWORD.match(self.line.text.lstrip())
+        return found[1] if found else ""
+
+    @cached_property
+    def name(self) -> str:
+        """The name that a ``def`` or ``class`` line defines."""
+        found = re.match(r"(?:async\s+)?(?:def|class)\s+(\w+)", self.line.text.lstrip())
         return found[1] if found else ""
 
     @property
@@ -88,6 +95,20 @@ def outline(text: str) -> list[Block]:
         holders.append((depth, block))
         blocks.append(block)
     return blocks
+
+
+def statements(siblings: list[Block]) -> Iterator[list[Block]]:
+    """The siblings in groups: a statement with its decorators and its clauses."""
+    group: list[Block] = []
+    for block in siblings:
+        joins = group and block.line.indent == group[-1].line.indent
+        joins = joins and (block.keyword in CLAUSES or group[-1].keyword == "@")
+        if group and not joins:
+            yield group
+            group = []
+        group.append(block)
+    if group:
+        yield group
 
 
 def closing(source: str) -> str | None:

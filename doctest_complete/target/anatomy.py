@@ -67,8 +67,32 @@ class Anatomy:
     @property
     def name(self) -> str:
         """Qualified by the classes and functions that hold it."""
-        holders = (re.search(r"\b(?:def|class)\s+(\w+)", block.code) for block in self.block.path())
-        return ".".join(found[1] for found in holders if found)
+        return ".".join(block.name for block in self.block.path() if block.name)
+
+    @property
+    def own_name(self) -> str:
+        return self.block.name
+
+    @property
+    def is_outermost(self) -> bool:
+        """Whether no function holds it."""
+        return all(block.keyword != "def" for block in self.block.path()[:-1])
+
+    @property
+    def is_test(self) -> bool:
+        holders = [block for block in self.block.path() if block.name]
+        if any("TestCase" in block.code for block in holders if block.keyword == "class"):
+            return True
+        return bool(re.match(r"test(_|$)|Test[A-Z_]", holders[0].name)) and not self.has_examples
+
+    @property
+    def words(self) -> set[str]:
+        """The words of its code, without its strings and comments."""
+        return set(re.findall(r"\w+", masked(self.text[self.colon : self.block.end])))
+
+    @property
+    def documentation(self) -> str:
+        return self.text[slice(*self.docstring)] if self.docstring else ""
 
     @property
     def inline(self) -> Span | None:
@@ -97,7 +121,7 @@ class Anatomy:
 
     @property
     def has_examples(self) -> bool:
-        return self.docstring is not None and ">>>" in self.text[slice(*self.docstring)]
+        return ">>>" in self.documentation
 
     def indent(self, unit: str) -> str:
         """The indent that its body has, or would have."""

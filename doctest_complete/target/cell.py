@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import keyword
 import re
-from itertools import pairwise
 
 from doctest_complete.source.lines import indent_of, logical_line, masked
+from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
 
 _MAGIC = re.compile(
@@ -14,9 +13,6 @@ _MAGIC = re.compile(
                  | \?{1,2}[\w.]+ \ *$ | [\w.]+\?{1,2} \ *$ )""",
     re.VERBOSE | re.MULTILINE,
 )
-_KEYWORDS = frozenset(keyword.kwlist) - {"True", "False", "None"}
-_SOFT_KEYWORDS = frozenset({"match", "case", "type"})
-_TOKEN = re.compile(r"(?:\b[rbfuRBFU]{1,2})?'+|\w+|\S")
 _CERTAINLY_CODE = re.compile(r"\s*(?:async\s+)?def\s+\w+\s*[(\[]")
 _LIKE_CODE = re.compile(
     r"""= | [\w)\]][(\[] | [\w)\]']\.[A-Za-z_] | ^\s*[a-z_]\w*\.$ | ^\s*[@\[{]
@@ -59,21 +55,6 @@ def is_plain_words(text: str) -> bool:
     if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):
         return True
     return not any(_LIKE_CODE.search(row.rstrip()) for row in rows)
-
-
-def is_prose(code: str) -> bool:
-    """Whether masked code has two words side by side, which no Python does."""
-    tokens = _TOKEN.findall(code)
-    if tokens and tokens[0] in _SOFT_KEYWORDS and re.search(r"[:=(.]", code):
-        del tokens[0]
-    return any(
-        _is_operand(left) and _is_operand(right) and not (left[-1] == right[-1] == "'")
-        for left, right in pairwise(tokens)
-    )
-
-
-def _is_operand(token: str) -> bool:
-    return token not in _KEYWORDS and bool(re.match(r"[\w']", token))
 
 
 def _is_import(row: str) -> bool:

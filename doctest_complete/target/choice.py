@@ -10,9 +10,9 @@ from doctest_complete.errors import InputError
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import indent_of, masked, row_at
 from doctest_complete.source.outline import Block, closing
+from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
 from doctest_complete.target.anatomy import Anatomy, dissect, functions_around
-from doctest_complete.target.cell import is_prose
 from doctest_complete.words import listed
 
 
@@ -24,7 +24,7 @@ class Choice:
     function: Anatomy | None = None
 
 
-def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None) -> Choice:
+def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None, finished: bool) -> Choice:
     _refuse_unclosed(code, blocks[-1])
     if task_flag == "line":
         return Choice("line")
@@ -50,6 +50,9 @@ def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None) -> Cho
             f"`{function.name}` is an abstract, overload or Protocol stub, which keeps its empty "
             "body. Add the function that implements it."
         )
+    written = _written(code, blocks)
+    if finished and not task_flag and written and _ends_at_rest(code, blocks, written):
+        return Choice("repair", _subject(code, blocks, written))
     if task_flag == "body":
         if function is None:
             raise InputError(
@@ -62,8 +65,9 @@ def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None) -> Cho
     if function is None or not _is_whole(last):
         return Choice("line")
     raise InputError(
-        f"`{function.name}` is already finished. Use --repair to fix it against its doctests, "
-        "or --task line to carry on with its last line."
+        f"`{_subjects(code, blocks, written or [function])[-1].name}` is already finished. "
+        "Use --contract to get doctests for it, --hint to say how it should change, --repair to "
+        "fix it against its examples, or --task line to carry on with its last line."
     )
 
 
@@ -82,23 +86,76 @@ def choose_in_window(code: str, blocks: list[Block]) -> Choice:
 def choose_to_repair(code: str, blocks: list[Block]) -> Choice:
     if blocks and blocks[-1].line.closers.startswith(('"""', "'''")):
         _refuse_unclosed(code, blocks[-1])
-    finished = [each for each in _functions(code, blocks) if not each.unfinished]
-    tested = [each for each in finished if each.has_examples]
-    if len(tested) == 1:
-        return Choice("repair", tested[0])
-    if tested:
+    written = _written(code, blocks)
+    if not written:
         raise InputError(
-            f"--repair fixes one function, and {_named(tested)} have doctests. "
-            "Move the others to a cell of their own."
+            "--repair fixes a finished function, and there is none. Leave the flag out."
         )
-    if finished:
+    if not _tested(code, blocks, written):
         raise InputError(
-            f"--repair needs doctests to fix the code against, and found none in "
-            f"{_named(finished)}. Add a `>>>` example with its expected output to the docstring."
+            f"--repair needs doctests or asserts to fix the code against, and found none for "
+            f"{_named(written)}. Add a `>>>` example with its expected output, or an `assert`."
         )
-    raise InputError(
-        "--repair fixes a finished function, and there is none. Leave the flag out to write one."
-    )
+    return Choice("repair", _subject(code, blocks, written))
+
+
+def _written(code: str, blocks: list[Block]) -> list[Anatomy]:
+    """The finished functions. Tests are left out, unless there is nothing else."""
+    written = [each for each in _functions(code, blocks) if not each.unfinished]
+    return [each for each in written if not each.is_test] or written
+
+
+def _subject(code: str, blocks: list[Block], written: list[Anatomy]) -> Anatomy:
+    first, *others = _subjects(code, blocks, written)
+    if others:
+        raise InputError(
+            f"One finished function is worked on at a time, and this could be "
+            f"{_named([first, *others])}. Move the others to a cell of their own."
+        )
+    return first
+
+
+def _subjects(code: str, blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
+    """The finished functions that the cell is about: the tested ones, or those that none calls."""
+    if tested := _tested(code, blocks, written):
+        return tested
+    outermost = [each for each in written if each.is_outermost] or written
+    called = {word for each in outermost for word in each.words - {each.own_name}}
+    roots = [each for each in outermost if each.own_name not in called]
+    return [each for each in roots if each.own_name != "__init__"] or outermost
+
+
+def _tested(code: str, blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
+    """The functions with examples of their own, or else those that the cell's checks name."""
+    if documented := [each for each in written if each.has_examples]:
+        return documented
+    checks = [
+        block.line.text if block.line.is_string else block.code
+        for block in blocks
+        if (">>>" in block.line.text if block.line.is_string else _is_check(block))
+    ]
+    named = set(re.findall(r"\w+", "\n".join(checks)))
+    # Pairs in the prose, such as `f(2) -> 4`, are examples too.
+    paired = [each for each in written if re.search("->|=>|→", each.documentation)]
+    return [each for each in written if each.own_name in named and each.is_outermost] or paired
+
+
+def _is_check(block: Block) -> bool:
+    """Whether a line is in a test, or outside every function."""
+    holders = [each for each in block.path() if each.keyword == "def"]
+    if holders:
+        return holders[0] is not block and holders[0].name.startswith("test")
+    return block.keyword != "class"
+
+
+def _ends_at_rest(code: str, blocks: list[Block], functions: list[Anatomy]) -> bool:
+    """Whether the cell ends in a function or in a use of one, and so has no line to finish."""
+    last = blocks[-1]
+    if not _is_whole(last):
+        return False
+    named = {*re.findall(r"\w+", code[last.path()[0].line.start :])}
+    uses = last.code.endswith(")") and any(each.own_name in named for each in functions)
+    return uses or last.keyword == "assert" or bool(functions_around(code, last))
 
 
 def _functions(code: str, blocks: list[Block]) -> list[Anatomy]:

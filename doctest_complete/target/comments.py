@@ -69,6 +69,10 @@ def earlier_comments(text: str, start: int, end: int) -> Iterator[Edit]:
             yield line.start, line.end + 1, ""
 
 
+def printable(row: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in row)
+
+
 def _field(label: str, text: str) -> list[str]:
     r"""A label and any text as comment lines, which nothing in the text can break out of.
 
@@ -79,5 +83,5 @@ def _field(label: str, text: str) -> list[str]:
     if len(rows) > _MAX_ROWS:
         rows[_MAX_ROWS:] = [f"... and {len(rows) - _MAX_ROWS} more lines"]
     rows = [row if len(row) <= _MAX_COLUMNS else f"{row[:_MAX_COLUMNS]}..." for row in rows]
-    first, *more = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in row) for row in rows)
+    first, *more = map(printable, rows)
     return [f"{label} {first}".rstrip(), *(_CONTINUED + row for row in more)]

@@ -5,19 +5,22 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Sequence
+from itertools import chain, zip_longest
 
 from doctest_complete.result import Check
+from doctest_complete.source import shallow
 from doctest_complete.source.docstring import Docstring
-from doctest_complete.source.examples import write_examples
+from doctest_complete.source.examples import write_examples, write_prose
 from doctest_complete.source.lines import Edit, logical_lines, splice
 from doctest_complete.source.outline import closing
 from doctest_complete.source.syntax import parse
+from doctest_complete.target.asserts import as_doctests
 from doctest_complete.target.comments import (
     PARTIAL,
     Skipped,
     note_comment,
+    printable,
     skipped_comment,
     todo_comment,
 )
@@ -25,7 +28,7 @@ from doctest_complete.target.placement import placed
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
-__all__ = ["Skipped", "deliver", "with_examples"]
+__all__ = ["Skipped", "deliver", "with_examples", "with_words"]
 
 
 def deliver(
@@ -44,8 +47,9 @@ def deliver(
     `checks` starts with one for each of the prompt's examples. With no `code` the stub stays.
     """
     given = len(target.examples)
-    kept = _kept(target, checks)
-    added = [example for example in kept[given:] if example] if add_doctests else []
+    own = [*checks[:given], *(check for check in checks[given:] if _is_for_docstring(check))]
+    kept = _with_set_up(own, _kept(target, own))
+    added = [*chain(*kept[given:]), *as_doctests(target, checks)] if add_doctests else []
     comments = [
         row for check in checks if check.passed is False for row in todo_comment(check, fix)
     ]
@@ -55,34 +59,63 @@ def deliver(
     if code is not None and code != target.body:
         edits += _code_edits(target, code, tested=any(check.passed for check in checks))
     text = _edited(target, edits)
-    return _with_line_ends(f"{PARTIAL}\n{text}" if partial else text, target.prompt)
+    return with_line_ends(f"{PARTIAL}\n{text}" if partial else text, target.prompt)
 
 
 def with_examples(target: Target, examples: Sequence[Example]) -> str:
     """The prompt, still unfinished, with more examples.
 
-    A user's example takes the place of the model's one with the same source.
+    A user's example takes the place of any with the same call. A statement that only sets
+    something up is always added, since the examples in between may have changed its names.
     """
-    contract = list(target.examples)
+    present, added = list(target.examples), list[Example]()
     for example in examples:
-        replaceable = (
-            number
-            for number, old in enumerate(contract[: len(target.examples)])
-            if old.source == example.source and old.origin != "user" and example.origin == "user"
-        )
-        if (number := next(replaceable, None)) is None:
-            contract.append(example)
+        same = [n for n, old in enumerate(present) if _call(old) == _call(example)]
+        # After set-up of its own, the same call may well have another answer.
+        is_set_up = any(_names(new.source)[1] & _names(example.source)[0] for new in added)
+        checks = bool(same) and bool(example.want or present[same[-1]].want)
+        if example.origin == "user" and checks and not is_set_up:
+            present[same[-1]] = example
         else:
-            contract[number] = example
-    given = len(target.examples)
-    edits = _docstring_edits(target, contract[:given], contract[given:])
-    return _with_line_ends(_edited(target, edits), target.prompt)
+            added.append(example)
+    edits = _docstring_edits(target, [[example] for example in present], added)
+    return with_line_ends(_edited(target, edits), target.prompt)
 
 
 def with_words(target: Target, words: str) -> str:
-    """The prompt, still unfinished, with more of the request in a comment."""
-    rows = [f"# {row.strip()}" for row in words.splitlines() if row.strip()]
-    return _with_line_ends(_edited(target, _comment_edits(target, rows, [])), target.prompt)
+    """The prompt, still unfinished, with more of the request where `Target.prose` finds it.
+
+    In a function that is the docstring, since a comment would go with a body under repair.
+    """
+    rows = [printable(" ".join(row.split())) for row in words.splitlines() if row.strip()]
+    layout = target.layout
+    if layout.docstring is None:
+        edits = _comment_edits(target, [f"# {row}" for row in rows], [])
+    else:
+        edits = _rewriting(target, lambda old: write_prose(old, layout.docstring_indent, rows))
+    return with_line_ends(_edited(target, edits), target.prompt)
+
+
+def _call(example: Example) -> str:
+    """An example's source, whatever its spacing, quotes and comments."""
+    tree = shallow.parse(example.source)
+    return ast.dump(tree) if tree else example.source
+
+
+def _is_for_docstring(check: Check) -> bool:
+    """The others stay where the user wrote them."""
+    return check.form == "doctest" or (check.form in ("pair", "property") and bool(check.passed))
+
+
+def _with_set_up(checks: Sequence[Check], kept: Sequence[Example | None]) -> list[list[Example]]:
+    """What to write for each check: nothing, its example, or that after its set-up."""
+    groups: list[list[Example]] = []
+    for check, example in zip(checks, kept, strict=True):
+        statements = [line.text for line in logical_lines(check.setup) if line.is_code]
+        above = [each.source for each in chain(*groups)][-len(statements) :]
+        set_up = [Example(s, origin=check.origin) for s in statements if above != statements]
+        groups.append([*set_up, example] if example else [])
+    return groups
 
 
 def _kept(target: Target, checks: Sequence[Check]) -> list[Example | None]:
@@ -130,14 +163,21 @@ def _names(source: str) -> tuple[set[str], set[str]]:
 
 
 def _docstring_edits(
-    target: Target, present: Sequence[Example | None], added: Sequence[Example]
+    target: Target, present: Sequence[Sequence[Example]], added: Sequence[Example]
+) -> list[Edit]:
+    indent = target.layout.docstring_indent
+    return _rewriting(target, lambda old: write_examples(old, indent, present, added))
+
+
+def _rewriting(
+    target: Target, change: Callable[[Docstring | None], Docstring | None]
 ) -> list[Edit]:
     layout = target.layout
     if layout.docstring is None:
         return []
     start, end = layout.docstring
     old = Docstring.read(layout.text[start:end]) if end > start else None
-    new = write_examples(old, layout.docstring_indent, present, added)
+    new = change(old)
     if new == old:
         return []
     return [(start, end, str(new) if old else f"\n{layout.docstring_indent}{new}")]
@@ -182,10 +222,10 @@ def _edited(target: Target, edits: list[Edit]) -> str:
     return splice(layout.text, edits)
 
 
-def _with_line_ends(text: str, prompt: str) -> str:
+def with_line_ends(text: str, prompt: str) -> str:
     r"""Give each line of the prompt its own line end back, and new lines the commonest one.
 
-    >>> _with_line_ends("a\nnew\nb\nc\n", "a\r\nb\nc\r\n")
+    >>> with_line_ends("a\nnew\nb\nc\n", "a\r\nb\nc\r\n")
     'a\r\nnew\r\nb\nc\r\n'
     """
     if "\r" not in prompt:

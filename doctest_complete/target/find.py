@@ -27,8 +27,12 @@ from doctest_complete.values import Task
 __all__ = ["find_target"]
 
 
-def find_target(task: Task, *, task_flag: str | None = None, repair: bool = False) -> Target | None:
+def find_target(
+    task: Task, *, task_flag: str | None = None, repair: bool = False, finished: bool = False
+) -> Target | None:
     r"""The task's target, or None where the prompt is plain words. Bad input is an InputError.
+
+    With `finished`, a cell that has no stub and no line to finish gives its finished function.
 
     >>> target = find_target(Task("class Tally:\n    def add(self, n):\n        ...  # Count n.\n"))
     >>> target.task_type, target.qualname, target.prose
@@ -45,7 +49,7 @@ def find_target(task: Task, *, task_flag: str | None = None, repair: bool = Fals
     if not window:
         text, notices = mend_paste(text)
     prompt = Prompt(task.prompt, text, window)
-    choice = _choose(prompt, task, task_flag, repair)
+    choice = _choose(prompt, task, task_flag, repair, finished)
     if choice is None:
         return None
     if choice.function:
@@ -57,7 +61,9 @@ def find_target(task: Task, *, task_flag: str | None = None, repair: bool = Fals
     return replace(target, notices=notices + target.notices)
 
 
-def _choose(prompt: Prompt, task: Task, task_flag: str | None, repair: bool) -> Choice | None:
+def _choose(
+    prompt: Prompt, task: Task, task_flag: str | None, repair: bool, finished: bool
+) -> Choice | None:
     if repair:
         if task_flag == "line":
             raise InputError("--repair fixes a whole function. Leave out --task line or --repair.")
@@ -74,4 +80,4 @@ def _choose(prompt: Prompt, task: Task, task_flag: str | None, repair: bool) -> 
         return None
     if not prompt.blocks:
         return Choice("line")
-    return choose_in_cell(prompt.code, prompt.blocks, task_flag)
+    return choose_in_cell(prompt.code, prompt.blocks, task_flag, finished)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from doctest_complete.source.lines import Edit, splice
-from doctest_complete.source.outline import CLAUSES, Block, closing, outline
+from doctest_complete.source.outline import Block, closing, outline, statements
 from doctest_complete.source.syntax import parse
 
 #: Stand-ins for headers that the window cut off. No example can call what they hold.
@@ -48,7 +47,7 @@ def salvage(head: str, indent: str) -> str:
     held = False
     for block, child in zip(path, [*path[1:], None], strict=True):
         siblings = block.parent.children if block.parent else [b for b in blocks if not b.parent]
-        *earlier, own = _statements(siblings)
+        *earlier, own = statements(siblings)
         for group in earlier:
             # The line at the gap may be the clause or the function that this group waits for.
             may_be_open = child is None and group is earlier[-1]
@@ -79,19 +78,6 @@ def _soundness(text: str) -> int:
         sound = block.opens or block.keyword == "@" or parse(block.line.text.strip()) is not None
         score += 1 if sound else -1
     return score
-
-
-def _statements(siblings: list[Block]) -> Iterator[list[Block]]:
-    """The siblings in groups: a statement with its decorators and its clauses."""
-    group: list[Block] = []
-    for block in siblings:
-        joins = group and block.line.indent == group[-1].line.indent
-        joins = joins and (block.keyword in CLAUSES or group[-1].keyword == "@")
-        if group and not joins:
-            yield group
-            group = []
-        group.append(block)
-    yield group
 
 
 def _alone(text: str, group: list[Block], end: int) -> str:

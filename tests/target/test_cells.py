@@ -145,7 +145,7 @@ def test_plain_words(words):
     [
         (" \n", {}, "empty"),
         ("def a(): ...\nclass B:\n    def c(s): pass", {}, r"`a` \(line 1\) and `B.c` \(line 3\)"),
-        (DONE, {}, "--repair.*--task line"),
+        (DONE, {}, "--contract.*--hint.*--repair.*--task line"),
         ("def f(x):\n    'a long string that starts the body'.join(x)", {}, "finished"),
         ("def f(x):\n    if x: pass\n    else: return 1", {}, "finished"),
         ('\ndef f(x):\n    """Doc.\n    pass\n', {}, 'line 3 is never closed. End it with """'),
@@ -224,3 +224,28 @@ def test_mending_leaves_valid_strings_and_comments_alone():
     valid = "QUOTE = '\u201c\xa0\u200b'  # \u2019\n"
     assert cell(valid + "def f(x):").notices == ()
     assert deliver(cell(valid + "def\xa0f(x):"), "return x", []) == valid + DONE
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        DONE,
+        f"def g(): return 1\n\n{DONE} + g()\n",
+        f"{DONE}\n\nprint(f(1))",
+        f"{DONE}\n\ndef test_f():\n    assert f(1) == 1\n",
+    ],
+)
+def test_a_finished_function_is_a_target_on_request(prompt):
+    target = cell(prompt, finished=True)
+    assert target.name == "f" and target.body.startswith("return x")
+
+
+def test_a_stub_or_an_open_line_wins_over_a_finished_function():
+    assert cell(f"{DONE}\ndef g(): ...", finished=True).name == "g"
+    assert cell(f"{DONE} +", finished=True).task_type == "LINE"
+    assert cell(f"{DONE}\ny = f", finished=True).task_type == "LINE"
+
+
+@pytest.mark.parametrize("checks", ["assert f(1) == 2", "def test_it():\n    assert f(1) == 2"])
+def test_repair_takes_the_function_that_asserts_name(checks):
+    assert cell(f"def g(): return 1\n{DONE}\n{checks}", repair=True).name == "f"

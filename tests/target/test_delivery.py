@@ -1,7 +1,7 @@
 import pytest
 
 from doctest_complete.result import Check
-from doctest_complete.target.delivery import deliver, with_examples
+from doctest_complete.target.delivery import deliver, with_examples, with_words
 from doctest_complete.values import Example, Fault
 from tests.target.reading import cell, contract, load, passing, plain_doctest
 
@@ -112,3 +112,69 @@ def test_a_raw_docstring_keeps_its_value_when_an_example_needs_its_quotes():
     delivered = deliver(target, "return x", [drafted('f("""a""")', "'a'")])
     assert load(delivered).f.__doc__.startswith("Match \\d.\n")
     assert plain_doctest(delivered) == (0, 1)
+
+
+def stated(source, got="", passed=True, form="statement"):
+    return Check(source, "", "user", passed, got, form=form)
+
+
+@pytest.mark.parametrize(
+    ("check", "written"),
+    [
+        (stated("assert f(2.0) == 2, 'why'", "2.0"), ("f(2.0)", "2.0")),
+        (stated("assert f({1, 2}) == {2, 1}", "{1, 2}"), ("f({1, 2}) == {2, 1}", "True")),
+        (stated("assert f(2.0) == 2"), ("assert f(2.0) == 2", "")),
+        (stated("assert f(rows) == 2", "2"), None),
+        (stated("assert f(1) < 2"), None),
+        (stated("assert f(1) == 2", passed=False), None),
+        (stated("f(1)", form="elsewhere"), None),
+        (stated("test_f()", form="test"), None),
+    ],
+)
+def test_only_a_plain_assert_is_also_written_as_a_doctest(check, written):
+    delivered = deliver(cell("def f(x):"), "return x", [check])
+    examples = cell(delivered, finished=True).examples
+    assert [(e.source, e.want) for e in examples] == [written] * bool(written)
+    assert plain_doctest(delivered) == (0, len(examples))
+    assert ("# TODO" in delivered) == (not check.passed)
+
+
+def test_three_asserts_are_written_and_only_once():
+    checks = [stated(f"assert f({n}) == {n}", str(n)) for n in range(5)]
+    once = deliver(cell("def f(x):"), "return x", checks)
+    again = cell(once, repair=True)
+    assert len(again.examples) == 3
+    assert deliver(again, again.body, [*passing(again.examples), *checks]) == once
+
+
+def test_set_up_is_written_once_before_a_mended_example():
+    target = cell('def f(x):\n    """\n    >>> f(x) == x\n    True\n    """')
+    check = Check("f(x) == x  # for any x", "True", "user", True, form="property", setup="x = 1")
+    once = deliver(target, "return x", [check])
+    assert ">>> x = 1\n    >>> f(x) == x  # for any x\n" in once
+    again = cell(once, repair=True)
+    assert deliver(again, again.body, [*passing(again.examples[:1]), check]) == once
+
+
+def test_a_correction_replaces_the_users_own_example():
+    corrected = with_examples(cell(PROMPT), [Example("f('a')", "'A'")])
+    assert contract(cell(corrected).examples) == [("f('a')", "'A'", "user")]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "flags"),
+    [
+        (PROMPT, {}),
+        ("def f(x): ...", {}),
+        ("def f(x):\n    r'''Doc.'''\n    return x", {"finished": True}),
+        ("def f(x): return x +", {}),
+        ("total = sum(\n    1,", {}),
+    ],
+)
+def test_words_join_the_request_and_change_nothing_else(prompt, flags):
+    before = cell(prompt, **flags)
+    words = "keep \\n and ''' and \"\"\""
+    after = cell(with_words(before, f"{words}\n>>> not an example"), **flags)
+    assert words in after.prose
+    assert (after.task_type, after.body) == (before.task_type, before.body)
+    assert contract(after.examples) == contract(before.examples)
