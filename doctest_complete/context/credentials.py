@@ -1,12 +1,18 @@
-"""Keep what looks like a credential out of every request, by its name or by its look."""
+"""Recognise credentials, by their name, by their look or by their value, and mask them."""
 
 from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from contextlib import suppress
+from itertools import islice, pairwise
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
+
+from doctest_complete.context import inert
 
 MASK = "<redacted>"
 
@@ -43,24 +49,84 @@ _LOOKS = [
 ]
 _WORDS = re.compile(r"[<\[].*[>\]]|[a-z]{3,9}(?:_[a-z]{2,9})+")
 _LONG_WORD = re.compile(r"(?P<secret>[A-Za-z\d+/_-]{32,}={0,2})")
+#: A doctest with its output, or a line that says what a call gives.
+_EXAMPLE = re.compile(
+    r"""(?m)^[ \t#]*>>> .*(?:\n(?![ \t]*(?:$|"{3}|'{3}|```))(?<!"{3}\n)(?<!'{3}\n).*)*"""
+    r"|^\s*assert\b.*|^(?!\s*def ).*\S ?[-=]> .*"
+)
+_FILE_NAME = re.compile(r"""["']([\w~./\\:-]{2,200})["']""")
+_SETTING = re.compile(r"""([\w.-]{1,60})["']?[ \t]*[=:][ \t]*["']?([^\s"',]{6,400})""")
+_LARGEST_FILE = 100_000
+#: How far into a container to look for a credential's name.
+_ITEMS, _DEPTH = 100, 3
+_HISTORY = re.compile(r"__\w+__|_i{0,3}\d*|_[iod]h|In|Out")
+_CUT = r"""(?=["']?(?:\.\.\.|…))"""
+
+
+class Credentials:
+    """Those of a notebook and of the environment, as they were when this was made."""
+
+    def __init__(
+        self, namespace: Mapping[str, Any] | None = None, folder: str | None = None
+    ) -> None:
+        self._folder = Path(folder or "")
+        self._known = {*_in_environment(), *_among(namespace or {}, _DEPTH, set())}
+        self._files: set[str] = set()
+
+    def learn(self, code: str) -> None:
+        """Note those that code spells outside its examples."""
+        self._known |= {secret for secret in _spelt(_without_examples(code)) if secret != MASK}
+
+    def learn_files(self, code: str) -> None:
+        """Note those in the small files that code names."""
+        names = {*_FILE_NAME.findall(code), *([".env"] if "dotenv" in code else [])}
+        for name in names - self._files:
+            self._files.add(name)
+            with suppress(OSError, ValueError, RuntimeError):
+                self._known |= set(_in_file(self._folder / Path(name).expanduser()))
+
+    def mask(self, text: str, typed: str = "") -> str:
+        """A mere look is no reason to mask what stands in `typed`.
+
+        >>> Credentials({"pw": "open sesame"}).mask("OPEN SESAME, 'open ses'..., pwd='x'", "x")
+        "<redacted>, '<redacted>'..., pwd='x'"
+        """
+        lowered = text.lower()
+        for secret in sorted(self._known, key=len, reverse=True):
+            if secret[:3].lower() in lowered:
+                text = re.sub(_pattern(secret), MASK, text)
+        text = _ASSIGNED.sub(
+            lambda found: _masked(found, _assigns_secret(found) and found["secret"] not in typed),
+            text,
+        )
+        for look in _LOOKS:
+            text = look.sub(lambda found: _masked(found, found["secret"] not in typed), text)
+        return text
 
 
 def redact(text: str, namespace: Mapping[str, Any] | None = None) -> str:
-    """The text with each credential masked.
+    """The text with each credential masked, and each random word that is in no example.
 
     >>> redact("connect('db://ann:hunter2@host', password='x', eos_token='</s>')")
     "connect('db://ann:<redacted>@host', password='<redacted>', eos_token='</s>')"
     """
-    for secret in sorted(_known_secrets(namespace or {}), key=len, reverse=True):
-        if secret in text:
-            # A short or wordlike one may also be a name in the code, which has to stay.
-            is_plain = len(secret) < 8 or re.fullmatch(r"[A-Za-z_]+", secret)
-            pattern = rf"(?<=['\"]){re.escape(secret)}(?=['\"])" if is_plain else re.escape(secret)
-            text = re.sub(pattern, MASK, text)
-    text = _ASSIGNED.sub(lambda found: _masked(found, _assigns_secret(found)), text)
-    for look in _LOOKS:
-        text = look.sub(_masked, text)
-    return _LONG_WORD.sub(lambda word: _masked(word, _is_random(word[0])), text)
+    return without_random_words(Credentials(namespace).mask(text))
+
+
+def without_random_words(text: str, harmless: str = "") -> str:
+    """A digest in an example, or in `harmless`, is no secret. Elsewhere it may be a key."""
+    harmless += "".join(_EXAMPLE.findall(text))
+    return _LONG_WORD.sub(
+        lambda word: _masked(word, _is_random(word[0]) and word[0] not in harmless), text
+    )
+
+
+def _without_examples(code: str) -> str:
+    r"""
+    >>> _without_examples("a = 1\n>>> f(a)\n2\n\nassert f(a)\nb = 2").split()
+    ['a', '=', '1', 'b', '=', '2']
+    """
+    return _EXAMPLE.sub("", code)
 
 
 def is_credential_name(name: str) -> bool:
@@ -88,13 +154,65 @@ def _assigns_secret(found: re.Match[str]) -> bool:
     return (opens or '"""' in before) and is_credential(found["name"], found["secret"])
 
 
-def _known_secrets(namespace: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in list(namespace.items()):
-        if type(value) is str and type(name) is str and is_credential(name, value[:200]):
-            yield value
+def _spelt(text: str) -> Iterator[str]:
+    yield from (found["secret"] for found in _ASSIGNED.finditer(text) if _assigns_secret(found))
+    yield from (found["secret"] for look in _LOOKS for found in look.finditer(text))
+
+
+def _among(values: Mapping[Any, Any], depth: int, seen: set[int]) -> Iterator[str]:
+    """Those among named values, and inside the containers, objects and own modules there."""
+    for name, value in list(values.items()):
+        if type(name) is str and _HISTORY.fullmatch(name):
+            continue
+        if type(value) is str or type(value) is bytes:
+            text = value[:4000] if type(value) is str else value[:4000].decode(errors="replace")
+            if type(name) is str and is_credential(name, text):
+                yield text
+            if depth == _DEPTH or "://" in text:
+                yield from (found["secret"] for look in _LOOKS for found in look.finditer(text))
+        elif depth and id(value) not in seen and len(seen) < 100 * _ITEMS:
+            seen.add(id(value))
+            yield from _among(_members(value), depth - 1, seen)
+
+
+def _members(value: Any) -> Mapping[Any, Any]:
+    if inert.is_a(value, dict):
+        return {k: v for k, v in islice(dict.items(value), _ITEMS) if type(k) is str}
+    if type(value) is list or type(value) is tuple:
+        return dict(enumerate(value[:3]))
+    has_own_home = inert.is_a(value, ModuleType) or inert.is_a(value, type)
+    if type(value) is FunctionType:  # It may use its module's.
+        value, has_own_home = sys.modules.get(inert.home(value)), True
+        if inert.home(value) == "__main__":
+            return {}
+    return {} if has_own_home and inert.is_library(inert.home(value)) else inert.attributes(value)
+
+
+def _in_environment() -> Iterator[str]:
     for name, value in list(os.environ.items()):
         if len(value) >= 8 and name not in ("PWD", "OLDPWD") and is_credential(name, value):
             yield value
+        elif "://" in value:
+            yield from _spelt(value)
+
+
+def _in_file(file: Path) -> Iterator[str]:
+    if file.is_file() and file.stat().st_size <= _LARGEST_FILE:
+        text = file.read_text(errors="replace")
+        yield from (value for name, value in _SETTING.findall(text) if is_credential(name, value))
+        yield from _spelt(text)
+        is_named = is_credential_name(file.stem) or "key" in re.split(r"[\W_]", file.name.lower())
+        if is_named and len(text.split()) == 1:
+            yield text.strip()
+
+
+def _pattern(secret: str) -> str:
+    """It as it may be shown: whole, escaped by `repr`, in another case, or cut short."""
+    whole = "|".join(map(re.escape, dict.fromkeys([repr(secret)[1:-1], secret])))
+    if len(secret) < 6 or (len(secret) < 12 and re.fullmatch(r"[A-Za-z_]+", secret)):
+        return rf"(?<=['\"])(?:{whole})(?=['\"])"  # It may also be a name, which has to stay.
+    starts = "|".join(re.escape(secret[:end]) for end in range(min(len(secret), 160), 5, -1))
+    return rf"(?i){whole}|(?:{starts}){_CUT}"
 
 
 def _masked(found: re.Match[str], is_secret: bool = True) -> str:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
-from itertools import islice
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -18,10 +17,7 @@ from types import (
 )
 from typing import Any
 
-from doctest_complete.context.credentials import is_credential_name, redact
-
 _BRACKETS = {id(list): "[]", id(tuple): "()", id(set): "{}", id(frozenset): "{}", id(dict): "{}"}
-_PLAIN = {id(kind) for kind in (bool, float, complex, type(None), range)}
 
 
 def is_a(value: object, kind: type) -> bool:
@@ -73,35 +69,6 @@ def is_library(module_name: str) -> bool:
     file = attributes(sys.modules.get(package)).get("__file__")
     is_installed = type(file) is str and ("site-packages" in file or "dist-packages" in file)
     return is_installed or package in sys.stdlib_module_names
-
-
-def literal(value: Any, room: int = 100) -> str | None:
-    """A value as source, if it is plain data, fits in `room` characters and holds no credential.
-
-    >>> literal({"a": (1,), "b": [None]}), literal(list(range(10**5))), literal([print])
-    ("{'a': (1,), 'b': [None]}", None, None)
-    """
-    if not _is_small(value, [room]):
-        return None
-    text = repr(value)
-    return text if len(text) <= room and redact(text) == text else None
-
-
-def _is_small(value: Any, room: list[int]) -> bool:
-    kind = type(value)
-    room[0] -= len(value) if kind is str or kind is bytes else 2
-    if room[0] < 0:
-        return False
-    if kind is int:
-        return bool(value.bit_length() < 200)
-    if kind is dict:
-        pairs = list(islice(value.items(), room[0]))
-        if any(type(key) is str and is_credential_name(key) for key, _ in pairs):
-            return False
-        return all(_is_small(pair, room) for pair in pairs)
-    if is_container(value):
-        return all(_is_small(item, room) for item in value)
-    return kind is str or kind is bytes or id(kind) in _PLAIN
 
 
 def _slot(cls: object, name: str) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 
 from doctest_complete.context import inert
 from doctest_complete.context.credentials import is_credential_name
+from doctest_complete.context.data import literal
 from doctest_complete.source.syntax import parse_expression
 
 MOST_MEMBERS = 12
@@ -45,7 +46,10 @@ def outline_function(name: str, function: types.FunctionType, send_values: bool)
     'def double(n: int, times=...) -> list[int]: \"\"\"Twice n.\"\"\"'
     """
     kind = "async def" if function.__code__.co_flags & inspect.CO_COROUTINE else "def"
-    return f"{kind} {name}{_signature(function, send_values)}: {summary(function.__doc__) or '...'}"
+    # One that was put together as the notebook ran may hold data.
+    is_written = any(constant is function.__doc__ for constant in function.__code__.co_consts)
+    body = summary(function.__doc__) if is_written or send_values else ""
+    return f"{kind} {name}{_signature(function, send_values)}: {body or '...'}"
 
 
 def outline_class(name: str, cls: type, send_values: bool) -> str:
@@ -121,7 +125,7 @@ def _signature(function: types.FunctionType, send_values: bool) -> str:
     for parameter in inspect.signature(plain).parameters.values():
         if parameter.default is not parameter.empty:
             may_show = send_values and not is_credential_name(parameter.name)
-            text = inert.literal(parameter.default, 30) if may_show else None
+            text = literal(parameter.default, 30) if may_show else None
             parameter = parameter.replace(default=_Spelt(text or "..."))
         if annotations.get(parameter.name):
             parameter = parameter.replace(annotation=_Spelt(annotations[parameter.name]))

@@ -1,45 +1,215 @@
-"""The one gate for all that goes to a model, and the one for all that is saved."""
+"""The one gate for all that goes to a model, and the one for all that is saved.
+
+A remote model is told what a run gave only where a sealed trial, which has none of the user's
+data, gives the same. No credential gets past `watching`, so nothing behind it can show one.
+"""
 
 from __future__ import annotations
 
+import builtins
 import re
 from collections.abc import Mapping
-from types import ModuleType
-from typing import Any
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
 
-from doctest_complete.context import redact
+from doctest_complete.context.credentials import (
+    Credentials,
+    without_random_words,
+)
+from doctest_complete.contract.judging.diagnosis import diagnose
+from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.findings import Findings
 from doctest_complete.engine.tester import Tester
-from doctest_complete.result import Result
+from doctest_complete.protocols.runner import Outcome, Program, Runner, Trial
+from doctest_complete.result import Check, Result
+from doctest_complete.values import Example, Fault
 
-READS_A_FILE = re.compile(r"\b(open|read\w*|load\w*|scan_\w+|connect)\(")
+Value = TypeVar("Value")
+
+PRIVATE = "<private>"
+#: The fields of a result that hold the user's own cell, code, or what `outgoing` has passed.
+_AS_WRITTEN = frozenset({"prompt", "full_output", "completion", "code", "diff", "requests"})
+#: What Python and the table libraries say of a mistake in the code. Any other word may be data.
+_PLAIN_WORDS = re.findall(
+    r"\w+",
+    """a an and argument arguments attribute be between bounds by callable can cannot columns
+    concatenate defined division expected for found got has in index indices instances integers
+    is iterable keyword missing module must name named no No None NoneType not of only operand or
+    out positional required s slices subscriptable supported the to unexpected unhashable
+    unsupported zero DataFrame DataFrameGroupBy Series SeriesGroupBy ndarray numpy pandas polars""",
+)
 
 
 class Gates:
-    def __init__(self, namespace: Mapping[str, Any] | None, *, withholds: bool) -> None:
+    def __init__(
+        self, namespace: Mapping[str, Any] | None, *, withholds: bool, root: str | None = None
+    ) -> None:
         #: Whether the model may not see the user's data.
         self.withholds = withholds
-        self._namespace = dict(namespace or {})
+        self._credentials = Credentials(namespace, root)
+        #: The prompt's examples whose expected output came from a run on the user's data.
+        self._private: set[Example] = set()
+        #: What runs gave and the model may be told, such as a digest.
+        self._cleared = ""
+
+    def watching(self, runner: Runner) -> Runner:
+        """The runner, with every credential masked in what it reports."""
+        return _Watched(runner, self._credentials)
 
     def outgoing(self, text: str) -> str:
-        return redact(text, self._namespace)
+        for example in self._private:
+            text = _without_want(text, example)
+        return without_random_words(self._credentials.mask(text), self._cleared)
 
     def saved(self, result: Result) -> Result:
-        return result
+        """What the user typed stays in their own cell, and nowhere else."""
+        self._credentials.learn(result.prompt)
+        typed = "\n".join(f"{check.source}\n{check.want}" for check in result.examples)
+        return _masked(result, self._credentials, typed, _AS_WRITTEN)
+
+    def holds_credential(self, prompt: str) -> bool:
+        """One that is merely made up for an example does not count."""
+        self._credentials.learn(prompt)
+        return self._credentials.mask(prompt, typed=prompt) != prompt
+
+    def admit(self, tester: Tester, earlier: Result | None) -> None:
+        """Find the examples that record a run on the user's data: observed ones, and answers."""
+        target, question = tester.target, earlier.question if earlier else None
+        offered = [option.output for option in question.options] if question else []
+        doubted = {
+            example
+            for example in target.examples
+            if example.origin == "observed"
+            or (question and question.call in example.source and example.want in offered)
+        }
+        if not (self.withholds and doubted):
+            return
+        codes = [target.body, *(attempt.code for attempt in (earlier.attempts if earlier else ()))]
+        contract = Contract(target.examples, len(target.examples), own=True)
+        for code in filter(None, dict.fromkeys(codes)):
+            if doubted:
+                checks = tester.run(code, contract, sealed=True).checks
+                pairs = zip(target.examples, checks, strict=False)
+                doubted -= {example for example, check in pairs if check.passed}
+        self._private |= {example for example in doubted if example.want}
 
     def diagnosis(self, tester: Tester, code: str, found: Findings) -> str:
         """How the code fails, as far as the model may be told."""
-        if not found.failing or self.may_show(tester, code, found):
+        if self.may_show(tester, code, found):
+            self._cleared += found.diagnosis
             return found.diagnosis
+        if not found.failing:
+            return f"It fails on the user's data ({found.failure}), which is private."
         check = found.failing[0]
-        raised = f", {check.fault.error_type}" if check.fault else ""
-        return f"`{check.source}` fails ({check.failure}{raised}). Its output is private."
+        if check.source not in (example.source for example in found.contract.examples):
+            return f"It fails ({check.failure}) on an input that is private."
+        public = f"{tester.target.prompt}\n{code}\n{check.source}"
+        want = PRIVATE if self._is_private(check) else check.want
+        fault = _public_part(check.fault, code, public) if check.fault else None
+        told = Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)
+        return diagnose(told)
 
     def may_show(self, tester: Tester, code: str, found: Findings) -> bool:
         """Whether the model may see what the code gave on the first example that it fails."""
-        if not self.withholds:
+        if not (self.withholds and found.was_run):
             return True
-        text = "\n".join([tester.target.prompt, code, *(check.source for check in found.checks)])
-        data = {name for name, value in self._namespace.items() if type(value) is not ModuleType}
-        data.discard(tester.target.name)
-        return data.isdisjoint(re.findall(r"\w+", text)) and not READS_A_FILE.search(text)
+        first = found.failing[:1]
+        # A sealed trial would only wait as long again.
+        if found.failure == "TIMEOUT" or any(map(self._is_private, first)):
+            return False
+        sealed = tester.run(code, found.contract, sealed=True)
+        if not first:
+            return sealed.diagnosis == found.diagnosis
+        return any(
+            _seen(check) == _seen(first[0])
+            and found.diagnosis in (sealed.diagnosis, diagnose(check))
+            for check in sealed.failing
+        )
+
+    def _is_private(self, check: Check) -> bool:
+        return any(example.source == check.source for example in self._private)
+
+
+class _Watched:
+    def __init__(self, runner: Runner, credentials: Credentials) -> None:
+        self._runner, self._credentials = runner, credentials
+        self.warm, self.freeze, self.close = runner.warm, runner.freeze, runner.close
+
+    def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        credentials, lines = self._credentials, program.source.split("\n")
+        first, last = program.focus or (1, 0)
+        credentials.learn("\n".join(lines[: first - 1] + lines[last:]))
+        stated = "\n".join(f"{example.source}\n{example.want}" for example in examples)
+        credentials.learn_files(f"{program.source}\n{stated}")
+        typed = "\n".join([stated, *lines[first - 1 : last]])
+        if program.sealed:  # What is made from a credential in the prompt is private too.
+            masked = (credentials.mask(line, typed) for line in lines)
+            program = replace(program, source="\n".join(masked))
+        trial = self._runner.run(program, examples, timeout)
+        clean = _masked(trial, credentials, typed)
+        return replace(clean, outcomes=tuple(map(_marked, clean.outcomes, trial.outcomes)))
+
+
+def _marked(clean: Outcome, outcome: Outcome) -> Outcome:
+    """One in a traceback's local values alone does not spoil an example."""
+    is_same = (clean.got, clean.canonical) == (outcome.got, outcome.canonical)
+    return clean if is_same else replace(clean, masked=True)
+
+
+def _masked(
+    value: Value, credentials: Credentials, typed: str, spared: frozenset[str] = frozenset()
+) -> Value:
+    """A value with each text inside it masked, but for the fields that are `spared`."""
+    done: dict[str, str] = {}
+
+    def masked(part: Any) -> Any:
+        if isinstance(part, str):
+            if part not in done:
+                done[part] = credentials.mask(part, typed)
+            return done[part]
+        if isinstance(part, tuple):
+            return tuple(map(masked, part))
+        if is_dataclass(part) and not isinstance(part, type):
+            names = (field.name for field in fields(part) if field.name not in spared)
+            return replace(part, **{name: masked(getattr(part, name)) for name in names})
+        return part
+
+    clean: Value = masked(value)
+    return clean
+
+
+def _seen(check: Check) -> tuple[object, ...]:
+    fault = check.fault
+    raised = fault and (fault.error_type, fault.error_message, fault.local_values)
+    return check.source, check.got, raised
+
+
+def _public_part(fault: Fault, code: str, public: str) -> Fault:
+    """What of a fault is spelt in words that the model has already, and its line of `code`.
+
+    >>> _public_part(Fault("KeyError", "'price'"), "", "row['price']").error_message
+    "'price'"
+    >>> _public_part(Fault("KeyError", "'Ann'"), "", "row[name]").error_message
+    '<private>'
+    """
+    known = {*re.findall(r"\w+", public), *_PLAIN_WORDS, *vars(builtins)}
+    words = re.findall(r"\w+", fault.error_message)
+    is_plain = words and known.issuperset(words) and not fault.deliberate
+    return Fault(
+        fault.error_type if fault.error_type in known else "an exception",
+        fault.error_message if is_plain else PRIVATE,
+        failing_line_code=fault.failing_line_code if fault.failing_line_code in code else "",
+    )
+
+
+def _without_want(text: str, example: Example) -> str:
+    r"""
+    >>> _without_want("  >>> f(a)  # observed\n  x\n  y\n", Example("f(a)", "x\ny"))
+    '  >>> f(a)  # observed\n  <private>\n'
+    """
+    call = re.escape(example.source.rpartition("\n")[2].partition("#")[0].strip())
+    # A docstring may have it indented, and with its backslashes and quotes escaped.
+    rows = r"\n[ \t]*".join(
+        r"\\*".join(map(re.escape, row.strip())) for row in example.want.split("\n")
+    )
+    return re.sub(rf"({call}.*\n[ \t]*)\\*{rows}", rf"\1{PRIVATE}", text)
