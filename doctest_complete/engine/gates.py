@@ -27,8 +27,10 @@ from doctest_complete.values import Example, Fault
 Value = TypeVar("Value")
 
 PRIVATE = "<private>"
-#: The fields of a result that hold the user's own cell, code, or what `outgoing` has passed.
-_AS_WRITTEN = frozenset({"prompt", "full_output", "completion", "code", "diff", "requests"})
+#: The fields of a result that hold the user's own cell, code, what `outgoing` passed, or images.
+_AS_WRITTEN = frozenset(
+    {"prompt", "full_output", "completion", "code", "diff", "requests", "figures"}
+)
 #: What Python and the table libraries say of a mistake in the code. Any other word may be data.
 _PLAIN_WORDS = re.findall(
     r"\w+",
