@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from doctest_complete.audit.collect import Subject, collect
-from doctest_complete.audit.report import Report
+from doctest_complete.audit.report import Report, Strength
+from doctest_complete.audit.rig import script_in
 from doctest_complete.audit.strength import measure
 from doctest_complete.contract.judging.judge import judge_strictly
 from doctest_complete.contract.judging.spelling import UNSEEN, look_alike
@@ -27,7 +28,10 @@ def audit(
     if not subjects:
         return []
     with open_runner(settings, namespace) as runner:
-        reports = [_run(subject, runner, settings.timeout) for subject in subjects]
+        reports = [
+            run_doctests(subject.name, subject.docstrings, Program(""), runner, settings.timeout)
+            for subject in subjects
+        ]
     if not strength:
         return reports
     # Planted bugs never meet the live objects, whatever the isolation.
@@ -38,29 +42,36 @@ def audit(
         ]
 
 
-def _run(subject: Subject, runner: Runner, timeout: float) -> Report:
+def run_doctests(
+    name: str, docstrings: Mapping[str, str], module: Program, runner: Runner, timeout: float
+) -> Report:
+    """Each docstring, by the name of what has it, gets a trial of its own."""
     checks: list[Check] = []
     errors, notes = [], []
-    for part in subject.parts:
+    for owner, docstring in docstrings.items():
         try:
-            examples = part.examples()
+            examples = script_in(docstring, owner)
         except ValueError as error:
             errors.append(f"Mend this example: {error}")
             continue
         if not examples:
             continue
-        trial = runner.run(Program(""), examples, timeout)
+        trial = runner.run(module, examples, timeout)
         checks += map(judge_strictly, examples, trial.outcomes)
         notes += [f"`{name}` could not be copied ({why}). {_LIVE}" for name, why in trial.uncopied]
         if any(outcome.halt == "blocked" for outcome in trial.outcomes):
             notes.append(f"A guard stopped an example. {_LIVE}")
     if any(c.passed is False and c.want and look_alike(c.want, c.got) for c in checks):
         notes.append(f"{UNSEEN.capitalize()}.")
-    return Report(subject.name, tuple(checks), tuple(errors), tuple(dict.fromkeys(notes)))
+    return Report(name, tuple(checks), tuple(errors), tuple(dict.fromkeys(notes)))
 
 
 def _with_strength(report: Report, subject: Subject, runner: Runner, timeout: float) -> Report:
-    found = measure(subject, runner, timeout) if report.passed else "its examples must pass first"
+    found: Strength | str = "its examples must pass first"
+    if report.passed:
+        sites = [site for part in subject.parts if (site := part.site())]
+        scripts = {name: script_in(text, name) for name, text in subject.docstrings.items()}
+        found = measure(sites, scripts, runner, timeout)
     if isinstance(found, str):
         return replace(report, notes=(*report.notes, f"Strength was not measured: {found}."))
     return replace(report, strength=found)

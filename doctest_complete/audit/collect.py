@@ -6,7 +6,6 @@ Objects are looked at statically, so that no property, proxy or lazy value is se
 from __future__ import annotations
 
 import difflib
-import doctest
 import inspect
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,9 +15,8 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
+from doctest_complete.audit.sites import Site
 from doctest_complete.errors import InputError
-from doctest_complete.source.examples import without_origin
-from doctest_complete.values import Example
 
 #: The attribute through which each of these holds its function.
 _HOLDERS = {
@@ -41,10 +39,8 @@ class Part:
     #: An expression that gives `function` among the notebook's names, or in a copy of them.
     path: str
 
-    def examples(self) -> tuple[Example, ...]:
-        """Raises ValueError for a malformed example, as the standard parser does."""
-        parsed = doctest.DocTestParser().get_examples(self.docstring, self.name)
-        return tuple(_example(e) for e in parsed if not e.options.get(doctest.SKIP))
+    def site(self) -> Site | None:
+        return self.function and Site.live(self.name, self.function, self.path)
 
 
 @dataclass(frozen=True)
@@ -53,6 +49,10 @@ class Subject:
 
     name: str
     parts: tuple[Part, ...]
+
+    @property
+    def docstrings(self) -> dict[str, str]:
+        return {part.name: part.docstring for part in self.parts}
 
 
 def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Subject]:
@@ -132,8 +132,3 @@ def _closed_over(wrapper: Any, name: str) -> tuple[FunctionType, int] | None:
                 if type(cell.cell_contents) is FunctionType and cell.cell_contents.__name__ == name:
                     return cell.cell_contents, index
     return None
-
-
-def _example(parsed: doctest.Example) -> Example:
-    source, origin = without_origin(parsed.source)
-    return Example(source, parsed.want.removesuffix("\n"), origin)

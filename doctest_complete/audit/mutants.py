@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
+from doctest_complete.source.bindings import bound_names, root_name
 from doctest_complete.source.syntax import Function, compile_error
 
-Kind = Literal["comparison", "bound", "constant", "operator", "dropped guard"]
+#: For one function or class. Past this, an even sample is tried.
+MOST_MUTANTS = 50
+
+Item = TypeVar("Item")
+Kind = Literal["comparison", "bound", "constant", "operator", "dropped guard", "dropped call"]
 
 #: Each operator's own spelling, and the slip that people make with it.
 _SLIPS: dict[type[ast.AST], tuple[str, str]] = {
@@ -42,6 +47,11 @@ _SLIPS: dict[type[ast.AST], tuple[str, str]] = {
 }
 _PAIRS = (("min", "max"), ("any", "all"), ("lower", "upper"), ("startswith", "endswith"))
 _OPPOSITES = {**dict(_PAIRS), **{second: first for first, second in _PAIRS}, "strip": "lstrip"}
+#: Nobody forgets these: what they give is nothing like what they take.
+_NEVER_DROPPED = {
+    "all", "any", "enumerate", "isinstance", "items", "join", "len", "max", "min", "range", "split",
+    "sum", "super", "type", "zip", "startswith", "endswith",
+}  # fmt: skip
 _EXITS = (ast.Raise, ast.Return, ast.Continue, ast.Break)
 
 
@@ -75,7 +85,9 @@ def mutants(source: str, function: Function) -> list[Mutant]:
     """
     rows = source.encode().split(b"\n")
     found: dict[str, Mutant] = {}
-    for edit in sorted(edit for node in _nodes(function) for edit in _edits(node, rows)):
+    nodes = list(_nodes(function))
+    edits = [edit for node in nodes for edit in _edits(node, rows)]
+    for edit in sorted([*edits, *_dropped_calls(nodes, bound_names(function), rows)]):
         old = rows[edit.line - 1]
         new = old[: edit.start] + edit.text.encode() + old[edit.end :]
         changed = b"\n".join([*rows[: edit.line - 1], new, *rows[edit.line :]]).decode()
@@ -83,6 +95,15 @@ def mutants(source: str, function: Function) -> list[Mutant]:
             before, after = old.decode().strip(), new.decode().strip()
             found[changed] = Mutant(edit.kind, edit.line, before, after, changed)
     return list(found.values())
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """
+    >>> evenly("abcdef", 3), evenly("ab", 3)
+    (['a', 'c', 'e'], ['a', 'b'])
+    """
+    count = min(len(items), most)
+    return [items[at * len(items) // count] for at in range(count)]
 
 
 def _nodes(function: Function) -> Iterator[ast.AST]:
@@ -126,12 +147,40 @@ def _edits(node: ast.AST, rows: list[bytes]) -> Iterator[_Edit]:
 
 
 def _call_edits(call: ast.Call) -> Iterator[_Edit]:
-    name = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
+    name = _callee(call)
     if name == "range" and call.args:
         yield from _off_by_one(call.args[:2][-1], "-")
     elif name in _OPPOSITES and call.func.end_lineno and call.func.end_col_offset:
         end = call.func.end_col_offset
         yield _Edit(call.func.end_lineno, end - len(name), end, _OPPOSITES[name], "operator")
+
+
+def _dropped_calls(nodes: list[ast.AST], own: set[str], rows: list[bytes]) -> Iterator[_Edit]:
+    """``f(x)`` and ``x.f()`` become ``x``, and a call that is a statement becomes ``pass``."""
+    statements = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        if call in statements:
+            yield from _replace(call, "pass", "dropped call")
+        elif _callee(call) not in _NEVER_DROPPED and (
+            kept := _subject(call, own - {"self", "cls"})
+        ):
+            text = rows[kept.lineno - 1][kept.col_offset : kept.end_col_offset]
+            is_atom = isinstance(kept, ast.Name | ast.Call | ast.Attribute | ast.Subscript)
+            spelt = text.decode(errors="replace")
+            yield from _replace(call, spelt if is_atom else f"({spelt})", "dropped call")
+
+
+def _subject(call: ast.Call, variables: set[str]) -> ast.expr | None:
+    """What a call works on: the owner of a method, or a function's first argument."""
+    if isinstance(call.func, ast.Attribute):
+        owner = call.func.value
+        if not isinstance(owner, ast.Name | ast.Constant) or root_name(owner) in variables:
+            return owner
+    return call.args[0] if call.args else None
+
+
+def _callee(call: ast.Call) -> str:
+    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
 
 
 def _swap(

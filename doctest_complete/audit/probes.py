@@ -8,15 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from doctest_complete.audit.grafts import Site
-from doctest_complete.contract.inputs import is_edge, literal_call, vary
+from doctest_complete.audit.rig import Script
+from doctest_complete.audit.sites import Site
+from doctest_complete.contract.inputs import is_edge, literal_call, set_up_for, vary
 from doctest_complete.contract.inputs.patterns import Pattern
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import Function, parse
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
-
-#: Examples that run in order and share their names, as those of one docstring do.
-Script = tuple[Example, ...]
 
 MOST_PROBES = 80
 _VARIED = 12
@@ -30,11 +28,15 @@ def probes(site: Site, scripts: Sequence[Script]) -> list[Script]:
     return sorted(found, key=lambda probe: any(is_edge(example.source) for example in probe))
 
 
+def script_for(call: str) -> Script:
+    return tuple(Example(source, origin="observed") for source in (*set_up_for([call]), call))
+
+
 def _from_example(site: Site, script: Script, at: int) -> Iterator[Script]:
     tree = parse(script[at].source)
     source = ast.unparse(tree) if tree else ""
     called = [name for name in re.findall(r"(\w+)\(", source) if not hasattr(builtins, name)]
-    own = site.part.name.rpartition(".")[2]
+    own = site.name.rpartition(".")[2]
     # A method depends on what its instance was given before, so any call is worth varying.
     for name in [own] if own in called else called[:1]:
         pattern = Pattern.read(source, name)
@@ -43,9 +45,10 @@ def _from_example(site: Site, script: Script, at: int) -> Iterator[Script]:
         target = _target(site, name)
         varied = vary([pattern.source], target, seed=at, limit=_VARIED)
         aimed = _aimed(pattern, _telling_numbers(site, script))
-        for call in filter(None, chain(*zip_longest(aimed, varied))):
+        flagged = _flagged(pattern.source, site.definition)
+        for call in filter(None, chain(*zip_longest(aimed, varied, flagged))):
             if name == own and literal_call(call, target):
-                yield (Example(call, origin="observed"),)
+                yield script_for(call)
             else:
                 changed = Example(source.replace(pattern.source, call, 1), origin="observed")
                 yield (*script[:at], changed, *script[at + 1 :])
@@ -70,7 +73,27 @@ def _aimed(pattern: Pattern, numbers: list[float]) -> Iterator[str]:
 
 
 def _roughened(value: object) -> list[object]:
-    return [f" {value} ", value.swapcase()] if isinstance(value, str) else []
+    """The value with spaces, in another case, out of order, or with an item twice."""
+    if isinstance(value, str):
+        return [f" {value} ", value.swapcase()] if value else ["a", " Ab a "]
+    if isinstance(value, list):
+        return [[*value[::-1], value[-1]]] if value else [[2, 1, 2], ["b", "a", "b"]]
+    return []
+
+
+def _flagged(source: str, function: Function) -> Iterator[str]:
+    """The call, with each switch that it leaves at its default thrown."""
+    args = function.args
+    by_position = zip(reversed(args.args), reversed(args.defaults), strict=False)
+    for parameter, default in (*by_position, *zip(args.kwonlyargs, args.kw_defaults, strict=True)):
+        if isinstance(default, ast.Constant) and isinstance(default.value, bool):
+            tree = ast.parse(source)
+            for call in ast.walk(tree):
+                if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(function.name):
+                    others = [each for each in call.keywords if each.arg != parameter.arg]
+                    thrown = ast.keyword(parameter.arg, ast.Constant(not default.value))
+                    call.keywords = [*others, thrown]
+            yield ast.unparse(tree)
 
 
 def _reaching(value: object, number: float) -> Iterator[object]:
@@ -88,7 +111,7 @@ def _target(site: Site, entry: str) -> Target:
     return Target(
         prompt=site.source,
         task_type="FUNCTION_BODY",
-        qualname=site.part.name,
+        qualname=site.name,
         owner="module",
         entry=entry,
         skeleton=site.source,
@@ -97,5 +120,5 @@ def _target(site: Site, entry: str) -> Target:
         after="",
         shown="",
         header=ast.unparse(site.definition.args),
-        prose=site.part.docstring.partition(">>>")[0],
+        prose=(ast.get_docstring(site.definition) or "").partition(">>>")[0],
     )

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from doctest_complete.audit.mutants import Mutant
 from doctest_complete.contract.judging.diagnosis import diagnose
 from doctest_complete.result import Check
-from doctest_complete.source.examples import spelt
-from doctest_complete.values import Example
 from doctest_complete.words import counted
 
 
@@ -20,8 +18,12 @@ class Gap:
     #: The function or method that they were planted in.
     name: str
     survivors: tuple[Mutant, ...]
-    #: The example, after any set-up; empty for the survivors that none was found for.
-    proposal: tuple[Example, ...] = ()
+    #: Whether any example runs their lines.
+    reached: bool = True
+    #: The example after any set-up, spelt for its docstring; empty where none was found.
+    doctest: str = ""
+    #: The name of what has that docstring.
+    home: str = ""
 
     @property
     def diffs(self) -> list[str]:
@@ -33,15 +35,15 @@ class Gap:
 
     @property
     def advice(self) -> str:
-        them, they = ("it", "It") if len(self.survivors) == 1 else ("them", "They")
-        if self.proposal:
-            return f"This would catch {them}. The output is what the code gives today: check it."
-        return f"No input that was tried shows {them}. {they} may be equivalent to your code."
-
-    @property
-    def doctest(self) -> str:
-        """The proposal, ready to paste."""
-        return "\n".join(line for example in self.proposal for line in spelt(example))
+        them = "it" if len(self.survivors) == 1 else "them"
+        lines = "this line" if len({m.line for m in self.survivors}) == 1 else "these lines"
+        unreached = "" if self.reached else f"No example reaches {lines}. "
+        if self.doctest:
+            return (
+                f"{unreached}This would catch {them}, at the end of the docstring of "
+                f"`{self.home}`. The output is what the code gives today: check it."
+            )
+        return unreached.strip() or f"No input was found that shows {them}."
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,16 @@ class Strength:
     gaps: tuple[Gap, ...]
 
     @property
+    def caught(self) -> int:
+        return self.planted - sum(len(gap.survivors) for gap in self.gaps)
+
+    @property
     def sentence(self) -> str:
         """
         >>> Strength(9, ()).sentence
         'Your examples catch 9 of 9 bugs.'
         """
-        caught = self.planted - sum(len(gap.survivors) for gap in self.gaps)
-        return f"Your examples catch {caught} of {counted(self.planted, 'bug')}."
+        return f"Your examples catch {self.caught} of {counted(self.planted, 'bug')}."
 
 
 @dataclass(frozen=True)

@@ -147,9 +147,9 @@ def test_pasting_the_proposals_catches_the_survivors(kernel, cell):
     assert f"catch {planted} of {planted} bugs" in shown(kernel, stronger, "--strength")
 
 
-def test_an_equivalent_mutant_gets_no_proposal(kernel):
+def test_a_bug_that_no_input_shows_gets_no_proposal(kernel):
     text = shown(kernel, function("f(-2)", "2", "return n if n > -n else -n"), "--strength")
-    assert "may be equivalent" in text and ">>>" not in text
+    assert "No input was found" in text and ">>>" not in text
 
 
 def test_endless_mutants_are_stopped_without_the_timeout(kernel):
