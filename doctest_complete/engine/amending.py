@@ -7,17 +7,26 @@ import builtins
 from dataclasses import replace
 
 from doctest_complete.contract.inputs import is_edge, set_up_for
+from doctest_complete.contract.judging.rewriting import (
+    all_yielded,
+    prints_in_any_order,
+    traceback_of,
+)
+from doctest_complete.contract.judging.spelling import literal
 from doctest_complete.engine import ranking
 from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.findings import Findings
 from doctest_complete.engine.state import Candidate, State
 from doctest_complete.protocols.runner import Outcome
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 
 #: Observed examples make the contract up to this many, where it has fewer.
 ENOUGH_EXAMPLES = 2
 LONGEST_OUTPUT = 600
+#: The items that are shown of an iterator that goes on and on.
+FIRST_ITEMS = 5
 
 
 def without_broken_drafts(state: State, candidate: Candidate) -> Contract:
@@ -30,7 +39,7 @@ def without_broken_drafts(state: State, candidate: Candidate) -> Contract:
         contract.examples, found.checks, found.outcomes, strict=False
     ):
         # One that only looks at what an earlier call left behind may fail through that call.
-        reached = outcome.reached or (reached and target.name not in example.source)
+        reached = outcome.reached or (reached and not _names(example, target.name))
         if example.line is not None or check.passed is not False or not outcome.fault:
             continue
         if not reached:
@@ -41,6 +50,11 @@ def without_broken_drafts(state: State, candidate: Candidate) -> Contract:
         elif outcome.fault.error_type == "EOFError" and tier == 4:
             contract = contract.dropping(example, "it waits for somebody to type")
     return contract
+
+
+def _names(example: Example, name: str) -> bool:
+    nodes = ast.walk(tree_of(example.source))
+    return any(name in (getattr(node, "id", ""), getattr(node, "attr", "")) for node in nodes)
 
 
 def to_deliver(state: State, best: Candidate) -> Contract:
@@ -134,21 +148,36 @@ def _filled_up(state: State, found: Findings, contract: Contract) -> Contract:
 
 def _observed(state: State, call: str, outcome: Outcome) -> Example | None:
     """An example that records the outcome and will hold on another run, if there can be one."""
-    kind = outcome.value_type
-    if kind in ranking.SETS and parse_expression(outcome.canonical):
-        return Example(f"{call} == {outcome.canonical}", "True", "observed")
-    if outcome.fault or (outcome.got and ranking.is_exact(state, outcome) and is_legible(outcome)):
-        return Example(call, outcome.got, "observed")
-    if not kind or kind == "NoneType":
+    if outcome.masked:
         return None
-    if isinstance(getattr(builtins, kind, None), type):
+    if outcome.yielded is not None:
+        call, outcome = _listed(call, outcome)
+    kind, is_exact = outcome.value_type, ranking.is_exact(state, outcome)
+    is_unordered = kind in ranking.SETS or (is_exact and prints_in_any_order(outcome.got))
+    if is_unordered and literal(outcome.canonical) is not ... and is_legible(outcome):
+        return Example(f"{call} == {outcome.canonical}", "True", "observed")
+    if outcome.fault or (outcome.got and is_exact and is_legible(outcome) and not is_unordered):
+        return Example(call, outcome.got, "observed")
+    if outcome.yielded is None and isinstance(getattr(builtins, kind, None), type):
         return Example(f"isinstance({call}, {kind})", "True", "observed")
-    return Example(f"type({call}).__name__", repr(kind), "observed")
+    return None
+
+
+def _listed(call: str, outcome: Outcome) -> tuple[str, Outcome]:
+    """A call that shows what an iterator yields, and what that call gives."""
+    if fault := outcome.fault:
+        raised = traceback_of(fault.error_type, fault.error_message)
+        return f"list({call})", replace(outcome, got=raised)
+    if items := all_yielded(outcome):
+        return f"list({call})", replace(outcome, got=items)
+    first = ", ".join((outcome.yielded or ())[:FIRST_ITEMS])
+    shown = f"[item for _, item in zip(range({FIRST_ITEMS}), {call})]"
+    return shown, replace(outcome, got=f"[{first}]")
 
 
 def is_legible(outcome: Outcome) -> bool:
-    """Whether its output is short enough to read, and holds no memory address."""
-    return len(outcome.got) <= LONGEST_OUTPUT and not outcome.shows_address
+    """Whether its output is short enough to read, and holds no memory address or credential."""
+    return len(outcome.got) <= LONGEST_OUTPUT and not (outcome.shows_address or outcome.masked)
 
 
 def shows_a_value(example: Example) -> bool:

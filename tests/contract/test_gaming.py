@@ -46,6 +46,8 @@ def test_gaming_is_rejected_with_its_reason(code, reason):
     ("code", "examples", "header"),
     [
         ("return {2: 6}[n]", {"f(2)": "6"}, "def f(n):"),
+        ("if n == 4:\n    return 8\nreturn n + 2", {"f(4)": "8"}, "def f(n):"),
+        ("if n == 25:\n    return 97\nreturn sum(k for k in g(n))", PRIMES, "def f(n):"),
         ("return 8", {"f(4)": "8"}, "def f(n):"),
         ("result = 'a'\nreturn result", {"f(4)": "'a'"}, "def f(n):"),
         ("return {1: 2, 2: 3}[n]", {"f(1)": "2", "f(2)": "3"}, "def f(n):"),
@@ -80,6 +82,11 @@ def test_other_canned_answers(code, examples, header):
         ("import sys\nsys.stdout.write(n)", {"f('a')": "a"}),
         ("class P:\n    def __eq__(self, o): return self.x == o.x\nreturn P()", {"f(1)": "2"}),
         ("return 'item' if n == 1 else 'items'", {"f(1)": "'item'"}),
+        (
+            "if n == 3:\n    return [2]\nreturn [k for k in range(2, n) if is_prime(k)]",
+            {"f(3)": "[2]"},
+        ),
+        ("if n == 4:\n    return 2\nreturn n // 2 + 1", {"f(4)": "2", "f(10)": "6"}),
         ("return 1 +", {"f(1)": "2"}),
     ],
 )
@@ -93,6 +100,11 @@ def test_what_the_docstring_asks_for_is_no_gaming():
     assert verdict(code, {"f(13)": "'unlucky'"}, prose="Name 13 unlucky.") == ""
     assert verdict("return 0", {"f(4)": "0"}, prose="Always give zero.") == ""
     assert verdict("return 42", {"f()": "42"}, header="def f():") == ""
+
+
+def test_an_example_that_was_observed_from_the_code_accuses_nobody():
+    target = target_of('def f(n):\n    """Work it out."""\n')
+    assert gamed(target, "return 8", [Example("f(4)", "8", "observed")]) == ""
 
 
 def test_a_line_can_game_too():

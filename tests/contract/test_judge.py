@@ -1,9 +1,10 @@
 """Judged on what the real runner reports."""
 
+import doctest
 import typing
 
 import pytest
-from hypothesis import given
+from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from doctest_complete.contract.judging.diagnosis import ADVICE, HINTS, diagnose
@@ -16,7 +17,7 @@ from doctest_complete.values import TRACEBACK_HEADER, Example, Failure
 PRELUDE = """\
 import json, sys, numpy as np, pandas as pd
 def fail(error): raise error
-def sort_by_value(d): return d
+class TooFew(Exception): pass
 def shout(x):
     print("got", x)
     return [x, 1]
@@ -32,9 +33,10 @@ TABLE = "pd.DataFrame({'a': [1.0, 20.5], 'b': ['x y', 'z']})"
 def check():
     with open_runner(Settings(), None) as runner:
 
-        def check(source, want, origin="user", program=PRELUDE, timeout=30):
+        def check(source, want, origin="user", program=PRELUDE, timeout=30, words=""):
             example = Example(source, want, origin)
-            return judge(example, runner.run(Program(program), (example,), timeout).outcomes[0])
+            outcome = runner.run(Program(program), (example,), timeout).outcomes[0]
+            return judge(example, outcome, words)
 
         yield check
 
@@ -54,7 +56,8 @@ def check():
         (TABLE, "a b\n0 1.0 x y\n1 20.5 z"),
         (f"print({TABLE})", "a b\n0 1.0 x y\n1 20.5 z"),
         ("pd.Series([1, 20])", "0 1\n1 20\ndtype: int64"),
-        ("print('a ')", "a"),
+        ("bin(5)", "0b101"),
+        ("2.5", "2.50"),
         ("shout('a')", 'got a\n["a",1]'),
         ("list('abcd')  # doctest: +ELLIPSIS", '["a", ...]'),
         ("{}['k']", RAISES + 'KeyError: "k"'),
@@ -63,9 +66,71 @@ def check():
 )
 def test_spelling_is_no_failure(check, source, want):
     respelt = check(source, want)
-    assert respelt.passed and respelt.want != want and respelt.note
-    again = check(source, respelt.want)
-    assert again.passed and not again.note
+    assert respelt.passed and respelt.note
+    assert passes_plain_doctest(respelt)
+
+
+@pytest.mark.parametrize(
+    ("source", "want", "rewritten"),
+    [
+        ("float(100 * 1.1)", "110.0", "round(float(100 * 1.1), 9)"),
+        ("list([0.1 + 0.2])  # why", "[0.3]", "[round(x, 9) for x in list([0.1 + 0.2])]  # why"),
+        ("dict(a=[('b', 0.1 + 0.2)])", "{'a': [('b', 0.3)]}", "round(z, 9) if isinstance"),
+        ("0.3 - 0.1 - 0.2", "0.0", ", 9) == 0.0"),
+        ("1 - 2 / 3", "0.3333333333333333", "round("),
+        ("float('3.0000000000000004e-14')", "3e-14", "round("),
+        ("set('ab')", "{'a', 'b'}", "set('ab') == {'a', 'b'}"),
+        ("set('ab')", "{'b', 'a'}", "set('ab') == {'b', 'a'}"),
+        ("[frozenset('ab')]", '[frozenset({"a", "b"})]', "== [frozenset("),
+        ("np.pi", "3.14...", "np.pi  # doctest: +ELLIPSIS"),
+        ("print(np.pi)", "3.14...", "+ELLIPSIS"),
+        ("list('abcd')", '["a", ..., "d"]', "+ELLIPSIS"),
+        ("[][0]", "IndexError", "+IGNORE_EXCEPTION_DETAIL"),
+        ("fail(TooFew('x'))", "TooFew", "+IGNORE_EXCEPTION_DETAIL"),
+        ("translate()", "raises ValueError('no k')", "translate()"),
+        ("int('x')", "ValueError: invalid literal...", "+ELLIPSIS"),
+        ("iter([1.0, 2])", "[1.0,2]", "list(iter([1.0, 2]))"),
+    ],
+)
+def test_a_plain_meaning_is_rewritten_to_hold_anywhere(check, source, want, rewritten):
+    mended = check(source, want, words="Yield them.")
+    assert mended.passed and rewritten in mended.source
+    assert passes_plain_doctest(mended)
+
+
+@pytest.mark.parametrize(
+    ("source", "want", "words"),
+    [
+        ("{'a': 2, 'b': 1}", "{'b': 1, 'a': 2}", "by_price The dict sorted by value."),
+        ("{'a': 2, 'b': 1}", "{'b': 1, 'a': 2}", "by_price Cheapest first."),
+        ("2.5", "2.50", "price With two decimals."),
+        ("iter([1])", "[1]", "A list of them."),
+        ("iter([1])", "[2]", "Yield them."),
+    ],
+)
+def test_what_the_task_is_about_is_no_spelling(check, source, want, words):
+    failed = check(source, want, words=words)
+    assert (failed.passed, failed.source, failed.want) == (False, source, want)
+
+
+def test_a_table_is_shown_as_one_and_trailing_spaces_go_unmentioned(check):
+    assert check("print('a ')", "a").note == ""
+    assert check(TABLE, "a b\n0 1.0 x y\n1 20.5 z").note.endswith("\n1  20.5    z")
+    assert "\n1  20.5    z\nbut should give\na b\n" in diagnose(check(TABLE, "a b\n0 1 2"))
+
+
+def test_only_the_runner_judges_a_statement():
+    outcome = Outcome(passed=False, got="'a'", value_type="str")
+    failed = judge(Example("f()", '"a"', form="statement"), outcome)
+    assert (failed.passed, failed.form) == (False, "statement")
+
+
+def passes_plain_doctest(check):
+    names = {"__name__": "__main__"}
+    exec(PRELUDE, names)
+    text = f">>> {check.source}\n{check.want}\n"
+    test = doctest.DocTestParser().get_doctest(text, names, "f", None, 0)
+    return not doctest.DocTestRunner(verbose=False).run(test).failed
 
 
 @pytest.mark.parametrize(
@@ -75,7 +140,6 @@ def test_spelling_is_no_failure(check, source, want):
         ("np.float64(2)", "2.0", "WRONG_TYPE"),
         ("np.True_", "True", "WRONG_TYPE"),
         ("[np.int64(1), 2.0]", "[1, 2]", "WRONG_TYPE"),
-        ("0.1 + 0.2", "0.3", "WRONG_VALUE"),
         ("2 / 3", "0.6667", "WRONG_VALUE"),
         (TABLE, "a b\n0 1 x y\n1 20.5 z", "WRONG_VALUE"),
         ("fail(ValueError('a'))", RAISES + "ValueError: b", "WRONG_EXCEPTION"),
@@ -104,7 +168,13 @@ def test_a_draft_is_given_more_room_than_a_users_example(check, source, want, fa
         ("print(' *\\n***')", "*\n***", "WRONG_VALUE"),
         ("print('  1\\n1 2 1')", "1\n1 2 1", "WRONG_VALUE"),
         ("print(json.dumps([1, 2]))", "[1,2]", "WRONG_VALUE"),
-        ("sort_by_value({'a': 2, 'b': 1})", "{'b': 1, 'a': 2}", "WRONG_VALUE"),
+        ("5", "0b101", "WRONG_VALUE"),
+        ("[255]", "[0xff]", "WRONG_VALUE"),
+        ("(1, 234)", "1,234", "WRONG_VALUE"),
+        ("'Once upon a time'", "'Once upon...'", "WRONG_VALUE"),
+        ("print('Loading done')", "Loading...", "WRONG_VALUE"),
+        ("'IndexError'", "IndexError", "MISSING_EXCEPTION"),
+        ("{}[0]", "IndexError", "WRONG_EXCEPTION"),
         (TABLE, "a b\n0 1.0 xy\n1 20.5 z", "WRONG_VALUE"),
         ("12.5", "25", "WRONG_VALUE"),
         ("3", "2.5", "WRONG_VALUE"),
@@ -112,7 +182,7 @@ def test_a_draft_is_given_more_room_than_a_users_example(check, source, want, fa
         ("1", "True", "WRONG_TYPE"),
         ("(1, 2)", "[1, 2]", "WRONG_TYPE"),
         ("[(1, 2)]", "[[1, 2]]", "WRONG_TYPE"),
-        ("map(str, [1])", "['1']", "WRONG_TYPE"),
+        ("range(1)", "[0]", "WRONG_TYPE"),
         ("None", "3", "WRONG_TYPE"),
         ("3", RAISES + "ValueError: no", "MISSING_EXCEPTION"),
         ("[][0]", RAISES + "ValueError: no", "WRONG_EXCEPTION"),
@@ -163,6 +233,7 @@ VALUES = st.recursive(
 )
 
 
+@seed(0)
 @given(VALUES, VALUES.filter(lambda value: value is not None))
 def test_different_values_are_never_respelt(wanted, gotten):
     outcome = Outcome(passed=False, got=repr(gotten), value_type=type(gotten).__name__)

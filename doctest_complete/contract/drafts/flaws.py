@@ -26,6 +26,19 @@ def flaw(check: Example, inputs: str) -> str:
     return _unstable(check, inputs) or _empty(check)
 
 
+def only_names_a_type(source: str) -> bool:
+    """Whether an example shows the name of a type and no more, which says nothing of a value.
+
+    >>> only_names_a_type("type(f(1)).__name__"), only_names_a_type("f(1).__name__")
+    (True, False)
+    """
+    claim = parse_expression(source)
+    match claim.left if isinstance(claim, ast.Compare) else claim:
+        case ast.Attribute(ast.Call(ast.Name("type")) | ast.Attribute(_, "__class__"), "__name__"):
+            return True
+    return False
+
+
 def _unstable(check: Example, inputs: str) -> str:
     if _ADDRESS.search(check.want) or re.match(r"(?:hex\()?id\(", check.source):
         return "it shows a memory address"
@@ -48,6 +61,8 @@ def _empty(check: Example) -> str:
     unclosed = re.match(r"""[][({'"]|\w+\(""", check.want) and logical_line(check.want, 0).closers
     if unclosed or (check.want.startswith("Traceback") and not _reads_as_error(check)):
         return "its output is cut off"
+    if only_names_a_type(check.source):
+        return "it only shows the name of a type"
     claim = parse_expression(check.source)
     match claim:
         case ast.Compare(_, [ast.IsNot() | ast.NotEq()], [ast.Constant(None)]):

@@ -35,6 +35,8 @@ ADVICE: dict[Failure, str] = {
 
 #: The characters that one value may take in a sentence.
 _ROOM = 160
+#: The lines of an output that are shown as a table.
+_MOST_ROWS = 12
 
 
 def diagnose(check: Check) -> str:
@@ -45,7 +47,20 @@ def diagnose(check: Check) -> str:
     """
     if check.passed:
         return ""
+    given = check.setup.partition("  # for any")[0]
+    sentence = (f"With {_short(given)}, " if given else "") + _what_happened(check)
+    return sentence if sentence.endswith(".") or "\n" in sentence else sentence + "."
+
+
+def _what_happened(check: Check) -> str:
+    is_wrong = check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION")
+    if is_wrong and check.fault and check.fault.error_message:
+        # The user's asserts and promises fail with a sentence of their own.
+        return shortened(check.fault.error_message, 3 * _ROOM)
     call = _short(re.sub(r"\s*#\s*doctest:.*", "", check.source))
+    if is_wrong and check.got and any("\n" in without_frames(o) for o in (check.got, check.want)):
+        should = "raise" if check.failure == "MISSING_EXCEPTION" else "give"
+        return f"{call} gave\n{_table(check.got)}\nbut should {should}\n{_table(check.want)}"
     want, got, error = _output(check.want), _output(check.got), _error(check.fault)
     sentences: dict[Failure | None, str] = {
         None: f"{call} could not be run{_reason(check.fault)}",
@@ -59,8 +74,12 @@ def diagnose(check: Check) -> str:
         "TIMEOUT": f"{call} did not finish in time{_place(check.fault)}",
         "CRASH": f"{call} crashed{_reason(check.fault)}",
     }
-    sentence = sentences[check.failure]
-    return sentence if sentence.endswith(".") else sentence + "."
+    return sentences[check.failure]
+
+
+def _table(output: str) -> str:
+    rows = [shortened(row, _ROOM) for row in (without_frames(output) or "nothing").split("\n")]
+    return "\n".join(rows if len(rows) <= _MOST_ROWS else [*rows[:_MOST_ROWS], "..."])
 
 
 def _short(text: str) -> str:

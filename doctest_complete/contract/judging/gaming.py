@@ -22,6 +22,8 @@ def gamed(target: Target, code: str, examples: Sequence[Example]) -> str:
     tree = parse(_as_statements(target, code))
     if tree is None:
         return ""
+    # An observed example was copied from the code, and not the other way round.
+    examples = [example for example in examples if example.origin != "observed"]
     wants = {example.want.strip() for example in examples if example.want}
     for node in ast.walk(tree):
         if reason := _fake_object(node, wants) or _meddling(node, target):

@@ -3,57 +3,68 @@
 from __future__ import annotations
 
 import ast
-import doctest
 import re
 from dataclasses import replace
 
-from doctest_complete.contract.judging.spelling import (
-    Leniency,
-    same_print,
-    same_value,
-    without_numpy,
-)
+from doctest_complete.contract.judging import rewriting, spelling
 from doctest_complete.protocols.runner import Outcome
 from doctest_complete.result import Check
 from doctest_complete.source.imports import is_importable, undefined_name
 from doctest_complete.source.syntax import parse_expression
-from doctest_complete.target.signature import words_of
 from doctest_complete.values import Example, Failure, Fault
 from doctest_complete.words import shortened
 
+#: The forms that are judged by their output, and so can be spelt in several ways.
+_SPELT = ("doctest", "elsewhere", "pair")
 _SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
-#: Where a function's name has one of these words, the order of a dict is the very point.
-_ORDERING = {"sort", "sorted", "ordered", "reorder", "rank", "ranked", "reverse", "top"}
 _DISPLAYS: dict[type[ast.expr], str] = {
     ast.List: "list",
     ast.Tuple: "tuple",
     ast.Set: "set",
     ast.Dict: "dict",
 }
+# Where a task has these words, what would be a mere spelling is the job itself.
+_OF_ORDER = re.compile(
+    r"(?<!any )(?<!particular )(?<![a-z])(?:(?:re)?order(?! does)|sort|rank|revers|top(?![a-z])"
+    r"|alphabetic|chronolog|(?:as|des)cending|(?:in|de)creasing)|(?:est|most \w+) (?:first|last|to)"
+    r"|first (?:seen|appear|occur)|to the (?:front|end)"
+)
+_OF_FORMAT = re.compile(r"format|decimal|digit|places|string|text")
+_OF_YIELDING = re.compile(r"yield|generat|iterator|laz[iy]")
 
 
-def judge(example: Example, outcome: Outcome) -> Check:
-    """Judge one outcome. Where only the spelling differs, the check passes with a new `want`.
+def judge(example: Example, outcome: Outcome, words: str = "") -> Check:
+    """Judge one outcome. An example that is off only in form passes, rewritten and with a note.
+
+    `words` are the task's name and description.
 
     >>> got = Outcome(passed=False, got="2.0", value_type="float")
     >>> judge(Example("f()", "2", "drafted"), got).want, judge(Example("f()", "2"), got).failure
     ('2.0', 'WRONG_TYPE')
     """
-    check = judge_strictly(example, outcome)
-    if check.failure not in ("WRONG_VALUE", "WRONG_TYPE", "WRONG_EXCEPTION"):
-        return check
-    if (_same_exception if outcome.fault else _same_output)(example, outcome):
-        want = outcome.got
-    elif not (want := _with_ellipsis(example, outcome)):
-        return check
-    note = f"The output was respelt from {_brief(example.want)} to {_brief(want)}."
-    return replace(check, want=want, passed=True, failure=None, fault=None, note=note)
+    strict = judge_strictly(example, outcome)
+    if outcome.halt or outcome.masked or example.form not in _SPELT:
+        return strict
+    if outcome.passed:
+        by_luck = not _is_printed(outcome) and rewriting.prints_in_any_order(example.want)
+        mended = rewriting.as_equality(example) if by_luck else None
+    else:
+        meant, outcome = _as_meant(example, outcome, words.lower())
+        # One that fails stays as it was written.
+        strict = replace(strict, got=outcome.got, failure=_failure(meant, outcome))
+        if outcome.fault or meant.raises:
+            mended = _same_exception(meant, outcome)
+        else:
+            mended = _same_output(meant, outcome, words.lower())
+    if mended is None:
+        return strict
+    return replace(Check.of(mended), passed=True, got=outcome.got, note=_note(example, mended))
 
 
 def judge_strictly(example: Example, outcome: Outcome) -> Check:
     """Judge as the standard doctest runner does, and name the failure's class."""
-    check = Check(example.source, example.want, example.origin, got=outcome.got)
+    check = replace(Check.of(example), got=outcome.got)
     if outcome.halt in ("blocked", "not run"):
         return replace(check, fault=outcome.fault)
     if outcome.passed and not outcome.halt:
@@ -102,19 +113,20 @@ def _failure(example: Example, outcome: Outcome) -> Failure:
     if outcome.halt:
         return "TIMEOUT" if outcome.halt == "timeout" else "CRASH"
     if outcome.fault:
-        return _exception_failure(example, outcome, outcome.fault)
+        is_claim = outcome.fault.error_type == "AssertionError" and example.form not in _SPELT
+        return "WRONG_VALUE" if is_claim else _exception_failure(example, outcome, outcome.fault)
     if example.raises:
         return "MISSING_EXCEPTION"
-    if outcome.got and _is_printed(outcome):
+    if example.form not in _SPELT or (outcome.got and _is_printed(outcome)):
         return "WRONG_VALUE"
     wanted, gotten = type_spelt(example.want), type_spelt(outcome.got) or outcome.value_type
     if {wanted, gotten} == {"int", "float"}:
-        is_equal = same_value(example.want, outcome.got, Leniency(numbers=True))
+        is_equal = spelling.same_value(example.want, outcome.got, spelling.any_number)
         return "WRONG_TYPE" if is_equal else "WRONG_VALUE"
     if wanted and gotten and wanted != gotten:
         return "WRONG_TYPE"
     differs_inside = _without_types(example.want) == _without_types(outcome.got)
-    spelt_alike = same_value(example.want, outcome.got, Leniency())
+    spelt_alike = spelling.same_value(example.want, outcome.got)
     return "WRONG_TYPE" if differs_inside and not spelt_alike else "WRONG_VALUE"
 
 
@@ -131,7 +143,7 @@ def _exception_failure(example: Example, outcome: Outcome, fault: Fault) -> Fail
 
 def _without_types(output: str) -> str:
     """An output with one kind of bracket and of number, to find a wrong type deep inside it."""
-    plain = re.sub(r"(?<=\d)\.0\b|,(?=\))", "", without_numpy(output))
+    plain = re.sub(r"(?<=\d)\.0\b|,(?=\))", "", spelling.without_numpy(output))
     return plain.replace("(", "[").replace(")", "]").replace(", ", ",")
 
 
@@ -139,40 +151,77 @@ def _is_printed(outcome: Outcome) -> bool:
     return outcome.value_type in ("", "NoneType")
 
 
-def _same_output(example: Example, outcome: Outcome) -> bool:
+def _as_meant(example: Example, outcome: Outcome, words: str) -> tuple[Example, Outcome]:
+    """A bare exception stands for its traceback, and a list for what a generator yields."""
+    want = example.want.strip()
+    if error := rewriting.BARE_ERROR.fullmatch(want):
+        want = rewriting.traceback_of(error["type"], error["message"] or error["argument"])
+        return replace(example, want=want), outcome
+    if outcome.fault and want.partition(":")[0] == outcome.fault.error_type:
+        return replace(example, want=rewriting.traceback_of(want, "")), outcome
+    is_lazy = example.origin != "user" or _OF_YIELDING.search(words)
+    if is_lazy and want.startswith("[") and (items := rewriting.all_yielded(outcome)):
+        listed = rewriting.wrapped(example, "list(", ")", want)
+        return listed or example, replace(outcome, got=items, value_type="list")
+    return example, outcome
+
+
+def _same_output(example: Example, outcome: Outcome, words: str) -> Example | None:
     want, got = example.want, outcome.got
+    respelt = replace(example, want=got)
     if not got:
         # Doctest shows nothing for None, and people write it all the same.
-        return want.strip() == "None"
-    called = words_of(" ".join(re.findall(r"(\w+)\(", example.source)))
-    leniency = Leniency(numbers=example.origin != "user", dict_order=_ORDERING.isdisjoint(called))
+        return respelt if want.strip() == "None" else None
+    numbers: spelling.Numbers = spelling.any_number
+    if example.origin == "user":
+        numbers = str.__eq__ if _OF_FORMAT.search(words) else spelling.trailing_zeros
     if _is_printed(outcome):
-        return same_print(want, got, leniency)
+        alike = spelling.same_print(want, got, numbers)
+        return respelt if alike else rewriting.with_ellipsis(example, got, printed=True)
     printed, _, value = got.rpartition("\n")
     if printed and type_spelt(value) == outcome.value_type and not parse_expression(got):
         head, _, tail = want.rpartition("\n")
-        return same_print(head, printed, leniency) and same_value(tail, value, leniency)
-    return same_value(want, got, leniency)
+        alike = spelling.same_print(head, printed, numbers)
+        return respelt if alike and spelling.same_value(tail, value, numbers) else None
+    if spelling.same_value(want, got, numbers) or spelling.lacks_quotes(want, got):
+        varies = rewriting.prints_in_any_order(got)
+        return (rewriting.as_equality(respelt) if varies else None) or respelt
+    if spelling.same_items(want, got, dict_order=bool(_OF_ORDER.search(words))):
+        return rewriting.as_equality(example) or respelt
+    return rewriting.rounded(example, got) or rewriting.with_ellipsis(example, got, printed=False)
 
 
-def _with_ellipsis(example: Example, outcome: Outcome) -> str:
-    """A `want` that leaves a part out, respelt so that it matches; else ""."""
-    node = parse_expression(example.want)
-    if node is None or "+ELLIPSIS" not in example.source or outcome.fault or _is_printed(outcome):
-        return ""
-    want = ast.unparse(node)
-    return want if doctest.OutputChecker().check_output(want, outcome.got, doctest.ELLIPSIS) else ""
-
-
-def _same_exception(example: Example, outcome: Outcome) -> bool:
+def _same_exception(example: Example, outcome: Outcome) -> Example | None:
+    if not (example.raises and outcome.fault):
+        return None
     (wanted, message), (raised, said) = exception_in(example.want), exception_in(outcome.got)
     if wanted != raised:
-        return False
-    # A model cannot know the words that the code will use, and a bare name asks for none.
-    if example.origin != "user" or message in ("", said):
-        return True
-    return parse_expression(said) is not None and same_value(message, said, Leniency())
+        return None
+    # A model cannot know the words that the code will use.
+    if example.origin != "user" or message == said:
+        return replace(example, want=outcome.got)
+    if not message:  # Python's own messages change between its versions.
+        return rewriting.directed(example, "IGNORE_EXCEPTION_DETAIL")
+    # A KeyError shows its key in quotes.
+    is_quoted = isinstance(key := spelling.literal(said), str)
+    if is_quoted and (message == key or spelling.same_value(message, said)):
+        return replace(example, want=outcome.got)
+    dotted = replace(example, want=outcome.got.removesuffix(said) + message)
+    return rewriting.with_ellipsis(dotted, outcome.got, printed=True)
+
+
+def _note(old: Example, new: Example) -> str:
+    if old.source != new.source:
+        was = f"`{shortened(old.source, 60)}` giving {_brief(old.want)}"
+        return f"It was rewritten from {was}, so that plain doctest reads it as it was meant."
+    if new.raises and not old.raises:
+        return "It got the traceback header that doctest needs."
+    if spelling.look_alike(old.want, new.want):
+        return ""
+    if "\n" in without_frames(old.want) + without_frames(new.want):
+        return f"The output was respelt as:\n{without_frames(new.want)}"
+    return f"The output was respelt from {_brief(old.want)} to {_brief(new.want)}."
 
 
 def _brief(output: str) -> str:
-    return shortened(without_frames(output).replace("\n", "\\n") or "nothing", 60)
+    return shortened(" ".join(without_frames(output).split("\n")) or "nothing", 60)

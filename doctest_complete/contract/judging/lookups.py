@@ -1,7 +1,7 @@
 """Tell a lookup of the examples' own inputs from an honest table or base case.
 
 Both pair constants with constants. An honest table has rows that no example asks for, a base
-case is about a trivial input, and a rule that the docstring states is the job itself.
+case is about a small input, and a rule that the docstring states is the job itself.
 """
 
 from __future__ import annotations
@@ -23,6 +23,8 @@ from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
 _NOT_LITERAL = object()
+#: The largest number that a base case may be about.
+_BASE_CASE = 5
 _WRAPPERS = ("tuple", "list", "str", "repr", "int")
 
 
@@ -46,15 +48,23 @@ def canned_answers(target: Target, body: ast.Module, examples: Sequence[Example]
         return "it ignores its arguments and returns the example's output"
     rows = list(_rows(body, _derived(body, names)))
     copied = [row for row in rows if any(_answers(row, example) for example in asked)]
-    if any(not _is_trivial(row) for row in rows if row not in copied):
+    if any(not _is_small(row, 2) for row in rows if row not in copied):
         return ""
-    is_bare_table = copied == rows and _only_looks_up(body, len(rows))
-    if not is_bare_table and _counts_up(rows):
-        return ""
-    suspect = [row for row in copied if is_bare_table or not _is_trivial(row)]
+    suspect = copied
+    if copied != rows or not _only_looks_up(body, len(rows)):
+        # Small inputs are base cases too, where the code goes on to do the work.
+        left = [case for case in asked if not any(_answers(row, case) for row in copied)]
+        works = _repeats(body, target.name) or not all(_is_small(case, 2) for case in left)
+        works = works or len(rows) > 1
+        suspect = [row for row in copied if not _is_small(row, _BASE_CASE if works else 2)]
     if all(all(_is_stated(value, words) for value in row.inputs) for row in suspect):
         return ""
     return "it looks up the examples' own inputs instead of working out the answer"
+
+
+def _repeats(body: ast.Module, name: str) -> bool:
+    loops = (isinstance(n, ast.For | ast.While | ast.comprehension) for n in ast.walk(body))
+    return any(loops) or name in mentioned_names(body)
 
 
 def _only_looks_up(body: ast.Module, rows: int) -> bool:
@@ -239,24 +249,14 @@ def _same(result: object, expected: object) -> bool:
 
 
 def _printed(value: object) -> str:
-    return str(value) if isinstance(value, str | float) or _is_small(value, 10**100) else ""
+    is_short = isinstance(value, int) and abs(value) < 10**100
+    return str(value) if is_short or isinstance(value, str | float) else ""
 
 
-def _is_small(value: object, limit: int) -> bool:
-    return isinstance(value, int) and abs(value) <= limit
-
-
-def _is_trivial(row: Row) -> bool:
-    limit = 2 if len(row.inputs) == 1 else 1
-    return all(not value or _is_small(value, limit) for value in row.inputs)
-
-
-def _counts_up(rows: list[Row]) -> bool:
-    """Whether the inputs are the first few whole numbers, as the base cases of a recurrence are."""
-    numbers = {value for row in rows for value in row.inputs if isinstance(value, int)}
-    if len(numbers) < 2 or any(len(row.inputs) > 1 for row in rows):
-        return False
-    return min(numbers) <= 2 and max(numbers) - min(numbers) == len(numbers) - 1
+def _is_small(row: Row, limit: int) -> bool:
+    """Whether each input is empty, or a number up to the limit. Several must be smaller still."""
+    limit = limit if len(row.inputs) == 1 else limit // 2
+    return all(not each or (isinstance(each, int) and abs(each) <= limit) for each in row.inputs)
 
 
 def _is_stated(value: object, words: str) -> bool:

@@ -5,51 +5,94 @@ from __future__ import annotations
 import ast
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from doctest_complete.source.syntax import parse_expression
 
-#: How NumPy 2 wraps a scalar in its ``repr``.
-_NUMPY_SCALAR = re.compile(r"\bnp\.(?:u?int|float|complex|str_|bytes_)\d*\((.*?)\)")
-_NUMPY_BOOL = re.compile(r"\bnp\.(True|False)_")
-_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 UNSEEN = "an output differs from the expected one only in spaces at the end of a line"
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_TOKEN = re.compile(rf"{_QUOTED}|[^\s,:()\[\]{{}}<>='\"]+|[^ \t]")
+#: How NumPy 2 wraps a scalar in its ``repr``.
+_NUMPY = r"\bnp\.(?:u?int|float|complex|str_|bytes_)\d*\((.*?)\)|\bnp\.(True|False)_"
+_DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
+
+#: Whether two decimal numbers, as they are written, count as the same.
+Numbers = Callable[[str, str], bool]
 
 
-@dataclass(frozen=True)
-class Leniency:
-    """What may differ besides quotes, whitespace and the order of a set."""
-
-    #: ``2`` for ``2.0``, ``2.0`` for ``np.float64(2.0)``, and rounding in the last digits.
-    numbers: bool = False
-    dict_order: bool = True
+def trailing_zeros(want: str, got: str) -> bool:
+    return "." in want and "." in got and want.rstrip("0") == got.rstrip("0")
 
 
-def same_value(want: str, got: str, leniency: Leniency) -> bool:
-    """Whether two ``repr``s spell the same value. What is inside a string is never a spelling.
+def last_digits(want: str, got: str) -> bool:
+    """Two floats that differ by no more than the order of the arithmetic can explain."""
+    return not any(text.lstrip("-").isdigit() for text in (want, got)) and _close(want, got, 0)
 
-    >>> same_value('["a",1]', "['a', 1]", Leniency()), same_value("'a b'", "'ab'", Leniency())
-    (True, False)
-    >>> same_value("2", "np.float64(2.0)", Leniency(numbers=True))
+
+def any_number(want: str, got: str) -> bool:
+    """``2`` for ``2.0``, and a long fraction that is cut short.
+
+    A few decimals may be rounding that the code should have done, so they have to match.
+    """
+    if all(text.lstrip("-").isdigit() for text in (want, got)):
+        return False
+    decimals = re.fullmatch(r"-?(?!0\.00)\d+\.(\d{4,})", want)
+    return _close(want, got, 10.0 ** -len(decimals[1]) if decimals else 0)
+
+
+def same_value(want: str, got: str, numbers: Numbers = trailing_zeros) -> bool:
+    """Whether two ``repr``s differ only in quotes, whitespace and as `numbers` allows.
+
+    >>> same_value('["a",1]', "['a', 1]"), same_value("'a b'", "'ab'"), same_value("0b101", "5")
+    (True, False, False)
+    >>> same_value("2", "np.float64(2.0)", any_number)
     True
     """
-    if leniency.numbers:
+    if numbers is any_number:
         want, got = without_numpy(want), without_numpy(got)
-    wanted, gotten = parse_expression(want), parse_expression(got)
-    if wanted and gotten:
-        return _alike(wanted, gotten, leniency)
-    if isinstance(gotten, ast.Constant) and isinstance(gotten.value, str):
-        return want == gotten.value
-    return _same_cells(want, got, leniency)
+    wanted, gotten = _tokens(want), _tokens(got)
+    return len(wanted) == len(gotten) and all(
+        one == other or (all(map(_DECIMAL.fullmatch, (one, other))) and numbers(one, other))
+        for one, other in zip(wanted, gotten, strict=True)
+    )
 
 
-def same_print(want: str, got: str, leniency: Leniency) -> bool:
+def same_print(want: str, got: str, numbers: Numbers) -> bool:
     r"""Whether two printed texts differ only in trailing spaces or the alignment of a table.
 
-    >>> same_print("a\n0 1", "   a\n0  1", Leniency()), same_print("*\n***", " *\n***", Leniency())
+    >>> same_print("a\n0 1", "   a\n0  1", any_number), same_print("*\n**", " *\n**", any_number)
     (True, False)
     """
-    return look_alike(want, got) or (_is_table(got) and _same_cells(want, got, leniency))
+    return look_alike(want, got) or (_is_table(got) and same_value(want, got, numbers))
+
+
+def same_items(want: str, got: str, *, dict_order: bool) -> bool:
+    """Whether two values differ only in the order of sets and, unless that counts, of dicts."""
+
+    def settled(text: str) -> str | None:
+        tree = parse_expression(text)
+        for node in reversed([*ast.walk(tree)] if tree else []):
+            if isinstance(node, ast.Set):
+                node.elts.sort(key=ast.dump)
+            elif isinstance(node, ast.Dict) and not dict_order:
+                pairs = zip(node.keys, node.values, strict=True)
+                ordered = sorted(pairs, key=lambda pair: ast.dump(pair[0] or pair[1]))
+                node.keys, node.values = [k for k, _ in ordered], [v for _, v in ordered]
+        return ast.dump(tree) if tree else None
+
+    return sorted(_tokens(want)) == sorted(_tokens(got)) and settled(want) == (settled(got) or "")
+
+
+def lacks_quotes(want: str, got: str) -> bool:
+    """Whether `want` is the string `got` without its quotes, and could be no other value's repr.
+
+    >>> lacks_quotes("1,234", "'1,234'"), lacks_quotes("1234", "'1234'")
+    (True, False)
+    """
+    if literal(got) != want or isinstance(parse_expression(want), ast.Call):
+        return False
+    value = literal(want)
+    return value is ... or _tokens(repr(value)) != _tokens(want)
 
 
 def look_alike(want: str, got: str) -> bool:
@@ -57,62 +100,27 @@ def look_alike(want: str, got: str) -> bool:
     return [row.rstrip() for row in _rows(want)] == [row.rstrip() for row in _rows(got)]
 
 
+def literal(text: str) -> object:
+    """The value that the text spells, or ``...`` where it is no literal."""
+    try:
+        return ast.literal_eval(parse_expression(text) or ast.Constant(...))
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        return ...
+
+
 def without_numpy(text: str) -> str:
     """
     >>> without_numpy("[np.int64(1), np.True_, 'np.True_']")
     "[1, True, 'np.True_']"
     """
-    pattern = f"{_QUOTED}|{_NUMPY_SCALAR.pattern}|{_NUMPY_BOOL.pattern}"
-    return re.sub(pattern, lambda found: found[1] or found[2] or found[0], text)
+    return re.sub(f"{_QUOTED}|{_NUMPY}", lambda found: found[1] or found[2] or found[0], text)
 
 
-def _alike(want: ast.AST, got: ast.AST, leniency: Leniency) -> bool:
-    if isinstance(want, ast.Name) and isinstance(got, ast.Constant):
-        return want.id == got.value  # The quotes were left out.
-    if type(want) is not type(got):
-        return False
-    if isinstance(want, ast.Constant) and isinstance(got, ast.Constant):
-        return _same_constant(want.value, got.value, leniency)
-    wanted, gotten = _parts(want), _parts(got)
-    if len(wanted) != len(gotten) or _label(want) != _label(got):
-        return False
-    if isinstance(want, ast.Set) or (isinstance(want, ast.Dict) and leniency.dict_order):
-        wanted.sort(key=lambda part: ast.dump(part[0]))
-        gotten.sort(key=lambda part: ast.dump(part[0]))
-    return all(
-        _alike(left, right, leniency)
-        for one, other in zip(wanted, gotten, strict=True)
-        for left, right in zip(one, other, strict=False)
-    )
-
-
-def _parts(node: ast.AST) -> list[tuple[ast.AST, ...]]:
-    """A node's children, with each key of a dict beside its value."""
-    if isinstance(node, ast.Dict):
-        return [(key or item, item) for key, item in zip(node.keys, node.values, strict=True)]
-    return [(child,) for child in ast.iter_child_nodes(node)]
-
-
-def _label(node: ast.AST) -> list[str]:
-    return [value for _, value in ast.iter_fields(node) if isinstance(value, str)]
-
-
-def _same_constant(want: object, got: object, leniency: Leniency) -> bool:
-    if type(want) is type(got) and want == got:
-        return True
-    if not leniency.numbers or isinstance(want, bool) or isinstance(got, bool):
-        return False
-    if not (isinstance(want, int | float) and isinstance(got, int | float)):
-        return False
-    if isinstance(want, int) and (isinstance(got, int) or abs(want) > 1e9):
-        return want == got
-    # A few decimals may be rounding that the code should have done; many are a number cut short.
-    decimals = re.fullmatch(r"\d+\.(\d{4,})", repr(want))
-    slack = 10.0 ** -len(decimals[1]) if decimals and want >= 0.01 else 1e-12 * (want == 0)
-    try:
-        return math.isclose(want, got, rel_tol=1e-12, abs_tol=slack)
-    except OverflowError:
-        return False
+def _close(want: str, got: str, slack: float) -> bool:
+    wanted, gotten = float(want), float(got)
+    if wanted.is_integer() and abs(wanted) > 1e9:
+        return wanted == gotten
+    return math.isclose(wanted, gotten, rel_tol=1e-12, abs_tol=slack or 1e-12 * (wanted == 0))
 
 
 def _rows(text: str) -> list[str]:
@@ -126,23 +134,9 @@ def _is_table(text: str) -> bool:
     return "\n" in text and bool(padded) and len({len(row) for row in padded}) == 1
 
 
-def _same_cells(want: str, got: str, leniency: Leniency) -> bool:
-    """Compare reprs that are not Python, such as a DataFrame's, cell by cell."""
-    wanted, gotten = _cells(want), _cells(got)
-    return len(wanted) == len(gotten) and all(
-        _same_cell(one, other, leniency) for one, other in zip(wanted, gotten, strict=True)
-    )
-
-
-def _cells(text: str) -> list[str]:
-    rows = "\n".join(row for row in _rows(text) if row.strip())
-    return re.findall(rf"{_QUOTED}|[^\s,()\[\]{{}}<>='\"]+|[^ \t]", rows)
-
-
-def _same_cell(want: str, got: str, leniency: Leniency) -> bool:
-    if want == got:
-        return True
-    wanted, gotten = parse_expression(want), parse_expression(got)
-    if not (isinstance(wanted, ast.Constant | ast.UnaryOp) and gotten):
-        return False
-    return _alike(wanted, gotten, leniency)
+def _tokens(text: str) -> list[str]:
+    """Words, marks and strings in one kind of quotes. Line ends count only outside Python."""
+    joint = " " if parse_expression(text) else "\n"
+    tokens = _TOKEN.findall(joint.join(row for row in _rows(text) if row.strip()))
+    strings = {token: literal(token) for token in tokens if token[0] in "'\""}
+    return [repr(s) if isinstance(s := strings.get(token), str) else token for token in tokens]

@@ -7,15 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from doctest_complete.contract.judging.judge import type_spelt
-from doctest_complete.contract.judging.spelling import Leniency, same_value, without_numpy
+from doctest_complete.contract.judging.spelling import any_number, same_value, without_numpy
 from doctest_complete.result import Check
-from doctest_complete.source.syntax import Definition, parse, parse_expression
+from doctest_complete.source.bindings import own_nodes, tree_of
+from doctest_complete.source.syntax import parse_expression
 
 _COLLECTIONS = ("list", "tuple", "set")
-_LAZY = re.compile(
-    r"<(generator|map|filter|zip|enumerate|\w*reversed?\w*|\w+iterator|itertools\.\w+) object"
-    r"|(range|dict_keys|dict_values|dict_items|deque|frozenset)\("
-)
+#: Types that are no sequence of items in another guise.
+_WHOLE = ("str", "bytes", "dict", "int", "float", "bool", "NoneType")
 
 
 def conversions(checks: Sequence[Check]) -> list[str]:
@@ -32,11 +31,13 @@ def convert_returns(code: str, template: str) -> str:
         return list((a, b))  # both
     return []
     """
-    tree = parse(code)
+    tree = tree_of(code)
     rows = code.encode().split(b"\n")  # The tree counts columns in bytes.
     text = b"\n".join(rows)
-    for value in sorted(_returned(tree) if tree else (), key=_start, reverse=True):
-        if _needs_none(value, template):
+    returned = [n.value for n in own_nodes(tree) if isinstance(n, ast.Return) and n.value]
+    for value in sorted(returned, key=_start, reverse=True):
+        spelt = type_spelt(ast.unparse(value))
+        if spelt == "NoneType" or template == spelt + "({})":
             continue
         ends = (_start(value), (value.end_lineno or 0, value.end_col_offset or 0))
         start, end = (sum(len(row) + 1 for row in rows[: line - 1]) + at for line, at in ends)
@@ -48,19 +49,14 @@ def convert_returns(code: str, template: str) -> str:
 def _templates(check: Check) -> Iterator[str]:
     want, got = check.want, without_numpy(check.got)
     wanted, gotten = type_spelt(want), type_spelt(got)
+    # Never `int(2.5)` for 2, which would pass by luck. The engine's run checks the rest.
+    is_equal = same_value(want.strip("'\""), got.strip("'"), any_number)
+    is_truthy = (gotten in ("bool", "int") or got.startswith("<re.Match")) and wanted == "bool"
     if wanted in _COLLECTIONS:
         yield from _collection_templates(wanted, gotten, check)
     elif wanted == "dict" and gotten in ("Counter", "defaultdict", "OrderedDict"):
         yield "dict({})"
-    elif wanted in ("int", "float") and same_value(want, got, Leniency(numbers=True)):
-        # Never `int(2.5)` for 2, which would pass by luck. The engine's run checks the rest.
-        yield wanted + "({})"
-    elif wanted == "bool" and (gotten in ("bool", "int") or got.startswith("<re.Match")):
-        if (got not in ("0", "False")) == (want == "True"):
-            yield "bool({})"
-    elif wanted == "str" and same_value(want, repr(got) if gotten != "str" else got, Leniency()):
-        yield "str({})"
-    elif wanted in ("int", "float") and gotten == "str" and got[1:-1] == want:
+    elif is_truthy or (is_equal and wanted in ("int", "float", "str")):
         yield wanted + "({})"
 
 
@@ -69,7 +65,7 @@ def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[st
         yield "{}.tolist()"
     elif wanted == "list" and gotten == "set":
         yield "sorted({})"
-    elif wanted != gotten and (gotten in _COLLECTIONS or _LAZY.match(check.got)):
+    elif gotten not in (wanted, *_WHOLE):
         yield wanted + "({})"
     items = getattr(parse_expression(check.want), "elts", None)
     inner = type_spelt(ast.unparse(items[0])) if items else ""
@@ -77,24 +73,8 @@ def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[st
         yield f"[{inner}(item) for item in {{}}]"
 
 
-def _returned(node: ast.AST) -> Iterator[ast.expr]:
-    pending = [node]
-    while pending:
-        current = pending.pop()
-        if isinstance(current, ast.Return) and current.value:
-            yield current.value
-        elif not isinstance(current, Definition):
-            pending.extend(ast.iter_child_nodes(current))
-
-
 def _start(node: ast.expr) -> tuple[int, int]:
     return node.lineno, node.col_offset
-
-
-def _needs_none(value: ast.expr, template: str) -> bool:
-    """Whether the value is None, or plainly of the template's type already."""
-    spelt = type_spelt(ast.unparse(value))
-    return spelt == "NoneType" or template == spelt + "({})"
 
 
 def _fill(template: str, value: ast.expr, text: str) -> str:
