@@ -17,7 +17,10 @@ from doctest_complete.engine.session import Work
 from doctest_complete.engine.tools import Tools
 from doctest_complete.errors import InputError
 from doctest_complete.events import Step
+from doctest_complete.finished.named import Named, Naming
+from doctest_complete.finished.proposal import Proposal
 from doctest_complete.result import Result
+from doctest_complete.settings import Settings
 from doctest_complete.target.target import Target
 from doctest_complete.values import Task
 
@@ -45,33 +48,52 @@ class Unanswerable:
 
 
 def begin(task: Task, tools: Tools) -> Work:
-    settings = tools.settings
     tools.emit(Step("classify"))
-    if work := steps.begin(task, tools) or several.begin(task, tools):
-        return work
+    if naming := Naming.of(task, tools.settings, tools.namespace or {}):
+        return Named(naming.words, _function(naming.task, naming.settings, tools))
+    work = steps.begin(task, tools) or several.begin(task, tools)
+    return work or _function(task, tools.settings, tools)
+
+
+def reopen(task: Task, result: Result, tools: Tools) -> Work:
+    """The work behind a result that another session gave."""
+    settings = tools.settings
+    if result.unrun and (naming := Naming.of(task, settings, tools.namespace or {})):
+        return Named(naming.words, _known(naming.task, naming.settings, result, tools))
+    if not result.settings:  # Format version 1 has none, and a diff only from --repair.
+        settings = replace(settings, repair=bool(result.diff) or settings.repair)
+    elif result.diff and not (settings.repair or settings.hint):
+        settings = replace(settings, contract=True)
+    if result.task_type == "LINE":
+        settings = replace(settings, task="line")
+    work = steps.reopen(task, result, tools) or several.reopen(task, result, tools)
+    return work or _known(task, settings, result, tools)
+
+
+def _function(task: Task, settings: Settings, tools: Tools) -> Work:
+    """The work on one function or line."""
     target = locate(task, settings)
-    if not (settings.fresh or settings.contract) and (found := recalled(task, target, tools)):
+    may_recall = settings == tools.settings and not (settings.fresh or settings.contract)
+    if may_recall and (found := recalled(task, target, tools)):
         return Known(tools, *found)
     if target is None and (target := _proposed(task.prompt, tools)) is None:
         blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
         why = "The model proposed no usable signature."
         return Unanswerable(conclusion.needs_input(blank, why, NO_HEADER))
     job = prepare(task, target, settings, tools.model, tools.namespace)
+    if settings.contract and target.body is not None:
+        return Proposal(tools, job)
     if job.runs and not settings.contract:
         tools.runner.warm(job.sources)
     return Loop(tools, job)
 
 
-def reopen(task: Task, result: Result, tools: Tools) -> Work:
-    """The work behind a result that another session gave."""
-    if work := steps.reopen(task, result, tools) or several.reopen(task, result, tools):
-        return work
-    settings = replace(tools.settings, repair=bool(result.diff) or tools.settings.repair)
-    if result.task_type == "LINE":
-        settings = replace(settings, task="line")
+def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work:
     if (target := locate(task, settings)) is None:
         return Unanswerable(result)
-    return Known(tools, prepare(task, target, settings, tools.model, tools.namespace), result)
+    job = prepare(task, target, settings, tools.model, tools.namespace)
+    is_proposal = settings.contract and target.body is not None
+    return Proposal(tools, job) if is_proposal else Known(tools, job, result)
 
 
 def _proposed(words: str, tools: Tools) -> Target | None:

@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import settings
 
+from tests.engine.conftest import run  # noqa: F401
 from tests.scripted import ScriptedServer
 from tests.shell import shell, spawn  # noqa: F401
 

@@ -50,6 +50,8 @@ class Prompts:
     hint: str
     guidance: str
     continues: bool
+    #: What the user asks of it outside its docstring.
+    stated: tuple[Example, ...] = ()
 
     def tier(self) -> Request:
         system, rule = _guide(self.guidance, rules.STEPS["tier"])
@@ -95,9 +97,10 @@ class Prompts:
         request = self._continued("draft", rules.STEPS["review"], start, doubt)
         return replace(request, stop=('"""', "'''", "```", ">>>"), max_tokens=LINE_TOKENS)
 
-    def code(self, drafts: Sequence[Example] = (), stated: Sequence[Example] = ()) -> Request:
+    def code(self, drafts: Sequence[Example] = ()) -> Request:
         """Ask for the body or the line. The prompt's own examples are always shown."""
-        examples = f"It must pass:\n{_transcript([*stated, *drafts])}" if drafts or stated else ""
+        shown = _transcript([*self.stated, *drafts])
+        examples = f"It must pass:\n{shown}" if shown else ""
         if self.continues:
             return self._fill("code", "", examples)
         return self._chat("code", rules.STEPS["line" if self._is_line else "body"], examples)
@@ -113,6 +116,16 @@ class Prompts:
         if self.continues:
             return self._fill("repair", rule, report)
         return self._chat("repair", rule, report)
+
+    def edit(self) -> Request:
+        """Ask for a finished function again, with the change that the hint describes."""
+        function = f"{self.target.header}\n{indent_code(self.target.body or '', '    ')}"
+        details = f"This is the function now:\n{_fenced(function)}"
+        rule = f"{rules.STEPS['edit']} {self.hint}"
+        unhinted = replace(self, hint="")
+        if self.continues:
+            return unhinted._fill("code", rule, details)
+        return unhinted._chat("code", rule, details)
 
     def without_preamble(self, reply: str) -> str:
         """A reply begins with its prefill, but the context in that is not the model's code."""

@@ -17,6 +17,7 @@ STEPS = {
     "body": "Complete this Python function. Reply with the function in one code block.",
     "line": "Finish the last line of this code. Reply with that one line in a code block.",
     "repair": "Fix the code. The signature and the examples stay as they are.",
+    "edit": "Write the function again, with only this change:",
     "smallest": "Change as little as possible.",
 }
 

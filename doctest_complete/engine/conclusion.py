@@ -131,6 +131,7 @@ def _known(state: State) -> Result:
         full_output=target.prompt,
         assumptions=state.assumptions,
         warnings=state.warnings,
+        settings=state.job.settings.stored,
     )
 
 
@@ -162,6 +163,8 @@ def _judged(result: Result, state: State, chosen: Candidate, found: Findings) ->
     )
     obstacle = _obstacle(state, found) if result.status == "UNVERIFIED" else ""
     rounds = state.job.settings.max_iterations if state.job.runs else 1
+    crash = state.on_table.get(chosen.code)
+    obstacle = crash.sentence if crash else obstacle
     return replace(
         result,
         verdict=verdict.trust(result, verdict.Support.of(state, chosen), obstacle),
@@ -179,7 +182,7 @@ def _status(found: Findings) -> Status:
 
 
 def _evidence(state: State, chosen: Candidate) -> Evidence:
-    if state.tier_number == 4:
+    if state.tier_number == 4 or state.on_table.get(chosen.code):
         return "weak"
     if chosen.findings.proven_by("user"):
         return "user"
@@ -268,7 +271,7 @@ def _cell(result: Result, state: State, code: str | None) -> str:
 def _as_repair(result: Result, state: State, chosen: Candidate) -> Result:
     target = state.job.target
     unchanged = chosen.code == target.body and all(o.passed for o in chosen.findings.outcomes)
-    if unchanged and result.status == "SUCCESS":
+    if unchanged and result.status == "SUCCESS" and state.job.settings.repair:
         words = "It already passes its doctests, so it is left alone."
         left = replace(result, completion=None, full_output=target.prompt)
         return replace(left, verdict=words, summary=words)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from doctest_complete.context import gather
+from doctest_complete.engine.tables import Table, table_for
 from doctest_complete.protocols.model import Model
 from doctest_complete.settings import Settings
 from doctest_complete.target.find import find_target
@@ -26,6 +27,7 @@ class Job:
     settings: Settings
     target: Target
     context: Context
+    table: Table | None = None
 
     @property
     def runs(self) -> bool:
@@ -41,6 +43,13 @@ class Job:
     def compares(self) -> bool:
         """Whether several candidates are compared by how they behave."""
         return self.settings.strategy == "search"
+
+    @property
+    def edits(self) -> bool:
+        """Whether a finished function is to change, as `hint` says."""
+        settings = self.settings
+        is_finished = self.target.body is not None
+        return is_finished and bool(settings.hint) and not (settings.repair or settings.contract)
 
     @property
     def modules(self) -> frozenset[str] | None:
@@ -67,7 +76,8 @@ class Job:
 
 def locate(task: Task, settings: Settings) -> Target | None:
     """The task's target; None for plain words."""
-    return find_target(task, task_flag=settings.task, repair=settings.repair)
+    finished = not task.record_type and bool(settings.contract or settings.hint)
+    return find_target(task, task_flag=settings.task, repair=settings.repair, finished=finished)
 
 
 def prepare(
@@ -87,4 +97,4 @@ def prepare(
         send_values=settings.send_values or not model.remote,
         budget=max(room, 0),
     )
-    return Job(task, settings, target, context)
+    return Job(task, settings, target, context, table_for(target, context, namespace or {}))

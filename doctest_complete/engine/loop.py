@@ -91,8 +91,11 @@ class Loop:
         return self._with(with_words(self._job.target, text), None)
 
     def _with(self, prompt: str, earlier: Result | None) -> Loop:
-        job = replace(self._job, settings=replace(self._job.settings, contract=False))
-        return Loop(self._tools, job.with_prompt(prompt), earlier)
+        return self._following(self._job.with_prompt(prompt), earlier)
+
+    def _following(self, job: Job, earlier: Result | None) -> Loop:
+        settings = replace(job.settings, contract=False)
+        return Loop(self._tools, replace(job, settings=settings), earlier)
 
 
 class Known(Loop):

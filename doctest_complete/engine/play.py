@@ -7,20 +7,23 @@ from dataclasses import replace
 
 from doctest_complete.contract.tiers.tier import Tier
 from doctest_complete.dialogue.fixes import fixes
-from doctest_complete.dialogue.prompts import Prompts
 from doctest_complete.dialogue.reply import read_code, read_tier
 from doctest_complete.engine import amending, ranking, retiering
 from doctest_complete.engine import contract as contracts
 from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING
+from doctest_complete.engine.briefing import prompts_for
 from doctest_complete.engine.contract import Contract
+from doctest_complete.engine.findings import Findings
 from doctest_complete.engine.job import CHARACTERS_PER_TOKEN, Job
 from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample, opens_round
 from doctest_complete.engine.state import Candidate, State, Turn
+from doctest_complete.engine.tables import Table
 from doctest_complete.engine.tester import Tester
 from doctest_complete.engine.tools import Tools
 from doctest_complete.events import Classified, Contracted, Step, Tried
 from doctest_complete.protocols.model import Request
 from doctest_complete.result import Made
+from doctest_complete.target.placement import program
 from doctest_complete.values import Example
 
 #: The room for a later candidate, beyond about the first one's length.
@@ -33,10 +36,7 @@ class Player:
     def __init__(self, job: Job, tools: Tools) -> None:
         self.tester = Tester(job.target, tools.runner, job.settings.timeout, job.modules)
         self._job, self._tools, self._emit = job, tools, tools.emit
-        settings, continues = job.settings, tools.model.continues
-        self._prompts = Prompts(
-            job.target, job.context.preamble, settings.hint, settings.guidance, continues
-        )
+        self._prompts = prompts_for(job, tools.model.continues)
 
     def play(self, state: State, move: Move) -> State:
         """A move that the budget or the flag cuts short keeps what it brought, but is no turn."""
@@ -50,6 +50,7 @@ class Player:
                 state = self._repair(state, move)
             case Review():
                 state = self._review(state, move.example)
+        state = self._on_the_table(state, self._job.table) if self._job.table else state
         state = replace(state, seconds_per_token=self._tools.asker.seconds_per_token)
         if not self._is_stopped(before):
             state = replace(state, turns=(*state.turns, _turn(before, move, state)))
@@ -59,16 +60,19 @@ class Player:
         """Try every candidate against these examples from now on."""
         self._emit(Contracted(contract.examples))
         history = tuple(
-            each
-            if each.superseded
-            else replace(each, findings=self.tester.run(each.code, contract))
+            replace(each, findings=self._tried(each.code, each.made, contract))
             for each in state.history
         )
         return replace(state, contract=contract, history=history)
 
     def consider(self, state: State, code: str, made: Made, independent: bool = False) -> State:
         """Try the code, then any fix of it that needs no model."""
-        return self._mended(self._added(state, code, made, independent), len(state.history))
+        index, state = len(state.history), self._added(state, code, made, independent)
+        return state if state.history[index].superseded else self._mended(state, index)
+
+    def given(self, state: State, code: str) -> State:
+        """Try code that is to stay as it is."""
+        return self._added(state, code, "given", independent=False)
 
     def tier_opinion(self) -> int | None:
         return read_tier("".join(self._tools.asker.ask(self._prompts.tier(), patient=True)))
@@ -101,6 +105,8 @@ class Player:
     def _with_drafts(
         self, contract: Contract, replies: Sequence[str], calls_only: bool = False
     ) -> Contract:
+        # For finished code, only the inputs are of use: the outputs are there to be seen.
+        calls_only = calls_only or self._job.target.body is not None
         for reply in map(self._prompts.without_preamble, replies):
             contract = contracts.with_drafts(contract, reply, self._job, calls_only)
         return contract
@@ -110,11 +116,14 @@ class Player:
         self._emit(Step("generate", what, state.round))
         temperature = SAMPLING if state.candidates else GREEDY
         if self._job.target.body is not None:
-            request = self._repair_request(state.history[0])
+            original = state.history[0]
+            request = (
+                self._prompts.edit() if self._job.edits else self._repair_request(state, original)
+            )
             return self._take(state, self._ask(state, request, move.count, temperature), "repaired")
         # Candidates that had seen the drafts would agree with them for no good reason.
         drafts = () if self._job.compares else state.contract.drafts
-        request = self._prompts.code(drafts, state.contract.stated)
+        request = self._prompts.code(drafts)
         if move.with_drafts and self._tools.model.at_once:
             replies, drafted = self._tools.asker.ask_both(request, self._prompts.draft(state.tier))
             state = self._drafted(state, drafted) if drafted else state
@@ -126,11 +135,15 @@ class Player:
         candidate = state.candidate(move.code)
         what = f"Repairing: {candidate.findings.failure or 'rejected'}"
         self._emit(Step("generate", what, state.round))
-        replies = self._ask(state, self._repair_request(candidate), 1, REPAIRING)
+        replies = self._ask(state, self._repair_request(state, candidate), 1, REPAIRING)
         return self._take(self._revised(state, move.doubted, replies), replies, "repaired")
 
-    def _repair_request(self, candidate: Candidate) -> Request:
+    def _repair_request(self, state: State, candidate: Candidate) -> Request:
         code, found = candidate.code, candidate.findings
+        if found.sound and (crash := state.on_table.get(code)):
+            private = "It raises an exception on the real data, which is private."
+            said = private if self._tools.gates.withholds else crash.sentence
+            return self._prompts.repair(code, said, "UNEXPECTED_EXCEPTION")
         diagnosis = self._tools.gates.diagnosis(self.tester, code, found)
         return self._prompts.repair(code, diagnosis, found.failure)
 
@@ -171,10 +184,17 @@ class Player:
         return self._tools.budget.reason_to_stop(patient=state.awaits_code) is not None
 
     def _added(self, state: State, code: str, made: Made, independent: bool) -> State:
-        found = self.tester.run(code, state.contract)
-        candidate = Candidate(code, state.round, made, found, independent)
+        found = self._tried(code, made, state.contract)
+        is_original = self._job.edits and not state.history
+        candidate = Candidate(code, state.round, made, found, independent, is_original)
         self._emit(Tried(candidate.attempt()))
         return replace(state, history=(*state.history, candidate))
+
+    def _tried(self, code: str, made: Made, contract: Contract) -> Findings:
+        if self._job.edits and made != "given" and code == self._job.target.body:
+            why = "It is the code as it was, without the change."
+            return replace(Findings.unrun(contract), diagnosis=why, rejected=why)
+        return self.tester.run(code, contract)
 
     def _mended(self, state: State, index: int) -> State:
         """Drop the drafts that a candidate shows to be broken, and fix what needs no model."""
@@ -209,6 +229,20 @@ class Player:
             if code != candidate.code and not after.rejected and gain >= converts:
                 return code
         return None
+
+    def _on_the_table(self, state: State, table: Table) -> State:
+        """Fit the excerpts to the columns in use, and try the best candidate on the whole."""
+        job = self._job
+        while state.candidates and state.may_probe:
+            if (contract := state.with_probes(state.contract)) != state.contract:
+                state = self.adopt(state, contract)
+            best = ranking.best(state)
+            if best.code in state.on_table or not best.findings.sound or self._is_stopped(state):
+                break
+            module = program(job.target, best.code)
+            crash = table.crash(module, self._tools.runner, job.settings.timeout)
+            state = replace(state, on_table={**state.on_table, best.code: crash})
+        return state
 
     def _retiered(self, state: State) -> State:
         tier = retiering.shown_by_run(state, self.tester)

@@ -40,12 +40,14 @@ def search(state: State) -> Move | Stop:
     found = best.findings
     if found.obstacle:
         return Stop("untestable")
+    if _breaks_an_example(state, best) and len(state.code_turns) > 1:
+        return Stop("question")
     if not found.sound and not (state.goes_by_agreement and found.was_run):
         return _mend(state, best)
     if _needs_rivals(state, best):
         return Sample(BATCH, opens_round=len(state.voters) > 1)
     # A drafted output may well be wrong, but a crash on a drafted input is worth one repair.
-    if found.crashes and not _repaired(state):
+    if (found.crashes or state.on_table.get(best.code)) and not _repaired(state):
         return Repair(best.code)
     return _ending(state, best)
 
@@ -74,6 +76,8 @@ def _one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
     found = best.findings
     if found.sound or found.obstacle:
         return _ending(state, best)
+    if _breaks_an_example(state, best):
+        return Stop("question")
     fixes = state.code_turns[1:] if state.job.target.body is None else state.code_turns
     survived = sum(turn.trouble == found.trouble for turn in fixes)
     doubted = found.failing_drafts if survived >= fixes_before_doubt else ()
@@ -94,7 +98,10 @@ def _mend(state: State, best: Candidate) -> Move | Stop:
     batches = [t for t in state.code_turns if isinstance(t.move, Sample) and t.move.count > 1]
     after_batch = bool(batches) and batches[-1] is state.code_turns[-1]
     telling = best.findings.failure != "WRONG_VALUE" and not state.is_slow
-    due = after_batch or telling or state.job.target.body is not None
+    # A repair of a wrong value would undo the change that was asked for.
+    due = (after_batch or telling or state.job.settings.repair) and not _breaks_an_example(
+        state, best
+    )
     repairs_help = not any(turn.futile for turn in state.turns)
     if due and repairs_help and best.code and best.code not in _repaired(state):
         return Repair(best.code)
@@ -113,6 +120,12 @@ def _needs_rivals(state: State, best: Candidate) -> bool:
     # Where a slow model wrote no two alike, four more seldom win the task; an answer may.
     is_lost = state.is_slow and alike <= 1
     return 2 * alike <= sampled < ENOUGH_TO_COMPARE and not is_lost
+
+
+def _breaks_an_example(state: State, best: Candidate) -> bool:
+    """Whether a change that the user asked for gives another value than an example of theirs."""
+    found = best.findings
+    return state.job.edits and bool(found.failing) and not found.crashes
 
 
 def _repaired(state: State) -> list[str]:

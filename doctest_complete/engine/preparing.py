@@ -69,7 +69,7 @@ def _contracted(state: State, earlier: Result | None) -> tuple[State, Contract]:
         return state, contracts.for_statement(target) if compared else contract
     has_examples = contract.own or any(example.want for example in target.examples)
     # A model takes longer to make up a table than to write the code, and gets it wrong.
-    has_input = state.may_probe and contracts.has_table(target, job.context)
+    has_input = state.may_probe and job.table is not None
     if earlier:
         calls = [check.source for check in earlier.examples]
         contract = replace(contract, probes=tuple(c for c in calls if literal_call(c, target)))

@@ -21,8 +21,9 @@ def choose(state: State, best: Candidate) -> Question | None:
     if not state.can_be_called or state.tier_number == 4 or found.rejected or found.obstacle:
         return None
     if found.contract.own and found.failing:
-        return None
-    rivals = ranking.rivals(state, best)
+        return _about_a_broken_example(state, best) if state.job.edits else None
+    # The code as it was shows, as a rival, on which inputs a change matters.
+    rivals = [*ranking.rivals(state, best), *state.history[: state.job.edits]]
     setups = _askable(state, best, rivals)
     behaviours = [ranking.behaviour(state, candidate) for candidate in rivals]
     if found.proven_by("user"):
@@ -40,6 +41,18 @@ def choose(state: State, best: Candidate) -> Question | None:
     order = sorted(votes, key=lambda answer: (answer != outcomes[0].canonical, -votes[answer]))
     options = tuple(Option(spelling[answer] or "None", votes[answer]) for answer in order)
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
+
+
+def _about_a_broken_example(state: State, best: Candidate) -> Question | None:
+    found = best.findings
+    check = found.failing[0]
+    if found.crashes or check.form != "doctest":
+        return None
+    votes = sum(check in other.findings.checks for other in state.candidates)
+    text = f"The change breaks your example. What should `{check.source}` give now?"
+    return Question(
+        text, check.source, (), (Option(check.got or "None", votes), Option(check.want, 0))
+    )
 
 
 def _askable(state: State, best: Candidate, rivals: list[Candidate]) -> dict[str, tuple[str, ...]]:

@@ -38,6 +38,7 @@ def best(state: State) -> Candidate:
             not found.rejected,
             found.passed("user"),
             found.sound and not state.goes_by_agreement,
+            not state.on_table.get(candidate.code),
             0.0 if original is None else _likeness(original, candidate.code),
             support[candidate],
             not found.failure,

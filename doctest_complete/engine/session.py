@@ -66,7 +66,7 @@ class Session:
                     requests=requests,
                     tokens=sum(sent.prompt_tokens + sent.completion_tokens for sent in requests),
                     model=tools.model.name,
-                    settings=tools.settings.stored,
+                    settings=latest.settings or tools.settings.stored,
                     seconds=round(time.monotonic() - started, 3),
                 )
                 yield tools.gates.saved(result)

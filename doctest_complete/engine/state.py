@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +13,7 @@ from doctest_complete.engine.contract import Contract, with_probes
 from doctest_complete.engine.findings import Findings
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.moves import Move, Repair, Sample
+from doctest_complete.engine.tables import Crash
 from doctest_complete.result import Attempt, Made
 from doctest_complete.values import Assumption
 
@@ -26,7 +29,7 @@ class Candidate:
     findings: Findings
     #: Whether the model wrote it without seeing another candidate, so that it has a vote.
     independent: bool = False
-    #: Whether a fix that needed no model has taken its place.
+    #: Whether it cannot be chosen: a fix has taken its place, or it is the code to be changed.
     superseded: bool = False
 
     def attempt(self, chosen: bool = False) -> Attempt:
@@ -66,6 +69,8 @@ class State:
     draft: str = ""
     #: As measured on the model's replies so far.
     seconds_per_token: float = 0.0
+    #: How each code that was tried on the whole of the job's table failed there; else None.
+    on_table: Mapping[str, Crash | None] = field(default_factory=dict)
     #: Whether the user has answered a question, so that only a usual input is worth another.
     answered: bool = False
     assumptions: tuple[Assumption, ...] = ()
@@ -115,7 +120,16 @@ class State:
     def with_probes(self, contract: Contract, guessing: bool = True) -> Contract:
         if not self.may_probe:
             return replace(contract, probes=())
-        return with_probes(contract, self.job, guessing)
+        job, table = self.job, self.job.table
+        if table is None:
+            return with_probes(contract, job, guessing)
+        texts = [job.target.prose, *(candidate.code for candidate in self.history)]
+        calls = list(table.probes(texts, job.settings.seed or 0))
+        calls += [crash.call for crash in self.on_table.values() if crash and crash.call]
+        if table.column:
+            others = contract.probes or with_probes(contract, job, guessing=False).probes
+            calls += [call for call in others if not re.search(rf"\b{table.name}\b", call)]
+        return replace(contract, probes=tuple(dict.fromkeys(calls)))
 
     def candidate(self, code: str) -> Candidate:
         return next(candidate for candidate in self.candidates if candidate.code == code)

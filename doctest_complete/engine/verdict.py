@@ -39,6 +39,8 @@ class Support:
     differing: int
     #: The inputs on which it gave an answer.
     inputs: int
+    #: Whether it is a change to code that passed all the same examples.
+    is_unshown_change: bool
 
     @classmethod
     def of(cls, state: State, candidate: Candidate) -> Support:
@@ -47,7 +49,8 @@ class Support:
         theirs = [ranking.behaviour(state, other) for other in others]
         differing = sum(any(mine.get(call, v) != v for call, v in t.items()) for t in theirs)
         alike = ranking.alike(state, candidate)
-        return cls(alike, len(state.voters), len(others), differing, len(mine))
+        unshown = state.job.edits and state.history[0].findings.sound
+        return cls(alike, len(state.voters), len(others), differing, len(mine), unshown)
 
 
 def why_better(offered: Support, kept: Support) -> str:
@@ -68,6 +71,8 @@ def trust(result: Result, support: Support, obstacle: str) -> str:
         return f"Read it before you use it. {obstacle}".strip()
     if result.status == "PARTIAL":
         return _distrust(result)
+    if obstacle:
+        return f"It passes its examples, but not your data. {obstacle}"
     if result.evidence == "user":
         return f"Passes {_yours(result)}. {_beyond_examples(support)}"
     if result.evidence == "agreed":
@@ -129,6 +134,8 @@ def escalation(result: Result, rounds: int) -> Escalation:
 
 
 def _beyond_examples(support: Support) -> str:
+    if support.is_unshown_change:
+        return "So did the code before the change, which is thus untested."
     if support.differing:
         return "So does code that behaves otherwise on other inputs, which are untested."
     if support.rivals and support.inputs > 1:

@@ -1,6 +1,5 @@
 import sqlite3
 
-import pandas as pd
 import pytest
 
 from doctest_complete import CompleteError, complete
@@ -141,14 +140,6 @@ def test_a_model_that_continues_is_not_handed_an_open_comment(run, monkeypatch, 
     assert run.model.requests[0].prefill.endswith(ending)
     assert result.completion.strip() == RIGHT
     assert result.full_output.startswith(prompt.removesuffix("\n    pass"))
-
-
-def test_no_table_is_made_up_where_the_notebook_has_one(run):
-    prompt = 'def count_rows(df):\n    """Count the rows."""\n'
-    namespace = {"sales": pd.DataFrame({"units": [3, 4]})}
-    result = run(prompt, lambda r: f"{r.prefill}\n    return len(df)", namespace)
-    assert [(check.source, check.want) for check in result.examples] == [("count_rows(sales)", "2")]
-    assert "draft" not in run.purposes
 
 
 def test_a_function_that_asks_the_user_is_unverified_at_once(run):

@@ -1,0 +1,63 @@
+import pandas as pd
+import polars as pl
+import pytest
+
+from tests.engine.prompts import passes_doctest
+
+COLUMNS = {
+    "day": list(range(480)),
+    "shop": ["north", "south"] * 240,
+    "units": [3, 1, 2] * 160,
+    "price": [2.5] * 480,
+}
+REVENUE = 'def revenue(df):\n    """The total of units times price."""\n'
+PARSE = '''def parse(text):
+    """Parse one value of df["amount"].
+
+    >>> parse("$5.00")
+    5.0
+    """
+'''
+AMOUNTS = {"amount": ["$5.00"] * 200 + ["$1,200.50"]}
+NAIVE, CAREFUL = "return float(text[1:])", "return float(text[1:].replace(',', ''))"
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_its_example_is_an_excerpt_that_holds_without_the_notebook(run, library):
+    code = "return float((df['units'] * df['price']).sum())"
+    result = run(REVENUE, code, {"sales": library.DataFrame(COLUMNS)})
+    assert (result.status, "draft" in run.purposes) == ("SUCCESS", False)
+    assert "sales" not in result.full_output and "shop" not in result.full_output
+    assert passes_doctest(result)
+
+
+def test_the_question_shows_rows_on_which_the_candidates_differ(run):
+    codes = ["return float((df.units * df.price).sum())", "return float(df.day.sum())"]
+    first = run(REVENUE, codes, {"sales": pd.DataFrame(COLUMNS)})
+    assert "pd.DataFrame({'day'" in first.question.call and len(first.question.options) == 2
+    result = run.answer(first, first.question.options[1].output)
+    assert (result.evidence, result.code != first.code) == ("user", True)
+    assert passes_doctest(result)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_crash_on_the_column_that_it_names_is_said_with_the_value(run, library):
+    result = run(PARSE, NAIVE, {"df": library.DataFrame(AMOUNTS)})
+    assert ("'$1,200.50'" in result.verdict, result.evidence) == (True, "weak")
+
+
+def test_a_crash_on_the_column_drives_a_repair(run):
+    result = run(PARSE, {"code": NAIVE, "repair": CAREFUL}, {"df": pd.DataFrame(AMOUNTS)})
+    assert (result.code, result.evidence) == (CAREFUL, "user")
+    assert "$1,200.50" in run.sent("repair")
+
+
+def test_a_remote_model_is_not_told_the_value(run):
+    run(PARSE, NAIVE, {"df": pd.DataFrame(AMOUNTS)}, remote=True)
+    assert "repair" in run.purposes and "1,200" not in run.sent()
+
+
+def test_a_crash_that_only_the_whole_table_brings_is_said(run):
+    code = "return [1] * 0 or [0, 1, 2, 3, 4, 5][len(df)]"
+    result = run(REVENUE, code, {"sales": pd.DataFrame(COLUMNS)})
+    assert "On the whole of `sales` it raises IndexError" in result.verdict

@@ -1,0 +1,96 @@
+import pytest
+
+from doctest_complete import CompleteError
+from tests.engine.prompts import passes_doctest
+
+TOTAL = '''def total(xs):
+    """The sum.
+
+    >>> total([1, 2])
+    3
+    """
+    return sum(xs)
+'''
+POSITIVE, DOUBLE = "return sum(x for x in xs if x >= 0)", "return 2 * sum(xs)"
+GRADE = '''def grade(score: int) -> str:
+    """Pass from 50 up."""
+    return "pass" if score >= 50 else "fail"
+'''
+
+
+@pytest.fixture
+def notebook(tmp_path):
+    (path := tmp_path / "cell.py").write_text(f"{TOTAL}\n\n{GRADE}")
+    names = {"__name__": "__main__"}
+    exec(compile(path.read_text(), str(path), "exec"), names)
+    return names
+
+
+def test_a_hint_changes_a_finished_function_and_the_verdict_says_what_is_untested(run):
+    result = run(TOTAL, POSITIVE, hint="skip the negative ones")
+    assert (result.status, f"+    {POSITIVE}" in result.diff) == ("SUCCESS", True)
+    assert "before the change" in result.verdict
+    assert "return sum(xs)" in run.sent() and "skip the negative ones" in run.sent()
+
+
+def test_the_code_as_it_was_is_no_change(run):
+    result = run(TOTAL, "return sum(xs)", hint="skip the negative ones")
+    assert (result.status, result.completion) == ("PARTIAL", None)
+
+
+def test_an_example_that_the_change_must_break_is_asked_about(run):
+    session = run.open(TOTAL, DOUBLE, hint="double it")
+    first = session.final()
+    assert (first.status, first.stop_reason, "repair" in run.purposes) == (
+        "PARTIAL",
+        "question",
+        False,
+    )
+    assert [option.output for option in first.question.options] == ["6", "3"]
+    session.answer("6")
+    result = session.final()
+    assert (result.status, result.code, result.doctests_total) == ("SUCCESS", DOUBLE, 1)
+    assert passes_doctest(result)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "change total to skip negative ones",
+        "Make `total` skip negative ones.",
+        "total should skip negative ones",
+    ],
+)
+def test_words_change_a_function_that_they_name(run, notebook, words):
+    result = run(words, POSITIVE, notebook)
+    assert (result.unrun, result.prompt, POSITIVE in result.diff) == (True, words, True)
+
+
+def test_an_answer_about_a_named_function_stays_with_the_words(run, notebook):
+    result = run.answer(run("make total double the sum", DOUBLE, notebook), "6")
+    assert (result.status, result.prompt) == (
+        "SUCCESS",
+        "make total double the sum\n>>> total([1, 2])\n6",
+    )
+    assert run(result.prompt, DOUBLE, notebook).status == "SUCCESS"
+
+
+def test_words_that_only_use_a_function_ask_for_a_new_one(run, notebook):
+    header = 'def mean(xs):\n    """The mean."""'
+    result = run("a function for the mean, using total", {"header": header}, notebook)
+    assert (result.name, result.unrun) == ("mean", False)
+
+
+def test_a_name_alone_gets_the_three_ways_on(run, notebook):
+    with pytest.raises(CompleteError, match=r"--contract.*--hint.*--repair"):
+        run("total", "", notebook)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_doctests_are_proposed_and_the_body_stays(run, notebook, named):
+    prompt, flags = ("write doctests for grade", {}) if named else (GRADE, {"contract": True})
+    result = run(prompt, ">>> grade(70)\n'fail'", notebook, **flags)
+    assert (result.status, result.evidence, result.unrun) == ("SUCCESS", "weak", named)
+    assert ">>> grade(50)  # observed" in result.full_output
+    assert result.full_output.endswith(GRADE.splitlines()[-1] + "\n")
+    assert passes_doctest(result)
