@@ -14,7 +14,7 @@ from typing import Any
 
 from doctest_complete.runner import landlock, limits
 from doctest_complete.runner.faults import reduce_fault, root_cause
-from doctest_complete.runner.libraries import is_library_file
+from doctest_complete.runner.libraries import is_library_file, public_places
 from doctest_complete.runner.watch import Blocked, Watch
 
 if sys.platform != "win32":
@@ -40,6 +40,7 @@ _CHANGES: dict[str, tuple[tuple[int, int | None], ...]] = {
     "shutil.rmtree": ((0, None),),
     "sqlite3.connect": ((0, None),),
 }
+_READS = {"open", "os.listdir", "os.scandir", "socket.gethostname", "sqlite3.connect"}
 #: These change a symbolic link itself, not what it points to.
 _ON_THE_LINK = {"os.remove", "os.rename", "os.symlink"}
 _FORBIDDEN = {
@@ -72,15 +73,17 @@ _DENIALS = ("Permission denied", "attempt to write a readonly database")
 class Guards:
     """Once raised, they stay for the life of the process."""
 
-    def __init__(self, folder: str, watch: Watch) -> None:
+    def __init__(self, folder: str, watch: Watch, is_sealed: bool) -> None:
         self._folder = os.path.realpath(folder) + os.sep
         self._watch = watch
         self._confined = False
+        #: Where a sealed trial may read. Any other may read everywhere.
+        self._readable = (self._folder, *public_places()) if is_sealed else ()
         #: Whether anything has been refused, even to a library that could do without it.
         self.refused = False
 
     def raise_all(self) -> None:
-        self._confined = landlock.confine(self._folder)
+        self._confined = landlock.confine(self._folder, self._readable)
         if sys.platform != "win32":
             _lower(resource.RLIMIT_CORE, 0)
             _lower(resource.RLIMIT_FSIZE, limits.FILE_BYTES)
@@ -97,6 +100,8 @@ class Guards:
         )
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self._readable and event in _READS:
+            self._check_read(arguments[0] if arguments else os.sep)
         if event in _CHANGES:
             if not self._changes_nothing(event, arguments):
                 for path, folder in _CHANGES[event]:
@@ -106,6 +111,12 @@ class Guards:
             # On Windows, asyncio's wake-up pipe is a connection over loopback.
             if not (is_own_signal or sys._getframe(1).f_code.co_name.endswith("socketpair")):
                 self._refuse(_FORBIDDEN[event])
+
+    def _check_read(self, path: Any) -> None:
+        if not isinstance(path, int):
+            real = os.path.realpath(os.fsdecode(path or "."))
+            if not (real + os.sep).startswith(self._readable):
+                self._refuse("read the user's files while it is sealed")
 
     def _changes_nothing(self, event: str, arguments: tuple[Any, ...]) -> bool:
         path = arguments[0]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,25 +13,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.protocols.runner import Program, Trial
-from doctest_complete.runner import limits, pool, references
+from doctest_complete.protocols.runner import Outcome, Program, Trial
+from doctest_complete.runner import doubts, landlock, limits, pool, references
+from doctest_complete.runner.changes import history
 from doctest_complete.runner.channel import ready
 from doctest_complete.runner.messages import Copied, Failed, Forget, Job, Preload, Report
 from doctest_complete.runner.processes import describe_exit, remove_folder
 from doctest_complete.runner.snapshot import Snapshot
-from doctest_complete.runner.surroundings import Surroundings
+from doctest_complete.runner.surroundings import Surroundings, future_flags
 from doctest_complete.settings import Settings
 from doctest_complete.values import Example, Fault
 
 #: The worker enforces a trial's limits. This is for a worker that has itself stopped answering.
 _PATIENCE_SECONDS = 10 * limits.LOAD_SECONDS
+_PATH = re.compile(r"""['"](/[\w.-]+|[A-Za-z]:[/\\]|~)""")
 
 
 class IsolatedRunner:
     def __init__(self, settings: Settings, namespace: Mapping[str, Any] | None) -> None:
         self._timeout = settings.timeout
-        self._surroundings = Surroundings.capture(settings.root)
-        self._snapshot = Snapshot({} if namespace is None else namespace)
+        namespace = {} if namespace is None else namespace
+        self._surroundings = Surroundings.capture(settings.root, namespace)
+        self._future_flags = future_flags(namespace)
+        self._cells = history(namespace)
+        self._snapshot = Snapshot(namespace)
         self._stuck: dict[str, Fault] = {}
         self._worker: pool.WorkerHandle | None = None
         #: What the present worker has been sent.
@@ -45,6 +52,8 @@ class IsolatedRunner:
             self._preload(worker, modules)
 
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        if program.sealed and not landlock.VERSION and _names_a_file(program, examples):
+            return Trial((Outcome(passed=False, halt="blocked"),) * len(examples))
         stuck = dict(self._stuck)
         while True:
             uncopied = self._snapshot.cover(program, examples)
@@ -54,9 +63,9 @@ class IsolatedRunner:
                 example_seconds=timeout,
                 statement_seconds=max(timeout, self._timeout),
                 stuck=stuck,
-                uncopied=uncopied,
+                uncopied={} if program.sealed else uncopied,
                 submodules=self._snapshot.submodules,
-                is_contained=self._snapshot.is_contained(program, examples),
+                future_flags=0 if program.filename.endswith(".py") else self._future_flags,
             )
             report = self._try(job)
             stuck.update(report.stuck)
@@ -65,9 +74,15 @@ class IsolatedRunner:
                     f"its copy could not be rebuilt ({fault.error_type}: {fault.error_message})"
                 )
                 self._snapshot.give_up(name, reason)
-            if not report.retry:
+            if report.retry:
+                continue
+            trial = report.trial(len(examples), tuple(sorted(job.uncopied.items())))
+            if program.sealed:
+                return trial
+            faults = [*trial.skipped, *(each.fault for each in trial.outcomes if not each.passed)]
+            if not self._snapshot.ask_for(set().union(*map(doubts.missed_names, faults))):
                 self._stuck.update(report.stuck_before(program))
-                return report.trial(len(examples), tuple(sorted(uncopied.items())))
+                return self._with_doubts(trial)
 
     def freeze(self, source: str) -> None:
         self._snapshot.freeze(source)
@@ -80,6 +95,15 @@ class IsolatedRunner:
                 worker.channel.send(Forget())
                 self._worker = None
                 pool.give_back(worker)
+
+    def _with_doubts(self, trial: Trial) -> Trial:
+        faults = {each.fault for each in trial.outcomes if not (each.passed or each.halt)}
+        found = {fault: doubts.doubt(fault, self._snapshot, self._cells) for fault in faults}
+        outcomes = (
+            each if each.passed or each.halt else replace(each, doubt=found[each.fault])
+            for each in trial.outcomes
+        )
+        return replace(trial, outcomes=tuple(outcomes))
 
     def _try(self, job: Job) -> Report:
         """A worker that was killed gets one successor, since the candidate may be innocent."""
@@ -98,7 +122,7 @@ class IsolatedRunner:
 
     def _ask(self, worker: pool.WorkerHandle, job: Job) -> Report:
         sources = "\n".join([job.program.source, *(example.source for example in job.examples)])
-        modules = [*references.imports(sources), *self._snapshot.modules, *job.submodules]
+        modules = [*references.imports(sources), *self._snapshot.uses.modules, *job.submodules]
         self._preload(worker, modules)
         self._send_values(worker)
         worker.channel.send(job)
@@ -119,7 +143,7 @@ class IsolatedRunner:
 
     def _send_values(self, worker: pool.WorkerHandle) -> None:
         values = self._snapshot.values
-        if self._sent and not (values and values[0] is self._sent[0]):
+        if len(self._sent) > len(values) or not all(map(operator.is_, self._sent, values)):
             worker.channel.send(Forget())
             self._sent = []
         for value in values[len(self._sent) :]:
@@ -141,6 +165,12 @@ class IsolatedRunner:
             self._worker = None
             worker.kill()
             raise
+
+
+def _names_a_file(program: Program, examples: tuple[Example, ...]) -> bool:
+    """Without Landlock, compiled code could read it in a sealed trial."""
+    text = "\n".join([program.source, *(example.source for example in examples)])
+    return any(start == "~" or os.path.lexists(start) for start in _PATH.findall(text))
 
 
 def _new_folder_name() -> str:

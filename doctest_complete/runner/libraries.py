@@ -12,6 +12,11 @@ from pathlib import Path
 
 _STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
 _PACKAGE_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
+_SYSTEM = (
+    *("/lib", "/lib64", "/usr/lib", "/usr/share", "/etc/ld.so.cache", os.devnull, "/dev/urandom"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/self/statm", "/proc/self/cgroup"),
+    *("/sys/devices/system", "/sys/fs/cgroup"),
+)
 #: Importing one of these does something, which belongs under a trial's guards.
 _PROGRAMS = {"__hello__", "__main__", "__phello__", "antigravity", "idlelib", "test", "this"}
 
@@ -24,6 +29,13 @@ def is_library_file(filename: str) -> bool:
     return filename.startswith((_STANDARD_LIBRARY, "<frozen ")) or any(
         folder in filename for folder in _PACKAGE_FOLDERS
     )
+
+
+def public_places() -> list[str]:
+    """What a sealed trial may read: libraries, and what they need of the system."""
+    places = [entry for entry in sys.path if is_library_file(entry + os.sep)]
+    places += [str(Path(__file__).parents[1]), str(Path(sys.base_prefix, "lib")), *_SYSTEM]
+    return [os.path.realpath(place) + os.sep for place in places]
 
 
 def is_library(module: str) -> bool:

@@ -11,15 +11,19 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from doctest_complete.protocols.runner import Program, Trial
 from doctest_complete.runner.execution import Execution
+from doctest_complete.runner.isolated import IsolatedRunner
 from doctest_complete.runner.messages import Job, Report
 from doctest_complete.runner.module import new_module
+from doctest_complete.runner.pickling import is_public
 from doctest_complete.runner.plan import make_plan
 from doctest_complete.runner.snapshot import hidden_names
+from doctest_complete.runner.surroundings import future_flags
 from doctest_complete.runner.watch import Watch
 from doctest_complete.settings import Settings
 from doctest_complete.values import Example, Fault
@@ -41,6 +45,8 @@ class LiveRunner:
         self._settings = settings
         self._namespace = namespace
         self._stuck: dict[str, Fault] = {}
+        #: Only another process can be sealed.
+        self._sealed = IsolatedRunner(settings, _public(namespace or {}))
 
     def warm(self, source: str) -> None:
         """There is nothing to get ready."""
@@ -49,10 +55,14 @@ class LiveRunner:
         """It has no copy: its trials are on the live names."""
 
     def close(self) -> None:
-        """It has no process."""
+        self._sealed.close()
 
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        if program.sealed:
+            return self._sealed.run(program, examples, timeout)
         job = Job(program, examples, timeout, max(timeout, self._settings.timeout), self._stuck)
+        if self._namespace and not program.filename.endswith(".py"):
+            job = replace(job, future_flags=future_flags(self._namespace))
         report = Report()
         with _ONE_AT_A_TIME, _like_a_script(), self._names(program) as names:
             plan = make_plan(job)
@@ -80,7 +90,7 @@ class LiveRunner:
                 stack.callback(_put_back, sys.modules, names["__name__"], modules)
                 names.update({**(self._namespace or {}), **names})
             for name in hidden_names(names):
-                del names[name]
+                names.pop(name, None)
             yield names
 
 
@@ -113,6 +123,10 @@ def _restored(names: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for name in names.keys() - before.keys():
             del names[name]
         names.update(before)
+
+
+def _public(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in list(namespace.items()) if is_public(name, value)}
 
 
 def _put_back(names: dict[str, Any], name: str, before: dict[str, Any]) -> None:

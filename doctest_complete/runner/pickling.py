@@ -1,60 +1,48 @@
-"""Pickle a notebook's values so that its functions share their globals with the candidate.
-
-cloudpickle gives a function a private copy of the globals that it uses, so a helper would go on
-calling the old target. Here a notebook function travels without globals and is rebuilt on the
-trial's module; the names that it needs are noted, to be copied one by one.
-"""
+"""Pickle a notebook's values, one name at a time, so that a trial sees what the notebook does."""
 
 from __future__ import annotations
 
+import copyreg
 import functools
 import io
-import linecache
-import marshal
 import pickle
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
-from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
+from dataclasses import replace
+from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
-from doctest_complete.runner import limits, references
-from doctest_complete.runner.containment import STATELESS
+from doctest_complete.runner import definitions, limits, references
+from doctest_complete.runner.importable import (
+    Places,
+    home_module,
+    is_importable,
+    is_notebook_function,
+    is_own_module,
+)
 from doctest_complete.runner.messages import Copied
 
-_FUNCTION_ATTRIBUTES = (
-    "__annotations__",
-    "__defaults__",
-    "__dict__",
-    "__doc__",
-    "__kwdefaults__",
-    "__module__",
-    "__name__",
-    "__qualname__",
-)
 _CACHED_FUNCTION = type(functools.cache(len))
-_NAMED = (type, FunctionType, BuiltinFunctionType)
-_HEAP_TYPE = 1 << 9
-#: The modules through which plain data and notebook functions are rebuilt.
-_PLUMBING = ("builtins", "cloudpickle.cloudpickle", __name__)
+_PICKLING_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__")
 
-#: In a trial, the globals on which notebook functions are rebuilt.
-_trial_globals: dict[str, Any] = {}
+
+class Public(Copied):
+    """A library, or something of one. It holds no data, so a sealed trial has it too."""
 
 
 class _Parcel:
     """Collects the pickle of one value, and refuses to let the total pass the limit."""
 
-    def __init__(self) -> None:
-        self.total = 0
+    def __init__(self, limit: int) -> None:
+        self.limit, self.total = limit, 0
         self.data = bytearray()
         self.buffers: list[pickle.PickleBuffer] = []
 
     def check(self, size: int) -> None:
-        if self.total + size > limits.COPY_BYTES:
-            limit = limits.COPY_BYTES // limits.MEGABYTE
+        if self.total + size > self.limit:
+            limit = self.limit // limits.MEGABYTE
             raise pickle.PicklingError(f"it would take the copied values past {limit} MB")
 
     def write(self, data: bytes) -> None:
@@ -75,20 +63,36 @@ class _Parcel:
         self.total += size
 
 
+class Uses:
+    """What the copied values and the code on trial use."""
+
+    def __init__(self) -> None:
+        #: The globals that the copied functions read.
+        self.needs: dict[str, Any] = {}
+        #: Every name in the code, and every word in its strings.
+        self.words: set[str] = set()
+        self.strings: set[str] = set()
+        self.modules: set[str] = set()
+        #: The class and the name of each attribute that an object's own pickling may drop.
+        self.attributes: set[tuple[str, str]] = set()
+
+    def add(self, found: references.References) -> None:
+        self.words |= found.words
+        self.strings |= found.strings
+
+
 class NotebookPickler(cloudpickle.Pickler):
     """Its values share one memo, so aliases stay aliases. It is of no use after a failure."""
 
-    def __init__(self, namespace: Mapping[str, Any]) -> None:
-        self._parcel = _Parcel()
+    def __init__(self, namespace: Mapping[str, Any], uses: Uses, limit: int) -> None:
+        self._parcel = _Parcel(limit)
         super().__init__(self._parcel, protocol=5, buffer_callback=self._parcel.attach)
-        self._namespace = namespace
-        #: The globals that the pickled functions read, and every name that they use.
-        self.needs: dict[str, Any] = {}
-        self.words: set[str] = set()
-        #: The modules that unpickling will import.
-        self.modules: set[str] = set()
-        #: Whether using the values can change nothing but the values themselves.
-        self.is_contained = True
+        self._namespace, self._uses, self._places = namespace, uses, Places()
+        self._is_lossy = functools.cache(_pickles_itself)
+
+    @property
+    def size(self) -> int:
+        return self._parcel.total
 
     def copy(self, name: str, value: object) -> Copied:
         self.dump(value)
@@ -98,53 +102,77 @@ class NotebookPickler(cloudpickle.Pickler):
         kind = type(value)
         if is_notebook_function(value, self._namespace):
             return self._reduce_function(value)
-        if kind is _CACHED_FUNCTION and is_notebook_function(value.__wrapped__, self._namespace):
-            return _new_cached_function, (value.__wrapped__, value.cache_parameters())
+        if self._wraps_notebook_function(value):
+            return definitions.reduce_wrapper(value)
         if kind is functools.cached_property:  # It holds a lock before Python 3.12.
             return kind, (value.func,), {"attrname": value.attrname}
         if issubclass(kind, io.IOBase) and kind not in (io.StringIO, io.BytesIO):
             raise pickle.PicklingError("it is, or holds, a file")
         self._parcel.check(_known_size(value))
-        self.modules.add(home := home_module(value))
-        # cloudpickle gives a process the same class each time, along with any changes to it.
-        is_own_class = issubclass(kind, type) and value.__flags__ & _HEAP_TYPE
-        if home not in STATELESS and (is_own_class or home not in _PLUMBING):
-            self.is_contained = False
-        return super().reducer_override(value)
+        self._uses.modules.add(home_module(value))
+        if definitions.is_dispatcher(value):
+            return definitions.reduce_dispatcher(value, is_importable("", value))
+        if not issubclass(kind, type | FunctionType | ModuleType):
+            return self._reduce_instance(value)
+        reduction = super().reducer_override(value)
+        is_by_value = issubclass(kind, type) and reduction is not NotImplemented and reduction[2:]
+        return definitions.complete_class(value, reduction) if is_by_value else reduction
 
-    def _reduce_function(self, function: FunctionType) -> tuple[Any, ...]:
-        code = function.__code__
-        found = references.in_code(code)
-        self.words |= found.words
-        self.is_contained = self.is_contained and found.is_contained
+    def _reduce_function(self, function: FunctionType) -> definitions.Reduction:
+        found = references.in_code(function.__code__)
+        self._uses.add(found)
+        self._uses.modules |= found.modules
         for scope in (function.__globals__, self._namespace):
-            self.needs.update({name: scope[name] for name in found.reads if name in scope})
-        cells = {}
-        for index, cell in enumerate(function.__closure__ or ()):
-            with suppress(ValueError):  # The cell is empty.
-                cells[index] = cell.cell_contents
-        attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES}
-        # The state comes second because it may lead back to the function itself.
-        state = (attributes, cells, linecache.getlines(code.co_filename))
-        return _new_function, (marshal.dumps(code),), state, None, None, _fill_function
+            self._uses.needs.update({name: scope[name] for name in found.reads if name in scope})
+        return definitions.reduce_function(function)
+
+    def _wraps_notebook_function(self, value: Any) -> bool:
+        kind = type(value)
+        is_wrapper = kind is _CACHED_FUNCTION or kind.__name__ == "CPUDispatcher"
+        return is_wrapper and is_notebook_function(value.__wrapped__, self._namespace)
+
+    def _reduce_instance(self, value: Any) -> Any:
+        """One that a module holds stays that very object; the user's has the kernel's state."""
+        kind = type(value)
+        if self._is_lossy(kind):
+            self._uses.attributes.update((kind.__name__, name) for name in vars(value))
+        if (place := self._places.of(value)) is None:
+            return NotImplemented
+        if not is_own_module(place[0]):
+            return definitions.imported, place
+        self._uses.modules.add(place[0])
+        if kind in self.dispatch_table:
+            return NotImplemented
+        reduction = value.__reduce_ex__(5)
+        if reduction[0] is vars(copyreg)["__newobj__"] and reduction[1] == (kind,):
+            is_container = any(items is not None for items in reduction[3:5])
+            if not is_container:
+                return definitions.imported_or_new, (*place, kind), *reduction[2:3]
+        return reduction
 
 
-def is_notebook_function(value: object, namespace: Mapping[str, Any]) -> bool:
-    return type(value) is FunctionType and (
-        value.__globals__ is namespace or value.__globals__.get("__name__") in ("__main__", None)
-    )
+def by_itself(name: str, value: object) -> Copied:
+    """A constant or an importable object, in a pickle that can stand anywhere among the others."""
+    pickler = NotebookPickler({}, Uses(), limits.COPY_BYTES)
+    pickler.fast = True  # No memo.
+    copied = pickler.copy(name, value)
+    return Public(name, copied.data, ()) if is_public(name, value) else copied
 
 
-def home_module(value: object) -> str:
-    """The module that has to be imported for `value` to exist.
+def is_public(name: str, value: object) -> bool:
+    is_plain = is_importable(name, value) and not definitions.is_dispatcher(value)
+    return is_plain and not is_own_module(home_module(value))
 
-    >>> home_module(io), home_module(functools.partial), home_module(functools.partial(len))
-    ('io', 'functools', 'functools')
-    """
-    kind = type(value)
-    if issubclass(kind, ModuleType):
-        return str(vars(value).get("__name__"))
-    return str((value if issubclass(kind, _NAMED) else kind).__module__)
+
+def detached(value: Copied) -> Copied:
+    """The value with memory of its own: until now its buffers are the live arrays themselves."""
+    buffers = (pickle.PickleBuffer(bytearray(buffer.raw())) for buffer in value.buffers)
+    return replace(value, buffers=tuple(buffers)) if value.buffers else value
+
+
+def _pickles_itself(kind: type) -> bool:
+    has_hook = any(hook in vars(base) for base in kind.__mro__[:-1] for hook in _PICKLING_HOOKS)
+    return has_hook and bool(kind.__dictoffset__)
 
 
 def _known_size(value: Any) -> int:
@@ -160,30 +188,7 @@ class NotebookUnpickler:
     """Rebuilds the values of one `NotebookPickler`, in their order, on a trial's globals."""
 
     def __init__(self, values: list[Copied], names: dict[str, Any]) -> None:
-        global _trial_globals
-        _trial_globals = names
+        definitions.trial_globals = names
         stream = io.BytesIO(b"".join(value.data for value in values))
         buffers = [buffer for value in values for buffer in value.buffers]
         self.load_next = pickle.Unpickler(stream, buffers=buffers).load
-
-
-def _new_function(marshalled: bytes) -> FunctionType:
-    code = marshal.loads(marshalled)  # cloudpickle would drop its file name.
-    closure = tuple(CellType() for _ in code.co_freevars)
-    return FunctionType(code, _trial_globals, closure=closure)
-
-
-def _fill_function(function: FunctionType, state: tuple[Any, ...]) -> None:
-    attributes, cells, lines = state
-    for name, value in attributes.items():
-        setattr(function, name, value)
-    for index, cell in enumerate(function.__closure__ or ()):
-        if index in cells:
-            cell.cell_contents = cells[index]
-    if lines:
-        filename = function.__code__.co_filename
-        linecache.cache.setdefault(filename, (0, None, lines, filename))
-
-
-def _new_cached_function(function: FunctionType, parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)

@@ -11,12 +11,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
 
-from doctest_complete.runner.containment import is_contained
-
 _IMPORT = re.compile(
     r"^[ \t]*(?:>>> )?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE
 )
-_QUERY_VARIABLE = re.compile(r"(?<!\w)@(\w+)")  # as in df.query("price > @limit")
+_WORD = re.compile(r"[^\W\d]\w*")
 _FILENAME = "<references>"
 
 
@@ -27,7 +25,10 @@ class References:
     binds: frozenset[str] = frozenset()
     #: Every name that it uses, attributes included.
     words: frozenset[str] = frozenset()
-    is_contained: bool = False
+    #: Every word in its strings, docstrings apart.
+    strings: frozenset[str] = frozenset()
+    #: The modules that it imports.
+    modules: frozenset[str] = frozenset()
 
 
 @lru_cache(maxsize=256)
@@ -48,16 +49,18 @@ def in_source(source: str) -> References:
 
 def in_code(code: CodeType) -> References:
     reads, words = set(), set(code.co_names)
-    binds: set[str] = set()
-    instructions = list(dis.get_instructions(code)) if code.co_names else []
-    contained = is_contained(code, instructions)
-    for instruction in instructions:
+    binds, strings, modules = set[str](), set[str](), set[str]()
+    for instruction in dis.get_instructions(code):
         if instruction.opname == "STORE_NAME":
             binds.add(instruction.argval)
         elif instruction.opname in ("LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS") or (
             instruction.opname in ("LOAD_NAME", "DELETE_NAME") and instruction.argval not in binds
         ):
             reads.add(instruction.argval)
+        elif instruction.opname == "IMPORT_NAME":
+            modules.add(instruction.argval)
+        elif instruction.opcode in dis.hasconst and isinstance(instruction.argval, str):
+            strings.update(_WORD.findall(instruction.argval))
     # A method cannot see what its class's body binds.
     visible = binds if code.co_name == "<module>" else set()
     for constant in code.co_consts:
@@ -65,10 +68,9 @@ def in_code(code: CodeType) -> References:
             inner = in_code(constant)
             reads |= inner.reads - visible
             words |= inner.words
-            contained = contained and inner.is_contained
-        elif isinstance(constant, str) and words & {"query", "eval"}:
-            reads.update(set(_QUERY_VARIABLE.findall(constant)) - visible)
-    return References(frozenset(reads), frozenset(binds), frozenset(words), contained)
+            strings |= inner.strings
+            modules |= inner.modules
+    return References(*map(frozenset, (reads, binds, words, strings, modules)))
 
 
 def imports(source: str) -> Iterator[str]:

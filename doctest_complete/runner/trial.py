@@ -10,9 +10,11 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NoReturn
 
-from doctest_complete.runner import landlock, libraries, limits
+from doctest_complete.protocols.runner import Outcome
+from doctest_complete.runner import landlock, libraries, limits, options
 from doctest_complete.runner.channel import Channel
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.faults import reduce_fault
@@ -41,64 +43,73 @@ class _BuiltinsWithout(dict[str, Any]):
         return vars(builtins)[name]
 
 
-class TrialProcess:
-    def __init__(self, channel: Channel, values: list[Copied], surroundings: Surroundings) -> None:
-        self._channel, self._values, self._surroundings = channel, values, surroundings
+def run_trial(
+    channel: Channel, job: Job, plan: Plan, values: list[Copied], surroundings: Surroundings
+) -> NoReturn:
+    try:
+        if job.program.sealed:
+            surroundings = surroundings.sealed(job.folder)
+            surroundings.adopt()
+        _settle(job)
+        _Trial(channel, job, surroundings).run(plan, values)
+    finally:
+        os._exit(0)  # Without waiting for a candidate's threads or running its exit handlers.
+
+
+class _Trial:
+    def __init__(self, channel: Channel, job: Job, surroundings: Surroundings) -> None:
+        self._channel, self._job, self._surroundings = channel, job, surroundings
         self._watch = Watch()
+        self._names: dict[str, Any] = {}
 
-    def serve(self, job: Job, plan: Plan) -> NoReturn:
-        """Run this job and, while the process stays as it was, those that follow."""
-        try:
-            _settle(job)
-            guards = Guards(job.folder, self._watch)
-            guards.raise_all()
-            while self._run(job, plan, guards):
-                job = self._channel.receive()
-                plan = make_plan(job)
-        finally:
-            os._exit(0)  # Without waiting for a candidate's threads or running its exit handlers.
-
-    def _run(self, job: Job, plan: Plan, guards: Guards) -> bool:
-        names = vars(new_module(job.program))
+    def run(self, plan: Plan, values: list[Copied]) -> None:
+        job, watch = self._job, self._watch
+        guards = Guards(job.folder, watch, job.program.sealed)
+        guards.raise_all()
+        names = self._names = vars(new_module(job.program))
         if self._surroundings.is_project:
             libraries.yield_to(self._surroundings.folder)
-        if "__file__" in names:
+        if "__file__" in names and not job.program.sealed:
             libraries.yield_to(sys.path[0])
         preloaded = len(sys.modules)
-        names["__builtins__"] = (
-            _BuiltinsWithout(job.uncopied, self._watch) if job.uncopied else builtins
-        )
-        if self._rebuild(job, names):
+        names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins
+        if self._rebuild(values):
             limit_memory()
-            execution = Execution(job, names, self._emit, self._watch, guards.is_refusal)
+            execution = Execution(job, names, self._emit, watch, guards.is_refusal)
             if execution.load(plan):
                 execution.run_examples(plan)
-        is_reusable = job.is_contained and not self._watch.has_stopped_any
-        imported = () if guards.refused else tuple(sys.modules)[preloaded:]
-        if is_reusable:
-            names.clear()
-            vars(builtins).pop("_", None)
-            gc.collect()  # Finalizers must not run during the next trial.
-        self._channel.send(Finished(imported, is_reusable))
-        return is_reusable
+        self._channel.send(Finished(() if guards.refused else tuple(sys.modules)[preloaded:]))
 
-    def _rebuild(self, job: Job, names: dict[str, Any]) -> bool:
-        unpickler = NotebookUnpickler(self._values, names)
-        for value in self._values:
-            self._emit(Step("value", limits.LOAD_SECONDS, value.name))
+    def _rebuild(self, values: list[Copied]) -> bool:
+        unpickler = NotebookUnpickler(values, self._names)
+        for value in values:
+            self._channel.send(Step("value", limits.LOAD_SECONDS, value.name))
             try:
-                names[value.name] = unpickler.load_next()
+                rebuilt = unpickler.load_next()
             except BaseException as error:
-                self._emit(Failed(reduce_fault(error)))
+                self._channel.send(Failed(reduce_fault(error)))
                 return False
-        for module in job.submodules:
+            if "." not in value.name:
+                self._names[value.name] = rebuilt
+        for module in self._job.submodules:
             with suppress(Exception):
                 importlib.import_module(module)
         return True
 
     def _emit(self, event: Event) -> None:
-        self._surroundings.set_options()  # The last step may have imported a library.
+        options.apply(self._surroundings.options)  # The last step may have imported a library.
+        if isinstance(event, Outcome) and "numba" in sys.modules and self._has_compiled_focus():
+            event = replace(event, reached=True)
         self._channel.send(event)
+
+    def _has_compiled_focus(self) -> bool:
+        """numba runs none of a function's lines, but compiles it at the first call."""
+        program = self._job.program
+        compiled = (v for v in self._names.values() if type(v).__name__ == "CPUDispatcher")
+        codes = (function.py_func.__code__ for function in compiled if function.signatures)
+        lines = (n for c in codes if c.co_filename == program.filename for *_, n in c.co_lines())
+        first, last = program.focus or (1, 0)
+        return any(first <= line <= last for line in lines if line)
 
 
 def main() -> None:
@@ -108,7 +119,7 @@ def main() -> None:
     surroundings.adopt()
     libraries.preload(modules)
     gc.freeze()
-    TrialProcess(channel, values, surroundings).serve(job, make_plan(job))
+    run_trial(channel, job, make_plan(job), values, surroundings)
 
 
 def _settle(job: Job) -> None:

@@ -13,7 +13,6 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from pickle import PickleBuffer
 
@@ -29,10 +28,11 @@ from doctest_complete.runner.messages import (
     Report,
     Step,
 )
+from doctest_complete.runner.pickling import Public
 from doctest_complete.runner.plan import make_plan
 from doctest_complete.runner.processes import describe_exit, remove_folder, start_python
 from doctest_complete.runner.surroundings import Surroundings
-from doctest_complete.runner.trial import TrialProcess
+from doctest_complete.runner.trial import run_trial
 from doctest_complete.values import Fault
 
 #: Housekeeping threads, which importing polars or pyarrow starts and which a fork does not upset.
@@ -50,7 +50,7 @@ class ForkedTrial:
         if self._pid == 0:
             worker.channel.close()
             self.channel.close()
-            TrialProcess(far_end, worker.values, worker.surroundings).serve(job, plan)
+            run_trial(far_end, job, plan, worker.values_for(job), worker.surroundings)
         far_end.close()
         self._code: int | None = None
 
@@ -70,10 +70,10 @@ class FreshTrial:
         self.kill, self.wait = process.kill, process.wait
         values = [
             Copied(value.name, PickleBuffer(value.data), tuple(map(PickleBuffer, value.buffers)))
-            for value in worker.values
+            for value in worker.values_for(job)
         ]
         with suppress(EOFError):  # Its death is noticed when its events are read.
-            self.channel.send((job, values, worker.as_given, worker.modules))
+            self.channel.send((job, values, worker.surroundings, worker.modules))
 
 
 Child = ForkedTrial | FreshTrial
@@ -85,17 +85,12 @@ class Worker:
         self.values: list[Copied] = []
         self.modules: list[str] = []
         self._can_fork = hasattr(os, "fork")
-        #: A trial's process that waits for another contained job.
-        self._kept: Child | None = None
         self._adopt(channel.receive())
 
     def serve(self) -> None:
         """Until the runner's process closes the channel or dies."""
         while True:
             message = self.channel.receive()
-            if self._kept and not isinstance(message, Job | Preload):
-                _end(self._kept)  # It has the old values and surroundings.
-                self._kept = None
             if isinstance(message, Surroundings):
                 self._adopt(message)
             elif isinstance(message, Preload):
@@ -107,9 +102,11 @@ class Worker:
             else:
                 self._run(message)
 
+    def values_for(self, job: Job) -> list[Copied]:
+        return [each for each in self.values if isinstance(each, Public) or not job.program.sealed]
+
     def _adopt(self, surroundings: Surroundings) -> None:
-        self.as_given = surroundings
-        self.surroundings = replace(surroundings, options=dict(surroundings.options))
+        self.surroundings = surroundings
         self.modules = []
         surroundings.adopt()
 
@@ -125,13 +122,10 @@ class Worker:
     def _run(self, job: Job) -> None:
         trial = None
         try:
-            trial = self._resume(job) or self._start(job)
+            trial = self._start(job)
             report, finished = self._supervise(trial, job)
             report.is_worker_spoilt = hasattr(os, "fork") and not self._can_fork
-            if finished.is_reusable:
-                trial, self._kept = None, trial
-            else:
-                trial.kill()
+            trial.kill()
             remove_folder(job.folder)
             self.channel.send(report)
         finally:
@@ -140,18 +134,7 @@ class Worker:
             remove_folder(job.folder)  # Again: a thread may have written until it died.
         self._preload(finished.imported)
 
-    def _resume(self, job: Job) -> Child | None:
-        if not (job.is_contained and (trial := self._kept)):
-            return None
-        self._kept = None
-        with suppress(EOFError):
-            trial.channel.send(job)
-            return trial
-        _end(trial)
-        return None
-
     def _start(self, job: Job) -> Child:
-        self.surroundings.set_options()
         with suppress(OSError):  # On a full disk, only code that needs the folder should fail.
             Path(job.folder).mkdir(mode=0o700)
         self._can_fork = self._can_fork or (hasattr(os, "fork") and _is_single_threaded())

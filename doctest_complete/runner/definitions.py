@@ -1,0 +1,123 @@
+"""Reduce the notebook's functions and classes for pickling, and rebuild them in a trial.
+
+cloudpickle gives a function a private copy of the globals that it uses, so a helper would go on
+calling the old target. Here a function travels without globals and is rebuilt on the trial's own.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+import importlib
+import linecache
+import marshal
+from collections.abc import Callable
+from contextlib import suppress
+from types import CellType, FunctionType
+from typing import Any
+
+Reduction = tuple[Any, ...]
+
+_FUNCTION_ATTRIBUTES = (
+    "__annotations__",
+    "__defaults__",
+    "__dict__",
+    "__doc__",
+    "__kwdefaults__",
+    "__module__",
+    "__name__",
+    "__qualname__",
+)
+_DISPATCH = functools.singledispatch(len).__code__
+
+#: In a trial, the globals on which notebook functions are rebuilt.
+trial_globals: dict[str, Any] = {}
+
+
+def reduce_function(function: FunctionType) -> Reduction:
+    code, cells = function.__code__, {}
+    for index, cell in enumerate(function.__closure__ or ()):
+        with suppress(ValueError):  # The cell is empty.
+            cells[index] = cell.cell_contents
+    attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES}
+    # The state comes second because it may lead back to the function itself.
+    state = (attributes, cells, linecache.getlines(code.co_filename))
+    return _new_function, (marshal.dumps(code),), state, None, None, _fill_function
+
+
+def is_dispatcher(value: object) -> bool:
+    return type(value) is FunctionType and value.__code__ is _DISPATCH
+
+
+def reduce_dispatcher(function: Any, is_importable: bool) -> Reduction:
+    """A `singledispatch` function, with all that has been registered on it."""
+    start: Reduction = (functools.singledispatch, (function.__wrapped__,))
+    if is_importable:
+        start = (imported, (function.__module__, function.__name__))
+    own = function.__module__ if is_importable else None
+    added = {kind: each for kind, each in function.registry.items() if each.__module__ != own}
+    return *start, added, None, None, _register
+
+
+def reduce_wrapper(wrapper: Any) -> Reduction:
+    """An `lru_cache` or numba function, which starts afresh from the function that it wraps."""
+    if hasattr(wrapper, "cache_parameters"):
+        return _wrap, (functools.lru_cache, wrapper.cache_parameters(), wrapper.__wrapped__)
+    return _wrap, (imported("numba", "jit"), wrapper.targetoptions, wrapper.py_func)
+
+
+def complete_class(cls: Any, reduction: Reduction) -> Reduction:
+    """cloudpickle's reduction, with what it leaves out: slots, and an enum's member attributes."""
+    make, (*head, parts, one, other), state, _, _, fill = reduction
+    if not isinstance(cls, enum.EnumMeta):
+        slots = {"__slots__": cls.__slots__} if "__slots__" in vars(cls) else {}
+        return make, (*head, {**parts, **slots}, one, other), state, None, None, fill
+    members: dict[str, Any] = dict(cls.__members__)
+    arguments = (*head[:3], {name: each.value for name, each in members.items()}, parts, one, other)
+    kept = {name: value for name, value in state[0].items() if name not in members}
+    attributes = {name: vars(member) for name, member in members.items()}
+    return make, arguments, (fill, (kept, state[1]), attributes), None, None, _fill_enum
+
+
+def imported(module: str, name: str) -> Any:
+    return getattr(importlib.import_module(module), name)
+
+
+def imported_or_new(module: str, name: str, cls: Any) -> Any:
+    """The module's own instance, unless it was the kernel that put one there."""
+    found = getattr(importlib.import_module(module), name, None)
+    return found if type(found) is cls else cls.__new__(cls)
+
+
+def _new_function(marshalled: bytes) -> FunctionType:
+    code = marshal.loads(marshalled)  # cloudpickle would drop its file name.
+    closure = tuple(CellType() for _ in code.co_freevars)
+    return FunctionType(code, trial_globals, closure=closure)
+
+
+def _fill_function(function: FunctionType, state: tuple[Any, ...]) -> None:
+    attributes, cells, lines = state
+    for name, value in attributes.items():
+        setattr(function, name, value)
+    for index, cell in enumerate(function.__closure__ or ()):
+        if index in cells:
+            cell.cell_contents = cells[index]
+    if lines:
+        filename = function.__code__.co_filename
+        linecache.cache.setdefault(filename, (0, None, lines, filename))
+
+
+def _fill_enum(cls: Any, state: tuple[Any, ...]) -> None:
+    fill, class_state, attributes = state
+    fill(cls, class_state)
+    for name, values in attributes.items():
+        vars(cls[name]).update(values)
+
+
+def _register(function: Any, registry: dict[type, Any]) -> None:
+    for kind, implementation in registry.items():
+        function.register(kind, implementation)
+
+
+def _wrap(decorator: Callable[..., Any], options: dict[str, Any], function: FunctionType) -> Any:
+    return decorator(**options)(function)

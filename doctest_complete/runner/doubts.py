@@ -1,0 +1,99 @@
+"""Find evidence that a failure comes from the copy, and not from the code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import CodeType, FunctionType
+
+from doctest_complete.runner.importable import contents, home_module, is_own_module
+from doctest_complete.runner.snapshot import Snapshot
+from doctest_complete.values import Fault
+
+_NO_ATTRIBUTE = re.compile(r"'([\w.]+)'(?: object)? has no attribute '(\w+)'")
+_NO_IMPORT = re.compile(r"No module named '([\w.]+)'|cannot import name '(\w+)' from '([\w.]+)'")
+_REGISTERED = re.compile(
+    r"(?i)\bcreate\s+(?:or\s+replace\s+)?(?:temp\w*\s+)?(?:table|view|macro)\s+"
+    r"(?:if\s+not\s+exists\s+)?(\w+)"
+    r"|\.(?:register\w*|create_(?:function|view|table))\([^\n'\"]*['\"](\w+)['\"]"
+)
+
+
+def missed_names(fault: Fault | None) -> set[str]:
+    """The words of an error, any of which may be a name that the code looked up by its text.
+
+    >>> sorted(missed_names(Fault("KeyError", "no 'x' in a table\\nmore")))
+    ['in', 'no', 'table', 'x']
+    """
+    if fault is None or fault.deliberate:
+        return set()
+    found = re.findall(r"['\"](\w+)['\"]|(\w\w+)", fault.error_message.partition("\n")[0])
+    return {quoted or word for quoted, word in found}
+
+
+def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
+    """A sentence, or "" where nothing speaks against the copy. `cells` are the notebook's."""
+    modules = sorted(filter(is_own_module, snapshot.uses.modules))
+    for module in modules:
+        if changed := sorted(_changed_on_disk(module) & snapshot.uses.words):
+            return f"`{module}.{changed[0]}` has changed on disk since the kernel imported it."
+    if fault is None:
+        return ""
+    for name, reason in snapshot.uncopied.items():
+        module = name.rpartition(".")[0]
+        if module in modules and contents(module)["__file__"] == fault.file_path:
+            return f"`{name}` cannot be copied for a trial ({reason})."
+    missed = missed_names(fault)
+    lost = snapshot.uncopied if fault.error_type == "NameError" else snapshot.lost_tables
+    for name in sorted(missed.intersection(lost, snapshot.uses.strings)):
+        return f"`{name}` cannot be copied for a trial ({snapshot.uncopied[name]})."
+    if name := _only_in_the_kernel(fault, snapshot):
+        return f"The kernel has `{name}`, and the trial's copy lacks it."
+    registered = {sql or call for cell in cells for sql, call in _REGISTERED.findall(cell)}
+    for name in sorted(missed & registered & snapshot.uses.strings):
+        return f"An earlier cell registered `{name}` with a library, which a trial starts afresh."
+    return ""
+
+
+def _only_in_the_kernel(fault: Fault, snapshot: Snapshot) -> str:
+    if found := _NO_IMPORT.match(fault.error_message):
+        module, name, package = found.groups()
+        is_there = contents(module) if module else name in contents(package)
+        return (module or f"{package}.{name}") if is_there else ""
+    if not (found := _NO_ATTRIBUTE.search(fault.error_message)):
+        return ""
+    owner, name = found.groups()
+    is_there = (owner, name) in snapshot.uses.attributes or name in contents(owner)
+    for package in {module.partition(".")[0] for module in snapshot.uses.modules}:
+        cls = contents(package).get(owner)
+        # Another library may have added it. A property of its own may raise that error itself.
+        if isinstance(cls, type) and name in vars(cls):
+            is_there = is_there or not isinstance(vars(cls)[name], property)
+    return f"{owner}.{name}" if is_there else ""
+
+
+def _changed_on_disk(module: str) -> set[str]:
+    """The names of its functions and methods that its file no longer has in that form."""
+    members = contents(module)
+    file = members["__file__"]
+    try:
+        on_disk = set(_shapes(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True)))
+    except (OSError, SyntaxError, ValueError):
+        on_disk = set()
+    values = list(members.values())
+    for value in members.values():
+        if issubclass(type(value), type) and home_module(value) == module:
+            values += vars(value).values()
+    codes = (value.__code__ for value in values if type(value) is FunctionType)
+    own = (code for code in codes if code.co_filename == file)
+    return {code.co_name for code in own if not on_disk.issuperset(_shapes(code))}
+
+
+def _shapes(code: CodeType) -> Iterator[tuple[object, ...]]:
+    """What the code and all within it does, wherever it stands in its file."""
+    plain = tuple(each for each in code.co_consts if not isinstance(each, CodeType))
+    yield code.co_name, code.co_code, code.co_names, plain
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _shapes(constant)
