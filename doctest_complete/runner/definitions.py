@@ -70,7 +70,8 @@ def complete_class(cls: Any, reduction: Reduction) -> Reduction:
     """cloudpickle's reduction, with what it leaves out: slots, and an enum's member attributes."""
     make, (*head, parts, one, other), state, _, _, fill = reduction
     if not isinstance(cls, enum.EnumMeta):
-        slots = {"__slots__": cls.__slots__} if "__slots__" in vars(cls) else {}
+        has_slots = "__slots__" in vars(cls) and not issubclass(cls, tuple)  # Not a named tuple.
+        slots = {"__slots__": cls.__slots__} if has_slots else {}
         return make, (*head, {**parts, **slots}, one, other), state, None, None, fill
     members: dict[str, Any] = dict(cls.__members__)
     arguments = (*head[:3], {name: each.value for name, each in members.items()}, parts, one, other)

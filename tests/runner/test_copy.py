@@ -170,11 +170,11 @@ def test_options_and_warning_filters():
     with (
         names["sklearn"].config_context(transform_output="pandas"),
         names["np"].errstate(divide="raise"),
-        names["pd"].option_context("future.infer_string", False),
+        names["pd"].option_context("compute.use_bottleneck", False),
         names["warnings"].catch_warnings(),
     ):
         names["warnings"].simplefilter("error", UserWarning)
-        sources = ["np.ones(1) / 0", "pd.Series(['a']).dtype", "warnings.warn('x')"]
+        sources = ["np.ones(1) / 0", "pd.get_option('compute.use_bottleneck')", "warnings.warn('x')"]
         assert_as_in_the_notebook(names, "sklearn.get_config()['transform_output']", *sources)
     assert_as_in_the_notebook(names, "sklearn.get_config()['transform_output']")
 
