@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from doctest_complete.contract.tiers.assumptions import borne_out
 from doctest_complete.contract.tiers.gate import examine
-from doctest_complete.values import Context
+from doctest_complete.protocols.runner import Outcome
+from doctest_complete.values import Context, Fault
 from tests.contract.prompts import described, target_of
 
 
@@ -73,7 +77,28 @@ def test_an_empty_input_is_assumed_away_only_where_it_has_no_natural_answer():
     assert "never empty" in texts("largest(xs)") and "never empty" not in texts("total(xs)")
 
 
-def test_warns_of_a_missing_import_and_of_a_set_of_strings():
+def test_warns_of_a_missing_import():
     assert "`absent`" in gate_of("import absent\ndef twice(n: absent.N):").warnings[0]
-    target = described("letters(s)", ">>> letters('ab')\n    {'a', 'b'}")
-    assert "sorted()" in examine(target, Context()).warnings[0]
+
+
+CRASH = Outcome(False, fault=Fault("ValueError", "empty"))
+GIVES_LIST = Outcome(False, "[1]", "list")
+
+
+@pytest.mark.parametrize(
+    ("header", "call", "said", "shows", "belies"),
+    [
+        ("is_odd(x)", "is_odd(1)", "True or False", Outcome(False, "True", "bool"), GIVES_LIST),
+        ("sort(x)", "sort([1])", "new value", GIVES_LIST, replace(GIVES_LIST, changed=("x",))),
+        ("largest(xs)", "largest([])", "never empty", CRASH, Outcome(False)),
+        ("pairs_of(words)", "pairs_of(words=['a'])", "list of strings", GIVES_LIST, CRASH),
+    ],
+)
+def test_an_assumption_is_shown_only_if_a_run_bears_it_out(header, call, said, shows, belies):
+    target = described(header, "Of them.")
+    assumptions = examine(target, Context()).assumptions
+
+    def is_shown(outcomes):
+        return any(said in each.text for each in borne_out(assumptions, target, outcomes))
+
+    assert is_shown({call: shows}) and not is_shown({call: belies}) and not is_shown({})

@@ -1,7 +1,7 @@
 import textwrap
 
 import pytest
-from hypothesis import given
+from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from doctest_complete.dialogue.reply import read_code
@@ -36,10 +36,6 @@ WHOLE = f"def twice(n):\n{INDENTED}"
         f"```Python\n{WHOLE}```",
         f"{INDENTED}\n```\nThat's all",
         f"```python\n{TWICE.shown}\n{INDENTED}\n",
-        f"{WHOLE}<|im_end|>",
-        f"<think>\n{fenced('def twice(n): return 3')}\n</think>\n{WHOLE}",
-        f"<thought>Isn't it n + 2? No, it's not.</thought>{fenced(WHOLE)}",
-        f'maybe def twice(n): """ return n + 2? No.</think>\n{WHOLE}',
         f"{fenced(TWICE.shown)}\nbecomes\n{fenced(WHOLE)}\nTry:\n{fenced('print(twice(2))')}",
         f"{fenced('def twice(n): return n')}\nNo, that is wrong.\n{fenced(WHOLE)}",
         f"{fenced(WHOLE)}\nIt prints:\n```\n4\n```\n```bash\npython x.py\n```",
@@ -83,7 +79,6 @@ def test_a_bare_body_is_kept_exactly(body, wrap):
         "",
         "I cannot help with that.",
         "Sure",
-        "<think>def twice(n):\n    return",
         "pass",
         "# your code here",
         fenced("def twice(n):\n    # TODO\n    ..."),
@@ -139,16 +134,9 @@ def test_an_import_that_means_something_else_in_the_prompt_is_moved():
     assert read_code(reply, target) == "from datetime import datetime\nreturn datetime.now().year"
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "from __future__ import annotations\nfrom math import *\ndef twice(n):\n    return sqrt(n)",
-        "from math import *\nreturn sqrt(n)",
-        "from math import sqrt\n\n    return sqrt(n)",
-    ],
-)
-def test_imports_that_a_function_cannot_hold_are_spelt_out(reply):
-    assert read_code(reply, TWICE).replace("\n\n", "\n") == "from math import sqrt\nreturn sqrt(n)"
+def test_imports_that_a_function_cannot_hold_are_left_out():
+    reply = "from __future__ import annotations\nfrom math import *\nreturn sqrt(n)"
+    assert read_code(reply, TWICE) == "return sqrt(n)"
 
 
 @pytest.mark.parametrize(
@@ -190,14 +178,46 @@ def test_a_cache_that_a_recursion_relies_on_is_kept():
     [
         "self.total += n",
         "        self.total += n\n\nThis adds n to the total.",
-        "    def add(self, amount):\n        self.total += amount\n",
-        "def add(amount):\n    self.total += amount\n",
+        "    def add(self, n):\n        self.total += n\n",
+        "def add(n):\n    self.total += n\n",
         "class Other:\n    def add(self, n):\n        return n\n"
         "class Tally:\n    def add(self, n):\n        self.total += n\n    def reset(self): pass",
     ],
 )
 def test_a_method(reply):
     assert read_code(reply, TALLY) == "self.total += n"
+
+
+SHAPES = """\
+def unit():
+    return {}
+def scale(n):
+    return {}
+class Square:
+    def area(self):
+        return {}
+    def side(self):
+        return {}
+class Circle:
+    def area(self):
+        return {}
+"""
+BODIES = ["1", "n * unit()", "self.side() ** 2", "scale(2)", "3.14"]
+
+
+@pytest.mark.parametrize("index", range(len(BODIES)))
+def test_a_reply_with_several_functions_gives_each_its_own_body(index):
+    gaps = ["GAP" if number == index else "0" for number in range(len(BODIES))]
+    target = target_of(SHAPES.format(*gaps).replace("return GAP", "..."))
+    assert read_code(fenced(SHAPES.format(*BODIES)), target) == f"return {BODIES[index]}"
+
+
+@pytest.mark.parametrize(
+    "reply", ["class Square:\n    def area(self):\n        return 1", "def scale(n):\n    return 2"]
+)
+def test_a_sibling_is_never_taken_for_the_target(reply):
+    target = target_of(SHAPES.format(0, 0, 0, 0, "GAP").replace("return GAP", "..."))
+    assert read_code(reply, target) == ""
 
 
 def test_a_method_that_the_reply_added_becomes_a_nested_function():
@@ -236,6 +256,7 @@ def test_a_repair_prefers_the_version_that_changed():
     assert read_code(f"{fixed}\nIt was:\n{old}", target) == "return 2 * n"
 
 
+@seed(0)
 @given(st.text(), st.sampled_from(["{!r}", "[\n    {!r},\n]"]), st.sampled_from([str, fenced]))
 def test_no_string_in_the_code_is_taken_for_markup(text, shape, wrap):
     body = "return " + shape.format(f"```{text}</think>")

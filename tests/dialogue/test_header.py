@@ -49,7 +49,7 @@ def test_no_header(reply):
         ("3", 3),
         ("Answer: 2", 2),
         ("Tier 4, as it needs 1 database", 4),
-        ("<think>1? 2?</think>I would say 5.", 5),
+        ("I would say 5.", 5),
         ("12", None),
         ("2.5", None),
         ("", None),

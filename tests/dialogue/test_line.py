@@ -24,7 +24,6 @@ def rest(prompt, reply):
         "The line is `return w * h`.",
         fenced("def area(w, h):\n    return w * h"),
         f"```python\n{AREA}h",
-        "maybe w?</think>h",
         "h\n```",
     ],
 )
@@ -56,7 +55,7 @@ def test_the_rest_the_line_and_the_function_give_the_same(reply):
         ("x = ", "'```'", "'```'"),
         ("x = ", "f(1)  # why", "f(1)  # why"),
         ("x = 1\nx = ", "x = 1\nx = 2", "2"),
-        ("x = ", "x = f(\n    1,  # one\n    [2,\n     3],\n)", "f(1, [2, 3])"),
+        ("x = ", "x = f(\n    1,  # one\n    [2,\n     3],\n)", "f(1, [2, 3],)"),
         ("x = ", "x = (\n    1,\n)", "(1,)"),
     ],
 )

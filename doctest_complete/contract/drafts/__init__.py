@@ -1,6 +1,6 @@
 """Turn the examples that a model drafts into doctests that are worth running.
 
-`session` and `script` find them in a reply, `mending` puts their format right, `flaws` says
+`session` finds them in a reply, `mending` puts their format right, `flaws` says
 which prove nothing, and `selection` keeps the rest with the set-up that they need.
 """
 
@@ -10,10 +10,9 @@ from collections.abc import Collection
 
 from doctest_complete.contract.drafts.calls import Callee, calls_in
 from doctest_complete.contract.drafts.mending import mend
-from doctest_complete.contract.drafts.script import script_examples
 from doctest_complete.contract.drafts.selection import MOST_CHECKS, Drafts, select
 from doctest_complete.contract.drafts.session import session_examples
-from doctest_complete.dialogue.reply.markup import answer_of
+from doctest_complete.source.lines import with_lf
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
@@ -29,15 +28,14 @@ def read_drafts(text: str, target: Target, names: Collection[str]) -> Drafts:
     `names` are the names that are bound where the target runs.
     """
     callee = Callee.of(target, names)
-    return select([mend(found, callee) for found in _found(answer_of(text))], callee)
+    return select([mend(found, callee) for found in _found(text)], callee)
 
 
 def read_calls(text: str, target: Target, names: Collection[str]) -> tuple[str, ...]:
     """The distinct calls of the target in a reply that can run alone, whatever outputs follow."""
-    answer = answer_of(text)
-    sources = [example.source for example in _found(answer)]
-    return calls_in(sources, answer, Callee.of(target, names))
+    sources = [example.source for example in _found(text)]
+    return calls_in(sources, text, Callee.of(target, names))
 
 
-def _found(answer: str) -> list[Example]:
-    return (session_examples(answer) or script_examples(answer))[:_MOST_STATEMENTS]
+def _found(text: str) -> list[Example]:
+    return session_examples(with_lf(text))[:_MOST_STATEMENTS]

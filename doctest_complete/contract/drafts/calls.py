@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import builtins
-import inspect
+import copy
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from inspect import Parameter
+from typing import cast
 
 from doctest_complete.source.bindings import (
     bound_names,
@@ -116,6 +116,7 @@ class Callee:
         decorators = [ast.unparse(decorator) for decorator in self.function.decorator_list]
         keywords = {keyword.arg: None for keyword in call.keywords if keyword.arg}
         unpacks = any(isinstance(argument, ast.Starred) for argument in call.args)
+        unpacks = unpacks or len(keywords) < len(call.keywords)
         if unpacks or not all(map(_PLAIN_DECORATOR.match, decorators)):
             return True
         count = len(call.args)
@@ -123,34 +124,21 @@ class Callee:
             on_class = ast.unparse(call.func) == self.target.entry
             count += "classmethod" in decorators or not on_class
         try:
-            signature = _signature(self.function.args)
-            unpacks = len(keywords) < len(call.keywords)
-            (signature.bind_partial if unpacks else signature.bind)(*[None] * count, **keywords)
-        except (TypeError, ValueError):
+            _taking(self.function.args)(*[None] * count, **keywords)
+        except (TypeError, SyntaxError):
             return False
         return True
 
 
-def _signature(args: ast.arguments) -> inspect.Signature:
-    positional = [*args.posonlyargs, *args.args]
-    optional = {*positional[len(positional) - len(args.defaults) :]}
-    optional.update(
-        a for a, default in zip(args.kwonlyargs, args.kw_defaults, strict=True) if default
-    )
-    kinds = (
-        (Parameter.POSITIONAL_ONLY, args.posonlyargs),
-        (Parameter.POSITIONAL_OR_KEYWORD, args.args),
-        (Parameter.VAR_POSITIONAL, [args.vararg] if args.vararg else []),
-        (Parameter.KEYWORD_ONLY, args.kwonlyargs),
-        (Parameter.VAR_KEYWORD, [args.kwarg] if args.kwarg else []),
-    )
-    return inspect.Signature(
-        [
-            Parameter(arg.arg, kind, default=None if arg in optional else Parameter.empty)
-            for kind, group in kinds
-            for arg in group
-        ]
-    )
+def _taking(args: ast.arguments) -> Callable[..., None]:
+    """A function with these parameters that does nothing, and runs none of their defaults."""
+    bare, nothing = copy.deepcopy(args), ast.Constant(None)
+    bare.defaults = [nothing] * len(args.defaults)
+    bare.kw_defaults = [default and nothing for default in args.kw_defaults]
+    for node in ast.walk(bare):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    return cast("Callable[..., None]", eval(f"lambda {ast.unparse(bare)}: None"))
 
 
 def calls_in(sources: Sequence[str], answer: str, callee: Callee) -> tuple[str, ...]:
@@ -192,9 +180,9 @@ def _inlined(node: ast.AST, values: dict[str, ast.expr]) -> str:
         def visit_Name(self, name: ast.Name) -> ast.expr:
             return values.get(name.id, name) if name.id in free else name
 
-    copy = tree_of(ast.unparse(node))
-    free = free_names(copy)
-    text = ast.unparse(Inliner().visit(copy))
+    tree = tree_of(ast.unparse(node))
+    free = free_names(tree)
+    text = ast.unparse(Inliner().visit(tree))
     return text if len(text) <= _LONGEST_CALL else ""
 
 

@@ -5,61 +5,25 @@ from __future__ import annotations
 import ast
 import doctest
 import re
-import textwrap
 
 from doctest_complete.contract.drafts.calls import Callee
-from doctest_complete.source.lines import LITERAL, masked
-from doctest_complete.source.shallow import parse, parse_expression
-from doctest_complete.values import TRACEBACK_HEADER, Example
-
-_LABEL = re.compile(
-    r"#?\s*(?:(?:expected|output|result|returns?|prints?|gives)\b[ \w]{0,8}:|[-=]+>|→"
-    r"|(?:should|returns?|prints?|gives)(?: (?:return|be|print|give|output))? )\s*",
-    re.IGNORECASE,
-)
-_ARROW = re.compile(r"(?<=\))(?:\s*(?:[-=]+>|→|returns |should return |[=:] )|\s(?=\S))")
-_ERROR = re.compile(
-    r"(?:(?i:raises?|should raise) )?"
-    r"(?P<type>(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|StopIteration)"
-    r"(?:: ?(?P<message>.*)|\((?P<quote>['\"])(?P<argument>.*)(?P=quote)\)|\(\))?"
-)
-_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\xa0", "''\"\" ")
+from doctest_complete.contract.judging.rewriting import BARE_ERROR, directed, traceback_of
+from doctest_complete.contract.judging.spelling import literal
+from doctest_complete.source.lines import LITERAL
+from doctest_complete.source.shallow import parse
+from doctest_complete.values import Example
 
 
 def mend(example: Example, callee: Callee) -> Example:
-    source, comments = _without_comments(_plain(example.source))
-    flags = re.findall(r"\+([A-Z_]+)", " ".join(c for c in comments if "doctest:" in c))
-    want = _unlabelled(example.want)
-    if not parse(source):
-        source, want = _output_on_same_line(source) or (source, want)
-    if not want and comments and parse_expression(source):
-        want = _output_in_comment(comments[-1], source)
-    source, want = _as_expression(source, want)
-    source = _runnable(source, callee)
+    source, comments = _without_comments(example.source)
+    want, _ = _without_comments(example.want)
+    source, want = _as_expression(source, example.want if literal(want) is ... else want)
     want, needed = _as_traceback(want)
-    flags = [
-        flag for flag in dict.fromkeys([*flags, *needed]) if flag in doctest.OPTIONFLAGS_BY_NAME
-    ]
-    if flags:
-        source += "  # doctest: " + ", ".join(f"+{flag}" for flag in flags)
-    return Example(source, want, "drafted")
-
-
-def _plain(source: str) -> str:
-    source = source.strip()
-    return source if parse(source) else source.translate(_TYPOGRAPHY).strip("`")
-
-
-def _output_on_same_line(row: str) -> tuple[str, str] | None:
-    """
-    >>> _output_on_same_line("f((1) + 2) -> 3"), _output_on_same_line("f(1) 'a'")
-    (('f((1) + 2)', '3'), ('f(1)', "'a'"))
-    """
-    for arrow in _ARROW.finditer(masked(row)):
-        source, want = row[: arrow.start()], row[arrow.end() :].strip()
-        if parse_expression(source) and (arrow[0].strip() or _is_value(want)):
-            return source, want
-    return None
+    mended = Example(_runnable(source, callee), want, "drafted")
+    flags = re.findall(r"\+([A-Z_]+)", " ".join(c for c in comments if "doctest:" in c))
+    for flag in (*flags, *needed):
+        mended = directed(mended, flag) if flag in doctest.OPTIONFLAGS_BY_NAME else mended
+    return mended
 
 
 def _without_comments(source: str) -> tuple[str, list[str]]:
@@ -69,74 +33,32 @@ def _without_comments(source: str) -> tuple[str, list[str]]:
     return source.strip().removesuffix(";"), comments
 
 
-def _unlabelled(want: str) -> str:
-    """An output without a label before it, a comment after it or a stray indent."""
-    if (label := _LABEL.match(want.lstrip())) and (
-        want.lstrip().startswith("#") or _is_value(want.lstrip()[label.end() :])
-    ):
-        want = want.lstrip()[label.end() :]
-    elif want.lstrip().startswith("# "):
-        want = want.lstrip()[2:] if _is_value(want.lstrip()[2:]) else ""
-    bare, _ = _without_comments(want)
-    if _is_value(bare):
-        return textwrap.dedent(want).strip() if "\n" in bare else bare
-    return want
-
-
-def _is_value(text: str) -> bool:
-    try:
-        ast.literal_eval(parse_expression(text) or ast.Name("none"))
-    except (ValueError, TypeError, OverflowError):
-        return False
-    return True
-
-
-def _output_in_comment(comment: str, source: str) -> str:
-    text = comment.lstrip("# ")
-    label = _LABEL.match(text)
-    text, _ = _without_comments(text[label.end() :] if label else text)
-    # "# 8 (the usual case)" has a remark after the value.
-    for candidate in (text, text.rpartition(" (")[0], text.rstrip(".")):
-        if _is_value(candidate) or _ERROR.fullmatch(candidate):
-            return candidate
-    is_printed = source.startswith("print(") and (label or " " not in text)
-    return text if is_printed and "doctest:" not in text else ""
-
-
 def _as_expression(source: str, want: str) -> tuple[str, str]:
-    """Say an assert or a print as doctest does: an expression, then its value.
+    """Say a claim as doctest does: an expression, then its value.
 
-    >>> _as_expression("assert f(1) == [2,3], 'oops'", ""), _as_expression("f(1)", "None")
-    (('f(1)', '[2, 3]'), ('f(1) is None', 'True'))
+    >>> _as_expression("assert f(1) == 2, 'oops'", ""), _as_expression("f(1)", "None")
+    (('f(1)', '2'), ('f(1) is None', 'True'))
     """
-
-    def text(node: ast.expr) -> str:
-        segment = ast.get_source_segment(source, node) or ""
-        return segment if parse_expression(segment) else ast.unparse(node)
-
     tree = parse(source)
     match tree.body if tree else None:
-        case [ast.Assert(ast.UnaryOp(ast.Not(), ast.Call() as call))]:
-            return text(call), "False"
-        case [ast.Assert(test)]:
-            return _as_expression(text(test), "" if isinstance(test, ast.Compare) else "True")
-        case [ast.Expr(ast.Call(ast.Attribute(_, "assertEqual"), [left, right, *_]))]:
-            return _as_expression(f"{text(left)} == {text(right)}", "")
-        case [ast.Expr(ast.Compare(left, [ast.Eq()], [right]))] if not want and _has_repr(right):
-            return _as_expression(text(left), ast.unparse(right))
+        case [ast.Assert(ast.Compare() as claim)]:
+            return _as_expression(ast.unparse(claim), "")
+        case [ast.Expr(ast.Compare(left, [ast.Eq()], [right]))] if not want and _is_shown(right):
+            return _as_expression(ast.unparse(left), ast.unparse(right))
         case [ast.Expr(ast.Compare() | ast.Call(ast.Name("isinstance")))] if not want:
             return source, "True"
-        case [ast.Expr(ast.Call(ast.Name("print"), [ast.Call() as call], []))] if _is_value(want):
-            return _as_expression(text(call), want)
-        case [ast.Expr(ast.Call() as call)] if want == "None":
-            return f"{text(call)} is None", "True"
+        case [ast.Expr(ast.Call(ast.Name("print"), [ast.Call() as call], []))]:
+            if literal(want) is not ...:
+                return _as_expression(ast.unparse(call), want)
+        case [ast.Expr(ast.Call())] if want == "None":
+            return f"{source} is None", "True"
     return source, want
 
 
-def _has_repr(value: ast.expr) -> bool:
+def _is_shown(value: ast.expr) -> bool:
     """Whether a value is always printed as it is written, which a set is not."""
     has_set = any(isinstance(node, ast.Set) for node in ast.walk(value))
-    return not has_set and _is_value(ast.unparse(value))
+    return not has_set and literal(ast.unparse(value)) is not ...
 
 
 def _runnable(source: str, callee: Callee) -> str:
@@ -166,7 +88,7 @@ def _as_traceback(want: str) -> tuple[str, list[str]]:
     """
     rows = [row.strip() for row in want.split("\n")]
     has_header = rows[0].startswith("Traceback")
-    error = _ERROR.fullmatch(rows[-1]) if has_header or rows[:-1] in ([], ["..."]) else None
+    error = BARE_ERROR.fullmatch(rows[-1]) if has_header or rows[:-1] in ([], ["..."]) else None
     if error:
         name, message = error["type"], error["message"] or error["argument"]
     elif has_header and (other := re.fullmatch(r"([A-Za-z_][\w.]*)(?:: ?(.*))?", rows[-1])):
@@ -174,8 +96,8 @@ def _as_traceback(want: str) -> tuple[str, list[str]]:
     else:
         return want, ["ELLIPSIS"] * ("..." in want and not _is_text_with_dots(want))
     if not message or message == "...":
-        return f"{TRACEBACK_HEADER}\n    ...\n{name}", ["IGNORE_EXCEPTION_DETAIL"]
-    return f"{TRACEBACK_HEADER}\n    ...\n{name}: {message}", ["ELLIPSIS"] * ("..." in message)
+        return traceback_of(name, ""), ["IGNORE_EXCEPTION_DETAIL"]
+    return traceback_of(name, message), ["ELLIPSIS"] * ("..." in message)
 
 
 def _is_text_with_dots(want: str) -> bool:

@@ -90,10 +90,6 @@ def _add(example: Example, history: list[Step], callee: Callee) -> str:
     if not tree or len(tree.body) != 1 or compile_error(example.source):
         return "it is not one Python statement"
     if example.want and isinstance(tree.body[0], ast.Assign | ast.Import | ast.ImportFrom):
-        if example.raises and isinstance(tree.body[0], ast.Assign):
-            return _add(
-                Example(ast.unparse(tree.body[0].value), example.want, "drafted"), history, callee
-            )
         return "only an expression has an output"
     if not read_back(example):
         return "doctest cannot read it"

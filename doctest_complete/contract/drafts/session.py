@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from doctest_complete.dialogue.reply.markup import is_prose
+from doctest_complete.dialogue.reply.markup import is_remark
 from doctest_complete.source.indentation import outdent
 from doctest_complete.source.lines import indent_of, logical_line, masked
 from doctest_complete.source.shallow import parse, parse_expression
@@ -107,11 +107,13 @@ def _ends_output(output: list[str], row: str, gap: int) -> bool:
     so_far = "\n".join(output).strip()
     if so_far.startswith("Traceback"):
         return len(output) > 1 and bool(_LAST_OF_TRACEBACK.fullmatch(output[-1]))
-    is_words = bool(re.match(r"[-*\d.\s]*[A-Za-z`]+\b.* ", row)) and is_prose(row)
+    is_words = bool(re.match(r"[-*\d.\s]*[A-Za-z`]+\b.* ", row)) and is_remark(row)
     is_word = re.fullmatch(r"(?!True|False|None)[A-Za-z_]\w*", so_far)
     if parse_expression(so_far) and not is_word:
         return bool(gap) or is_words or row.startswith("#")
     # What was printed may itself be words, so only a blank line can set a remark apart from it.
     is_error = re.match(r"Traceback|[\w.]*(?:Error|Exception)\b", row)
-    is_remark = is_prose(row) and not is_error and (row.endswith((".", ":")) or row.count(" ") > 4)
-    return bool(gap) and ((is_remark and not parse(row)) or row.startswith("#"))
+    is_comment = (
+        is_remark(row) and not is_error and (row.endswith((".", ":")) or row.count(" ") > 4)
+    )
+    return bool(gap) and ((is_comment and not parse(row)) or row.startswith("#"))

@@ -68,39 +68,26 @@ UNORDERED = Need(2, "its output has no fixed order")
 
 #: Up to a few words, within one sentence.
 _GAP = r"(?:\s\S*[^\s.]){0,5}?\s"
-_STORES = r"database|postgres(?:ql)?|mysql|sqlite|mongodb|redis|bigquery|snowflake"
-_FORMATS = r"csv|json|excel|parquet|pickle|yaml|toml"
 
-#: The first rule that matches decides, so higher tiers come first. Prose is matched by phrase,
-#: since single words mislead: "count the requests", "a set of", "time in seconds".
+#: The first rule that matches decides, so higher tiers come first. Wording is only a first guess,
+#: which a run corrects, so it is matched by a few plain phrases.
 RULES = (
     Rule(STAND_IN, Clue.EXAMPLE, r":memory: | (?:Magic|Async)?Mock | mock\.patch | Fake\w+"),
     Rule(NETWORK, Clue.USES, r"""^(?:requests|httpx)\.(?:get|post|put|patch|delete|head|request
         |Session|\w*Client) | ^(?:aiohttp|urllib3|urllib\.request|http\.client|smtplib|ftplib
         |imaplib|boto3|paramiko|websockets)(?:\.\w+)* | ^socket\.(?:socket|create_\w+)"""),
     Rule(NETWORK, Clue.ANNOTATION, r"^(?:requests|httpx|aiohttp)\.\w*(?:Session|Client)"),
-    Rule(NETWORK, Clue.PROSE, rf"""(?:downloads?|uploads?|fetch(?:es)?|scrapes?|posts?|pings?
-        |quer(?:y|ies)(?=\s(?:an?|the)\s)|calls?|sends?|connects?){_GAP}
-        (?:url|api|endpoint|server|web\s?(?:site|page)|internet|s3|https?://\S+)
-        | (?:from|over)\sthe\s(?:internet|web|network|(?:\w+\s)?api)
-        | (?:makes?|sends?|issues?)\san?\s(?:http|get|post|rest)\s(?:\w+\s)?request
-        | sends?\s(?:an?|the)\s(?:\w+\s)?(?:e-?mail|sms) | ^(?:download|upload)s?\s(?:an?|the)"""),
-    Rule(NETWORK, Clue.NAME, r"""^(?:download|upload|scrape)(?!\s(?:time|speed|size|rate|count))
-        | ^send\s(?:e?mail|sms|request) | ^fetch\s(?:url|page|html|json)"""),
+    Rule(NETWORK, Clue.PROSE, rf"""(?:download|upload|fetch|scrape|post|get|call|send)e?s?{_GAP}
+        (?:url|api|endpoint|server|web\s?(?:site|page)|https?://\S+) | sends?\san\se-?mail"""),
     Rule(DATABASE, Clue.USES, r"""^(?:psycopg2?|pymysql|pymongo|redis|asyncpg|pyodbc)(?:\.\w+)+
         | ^sqlite3\.connect | ^sqlalchemy\.create_engine | ^pandas\.read_sql\w*
         | (?:\w+_)?(?:conn|connection|cursor|cur|db)\.(?:execute\w*|cursor|commit)"""),
     Rule(DATABASE, Clue.ANNOTATION, r"^(?:sqlite3|sqlalchemy|psycopg2?|pymongo|redis)\.[\w.]+"),
-    Rule(DATABASE, Clue.PARAMETER, r"conn | db | db_(?:conn|connection|session|url) | dsn"),
-    Rule(DATABASE, Clue.PROSE, rf"""(?:from|in|into|to|against|on|quer(?:y|ies))\s(?:(?:an?|the|our)
-        \s)?(?:\w+\s)?(?:{_STORES})(?!\s(?:url|uri|name|syntax|format|connection\sstring))"""),
+    Rule(DATABASE, Clue.PARAMETER, r"conn | db"),
+    Rule(DATABASE, Clue.PROSE, r"(?:from|in|into|to|quer(?:y|ies))\sthe\s(?:\w+\s)?database"),
     Rule(PROGRAM, Clue.USES, r"^subprocess\.\w+ | ^os\.(?:system|popen)"),
-    Rule(PROGRAM, Clue.PROSE, rf"(?:runs?|executes?){_GAP}(?:shell\scommand|subprocess)"),
     Rule(PERSON, Clue.USES, r"^input$ | ^getpass\.getpass"),
-    Rule(PERSON, Clue.PROSE, r"(?:asks?|prompts?)\sthe\suser | from\s(?:stdin|standard\sinput)"),
     Rule(FIXED_PATH, Clue.STRING, r"^(?:/(?:etc|var|home|mnt|srv|opt|Users)/|~/|[A-Z]:\\)\S+"),
-    Rule(FIXED_PATH, Clue.PROSE, rf"""(?:reads?|loads?|writes?|saves?|appends?|opens?){_GAP}
-        [`'"]*(?:/\w+/|~/|[a-z]:\\)\S*\w"""),
     Rule(EVENT_LOOP, Clue.HEADER, r"async\sdef"),
     Rule(INSTANCE, Clue.HEADER, r"self"),
     Rule(CALLER, Clue.HEADER, r"""@(?:\w+\.)?(?:async)?contextmanager | @click\.\w+
@@ -109,39 +96,25 @@ RULES = (
         | ^os\.(?:listdir|walk|scandir|remove|makedirs|mkdir|rename|stat|path\.(?:exists|getsize
         |isfile|isdir)) | (?:read|write)_(?:text|bytes)$ | iterdir$ | r?glob$"""),
     Rule(FILE, Clue.EXAMPLE, r"tempfile | TemporaryDirectory | NamedTemporaryFile | StringIO"),
-    Rule(FILE, Clue.PROSE, rf"""(?:reads?|loads?|writes?|saves?|appends?|opens?|deletes?
-        |cop(?:y|ies)|lists?|counts?){_GAP}(?:files?|folder|directory|disk)
-        (?!\s?(?:names?|paths?|ext\w+|sizes?))
-        | file's\s(?:\w+\s)?(?:size|length|contents?|lines) | (?:lines|contents?|words|size)\s
-        (?:of|in)\s(?:an?|the)\s(?:\w+\s)?file(?!\s?(?:name|path))"""),
-    Rule(FILE, Clue.PROSE, r"path\s(?:of|to)\s(?:an?|the)\s(?:\w+\s)?file\s(?:to|that|where)"),
-    Rule(FILE, Clue.NAME, rf"^(?:read|load|write|save)\s(?:\w+\s)?(?:files?|{_FORMATS})$"),
+    Rule(FILE, Clue.PROSE, rf"""(?:read|load|write|save|append|count|line|content|word)s?{_GAP}
+        (?:files?|folder|directory)(?!\s?(?:name|path|ext))| file's"""),
+    Rule(FILE, Clue.NAME, r"^(?:read|load|write|save)\s(?:\w+\s)?(?:files?|csv|json)$"),
     Rule(FIGURE, Clue.USES, r"^(?:matplotlib|seaborn)(?:\.\w+)+"),
-    Rule(FIGURE, Clue.NAME, r"^plot(?!\s(?:area|size))"),
     Rule(CHANCE, Clue.USES, r"""^(?:random|secrets|numpy\.random)\.\w+ | ^uuid\.uuid[14]
         | ^os\.urandom"""),
-    Rule(CHANCE, Clue.PROSE, r"""at\srandom | randomly | shuffle[sd]? | uuid4
-        | (?<!given\s)(?<!given\sa\s)random(?!\s(?:access|forest|variable|state|seed))\s\w+
-        | (?:new|fresh|generates?\san?)\s(?:unique\s)?(?:id|uuid|token|password)
-        | rolls?\s(?:\S+\s){0,2}(?:die|dice) | (?:flips?|toss(?:es)?)\san?\s(?:\w+\s)?coin"""),
-    Rule(CHANCE, Clue.NAME, r"""random | rand | shuffled? | roll\s(?:die|dice) | flip\scoin
-        | (?:new|make|generate)\s(?:id|uuid|token|password)"""),
+    Rule(CHANCE, Clue.PROSE, r"random(?:ly)?(?!\s(?:access|forest|variable)) | shuffle[sd]?"),
+    Rule(CHANCE, Clue.NAME, r"random | shuffled? | dice | uuid"),
     Rule(CLOCK, Clue.USES, r"""^time\.(?:time|perf_counter|monotonic)(?:_ns)?
         | ^(?:datetime|pandas)[\w.]*\.(?:now|utcnow|today)"""),
-    Rule(CLOCK, Clue.PROSE, r"""current\s(?:\w+\s)?(?:time|date|timestamp|year|month|day|hour)
-        | today's\sdate | (?:until|since|from|of)\s(?:today|now) | right\snow"""),
-    Rule(CLOCK, Clue.NAME, r"now | today | current\s(?:time|date|timestamp|year)"),
+    Rule(CLOCK, Clue.PROSE, r"current\s(?:\w+\s)?(?:time|date|timestamp|year) | today"),
     Rule(MACHINE, Clue.USES, r"""^(?:id|hash)$ | ^os\.(?:getpid|getcwd|getenv|environ|cpu_count)
         | ^platform\.\w+"""),
-    Rule(MACHINE, Clue.PROSE, r"environment\svariables? | memory\saddress | process\sid"),
     Rule(UNORDERED, Clue.RETURNS, r"""^(?:typing\.)?(?:set|frozenset|Set|FrozenSet|AbstractSet)
         (?=$|\[|\(.*\)$) | ^(?:list|tuple)\(set\(.*\)\)$"""),
     Rule(UNORDERED, Clue.OUTPUT, r"^\{[^:{}]+\}$"),
-    Rule(UNORDERED, Clue.PROSE, r"""(?:returns?|as|into|to)\s(?:an?|the)\s(?:new\s)?(?:frozen)?set
-        (?!\s(?:bits?|of\srules)) | in\s(?:any|no\sparticular|arbitrary)\sorder"""),
-    Rule(NETWORK, Clue.NAME, r"^(?:fetch|ping)", faint=True),
+    Rule(UNORDERED, Clue.PROSE, r"returns?\s(?:a|the)\sset(?!\sbits?) | in\sany\sorder"),
+    Rule(NETWORK, Clue.NAME, r"^(?:fetch|ping|download|upload|scrape|send)", faint=True),
     Rule(DATABASE, Clue.PARAMETER, r"connection | cursor | session", faint=True),
-    Rule(FILE, Clue.NAME, r"^(?:load|save)", faint=True),
 )  # fmt: skip
 
 _WORDING = (Clue.NAME, Clue.PROSE, Clue.PARAMETER)

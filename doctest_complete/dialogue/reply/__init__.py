@@ -1,6 +1,6 @@
 """Read a model's reply, whatever shape it came in.
 
-`markup` finds the code amid prose, fences and reasoning, and `pieces` cuts it into statements.
+`markup` finds the code amid prose and fences, and `pieces` cuts it into statements.
 `body` and `line` take what the task asked for, and discard the rest.
 """
 
@@ -12,13 +12,10 @@ from collections.abc import Collection
 from doctest_complete.dialogue.reply.body import read_body
 from doctest_complete.dialogue.reply.header import read_header
 from doctest_complete.dialogue.reply.line import read_line
-from doctest_complete.dialogue.reply.markup import answer_of
+from doctest_complete.source.lines import with_lf
 from doctest_complete.target.target import Target
 
 __all__ = ["read_code", "read_header", "read_tier"]
-
-_NAMED_TIER = re.compile(r"\b(?:tier|answer)\W{0,4}(?:is\W{1,4})?([1-5])\b(?!\.\d)", re.IGNORECASE)
-_LONE_DIGIT = re.compile(r"(?<![\w.-])([1-5])\b(?![.-]\d)")
 
 
 def read_code(text: str, target: Target, names: Collection[str] = ()) -> str:
@@ -27,7 +24,7 @@ def read_code(text: str, target: Target, names: Collection[str] = ()) -> str:
     Code that does not parse is returned as it was best read, so that its error can be reported.
     `names` are bound where the target runs: the reply's own versions of them are left out.
     """
-    answer = answer_of(text)
+    answer = with_lf(text)
     if target.task_type == "LINE":
         return read_line(answer, target)
     return read_body(answer, target, names)
@@ -39,10 +36,6 @@ def read_tier(text: str) -> int | None:
     >>> read_tier("**2**"), read_tier("It takes 1 path, so Tier 3."), read_tier("1 or 2")
     (2, 3, None)
     """
-    answer = answer_of(text).strip()
-    if opening := re.match(r"\W*(?:tier\W*)?([1-5])\b(?![.-]\d| \w)", answer, re.IGNORECASE):
-        return int(opening[1])
-    if named := _NAMED_TIER.findall(answer):
-        return int(named[-1])
-    digits = set(_LONE_DIGIT.findall(answer))
-    return int(digits.pop()) if len(digits) == 1 else None
+    named = re.findall(r"(?i)\btier\W*([1-5])\b", text)
+    digits = named[-1:] or [*{*re.findall(r"(?<![\w.-])[1-5]\b(?![.-]\d)", text)}]
+    return int(digits[0]) if len(digits) == 1 else None

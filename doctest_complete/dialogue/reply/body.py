@@ -29,7 +29,8 @@ from doctest_complete.source.bindings import (
 )
 from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import logical_lines
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import definitions, parse
+from doctest_complete.target.signature import signature_of
 from doctest_complete.target.target import Target
 
 
@@ -67,11 +68,24 @@ def _readings(block: list[Piece], target: Target) -> list[Reading]:
     path = None if any(map(_returns, block)) else _function_in(block, target)
     if path:
         return [Reading(_new_code(path[-1].inside, target), path)]
-    if _is_demonstration(block, target):
-        return []
     # A header may be followed by a body that was not indented under it.
     bare = [p for p in block if p.defines != ("def", target.name) or not is_stub(p.inside)]
-    return [Reading(_new_code(bare, target))]
+    if not any(map(_returns, block)):
+        bare = [piece for piece in bare if not _is_another((piece,), target)]
+    return [] if _is_demonstration(bare, target) else [Reading(_new_code(bare, target))]
+
+
+def _is_another(path: tuple[Piece, ...], target: Target) -> bool:
+    """Whether it is the reply's version of something else in the prompt, such as a sibling."""
+    name, module = _qualname(path), signature_of(target).module
+    defined = {".".join(node.name for node in each) for each in definitions(module)}
+    as_sibling = f"{target.qualname.rpartition('.')[0]}.{name}"
+    spellings = {name, as_sibling}
+    return target.qualname not in spellings and not defined.isdisjoint(spellings)
+
+
+def _qualname(path: tuple[Piece, ...]) -> str:
+    return ".".join(piece.defines[1] for piece in path)
 
 
 def _merit(reading: Reading, target: Target) -> tuple[bool, ...]:
@@ -85,7 +99,7 @@ def _merit(reading: Reading, target: Target) -> tuple[bool, ...]:
 def _function_in(block: list[Piece], target: Target) -> tuple[Piece, ...] | None:
     """The block's version of the target, under its own name or another."""
     wanted = _parameters(target.header)
-    found = list(functions(block))
+    found = [path for path in functions(block) if not _is_another(path, target)]
     loose = [piece for piece in block if not piece.defines[0]]
     bound = {name for piece in block for name in bound_names(piece.tree)}
     uses_parameters = any((free_names(piece.tree) - bound) & {*wanted} for piece in loose)
@@ -94,36 +108,25 @@ def _function_in(block: list[Piece], target: Target) -> tuple[Piece, ...] | None
         own = _parameters(path[-1].header)
         name = path[-1].defines[1]
         return (
-            path[-1].text.strip().startswith(target.shown.strip()),
-            ".".join(piece.defines[1] for piece in path) == target.qualname,
-            not any(name in mentioned_names(p[-1].tree) for p in found if p[0] is not path[0]),
+            not is_stub(path[-1].inside),
+            _qualname(path) == target.qualname,
             own == wanted,
-            len(own) == len(wanted),
+            not any(name in mentioned_names(p[-1].tree) for p in found if p[0] is not path[0]),
         )
 
     if named := [path for path in found if path[-1].defines[1] == target.name]:
         if uses_parameters and all(len(path) > 1 for path in named):
             return None
-        return max(named, key=lambda path: (not is_stub(path[-1].inside), likeness(path)))
+        return max(named, key=likeness)
     # With no return of its own, a body that defines functions looks much like a renamed target.
-    owner = ("class", target.qualname.rpartition(".")[0].rpartition(".")[2])
-    renamed = [p for p in found if len(p) == 1 or (len(p) == 2 and p[0].defines == owner)]
-    renamed = [path for path in renamed if not is_stub(path[-1].inside)]
-    if uses_parameters or not renamed:
-        return None
-    best = max(renamed, key=likeness)
-    fits = len(_parameters(best[-1].header)) == len(wanted) > 0
-    return best if fits or all(_is_scaffolding(piece) for piece in loose) else None
+    renamed = [p for p in found if len(p) == 1 and len(_parameters(p[0].header)) == len(wanted)]
+    is_body = uses_parameters or (not wanted and any(not is_stub([piece]) for piece in loose))
+    return None if is_body else max(renamed, key=likeness, default=None)
 
 
 def _parameters(header: str) -> list[str]:
     function = header_node(header)
     return parameters(function) if function else []
-
-
-def _is_scaffolding(piece: Piece) -> bool:
-    """Whether a statement is what stands round a function in a script."""
-    return bool(re.match(r"import |from |print\(|if __name__|[A-Z_]+ = ", piece.head.text))
 
 
 def _is_demonstration(block: list[Piece], target: Target) -> bool:
@@ -142,7 +145,7 @@ def _acts(piece: Piece) -> bool:
 
 def _returns(piece: Piece) -> bool:
     if piece.parsed is None:
-        return bool(re.match(r"return\b", piece.head.text))
+        return bool(re.match(r"return\b", piece.code))
     return any(isinstance(n, ast.Return | ast.Yield | ast.YieldFrom) for n in own_nodes(piece.tree))
 
 
@@ -168,7 +171,7 @@ def _without_trailer(pieces: Sequence[Piece]) -> Sequence[Piece]:
         if _always_leaves(piece.tree.body):
             rest = pieces[count:]
             # An unreachable yield is what makes an empty generator one.
-            if any(re.match(r"yield\b", later.head.text) for later in rest):
+            if any(re.match(r"yield\b", later.code) for later in rest):
                 break
             needed = {name for early in pieces[:count] for name in free_names(early.tree)}
             helpers = [later for later in rest if later.defines[1] in needed and later.parsed]

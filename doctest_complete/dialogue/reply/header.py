@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import ast
 import builtins
-import inspect
 import keyword
 import re
 import textwrap
 
-from doctest_complete.dialogue.reply.markup import answer_of, code_blocks
+from doctest_complete.dialogue.reply.markup import code_blocks
 from doctest_complete.dialogue.reply.pieces import Piece, functions, split
 from doctest_complete.source.bindings import header_node
+from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Function, compile_error
 
-_BUILTIN_TYPES = {name for name, value in vars(builtins).items() if isinstance(value, type)}
-_GENERIC = {"dict", "frozenset", "list", "set", "tuple", "type"}
-_EXAMPLES = re.compile(r"^\s*(?:>>>|(?:examples?|doctests?|usage):)", re.MULTILINE | re.IGNORECASE)
+#: An annotation that any notebook can evaluate: builtin types, alone or in builtin containers.
+_PLAIN_TYPE = re.compile(
+    r"(?:(?:list|dict|set|tuple)\b\[?|(?:int|float|str|bool|bytes)\b|\]|, | \| (?:None\b)?)+"
+)
 
 
 def read_header(text: str, words: str) -> str | None:
@@ -28,14 +29,14 @@ def read_header(text: str, words: str) -> str | None:
     def area(r: float, pi=None):
         """area of a circle"""
     '''
-    blocks = [split(block) for block in code_blocks(answer_of(text))]
+    blocks = [split(block) for block in code_blocks(text)]
     paths = [path for block in blocks for path in functions(block, depth=0)]
     proposals = [(path[0], node) for path in paths if (node := header_node(path[0].header))]
     if not proposals:
         return None
     # Helpers come before the function that uses them, and a demonstration comes after it.
-    piece, function = max(proposals, key=lambda pair: _is_main(pair[1], [p for p, _ in proposals]))
-    header = f"{_safe_signature(function)}\n{_docstring(words.strip() or _own_prose(piece))}"
+    _, function = max(proposals, key=lambda pair: _is_main(pair[1], [p for p, _ in proposals]))
+    header = f"{_safe_signature(function)}\n{_docstring(words.strip())}"
     return None if compile_error(header) else header
 
 
@@ -72,35 +73,14 @@ def _literal_or_none(default: ast.expr) -> ast.expr:
 
 def _safe_annotation(annotation: ast.expr | None) -> ast.expr | None:
     """An annotation is evaluated too, so all but builtin types become strings."""
-    if annotation is None or isinstance(annotation, ast.Constant) or _is_builtin(annotation):
+    if annotation is None or isinstance(annotation, ast.Constant):
         return annotation
-    return ast.Constant(ast.unparse(annotation))
-
-
-def _is_builtin(annotation: ast.expr) -> bool:
-    match annotation:
-        case ast.Name(name):
-            return name in _BUILTIN_TYPES
-        case ast.Subscript(ast.Name(name), ast.Tuple(items)) if name in _GENERIC:
-            return all(map(_is_builtin, items))
-        case ast.Subscript(ast.Name(name), item) if name in _GENERIC:
-            return _is_builtin(item)
-        case ast.BinOp(left, ast.BitOr(), ast.Constant(None)):
-            return _is_builtin(left)
-        case ast.BinOp(left, ast.BitOr(), right):
-            return _is_builtin(left) and _is_builtin(right)
-    return False
-
-
-def _own_prose(function: Piece) -> str:
-    match function.inside[0].tree.body if function.inside else None:
-        case [ast.Expr(ast.Constant(str(docstring)))]:
-            return _EXAMPLES.split(inspect.cleandoc(docstring))[0].strip()
-    return ""
+    text = ast.unparse(annotation)
+    return annotation if _PLAIN_TYPE.fullmatch(text) else ast.Constant(text)
 
 
 def _docstring(prose: str) -> str:
-    prose = re.sub(r"\r\n?", "\n", prose).replace("\\", "\\\\")
+    prose = with_lf(prose).replace("\\", "\\\\")
     prose = re.sub(r'"(?=""|\Z)', r'\\"', prose)
     if prose.startswith(">>>"):
         prose = "\n" + prose

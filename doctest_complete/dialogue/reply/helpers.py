@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import re
-import sys
 from collections.abc import Collection, Iterator, Sequence
 
 from doctest_complete.dialogue.reply.pieces import Piece, is_stub, joined, split
@@ -24,7 +22,8 @@ from doctest_complete.source.syntax import Function, Import
 from doctest_complete.target.signature import signature_of
 from doctest_complete.target.target import Target
 
-_STAR = re.compile(r"from\s+([\w.]+)\s+import\s*\*")
+#: Imports that a function may not hold. What they would have bound is imported as a fix.
+_MODULE_ONLY = re.compile(r"from (?:__future__ |\S+ import \*)")
 
 
 def with_helpers(
@@ -39,27 +38,26 @@ def with_helpers(
     `holder` is the reply's class, where the code came from one of its methods.
     """
     pieces = split(code)
-    illegal = [piece for piece in pieces if _is_module_only(piece)]
-    if not others and not illegal:
+    code = joined([piece for piece in pieces if not _MODULE_ONLY.match(piece.code)])
+    if not others:
         return code
-    code = joined([piece for piece in pieces if piece not in illegal])
     signature = signature_of(target)
     prompt, path = signature.module, (*signature.holders, signature.function)
-    if holder and target.owner == "class" and signature.holders:
-        code = _with_methods(code, holder, bound_names(signature.holders[-1]))
+    if target.owner == "class" and signature.holders:
+        methods = holder.inside if holder else others
+        code = _with_methods(code, methods, bound_names(signature.holders[-1]))
     scopes = [prompt, *(scope for scope in path if isinstance(scope, Function))]
     in_prompt = {name for scope in scopes for name in bound_names(scope)}
     function = header_node(target.header)
     fixed = {target.name, *(parameters(function) if function else ()), *_declared_global(code)}
 
     candidates = [
-        *_new_imports([*others, *illegal], prompt, in_prompt, names),
+        *_new_imports(others, prompt, in_prompt, names),
         *_new_definitions(others, fixed, {*in_prompt, *names}),
     ]
     chosen = _closure(free_names(tree_of(code)) - fixed, candidates, fixed)
-    code = "\n".join([*map(_spaced, chosen), code]).lstrip("\n")
-    unbound = free_names(tree_of(code)) - fixed - in_prompt - {*names, *dir(builtins)}
-    return "\n".join([*_spelt_out(unbound, [*others, *illegal]), code])
+    spaced = (piece.text.strip("\n") + "\n" * bool(piece.defines[0]) for piece in chosen)
+    return "\n".join([*spaced, code])
 
 
 def _closure(needed: set[str], candidates: list[Piece], fixed: set[str]) -> list[Piece]:
@@ -75,10 +73,6 @@ def _closure(needed: set[str], candidates: list[Piece], fixed: set[str]) -> list
     return [piece for piece in candidates if chosen.get(piece.text.strip()) is piece]
 
 
-def _spaced(piece: Piece) -> str:
-    return piece.text.strip("\n") + ("\n" if piece.defines[0] else "")
-
-
 def _new_imports(
     others: Sequence[Piece], prompt: ast.Module, in_prompt: set[str], names: Collection[str]
 ) -> Iterator[Piece]:
@@ -90,7 +84,7 @@ def _new_imports(
         name = imported_name(alias)
         # After `import datetime`, `from datetime import datetime` is no repetition.
         defined = name in in_prompt - imported or (alias.asname and name in names)
-        if statement not in present and not defined and "__future__" not in statement:
+        if statement not in present and not defined and not _MODULE_ONLY.match(statement):
             yield from split(statement)
 
 
@@ -113,45 +107,29 @@ def _new_definitions(others: Sequence[Piece], fixed: set[str], known: set[str]) 
         # A stub is the model's echo of a signature that it was shown.
         if kind == "def" and is_stub(piece.inside):
             continue
-        is_demonstration = re.match(r"if __name__|print\(|assert ", piece.head.text)
+        is_demonstration = re.match(r"if __name__|print\(|assert ", piece.code)
         if kind or not (is_demonstration or free_names(piece.tree) & fixed):
             yield piece
 
 
-def _with_methods(code: str, holder: Piece, present: set[str]) -> str:
+def _with_methods(code: str, methods: Sequence[Piece], present: set[str]) -> str:
     """Make nested functions of the private methods that the reply added to the class."""
     pending = {
         piece.defines[1]: piece
-        for piece in holder.inside
+        for piece in methods
         if piece.defines[0] == "def" and piece.parsed and piece.defines[1] not in present
     }
     moved: dict[str, bool] = {}
     while called := [name for name in pending if re.search(rf"\bself\.{name}\(", masked(code))]:
         for name in called:
             method = pending.pop(name)
-            moved[name] = "@staticmethod" not in method.text[: method.text.find(method.head.text)]
-            definition = [line.text for line in method.lines if line.start >= method.head.start]
-            code = "\n".join([*definition, "", code])
+            moved[name] = "@staticmethod" not in method.above
+            code = f"{method.code}\n\n{code}"
     for call in reversed([*re.finditer(r"\bself\.(\w+)\((\))?", masked(code))]):
         if call[1] in moved:
             first = ("self" if call[2] else "self, ") if moved[call[1]] else ""
             code = f"{code[: call.start()]}{call[1]}({first}{call[2] or ''}{code[call.end() :]}"
     return code
-
-
-def _spelt_out(unbound: set[str], pieces: Sequence[Piece]) -> Iterator[str]:
-    """Turn ``from x import *``, which a function may not hold, into the names that are used."""
-    modules = [found[1] for piece in pieces if (found := _STAR.match(piece.head.text))]
-    # Nothing is imported to find out. A module that is not loaded gets the names left over.
-    for module in sorted(dict.fromkeys(modules), key=lambda name: name not in sys.modules):
-        given = unbound & vars(sys.modules[module]).keys() if sys.modules.get(module) else unbound
-        if given:
-            yield f"from {module} import {', '.join(sorted(given))}"
-        unbound = unbound - given
-
-
-def _is_module_only(piece: Piece) -> bool:
-    return bool(_STAR.match(piece.head.text)) or piece.head.text.startswith("from __future__ ")
 
 
 def _declared_global(code: str) -> Iterator[str]:

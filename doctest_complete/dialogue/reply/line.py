@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import keyword
 import re
 
-from doctest_complete.dialogue.reply.markup import FENCE, is_prose
-from doctest_complete.source.lines import LITERAL, indent_of, logical_line, masked
+from doctest_complete.dialogue.reply.markup import FENCE, is_remark
+from doctest_complete.source.lines import LITERAL, indent_of, logical_line, masked, splice
 from doctest_complete.source.shallow import parse
 from doctest_complete.target.target import Target
 
@@ -54,7 +53,7 @@ def _rows(answer: str) -> list[str]:
 
 
 def _is_words(row: str) -> bool:
-    return not row.strip() or (row[0].isupper() and is_prose(row) and not parse(row))
+    return not row.strip() or (row[0].isupper() and is_remark(row) and not parse(row))
 
 
 def _after_copy(text: str, above: str, typed: str) -> str | None:
@@ -116,35 +115,18 @@ def _finish(typed: str, rest: str) -> str:
     if typed[-1].isspace():
         trailing = typed[len(typed.rstrip()) :]
         rest = rest.removeprefix(trailing) if _in_string(typed) else rest.lstrip(" \t")
-    first = rest.partition("\n")[0]
-    if not _in_string(typed + first):
-        first = first.partition("```")[0] if "```" in masked(typed + first) else first
     statement = logical_line(typed + rest, 0)
-    if statement.closers or "\n" not in statement.text:
-        return first.rstrip()
-    folded = _folded(statement.text)
-    # The last comma inside brackets goes with the line break, unless it makes a tuple.
-    if _same_code(tidier := _folded(statement.text, last_comma=""), folded):
-        folded = tidier
-    fits = folded.startswith(typed.rstrip()) and "\n" not in folded and _closes(folded)
-    return folded[len(typed) :] if fits else first.rstrip()
+    if not statement.closers and "\n" in statement.text:
+        folded = _folded(statement.text)
+        if folded.startswith(typed.rstrip()) and "\n" not in folded and _closes(folded):
+            return folded[len(typed) :]
+    return rest.partition("\n")[0].rstrip()
 
 
-def _folded(statement: str, last_comma: str = ",") -> str:
+def _folded(statement: str) -> str:
     plain = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
-    parts = []
-    position = 0
-    for gap in re.finditer(r"([(\[{])?(,)?[ \t]*\\?\n\s*([)\]}.])?", masked(plain)):
-        opener, comma, closer = gap.groups("")
-        joint = f"{comma and last_comma}{closer}" if closer else f"{comma}{'' if opener else ' '}"
-        parts += [plain[position : gap.start()], opener, joint]
-        position = gap.end()
-    return "".join([*parts, plain[position:]]).rstrip()
-
-
-def _same_code(one: str, other: str) -> bool:
-    trees = [parse(line.strip()) for line in (one, other)]
-    return len({ast.dump(tree) if tree else None for tree in trees}) == 1
+    gaps = re.finditer(r"([(\[{])?[ \t]*\\?\n\s*([)\]}.])?", masked(plain))
+    return splice(plain, ((*gap.span(), "".join(gap.groups("")) or " ") for gap in gaps)).rstrip()
 
 
 def _closes(line: str) -> bool:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from doctest_complete.source.indentation import dedent_code, indent_code
-from doctest_complete.source.lines import Logical, header_end, logical_lines
+from doctest_complete.source.lines import header_end, logical_line, logical_lines
+from doctest_complete.source.outline import outline, statements
 from doctest_complete.source.syntax import parse
 
-_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
 
 
@@ -20,11 +20,12 @@ _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
 class Piece:
     """One statement, with the blank lines, comments and decorators above it."""
 
-    lines: tuple[Logical, ...]
+    above: str
+    code: str
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return "\n".join(line.text for line in self.lines)
+        return self.above + self.code
 
     @cached_property
     def parsed(self) -> ast.Module | None:
@@ -36,30 +37,23 @@ class Piece:
         return self.parsed or ast.Module([], [])
 
     @cached_property
-    def head(self) -> Logical:
-        """The first line that is no comment and no decorator."""
-        return next(filter(_is_head, self.lines), self.lines[-1])
-
-    @cached_property
     def defines(self) -> tuple[str, str]:
         """Such as ``("def", "f")`` or ``("class", "A")``; two empty strings for other code."""
-        found = _DEFINITION.match(self.head.text)
+        found = _DEFINITION.match(self.code)
         return (found[1], found[2]) if found else ("", "")
 
     @property
     def header(self) -> str:
         """A definition up to its colon, which a stop string may have cut off."""
-        end = header_end(self.head.text)
-        return self.head.text[:end] if end else self.head.text + ":"
+        head = logical_line(self.code, 0).text
+        return head[:end] if (end := header_end(head)) else head + ":"
 
     @cached_property
     def inside(self) -> list[Piece]:
         """The statements of a definition's body."""
-        inline = self.head.text[len(self.header) :].strip()
-        if inline and not inline.startswith("#"):
-            return split(inline)
-        below = [line.text for line in self.lines if line.start > self.head.start]
-        return split("\n".join(below))
+        head = logical_line(self.code, 0)
+        inline = head.text[len(self.header) :].strip()
+        return split(inline if inline[:1] not in ("", "#") else self.code[head.end + 1 :])
 
 
 def split(code: str) -> list[Piece]:
@@ -68,18 +62,13 @@ def split(code: str) -> list[Piece]:
     >>> [piece.text for piece in split("  if a:\n    b\n  else:\n    c\n  # why\n  d(")]
     ['if a:\n  b\nelse:\n  c', '# why\nd(']
     """
-    groups: list[list[Logical]] = []
-    waiting: list[Logical] = []
-    for line in logical_lines(dedent_code(code)):
-        waiting.append(line)
-        if groups and line.is_code and (line.indent or _CLAUSE.match(line.text)):
-            groups[-1] += waiting
-        elif _is_head(line):
-            groups.append(waiting)
-        else:
-            continue
-        waiting = []
-    return [Piece(tuple(group)) for group in groups]
+    code = dedent_code(code)
+    pieces, top = [], 0
+    for group in statements([block for block in outline(code) if not block.parent]):
+        start = next((each for each in group if each.keyword != "@"), group[-1]).line.start
+        pieces.append(Piece(code[top:start], code[start : group[-1].end]))
+        top = group[-1].end + 1
+    return pieces
 
 
 def split_block(block: str) -> list[Piece]:
@@ -89,18 +78,13 @@ def split_block(block: str) -> list[Piece]:
     ['x = 1', 'return x']
     """
     pieces = split(block)
-    if all(piece.parsed for piece in pieces):
+    indented = [line for line in logical_lines(block) if line.is_code and line.indent]
+    if all(piece.parsed for piece in pieces) or not indented:
         return pieces
-    lines = [line for line in logical_lines(block) if line.is_code]
-    first = next((line for line in lines if line.indent), None)
-    if first is None or first is lines[0]:
-        return pieces
-    for indent in sorted({line.indent for line in lines if line.indent}, key=len)[:2]:
-        opening = indent_code(block[: first.start - 1], indent)
-        rest = block[first.start :]
-        end = next((line.start for line in logical_lines(rest) if _is_at_margin(line)), None)
-        shifted = split(f"{opening}\n{rest[:end]}")
-        if all(piece.parsed for piece in shifted):
+    opening, rest = block[: indented[0].start].removesuffix("\n"), block[indented[0].start :]
+    for indent in sorted({line.indent for line in indented}, key=len)[:2]:
+        shifted = split(f"{indent_code(opening, indent)}\n{rest}")
+        if opening and all(piece.parsed for piece in shifted):
             return shifted
     return pieces
 
@@ -135,11 +119,3 @@ def _is_filler(statement: ast.stmt) -> bool:
         case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
             return name == "NotImplementedError"
     return False
-
-
-def _is_head(line: Logical) -> bool:
-    return line.is_code and not line.text.startswith("@")
-
-
-def _is_at_margin(line: Logical) -> bool:
-    return line.is_code and not line.indent
