@@ -67,6 +67,12 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
         if not example.want and isinstance(parse_expression(example.source), ast.Compare):
             examples[number] = replace(example, want="True")
             notices.append(f"The example on line {example.line} has no output: it expects True.")
+        elif _has_tab(docstring, found[number]) and "NORMALIZE_WHITESPACE" not in example.source:
+            examples[number] = replace(example, source=_ignoring_spaces(example.source))
+            notices.append(
+                f"Doctest turns tabs into spaces, so the example on line {example.line} "
+                "got +NORMALIZE_WHITESPACE."
+            )
     taken = {row for each in found for row in range(each.first, each.stop)}
     rows = (docstring.value or "").split("\n")
     prose = "\n".join(row.rstrip() for number, row in enumerate(rows) if number not in taken)
@@ -214,6 +220,9 @@ def _meant_raw(docstring: Docstring) -> bool:
         _find(docstring, 1)
     except InputError:
         return True
+    # A backslash at the end of an output's line would join the next line to it.
+    if any("\\\n" in f"{each.example.want}\n" for each in as_written):
+        return True
     # No repr holds a control character, so such an output could never match.
     outputs = (Docstring(inner=f"{each.example.want} ").value or "" for each in as_written)
     return any(_CONTROL.search(output) for output in outputs)
@@ -267,14 +276,25 @@ def _writable(example: Example) -> Example | None:
     source = LITERAL.sub(lambda found: _tabs_escaped(found, example.source), example.source)
     source, want = source.expandtabs(4).rstrip(), example.want.expandtabs()
     if want != example.want and "NORMALIZE_WHITESPACE" not in source:
-        directed = re.search(r"#\s*doctest:[^\n'\"]*\Z", source)
-        source += ", +NORMALIZE_WHITESPACE" if directed else "  # doctest: +NORMALIZE_WHITESPACE"
+        source = _ignoring_spaces(source)
     example = replace(example, source=source, want=want)
     try:
         found = _find(Docstring("r", inner="\n".join(spelt(example))), 1)
     except InputError:
         return None
     return example if [_essence(each.example) for each in found] == [_essence(example)] else None
+
+
+def _has_tab(docstring: Docstring, found: _Found) -> bool:
+    """Whether an output has a tab after its margin."""
+    rows = (docstring.value or "").split("\n")
+    margin = indent_of(rows[found.first])
+    return any("\t" in row[len(margin) :] for row in rows[found.output : found.stop])
+
+
+def _ignoring_spaces(source: str) -> str:
+    directed = re.search(r"#\s*doctest:[^\n'\"]*\Z", source)
+    return source + (", " if directed else "  # doctest: ") + "+NORMALIZE_WHITESPACE"
 
 
 def _tabs_escaped(literal: re.Match[str], source: str) -> str:

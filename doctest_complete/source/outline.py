@@ -66,6 +66,12 @@ class Block:
             blocks.append(blocks[-1].parent)
         return blocks[::-1]
 
+    def walk(self) -> Iterator[Block]:
+        """It, and every line under it."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
     def decorators(self) -> list[Block]:
         found: list[Block] = []
         block = self.previous

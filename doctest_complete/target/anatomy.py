@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import width
@@ -17,21 +18,9 @@ from doctest_complete.source.lines import (
 )
 from doctest_complete.source.outline import Block
 from doctest_complete.source.syntax import parse
+from doctest_complete.target import marks
 
 Span = tuple[int, int]
-
-_STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
-_INTERFACE_DECORATOR = re.compile(r"@\s*([\w.]+\.)?(overload|abstract\w+)")
-_PROTOCOL = re.compile(r"[(,.]\s*Protocol\s*[][,)]")
-#: A comment that only marks the place, and says nothing about the function.
-_PLACEHOLDER = re.compile(
-    r"""[\W_]* (?: (?:todo|fixme) [\W_]* )?
-        (?: (?: (?:write|put|add|insert)\ )? (?: (?:your|the)\ )?
-            (?:code|solution|implementation|answer) (?:\ goes)? \ here [\W_]*
-          | (?:implement|fill\ in) (?:\ (?:me|this|it))? (?:\ function)? [\W_]* )?
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -50,7 +39,7 @@ class Anatomy:
     def start(self) -> int:
         return [*self.block.decorators(), self.block][0].line.start
 
-    @property
+    @cached_property
     def end(self) -> int:
         """The end of its last line, counting comments that are under it or end the text."""
         end = last_comment = self.block.end
@@ -107,21 +96,34 @@ class Anatomy:
             return self.block.children[0].line.end
         return self.block.line.end
 
-    @property
+    @cached_property
     def unfinished(self) -> bool:
-        return all(_is_stub(self.text[start:end]) for start, end in self.statements)
-
-    @property
-    def declares_interface(self) -> bool:
-        """Whether its body is meant to stay a stub."""
-        holder = self.block.parent
-        if holder and holder.keyword == "class" and _PROTOCOL.search(holder.code):
-            return True
-        return any(_INTERFACE_DECORATOR.fullmatch(each.code) for each in self.block.decorators())
+        """Whether it has no statement but a stub's."""
+        statements = [self.text[start:end] for start, end in self.statements]
+        real = [each for each in statements if not _is_stub(each)]
+        if real != statements[-1:] or not real:
+            return not real
+        # A last `return` of a constant is a stub too, where something marks it as one.
+        comments = (self.text[start:end] for start, end in self.comments())
+        is_marked = any(map(marks.is_marker_string, statements)) or any(
+            map(marks.is_mark, comments)
+        )
+        return real[0].startswith("return") and marks.is_stand_in(real[0]) and is_marked
 
     @property
     def has_examples(self) -> bool:
         return ">>>" in self.documentation
+
+    @property
+    def inner(self) -> list[Anatomy]:
+        """The functions inside it, at any depth."""
+        found = (
+            dissect(self.text, block) for block in self.block.walk() if block is not self.block
+        )
+        return [function for function in found if function]
+
+    def holds(self, offset: int) -> bool:
+        return self.colon <= offset <= self.end
 
     def indent(self, unit: str) -> str:
         """The indent that its body has, or would have."""
@@ -138,9 +140,9 @@ class Anatomy:
 
     def stub(self) -> list[Span]:
         """What a body replaces: the stub's statements, and comments that only mark the place."""
-        marks = [span for span in self.comments() if _is_placeholder(self.text[slice(*span)])]
+        said = [span for span in self.comments() if marks.is_only_a_mark(self.text[slice(*span)])]
         spans: list[Span] = []
-        for start, end in sorted([*self.statements, *marks]):
+        for start, end in sorted([*self.statements, *said]):
             if spans and not self.text[spans[-1][1] : start].strip(" \t;"):
                 start = spans.pop()[0]
             spans.append((start, end))
@@ -166,7 +168,8 @@ def dissect(text: str, block: Block) -> Anatomy | None:
     spans = list(_statements(text, colon, block.line.end))
     for child in block.children:
         spans += _statements(text, child.line.start, child.line.end)
-    if spans and Docstring.read(text[slice(*spans[0])]):
+    first = text[slice(*spans[0])] if spans else ""
+    if first and Docstring.read(first) and not marks.is_marker_string(first):
         return Anatomy(text, block, colon, spans[0], tuple(spans[1:]))
     return Anatomy(text, block, colon, None, tuple(spans))
 
@@ -188,12 +191,5 @@ def _statements(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _is_stub(statement: str) -> bool:
-    return bool(_STUB.fullmatch(statement) and parse(statement))
-
-
-def _is_placeholder(comment: str) -> bool:
-    """
-    >>> _is_placeholder("# YOUR CODE HERE"), _is_placeholder("# TODO: use a set")
-    (True, False)
-    """
-    return any(map(str.isalpha, comment)) and bool(_PLACEHOLDER.fullmatch(comment))
+    is_blank = re.fullmatch(r"(return\s+)?(_{3,}|\.\.\.)|return\s+NotImplemented", statement)
+    return bool(is_blank) or marks.is_stub(statement) or marks.is_marker_string(statement)

@@ -10,9 +10,12 @@ from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import LITERAL, row_at, splice
 from doctest_complete.source.outline import closing, outline, try_endings
 from doctest_complete.source.syntax import Definition, Function, path_to
+from doctest_complete.target import marks, stubs
 from doctest_complete.target.anatomy import Anatomy, functions_around
 from doctest_complete.target.comments import earlier_comments
 from doctest_complete.target.cursor import Cursor, find_cursor, place_of
+from doctest_complete.target.frame import Frame
+from doctest_complete.target.gaps import Gap, gaps_in
 from doctest_complete.target.placement import locked_parts
 from doctest_complete.target.prompt import Prompt
 from doctest_complete.target.reach import entry_of, owner_of, qualname_of
@@ -28,26 +31,43 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
     indent = function.indent(prompt.unit)
     unit = indent.removeprefix(function.block.line.indent)
     body, replaced = None, function.stub() if function.unfinished else []
-    if repair:
-        start = _body_start(function)
+    gaps = [] if repair else _gaps(prompt, function)
+    frame = Frame.of(function, text, gaps, prompt.unit) if gaps else None
+    if repair or frame:
+        start = _body_start(function) if repair else function.opening_end
         replaced = [(start, gap)]
+    if repair:
         written = text[start:gap] if text[start] == "\n" else indent + text[start:gap].lstrip("; ")
         body = dedent_code(written).strip("\n")
     cuts = [(start, end, "") for start, end in replaced]
-    head, tail = splice(code[:gap], cuts) + "\n", code[gap:]
-    carries_on = not repair and not function.unfinished
+    others = [each for each in _unfinished(prompt) if not each.holds(function.colon)]
+    plugs = [plug for each in others for plug in stubs.plugs(each)]
+    head = splice(code[:gap], cuts + [plug for plug in plugs if plug[0] < function.start]) + "\n"
+    tail = splice(code, [(0, gap, ""), *(plug for plug in plugs if plug[0] > gap)])
+    carries_on = not (repair or frame or function.unfinished)
     if carries_on and prompt.blocks[-1].opens:
         indent = prompt.blocks[-1].line.indent + unit
     rows_below = head.count("\n", function.block.line.start)
     if prompt.window:
         head = salvage(head, indent)
-    plugged = head + (closing(head) or "" if carries_on else f"{indent}pass")
+    body_plug = f"{indent}pass"
+    if frame:
+        holes = [(g.start, g.end, f"\n{g.indent}pass") for g in gaps if not g.is_header]
+        body_plug = splice(code[:gap], [(0, function.opening_end, ""), *holes])[1:]
+    plugged = head + (closing(head) or "" if carries_on else body_plug)
     if (prompt.window or carries_on) and not tail.strip():
         tail = try_endings(outline(f"{head}{indent}pass")[-1])
     skeleton = (plugged if carries_on else plugged + tail).removesuffix("\n") + "\n"
     path = path_to(prompt.parse(skeleton), head.count("\n") + 1 - rows_below)
     if not path or not isinstance(path[-1], Function):
         raise InputError(f"The code around `{function.name}` does not parse. Correct it.")
+    shown, begun = splice(text[:gap], cuts)[function.start :], ""
+    if frame and frame.has_code:
+        begun = "\n".join([shown, *frame.opening])
+        holes = [(g.end, g.end, f"\n{g.indent}...") for g in gaps if g.start == g.end]
+        shown = splice(text[:gap], holes)[function.start :]
+    elif frame:
+        shown = "\n".join([shown, *(row.text for row in frame.rows if _says_something(row.text))])
     target = Target(
         prompt=prompt.original,
         task_type="FUNCTION_BODY",
@@ -58,15 +78,40 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
         def_line=0,
         before=text[: function.start],
         after=text[gap:],
-        shown=dedent_code(splice(text[:gap], cuts)[function.start :], docstrings=True).rstrip(),
+        shown=dedent_code(shown, docstrings=True).rstrip(),
+        begun=dedent_code(begun, docstrings=True).rstrip(),
+        unfinished=tuple(each.name for each in others),
         header="",
         prose="",
         body=body,
         layout=Layout(
-            text, gap, indent, unit, tuple(replaced), head=head, tail=tail, window=prompt.window
+            text,
+            gap,
+            indent,
+            unit,
+            tuple(replaced),
+            frame,
+            head=head,
+            tail=tail,
+            window=prompt.window,
         ),
     )
     return _in_function(target, tidied, path)
+
+
+def _gaps(prompt: Prompt, function: Anatomy) -> list[Gap]:
+    """The gaps among an exercise's lines, or between its markers. A plain stub has none."""
+    if prompt.window:
+        return []
+    if function.unfinished:
+        comments = (prompt.text[start:end] for start, end in function.comments())
+        return gaps_in(function, prompt.unit) if any(map(marks.closes, comments)) else []
+    sure, doubtful = prompt.unfinished
+    return gaps_in(function, prompt.unit) if function in (*sure, *doubtful) else []
+
+
+def _unfinished(prompt: Prompt) -> list[Anatomy]:
+    return [] if prompt.window else prompt.unfinished[0]
 
 
 def line_target(prompt: Prompt) -> Target:
@@ -127,7 +172,9 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
     node, text = path[-1], prompt.text
     assert not isinstance(node, ast.ClassDef)
     cuts = [(start, end, "") for start, end in target.layout.replaced]
-    comments = _comment_text(splice(text[: function.end], cuts)[function.colon :])
+    rest = splice(text[: function.end], cuts)[function.colon :]
+    given = target.layout.frame.rows if target.layout.frame else ()
+    comments = _comment_text("\n".join([rest, *(row.text for row in given)]))
     prose = "\n".join(filter(None, [tidied.reading.prose, comments]))
     # Where the cursor is on the body's first line, only that says how the body is indented.
     indent = function.indent(prompt.unit) if function.block.children else target.layout.indent
@@ -185,5 +232,9 @@ def _comments_above(text: str, start: int) -> int:
 
 
 def _comment_text(code: str) -> str:
-    comments = (found["comment"] for found in LITERAL.finditer(code))
-    return "\n".join(comment.lstrip("#").strip() for comment in comments if comment).strip()
+    comments = (found["comment"] or "" for found in LITERAL.finditer(code))
+    return "\n".join(each.lstrip("#").strip() for each in comments if _says_something(each)).strip()
+
+
+def _says_something(comment: str) -> bool:
+    return bool(comment.strip()) and not (marks.opens(comment) or marks.closes(comment))

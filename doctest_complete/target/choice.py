@@ -12,7 +12,8 @@ from doctest_complete.source.lines import indent_of, masked, row_at
 from doctest_complete.source.outline import Block, closing
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
-from doctest_complete.target.anatomy import Anatomy, dissect, functions_around
+from doctest_complete.target.anatomy import Anatomy, functions_around
+from doctest_complete.target.prompt import Prompt
 from doctest_complete.words import listed
 
 
@@ -24,19 +25,14 @@ class Choice:
     function: Anatomy | None = None
 
 
-def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None, finished: bool) -> Choice:
+def choose_in_cell(prompt: Prompt, task_flag: str | None, finished: bool) -> Choice:
+    code, blocks = prompt.code, prompt.blocks
     _refuse_unclosed(code, blocks[-1])
     if task_flag == "line":
         return Choice("line")
-    stubs = [each for each in _functions(code, blocks) if each.unfinished]
-    targets = [each for each in stubs if not each.declares_interface]
-    if len(targets) > 1:
-        raise InputError(
-            f"{_named(targets)} are unfinished, and one cell completes one function. "
-            "Give each a cell of its own, or finish all but one."
-        )
-    if targets:
-        _refuse_unindented_docstring(targets[0], blocks)
+    if targets := waiting(prompt, finished or task_flag == "body"):
+        for each in targets:
+            _refuse_unindented_docstring(each, blocks)
         return Choice("body", targets[0])
     last = blocks[-1]
     if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
@@ -50,9 +46,9 @@ def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None, finish
             f"`{function.name}` is an abstract, overload or Protocol stub, which keeps its empty "
             "body. Add the function that implements it."
         )
-    written = _written(code, blocks)
+    written = _written(prompt)
     if finished and not task_flag and written and _ends_at_rest(code, blocks, written):
-        return Choice("repair", _subject(code, blocks, written))
+        return Choice("repair", _subject(blocks, written))
     if task_flag == "body":
         if function is None:
             raise InputError(
@@ -65,10 +61,21 @@ def choose_in_cell(code: str, blocks: list[Block], task_flag: str | None, finish
     if function is None or not _is_whole(last):
         return Choice("line")
     raise InputError(
-        f"`{_subjects(code, blocks, written or [function])[-1].name}` is already finished. "
+        f"`{_subjects(blocks, written or [function])[-1].name}` is already finished. "
         "Use --contract to get doctests for it, --hint to say how it should change, --repair to "
         "fix it against its examples, or --task line to carry on with its last line."
     )
+
+
+def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
+    """The functions to complete. A doubtful gap counts only where nothing else is asked for."""
+    sure, doubtful = prompt.unfinished
+    last = prompt.blocks[-1]
+    has_open_line = not (last.opens or _is_whole(last))
+    if any(each.unfinished for each in sure) or (sure and not has_open_line):
+        return sure
+    is_idle = doubtful and not only_sure and _ends_at_rest(prompt.code, prompt.blocks, doubtful)
+    return doubtful if is_idle else [each for each in doubtful if each.unfinished]
 
 
 def choose_in_window(code: str, blocks: list[Block]) -> Choice:
@@ -83,41 +90,42 @@ def choose_in_window(code: str, blocks: list[Block]) -> Choice:
     return Choice("body", function)
 
 
-def choose_to_repair(code: str, blocks: list[Block]) -> Choice:
+def choose_to_repair(prompt: Prompt) -> Choice:
+    code, blocks = prompt.code, prompt.blocks
     if blocks and blocks[-1].line.closers.startswith(('"""', "'''")):
         _refuse_unclosed(code, blocks[-1])
-    written = _written(code, blocks)
+    written = _written(prompt)
     if not written:
         raise InputError(
             "--repair fixes a finished function, and there is none. Leave the flag out."
         )
-    if not _tested(code, blocks, written):
+    if not _tested(blocks, written):
         raise InputError(
             f"--repair needs doctests or asserts to fix the code against, and found none for "
-            f"{_named(written)}. Add a `>>>` example with its expected output, or an `assert`."
+            f"{named(written)}. Add a `>>>` example with its expected output, or an `assert`."
         )
-    return Choice("repair", _subject(code, blocks, written))
+    return Choice("repair", _subject(blocks, written))
 
 
-def _written(code: str, blocks: list[Block]) -> list[Anatomy]:
+def _written(prompt: Prompt) -> list[Anatomy]:
     """The finished functions. Tests are left out, unless there is nothing else."""
-    written = [each for each in _functions(code, blocks) if not each.unfinished]
+    written = [each for each in prompt.functions if not each.unfinished]
     return [each for each in written if not each.is_test] or written
 
 
-def _subject(code: str, blocks: list[Block], written: list[Anatomy]) -> Anatomy:
-    first, *others = _subjects(code, blocks, written)
+def _subject(blocks: list[Block], written: list[Anatomy]) -> Anatomy:
+    first, *others = _subjects(blocks, written)
     if others:
         raise InputError(
             f"One finished function is worked on at a time, and this could be "
-            f"{_named([first, *others])}. Move the others to a cell of their own."
+            f"{named([first, *others])}. Move the others to a cell of their own."
         )
     return first
 
 
-def _subjects(code: str, blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
+def _subjects(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
     """The finished functions that the cell is about: the tested ones, or those that none calls."""
-    if tested := _tested(code, blocks, written):
+    if tested := _tested(blocks, written):
         return tested
     outermost = [each for each in written if each.is_outermost] or written
     called = {word for each in outermost for word in each.words - {each.own_name}}
@@ -125,7 +133,7 @@ def _subjects(code: str, blocks: list[Block], written: list[Anatomy]) -> list[An
     return [each for each in roots if each.own_name != "__init__"] or outermost
 
 
-def _tested(code: str, blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
+def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
     """The functions with examples of their own, or else those that the cell's checks name."""
     if documented := [each for each in written if each.has_examples]:
         return documented
@@ -134,10 +142,10 @@ def _tested(code: str, blocks: list[Block], written: list[Anatomy]) -> list[Anat
         for block in blocks
         if (">>>" in block.line.text if block.line.is_string else _is_check(block))
     ]
-    named = set(re.findall(r"\w+", "\n".join(checks)))
+    words = set(re.findall(r"\w+", "\n".join(checks)))
     # Pairs in the prose, such as `f(2) -> 4`, are examples too.
     paired = [each for each in written if re.search("->|=>|→", each.documentation)]
-    return [each for each in written if each.own_name in named and each.is_outermost] or paired
+    return [each for each in written if each.own_name in words and each.is_outermost] or paired
 
 
 def _is_check(block: Block) -> bool:
@@ -153,13 +161,9 @@ def _ends_at_rest(code: str, blocks: list[Block], functions: list[Anatomy]) -> b
     last = blocks[-1]
     if not _is_whole(last):
         return False
-    named = {*re.findall(r"\w+", code[last.path()[0].line.start :])}
-    uses = last.code.endswith(")") and any(each.own_name in named for each in functions)
+    words = {*re.findall(r"\w+", code[last.path()[0].line.start :])}
+    uses = last.code.endswith(")") and any(each.own_name in words for each in functions)
     return uses or last.keyword == "assert" or bool(functions_around(code, last))
-
-
-def _functions(code: str, blocks: list[Block]) -> list[Anatomy]:
-    return [function for block in blocks if (function := dissect(code, block))]
 
 
 def _function_at_end(code: str, last: Block) -> Anatomy | None:
@@ -203,6 +207,6 @@ def _refuse_unindented_docstring(function: Anatomy, blocks: list[Block]) -> None
         )
 
 
-def _named(functions: list[Anatomy]) -> str:
+def named(functions: list[Anatomy]) -> str:
     places = [(each.name, row_at(each.text, each.block.line.start)) for each in functions]
     return listed([f"`{name}` (line {line})" for name, line in places], most=6)

@@ -10,7 +10,7 @@ from doctest_complete.result import Check
 from doctest_complete.source.lines import Edit, logical_lines
 
 PARTIAL = "# PARTIAL: doctest-completion could not get this code to pass. Check it before use."
-_TODO = "# TODO: doctest-completion could not produce a passing example for this case."
+TODO = "# TODO: doctest-completion could not produce a passing example for this case."
 _SKIPPED = "# DOCTEST SKIPPED — Tier 5"
 _NOTE = "# DOCTEST NOTE:"
 _CONTINUED = "#     "
@@ -34,7 +34,7 @@ def todo_comment(check: Check, fix: str) -> list[str]:
         got = f"{check.fault.error_type}: {check.fault.error_message}"
     failure = f", which failed with {check.failure}" if check.failure else ""
     return [
-        _TODO,
+        TODO,
         *_field("# Attempted:", _WHOSE[check.origin] + failure),
         *_field("# Input:", check.source),
         *_field("# Expected:", check.want or "no output"),
@@ -64,7 +64,7 @@ def earlier_comments(text: str, start: int, end: int) -> Iterator[Edit]:
     for line in logical_lines(text[:end], start):
         row = line.text.lstrip()
         carries_on = row.startswith(_CONTINUED) or bool(_FIELD.match(row))
-        ours = row.startswith((_TODO, _SKIPPED, _NOTE)) or (ours and carries_on)
+        ours = row.startswith((TODO, _SKIPPED, _NOTE)) or (ours and carries_on)
         if ours:
             yield line.start, line.end + 1, ""
 

@@ -6,10 +6,11 @@ or the line, `tidy` reads the docstring, and `build` plugs the gap to get a modu
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from doctest_complete.errors import InputError
 from doctest_complete.source.lines import with_lf
+from doctest_complete.target.above import with_examples_inside
 from doctest_complete.target.build import body_target, line_target
 from doctest_complete.target.cell import is_plain_words
 from doctest_complete.target.choice import (
@@ -24,7 +25,15 @@ from doctest_complete.target.prompt import Prompt, check_size
 from doctest_complete.target.target import Target
 from doctest_complete.values import Task
 
-__all__ = ["find_target"]
+
+@dataclass(frozen=True)
+class Part(Task):
+    """One of the several targets in a cell."""
+
+    #: Which of the cell's functions it is or is in, counting those that no function holds.
+    number: int = 0
+    #: Other targets that have code, but whose failures are no concern of this one.
+    apart: tuple[str, ...] = ()
 
 
 def find_target(
@@ -32,6 +41,7 @@ def find_target(
 ) -> Target | None:
     r"""The task's target, or None where the prompt is plain words. Bad input is an InputError.
 
+    Of several unfinished functions it gives the first, unless the task is a `Part`.
     With `finished`, a cell that has no stub and no line to finish gives its finished function.
 
     >>> target = find_target(Task("class Tally:\n    def add(self, n):\n        ...  # Count n.\n"))
@@ -42,13 +52,8 @@ def find_target(
     >>> find_target(Task("the mean of each column")) is None
     True
     """
-    check_size(task.prompt)
-    window = task.record_type is not None
-    text = with_lf(task.prompt).removeprefix("\ufeff")
-    notices: tuple[str, ...] = ()
-    if not window:
-        text, notices = mend_paste(text)
-    prompt = Prompt(task.prompt, text, window)
+    prompt, notices = read_prompt(task)
+    text, window = prompt.text, prompt.window
     choice = _choose(prompt, task, task_flag, repair, finished)
     if choice is None:
         return None
@@ -58,16 +63,32 @@ def find_target(
         if not window:
             text = cell_up_to_cursor(text, prompt.blocks, asked=task_flag == "line")
         target = line_target(prompt if text == prompt.text else replace(prompt, text=text))
-    return replace(target, notices=notices + target.notices)
+    unfinished = target.unfinished + (task.apart if isinstance(task, Part) else ())
+    return replace(target, notices=notices + target.notices, unfinished=unfinished)
+
+
+def read_prompt(task: Task) -> tuple[Prompt, tuple[str, ...]]:
+    """The prompt as it was meant, and a notice for each kind of change that this took."""
+    check_size(task.prompt)
+    text = with_lf(task.prompt).removeprefix("\ufeff")
+    if task.record_type is not None:
+        return Prompt(task.prompt, text, window=True), ()
+    text, pasted = mend_paste(text)
+    text, moved = with_examples_inside(text)
+    return Prompt(task.prompt, text, window=False), pasted + moved
 
 
 def _choose(
     prompt: Prompt, task: Task, task_flag: str | None, repair: bool, finished: bool
 ) -> Choice | None:
+    if isinstance(task, Part):
+        whole = [each for each in prompt.functions if each.is_outermost][task.number]
+        inside = (f for group in prompt.unfinished for f in group if whole.holds(f.colon))
+        return Choice("body", next(inside, whole))
     if repair:
         if task_flag == "line":
             raise InputError("--repair fixes a whole function. Leave out --task line or --repair.")
-        return choose_to_repair(prompt.code, prompt.blocks)
+        return choose_to_repair(prompt)
     if prompt.window:
         wants_line = task_flag == "line" if task_flag else task.record_type == "LINE"
         return Choice("line") if wants_line else choose_in_window(prompt.code, prompt.blocks)
@@ -80,4 +101,4 @@ def _choose(
         return None
     if not prompt.blocks:
         return Choice("line")
-    return choose_in_cell(prompt.code, prompt.blocks, task_flag, finished)
+    return choose_in_cell(prompt, task_flag, finished)

@@ -17,6 +17,7 @@ from doctest_complete.source.syntax import (
     parse_or_error,
     path_to,
 )
+from doctest_complete.target.frame import Frame
 from doctest_complete.target.target import Target
 from doctest_complete.values import Fault
 
@@ -32,14 +33,25 @@ def completion_for(target: Target, code: str) -> str:
     layout = target.layout
     if target.task_type == "LINE":
         return placed(target, code)
+    if layout.frame:
+        return "\n".join(row for row, is_new in _filled(layout.frame, code) if is_new)
     stops_at_gap = not layout.replaced and not target.after.strip()
     needs_newline = stops_at_gap and not target.prompt.endswith(("\n", "\r"))
     return "\n" * needs_newline + placed(target, code)
 
 
+def fitted(target: Target, code: str) -> str:
+    """An exercise's whole body, from that or from only what was missing. Other code is as it is."""
+    if not target.begun or not _has_new_code(target, code):
+        return code
+    return dedent_code(placed(target, code)).strip("\n")
+
+
 def placed(target: Target, code: str) -> str:
     """The code as it is written into the gap."""
     layout = target.layout
+    if layout.frame:
+        return "\n".join(row for row, _ in _filled(layout.frame, code))
     if target.task_type == "FUNCTION_BODY":
         return indent_code(with_lf(code).strip("\n"), layout.indent, layout.unit)
     typed = layout.head.rpartition("\n")[2]
@@ -64,6 +76,8 @@ def program(target: Target, code: str) -> Program:
         copy = dedent_code("\n".join(source.split("\n")[target.def_line - 1 : focus[1]]))
         shift = source.count("\n") + 2 - target.def_line
         source, focus = f"{source}\n{copy}", (focus[0] + shift, focus[1] + shift)
+    if target.layout.frame:
+        focus = _new_rows(target.layout.frame, code, focus)
     return Program(source.removesuffix("\n") + "\n", focus)
 
 
@@ -74,8 +88,9 @@ def problem(target: Target, code: str) -> Fault | None:
         if reason := _detached(target, code):
             return _fault(SyntaxError(reason), source, focus)
         source += closing(source) or ""
-    elif not any(line.is_code for line in logical_lines(code)):
-        return _fault(SyntaxError("the body is empty"), source, focus)
+    elif not _has_new_code(target, code):
+        what = "the gap is still" if target.begun else "the body is"
+        return _fault(SyntaxError(f"{what} empty"), source, focus)
     tree = parse_or_error(source)
     error = tree if isinstance(tree, SyntaxError) else _compile_error(target, source)
     if error is None and isinstance(tree, ast.Module):
@@ -93,6 +108,21 @@ def locked_parts(function: Function) -> str:
     parts = [function.args, *function.decorator_list, *filter(None, [function.returns])]
     docstring = ast.get_docstring(function, clean=False)
     return repr((type(function).__name__, function.name, *map(ast.dump, parts), docstring))
+
+
+def _filled(frame: Frame, code: str) -> list[tuple[str, bool]]:
+    return frame.filled(with_lf(code).strip("\n"))
+
+
+def _has_new_code(target: Target, code: str) -> bool:
+    return any(line.is_code for line in logical_lines(completion_for(target, code)))
+
+
+def _new_rows(frame: Frame, code: str, focus: tuple[int, int]) -> tuple[int, int]:
+    """The part of a focus that is new: to run a given line shows nothing about the code."""
+    news = [is_new for text, is_new in _filled(frame, code) for _ in text.split("\n")]
+    rows = [row for row, is_new in enumerate(news, focus[0]) if is_new]
+    return (rows[0], rows[-1]) if rows else focus
 
 
 def _is_called_by_name(target: Target) -> bool:

@@ -12,6 +12,8 @@ from doctest_complete.source.indentation import DEFAULT_UNIT
 from doctest_complete.source.lines import row_at, with_lf
 from doctest_complete.source.outline import Block, outline
 from doctest_complete.source.syntax import parse_or_error
+from doctest_complete.target import stubs
+from doctest_complete.target.anatomy import Anatomy, dissect
 from doctest_complete.target.cell import without_magics
 from doctest_complete.target.window import without_ragged_start
 
@@ -48,6 +50,15 @@ class Prompt:
                     f"{MAX_INDENTS} blocks, which is the limit. Move some into functions."
                 )
         return blocks
+
+    @cached_property
+    def functions(self) -> list[Anatomy]:
+        return [function for block in self.blocks if (function := dissect(self.code, block))]
+
+    @cached_property
+    def unfinished(self) -> tuple[list[Anatomy], list[Anatomy]]:
+        """The functions that surely wait for code, and those that may."""
+        return stubs.unfinished(self.functions, self.blocks, self.unit)
 
     @cached_property
     def unit(self) -> str:

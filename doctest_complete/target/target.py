@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from doctest_complete.target.frame import Frame
 from doctest_complete.values import Example, TaskType
 
 LinePlace = Literal[
@@ -25,6 +26,8 @@ class Layout:
     unit: str = "    "
     #: The spans that the code replaces: a stub, or a body under repair.
     replaced: tuple[tuple[int, int], ...] = ()
+    #: An exercise's given lines, among which the code goes.
+    frame: Frame | None = None
     #: The span of the docstring that holds the examples; an empty one where it would go.
     docstring: tuple[int, int] | None = None
     docstring_indent: str = ""
@@ -62,6 +65,7 @@ class Target:
     after: str
     #: The target as a model should see it, dedented: decorators, header, docstring, comments and
     #: any code so far. It has no stub and no body under repair; a line task's ends at the cursor.
+    #: An exercise with given statements is shown whole, with its gaps.
     shown: str
     #: From ``def`` to its colon, dedented.
     header: str
@@ -74,6 +78,10 @@ class Target:
     place: LinePlace | None = None
     #: What was read otherwise than it was written, in words for the user.
     notices: tuple[str, ...] = ()
+    #: For an exercise with given statements, `shown` up to its first gap.
+    begun: str = ""
+    #: The cell's other functions that have no code to rely on, by their qualified names.
+    unfinished: tuple[str, ...] = ()
     layout: Layout = Layout()
 
     @property

@@ -144,7 +144,6 @@ def test_plain_words(words):
     ("prompt", "flags", "message"),
     [
         (" \n", {}, "empty"),
-        ("def a(): ...\nclass B:\n    def c(s): pass", {}, r"`a` \(line 1\) and `B.c` \(line 3\)"),
         (DONE, {}, "--contract.*--hint.*--repair.*--task line"),
         ("def f(x):\n    'a long string that starts the body'.join(x)", {}, "finished"),
         ("def f(x):\n    if x: pass\n    else: return 1", {}, "finished"),
