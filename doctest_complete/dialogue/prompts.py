@@ -135,7 +135,8 @@ class Prompts:
 
     def _chat(self, purpose: Purpose, rule: str, details: str = "") -> Request:
         system, rule = _guide(self.guidance, rule)
-        user = _join(_fenced(self._before + self._shown), self.hint, details, rule)
+        gaps = rules.STEPS["gaps"] if self.target.begun and purpose != "draft" else ""
+        user = _join(_fenced(self._before + self._shown), self.hint, details, rule, gaps)
         return Request(purpose, system, user, max_tokens=2 * BODY_TOKENS)
 
     def _continued(self, purpose: Purpose, rule: str, start: str, details: str = "") -> Request:
@@ -148,7 +149,11 @@ class Prompts:
         return Request(purpose, system, user, (FENCE + self._before + start).rstrip())
 
     def _fill(self, purpose: Purpose, rule: str, details: str) -> Request:
-        request = self._continued(purpose, rule, self._shown, details)
+        start = self._shown
+        if self.target.begun:
+            start = self._indented(self.target.begun)
+            details = _join(_fenced(self.target.shown), details, rules.STEPS["gaps"])
+        request = self._continued(purpose, rule, start, details)
         if self._is_line:
             begun = self.target.shown.rpartition("\n")[2].strip()
             stop = ("\n",) if begun else ("```",)
@@ -188,7 +193,10 @@ class Prompts:
         shown = self.target.shown
         if self.continues and not self._is_line:
             shown = _with_comments_as_docstring(self.target)
-        return textwrap.indent(shown, self._indent, lambda line: line != "\n")
+        return self._indented(shown)
+
+    def _indented(self, code: str) -> str:
+        return textwrap.indent(code, self._indent, lambda line: line != "\n")
 
 
 def _with_comments_as_docstring(target: Target) -> str:

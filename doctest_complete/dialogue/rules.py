@@ -16,6 +16,7 @@ STEPS = {
     "review": "This example may be wrong. Give it again, with the output that the task asks for.",
     "body": "Complete this Python function. Reply with the function in one code block.",
     "line": "Finish the last line of this code. Reply with that one line in a code block.",
+    "gaps": "Fill in only the gaps. Keep the other lines as they are.",
     "repair": "Fix the code. The signature and the examples stay as they are.",
     "edit": "Write the function again, with only this change:",
     "smallest": "Change as little as possible.",

@@ -6,6 +6,7 @@ import difflib
 from dataclasses import replace
 
 from doctest_complete.contract.judging.diagnosis import diagnose
+from doctest_complete.contract.tiers.assumptions import borne_out
 from doctest_complete.engine import amending, questions, ranking, verdict
 from doctest_complete.engine import contract as contracts
 from doctest_complete.engine.findings import Findings
@@ -152,6 +153,7 @@ def _as_delivered(state: State, chosen: Candidate, tester: Tester | None) -> Fin
 
 def _judged(result: Result, state: State, chosen: Candidate, found: Findings) -> Result:
     """The result with all that the comparison says about it."""
+    seen = {**chosen.findings.probes, **chosen.findings.answers}
     warnings = (*result.warnings, *state.warnings, *_warnings(state, chosen, found, result))
     result = replace(
         result,
@@ -159,6 +161,7 @@ def _judged(result: Result, state: State, chosen: Candidate, found: Findings) ->
         question=None if result.comparing else questions.choose(state, chosen),
         attempts=tuple(_attempt(each, chosen, found) for each in state.history),
         warnings=tuple(dict.fromkeys(warnings)),
+        assumptions=borne_out(state.assumptions, state.job.target, seen),
         dropped=tuple(dict.fromkeys((*result.dropped, *found.contract.warnings))),
     )
     obstacle = _obstacle(state, found) if result.status == "UNVERIFIED" else ""

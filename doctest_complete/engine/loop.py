@@ -31,6 +31,7 @@ class Loop:
     def results(self) -> Iterator[Result]:
         try:
             if not self._state.candidates:
+                self._tools.gates.admit(self._player.tester, self._earlier)
                 self._state = preparing.prepared(self._state, self._player, self._earlier)
             if early := conclusion.before_any_code(self._state):
                 yield early

@@ -74,7 +74,7 @@ def _askable(state: State, best: Candidate, rivals: list[Candidate]) -> dict[str
 
     def judgeable(call: str) -> bool:
         outcomes = [c.findings.answers[call] for c in rivals if call in c.findings.answers]
-        legible = all(map(is_legible, outcomes[:1]))
+        legible = all(map(is_legible, outcomes[:1])) and not any(o.masked for o in outcomes)
         return legible and any(ranking.is_exact(state, outcome) for outcome in outcomes)
 
     answerable = best.findings.answers or setups

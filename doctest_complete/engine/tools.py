@@ -23,9 +23,11 @@ class Tools:
         namespace: Mapping[str, Any] | None,
         emit: Relay,
     ) -> None:
-        self.settings, self.model, self.runner, self.emit = settings, model, runner, emit
+        self.settings, self.model, self.emit = settings, model, emit
         #: The live names. Only the work up to a session's first result may read them.
         self.namespace = namespace
         self.budget = Budget(settings.budget)
-        self.gates = Gates(namespace, withholds=model.remote and not settings.send_values)
+        withholds = model.remote and not settings.send_values
+        self.gates = Gates(namespace, withholds=withholds, root=settings.root)
+        self.runner = self.gates.watching(runner)
         self.asker = Asker(model, self.gates, self.budget, settings.seed, emit)
