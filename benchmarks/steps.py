@@ -28,7 +28,7 @@ import pandas as pd
 from benchmarks import ai_magic
 from doctest_complete.api import open_session
 from doctest_complete.bench.generations import StoredModel
-from doctest_complete.dialogue.reply.markup import answer_of, code_blocks
+from doctest_complete.dialogue.reply.markup import code_blocks
 from doctest_complete.events import ignore
 from doctest_complete.models import open_model
 from doctest_complete.settings import Settings
@@ -122,7 +122,7 @@ def with_ai_magic(python: str, settings: Settings) -> Iterator[Solve]:
             if isinstance(table, pd.DataFrame)
         ]
         reply = ai_magic.ask(shell, "\n".join([*tables, "", request]))
-        code = "\n".join(code_blocks(answer_of(reply["text"])))
+        code = "\n".join(code_blocks(reply["text"]))
         return Answer(code, reply["seconds"], code)
 
     with ai_magic.opened(python, settings) as shell:

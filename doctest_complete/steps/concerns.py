@@ -63,6 +63,16 @@ def losses(
             yield concern
 
 
+def gaps(before: Any, after: Any, mentioned: Sequence[str]) -> Iterator[Concern]:
+    """A new column with more gaps than the columns that it comes from can account for."""
+    old = {field.name: field for field in frames.fields(before)}
+    for field in frames.fields(after):
+        is_new = field.name not in old and len(before) == len(after)
+        if is_new and field.missing > sum(old[n].missing for n in old if n in mentioned):
+            text = f"`{field.name}` is missing in {field.missing:,} of {len(after):,} rows."
+            yield Concern("doubt", text, f"`{field.name}` must have a value in each row.")
+
+
 def blankness(value: Any) -> Iterator[Concern]:
     fields = frames.fields(value)
     if frames.library(value) and not len(value):
@@ -102,13 +112,39 @@ def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) 
 def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:
     """The texts that the code looks for in a column, and that no such column holds."""
     fields = [field for table in tables for field in frames.fields(table)]
-    for column, label in dict.fromkeys(_comparisons(tree)):
+    sought = dict.fromkeys(_comparisons(tree))
+    for column, label in sought:
         alike = [f for f in fields if f.name == column and not f.is_time]
+        missed = [v for v in _labels(alike[-1:]) if (column, v) not in sought]
         if alike and not any(field.holds(label) for field in alike):
             held = [v for v in alike[0].shown(frames.telling_rows(alike[0])) if v is not None]
             text = f"No value of `{column}` is {label!r}."
             advice = f"Compare `{column}` with a value that it holds."
             yield Concern("doubt", text, advice, f"It holds {examples(held, frames.MOST_LABELS)}.")
+        elif variants := [v for v in missed if _plain(v) == _plain(label)]:
+            text = f"`{column}` also holds {label!r} in other spellings."
+            advice = f"Compare `{column}` without regard to case and spaces."
+            yield Concern("doubt", text, advice, f"It misses {examples(variants)}.")
+
+
+def split_labels(fields: Sequence[Field]) -> Iterator[Concern]:
+    """Labels that the step wrote or grouped by, and that differ only in case or spaces."""
+    for field in fields:
+        labels = _labels([field])
+        times = Counter(map(_plain, labels))
+        if split := sorted((v for v in labels if times[_plain(v)] > 1), key=_plain):
+            text = f"{len(split)} labels of `{field.name}` differ only in case or spaces."
+            advice = f"Give each label of `{field.name}` one spelling, with no stray spaces."
+            yield Concern("doubt", text, advice, f"It has {', '.join(map(repr, split[:4]))}.")
+
+
+def _labels(fields: Sequence[Field]) -> list[str]:
+    texts = (field for field in fields if not (field.is_number or field.is_time))
+    return [v for field in texts for v in field.shown(field.label_rows()) if isinstance(v, str)]
+
+
+def _plain(label: object) -> str:
+    return str(label).strip().casefold()
 
 
 def _comparisons(tree: ast.AST) -> Iterator[tuple[str, str | bool]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -74,7 +75,10 @@ def _contents(field: Field, with_values: bool) -> str:
     labels = field.label_rows()
     values = [v for v in field.values(labels or frames.telling_rows(field)) if v is not None]
     if labels:
-        return f"{field.dtype}: {_listed(values)}{missing}"
+        untidy = " with stray spaces" * any(v != v.strip() for v in values if isinstance(v, str))
+        return f"{field.dtype}{untidy}: {_listed(values)}{missing}"
+    if values[1:] and all(isinstance(v, str) and re.search(r"\d", v) for v in values):
+        return f"{field.dtype} in mixed formats: {_listed(values[:MOST_PATTERNS])}{missing}"
     return f"{field.dtype} like {_listed(values[:MOST_PATTERNS])}{missing}"
 
 

@@ -153,16 +153,20 @@ class Observer:
                 text = f"`{name}` loses all of its {len(state.before):,} rows."
                 yield Concern("emptied", text, f"`{name}` must keep some rows.")
             if state.change.columns and not means_gaps and not self._joins:
-                yield from concerns.losses(
-                    state.before, state.after, self._words, state.change.columns
-                )
+                tables = state.before, state.after
+                lost = list(concerns.losses(*tables, self._words, state.change.columns))
+                yield from lost or concerns.gaps(*tables, self._words)
+            written = [f for f in frames.fields(state.after) if f.name in state.change.columns]
+            yield from concerns.split_labels(written)
             is_meant = state.after is value and name in changed_names(self._tree)
             if is_meant and not state.change.facts:
                 yield Concern(
                     "doubt", f"It changes nothing in `{name}`.", "It must have an effect."
                 )
-        tables = [*self._before.values(), *self._after().values()]
-        yield from concerns.absent_labels(self._tree, tables)
+        if all(state.after is not value for state in states):
+            yield from concerns.split_labels([*frames.index_fields(value), *frames.fields(value)])
+        known = [*self._before.values(), *self._after().values()]
+        yield from concerns.absent_labels(self._tree, known)
         yield from concerns.blankness(value)
 
 

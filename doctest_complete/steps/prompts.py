@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from doctest_complete.protocols.model import Purpose, Request
 from doctest_complete.steps.deciding import Wish
+from doctest_complete.steps.excerpt import IMPORTS
 from doctest_complete.steps.scene import Scene
 
 ROLE = (
     "You are a data analyst in a Jupyter notebook. Its variables exist already. "
-    "Reply with only the few lines of Python that are needed."
+    "Do just what is asked, in as few lines of Python as you can."
 )
+#: Without them, a small model writes a script, with made-up data and a function.
+MANNERS = {
+    "pandas": """# oldest age for each kind in pets
+pets.groupby('kind')['age'].max()
+# round the weight in pets
+pets['weight'] = pets['weight'].round()""",
+    "polars": """# oldest age for each kind in pets
+pets.group_by('kind').agg(pl.col('age').max())
+# round the weight in pets
+pets = pets.with_columns(pl.col('weight').round())""",
+}
+_BANNED = ("#", " #", "##", "def")
 STEP_TOKENS = 200
 
 
@@ -43,10 +56,14 @@ class Prompts:
         tokens = STEP_TOKENS + len(wish.broken) // 2
         if not self.continues:
             return Request(purpose, ROLE, user, max_tokens=2 * tokens)
+        # These all begin alike, and the embedded model keeps what it has read by purpose.
+        manner = MANNERS.get(scene.library)
+        system = f"{ROLE} For example:\n{_fenced(manner)}" if manner else ROLE
+        request = Request("code", system, user, "```python", ("```",), max_tokens=tokens)
         if wish.broken:
-            return Request(purpose, ROLE, user, "```python", ("```",), max_tokens=tokens)
-        start = f"```python\n# {' '.join(words.split())}"
-        return Request(purpose, ROLE, user, start, ("```",), max_tokens=tokens, banned=("#", " #"))
+            return request
+        start = ["```python", IMPORTS.get(scene.library), f"# {' '.join(words.split())}"]
+        return replace(request, prefill="\n".join(filter(None, start)), banned=_BANNED)
 
 
 def _fenced(code: str) -> str:

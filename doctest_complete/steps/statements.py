@@ -6,7 +6,7 @@ import ast
 import textwrap
 from itertools import takewhile
 
-from doctest_complete.dialogue.reply.markup import answer_of, code_blocks
+from doctest_complete.dialogue.reply.markup import code_blocks
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -30,7 +30,7 @@ def tree_in(code: str) -> ast.Module:
 
 def read(reply: str, wish: Wish, scene: Scene) -> str:
     """The statements, after what they need. Code that does not parse is left as it is."""
-    blocks = [textwrap.dedent(block).strip() for block in code_blocks(answer_of(reply))]
+    blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
     code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
     tree = parse(without_magics(code))
     if not tree or not tree.body:

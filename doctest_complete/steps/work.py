@@ -132,24 +132,21 @@ class StepWork:
         """Write and repair until a candidate is sound, or no more can be done."""
         repaired: set[str] = set()
         while not (reason := self._reason_to_stop()):
-            best, known = self._best(), {attempt.code for attempt in self._attempts}
-            if best is None or (self._found.seen(best).refusal and best != self.wish.broken):
-                self._write(self._prompts.code(), "sampled", BATCH if self._round else 1)
-            elif best not in repaired and not self._is_new_turn():
-                repaired.add(best)
-                self._write(self._repair(best), "repaired", 1)
-                continue
-            elif self._is_new_turn():
-                self._write(self._prompts.code(), "sampled", BATCH)
+            ranked = self._found.ranked()
+            flawed = [c for c in ranked if c not in repaired and not self._found.seen(c).refusal]
+            # The first idea may be the wrong one, so fresh starts alternate with repairs.
+            if self._round % 2 and flawed:
+                repaired.add(flawed[0])
+                self._write(self._repair(flawed[0]), "repaired", BATCH if self._round > 1 else 1)
             else:
-                self._write(self._repair(best), "repaired", BATCH)
-            if self._round > 3 and known == {attempt.code for attempt in self._attempts}:
+                self._write(self._opening(), "sampled", BATCH if self._round else 1)
+            if self._round > 3 and len(ranked) == len(self._found.ranked()):
                 return self._reason_to_stop() or "cycle"
         return reason
 
-    def _is_new_turn(self) -> bool:
-        """After two repairs in vain, the first idea was probably the wrong one."""
-        return self._round % 4 == 3 and not self.wish.broken
+    def _opening(self) -> Request:
+        is_fix = self.wish.broken and not self.earlier
+        return self._repair(self.wish.broken) if is_fix else self._prompts.code()
 
     def _reason_to_stop(self) -> StopReason | None:
         best, settings = self._best(), self.tools.settings
@@ -168,10 +165,7 @@ class StepWork:
         try:
             if not self.tools.budget.reason_to_stop():
                 first = self._best() or ""
-                origin = (
-                    self._repair(self.wish.broken) if self.wish.broken else self._prompts.code()
-                )
-                self._write(origin, "sampled", BATCH)
+                self._write(self._opening(), "sampled", BATCH)
                 self.trials.brief(first)
                 self._settle()
         except ModelError as error:

@@ -82,6 +82,9 @@ def test_gaps_that_are_asked_for_or_were_there_are_only_counted(step, words, val
             "t.join(u.head(1), on='k')",
             "gives 2: 1 of the first have no match. Keys with no match: 'b'.",
         ),
+        (pd, "t['m'] = t.groupby('k').v.sum()", "`m` is missing in 3 of 3 rows."),
+        (pd, "t.loc[0, 'k'] = ' A'", "2 labels of `k` differ only in case or spaces."),
+        (pd, "t.loc[0, 'k'] = 'A'\n(t.k == 'a').sum()", "also holds 'a' in other spellings"),
         (pd, "t['k'] = t['k'].str.strip()", "It changes nothing in `t`."),
     ],
 )
