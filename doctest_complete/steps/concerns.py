@@ -53,9 +53,10 @@ def lost(before: Field, after: Field) -> Concern | None:
 def losses(
     before: Any, after: Any, mentioned: Sequence[str], columns: Sequence[str] = ()
 ) -> Iterator[Concern]:
-    """A new column is taken to come from the one column of text that the code mentions."""
+    """A new column is taken to come from a column of text, if the code mentions no other."""
     old = {field.name: field for field in frames.fields(before)}
-    texts = [f for f in old.values() if f.name in mentioned and not (f.is_number or f.is_time)]
+    used = [field for field in old.values() if field.name in mentioned]
+    texts = [field for field in used if len(used) == 1 and not (field.is_number or field.is_time)]
     only = list(old.values()) if len(old) == 1 else texts
     for field in frames.fields(after):
         source = old.get(field.name, only[0] if len(only) == 1 else None)

@@ -159,7 +159,7 @@ class Trials:
         if self._small is None:
             names = dict(self._tools.namespace or {})
             names.update({name: excerpt.smaller(names[name]) for name in self.large})
-            self._small = new_runner(self._tools.settings, names)
+            self._small = self._tools.gates.watching(new_runner(self._tools.settings, names))
         return self._small
 
     def _start(self, text: str) -> str:
