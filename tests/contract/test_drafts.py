@@ -106,11 +106,6 @@ def test_dropping(reply, reason):
     assert reason in why
 
 
-def test_a_parameter_named_like_a_builtin_is_no_argument():
-    target = target_of('def f(list):\n    """Do it."""\n')
-    assert drafted(">>> f(list)\n1\n>>> f(len)\n2", target) == [("f(len)", "2")]
-
-
 def test_a_notebook_variable_is_an_argument():
     assert drafted(">>> f(xs)\n2", names={"xs"}) == [("f(xs)", "2")]
 

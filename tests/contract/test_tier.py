@@ -36,6 +36,8 @@ from tests.contract.prompts import described, target_of
         ("title(url)", "Download the web page and give its title.", 4),
         ("rate(code)", "Get today's rate from the exchange API.", 4),
         ("users(conn)", "All the names.", 4),
+        ("settings()", "Read them from /etc/app/settings.ini.", 4),
+        ("age()", "Ask the user for their age.", 4),
         ("save(user)", "Store the user in the database.", 4),
         ("users(conn)", "Names.\n\n    >>> users(sqlite3.connect(':memory:'))\n    []", 3),
     ],

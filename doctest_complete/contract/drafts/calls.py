@@ -92,13 +92,8 @@ class Callee:
         return False
 
     def unknown_names(self, tree: ast.AST) -> set[str]:
-        """The names that a statement needs from set-up. A parameter called `list` is one."""
-        return free_names(tree) - self.names - vars(builtins).keys() | self._posing(tree)
-
-    def _posing(self, tree: ast.AST) -> set[str]:
-        calls = [n for n in ast.walk(tree) if isinstance(n, ast.Call) and self.is_call(n)]
-        passed = {arg.id for call in calls for arg in call.args if isinstance(arg, ast.Name)}
-        return passed & {*self.parameters} & free_names(tree) - self.names
+        """The names that a statement needs from set-up."""
+        return free_names(tree) - self.names - vars(builtins).keys()
 
     def misfit(self, tree: ast.AST) -> str:
         """Why a call of the target in the statement does not fit its signature, if one does not."""

@@ -14,7 +14,6 @@ from doctest_complete.values import Example
 _ADDRESS = re.compile(r"\bat 0x|<[^<>]*\b0x[\da-fA-F]{4,}")
 _MOMENT = re.compile(r"\b20\d\d(?:[-/]\d\d?[-/]\d|, \d\d?, \d)|\b1\d{9}\.\d")
 _PLACEHOLDER = re.compile(r"\.\.\.|\?+|<?(?:expected|output|result)(?:[ _]\w+)?>?", re.IGNORECASE)
-_RAN_WRONGLY = re.compile(r"^(?:NameError|SyntaxError|NotImplementedError)\b", re.MULTILINE)
 
 
 def flaw(check: Example, inputs: str) -> str:
@@ -56,8 +55,6 @@ def _empty(check: Example) -> str:
         return "it is marked +SKIP"
     if _PLACEHOLDER.fullmatch(check.want):
         return "its output is a placeholder"
-    if check.raises and _RAN_WRONGLY.search(check.want):
-        return "it expects the call itself to be broken"
     unclosed = re.match(r"""[][({'"]|\w+\(""", check.want) and logical_line(check.want, 0).closers
     if unclosed or (check.want.startswith("Traceback") and not _reads_as_error(check)):
         return "its output is cut off"

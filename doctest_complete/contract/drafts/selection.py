@@ -62,7 +62,9 @@ def select(examples: Sequence[Example], callee: Callee) -> Drafts:
             dropped.append((example.source, reason))
         elif example.want:
             step = history[-1]
-            reason = _objection(step, seen, callee) or _surplus(checks)
+            reason = _objection(step, seen, callee)
+            if not reason and len(checks) >= MOST_CHECKS:
+                reason = f"{MOST_CHECKS} checks are enough"
             seen.add(step.fingerprint)
             if reason:
                 dropped.append((example.source, reason))
@@ -93,7 +95,7 @@ def _add(example: Example, history: list[Step], callee: Callee) -> str:
         return "only an expression has an output"
     if not read_back(example):
         return "doctest cannot read it"
-    if callee.target.entry.partition(".")[0] in bound_names(tree) or _is_star_import(tree):
+    if callee.target.entry.partition(".")[0] in bound_names(tree):
         return "it replaces the function under test"
     bound = {name for step in history for name in bound_names(step.tree)}
     unknown = callee.unknown_names(tree) - bound
@@ -123,25 +125,22 @@ def _step(example: Example, tree: ast.Module, history: list[Step]) -> Step:
     elif not isinstance(tree.body[0] if tree.body else None, ast.Assign) or "_" in changes:
         changes |= {name for call in calls for name in mentioned_names(call)} & variables
     step = Step(example, tree, changes)
-    wanted = free_names(tree) | mentioned_names(tree) & variables - _rebinds(tree)
+    wanted = _reads(tree)
     for earlier in reversed(history):
         if earlier.changes & wanted or _is_seeding(earlier):
             step.needs.insert(0, earlier)
-            wanted = wanted - _rebinds(earlier.tree) | _reads(earlier.tree)
+            wanted = wanted - bound_names(earlier.tree) | _reads(earlier.tree)
     return step
 
 
 def _reads(tree: ast.Module) -> set[str]:
     """The names that a statement needs, those that it also binds included."""
-    again = {n.target for n in ast.walk(tree) if isinstance(n, ast.AugAssign)}
-    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
-    loaded = {node.id for node in names if isinstance(node.ctx, ast.Load) or node in again}
-    is_assignment = any(isinstance(node, ast.Assign | ast.AugAssign) for node in tree.body)
-    return free_names(tree) | (loaded & bound_names(tree) if is_assignment else set())
-
-
-def _rebinds(tree: ast.Module) -> set[str]:
-    return bound_names(tree) - _reads(tree)
+    match tree.body:
+        case [ast.Assign(_, value)]:
+            return free_names(tree) | free_names(ast.Expr(value))
+        case [ast.AugAssign()]:
+            return mentioned_names(tree)
+    return free_names(tree)
 
 
 def _is_seeding(step: Step) -> bool:
@@ -156,13 +155,5 @@ def _objection(check: Step, seen: set[tuple[str, ...]], callee: Callee) -> str:
     return flaw(check.example, inputs) or ("it is a duplicate" if check.fingerprint in seen else "")
 
 
-def _surplus(checks: list[Step]) -> str:
-    return f"{MOST_CHECKS} checks are enough" if len(checks) >= MOST_CHECKS else ""
-
-
 def _is_import(tree: ast.Module) -> bool:
     return all(isinstance(node, ast.Import | ast.ImportFrom) for node in tree.body)
-
-
-def _is_star_import(tree: ast.Module) -> bool:
-    return any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree))

@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 
-from doctest_complete.source.bindings import mentioned_names
+from doctest_complete.source.bindings import mentioned_names, parameters, tree_of
 from doctest_complete.source.imports import is_installed
-from doctest_complete.source.indentation import indent_code
 from doctest_complete.source.syntax import Function, definitions, parse
 from doctest_complete.target.signature import Signature, imported_names, signature_of, words_of
 from doctest_complete.target.target import Target
@@ -90,13 +89,11 @@ def missing_modules(target: Target, context: Context, code: str | None = None) -
 
 def _own_code(target: Target, code: str | None) -> list[ast.AST]:
     """The target's statements: the candidate's, else those that are there so far."""
-    function = signature_of(target).function
     if target.task_type == "LINE":
-        whole = parse(target.shown + (code or ""))
-        found = next((p[-1] for p in definitions(whole)), function) if whole else function
+        whole, function = parse(target.shown + (code or "")), signature_of(target).function
+        found = next((path[-1] for path in definitions(whole)), function) if whole else function
         return list(found.body) if found else []
-    tree = parse("def _():\n" + indent_code(code or target.body or "pass", " "))
-    return list(getattr(tree.body[0], "body", ())) if tree else []
+    return list(tree_of(code or target.body or "").body)
 
 
 def _helpers(target: Target, trees: list[ast.AST]) -> list[ast.AST]:
@@ -119,8 +116,7 @@ def _header(signature: Signature) -> list[str]:
     ]
     found = ["async def" for node in functions[:1] if isinstance(node, ast.AsyncFunctionDef)]
     if signature.holders and isinstance(signature.holders[0], ast.ClassDef) and functions:
-        found += [argument.arg for argument in functions[0].args.args[:1]]
-        found += [argument.arg for argument in functions[0].args.posonlyargs[:1]]
+        found += parameters(functions[0])[:1]
     return found + ["@" + decorator for decorator in signature.decorators]
 
 

@@ -87,6 +87,8 @@ RULES = (
     Rule(DATABASE, Clue.PROSE, r"(?:from|in|into|to|quer(?:y|ies))\sthe\s(?:\w+\s)?database"),
     Rule(PROGRAM, Clue.USES, r"^subprocess\.\w+ | ^os\.(?:system|popen)"),
     Rule(PERSON, Clue.USES, r"^input$ | ^getpass\.getpass"),
+    Rule(PERSON, Clue.PROSE, r"(?:asks?|prompts?)\sthe\suser"),
+    Rule(FIXED_PATH, Clue.PROSE, rf"(?:read|load|write|save)s?{_GAP}[`']?(?:/\w+/|~/)\S*\w"),
     Rule(FIXED_PATH, Clue.STRING, r"^(?:/(?:etc|var|home|mnt|srv|opt|Users)/|~/|[A-Z]:\\)\S+"),
     Rule(EVENT_LOOP, Clue.HEADER, r"async\sdef"),
     Rule(INSTANCE, Clue.HEADER, r"self"),

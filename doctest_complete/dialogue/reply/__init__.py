@@ -13,6 +13,7 @@ from doctest_complete.dialogue.reply.body import read_body
 from doctest_complete.dialogue.reply.header import read_header
 from doctest_complete.dialogue.reply.line import read_line
 from doctest_complete.source.lines import with_lf
+from doctest_complete.target.placement import fitted
 from doctest_complete.target.target import Target
 
 __all__ = ["read_code", "read_header", "read_tier"]
@@ -27,7 +28,7 @@ def read_code(text: str, target: Target, names: Collection[str] = ()) -> str:
     answer = with_lf(text)
     if target.task_type == "LINE":
         return read_line(answer, target)
-    return read_body(answer, target, names)
+    return fitted(target, read_body(answer, target, names))
 
 
 def read_tier(text: str) -> int | None:

@@ -152,7 +152,8 @@ def _returns(piece: Piece) -> bool:
 def _new_code(pieces: Sequence[Piece], target: Target) -> str:
     """The statements without their docstring, what the prompt has already, and what trails."""
     pieces = _without_trailer(_without_docstring(pieces))
-    code = _without_echo(joined(pieces), target)
+    # An exercise's given lines are matched when the code is fitted into them.
+    code = joined(pieces) if target.begun else _without_echo(joined(pieces), target)
     return "" if is_stub(split(code)) else code
 
 

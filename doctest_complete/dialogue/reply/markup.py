@@ -28,9 +28,6 @@ _SURROUNDINGS = (
 )
 
 
-answer_of = with_lf
-
-
 def code_blocks(answer: str) -> list[str]:
     r"""The stretches of Python in an answer, in order.
 
