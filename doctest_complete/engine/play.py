@@ -97,7 +97,9 @@ class Player:
         state = replace(state, drafting="begun" if brief else "done", draft=replies[0] * brief)
         if self._job.settings.contract:
             return self.adopt(state, contract)
-        state = self.adopt(state, state.with_probes(contract, guessing=not brief))
+        return self._all_mended(self.adopt(state, state.with_probes(contract, guessing=not brief)))
+
+    def _all_mended(self, state: State) -> State:
         for index, candidate in enumerate(state.history):
             state = state if candidate.superseded else self._mended(state, index)
         return state
@@ -252,7 +254,9 @@ class Player:
         if tier.number == 2 and not state.contract.own:
             state = replace(state, drafting="wanted", draft="")
             return self.adopt(state, contracts.from_prompt(self._job))
-        return self.adopt(state, state.with_probes(state.contract)) if was == 4 else state
+        if 4 not in (was, tier.number):
+            return state
+        return self._all_mended(self.adopt(state, state.with_probes(state.contract)))
 
 
 def _turn(before: State, move: Move, after: State) -> Turn:

@@ -17,12 +17,10 @@ def shown_by_run(state: State, tester: Tester) -> Tier | None:
         return None
     best = ranking.best(state)
     found = best.findings
-    if found.obstacle:
-        said = classify(target, context, best.code)
-        return said if said.number == 4 != tier else None
-    if not any(outcome.reached and not outcome.fault for outcome in found.answers.values()):
-        return None
     seen = classify(target, context, best.code, wording=False)
+    if found.obstacle or not any(o.reached and not o.fault for o in found.answers.values()):
+        said = classify(target, context, best.code) if found.obstacle else seen
+        return said if said.number == 4 != tier else None
     if tier == 4 and seen.number < 4 and state.job.settings.isolation == "process":
         return Tier(1, "it ran cleanly under the guards") if seen.number == 1 else seen
     if tier == 1 and seen.number == 2 and tester.varies(best.code, found):
