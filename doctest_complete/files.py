@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import json
 import os
 import re
 import secrets
@@ -25,8 +26,6 @@ from doctest_complete import json_stream
 from doctest_complete.errors import InputError
 
 STDIN = "-"
-# UTF-32's little-endian mark starts with UTF-16's, so it must be tried first.
-_WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -34,19 +33,14 @@ def display_name(path: str | Path) -> str:
     return "standard input" if path == STDIN else str(path)
 
 
-def detect_encoding(start: bytes) -> str:
-    r"""The encoding of a file that starts so. Decoding with it keeps any byte-order mark.
+def encoding_of(data: bytes) -> str:
+    r"""An encoding that gives these very bytes back, any byte-order mark included.
 
-    >>> detect_encoding(b"\xff\xfe{\x00"), detect_encoding(b"\x00{\x00}"), detect_encoding(b"{}")
-    ('utf-16-le', 'utf-16-be', 'utf-8')
+    >>> encoding_of(b"\xfe\xff\x00{"), encoding_of(b"{\x00}\x00"), encoding_of(b"\xef\xbb\xbf{}")
+    ('utf-16-be', 'utf-16-le', 'utf-8')
     """
-    for encoding in _WIDE_ENCODINGS:
-        unit = start[: len(" ".encode(encoding))]
-        first = unit.decode(encoding, "ignore")
-        # Without a mark, the zero bytes round an ASCII character give the encoding away.
-        if first == "\ufeff" or "\0" < first < "\x80":
-            return encoding
-    return "utf-8"
+    name = json.detect_encoding(data).removesuffix("-sig")
+    return name + ("-le" if data[0] == 0xFF else "-be") if name in ("utf-16", "utf-32") else name
 
 
 @contextmanager
@@ -56,11 +50,8 @@ def open_text(path: str | Path) -> Iterator[TextIO]:
         binary: io.BufferedReader | gzip.GzipFile = stack.enter_context(_open(path))
         if binary.peek(2).startswith(b"\x1f\x8b"):
             binary = stack.enter_context(gzip.open(binary))
-        start = binary.peek(4)[:4]
-        encoding = detect_encoding(start)
-        mark = "\ufeff".encode(encoding)
-        binary.read(len(mark) if start.startswith(mark) else 0)
-        errors = "surrogateescape" if encoding == "utf-8" else "strict"
+        encoding = json.detect_encoding(binary.peek(4))
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
         yield stack.enter_context(io.TextIOWrapper(binary, encoding, errors))
 
 
@@ -102,7 +93,7 @@ def decode_python(text: str, read_as: str, path: str | Path) -> str:
     >>> decode_python("# coding: latin-1\nname = 'Ren\udce9'", "utf-8", "a.py")
     "# coding: latin-1\nname = 'René'"
     """
-    if read_as != "utf-8":
+    if not read_as.startswith("utf-8"):
         return text
     # The comment is ASCII, but other text on its line need not be.
     comments = io.BytesIO(text[:1000].encode("ascii", "replace"))

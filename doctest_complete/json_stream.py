@@ -1,4 +1,4 @@
-"""JSON values one at a time, from JSON Lines, an array or indented objects, in bounded memory."""
+"""JSON values one at a time, from JSON Lines, an array or indented objects."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ _TOO_LARGE = (
     "Shorten its prompt from the start."
 )
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# Strings are matched whole, so that the brackets and commas in them do not count.
-_TOKEN = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*(?P<closed>")?|[][{},\n]')
+_BETWEEN = re.compile(r"[\s,]*")
+_DECODER = json.JSONDecoder()
 
 
 def values(pieces: Iterable[str]) -> Iterator[tuple[int, object]]:
@@ -33,8 +33,8 @@ def values(pieces: Iterable[str]) -> Iterator[tuple[int, object]]:
     """
     pieces = iter(pieces)
     head, one_a_line = _read_head(pieces)
-    split = _split_lines if one_a_line else _split_document
-    for line, text in split(chain(head, pieces)):
+    whole = chain(head, pieces)
+    for line, text in _split_lines(whole) if one_a_line else _split_document("".join(whole)):
         yield line, _parse(text)
 
 
@@ -68,57 +68,25 @@ def _split_lines(pieces: Iterator[str]) -> Iterator[tuple[int, str]]:
             yield line, text.lstrip("\ufeff").removesuffix("\n")
 
 
-def _split_document(pieces: Iterator[str]) -> Iterator[tuple[int, str]]:
-    """Cut the text into the elements of a top-level array, or into top-level objects."""
-    line = start = 1
-    depth = size = 0
-    in_array = False
-    parts: list[str] = []
-    for token in _tokens(pieces):
-        if not parts and token == "[" and not in_array:
-            in_array = True
-        elif depth == 0 and token in ",]":
-            if parts:
-                yield start, "".join(parts)
-            parts, size, in_array = [], 0, in_array and token == ","
-        elif parts or token.strip():
-            start = start if parts else line
-            depth += (token in "[{") - (token in "]}")
-            if size <= MAX_CHARACTERS:
-                parts.append(token)
-                size += len(token)
-            if depth <= 0 and token in "]}":
-                yield start, "".join(parts)
-                parts, size, depth = [], 0, 0
-        line += token == "\n"
-    if parts or in_array:
-        yield start, "".join(parts) or "["
-
-
-def _tokens(pieces: Iterator[str]) -> Iterator[str]:
-    """Strings, brackets, commas, line ends and the text between them. None is empty."""
-    carried = ""
-    for piece in pieces:
-        text, carried, position = carried + piece, "", 0
-        for match in _TOKEN.finditer(text):
-            if position < match.start():
-                yield text[position : match.start()]
-            position = match.end()
-            if match[0][0] == '"' and not match["closed"] and text[position:] in ("", "\\"):
-                # The string goes on in the next piece. Of a huge one, keep enough to refuse it.
-                yield from _overflow(match[0])
-                carried = match[0] if len(match[0]) <= MAX_CHARACTERS else '"'
-                carried, position = carried + text[position:], len(text)
-            else:
-                yield match[0]
-        if position < len(text):
-            yield text[position:]
-    if carried:
-        yield carried
-
-
-def _overflow(string: str) -> list[str]:
-    return [string] if len(string) > MAX_CHARACTERS else []
+def _split_document(text: str) -> Iterator[tuple[int, str]]:
+    """Cut the text into the elements of top-level arrays, or into top-level objects."""
+    line, counted, end, in_array = 1, 0, 0, False
+    while (gap := _BETWEEN.match(text, end)) and (start := gap.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        if text[start] == "[]"[in_array]:
+            end, in_array = start + 1, not in_array
+            continue
+        try:
+            end = _DECODER.raw_decode(text, start)[1]
+        except (ValueError, RecursionError):
+            # It spoils only itself: the next object starts in its column, or after its brace.
+            margin = text[text.rfind("\n", 0, start) + 1 : start]
+            ahead = r"(?<=\})\s*," if margin.strip() else rf"\n{margin}"
+            following = re.compile(ahead + r"(?=\ ?\{)").search(text, start)
+            end, in_array = (following.start(), in_array) if following else (len(text), False)
+        yield line, text[start:end]
+    if in_array:
+        yield line, "["
 
 
 def _parse(text: str) -> object:

@@ -17,6 +17,7 @@ from doctest_complete.errors import InputError
 from doctest_complete.fill.document import Document, NewerFormat
 from doctest_complete.fill.filling import Filling
 from doctest_complete.fill.kernel import open_kernel
+from doctest_complete.fill.plain import plain_edits
 from doctest_complete.fill.slots import by_full_name, find_slots, mismatches, read_bodies
 from doctest_complete.settings import Settings, add_flags, given_flags
 
@@ -32,6 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="PATH", help="write here, and leave the notebook")
     parser.add_argument(
         "--keep-partial", action="store_true", help="write PARTIAL and NEEDS_INPUT results too"
+    )
+    parser.add_argument(
+        "--plain",
+        action="store_true",
+        help="put the results in place of the prompts, so that it runs without the extension",
     )
     # These say something about one prompt, so they belong on its %%complete line.
     add_flags(parser, without=("contract", "out", "repair", "task", "tier"))
@@ -59,7 +65,15 @@ def main(arguments: argparse.Namespace) -> int:
         filling.walk(slots)
     if filling.refusals:
         return _refuse(filling.refusals)
-    _write(document, document.edited(filling.edits), output)
+    edits = (
+        plain_edits(document, slots, filling.answers, _say) if arguments.plain else filling.edits
+    )
+    _write(document, document.edited(edits), output)
+    home = Path(document.path).absolute().parent
+    if not Path(output).parent.samefile(home):
+        _say(
+            f"{output} was checked in {home}. Bring along any modules and data it uses from there."
+        )
     return 0
 
 

@@ -31,10 +31,10 @@ class NewerFormat(InputError):
 
 @dataclass(frozen=True)
 class Edit:
-    """A cell that `replaces` the one at `index`, or else goes after it."""
+    """A cell that `replaces` the one at `index`, or else goes after it. None removes that one."""
 
     index: int
-    cell: Cell
+    cell: Cell | None
     replaces: bool
 
 
@@ -42,7 +42,7 @@ class Document:
     def __init__(self, path: str) -> None:
         self.path = path
         self.data = files.read_bytes(path)
-        self._encoding = files.detect_encoding(self.data[:4])
+        self._encoding = files.encoding_of(self.data)
         try:
             self._text = self.data.decode(self._encoding)
             notebook = json.loads(self._text.removeprefix("\ufeff"))
@@ -62,14 +62,20 @@ class Document:
         root = text.index("{")
         spans = list(_spans(text, _value_starts(text, root)["cells"]))
         style = _Style.of(text, root)
-        # From the end, so that the positions of earlier cells stay true.
-        for edit in sorted(edits, key=lambda edit: -edit.index):
-            start, end = spans[edit.index]
-            if not edit.replaces:
-                text = text[:end] + style.between_cells + style.dump(edit.cell) + text[end:]
-            elif edit.cell != self.cells[edit.index]:
-                text = text[:start] + style.dump(edit.cell) + text[end:]
-        return text.encode(self._encoding)
+        replaced = {edit.index: edit.cell for edit in edits if edit.replaces}
+        added = {edit.index: edit.cell for edit in edits if not edit.replaces}
+        # Each cell's text, with what stands between it and the one before.
+        pieces: list[tuple[str, str]] = []
+        for index, (start, end) in enumerate(spans):
+            gap = text[spans[index - 1][1] : start] if index else ""
+            if (cell := replaced.get(index, self.cells[index])) is not None:
+                pieces.append(
+                    (gap, style.dump(cell) if cell != self.cells[index] else text[start:end])
+                )
+            if cell := added.get(index):
+                pieces.append((style.between_cells, style.dump(cell)))
+        cells = "".join(gap * bool(at) + cell for at, (gap, cell) in enumerate(pieces))
+        return (text[: spans[0][0]] + cells + text[spans[-1][1] :]).encode(self._encoding)
 
 
 def source_of(cell: Cell) -> str:
@@ -78,6 +84,13 @@ def source_of(cell: Cell) -> str:
     ('a\nb', 'a\nb')
     """
     return "".join(cell.get("source", ""))
+
+
+def with_source(cell: Cell, source: str) -> Cell:
+    """A code cell keeps its outputs only while it keeps its code."""
+    if source == source_of(cell):
+        return cell
+    return {**cell, "execution_count": None, "outputs": [], "source": source.splitlines(True)}
 
 
 def has_tag(cell: Cell, tag: str) -> bool:

@@ -9,8 +9,9 @@ from typing import Any
 from doctest_complete.errors import InputError
 from doctest_complete.fill.document import Document, Edit, has_tag, source_of
 from doctest_complete.fill.kernel import Kernel, Say
-from doctest_complete.fill.results import ResultCell
-from doctest_complete.fill.slots import Slot, is_prompt
+from doctest_complete.fill.plain import without_prompt_lines
+from doctest_complete.fill.results import ResultCell, cell_source
+from doctest_complete.fill.slots import Slot, asked_in
 from doctest_complete.result import Result
 from doctest_complete.terminal import headline
 
@@ -28,51 +29,62 @@ class Filling:
     flags: Mapping[str, Any]
     keep_partial: bool
     edits: list[Edit] = field(default_factory=list)
+    #: The code that answers each slot, by the slot's place.
+    answers: dict[int, str] = field(default_factory=dict)
     #: Why the notebook must not be written.
     refusals: list[str] = field(default_factory=list)
+    #: Result cells whose code has been run already, or should not be.
+    _not_to_run: set[int | None] = field(default_factory=set)
 
     def walk(self, slots: Sequence[Slot]) -> None:
         """Go on past a slot that fails, so that one run tells of them all."""
         slot_at = {slot.index: slot for slot in slots}
-        dealt_with: set[int | None] = set()
         for index, cell in enumerate(self.document.cells):
             if slot := slot_at.get(index):
-                place = ResultCell(self.document, slot)
-                if not self._fill(slot, place):
-                    dealt_with.add(place.index)
-            elif cell["cell_type"] == "code" and index not in dealt_with:
+                self._fill(slot, ResultCell(self.document, slot))
+            elif cell["cell_type"] == "code" and index not in self._not_to_run:
                 self._run(index)
 
     def _run(self, index: int) -> None:
         cell, place = self.document.cells[index], f"cell {index + 1}"
-        if has_tag(cell, "skip-execution") or is_prompt(cell):
+        if has_tag(cell, "skip-execution") or asked_in(cell):
             return
-        raised = self.kernel.run(source_of(cell), place)
+        raised = self.kernel.run(without_prompt_lines(source_of(cell)), place)
         if raised and not has_tag(cell, "raises-exception"):
             self.say(f"Carrying on, though {place} raised {raised}")
 
-    def _fill(self, slot: Slot, place: ResultCell) -> bool:
-        """Returns whether the slot's old result cell is to run, like any cell of the user's."""
+    def _fill(self, slot: Slot, place: ResultCell) -> None:
         body = None if self.bodies is None else self.bodies.get(slot.name, "")
         if slot.refusal or (body is not None and not body.strip()):
             self.say(f"Leaving out the optional {slot}. {slot.refusal}".rstrip())
-            return place.edited or place.status == "SUCCESS"
-        if place.edited:
+        elif place.edited:
             self.say(f"Keeping the result cell of {slot}, which was edited.")
-            if body is None:
-                return True
-        if body is None and self._is_current(place):
+            if body is not None:
+                self._accept(slot, self._complete(slot, body, runs=False))
+        elif body is None and self._is_current(place):
             self.say(f"Keeping the result cell of {slot}, which is up to date.")
-            return place.status == "SUCCESS"
-        request = {"line": slot.flags, "prompt": slot.prompt, "body": body, "flags": self.flags}
-        result = self.kernel.complete({**request, "name": slot.name}, str(slot))
-        if self._accept(slot, result) and not place.edited and (edit := place.edit(result)):
-            self.edits.append(edit)
-        return place.edited
+        else:
+            result = self._complete(slot, body, runs=True)
+            if self._accept(slot, result):
+                self.edits += filter(None, [place.edit(result)])
+                self.answers[slot.index] = cell_source(result)
+                self._not_to_run |= {place.index, place.twin(result)}
+                return
+        if place.edited or place.status:
+            self.answers[slot.index] = place.source
+        # A result cell that is kept runs when its turn comes, like any cell of the user's.
+        if not (place.edited or place.status == "SUCCESS"):
+            self._not_to_run.add(place.index)
+
+    def _complete(self, slot: Slot, body: str | None, runs: bool) -> Result:
+        request = {"name": slot.name, "line": slot.asked.flags, "prompt": slot.asked.prompt}
+        return self.kernel.complete(
+            {**request, "body": body, "flags": self.flags, "runs": runs}, str(slot)
+        )
 
     def _is_current(self, place: ResultCell) -> bool:
         """A model answers differently each time, so a second run must not ask it again."""
-        if place.status is None or self.flags.get("fresh"):
+        if not place.status or self.flags.get("fresh"):
             return False
         return place.status in FINISHED or self.keep_partial
 

@@ -15,8 +15,8 @@ from doctest_complete import api
 from doctest_complete.errors import InputError, ModelError
 from doctest_complete.fill import MIME_TYPE
 from doctest_complete.fill.given import check_body
+from doctest_complete.notebook.execution import define, is_for_the_user
 from doctest_complete.notebook.flags import CONFIGURABLE, read_settings
-from doctest_complete.notebook.prompt_run import execute
 from doctest_complete.result import Result
 from doctest_complete.terminal import Progress
 from doctest_complete.values import Task
@@ -33,7 +33,7 @@ def serve(request: str) -> None:
 
 
 def _complete(
-    name: str, line: str, prompt: str, body: str | None, flags: Mapping[str, Any]
+    name: str, line: str, prompt: str, body: str | None, flags: Mapping[str, Any], runs: bool
 ) -> Result:
     shell: Any = get_ipython()
     magics = shell.magics_manager.registry["CompleteMagics"]
@@ -48,13 +48,13 @@ def _complete(
         result = check_body(prompt, body, settings, shell.user_ns)
     if result.stop_reason == "interrupted":
         raise KeyboardInterrupt
+    # A given body is the user's own code. A model's is run only where the magic would run it.
+    if body is None:
+        runs = runs and result.status == "SUCCESS" and not is_for_the_user(result)
+    if runs and result.status != "PARTIAL":
+        result = define(shell, result)
     if settings.out:
         shell.user_ns[settings.out] = result
-    # A given body is the user's own code. A model's is run only where the magic would run it.
-    if body is not None or (result.status == "SUCCESS" and result.name):
-        error = execute(shell, result.full_output or prompt)
-        if error and result.status != "PARTIAL":
-            _send(progress=f"Carrying on, though the result cell of {name!r} raised {error}")
     return result
 
 

@@ -4,31 +4,33 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from doctest_complete import files
 from doctest_complete.errors import InputError
 from doctest_complete.fill.document import Cell, has_tag, source_of
-from doctest_complete.notebook.flags import read_flags
+from doctest_complete.notebook.cells import Asked
+from doctest_complete.notebook.flags import read_flags, split_words
 from doctest_complete.notebook.transforms import split_cell
 from doctest_complete.target.find import find_target
 from doctest_complete.values import Task
 
+_ONE_LINE = re.compile(r"\s*%complete(?!\S)(.*)\s*")
 _SHAPE = 'Give one JSON object of slot names and bodies, such as {"twice": "return 2 * n"}.'
 
 
 @dataclass(frozen=True)
 class Slot:
-    """A ``%%complete`` cell."""
+    """A ``%%complete`` cell, or one that holds only a ``%complete`` line."""
 
     index: int
     name: str
     cell_id: str
-    #: The words after ``%%complete``, and the lines below them.
-    flags: str
-    prompt: str
+    asked: Asked
     optional: bool
     contract: bool = False
     #: Why the cell is no prompt that can be completed, if it is not.
@@ -38,31 +40,38 @@ class Slot:
         return f"slot {self.name!r} (cell {self.index + 1})"
 
 
-def is_prompt(cell: Cell) -> bool:
+def asked_in(cell: Cell) -> Asked | None:
+    """What a prompt cell asks for; None for any other cell."""
+    source = source_of(cell) if cell["cell_type"] == "code" else ""
     # With the line end, a cell that holds the magic line alone is found too, and then refused.
-    return cell["cell_type"] == "code" and split_cell(source_of(cell) + "\n") is not None
+    if parts := split_cell(source) or split_cell(source + "\n"):
+        return Asked(parts[0].strip().removeprefix("%%complete"), parts[1])
+    line = _ONE_LINE.fullmatch(source)
+    return Asked(*split_words(line[1])) if line else None
 
 
 def find_slots(cells: Sequence[Cell]) -> list[Slot]:
     slots: list[Slot] = []
     for index, cell in enumerate(cells):
-        if is_prompt(cell):
-            slots.append(_read_slot(index, cell, number=len(slots) + 1))
-    # `--contract` writes a second prompt cell for the user to edit. That one is the slot.
+        if asked := asked_in(cell):
+            slots.append(_read_slot(index, cell, asked, number=len(slots) + 1))
+    # `--contract`, and the prompt that it writes, are drafts of any later slot of their name.
+    drafts = [slot for slot in slots if slot.contract]
+    drafts += [new for old, new in pairwise(slots) if old.contract and old.name == new.name]
     last = {slot.name: slot for slot in slots}
-    return [slot for slot in slots if not slot.contract or slot is last[slot.name]]
+    return [slot for slot in slots if slot not in drafts or slot is last[slot.name]]
 
 
-def _read_slot(index: int, cell: Cell, number: int) -> Slot:
-    line, prompt = split_cell(source_of(cell)) or (source_of(cell), "")
-    flags = line.strip().removeprefix("%%complete")
+def _read_slot(index: int, cell: Cell, asked: Asked, number: int) -> Slot:
     cell_id = cell["id"] if isinstance(cell.get("id"), str) else ""
     # A cell's position shifts as results are inserted. Its number among the slots does not.
     name = cell_id or f"slot-{number}"
-    slot = Slot(index, name, cell_id, flags, prompt, has_tag(cell, "optional"))
+    slot = Slot(index, name, cell_id, asked, has_tag(cell, "optional"))
     try:
-        given = read_flags(flags)
-        target = find_target(Task(prompt), task_flag=given["task"], repair=bool(given["repair"]))
+        given = read_flags(asked.flags)
+        target = find_target(
+            Task(asked.prompt), task_flag=given["task"], repair=bool(given["repair"])
+        )
     except InputError as error:
         return replace(slot, refusal=str(error))
     return replace(

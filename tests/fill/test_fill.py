@@ -1,6 +1,8 @@
 """`fill` with real kernels. One takes seconds to start, so each test looks at several things."""
 
 import json
+import re
+import shutil
 import signal
 import stat
 import sys
@@ -10,7 +12,9 @@ from pathlib import Path
 import nbformat
 import psutil
 import pytest
+from nbclient import NotebookClient
 
+from doctest_complete.notebook.cells import Tag
 from tests.fill.notebooks import cells_in, code, prompt, save, save_bodies, slot
 
 BODY = "return 2 * n"
@@ -200,9 +204,70 @@ def test_stopped_midway_it_leaves_the_old_file_and_no_kernel(
     assert len(process.stderr.read().splitlines()) <= 2
 
 
-def test_the_classroom_lab_fills_from_its_slots_file(shell):
-    lab, bodies = NOTEBOOKS / "lab.ipynb", NOTEBOOKS / "lab.slots.json"
-    finished = shell("fill", lab, "--slots", bodies, "--output", "solved.ipynb")
-    assert finished.code == 0 and "raised" not in finished.err, finished.err
-    nbformat.validate(nbformat.read("solved.ipynb", nbformat.NO_CONVERT))
-    assert len(results_in("solved.ipynb")) == len(json.loads(bodies.read_text()))
+def test_the_documented_command_gives_a_sheet_that_runs_where_it_is_written(shell):
+    manual = (NOTEBOOKS.parent / "docs" / "shell.md").read_text(encoding="utf-8")
+    words = re.search(r"^doctest-complete (fill notebooks/.*)$", manual, re.MULTILINE)[1].split()
+    shutil.copytree(NOTEBOOKS, "notebooks")
+    assert shell(*words).code == 0
+    sheet = Path(words[words.index("--output") + 1])
+    before = sheet.read_bytes()
+    nbformat.validate(nbformat.read(sheet, nbformat.NO_CONVERT))
+    tags = [Tag.read(cell["metadata"]) for cell in cells_in(sheet)]
+    assert [tag.filled for tag in tags if tag] == [True] * len(results_in(sheet)) != []
+    again = shell("fill", sheet, "--slots", "notebooks/lab.slots.json")
+    assert (again.code, sheet.read_bytes()) == (0, before) and "raised" not in again.err, again.err
+
+
+def test_a_prompts_statements_take_effect_once_and_one_that_raises_fails_the_body(shell):
+    def noting(name):
+        return f"{prompt(name)}\nlog.append('{name}')"
+
+    twin = noting("twin").replace('"""\nlog', f'"""\n    {BODY}\nlog')
+    save(
+        code("log = []"),
+        slot(noting("twice")),
+        slot(noting("edited")),
+        slot(noting("twin")),
+        code(twin),
+        code("open('seen.txt', 'w').write(' '.join(log))"),
+    )
+    bodies = save_bodies(dict.fromkeys(("twice", "edited", "twin"), BODY))
+    assert shell("fill", "lab.ipynb", *bodies).code == 0
+    assert Path("seen.txt").read_text() == "twice edited twin"
+    cells = cells_in()
+    cells[4]["source"] += "  # Mine."
+    save(*cells)
+    assert shell("fill", "lab.ipynb", *bodies).code == 0
+    assert Path("seen.txt").read_text() == "twice edited twin"
+
+    save(slot(f"{prompt()}\n[][0]"))
+    finished = shell("fill", "lab.ipynb", *save_bodies({"twice": BODY}))
+    assert finished.code == 1 and "IndexError" in finished.err
+
+
+def test_a_plain_sheet_needs_neither_the_extension_nor_a_model(shell):
+    note = {"cell_type": "markdown", "id": "note", "metadata": {}, "source": "%doctests"}
+    save(
+        code("%load_ext doctest_complete"),
+        code("%config CompleteMagics.seed = 1\nRATE = 2"),
+        slot(prompt(), flags="--contract"),
+        slot(prompt(), id="twice"),
+        note,
+        slot(prompt("spare"), "optional"),
+        slot("plot the rate", "optional"),
+        code("%doctests twice\nassert twice(5) == 10"),
+    )
+    bodies = save_bodies({"twice": "return RATE * n"})
+    assert shell("fill", "lab.ipynb", *bodies, "--plain", "--output", "a.ipynb").code == 0
+    assert [cell["source"] for cell in cells_in("a.ipynb")] == [
+        "RATE = 2",
+        prompt() + "\n    return RATE * n",
+        "%doctests",
+        prompt("spare"),
+        "# plot the rate",
+        "import doctest; doctest.testmod()\nassert twice(5) == 10",
+    ]
+    assert shell("fill", "lab.ipynb", *bodies).code == 0
+    assert shell("fill", "lab.ipynb", *bodies, "--plain").code == 0
+    assert Path("lab.ipynb").read_bytes() == Path("a.ipynb").read_bytes()
+    NotebookClient(nbformat.read("a.ipynb", 4)).execute()

@@ -40,6 +40,7 @@ STYLES = {
     "BOM": {"encoding": "utf-8-sig"},
     "UTF-16": {"encoding": "utf-16", "line_end": "\r\n"},
     "bare UTF-16": {"encoding": "utf-16-be"},
+    "big-endian UTF-16": {"encoding": "utf-16-be", "start": "\ufeff"},
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 from doctest_complete.fill.document import Document
 from doctest_complete.fill.results import ResultCell
 from doctest_complete.fill.slots import find_slots
-from doctest_complete.notebook.cells import Tag
+from doctest_complete.notebook.cells import Asked, Tag
 from doctest_complete.result import Result
 from tests.fill.notebooks import cells_in, code, prompt, save, slot
 
@@ -61,7 +61,10 @@ def test_two_slots_with_one_id_do_not_share_a_result_cell():
 def test_a_new_cell_has_the_tag_that_a_rerun_in_jupyterlab_looks_for():
     save(slot(prompt(), id="a"))
     put("new")
-    assert Tag.read(cells_in()[1]["metadata"]) == Tag.of("new", prompt="a", name="twice")
+    cell = cells_in()[1]
+    tag = Tag.read(cell["metadata"])
+    assert (tag.prompt, tag.name, tag.cell, tag.filled) == ("a", "twice", cell["id"], True)
+    assert (tag.key, tag.stored().full_output) == (Asked("", prompt()).key, "new")
 
 
 @pytest.mark.parametrize("minor", [0, 4, 5])
@@ -100,3 +103,11 @@ def test_a_result_is_out_of_date_once_its_slot_changes():
     assert places()[0].status == "SUCCESS"
     save(slot(prompt(want="9"), id="a"), cells_in()[1])
     assert places()[0].status is None
+
+
+def test_the_prompt_that_contract_wrote_gives_way_to_a_later_slot_of_its_name():
+    contract = slot(prompt(), flags="--contract")
+    save(contract, slot(prompt(), id="written"), tagged("written"), slot(prompt(), id="settled"))
+    assert [each.cell_id for each in find_slots(Document("lab.ipynb").cells)] == ["settled"]
+    save(contract, slot(prompt(), id="written"))
+    assert [each.cell_id for each in find_slots(Document("lab.ipynb").cells)] == ["written"]
