@@ -44,7 +44,7 @@ def put(text):
         ([tagged("gone", "renamed")], [], [1, None]),
         ([NOTE, tagged("")], [], [2, None]),
         ([], [tagged("")], [None, 2]),
-        ([NOTE, tagged("", "other")], [], [None, None]),
+        ([code("x = 1"), tagged("", "other")], [], [None, None]),
         ([code("old")], [], [None, None]),
     ],
 )
