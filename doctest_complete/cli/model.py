@@ -9,11 +9,20 @@ import argparse
 import shlex
 import socket
 import sys
+from collections.abc import Container
 from dataclasses import replace
 
 from doctest_complete import terminal
 from doctest_complete.errors import InputError, ModelError
-from doctest_complete.models.server import WINDOW, Options, Server, new_key
+from doctest_complete.models.catalogue import MEASURED, TASKS
+from doctest_complete.models.server import (
+    WINDOW,
+    Options,
+    Server,
+    check_engine,
+    fetch_for_engine,
+    new_key,
+)
 from doctest_complete.models.store import Store, size_text
 from doctest_complete.models.weights import Default, default_weights, find_weights
 from doctest_complete.settings import ENV_PREFIX, PROVIDERS, Settings
@@ -27,7 +36,7 @@ EVERY_ADDRESS = ("0.0.0.0", "::")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     pull = actions.add_parser("pull", help="download a model now, for use offline")
-    listing = actions.add_parser("list", help="show the models that are ready")
+    listing = actions.add_parser("list", help="show the models that are ready, and others to pull")
     serve = actions.add_parser("serve", help="share one model among many kernels")
     for action, function in ((pull, _pull), (listing, _list), (serve, _serve)):
         action.set_defaults(action=function, model=None)
@@ -60,6 +69,7 @@ def _settings(model: str | None) -> Settings:
 
 
 def _pull(arguments: argparse.Namespace, settings: Settings) -> None:
+    check_engine()
     weights = find_weights(settings)
     fetch = weights.fetch_best if isinstance(weights, Default) else weights.fetch
     print(fetch(terminal.Progress(sys.stderr)))
@@ -74,13 +84,23 @@ def _list(arguments: argparse.Namespace, settings: Settings) -> None:
         print(f"local:{repo}{mark}\t{size_text(file.stat().st_size)}\t{file}")
     if default not in contents:
         print(f"The default, {default}, is not here: `model pull` fetches it.", file=sys.stderr)
+    # Standard output stays a list of what is ready, for scripts.
+    print(f"\n{_measured(contents)}", file=sys.stderr)
+
+
+def _measured(ready: Container[str]) -> str:
+    rows = [f"{'Measured, for `model pull`':46}{'size':>7}  right of {TASKS}  CPU s a reply"]
+    for repo, model in MEASURED.items():
+        figures = f"{model.gigabytes:4.1f} GB{model.right:13}{model.seconds:15.1f}"
+        rows.append(f"local:{repo:40}{figures}{'  ready' if repo in ready else ''}")
+    return "\n".join(rows)
 
 
 def _serve(arguments: argparse.Namespace, settings: Settings) -> None:
     if not 1 <= arguments.slots <= MAX_SLOTS:
         raise InputError(f"--slots must be from 1 to {MAX_SLOTS}, not {arguments.slots}.")
     _check_address(arguments.host, arguments.port)
-    weights = find_weights(settings).fetch(terminal.Progress(sys.stderr))
+    weights = fetch_for_engine(find_weights(settings), terminal.Progress(sys.stderr))
     own_key = (settings.api_key or "").strip()
     options = Options(
         str(weights),

@@ -8,42 +8,45 @@ from typing import Any
 
 import anthropic
 
+from doctest_complete.models import transport
 from doctest_complete.models.providers import Endpoint
-from doctest_complete.models.transport import Piece, as_failures, client_options
+from doctest_complete.models.transport import Piece
 from doctest_complete.protocols.model import Request
 
 
 def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Piece]:
     with (
-        as_failures(anthropic),
-        _client(endpoint).messages.create(
+        transport.as_failures(anthropic),
+        _client(endpoint).messages.with_streaming_response.create(
             model=endpoint.model,
             system=request.system or anthropic.omit,
             messages=[{"role": "user", "content": request.user}],
             max_tokens=options["max_tokens"],
             stream=True,
+            timeout=transport.timeout(anthropic, request),
             # Only older models take a temperature, and newer SDKs have no argument for it.
             extra_body={name: options[name] for name in ["temperature"] if name in options},
-        ) as events,
+        ) as answer,
     ):
-        yield from map(_piece, events)
+        yield from map(_piece, transport.events(answer.iter_bytes()))
 
 
 @lru_cache(maxsize=8)
 def _client(endpoint: Endpoint) -> anthropic.Anthropic:
-    return anthropic.Anthropic(**client_options(anthropic, endpoint))
+    return anthropic.Anthropic(**transport.client_options(anthropic, endpoint))
 
 
-def _piece(event: Any) -> Piece:
-    if event.type == "message_start":
-        return Piece(prompt_tokens=event.message.usage.input_tokens)
-    if event.type == "content_block_delta":
-        text = event.delta.text if event.delta.type == "text_delta" else ""
-        return Piece(text=text, reasoned=event.delta.type == "thinking_delta")
-    if event.type == "message_delta":
+def _piece(event: dict[str, Any]) -> Piece:
+    kind, delta = event.get("type"), event.get("delta", {})
+    if kind == "message_start":
+        return Piece(prompt_tokens=event["message"]["usage"]["input_tokens"])
+    if kind == "content_block_delta":
+        return Piece(text=delta.get("text", ""), reasoned=delta["type"] == "thinking_delta")
+    if kind == "message_delta":
         return Piece(
             finished=True,
-            cut_off=event.delta.stop_reason == "max_tokens",
-            completion_tokens=event.usage.output_tokens,
+            cut_off=delta["stop_reason"] == "max_tokens",
+            declined=delta["stop_reason"] == "refusal",
+            completion_tokens=event["usage"]["output_tokens"],
         )
     return Piece()

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import importlib
-import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from doctest_complete.errors import ModelError
-from doctest_complete.models.failures import Failure, retrying
+from doctest_complete.models.call import Call
+from doctest_complete.models.failures import DECLINED, Failure, retrying
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.quirks import quirks_of
 from doctest_complete.models.reasoning import without_reasoning
@@ -29,102 +28,99 @@ class Sample:
     finished: bool = False
     cut_off: bool = False
     reasoned: bool = False
+    declined: bool = False
+    excuse: str = ""
 
     def add(self, piece: Piece) -> None:
         self.text += piece.text
+        self.excuse += piece.excuse
         self.finished |= piece.finished
         self.cut_off |= piece.cut_off
         self.reasoned |= piece.reasoned
+        self.declined |= piece.declined
 
 
 @dataclass
 class Chat:
-    """One request, from its first call to its last sample. Raises `Failure`."""
+    """One request, from its first call to its last sample."""
 
     endpoint: Endpoint
     request: Request
+    call: Call
     on_text: Callable[[str], None]
     on_pause: Callable[[float], None]
-    _over: threading.Event = field(default_factory=threading.Event)
+    _samples: dict[int, Sample] = field(default_factory=dict)
     _usage: list[tuple[int, int]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._quirks = quirks_of(self.endpoint)
-        self._stream = _load_api(self.endpoint)
 
-    def reply(self) -> Reply:
-        started = time.monotonic()
-        wanted = self.request.samples
-        try:
-            if "n" in self._quirks.refused:
-                rest = [self._in_background(first) for first in range(1, wanted)]
-                texts = self._answers(0, 1)
-            else:
-                texts = self._answers(0, wanted)
-                rest = [self._in_background(first) for first in range(len(texts), wanted)]
-                if rest:
-                    self._quirks.refused.add("n")
-            texts += [future.result() for future in rest]
-        finally:
-            self._over.set()
-        read, written = map(sum, zip(*self._usage, strict=True))
-        return Reply(tuple(texts), read, written, time.monotonic() - started)
+    def run(self) -> None:
+        """Raises `Failure`."""
+        wanted, have = self.request.samples, 0
+        if "n" not in self._quirks.refused:
+            [have] = self.call.run(partial(self._ask, 0, wanted))
+            if have < wanted:
+                self._quirks.refused.add("n")
+        rest = [partial(self._ask, first, 1) for first in range(have, wanted)]
+        for jobs in [rest] if self.endpoint.provider.at_once else [[job] for job in rest]:
+            self.call.run(*jobs)
+        if all(sample.declined for sample in self._samples.values()):
+            excuse = " ".join(self._samples[0].excuse.split())[:300] or "no reason was given"
+            raise ModelError(
+                f"{self.endpoint.model} or its content filter declined ({excuse}). {DECLINED}"
+            )
 
-    def _in_background(self, first: int) -> Future[str]:
-        future: Future[str] = Future()
+    def reply(self, seconds: float) -> Reply:
+        """The samples that are finished."""
+        samples = [sample for _, sample in sorted(self._samples.copy().items())]
+        texts = [self._answer(one) for one in samples if one.finished and not one.declined]
+        read, written = map(sum, zip((0, 0), *self._usage, strict=True))
+        return Reply(tuple(texts), read, written, seconds)
 
-        def work() -> None:
-            try:
-                future.set_result(self._answers(first, 1)[0])
-            except Exception as error:
-                future.set_exception(error)
-
-        # A pool's threads would hold up the program's exit after an interrupt.
-        threading.Thread(target=work, name="model sample", daemon=True).start()
-        return future
-
-    def _answers(self, first: int, count: int) -> list[str]:
-        """From one to `count` answers. It asks a second time where that may bring a better one."""
+    def _ask(self, first: int, count: int) -> int:
+        """Get from one to `count` samples. It asks again where that may bring better ones."""
         room = self._quirks.room
-        samples = self._persist(first, count)
+        samples = self._persist(first, count, draw=first)
         if any(map(self._ran_out_thinking, samples)):
             self._quirks.make_room_to_think()
             again = self._quirks.room > room
         else:
-            again = not any(self._answer(sample).strip() for sample in samples)
+            again = not any(one.declined or self._answer(one).strip() for one in samples)
         if again:
-            samples = self._persist(first + self.request.samples, count, shown=first == 0)
-        return [self._answer(sample) for sample in samples]
+            samples = self._persist(first, count, draw=first + self.request.samples)
+        return len(samples)
 
-    def _persist(self, first: int, count: int, shown: bool = False) -> list[Sample]:
-        shown = shown or first == 0
-
+    def _persist(self, first: int, count: int, draw: int) -> list[Sample]:
         def attempt() -> list[Sample]:
             while True:
-                options = self._quirks.options(self.request, first, count)
+                options = self._quirks.options(self.request, draw, count)
                 try:
-                    return self._call(options, shown)[:count]
+                    return self._call(options, first, count)
                 except Failure as failure:
                     if not self._quirks.learn(failure, self.request, options):
                         raise
 
-        return retrying(attempt, self.on_pause if shown else lambda seconds: None, self._over)
+        return retrying(
+            attempt, lambda seconds: None if first else self.on_pause(seconds), self.call.over
+        )
 
-    def _call(self, options: dict[str, Any], shown: bool) -> list[Sample]:
+    def _call(self, options: dict[str, Any], first: int, count: int) -> list[Sample]:
         samples: defaultdict[int, Sample] = defaultdict(Sample)
         read = written = 0
-        with closing(self._stream(self.endpoint, self.request, options)) as pieces:
+        stream = _load_api(self.endpoint)
+        with closing(stream(self.endpoint, self.request, options)) as pieces:
             for piece in pieces:
-                if self._over.is_set():
-                    break
-                samples[piece.sample].add(piece)
                 read, written = piece.prompt_tokens or read, piece.completion_tokens or written
-                if shown and piece.sample == 0 and piece.text:
-                    self.on_text(self._answer(samples[0]))
+                if piece.sample < count:
+                    sample = self._samples[first + piece.sample] = samples[piece.sample]
+                    sample.add(piece)
+                    if first + piece.sample == 0 and piece.text:
+                        self.on_text(self._answer(sample))
         if not samples or not all(sample.finished for sample in samples.values()):
             raise Failure(None, "the reply broke off" if samples else "it sent no chat stream")
         self._usage.append((read, written))
-        return [samples[number] for number in sorted(samples)]
+        return list(samples.values())
 
     def _answer(self, sample: Sample) -> str:
         return without_reasoning(sample.text, self.request.user)

@@ -5,29 +5,54 @@ from __future__ import annotations
 import atexit
 import subprocess
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Progress
+from doctest_complete.events import Emit, Event, Progress
+from doctest_complete.models.call import POLL_SECONDS, Call
+from doctest_complete.models.continuation import Continuation
 from doctest_complete.models.failures import Failure
-from doctest_complete.models.llama import Capacity, LlamaClient
-from doctest_complete.models.server import WINDOW, Options, Server
+from doctest_complete.models.llama import Llama
+from doctest_complete.models.plain_http import Site
+from doctest_complete.models.server import WINDOW, Options, Server, fetch_for_engine
 from doctest_complete.models.weights import Weights
 from doctest_complete.protocols.model import Reply, Request
 
 IDLE_SECONDS = 600
 SAMPLES_AT_ONCE = 8
-# A slot remembers the last prompt that it read. Prompts that begin alike share one, and the others
-# keep out of it, so that nothing is read twice. Further samples borrow the lowest slots, so these
-# are the highest.
-SLOTS = SAMPLES_AT_ONCE + 2
-SLOT_FOR = {"draft": SLOTS - 1, "code": SLOTS - 1, "repair": SLOTS - 2}
-OTHER_SLOT = SLOTS - 3
+PROMPTS_KEPT = 3
+SLOTS = SAMPLES_AT_ONCE - 1 + PROMPTS_KEPT
+
+
+class Slots:
+    """A slot of the server remembers the last prompt that it read, and reads only what is new."""
+
+    def __init__(self) -> None:
+        # Further samples borrow the lowest slots, so these are the highest. The oldest is first.
+        self._prompts: dict[int, list[int]] = {n: [] for n in range(SLOTS - PROMPTS_KEPT, SLOTS)}
+
+    def choose(self, prompt: list[int]) -> int:
+        """The slot that spares most reading and loses less than it spares, or else the oldest."""
+
+        def spared(slot: int) -> int:
+            kept = self._prompts[slot]
+            pairs = enumerate(zip(kept, prompt, strict=False))
+            shared = next((n for n, (a, b) in pairs if a != b), min(len(kept), len(prompt)))
+            return shared if 2 * shared >= len(kept) else 0
+
+        slot = max(self._prompts, key=spared)
+        del self._prompts[slot]
+        self._prompts[slot] = prompt
+        return slot
+
 
 #: One request may fill the server's whole context, so threads take turns.
 _turn = threading.Lock()
 _server: Server | None = None
+_slots = Slots()
 
 
 class EmbeddedModel:
@@ -47,28 +72,38 @@ class EmbeddedModel:
     def generate(
         self, request: Request, on_text: Callable[[str], None], should_stop: Callable[[], bool]
     ) -> Reply:
-        with _turn:
-            server = self._running_server()
-            client = _client(server)
+        call, started = Call(should_stop), time.monotonic()
+        work = Continuation(request, call.relay(on_text))
+        with call, _my_turn(call):
+            server, llama = self._ready(call)
+            started = time.monotonic()
             try:
-                # A user's own model may have been trained on a shorter window than ours.
-                capacity = client.capacity() or Capacity(WINDOW, SLOTS)
-                slot = SLOT_FOR.get(request.purpose, OTHER_SLOT)
-                return client.generate(
-                    request, on_text, replace(capacity, slots=SAMPLES_AT_ONCE), slot
-                )
+                call.run(lambda: work.run(llama))
             except Failure as failure:
                 raise _explain(failure, server) from None
+        return work.reply(time.monotonic() - started)
 
-    def _running_server(self) -> Server:
+    def _ready(self, call: Call) -> tuple[Server, Llama]:
+        """The server, with the weights in memory. A call that is stopped leaves it loading."""
         global _server
-        if _server and _server.options.weights == str(self._weights.find()) and _answers(_server):
-            return _server
-        weights = self._weights.fetch(self._emit)
+
+        def emit(event: Event) -> None:
+            call.check()
+            self._emit(event)
+
+        weights = str(self._weights.find())
+        if _server and _server.options.weights == weights and _server.process.poll() is None:
+            # Asking is surer than polling: a process that was killed takes a while to end.
+            with suppress(Failure):
+                return _server, _connect(_server, call)
+        weights = str(fetch_for_engine(self._weights, emit))
         stop_server()
-        self._emit(Progress(f"Loading {self._weights.name}"))
-        _server = Server(Options(str(weights), SLOTS, idle_seconds=IDLE_SECONDS))
-        return _server
+        emit(Progress(f"Loading {self._weights.name}"))
+        _server = Server(Options(weights, SLOTS, idle_seconds=IDLE_SECONDS))
+        try:
+            return _server, _connect(_server, call)
+        except Failure as failure:
+            raise _explain(failure, _server) from None
 
 
 @atexit.register
@@ -79,16 +114,21 @@ def stop_server() -> None:
         _server = None
 
 
-def _client(server: Server) -> LlamaClient:
-    return LlamaClient(server.url(), server.options.key)
-
-
-def _answers(server: Server) -> bool:
-    """Asking is surer than polling: a process that was killed takes a while to end."""
+@contextmanager
+def _my_turn(call: Call) -> Iterator[None]:
+    while not _turn.acquire(timeout=POLL_SECONDS):
+        call.check()
     try:
-        return server.process.poll() is None and bool(_client(server).capacity())
-    except Failure:
-        return False
+        yield
+    finally:
+        _turn.release()
+
+
+def _connect(server: Server, call: Call) -> Llama:
+    [llama] = call.run(lambda: Llama.at(Site(server.url(), server.options.key)))
+    if not llama:
+        raise Failure(None, "it gave no account of itself")
+    return replace(llama, slots=SAMPLES_AT_ONCE, choose_slot=_slots.choose)
 
 
 def _explain(failure: Failure, server: Server) -> ModelError:

@@ -7,7 +7,7 @@ import random
 import re
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from doctest_complete.errors import ModelError
 from doctest_complete.models.providers import Endpoint
@@ -21,6 +21,16 @@ SPENT_QUOTA = re.compile(r"per.?day|daily|insufficient_quota|credit balance", re
 WRONG_KEY = re.compile(r"valid API key|API.key.(not valid|invalid|expired)", re.IGNORECASE)
 UNKNOWN_MODEL = re.compile(r"model.{0,80}(not.found|not exist)|(invalid|unknown) model", re.I)
 TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long", re.IGNORECASE)
+NO_SUCH_PATH = "Unexpected endpoint"  # LM Studio's words.
+STATUS_OF = {
+    401: "authentication_error|invalid_api_key",
+    403: "permission_error",
+    404: f"not_found|{NO_SUCH_PATH}",
+    429: "rate_limit|insufficient_quota",
+    400: "invalid_request|context_length|content_filter",
+    500: "server_error|api_error|overloaded",
+}
+DECLINED = "Reword the prompt, or choose another --model."
 
 
 class Failure(Exception):
@@ -63,6 +73,19 @@ class Failure(Exception):
         return PAUSES[tries - 1] * random.uniform(0.5, 1)
 
 
+def reported(body: dict[str, Any], otherwise: int) -> Failure:
+    """An error that came with HTTP 200, under the status that it stands for.
+
+    >>> reported({"error": {"code": 402, "message": "Pay first."}}, otherwise=500).status
+    402
+    """
+    text = json.dumps(body)
+    if code := re.search(r'"(?:code|status)": "?([45]\d\d)\b', text):
+        return Failure(int(code[1]), text)
+    named = (status for status, words in STATUS_OF.items() if re.search(words, text))
+    return Failure(next(named, otherwise), text)
+
+
 def retrying(
     attempt: Callable[[], T], on_pause: Callable[[float], None], cancelled: threading.Event
 ) -> T:
@@ -99,6 +122,8 @@ def _explanation(failure: Failure, endpoint: Endpoint, said: str) -> str:
         # The server's words are left out: they often quote a part of the key.
         cause = "refused the key" if endpoint.key else "wants a key"
         return f"{url} {cause}. Set {endpoint.key_variable} to a valid one."
+    if NO_SUCH_PATH in failure.text:
+        return f"{url} is not the server's API ({said}). End --base-url with /v1."
     if status == 404 or UNKNOWN_MODEL.search(failure.text):
         fix = "Check the name after the colon in --model"
         if ollama:
@@ -112,6 +137,8 @@ def _explanation(failure: Failure, endpoint: Endpoint, said: str) -> str:
 def _advice(status: int, text: str) -> str:
     if 300 <= status < 400:
         return "A redirect could take the key elsewhere: give the final address as --base-url."
+    if "content_filter" in text:
+        return DECLINED
     if SPENT_QUOTA.search(text):
         return "The quota is spent: wait until it renews, raise it, or choose another --model."
     if status == 429 or status >= 500:

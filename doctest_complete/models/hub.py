@@ -20,6 +20,7 @@ from tqdm import tqdm
 from doctest_complete.errors import ModelError
 from doctest_complete.events import Emit, Progress
 from doctest_complete.models import convert
+from doctest_complete.models.call import Stopped
 from doctest_complete.models.catalogue import PUBLISHED
 from doctest_complete.models.store import Refused, Unreachable, size_text
 
@@ -190,6 +191,8 @@ def _ask(repo: str, emit: Emit, call: Callable[..., T], *arguments: Any, **optio
     while True:
         try:
             return call(*arguments, **options)
+        except Stopped:
+            raise
         except Exception as error:
             if (
                 isinstance(error, OSError)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
 import os
+import platform
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -32,6 +34,12 @@ def memory() -> int:
     for group in _groups("memory"):
         limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
     return min(limits)
+
+
+def lacks_avx2() -> bool:
+    """NumPy has asked the processor itself, on any system."""
+    features = importlib.import_module("numpy._core._multiarray_umath").__cpu_features__
+    return platform.machine().lower() in ("x86_64", "amd64") and not features["AVX2"]
 
 
 def _groups(controller: str) -> Iterator[Path]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import os
+import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from doctest_complete.errors import InputError
 from doctest_complete.settings import Settings
 
 ANY_KEY = "DOCTEST_COMPLETE_API_KEY"
+AZURE = re.compile(r"https://[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Provider:
     #: The module of this package that speaks its API.
     api: str = "openai_api"
     takes_n: bool = True
+    #: Whether it serves several requests at a time.
+    at_once: bool = True
     #: No API tells it, so this is a size that the provider's models have at least.
     window: int = 16_384
 
@@ -39,7 +43,9 @@ PROVIDERS = {
         api="anthropic_api",
         takes_n=False,
     ),
-    "ollama": Provider("http://127.0.0.1:11434/v1", "OLLAMA_HOST", takes_n=False, window=4096),
+    "ollama": Provider(
+        "http://127.0.0.1:11434/v1", "OLLAMA_HOST", takes_n=False, at_once=False, window=4096
+    ),
 }
 
 
@@ -91,10 +97,17 @@ def ollama_url(host: str) -> str:
     >>> ollama_url("gpu-box"), ollama_url("https://example.org/")
     ('http://gpu-box:11434/v1', 'https://example.org/v1')
     """
-    if "://" not in host:
-        has_port = host.rpartition(":")[2].isdigit()
-        host = f"http://{host}" if has_port else f"http://{host}:11434"
-    return host.rstrip("/").removesuffix("/v1") + "/v1"
+    host = host.strip().strip("\"'")
+    scheme, named, rest = ("https://ollama.com" if host == "ollama.com" else host).rpartition("://")
+    address, _, path = rest.partition("/")
+    # An IPv6 address without brackets has no port.
+    if address.count(":") > 1 and not address.startswith("[") and "@" not in address:
+        address = f"[{address}]"
+    name, port = re.split(r"(?=:\d+$)|$", address)[:2]
+    # These say where the server listens, which is no address to call.
+    name = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(name, name)
+    url = f"{scheme or 'http'}://{name}{port or ('' if named else ':11434')}/{path}"
+    return url.rstrip("/").removesuffix("/v1") + "/v1"
 
 
 def _checked(url: str) -> str:
@@ -103,6 +116,11 @@ def _checked(url: str) -> str:
         usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         usable = False
+    if AZURE.match(url) and not url.rstrip("/").endswith("/v1"):
+        raise InputError(
+            "For Azure, give --base-url https://RESOURCE.openai.azure.com/openai/v1, the "
+            f"deployment's name after openai: in --model, and the key in {ANY_KEY}."
+        )
     # The address shows in results and messages, so one that may hold a key is not repeated.
     if not usable or "@" in parts.netloc or parts.query or not url.isprintable() or " " in url:
         raise InputError(

@@ -19,6 +19,7 @@ THINKING_ROOM = 8192
 #: The parameters that a request can do without, and how refusals name each.
 DISPENSABLE = {
     "stream_options": r"stream_options|include_usage",
+    "reasoning_effort": r"reasoning|think",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
     "n": r"(?<![\w\\])n(?![\w/])|n_cmpl|candidate|one completion choice",
@@ -30,13 +31,15 @@ DISPENSABLE = {
 class Quirks:
     room: int
     refused: set[str] = field(default_factory=set)
+    #: What is sent with every request.
+    extras: dict[str, Any] = field(default_factory=dict)
     #: Whether the server has said that `room` was too much.
     cramped: bool = False
 
     def options(self, request: Request, first: int, samples: int) -> dict[str, Any]:
         """The parameters for `samples` samples of a request, of which `first` is the first."""
         limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
-        options: dict[str, Any] = {"temperature": request.temperature}
+        options: dict[str, Any] = {"temperature": request.temperature, **self.extras}
         if "stream" not in self.refused:
             options |= {"stream": True, "stream_options": {"include_usage": True}}
         if request.seed is not None:
@@ -73,4 +76,10 @@ class Quirks:
 def quirks_of(endpoint: Endpoint) -> Quirks:
     # Most hosted models reason. On a server of the user's own, that is seen first.
     room = THINKING_ROOM if endpoint.official else PROSE_ROOM
-    return Quirks(room, set() if endpoint.provider.takes_n else {"n"})
+    quirks = Quirks(room, set() if endpoint.provider.takes_n else {"n"})
+    if endpoint.provider_name == "ollama":
+        quirks.extras["reasoning_effort"] = "none"
+    # From Gemini 3 on, Google warns that a temperature below the default sends a model into loops.
+    if re.search(r"gemini-(?![12]\.)", endpoint.model):
+        quirks.refused.add("temperature")
+    return quirks

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 
-TAGS = ("<think>", "<thinking>", "<thought>")
-CLOSING = re.compile(r"</(?:think|thinking|thought)>(?:[ \t]*\n)*")
+TAGS = ("<think>", "<thinking>", "<thought>", "<reasoning>")
+CLOSING = re.compile(r"</(?:think|thinking|thought|reasoning)>(?:[ \t]*\n)*", re.IGNORECASE)
+MENTION = re.compile(r"<\\?/?(think|thought|reasoning)", re.IGNORECASE)
+#: A server with the wrong chat template lets these through.
+END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|end_of_text|eot_id|end)\|>\s*\Z")
 
 
 def without_reasoning(text: str, prompt: str = "") -> str:
@@ -23,9 +26,10 @@ def without_reasoning(text: str, prompt: str = "") -> str:
     >>> without_reasoning("return s.split('</think>')", prompt="Split s at </think>.")
     "return s.split('</think>')"
     """
-    start = text.lstrip()
+    text = END_OF_TURN.sub("", text)
+    start = text.lstrip().lower()
     opened = any(tag.startswith(start[: len(tag)]) for tag in TAGS)
     closing = CLOSING.search(text)
-    if closing and (opened or not re.search(r"<\\?/?(think|thought)", prompt)):
+    if closing and (opened or not MENTION.search(prompt)):
         return text[closing.end() :]
     return "" if opened else text

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from doctest_complete.errors import ModelError
 from doctest_complete.events import Emit, Progress
+from doctest_complete.models.call import Call
 from doctest_complete.models.chat import Chat
+from doctest_complete.models.continuation import Continuation
 from doctest_complete.models.failures import Failure, explain, retrying
-from doctest_complete.models.llama import Capacity, LlamaClient
+from doctest_complete.models.llama import Llama
+from doctest_complete.models.plain_http import Site
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.transport import CONNECT_SECONDS
+from doctest_complete.models.vllm import Vllm
 from doctest_complete.protocols.model import Reply, Request
 
 
 class RemoteModel:
     remote = True
-    at_once = True
 
     def __init__(self, endpoint: Endpoint, emit: Emit) -> None:
         self._endpoint = endpoint
         self._emit = emit
-        self._llama = LlamaClient(endpoint.url.removesuffix("/v1"), endpoint.key)
 
     @property
     def name(self) -> str:
@@ -34,11 +37,16 @@ class RemoteModel:
 
     @property
     def continues(self) -> bool:
-        return self._capacity is not None
+        return self._continuer is not None
 
     @property
     def window(self) -> int:
-        return (self._capacity or self._endpoint.provider).window
+        return (self._continuer or self._endpoint.provider).window
+
+    @property
+    def at_once(self) -> bool:
+        server = self._continuer
+        return server.slots > 1 if isinstance(server, Llama) else self._endpoint.provider.at_once
 
     def generate(
         self, request: Request, on_text: Callable[[str], None], should_stop: Callable[[], bool]
@@ -46,23 +54,36 @@ class RemoteModel:
         endpoint = self._endpoint
         if endpoint.official and not endpoint.key:
             raise ModelError(f"{self.name} needs a key. Set {endpoint.key_variable}.")
+        started, call = time.monotonic(), Call(should_stop)
+        show, tell = call.relay(on_text), call.relay(self._tell_of_pause)
+        work: Continuation | Chat = Continuation(request, show)
         try:
-            if capacity := self._capacity:
-                return retrying(
-                    lambda: self._llama.generate(request, on_text, capacity),
-                    self._tell_of_pause,
-                    threading.Event(),
-                )
-            return Chat(endpoint, request, on_text, self._tell_of_pause).reply()
+            with call:
+                [server] = call.run(lambda: self._continuer)
+                if server:
+                    work = continuation = Continuation(request, show)
+                    call.run(lambda: retrying(lambda: continuation.run(server), tell, call.over))
+                else:
+                    work = Chat(endpoint, request, call, show, tell)
+                    work.run()
         except Failure as failure:
             raise explain(failure, endpoint) from None
+        return work.reply(time.monotonic() - started)
 
     @cached_property
-    def _capacity(self) -> Capacity | None:
-        """Set where the server is llama.cpp. A fault is left for the first request to report."""
-        if self._endpoint.provider_name == "openai" and not self._endpoint.official:
-            with suppress(Failure):
-                return self._llama.capacity(CONNECT_SECONDS)
+    def _continuer(self) -> Llama | Vllm | None:
+        """Set where the server can continue. A fault is left for the first request to report."""
+        endpoint = self._endpoint
+        if endpoint.provider_name != "openai" or endpoint.official:
+            return None
+        site = Site(endpoint.url.removesuffix("/v1"), endpoint.key, direct=endpoint.loopback)
+        hasty = replace(site, timeout=CONNECT_SECONDS)
+        with suppress(Failure):
+            if llama := Llama.at(hasty):
+                return replace(llama, site=site)
+        with suppress(Failure):
+            if vllm := Vllm.at(hasty, endpoint):
+                return replace(vllm, site=site)
         return None
 
     def _tell_of_pause(self, seconds: float) -> None:

@@ -5,15 +5,19 @@ from __future__ import annotations
 import json
 import re
 import secrets
+import signal
 import subprocess
 import sys
 import threading
 from collections import deque
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from doctest_complete.errors import ModelError
+from doctest_complete.events import Emit
 from doctest_complete.models import machine, server_main
+from doctest_complete.models.weights import Weights
 
 # A group of its own keeps the kernel's interrupts from it: llama.cpp would exit on them.
 if sys.platform == "win32":
@@ -25,6 +29,42 @@ else:
 #: The tokens that one prompt and its reply may take.
 WINDOW = 4096
 LOGGED_ERROR = re.compile(r"[\d.]+ E .*?: (.+)")
+#: How POSIX and Windows report an instruction that the processor lacks.
+ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)
+NO_AVX2 = "this processor lacks AVX2 or another instruction that llama.cpp's wheel needs"
+
+
+def fetch_for_engine(weights: Weights, emit: Emit) -> Path:
+    if not weights.find():
+        check_engine()
+    return weights.fetch(emit)
+
+
+def check_engine() -> None:
+    """Say why llama.cpp cannot run on this machine, if so, before a download is wasted on it."""
+    if machine.lacks_avx2():
+        raise _cannot_run(NO_AVX2)
+    command = [sys.executable, server_main.__file__, server_main.CHECK]
+    trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    _raise_if_unfit(trial.returncode, trial.stdout.decode(errors="replace").strip())
+
+
+def _raise_if_unfit(code: int | None, said: str) -> None:
+    if code in ILLEGAL_INSTRUCTION:
+        raise _cannot_run(NO_AVX2)
+    if code == server_main.CANNOT_IMPORT:
+        raise _cannot_run(
+            f"llama.cpp cannot be loaded ({said}). It needs the xllamacpp package, which has no "
+            "wheel for Windows on Arm, musl or macOS before 13, and on Linux the system's OpenMP "
+            "library (libgomp1)"
+        )
+
+
+def _cannot_run(reason: str) -> ModelError:
+    return ModelError(
+        f"The embedded model cannot run here: {reason}. Remote models still work, such as "
+        "--model ollama:NAME."
+    )
 
 
 def new_key() -> str:
@@ -75,11 +115,7 @@ class Server:
             pass
         if self._url:
             return self._url
-        if self.process.returncode == server_main.CANNOT_IMPORT:
-            raise ModelError(
-                f"llama.cpp cannot be loaded ({self.cause_of_death()}). It needs the xllamacpp "
-                "package and, on Linux, the system's OpenMP library (libgomp1)."
-            )
+        _raise_if_unfit(self.process.returncode, self.cause_of_death())
         raise ModelError(
             f"llama.cpp could not start with {self.options.weights}: {self.cause_of_death()}. "
             "If the file is damaged, delete it; if memory is short, choose a smaller --model."
@@ -87,6 +123,8 @@ class Server:
 
     def cause_of_death(self) -> str:
         code = self.process.wait()
+        if code in ILLEGAL_INSTRUCTION:
+            return NO_AVX2
         if code < 0:
             return f"it was ended by signal {-code}"
         # llama.cpp logs the root cause first, and Python last.

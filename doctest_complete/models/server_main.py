@@ -13,15 +13,28 @@ from pathlib import Path
 from typing import Any
 
 READY = "listening at "
+CHECK = "--check"
 CANNOT_IMPORT = 3
 SMALL_MODEL = 600 * 10**6
 
 
 def main() -> None:
+    if CHECK in sys.argv:
+        _import_engine()
+        return
     options = json.loads(sys.stdin.readline())
     threading.Thread(target=_exit_when_input_closes, daemon=True).start()
     parent = os.getppid()
 
+    server = _start(_import_engine(), options)
+    print(f"\n{READY}{server.listening_address}", flush=True)
+    # A fork of the parent keeps the pipe open after the parent's death, so watch for that too.
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
+
+
+def _import_engine() -> Any:
     # Threads that spin for long while they wait crawl as soon as other work shares the cores.
     # This is as quick on idle cores as the default of 300,000; 1,000 is a sixth slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
@@ -30,13 +43,7 @@ def main() -> None:
     except ImportError as error:
         print(error, flush=True)
         sys.exit(CANNOT_IMPORT)
-
-    server = _start(xllamacpp, options)
-    print(f"\n{READY}{server.listening_address}", flush=True)
-    # A fork of the parent keeps the pipe open after the parent's death, so watch for that too.
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(0)
+    return xllamacpp
 
 
 def _exit_when_input_closes() -> None:

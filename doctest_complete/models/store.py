@@ -80,11 +80,11 @@ class Store:
 
         (self.root / repo).mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self.root / repo / "lock")
-        try:
-            lock.acquire(timeout=0)
-        except filelock.Timeout:
-            emit(Progress(f"Waiting for another process that is fetching {repo}"))
-            lock.acquire()
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=0.5)
+            except filelock.Timeout:
+                emit(Progress(f"Waiting for another process that is fetching {repo}"))
         try:
             yield
         finally:

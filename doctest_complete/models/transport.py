@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
+import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from doctest_complete.models.failures import Failure
+from doctest_complete.models.call import hold
+from doctest_complete.models.failures import Failure, reported
 from doctest_complete.models.providers import Endpoint
+from doctest_complete.protocols.model import Request
 
 CONNECT_SECONDS = 10.0
 #: A stream that is silent for longer has stalled. A reasoning model may think in silence.
 SILENCE_SECONDS = 180.0
-PLAIN_HEADERS = ("host", "accept", "content-", "user-agent", "x-stainless-", "anthropic-version")
+DONE = {"done": True}
+PLAIN_HEADERS = (
+    "host",
+    "accept",
+    "connection",
+    "content-",
+    "user-agent",
+    "x-stainless-",
+    "anthropic-version",
+)
 
 
 @dataclass(frozen=True)
@@ -26,11 +38,43 @@ class Piece:
     #: Set on a sample's last piece.
     finished: bool = False
     cut_off: bool = False
+    #: Whether the model or a filter declined, and in which words.
+    declined: bool = False
+    excuse: str = ""
     #: Whether reasoning came apart from the text.
     reasoned: bool = False
     #: Totals so far, where the event has them.
     prompt_tokens: int = 0
     completion_tokens: int = 0
+
+
+def messages_of(system: str, user: str, prefill: str = "") -> list[dict[str, str]]:
+    turns = {"system": system, "user": user, "assistant": prefill}
+    return [
+        {"role": role, "content": text} for role, text in turns.items() if text or role == "user"
+    ]
+
+
+def events(chunks: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """Each server-sent event, however the bytes are cut. One that reports an error is raised.
+
+    >>> list(events([b': ping\\n\\ndata: {"a": "caf\\xc3', b'\\xa9"}\\r\\n\\r\\ndata:[DONE]']))
+    [{'a': 'café'}, {'done': True}]
+    """
+    rest = b""
+    for chunk in itertools.chain(chunks, [b"\n"]):
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:") and (data := line.removeprefix(b"data:").strip()):
+                event = DONE if data == b"[DONE]" else json.loads(data.decode(errors="replace"))
+                if event.get("error"):
+                    raise reported(event, otherwise=500)
+                yield event
+
+
+def timeout(sdk: Any, request: Request) -> Any:
+    """A server may answer a request's samples one by one, and be silent to the others."""
+    return sdk.Timeout(SILENCE_SECONDS * request.samples, connect=CONNECT_SECONDS)
 
 
 def client_options(sdk: Any, endpoint: Endpoint) -> dict[str, Any]:
@@ -51,13 +95,25 @@ def client_options(sdk: Any, endpoint: Endpoint) -> dict[str, Any]:
         # Given no key, an SDK would take its maker's from the environment.
         "api_key": key or "unset",
         "max_retries": 0,
-        "timeout": sdk.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
         "http_client": sdk.DefaultHttpxClient(
             follow_redirects=False,
-            event_hooks={"request": [] if at_home else [drop_foreign_headers]},
+            event_hooks={
+                "request": [_own_connection] + ([] if at_home else [drop_foreign_headers])
+            },
             **direct,
         ),
     }
+
+
+def _own_connection(request: Any) -> None:
+    """Make a connection for this request alone, which can then be cut at any moment."""
+
+    def trace(step: str, details: dict[str, Any]) -> None:
+        if step.endswith(("connect_tcp.complete", "start_tls.complete")):
+            hold(details["return_value"].get_extra_info("socket"))
+
+    request.headers["Connection"] = "close"
+    request.extensions["trace"] = trace
 
 
 @contextmanager
@@ -71,8 +127,6 @@ def as_failures(sdk: Any) -> Iterator[None]:
         if response is not None and response.status_code != 200:
             retry_after = response.headers.get("retry-after")
             raise Failure(response.status_code, response.text, retry_after) from None
-        if error.body is not None:  # An error event inside a stream that began well.
-            raise Failure(500, json.dumps(error.body)) from None
         raise Failure(None, str(error.__cause__ or error)) from None
     except Exception as error:
         # Once a stream has begun, the SDKs let their HTTP and JSON libraries' errors through.

@@ -25,14 +25,14 @@ class Request:
     seed: int | None = None
     #: The prefill stops where the user did, which may be inside what is one token to the model.
     mid_line: bool = False
-    #: Texts that the model must not write, where each is one token to it. Like the prefill,
-    #: they are only for a model that `continues`.
+    #: Texts that the model should not write. Only llama.cpp can be held to that.
     banned: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Reply:
-    #: One whole assistant turn for each sample, prefill included. A turn may be empty or cut off.
+    #: One whole assistant turn for each sample, prefill included and reasoning left out. A turn
+    #: may be empty or cut off. Samples that were stopped or declined are missing.
     texts: tuple[str, ...]
     #: Tokens that the model read (not those that it had cached, where it says) and wrote.
     prompt_tokens: int = 0

@@ -14,8 +14,8 @@ def model_for(model, emit=ignore, **settings):
     return open_model(Settings.resolve({"model": model, **settings}), emit)
 
 
-def ask(model, on_text=ignore, purpose="code", user="Write f.", **fields):
-    return model.generate(Request(purpose, "Be brief.", user, **fields), on_text, bool)
+def ask(model, on_text=ignore, purpose="code", user="Write f.", should_stop=bool, **fields):
+    return model.generate(Request(purpose, "Be brief.", user, **fields), on_text, should_stop)
 
 
 def eventually(condition):

@@ -4,13 +4,13 @@ import hashlib
 import json
 import socket
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 
 class Mock:
     def __enter__(self):
-        self.closing = threading.Event()
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.http.owner = self
         self.url = f"http://127.0.0.1:{self.http.server_port}"
@@ -18,7 +18,6 @@ class Mock:
         return self
 
     def __exit__(self, *exception):
-        self.closing.set()
         self.http.shutdown()
         self.http.server_close()
 
@@ -55,29 +54,47 @@ class Provider(Mock):
     def __init__(self):
         self.answer = lambda body: says("fine")
         self.queue = []
+        #: What other paths answer, each as a function of the request's body.
+        self.paths = {}
         self.bodies = []
         self.headers = []
 
     def handle(self, http):
         self.headers.append(str(http.headers))
+        body = json.loads(http.rfile.read(int(http.headers["Content-Length"] or 0)) or "null")
+        if route := self.paths.get(urlsplit(http.path).path):
+            return route(body)(http)
         if http.command != "POST":
             return http.send(404)
-        body = json.loads(http.rfile.read(int(http.headers["Content-Length"])))
         self.bodies.append(body)
         return (self.queue.pop(0) if self.queue else self.answer(body))(http)
 
 
-def events(*items, then_stall=False):
+def events(*items):
     def respond(http):
         http.send(200, headers={"Content-Type": "text/event-stream"})
         for item in items:
             name = f"event: {item['type']}\n" if isinstance(item, dict) and "type" in item else ""
             data = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
             http.wfile.write(f"{name}data: {data}\n\n".encode())
-        if then_stall:
-            http.server.owner.closing.wait()
 
     return respond
+
+
+class Stall:
+    """A response that sends `items`, or with none not even its headers, and then falls silent."""
+
+    def __init__(self, *items):
+        self.items = items
+        self.began, self.hung_up = threading.Event(), threading.Event()
+
+    def __call__(self, http):
+        if self.items:
+            events(*self.items)(http)
+        self.began.set()
+        with suppress(ConnectionError):
+            http.connection.recv(1)
+        self.hung_up.set()
 
 
 def delta(text=None, finish=None, index=0, **more):

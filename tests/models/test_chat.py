@@ -1,6 +1,7 @@
 """The ways in which servers that speak OpenAI's API differ and fail."""
 
 import threading
+from contextlib import nullcontext
 
 import pytest
 
@@ -8,7 +9,7 @@ from doctest_complete.errors import ModelError
 from doctest_complete.models import transport
 from doctest_complete.models.failures import Failure
 from tests.models.asking import ask, eventually, model_for
-from tests.models.mocks import delta, events, refuses, says, unused_url, whole
+from tests.models.mocks import Stall, delta, events, refuses, says, unused_url, whole
 
 
 @pytest.fixture
@@ -121,6 +122,7 @@ def test_a_model_that_ran_out_while_thinking_gets_room(provider, model, thinking
     [
         ["<th", "ink>a ```b```", "</thi", "nk>\n\n", "    return 1"],
         ["\n<thought>a</thought>    return 1"],
+        ["<Reasoning>a</Reasoning>    return 1", "<|im_end|>"],
         ["a, then b</", "think>\n    return 1"],
     ],
 )
@@ -169,6 +171,13 @@ def test_the_servers_own_delay_is_kept():
         (refuses(404, "The model `m` does not exist"), 1, "does not know the model m"),
         (refuses(401, "No key."), 1, "wants a key. Set DOCTEST_COMPLETE_API_KEY"),
         (refuses(400, "Bad\nnews."), 1, r"HTTP 400 \(Bad news\)"),
+        (says(finish="content_filter"), 1, "content filter declined.*Reword"),
+        (events(delta(refusal="I can"), delta(refusal="not."), "[DONE]"), 1, r"\(I cannot\.\)"),
+        (whole(400, {"error": {"code": "content_filter", "message": "No."}}), 1, "Reword"),
+        (events({"error": {"code": 402, "message": "Pay first."}}), 1, r"402 \(Pay first\)"),
+        (events({"error": {"type": "invalid_request_error"}}), 1, "HTTP 400"),
+        (whole(200, {"error": "No models loaded."}), 1, "No models loaded"),
+        (whole(200, {"error": "Unexpected endpoint or method."}), 1, "End --base-url with /v1"),
         (events(delta("par")), 2, "the reply broke off"),
         (lambda http: http.send(200, b"<html>Welcome</html>"), 2, "no chat stream"),
     ],
@@ -183,7 +192,7 @@ def test_a_lasting_fault_gives_one_message(provider, model, fault, tries, messag
 
 def test_a_stalled_stream_is_given_up(provider, monkeypatch):
     monkeypatch.setattr(transport, "SILENCE_SECONDS", 0.2)
-    provider.answer = lambda body: events(delta("par"), then_stall=True)
+    provider.answer = lambda body: Stall(delta("par"))
     with pytest.raises(ModelError, match="timed out"):
         ask(model_for("openai:stalling", base_url=provider.url))
 
@@ -195,12 +204,40 @@ def test_a_server_that_is_down(provider):
         ask(model)
 
 
-def test_an_interrupt_ends_the_other_samples_too(provider):
-    def interrupt(event):
-        raise KeyboardInterrupt
+@pytest.mark.parametrize("way", ["interrupt", "stop"])
+def test_a_pause_before_another_try_is_given_up_for_all_samples(provider, way):
+    told = []
+
+    def tell(event):
+        told.append(event)
+        if way == "interrupt":
+            raise KeyboardInterrupt
 
     provider.answer = lambda body: refuses(429, "Slow down.", Retry_After=60)
-    with pytest.raises(KeyboardInterrupt):
-        ask(model_for("ollama:m", interrupt, base_url=provider.url), samples=4)
-    eventually(lambda: "model sample" not in [thread.name for thread in threading.enumerate()])
-    assert len(provider.bodies) == 4
+    model = model_for("anthropic:m", tell, base_url=provider.url)
+    with pytest.raises(KeyboardInterrupt) if way == "interrupt" else nullcontext():
+        assert ask(model, samples=4, should_stop=lambda: bool(told)).texts == ()
+    eventually(lambda: "model request" not in [thread.name for thread in threading.enumerate()])
+    assert len(provider.bodies) <= 4
+
+
+@pytest.mark.parametrize("name", ["openai", "anthropic", "ollama"])
+def test_a_stop_hangs_up_on_a_silent_server(provider, name):
+    provider.queue = [stall := Stall()]
+    model = model_for(f"{name}:m", base_url=provider.url)
+    assert ask(model, should_stop=stall.began.is_set).texts == ()
+    assert stall.hung_up.wait(60)
+    assert len(provider.bodies) == 1
+
+
+def test_a_stop_keeps_the_finished_samples(provider, model):
+    provider.queue = [says("fine"), stall := Stall(delta("whole", "stop", index=1), delta("par"))]
+    ask(model)
+    seen = []
+    assert ask(model, seen.append, samples=2, should_stop=lambda: bool(seen)).texts == ("whole",)
+    assert stall.hung_up.wait(60)
+
+
+def test_a_filtered_sample_does_not_cost_the_others(provider, model):
+    provider.queue = [events(delta("ba", "content_filter"), delta("fine", "stop", index=1))]
+    assert ask(model, samples=2).texts == ("fine",)

@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import signal
 import socket
@@ -47,7 +48,9 @@ def test_pull_then_list(hub, capsys, monkeypatch):
     path, progress = capsys.readouterr()
     assert "refused" in progress and "Downloading" in progress and "Converting" in progress
     assert cli.main(["model", "list"]) == 0
-    listed = capsys.readouterr().out
+    listed, offered = capsys.readouterr()
+    assert re.search(r"local:HuggingFaceTB/SmolLM3-3B +1\.9 GB +36 +13\.8\n", offered)
+    assert re.search(r"granite-4\.0-350m .* ready\n", offered)
     assert listed == f"local:ibm-granite/granite-4.0-350m (default)\t0 MB\t{path}"
 
 

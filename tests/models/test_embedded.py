@@ -8,17 +8,16 @@ import threading
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from doctest_complete.errors import ModelError
-from doctest_complete.events import Notice, ignore
-from doctest_complete.models import embedded
+from doctest_complete.events import Notice
+from doctest_complete.models import embedded, machine
 from doctest_complete.models.convert import convert
-from doctest_complete.models.llama import LlamaClient
 from doctest_complete.models.server import Options, Server
-from doctest_complete.protocols.model import Request
 from tests.models import tiny
 from tests.models.asking import ask, eventually, has_ended, model_for, model_servers
 
@@ -40,6 +39,7 @@ while True:
     except KeyboardInterrupt:
         pass
 """
+ENDLESS = {"max_tokens": 4000, "temperature": 5, "seed": 1}
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and process groups")
 
 
@@ -99,9 +99,53 @@ def test_it_streams_from_the_prefill_up_to_a_stop(model):
     assert stopped == text[: text.index(stop, len("def f():"))]
 
 
-def test_a_banned_text_of_several_tokens_bans_none_of_them(model):
+def test_a_banned_text_is_not_written_however_it_is_spelt_in_tokens(model):
     [text] = ask(model, max_tokens=20).texts
-    assert ask(model, max_tokens=20, banned=(text,)).texts == (text,)
+    [other] = ask(model, max_tokens=20, banned=(text[4:7], '"]\\')).texts
+    assert other.startswith(text[:4]) and text[4:7] not in other
+
+
+@pytest.mark.parametrize("prefill", ["x = df.gro", 'f("\\', "n = 12", "s.i"])
+def test_a_line_is_carried_on_from_inside_a_word(model, prefill):
+    [text] = ask(model, prefill=prefill, mid_line=True, max_tokens=5).texts
+    assert text.startswith(prefill) and len(text) > len(prefill)
+
+
+def test_a_stop_hangs_up_and_keeps_the_server(model):
+    seen = []
+    ask(model, max_tokens=1)
+    before = model_servers()
+    assert ask(model, seen.append, should_stop=lambda: bool(seen), **ENDLESS).texts == ()
+    assert ask(model, max_tokens=2).completion_tokens == 2
+    assert model_servers() == before
+
+
+def test_a_stop_ends_the_wait_for_another_threads_turn(model):
+    with embedded._turn:
+        assert ask(model, should_stop=lambda: True).texts == ()
+
+
+def test_a_stop_leaves_the_model_loading(tiny_gguf):
+    embedded.stop_server()
+    model = model_for(f"local:{tiny_gguf}")
+    assert ask(model, should_stop=lambda: bool(model_servers())).texts == ()
+    loading = model_servers()
+    assert ask(model, max_tokens=2).completion_tokens == 2
+    assert model_servers() == loading
+
+
+def test_a_stop_ends_a_download(hub):
+    hub.repos["me/mine"] = {"m.gguf": b"GGUF" + bytes(1000)}
+    assert ask(model_for("local:me/mine"), should_stop=lambda: bool(hub.downloads)).texts == ()
+    assert model_for("local:me/mine")._weights.find() is None
+
+
+def test_loading_is_no_part_of_a_replys_time(tiny_gguf, monkeypatch):
+    embedded.stop_server()
+    events = []
+    monkeypatch.setattr(embedded, "time", SimpleNamespace(monotonic=lambda: len(events)))
+    assert ask(model_for(f"local:{tiny_gguf}", events.append), max_tokens=1).seconds == 0
+    assert events[0].text.startswith("Loading")
 
 
 def test_samples_differ_and_a_seed_repeats_them(model):
@@ -126,12 +170,17 @@ def test_code_reuses_the_prompt_of_the_draft_before_it(model):
     assert ask(model, user="Much the same. " * 9, prefill="def", max_tokens=3).prompt_tokens == 3
 
 
+def test_a_repair_that_begins_as_the_code_did_reads_only_the_rest(model):
+    ask(model, user="Some tables. " * 20, max_tokens=3)
+    repair = ask(model, purpose="repair", user="Some tables. " * 20 + "Mend it.", max_tokens=3)
+    assert repair.prompt_tokens < 30
+
+
 def test_samples_that_do_not_fit_together_take_turns(tiny_gguf):
     server = Server(Options(str(tiny_gguf), slots=8, context=256, window=256, threads=1))
     try:
-        client = LlamaClient(server.url(), server.options.key)
-        request = Request("code", "", "x" * 100, samples=8, max_tokens=40)
-        reply = client.generate(request, ignore, client.capacity())
+        address = {"base_url": server.url(), "api_key": server.options.key}
+        reply = ask(model_for("openai:m", **address), user="x" * 100, samples=8, max_tokens=40)
     finally:
         server.stop()
     assert (len(reply.texts), reply.completion_tokens) == (8, 8 * 40)
@@ -169,7 +218,7 @@ def test_a_server_killed_in_a_request_is_reported_then_restarted(model):
             server.kill()
 
     with pytest.raises(ModelError, match=r"stopped while it was answering.*Run this again"):
-        ask(model, kill, max_tokens=4000)
+        ask(model, kill, **ENDLESS)
     assert ask(model, max_tokens=2).completion_tokens == 2
 
 
@@ -195,6 +244,25 @@ def test_an_engine_that_cannot_be_imported_is_reported(model, tmp_path, monkeypa
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(ModelError, match=r"\(libgomp\.so\.1: cannot open\).*libgomp1"):
         ask(model)
+
+
+@pytest.mark.parametrize(
+    ("engine", "message"),
+    [
+        ("raise ImportError('No module named xllamacpp')", "no wheel for Windows on Arm"),
+        pytest.param("import signal; signal.raise_signal(signal.SIGILL)", "AVX2", marks=posix),
+        (None, "AVX2"),
+    ],
+)
+def test_a_machine_that_cannot_run_it_hears_so_before_a_download(
+    hub, tmp_path, monkeypatch, engine, message
+):
+    (tmp_path / "xllamacpp.py").write_text(engine or "")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(machine, "lacks_avx2", lambda: engine is None)
+    with pytest.raises(ModelError, match=f"{message}.*Remote models still work"):
+        ask(model_for("local"))
+    assert hub.asked == []
 
 
 def test_base_url_without_a_remote_model_is_pointed_out():

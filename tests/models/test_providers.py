@@ -9,7 +9,7 @@ from doctest_complete.errors import InputError, ModelError
 from doctest_complete.models import providers
 from doctest_complete.settings import Settings
 from tests.models.asking import ask, model_for
-from tests.models.mocks import Provider, events, refuses, unused_url, whole
+from tests.models.mocks import Provider, Stall, delta, events, refuses, says, unused_url, whole
 
 KEYS = {
     "OPENAI_API_KEY": "secret-openai",
@@ -98,7 +98,7 @@ def test_no_providers_key_reaches_a_base_url(keys, provider, name, key):
 
 
 def test_gemini_gets_its_own_key_alone(keys, official):
-    ask(model_for("gemini:gemini-2.5-pro", api_key="for-the-class"))
+    ask(model_for("gemini:m", api_key="for-the-class"))
     assert secrets_in(official) == {"secret-gemini"}
     assert official.bodies[0]["max_tokens"] > 8000
 
@@ -170,6 +170,57 @@ def test_ollama_is_found_by_its_own_variable_and_asked_for_one_sample_a_time(pro
     provider.queue = [refuses(404, "model 'm' not found")]
     with pytest.raises(ModelError, match="Run `ollama pull m`"):
         ask(model_for("ollama:m"))
+
+
+def test_ollama_gets_one_request_at_a_time_and_is_told_not_to_think(provider):
+    provider.queue = [says("one"), stall := Stall(delta("tw"))]
+    model, seen = model_for("ollama:m", base_url=provider.url), stall.began
+    assert ask(model, samples=4, should_stop=seen.is_set).texts == ("one",)
+    assert [body["reasoning_effort"] for body in provider.bodies] == ["none"] * 2
+    assert not model.at_once and model_for("gemini:m").at_once
+    provider.queue = [refuses(400, 'invalid think value: "none"')]
+    assert ask(model).texts == ("fine",)
+    assert "reasoning_effort" not in provider.bodies[-1]
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        (":11434", "http://127.0.0.1:11434/v1"),
+        ("::1", "http://[::1]:11434/v1"),
+        ("[::]:80", "http://[::1]:80/v1"),
+        ("box:11434/ollama", "http://box:11434/ollama/v1"),
+        ("box/ollama", "http://box:11434/ollama/v1"),
+        ("ollama.com", "https://ollama.com/v1"),
+        ("0.0.0.0", "http://127.0.0.1:11434/v1"),
+        (' "http://0.0.0.0:1/v1" ', "http://127.0.0.1:1/v1"),
+    ],
+)
+def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, host, url):
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    assert endpoint("ollama:m").url == url
+
+
+@pytest.mark.parametrize("path", ["", "/openai/deployments/d?api-version=2024-10-21"])
+def test_an_azure_address_is_pointed_to_the_one_that_works(path):
+    with pytest.raises(InputError, match="/openai/v1"):
+        endpoint("openai:d", base_url=f"https://mine.openai.azure.com{path}")
+    assert endpoint("openai:d", base_url="https://mine.openai.azure.com/openai/v1/").model == "d"
+
+
+@pytest.mark.parametrize(
+    ("name", "sent"), [("2.5-flash", True), ("3.5-flash", False), ("flash-latest", False)]
+)
+def test_newer_gemini_models_keep_their_own_temperature(keys, official, name, sent):
+    ask(model_for(f"gemini:gemini-{name}"))
+    assert ("temperature" in official.bodies[0]) == sent
+
+
+def test_anthropics_refusal_is_told_at_once(keys, official):
+    official.answer = lambda body: claude_says("", "refusal")
+    with pytest.raises(ModelError, match="declined"):
+        ask(model_for("anthropic:m"))
+    assert len(official.bodies) == 1
 
 
 def test_anthropic(keys, official):

@@ -7,12 +7,14 @@ from doctest_complete.models.store import Refused, Unreachable
 from tests.models.asking import ask, eventually, model_for, model_servers
 from tests.needs import missing
 
-MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+#: The smallest of each family of tokenizers. The second, like Qwen's and SmolLM3's, joins a line
+#: end to the punctuation before it.
+MODELS = ["local:HuggingFaceTB/SmolLM2-135M-Instruct", "local:ibm-granite/granite-4.0-350m"]
 ADD = {
     "user": "Write add(a, b), which adds two numbers.",
-    "prefill": "```python\ndef add(a, b):",
-    "stop": ("```", "\n\n"),
-    "max_tokens": 40,
+    "prefill": '```python\ndef add(a, b):\n    """Add two numbers."""',
+    "stop": ("```",),
+    "max_tokens": 12,
 }
 
 
@@ -23,25 +25,30 @@ def is_at_rest(process):
 
 
 @pytest.mark.real_model
-def test_a_real_model_from_an_empty_cache(monkeypatch):
+@pytest.mark.parametrize("name", MODELS)
+def test_a_real_model_from_an_empty_cache(monkeypatch, name):
     monkeypatch.setattr(embedded, "IDLE_SECONDS", 2)
     events = []
-    model = model_for(MODEL, events.append)
+    model = model_for(name, events.append)
     try:
         reply = ask(model, **ADD)
     except (Refused, Unreachable) as error:
         missing(f"the model: {error}")
     assert "return a + b" in reply.texts[0]
-    assert any(event.text.startswith("Converting") for event in events)
-    assert model.name == MODEL
+    assert any(event.text.startswith("Downloading") for event in events)
+    assert model.name == name
+
+    method = {"prefill": "```python\ntotals = df.gro", "stop": ("\n",), "max_tokens": 3}
+    line = ask(model, user="Sum the sales by region.", mid_line=True, **method)
+    assert "df.groupby" in line.texts[0]
 
     half_a_word = {"prefill": "```python\nfrom collections import Ordered", "stop": ("\n",)}
     line = ask(model, user="Import a dict that keeps its order.", mid_line=True, **half_a_word)
     assert line.texts[0].startswith("```python\nfrom collections import OrderedDict")
 
-    remark = {"user": "Comment each line.", "prefill": "```python\nx = 1  # one\ny = 2 "}
-    assert "y = 2  #" in ask(model, max_tokens=2, **remark).texts[0]
-    assert "y = 2  #" not in ask(model, max_tokens=2, banned=(" #",), **remark).texts[0]
+    remark = {"user": "Comment each line.", "prefill": "```python\nx = 1  # one\ny = 2"}
+    assert "y = 2  #" in ask(model, max_tokens=3, **remark).texts[0]
+    assert ask(model, max_tokens=3, banned=(" #",), **remark).texts[0].count(" #") == 1
 
     [server] = model_servers()
     loaded = server.memory_info().rss

@@ -250,7 +250,7 @@ def test_two_processes_on_an_empty_cache_download_once(hub):
         assert hub.halfway.wait(60)
         path = weights().fetch(let_the_other_finish)
         assert other.communicate()[0] == f"{path}\n"
-    assert events == [Progress(f"Waiting for another process that is fetching {QWEN}")]
+    assert set(events) == {Progress(f"Waiting for another process that is fetching {QWEN}")}
     assert hub.downloads == [QWEN_FILE]
     assert path.read_bytes() == GGUF
 

@@ -1,0 +1,120 @@
+"""Get a request's samples from a server that carries on from a prefill."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from doctest_complete.models.boundary import loose_end
+from doctest_complete.models.failures import Failure
+from doctest_complete.models.reasoning import without_reasoning
+from doctest_complete.models.sampling import sample_seed
+from doctest_complete.models.transport import Piece
+from doctest_complete.protocols.model import Reply, Request
+
+#: A sample is in a loop once it ends in three copies of a text, with this many characters or more.
+LOOP_LENGTH = 150
+LONGEST_PERIOD = 300
+
+
+class Continuer(Protocol):
+    @property
+    def window(self) -> int: ...
+
+    def tokens(self, text: str) -> list[int]: ...
+
+    def stream(self, request: Request, opening: str) -> Generator[Piece]:
+        """Samples that begin with `opening`: as many as fit, each announced by an empty piece."""
+
+
+class _Unbound(Exception):
+    """The server did not begin a sample as it was told to."""
+
+
+@dataclass
+class _Sample:
+    written: str = ""
+    ended: bool = False
+
+
+class Continuation:
+    """One request. Another thread may take `reply` at any time, and gets the finished samples."""
+
+    def __init__(self, request: Request, on_text: Callable[[str], None]) -> None:
+        self._request, self._on_text = request, on_text
+        self._texts: dict[int, str] = {}
+        self._usage: list[tuple[int, int]] = []
+
+    def run(self, server: Continuer) -> None:
+        """Raises `Failure`, after which it may be run again for the samples that are missing."""
+        request = self._request
+        opening = loose_end(request.prefill, request.mid_line, server.tokens)
+        while missing := [n for n in range(request.samples) if n not in self._texts]:
+            try:
+                self._batch(server, opening, missing)
+            except _Unbound:
+                opening = ""
+
+    def reply(self, seconds: float) -> Reply:
+        texts = tuple(text for _, text in sorted(self._texts.copy().items()))
+        read, written = map(sum, zip((0, 0), *self._usage, strict=True))
+        return Reply(texts, read, written, seconds)
+
+    def _batch(self, server: Continuer, opening: str, numbers: list[int]) -> None:
+        request = replace(
+            self._request,
+            prefill=self._request.prefill.removesuffix(opening),
+            stop=tuple(stop for stop in self._request.stop if stop not in opening),
+            samples=len(numbers),
+            seed=sample_seed(self._request.seed, numbers[0]),
+        )
+        samples: defaultdict[int, _Sample] = defaultdict(_Sample)
+        running: set[int] = set()
+        read = written = 0
+        self._usage.append((read, written))
+        with closing(server.stream(request, opening)) as pieces:
+            for piece in pieces:
+                read = piece.prompt_tokens or read
+                written = piece.completion_tokens or written + bool(piece.text)
+                self._usage[-1] = (read, written)
+                if piece.sample < len(numbers):
+                    self._add(piece, samples[piece.sample], numbers[piece.sample], opening)
+                (running.add if piece.text and not piece.finished else running.discard)(
+                    piece.sample
+                )
+                if running and all(sample.ended for sample in samples.values()):
+                    break  # What the server is still writing is of no use.
+        if not any(sample.ended for sample in samples.values()):
+            raise Failure(None, "the reply broke off")
+
+    def _add(self, piece: Piece, sample: _Sample, number: int, opening: str) -> None:
+        if sample.ended:
+            return
+        sample.written += piece.text
+        if not opening.startswith(sample.written[: len(opening)]):
+            raise _Unbound
+        new = sample.written[len(opening) :]
+        stops = [new.index(stop) for stop in self._request.stop if stop in new]
+        text = self._request.prefill + new[: min(stops, default=None)]
+        if not self._request.prefill:
+            text = without_reasoning(text, self._request.user)
+        if number == 0 and piece.text and new:
+            self._on_text(text)
+        if piece.finished or stops or is_looping(new):
+            sample.ended = True
+            self._texts[number] = text
+
+
+def is_looping(text: str) -> bool:
+    r"""
+    >>> is_looping("x = 1\n" + "x = x + 1\n" * 20), is_looping("print()\n" * 5)
+    (True, False)
+    """
+    for period in range(1, min(LONGEST_PERIOD, len(text) // 3) + 1):
+        span = max(3 * period, LOOP_LENGTH)
+        if span <= len(text) and text.endswith(text[-span:-period]):
+            return True
+    return False

@@ -1,0 +1,74 @@
+"""vLLM, whose chat API can continue a reply."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from doctest_complete.models.failures import Failure
+from doctest_complete.models.plain_http import Site
+from doctest_complete.models.providers import Endpoint
+from doctest_complete.models.sampling import CUT_OFFS
+from doctest_complete.models.transport import Piece
+from doctest_complete.protocols.model import Request
+
+#: Servers may refuse more. The others are looked for in the text as it comes.
+MOST_STOPS = 4
+
+
+@dataclass(frozen=True)
+class Vllm:
+    """Raises `Failure`."""
+
+    site: Site
+    endpoint: Endpoint
+    window: int
+
+    @classmethod
+    def at(cls, site: Site, endpoint: Endpoint) -> Vllm | None:
+        """None where the server is something else."""
+        with suppress(ValueError, LookupError, TypeError):
+            for model in site.ask("/v1/models")["data"]:
+                # gpt-oss is not served through its chat template, so it starts a new turn.
+                continues = "gpt-oss" not in f"{model['id']} {model.get('root')}"
+                if model["owned_by"] == "vllm" and model["id"] == endpoint.model and continues:
+                    return cls(site, endpoint, int(model["max_model_len"]))
+        return None
+
+    def tokens(self, text: str) -> list[int]:
+        body = {"model": self.endpoint.model, "prompt": text, "add_special_tokens": False}
+        try:
+            return list(self.site.ask("/tokenize", body)["tokens"])
+        except Failure as failure:
+            if failure.status in (403, 404):  # A gateway may let nothing but /v1 through.
+                return []
+            raise
+
+    def stream(self, request: Request, opening: str) -> Generator[Piece]:
+        from doctest_complete.models import openai_api
+
+        extras = {
+            **CUT_OFFS,
+            "continue_final_message": bool(request.prefill),
+            "add_generation_prompt": not request.prefill,
+            "chat_template_kwargs": {"enable_thinking": False},
+            "structured_outputs": {"regex": _literal(opening) + r"(.|\n)*"} if opening else None,
+        }
+        options = {
+            "max_tokens": request.max_tokens + len(opening),
+            "n": request.samples if request.temperature else 1,
+            "stop": request.stop[:MOST_STOPS],
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        yield from map(Piece, range(request.samples if request.temperature else 1))
+        yield from openai_api.stream(self.endpoint, request, {**options, "extra_body": extras})
+
+
+def _literal(text: str) -> str:
+    """Unlike `re.escape`, it leaves alone what other dialects do not let one escape."""
+    return re.sub(r"[\\.^$*+?{}()\[\]|]", r"\\\g<0>", text)
