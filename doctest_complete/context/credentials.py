@@ -165,7 +165,7 @@ def _among(values: Mapping[Any, Any], depth: int, seen: set[int]) -> Iterator[st
         if type(name) is str and _HISTORY.fullmatch(name):
             continue
         if type(value) is str or type(value) is bytes:
-            text = value[:4000] if type(value) is str else value[:4000].decode(errors="replace")
+            text = value[:4000] if isinstance(value, str) else value[:4000].decode("latin-1")
             if type(name) is str and is_credential(name, text):
                 yield text
             if depth == _DEPTH or "://" in text:

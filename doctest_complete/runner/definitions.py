@@ -14,7 +14,7 @@ import marshal
 from collections.abc import Callable
 from contextlib import suppress
 from types import CellType, FunctionType
-from typing import Any
+from typing import Any, cast
 
 Reduction = tuple[Any, ...]
 
@@ -28,7 +28,7 @@ _FUNCTION_ATTRIBUTES = (
     "__name__",
     "__qualname__",
 )
-_DISPATCH = functools.singledispatch(len).__code__
+_DISPATCH = cast(FunctionType, functools.singledispatch(len)).__code__
 
 #: In a trial, the globals on which notebook functions are rebuilt.
 trial_globals: dict[str, Any] = {}

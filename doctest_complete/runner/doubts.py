@@ -41,8 +41,9 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
     if fault is None:
         return ""
     for name, reason in snapshot.uncopied.items():
-        module = name.rpartition(".")[0]
-        if module in modules and contents(module)["__file__"] == fault.file_path:
+        module, _, attribute = name.rpartition(".")
+        is_involved = attribute in fault.failing_line_code or "NoneType" in fault.error_message
+        if is_involved and module in modules and contents(module)["__file__"] == fault.file_path:
             return f"`{name}` cannot be copied for a trial ({reason})."
     missed = missed_names(fault)
     lost = snapshot.uncopied if fault.error_type == "NameError" else snapshot.lost_tables

@@ -11,7 +11,7 @@ from doctest_complete.runner.libraries import is_library_file
 
 _NAMED = (type, FunctionType, BuiltinFunctionType)
 #: These hold whatever the notebook last showed or raised.
-_NO_HOMES = ("__main__", "builtins", "sys")
+_NO_HOMES = ("__main__", "__mp_main__", "builtins", "sys")
 _THIS_PACKAGE = __name__.partition(".")[0]
 
 
@@ -75,27 +75,24 @@ class Places:
         #: By id. Each entry holds its object, so that the id stays its own.
         self._found: dict[int, tuple[str, str, object]] = {}
         self._searched = set(_NO_HOMES)
-        self._kinds: set[int] = set()
+        self._asked: set[str] = set()
 
-    def of(self, value: object) -> tuple[str, str] | None:
-        kind = type(value)
-        if id(kind) not in self._kinds:
-            modules = [home := home_module(value), home.partition(".")[0]]
-            if kind is object or not self._kinds:
-                modules += (m for m in list(sys.modules) if kind is object or is_own_module(m))
-            self._kinds.add(id(kind))
-            for module in modules:
+    def of(self, value: object, home: str) -> tuple[str, str] | None:
+        """It looks in the value's `home`, which a trial imports anyway. A bare object has none."""
+        if (kind := "object" if type(value) is object else home) not in self._asked:
+            self._asked.add(kind)
+            package = home if is_own_module(home) else home.partition(".")[0]
+            for module in list(sys.modules) if type(value) is object else (home, package):
                 self._search(module)
         place = self._found.get(id(value))
         return place[:2] if place else None
 
     def _search(self, module: str) -> None:
-        if module not in self._searched and module != "__mp_main__":
+        if module not in self._searched:
             self._searched.add(module)
-            is_own = is_own_module(module)
+            package = module if is_own_module(module) else module.partition(".")[0]
             for name, value in contents(module).items():
-                home = home_module(value).partition(".")[0]
-                if is_own or type(value) is object or home == module.partition(".")[0]:
+                if type(value) is object or f"{home_module(value)}.".startswith(f"{package}."):
                     self._found.setdefault(id(value), (module, name, value))
 
 

@@ -7,7 +7,7 @@ import functools
 import io
 import pickle
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from types import FunctionType, ModuleType
 from typing import Any
@@ -88,7 +88,7 @@ class NotebookPickler(cloudpickle.Pickler):
         self._parcel = _Parcel(limit)
         super().__init__(self._parcel, protocol=5, buffer_callback=self._parcel.attach)
         self._namespace, self._uses, self._places = namespace, uses, Places()
-        self._is_lossy = functools.cache(_pickles_itself)
+        self._is_lossy: Callable[[type], bool] = functools.cache(_pickles_itself)
 
     @property
     def size(self) -> int:
@@ -109,11 +109,13 @@ class NotebookPickler(cloudpickle.Pickler):
         if issubclass(kind, io.IOBase) and kind not in (io.StringIO, io.BytesIO):
             raise pickle.PicklingError("it is, or holds, a file")
         self._parcel.check(_known_size(value))
-        self._uses.modules.add(home_module(value))
+        self._uses.modules.add(home := home_module(value))
         if definitions.is_dispatcher(value):
             return definitions.reduce_dispatcher(value, is_importable("", value))
         if not issubclass(kind, type | FunctionType | ModuleType):
-            return self._reduce_instance(value)
+            return self._reduce_instance(value, home)
+        if kind is FunctionType and "<" in value.__qualname__ and self._places.of(value, home):
+            return definitions.imported, self._places.of(value, home)  # A factory made it.
         reduction = super().reducer_override(value)
         is_by_value = issubclass(kind, type) and reduction is not NotImplemented and reduction[2:]
         return definitions.complete_class(value, reduction) if is_by_value else reduction
@@ -131,12 +133,12 @@ class NotebookPickler(cloudpickle.Pickler):
         is_wrapper = kind is _CACHED_FUNCTION or kind.__name__ == "CPUDispatcher"
         return is_wrapper and is_notebook_function(value.__wrapped__, self._namespace)
 
-    def _reduce_instance(self, value: Any) -> Any:
+    def _reduce_instance(self, value: Any, home: str) -> Any:
         """One that a module holds stays that very object; the user's has the kernel's state."""
         kind = type(value)
         if self._is_lossy(kind):
             self._uses.attributes.update((kind.__name__, name) for name in vars(value))
-        if (place := self._places.of(value)) is None:
+        if (place := self._places.of(value, home)) is None:
             return NotImplemented
         if not is_own_module(place[0]):
             return definitions.imported, place

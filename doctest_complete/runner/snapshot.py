@@ -104,6 +104,7 @@ class Snapshot:
             return
         self._spare, words = limits.SPARE_BYTES, set(_WORD.findall(source))
         self.uses.words |= words
+        self._copy_all(words, frozenset())
         for module in filter(is_own_module, list(self.uses.modules)):
             self.uses.words |= contents(module).keys()
         self._copy_all(words, frozenset())

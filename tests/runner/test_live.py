@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from IPython.core.autocall import ExitAutocall
 
 from doctest_complete.protocols.runner import Program
 from tests.runner.trying import candidate, halts, notebook, outcome, outputs, run
@@ -63,7 +64,8 @@ def test_a_loop_times_out_off_the_main_thread():
 
 @pytest.mark.parametrize("isolation", ["process", "kernel"])
 def test_ipythons_exit_and_underscore_are_not_seen(isolation):
-    names = {"_oh": {}, "_": "the last cell's value", "exit": "would stop the kernel"}
+    stop, last = ExitAutocall(), "the last cell's value"
+    names = {"_oh": {1: last}, "_": last, "exit": stop}
     trial = run("", "1", "_", "exit()", namespace=names, isolation=isolation)
     assert (trial.outcomes[1].got, trial.outcomes[2].halt) == ("1", "crash")
-    assert names["exit"] == "would stop the kernel"
+    assert names["exit"] is stop
