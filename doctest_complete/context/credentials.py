@@ -75,7 +75,7 @@ class Credentials:
 
     def learn(self, code: str) -> None:
         """Note those that code spells outside its examples."""
-        self._known |= {secret for secret in _spelt(_without_examples(code)) if secret != MASK}
+        self._known |= {secret for secret in _spelt(without_examples(code)) if secret != MASK}
 
     def learn_files(self, code: str) -> None:
         """Note those in the small files that code names."""
@@ -86,14 +86,15 @@ class Credentials:
                 self._known |= set(_in_file(self._folder / Path(name).expanduser()))
 
     def mask(self, text: str, typed: str = "") -> str:
-        """A mere look is no reason to mask what stands in `typed`.
+        """A mere look, or a likeness to a short one, is no reason to mask what is in `typed`.
 
         >>> Credentials({"pw": "open sesame"}).mask("OPEN SESAME, 'open ses'..., pwd='x'", "x")
         "<redacted>, '<redacted>'..., pwd='x'"
         """
         lowered = text.lower()
         for secret in sorted(self._known, key=len, reverse=True):
-            if secret[:3].lower() in lowered:
+            is_spared = _is_wordlike(secret) and re.search(_pattern(secret), typed)
+            if secret[:3].lower() in lowered and not is_spared:
                 text = re.sub(_pattern(secret), MASK, text)
         text = _ASSIGNED.sub(
             lambda found: _masked(found, _assigns_secret(found) and found["secret"] not in typed),
@@ -121,9 +122,9 @@ def without_random_words(text: str, harmless: str = "") -> str:
     )
 
 
-def _without_examples(code: str) -> str:
+def without_examples(code: str) -> str:
     r"""
-    >>> _without_examples("a = 1\n>>> f(a)\n2\n\nassert f(a)\nb = 2").split()
+    >>> without_examples("a = 1\n>>> f(a)\n2\n\nassert f(a)\nb = 2").split()
     ['a', '=', '1', 'b', '=', '2']
     """
     return _EXAMPLE.sub("", code)
@@ -206,10 +207,14 @@ def _in_file(file: Path) -> Iterator[str]:
             yield text.strip()
 
 
+def _is_wordlike(secret: str) -> bool:
+    return len(secret) < 6 or (len(secret) < 12 and secret.replace("_", "").isalpha())
+
+
 def _pattern(secret: str) -> str:
     """It as it may be shown: whole, escaped by `repr`, in another case, or cut short."""
     whole = "|".join(map(re.escape, dict.fromkeys([repr(secret)[1:-1], secret])))
-    if len(secret) < 6 or (len(secret) < 12 and re.fullmatch(r"[A-Za-z_]+", secret)):
+    if _is_wordlike(secret):
         return rf"(?<=['\"])(?:{whole})(?=['\"])"  # It may also be a name, which has to stay.
     starts = "|".join(re.escape(secret[:end]) for end in range(min(len(secret), 160), 5, -1))
     return rf"(?i){whole}|(?:{starts}){_CUT}"

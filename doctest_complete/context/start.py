@@ -90,6 +90,8 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
                 inner = statement
             elif (below := part(statement, first_line(statement), in_class)).need <= Need.USED:
                 yield below
+            elif in_class and below.short:  # A method may call any other.
+                yield Part(below.short, Need.OTHER)
         body = getattr(inner, "body", None)
         if not inner or first_line(inner) >= limit or not body or body[-1].end_lineno < limit:
             break

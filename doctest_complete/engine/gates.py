@@ -12,10 +12,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from doctest_complete.context.credentials import (
-    Credentials,
-    without_random_words,
-)
+from doctest_complete.context.credentials import Credentials, without_examples, without_random_words
 from doctest_complete.contract.judging.diagnosis import diagnose
 from doctest_complete.engine.contract import Contract
 from doctest_complete.engine.findings import Findings
@@ -71,8 +68,8 @@ class Gates:
 
     def holds_credential(self, prompt: str) -> bool:
         """One that is merely made up for an example does not count."""
-        self._credentials.learn(prompt)
-        return self._credentials.mask(prompt, typed=prompt) != prompt
+        mask, code = self._credentials.mask, without_examples(prompt)
+        return mask(code) != code or mask(prompt, typed=prompt) != prompt
 
     def admit(self, tester: Tester, earlier: Result | None) -> None:
         """Find the examples that record a run on the user's data: observed ones, and answers."""
@@ -107,7 +104,7 @@ class Gates:
             return f"It fails ({check.failure}) on an input that is private."
         public = f"{tester.target.prompt}\n{code}\n{check.source}"
         want = PRIVATE if self._is_private(check) else check.want
-        fault = _public_part(check.fault, code, public) if check.fault else None
+        fault = public_part(check.fault, code, public) if check.fault else None
         told = Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)
         return diagnose(told)
 
@@ -186,12 +183,12 @@ def _seen(check: Check) -> tuple[object, ...]:
     return check.source, check.got, raised
 
 
-def _public_part(fault: Fault, code: str, public: str) -> Fault:
+def public_part(fault: Fault, code: str, public: str) -> Fault:
     """What of a fault is spelt in words that the model has already, and its line of `code`.
 
-    >>> _public_part(Fault("KeyError", "'price'"), "", "row['price']").error_message
+    >>> public_part(Fault("KeyError", "'price'"), "", "row['price']").error_message
     "'price'"
-    >>> _public_part(Fault("KeyError", "'Ann'"), "", "row[name]").error_message
+    >>> public_part(Fault("KeyError", "'Ann'"), "", "row[name]").error_message
     '<private>'
     """
     known = {*re.findall(r"\w+", public), *_PLAIN_WORDS, *vars(builtins)}

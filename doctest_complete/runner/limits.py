@@ -5,7 +5,9 @@ MEGABYTE = 10**6
 #: All the notebook values that one completion copies, pickled.
 COPY_BYTES = 1000 * MEGABYTE
 #: Those that no trial has needed yet, copied in case the comparison does.
-SPARE_BYTES = 50 * MEGABYTE
+SPARE_BYTES = 100 * MEGABYTE
+#: Among those, a byte of Python objects counts this much, as it takes that much longer to copy.
+OBJECT_WEIGHT = 25
 #: What a trial may allocate once it holds those values.
 MEMORY_BYTES = 2000 * MEGABYTE
 #: One file in the trial's temp folder.

@@ -35,8 +35,8 @@ class Public(Copied):
 class _Parcel:
     """Collects the pickle of one value, and refuses to let the total pass the limit."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit, self.total = limit, 0
+    def __init__(self, limit: int, weight: int) -> None:
+        self.limit, self.total, self._weight = limit, 0, weight
         self.data = bytearray()
         self.buffers: list[pickle.PickleBuffer] = []
 
@@ -46,7 +46,7 @@ class _Parcel:
             raise pickle.PicklingError(f"it would take the copied values past {limit} MB")
 
     def write(self, data: bytes) -> None:
-        self._count(len(data))
+        self._count(self._weight * len(data))
         self.data += data
 
     def attach(self, buffer: pickle.PickleBuffer) -> None:
@@ -84,8 +84,11 @@ class Uses:
 class NotebookPickler(cloudpickle.Pickler):
     """Its values share one memo, so aliases stay aliases. It is of no use after a failure."""
 
-    def __init__(self, namespace: Mapping[str, Any], uses: Uses, limit: int) -> None:
-        self._parcel = _Parcel(limit)
+    def __init__(
+        self, namespace: Mapping[str, Any], uses: Uses, limit: int, weight: int = 1
+    ) -> None:
+        """Towards `limit`, a byte that is not in an array of numbers counts `weight` times."""
+        self._parcel = _Parcel(limit, weight)
         super().__init__(self._parcel, protocol=5, buffer_callback=self._parcel.attach)
         self._namespace, self._uses, self._places = namespace, uses, Places()
         self._is_lossy: Callable[[type], bool] = functools.cache(_pickles_itself)

@@ -202,7 +202,7 @@ class Snapshot:
         """Try a value apart from the others, since a failure among them spoils them all."""
         if self._spare is None:
             return True
-        trying = NotebookPickler(self._namespace, Uses(), self._spare)
+        trying = NotebookPickler(self._namespace, Uses(), self._spare, limits.OBJECT_WEIGHT)
         try:
             trying.copy(name, value)
         except Exception:
