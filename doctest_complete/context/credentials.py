@@ -70,6 +70,8 @@ class Credentials:
         self, namespace: Mapping[str, Any] | None = None, folder: str | None = None
     ) -> None:
         self._folder = Path(folder or "")
+        with suppress(OSError):  # The working directory may have been deleted.
+            self._folder = self._folder.absolute()
         self._known = {*_in_environment(), *_among(namespace or {}, _DEPTH, set())}
         self._files: set[str] = set()
 

@@ -88,10 +88,8 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
                 position = statement.end_lineno + 1
             elif inner is None:
                 inner = statement
-            elif (below := part(statement, first_line(statement), in_class)).need <= Need.USED:
+            elif _is_shown(below := part(statement, first_line(statement), in_class), in_class):
                 yield below
-            elif in_class and below.short:  # A method may call any other.
-                yield Part(below.short, Need.OTHER)
         body = getattr(inner, "body", None)
         if not inner or first_line(inner) >= limit or not body or body[-1].end_lineno < limit:
             break
@@ -103,6 +101,11 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
     # What is left is comments, or the earlier clauses of an `if` or `try` that holds the target.
     is_clause = inner is not None and first_line(inner) < limit
     yield Part(text(position, limit - 1), Need.HOLDS_TARGET if is_clause else Need.USED)
+
+
+def _is_shown(below: Part, in_class: bool) -> bool:
+    """Of what follows the target, that which it names, and the other methods of its class."""
+    return below.need <= Need.USED or (in_class and bool(below.short))
 
 
 def _need(statement: ast.stmt, references: References, in_class: bool) -> Need:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import builtins
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
+from doctest_complete.context import inert
 from doctest_complete.context.credentials import Credentials, without_examples, without_random_words
 from doctest_complete.contract.judging.diagnosis import diagnose
 from doctest_complete.engine.contract import Contract
@@ -24,6 +25,8 @@ from doctest_complete.values import Example, Fault
 Value = TypeVar("Value")
 
 PRIVATE = "<private>"
+#: An example of a set has its value in its source.
+_AS_A_SET = " == {"
 #: The fields of a result that hold the user's own cell, code, what `outgoing` passed, or images.
 _AS_WRITTEN = frozenset(
     {"prompt", "full_output", "completion", "code", "diff", "requests", "figures"}
@@ -73,23 +76,22 @@ class Gates:
 
     def admit(self, tester: Tester, earlier: Result | None) -> None:
         """Find the examples that record a run on the user's data: observed ones, and answers."""
-        target, question = tester.target, earlier.question if earlier else None
-        offered = [option.output for option in question.options] if question else []
-        doubted = {
-            example
-            for example in target.examples
-            if example.origin == "observed"
-            or (question and question.call in example.source and example.want in offered)
-        }
+        target = tester.target
+        observed = {example for example in target.examples if example.origin == "observed"}
+        doubted = observed | {e for e in target.examples if earlier and _was_offered(e, earlier)}
         if not (self.withholds and doubted):
             return
         codes = [target.body, *(attempt.code for attempt in (earlier.attempts if earlier else ()))]
         contract = Contract(target.examples, len(target.examples), own=True)
-        for code in filter(None, dict.fromkeys(codes)):
-            if doubted:
-                checks = tester.run(code, contract, sealed=True).checks
-                pairs = zip(target.examples, checks, strict=False)
-                doubted -= {example for example, check in pairs if check.passed}
+        for code in (code for code in dict.fromkeys(codes) if code and doubted):
+            sealed = tester.run(code, contract, sealed=True).checks
+            doubted -= {e for e, check in zip(target.examples, sealed, strict=True) if check.passed}
+            if code == target.body:  # It may fail them now, and still show that they need no data.
+                checks = zip(
+                    target.examples, sealed, tester.run(code, contract).checks, strict=True
+                )
+                same = {e for e, one, two in checks if one.got == two.got != "" and not one.fault}
+                doubted -= same & observed
         self._private |= {example for example in doubted if example.want}
 
     def diagnosis(self, tester: Tester, code: str, found: Findings) -> str:
@@ -177,6 +179,13 @@ def _masked(
     return clean
 
 
+def _was_offered(example: Example, earlier: Result) -> bool:
+    question = earlier.question
+    if question is None or question.call not in example.source:
+        return False
+    return _AS_A_SET in example.source or any(example.want == o.output for o in question.options)
+
+
 def _seen(check: Check) -> tuple[object, ...]:
     fault = check.fault
     raised = fault and (fault.error_type, fault.error_message, fault.local_values)
@@ -195,10 +204,17 @@ def public_part(fault: Fault, code: str, public: str) -> Fault:
     words = re.findall(r"\w+", fault.error_message)
     is_plain = words and known.issuperset(words) and not fault.deliberate
     return Fault(
-        fault.error_type if fault.error_type in known else "an exception",
+        fault.error_type if fault.error_type in {*known, *_library_errors()} else "an exception",
         fault.error_message if is_plain else PRIVATE,
         failing_line_code=fault.failing_line_code if fault.failing_line_code in code else "",
     )
+
+
+def _library_errors(base: type = Exception) -> Iterator[str]:
+    for kind in type.__subclasses__(base):
+        if inert.is_library(inert.home(kind)):
+            yield inert.class_name(kind)
+            yield from _library_errors(kind)
 
 
 def _without_want(text: str, example: Example) -> str:
@@ -206,6 +222,9 @@ def _without_want(text: str, example: Example) -> str:
     >>> _without_want("  >>> f(a)  # observed\n  x\n  y\n", Example("f(a)", "x\ny"))
     '  >>> f(a)  # observed\n  <private>\n'
     """
+    if _AS_A_SET in example.source:
+        call = re.escape(example.source.partition(_AS_A_SET)[0])
+        return re.sub(rf"({call} == )\{{.*\}}", rf"\1{PRIVATE}", text)
     call = re.escape(example.source.rpartition("\n")[2].partition("#")[0].strip())
     # A docstring may have it indented, and with its backslashes and quotes escaped.
     rows = r"\n[ \t]*".join(

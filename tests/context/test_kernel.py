@@ -165,3 +165,12 @@ def test_names_and_modules():
 def test_a_notebooks_class_is_its_own_whatever_started_python(monkeypatch):
     monkeypatch.setattr("__main__.__file__", "/env/site-packages/launcher.py", raising=False)
     assert "# fields: x" in about("Make a Spot.", cell("class Spot:\n    x = 1"))
+
+
+def test_column_labels_that_a_pivot_made_are_values():
+    import pandas as pd
+
+    pay = pd.DataFrame({"name": ["Ann"], "pay": [1]}).pivot(columns="name", values="pay")
+    prompt = 'def f():\n    """The sum of `pay`."""\n'
+    assert "Ann" not in context_of(prompt, {"pay": pay}, send_values=False).preamble
+    assert "Ann" in context_of(prompt, {"pay": pay}, send_values=True).preamble

@@ -43,3 +43,8 @@ def test_what_the_target_needs_from_below_it_is_moved_up():
 
 def test_the_start_of_a_line_task_leaves_out_what_is_shown():
     assert context_of("xs = [1]\n\n# the largest\ntop = max(").preamble == "xs = [1]"
+
+
+def test_a_method_sees_the_methods_below_it():
+    prompt = "class Box:\n  def size(self):\n    'Its size.'\n  def rows(self):\n    return []\n"
+    assert "def rows(self)" in context_of(prompt).preamble

@@ -161,17 +161,21 @@ def test_an_observed_example_does_not_carry_data_back(run):
     'Row Seven'
     >>> first(['plain'])  # observed
     'plain'
+    >>> set(staff) == {'Row Seven'}  # observed
+    True
+    >>> first(['b', 'a'])  # observed
+    'b'
     >>> first([])
     0
     """
-    return rows[0]
+    return min(rows)
 '''
     reply = fenced("return rows[0] if rows else 0", "def first(rows):")
     result = run(prompt, reply, {"staff": ["Row Seven"]}, remote=True, repair=True)
     assert result.status == "SUCCESS"
     assert "Row Seven" in result.full_output
     assert "Row Seven" not in run.sent()
-    assert run.sent("repair").count("'plain'") >= 2
+    assert run.sent("repair").count("<private>") == 2
 
 
 def test_a_clicked_answer_does_not_carry_data_back(run):

@@ -174,7 +174,11 @@ def test_options_and_warning_filters():
         names["warnings"].catch_warnings(),
     ):
         names["warnings"].simplefilter("error", UserWarning)
-        sources = ["np.ones(1) / 0", "pd.get_option('compute.use_bottleneck')", "warnings.warn('x')"]
+        sources = [
+            "np.ones(1) / 0",
+            "pd.get_option('compute.use_bottleneck')",
+            "warnings.warn('x')",
+        ]
         assert_as_in_the_notebook(names, "sklearn.get_config()['transform_output']", *sources)
     assert_as_in_the_notebook(names, "sklearn.get_config()['transform_output']")
 
