@@ -44,8 +44,11 @@ def headline(result: Result) -> str:
 def verdict_text(result: Result) -> str:
     """How far to trust the result, what fails, and what the user can do about it."""
     lines = [headline(result)]
+    lines += [f"  {part.name}: {headline(part)}" for part in result.parts]
     if result.verdict:
         lines.append(result.summary)
+    if result.preview:
+        lines += ["", result.preview.text.rstrip("\n"), ""]
     if result.escalation:
         lines += [
             f"Failing: {result.escalation.failing}",
@@ -63,6 +66,12 @@ def verdict_text(result: Result) -> str:
 
 
 def _question_lines(question: Question) -> list[str]:
+    if question.options and not question.call:
+        lines = [question.text]
+        for option in question.options:
+            shown = [option.output, option.preview.text if option.preview else ""]
+            lines += ["", textwrap.indent("\n".join(shown).rstrip(), "    ")]
+        return [*lines, "", "Say which in your words, and run the prompt again."]
     if not question.call:
         return [question.text, "Answer in the docstring, and run the prompt again."]
     lines = [

@@ -1,5 +1,6 @@
 """Prompts and scripted replies that the kernel and browser tests share."""
 
+import itertools
 import threading
 
 from tests.kernel import PATIENCE
@@ -18,27 +19,42 @@ def middle(expression):
     return fenced(f"def middle(numbers):\n    {docstring}\n    return {expression}")
 
 
+BY_VALUE = middle("sorted(numbers)[len(numbers) // 2]")
+BY_PLACE = middle("numbers[len(numbers) // 2]")
+
+
+def asks_for_drafts(request):
+    return "doctest examples" in request["messages"][-1]["content"]
+
+
+def in_turn(*codes):
+    """Replies for MIDDLE. Drafts are asked for at the same time as code, so they take no turn."""
+    turns = itertools.cycle(codes)
+    return lambda request: codes[0] if asks_for_drafts(request) else next(turns)
+
+
 def split_opinions():
     """Replies for MIDDLE, of which two in three sort first."""
-    by_value = middle("sorted(numbers)[len(numbers) // 2]")
-    by_place = middle("numbers[len(numbers) // 2]")
-    return [by_value, by_value, by_place] * 6
+    return in_turn(BY_VALUE, BY_VALUE, BY_PLACE)
 
 
 class Stall:
-    """A script that gives its replies, and then none until the block ends."""
+    """A script that gives its replies, then none until the block ends, and `then` the rest."""
 
-    def __init__(self, *replies):
+    def __init__(self, *replies, then=lambda request: ""):
         self.replies = list(replies)
         self.reached = threading.Event()
         self._over = threading.Event()
+        self._then = then
 
     def __call__(self, request):
+        if asks_for_drafts(request):
+            return self._then(request)
         if self.replies:
             return self.replies.pop(0)
         self.reached.set()
         self._over.wait(PATIENCE)
-        return ""
+        return self._then(request)
 
     def __enter__(self):
         return self

@@ -10,6 +10,8 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from doctest_complete.errors import InputError
+from doctest_complete.notebook.flags import split_words
+from doctest_complete.notebook.transforms import split_cell
 from doctest_complete.result import Result
 
 KEY = "doctest_complete"
@@ -38,14 +40,28 @@ class Asked:
     #: What follows ``%%complete`` on its line, with the space between.
     flags: str
     prompt: str
+    #: Whether it was written as ``%complete WORDS``.
+    is_short: bool = False
+    #: The whole cell, where other code in it calls the magic, with flags that may vary.
+    caller: str = ""
+
+    @classmethod
+    def read(cls, source: str) -> Asked | None:
+        """None unless the cell is a prompt and nothing else."""
+        if parts := split_cell(source):
+            return cls(parts[0].strip().removeprefix("%%complete"), parts[1])
+        short = re.fullmatch(r"\s*%complete(?!\S)(.*)\s*", source)
+        return cls(*split_words(short[1]), is_short=True) if short else None
 
     @property
     def source(self) -> str:
+        if self.is_short and "\n" not in self.prompt:
+            return f"%complete{self.flags} {self.prompt}".rstrip()
         return f"%%complete{self.flags}\n{self.prompt}"
 
     @property
     def key(self) -> str:
-        return checksum(f"{self.flags}\n{self.prompt}")
+        return checksum(f"{self.caller or self.flags}\n{self.prompt}")
 
     @property
     def base(self) -> str:
@@ -163,15 +179,16 @@ class Cell:
         return self.tag is not None and self.tag.edited(self.source)
 
 
-def results_by_prompt(cells: Sequence[Cell]) -> dict[int, int]:
+def results_by_prompt(cells: Sequence[Cell], running: int = -1) -> dict[int, int]:
     """For each prompt that has a result cell, that cell. Both are given by their places.
 
     A cell that was written for a prompt is that prompt's wherever it stands. Pasted cells get
     new ids, so a prompt that has none takes the first that is free, down to the next prompt.
+    The `running` cell is a prompt whatever it holds, since other code can call the magic.
     """
     tags = {index: cell.tag for index, cell in enumerate(cells) if cell.tag}
     named = {tag.prompt for tag in tags.values()} - {""}
-    prompts = [index for index, cell in enumerate(cells) if cell.is_prompt or cell.id in named]
+    prompts = [i for i, c in enumerate(cells) if c.is_prompt or c.id in named or i == running]
     found: dict[int, int] = {}
     # From the end, as a merge can leave two prompts with one id.
     for prompt in reversed([index for index in prompts if cells[index].id]):

@@ -2,71 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from doctest_complete.result import Result
+from doctest_complete.words import listed
+
+_CELL_NOTES = {
+    "edited": (
+        "You edited the result cell, so it stays, and is what runs. "
+        "Add `--fresh` to have new code put below your version."
+    ),
+    "filled": (
+        "The result cell was filled in beforehand, so it stays, and is what runs. "
+        "Add `--fresh` to have new code put below it."
+    ),
+    "better": "The result cell stays as it was, and is what runs. This attempt is only shown here.",
+    "stands": (
+        "The prompt is unchanged, so its result cell stands and no model was asked. "
+        "Add `--fresh` for new code."
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Delivery:
-    #: Whether the kernel has the new function; `error` says why not, where that was tried.
+    #: Whether the kernel has the function.
     defined: bool = False
-    error: str = ""
-    #: `edited`: the user had changed the result cell, so it was left as it is.
-    cell: Literal["written", "edited", "none"] = "none"
-    #: Where the user's answer is, once there is one.
-    answer: Literal["in the prompt", "in the kernel"] | None = None
-    #: Whether the kernel has the function as it was before the answer.
+    #: Any but `written` and `none` says why the result cell was left as it is.
+    cell: Literal["written", "none", "stands", "edited", "filled", "better"] = "none"
+    #: Whether the user stopped the work before it had a result.
+    stopped: bool = False
+    #: What the user said, if it is now in the prompt cell: "answer" or "correction".
+    said: str = ""
+    #: The prompt cell with what they said, where it could not be written.
+    unsaved: str = ""
+    #: Whether the kernel has the function as it was before that.
     outdated: bool = False
+    #: Whether a cell further down defines the same name.
+    overridden: bool = False
 
-    def after_answer(self, earlier: Delivery, *, editable: bool) -> Delivery:
-        return replace(
-            self,
-            cell=self.cell if editable else "none",
-            answer="in the prompt" if editable else "in the kernel",
-            outdated=not self.defined and (earlier.defined or earlier.outdated),
-        )
-
-    def reported(self, report: Mapping[str, Any]) -> Delivery:
-        """With what the front end says it did."""
-        answer = self.answer if report["prompt"] or not self.answer else "in the kernel"
-        return replace(self, cell=report["cell"], answer=answer)
+    @property
+    def is_held(self) -> bool:
+        return self.cell in ("edited", "filled", "better")
 
     def shows_code(self, result: Result) -> bool:
         """Whether the view is the only place that has the new code."""
-        return self.cell != "written" and result.completion is not None
+        return self.cell not in ("written", "stands") and result.completion is not None
 
     def notes(self, result: Result) -> list[str]:
         """
         >>> Delivery(defined=True, cell="written").notes(Result("SUCCESS", "", name="twice"))
         ['`twice` is now defined, and its code is in the result cell.']
         """
-        notes = [self._kernel_note(result)]
-        if self.cell == "edited":
+        name = listed([f"`{part.name}`" for part in result.parts or [result]])
+        notes = [self._kernel_note(result, name), _CELL_NOTES.get(self.cell, "")]
+        if result.held_back and (self.defined or self.cell == "written"):
+            held = listed([f"`{source.strip().splitlines()[0]}`" for source in result.held_back])
             notes.append(
-                "You edited the result cell, so it stays and nothing was inserted. "
-                "Run it to use your version, or add `--fresh` for a new cell beside it."
+                f"A guard blocked {held} in the trial, so it was not run for you, nor was what "
+                "needs it. Read the code, then run the result cell."
             )
         if self.outdated:
-            notes.append(f"The kernel still has `{result.name}` as it was before your answer.")
-        if self.answer == "in the prompt":
-            notes.append("Your answer is now an example in the prompt.")
+            notes.append(f"The kernel still has {name} as it was before your answer.")
+        if self.overridden:
+            notes.append(
+                f"A cell further down also defines {name}, and wins in a run from the top."
+            )
+        if self.said and not self.unsaved:
+            place = "an example in the prompt" if self.said == "answer" else "in the prompt"
+            notes.append(f"Your {self.said} is now {place}.")
         return [note for note in notes if note]
 
-    def _kernel_note(self, result: Result) -> str:
+    def _kernel_note(self, result: Result, name: str) -> str:
         written = self.cell == "written"
-        if self.error:
-            return f"Running the finished cell raised {self.error}"
+        now = f"{name} {'are' if len(result.parts) > 1 else 'is'} now defined"
+        if self.defined and written:
+            return f"{now}, and {'the' if result.parts else 'its'} code is in the result cell."
         if self.defined:
-            where = "and its code is in the result cell" if written else "as shown here"
-            changed = written or result.completion is not None
-            return f"`{result.name}` is now defined, {where}." if changed else ""
+            return f"{now}, as shown here." if self.shows_code(result) else f"{now}."
         if written and result.status == "NEEDS_INPUT":
-            return "The drafts are in the next cell: correct them, then run it."
-        return (
-            "The code is in the result cell. It takes effect only if you run that."
-            if written
-            else ""
-        )
+            return "The next cell is a prompt for your examples: check them, then run it."
+        return "The code is in the result cell. It takes effect only if you run that." * written

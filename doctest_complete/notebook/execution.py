@@ -26,7 +26,7 @@ from doctest_complete.target.comments import PARTIAL
 
 def is_for_the_user(result: Result) -> bool:
     """Whether its code stands outside any function, or replaces one that was only named."""
-    return not result.name or result.task_type == "STEP" or getattr(result, "unrun", False)
+    return not (result.name or result.parts) or result.task_type == "STEP" or result.unrun
 
 
 def define(shell: Any, result: Result, done: Done | None = None, *, whole: bool = True) -> Result:
@@ -74,7 +74,7 @@ def execute(
         shown = None if text.rstrip().endswith(";") or not body else body[-1]
         while body and not whole and not isinstance(body[-1], Definition):
             body.pop()
-        left = done.remaining(list(_allowed(body, held_back)), names)
+        left = done.remaining(list(_allowed(body, held_back)), None)
         before = {each.name: names.get(each.name) for each in left if isinstance(each, Definition)}
         steps = [(each, _compiled(shell, each, filename, each is shown)) for each in left]
         awaits = any(code.co_flags & inspect.CO_COROUTINE for _, code in steps)

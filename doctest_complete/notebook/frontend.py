@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from doctest_complete.notebook.cells import Tag
-
 
 @dataclass(frozen=True)
 class Frontend:
@@ -19,10 +17,8 @@ class Frontend:
     #: JupyterLab or Notebook 7, whose cells a widget can reach.
     editable: bool = False
     cell_id: str = ""
-    #: Set when the running cell is a result cell.
-    tag: Tag | None = None
     #: In seconds, by the front end's clock.
-    sent_at: float | None = None
+    sent_at: float = 0.0
 
     @classmethod
     def of(cls, shell: Any) -> Frontend:
@@ -38,6 +34,5 @@ class Frontend:
             widgets="cellId" in metadata or "colab" in metadata,
             editable="cellId" in metadata and "deletedCells" in metadata,
             cell_id=str(metadata.get("cellId", "")),
-            tag=Tag.read(metadata),
-            sent_at=date.timestamp() if isinstance(date, datetime) else None,
+            sent_at=date.timestamp() if isinstance(date, datetime) else 0.0,
         )

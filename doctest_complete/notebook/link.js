@@ -1,229 +1,220 @@
-// The front end's part of %%complete: it keeps one result cell, and asks the question.
-// link.py is the other end. Whatever comes from the kernel is set as text, never as markup.
+// The page's part of %%complete. The kernel decides, in placing.py; this reads and edits cells,
+// and puts live controls into the verdict. link.py is the other end.
 
 const KEY = "doctest_complete";
-const SLOT = "doctest-complete-answer";
-const COPY_WAIT_MS = 30_000;
+const SLOT = "doctest-complete-slot";
 
 // ---- Cells ----
 
-/** The same checksum as in cells.py. */
-function checksum(source) {
-  const text = source.replace(/\r\n?/g, "\n");
-  let end = text.length;
-  while (end > 0 && " \t\n".includes(text[end - 1])) end--;
-  let crc = ~0;
-  for (const byte of new TextEncoder().encode(text.slice(0, end))) {
-    crc ^= byte;
-    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
-  }
-  return (~crc >>> 0).toString(16).padStart(8, "0");
-}
-
-const holds = (cell, text) => checksum(cell.getSource()) === checksum(text);
-const indexOf = (notebook, id) => notebook.cells.findIndex((cell) => cell.getId() === id);
-
 /** Jupyter does not promise this path. Without it, results are simply inserted. */
 const notebookOf = (model) => model.widget_manager?.context?.model?.sharedModel;
+const indexOf = (notebook, id) => notebook.cells.findIndex((cell) => cell.getId() === id);
+const cellOf = (notebook, id) => notebook?.cells[indexOf(notebook, id)];
+const plain = (text) => text.replace(/\r\n?/g, "\n").trimEnd();
+const holds = (cell, text) => plain(cell.getSource()) === plain(text);
+const codeCell = (source, id) => ({ cell_type: "code", source, id, metadata: { trusted: true } });
 
-/** The prompt's result cell. Pasted cells get new ids, so the next one may match by name. */
-function findResult(notebook, tag) {
-  const tagOf = (cell) => {
-    const found = cell?.getMetadata(KEY);
-    return found?.version === tag.version ? found : undefined;
-  };
-  const next = notebook.cells[indexOf(notebook, tag.prompt) + 1];
-  if (tagOf(next)?.name === tag.name) return next;
-  const below = notebook.cells.slice(indexOf(notebook, tag.prompt) + 1);
-  return [...below, ...notebook.cells].find((cell) => tagOf(cell)?.prompt === tag.prompt);
+function readCells(notebook) {
+  return (notebook?.cells ?? []).map((cell) => ({
+    id: cell.getId(),
+    cell_type: cell.cell_type,
+    source: cell.cell_type === "code" ? cell.getSource() : "",
+    metadata: { [KEY]: cell.getMetadata(KEY) },
+    queued: cell.executionState && cell.executionState === "running",
+  }));
 }
 
-/** The cell that `set_next_input` made, if it has come. */
-function findCopy(notebook, tag, text) {
-  const index = indexOf(notebook, tag.prompt);
-  const next = index < 0 ? undefined : notebook.cells[index + 1];
-  return next && !next.getMetadata(KEY) && holds(next, text) ? next : undefined;
+function sendCells(model) {
+  const cells = readCells(notebookOf(model));
+  if (!model.get("looking") || !cells.length) return;
+  const reply = { status: "ok", value: "", token: model.get("token"), cells };
+  model.widget_manager.kernel.sendInputReply(reply, {});
 }
 
-const remove = (notebook, cell) => notebook.deleteCell(indexOf(notebook, cell.getId()));
-
-/** The kernel cannot know that this script runs, so it always sends a plain copy as well. */
-function removeCopyWhenItComes(notebook, tag, text) {
-  const stop = () => notebook.changed.disconnect(look);
-  const look = (_, change) => {
-    if (!change.cellsChange) return;
-    queueMicrotask(() => {
-      const copy = findCopy(notebook, tag, text);
-      if (!copy) return;
-      stop();
-      remove(notebook, copy);
-    });
-  };
-  notebook.changed.connect(look);
-  setTimeout(stop, COPY_WAIT_MS);
-}
-
-/** Returns "written", "edited" (the user's version stays) or "none". */
-function writeResult(notebook, { text, metadata, replace, inserting, beside_edited }) {
-  const tag = metadata[KEY];
-  if (inserting) removeCopyWhenItComes(notebook, tag, text);
-  const copy = inserting && findCopy(notebook, tag, text);
-  // The copy would hide a result cell that is known only by its place.
-  const copyId = copy && copy.getId();
-  const others = { cells: notebook.cells.filter((cell) => cell.getId() !== copyId) };
-  let cell = findResult(others, tag);
-  if (cell && copy) remove(notebook, copy);
-  if (cell && !replace) return "none";
-  if (cell && checksum(cell.getSource()) !== cell.getMetadata(KEY).checksum && !holds(cell, text)) {
-    if (!beside_edited) return "edited";
-    cell.deleteMetadata(KEY);
-    cell = undefined;
-  } else if (!cell) {
-    cell = copy;
+/** Returns whether the cell has the text. One that the user changed meanwhile is left alone. */
+function writeResult(notebook, promptId, { cell: id, before, text, keep, release }, inserted) {
+  const below = () => indexOf(notebook, promptId) + 1;
+  const next = notebook.cells[below()];
+  // A kernel that has not heard from this script sends a plain copy as well.
+  if (inserted && next && next.getId() !== id && !next.getMetadata(KEY) && holds(next, text)) {
+    notebook.deleteCell(below());
   }
-  // Change it in place: Run All may have queued it, and a deleted cell loses its output.
-  cell ||= notebook.insertCell(indexOf(notebook, tag.prompt) + 1, {
-    cell_type: "code",
-    source: text,
-    metadata: { trusted: true },
-  });
-  if (!holds(cell, text)) cell.setSource(text);
-  cell.setMetadata(KEY, tag);
-  return "written";
-}
-
-function applyEdit(model) {
-  const [notebook, edit] = [notebookOf(model), model.get("edit")];
-  if (!edit.metadata) return;
-  const prompt = notebook?.cells[indexOf(notebook, model.get("cell_id"))];
-  const report = { cell: edit.inserting ? "written" : "none", prompt: false };
-  if (prompt && edit.prompt) {
-    if (holds(prompt, edit.prompt.before)) prompt.setSource(edit.prompt.after);
-    report.prompt = holds(prompt, edit.prompt.after);
+  const cell = cellOf(notebook, id) ?? notebook.insertCell(below(), codeCell(text, id));
+  if (!holds(cell, text)) {
+    if (before === null || !holds(cell, before)) return false;
+    // In place, since Run All may have queued this cell, and a deleted one loses its output.
+    if (keep) notebook.insertCell(indexOf(notebook, id), codeCell(before));
+    cell.setSource(text);
   }
-  if (prompt && edit.text) report.cell = writeResult(notebook, edit);
-  model.send({ report });
+  for (const other of release) cellOf(notebook, other)?.deleteMetadata(KEY);
+  return true;
 }
 
-/** A reloaded page no longer routes display updates to the cell. */
-function applyView(model) {
-  const [notebook, data] = [notebookOf(model), model.get("view")];
-  const prompt = notebook?.cells[indexOf(notebook, model.get("cell_id"))];
-  const pages = (prompt?.getOutputs() ?? []).map((output) => [output.data?.["text/html"]].flat());
-  const index = pages.findIndex((page) => page.join("").includes(model.get("token")));
-  if (index >= 0 && pages[index].join("") !== data["text/html"]) {
-    prompt.updateOutputs(index, index + 1, [{ output_type: "display_data", data, metadata: {} }]);
+function applyEdit(notebook, prompt, edit) {
+  if (edit.prompt && holds(prompt, edit.prompt.before)) prompt.setSource(edit.prompt.after);
+  return {
+    number: edit.number,
+    prompt: !edit.prompt || holds(prompt, edit.prompt.after),
+    cell: !edit.result || writeResult(notebook, prompt.getId(), edit.result, edit.inserted),
+  };
+}
+
+const pageOf = (output) => [output.data?.["text/html"]].flat().join("");
+const placeOf = (cell, token) =>
+  cell.getOutputs?.().findIndex((output) => pageOf(output).includes(token)) ?? -1;
+
+function setOutput(cell, start, end, data) {
+  cell.updateOutputs(start, end, [{ output_type: "display_data", data, metadata: {} }]);
+}
+
+/** Brings the notebook in line with the kernel's state. A reloaded page does it all again. */
+function keepNotebook(model) {
+  let report, shown;
+  return () => {
+    const [notebook, token] = [notebookOf(model), model.get("token")];
+    const [edit, tag, view] = ["edit", "tag", "view"].map((name) => model.get(name));
+    const prompt = cellOf(notebook, model.get("cell_id"));
+    if (!prompt) return;
+    if (edit.number && report?.number !== edit.number) report = applyEdit(notebook, prompt, edit);
+    const cell = cellOf(notebook, tag.cell);
+    const isTagged = cell?.getMetadata(KEY)?.checksum === tag.checksum;
+    if (cell && (isTagged || (report?.cell && edit.result))) cell.setMetadata(KEY, tag);
+    const at = placeOf(prompt, token);
+    if (view["text/html"] && (at >= 0 || (edit.number && !shown))) {
+      const outputs = prompt.getOutputs();
+      if (at < 0) setOutput(prompt, 0, outputs.length, view);
+      else if (pageOf(outputs[at]) !== view["text/html"]) setOutput(prompt, at, at + 1, view);
+      shown = true;
+    }
+    if (edit.number) model.send({ report: { ...report, last: edit.last } });
+  };
+}
+
+/** A pasted prompt brings the verdict along, and its buttons must not answer for the original. */
+function disownCopies(model) {
+  const token = model.get("token");
+  for (const cell of notebookOf(model)?.cells ?? []) {
+    const at = cell.getId() === model.get("cell_id") ? -1 : placeOf(cell, token);
+    if (at < 0) continue;
+    const output = cell.getOutputs()[at];
+    const page = pageOf(output).replaceAll(token, "copy");
+    setOutput(cell, at, at + 1, { ...output.data, "text/html": page });
   }
 }
 
-// ---- The question ----
+// ---- Controls ----
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+/** Keeps the kernel's controls in `slots()`, each of which names its part. */
+function keepControls(model, slots) {
+  const filled = new WeakMap();
+  const draft = { text: "", focused: false };
+  let status = { busy: false, text: "" };
+  const all = (selector) => slots().flatMap((slot) => [...slot.querySelectorAll(selector)]);
 
-/** What a button says: of a traceback, only the exception. */
-function caption(output) {
-  if (output.startsWith("Traceback (")) return `raises ${output.trim().split("\n").at(-1)}`;
-  return output || "None";
-}
-
-function buildForm(model) {
-  const { call, options } = model.get("question");
-  const status = element("p", { role: "status" });
-  const box = element("textarea", {
-    rows: 1,
-    placeholder: "Another value, or an exception",
-    ariaLabel: `What ${call} should give`,
-    spellcheck: false,
-  });
-  const stop = element("button", { type: "button", onclick: () => model.send({ stop: true }) });
-  stop.append("Stop");
-  const show = ({ busy, text, stoppable }) => {
-    for (const control of [...buttons, box, send]) control.disabled = busy;
-    if (stoppable) other.append(stop);
-    else stop.remove();
-    status.className = busy ? "" : "dc-bad";
-    const parts = text.split("`");
-    status.replaceChildren(...parts.map((part, i) => (i % 2 ? element("code", {}, part) : part)));
-  };
-  const answer = (output) => {
-    show({ busy: true, text: "Checking the candidates, as soon as the kernel is free…" });
-    model.send({ call, answer: output });
-  };
-  const submit = () => {
-    if (box.value.trim()) answer(box.value);
-    else show({ busy: false, text: "Type a value, such as [1, 2], or an exception's name." });
-  };
-  box.oninput = () => (box.rows = Math.min(box.value.split("\n").length, 10));
-  box.onkeydown = (event) => {
-    if (event.key !== "Enter" || event.isComposing) return;
-    event.stopPropagation(); // Shift+Enter would run the cell.
-    if (event.shiftKey) return;
-    event.preventDefault();
-    submit();
-  };
-  const buttons = options.map(({ output, votes }) =>
-    element(
-      "button",
-      { type: "button", onclick: () => answer(output) },
-      element("code", {}, caption(output)),
-      votes ? element("small", {}, votes === 1 ? "1 vote" : `${votes} votes`) : "",
-    ),
-  );
-  const send = element("button", { type: "button", onclick: submit }, "Answer");
-  const other = element("span", {}, box, send);
-  const form = element("div", { className: "dc-form" }, ...buttons, other, status);
-  return Object.assign(form, { show });
-}
-
-/** Keeps a form for the open question in each of `places()`. */
-function keepForms(model, places) {
-  const forms = () => places().flatMap((place) => [...place.querySelectorAll(".dc-form")]);
-  const clear = () => forms().forEach((form) => form.remove());
-  const fill = () => {
-    if (!model.get("question").call) return;
-    for (const place of places()) {
-      if (!place.querySelector(".dc-form")) place.prepend(buildForm(model));
+  const showStatus = () => {
+    for (const control of all("button, textarea")) control.disabled = status.busy;
+    for (const stop of all("[data-action=stop]")) {
+      Object.assign(stop, { disabled: false, hidden: !status.stoppable });
+    }
+    for (const line of all("[role=status]")) {
+      const code = (text) => Object.assign(document.createElement("code"), { textContent: text });
+      line.className = status.busy ? "" : "dc-bad";
+      line.replaceChildren(...status.text.split("`").map((part, i) => (i % 2 ? code(part) : part)));
     }
   };
-  model.on("change:question", () => (clear(), fill()));
-  model.on("msg:custom", (status) => forms().forEach((form) => form.show(status)));
+  const act = ({ action, turn, option }) => {
+    if (action !== "stop") status = { busy: true, text: "Working on it, once the kernel is free…" };
+    showStatus();
+    const cells = readCells(notebookOf(model));
+    model.send({ action, turn, option, text: draft.text, cells, sent_at: Date.now() / 1000 });
+  };
+  const wire = (slot) => {
+    for (const button of slot.querySelectorAll("button")) button.onclick = () => act(button.dataset);
+    const box = slot.querySelector("textarea");
+    if (!box) return;
+    box.value = draft.text;
+    if (draft.text || draft.focused) box.closest("details")?.setAttribute("open", "");
+    if (draft.focused) box.focus({ preventScroll: true });
+    box.onfocus = () => (draft.focused = true);
+    // A box that is redrawn loses the focus too, and then hands it on.
+    box.onblur = () => setTimeout(() => box.isConnected && (draft.focused = false));
+    box.oninput = () => {
+      draft.text = box.value;
+      box.rows = Math.min(box.value.split("\n").length, 10);
+    };
+    box.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.stopPropagation(); // Shift+Enter would run the cell.
+      if (event.shiftKey) return;
+      event.preventDefault();
+      act(box.dataset);
+    };
+  };
+  /** The kernel has escaped this HTML. Where it has none, the slot's own words come back. */
+  const fill = (controls = model.get("controls")) => {
+    for (const slot of slots()) {
+      const { still, live } = filled.get(slot) ?? { still: slot.innerHTML };
+      const html = slot.dataset.part ? controls[slot.dataset.part] : Object.values(controls).join("");
+      if (html === live) continue;
+      filled.set(slot, { still, live: html });
+      slot.innerHTML = html ?? still;
+      wire(slot);
+    }
+    showStatus();
+  };
+  model.on("change:controls", () => fill());
+  model.on("msg:custom", (message) => {
+    status = message;
+    if (!status.busy && !status.text) {
+      Object.assign(draft, { text: "", focused: false });
+      for (const box of all("textarea")) box.value = "";
+    }
+    showStatus();
+  });
   fill();
-  return { fill, clear };
+  return fill;
 }
 
-/** The verdict is static HTML with a slot for the form. Jupyter may redraw it at any time. */
+/** The verdict is static HTML with slots. Jupyter may redraw it at any time. */
 function fillSlots(model) {
   if (!customElements.get(SLOT)) {
     customElements.define(
       SLOT,
       class extends HTMLElement {
         connectedCallback() {
-          document.dispatchEvent(new Event(SLOT));
+          queueMicrotask(() => document.dispatchEvent(new Event(SLOT)));
         }
       },
     );
   }
-  const slots = () => [...document.querySelectorAll(`.dc-${model.get("token")} ${SLOT}`)];
-  const { fill, clear } = keepForms(model, slots);
-  document.addEventListener(SLOT, fill);
+  let panel;
+  let isLive = true;
+  const panelOf = (slot) => slot.closest(".jp-NotebookPanel");
+  const slots = () => {
+    const found = [...document.querySelectorAll(`.dc-${model.get("token")} ${SLOT}`)];
+    if (!panel?.isConnected) panel = found.length ? panelOf(found[0]) : null;
+    // Any in another notebook were pasted there.
+    return found.filter((slot) => panelOf(slot) === panel);
+  };
+  const fill = keepControls(model, slots);
+  const redraw = () => isLive && (disownCopies(model), fill());
+  document.addEventListener(SLOT, redraw);
   return () => {
-    document.removeEventListener(SLOT, fill);
-    clear();
+    document.removeEventListener(SLOT, redraw);
+    if (isLive) fill({});
+    isLive = false;
   };
 }
 
 export default {
   initialize({ model }) {
-    model.on("change:edit", () => applyEdit(model));
-    model.on("change:view", () => applyView(model));
-    applyEdit(model);
     if (!model.get("in_verdict")) return;
+    sendCells(model);
+    const update = keepNotebook(model);
+    for (const name of ["edit", "tag", "view"]) model.on(`change:${name}`, update);
+    update();
     const withdraw = fillSlots(model);
-    // Once the kernel is gone, the lines to paste take the buttons' place.
+    // Once the kernel is gone, what the verdict says for itself takes the controls' place.
     model.on("comm_live_update", withdraw);
     return withdraw;
   },
@@ -231,8 +222,6 @@ export default {
   // Other front ends display the widget below the verdict.
   render({ model, el }) {
     el.classList.add("dc");
-    const hideIfDone = () => (el.hidden = !model.get("question").call);
-    model.on("change:question", hideIfDone);
-    return keepForms(model, () => [el]).clear;
+    keepControls(model, () => [el]);
   },
 };

@@ -11,7 +11,7 @@ from doctest_complete.notebook.doctests_magic import DoctestsMagics
 from doctest_complete.notebook.errors import without_tracebacks
 from doctest_complete.notebook.flags import CONFIGURABLE, flag_help, read_settings, split_words
 from doctest_complete.notebook.stale import StaleCells
-from doctest_complete.notebook.transforms import protect_docstrings, split_cell
+from doctest_complete.notebook.transforms import protect_docstrings
 
 HELP = f'''\
 Write a function, run it against doctests, and say how far to trust it.
@@ -58,14 +58,17 @@ class CompleteMagics(_ConfigurableMagics):
     @no_var_expand
     @line_cell_magic
     def complete(self, line: str, cell: str | None = None) -> None:
-        if cell is None:
-            line, cell = split_words(line)
+        flags, prompt = split_words(line) if cell is None else (f" {line}".rstrip(), cell)
         with without_tracebacks():
-            settings = read_settings(line, {name: getattr(self, name) for name in CONFIGURABLE})
+            settings = read_settings(flags, {name: getattr(self, name) for name in CONFIGURABLE})
+            from doctest_complete.notebook.cells import Asked
             from doctest_complete.notebook.prompt_run import PromptRun
 
-            magic_line, prompt = self._as_typed(line, cell)
-            PromptRun(self.shell, settings, magic_line, prompt).run(self._stale)
+            # As it was typed, the prompt has the blank space that IPython changes.
+            asked = Asked.read(self._raw_cell)
+            if asked is None or asked.prompt.split() != prompt.split():
+                asked = Asked(flags, prompt, caller=self._raw_cell)
+            PromptRun(self.shell, settings, asked, self._stale).run()
 
     complete.__doc__ = HELP
 
@@ -75,14 +78,6 @@ class CompleteMagics(_ConfigurableMagics):
 
     def _remember_cell(self, info: Any) -> None:
         self._raw_cell = info.raw_cell
-
-    def _as_typed(self, line: str, cell: str) -> tuple[str, str]:
-        """The magic line and the prompt, with the blank space that IPython changes."""
-        typed = split_cell(self._raw_cell)
-        # They differ in more than that when other code calls the magic.
-        if typed and typed[1].split() == cell.split():
-            return typed
-        return f"%%complete {line}".rstrip() + "\n", cell
 
 
 def register(ipython: Any) -> None:

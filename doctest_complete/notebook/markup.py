@@ -51,7 +51,9 @@ def prose(text: str) -> str:
     >>> prose("Is `a < b` true?")
     'Is <code>a &lt; b</code> true?'
     """
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+    html = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+    # Several lines hold a table, whose columns must stay in line.
+    return f'<code style="white-space:pre-wrap">{html}</code>' if "\n" in text.strip() else html
 
 
 @cache

@@ -29,23 +29,30 @@ class Done:
     """The statements of one cell that have taken effect."""
 
     statements: Counter[str] = field(default_factory=Counter)
+    definitions: dict[str, str] = field(default_factory=dict)
     #: The identity of each value that they bound. The values themselves could be large.
     values: dict[str, int] = field(default_factory=dict)
 
     def add(self, statement: ast.stmt, names: Mapping[str, Any]) -> None:
+        if isinstance(statement, Definition):
+            # The one that it replaces is no longer in effect.
+            self.statements.pop(self.definitions.get(statement.name, ""), None)
+            self.definitions[statement.name] = ast.dump(statement)
         self.statements[ast.dump(statement)] += 1
-        self.values |= {name: id(names.get(name)) for name in bound_names(as_module(statement))}
+        self.values |= {name: id(names.get(name)) for name in changed_names(as_module(statement))}
 
-    def remaining(self, body: Sequence[ast.stmt], names: Mapping[str, Any]) -> list[ast.stmt]:
-        """What is new or was undone, and what only computes something from that."""
+    def remaining(
+        self, body: Sequence[ast.stmt], names: Mapping[str, Any] | None
+    ) -> list[ast.stmt]:
+        """What is new, what only computes something from that, and what `names` have undone."""
         done, left = self.statements.copy(), []
-        undone = {name for name, value in self.values.items() if id(names.get(name)) != value}
+        undone = {n for n, value in self.values.items() if names and id(names.get(n)) != value}
         renewed: set[str] = set()
         for statement in body:
             text, bound = ast.dump(statement), bound_names(as_module(statement))
             done[text] -= 1
             follows = renewed & mentioned_names(statement) and not _accumulates(statement)
-            if done[text] < 0 or bound & undone or follows:
+            if done[text] < 0 or changed_names(as_module(statement)) & undone or follows:
                 left.append(statement)
                 renewed |= bound
         return left

@@ -6,7 +6,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
@@ -15,10 +15,13 @@ from doctest_complete.events import Emit, ignore
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.frontend import Frontend
 from doctest_complete.notebook.live import LiveView
-from doctest_complete.notebook.verdict import verdict_html
+from doctest_complete.notebook.verdict import unfinished_html, verdict_html
 from doctest_complete.result import Result
 
-_layout: Any = None
+if TYPE_CHECKING:
+    from doctest_complete.notebook.link import Link
+
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 class Output:
@@ -30,24 +33,22 @@ class Output:
         self._displayed = False
 
     @contextmanager
-    def progress(self) -> Iterator[Emit]:
+    def progress(self, page: Link | None) -> Iterator[Emit]:
+        """`page` is a link that has been heard from. What it draws ends with the kernel."""
         if not self._frontend.widgets:
             yield terminal.Progress(sys.stdout) if self._frontend.attended else ignore
             return
-        from ipywidgets import HTML
-
-        widget = HTML(layout=_lasting_layout())
         try:
-            view = LiveView(lambda html: setattr(widget, "value", html))
-            # The text is for a front end that turns out to have no widgets.
-            self._display(widget._repr_mimebundle_() | {"text/plain": "Working…"})
-            yield view
+            if page:
+                view = LiveView(lambda html: setattr(page, "controls", {"progress": html}))
+                self._display({"text/html": unfinished_html(self.token), "text/plain": ""})
+                yield view
+            else:
+                with self._widget() as view:
+                    yield view
         except BaseException:
             self._display({"text/plain": ""})
             raise
-        finally:
-            widget.style.close()
-            widget.close()
 
     def show(self, result: Result, delivery: Delivery) -> dict[str, str]:
         """Show the verdict in place of whatever was there, and return its MIME bundle."""
@@ -62,23 +63,27 @@ class Output:
         self._display(bundle)
         return bundle
 
-    def append(self, widget: Any) -> None:
-        display(widget._repr_mimebundle_()[0] | {"text/plain": ""}, raw=True)
+    def append(self, link: Link) -> None:
+        bundle, metadata = link._repr_mimebundle_() or ({}, {})
+        display(bundle | {"text/plain": ""}, metadata=metadata, raw=True)
+
+    @contextmanager
+    def _widget(self) -> Iterator[LiveView]:
+        from ipywidgets import HTML
+
+        from doctest_complete.notebook.link import lasting_layout
+
+        widget = HTML(layout=lasting_layout())
+        try:
+            view = LiveView(lambda html: setattr(widget, "value", html))
+            shown = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+            # The text is for a front end that turns out to have no widgets.
+            self._display({_WIDGET: shown, "text/plain": "Working…"})
+            yield view
+        finally:
+            widget.style.close()
+            widget.close()
 
     def _display(self, bundle: dict[str, Any]) -> None:
         display(bundle, raw=True, display_id=self.token, update=self._displayed)
         self._displayed = True
-
-
-def _lasting_layout() -> Any:
-    """The layout of every view, which is never closed.
-
-    When its last widget closes, JupyterLab ends the kernel thread that takes widgets' messages.
-    A widget that opens in that moment, as the question's does, would never be heard.
-    """
-    global _layout
-    if _layout is None or _layout.comm is None:
-        from ipywidgets import Layout
-
-        _layout = Layout()
-    return _layout

@@ -1,21 +1,30 @@
-"""One run of a prompt cell: solve it, define the function, write the cell, take an answer."""
+"""One run of a prompt cell: get a result, define it, place it, and show the verdict."""
 
 from __future__ import annotations
 
+import threading
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Generator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from doctest_complete import api
-from doctest_complete.errors import CompleteError
-from doctest_complete.notebook.cells import Tag
+from doctest_complete.engine.session import Session
+from doctest_complete.errors import ModelError
+from doctest_complete.events import Emit
+from doctest_complete.notebook import clicks, corrections, standing
+from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, checksum
+from doctest_complete.notebook.comparison import Comparison, hear_interrupts
+from doctest_complete.notebook.controls import Controls
 from doctest_complete.notebook.delivery import Delivery
-from doctest_complete.notebook.execution import execute
+from doctest_complete.notebook.execution import define, is_for_the_user
 from doctest_complete.notebook.flags import without_contract
 from doctest_complete.notebook.frontend import Frontend
+from doctest_complete.notebook.once import Done, Once
 from doctest_complete.notebook.output import Output
-from doctest_complete.notebook.stale import StaleCells
+from doctest_complete.notebook.placing import Held, Place, Sheet
+from doctest_complete.notebook.stale import NOT_RUN, StaleCells
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
 from doctest_complete.values import Task
@@ -23,122 +32,278 @@ from doctest_complete.values import Task
 if TYPE_CHECKING:
     from doctest_complete.notebook.link import Link
 
+#: A session holds a copy of the data that its prompt names. Older verdicts open a new one.
+MAX_SESSIONS = 3
+
 
 class PromptRun:
+    _with_sessions: ClassVar[deque[PromptRun]] = deque()
     result: Result
-    delivery: Delivery
 
-    def __init__(self, shell: Any, settings: Settings, magic_line: str, prompt: str) -> None:
-        self.shell = shell
-        self.settings = settings
-        self.magic_line = magic_line
-        self.prompt = prompt
+    def __init__(self, shell: Any, settings: Settings, asked: Asked, stale: StaleCells) -> None:
+        self.shell, self.settings, self.asked = shell, settings, asked
         self.frontend = Frontend.of(shell)
-        self.output = Output(self.frontend)
+        self.delivery = Delivery()
+        self.link: Link | None = None
+        self.session: Session | None = None
+        self.comparison: Comparison | None = None
+        #: The notebook as it was last seen; None where the front end's cells are out of reach.
+        self.sheet: Sheet | None = None
+        #: Counts the deliveries.
+        self.turn = 0
+        self._stale, self._output, self._done = stale, Output(self.frontend), Done()
+        self._clock_offset = self.frontend.sent_at - time.monotonic()
+        self._is_heard = False
+        self._rest: Generator[Result, None, None] | None = None
+        self._tag: Tag | None = None
+        self._edit: dict[str, Any] = {}
+        #: The comparison's thread and the page's messages both change the verdict.
+        self._lock = threading.RLock()
 
-    def run(self, stale: StaleCells) -> None:
-        started = time.monotonic()
-        with self.output.progress() as emit:
-            self.session = api.open_session(
-                Task(self.prompt), self.settings, namespace=self.shell.user_ns, emit=emit
-            )
-            self._accept(self.session.final())
-        self._show()
-        text = self._cell_text()
-        inserting = bool(text) and not self._interrupted
-        if self.frontend.widgets:
-            self._connect(inserting)
-        if self._interrupted:
-            raise KeyboardInterrupt
-        if inserting:
-            self.shell.set_next_input(text)
-            stale.rewritten(self._tag(), text, self.frontend, started)
-
-    @property
-    def _interrupted(self) -> bool:
-        return self.result.stop_reason == "interrupted"
-
-    def _accept(self, result: Result) -> None:
-        """Make the kernel reflect `result`."""
-        self.result = result
-        # With no name the new code stands outside any function, and is the user's to run.
-        runnable = result.status == "SUCCESS" and bool(result.name) and not self._interrupted
+    def run(self) -> None:
+        Comparison.stop_any()
         try:
-            error = execute(self.shell, result.full_output) if runnable else ""
-        except KeyboardInterrupt:
-            self.result, error = replace(result, stop_reason="interrupted"), "KeyboardInterrupt"
-        if self.settings.out:
-            self.shell.user_ns[self.settings.out] = self.result
-        # A front end drops the next input of a cell that raises, and a program has no use for it.
-        takes_input = (self.frontend.attended or self.frontend.widgets) and not self._interrupted
-        written = bool(self._cell_text()) and (self.frontend.editable or takes_input)
-        self.delivery = Delivery(
-            defined=runnable and not error,
-            error=error,
-            cell="written" if written else "none",
-        )
+            self._connect()
+            with self._output.progress(self.link if self._is_heard else None) as emit:
+                self._solve(emit)
+        except BaseException:
+            if self.link:
+                self.link.close()
+            raise
+        self.publish()
+        if self.link and not self.frontend.editable:
+            self._output.append(self.link)
+        if self.delivery.stopped:
+            raise KeyboardInterrupt
+        if self._edit.get("inserted"):
+            self.shell.set_next_input(self._cell_text())
 
-    def _show(self) -> dict[str, str]:
-        return self.output.show(self.result, self.delivery)
+    def _connect(self) -> None:
+        if not self.frontend.widgets:
+            return
+        from doctest_complete.notebook.link import Link, saved_cells
+
+        def on_click(click: Mapping[str, Any]) -> None:
+            clicks.take(self, click)
+
+        self.link = Link(self.frontend, self._output.token, self._reported, on_click, self.let_go)
+        hear_interrupts(self.shell)
+        if self.frontend.editable:
+            cells = self.link.look(self.shell.kernel)
+            self._is_heard = cells is not None
+            self.see(cells or saved_cells())
+
+    def see(self, cells: list[Cell], sent_at: float | None = None) -> None:
+        """Take the notebook's cells. `sent_at` is the time of a click, by the page's clock."""
+        own = self.frontend.cell_id
+        known = any(cell.id == own for cell in cells)
+        self.sheet = Sheet(cells if known else [Cell(own, self.asked.source)], own)
+        if sent_at is not None:
+            self._is_heard, self._clock_offset = True, sent_at - time.monotonic()
+
+    def _solve(self, emit: Emit) -> None:
+        cell = self.sheet.result if self.sheet else None
+        stored = cell.tag.stored() if cell and cell.tag else None
+        checked = None
+        if cell and self.sheet and self.sheet.stands(self.asked, fresh=self.settings.fresh):
+            checked = standing.recheck(self.shell, cell, self.asked.prompt, self.settings)
+            if not standing.needs_new_code(cell, checked):
+                return self._stand(cell, checked)
+        prompt = None
+        if cell and stored and cell.edited:
+            # Plain words have no docstring for an example, and the header made for them has.
+            own = stored.prompt if checked else self.asked.prompt
+            prompt = corrections.corrected(stored, cell.source, own)
+        session = api.open_session(
+            Task(prompt or self.asked.prompt),
+            self.settings,
+            namespace=self.shell.user_ns,
+            emit=emit,
+        )
+        try:
+            result = self.first_result(session)
+        except ModelError as error:
+            if cell is None or checked is None:
+                raise
+            return self._stand(cell, replace(checked, warnings=(f"No new code came. {error}",)))
+        self.deliver(result, inserting=True)
+        if prompt and prompt != self.asked.prompt:
+            self.rewrite_prompt(prompt, "correction")
+        return None
+
+    def first_result(self, session: Session) -> Result:
+        """The first result where the rest can be taken behind it; else the last."""
+        if not self.link:
+            return session.final()
+        if session.tools.settings.isolation == "process":
+            self._rest = session.results()
+            result = next(self._rest)
+        else:
+            result = session.final()
+        session.keep()
+        self.session = session
+        if self not in self._with_sessions:
+            self._with_sessions.append(self)
+        while len(self._with_sessions) > MAX_SESSIONS:
+            self._with_sessions[0].let_go()
+        return result
+
+    def let_go(self) -> None:
+        """Give up the session, and with it the copy of the notebook's data."""
+        if self.comparison:
+            self.comparison.stop()
+        if self in self._with_sessions:
+            self._with_sessions.remove(self)
+        self.session = self.comparison = None
+
+    def _stand(self, cell: Cell, result: Result) -> None:
+        """The result cell stays. It follows in Run All, so only its definitions are wanted now."""
+        assert cell.tag is not None and self.sheet is not None
+        self.result, self.turn, self._edit = result, self.turn + 1, {}
+        defined = self._define(whole=False)
+        overridden = self.sheet.is_overridden(result.name) and not cell.is_prompt
+        self.delivery = Delivery(defined, "stands", overridden=overridden)
+        if cell.is_copy or cell.tag.prompt != self.frontend.cell_id:
+            self._tag = replace(cell.tag, prompt=self.frontend.cell_id, cell=cell.id)
+        self._store()
+
+    def deliver(self, result: Result, *, inserting: bool = False, forced: bool = False) -> None:
+        """Bring the kernel and the result cell in line with `result`, as far as is right."""
+        earlier, stopped = self.delivery, result.stop_reason == "interrupted" and not forced
+        self.result, self.turn, self._edit = result, self.turn + 1, {}
+        defined, fresh = False, self.settings.fresh and inserting
+        if not stopped and not isinstance(self._place(fresh, forced), str):
+            try:
+                defined = self._define()
+            except KeyboardInterrupt:
+                self.result = replace(result, stop_reason="interrupted", comparing=False)
+                stopped = True
+        # A cell that raised is no longer the success that it was, so ask again.
+        place = self._place(fresh, forced)
+        if isinstance(place, Place):
+            self._write(place)
+        # A front end drops the next input of a cell that raises.
+        wanted = inserting and bool(self._cell_text()) and not (stopped or isinstance(place, str))
+        self._edit["inserted"] = wanted and not self._is_heard
+        written = isinstance(place, Place) or (wanted and (self.frontend.attended or self.link))
+        self.delivery = Delivery(
+            defined,
+            place if isinstance(place, str) else "written" if written else "none",
+            stopped,
+            outdated=not defined and (earlier.defined or earlier.outdated),
+            overridden=bool(self.sheet and written and self.sheet.is_overridden(result.name)),
+        )
+        self._store()
+
+    def _define(self, *, whole: bool = True) -> bool:
+        result = self.result
+        root = (result.parts or [result])[0].name.partition(".")[0]
+        Once.of(self.shell).forget(root)
+        if result.status != "SUCCESS" or is_for_the_user(result):
+            return False
+        self.result = define(self.shell, result, self._done, whole=whole)
+        Once.of(self.shell).expect(root, self._done)
+        return self.result is result
+
+    def _place(self, fresh: bool, forced: bool) -> Place | Held | None:
+        text = self._cell_text()
+        if not (self.sheet and text):
+            return None
+        return self.sheet.place(text, self.result, fresh=fresh, forced=forced)
+
+    def _write(self, place: Place) -> None:
+        text, result = self._cell_text(), self.result
+        self._edit["result"] = {**vars(place), "text": text}
+        self._tag = Tag.of(text, prompt=self.frontend.cell_id, name=result.name, cell=place.cell)
+        self._retag()
+        if place.before is not None and checksum(place.before) != checksum(text):
+            unread = is_for_the_user(result) or result.held_back
+            new = NOT_RUN if unread else text
+            self._stale.rewritten(place.cell, place.before, new, self._clock_offset)
+
+    def _retag(self) -> None:
+        assert self._tag is not None
+        self._tag = self._tag.answering(self.asked, self.result)
+        if self.result.stop_reason == "interrupted" and self.result.status != "SUCCESS":
+            self._tag = replace(self._tag, key="", base="")  # It answers nothing yet.
+
+    def rewrite_prompt(self, prompt: str, said: str, words: str = "") -> None:
+        """Put what the user said into the prompt cell, and keep what they typed there meanwhile."""
+        before, self.asked = self.asked, replace(self.asked, prompt=prompt)
+        source = self.sheet.prompt.source if self.sheet else ""
+        now = Asked.read(source)
+        text: str | None = prompt
+        if now and checksum(now.prompt) != checksum(before.prompt):
+            text = corrections.merged(now.prompt, before.prompt, prompt, self.result.name, words)
+        after = replace(now or self.asked, prompt=text or prompt).source
+        if now and text:
+            self._edit["prompt"] = {"before": source, "after": after}
+        else:
+            self.asked = before  # The result is to stand for the cell as it reads.
+        if "result" in self._edit:
+            self._retag()
+        self.delivery = replace(self.delivery, said=said, unsaved="" if now and text else after)
 
     def _cell_text(self) -> str:
         """The result cell; empty where there is nothing new to write."""
-        if self.settings.contract and self.result.full_output and not self.result.question:
-            return f"{without_contract(self.magic_line)}\n{self.result.full_output}"
-        return "" if self.result.completion is None else self.result.full_output
+        result = self.result
+        if self.settings.contract and result.status == "NEEDS_INPUT" and not result.question:
+            return f"{without_contract('%%complete' + self.asked.flags)}\n{result.full_output}"
+        return "" if result.completion is None else result.full_output
 
-    def _tag(self) -> Tag:
-        return Tag.of(self._cell_text(), prompt=self.frontend.cell_id, name=self.result.name)
+    def _store(self) -> None:
+        if self.settings.out:
+            self.shell.user_ns[self.settings.out] = self.result
 
-    def _connect(self, inserting: bool) -> None:
-        """Hand the front end what it can do and the kernel cannot: edit cells, and ask."""
-        from doctest_complete.notebook.link import Link
+    def publish(self) -> None:
+        """Show what was delivered, and go on with the comparison if there is one."""
+        rest, self._rest, self.comparison = self._rest, None, None
+        if rest and self.session and self.result.comparing:
+            self.comparison = Comparison(self.session, self.result, rest, self._compared)
+        elif rest:
+            rest.close()
+        self._edit["number"] = self.turn
+        self._show()
+        if self.comparison:
+            self.comparison.start()
 
-        Link.close_for(self.frontend.cell_id)
-        question = self.result.question
-        asking = question is not None and bool(question.call)
-        editing = self.frontend.editable and bool(self._cell_text())
-        if not (asking or editing):
-            return
-        link = Link(self.frontend, self.output.token, self._edited, self._answered)
-        link.ask(question)
-        if editing:
-            link.edit = self._edit(inserting=inserting, beside_edited=self.settings.fresh)
-        elif not self.frontend.editable:
-            self.output.append(link)
+    def _show(self) -> None:
+        with self._lock:
+            view = self._output.show(self.result, self.delivery)
+            if not self.link:
+                return
+            with self.link.hold_sync():
+                self.link.controls = Controls(self.result, self.delivery, self.turn).by_slot()
+                if self.frontend.editable:
+                    self.link.view = view
+                    self.link.tag = self._tag.metadata()[KEY] if self._tag else {}
+                    last = {"last": not self.result.comparing} if self._edit else {}
+                    self.link.edit = self._edit | last
 
-    def _edit(self, **details: Any) -> dict[str, Any]:
-        """What link.js needs to bring the result cell up to date."""
-        return {
-            "text": self._cell_text(),
-            "metadata": self._tag().metadata(),
-            # Pressing Stop must not cost the user the code that they had.
-            "replace": not self._interrupted,
-            **details,
-        }
+    def _compared(self, comparison: Comparison, result: Result) -> None:
+        with self._lock:
+            if comparison is not self.comparison:
+                return
+            if self.shell.user_ns.get(self.settings.out) is self.result:
+                self.shell.user_ns[self.settings.out] = result
+            self.result = result
+            if self._tag and self.delivery.cell == "written":
+                self._retag()
+            self._show()
 
-    def _edited(self, link: Link, report: Mapping[str, Any]) -> None:
-        """The front end has made an edit, or says why not."""
-        before = self.delivery
-        self.delivery = before.reported(report)
-        if self.delivery != before:
-            link.view = self._show()
-
-    def _answered(self, link: Link, expected: str) -> None:
-        earlier = self.delivery
-        try:
-            self.session.listen(link.hear)
-            self.session.answer(expected)
-            result = self.session.final()
-        except CompleteError as error:
-            link.refuse(str(error))
-            return
-        self._accept(result)
-        self.delivery = self.delivery.after_answer(earlier, editable=self.frontend.editable)
-        link.view = self._show()
-        link.ask(result.question)
-        if self.frontend.editable:
-            before, self.prompt = self.prompt, result.prompt
-            link.edit = self._edit(
-                prompt={"before": self.magic_line + before, "after": self.magic_line + self.prompt}
-            )
+    def _reported(self, report: Mapping[str, Any]) -> None:
+        """The page has made an edit, or says what the user changed first."""
+        with self._lock:
+            edit, delivery = self._edit, self.delivery
+            if not self.link or report["number"] != edit.get("number"):
+                return
+            if not report["cell"]:
+                delivery = replace(delivery, cell="edited")
+            if not report["prompt"]:
+                delivery = replace(delivery, unsaved=edit["prompt"]["after"])
+            # Until the last verdict is seen, a page that is reloaded has to do it all again.
+            if report["last"]:
+                self._edit = self.link.edit = {}
+            if delivery != self.delivery:
+                self.delivery = delivery
+                self._show()

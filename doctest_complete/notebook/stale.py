@@ -8,25 +8,21 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from doctest_complete.notebook.cells import Tag
 from doctest_complete.notebook.frontend import Frontend
 
 #: The time that a front end is given to show the new text.
 GRACE_SECONDS = 1.0
-_NOT_RUN = "print('This cell was rewritten while it waited. Read it, then run it.')\n"
+NOT_RUN = "print('This cell was rewritten while it waited. Read it, then run it.')"
 
 
-@dataclass
-class _Rewrite:
-    tag: Tag
-    text: str
+class _Rewrite(NamedTuple):
+    cell_id: str
+    old: str
+    new: str
     #: By the front end's clock. A cell sent later is one that the user saw and chose to run.
     deadline: float
-    #: The first result cell of the same name to run after the prompt.
-    next_cell: str | None = None
 
 
 class StaleCells:
@@ -36,29 +32,16 @@ class StaleCells:
         self._shell = shell
         self._rewrites: deque[_Rewrite] = deque(maxlen=32)
 
-    def rewritten(self, tag: Tag, text: str, prompt: Frontend, started: float) -> None:
-        """Note a new result. `started` is `time.monotonic` when its prompt began to run."""
-        if prompt.sent_at is not None:
-            deadline = prompt.sent_at + time.monotonic() - started + GRACE_SECONDS
-            self._rewrites.appendleft(_Rewrite(tag, text, deadline))
+    def rewritten(self, cell_id: str, old: str, new: str, clock_offset: float) -> None:
+        """`clock_offset` is the front end's clock less `time.monotonic`."""
+        deadline = time.monotonic() + clock_offset + GRACE_SECONDS
+        self._rewrites.appendleft(_Rewrite(cell_id, old, new, deadline))
 
     def __call__(self, lines: list[str]) -> list[str]:
         if not self._rewrites:
             return lines
-        cell = Frontend.of(self._shell)
-        if cell.tag is None or cell.sent_at is None or cell.tag.edited("".join(lines)):
-            return lines
-        rewrite = self._find(cell.tag, cell.cell_id)
-        if not rewrite or cell.sent_at > rewrite.deadline or not cell.tag.edited(rewrite.text):
-            return lines
-        # A line outside any function has no name, and is never run for the user.
-        text = rewrite.text.rstrip("\n") + "\n" if rewrite.tag.name else _NOT_RUN
-        return text.splitlines(keepends=True)
-
-    def _find(self, tag: Tag, cell_id: str) -> _Rewrite | None:
-        """The cell's newest rewrite. As in link.js, the cell after a prompt may match by name."""
-        last = self._rewrites[0]
-        if last.tag.name == tag.name and last.next_cell in (None, cell_id):
-            last.next_cell = cell_id
-            return last
-        return next((each for each in self._rewrites if each.tag.prompt == tag.prompt), None)
+        cell, text = Frontend.of(self._shell), "".join(lines).strip()
+        for cell_id, old, new, deadline in self._rewrites:
+            if (cell_id, old.strip()) == (cell.cell_id, text) and cell.sent_at <= deadline:
+                return (new.rstrip("\n") + "\n").splitlines(keepends=True)
+        return lines

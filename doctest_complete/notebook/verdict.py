@@ -4,42 +4,65 @@ from __future__ import annotations
 
 from doctest_complete.notebook import markup, rounds
 from doctest_complete.notebook.delivery import Delivery
-from doctest_complete.result import DROPPED_DRAFT, Check, Exchange, Question, Result
+from doctest_complete.notebook.preview import preview_html
+from doctest_complete.result import Check, Exchange, Question, Result
 from doctest_complete.terminal import answers_to_paste
 from doctest_complete.words import counted
 
+UNCOMPARED = "Its comparison with other candidates was not finished."
 _ORIGINS = {"user": "yours", "drafted": "drafted", "observed": "observed: check this"}
+#: What is expected of an example that has no output.
+_WANTS = {"statement": "holds", "call": "does not raise", "test": "passes", "promise": "holds"}
 
 
 def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
-    """`token` lets link.js find this verdict in the page."""
-    tone, label = _standing(result)
+    """`token` lets link.js find this verdict in the page. Without it, every word is still true."""
+    tone, label = ("care", "■ Stopped") if delivery.stopped else _standing(result)
+    options = result.question.options if result.question else ()
+    is_among_options = result.status != "NEEDS_INPUT" and any(each.preview for each in options)
+    is_cut_short = result.stop_reason == "interrupted" and not delivery.stopped
     body = [
         markup.headline(label, result.verdict or result.summary),
+        markup.bullets(map(_part, result.parts)),
+        preview_html(result.preview) if result.preview and not is_among_options else "",
         _question(result),
+        _better(result),
         _examples(result, tone),
         markup.diff(result.diff),
         _escalation(result),
         *(
             markup.paragraph(f"{markup.toned('care', 'Note:')} {markup.prose(warning)}")
             for warning in result.warnings
-            if not warning.startswith(DROPPED_DRAFT)
+            if warning not in result.dropped
         ),
         markup.paragraph(markup.prose(" ".join(delivery.notes(result)))),
         markup.code(result.full_output) if delivery.shows_code(result) else "",
-        _unsaved_answer(result, delivery),
+        _unsaved(delivery),
+        _slot("comparison", markup.small(UNCOMPARED)) if result.comparing or is_cut_short else "",
+        _slot("more"),
         *_details(result),
         markup.paragraph(markup.small(_cost(result))),
     ]
     return markup.card(tone, f'<div class="dc-{token}">', *body, "</div>")
 
 
+def unfinished_html(token: str) -> str:
+    """What is left of the progress view when the page has no kernel to draw it."""
+    words = "This run has no result. If the kernel is still at it, the verdict will appear here."
+    card = markup.card("care", markup.headline("■ Stopped, or disconnected", words))
+    return f'<div class="dc-{token}">{_slot("progress", card)}</div>'
+
+
+def _slot(part: str, html: str = "") -> str:
+    """While the kernel lives, link.js shows that part of `Controls` in place of `html`."""
+    return f'<doctest-complete-slot data-part="{part}">{html}</doctest-complete-slot>'
+
+
 def _standing(result: Result) -> tuple[markup.Tone, str]:
-    if result.stop_reason == "interrupted":
-        return "care", "■ Stopped"
     if result.status == "SUCCESS":
-        trusted = result.evidence in ("user", "agreed")
-        return ("good", "✓ Success") if trusted else ("care", "△ Weak evidence")
+        if result.evidence == "user":
+            return "good", "✓ Success"
+        return "care", "△ Unconfirmed" if result.evidence == "agreed" else "△ Weak evidence"
     if result.status == "NEEDS_INPUT":
         return "info", "? Needs input"
     if result.status == "UNVERIFIED":
@@ -47,22 +70,31 @@ def _standing(result: Result) -> tuple[markup.Tone, str]:
     return "bad", f"✗ {result.status.capitalize()}"
 
 
+def _part(part: Result) -> str:
+    words = markup.prose(f"`{part.name}`: {part.verdict or part.summary}")
+    return f"{markup.toned(*_standing(part))} {words}"
+
+
 def _question(result: Result) -> str:
     question = result.question
     if question is None:
         return ""
     if question.call:
-        setup = markup.code("\n".join(question.setup))
-        # link.js puts its form in this element, which hides the lines to paste.
-        how = (
-            f"{setup}<doctest-complete-answer>"
-            f'<div class="dc-paste">{_lines_to_paste(question)}</div></doctest-complete-answer>'
-        )
+        shown, how = markup.code("\n".join(question.setup)), _lines_to_paste(question)
     else:
-        how = markup.small("Change the prompt, and run it again.")
+        shown, how = _rivals(question), markup.small("Change the prompt, and run it again.")
     said = question.text == result.verdict
     text = "" if said else markup.paragraph(f"<b>{markup.prose(question.text)}</b>")
-    return f'<div class="dc-ask">{text}{how}</div>'
+    return f'<div class="dc-ask">{text}{shown}{_slot("question", how)}</div>'
+
+
+def _rivals(question: Question) -> str:
+    rivals = "".join(
+        f"<div>{markup.code(option.output)}"
+        f"{preview_html(option.preview) if option.preview else ''}{_slot(f'option-{number}')}</div>"
+        for number, option in enumerate(question.options)
+    )
+    return f'<div class="dc-rivals">{rivals}</div>' if rivals else ""
 
 
 def _lines_to_paste(question: Question) -> str:
@@ -71,11 +103,19 @@ def _lines_to_paste(question: Question) -> str:
     return markup.small(advice) + markup.small("or").join(blocks)
 
 
-def _unsaved_answer(result: Result, delivery: Delivery) -> str:
-    if delivery.answer != "in the kernel":
+def _better(result: Result) -> str:
+    if result.better is None:
         return ""
-    advice = "Your answer is not saved in the notebook. To keep it, make this the prompt:"
-    return markup.paragraph(advice) + markup.code(result.prompt)
+    why = f"<b>Another candidate looks better.</b> {markup.prose(result.better.why)}"
+    offer = markup.paragraph(why) + markup.diff(result.better.diff) + _slot("better")
+    return f'<div class="dc-ask">{offer}</div>'
+
+
+def _unsaved(delivery: Delivery) -> str:
+    if not delivery.unsaved:
+        return ""
+    advice = f"Your {delivery.said} is not saved in the notebook. To keep it, make this the prompt:"
+    return markup.paragraph(markup.prose(advice)) + markup.code(delivery.unsaved)
 
 
 def _examples(result: Result, tone: markup.Tone) -> str:
@@ -86,10 +126,12 @@ def _examples(result: Result, tone: markup.Tone) -> str:
         origin = _ORIGINS[check.origin]
         rows.append(
             [
-                # Green is for what vouches for the code, and an observed output never does.
-                markup.mark(check.passed, "good" if tone == "good" and not observed else "plain"),
+                # Green is for what vouches for the code, and only the user's examples do.
+                markup.mark(
+                    check.passed, "good" if tone == "good" and check.origin == "user" else "plain"
+                ),
                 markup.value(check.source),
-                markup.output(check.want),
+                markup.output(check.want) or markup.small(_WANTS.get(check.form, "")),
                 *[_got(check)] * failing,
                 markup.toned("care", origin) if observed else markup.small(origin),
             ]
@@ -132,7 +174,7 @@ def _details(result: Result) -> list[str]:
     if result.iterations_used:
         tried = f"{counted(result.iterations_used, 'round')}, {tried}"
     # A small model's drafts are dropped too often for each to deserve a line in plain sight.
-    dropped = [markup.prose(text) for text in result.warnings if text.startswith(DROPPED_DRAFT)]
+    dropped = [markup.prose(text) for text in result.dropped]
     faults = [check.fault for check in result.examples if check.fault and check.passed is False]
     return [
         markup.fold(tier, markup.paragraph(markup.prose(result.summary))),
@@ -159,7 +201,7 @@ def _request(exchange: Exchange) -> str:
 def _cost(result: Result) -> str:
     facts = [
         "From the cache, and run again just now" if result.cached else "",
-        f"{result.seconds:.1f} s",
+        f"{result.seconds:.1f} s" if result.seconds else "",
         counted(result.tokens, "token") if result.tokens else "",
         result.model,
     ]

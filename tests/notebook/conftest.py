@@ -1,6 +1,7 @@
 import pytest
 
 from tests.kernel import Kernel
+from tests.notebook.page import Page
 
 
 @pytest.fixture(scope="package")
@@ -27,3 +28,12 @@ def complete(kernel, server):
         return kernel.run(cell, metadata, **options)
 
     return run
+
+
+@pytest.fixture
+def open_page(kernel, server, tmp_path):
+    """A notebook of these cells in a stand-in for JupyterLab, with a result cache of its own."""
+    settings = {**server.settings, "cache_dir": str(tmp_path), "out": "r"}
+    kernel.run("\n".join(f"%config CompleteMagics.{n} = {v!r}" for n, v in settings.items()))
+    yield lambda *sources, **options: Page(kernel, sources, **options)
+    kernel.run("\n".join(f"%config CompleteMagics.{name} = None" for name in settings))

@@ -18,6 +18,10 @@ def interrupting(self, event, call=LiveView.__call__):
         signal.raise_signal(signal.SIGINT)
 LiveView.__call__ = interrupting
 """
+SETTLE = """
+import threading
+[thread.join() for thread in threading.enumerate() if thread.name == "comparison"]
+"""
 USAGE = """
 import gc, ipywidgets, psutil, threading
 gc.collect()
@@ -45,7 +49,6 @@ def assert_interrupted(run):
         ("Streamed", False),
         ("Step(name='run'", False),
         ("Tried", True),
-        ("Step(name='deliver'", True),
     ],
 )
 def test_an_interrupt_at_any_step_ends_in_a_verdict(event, has_code, kernel, complete):
@@ -111,6 +114,7 @@ def test_unanswered_front_ends_do_not_make_the_kernel_grow(kernel, complete):
     def usage_after(first, last):
         for number in range(first, last):
             complete(TRIPLE, fenced("return 3 * n"), metadata=LAB | {"cellId": str(number)})
+        kernel.run(SETTLE)
         kernel.run(USAGE)
         return kernel.value("usage")
 

@@ -1,55 +1,40 @@
-"""What each kind of front end is sent, and what the kernel does with its messages."""
+"""What each kind of front end is sent, and what the kernel does with its clicks."""
 
 import subprocess
 import sys
 
 import pytest
 
-from doctest_complete.notebook.cells import Tag
 from tests.kernel import PATIENCE, isolated_environment
 from tests.prompts import MIDDLE, TRIPLE, fenced, split_opinions
 
-LAB = {"cellId": "prompt", "deletedCells": []}
-OTHER_WITH_WIDGETS = {"cellId": "prompt"}
 WIDGET = "application/vnd.jupyter.widget-view+json"
-
-
-class Link:
-    """Stands where link.js would."""
-
-    def __init__(self, kernel, run):
-        opened = [c for c in run.contents("comm_open") if "token" in c["data"]["state"]]
-        self.kernel, self.id = kernel, opened[0]["comm_id"]
-        self.state = opened[0]["data"]["state"]
-        self.closed = False
-        self._follow(run)
-
-    def _follow(self, run):
-        self.said = []
-        for content in run.contents("comm_msg"):
-            if content["comm_id"] == self.id:
-                self.state |= content["data"].get("state", {})
-                self.said += filter(None, [content["data"].get("content")])
-        self.closed |= any(c["comm_id"] == self.id for c in run.contents("comm_close"))
-        return run
-
-    def send(self, **content):
-        message = {"comm_id": self.id, "data": {"method": "custom", "content": content}}
-        return self._follow(self.kernel.listen(self.kernel.send("comm_msg", message)))
-
-    def answer(self, text):
-        return self.send(call=self.state["question"]["call"], answer=text)
+RIGHT = fenced("return 3 * n")
 
 
 @pytest.fixture
-def asked(kernel, complete):
-    return Link(kernel, complete(MIDDLE, split_opinions(), metadata=LAB))
+def asked(open_page, server):
+    """A page whose first cell has an open question."""
+    server.script = split_opinions()
+    page = open_page(f"%%complete\n{MIDDLE}")
+    page.run(0)
+    page.compared(0)
+    return page
 
 
-def test_the_live_widget_gives_way_to_static_html(complete):
-    run = complete(TRIPLE, fenced("return 3 * n"), metadata=LAB)
+def test_jupyterlab_is_shown_no_widget(open_page, server):
+    server.script = RIGHT
+    run = open_page(f"%%complete\n{TRIPLE}").run(0)
+    shown = run.contents("display_data", "update_display_data")
+    assert all(set(each["data"]) == {"text/html", "text/plain"} for each in shown)
+    assert "Stopped, or disconnected" in shown[0]["data"]["text/html"]
+
+
+def test_a_page_that_cannot_run_the_script_gets_a_widget_and_a_next_cell(complete):
+    run = complete(TRIPLE, RIGHT, metadata={"cellId": "prompt", "deletedCells": []})
     assert WIDGET in run.contents("display_data")[0]["data"]
     assert [set(bundle) for bundle in run.displays] == [{"text/html", "text/plain"}]
+    assert "3 * n" in run.next_input
 
 
 def test_a_notebook_runner_gets_the_verdict_alone_with_lines_to_paste(kernel, complete):
@@ -61,12 +46,12 @@ def test_a_notebook_runner_gets_the_verdict_alone_with_lines_to_paste(kernel, co
 
 
 def test_a_console_gets_progress_as_text(complete):
-    run = complete(TRIPLE, fenced("return 3 * n"), allow_stdin=True)
+    run = complete(TRIPLE, RIGHT, allow_stdin=True)
     assert "round 1" in run.stdout and run.text.startswith("SUCCESS")
 
 
 def test_terminal_ipython_gets_plain_text(server, tmp_path):
-    server.script = fenced("return 3 * n")
+    server.script = RIGHT
     script = tmp_path / "session.ipy"
     cell = f"%%complete {server.flags}\n{TRIPLE}"
     script.write_text(
@@ -81,87 +66,100 @@ def test_terminal_ipython_gets_plain_text(server, tmp_path):
     assert output.splitlines()[-1].startswith("15 'def triple")
 
 
-def test_an_answer_needs_no_model_and_updates_everything(asked, kernel, server):
-    requests = len(server.requests)
-    call, options = asked.state["question"]["call"], asked.state["question"]["options"]
-    run = asked.answer(options[1]["output"])
-    assert len(server.requests) == requests
-    assert "✓ Success" in run.html
-    assert kernel.value("r.evidence, middle([9, 0, 5])") == ("user", 0)
-    edit = asked.state["edit"]
-    assert edit["text"] == kernel.value("r.full_output")
-    assert edit["prompt"]["before"].endswith(MIDDLE)
-    assert f">>> {call}\n    {options[1]['output']}\n" in edit["prompt"]["after"]
+def test_an_answer_reaches_the_verdict_both_cells_and_the_kernel(asked):
+    call, output = asked.value("r.question.call, r.question.options[1].output")
+    assert not asked.click(0, "choose", option=1)
+    assert "✓ Success" in asked.verdict(0)
+    assert asked.value("r.evidence, middle([9, 0, 5])") == ("user", 0)
+    assert f">>> {call}\n    {output}\n" in asked.sources[0]
+    assert asked.sources[1:] == [asked.value("r.full_output")]
 
 
-def test_an_answer_that_no_candidate_gives_goes_to_the_model(asked, kernel, server):
+def test_an_answer_that_no_candidate_gives_goes_to_the_model(asked, server):
     server.script = fenced("return str(len(numbers) > 0)")
-    asked.answer("'True'")
-    assert any("Asking the model" in status["text"] for status in asked.said)
-    assert kernel.value("r.examples[0].origin, r.examples[0].passed") == ("user", True)
+    asked.click(0, "answer", "'True'")
+    assert asked.value("r.examples[0].origin, r.examples[0].passed") == ("user", True)
 
 
-def test_an_answer_that_nothing_passes_says_what_the_kernel_has(asked, kernel):
-    run = asked.answer("'no such thing'")
-    assert kernel.value("r.status, middle([9, 0, 5])") == ("PARTIAL", 5)
-    assert "as it was before your answer" in run.html
+def test_an_answer_that_nothing_passes_costs_no_code(asked):
+    before = asked.sources[1]
+    asked.click(0, "answer", "'no such thing'")
+    assert asked.value("r.status, middle([9, 0, 5])") == ("PARTIAL", 5)
+    assert "as it was before your answer" in asked.verdict(0)
+    assert asked.sources[1:] == [before]
 
 
-def test_a_slip_in_an_answer_is_refused_and_the_question_stays(asked, kernel):
-    for typed in ("four", "[1, 2", "2 + 2", " ", ">>> middle([1])\n1"):
-        run = asked.answer(typed)
-        assert not asked.said[-1]["busy"] and "as Python prints it" in asked.said[-1]["text"]
-        assert not run.displays
-    assert asked.state["question"] and kernel.value("r.evidence") != "user"
+def test_a_slip_in_an_answer_is_refused_and_the_question_stays(asked):
+    for typed in ("four", "[1, 2", "2 + 2", " "):
+        assert "as Python prints it" in asked.click(0, "answer", typed)
+    assert asked.value("r.evidence != 'user' and r.question is not None")
 
 
-def test_an_answer_that_could_not_be_saved_is_shown_to_paste(asked):
-    asked.answer(asked.state["question"]["options"][0]["output"])
-    run = asked.send(report={"cell": "written", "prompt": False})
-    assert "Your answer is not saved" in run.html
+def test_the_box_under_a_question_takes_an_example_too(asked):
+    assert not asked.click(0, "answer", "middle([9, 0, 5]) -> 0")
+    assert asked.value("r.evidence, middle([9, 0, 5])") == ("user", 0)
 
 
-def test_elsewhere_the_question_is_a_widget_and_the_new_code_is_shown(kernel, complete):
-    run = complete(MIDDLE, split_opinions(), metadata=OTHER_WITH_WIDGETS)
-    link = Link(kernel, run)
-    assert run.next_input and run.displays[-1][WIDGET]["model_id"] == link.id
-    run = link.answer(link.state["question"]["options"][1]["output"])
-    assert "Your answer is not saved" in run.html and "return numbers[" in run.text
-    assert not link.state["edit"]
+def test_words_in_the_folded_box_reach_the_model_and_the_prompt(open_page, server):
+    server.script = RIGHT
+    page = open_page(f"%%complete --strategy staged\n{TRIPLE}")
+    page.run(0)
+    assert "<details" in page.controls(0)
+    server.script = fenced("return n + n + n")
+    page.click(0, "correct", "use only additions")
+    assert "use only additions" in server.requests[-1]["messages"][-1]["content"]
+    assert page.sources[0].startswith("%%complete --strategy staged\n")
+    assert "use only additions" in page.sources[0] and "n + n + n" in page.sources[1]
 
 
-def test_a_link_closes_once_it_has_nothing_left_to_do(kernel, complete):
-    link = Link(kernel, complete(TRIPLE, fenced("return 3 * n"), metadata=LAB))
-    run = link.send(report={"cell": "edited", "prompt": False})
-    assert "You edited the result cell" in run.html and link.closed
+def test_an_old_verdict_is_answered_though_its_session_is_gone(asked, server):
+    server.script = RIGHT
+    for name in ("a", "b", "c", "d"):
+        asked.cells += type(asked)(None, [f"%%complete\n{TRIPLE}".replace("triple", name)]).cells
+        asked.run(len(asked.cells) - 1)
+    sessions = "sum(type(each).__name__ == 'Session' for each in __import__('gc').get_objects())"
+    asked.compared(len(asked.cells) - 2)
+    asked.evaluate("__import__('gc').collect()")
+    assert asked.value(sessions) <= 4
+    asked.click(0, "choose", option=1)
+    assert asked.value("middle([9, 0, 5])") == 0
 
 
-def test_running_again_withdraws_the_question(asked, complete):
-    run = complete(TRIPLE, fenced("return 3 * n"), metadata=LAB)
-    assert asked.id in [content["comm_id"] for content in run.contents("comm_close")]
+def test_elsewhere_the_controls_are_a_widget_and_the_new_code_is_shown(open_page, server):
+    server.script = split_opinions()
+    page = open_page(f"%%complete --seed 1\n{MIDDLE}", editable=False)
+    run = page.run(0)
+    assert run.next_input and run.displays[-1][WIDGET]["model_id"] == page.link(0)["id"]
+    page.compared(0)
+    page.click(0, "choose", option=1)
+    assert "Your answer is not saved" in page.verdict(0) and "--" in page.verdict(0)
+    assert page.value("middle([9, 0, 5])") == 0 and len(page.cells) == 1
 
 
-@pytest.mark.parametrize(
-    ("prompt_id", "name", "edited", "value"),
-    [
-        ("prompt", "triple", False, 30),
-        ("the id before it was pasted", "triple", False, 30),
-        ("prompt", "triple", True, 14),
-        ("another prompt", "other", False, 14),
-    ],
-)
-def test_a_queued_result_cell_runs_its_new_text(prompt_id, name, edited, value, kernel, server):
-    old = f"{TRIPLE}    return n + 4"
-    tag = Tag.of(old, prompt=prompt_id, name=name)
-    server.script = fenced("return 3 * n")
-    kernel.start(f"%%complete {server.flags} --fresh\n{TRIPLE}", LAB)
-    assert kernel.run(old + "  # mine" * edited, {"cellId": "result", **tag.metadata()}).ok
-    assert kernel.value("triple(10)") == value
+def test_what_the_copy_cannot_settle_is_tried_in_the_kernel_on_a_click(open_page, server):
+    server.script = fenced("return next(numbers) * n")
+    page = open_page("numbers = (3 for _ in range(999))", f"%%complete\n{TRIPLE}")
+    page.run_all()
+    page.compared(1)
+    assert page.value("r.status, r.needs_kernel") == ("UNVERIFIED", True)
+    server.script = ""
+    page.click(1, "kernel")
+    assert page.value("r.status, triple(5)") == ("SUCCESS", 15)
 
 
-def test_a_queued_line_outside_a_function_is_not_run_unread(kernel, server):
-    tag = Tag.of("SIZE = 1", prompt="prompt", name="")
-    server.script = fenced("SIZE = 2")
-    kernel.start(f"%%complete {server.flags} --fresh\nSIZE = ", LAB)
-    assert "rewritten" in kernel.run("SIZE = 1", tag.metadata()).stdout
-    assert not kernel.value("'SIZE' in globals()")
+def test_a_step_is_never_run_and_its_rivals_can_be_chosen(open_page, server):
+    pytest.importorskip("pandas")
+    replies = iter([fenced("sales['amount'].sum()"), fenced("sales['amount'].max()")] * 20)
+    server.script = lambda request: next(replies)
+    table = "import pandas as pd\nsales = pd.DataFrame({'amount': [11, 22, 44]})"
+    page = open_page(table, "%complete what's the amount of sales?")
+    page.run_all()
+    page.compared(1)
+    assert page.value("r.task_type, r.prompt") == ("STEP", "what's the amount of sales?")
+    assert "dc-rivals" in page.verdict(1) and "Make it a function" in page.controls(1)
+    chosen = page.value("r.question.options[1].output")
+    page.click(1, "choose", option=1)
+    assert chosen in page.sources[2] and "✓ Success" in page.verdict(1)
+    asked = len(server.requests)
+    page.run_all()
+    assert len(server.requests) == asked and len(page.cells) == 3

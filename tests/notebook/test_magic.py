@@ -147,7 +147,7 @@ def test_a_line_outside_a_function_is_never_run(prompt, line, name, kernel, comp
 def test_a_failing_line_of_the_prompt_is_reported_and_the_cell_still_comes(complete):
     run = complete(f"import no_such_module\n\n{TRIPLE}", RIGHT)
     assert "3 * n" in run.next_input
-    assert "Running the finished cell raised ModuleNotFoundError" in run.html
+    assert "ModuleNotFoundError" in run.html and "✓ Success" not in run.html
     assert "is now defined" not in run.html
 
 
@@ -198,7 +198,6 @@ def test_a_cached_result_is_labelled(kernel, server):
         ("--seed", TRIPLE, "expected one argument"),
         ("--hint it's", TRIPLE, "never closed"),
         ("--hint two words", TRIPLE, "in quotes"),
-        ("", "def one(): pass\ndef other(): pass", "other"),
         ("", f"{TRIPLE}    return 3 * n", "--repair"),
     ],
 )

@@ -8,10 +8,19 @@ import pytest
 
 from doctest_complete import events
 from doctest_complete.notebook import live, markup, rounds
-from doctest_complete.notebook.cells import Tag
+from doctest_complete.notebook.controls import Controls
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.verdict import verdict_html
-from doctest_complete.result import Attempt, Check, Escalation, Exchange, Option, Question, Result
+from doctest_complete.result import (
+    Attempt,
+    Better,
+    Check,
+    Escalation,
+    Exchange,
+    Option,
+    Question,
+    Result,
+)
 from doctest_complete.values import Assumption, Example, Fault
 
 PASS = Check("f(1)", "2", "user", passed=True, got="2")
@@ -52,7 +61,7 @@ def test_the_verdict_comes_first():
         {"evidence": "weak"},
         {"status": "PARTIAL", "evidence": "none"},
         {"status": "UNVERIFIED", "evidence": "none"},
-        {"stop_reason": "interrupted"},
+        {"evidence": "agreed"},
     ],
 )
 def test_nothing_is_green_without_good_evidence(changes):
@@ -90,11 +99,16 @@ def test_all_text_stays_text():
         examples=(check,),
         attempts=attempts,
         assumptions=(Assumption(text, "low"),),
-        warnings=(text, f"Dropped the draft {text}"),
+        warnings=(text,),
+        dropped=(f"Dropped the draft {text}",),
+        held_back=(text,),
+        better=Better(text, text, text),
+        parts=(Result("PARTIAL", text, name=text),),
         requests=(Exchange(text, text, text, text),),
         **dict.fromkeys(words, text),
     )
-    drawn = [verdict_html(result, Delivery(error=text, answer="in the kernel"), "token")]
+    drawn = [verdict_html(result, Delivery(True, said="answer", unsaved=text), "token")]
+    drawn += Controls(result, Delivery(), 1).by_slot().values()
     view = live.LiveView(drawn.append)
     for event in (
         events.Classified(text, 1, text, ()),
@@ -152,9 +166,7 @@ def test_streams_and_downloads_are_throttled_but_steps_are_not():
     assert "the end" in Page(drawn[-1]).text
 
 
-def test_a_tag_of_the_first_release_is_read_and_a_newer_or_damaged_one_is_not():
-    entry = {"version": 1, "prompt": "a1", "name": "f", "checksum": "3b8e4f2c"}
-    assert Tag.read({"doctest_complete": entry}) == Tag("a1", "f", "3b8e4f2c")
-    assert not Tag("a1", "f", "cbf43926").edited("123456789\r\n")
-    for other in (entry | {"version": 2}, entry | {"name": None}, "text"):
-        assert Tag.read({"doctest_complete": other}) is None
+def test_each_part_has_a_line():
+    failed = replace(SUCCESS, name="g", status="PARTIAL", verdict="It fails.")
+    text = page(replace(failed, parts=(replace(SUCCESS, name="f"), failed))).text
+    assert "✓ Success f : Trust it. ✗ Partial g : It fails." in text

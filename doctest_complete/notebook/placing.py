@@ -1,0 +1,134 @@
+"""What a prompt may do to its notebook: when a result stands, and where a new one goes."""
+
+from __future__ import annotations
+
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from doctest_complete.notebook.cells import Asked, Cell, checksum, results_by_prompt
+from doctest_complete.notebook.corrections import only_examples_differ
+from doctest_complete.result import Result
+from doctest_complete.target.comments import PARTIAL
+
+#: Drafts for the user to correct are `NEEDS_INPUT`, and neither better nor worse than code.
+_RANKS = {"SUCCESS": 3, "UNVERIFIED": 2, "PARTIAL": 1}
+_STUB = re.compile(r"(pass|\.\.\.|raise NotImplementedError\b.*|#.*|\"\"\"|''')?")
+
+#: Why the result cell stays as it is.
+Held = Literal["edited", "filled", "better"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """The cell that takes a new result."""
+
+    cell: str
+    #: What it holds now; None for one that is yet to be inserted.
+    before: str | None = None
+    #: Whether what it holds moves to an ordinary cell above it.
+    keep: bool = False
+    #: Cells that are no longer this prompt's, and become ordinary ones.
+    release: tuple[str, ...] = ()
+
+
+class Sheet:
+    """The notebook as one prompt finds it."""
+
+    def __init__(self, cells: Sequence[Cell], prompt_id: str) -> None:
+        self.cells = cells
+        self._at = next(index for index, cell in enumerate(cells) if cell.id == prompt_id)
+        self._owned = results_by_prompt(cells, running=self._at)
+        self.prompt = cells[self._at]
+        self.result = cells[self._owned[self._at]] if self._at in self._owned else None
+
+    def stands(self, asked: Asked, *, fresh: bool) -> bool:
+        """Whether the result cell is the answer to what is asked, so that no model is needed."""
+        cell = self.result
+        if cell is None or cell.tag is None:
+            return False
+        tag, is_theirs = cell.tag, cell.edited or cell.tag.filled
+        if fresh:
+            # An edit that was made after `--fresh` was added is the later word.
+            return is_theirs and asked.key == tag.key
+        if asked.key not in (tag.key, tag.base) and (tag.status or not _fits(cell, asked)):
+            return False
+        # Run on its own, a prompt that failed tries again, and a fix looks at the newest error.
+        again = _status(cell) == "PARTIAL" or not asked.prompt.strip()
+        return is_theirs or not (again and cell.queued is False)
+
+    def place(
+        self, text: str, result: Result, *, fresh: bool = False, forced: bool = False
+    ) -> Place | Held:
+        """Where `text` goes. `forced` is the user's click, and still costs no edit."""
+        cell, spare = self.result, self._spare_copies()
+        if cell is None or cell.tag is None:
+            below = self.cells[self._at + 1 :][:1]
+            twins = [c for c in below if not c.tag and checksum(c.source) == checksum(text)]
+            return Place(twins[0].id, twins[0].source) if twins else Place(_new_id(), release=spare)
+        renamed = cell.tag.name != result.name
+        if checksum(cell.source) == checksum(text) or (renamed and self._is_doubled(cell)):
+            return Place(cell.id, cell.source, release=spare)
+        old, new = _RANKS.get(_status(cell), 0), _RANKS.get(result.status, 0)
+        if not forced and (0 < new < old or result.stop_reason == "interrupted"):
+            return "better"
+        if not _is_theirs(cell) and new >= min(old, 1) and not (forced and new < old):
+            return Place(cell.id, cell.source, release=spare)
+        if renamed:
+            return Place(_new_id(), release=(cell.id, *spare))
+        if fresh or forced or not _is_theirs(cell):
+            return Place(cell.id, cell.source, keep=True, release=spare)
+        return "edited" if cell.edited else "filled"
+
+    def is_overridden(self, name: str) -> bool:
+        """Whether a cell below the result defines `name` too."""
+        root = re.escape(name.partition(".")[0])
+        defines = re.compile(rf"^(async def|def|class) {root}\b", re.MULTILINE)
+        below = self.cells[self._owned.get(self._at, self._at) + 1 :]
+        return any(defines.search(cell.source) and not cell.is_prompt for cell in below if name)
+
+    def _spare_copies(self) -> tuple[str, ...]:
+        """Copies of this prompt's results that no prompt has taken."""
+        taken = set(self._owned.values())
+        return tuple(
+            cell.id
+            for index, cell in enumerate(self.cells)
+            if cell.tag and cell.tag.prompt == self.prompt.id and index not in taken
+        )
+
+    def _is_doubled(self, cell: Cell) -> bool:
+        """Whether nothing is lost with a pasted result."""
+        others = (other.source for other in self.cells if other is not cell)
+        pasted = cell.tag is not None and (cell.is_copy or cell.tag.prompt != self.prompt.id)
+        return pasted and (cell.source in others or (cell.is_copy and not cell.edited))
+
+
+def _is_theirs(cell: Cell) -> bool:
+    """Corrected examples are carried into the prompt, so their cell can be written anew."""
+    assert cell.tag is not None
+    if not cell.edited or cell.is_prompt:
+        return cell.edited or cell.tag.filled
+    stored = cell.tag.stored()
+    return cell.tag.filled or not (stored and only_examples_differ(stored, cell.source))
+
+
+def _status(cell: Cell) -> str:
+    assert cell.tag is not None
+    if cell.tag.status:
+        return cell.tag.status
+    if cell.is_prompt:
+        return "NEEDS_INPUT"
+    return "PARTIAL" if cell.source.startswith(PARTIAL) else "SUCCESS"
+
+
+def _fits(cell: Cell, asked: Asked) -> bool:
+    """Version 1 did not record what was asked. A result holds each line of its prompt."""
+    rows = [row.strip().removesuffix('"""') for row in asked.prompt.splitlines()]
+    lines = [row for row in rows if not _STUB.fullmatch(row)]
+    return bool(lines) and all(line in cell.source for line in lines)
+
+
+def _new_id() -> str:
+    return str(uuid.uuid4())

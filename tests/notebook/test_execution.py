@@ -1,0 +1,132 @@
+"""The finished cell runs as shown, and its statements take effect once."""
+
+import sys
+from dataclasses import replace
+
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+
+from doctest_complete.notebook.execution import define, execute
+from doctest_complete.notebook.once import ALREADY_RAN, Done, Once
+from doctest_complete.result import Result
+from tests.prompts import TRIPLE, fenced
+
+DEF = "def f(n):\n    return 2 * n\n"
+RIGHT = fenced("return 3 * n")
+COUNTING = f"%%complete\nlog.append('before')\nK = 5\n\n{TRIPLE}\nlog.append(triple(K))\n"
+
+
+@pytest.fixture
+def ipython(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    yield InteractiveShell(user_ns={"log": []}, ipython_dir=str(tmp_path))
+
+
+def prompt_ran(ipython, text):
+    done = Done()
+    assert execute(ipython, text, done=done) == ""
+    Once.of(ipython).expect("f", done)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "import asyncio\nx = await asyncio.sleep(0, 3)",
+        "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, 3))\nx = await task",
+        "async def g():\n    yield 3\nasync for x in g():\n    pass",
+        "%time x = 3",
+        "x = %time 3",
+    ],
+)
+def test_it_runs_as_a_cell_would(lines, ipython):
+    assert execute(ipython, f"{lines}\n{DEF}") == ""
+    assert ipython.user_ns["f"](ipython.user_ns["x"]) == 6
+
+
+def test_the_result_cell_leaves_out_what_was_done_but_only_once(ipython, capsys):
+    text = f"log.append(1)\n{DEF}log.append(f(1))"
+    prompt_ran(ipython, text)
+    ipython.run_cell("other = 1")
+    ipython.run_cell(text)
+    assert ipython.user_ns["log"] == [1, 2] and ALREADY_RAN in capsys.readouterr().out
+    ipython.run_cell(text)
+    assert ipython.user_ns["log"] == [1, 2, 1, 2]
+
+
+def test_an_edited_function_takes_effect_with_what_is_computed_from_it(ipython):
+    text = f"log.append(0)\n{DEF}y = f(1)\nz = y + 1\nlog.append(z)"
+    prompt_ran(ipython, text)
+    ipython.run_cell(text.replace("2 * n", "5 * n") + "\nlog.append('new')")
+    assert (ipython.user_ns["z"], ipython.user_ns["log"]) == (6, [0, 3, "new"])
+
+
+def test_what_was_undone_meanwhile_is_done_again(ipython):
+    text = f"log.append(1)\n{DEF}"
+    prompt_ran(ipython, text)
+    ipython.run_cell("kept, log = log, []\ndel f")
+    ipython.run_cell(text)
+    assert ipython.user_ns["log"] == [1] and "f" in ipython.user_ns
+
+
+def test_what_is_held_back_is_left_for_the_result_cell_with_what_needs_it(ipython):
+    text, done = f"a = log.append('a') or 1\nb = a + 1\nlog.append('c')\n{DEF}", Done()
+    assert execute(ipython, text, ["a = log.append('a') or 1"], done) == ""
+    assert ipython.user_ns["log"] == ["c"] and "b" not in ipython.user_ns
+    Once.of(ipython).expect("f", done)
+    ipython.run_cell(text)
+    assert (ipython.user_ns["log"], ipython.user_ns["b"]) == (["c", "a"], 2)
+
+
+def test_a_cell_that_raises_is_no_success_and_leaves_the_old_function(ipython):
+    ipython.user_ns["f"] = abs
+    result = Result(
+        "SUCCESS", "", evidence="user", name="f", full_output=f"{DEF}def g(): ...\n1 / 0"
+    )
+    after = define(ipython, result)
+    assert (after.status, after.evidence) == ("PARTIAL", "none")
+    assert "ZeroDivisionError" in after.verdict and "PARTIAL" in after.full_output.split("\n")[0]
+    assert ipython.user_ns["f"] is abs and "g" not in ipython.user_ns
+    assert define(ipython, replace(result, full_output=DEF)).status == "SUCCESS"
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_a_headless_run_has_each_effect_once_and_the_prompts_names(filled, kernel, complete):
+    kernel.run("log = []")
+    run = complete(COUNTING.partition("\n")[2], RIGHT)
+    if filled:
+        assert kernel.run(run.next_input.replace("3 * n", "n * 3")).ok
+    assert kernel.value("log, K") == (["before", 15], 5)
+
+
+def test_run_all_and_stepping_have_each_effect_once(open_page, server):
+    server.script = RIGHT
+    page = open_page("log = []", COUNTING)
+    for _ in range(2):
+        page.run_all()
+        assert page.value("log") == ["before", 15]
+    for index in range(3):
+        page.run(index)
+    assert page.value("log") == ["before", 15]
+    page.cells[1]["source"] = COUNTING.replace("Three times", "Thrice")
+    server.script = fenced("return n * 3")
+    page.run_all()
+    assert page.value("log") == ["before", 15] and "n * 3" in page.sources[2]
+
+
+def test_a_click_repeats_no_effect(open_page, server):
+    server.script = RIGHT
+    page = open_page("log = []", COUNTING)
+    page.run_all()
+    server.script = fenced("return n + n + n")
+    page.click(1, "correct", "use only additions")
+    assert page.value("log") == ["before", 15] and "n + n + n" in page.sources[2]
+
+
+def test_a_blocked_statement_is_left_for_the_user(kernel, complete):
+    kernel.run("import os, pathlib; pathlib.Path('thesis').touch()")
+    run = complete(f"{TRIPLE}\nos.remove('thesis')\n", RIGHT)
+    assert kernel.value("os.path.exists('thesis'), triple(1)") == (True, 3)
+    assert "not run for you" in run.text
+    kernel.run(run.next_input)
+    assert not kernel.value("os.path.exists('thesis')")
