@@ -1,4 +1,5 @@
 import importlib.util
+import re
 
 import pytest
 
@@ -7,13 +8,13 @@ from tests.needs import missing
 from tests.scripted import ScriptedServer
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def model():
     with ScriptedServer() as server:
         yield server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def tab(model, tmp_path_factory):
     """One JupyterLab in one page. Playwright's event loop must end before other tests begin."""
     if not find_chromium():
@@ -35,7 +36,7 @@ def open_notebook(tab, request):
     """Open a new notebook whose cell 0 has loaded the extension, with these cells after it."""
 
     def open_with(*sources):
-        tab.name = f"{request.node.name}.ipynb"
+        tab.name = re.sub(r"\W", "_", request.node.name) + ".ipynb"
         # A cache for each test, since they share their prompts.
         cache = f"%config CompleteMagics.cache_dir = {request.node.name!r}"
         tab.lab.write(tab.name, [f"%load_ext doctest_complete\n{cache}", *sources])

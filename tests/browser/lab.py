@@ -12,6 +12,7 @@ from pathlib import Path
 import nbformat
 import psutil
 
+from doctest_complete.notebook.cells import Cell
 from tests.kernel import PATIENCE, isolated_environment
 
 BROWSER_FLAGS = [
@@ -92,10 +93,26 @@ class Lab:
         return next((s.laddr.port for s in sockets if s.status == psutil.CONN_LISTEN), None)
 
     def write(self, name, sources):
-        cells = [nbformat.v4.new_code_cell(source) for source in sources]
+        cells = [nbformat.v4.new_code_cell(s) if isinstance(s, str) else s for s in sources]
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
         notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
         nbformat.write(notebook, self.folder / name)
+
+
+def results(notebook):
+    """The sources of the cells that define a function, other than prompts."""
+    return [source for source in notebook.sources() if "def " in source and "%%" not in source]
+
+
+def has_one_result(notebook, code):
+    """Wait until the only result cell holds `code`, with the tag that vouches for it."""
+
+    def settled():
+        cells = map(Cell.read, notebook.cells())
+        vouched = [cell.source for cell in cells if cell.tag and not cell.edited]
+        return len(vouched) == 1 and code in vouched[0] and results(notebook) == vouched
+
+    return wait_for(settled)
 
 
 def expect(locator):
@@ -177,6 +194,21 @@ class Notebook:
         self.page.evaluate(f"index => {{ {PANEL}.content.activeCellIndex = index; }}", index)
         self.command("notebook:run-cell")
 
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        self.settle()
+
+    def on_cells(self, command, first, last=None):
+        """Select the cells from `first` to `last`, and run one of the notebook's commands."""
+        self.page.evaluate(
+            f"""([first, last]) => {{ const cells = {PANEL}.content;
+                cells.deselectAll(); cells.activeCellIndex = first;
+                if (last) cells.extendContiguousSelectionTo(last); }}""",
+            [first, last],
+        )
+        self.command(f"notebook:{command}")
+        self.page.evaluate(f"() => {PANEL}.content.deselectAll()")
+
     def restart(self):
         self.page.evaluate(f"() => {PANEL}.sessionContext.restartKernel()")
         self.settle()
@@ -198,6 +230,16 @@ class Notebook:
             f"([index, source]) => {PANEL}.model.sharedModel.cells[index].setSource(source)",
             [index, source],
         )
+
+    def edit(self, index, old, new):
+        assert old in self.sources()[index]
+        self.set_source(index, self.sources()[index].replace(old, new))
+
+    def button(self, index, name):
+        return self.output(index).get_by_role("button", name=name)
+
+    def option(self, index, number):
+        return self.output(index).locator("[data-action=choose]").nth(number)
 
     def evaluate(self, expression):
         """The repr of an expression in the kernel."""

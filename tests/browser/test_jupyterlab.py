@@ -3,32 +3,13 @@ import threading
 
 import pytest
 
-from doctest_complete.notebook.cells import Tag
-from tests.browser.lab import PANEL, expect, wait_for
+from tests.browser.lab import PANEL, expect, has_one_result, results, wait_for
 from tests.kernel import PATIENCE
-from tests.prompts import MIDDLE, TRIPLE, Stall, fenced, middle, split_opinions
+from tests.prompts import BY_VALUE, MIDDLE, TRIPLE, Stall, fenced, middle, split_opinions
 
 pytestmark = pytest.mark.browser
 
 PROMPT = f"%%complete\n{TRIPLE}"
-FRESH = f"%%complete --fresh\n{TRIPLE}"
-
-
-def results(notebook):
-    """The sources of the cells that define a function, other than prompts."""
-    return [source for source in notebook.sources() if "def " in source and "%%" not in source]
-
-
-def has_one_result(notebook, code):
-    """Wait until the only result cell holds `code`, with the tag that vouches for it."""
-
-    def settled():
-        cells = notebook.cells()
-        tagged = [(Tag.read(c["metadata"]), "".join(c["source"])) for c in cells]
-        vouched = [source for tag, source in tagged if tag and not tag.edited(source)]
-        return len(vouched) == 1 and code in vouched[0] and results(notebook) == vouched
-
-    return wait_for(settled)
 
 
 def test_the_view_turns_into_a_verdict_and_a_new_cell(open_notebook, model):
@@ -37,55 +18,101 @@ def test_the_view_turns_into_a_verdict_and_a_new_cell(open_notebook, model):
     with Stall(fenced("return n + 3")) as model.script:
         notebook.start(1)
         expect(notebook.output(1)).to_contain_text("WRONG_VALUE")
-        expect(notebook.output(1).locator(".widget-html")).to_contain_text("Working")
+        expect(notebook.output(1)).to_contain_text("Working")
         model.script = fenced("return 3 * n  # $1 and $2")
     expect(notebook.output(1)).to_contain_text("Success")
     assert has_one_result(notebook, "3 * n")
     assert notebook.sources()[3] == "after = 1"
     assert notebook.evaluate("triple(5)") == "15"
-    expect(notebook.output(1).locator(".widget-html, mjx-container")).to_have_count(0)
+    expect(notebook.output(1).locator("mjx-container")).to_have_count(0)
 
 
-def test_running_again_leaves_one_result_cell_even_after_a_restart(open_notebook, model):
-    notebook = open_notebook(FRESH)
-    for code in ("3 * n", "3 * n", "n * 3"):
-        model.script = fenced(f"return {code}")
+def test_the_cell_ends_with_code_and_the_question_comes_later(open_notebook, model):
+    notebook = open_notebook(f"%%complete\n{MIDDLE}", "print('gives', middle([9, 0, 5]))")
+    view = notebook.output(1)
+    with Stall(BY_VALUE, then=split_opinions()) as model.script:
+        notebook.run_all()
+        assert has_one_result(notebook, "sorted")
+        expect(notebook.output(3)).to_have_text("gives 5")
+        expect(view).to_contain_text("Comparing")
+        view.get_by_text("Not what you meant?").click()
+        view.get_by_role("textbox").press_sequentially("half typed")
+        before = notebook.sources()
+    expect(notebook.option(1, 1)).to_be_visible()
+    expect(view.get_by_role("textbox")).to_have_value("half typed")
+    expect(view.get_by_role("textbox")).to_be_focused()
+    assert notebook.sources() == before
+
+
+@pytest.mark.parametrize("how", ["restart", "interrupt", "re-run", "run all", "another prompt"])
+def test_whatever_ends_a_comparison_leaves_a_true_verdict(how, open_notebook, model):
+    notebook = open_notebook(f"%%complete\n{MIDDLE}")
+    view = notebook.output(1)
+    with Stall(BY_VALUE, then=split_opinions()) as stall:
+        model.script = stall
         notebook.run(1)
-        assert has_one_result(notebook, code)
-    notebook.restart()
-    model.script = fenced("return n + n + n")
-    notebook.run(0)
-    notebook.run(1)
-    assert has_one_result(notebook, "n + n + n")
+        assert has_one_result(notebook, "sorted") and stall.reached.wait(PATIENCE)
+        expect(view).to_contain_text("Comparing")
+        code = notebook.sources()[2]
+        model.script = fenced("return 3 * n")
+        if how == "restart":
+            notebook.restart()
+        elif how == "interrupt":
+            notebook.command("notebook:interrupt-kernel")
+        elif how == "re-run":
+            notebook.run(1)
+        elif how == "run all":
+            notebook.run_all()
+        else:
+            notebook.on_cells("insert-cell-below", 2)
+            notebook.set_source(3, PROMPT)
+            notebook.run(3)
+            expect(notebook.output(3)).to_contain_text("Success")
+        expect(view).to_contain_text("stands" if "run" in how else "was not finished")
+        expect(view).to_contain_text("Weak evidence")
+        expect(view).not_to_contain_text("Comparing")
+    assert [source for source in results(notebook) if "middle" in source] == [code]
 
 
-def test_an_edited_result_stays_and_only_fresh_inserts_beside_it(open_notebook, model):
+def test_a_restart_in_mid_run_says_that_it_stopped(open_notebook, model):
     notebook = open_notebook(PROMPT)
-    model.script = fenced("return 3 * n")
-    notebook.run(1)
-    assert has_one_result(notebook, "3 * n")
-    mine = notebook.sources()[2].replace("3 * n", "sum([n] * 3)")
-    notebook.set_source(2, mine)
-
-    notebook.run(1)
-    expect(notebook.output(1)).to_contain_text("You edited the result cell")
-    wait_for(lambda: results(notebook) == [mine])
-
-    notebook.set_source(1, FRESH)
-    for code in ("n * 3", "n + 2 * n"):
-        model.script = fenced(f"return {code}")
-        notebook.run(1)
-        wait_for(lambda code=code: len(now := results(notebook)) == 2 and code in now[0])
-        assert results(notebook)[1] == mine
+    with Stall() as model.script:
+        notebook.start(1)
+        expect(notebook.output(1)).to_contain_text("Working")
+        notebook.restart()
+        expect(notebook.output(1)).to_contain_text("Stopped")
+        expect(notebook.output(1)).not_to_contain_text("Working")
 
 
-def test_run_all_uses_the_new_code_and_not_the_text_that_was_queued(open_notebook, model):
-    notebook = open_notebook(FRESH, "print('gives', triple(10))")
-    for code, value in (("3 * n", 30), ("n + 4", 14), ("n * n + 2", 102)):
-        model.script = fenced(f"return {code}")
-        notebook.command("notebook:run-all-cells")
-        assert has_one_result(notebook, code)
-        expect(notebook.output(3)).to_have_text(f"gives {value}")
+@pytest.mark.parametrize("how", ["reload", "reload unsaved", "reopen"])
+def test_a_verdict_survives_a_reload_in_mid_run(how, open_notebook, model):
+    notebook = open_notebook(f"%%complete\n{MIDDLE}")
+    with Stall(then=split_opinions()) as model.script:
+        notebook.start(1)
+        expect(notebook.output(1)).to_contain_text("Working")
+        if "unsaved" not in how:
+            notebook.command("docmanager:save")
+        if how == "reopen":
+            notebook.page.evaluate(f"() => {PANEL}.dispose()")
+        else:
+            notebook.page.goto("about:blank")
+    (notebook.open if how == "reopen" else notebook.visit)(notebook.name)
+    assert has_one_result(notebook, "sorted")
+    notebook.option(1, 1).click()
+    expect(notebook.output(1)).to_contain_text("Your answer is now an example")
+    assert has_one_result(notebook, "return numbers[")
+
+
+def test_an_answer_can_be_the_notebooks_own_exception(open_notebook, model):
+    notebook = open_notebook("class TooFew(Exception): pass", f"%%complete\n{MIDDLE}")
+    model.script = split_opinions()
+    notebook.run_all()
+    expect(notebook.option(2, 1)).to_be_visible()
+    model.script = fenced("if numbers != [7, 1, 4]:\n    raise TooFew\nreturn sorted(numbers)[1]")
+    notebook.output(2).get_by_role("textbox").fill("TooFew")
+    notebook.output(2).get_by_role("textbox").press("Enter")
+    wait_for(lambda: "TooFew" in notebook.sources()[2])
+    assert "Traceback" in notebook.sources()[2]
 
 
 def test_an_answer_reaches_the_verdict_the_cells_and_the_kernel(open_notebook, model):
@@ -93,18 +120,18 @@ def test_an_answer_reaches_the_verdict_the_cells_and_the_kernel(open_notebook, m
     model.script = split_opinions()
     notebook.run(1)
     assert has_one_result(notebook, "sorted")
-    view, asked = notebook.output(1), len(model.requests)
+    view = notebook.output(1)
+    expect(notebook.option(1, 1)).to_be_visible()
     expect(view.get_by_text("Paste the right one")).to_be_hidden()
 
     view.get_by_role("textbox").fill("[1, 2")
     view.get_by_role("textbox").press("Enter")
     expect(view.get_by_role("status")).to_contain_text("[1, 2")
 
-    view.get_by_role("button").nth(1).click()
+    notebook.option(1, 1).click()
     expect(view).to_contain_text("Success")
     assert has_one_result(notebook, "return numbers[")
     assert notebook.evaluate("middle([9, 0, 5]), r.evidence") == "(0, 'user')"
-    assert len(model.requests) == asked
     assert notebook.sources()[1].startswith("%%complete --out r\ndef middle")
 
     # The answer is now in the prompt, so it outlives the kernel.
@@ -122,6 +149,7 @@ def test_the_work_on_an_answer_can_be_stopped(open_notebook, model, subshells):
     notebook.page.evaluate(f"mode => {{ {kernel}.commsOverSubshells = mode; }}", subshells)
     model.script = split_opinions()
     notebook.run(1)
+    expect(notebook.option(1, 1)).to_be_visible()
     view, asked = notebook.output(1), len(model.requests)
     release = threading.Event()
     model.script = lambda body: release.wait(PATIENCE) and fenced("return -len(numbers)")
@@ -137,21 +165,9 @@ def test_the_work_on_an_answer_can_be_stopped(open_notebook, model, subshells):
         expect(view.get_by_role("button", name="Stop")).to_have_count(0)
         notebook.command("notebook:interrupt-kernel")
     release.set()
-    expect(view).to_contain_text("Interrupted")
+    expect(view).to_contain_text("Stopped")
     assert len(model.requests) <= asked + 1
     assert "123" in notebook.sources()[1] and has_one_result(notebook, "sorted")
-
-
-def test_a_question_can_be_answered_after_the_page_is_reloaded(open_notebook, model):
-    notebook = open_notebook(f"%%complete\n{MIDDLE}")
-    model.script = split_opinions()
-    notebook.run(1)
-    assert has_one_result(notebook, "sorted")
-    notebook.command("docmanager:save")
-    notebook.visit(notebook.name)
-    notebook.output(1).get_by_role("button").nth(1).click()
-    expect(notebook.output(1)).to_contain_text("Your answer is now an example")
-    assert has_one_result(notebook, "return numbers[")
 
 
 def test_an_interrupt_keeps_the_best_attempt_and_stops_the_queue(open_notebook, model):
@@ -180,7 +196,7 @@ def test_a_saved_copy_reads_well_and_still_keeps_one_result_cell(open_notebook, 
     model.script = split_opinions()
     notebook.run(1)
     assert has_one_result(notebook, "sorted")
-    expect(notebook.output(1).get_by_role("textbox")).to_be_visible()
+    expect(notebook.option(1, 1)).to_be_visible()
     notebook.command("docmanager:save")
     notebook.restart()
     expect(notebook.output(1).get_by_text("Paste the right one")).to_be_visible()

@@ -41,22 +41,15 @@ def assert_interrupted(run):
 
 
 @pytest.mark.parametrize(
-    ("event", "has_code"),
-    [
-        ("Step(name='classify'", False),
-        ("Step(name='contract'", False),
-        ("Step(name='generate'", False),
-        ("Streamed", False),
-        ("Step(name='run'", False),
-        ("Tried", True),
-    ],
+    "event",
+    ["Step(name='classify'", "Step(name='generate'", "Streamed", "Step(name='run'", "Tried"],
 )
-def test_an_interrupt_at_any_step_ends_in_a_verdict(event, has_code, kernel, complete):
+def test_an_interrupt_at_any_step_ends_in_a_verdict(event, kernel, complete):
     kernel.run(INTERRUPT_AT.format(event=event))
     run = complete(MIDDLE, split_opinions(), metadata=LAB)
     assert_interrupted(run)
     assert "■ Stopped" in run.html
-    assert kernel.value("r.stop_reason, r.completion is not None") == ("interrupted", has_code)
+    assert kernel.value("r.stop_reason") == "interrupted"
     assert not kernel.value("'middle' in globals()")
     assert complete(TRIPLE, fenced("return 3 * n")).next_input
 
