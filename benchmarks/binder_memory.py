@@ -25,7 +25,7 @@ import psutil
 from jupyter_client import BlockingKernelClient
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-SMALL_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+SMALL_MODEL = "local:ibm-granite/granite-4.0-350m"
 SAMPLE_SECONDS = 0.1
 
 

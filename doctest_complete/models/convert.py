@@ -95,7 +95,7 @@ def convert(
     architecture, splitter = found
     config = _json(folder / "config.json")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    tensors, wanted = list(_tensors(folder)), Kind[quantization]
+    tensors, wanted = list(_tensors(folder)), gguf.GGMLQuantizationType[quantization]
 
     with closing(gguf.GGUFWriter(output, architecture)) as writer:
         writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantization}"])

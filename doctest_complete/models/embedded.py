@@ -75,8 +75,10 @@ class EmbeddedModel:
         call, started = Call(should_stop), time.monotonic()
         work = Continuation(request, call.relay(on_text))
         with call, _my_turn(call):
-            server, llama = self._ready(call)
-            started = time.monotonic()
+            try:
+                server, llama = self._ready(call)
+            finally:
+                started = time.monotonic()  # Loading does not count, even if it was stopped.
             try:
                 call.run(lambda: work.run(llama))
             except Failure as failure:

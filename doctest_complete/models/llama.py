@@ -63,7 +63,7 @@ class Llama:
             )
         length = min(request.max_tokens + len(opening), room)
         samples = min(request.samples, self.slots, room // length)
-        body = {
+        body: dict[str, Any] = {
             "prompt": prompt,
             "n_predict": length,
             "n_cmpl": samples,

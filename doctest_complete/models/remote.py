@@ -56,12 +56,12 @@ class RemoteModel:
             raise ModelError(f"{self.name} needs a key. Set {endpoint.key_variable}.")
         started, call = time.monotonic(), Call(should_stop)
         show, tell = call.relay(on_text), call.relay(self._tell_of_pause)
-        work: Continuation | Chat = Continuation(request, show)
+        continuation = Continuation(request, show)
+        work: Continuation | Chat = continuation
         try:
             with call:
                 [server] = call.run(lambda: self._continuer)
                 if server:
-                    work = continuation = Continuation(request, show)
                     call.run(lambda: retrying(lambda: continuation.run(server), tell, call.over))
                 else:
                     work = Chat(endpoint, request, call, show, tell)

@@ -1,6 +1,9 @@
+import json
+
 import gguf
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from doctest_complete.models.convert import convert, interleave_rotary
 from tests.models import tiny
@@ -26,3 +29,26 @@ def test_the_file_holds_the_checkpoints_weights(tiny_checkpoint, tmp_path, quant
         assert np.abs(gguf.dequantize(tensor.data, tensor.tensor_type) - values).max() < error
     assert progress == sorted(progress)
     assert progress[-1][0] == progress[-1][1]
+
+
+def test_granites_joined_tensor_is_the_gate_and_then_the_up_projection(tiny_gguf, tmp_path):
+    scales = {"attention_multiplier": 0.5, "embedding_multiplier": 12, "residual_multiplier": 0.25}
+    files = tiny.checkpoint(model_type="granitemoehybrid", logits_scaling=4, **scales)
+    splitter = {"pre_tokenizer": {"pretokenizers": [{"type": "Split"}]}}
+    files["tokenizer.json"] = json.dumps(json.loads(files["tokenizer.json"]) | splitter).encode()
+    tensors = tiny.tensors()
+    gate, up, down = (
+        tensors.pop(f"model.layers.0.mlp.{part}_proj.weight") for part in ("gate", "up", "down")
+    )
+    tensors["model.layers.0.shared_mlp.input_linear.weight"] = np.concatenate([gate, up])
+    tensors["model.layers.0.shared_mlp.output_linear.weight"] = down
+    for name, data in (files | {"model.safetensors": safetensors.numpy.save(tensors)}).items():
+        (tmp_path / name).write_bytes(data)
+    convert(tmp_path, tmp_path / "m.gguf", "Q8_0", lambda done, total: None)
+
+    granite, llama = gguf.GGUFReader(tmp_path / "m.gguf"), gguf.GGUFReader(tiny_gguf)
+    assert {t.name: t.data.tobytes() for t in granite.tensors} == {
+        t.name: t.data.tobytes() for t in llama.tensors
+    }
+    assert granite.fields["granite.embedding_scale"].contents() == 12
+    assert granite.fields["tokenizer.ggml.pre"].contents() == "dbrx"
