@@ -18,7 +18,9 @@ from doctest_complete.runner.pickling import Uses, is_public
 
 #: Their state reaches a trial by other ways, or is the kernel's own business.
 _LEFT_ALONE = {"__main__", "builtins", "sys", "os", "IPython", "ipykernel", "doctest_complete"}
-_SETTING = re.compile(r"(?m)^\w+(?:\.\w+)*\.(?:(?:set\w*|config\.update)\(|\w+ ?= ).*")
+_SETTING = re.compile(
+    r"(?m)^\w+(?:\.\w+)*\.(?:(?:set\w*|register\w*|add_\w+|config\.update)\(|\w+ ?= ).*"
+)
 _DATA = (bool, int, float, str, bytes, type(None), list, tuple, dict, set, frozenset)
 
 
@@ -101,8 +103,8 @@ class Changes:
                 for key, member in list(vars(value).items()):
                     if self._is_notebooks(member):
                         yield f"{package}.{name}.{key}", Change(setattr, value, key, member)
-        if package not in options.LIBRARIES:
-            for number, (line, names) in enumerate(self._settings(package)):
+        for number, (line, names) in enumerate(self._settings(package)):
+            if package not in options.LIBRARIES or ".register" in line:
                 yield f"{package}.setting{number:04}", Change(_repeat, line, names)
 
     def _settings(self, package: str) -> Iterator[tuple[str, dict[str, Any]]]:

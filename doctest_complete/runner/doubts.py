@@ -12,6 +12,7 @@ from doctest_complete.runner.snapshot import Snapshot
 from doctest_complete.values import Fault
 
 _NO_ATTRIBUTE = re.compile(r"'([\w.]+)'(?: object)? has no attribute '(\w+)'")
+_NO_NAME = re.compile(r"name '([^\W_]\w*)' is not defined")
 _NO_IMPORT = re.compile(r"No module named '([\w.]+)'|cannot import name '(\w+)' from '([\w.]+)'")
 _REGISTERED = re.compile(
     r"(?i)\bcreate\s+(?:or\s+replace\s+)?(?:temp\w*\s+)?(?:table|view|macro)\s+"
@@ -58,6 +59,8 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
 
 
 def _only_in_the_kernel(fault: Fault, snapshot: Snapshot) -> str:
+    if found := _NO_NAME.match(fault.error_message):
+        return found[1] if found[1] in contents("builtins") else ""
     if found := _NO_IMPORT.match(fault.error_message):
         module, name, package = found.groups()
         is_there = contents(module) if module else name in contents(package)

@@ -7,7 +7,8 @@ import functools
 import io
 import pickle
 import sys
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from types import FunctionType, ModuleType
 from typing import Any
@@ -75,6 +76,13 @@ class Uses:
         self.modules: set[str] = set()
         #: The class and the name of each attribute that an object's own pickling may drop.
         self.attributes: set[tuple[str, str]] = set()
+        #: The ids of the arrays whose memory several variables share.
+        self.shared: set[int] = set()
+
+    def find_views(self, values: Iterable[Any]) -> None:
+        arrays = {id(value): value for value in values if type(value) is _array_type()}
+        owners = Counter(id(each if each.base is None else each.base) for each in arrays.values())
+        self.shared |= {owner for owner, count in owners.items() if count > 1}
 
     def add(self, found: references.References) -> None:
         self.words |= found.words
@@ -139,6 +147,10 @@ class NotebookPickler(cloudpickle.Pickler):
     def _reduce_instance(self, value: Any, home: str) -> Any:
         """One that a module holds stays that very object; the user's has the kernel's state."""
         kind = type(value)
+        if kind is _array_type() and id(value.base) in self._uses.shared:
+            return _reduce_view(value)
+        if home == "__main__" and getattr(kind, "__reduce__", None) is BaseException.__reduce__:
+            return kind.__new__, (kind, *value.args), vars(value)  # `__init__` may take others.
         if self._is_lossy(kind):
             self._uses.attributes.update((kind.__name__, name) for name in vars(value))
         if (place := self._places.of(value, home)) is None:
@@ -180,9 +192,21 @@ def _pickles_itself(kind: type) -> bool:
     return has_hook and bool(kind.__dictoffset__)
 
 
+def _array_type() -> Any:
+    return getattr(sys.modules.get("numpy"), "ndarray", ())
+
+
+def _reduce_view(view: Any) -> Any:
+    base = view.base
+    if type(base) is not type(view) or base.dtype.hasobject or not base.flags.forc:
+        return NotImplemented
+    offset = view.ctypes.data - base.ctypes.data
+    return type(view), (view.shape, view.dtype, base, offset, view.strides)
+
+
 def _known_size(value: Any) -> int:
     """The size of a value that would be duplicated in memory before its pickle could be counted."""
-    if issubclass(type(value), getattr(sys.modules.get("numpy"), "ndarray", ())):
+    if issubclass(type(value), _array_type()):
         return int(value.nbytes)
     if issubclass(type(value), getattr(sys.modules.get("polars"), "DataFrame", ())):
         return int(value.estimated_size())

@@ -164,12 +164,19 @@ class Snapshot:
                 for name, value in self.uses.needs.items()
                 if not (name in redefined and type(value) is FunctionType)
             }
-            names = {*reads, *self._asked_for, *self._named_in_strings(), *helpers}
+            names = {
+                *reads,
+                *self._asked_for,
+                *self._named_in_strings(),
+                *self._subclasses(),
+                *helpers,
+            }
             wanted = dict(helpers) if self._pickler else {}
             wanted |= {name: self._namespace[name] for name in names if name in self._namespace}
             wanted |= self._changes.wanted() if self._changes else {}
             if not (missing := sorted(wanted.keys() - self._done())):
                 return reads | helpers.keys()
+            self.uses.find_views(wanted.values())
             for name in missing:
                 self._copy(name, wanted[name])
 
@@ -179,6 +186,12 @@ class Snapshot:
         if self.uses.words & _BY_NAME:
             return named
         return {name for name in named if _is_table(self._namespace[name])}
+
+    def _subclasses(self) -> set[str]:
+        """Code that asks for a class's subclasses needs those that it does not name."""
+        values = self._namespace.items() if "__subclasses__" in self.uses.words else ()
+        classes = ((name, value) for name, value in values if issubclass(type(value), type))
+        return {name for name, cls in classes if home_module(cls) == "__main__"}
 
     def _copy(self, name: str, value: object) -> None:
         if type(value) is str and len(value) < _LONGEST_TEXT:

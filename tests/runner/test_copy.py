@@ -104,6 +104,20 @@ def test_sentinels_and_the_state_of_the_users_modules(module):
     )
 
 
+def test_views_exceptions_and_subclasses():
+    names = notebook("""
+        import numpy as np
+        grid = np.zeros(6).reshape(2, 3)
+        column = grid[::-1, 1]
+        class Refusal(Exception):
+            def __init__(self, who): super().__init__(f"not {who}")
+        class Final(Refusal): pass
+        refusal = Refusal("you")
+    """)
+    sources = ["column.fill(1), grid.tolist()", "refusal", "Refusal.__subclasses__()"]
+    assert_as_in_the_notebook(names, *sources)
+
+
 def test_singledispatch():
     names = notebook("""
         from functools import singledispatch, singledispatchmethod
@@ -215,10 +229,12 @@ def test_doubt_needs_evidence(module, monkeypatch):
     """)
     names["_ih"] = ["codecs.register_error('lenient', handler)"]
     monkeypatch.setattr(names["fractions"].Fraction, "plot", len, raising=False)
+    monkeypatch.setattr("builtins.RATE", 1, raising=False)
     module("rates", "def rate(): return 2\n\n\ndef other(): return 1")
     doubted = {
         "rates.rate()": "changed on disk",
         "store.count()": "`store.db` cannot be copied",
+        "RATE": "The kernel has `RATE`",
         "client.link": "The kernel has `Client.link`",
         "fractions.Fraction(1).plot": "The kernel has `Fraction.plot`",
         "'é'.encode('ascii', 'lenient')": "registered `lenient`",
