@@ -168,7 +168,7 @@ def _masked(
             if part not in done:
                 done[part] = credentials.mask(part, typed)
             return done[part]
-        if isinstance(part, tuple):
+        if type(part) is tuple:
             return tuple(map(masked, part))
         if is_dataclass(part) and not isinstance(part, type):
             names = (field.name for field in fields(part) if field.name not in spared)
@@ -210,8 +210,8 @@ def public_part(fault: Fault, code: str, public: str) -> Fault:
     )
 
 
-def _library_errors(base: type = Exception) -> Iterator[str]:
-    for kind in type.__subclasses__(base):
+def _library_errors(base: type[Exception] = Exception) -> Iterator[str]:
+    for kind in base.__subclasses__():
         if inert.is_library(inert.home(kind)):
             yield inert.class_name(kind)
             yield from _library_errors(kind)

@@ -21,16 +21,17 @@ _REGISTERED = re.compile(
 )
 
 
-def missed_names(fault: Fault | None) -> set[str]:
-    """The words of an error, any of which may be a name that the code looked up by its text.
+def missed_names(fault: Fault | None, strings: set[str]) -> set[str]:
+    """The names that the code may have looked up by their text, going by its error and `strings`.
 
-    >>> sorted(missed_names(Fault("KeyError", "no 'x' in a table\\nmore")))
-    ['in', 'no', 'table', 'x']
+    >>> missed_names(Fault("CatalogException", "no table sales"), {"select", "sales"})
+    {'sales'}
     """
     if fault is None or fault.deliberate:
         return set()
-    found = re.findall(r"['\"](\w+)['\"]|(\w\w+)", fault.error_message.partition("\n")[0])
-    return {quoted or word for quoted, word in found}
+    words = set(re.findall(r"\w+", fault.error_message.partition("\n")[0]))
+    quoted = re.findall(r"'(\w+)'", fault.error_message)
+    return (words & strings).union(quoted if fault.error_type in ("NameError", "KeyError") else ())
 
 
 def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
@@ -46,14 +47,14 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
         is_involved = attribute in fault.failing_line_code or "NoneType" in fault.error_message
         if is_involved and module in modules and contents(module)["__file__"] == fault.file_path:
             return f"`{name}` cannot be copied for a trial ({reason})."
-    missed = missed_names(fault)
+    missed = missed_names(fault, snapshot.uses.strings) & snapshot.uses.strings
     lost = snapshot.uncopied if fault.error_type == "NameError" else snapshot.lost_tables
-    for name in sorted(missed.intersection(lost, snapshot.uses.strings)):
+    for name in sorted(missed.intersection(lost)):
         return f"`{name}` cannot be copied for a trial ({snapshot.uncopied[name]})."
     if name := _only_in_the_kernel(fault, snapshot):
         return f"The kernel has `{name}`, and the trial's copy lacks it."
     registered = {sql or call for cell in cells for sql, call in _REGISTERED.findall(cell)}
-    for name in sorted(missed & registered & snapshot.uses.strings):
+    for name in sorted(missed & registered):
         return f"An earlier cell registered `{name}` with a library, which a trial starts afresh."
     return ""
 

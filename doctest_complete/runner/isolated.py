@@ -80,7 +80,8 @@ class IsolatedRunner:
             if program.sealed:
                 return trial
             faults = [*trial.skipped, *(each.fault for each in trial.outcomes if not each.passed)]
-            if not self._snapshot.ask_for(set().union(*map(doubts.missed_names, faults))):
+            missed = (doubts.missed_names(fault, self._snapshot.uses.strings) for fault in faults)
+            if not self._snapshot.ask_for(set().union(*missed)):
                 self._stuck.update(report.stuck_before(program))
                 return self._with_doubts(trial)
 

@@ -220,8 +220,9 @@ class Snapshot:
             trying.copy(name, value)
         except Exception:
             self._lose(name, value, _MOVED_ON)
-        self._spare -= min(trying.size, self._spare // 2 if name in self.uncopied else self._spare)
-        return name not in self.uncopied
+            return False
+        self._spare -= trying.size
+        return True
 
     def _lose(self, name: str, value: object, reason: str) -> None:
         self.uncopied[name] = reason
