@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 TaskType = Literal["FUNCTION_BODY", "LINE", "STEP"]
@@ -43,6 +43,15 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Free:
+    """A name that stands for any argument. Its type and its known values are source text."""
+
+    name: str
+    annotation: str = ""
+    samples: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Example:
     """One ``>>>`` statement and its expected output."""
 
@@ -54,6 +63,15 @@ class Example:
     #: Where it stands in the prompt, from 1; None for one that is not in the prompt.
     line: int | None = None
     form: Form = "doctest"
+    #: The docstring whose names it shares; empty for the target's own.
+    scope: str = field(default="", repr=False)
+    #: The code that it cannot be understood without: a test's definition, or earlier statements.
+    setup: str = field(default="", repr=False)
+    #: What a property or a promise is about, and the exceptions that rule an input out.
+    free: tuple[Free, ...] = field(default=(), repr=False)
+    allowed: tuple[str, ...] = field(default=(), repr=False)
+    #: Whether it is marked as the model's, but the user may have corrected it.
+    pinned: bool = field(default=False, repr=False)
 
     @property
     def raises(self) -> bool:

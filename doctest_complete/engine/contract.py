@@ -5,17 +5,20 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from doctest_complete.contract import inputs
 from doctest_complete.contract.drafts import MOST_CHECKS, read_calls, read_drafts
+from doctest_complete.contract.stated import as_doctest, examples_of
+from doctest_complete.engine.corrections import with_corrections
 from doctest_complete.engine.job import Job
 from doctest_complete.result import DROPPED_DRAFT
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.shallow import parse_expression
 from doctest_complete.target.target import Target
-from doctest_complete.values import Context, Example
+from doctest_complete.values import Example
 from doctest_complete.words import shortened
 
 VARIED_PROBES = 8
@@ -38,7 +41,7 @@ class Contract:
     dropped: tuple[tuple[str, str], ...] = ()
 
     def counts(self, example: Example) -> bool:
-        return example.origin == "user" or not self.own
+        return example.origin == "user" or example.pinned or not self.own
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -61,7 +64,28 @@ class Contract:
     @property
     def stated(self) -> tuple[Example, ...]:
         """What the user asked for outside the target's docstring, which a model must be shown."""
-        return tuple(e for e in self.examples if e.form not in ("doctest", "property", "pair"))
+        shown: list[Example] = []
+        for example in self.examples:
+            if example.form in ("statement", "call", "test"):
+                setup = tree_of(example.setup).body
+                texts = (ast.get_source_segment(example.setup, node) for node in setup)
+                parts = [example.setup] if example.form == "test" else [*texts, example.source]
+                shown += [replace(example, source=part) for part in parts if part]
+            elif example.form == "elsewhere":
+                shown.append(example)
+        return tuple(shown)
+
+    @cached_property
+    def plain(self) -> tuple[Example, ...]:
+        """The examples that give one input and its output, with plain asserts as doctests."""
+        found: list[Example | None] = []
+        for example in self.examples:
+            if example.form in ("statement", "test"):
+                nodes = ast.walk(tree_of(f"{example.setup}\n{example.source}"))
+                found += (as_doctest(ast.unparse(n)) for n in nodes if isinstance(n, ast.Assert))
+            elif example.form in ("doctest", "elsewhere", "pair") and not example.free:
+                found.append(example)
+        return tuple(filter(None, found))
 
     @property
     def is_testable(self) -> bool:
@@ -70,7 +94,7 @@ class Contract:
     @property
     def needs_set_up(self) -> bool:
         """Whether an example may depend on a line before it."""
-        return not all(example.want for example in self.examples)
+        return not all(e.want for e in self.examples if e.form in ("doctest", "property"))
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -80,12 +104,16 @@ class Contract:
         )
 
     def changing(self, old: Example, new: Example, note: str) -> Contract:
+        if old.pinned:
+            return self
         examples = tuple(new if example == old else example for example in self.examples)
         return replace(self, examples=examples, changes=(*self.changes, (new.source, note)))
 
     def dropping(self, old: Example, reason: str) -> Contract:
+        if old.pinned:
+            return self
         examples = [example for example in self.examples if example is not old]
-        while examples and examples[-1].line is None and not examples[-1].want:
+        while examples[self.given :] and examples[-1].line is None and not examples[-1].want:
             examples.pop()  # Set-up for nothing.
         return replace(
             self, examples=tuple(examples), dropped=(*self.dropped, (old.source, reason))
@@ -93,13 +121,24 @@ class Contract:
 
 
 def from_prompt(job: Job) -> Contract:
-    """The prompt's own examples. Set-up lines alone do not make a user's contract."""
+    """All that the prompt asks for. Its first examples are the target's own, one for one."""
     target = job.target
-    own = any(
-        example.origin == "user" and (example.want or target.name in example.source)
-        for example in target.examples
-    )
-    return Contract(target.examples, len(target.examples), own=own)
+    examples = with_corrections(target.examples, target.qualname, job.settings)
+    return of_target(replace(target, examples=examples), job.context.names)
+
+
+def of_target(target: Target, names: Collection[str]) -> Contract:
+    """Set-up lines, promises and calls that expect nothing do not make a user's contract."""
+    examples = examples_of(target, names)
+    own = any(e.origin == "user" and _expects(e, target.name) for e in examples)
+    return Contract(examples, len(examples), own=own)
+
+
+def _expects(example: Example, name: str) -> bool:
+    if example.want or example.form in ("statement", "test"):
+        return True
+    nodes = ast.walk(tree_of(example.source)) if example.form in ("doctest", "property") else ()
+    return any(name in (getattr(node, "id", ""), getattr(node, "attr", "")) for node in nodes)
 
 
 def with_drafts(contract: Contract, reply: str, job: Job, calls_only: bool = False) -> Contract:
@@ -132,24 +171,21 @@ def corrected(contract: Contract, doubted: Sequence[Example], reply: str, job: J
     return contract
 
 
-def has_table(target: Target, context: Context) -> bool:
-    """Whether one of the notebook's own tables can be passed to the target."""
-    tables = [variable for variable in context.variables if variable.type_name == "DataFrame"]
-    return bool(inputs.on_variables(target, tables))
-
-
 def with_probes(contract: Contract, job: Job, guessing: bool) -> Contract:
     """Add inputs that need no model: variations on those at hand, and from the signature."""
     target, context, seed = job.target, job.context, job.settings.seed or 0
-    tried = [example.source for example in contract.examples]
-    alone = [c for c in tried if not contract.needs_set_up or inputs.literal_call(c, target)]
+    doctests = [e.source for e in contract.examples if e.form in ("doctest", "pair")]
+    alone = [c for c in doctests if not contract.needs_set_up or inputs.literal_call(c, target)]
+    others = (e for e in contract.examples if e.form not in ("doctest", "pair") and not e.free)
+    alone += [call for e in others for call in inputs.calls_in(f"{e.setup}\n{e.source}", target)]
+    tried = [*doctests, *alone]
     varied = inputs.vary([*alone, *contract.probes], target, seed=seed, limit=VARIED_PROBES)
     # A guess from a name or a type, such as "apple" for a price, is the last resort.
     if varied or not guessing:
-        others: Sequence[str] = [inputs.on_variables(target, context.variables), *varied]
+        more: Sequence[str] = [inputs.on_variables(target, context.variables), *varied]
     else:
-        others = inputs.from_signature(target, context, seed=seed, limit=VARIED_PROBES)
-    calls = dict.fromkeys(filter(None, (*contract.probes, *others)))
+        more = inputs.from_signature(target, context, seed=seed, limit=VARIED_PROBES)
+    calls = dict.fromkeys(filter(None, (*contract.probes, *more)))
     # An edge case is the likeliest to hang, which ends the trial for the calls after it.
     spelt = {*tried, *(ast.unparse(tree) for call in tried if (tree := parse_expression(call)))}
     probes = sorted((call for call in calls if call not in spelt), key=inputs.is_edge)

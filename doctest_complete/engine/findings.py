@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from doctest_complete.contract.drafts.flaws import only_names_a_type
 from doctest_complete.engine.contract import Contract
 from doctest_complete.protocols.runner import Outcome
 from doctest_complete.result import Check
@@ -29,6 +30,8 @@ class Findings:
     needs_kernel: bool = False
     #: The prompt's own top-level statements that a guard blocked.
     held_back: tuple[str, ...] = ()
+    #: The parameters whose arguments it changes, though the prose does not speak of that.
+    changes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
     @classmethod
@@ -44,12 +47,23 @@ class Findings:
     @property
     def crashes(self) -> list[Check]:
         """The failed examples on which the code gave no answer at all."""
-        return [c for label, c in self._failed.items() if c.fault and label not in self.answers]
+        return [
+            check
+            for label, check in self._failed.items()
+            if check.fault and label not in self.answers and not _is_assertion(check)
+        ]
+
+    @property
+    def counterexample(self) -> str:
+        """The smallest inputs on which a property fails, as an assignment; else ""."""
+        pairs = zip(self.checks, self.outcomes, strict=False)
+        return next((o.inputs for check, o in pairs if check.passed is False and o.inputs), "")
 
     @property
     def failing_drafts(self) -> tuple[Example, ...]:
         examples = dict(zip(self.contract.labels, self.contract.examples, strict=True))
-        return tuple(examples[label] for label, c in self._failed.items() if c.origin != "user")
+        failed = (examples[label] for label in self._failed)
+        return tuple(e for e in failed if e.origin != "user" and not e.pinned)
 
     @property
     def trouble(self) -> str:
@@ -65,18 +79,32 @@ class Findings:
         return bool(self.outcomes or self.probes)
 
     def proven_by(self, *origins: str) -> bool:
-        """Whether an example of one of these origins executed the code, and passed."""
-        pairs = zip(self.checks, self.outcomes, strict=False)
-        return any(c.passed and outcome.reached and c.origin in origins for c, outcome in pairs)
+        """Whether an example of one of these origins executed the code, and passed.
+
+        A call that merely did not raise proves no more than an observed example.
+        """
+        return any(
+            check.passed
+            and outcome.reached
+            and ("observed" if check.form == "call" else check.origin) in origins
+            and not only_names_a_type(check.source)
+            for check, outcome in zip(self.checks, self.outcomes, strict=False)
+        )
 
     def passed(self, *origins: str) -> int:
-        return sum(bool(check.passed) for check in self.checks if check.origin in origins)
+        """A pinned example weighs as the user's."""
+        pairs = zip(self.contract.examples, self.checks, strict=True)
+        return sum(
+            bool(c.passed) for e, c in pairs if ("user" if e.pinned else c.origin) in origins
+        )
 
     @cached_property
     def answers(self) -> dict[str, Outcome]:
         """What the code gave on each input where it neither crashed nor was stopped."""
         tried = zip(self.contract.labels, self.contract.examples, self.outcomes, strict=False)
-        given = {label: outcome for label, example, outcome in tried if example.want}
+        given = {
+            label: outcome for label, example, outcome in tried if example.want and not example.free
+        }
         return {call: o for call, o in {**given, **self.probes}.items() if o.is_answer}
 
     @cached_property
@@ -89,3 +117,7 @@ class Findings:
             )
             if check.passed is False and contract.counts(example)
         }
+
+
+def _is_assertion(check: Check) -> bool:
+    return check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION")

@@ -48,6 +48,12 @@ class Outcome:
     yielded: tuple[str, ...] | None = None
     #: The parameters whose arguments the focus changed; None where it got none that can change.
     changed: tuple[str, ...] | None = None
+    #: For a failed assert of an equality, the repr of the other side.
+    wanted: str = ""
+    #: The assignment that a property failed on, or one that plain doctest needs to run it.
+    inputs: str = ""
+    #: The name that it lacked, where it raised a NameError.
+    lacks: str = ""
 
     @property
     def is_answer(self) -> bool:
@@ -61,14 +67,25 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Stumble:
+    """A top-level statement that failed, and was skipped."""
+
+    line: int
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
 class Trial:
     #: One for each example, in order. Where the load failed, each has that fault and halt.
     outcomes: tuple[Outcome, ...]
     load_fault: Fault | None = None
-    #: Top-level statements that failed and were skipped.
-    skipped: tuple[Fault, ...] = ()
+    stumbles: tuple[Stumble, ...] = ()
     #: Notebook names that the trial refers to and that could not be copied, each with the reason.
     uncopied: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def skipped(self) -> tuple[Fault, ...]:
+        return tuple(each.outcome.fault for each in self.stumbles if each.outcome.fault)
 
 
 class Runner(Protocol):
@@ -76,7 +93,10 @@ class Runner(Protocol):
         """Get ready, in the background, for programs that use what `source` uses."""
 
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
-        """Load the program, then run the examples in order, sharing names as doctest does."""
+        """Load the program, then run the examples in order, sharing names as doctest does.
+
+        An example that is one of the program's own statements gets the outcome of the load.
+        """
 
     def freeze(self, source: str) -> None:
         """Copy the names that `source` mentions, and never read the live ones again."""

@@ -8,22 +8,35 @@ import io
 import linecache
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from doctest_complete.protocols.runner import Outcome
 from doctest_complete.runner import limits, references
+from doctest_complete.runner.asserts import Miss, compared, miss
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault
 from doctest_complete.runner.messages import NOT_RUN, Event, Failed, Halt, Job, Step
-from doctest_complete.runner.plan import Case, Plan, Statement, source_lines
+from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Plan, Statement, source_lines
+from doctest_complete.runner.properties import Property
+from doctest_complete.runner.search import Search, assignment, is_from_hypothesis
+from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
 from doctest_complete.runner.watch import Blocked, Output, Reach, Watch
 from doctest_complete.values import TRACEBACK_HEADER
+from doctest_complete.words import shortened
 
 _BLANK_LINE = re.compile(r"^[^\S\n]*(?=\n)", re.MULTILINE)
 _YIELDED = 101
+_SAID_CHARACTERS = 400
+_PASSED = Outcome(passed=True)
+_NOT_DATA = (FunctionType, ModuleType, type)
+#: On a large input a property gets this long, and these errors say nothing about it.
+_LARGE_SECONDS = 0.5
+_TOO_LARGE = ("RecursionError", "OverflowError")
 
 
 class Execution:
@@ -40,8 +53,15 @@ class Execution:
         self._job, self._names, self._emit = job, names, emit
         self._watch, self._is_refusal = watch, is_refusal
         self._output = Output(watch)
-        #: Names that blocked code would have bound: what needs one is blocked in turn.
+        self._search = Search(self._allow)
+        self._step = Step("start", 0)
+        #: Names that failed code would have bound: what needs one is blocked in turn.
         self._withheld: set[str] = set()
+        self._was_blocked = False
+        #: The variables that statements have given to the focus, or got from it.
+        self._touched: set[str] = set()
+        #: The outcomes of the examples that are the program's own statements.
+        self._loaded: dict[int | None, Outcome] = {}
 
     def load(self, plan: Plan) -> bool:
         """Run the program's statements, and say whether its examples can follow."""
@@ -50,74 +70,168 @@ class Execution:
             self._emit(Step("statement", limits.LOAD_SECONDS))
             self._emit(Failed(reduce_fault(plan.error)))
             return False
-        with self._captured():
-            return all(self._load(statement) for statement in plan.statements)
+        with self._captured(), self._search:
+            return all(self._load(statement, plan) for statement in plan.statements)
 
     def run_examples(self, plan: Plan) -> None:
-        names = dict(self._names)  # Like doctest, keep what examples bind out of the module.
-        self._emit(Step("examples", self._job.example_seconds))
-        with self._captured():
-            for case in plan.cases:
-                outcome = NOT_RUN if case.flags & doctest.SKIP else self._try(case, names, plan)
+        # Like doctest, give each docstring a copy of the module's names.
+        scopes: dict[str, dict[str, Any]] = defaultdict(self._names.copy)
+        self._begin(Step("examples", self._job.example_seconds))
+        with self._captured(), self._search:
+            for index, case in enumerate(plan.cases):
+                if case.example.form in (*OWN_STATEMENTS, "promise") or case.flags & doctest.SKIP:
+                    self._emit(self._loaded.get(index, NOT_RUN))
+                    continue
+                outcome = self._try(case, scopes[case.example.scope], plan)
                 self._emit(outcome)
                 if outcome.halt in ("timeout", "crash"):
                     return
 
-    def _load(self, statement: Statement) -> bool:
+    def _load(self, statement: Statement, plan: Plan) -> bool:
         seconds = self._job.statement_seconds
         if statement.is_import:
             seconds = max(seconds, limits.LOAD_SECONDS)
         kind: Any = "optional statement" if statement.optional else "statement"
-        self._emit(Step(kind, seconds, statement.text, statement.line))
-        if statement.optional and statement.text in self._job.stuck:
-            failure = Failed(self._job.stuck[statement.text], "timeout")
+        self._begin(Step(kind, seconds, statement.text, statement.line))
+        if statement.optional and (fault := self._job.stuck.get(statement.text)):
+            halt: Halt = "timeout" if fault.error_type == "Timeout" else "crash"
+            outcome = Outcome(False, fault=fault, halt=halt, reached=statement.case is not None)
         else:
-            self._watch.reset()
-            error = self._watch.call(lambda: self._execute(statement), seconds)
-            self._output.take()
-            halt = self._halt(error)
-            if (cause := self._watch.cause or error) is None:
-                return True
-            failure = Failed(reduce_fault(cause), halt)
-        if failure.halt:
-            self._withheld |= references.in_code(statement.code).binds
-        self._emit(failure)
+            focus = plan.focus if statement.optional else range(0)
+            outcome = self._attempt(lambda: self._execute(statement), focus, seconds)
+        if statement.optional:
+            self._loaded[statement.case] = self._followed(statement.code, outcome)
+        if outcome.fault is None:
+            return True
+        self._withheld |= references.in_code(statement.code).binds
+        self._was_blocked |= outcome.halt == "blocked"
+        self._emit(Failed(outcome.fault, outcome.halt, outcome.reached, outcome.lacks))
         return statement.optional
 
-    def _execute(self, statement: Statement) -> None:
+    def _execute(self, statement: Statement) -> Outcome:
+        for name in statement.code.co_names:
+            self._search.adopt(self._names.get(name))
         awaited = eval(statement.code, self._names)
         if statement.code.co_flags & inspect.CO_COROUTINE:
             import asyncio
 
             asyncio.run(awaited)
+        return Outcome(True, compared(self._names)) if statement.is_assert else _PASSED
+
+    def _followed(self, code: CodeType, outcome: Outcome) -> Outcome:
+        """Code that looks at what the focus gave or changed has reached it too."""
+        if not (outcome.reached or self._touched):
+            return outcome
+        found = references.in_code(code)
+        if not outcome.reached and self._touched.isdisjoint(found.reads):
+            return outcome
+        values = {name: self._names.get(name) for name in found.reads & self._names.keys()}
+        data = (name for name, value in values.items() if not isinstance(value, _NOT_DATA))
+        self._touched.update(found.binds, data if outcome.reached else ())
+        return replace(outcome, reached=True)
 
     def _try(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
         _remember_source(case.filename, case.source)
-        reach = Reach(self._job.program.filename, plan.focus)
+        example, seconds = case.example, self._job.example_seconds
+        if example.form == "test":
+            outcome = self._attempt(lambda: self._test(case), plan.focus, seconds)
+            test = self._names.get(example.source.removesuffix("()"))
+            return self._followed(test.__code__, outcome) if inspect.isfunction(test) else outcome
+        if example.free and isinstance(case.code, CodeType):
+            return self._property(case, names, plan)
+        outcome = self._attempt(lambda: self._doctest(case, names), plan.focus, seconds, case)
+        if outcome.halt:
+            self._withheld |= references.in_source(case.source).binds
+        return outcome
+
+    def _doctest(self, case: Case, names: dict[str, Any]) -> Outcome:
+        if isinstance(case.code, Exception):
+            raise case.code.with_traceback(None)
+        if case.example.form == "report":
+            return Outcome(True, str(eval(case.code, names)), "str")
+        exec(case.code, names)
+        # Looking at a value runs its code too, so that is watched as well.
+        return self._describe(case)
+
+    def _test(self, case: Case) -> Outcome:
+        run_test(case.source.removesuffix("()"), self._names, self._search.adopt)
+        return _PASSED
+
+    def _property(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
+        """The first failure among many inputs; else what plain doctest would find on one."""
+        law = Property(case, names, lambda values: self._check(case, values))
+        seconds = self._job.example_seconds
+
+        def search(large: bool) -> Outcome:
+            self._allow(limits.LOAD_SECONDS)
+            law.search(self._search, large)
+            return _PASSED
+
+        small = self._attempt(lambda: search(False), plan.focus, seconds)
+        if not small.passed:
+            return small
+        large = self._attempt(lambda: search(True), plan.focus, min(seconds, _LARGE_SECONDS))
+        if large.fault and not large.halt and large.fault.error_type not in _TOO_LARGE:
+            return large
+        missing = {name: source for name, source in law.witness.items() if name not in names}
+        inputs = assignment(missing) if missing else ""
+
+        def plainly() -> Outcome:
+            exec(inputs, names)
+            return self._doctest(case, names)
+
+        outcome = self._attempt(plainly, plan.focus, seconds, case)
+        return replace(outcome, inputs=inputs, changed=small.changed, reached=small.reached)
+
+    def _check(self, case: Case, names: dict[str, Any]) -> None:
+        exec(case.steps or "", names)
+        self._output.take()
+        if case.claim:
+            exec(case.claim, names)
+        elif not (outcome := self._doctest(case, names)).passed:
+            wanted = case.example.want or "None"
+            if outcome.canonical != wanted:
+                raise AssertionError(f"it gave {outcome.got or None}, but should give {wanted}")
+
+    def _attempt(
+        self, action: Callable[[], Outcome], focus: range, seconds: float, case: Case | None = None
+    ) -> Outcome:
+        """Run under watch. An exception is judged as doctest would judge it for `case`."""
+        reach, step = Reach(self._job.program.filename, focus), self._step
         outcome = NOT_RUN
 
         def attempt() -> None:
             nonlocal outcome
-            if isinstance(case.code, Exception):
-                raise case.code.with_traceback(None)
             with reach:
-                if case.form == "report":
-                    outcome = Outcome(True, str(eval(case.code, names)), "str")
-                    return
-                exec(case.code, names)
-                # Looking at a value runs its code too, so that is watched as well.
-                outcome = self._describe(case)
+                outcome = action()
 
         self._watch.reset()
-        error = self._watch.call(attempt, self._job.example_seconds)
+        self._search.begin(seconds)
+        error = self._watch.call(attempt, seconds)
         self._output.take()
+        if self._step is not step:
+            self._begin(step)
+        inputs = ""
+        if error is not None and self._search.failure:
+            inputs, error = self._search.failure
         if error is not None:
-            outcome = _raised(case, self._watch.cause or error)
+            cause = self._watch.cause or error
+            outcome = _raised(case, cause) if case else _failed(cause)
         halt = self._watch.halt or (None if outcome.passed else self._halt(error))
-        if halt and (cause := self._watch.cause or error) is not None:
-            outcome = Outcome(passed=False, fault=outcome.fault or reduce_fault(cause), halt=halt)
-            self._withheld |= references.in_source(case.source).binds
-        return replace(outcome, reached=reach.reached)
+        if halt and (stopper := self._watch.cause or error) is not None:
+            outcome = Outcome(False, fault=outcome.fault or reduce_fault(stopper), halt=halt)
+        lacks = (error.name or "") if isinstance(error, NameError) else ""
+        return replace(
+            outcome, reached=reach.reached, changed=reach.changed, inputs=inputs, lacks=lacks
+        )
+
+    def _begin(self, step: Step) -> None:
+        self._step = step
+        self._emit(step)
+
+    def _allow(self, seconds: float) -> None:
+        self._watch.allow(seconds)
+        self._begin(replace(self._step, seconds=seconds))
 
     def _describe(self, case: Case) -> Outcome:
         shown = self._output.shown if case.is_expression else None
@@ -144,8 +258,11 @@ class Execution:
         if self._watch.halt or error is None:
             return self._watch.halt
         lacks_a_name = isinstance(error, NameError) and error.name in self._withheld
-        if lacks_a_name or isinstance(error, Blocked) or self._is_refusal(error):
+        lacks_a_file = isinstance(error, FileNotFoundError) and self._was_blocked
+        if lacks_a_name or lacks_a_file or isinstance(error, Blocked) or self._is_refusal(error):
             return "blocked"
+        if isinstance(error, Unrunnable) or is_from_hypothesis(error):
+            return "not run"
         if isinstance(error, MemoryError | SystemExit):
             self._watch.stop("crash", error)
         return self._watch.halt
@@ -158,6 +275,20 @@ class Execution:
             yield
         finally:
             sys.stdout, sys.displayhook = before
+
+
+def _failed(error: BaseException) -> Outcome:
+    """The outcome of a statement, a test or a property that raised."""
+    if is_skip(error):
+        return NOT_RUN
+    fault = reduce_fault(error)
+    # What `pytest.raises` and `pytest.fail` raise is no `Exception`.
+    if not isinstance(error, AssertionError) and type(error).__name__ != "Failed":
+        return Outcome(False, fault=fault)
+    said = shortened(" ".join(str(error).split()), _SAID_CHARACTERS)
+    found = miss(error) or Miss(f"`{fault.failing_line_code}` fails: {said}".removesuffix(": "))
+    fault = replace(fault, error_type="AssertionError", error_message=found.sentence)
+    return Outcome(False, found.got, found.value_type, fault=fault, wanted=found.wanted)
 
 
 def _raised(case: Case, error: BaseException) -> Outcome:

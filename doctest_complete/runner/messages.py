@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from doctest_complete.protocols.runner import Outcome, Program, Trial
+from doctest_complete.protocols.runner import Outcome, Program, Stumble, Trial
 from doctest_complete.values import Example, Fault
 
 Halt = Literal["timeout", "crash", "blocked", "not run"]
@@ -75,6 +75,8 @@ class Failed:
 
     fault: Fault
     halt: Halt | None = None
+    reached: bool = False
+    lacks: str = ""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Report:
 
     step: Step = Step("start", 0)
     outcomes: list[Outcome] = field(default_factory=list)
-    skipped: list[Fault] = field(default_factory=list)
+    stumbles: list[Stumble] = field(default_factory=list)
     load_failure: Failed | None = None
     stuck: dict[str, Fault] = field(default_factory=dict)
     #: Values that were pickled but could not be rebuilt.
@@ -130,14 +132,15 @@ class Report:
         failure = self.load_failure
         rest = Outcome(passed=False, fault=failure.fault, halt=failure.halt) if failure else NOT_RUN
         outcomes = (*self.outcomes, *[rest] * count)[:count]
-        return Trial(outcomes, failure.fault if failure else None, tuple(self.skipped), uncopied)
+        return Trial(outcomes, failure.fault if failure else None, tuple(self.stumbles), uncopied)
 
     def _fail(self, failure: Failed) -> None:
         if self.step.kind == "value":
             self.broken[self.step.subject] = failure.fault
             self.retry = True
         elif self.step.kind == "optional statement":
-            self.skipped.append(failure.fault)
+            outcome = Outcome(False, **vars(failure))
+            self.stumbles.append(Stumble(self.step.line, outcome))
             if failure.halt in ("timeout", "crash"):
                 self.stuck[self.step.subject] = failure.fault
         else:

@@ -7,17 +7,20 @@ import ast
 import doctest
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import CodeType
 
 from doctest_complete.protocols.runner import Program
+from doctest_complete.runner.asserts import instrument
 from doctest_complete.runner.messages import Job
-from doctest_complete.values import Example, Form
+from doctest_complete.values import Example
 from doctest_complete.words import transcript
 
 #: What `compile` raises for source that it cannot take.
 _UNCOMPILABLE = (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError)
+#: The forms of example that are run as part of the program.
+OWN_STATEMENTS = ("statement", "call")
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,16 @@ class Statement:
     #: Whether the load goes on if it fails.
     optional: bool
     is_import: bool
+    #: The example that it is, by its place among the cases.
+    case: int | None = None
+    is_assert: bool = False
 
 
 @dataclass(frozen=True)
 class Case:
     """An example, ready to run. If it does not compile, `code` is the error."""
 
+    example: Example
     code: CodeType | Exception
     filename: str
     source: str
@@ -43,7 +50,9 @@ class Case:
     flags: int = 0
     is_expression: bool = False
     is_call: bool = False
-    form: Form = "doctest"
+    #: For a property, what runs on each input before it, and its comparison as an assert.
+    steps: CodeType | None = None
+    claim: CodeType | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +82,7 @@ def make_plan(job: Job) -> Plan:
         if program.focus is None:
             flags = future | _top_level_flags(program)
             compile(tree, program.filename, "exec", flags, dont_inherit=True)
-        statements = list(_statements(program, tree, future))
+        statements = list(_statements(job, tree, future))
     except _UNCOMPILABLE as error:
         return Plan(error=error.with_traceback(None))
     cases = [_case(example, index, future) for index, example in enumerate(job.examples)]
@@ -94,7 +103,9 @@ def _future_flags(tree: ast.Module) -> int:
     return flags
 
 
-def _statements(program: Program, tree: ast.Module, future: int) -> Iterator[Statement]:
+def _statements(job: Job, tree: ast.Module, future: int) -> Iterator[Statement]:
+    program, cases = job.program, _places(job.examples, tree)
+    has_asserts = bool(cases) or any(example.form == "test" for example in job.examples)
     lines = source_lines(program.source)
     flags = future | _top_level_flags(program)
     for index, node in enumerate(tree.body):
@@ -103,13 +114,29 @@ def _statements(program: Program, tree: ast.Module, future: int) -> Iterator[Sta
         first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
         last = node.end_lineno or first
         focus = program.focus
+        is_apart = focus is not None and (last < focus[0] or first > focus[1])
+        if has_asserts and (is_apart or focus is None or index in cases):
+            instrument(node)
         yield Statement(
             compile(ast.Module([node], []), program.filename, "exec", flags, dont_inherit=True),
             text=" " * node.col_offset + "".join(lines[first - 1 : last]),
             line=first,
-            optional=focus is not None and (last < focus[0] or first > focus[1]),
+            optional=is_apart or index in cases,
             is_import=isinstance(node, ast.Import | ast.ImportFrom),
+            case=cases.get(index),
+            is_assert=index in cases and isinstance(node, ast.Assert),
         )
+
+
+def _places(examples: tuple[Example, ...], tree: ast.Module) -> dict[int, int]:
+    """For each statement that is an example, which one. Of equal statements the last are meant."""
+    wanted: dict[str, list[int]] = {}
+    for index, example in enumerate(examples):
+        if example.form in OWN_STATEMENTS:
+            wanted.setdefault(ast.unparse(ast.parse(example.source)), []).append(index)
+    nodes = reversed(list(enumerate(tree.body))) if wanted else ()
+    found = ((at, wanted.get(ast.unparse(ast.Module([node], [])))) for at, node in nodes)
+    return {at: indexes.pop() for at, indexes in found if indexes}
 
 
 def _focus_lines(program: Program, tree: ast.Module, statements: list[Statement]) -> range:
@@ -148,9 +175,10 @@ def _case(example: Example, index: int, future: int) -> Case:
     want = example.want + "\n" if example.want else ""
     exception, flags = None, 0
     try:
-        if example.form == "report":
-            code = compile(example.source, filename, "eval", future, dont_inherit=True)
-            return Case(code, filename, example.source, "", form="report")
+        if example.form in (*OWN_STATEMENTS, "report", "test", "promise"):
+            source = example.source if example.form == "report" else "None"
+            code = compile(source, filename, "eval", future, dont_inherit=True)
+            return Case(example, code, filename, example.source, "")
         parsed = parse_example(example)
         source = example.source + "\n" if parsed else "pass\n"
         if parsed:
@@ -159,8 +187,15 @@ def _case(example: Example, index: int, future: int) -> Case:
         tree = ast.parse(source, filename, "single")
         code = compile(tree, filename, "single", future, dont_inherit=True)
     except _UNCOMPILABLE as error:
-        return Case(error, filename, example.source, want, exception, flags)
+        return Case(example, error, filename, example.source, want, exception, flags)
     last = tree.body[-1]
     value = last.value if isinstance(last, ast.Expr) else None
     is_call = isinstance(value, ast.Call)
-    return Case(code, filename, source, want, exception, flags, value is not None, is_call)
+    case = Case(example, code, filename, source, want, exception, flags, value is not None, is_call)
+    if example.free:
+        case = replace(case, steps=compile(example.setup, "<set-up>", "exec", dont_inherit=True))
+    if example.free and isinstance(value, ast.Compare) and example.want == "True":
+        claim = ast.Module([ast.copy_location(ast.Assert(value), value)], [])
+        instrument(claim, variables=False)
+        case = replace(case, claim=compile(claim, filename, "exec", future, dont_inherit=True))
+    return case

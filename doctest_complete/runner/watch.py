@@ -7,18 +7,24 @@ import io
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import CO_OPTIMIZED
 from types import FrameType
 from typing import Any
 
 from doctest_complete.runner import limits
+from doctest_complete.runner.arguments import Arguments
 from doctest_complete.runner.messages import Halt
 
 #: A timeout is raised again this often, in case the code catches it.
 _REPEAT_SECONDS = 0.05
 #: Tracing each line makes a loop several times slower, so it stops after this many.
 _TRACED_LINES = 50_000
+_TRACED_AFTERWARDS = 5000
+#: The calls of one example whose arguments are compared.
+_WATCHED_CALLS = 20
 
 
 class Timeout(BaseException):
@@ -44,6 +50,10 @@ class Watch:
     def reset(self) -> None:
         self.halt = self.cause = None
 
+    def allow(self, seconds: float) -> None:
+        """Let what is running go on until this many seconds from now."""
+        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+
     def stop(self, halt: Halt, error: BaseException) -> BaseException:
         """Note the first reason to stop, and hand `error` back to be raised."""
         self.has_stopped_any = True
@@ -54,10 +64,12 @@ class Watch:
     def call(self, action: Callable[[], object], seconds: float) -> BaseException | None:
         """Run `action` with a time limit, and give what it raised."""
         running = True
+        self.allow(seconds)
 
         def expire() -> BaseException | None:
-            message = f"still running after {seconds:g} s"
-            return self.stop("timeout", Timeout(message)) if running else None
+            if not running or time.monotonic() < self._deadline:
+                return None
+            return self.stop("timeout", Timeout(f"still running after {self._seconds:g} s"))
 
         on_main_thread = threading.current_thread() is threading.main_thread()
         alarm = _signal_alarm if on_main_thread and sys.platform != "win32" else _thread_alarm
@@ -101,8 +113,9 @@ def _thread_alarm(expire: Expire, seconds: float) -> Iterator[None]:
 
     def ring() -> None:
         wait = min(seconds, threading.TIMEOUT_MAX)
-        while not done.wait(wait) and expire():
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Timeout))
+        while not done.wait(wait):
+            if expire():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Timeout))
             wait = _REPEAT_SECONDS
 
     ringer = threading.Thread(target=ring, daemon=True)
@@ -149,12 +162,21 @@ class Output(io.StringIO):
 
 
 class Reach:
-    """Traces only functions that hold a line of the focus, and only until one is executed."""
+    """Traces the functions that hold a line of the focus: is one executed, and do their arguments
+    change? Tracing is slow, so it ends soon after the first such line."""
 
     def __init__(self, filename: str, focus: range) -> None:
         self._filename, self._focus = filename, focus
         self._budget = _TRACED_LINES
         self.reached = False
+        self._changed: dict[str, None] | None = None
+        #: The outermost call that is running, and every call that may yet be resumed.
+        self._running: FrameType | None = None
+        self._calls: dict[FrameType, Arguments] = {}
+
+    @property
+    def changed(self) -> tuple[str, ...] | None:
+        return None if self._changed is None else tuple(self._changed)
 
     def __enter__(self) -> None:
         self._before = sys.gettrace(), threading.gettrace()
@@ -165,20 +187,39 @@ class Reach:
     def __exit__(self, *exception: object) -> None:
         sys.settrace(self._before[0])
         threading.settrace(self._before[1])
+        self._returned()
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
-        if code.co_filename == self._filename and any(
-            line in self._focus for _, _, line in code.co_lines() if line
-        ):
-            return self._on_line
-        return None
+        if self._is_spent() or code.co_filename != self._filename:
+            return None
+        if not any(line in self._focus for _, _, line in code.co_lines() if line):
+            return None
+        holds_focus = code.co_flags & CO_OPTIMIZED and code.co_firstlineno <= self._focus.start
+        if holds_focus and self._running is None and len(self._calls) < _WATCHED_CALLS:
+            if frame not in self._calls:
+                self._calls[frame] = Arguments(frame)
+            self._running = frame
+        return self._on_line
 
     def _on_line(self, frame: FrameType, event: str, argument: object) -> Any:
-        self._budget -= 1
-        if frame.f_lineno in self._focus:
-            self.reached = True
-            sys.settrace(None)
-        elif self._budget < 0:
-            frame.f_trace_lines = False  # The line at which it returns or raises is still seen.
+        if not self.reached and frame.f_lineno in self._focus:
+            self.reached, self._budget = True, _TRACED_AFTERWARDS
+        if event == "return" and frame is self._running:
+            self._returned()
+        elif not self._is_spent():
+            self._budget -= not self.reached
+            # The line at which it returns or raises is still seen.
+            frame.f_trace_lines = self._budget >= 0
         return self._on_line
+
+    def _is_spent(self) -> bool:
+        self._budget -= self.reached
+        if is_spent := self.reached and self._budget < 0:
+            sys.settrace(None)
+        return is_spent
+
+    def _returned(self) -> None:
+        if self._running and (arguments := self._calls[self._running]):
+            self._changed = {**(self._changed or {}), **dict.fromkeys(arguments.changed())}
+        self._running = None

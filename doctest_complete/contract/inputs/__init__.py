@@ -14,6 +14,7 @@ from random import Random
 from doctest_complete.contract.inputs.patterns import Pattern, is_call_of, literal_arguments, spell
 from doctest_complete.contract.inputs.samples import guess_kind, sample_for
 from doctest_complete.contract.inputs.variations import Promises, Variation, edges
+from doctest_complete.source.bindings import free_names, tree_of
 from doctest_complete.source.imports import ALIASES
 from doctest_complete.source.syntax import Definition, parse, parse_expression
 from doctest_complete.target.signature import Parameter, signature_of, words_of
@@ -22,6 +23,12 @@ from doctest_complete.values import Context, Variable
 
 _ORDERED = re.compile(r"sorted|ascending|descending|increasing|binary search|bisect|merge|range")
 _DISTINCT = re.compile(r"distinct|unique|permutation")
+_IMPORTS = {
+    "asyncio": "import asyncio",
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "pl": "import polars as pl",
+}
 
 
 def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tuple[str, ...]:
@@ -74,20 +81,28 @@ def literal_call(source: str, target: Target) -> bool:
         return False
     signature = signature_of(target)
     defined = (node.name for node in signature.module.body if isinstance(node, Definition))
-    known = {*dir(builtins), *signature.imports, *ALIASES, *defined, "asyncio"}
+    known = {*dir(builtins), *signature.imports, *ALIASES, *defined, *_IMPORTS}
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     known.update(node.id for node in names if isinstance(node.ctx, ast.Store))
     known.update(node.arg for node in ast.walk(tree) if isinstance(node, ast.arg))
     return all(node.id in known for node in names)
 
 
+def calls_in(source: str, target: Target) -> list[str]:
+    """The calls of the target in some code that can be made by themselves."""
+    nodes = ast.walk(parse(source) or ast.Pass())
+    calls = (ast.unparse(node) for node in nodes if is_call_of(node, target.entry))
+    return [call for call in calls if literal_call(call, target)]
+
+
 def set_up_for(calls: Iterable[str]) -> tuple[str, ...]:
     """What has to run before calls that need no variable.
 
-    >>> set_up_for(["f(1)"]), set_up_for(["asyncio.run(f(1))"])
-    ((), ('import asyncio',))
+    >>> set_up_for(["f(1)"]), set_up_for(["asyncio.run(f(np.ones(1)))"])
+    ((), ('import asyncio', 'import numpy as np'))
     """
-    return ("import asyncio",) if any("asyncio.run(" in call for call in calls) else ()
+    read = set().union(*(free_names(tree_of(call)) for call in calls if "." in call))
+    return tuple(statement for name, statement in _IMPORTS.items() if name in read)
 
 
 @lru_cache(maxsize=256)

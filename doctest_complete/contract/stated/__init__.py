@@ -1,0 +1,42 @@
+"""Every way in which a prompt says what is wanted, read as examples."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+
+from doctest_complete.contract.stated.cell import Cell, as_doctest, doctests_in, tests_of
+from doctest_complete.contract.stated.checks import checks_of
+from doctest_complete.contract.stated.pairs import pairs_in
+from doctest_complete.contract.stated.promises import promises_in
+from doctest_complete.contract.stated.properties import Known, with_properties
+from doctest_complete.target.signature import signature_of
+from doctest_complete.target.target import Target
+from doctest_complete.values import Example
+
+__all__ = ["as_doctest", "checks_of", "doctests_in", "examples_of", "tests_of", "with_properties"]
+
+
+def examples_of(target: Target, names: Collection[str]) -> tuple[Example, ...]:
+    """The user's whole contract: the target's own examples, one for one, then the other forms.
+
+    `names` are bound where it runs.
+    """
+    signature = signature_of(target)
+    is_cut_off = target.layout.window and target.task_type == "LINE"
+    if signature.function is None or is_cut_off:
+        return target.examples
+    cell = Cell(target.skeleton, signature.module, target.qualname, names)
+    others = () if target.layout.window else (*cell.statements(), *cell.tests())
+    docstrings = list(cell.docstrings())
+    doctests = [*target.examples, *(each for found in docstrings for each in found)]
+    told = partial(Known.of, signature.function, signature.module, prose=target.prose)
+    pairs = pairs_in(target, told([*doctests, *others]))
+    known = told([*doctests, *others, *pairs])
+    return (
+        *known.properties(target.examples, names),
+        *pairs,
+        *(each for found in docstrings for each in known.properties(found, names)),
+        *others,
+        *promises_in(target),
+    )

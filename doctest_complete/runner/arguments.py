@@ -1,0 +1,65 @@
+"""Notice whether a call changes its arguments, at a cost that does not grow with their size."""
+
+from __future__ import annotations
+
+import inspect
+from collections import deque
+from contextlib import suppress
+from itertools import islice
+from types import FrameType
+from typing import Any
+
+from doctest_complete.runner.canonical import canonical
+
+_PARTS = 5000
+_ROWS = 200
+_CONTAINERS = (list, tuple, set, deque, bytearray)
+_PLAIN = (int, float, complex, bool, str, bytes, frozenset, type(None))
+
+
+class Arguments:
+    """Those arguments of a call that can change, as they were when it began."""
+
+    def __init__(self, frame: FrameType) -> None:
+        names, rest, keywords, values = inspect.getargvalues(frame)
+        given = [name for name in (*names, rest, keywords) if name and name not in ("self", "cls")]
+        states = {name: (values[name], _state(values[name])) for name in given if name in values}
+        self._before = {name: state for name, state in states.items() if state[1]}
+
+    def __bool__(self) -> bool:
+        return bool(self._before)
+
+    def changed(self) -> list[str]:
+        return [name for name, (value, state) in self._before.items() if _state(value) != state]
+
+
+def _state(value: object) -> list[object]:
+    """The first parts of a value, flat; none if nothing in it can change.
+
+    >>> _state({"a": [1]}), _state((1, "a"))
+    ([1, 'a', 1, 1], [])
+    """
+    state: list[object] = []
+    pending: deque[Any] = deque([value])
+    can_change = False
+    while pending and len(state) < _PARTS:
+        part = pending.popleft()
+        kind, room = type(part), max(0, _PARTS - len(state) - len(pending))
+        library = str(kind.__module__).partition(".")[0]
+        if kind in _PLAIN:
+            state.append(part)
+        elif issubclass(kind, (dict, *_CONTAINERS)):
+            can_change |= not issubclass(kind, tuple)
+            state.append(len(part))
+            pending.extend(islice(part, room))
+            pending.extend(islice(part.values(), room) if issubclass(kind, dict) else ())
+        elif kind.__name__ in ("ndarray", "DataFrame", "Series") and library != "__main__":
+            can_change = True
+            with suppress(Exception):
+                head = part.flat[:_PARTS] if library == "numpy" else part.head(_ROWS)
+                state += [part.shape, canonical(head)]
+        elif library == "__main__" and not callable(part) and hasattr(part, "__dict__"):
+            pending.append(vars(part))
+        else:
+            state.append(kind)
+    return state if can_change else []

@@ -1,0 +1,103 @@
+"""Make a failed ``assert`` tell what its two sides were, without evaluating either twice."""
+
+from __future__ import annotations
+
+import ast
+import traceback
+from dataclasses import dataclass
+from inspect import ismodule
+from typing import Any
+
+from doctest_complete.runner.faults import short_value
+from doctest_complete.words import shortened
+
+#: Where a running assert keeps its facts. No code can spell these names.
+_CLAIM, _GOT, _WANTED = "@claim", "@got", "@wanted"
+_VALUE_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class Miss:
+    """How an assert failed. An equality also has the reprs of its sides."""
+
+    sentence: str
+    got: str = ""
+    wanted: str = ""
+    value_type: str = ""
+
+
+def instrument(tree: ast.AST, variables: bool = True) -> None:
+    """Change the tree's asserts so that `miss` can explain them, and name their `variables`."""
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.Assert):
+            node.test = _recording(node, variables)
+    ast.fix_missing_locations(tree)
+
+
+def miss(error: BaseException) -> Miss | None:
+    """
+    >>> tree = ast.parse("assert 6 == 3 * 3, 'double it'")
+    >>> instrument(tree)
+    >>> try:
+    ...     exec(compile(tree, "<cell>", "exec"), {})
+    ... except AssertionError as error:
+    ...     miss(error).sentence
+    '3 * 3 gave 9, but should give 6 (double it)'
+    """
+    if type(error) is not AssertionError or error.__traceback__ is None:
+        return None
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    facts = frame.f_locals
+    first, last, kind, text, names = facts.get(_CLAIM, (0, -1, "", "", ()))
+    if not first <= line <= last:
+        return None
+    values = (name for name in names if name in facts and not callable(facts[name]))
+    given = ", ".join(f"{n} = {short_value(facts[n])}" for n in values if not ismodule(facts[n]))
+    text = f"With {given}, {text}" if given else text
+    remark = f" ({shortened(str(error), _VALUE_CHARACTERS)})" if error.args else ""
+    if kind == "truth":
+        return Miss(f"{text} is not true{remark}")
+    got, wanted = _shown(facts[_GOT]), _shown(facts[_WANTED])
+    if kind == "order":
+        return Miss(f"{text} is not true: its sides are {got} and {wanted}{remark}")
+    sentence = f"{text} gave {got}, but should give {wanted}{remark}"
+    return Miss(sentence, got, wanted, type(facts[_GOT]).__name__)
+
+
+def compared(names: dict[str, Any]) -> str:
+    """The repr of what a top-level assert has just found equal, if it is short."""
+    value = names.pop(_GOT, None)
+    text = "" if value is None or names[_CLAIM][2] != "equality" else _shown(value)
+    return text if len(text) < _VALUE_CHARACTERS and "\n" not in text else ""
+
+
+def _recording(node: ast.Assert, variables: bool) -> ast.expr:
+    test, kind, text = node.test, "truth", ast.unparse(node.test)
+    if isinstance(test, ast.Compare) and len(test.ops) == 1:
+        sides, names = [test.left, *test.comparators], [_GOT, _WANTED]
+        kind = "equality" if isinstance(test.ops[0], ast.Eq | ast.Is) else "order"
+        if kind == "equality":
+            if _is_inert(sides[0]) and not _is_inert(sides[1]):
+                names.reverse()
+            text = ast.unparse(sides[names.index(_GOT)])
+        test.left, *test.comparators = map(_kept, names, sides)
+    read = (part.id for part in ast.walk(ast.parse(f"({text})")) if isinstance(part, ast.Name))
+    shown = tuple(dict.fromkeys(read)) if variables else ()
+    claim: Any = (node.lineno, node.end_lineno, kind, text, shown)
+    return ast.BoolOp(ast.And(), [_kept(_CLAIM, ast.Constant(claim)), test])
+
+
+def _kept(name: str, value: ast.expr) -> ast.expr:
+    return ast.NamedExpr(ast.Name(name, ast.Store()), value)
+
+
+def _is_inert(side: ast.expr) -> bool:
+    """Whether it is written out, as an expected value is."""
+    return not any(isinstance(node, ast.Call | ast.Name | ast.BinOp) for node in ast.walk(side))
+
+
+def _shown(value: object) -> str:
+    try:
+        return shortened(repr(value), _VALUE_CHARACTERS)
+    except Exception:
+        return f"<{type(value).__name__}>"

@@ -1,0 +1,84 @@
+"""Try one property on many inputs."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from doctest_complete.runner.plan import Case
+from doctest_complete.runner.search import Search
+
+
+class Property:
+    """`check` runs the case on some names, and raises unless it passes."""
+
+    def __init__(
+        self, case: Case, names: dict[str, Any], check: Callable[[dict[str, Any]], None]
+    ) -> None:
+        self._example, self._names, self._check = case.example, names, check
+        #: Inputs on which it holds, as source: the examples' own, if it holds on those.
+        self.witness: dict[str, str] = {}
+
+    def search(self, search: Search, large: bool) -> None:
+        """Raises what the smallest failing input led to."""
+        search.configure()
+        from hypothesis import given, settings
+        from hypothesis.errors import UnsatisfiedAssumption
+
+        from doctest_complete.runner.strategies import LARGE, SMALL
+
+        def law(**values: Any) -> None:
+            sources = {name: repr(value) for name, value in values.items()}
+            try:
+                self._check({**self._names, **values})
+            except Exception as error:
+                if self._is_outside(error, sources):
+                    raise UnsatisfiedAssumption from None
+                raise
+            self.witness = self.witness if large else sources
+
+        free, inputs = self._example.free, LARGE if large else SMALL
+        samples = {each.name: [self._value(source) for source in each.samples] for each in free}
+        strategies = {f.name: inputs.of(self._value(f.annotation), samples[f.name]) for f in free}
+        watched = search.watched(law)
+        settings(max_examples=50 if large else 100)(given(**strategies)(watched))()
+        if not large and all(samples.values()):
+            with suppress(UnsatisfiedAssumption):
+                watched(**{each.name: self._value(each.samples[0]) for each in free})
+
+    def _value(self, source: str) -> Any:
+        with suppress(NameError):  # Such as a type that is imported only for a type checker.
+            return eval(source or "None", self._names)
+        return None
+
+    def _is_outside(self, error: Exception, sources: dict[str, str]) -> bool:
+        """Whether the user's own words rule the input out.
+
+        They do if they name the exception, or if a part such as ``max(xs)`` raises it by itself.
+        """
+        if type(error).__name__ in self._example.allowed:
+            return True
+        for part in _parts(ast.parse(self._example.source), {*sources, *vars(builtins)}):
+            try:
+                eval(part, {name: self._value(source) for name, source in sources.items()})
+            except Exception as own:
+                if type(own) is type(error):
+                    return True
+        return False
+
+
+def _parts(tree: ast.AST, known: set[str]) -> Iterator[str]:
+    """The largest expressions that use only known names.
+
+    >>> list(_parts(ast.parse("f(xs) <= max(xs)"), {"xs", "max"}))
+    ['xs', 'max(xs)']
+    """
+    for child in ast.iter_child_nodes(tree):
+        names = {node.id for node in ast.walk(child) if isinstance(node, ast.Name)}
+        if isinstance(child, ast.expr) and names <= known:
+            yield ast.unparse(child)
+        else:
+            yield from _parts(child, known)
