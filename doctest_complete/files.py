@@ -16,7 +16,7 @@ import shutil
 import sys
 import tokenize
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -117,6 +117,16 @@ def read_json_values(path: str | Path) -> Iterator[tuple[int, object]]:
 def pieces(stream: TextIO) -> Iterator[str]:
     """The stream's lines; one over the size limit comes in several pieces."""
     return iter(partial(stream.readline, json_stream.MAX_CHARACTERS + 1), "")
+
+
+def check_output(output: str, inputs: Iterable[str]) -> None:
+    """Find out now that a file cannot be written, and not when the work is done."""
+    path = Path(output)
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
+    for name in inputs:
+        if path.resolve() == Path(name).resolve():
+            raise InputError(f"That would overwrite {name}. Name another file.")
 
 
 def write_atomically(path: str | Path, data: bytes) -> None:

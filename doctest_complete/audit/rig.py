@@ -26,7 +26,7 @@ _RESET = Example(f"{STEPS} = 0")
 _READINGS = (Example(STEPS), Example(f"[*{LINES}]"))
 
 
-def script_in(docstring: str, name: str = "") -> Script:
+def script_in(docstring: str, name: str = "", *, skipped: bool = False) -> Script:
     r"""The examples that doctest would run. Like its parser, this may raise ValueError.
 
     >>> [(e.source, e.origin) for e in script_in(">>> f()  # drafted\n>>> g()  # doctest: +SKIP")]
@@ -34,7 +34,7 @@ def script_in(docstring: str, name: str = "") -> Script:
     """
     examples = []
     for parsed in doctest.DocTestParser().get_examples(docstring, name):
-        if not parsed.options.get(doctest.SKIP):
+        if skipped or not parsed.options.get(doctest.SKIP):
             source, origin = without_origin(parsed.source)
             examples.append(Example(source, parsed.want.removesuffix("\n"), origin))
     return tuple(examples)

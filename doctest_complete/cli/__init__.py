@@ -18,8 +18,9 @@ from doctest_complete.errors import CompleteError
 PROGRAM = "doctest-complete"
 COMMANDS = {
     "run": "complete prompts or JSON records, and print one JSON result a line",
-    "check": "run the doctests of a Python file under the guards",
+    "check": "run the doctests of Python files, notebooks or folders under the guards",
     "fill": "put a result cell after each %%%%complete cell of a notebook file",
+    "export": "write a notebook's functions and their doctests to a Python file",
     "bench": "measure how often completions are right on a task file",
     "model": "fetch, list or share the embedded model",
 }

@@ -1,7 +1,8 @@
-"""Run the doctests of a Python file, under the same guards and limits as a trial.
+"""Run the doctests of Python files, notebooks or folders, under a trial's guards and limits.
 
-Exits 0 when they pass or there are none, 1 when one fails, and 2 when the file
-cannot be read, compiled or imported.
+One Python file gets a report on each failure. Anything more gets a table, with a row for each
+file and function. Exits 0 when all pass or there are none, 1 when one fails, and 2 when a file
+cannot be read, compiled or run.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from doctest_complete import files
 from doctest_complete.contract.judging.spelling import UNSEEN, look_alike
@@ -30,15 +32,32 @@ class Tried:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE.py", help="the file whose doctests are run")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a .py, an .ipynb or a folder")
+    parser.add_argument(
+        "--strength", action="store_true", help="plant bugs, and count those that the tests catch"
+    )
+    parser.add_argument("--csv", metavar="PATH", help="write the table to this file too")
     add_flags(parser, without=FLAGS.keys() - {"timeout", "isolation"})
 
 
 def main(arguments: argparse.Namespace) -> int:
     settings = Settings.resolve(given_flags(arguments))
-    name = files.display_name(arguments.file)
+    path, *others = arguments.files
+    is_python = not (path.lower().endswith(".ipynb") or Path(path).is_dir())
+    if is_python and not (others or arguments.strength or arguments.csv):
+        return _report_on(path, settings)
+    if arguments.isolation == "kernel":
+        raise InputError("A table is always made under the guards. Leave out --isolation.")
+    from doctest_complete.cli.table import tabulate  # It needs nbformat and IPython.
+
+    rows = tabulate(arguments.files, settings, arguments.strength, arguments.csv)
+    return max(_EXIT_CODES[row.status] for row in rows)
+
+
+def _report_on(path: str, settings: Settings) -> int:
+    name = files.display_name(path)
     try:
-        tried = check_file(arguments.file, settings)
+        tried = check_file(path, settings)
     except CompleteError as error:
         return _report("ERROR", [], name, " ".join(str(error).split()))
     failed = [each for each in tried if not each.outcome.passed]

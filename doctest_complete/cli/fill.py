@@ -51,7 +51,7 @@ def main(arguments: argparse.Namespace) -> int:
         _say(f"doctest-complete: {error}")
         return NEWER_FORMAT
     output = arguments.output or document.path
-    _check_output(output, arguments.slots)
+    files.check_output(output, [arguments.slots] if arguments.slots else [])
     slots = find_slots(document.cells)
     bodies = by_full_name(read_bodies(arguments.slots), slots) if arguments.slots else None
     for slot in slots:
@@ -87,15 +87,6 @@ def _kernel_flags(arguments: argparse.Namespace) -> dict[str, Any]:
     if provider == "local" and name and Path(name).exists():
         flags["model"] = f"local:{Path(name).absolute()}"
     return flags
-
-
-def _check_output(output: str, slots_file: str | None) -> None:
-    """Find out now, and not when the model has done its work."""
-    path = Path(output)
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
-    if slots_file and path.resolve() == Path(slots_file).resolve():
-        raise InputError(f"The notebook would overwrite {slots_file}. Name another --output.")
 
 
 def _write(document: Document, data: bytes, output: str) -> None:

@@ -39,7 +39,7 @@ class Edit:
 
 
 class Document:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, to_edit: bool = True) -> None:
         self.path = path
         self.data = files.read_bytes(path)
         self._encoding = files.encoding_of(self.data)
@@ -50,7 +50,7 @@ class Document:
             raise InputError(f"{path} is not valid {self._encoding}. Save it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
             raise _no_notebook(path, f"it is not valid JSON ({error})") from None
-        _check_version(path, notebook)
+        _check_version(path, notebook, to_edit)
         _check_shape(path, notebook)
         self.cells: list[Cell] = notebook["cells"]
         self.metadata: dict[str, Any] = notebook.get("metadata", {})
@@ -151,13 +151,13 @@ def _value_starts(text: str, opening: int) -> dict[str, int]:
     return {json.loads(text[start:end]): next(spans)[0] for start, end in spans}
 
 
-def _check_version(path: str, notebook: Any) -> None:
+def _check_version(path: str, notebook: Any, to_edit: bool) -> None:
     if not isinstance(notebook, dict):
         raise _no_notebook(path, "it is not a JSON object")
     major, minor = notebook.get("nbformat"), notebook.get("nbformat_minor", 0)
     if not (isinstance(major, int) and isinstance(minor, int)):
         raise _no_notebook(path, "it has no 'nbformat' and 'nbformat_minor' that are whole numbers")
-    if (major, minor) > (v4.nbformat, v4.nbformat_minor):
+    if to_edit and (major, minor) > (v4.nbformat, v4.nbformat_minor):
         raise NewerFormat(
             f"{path} has notebook format {major}.{minor}, and the installed nbformat knows up to "
             f"{v4.nbformat}.{v4.nbformat_minor}, so it was not rewritten. Upgrade nbformat."

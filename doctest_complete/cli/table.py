@@ -1,0 +1,122 @@
+"""The table of ``doctest-complete check``, for a terminal and for a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from doctest_complete import files
+from doctest_complete.audit.marking import Row, Score, mark
+from doctest_complete.cli.batch.jobs import map_in_order
+from doctest_complete.context import redact
+from doctest_complete.errors import CompleteError, InputError
+from doctest_complete.settings import Settings
+from doctest_complete.words import counted, shortened
+
+MOST_JOBS = 4
+COLUMNS = (
+    "file", "function", "status", "examples_passed", "examples", "asserts_passed", "asserts",
+    "bugs_caught", "bugs", "note",
+)  # fmt: skip
+
+_SUFFIXES = (".py", ".ipynb")
+_NOT_WORK = (".", "__MACOSX", "__pycache__", "site-packages", "node_modules")
+
+
+def tabulate(
+    paths: Sequence[str], settings: Settings, strength: bool, sheet: str | None
+) -> list[Row]:
+    """Mark the files, print the table, and write it to the file `sheet` if that is named."""
+    found = list(dict.fromkeys(name for path in paths for name in _files_in(path)))
+    if sheet and sheet.lower().endswith(_SUFFIXES):
+        raise InputError(f"--csv would overwrite {sheet}. Name a .csv file after it.")
+    if sheet:
+        files.check_output(sheet, found)
+    work = partial(_rows, settings=settings, strength=strength)
+    jobs = min(os.cpu_count() or 1, MOST_JOBS, len(found))
+    with closing(map_in_order(work, iter(found), jobs, threading.Event())) as marked:
+        rows = [row for some in marked for row in some]
+    if sheet == files.STDIN:
+        sys.stdout.write(as_csv(rows))
+        return rows
+    if sheet:
+        text = as_csv(rows)
+        # Without the mark, Excel reads the bytes in the system's own code page.
+        files.write_atomically(sheet, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    print(as_text(rows, strength))
+    return rows
+
+
+def as_text(rows: Sequence[Row], strength: bool) -> str:
+    table = [["FILE", "FUNCTION", "STATUS", "EXAMPLES", "ASSERTS", *["BUGS"] * strength, "NOTE"]]
+    for row in rows:
+        scores = [row.examples, row.asserts, *[row.bugs] * strength]
+        tallies = [f"{score[0]}/{score[1]}" if score and score[1] else "-" for score in scores]
+        table.append([_plain(row.file), row.name or "-", row.status, *tallies, _note(row)])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
+    statuses = Counter(row.status for row in rows)
+    counts = ", ".join(f"{statuses[status]} {status}" for status in sorted(statuses))
+    return "\n".join([*lines, f"{counted(len({row.file for row in rows}), 'file')}: {counts}."])
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    """Each number has a column of its own, since a spreadsheet takes ``3/4`` for a date."""
+    stream = io.StringIO()
+    writer = csv.writer(stream)
+    writer.writerow(COLUMNS)
+    for row in rows:
+        scores: list[Score | None] = [row.examples, row.asserts, row.bugs]
+        numbers = [number for score in scores for number in score or ("", "")]
+        writer.writerow([_inert(row.file), row.name, row.status, *numbers, _inert(_note(row))])
+    return stream.getvalue()
+
+
+def _files_in(path: str) -> Iterator[str]:
+    """A folder that holds none stands for itself, and so gets a row that says so."""
+    found = []
+    for folder, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if not name.startswith(_NOT_WORK)]
+        wanted = (n for n in names if n.lower().endswith(_SUFFIXES) and not n.startswith("."))
+        found += [str(Path(folder, name)) for name in wanted]
+    yield from sorted(found) or [path]
+
+
+def _rows(path: str, settings: Settings, strength: bool) -> list[Row]:
+    if Path(path).is_dir():
+        return [Row(path, "", "ERROR", "The folder holds no .py or .ipynb file.")]
+    try:
+        return mark(path, settings, strength=strength)
+    except CompleteError as error:
+        return [Row(path, "", "ERROR", str(error))]
+    except Exception as error:
+        return [Row(path, "", "ERROR", f"doctest_complete failed on it: {error!r}. Report it.")]
+
+
+def _note(row: Row) -> str:
+    return _plain(shortened(" ".join(redact(row.note[:2000]).split()), 200))
+
+
+def _plain(text: str) -> str:
+    r"""
+    >>> print(_plain("é\x1b[2J\n"))
+    é\x1b[2J\n
+    """
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _inert(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula.
+
+    >>> _inert("=1+1.ipynb"), _inert("ada.ipynb")
+    ("'=1+1.ipynb", 'ada.ipynb')
+    """
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + _plain(text)

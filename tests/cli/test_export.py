@@ -1,0 +1,154 @@
+"""``doctest-complete export``."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.fill.notebooks import code, prompt, save, slot
+
+TWICE = prompt() + "\n    return RATE * n"
+PAY = '''\
+class TooFew(ValueError):
+    pass
+
+# Rounded up.
+def pay(hours):
+    """The pay.
+
+    >>> pay([1.5, 2])
+    8
+    >>> pay(week)
+    20
+    >>> pay([])
+    Traceback (most recent call last):
+    TooFew: none
+    >>> pay([Fraction(1, 2)])  # observed
+    2
+    >>> pay([1, 1])  # doctest: +SKIP
+    0
+    >>> pay(map(int, open('hours.txt')))
+    2
+    """
+    if not hours:
+        raise TooFew("none")
+    return twice(math.ceil(sum(hours)))'''
+
+
+def exported(shell, *cells, names=(), exit_code=0):
+    """The module without its first line, and what was said."""
+    save(*(code(cell) if isinstance(cell, str) else cell for cell in cells))
+    finished = shell("export", "lab.ipynb", *names, "--output", "lab.py")
+    assert (finished.code, finished.out) == (exit_code, ""), finished.err
+    return Path("lab.py").read_text(encoding="utf-8").partition("\n")[2].strip(), finished.err
+
+
+def test_the_file_passes_pytest_without_this_package(shell):
+    Path("hours.txt").write_text("1")
+    source, said = exported(
+        shell,
+        "%load_ext doctest_complete\nimport json, math\nfrom fractions import Fraction",
+        "RATE = 3\nRATE = 2; week = [10]\nprint('noise')",
+        slot(prompt()),
+        TWICE,
+        PAY,
+        slot(prompt("spare")),
+        "def test_pay():\n    assert pay(week) == 20",
+    )
+    assert source.startswith("import math\nfrom fractions import Fraction\n\nRATE = 2\n\n\ndef tw")
+    assert "# Rounded up." in source and "# observed" in source and "+SKIP" in source
+    assert not [word for word in ("week", "noise", "json", "spare", "hours.txt") if word in source]
+    assert "`pay(week)`, as it needs week" in said and "hours.txt" in said and "spare" in said
+
+    Path("conftest.py").write_text("import sys\nsys.modules['doctest_complete'] = None")
+    Path("hours.txt").unlink()
+    command = [sys.executable, "-I", "-m", "pytest", "--doctest-modules", "lab.py"]
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0 and "2 passed" in done.stdout, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "kept"),
+    [
+        ("A = 1\nRATE = A + 1\nA = 5", "A = 1\nRATE = A + 1"),
+        ("RATE = 1\nRATE += 1", "RATE = 1\nRATE += 1"),
+        ("RATE = 0\nfor n in (1, 1):\n    RATE += n", "RATE = 0\nfor n in (1, 1):\n    RATE += n"),
+        ("T = {}\nT['a'] = 2\nRATE = T['a']", "T = {}\nT['a'] = 2\nRATE = T['a']"),
+        ("%time RATE = 2", "RATE = 2"),
+        ("from math import *\nRATE = floor(e)", "from math import *\n\nRATE = floor(e)"),
+    ],
+)
+def test_a_constant_comes_with_what_made_it(shell, before, kept):
+    source, _ = exported(shell, before, TWICE, "def other(): pass", names=["twice"])
+    assert source == f"{kept}\n\n\n{TWICE}"
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "text = open('rate.txt').read()\nRATE = int(text)",
+        "import os\nRATE = os.path.getsize('rate.txt')",
+        "password = 'hunter2222'\nRATE = len(password) // 5",
+    ],
+)
+def test_data_and_credentials_stay_in_the_notebook(shell, before):
+    Path("rate.txt").write_text("2\n")
+    source, said = exported(shell, before, TWICE)
+    assert source.startswith("def twice") and ">>>" not in source
+    assert "uses RATE" in said and "`twice(4)`" in said
+
+
+def test_the_last_definition_counts_and_what_registers_with_it_comes_along(shell):
+    show = "@singledispatch\ndef show(x):\n    '''\n    >>> show(1)\n    'int'\n    '''"
+    register = "@show.register\ndef _(x: int):\n    return 'int'"
+    cells = ["def show(x): pass", "from functools import singledispatch", show, register]
+    assert exported(shell, *cells, names=["show"])[0] == "\n\n\n".join(cells[1:])
+
+
+def test_an_example_that_the_code_gets_wrong_is_left_out_with_exit_code_1(shell):
+    source, said = exported(shell, "RATE = 3", TWICE, exit_code=1)
+    assert ">>>" not in source and "`twice(4)`, as it fails, with 12" in said
+
+
+def test_examples_hold_in_the_order_in_which_pytest_runs_them(shell):
+    counter = "def {0}():\n    '''\n    >>> {0}()\n    1\n    '''\n    return next(IDS)"
+    cells = ["IDS = iter([1, 2])", counter.format("b"), counter.format("a")]
+    source, _ = exported(shell, *cells, exit_code=1)
+    assert ">>> a()" in source and ">>> b()" not in source
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda text: "x = 1\n", "not written by 'export'"),
+        (lambda text: text + "x = 1\n", "edited since"),
+        (lambda text: text.replace("format 1", "format 2"), "newer"),
+    ],
+)
+def test_only_a_file_that_it_wrote_is_overwritten(shell, change, words):
+    exported(shell, "RATE = 1 + 1", TWICE)
+    assert exported(shell, "RATE = 2", TWICE)[0].startswith("RATE = 2")
+    Path("lab.py").write_text(text := change(Path("lab.py").read_text()))
+    assert words in exported(shell, "RATE = 2", TWICE, exit_code=2)[1]
+    assert Path("lab.py").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("cell", "words", "message"),
+    [
+        (code(TWICE), "twise --output a.py", "Did you mean twice?"),
+        (code(TWICE), "--output a.txt", "a .py file"),
+        (code(TWICE), "--output absent/a.py", "a folder that exists"),
+        (code("x = 1"), "--output a.py", "no finished function"),
+        (slot(prompt()), "twice --output a.py", "has no result cell"),
+        (code("import absent\ndef f(): absent.f()"), "--output a.py", "No module named 'absent'"),
+        (code("def f():\n    '>>>f()'"), "--output a.py", "Mend this example"),
+    ],
+)
+def test_what_cannot_be_exported_is_one_message(shell, cell, words, message):
+    save(cell)
+    finished = shell("export", "lab.ipynb", *words.split())
+    assert finished.code == 2 and message in finished.err and not list(Path().glob("a.*"))
