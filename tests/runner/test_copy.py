@@ -307,3 +307,23 @@ def test_a_sealed_trial_has_libraries_and_nothing_of_the_users(
     assert outputs(run(program, "f(4)", "pl.Series([1, 2]).sum()", **options)) == ["2.0", "3"]
     monkeypatch.setattr(landlock, "VERSION", 0)
     assert halts(run(program, private[-1], **options)) == ["blocked"]
+
+
+def test_torch():
+    torch = pytest.importorskip("torch")
+    names = notebook("""
+        import torch
+        class Net(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.layer = torch.nn.Linear(2, 1)
+            def forward(self, x): return self.layer(x)
+        torch.set_default_dtype(torch.float64)
+        torch.set_printoptions(precision=2)
+        net, x = Net(), torch.ones(2) / 3
+    """)
+    try:
+        assert_as_in_the_notebook(names, "x, torch.ones(1).dtype", "net(x).item()")
+    finally:
+        torch.set_default_dtype(torch.float32)
+        torch.set_printoptions(profile="default")
