@@ -32,7 +32,7 @@ class Part(Task):
 
     #: Which of the cell's functions it is or is in, counting those that no function holds.
     number: int = 0
-    #: Other targets that have code, but whose failures are no concern of this one.
+    #: The other targets that have no code, or whose failures are no concern of this one.
     apart: tuple[str, ...] = ()
 
 
@@ -63,7 +63,7 @@ def find_target(
         if not window:
             text = cell_up_to_cursor(text, prompt.blocks, asked=task_flag == "line")
         target = line_target(prompt if text == prompt.text else replace(prompt, text=text))
-    unfinished = target.unfinished + (task.apart if isinstance(task, Part) else ())
+    unfinished = task.apart if isinstance(task, Part) else target.unfinished
     return replace(target, notices=notices + target.notices, unfinished=unfinished)
 
 
@@ -82,7 +82,7 @@ def _choose(
     prompt: Prompt, task: Task, task_flag: str | None, repair: bool, finished: bool
 ) -> Choice | None:
     if isinstance(task, Part):
-        whole = [each for each in prompt.functions if each.is_outermost][task.number]
+        whole = prompt.outermost[task.number]
         inside = (f for group in prompt.unfinished for f in group if whole.holds(f.colon))
         return Choice("body", next(inside, whole))
     if repair:

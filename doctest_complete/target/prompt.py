@@ -56,6 +56,11 @@ class Prompt:
         return [function for block in self.blocks if (function := dissect(self.code, block))]
 
     @cached_property
+    def outermost(self) -> list[Anatomy]:
+        """The functions that no function holds."""
+        return [function for function in self.functions if function.is_outermost]
+
+    @cached_property
     def unfinished(self) -> tuple[list[Anatomy], list[Anatomy]]:
         """The functions that surely wait for code, and those that may."""
         return stubs.unfinished(self.functions, self.blocks, self.unit)
