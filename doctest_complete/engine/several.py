@@ -79,11 +79,15 @@ class Several:
     def __init__(self, task: Task, cell: Parts, tools: Tools) -> None:
         self._task, self._cell, self._tools = task, cell, tools
         self._members = {
-            number: _Member(self._prepared(self._part(cell.text({}), number)), *[cell.stub(number)] * 2)
+            number: _Member(
+                self._prepared(self._part(cell.text({}), number)), *[cell.stub(number)] * 2
+            )
             for number in cell.order
         }
         self._entry = cache.Entry(task, tools.settings, tools.model.name)
-        self._context = cache.digest("".join(m.job.context.preamble for m in self._members.values()))
+        self._context = cache.digest(
+            "".join(m.job.context.preamble for m in self._members.values())
+        )
         #: Whether the notebook's names may still be read.
         self._is_live = True
         self._is_cached = False
@@ -144,7 +148,9 @@ class Several:
                 member.loop.keep(member.result)
 
     def accept(self, result: Result) -> Work:
-        return self._tell(self._first(lambda part: part.better), lambda loop, part: loop.accept(part))
+        return self._tell(
+            self._first(lambda part: part.better), lambda loop, part: loop.accept(part)
+        )
 
     def answer(self, result: Result, expected: str) -> Work:
         number = self._first(lambda part: part.question)

@@ -87,7 +87,9 @@ def test_the_class_doctest_judges_its_methods_together(run, mends):
 
     def script(request):
         is_mended = mends and request.purpose == "repair"
-        return functions(**bodies, put="self.items.append(item)" if is_mended else "self.items = [item]")
+        return functions(
+            **bodies, put="self.items.append(item)" if is_mended else "self.items = [item]"
+        )
 
     result = run(QUEUE, script, strategy="staged")
     assert set(statuses(result).values()) == {"SUCCESS" if mends else "PARTIAL"}
@@ -120,7 +122,9 @@ def test_a_stored_result_takes_an_answer(run):
     replies = [RIGHT, RIGHT, functions(quadruple="return 4 * n", twice="return n + 2")]
     result = run(PAIR, replies)
     call = result.question.call
-    answered = run.answer(Result.from_dict(result.to_dict()), str(eval(call, {"twice": lambda n: 2 * n})))
+    answered = run.answer(
+        Result.from_dict(result.to_dict()), str(eval(call, {"twice": lambda n: 2 * n}))
+    )
     assert answered.status == "SUCCESS" and call in answered.prompt
 
 
