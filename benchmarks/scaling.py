@@ -29,11 +29,17 @@ def prompt_of(lines: int) -> str:
     return "".join(map(HELPER.format, range(lines // 5))) + WITH_EXAMPLE
 
 
+def functions(count: int) -> str:
+    return "".join(f"def f{n}(x):\n    return x + {n}\n\n" for n in range(count)) + WITH_EXAMPLE
+
+
 #: For each: a cell that runs first, and the prompt.
 CASES = {
     "the function alone": ("", WITH_EXAMPLE),
     "a prompt of 100 lines": ("", prompt_of(100)),
     "a prompt of 1,000 lines": ("", prompt_of(1000)),
+    "2,000 small functions": ("", functions(2000)),
+    "20,000 small functions": ("", functions(20_000)),
     "200 variables": (VARIABLES.format(200), WITH_EXAMPLE),
     "2,000 variables": (VARIABLES.format(2000), WITH_EXAMPLE),
     "an example reads 100,000 numbers": ("data = [1, 4] * 50_000", READS_DATA),

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from doctest_complete.source import shallow
-from doctest_complete.source.syntax import Definition, Function, parse
+from doctest_complete.source.indentation import indent_code
+from doctest_complete.source.syntax import Definition, Function, parse, symbols
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _Scope = Definition | ast.Lambda | _Comprehension
@@ -45,25 +46,35 @@ def bound_names(scope: ast.AST) -> set[str]:
     return {name for name in names if name and name != "*"}
 
 
-def free_names(scope: ast.AST) -> set[str]:
-    r"""The names that the code under `scope` reads and does not bind, builtins included.
+def free_names(code: ast.AST) -> set[str]:
+    r"""The names that the code reads and does not bind, builtins included.
 
-    >>> sorted(free_names(parse("x = [i * k for i in y]\ndef f(a): return len(a) + x")))
+    >>> sorted(free_names(parse("x = [y * k for y in y]\ndef f(a): return len(a) + x")))
     ['k', 'len', 'y']
     """
-    free: set[str] = set()
-    pending: list[tuple[ast.AST, set[str]]] = [(scope, set())]
+    # One at a time, since `symtable` searches all of a scope's children for each of its names.
+    statements = code.body if isinstance(code, ast.Module) else [code]
+    free = {name for statement in statements for name in _globals_of(statement)}
+    declared = {name for node in statements if isinstance(node, ast.Global) for name in node.names}
+    return (free - bound_names(code) if isinstance(code, ast.Module) else free) | declared
+
+
+def _globals_of(statement: ast.AST) -> set[str]:
+    """As if it stood in a coroutine, where it may return, yield and await."""
+    mentioned = mentioned_names(statement)
+    try:
+        table = symbols("async def _():\n" + indent_code(ast.unparse(statement), " "))
+    except (RecursionError, ValueError):
+        table = None
+    if table is None:
+        return mentioned - bound_names(statement)
+    found, pending = set(), table.get_children()[:]
     while pending:
-        current, outer = pending.pop()
-        bound = outer | bound_names(current)
-        for node in own_nodes(current):
-            if isinstance(node, ast.Name) and node.id not in bound:
-                free.add(node.id)
-            elif isinstance(node, ast.Global):
-                free.update(node.names)
-            elif isinstance(node, _Scope):
-                pending.append((node, outer if isinstance(current, ast.ClassDef) else bound))
-    return free
+        scope = pending.pop()
+        pending += scope.get_children()
+        # `symtable` takes a function named `top` for the module, and calls its locals global.
+        found |= {s.get_name() for s in scope.get_symbols() if s.is_global() and not s.is_local()}
+    return found & mentioned
 
 
 def mentioned_names(tree: ast.AST) -> set[str]:

@@ -87,8 +87,21 @@ def definitions(node: ast.AST) -> Iterator[tuple[Definition, ...]]:
         if current is not node and isinstance(current, Definition):
             path = (*path, current)
             yield path
-        for field in ("finalbody", "orelse", "handlers", "cases", "body"):
-            pending.extend((child, path) for child in reversed(getattr(current, field, ())))
+        pending += [(child, path) for child in reversed(_held(current))]
+
+
+def all_statements(tree: ast.AST) -> Iterator[ast.AST]:
+    """Every statement at any depth, in source order. Expressions are not looked into."""
+    pending = [tree]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(_held(node))
+
+
+def _held(node: ast.AST) -> list[ast.AST]:
+    fields = ("body", "cases", "handlers", "orelse", "finalbody")
+    blocks = (getattr(node, field, None) for field in fields)
+    return [child for block in blocks if isinstance(block, list) for child in block]
 
 
 def _compile(source: str, flags: int) -> object:

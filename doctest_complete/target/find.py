@@ -7,6 +7,7 @@ or the line, `tidy` reads the docstring, and `build` plugs the gap to get a modu
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from doctest_complete.errors import InputError
 from doctest_complete.source.lines import with_lf
@@ -67,6 +68,7 @@ def find_target(
     return replace(target, notices=notices + target.notices, unfinished=unfinished)
 
 
+@lru_cache(maxsize=2)
 def read_prompt(task: Task) -> tuple[Prompt, tuple[str, ...]]:
     """The prompt as it was meant, and a notice for each kind of change that this took."""
     check_size(task.prompt)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-import symtable
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
-from doctest_complete.source.syntax import parse, symbols
+from doctest_complete.source.bindings import bound_names, free_names, own_nodes
+from doctest_complete.source.syntax import Function, all_statements, first_line, parse
 from doctest_complete.target.placement import program
 from doctest_complete.target.target import Target
 
@@ -17,39 +17,22 @@ _ALWAYS_BOUND = frozenset({*vars(builtins), "__file__", "__class__", "__builtins
 def unbound_names(target: Target, code: str, known: Collection[str]) -> tuple[str, ...]:
     """The global names in the code that neither the prompt nor `known` binds, in order of use."""
     module = program(target, code)
-    tree, top = parse(module.source), symbols(module.source)
-    if tree is None or top is None or module.focus is None:
+    tree = parse(module.source)
+    if tree is None or module.focus is None:
         return ()
-    nodes = list(ast.walk(tree))
-    if any(isinstance(node, ast.alias) and node.name == "*" for node in nodes):
-        return ()  # It may bind anything.
-    tables = list(_tables(top))
-    bound = {
-        symbol.get_name()
-        for table in tables
-        for symbol in table.get_symbols()
-        if (table is top or symbol.is_declared_global())
-        and (symbol.is_assigned() or symbol.is_imported())
-    }
-    own = next((t for t in tables if t is not top and t.get_lineno() == target.def_line), top)
-    used_as_global = {
-        symbol.get_name()
-        for table in _tables(own)
-        for symbol in table.get_symbols()
-        # `symtable` takes a function named `top` for the module, and calls its locals global.
-        if symbol.is_referenced() and symbol.is_global() and not symbol.is_local()
-    }
-    missing = used_as_global - bound - _ALWAYS_BOUND
     first, last = module.focus
+    around = [s for s in tree.body if first_line(s) <= last and first <= (s.end_lineno or last)]
+    missing = free_names(ast.Module(around, [])) - _ALWAYS_BOUND - {*known} - bound_names(tree)
+    for node in all_statements(tree) if missing else ():
+        if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+            return ()  # It may bind anything.
+        if isinstance(node, Function):
+            declared = (each.names for each in own_nodes(node) if isinstance(each, ast.Global))
+            missing -= bound_names(node) & {name for names in declared for name in names}
     uses = sorted(
         (node.lineno, node.col_offset, node.id)
-        for node in nodes
+        for statement in around
+        for node in ast.walk(statement)
         if isinstance(node, ast.Name) and first <= node.lineno <= last and node.id in missing
     )
-    return tuple(dict.fromkeys(name for _, _, name in uses if name not in known))
-
-
-def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
-    yield table
-    for child in table.get_children():
-        yield from _tables(child)
+    return tuple(dict.fromkeys(name for _, _, name in uses))

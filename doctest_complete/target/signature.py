@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import Function, definitions
+from doctest_complete.source.syntax import Function, all_statements, definitions
 from doctest_complete.target.target import Target
 
 
@@ -83,7 +83,7 @@ def imported_names(tree: ast.AST) -> dict[str, str]:
     {'os': 'os', 'np': 'numpy', 'b': '.a.b'}
     """
     found = {}
-    for node in ast.walk(tree):
+    for node in all_statements(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 top = alias.name.partition(".")[0]

@@ -36,7 +36,7 @@ QUEUE = '''class Queue:
     def get(self):
         """Take from the front."""
 '''
-APART = "def half(n):\n    pass\n\ndef twice(n):\n    pass\n\nassert half(4) == 2\nassert twice(3) == 6\n"
+APART = "def half(n): ...\ndef twice(n): ...\n\nassert half(4) == 2\nassert twice(3) == 6\n"
 
 
 def functions(**bodies):
