@@ -63,7 +63,7 @@ def to_deliver(state: State, best: Candidate) -> Contract:
     contract = replace(found.contract, probes=())
     for index, outcome in enumerate(found.outcomes):
         example, label = found.contract.examples[index], found.contract.labels[index]
-        if example.origin == "user" or found.checks[index].passed:
+        if example.origin == "user" or example.pinned or found.checks[index].passed:
             continue
         reason = _outvoted(state, best, index)
         if reason and state.tier_number != 4 and label in found.answers and shows_a_value(example):
@@ -107,7 +107,7 @@ def is_presentable(state: State, best: Candidate) -> bool:
 def _outvoted(state: State, best: Candidate, index: int) -> str:
     """Why a draft that the best candidate fails does not count against it; empty if it does."""
     check, label = best.findings.checks[index], best.findings.contract.labels[index]
-    if check.passed is None or not check.want:
+    if check.passed is None or not check.want or best.findings.contract.examples[index].pinned:
         return ""
     if best.findings.contract.own:
         return "" if best.findings.failing else "the code that passes your examples does otherwise"

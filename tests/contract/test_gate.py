@@ -42,6 +42,7 @@ def test_the_question_names_the_parameters():
         "def f(x):\n    # double it\n    pass",
         "# Double a number.\ndef f(x):",
         'def f(x):\n    """\n    >>> f(1)\n    2\n    """',
+        "def f(x):\n    ...\n\nassert f(1) == 2",
         "class Job:\n    def run(self):",
         "def f(x):\n    return x *",
     ],

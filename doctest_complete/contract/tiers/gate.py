@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from doctest_complete.contract.stated import examples_of
 from doctest_complete.contract.tiers.assumptions import assumed
 from doctest_complete.contract.tiers.clues import missing_modules
 from doctest_complete.target.signature import signature_of, words_of
@@ -43,12 +44,15 @@ def examine(target: Target, context: Context) -> Gate:
     )
     if target.task_type == "LINE" or target.body is not None:
         return Gate(warnings=warnings)
-    if not _has_purpose(target):
+    # A mere call, or a promise about the arguments, does not say what is to come out.
+    forms = {example.form for example in examples_of(target, context.names)}
+    has_examples = bool(forms - {"call", "promise"})
+    if not (has_examples or _has_purpose(target)):
         names = " and ".join(f"`{parameter.name}`" for parameter in signature_of(target).parameters)
         question = f"What should `{target.name}` " + (f"return, given {names}?" if names else "do?")
         advice = "Say so in a docstring, or add an example."
         return Gate(question=f"{question} {advice}", warnings=warnings)
-    return Gate((*_does(target), *assumed(target)), warnings=warnings)
+    return Gate((*_does(target, has_examples), *assumed(target)), warnings=warnings)
 
 
 def _says_something(text: str) -> bool:
@@ -66,15 +70,14 @@ def _has_purpose(target: Target) -> bool:
         # One letter says nothing in English, and may be a whole word elsewhere.
         any(word not in _VAGUE and (len(word) > 1 or not word.isascii()) for word in words)
         or _is_described(target)
-        or bool(target.examples)
         or target.owner != "module"
     )
 
 
-def _does(target: Target) -> Iterator[Assumption]:
+def _does(target: Target, has_examples: bool) -> Iterator[Assumption]:
     if _is_described(target):
         return
-    if target.examples:
+    if has_examples:
         yield Assumption("With no description, its name and examples give the rule.", "medium")
     else:
         said = " ".join(words_of(target.name))
