@@ -110,7 +110,7 @@ class Blame:
         known = {example.source for example in contract.examples}
         more = [
             (Example(self._text(node), line=node.lineno, form="call"), outcome)
-            for node, outcome in self._stumbles
+            for node, outcome in (() if self._target.unfinished else self._stumbles)
             if outcome.reached and not outcome.halt and self._text(node) not in known
         ]
         examples = (*contract.examples, *(example for example, _ in more))
@@ -142,8 +142,9 @@ class Blame:
         return fault.file_path != self._module.filename or not first <= fault.line_number <= last
 
     def _raising(self) -> Iterator[str]:
-        """A window onto a file is not meant to run from its top."""
-        for node, outcome in () if self._target.layout.window else self._stumbles:
+        """Neither a window onto a file nor a cell with other gaps is meant to run whole."""
+        is_whole = not (self._target.layout.window or self._target.unfinished)
+        for node, outcome in self._stumbles if is_whole else ():
             if outcome.fault and (not outcome.halt or outcome.fault.error_type == "SystemExit"):
                 statement = shortened(self._text(node).partition("\n")[0], 100)
                 yield f"The cell's own `{statement}` raises {_error(outcome.fault)}. Mend that."

@@ -6,11 +6,10 @@ import builtins
 import dis
 import linecache
 import os
-import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -88,17 +87,13 @@ def exception_line(error: BaseException) -> str:
     >>> exception_line(SyntaxError("bad", ("file.py", 1, 1, "x y")))
     'SyntaxError: bad\n'
     """
-    # `traceback.format_exception_only` says the same, but first walks the error's whole chain.
-    kind = type(error)
-    name = kind.__qualname__
-    if kind.__module__ not in ("__main__", "builtins"):
-        name = f"{kind.__module__}.{name}"
-    is_placed = isinstance(error, SyntaxError) and error.lineno is not None
-    message = _str(getattr(error, "msg", "") if is_placed else error)
-    notes = vars(error).get("__notes__") if sys.version_info >= (3, 11) else None
-    lines = [f"{name}: {message}" if message else name]
-    lines += map(_str, notes if isinstance(notes, list) else ())
-    return "\n".join(lines) + "\n"
+    # Without its traceback, as doctest has it. From Python 3.12 that may add "Did you mean".
+    try:
+        lines = traceback.format_exception_only(type(error), error)
+    except _ANY_ERROR:
+        return f"{type(error).__name__}\n"
+    # A syntax error is preceded by the place where it stands.
+    return "".join(dropwhile(lambda line: line.startswith(" "), lines))
 
 
 def short_value(value: Any, depth: int = 2) -> str:

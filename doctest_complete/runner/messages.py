@@ -47,8 +47,6 @@ class Job:
     uncopied: Mapping[str, str] = field(default_factory=dict)
     #: Submodules that the notebook has imported and the code reaches as attributes.
     submodules: tuple[str, ...] = ()
-    #: Whether it may share a process with others of its kind: see containment.py.
-    is_contained: bool = False
     #: The trial's temp folder, which does not exist yet.
     folder: str = ""
     #: The compiler flags of the `__future__` imports that the notebook has made.
@@ -83,8 +81,6 @@ class Failed:
 class Finished:
     #: The library modules that the trial had to import for itself.
     imported: tuple[str, ...] = ()
-    #: Whether its process is as it was, and waits for another contained job.
-    is_reusable: bool = False
 
 
 Event = Step | Failed | Outcome | Finished

@@ -45,7 +45,6 @@ class Watch:
     def __init__(self) -> None:
         self.halt: Halt | None = None
         self.cause: BaseException | None = None
-        self.has_stopped_any = False
 
     def reset(self) -> None:
         self.halt = self.cause = None
@@ -56,7 +55,6 @@ class Watch:
 
     def stop(self, halt: Halt, error: BaseException) -> BaseException:
         """Note the first reason to stop, and hand `error` back to be raised."""
-        self.has_stopped_any = True
         if self.halt is None:
             self.halt, self.cause = halt, error
         return error

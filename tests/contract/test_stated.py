@@ -2,10 +2,14 @@
 
 import doctest
 import textwrap
+from dataclasses import replace
 
 import pytest
 
+from doctest_complete.contract.stated import examples_of
 from doctest_complete.engine.corrections import note_drafts
+from doctest_complete.target.find import find_target
+from doctest_complete.values import Task
 from tests.engine.conftest import Completer
 
 TWICE = 'def twice(n):\n    """Double n."""\n\n'
@@ -276,3 +280,11 @@ def test_a_cached_result_is_tried_against_the_whole_contract(run, tmp_path):
     assert [once(run, prompt, RIGHT, **settings).cached for _ in range(2)] == [False, True]
     path.write_text("7")
     assert once(run, prompt, RIGHT, **settings).status == "PARTIAL"
+
+
+def test_what_needs_an_unfinished_sibling_waits():
+    prompt = "def other(): return 1\n" + TWICE + "assert twice(1)\nx = other()\nassert twice(x)"
+    target = find_target(Task(prompt))
+    assert len(examples_of(target, ())) == 2
+    waiting = examples_of(replace(target, unfinished=("other",)), ())
+    assert [each.source for each in waiting] == ["assert twice(1)"]

@@ -2,6 +2,7 @@
 
 import linecache
 import sys
+import traceback
 
 import pytest
 
@@ -98,3 +99,23 @@ def test_a_group_is_reduced_to_its_first_exception():
 def test_generated_programs():
     for seed in range(30):
         fuzz_faults.check(seed)
+
+
+@pytest.mark.parametrize(
+    ("body", "deliberate"),
+    [
+        ("raise ValueError('bad')", True),
+        ("try:\n    int('x')\nexcept ValueError:\n    raise ValueError('bad')", True),
+        ("try:\n    int('x')\nexcept ValueError:\n    raise", False),
+        ("int('x')  # or raise", False),
+    ],
+)
+def test_only_the_codes_own_raise_is_deliberate(body, deliberate):
+    assert fault_of(body).deliberate == deliberate
+
+
+def test_an_exception_is_worded_as_this_pythons_doctest_words_it():
+    with pytest.raises(AttributeError) as caught:
+        "".uper()
+    said = traceback.format_exception_only(caught.type, caught.value)[-1]
+    assert outcome(candidate("''.uper()"), "f()").got.endswith(said.rstrip())

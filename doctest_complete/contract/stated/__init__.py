@@ -20,13 +20,13 @@ __all__ = ["as_doctest", "checks_of", "doctests_in", "examples_of", "tests_of", 
 def examples_of(target: Target, names: Collection[str]) -> tuple[Example, ...]:
     """The user's whole contract: the target's own examples, one for one, then the other forms.
 
-    `names` are bound where it runs.
+    `names` are bound where it runs. What needs an unfinished sibling is left out.
     """
     signature = signature_of(target)
     is_cut_off = target.layout.window and target.task_type == "LINE"
     if signature.function is None or is_cut_off:
         return target.examples
-    cell = Cell(target.skeleton, signature.module, target.qualname, names)
+    cell = Cell(target.skeleton, signature.module, target.qualname, names, target.unfinished)
     others = () if target.layout.window else (*cell.statements(), *cell.tests())
     docstrings = list(cell.docstrings())
     doctests = [*target.examples, *(each for found in docstrings for each in found)]

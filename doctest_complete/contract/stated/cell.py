@@ -8,6 +8,7 @@ import doctest
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from doctest_complete.source.bindings import changed_names, mentioned_names, parameters, tree_of
 from doctest_complete.source.examples import without_origin
@@ -24,11 +25,17 @@ class Cell:
     """Names are followed by their spelling, a method's with a dot. A run has the last word."""
 
     def __init__(
-        self, source: str, module: ast.Module, qualname: str, names: Collection[str] = ()
+        self,
+        source: str,
+        module: ast.Module,
+        qualname: str,
+        names: Collection[str] = (),
+        unfinished: Collection[str] = (),
     ) -> None:
         self._source, self._module, self._qualname = source, module, qualname
         self._paths = {".".join(d.name for d in path): path for path in definitions(module)}
         self._reaching = self._spread(self._words_for([qualname]))
+        self._waiting = self._spread(self._words_for(unfinished))
         asserting = (name for name, path in self._paths.items() if _has_assert(path[-1]))
         self._asserting = self._words_for(n for n in asserting if n != qualname)
         #: The notebook's own names. A function among them may call the target.
@@ -37,7 +44,7 @@ class Cell:
     def statements(self) -> Iterator[Example]:
         """The top-level statements below the target that use it, or what it gave."""
         below = self._paths[self._qualname][0].lineno if self._qualname else 0
-        reaching, passed = set(self._reaching), set[str]()
+        reaching, waiting, passed = set(self._reaching), set(self._waiting), set[str]()
         earlier: list[ast.stmt] = []
         for node in self._module.body:
             if isinstance(node, Definition | Import) or node.lineno <= below:
@@ -45,7 +52,9 @@ class Cell:
             words = _words(node)
             asserts = _has_assert(node) or bool(words & self._asserting)
             may_reach = asserts and (words & passed or _callees(node) & self._foreign)
-            if words & reaching or may_reach or not self._qualname:
+            if words & waiting:
+                waiting |= _bound(node) | _arguments(node)
+            elif words & reaching or may_reach or not self._qualname:
                 reaching |= _bound(node)
                 passed |= changed_names(node) | _arguments(node)
                 setup = self._set_up(node, earlier)
@@ -65,7 +74,7 @@ class Cell:
                 continue
             shared = [d for h in holders for d in h.body if not _is_test((h, d))]
             words = set().union(*map(_words, [node, *shared]))  # A fixture is among them by name.
-            if words & reaching or not self._qualname:
+            if (words & reaching or not self._qualname) and not words & self._waiting:
                 yield Example(f"{name}()", line=node.lineno, form="test", setup=self._text(node))
 
     def docstrings(self) -> Iterator[tuple[Example, ...]]:
@@ -73,6 +82,7 @@ class Cell:
         holders = {"__main__": self._module, **{n: path[-1] for n, path in self._paths.items()}}
         for name, holder in holders.items():
             found = doctests_in(holder) if name != self._qualname else []
+            found = list(takewhile(lambda e: not _words(tree_of(e.source)) & self._waiting, found))
             if any(_words(tree_of(each.source)) & self._reaching for each in found):
                 kept = (each for each in found if each.origin == "user" or not each.want)
                 yield tuple(replace(e, form="elsewhere", scope=name) for e in kept)
