@@ -93,7 +93,7 @@ def exception_line(error: BaseException) -> str:
     except _ANY_ERROR:
         return f"{type(error).__name__}\n"
     # A syntax error is preceded by the place where it stands.
-    return "".join(dropwhile(lambda line: line.startswith(" "), lines))
+    return "".join(dropwhile(lambda line: line.startswith(" "), lines)).removesuffix("\n") + "\n"
 
 
 def short_value(value: Any, depth: int = 2) -> str:
