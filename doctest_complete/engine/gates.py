@@ -51,7 +51,7 @@ class Gates:
         self._credentials = Credentials(namespace, root)
         #: The prompt's examples whose expected output came from a run on the user's data.
         self._private: set[Example] = set()
-        #: What runs gave and the model may be told, such as a digest.
+        #: Outputs that look random and are no secret, such as a digest.
         self._cleared = ""
 
     def watching(self, runner: Runner) -> Runner:
@@ -97,23 +97,31 @@ class Gates:
     def diagnosis(self, tester: Tester, code: str, found: Findings) -> str:
         """How the code fails, as far as the model may be told."""
         if self.may_show(tester, code, found):
-            self._cleared += found.diagnosis
+            has_random_word = without_random_words(found.diagnosis) != found.diagnosis
+            if has_random_word and self._needs_no_data(tester, code, found):
+                self._cleared += found.diagnosis
             return found.diagnosis
         if not found.failing:
             return f"It fails on the user's data ({found.failure}), which is private."
         check = found.failing[0]
-        if check.source not in (example.source for example in found.contract.examples):
+        # A check's own `want` may come from the run, as the other side of an assert does.
+        wants = {example.source: example.want for example in found.contract.examples}
+        if check.source not in wants:
             return f"It fails ({check.failure}) on an input that is private."
         public = f"{tester.target.prompt}\n{code}\n{check.source}"
-        want = PRIVATE if self._is_private(check) else check.want
+        is_written = check.want == wants[check.source] and not self._is_private(check)
+        want = check.want if is_written else PRIVATE
         fault = public_part(check.fault, code, public) if check.fault else None
+        if fault and check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION"):
+            return f"`{check.source}` fails ({check.failure}) on values that are private."
         told = Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)
         return diagnose(told)
 
     def may_show(self, tester: Tester, code: str, found: Findings) -> bool:
         """Whether the model may see what the code gave on the first example that it fails."""
-        if not (self.withholds and found.was_run):
-            return True
+        return not (self.withholds and found.was_run) or self._needs_no_data(tester, code, found)
+
+    def _needs_no_data(self, tester: Tester, code: str, found: Findings) -> bool:
         first = found.failing[:1]
         # A sealed trial would only wait as long again.
         if found.failure == "TIMEOUT" or any(map(self._is_private, first)):

@@ -137,8 +137,27 @@ def test_a_mistake_in_the_code_is_told_though_the_input_is_private(run):
 
 @pytest.mark.parametrize("options", [{"remote": False}, {"remote": True, "send_values": True}])
 def test_values_go_where_the_user_lets_them(run, options):
-    run(WITH_EXAMPLE, fenced("return rows"), {"rows": ["Ann"]}, **REPAIRING, **options)
+    key = "q7Zx" + "P2mK9vLw4RtY8bNc3HdJ6fGs1Ae5Uo0i"
+    run(WITH_EXAMPLE, fenced("return rows"), {"rows": ["Ann", key]}, **REPAIRING, **options)
     assert "Ann" in run.sent("repair")
+    assert key not in run.sent()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "assert double(2) == rows",
+        "assert double(2) == 4, rows",
+        "for row in rows:\n    assert double(row) == 4",
+        "def test_rows():\n    assert double(rows) == 4",
+        "double(rows) + 1",
+    ],
+)
+def test_the_cells_own_statements_carry_no_data(run, statement):
+    prompt = f'def double(n):\n    """Twice n."""\n\n{statement}\n'
+    run(prompt, fenced("return n"), {"rows": ["Row Seven"]}, remote=True, **REPAIRING)
+    assert "repair" in run.purposes
+    assert "Seven" not in run.sent()
 
 
 def test_a_digest_is_no_secret(run):
