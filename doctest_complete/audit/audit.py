@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from doctest_complete.audit.collect import Subject, collect
 from doctest_complete.audit.report import Report, Strength
-from doctest_complete.audit.rig import script_in
+from doctest_complete.audit.rig import Documented
 from doctest_complete.audit.strength import measure
-from doctest_complete.contract.judging.judge import judge_strictly
 from doctest_complete.contract.judging.spelling import UNSEEN, look_alike
+from doctest_complete.contract.stated import checks_of
 from doctest_complete.protocols.runner import Program, Runner
 from doctest_complete.result import Check
 from doctest_complete.runner import open_runner
@@ -27,37 +27,43 @@ def audit(
     subjects = collect(namespace, names)
     if not subjects:
         return []
+    module, bound = Program(""), set(namespace)
     with open_runner(settings, namespace) as runner:
         reports = [
-            run_doctests(subject.name, subject.docstrings, Program(""), runner, settings.timeout)
-            for subject in subjects
+            run_doctests(each.name, each.docstrings, module, bound, runner, settings.timeout)
+            for each in subjects
         ]
     if not strength:
         return reports
     # Planted bugs never meet the live objects, whatever the isolation.
     with open_runner(replace(settings, isolation="process"), namespace) as runner:
         return [
-            _with_strength(report, subject, runner, settings.timeout)
+            _with_strength(report, subject, bound, runner, settings.timeout)
             for report, subject in zip(reports, subjects, strict=True)
         ]
 
 
 def run_doctests(
-    name: str, docstrings: Mapping[str, str], module: Program, runner: Runner, timeout: float
+    name: str,
+    docstrings: Sequence[Documented],
+    module: Program,
+    names: Collection[str],
+    runner: Runner,
+    timeout: float,
 ) -> Report:
-    """Each docstring, by the name of what has it, gets a trial of its own."""
+    """Each docstring gets a trial of its own. `names` are bound where they run."""
     checks: list[Check] = []
     errors, notes = [], []
-    for owner, docstring in docstrings.items():
+    for docstring in docstrings:
         try:
-            examples = script_in(docstring, owner)
+            examples = docstring.script(names)
         except ValueError as error:
             errors.append(f"Mend this example: {error}")
             continue
         if not examples:
             continue
         trial = runner.run(module, examples, timeout)
-        checks += map(judge_strictly, examples, trial.outcomes)
+        checks += checks_of(examples, trial.outcomes)
         notes += [f"`{name}` could not be copied ({why}). {_LIVE}" for name, why in trial.uncopied]
         if any(outcome.halt == "blocked" for outcome in trial.outcomes):
             notes.append(f"A guard stopped an example. {_LIVE}")
@@ -66,11 +72,13 @@ def run_doctests(
     return Report(name, tuple(checks), tuple(errors), tuple(dict.fromkeys(notes)))
 
 
-def _with_strength(report: Report, subject: Subject, runner: Runner, timeout: float) -> Report:
+def _with_strength(
+    report: Report, subject: Subject, names: Collection[str], runner: Runner, timeout: float
+) -> Report:
     found: Strength | str = "its examples must pass first"
     if report.passed:
         sites = [site for part in subject.parts if (site := part.site())]
-        scripts = {name: script_in(text, name) for name, text in subject.docstrings.items()}
+        scripts = {each.name: each.script(names) for each in subject.docstrings}
         found = measure(sites, scripts, runner, timeout)
     if isinstance(found, str):
         return replace(report, notes=(*report.notes, f"Strength was not measured: {found}."))

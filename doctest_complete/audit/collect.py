@@ -15,6 +15,7 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
+from doctest_complete.audit.rig import Documented
 from doctest_complete.audit.sites import Site
 from doctest_complete.errors import InputError
 
@@ -51,8 +52,9 @@ class Subject:
     parts: tuple[Part, ...]
 
     @property
-    def docstrings(self) -> dict[str, str]:
-        return {part.name: part.docstring for part in self.parts}
+    def docstrings(self) -> list[Documented]:
+        parts = [(part, part.site()) for part in self.parts if ">>>" in part.docstring]
+        return [Documented(p.name, p.docstring, site and site.definition) for p, site in parts]
 
 
 def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Subject]:

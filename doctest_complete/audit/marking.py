@@ -8,21 +8,22 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from doctest_complete.audit.audit import run_doctests
-from doctest_complete.audit.rig import script_in
+from doctest_complete.audit.rig import Documented
 from doctest_complete.audit.sheet import Sheet, Statement, docstrings_of, is_notebook, read_sheet
 from doctest_complete.audit.sites import Site, lenient
 from doctest_complete.audit.strength import measure
 from doctest_complete.contract.judging.diagnosis import diagnose
+from doctest_complete.contract.stated import checks_of, tests_of
 from doctest_complete.errors import InputError
 from doctest_complete.protocols.runner import Program, Runner
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
-from doctest_complete.source.bindings import changed_names, mentioned_names, own_nodes
+from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
 from doctest_complete.source.syntax import Definition, Function
 from doctest_complete.values import Example, Fault
 
@@ -34,6 +35,8 @@ _NOTEBOOK_PRELUDE = f"{_PRELUDE}\ndisplay = lambda *values, **options: None"
 
 #: How many passed, and of how many.
 Score = tuple[int, int]
+#: The number of a statement that asserts, or the call of a test function.
+_Test = int | Example
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,7 @@ def mark(path: str, settings: Settings, *, strength: bool) -> list[Row]:
     settings = replace(settings, isolation="process", root=str(Path(path).absolute().parent))
     with open_runner(settings, None) as runner:
         marking = _Marking(sheet, runner, settings.timeout)
-        rows = [
-            marking.row(name, each.node, strength)
-            for name, each in sheet.definitions.items()
-            if isinstance(each.node, Definition) and not _is_test(each.node)
-        ]
+        rows = [marking.row(name, node, strength) for name, node in marking.subjects.items()]
         whole = marking.whole()
     return rows if rows and whole.status == "SKIPPED" and not whole.note else [whole, *rows]
 
@@ -66,24 +65,36 @@ def mark(path: str, settings: Settings, *, strength: bool) -> list[Row]:
 class _Marking:
     def __init__(self, sheet: Sheet, runner: Runner, timeout: float) -> None:
         self._sheet, self._runner, self._timeout = sheet, runner, timeout
-        self._statements = [*sheet.statements, *_calls_of_tests(sheet)]
-        self._module = _program(self._statements, sheet.path)
-        #: For the number of each statement that asserts, the definitions that it tests.
-        self._asserts = dict(_asserts(self._statements, len(sheet.statements), sheet))
+        self._statements = sheet.statements
+        self._module = _program(sheet)
+        self._names = bound_names(_as_module(sheet.statements))
+        defined = {name: each.node for name, each in sheet.definitions.items()}
+        #: The functions and classes that are no tests themselves.
+        self.subjects = {
+            name: node
+            for name, node in defined.items()
+            if isinstance(node, Definition) and not tests_of(ast.unparse(node))
+        }
+        #: Each assert and test, with the subjects that it is about.
+        self._tests = dict(_tests(sheet, self.subjects))
         self._faults = self._load()
 
     def row(self, name: str, node: Definition, strength: bool) -> Row:
-        docstrings = {
-            key: ast.get_docstring(each) or "" for key, each in docstrings_of(node).items()
-        }
-        asserts = [number for number, tested in self._asserts.items() if name in tested]
-        row = self._row(name, docstrings, asserts)
+        docstrings = [
+            Documented(key, ast.get_docstring(n) or "", n if isinstance(n, Function) else None)
+            for key, n in docstrings_of(node).items()
+        ]
+        tests = [test for test, tested in self._tests.items() if name in tested]
+        row = self._row(name, docstrings, tests)
         if self._sheet.definitions[name].unfinished:
             return replace(row, status="FAILED", note="its prompt has no result cell")
         if not strength or row.status == "FAILED":
             return row
-        scripts = {key: script_in(text) for key, text in docstrings.items()}
-        scripts[""] = (Example(f"{_DONE}.issuperset({asserts})", "True"),) if asserts else ()
+        scripts = {each.name: each.script(self._names) for each in docstrings}
+        scripts[""] = tuple(
+            Example(f"{test} in {_DONE}", "True") if isinstance(test, int) else test
+            for test in tests
+        )
         found = measure(self._sites(name), scripts, self._runner, self._timeout, propose=False)
         if isinstance(found, str):
             return replace(row, note=f"strength was not measured: {found}")
@@ -91,22 +102,15 @@ class _Marking:
 
     def whole(self) -> Row:
         """What belongs to no function: the file's own doctests, other asserts, and errors."""
-        module = ast.Module([each.node for each in self._sheet.statements], [])
-        asserts = [number for number, tested in self._asserts.items() if not tested]
-        row = self._row("", {"the file": ast.get_docstring(module) or ""}, asserts)
-        tests = {name for name, each in self._sheet.definitions.items() if _is_test(each.node)}
+        docstring = Documented("the file", ast.get_docstring(_as_module(self._statements)) or "")
+        row = self._row("", [docstring], [t for t, tested in self._tests.items() if not tested])
         errors, blocked = list(self._sheet.errors), list[str]()
         for number, fault in self._faults.items():
-            each = self._statements[number]
-            if not (
-                number in self._asserts or each.may_raise or mentioned_names(each.node) & tests
-            ):
+            if not (number in self._tests or self._statements[number].may_raise):
                 (blocked if fault.error_type == "Blocked" else errors).append(self._why(number))
         notes = [*errors, *filter(None, [row.note]), *blocked]
-        more = f" (and {len(notes) - 1} more)" if len(notes) > 1 else ""
-        return replace(
-            row, status="ERROR" if errors else row.status, note="".join(notes[:1]) + more
-        )
+        note = "".join(notes[:1]) + f" (and {len(notes) - 1} more)" * (len(notes) > 1)
+        return replace(row, status="ERROR" if errors else row.status, note=note)
 
     def _load(self) -> dict[int, Fault]:
         """Why each statement that did not run to its end did not."""
@@ -118,10 +122,14 @@ class _Marking:
         failed = (n for n, s in enumerate(self._statements) if n not in done and not _is_future(s))
         return dict(zip(failed, trial.skipped, strict=False))
 
-    def _row(self, name: str, docstrings: Mapping[str, str], asserts: Sequence[int]) -> Row:
-        report = run_doctests(name, docstrings, self._module, self._runner, self._timeout)
+    def _row(self, name: str, docstrings: Sequence[Documented], asserts: Sequence[_Test]) -> Row:
+        module, runner, timeout = self._module, self._runner, self._timeout
+        report = run_doctests(name, docstrings, module, self._names, runner, timeout)
         failures = [*report.errors, *(diagnose(c) for c in report.checks if not c.passed)]
-        failed = [self._why(number) for number in asserts if number in self._faults]
+        failed = [self._why(t) for t in asserts if isinstance(t, int) and t in self._faults]
+        if called := tuple(test for test in asserts if isinstance(test, Example)):
+            checks = checks_of(called, runner.run(module, called, timeout).outcomes)
+            failed += [diagnose(check) for check in checks if not check.passed]
         notes = [*failures, *failed]
         return Row(
             self._sheet.path,
@@ -148,7 +156,8 @@ class _Marking:
         return [Site.written(key, self._module, n) for key, n in parts if isinstance(n, Function)]
 
 
-def _program(statements: Sequence[Statement], path: str) -> Program:
+def _program(sheet: Sheet) -> Program:
+    statements, path = sheet.statements, sheet.path
     body = [
         each.node
         if _is_future(each)
@@ -164,47 +173,28 @@ def _is_future(statement: Statement) -> bool:
     return isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__"
 
 
-def _is_test(node: ast.stmt) -> bool:
-    return isinstance(node, Function) and node.name.startswith("test_") and _has_assert(node)
+def _as_module(statements: Sequence[Statement]) -> ast.Module:
+    return ast.Module([each.node for each in statements], [])
 
 
-def _has_assert(scope: ast.AST) -> bool:
-    return any(
-        isinstance(node, ast.Assert)
-        or (
-            isinstance(node, ast.Call)
-            and re.search(r"\b(assert\w*|raises)$", ast.unparse(node.func))
-        )
-        for node in own_nodes(scope)
-    )
+def _tests(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[_Test, set[str]]]:
+    """A test is about the subjects that it names, or that its variables came from."""
+    # A subject may check its arguments with an assert, which makes no test of a call to it.
+    rest = [ast.Pass() if each.name in subjects else each.node for each in sheet.statements]
+    source = ast.unparse(ast.Module(rest, []))
+    tests = tests_of(source)
+    lines = {test.line for test in tests if test.form == "statement"}
+    sources = {name: {name} for name in subjects}
 
+    def behind(tree: ast.AST) -> set[str]:
+        return {name for used in mentioned_names(tree) for name in sources.get(used, ())}
 
-def _calls_of_tests(sheet: Sheet) -> Iterator[Statement]:
-    """One with parameters needs pytest's fixtures, unless Hypothesis gives them."""
-    for name, each in sheet.definitions.items():
-        if isinstance(each.node, ast.FunctionDef) and _is_test(each.node):
-            is_given = any("given(" in ast.unparse(line) for line in each.node.decorator_list)
-            if is_given or len(each.node.args.args) == len(each.node.args.defaults):
-                yield Statement(ast.parse(f"{name}()").body[0], "", name)
-
-
-def _asserts(
-    statements: Sequence[Statement], written: int, sheet: Sheet
-) -> Iterator[tuple[int, set[str]]]:
-    """An assert tests the definitions that it names, or that its variables came from.
-
-    The statements after those that were `written` call the test functions.
-    """
-    sources: dict[str, set[str]] = {}
-    for number, each in enumerate(statements):
-        module = ast.Module([each.node], [])
-        tested = {name for used in mentioned_names(module) for name in sources.get(used, ())}
-        if each.name and not _is_test(each.node):
-            sources[each.name] = {each.name}
-            continue
-        sources.update(dict.fromkeys(changed_names(module) - sheet.definitions.keys(), tested))
+    for number, (each, node) in enumerate(zip(sheet.statements, tree_of(source).body, strict=True)):
+        module = _as_module([each])
+        tested = behind(module)
+        sources.update(dict.fromkeys(changed_names(module).difference(subjects), tested))
         is_unrun = not is_notebook(sheet.path) and "__name__" in mentioned_names(module)
-        if each.name:
-            sources[each.name] = mentioned_names(module) & sheet.definitions.keys() | tested
-        elif number >= written or (_has_assert(module) and not is_unrun and not each.may_raise):
+        if node.lineno in lines and not (is_unrun or each.may_raise):
             yield number, tested
+    for test in (test for test in tests if test.form == "test"):
+        yield test, behind(tree_of(test.setup)) or behind(tree_of(test.source))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 
 from doctest_complete.audit.mutants import Mutant
 from doctest_complete.contract.judging.diagnosis import diagnose
@@ -89,6 +89,51 @@ class Report:
     @property
     def gaps(self) -> tuple[Gap, ...]:
         return self.strength.gaps if self.strength else ()
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """What ``%doctests --out`` stores. A name gives the report on that function or class.
+
+    >>> audit = Audit((Report("f", (Check("f()", "1", "user", passed=True),)),))
+    >>> audit.status, audit.passed, audit.total, audit["f"].failed, audit.to_dict()["planted"]
+    ('PASSED', 1, 1, False, 0)
+    """
+
+    reports: tuple[Report, ...]
+
+    def __getitem__(self, name: str) -> Report:
+        return {report.name: report for report in self.reports}[name]
+
+    def __iter__(self) -> Iterator[Report]:
+        return iter(self.reports)
+
+    def __repr__(self) -> str:
+        return as_text(self.reports)
+
+    @property
+    def status(self) -> str:
+        return overall(self.reports)[0]
+
+    @property
+    def passed(self) -> int:
+        return sum(check.passed is True for report in self for check in report.checks)
+
+    @property
+    def total(self) -> int:
+        return sum(len(report.checks) for report in self)
+
+    @property
+    def caught(self) -> int:
+        return sum(report.strength.caught for report in self if report.strength)
+
+    @property
+    def planted(self) -> int:
+        return sum(report.strength.planted for report in self if report.strength)
+
+    def to_dict(self) -> dict[str, object]:
+        totals = ("status", "passed", "total", "caught", "planted")
+        return {**{name: getattr(self, name) for name in totals}, **asdict(self)}
 
 
 def overall(reports: Sequence[Report]) -> tuple[str, str]:

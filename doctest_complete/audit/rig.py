@@ -5,13 +5,15 @@ from __future__ import annotations
 import doctest
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.audit.mutants import Mutant
 from doctest_complete.audit.sites import LINES, STEPS, Change, Site, watched
+from doctest_complete.contract.stated import with_properties
 from doctest_complete.protocols.runner import Outcome, Runner
 from doctest_complete.source.examples import without_origin
+from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
 
 #: Examples that run in order and share their names, as those of one docstring do.
@@ -38,6 +40,19 @@ def script_in(docstring: str, name: str = "", *, skipped: bool = False) -> Scrip
             source, origin = without_origin(parsed.source)
             examples.append(Example(source, parsed.want.removesuffix("\n"), origin))
     return tuple(examples)
+
+
+@dataclass(frozen=True)
+class Documented:
+    """A docstring, and the function that has it, if one does and its source is known."""
+
+    name: str
+    text: str
+    function: Function | None = None
+
+    def script(self, names: Collection[str]) -> Script:
+        """`names` are bound where it runs, and so are no free variables of a property."""
+        return with_properties(script_in(self.text, self.name), self.function, names)
 
 
 @dataclass(frozen=True)

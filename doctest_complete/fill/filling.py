@@ -54,17 +54,18 @@ class Filling:
             self.say(f"Carrying on, though {place} raised {raised}")
 
     def _fill(self, slot: Slot, place: ResultCell) -> None:
-        body = None if self.bodies is None else self.bodies.get(slot.name, "")
-        if slot.refusal or (body is not None and not body.strip()):
+        given = self.bodies
+        bodies = None if given is None else [given.get(name, "") for name in slot.names]
+        if slot.refusal or (bodies is not None and not "".join(bodies).strip()):
             self.say(f"Leaving out the optional {slot}. {slot.refusal}".rstrip())
         elif place.edited:
             self.say(f"Keeping the result cell of {slot}, which was edited.")
-            if body is not None:
-                self._accept(slot, self._complete(slot, body, runs=False))
-        elif body is None and self._is_current(place):
+            if bodies is not None:
+                self._accept(slot, self._complete(slot, bodies, runs=False))
+        elif bodies is None and self._is_current(place):
             self.say(f"Keeping the result cell of {slot}, which is up to date.")
         else:
-            result = self._complete(slot, body, runs=True)
+            result = self._complete(slot, bodies, runs=True)
             if self._accept(slot, result):
                 self.edits += filter(None, [place.edit(result)])
                 self.answers[slot.index] = cell_source(result)
@@ -76,10 +77,10 @@ class Filling:
         if not (place.edited or place.status == "SUCCESS"):
             self._not_to_run.add(place.index)
 
-    def _complete(self, slot: Slot, body: str | None, runs: bool) -> Result:
+    def _complete(self, slot: Slot, bodies: list[str] | None, runs: bool) -> Result:
         request = {"name": slot.name, "line": slot.asked.flags, "prompt": slot.asked.prompt}
         return self.kernel.complete(
-            {**request, "body": body, "flags": self.flags, "runs": runs}, str(slot)
+            {**request, "bodies": bodies, "flags": self.flags, "runs": runs}, str(slot)
         )
 
     def _is_current(self, place: ResultCell) -> bool:

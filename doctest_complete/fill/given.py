@@ -1,71 +1,124 @@
-"""Check a body from a slots file: no model, no mending, and the standard doctest comparison."""
+"""Check a slots file's bodies on all that the slot asks: no model, no mending, and the standard doctest comparison."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from doctest_complete.contract.judging.diagnosis import diagnose
-from doctest_complete.contract.judging.judge import judge_strictly
+from doctest_complete.contract.stated import checks_of, examples_of
+from doctest_complete.engine.together import combined
 from doctest_complete.errors import InputError
-from doctest_complete.protocols.runner import Trial
+from doctest_complete.protocols.runner import Runner, Trial
 from doctest_complete.result import Check, Result
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.indentation import dedent_code
+from doctest_complete.source.lines import with_lf
+from doctest_complete.source.syntax import compile_error, definitions
 from doctest_complete.target import placement
+from doctest_complete.target.cell import without_magics
 from doctest_complete.target.delivery import deliver
-from doctest_complete.target.find import find_target
+from doctest_complete.target.find import Part, find_target
+from doctest_complete.target.parts import Parts, function_in
 from doctest_complete.target.target import Target
-from doctest_complete.values import Fault, Task
+from doctest_complete.values import Task
+
+Checker = Callable[[Target, str], Result]
 
 
-def check_body(prompt: str, body: str, settings: Settings, namespace: Mapping[str, Any]) -> Result:
-    """`PARTIAL` if the body fails, with the reasons as its summary."""
+def check_bodies(
+    prompt: str, bodies: Sequence[str], settings: Settings, namespace: Mapping[str, Any]
+) -> Result:
+    """One body for each of the prompt's targets. `PARTIAL` if one fails, with the reasons."""
+    texts = [with_lf(body).strip("\n") for body in bodies]
     try:
-        target, code = _place(prompt, body, settings)
+        with open_runner(settings, namespace) as runner:
+            check = partial(_checked, runner=runner, names=namespace, timeout=settings.timeout)
+            if len(texts) > 1 and (cell := Parts.of(Task(prompt))):
+                return _several(cell, texts, check)
+            target = find_target(Task(prompt), task_flag=settings.task, repair=settings.repair)
+            if target is None:
+                return _for_words(prompt, dedent_code(texts[0]), check)
+            return check(target, texts[0] if target.task_type == "LINE" else _body(texts[0]))
     except InputError as error:
         return Result("PARTIAL", str(error))
-    if fault := placement.problem(target, code):
-        return Result("PARTIAL", _describe(fault))
-    with open_runner(settings, namespace) as runner:
-        trial = runner.run(placement.program(target, code), target.examples, settings.timeout)
-    checks = tuple(map(judge_strictly, target.examples, trial.outcomes))
+
+
+def _several(cell: Parts, texts: Sequence[str], check: Checker) -> Result:
+    """Each part is judged with the bodies of all the others in place."""
+    codes = dict(zip(cell.names, map(_body, texts), strict=True))
+
+    def target(number: int, others: Mapping[int, str]) -> Target:
+        found = find_target(Part(cell.text({**others, number: cell.stub(number)}), number=number))
+        assert found, "A part is a function."
+        return replace(found, unfinished=())
+
+    filled = {}
+    for number, code in codes.items():
+        alone = target(number, {})
+        _require_fit(alone, code)
+        filled[number] = function_in(deliver(alone, code, [*map(Check.of, alone.examples)]), number)
+    parts = {number: check(target(number, filled), code) for number, code in codes.items()}
+    if failed := [
+        f"In {part.name}: {part.summary}" for part in parts.values() if part.status == "PARTIAL"
+    ]:
+        return Result("PARTIAL", " ".join(failed))
+    whole = cell.as_delivered({n: function_in(part.full_output, n) for n, part in parts.items()})
+    return combined(list(parts.values()), cell.prompt.original, whole, ())
+
+
+def _for_words(words: str, text: str, check: Checker) -> Result:
+    """Plain words have no header to put a body under, so the slots file gives all of the code."""
+    if compile_error(without_magics(text)):
+        raise InputError("A slot in plain words takes one whole function, or a step's statements.")
+    if not any(definitions(tree_of(text))):
+        said = "The given statements have no doctests to run."
+        return Result(
+            "UNVERIFIED", said, task_type="STEP", completion=text, full_output=text, prompt=words
+        )
+    target = find_target(Task(text), finished=True)
+    if target is None or target.body is None:
+        raise InputError("A slot in plain words takes one whole function, with its body.")
+    return check(target, target.body)
+
+
+def _checked(
+    target: Target, code: str, runner: Runner, names: Collection[str], timeout: float
+) -> Result:
+    _require_fit(target, code)
+    examples = examples_of(target, names)
+    trial = runner.run(placement.program(target, code), examples, timeout)
+    # A statement that only calls the target is run in the kernel next, where no guard stops it.
+    checks = tuple(
+        check
+        for check in checks_of(examples, trial.outcomes)
+        if check.passed is not None or check.form not in ("call", "promise")
+    )
     if reasons := _failures(checks, trial):
-        return Result("PARTIAL", " ".join(reasons), full_output=deliver(target, code, checks))
+        return Result("PARTIAL", " ".join(reasons), name=target.qualname)
+    proves = any(check.form not in ("call", "promise") for check in checks)
     return Result(
-        "SUCCESS" if checks else "UNVERIFIED",
-        "The given body passes its doctests." if checks else "The slot has no doctests to run.",
+        "SUCCESS" if proves else "UNVERIFIED",
+        "The given body passes its examples." if proves else "The slot has no doctests to run.",
         task_type=target.task_type,
-        evidence="user" if checks else "none",
-        stop_reason="passed" if checks else "untestable",
+        evidence="user" if proves else "none",
+        stop_reason="passed" if proves else "untestable",
         doctests_passing=len(checks),
         doctests_total=len(checks),
         completion=placement.completion_for(target, code),
-        full_output=deliver(target, code, checks),
+        full_output=deliver(target, code, checks, add_doctests=False),
         name=target.qualname,
-        prompt=prompt,
+        prompt=target.prompt,
         examples=checks,
     )
 
 
-def _place(prompt: str, body: str, settings: Settings) -> tuple[Target, str]:
-    text = body.replace("\r\n", "\n").replace("\r", "\n").strip("\n")
-    target = find_target(Task(prompt), task_flag=settings.task, repair=settings.repair)
-    if target is None:
-        return _whole_function(dedent_code(text))
-    return target, text if target.task_type == "LINE" else dedent_code(text).strip("\n")
-
-
-def _whole_function(text: str) -> tuple[Target, str]:
-    """Plain words have no header to put a body under, so the slots file gives that too."""
-    try:
-        target = find_target(Task(text), repair=True)
-    except InputError as error:
-        raise InputError(f"A slot in plain words takes one whole function. {error}") from None
-    if target is None or target.body is None:
-        raise InputError("A slot in plain words takes one whole function, with its def line.")
-    return target, target.body
+def _body(text: str) -> str:
+    return dedent_code(text).strip("\n")
 
 
 def _failures(checks: Sequence[Check], trial: Trial) -> list[str]:
@@ -83,6 +136,7 @@ def _failures(checks: Sequence[Check], trial: Trial) -> list[str]:
     return reasons
 
 
-def _describe(fault: Fault) -> str:
-    line = f" in `{fault.failing_line_code.strip()}`" if fault.failing_line_code.strip() else ""
-    return f"{fault.error_type}: {fault.error_message.rstrip('.')}{line}."
+def _require_fit(target: Target, code: str) -> None:
+    if fault := placement.problem(target, code):
+        line = f" in `{fault.failing_line_code.strip()}`" if fault.failing_line_code.strip() else ""
+        raise InputError(f"{fault.error_type}: {fault.error_message.rstrip('.')}{line}.")

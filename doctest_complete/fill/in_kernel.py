@@ -14,7 +14,7 @@ from IPython.display import publish_display_data
 from doctest_complete import api
 from doctest_complete.errors import InputError, ModelError
 from doctest_complete.fill import MIME_TYPE
-from doctest_complete.fill.given import check_body
+from doctest_complete.fill.given import check_bodies
 from doctest_complete.notebook.execution import define, is_for_the_user
 from doctest_complete.notebook.flags import CONFIGURABLE, read_settings
 from doctest_complete.result import Result
@@ -33,23 +33,28 @@ def serve(request: str) -> None:
 
 
 def _complete(
-    name: str, line: str, prompt: str, body: str | None, flags: Mapping[str, Any], runs: bool
+    name: str,
+    line: str,
+    prompt: str,
+    bodies: list[str] | None,
+    flags: Mapping[str, Any],
+    runs: bool,
 ) -> Result:
     shell: Any = get_ipython()
     magics = shell.magics_manager.registry["CompleteMagics"]
     config = {setting: getattr(magics, setting) for setting in CONFIGURABLE}
     # `--contract` pauses for the user to edit the drafts, and here there is nobody to wait for.
     settings = replace(read_settings(line, {**config, **flags}), contract=False)
-    if body is None:
+    if bodies is None:
         progress = Progress(_ProgressStream(), f"{name}: ")
         session = api.open_session(Task(prompt), settings, namespace=shell.user_ns, emit=progress)
         result = session.final()
     else:
-        result = check_body(prompt, body, settings, shell.user_ns)
+        result = check_bodies(prompt, bodies, settings, shell.user_ns)
     if result.stop_reason == "interrupted":
         raise KeyboardInterrupt
     # A given body is the user's own code. A model's is run only where the magic would run it.
-    if body is None:
+    if bodies is None:
         runs = runs and result.status == "SUCCESS" and not is_for_the_user(result)
     if runs and result.status != "PARTIAL":
         result = define(shell, result)

@@ -17,7 +17,9 @@ from doctest_complete.notebook.cells import Asked
 from doctest_complete.notebook.flags import read_flags, split_words
 from doctest_complete.notebook.transforms import split_cell
 from doctest_complete.target.find import find_target
+from doctest_complete.target.parts import Parts
 from doctest_complete.values import Task
+from doctest_complete.words import listed
 
 _ONE_LINE = re.compile(r"\s*%complete(?!\S)(.*)\s*")
 _SHAPE = 'Give one JSON object of slot names and bodies, such as {"twice": "return 2 * n"}.'
@@ -28,13 +30,18 @@ class Slot:
     """A ``%%complete`` cell, or one that holds only a ``%complete`` line."""
 
     index: int
-    name: str
+    #: One for each of its targets, from the top down.
+    names: tuple[str, ...]
     cell_id: str
     asked: Asked
     optional: bool
     contract: bool = False
     #: Why the cell is no prompt that can be completed, if it is not.
     refusal: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
 
     def __str__(self) -> str:
         return f"slot {self.name!r} (cell {self.index + 1})"
@@ -66,17 +73,19 @@ def _read_slot(index: int, cell: Cell, asked: Asked, number: int) -> Slot:
     cell_id = cell["id"] if isinstance(cell.get("id"), str) else ""
     # A cell's position shifts as results are inserted. Its number among the slots does not.
     name = cell_id or f"slot-{number}"
-    slot = Slot(index, name, cell_id, asked, has_tag(cell, "optional"))
+    slot = Slot(index, (name,), cell_id, asked, has_tag(cell, "optional"))
     try:
         given = read_flags(asked.flags)
-        target = find_target(
-            Task(asked.prompt), task_flag=given["task"], repair=bool(given["repair"])
-        )
+        task, repair = Task(asked.prompt), bool(given["repair"])
+        if cell_parts := None if repair or given["task"] == "line" else Parts.of(task):
+            names = tuple(cell_parts.names.values())
+        else:
+            finished = bool(given["contract"] or given["hint"])
+            target = find_target(task, task_flag=given["task"], repair=repair, finished=finished)
+            names = ((target and target.qualname) or name,)
     except InputError as error:
         return replace(slot, refusal=str(error))
-    return replace(
-        slot, name=(target and target.qualname) or name, contract=bool(given["contract"])
-    )
+    return replace(slot, names=names, contract=bool(given["contract"]))
 
 
 def read_bodies(path: str) -> dict[str, str]:
@@ -106,7 +115,7 @@ def read_bodies(path: str) -> dict[str, str]:
 
 def by_full_name(bodies: Mapping[str, str], slots: Iterable[Slot]) -> dict[str, str]:
     """The bodies, with a key such as ``add`` read as ``Tally.add`` where it can mean no other."""
-    names = [slot.name for slot in slots]
+    names = [name for slot in slots for name in slot.names]
 
     def full_name(key: str) -> str:
         meant = [name for name in names if name.rpartition(".")[2] == key]
@@ -120,9 +129,9 @@ def mismatches(slots: Sequence[Slot], bodies: Mapping[str, str] | None) -> Itera
     if not slots:
         yield "There is no slot: no code cell starts with %%complete. Add one."
         return
-    names = Counter(slot.name for slot in slots)
+    names = Counter(name for slot in slots for name in set(slot.names))
     for name in (name for name, count in names.items() if count > 1):
-        cells = " and ".join(str(slot.index + 1) for slot in slots if slot.name == name)
+        cells = " and ".join(str(slot.index + 1) for slot in slots if name in slot.names)
         yield f"The slots in cells {cells} share the name {name!r}. Rename one."
     if bodies is None:
         return
@@ -131,5 +140,8 @@ def mismatches(slots: Sequence[Slot], bodies: Mapping[str, str] | None) -> Itera
         fix = f"Did you mean {close[0]!r}?" if close else f"The slots are {', '.join(names)}."
         yield f"The key {key!r} names no slot. {fix}"
     for slot in slots:
-        if not slot.optional and not bodies.get(slot.name, "").strip():
+        missing = [name for name in slot.names if not bodies.get(name, "").strip()]
+        if 0 < len(missing) < len(slot.names):
+            yield f"There is no body for {listed(missing)} in {slot}. Give one for each function."
+        elif missing and not slot.optional:
             yield f"There is no body for {slot}. Give one, or tag the cell 'optional'."

@@ -124,3 +124,13 @@ def test_each_docstring_starts_from_the_same_state():
     docstring = '        """\n        >>> Ticket(3).label()\n        (1, \'child\')\n        """\n'
     cell = TICKETS.replace("(self):\n", f"(self):\n{docstring}")
     assert measured(cell).strength.caught > measured(TICKETS).strength.caught
+
+
+def test_a_property_is_tried_on_many_inputs_and_catches_bugs():
+    law = ">>> x = [1]  # for any x\n>>> len(f(x)) == len(x)\nTrue"
+    names = run_cell(function(law, "return sorted(set(x))", "f(x: list[int])"))
+    [report] = audit(names, [], Settings.resolve({"timeout": 30}), strength=False)
+    assert [check.passed for check in report.checks] == [True, False]
+    law = ">>> x = 0  # for any x\n>>> f(x) >= 0\nTrue"
+    strength = measured(function(law, "return abs(x)", "f(x: int)")).strength
+    assert (strength.caught, strength.planted) == (1, 1)

@@ -47,9 +47,23 @@ def test_an_assert_runs_where_it_stands_and_a_test_function_at_the_end(shell):
     tests = "def test_a():\n    assert adult(18)\ndef test_b():\n    assert adult(1)\ntest_b()"
     save(code(f"{ADULT}\nx = 1\nassert not adult(x)\nx = 50\nassert adult(x)"), code(tests))
     code_, rows = marked(shell, "lab.ipynb")
-    assert code_ == 1 and rows == {
-        ("lab.ipynb", "adult"): ["FAILED", "0", "0", "3", "4", "", "", "test_b: AssertionError"]
-    }
+    [(*counts, note)] = rows.values()
+    assert (code_, counts) == (1, ["FAILED", "0", "0", "3", "4", "", ""])
+    assert note.startswith("cell 2: AssertionError")
+
+
+def test_test_classes_and_properties_count(shell):
+    case = "class TestAdult(unittest.TestCase):\n    def test_it(self): self.assertTrue(adult(18))"
+    guarded = ADULT.replace("    return", "    assert age >= 0\n    return")
+    wrong = prompt(example="(n) >= n", want="True").replace(
+        ">>>", ">>> n = 1  # for any n\n    >>>"
+    )
+    save(*map(code, ["import unittest", guarded, "adult(1)", case, wrong + "\n    return 2 * n"]))
+    _, rows = marked(shell, "lab.ipynb", "--timeout", 30)
+    assert [row[:5] for row in rows.values()] == [
+        ["PASSED", "0", "0", "1", "1"],
+        ["FAILED", "1", "2", "0", "0"],
+    ]
 
 
 def test_asserts_catch_bugs_too(shell):

@@ -5,13 +5,18 @@ from contextlib import closing
 
 import pytest
 
-from doctest_complete.fill.given import check_body
+from doctest_complete.fill.given import check_bodies
 from doctest_complete.settings import Settings
 from tests.fill.notebooks import prompt
 
 
 def check(source, body, namespace=None, **settings):
-    return check_body(source, body, Settings.resolve(settings), namespace or {})
+    return check_bodies(
+        source,
+        [body] if isinstance(body, str) else body,
+        Settings.resolve(settings),
+        namespace or {},
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,3 +81,45 @@ def test_a_body_that_could_not_be_checked_is_not_accepted():
         result = check(prompt(), body, {"database": database})
         assert result.status == "PARTIAL" and "--isolation kernel" in result.summary
         assert check(prompt(), body, {"database": database}, isolation="kernel").status == "SUCCESS"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def twice(n):\n    pass\n\nassert twice(3) == 6",
+        "def twice(n):\n    pass\n\ndef test_twice():\n    assert twice(3) == 6",
+        'def twice(n):\n    """Double n: twice(3) -> 6."""',
+        prompt(example="(n) == n + n", want="True").replace("(n):", "(n: int):"),
+        'class A:\n    """\n    >>> A().twice(3)\n    6\n    """\n    def twice(self, n): ...',
+    ],
+    ids=["assert", "test", "pair", "property", "class doctest"],
+)
+def test_every_form_of_example_counts(source):
+    assert check(source, "return 2 * n", timeout=30).status == "SUCCESS"
+    assert check(source, "return n * n", timeout=30).status == "PARTIAL"
+
+
+def test_a_call_in_the_cell_must_not_raise_and_proves_nothing():
+    source = 'def inverse(n):\n    """One over n."""\n\ninverse(0)'
+    assert "ZeroDivisionError" in check(source, "return 1 / n").summary
+    assert check(source, "return n and 1 / n").status == "UNVERIFIED"
+
+
+@pytest.mark.parametrize("body", ["out = 2 * n", "out = 2 * n\nreturn out"])
+def test_a_gap_takes_what_is_missing_or_the_whole_body(body):
+    start, end = "    ### START CODE HERE ###\n", "    ### END CODE HERE ###\n    return out"
+    result = check(f"{prompt()}\n{start}    out = None\n{end}", body)
+    assert result.full_output.rstrip() == f"{prompt()}\n{start}    out = 2 * n\n{end}"
+
+
+def test_several_targets_are_judged_together():
+    source = f"{prompt('quadruple', want='16')}\n\n{prompt()}"
+    result = check(source, ["return twice(twice(n))", "return 2 * n"])
+    assert [part.name for part in result.parts] == ["quadruple", "twice"]
+    assert result.status == "SUCCESS" and result.full_output.count("    return") == 2
+    assert check(source, ["return 4 * n", "return n"]).summary.startswith("In twice: ")
+
+
+def test_a_step_takes_its_statements():
+    result = check("total amount by region from sales", "totals = sales.sum()")
+    assert (result.status, result.full_output) == ("UNVERIFIED", "totals = sales.sum()")

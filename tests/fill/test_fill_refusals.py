@@ -129,3 +129,8 @@ def test_the_output_cannot_be_written(refused, output):
 def test_the_format_is_newer_than_nbformat_knows(refused, version, words):
     save(slot(prompt()), **version)
     refused(3, "Upgrade nbformat", *words)
+
+
+def test_each_function_of_a_slot_needs_a_body(refused):
+    save(slot(f"{prompt()}\n\n{prompt('double')}", "optional"))
+    refused(1, "no body for double in slot 'twice'", *save_bodies({"twice": BODY}))

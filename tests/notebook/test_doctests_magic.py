@@ -188,3 +188,10 @@ def test_says_why_strength_was_not_measured(kernel):
         kernel, function("f(1)", "1", "return n"), "--strength"
     )
     assert "not available" in shown(kernel, f"exec({function('f()', '1')!r})", "--strength")
+
+
+def test_out_stores_the_report(kernel):
+    text = shown(kernel, GRADE + function("f()", "2"), "--out r --strength")
+    assert kernel.value("r.status, r.passed, r.total, r['f'].failed") == ("FAILED", 2, 3, True)
+    assert kernel.value("0 < r.caught < r.planted, repr(r)") == (True, text.rstrip())
+    assert "name of a variable" in kernel.run("%doctests --out").error
