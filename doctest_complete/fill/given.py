@@ -1,4 +1,4 @@
-"""Check a slots file's bodies on all that the slot asks: no model, no mending, and the standard doctest comparison."""
+"""Check a slots file's bodies on all that their slot asks: no model, no mending, strictly."""
 
 from __future__ import annotations
 
