@@ -32,7 +32,9 @@ def entry_of(
     function = path[-1]
     if owner_of(path) == "function" and task_type == "FUNCTION_BODY":
         by_name = re.compile(rf"(?<![\w.]){re.escape(function.name)}\s*\(")
-        called = any(by_name.search(masked(example.source)) for example in examples)
+        code = masked("\n".join(example.source for example in examples))
+        # Examples that use the function around it may give what that returns the same name.
+        called = by_name.search(code) and not re.search(rf"\b{re.escape(path[0].name)}\b", code)
         if called and not function.decorator_list and function.name != path[0].name:
             return function.name, (
                 f"The examples call `{function.name}` by name, so it is tried apart from the "
