@@ -60,6 +60,10 @@ def choose_in_cell(prompt: Prompt, task_flag: str | None, finished: bool) -> Cho
         return Choice("body", function)
     if function is None or not _is_whole(last):
         return Choice("line")
+    if function.is_test and all(each.is_test for each in written):
+        raise InputError(
+            "The cell has tests, but no function for them to test. Add its `def`, with no body."
+        )
     raise InputError(
         f"`{_subjects(blocks, written or [function])[-1].name}` is already finished. "
         "Use --contract to get doctests for it, --hint to say how it should change, --repair to "

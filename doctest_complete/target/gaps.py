@@ -43,6 +43,8 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     if function.inline:
         return []
     places = list(_places(function))
+    if _ignores_its_arguments(function, places):
+        return [_replacing(place.line, sure=True) for place in places if place.line]
     regions = _regions(places)
     gaps: list[Gap] = []
     for place, after in zip(places, [*places[1:], None], strict=True):
@@ -57,6 +59,13 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
         if inner.unfinished and not any(inner.holds(gap.end) for gap in gaps):
             gaps += _in_stub(inner, unit)
     return sorted(gaps, key=lambda gap: gap.start)
+
+
+def _ignores_its_arguments(function: Anatomy, places: Sequence[_Place]) -> bool:
+    """Whether it is an ``__init__`` that is given values, and sets every field to None."""
+    takes_values = function.own_name == "__init__" and "," in function.block.code
+    fields = [re.fullmatch(r"self\.\w+ = None", place.code) for place in places[:-1]]
+    return takes_values and bool(fields) and all(fields)
 
 
 def _in_stub(function: Anatomy, unit: str) -> list[Gap]:

@@ -123,6 +123,17 @@ def test_a_line_that_stops_midway_is_still_a_line_task():
     assert cell(exercise("a = ...\nreturn a +")).task_type == "LINE"
 
 
+def test_an_init_that_ignores_its_arguments_is_a_stub():
+    start = "class A:\n    def __init__(self, n):\n        self.n = "
+    assert deliver(cell(start + "None"), "self.n = n", []) == start + "n"
+    assert cell(start.replace(", n", "") + "None\n    def f(self): ...").unfinished == ()
+
+
+def test_a_nested_function_is_reached_through_what_the_outer_one_returns():
+    examples = "    '''\n    >>> g = f()\n    >>> g()\n    1\n    '''\n"
+    assert cell(f"def f():\n{examples}    def g(): ...\n    return g").entry == "f"
+
+
 def test_a_method_that_raises_for_a_subclass_is_no_target():
     base = "class A:\n    def f(self):\n        raise NotImplementedError\n"
     assert cell(base + "class B(A): pass\nclass C(B):\n    def f(self): ...").qualname == "C.f"
