@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doctest_complete.contract.inputs import from_signature, is_edge, literal_call, vary
-from doctest_complete.values import Context, Variable
+from doctest_complete.target.find import find_target
+from doctest_complete.values import Context, Task, Variable
 from tests.contract.prompts import described, target_of
 
 TARGET = described("f(*arguments)", "Anything.")
@@ -125,3 +126,10 @@ def test_literal_calls(source):
 @pytest.mark.parametrize("source", ["f(xs)", "f(1) == 2", "x = f(1)", "t.f(1)", "g(1)", "f("])
 def test_calls_that_are_not_literal(source):
     assert not literal_call(source, TARGET)
+
+
+def test_inputs_vary_what_a_description_leaves_open():
+    target = find_target(Task('def f(xs):\n    """Some of them."""\n'))
+    assert {"f([1, -2, 5])", "f([5, 2, 5])"} <= set(vary(["f([1, 2, 5])"], target, seed=0, limit=8))
+    rows = vary(["f([(1, 2, 3), (4, 5, 6)])"], target, seed=0, limit=8)
+    assert "f([(1, 2, 3, 1), (4, 5, 6, 4)])" in rows

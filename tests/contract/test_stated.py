@@ -288,3 +288,8 @@ def test_what_needs_an_unfinished_sibling_waits():
     assert len(examples_of(target, ())) == 2
     waiting = examples_of(replace(target, unfinished=("other",)), ())
     assert [each.source for each in waiting] == ["assert twice(1)"]
+
+
+def test_asserts_seed_the_inputs_that_tell_candidates_apart(run):
+    result = run(TWICE + "assert twice(2) == 4", [RIGHT, WRONG] * 3)
+    assert result.question.call.startswith("twice(")

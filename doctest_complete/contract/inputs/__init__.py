@@ -13,7 +13,7 @@ from random import Random
 
 from doctest_complete.contract.inputs.patterns import Pattern, is_call_of, literal_arguments, spell
 from doctest_complete.contract.inputs.samples import guess_kind, sample_for
-from doctest_complete.contract.inputs.variations import Promises, Variation, edges
+from doctest_complete.contract.inputs.variations import Promises, Variation, doubts, edges
 from doctest_complete.source.bindings import free_names, tree_of
 from doctest_complete.source.imports import ALIASES
 from doctest_complete.source.syntax import Definition, parse, parse_expression
@@ -46,8 +46,15 @@ def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tupl
     random = Random(seed)
     found: list[str] = []
     usual = [pattern for pattern in patterns if not is_edge(pattern.source)] or patterns
+    doubtful = [
+        p.fill(values)
+        for p in usual[:1]
+        for values in doubts(p.values, _with_keywords(promises, p))
+    ]
+    doubtful = [call for call in dict.fromkeys(doubtful) if call not in seen][: limit // 4]
+    seen.update(doubtful)
     for turn, pattern in enumerate(islice(cycle(usual), limit * 3)):
-        if len(found) + len(risky) >= limit:
+        if len(found) + len(doubtful) + len(risky) >= limit:
             break
         # An example is often in order by chance, so later turns try other orders, unless
         # the description speaks of order.
@@ -58,7 +65,7 @@ def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tupl
         if call not in seen:
             seen.add(call)
             found.append(call)
-    return tuple(sorted(found + risky, key=is_edge))
+    return tuple(sorted(found + doubtful + risky, key=is_edge))
 
 
 def from_signature(target: Target, context: Context, *, seed: int, limit: int) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from random import Random
 from typing import Any
 
@@ -187,6 +188,39 @@ def edges(old: Sequence[Any], promises: Promises) -> Iterator[list[Any]]:
         for at, value in enumerate(old):
             if type(value) in (int, float) and value not in lengths:
                 yield [*old[:at], type(value)(number), *old[at + 1 :]]
+
+
+def doubts(old: Sequence[Any], promises: Promises) -> Iterator[list[Any]]:
+    """The arguments with one changed in a way that a description seldom settles.
+
+    >>> [new for new, in doubts([[1, 2, 5]], Promises())]
+    [[1, -2, 5], [5, 2, 5], [5, 2, 1], [1, 1, 1]]
+    """
+    changes = [(at, _doubts(value, promises)) for at, value in enumerate(old)]
+    for turn in zip_longest(*(made for _, made in changes)):
+        for (at, _), new in zip(changes, turn, strict=True):
+            if new is not None and new != old[at]:
+                yield [*old[:at], new, *old[at + 1 :]]
+
+
+def _doubts(value: Any, promises: Promises) -> Iterator[Any]:
+    """A sign, a tie, another order, all alike; longer rows; a number with one more digit."""
+    if isinstance(value, str) and value not in promises.keywords:
+        yield re.sub(r"(\d)(\D*)$", r"\g<1>5\2", value)
+    if not _can_shrink(value, promises) or isinstance(value, str) or len(value) < 2:
+        return
+    kind, items = type(value), list(value)
+    if all(type(row) is tuple and not _is_record(row) for row in items):
+        yield kind((*row, row[0]) for row in items)
+    if promises.ordered or all(item in (0, 1) for item in items):
+        return
+    if type(items[1]) in (int, float):
+        yield kind([items[0], -items[1], *items[2:]])
+    if not promises.distinct:
+        yield kind([items[-1], *items[1:]])
+    yield kind(reversed(items))
+    if not promises.distinct:
+        yield kind(items[:1] * len(items))
 
 
 def _can_shrink(value: object, promises: Promises) -> bool:

@@ -73,7 +73,7 @@ class Known:
             general.update({name: free for name, free in marked.items() if name in reads})
             used = reads.union(*(_reads_behind(reads, steps))) & general.keys()
             is_claim = example.want in ("", "True", "False") or unbound or follows_mark
-            if used and is_claim and example.origin == "user" and not example.raises:
+            if used and is_claim and not example.raises:
                 form = "property" if example.form == "doctest" else example.form
                 free = tuple(general[name] for name in sorted(used))
                 setup = "\n".join(
