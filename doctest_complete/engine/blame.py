@@ -62,11 +62,13 @@ class Blame:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        stopped = (o for _, o in self._stumbles if o.halt or not o.reached)
+        # A statement that failed as an example is reported as one.
+        judged = [o.fault for o in self._trial.outcomes if o.halt != "blocked"]
+        stopped = (o for _, o in self._stumbles if o.fault not in judged)
         skipped = (
             f"Skipped in the trials: `{o.fault.failing_line_code}` ({_error(o.fault)})."
             for o in stopped
-            if o.fault and not o.lacks
+            if o.fault and not (o.halt and o.lacks) and (o.halt or not o.reached)
         )
         uncopied = (
             f"`{name}` cannot be copied for a trial ({reason}); --isolation kernel uses it live."

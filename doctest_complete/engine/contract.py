@@ -124,12 +124,12 @@ def from_prompt(job: Job) -> Contract:
     """All that the prompt asks for. Its first examples are the target's own, one for one."""
     target = job.target
     examples = with_corrections(target.examples, target.qualname, job.settings)
-    return of_target(replace(target, examples=examples), job.context.names)
+    return of_target(replace(target, examples=examples), job.context.names, job.context.preamble)
 
 
-def of_target(target: Target, names: Collection[str]) -> Contract:
+def of_target(target: Target, names: Collection[str], preamble: str = "") -> Contract:
     """Set-up lines, promises and calls that expect nothing do not make a user's contract."""
-    examples = examples_of(target, names)
+    examples = examples_of(target, names, preamble)
     own = any(e.origin == "user" and _expects(e, target.name) for e in examples)
     return Contract(examples, len(examples), own=own)
 

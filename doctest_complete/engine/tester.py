@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -46,7 +45,7 @@ class Tester:
     def varies(self, code: str, found: Findings) -> bool:
         """Whether code that looks as if it might vary does so."""
         # Strings that went through a set change order only from one process to the next.
-        if any(re.match(r"[\[({]+'.*, ", outcome.got) for outcome in found.answers.values()):
+        if any(outcome.holds_strings for outcome in found.answers.values()):
             return True
         calls = list(found.answers)
         trial = self._calls(program(self.target, code), calls * 2, self._timeout)

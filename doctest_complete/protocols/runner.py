@@ -54,6 +54,8 @@ class Outcome:
     inputs: str = ""
     #: The name that it lacked, where it raised a NameError.
     lacks: str = ""
+    #: Whether the value is a container with several strings, whose order a set may have chosen.
+    holds_strings: bool = False
 
     @property
     def is_answer(self) -> bool:

@@ -29,7 +29,11 @@ class Miss:
 def instrument(tree: ast.AST, variables: bool = True) -> None:
     """Change the tree's asserts so that `miss` can explain them, and name their `variables`."""
     for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Assert):
+        if isinstance(node, ast.Try) and any(map(_has_claim, node.body)):
+            # An assert whose failure is only printed has still failed.
+            kind = ast.Name("AssertionError", ast.Load())
+            node.handlers.insert(0, ast.ExceptHandler(kind, None, [ast.Raise()]))
+        elif isinstance(node, ast.Assert):
             node.test = _recording(node, variables)
     ast.fix_missing_locations(tree)
 
@@ -85,6 +89,11 @@ def _recording(node: ast.Assert, variables: bool) -> ast.expr:
     shown = tuple(dict.fromkeys(read)) if variables else ()
     claim: Any = (node.lineno, node.end_lineno, kind, text, shown)
     return ast.BoolOp(ast.And(), [_kept(_CLAIM, ast.Constant(claim)), test])
+
+
+def _has_claim(tree: ast.AST) -> bool:
+    asserts = (node for node in ast.walk(tree) if isinstance(node, ast.Assert))
+    return any(not isinstance(node.test, ast.Constant) for node in asserts)
 
 
 def _kept(name: str, value: ast.expr) -> ast.expr:

@@ -9,7 +9,7 @@ import linecache
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from types import CodeType, FunctionType, ModuleType
@@ -31,6 +31,7 @@ from doctest_complete.words import shortened
 
 _BLANK_LINE = re.compile(r"^[^\S\n]*(?=\n)", re.MULTILINE)
 _YIELDED = 101
+_NESTING = 4
 _SAID_CHARACTERS = 400
 _PASSED = Outcome(passed=True)
 _NOT_DATA = (FunctionType, ModuleType, type)
@@ -240,7 +241,9 @@ class Execution:
         if shown is None:
             return Outcome(passed, _as_want(got), canonical=canonical(None, got) if got else "")
         printed, value = shown
-        outcome = Outcome(passed, _as_want(got), type(value).__name__)
+        outcome = Outcome(
+            passed, _as_want(got), type(value).__name__, holds_strings=_holds_strings(value)
+        )
         try:
             # An iterator is used up only where a call gave it, and its repr was not expected.
             is_lazy = isinstance(value, Iterator) and not isinstance(value, io.IOBase)
@@ -304,6 +307,20 @@ def _raised(case: Case, error: BaseException) -> Outcome:
     )
     got = _as_want(f"{TRACEBACK_HEADER}\n{line[: limits.OUTPUT_CHARACTERS]}")
     return Outcome(passed, got, canonical=_raises(error), fault=reduce_fault(error))
+
+
+def _holds_strings(value: object) -> bool:
+    """
+    >>> _holds_strings([("a", 1), ("b", 2)]), _holds_strings(["a"]), _holds_strings([1, 2])
+    (True, False, False)
+    """
+    is_several = False
+    for _ in range(_NESTING):
+        if type(value) not in (list, tuple, dict, set) or not isinstance(value, Collection):
+            break
+        is_several |= len(value) > 1
+        value = next(iter(value), None)
+    return is_several and isinstance(value, str)
 
 
 def _raises(error: BaseException) -> str:

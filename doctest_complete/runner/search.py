@@ -62,7 +62,7 @@ class Search(ExitStack):
         home = Path(tempfile.gettempdir(), f"hypothesis-{os.urandom(8).hex()}")
         configuration.set_hypothesis_home_dir(home)
         self.callback(configuration.set_hypothesis_home_dir, None)
-        self.callback(lambda: home.exists() and shutil.rmtree(home, ignore_errors=True))
+        self.callback(shutil.rmtree, home, ignore_errors=True)
 
     def adopt(self, test: Any) -> None:
         """If it is a Hypothesis test, time and record each of its inputs."""

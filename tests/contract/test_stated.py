@@ -45,6 +45,11 @@ SPELLINGS = {
     "main": ('if __name__ == "__main__":\n    assert twice(3) == 6', "gave 9"),
     "helper": ("def check(f):\n    assert f(3) == 6\ncheck(twice)", "f(3) gave 9"),
     "test": ("def test_it():\n    assert twice(3) == 6", "twice(3) gave 9"),
+    "caught": ("try:\n    assert twice(3) == 6\nexcept Exception:\n    print('no')", "gave 9"),
+    "test, caught": (
+        "def test_it():\n    assert twice(3) == 6\ntry:\n    test_it()\nexcept:\n    pass",
+        "gave 9",
+    ),
     "async": ("async def test_it():\n    assert twice(3) == 6", "twice(3) gave 9"),
     "approx": (
         "import pytest\ndef test_it():\n    assert twice(0.3) == pytest.approx(0.6)",
@@ -209,6 +214,15 @@ def test_a_property_finds_the_smallest_counterexample(run, annotation):
     again = result.full_output.replace("    return sorted(xs)", "")
     assert once(run, again, "return sorted(xs)").full_output.count("for any") == 1
     assert "xs = [0, 0]  # for any xs" in once(run, again, "return sorted(set(xs))").full_output
+
+
+def test_a_property_over_the_parameter_of_a_notebook_function(run):
+    names = {"__name__": "__main__"}
+    exec("def encode(text):\n    return text[::-1]", names)
+    prompt = 'def decode(code):\n    """\n    >>> decode(encode(text)) == text\n    True\n    """'
+    assert once(run, prompt, "return code[::-1]", namespace=names).status == "SUCCESS"
+    result = once(run, prompt, "return code[::-1].strip()", namespace=names)
+    assert result.examples[0].setup == "text = ' '  # for any text"
 
 
 def test_a_property_in_several_steps(run):

@@ -17,10 +17,11 @@ from doctest_complete.values import Example
 __all__ = ["as_doctest", "checks_of", "doctests_in", "examples_of", "tests_of", "with_properties"]
 
 
-def examples_of(target: Target, names: Collection[str]) -> tuple[Example, ...]:
+def examples_of(target: Target, names: Collection[str], preamble: str = "") -> tuple[Example, ...]:
     """The user's whole contract: the target's own examples, one for one, then the other forms.
 
-    `names` are bound where it runs. What needs an unfinished sibling is left out.
+    `names` are bound where it runs, and `preamble` declares the notebook's functions that it
+    uses. What needs an unfinished sibling is left out.
     """
     signature = signature_of(target)
     is_cut_off = target.layout.window and target.task_type == "LINE"
@@ -30,7 +31,9 @@ def examples_of(target: Target, names: Collection[str]) -> tuple[Example, ...]:
     others = () if target.layout.window else (*cell.statements(), *cell.tests())
     docstrings = list(cell.docstrings())
     doctests = [*target.examples, *(each for found in docstrings for each in found)]
-    told = partial(Known.of, signature.function, signature.module, prose=target.prose)
+    told = partial(
+        Known.of, signature.function, signature.module, prose=target.prose, preamble=preamble
+    )
     pairs = pairs_in(target, told([*doctests, *others]))
     known = told([*doctests, *others, *pairs])
     return (

@@ -65,7 +65,7 @@ class Cell:
 
     def tests(self) -> Iterator[Example]:
         """The test functions and methods that use the target, but for those that the cell calls."""
-        called = set().union(*map(_callees, self._top_level()))
+        called = set().union(*map(_callees, _unconditional(self._module.body)))
         using = (node for node in self._top_level() if _words(node) & self._reaching)
         reaching = self._reaching.union(*map(_bound, using))
         for name, path in self._paths.items():
@@ -178,6 +178,15 @@ def _uses(node: Definition) -> set[str]:
 def _callees(tree: ast.AST) -> set[str]:
     calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
     return {callee.id for callee in calls if isinstance(callee, ast.Name)}
+
+
+def _unconditional(body: list[ast.stmt]) -> Iterator[ast.Expr]:
+    """The expression statements that a cell is sure to run, with nothing to catch a failure."""
+    for node in body:
+        if isinstance(node, ast.Expr):
+            yield node
+        elif isinstance(node, ast.If) and "__name__" in mentioned_names(node.test):
+            yield from _unconditional(node.body)
 
 
 def _arguments(tree: ast.AST) -> set[str]:

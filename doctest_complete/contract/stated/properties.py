@@ -36,10 +36,15 @@ class Known:
 
     @classmethod
     def of(
-        cls, function: Function | None, module: ast.Module, examples: Sequence[Example], prose: str
+        cls,
+        function: Function | None,
+        module: ast.Module,
+        examples: Sequence[Example],
+        prose: str,
+        preamble: str = "",
     ) -> Known:
         """Where two functions have a parameter of one name, `function`'s is meant."""
-        others = (path[-1] for path in definitions(module))
+        others = (path[-1] for tree in (module, tree_of(preamble)) for path in definitions(tree))
         functions = [node for node in (function, *others) if isinstance(node, Function)]
         annotations: dict[str, ast.expr | None] = {}
         samples: dict[str, list[str]] = defaultdict(list)
@@ -62,7 +67,7 @@ class Known:
         #: The variables that stand for any value, and the statements that have used them so far.
         general: dict[str, Free] = {}
         steps: list[str] = []
-        found = []
+        found: list[Example] = []
         for example in examples:
             tree = tree_of(example.source)
             reads, binds = free_names(tree), bound_names(tree)
