@@ -191,5 +191,5 @@ def _statements(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _is_stub(statement: str) -> bool:
-    is_blank = re.fullmatch(r"(return\s+)?(_{3,}|\.\.\.)|return\s+NotImplemented", statement)
+    is_blank = re.fullmatch(r"(return\s+)?(_{2,}|\.\.\.)|return\s+NotImplemented", statement)
     return bool(is_blank) or marks.is_stub(statement) or marks.is_marker_string(statement)

@@ -41,7 +41,8 @@ class _Place:
 def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     """The gaps in order, with those of the functions inside it."""
     if function.inline:
-        return []
+        line = function.block.line
+        return [_replacing(line, sure=True)] if marks.has_blank(line.text) else []
     places = list(_places(function))
     if _ignores_its_arguments(function, places):
         return [_replacing(place.line, sure=True) for place in places if place.line]
@@ -123,7 +124,12 @@ def _at_statement(place: _Place, after: _Place | None, regions: dict[Logical, bo
     if marks.is_stub(code):
         if marked or line in regions:
             return _replacing(line, sure=True)
-        return _replacing(line, sure=False) if code != "pass" and after.line is None else None
+        # Finished code passes on an exception, and raises for a case that it does not know.
+        is_loop_body = ends_block and _code(place.above).startswith(("for ", "while "))
+        may_be = (
+            is_loop_body if code == "pass" else not code.startswith("raise") or after.line is None
+        )
+        return _replacing(line, sure=False) if may_be else None
     if not marks.is_stand_in(code):
         return None
     if marked:

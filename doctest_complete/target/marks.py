@@ -24,7 +24,7 @@ _OPENS = re.compile(rf"\W*(?:(?:begin|start){_WHAT}|your code (?:starts|begins))
 _CLOSES = re.compile(rf"\W*(?:end{_WHAT}|your code ends)", re.IGNORECASE)
 _STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
 _BLANK = re.compile(
-    r"(?<![\w.])_{3,}(?!\w) | (?:\b(?:return|yield|if|elif|while|in)|=)\s*(?:\.\.\.,?\s*)+:?$",
+    r"(?<![\w.])_{3,}(?!\w) | (?:\b(?:return|yield|if|elif|while|in)|=)\s*(?:(?:\.\.\.|__),?\s*)+:?$",
     re.VERBOSE,
 )
 _GIVES = r"(?:return\b|[\w.,\s\[\]]+(?::[^=]+)?=)\s*"
@@ -63,7 +63,9 @@ def closes(comment: str) -> bool:
 
 
 def is_stub(statement: str) -> bool:
-    """Whether it does nothing: ``pass``, ``...`` or ``raise NotImplementedError``."""
+    """Whether it is ``pass``, ``...``, ``raise NotImplementedError`` or a string with a TODO."""
+    if statement.startswith(("'", '"')) and not masked(statement).strip("'"):
+        return is_mark(statement)
     return bool(_STUB.fullmatch(statement) and parse(statement))
 
 

@@ -100,6 +100,11 @@ class Prompt:
         rows = with_lf(self.original).split("\n")
         same = [n for n, each in enumerate(rows, 1) if each == row and row.strip()]
         line = min(same, key=lambda n: abs(n - number), default=min(number, len(rows)))
+        if rows[line - 1].lstrip().startswith(">>>"):
+            return InputError(
+                f"The example on line {line} is outside any docstring. Put it in the function's "
+                "docstring, or directly above its `def`."
+            )
         is_last = not self.window and not "".join(rows[line:]).strip()
         return InputError(
             f"Line {line} does not parse ({error.msg}): `{rows[line - 1].strip()[:80]}`. "

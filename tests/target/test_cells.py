@@ -158,6 +158,7 @@ def test_plain_words(words):
         ("def f(x):\n'Doc.'", {}, "line 2 is not inside `f`"),
         ("!pip install x\n%time", {}, "only `%` or `!` lines"),
         ("def test_f():\n    assert f(1)", {}, "no function for them to test"),
+        ("def f(x): ...\n>>> f(1)\n1", {}, "line 2 is outside any docstring"),
         ("x = 1", {"task_flag": "body"}, "needs a function"),
         (DONE + " +", {"task_flag": "body"}, "--task line"),
         (DONE, {"repair": True}, "needs doctests"),

@@ -24,6 +24,8 @@ def exercise(body):
         '"*** YOUR CODE HERE ***"\nreturn 0',
         "return ...",
         "return ______",
+        "return __",
+        '"TODO: write it"',
         "return NotImplemented",
         "return None  # TODO",
         "# Your code here\nreturn []",
@@ -47,6 +49,7 @@ def test_a_stub_of_any_spelling_is_replaced(stub):
             LOOP.format("    if n:\n        out += 2\n"),
         ),
         (REGION.format("out = None"), "m = n\nout = m", REGION.format("m = n\nout = m")),
+        ("for i in n:\n    pass\nreturn 1", "n += i", "for i in n:\n    n += i\nreturn 1"),
         (REGION.format("# hint"), "out = n", REGION.format("# hint\nout = n")),
         (
             "# BEGIN SOLUTION\npass\n# END SOLUTION",
@@ -117,6 +120,10 @@ def test_finished_code_beside_a_stub_is_left_alone(body):
 def test_a_solution_between_markers_is_never_replaced():
     with pytest.raises(InputError, match="already finished"):
         cell(exercise("### BEGIN SOLUTION\nreturn 2 * n\n### END SOLUTION"))
+
+
+def test_a_blank_in_a_one_line_function_is_a_gap():
+    assert deliver(cell("def f(n): return ____ * n"), "return n", []) == "def f(n):\n    return n"
 
 
 def test_a_line_that_stops_midway_is_still_a_line_task():
