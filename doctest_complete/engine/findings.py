@@ -54,12 +54,6 @@ class Findings:
         ]
 
     @property
-    def counterexample(self) -> str:
-        """The smallest inputs on which a property fails, as an assignment; else ""."""
-        pairs = zip(self.checks, self.outcomes, strict=False)
-        return next((o.inputs for check, o in pairs if check.passed is False and o.inputs), "")
-
-    @property
     def failing_drafts(self) -> tuple[Example, ...]:
         examples = dict(zip(self.contract.labels, self.contract.examples, strict=True))
         failed = (examples[label] for label in self._failed)
