@@ -99,7 +99,8 @@ class Prompts:
 
     def code(self, drafts: Sequence[Example] = ()) -> Request:
         """Ask for the body or the line. The prompt's own examples are always shown."""
-        shown = _transcript([*self.stated, *drafts])
+        cell = [e.source if e.form != "elsewhere" else _transcript([e]) for e in self.stated]
+        shown = _join(*cell, _transcript(drafts))
         examples = f"It must pass:\n{shown}" if shown else ""
         if self.continues:
             return self._fill("code", "", examples)

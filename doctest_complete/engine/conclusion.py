@@ -195,7 +195,9 @@ def _evidence(state: State, chosen: Candidate) -> Evidence:
 def _better(state: State, kept: Candidate) -> Better | None:
     best = ranking.best(state)
     differs = ranking.behaviour(state, best) != ranking.behaviour(state, kept)
-    if not differs or not amending.is_presentable(state, best):
+    differs |= best.findings.changes != kept.findings.changes
+    mends = state.on_table.get(kept.code) and not state.on_table.get(best.code)
+    if not (differs or mends) or not amending.is_presentable(state, best):
         return None
     why = verdict.why_better(verdict.Support.of(state, best), verdict.Support.of(state, kept))
     return Better(best.code, unified_diff(kept.code, best.code), why)

@@ -40,7 +40,9 @@ def best(state: State) -> Candidate:
             found.sound and not state.goes_by_agreement,
             not state.on_table.get(candidate.code),
             0.0 if original is None else _likeness(original, candidate.code),
+            state.contract.own and not found.changes,
             support[candidate],
+            not found.changes,
             not found.failure,
         )
 

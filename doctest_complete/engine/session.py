@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from doctest_complete.engine.conclusion import unwritten
+from doctest_complete.engine.corrections import note_drafts
 from doctest_complete.engine.tools import Tools
 from doctest_complete.errors import InputError
 from doctest_complete.events import Emit
@@ -69,6 +70,7 @@ class Session:
                     settings=latest.settings or tools.settings.stored,
                     seconds=round(time.monotonic() - started, 3),
                 )
+                note_drafts(result, tools.settings)
                 yield tools.gates.saved(result)
         finally:
             tools.runner.close()

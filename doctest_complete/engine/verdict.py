@@ -17,6 +17,7 @@ TIER_EFFECTS = {
     4: "so only argument checks and error paths can be tested",
     5: "so only its syntax is checked",
 }
+_ASSERTING = ("statement", "test", "promise")
 WHY_STOPPED = {
     "passed": "It passed at first, but not when it was run again.",
     "budget": "The time ran out; --budget gives it more.",
@@ -41,6 +42,8 @@ class Support:
     inputs: int
     #: Whether it is a change to code that passed all the same examples.
     is_unshown_change: bool
+    #: Whether it changes an argument unasked.
+    changes: bool
 
     @classmethod
     def of(cls, state: State, candidate: Candidate) -> Support:
@@ -50,7 +53,8 @@ class Support:
         differing = sum(any(mine.get(call, v) != v for call, v in t.items()) for t in theirs)
         alike = ranking.alike(state, candidate)
         unshown = state.job.edits and state.history[0].findings.sound
-        return cls(alike, len(state.voters), len(others), differing, len(mine), unshown)
+        counts = (alike, len(state.voters), len(others), differing, len(mine))
+        return cls(*counts, unshown, bool(candidate.findings.changes))
 
 
 def why_better(offered: Support, kept: Support) -> str:
@@ -59,6 +63,8 @@ def why_better(offered: Support, kept: Support) -> str:
             f"{offered.alike} of {offered.sampled} candidates behave as this one does, "
             f"and {kept.alike} as the delivered code."
         )
+    if kept.changes and not offered.changes:
+        return "This one leaves its arguments as they were."
     if offered.inputs > kept.inputs:
         return "This one runs on inputs on which the delivered code crashes."
     return "This one fits the drafted examples and the other candidates better."
@@ -170,4 +176,6 @@ def _yours(result: Result) -> str:
 def _checks(result: Result, origin: str) -> list[Check]:
     """The examples of one origin, without those that only set something up."""
     mine = [check for check in result.examples if check.origin == origin]
-    return [check for check in mine if check.want or check.passed is False] or mine
+    return [
+        check for check in mine if check.want or check.passed is False or check.form in _ASSERTING
+    ] or mine

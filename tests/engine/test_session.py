@@ -225,3 +225,17 @@ def test_a_cached_result_whose_helper_has_gone_is_a_miss(run):
     run(TRIPLE, code, {"helper": int}, fresh=False)
     assert run(TRIPLE, RIGHT, {"helper": int}, fresh=False).cached
     assert run(TRIPLE, RIGHT, {}, fresh=False).code == RIGHT
+
+
+def test_a_plain_assert_reaches_the_model_as_the_same_doctest_would(run):
+    run(TRIPLE, RIGHT)
+    as_doctest = run.model.requests[0]
+    run(f"{BARE}\n\nassert triple(4) == 12\n", RIGHT)
+    assert run.model.requests[0] == as_doctest
+
+
+def test_a_candidate_that_leaves_its_argument_alone_is_offered(run):
+    prompt = 'def least(xs):\n    """The least.\n\n    >>> least([2, 1])\n    1\n    """\n'
+    first, last = kept(run.open(prompt, ["xs.sort()\nreturn xs[0]"] * 4 + ["return min(xs)"]))
+    assert any("changes its argument" in warning for warning in first.warnings)
+    assert last.better.code == "return min(xs)"

@@ -189,8 +189,8 @@ def test_a_value_that_cannot_be_copied_is_named_with_the_way_out(run):
 def test_a_failing_statement_is_skipped_and_is_not_the_codes_fault(run):
     prompt = f"K = int('three')\n\n{TRIPLE}"
     needless, needed = run(prompt, RIGHT), run(prompt, "return K * n")
-    assert (needless.status, needed.status, run.purposes) == ("SUCCESS", "UNVERIFIED", ["code"])
-    assert any("K = int" in warning for warning in needless.warnings)
+    assert (needless.status, needed.status, run.purposes) == ("UNVERIFIED", "UNVERIFIED", ["code"])
+    assert "K = int" in needless.verdict
 
 
 def test_an_example_that_misses_the_completed_line_proves_nothing(run):
@@ -208,6 +208,7 @@ def test_a_draft_that_breaks_before_the_function_runs_is_dropped(run):
 
 
 def test_a_draft_never_overrules_the_user(run):
+    run(BARE, ">>> triple(1)\n4", contract=True)
     prompt = TRIPLE.replace("12\n", "12\n    >>> triple(1)  # drafted\n    4\n")
     result = run(prompt, RIGHT)
     assert (result.evidence, set(run.purposes)) == ("user", {"code"})
