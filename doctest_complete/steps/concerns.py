@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,8 +21,8 @@ _ENOUGH = 2000
 
 @dataclass(frozen=True)
 class Concern:
-    #: `lost` and `emptied` destroy data. A `doubt` may be just what was asked for.
-    kind: Literal["lost", "emptied", "doubt"]
+    #: Data are `lost` where they become missing. A `doubt` may be just what was asked for.
+    kind: Literal["lost", "spoilt", "doubt"]
     #: What happened, in numbers.
     text: str
     #: What to do about it. It holds nothing that comes from the data.
@@ -46,8 +47,22 @@ def lost(before: Field, after: Field) -> Concern | None:
         "lost",
         f"{number:,} of {counted(len(before.data), 'value')}{column} became missing.",
         f"Values{column} must not become missing: handle each form that they take.",
-        "" if before.is_secret else f"It lost {examples(real[:_ENOUGH])}.",
+        "" if before.is_secret else f"It cannot read {examples(real[:_ENOUGH])}.",
     )
+
+
+def swapped(before: Field, after: Field) -> Concern | None:
+    """Dates that were written year first, and were read with day and month exchanged."""
+    if before.is_time or not after.is_time or len(before.data) != len(after.data):
+        return None
+    rows = frames.spread(len(before.data))
+    for text, date in zip(before.values(rows), map(str, after.values(rows)), strict=True):
+        written = re.match(r"(\d{4})[-/](\d\d)[-/](\d\d)", str(text))
+        if written and written[2] != written[3] and date[:10] == written.expand(r"\1-\3-\2"):
+            said = f"Some dates of `{before.name}` had their day and month exchanged."
+            advice = "A date that begins with its year has its month next."
+            return Concern("spoilt", said, advice, f"{text!r} became {date[:10]}.")
+    return None
 
 
 def losses(
@@ -60,7 +75,11 @@ def losses(
     only = list(old.values()) if len(old) == 1 else texts
     for field in frames.fields(after):
         source = old.get(field.name, only[0] if len(only) == 1 else None)
-        if source and (field.name in columns or not columns) and (concern := lost(source, field)):
+        if (
+            source
+            and (field.name in columns or not columns)
+            and (concern := lost(source, field) or swapped(source, field))
+        ):
             yield concern
 
 

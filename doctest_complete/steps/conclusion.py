@@ -8,14 +8,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.engine.conclusion import unified_diff
+from doctest_complete.engine.gates import public_part
 from doctest_complete.result import Attempt, Better, Escalation, Option, Question, Result, Status
 from doctest_complete.source.bindings import changed_names, mentioned_names
 from doctest_complete.steps import statements
 from doctest_complete.steps.deciding import Wish
 from doctest_complete.steps.scene import Scene
 from doctest_complete.steps.trials import Seen, Standing, Trials
+from doctest_complete.values import Fault
 from doctest_complete.words import counted, listed, shortened
 
+#: What the table libraries raise for a value that they cannot take.
+ERRORS = ("ValueError", "ParserError", "DateParseError", "InvalidOperationError", "ComputeError")
 MOST_OPTIONS = 3
 MESSAGE_LENGTH = 400
 STATUS: dict[Standing, Status] = {
@@ -57,15 +61,18 @@ def diagnosis(seen: Seen) -> str:
     return seen.refusal or seen.obstacle or " ".join(said)
 
 
-def for_the_model(seen: Seen, *, withholds: bool) -> str:
+def for_the_model(code: str, seen: Seen, public: str | None) -> tuple[str, str]:
+    """The code and its flaw. Where the data are private, `public` is all that the model has."""
     advice = " ".join(dict.fromkeys(concern.advice for concern in seen.concerns))
-    if withholds:
-        return f"It raises {seen.fault.error_type}." if seen.fault else seen.refusal or advice
-    cause = next((concern.cause for concern in seen.concerns if concern.cause), "")
-    cause = (
-        cause and f"The error that it hides: {shortened(' '.join(cause.split()), MESSAGE_LENGTH)}"
-    )
-    return " ".join(filter(None, [diagnosis(seen), cause, advice]))
+    if public is not None:
+        fault = seen.fault and public_part(seen.fault, code, f"{public} {code} {' '.join(ERRORS)}")
+        return code, diagnosis(Seen(fault=fault)) if fault else seen.refusal or advice
+    if cause := next((concern.cause for concern in seen.concerns if concern.cause), ""):
+        # A small model copies what it is shown, so it is shown the error, and not its silencing.
+        code = re.sub(r""",\s*errors=['"]coerce['"]""", "", code)
+        values = " ".join(concern.values for concern in seen.concerns)
+        return code, f"{diagnosis(Seen(fault=Fault('ValueError', cause)))} {values}"
+    return code, f"{diagnosis(seen)} {advice}".strip()
 
 
 def delivered(base: Result, wish: Wish, scene: Scene, found: Candidates, code: str) -> Result:
@@ -135,14 +142,7 @@ def confirmed(result: Result) -> Result:
 def wanted_values(found: Candidates) -> bool:
     """Whether a candidate went wrong on values that it could not know."""
     seen = [found.seen(attempt.code) for attempt in found.attempts]
-    errors = (
-        "ValueError",
-        "ParserError",
-        "DateParseError",
-        "InvalidOperationError",
-        "ComputeError",
-    )
-    return any(s.concerns or (s.fault and s.fault.error_type.endswith(errors)) for s in seen)
+    return any(s.concerns or (s.fault and s.fault.error_type.endswith(ERRORS)) for s in seen)
 
 
 def advice_on_model(model_name: str) -> tuple[str, ...]:

@@ -23,31 +23,33 @@ def describe(name: str, table: Any, words: str, with_values: bool) -> str:
     >>> import pandas as pd
     >>> t = pd.DataFrame({"n": [3, 1, None], "state": pd.Categorical(["A", "B", "A"])})
     >>> print(describe("t", t, "", with_values=True))
-    t: pandas DataFrame with columns
-    'n' float64, 1 to 3, some missing
-    'state' category: 'A', 'B'
+    `t` is a pandas DataFrame.
+    t['n'] float64, 1 to 3, some missing
+    t['state'] category: 'A', 'B'
     """
     library, fields = frames.library(table), frames.fields(table)
     if library == "numpy" and not table.dtype.names:
         flat = Field(name, table.flat[list(frames.spread(table.size))])
-        return f"{name}: numpy array of shape {table.shape}, {_contents(flat, with_values)}"
+        return f"`{name}` is a numpy array of shape {table.shape}, {_contents(flat, with_values)}"
     index = [
-        f"index{f' {level.name!r}' * bool(level.name)} {_contents(level, with_values)}"
+        f"{name}.index{f' {level.name!r}' * bool(level.name)} {_contents(level, with_values)}"
         for level in frames.index_fields(table)
     ]
     if not frames.is_frame(table) and library != "numpy":
-        values = f"values {_contents(fields[0], with_values)}"
-        return "\n".join([f"{name}: {library} Series {fields[0].name!r}", *index, values])
+        values = f"{name}.values {_contents(fields[0], with_values)}"
+        return "\n".join(
+            [f"`{name}` is a {library} Series, named {fields[0].name!r}.", *index, values]
+        )
     meant = stems(words)
     ranked = sorted(fields, key=lambda field: -len(stems(field.name) & meant))
     first, others = ranked[:DESCRIBED_COLUMNS], ranked[DESCRIBED_COLUMNS:]
-    lines = [f"{_label(f)} {_contents(f, with_values)}" for f in fields if f in first]
+    lines = [f"{name}[{_label(f)}] {_contents(f, with_values)}" for f in fields if f in first]
     if others:
         more = len(others) - NAMED_COLUMNS
         labels = ", ".join(map(_label, others[:NAMED_COLUMNS]))
-        lines.append(f"also {labels}" + f" and {more} more" * (more > 0))
+        lines.append(f"Other columns: {labels}" + f" and {more} more" * (more > 0))
     kind = "record array" if library == "numpy" else "DataFrame"
-    return "\n".join([f"{name}: {library} {kind} with columns", *lines, *index])
+    return "\n".join([f"`{name}` is a {library} {kind}.", *lines, *index])
 
 
 def examples(values: Iterable[Any], most: int = MOST_PATTERNS) -> str:

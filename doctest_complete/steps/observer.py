@@ -151,7 +151,7 @@ class Observer:
             name = state.name
             if len(state.before) and not len(state.after) and not state.is_apart:
                 text = f"`{name}` loses all of its {len(state.before):,} rows."
-                yield Concern("emptied", text, f"`{name}` must keep some rows.")
+                yield Concern("spoilt", text, f"`{name}` must keep some rows.")
             if state.change.columns and not means_gaps and not self._joins:
                 tables = state.before, state.after
                 lost = list(concerns.losses(*tables, self._words, state.change.columns))
@@ -174,7 +174,7 @@ def _explained(
     loss: Concern, function: Callable[..., Any], arguments: Any, options: dict[str, Any]
 ) -> Concern:
     """With the library's own complaint, which `errors="coerce"` had silenced."""
-    if options.get("errors") == "coerce" and loss.values:
+    if options.get("errors") == "coerce" and loss.kind == "lost" and loss.values:
         try:
             function(*arguments, **{**options, "errors": "raise"})
         except Exception as error:

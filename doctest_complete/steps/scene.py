@@ -47,8 +47,6 @@ class Scene:
     modules: frozenset[str] = frozenset()
     variables: frozenset[str] = frozenset()
     data: frozenset[str] = frozenset()
-    #: The library in which the step is probably to be written.
-    library: str = ""
     #: For a name that is not bound, the statement to put before code that uses it.
     supplies: Mapping[str, str] = field(default_factory=dict)
 
@@ -92,10 +90,6 @@ def scene_of(wish: Wish, names: Names, with_values: bool, folder: Path) -> Scene
         frozenset(name for name in names if type(names[name]) is ModuleType and name[0] != "_"),
         frozenset(name for name in names if _is_value(names[name])),
         frozenset(data),
-        next(
-            filter(None, map(frames.library, values.values())),
-            "pandas" if files and "pl" not in names else "",
-        ),
         supplies,
     )
 

@@ -133,7 +133,7 @@ class Trials:
         if code not in self._brief:
             self._tools.runner.close()
             seen = self._try(code, self._excerpts())
-            losses = tuple(concern for concern in seen.concerns if concern.kind == "lost")
+            losses = tuple(concern for concern in seen.concerns if concern.kind != "doubt")
             self._brief[code] = replace(seen, concerns=losses)
         return self._brief[code]
 

@@ -16,7 +16,7 @@ from doctest_complete.result import Attempt, Made, Option, Question, Result, Sto
 from doctest_complete.source.bindings import bound_names
 from doctest_complete.steps import conclusion, function, history, showing, statements
 from doctest_complete.steps.conclusion import Candidates
-from doctest_complete.steps.deciding import AS_FUNCTION, Wish
+from doctest_complete.steps.deciding import AS_FUNCTION, Wish, named
 from doctest_complete.steps.prompts import Prompts
 from doctest_complete.steps.scene import Scene, scene_of
 from doctest_complete.steps.trials import Seen, Standing, Trials
@@ -52,10 +52,12 @@ class StepWork:
     trials: Trials
     #: Code that a correction is about.
     earlier: str = ""
-    #: Code that the user chose, so that nothing is left to write.
+    #: Code at hand, so that nothing is left to write.
     given: str = ""
     #: Set where the given code is to become a function; empty for a name from the words.
     function_name: str | None = None
+    #: Whether the user picked the given code by its outcome.
+    is_chosen: bool = False
 
     def __post_init__(self) -> None:
         self._attempts: list[Attempt] = []
@@ -81,7 +83,8 @@ class StepWork:
 
     def keep(self, result: Result) -> None:
         self._kept = result.code
-        self.trials.freeze(result.code or "")
+        if result.status != "NEEDS_INPUT":
+            self.trials.freeze(result.code or "")
 
     def accept(self, result: Result) -> StepWork:
         return self._next(self.wish, given=result.better.code if result.better else "")
@@ -96,7 +99,7 @@ class StepWork:
             raise InputError(f"Answer with an option, or its number from 1 to {len(options)}.")
         if result.status == "NEEDS_INPUT":
             return work_on(self.wish.corrected(f"use {choice}"), self.tools)
-        return self._next(self.wish, given=choice)
+        return replace(self._next(self.wish, given=choice), is_chosen=True)
 
     def correct(self, result: Result, text: str) -> StepWork:
         if result.status == "NEEDS_INPUT":
@@ -105,6 +108,10 @@ class StepWork:
             if result.status != "SUCCESS" or not result.code or result.examples:
                 raise InputError("Only statements that run can be made a function.")
             return self._next(self.wish, result.code, function_name=asked["name"] or "")
+        if others := set(named(text, self.scene.data)) - set(self.scene.subjects):
+            raise InputError(
+                f"`{min(others)}` is no part of this step. Name it in the prompt, and run that."
+            )
         return self._next(self.wish.corrected(text), earlier=result.code or "")
 
     def _next(
@@ -180,9 +187,8 @@ class StepWork:
         )
 
     def _repair(self, code: str) -> Request:
-        withholds = self.tools.gates.withholds
-        said = conclusion.for_the_model(self._found.seen(code), withholds=withholds)
-        return self._prompts.repair(code, said)
+        public = self._prompts.code().user if self.tools.gates.withholds else None
+        return self._prompts.repair(*conclusion.for_the_model(code, self._found.seen(code), public))
 
     def _write(self, request: Request, made: Made, samples: int) -> None:
         self._round += 1
@@ -213,7 +219,8 @@ class StepWork:
     def _as_given(self) -> Result:
         if self.function_name is None:
             self._add([self.given], "given")
-            return conclusion.confirmed(self._result("passed"))
+            result = self._result("passed")
+            return conclusion.confirmed(result) if self.is_chosen else result
         made = function.made(self.given, self.function_name, self.wish, self.scene, self.trials)
         self._add([made.code], "fixed")
         self._warnings = [*made.warnings]

@@ -113,8 +113,8 @@ def test_a_description_has_each_shape_and_does_not_grow_with_the_rows(library):
 def test_a_wide_table_is_described_by_the_columns_in_the_words():
     table = pd.DataFrame({f"c{n}": [n] for n in range(300)} | {"body_mass": [7]})
     text = describe("t", table, "mean body mass", True)
-    assert "'body_mass' int64, 7 to 7" in text
-    assert len(text) < 800
+    assert "t['body_mass'] int64, 7 to 7" in text
+    assert len(text) < 900
 
 
 @pytest.fixture

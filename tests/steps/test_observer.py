@@ -48,7 +48,7 @@ def observed(code, **names):
 
 @pytest.mark.parametrize("table", ODD.values(), ids=ODD)
 def test_an_odd_table_is_described_and_shown_without_being_taken_for_changed(table):
-    assert describe("t", table, "", True).startswith("t: ")
+    assert describe("t", table, "", True).startswith("`t` is a ")
     assert len(excerpt.smaller(table)) == len(table)
     assert observed("t", t=table)["preview"]["changes"] == []
     if len(table) > 1:

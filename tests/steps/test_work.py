@@ -29,7 +29,8 @@ def test_a_step_is_repaired_with_the_values_that_it_lost_and_ends_in_its_outcome
     result = step("convert amount in t to numbers", names, COERCE, PARSE).final()
     assert (result.status, result.evidence, result.task_type) == ("SUCCESS", "weak", "STEP")
     assert result.full_output == f"{PARSE}\nt"
-    assert "100 of 150 values of `amount` became missing. It lost '$1,200.50'" in sent(result)
+    assert "It cannot read '$1,200.50', '$3.00'" in sent(result)
+    assert "coerce" not in sent(result)
     (column,) = result.preview.table.columns
     assert (column.cells[:2], column.is_changed) == (("1200.5", "3.0"), True)
     assert "→ float64" in result.preview.changes[0]
@@ -106,6 +107,13 @@ def test_a_remote_model_sees_no_value_even_in_a_repair(step, code):
     assert any("--send-values" in warning for warning in result.warnings)
 
 
+def test_dates_with_day_and_month_exchanged_are_spoilt(step):
+    code = "t['day'] = pd.to_datetime(t['day'], format='%Y-%d-%m')"
+    result = step("parse day in t", {"t": pd.DataFrame({"day": ["2024-03-09"]})}, code).final()
+    assert result.status == "PARTIAL"
+    assert "'2024-03-09' became 2024-09-03" in result.verdict
+
+
 def test_a_credential_is_neither_sent_nor_shown(step):
     names = {"t": pd.DataFrame({"user": ["ann"], "password": ["hunter2"]})}
     result = step("show t", names, "t.password.astype(int)", "t", strategy="flat").final()
@@ -154,8 +162,10 @@ def test_a_sounder_rival_is_offered_and_taken_only_on_a_click(step):
 
 
 def test_a_correction_revises_the_code_and_stays_in_the_prompt(step):
-    session = step("v by k in t", small(), SUM, MEAN, strategy="flat")
+    session = step("v by k in t", small() | {"u": [1]}, SUM, MEAN, strategy="flat")
     session.final()
+    with pytest.raises(InputError, match="`u` is no part of this step"):
+        session.correct("join with u")
     session.correct("the mean,\nnot the sum")
     result = session.final()
     assert (result.full_output, result.prompt) == (MEAN, "v by k in t; the mean, not the sum")
@@ -206,7 +216,7 @@ def test_a_comment_asks_for_lines_about_what_the_cell_makes(step):
     lead = "big = t[t.v > 1].rename(columns={'v': 'w'})\n# total w in big"
     result = step(lead, small(), "total = big.w.sum()", strategy="flat").final()
     assert result.full_output == f"{lead}\ntotal = big.w.sum()\ntotal"
-    assert "'w' int64, 2 to 3" in sent(result)
+    assert "big['w'] int64, 2 to 3" in sent(result)
 
 
 def test_the_users_own_failing_lines_are_never_green(step):
