@@ -1,4 +1,4 @@
-"""Time ``%doctests --strength`` in a real kernel, for docs/doctests.md.
+"""Time ``%doctests --strength`` in a real kernel.
 
 python -m benchmarks.strength
 """

@@ -54,7 +54,7 @@ class Subject:
     @property
     def docstrings(self) -> list[Documented]:
         parts = [(part, part.site()) for part in self.parts if ">>>" in part.docstring]
-        return [Documented(p.name, p.docstring, site and site.definition) for p, site in parts]
+        return [Documented(p.name, p.docstring, s.definition if s else None) for p, s in parts]
 
 
 def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Subject]:

@@ -63,7 +63,7 @@ class Site:
         code = function.__code__
         source = "".join(linecache.getlines(code.co_filename))
         definition = _definition(parse(source), _place(code))
-        return definition and cls(name, source, definition, partial(_grafted, code, path))
+        return cls(name, source, definition, partial(_grafted, code, path)) if definition else None
 
     @classmethod
     def written(cls, name: str, module: Program, definition: Function) -> Site:
