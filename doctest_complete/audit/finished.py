@@ -12,6 +12,7 @@ from doctest_complete.audit.proposals import Home, Search
 from doctest_complete.audit.rig import Rig, Script
 from doctest_complete.audit.sites import Site
 from doctest_complete.contract.inputs import from_signature
+from doctest_complete.contract.stated.laws import obeyed
 from doctest_complete.protocols.runner import Runner
 from doctest_complete.source.syntax import Function, definitions, parse
 from doctest_complete.target.placement import program
@@ -33,10 +34,16 @@ class Doctests:
 
 
 def propose_doctests(
-    target: Target, context: Context, runner: Runner, timeout: float, seeds: Sequence[str] = ()
+    target: Target,
+    context: Context,
+    runner: Runner,
+    timeout: float,
+    seeds: Sequence[str] = (),
+    functions: Sequence[str] = (),
 ) -> Doctests:
     """Observed examples for `target.body`. `seeds` are calls to start from, such as ``f(2)``.
 
+    The notebook's `functions` are tried as its inverse, in search of a law to propose.
     The runner has to be a guarded one, since it is given code with bugs in it.
     """
     if (site := _site(target)) is None:
@@ -57,6 +64,10 @@ def propose_doctests(
     for _, caught in islice(search.catch(left), MOST):
         left = [bug for bug in left if bug not in caught]
     _top_up(search, home, FEWEST - len(known))
+    added = tuple(example for script in home.added for example in script)
+    law = obeyed(target, target.body or "", runner, timeout, added, functions)
+    if law and rig.passes(own + added + law):
+        home.added.append(law)
     examples = (replace(e, origin="observed") for script in home.added for e in script)
     return Doctests(tuple(examples), len(bugs) - len(left), len(bugs))
 

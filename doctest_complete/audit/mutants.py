@@ -50,7 +50,7 @@ _OPPOSITES = {**dict(_PAIRS), **{second: first for first, second in _PAIRS}, "st
 #: Nobody forgets these: what they give is nothing like what they take.
 _NEVER_DROPPED = {
     "all", "any", "enumerate", "isinstance", "items", "join", "len", "max", "min", "range", "split",
-    "sum", "super", "type", "zip", "startswith", "endswith",
+    "sum", "type", "zip", "startswith", "endswith",
 }  # fmt: skip
 _EXITS = (ast.Raise, ast.Return, ast.Continue, ast.Break)
 
@@ -159,6 +159,8 @@ def _dropped_calls(nodes: list[ast.AST], own: set[str], rows: list[bytes]) -> It
     """``f(x)`` and ``x.f()`` become ``x``, and a call that is a statement becomes ``pass``."""
     statements = [node.value for node in nodes if isinstance(node, ast.Expr)]
     for call in (node for node in nodes if isinstance(node, ast.Call)):
+        if root_name(call) == "super":
+            continue
         if call in statements:
             yield from _replace(call, "pass", "dropped call")
         elif _callee(call) not in _NEVER_DROPPED and (

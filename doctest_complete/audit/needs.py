@@ -11,7 +11,6 @@ from doctest_complete.audit.sheet import Statement
 from doctest_complete.context.credentials import Credentials
 from doctest_complete.source.bindings import (
     bound_names,
-    changed_names,
     free_names,
     imported_name,
     mentioned_names,
@@ -22,6 +21,11 @@ from doctest_complete.source.syntax import Function, Import
 
 #: Calls that bring data in, which importing a module should not do.
 _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|input|get_ipython")
+#: Methods that change their object. A notebook calls most others only to look at the result.
+_CHANGES = re.compile(
+    r"append|extend|insert|remove|pop\w*|clear|sort|reverse|add\w*|discard|\w*update|set\w*"
+    r"|register\w*|fit|seed"
+)
 
 
 class Needs:
@@ -32,7 +36,7 @@ class Needs:
         self._statements = statements
         self._modules = [ast.Module([each.node], []) for each in statements]
         self._binds = list(map(bound_names, self._modules))
-        self._changes = list(map(changed_names, self._modules))
+        self._changes = list(map(_changed, self._modules))
         self._needs = list(map(self._reads, range(len(statements))))
         self._data = set(data)
         for place in range(len(statements)):
@@ -138,6 +142,27 @@ class Needs:
             or Credentials().mask(text) != text
             or not self._data.isdisjoint(earlier)
         )
+
+
+def _changed(module: ast.Module) -> set[str]:
+    r"""
+    >>> sorted(_changed(ast.parse("a.append(1)\nb.head()\nc().add(1)\nd.drop(inplace=True)")))
+    ['a', 'd']
+    """
+    names = bound_names(module)
+    for node in own_nodes(module):
+        match node:
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
+                names.add(root_name(node))
+            case ast.Call(ast.Attribute(owner, method), _, keywords) if "(" not in ast.unparse(
+                owner
+            ):
+                if _CHANGES.fullmatch(method) or any(each.arg == "inplace" for each in keywords):
+                    names.add(root_name(owner))
+    return names
 
 
 def _is_star(statement: Statement) -> bool:

@@ -70,7 +70,8 @@ def test_an_output_that_will_not_last_is_not_proposed(body):
 
 def test_the_order_of_a_set_is_not_proposed():
     found = propose("def f(words):\n    return list(set(words))", "f(['a', 'b'])", "f(['a', 'a'])")
-    assert found.examples and all(len(eval(want)) < 2 for want in shown(found).values())
+    lists = [eval(want) for want in shown(found).values() if want.startswith("[")]
+    assert lists and max(map(len, lists)) < 2
 
 
 def test_state_that_calls_share_is_as_the_docstring_leaves_it():
@@ -81,3 +82,8 @@ def test_state_that_calls_share_is_as_the_docstring_leaves_it():
 def test_a_seed_that_never_ends_is_left_out():
     source = "def f(n):\n    while n != 0:\n        n -= 2\n    return 'even'"
     assert "f(3)" not in shown(found := propose(source, "f(3)", "f(4)")) and found.examples
+
+
+def test_a_law_that_the_code_obeys_is_proposed_too():
+    found = propose("def f(xs: list[int]):\n    return sorted(xs)", "f([2, 1])")
+    assert shown(found)["f(f(xs)) == f(xs)"] == "True"

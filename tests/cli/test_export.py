@@ -77,12 +77,15 @@ def test_the_file_passes_pytest_without_this_package(shell):
         ("RATE = 1\nRATE += 1", "RATE = 1\nRATE += 1"),
         ("RATE = 0\nfor n in (1, 1):\n    RATE += n", "RATE = 0\nfor n in (1, 1):\n    RATE += n"),
         ("T = {}\nT['a'] = 2\nRATE = T['a']", "T = {}\nT['a'] = 2\nRATE = T['a']"),
+        ("RATE = 2\nn = input()\nRATE.to_bytes(n, 'big')", "RATE = 2"),
         ("%time RATE = 2", "RATE = 2"),
         ("from math import *\nRATE = floor(e)", "from math import *\n\nRATE = floor(e)"),
     ],
 )
 def test_a_constant_comes_with_what_made_it(shell, before, kept):
-    source, _ = exported(shell, before, TWICE, "def other(): pass", names=["twice"])
+    source, _ = exported(
+        shell, before, TWICE, "def other(): pass\ntwice(input()).f()", names=["twice"]
+    )
     assert source == f"{kept}\n\n\n{TWICE}"
 
 

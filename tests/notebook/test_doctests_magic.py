@@ -116,7 +116,7 @@ def test_config_chooses_timeout_and_isolation(kernel):
     cell = "seen = []\n" + function("f()", "1", "seen.append(n)\n    return 1 + n")
     assert shown(kernel, cell).startswith("PASSED") and kernel.value("seen") == []
     kernel.run("%config CompleteMagics.isolation = 'kernel'")
-    assert "catch 1 of 2" in kernel.run("%doctests --strength").text
+    assert "catch 1 of 3" in kernel.run("%doctests --strength").text
     assert kernel.value("seen") == [0], "mutants must not run on the live objects"
     kernel.run("%config CompleteMagics.timeout = 0.1")
     assert "did not finish in time" in shown(kernel, function("f()", "1", "while True: pass"))
