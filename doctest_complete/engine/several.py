@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from doctest_complete import cache
@@ -78,12 +79,10 @@ class _Member:
 class Several:
     def __init__(self, task: Task, cell: Parts, tools: Tools) -> None:
         self._task, self._cell, self._tools = task, cell, tools
-        self._members = {
-            number: _Member(
-                self._prepared(self._part(cell.text({}), number)), *[cell.stub(number)] * 2
-            )
-            for number in cell.order
-        }
+        self._members: dict[int, _Member] = {}
+        for number in cell.order:
+            job = self._prepared(self._part(cell.text({}), number))
+            self._members[number] = _Member(job, stub=cell.stub(number), text=cell.stub(number))
         self._entry = cache.Entry(task, tools.settings, tools.model.name)
         self._context = cache.digest(
             "".join(m.job.context.preamble for m in self._members.values())
@@ -119,26 +118,33 @@ class Several:
         return known if all(each.status == "SUCCESS" for each in verdicts) else self
 
     def results(self) -> Iterator[Result]:
-        self._clock = time.monotonic()
-        if (told := self._told) is not None:
-            self._told, loop = None, self._members[told].loop
-            assert loop
-            self._start(told, loop)
-        shown = None
-        while True:
-            self._settle()
-            comparing = [n for n, m in self._members.items() if m.result and m.result.comparing]
-            if not comparing:
-                break
-            if not self._tools.budget.interrupted and shown != (shown := self._texts):
-                yield self._result()
-            self._take(comparing[0], self._next(comparing[0], self._members[comparing[0]].later))
+        try:
+            yield from self._early_results()
+        except KeyboardInterrupt:
+            self._tools.budget.interrupted = True
         result = self._result()
         if result.status == "SUCCESS" and result.stop_reason != "interrupted":
             parts = tuple(replace(part, better=None) for part in result.parts)
             stored = self._tools.gates.saved(replace(result, better=None, parts=parts))
             self._entry.write(stored, self._context)
         yield result
+
+    def _early_results(self) -> Iterator[Result]:
+        """The result once every part has one, and again whenever a comparison changes the code."""
+        self._clock, shown = time.monotonic(), None
+        if (told := self._told) is not None:
+            self._told, loop = None, self._members[told].loop
+            assert loop
+            self._start(told, loop)
+        while True:
+            self._settle()
+            comparing = [n for n, m in self._members.items() if m.result and m.result.comparing]
+            if not comparing:
+                return
+            if shown != self._texts and not self._tools.budget.interrupted:
+                shown = self._texts
+                yield self._result()
+            self._take(comparing[0], self._next(comparing[0], self._members[comparing[0]].later))
 
     def keep(self, result: Result) -> None:
         self._is_live = False
@@ -207,16 +213,24 @@ class Several:
             job = replace(job, settings=replace(settings, strategy="oneshot"))
         elif job.runs and not settings.contract and self._is_live:
             self._tools.runner.warm(job.sources)
-        self._start(number, Loop(self._tools, job))
-        if waits:
-            self._members[number].relied = None
+        try:
+            self._start(number, Loop(self._tools, job))
+        except ModelError as error:
+            if not any(member.code for member in self._members.values()):
+                raise
+            lost = replace(self._blank(number), verdict=str(error), summary=str(error))
+            self._take(number, replace(lost, stop_reason="untestable", warnings=(str(error),)))
+        else:
+            if waits:
+                self._members[number].relied = None
 
     def _retry(self, number: int) -> None:
         member = self._members[number]
         member.turns += 1
-        may_write = member.turns <= MOST_TURNS
-        loop = Loop(self._tools, self._job(number), member.result) if may_write else None
-        self._start(number, loop or self._judge(number))
+        if member.turns <= MOST_TURNS:
+            with suppress(ModelError):  # Its code at hand can still be judged.
+                return self._start(number, Loop(self._tools, self._job(number), member.result))
+        return self._start(number, self._judge(number))
 
     def _judge(self, number: int) -> Loop:
         """A loop that tries the part's code as it is, and asks for no more."""
@@ -243,10 +257,11 @@ class Several:
         rounds = min(HELPING_ROUNDS, job.settings.max_iterations)
         job = replace(job, settings=replace(job.settings, max_iterations=rounds))
         later = (loop := Loop(self._tools, job, member.result)).results()
-        result = self._next(number, later)
-        if result.status == "SUCCESS" and result.code != member.code:
-            member.loop, member.later = loop, later
-            self._take(number, result)
+        with suppress(ModelError):
+            result = self._next(number, later)
+            if result.status == "SUCCESS" and result.code != member.code:
+                member.loop, member.later = loop, later
+                self._take(number, result)
 
     def _start(self, number: int, loop: Loop) -> None:
         member = self._members[number]
@@ -258,13 +273,7 @@ class Several:
         member, budget, started = self._members[number], self._tools.budget, time.monotonic()
         budget.refund(started - member.seconds - self._clock)
         self._clock = started - member.seconds
-        try:
-            result = next(results)
-        except ModelError as error:
-            if not any(each.code for each in self._members.values()):
-                raise
-            blank = replace(self._blank(number), verdict=str(error), summary=str(error))
-            return replace(blank, stop_reason="untestable", warnings=(str(error),))
+        result = next(results)
         member.seconds += time.monotonic() - started
         budget.interrupted = budget.interrupted or result.stop_reason == "interrupted"
         return result
@@ -329,7 +338,9 @@ class Several:
                 part = conclusion.unwritten(self._blank(number), "interrupted")
             elif self._is_stale(number) and part.status in ("SUCCESS", "UNVERIFIED"):
                 part = replace(part, status="UNVERIFIED", evidence="none", verdict=UNTRIED)
-                part = replace(part, summary=UNTRIED, stop_reason="interrupted")
+                part = replace(part, summary=UNTRIED, stop_reason="interrupted", comparing=False)
+            elif part.comparing and self._tools.budget.interrupted:
+                part = replace(part, comparing=False, stop_reason="interrupted")
             parts.append(part)
         prompt = self._cell.as_delivered({n: member.stub for n, member in self._members.items()})
         cell = self._cell.as_delivered(self._texts, together.worst(parts).status == "PARTIAL")

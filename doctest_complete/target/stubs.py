@@ -19,7 +19,8 @@ def unfinished(
 ) -> tuple[list[Anatomy], list[Anatomy]]:
     """The functions that surely wait for code, and those that may. None holds another."""
     classes = [block for block in blocks if block.keyword == "class"]
-    sure, doubtful = [], []
+    sure: list[Anatomy] = []
+    doubtful: list[Anatomy] = []
     for function in functions:
         if not function.is_outermost or declares_interface(function):
             continue

@@ -139,6 +139,17 @@ def test_a_model_that_fails_midway_loses_nothing(run):
     assert "The server is gone." in result.verdict
 
 
+def test_a_model_that_fails_in_a_repair_loses_no_code(run):
+    def script(request):
+        if request.purpose == "repair" and "```python\ndef put" in request.user:
+            raise ModelError("The server is gone.")
+        put = "self.items = [item]"
+        return functions(__init__="self.items = []", put=put, get="return self.items.pop(0)")
+
+    result = run(QUEUE, script, strategy="staged")
+    assert all(part.completion for part in result.parts) and result.status == "PARTIAL"
+
+
 def test_a_stop_leaves_the_rest_unwritten(run):
     def script(request):
         session.stop()
