@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -77,7 +78,10 @@ class Llama:
             "timings_per_token": True,
         }
         if opening or request.banned:
-            body["grammar"] = "\n".join(grammar(opening, request.banned))
+            # After code, a model writes the first of a comment's two spaces before it can be
+            # stopped, and then junk. So a text that begins with a space is banned after an indent.
+            banned = tuple(re.sub("^ ", " " * 4, text) for text in request.banned)
+            body["grammar"] = "\n".join(grammar(opening, banned))
         yield from map(Piece, range(samples))
         written: dict[int, int] = {}
         with self.site.open("/completion", body) as response:

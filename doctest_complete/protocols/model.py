@@ -25,7 +25,8 @@ class Request:
     seed: int | None = None
     #: The prefill stops where the user did, which may be inside what is one token to the model.
     mid_line: bool = False
-    #: Texts that the model should not write. Only llama.cpp can be held to that.
+    #: Texts that the model should not write; one that begins with a space, only after an
+    #: indent. Only llama.cpp can be held to that.
     banned: tuple[str, ...] = ()
 
 

@@ -46,9 +46,10 @@ def test_a_real_model_from_an_empty_cache(monkeypatch, name):
     line = ask(model, user="Import a dict that keeps its order.", mid_line=True, **half_a_word)
     assert line.texts[0].startswith("```python\nfrom collections import OrderedDict")
 
-    remark = {"user": "Comment each line.", "prefill": "```python\nx = 1  # one\ny = 2"}
-    assert "y = 2  #" in ask(model, max_tokens=3, **remark).texts[0]
-    assert ask(model, max_tokens=3, banned=(" #",), **remark).texts[0].count(" #") == 1
+    steps = "".join(f"\n    # Add {n}.\n    x += {n}" for n in (1, 2, 3))
+    remark = {"user": "Add 1 to 9.", "prefill": f"```python\ndef f(x):{steps}", "max_tokens": 4}
+    assert ask(model, **remark).texts[0].count("#") == 4
+    assert ask(model, banned=(" #",), **remark).texts[0].count("#") == 3
 
     [server] = model_servers()
     loaded = server.memory_info().rss
