@@ -84,6 +84,9 @@ function keepNotebook(model) {
       const outputs = prompt.getOutputs();
       if (at < 0) setOutput(prompt, 0, outputs.length, view);
       else if (pageOf(outputs[at]) !== view["text/html"]) setOutput(prompt, at, at + 1, view);
+      // Running a cell makes it trusted, which a reload forgets. All that it holds is ours.
+      const { cells } = model.widget_manager.context.model;
+      if (at < 0 || outputs.length === 1) cells.get(notebook.cells.indexOf(prompt)).trusted = true;
       shown = true;
     }
     if (edit.number) model.send({ report: { ...report, last: edit.last } });

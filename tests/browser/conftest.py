@@ -15,15 +15,26 @@ def model():
 
 
 @pytest.fixture(scope="package")
-def tab(model, tmp_path_factory):
-    """One JupyterLab in one page. Playwright's event loop must end before other tests begin."""
+def variables(model):
+    return {f"DOCTEST_COMPLETE_{name.upper()}": value for name, value in model.settings.items()}
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Playwright's event loop must end before other tests begin."""
     if not find_chromium():
         missing("Chromium on PATH")
     for package in ("playwright", "jupyterlab"):
         if not importlib.util.find_spec(package):
             missing(package)
-    variables = {f"DOCTEST_COMPLETE_{name.upper()}": v for name, v in model.settings.items()}
-    with Lab(tmp_path_factory.mktemp("lab"), **variables) as lab, chromium() as browser:
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="package")
+def tab(browser, variables, tmp_path_factory):
+    """One JupyterLab in one page."""
+    with Lab(tmp_path_factory.mktemp("lab"), **variables) as lab:
         notebook = Notebook(browser.new_page(viewport={"width": 1200, "height": 1600}), lab)
         lab.write("start.ipynb", [])
         notebook.visit("start.ipynb")

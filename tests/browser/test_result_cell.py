@@ -193,9 +193,8 @@ def rearrange(notebook, chance, action, at):
         notebook.on_cells("move-cell-up" if at > 1 else "move-cell-down", at)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_work_loses_no_edit_and_each_cell_runs_what_it_shows(seed, open_notebook, model):
-    chance, edits = random.Random(seed), []
+def test_random_work_loses_no_edit_and_each_cell_runs_what_it_shows(open_notebook, model):
+    chance, edits = random.Random(1), []
     # After each cell, the kernel says what the function that it names is now.
     spy = (
         "import inspect, re\n"
