@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from doctest_complete.audit.rig import Documented
 from doctest_complete.audit.strength import measure
 from doctest_complete.contract.judging.spelling import UNSEEN, look_alike
 from doctest_complete.contract.stated import checks_of
+from doctest_complete.engine.gates import Gates
 from doctest_complete.protocols.runner import Program, Runner
 from doctest_complete.result import Check
 from doctest_complete.runner import open_runner
@@ -28,7 +30,7 @@ def audit(
     if not subjects:
         return []
     module, bound = Program(""), set(namespace)
-    with open_runner(settings, namespace) as runner:
+    with discreet_runner(settings, namespace) as runner:
         reports = [
             run_doctests(each.name, each.docstrings, module, bound, runner, settings.timeout)
             for each in subjects
@@ -36,11 +38,18 @@ def audit(
     if not strength:
         return reports
     # Planted bugs never meet the live objects, whatever the isolation.
-    with open_runner(replace(settings, isolation="process"), namespace) as runner:
+    with discreet_runner(replace(settings, isolation="process"), namespace) as runner:
         return [
             _with_strength(report, subject, bound, runner, settings.timeout)
             for report, subject in zip(reports, subjects, strict=True)
         ]
+
+
+@contextmanager
+def discreet_runner(settings: Settings, namespace: Mapping[str, Any] | None) -> Iterator[Runner]:
+    """A runner that masks every credential in what it reports."""
+    with open_runner(settings, namespace) as runner:
+        yield Gates(namespace, withholds=False, root=settings.root).watching(runner)
 
 
 def run_doctests(

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from doctest_complete.audit.audit import discreet_runner
 from doctest_complete.audit.needs import Needs
 from doctest_complete.audit.rig import Script, script_in
 from doctest_complete.audit.sheet import Sheet, Statement, docstrings_of
 from doctest_complete.errors import InputError
 from doctest_complete.protocols.runner import Outcome, Program, Runner
-from doctest_complete.runner import open_runner
 from doctest_complete.runner.collection import is_skipped
 from doctest_complete.settings import Settings
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
@@ -47,7 +47,7 @@ def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) 
     # In an empty folder, an example that reads a file fails as it would on another machine.
     with (
         tempfile.TemporaryDirectory() as empty,
-        open_runner(replace(settings, isolation="process", root=empty), None) as runner,
+        discreet_runner(replace(settings, isolation="process", root=empty), None) as runner,
     ):
         module = _Module(statements, chosen, runner, settings.timeout, Path(output).absolute())
         module.load()

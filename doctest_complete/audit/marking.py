@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from doctest_complete.audit.audit import run_doctests
+from doctest_complete.audit.audit import discreet_runner, run_doctests
 from doctest_complete.audit.rig import Documented
 from doctest_complete.audit.sheet import Sheet, Statement, docstrings_of, is_notebook, read_sheet
 from doctest_complete.audit.sites import Site, lenient
@@ -21,7 +21,6 @@ from doctest_complete.contract.judging.diagnosis import diagnose
 from doctest_complete.contract.stated import checks_of, tests_of
 from doctest_complete.errors import InputError
 from doctest_complete.protocols.runner import Program, Runner
-from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
 from doctest_complete.source.syntax import Definition, Function
@@ -55,7 +54,7 @@ def mark(path: str, settings: Settings, *, strength: bool) -> list[Row]:
     """At least one row. A file that cannot be read or loaded is an InputError."""
     sheet = read_sheet(path)
     settings = replace(settings, isolation="process", root=str(Path(path).absolute().parent))
-    with open_runner(settings, None) as runner:
+    with discreet_runner(settings, None) as runner:
         marking = _Marking(sheet, runner, settings.timeout)
         rows = [marking.row(name, node, strength) for name, node in marking.subjects.items()]
         whole = marking.whole()

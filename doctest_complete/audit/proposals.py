@@ -158,7 +158,7 @@ def _observed(script: Script, outcomes: list[Outcome]) -> Script:
     kept = []
     for example, outcome in zip(script, outcomes, strict=True):
         # An error that the code did not raise on purpose means that the input was not valid.
-        is_answer = outcome.is_answer and OUT_OF_STEPS not in outcome.got
+        is_answer = outcome.is_answer and not outcome.masked and OUT_OF_STEPS not in outcome.got
         if not is_answer or len(outcome.got) > LONGEST_OUTPUT or outcome.shows_address:
             break
         if outcome.passed and example.origin != "observed":

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from doctest_complete.audit.mutants import Mutant
+from doctest_complete.context import redact
 from doctest_complete.contract.judging.diagnosis import diagnose
 from doctest_complete.result import Check
 from doctest_complete.words import counted
@@ -27,7 +28,7 @@ class Gap:
 
     @property
     def diffs(self) -> list[str]:
-        return [f"-{mutant.before}\n+{mutant.after}" for mutant in self.survivors]
+        return [redact(f"-{mutant.before}\n+{mutant.after}") for mutant in self.survivors]
 
     @property
     def kinds(self) -> str:

@@ -15,7 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from doctest_complete import files
+from doctest_complete.context import redact
 from doctest_complete.contract.judging.spelling import UNSEEN, look_alike
+from doctest_complete.engine.gates import Gates
 from doctest_complete.errors import CompleteError, InputError
 from doctest_complete.protocols.runner import Outcome, Program, Runner
 from doctest_complete.runner import collection, open_runner
@@ -82,10 +84,11 @@ def check_file(path: str, settings: Settings) -> list[Tried]:
         warnings.simplefilter("ignore")
         _require_compiles(source, name := files.display_name(path))
         listing = _listing(runner, program, name, settings.timeout)
+        discreet = Gates(None, withholds=False).watching(runner)
         return [
             tried
             for examples in collection.read_listing(listing, source)
-            for tried in _try_docstring(runner, program, examples, settings.timeout)
+            for tried in _try_docstring(discreet, program, examples, settings.timeout)
         ]
 
 
@@ -104,7 +107,7 @@ def _listing(runner: Runner, program: Program, name: str, timeout: float) -> str
     if fault := trial.load_fault:
         place = name if fault.file_path == program.filename else fault.file_path
         where = f" ({place}:{fault.line_number})" if fault.line_number else ""
-        raise InputError(f"{name} does not import: {_describe(fault)}{where}.")
+        raise InputError(f"{name} does not import: {redact(_describe(fault))}{where}.")
     if fault := trial.outcomes[0].fault:
         raise InputError(f"The doctests of {name} cannot be read: {_describe(fault)}.")
     return trial.outcomes[0].got

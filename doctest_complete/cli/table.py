@@ -16,7 +16,6 @@ from pathlib import Path
 from doctest_complete import files
 from doctest_complete.audit.marking import Row, Score, mark
 from doctest_complete.cli.batch.jobs import map_in_order
-from doctest_complete.context import redact
 from doctest_complete.errors import CompleteError, InputError
 from doctest_complete.settings import Settings
 from doctest_complete.words import counted, shortened
@@ -102,7 +101,7 @@ def _rows(path: str, settings: Settings, strength: bool) -> list[Row]:
 
 
 def _note(row: Row) -> str:
-    return _plain(shortened(" ".join(redact(row.note[:2000]).split()), 200))
+    return _plain(shortened(" ".join(row.note.split()), 200))
 
 
 def _plain(text: str) -> str:

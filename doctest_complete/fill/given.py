@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from doctest_complete.audit.audit import discreet_runner
 from doctest_complete.contract.judging.diagnosis import diagnose
 from doctest_complete.contract.stated import checks_of, examples_of
 from doctest_complete.engine.together import combined
 from doctest_complete.errors import InputError
 from doctest_complete.protocols.runner import Runner, Trial
 from doctest_complete.result import Check, Result
-from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.indentation import dedent_code
@@ -36,7 +36,7 @@ def check_bodies(
     """One body for each of the prompt's targets. `PARTIAL` if one fails, with the reasons."""
     texts = [with_lf(body).strip("\n") for body in bodies]
     try:
-        with open_runner(settings, namespace) as runner:
+        with discreet_runner(settings, namespace) as runner:
             check = partial(_checked, runner=runner, names=namespace, timeout=settings.timeout)
             if len(texts) > 1 and (cell := Parts.of(Task(prompt))):
                 return _several(cell, texts, check)

@@ -134,3 +134,12 @@ def test_a_property_is_tried_on_many_inputs_and_catches_bugs():
     law = ">>> x = 0  # for any x\n>>> f(x) >= 0\nTrue"
     strength = measured(function(law, "return abs(x)", "f(x: int)")).strength
     assert (strength.caught, strength.planted) == (1, 1)
+
+
+def test_no_credential_is_shown_or_proposed(monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "hunter2-hunter2")
+    body = "return os.environ['DB_PASSWORD'] if x > 5 else 'none'"
+    for example in (">>> f(1)\n'none'", ">>> f(9)\n'none'"):
+        names = run_cell(function(example, body, above="import os"))
+        text = as_text(audit(names, [], Settings.resolve({"timeout": 30}), strength=True))
+        assert "hunter2" not in text and ("redacted" in text) == ("f(9)" in example)

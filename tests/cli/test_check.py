@@ -195,3 +195,11 @@ def test_an_installed_copy_checks_a_file_beside_a_clone_of_itself(tmp_path):
         text=True,
     )
     assert done.stdout.startswith("STATUS: PASSED")
+
+
+@pytest.mark.parametrize("flags", [(), ("--strength",)])
+@pytest.mark.parametrize("source", ['"""\n>>> KEY\n"""\n{}', "{}\nraise ValueError(KEY)"])
+def test_no_credential_is_printed(check, monkeypatch, source, flags):
+    monkeypatch.setenv("DB_PASSWORD", "hunter2-hunter2")
+    _, printed = check(source.format("import os\nKEY = os.environ['DB_PASSWORD']"), *flags)
+    assert "hunter2" not in printed and "<redacted>" in printed
