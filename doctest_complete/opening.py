@@ -73,19 +73,27 @@ def reopen(task: Task, result: Result, tools: Tools) -> Work:
 def _function(task: Task, settings: Settings, tools: Tools) -> Work:
     """The work on one function or line."""
     target = locate(task, settings)
+    is_words = target is None
     may_recall = settings == tools.settings and not (settings.fresh or settings.contract)
     if may_recall and (found := recalled(task, target, tools)):
-        return Known(tools, *found)
+        job, result = found
+        return Known(tools, job, replace(result, unrun=is_words and _is_taken(job, tools)))
     if target is None and (target := _proposed(task.prompt, tools)) is None:
         blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
         why = "The model proposed no usable signature."
         return Unanswerable(conclusion.needs_input(blank, why, NO_HEADER))
     job = prepare(task, target, settings, tools.model, tools.namespace)
+    job = replace(job, unrun=is_words and _is_taken(job, tools))
     if settings.contract and target.body is not None:
         return Proposal(tools, job)
     if job.runs and not settings.contract:
         tools.runner.warm(job.sources)
     return Loop(tools, job)
+
+
+def _is_taken(job: Job, tools: Tools) -> bool:
+    """Whether the name that the model chose is already the notebook's."""
+    return job.target.name in (tools.namespace or {})
 
 
 def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work:

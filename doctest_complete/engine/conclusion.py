@@ -132,6 +132,7 @@ def _known(state: State) -> Result:
         full_output=target.prompt,
         assumptions=state.assumptions,
         warnings=state.warnings,
+        unrun=state.job.unrun,
         settings=state.job.settings.stored,
     )
 

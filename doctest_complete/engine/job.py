@@ -28,6 +28,8 @@ class Job:
     target: Target
     context: Context
     table: Table | None = None
+    #: Whether its function would replace one of the user's, which they did not write out.
+    unrun: bool = False
 
     @property
     def runs(self) -> bool:
@@ -62,7 +64,8 @@ class Job:
     @property
     def sources(self) -> str:
         """The text that names whatever its candidates are likely to use."""
-        variables = " ".join(variable.name for variable in self.context.variables)
+        names = [variable.name for variable in self.context.variables]
+        variables = " ".join([*names, self.table.name if self.table else ""])
         return f"{self.context.preamble}\n{self.target.skeleton}\n# {variables}"
 
     def with_prompt(self, prompt: str) -> Job:
@@ -97,4 +100,7 @@ def prepare(
         send_values=settings.send_values or not model.remote,
         budget=max(room, 0),
     )
-    return Job(task, settings, target, context, table_for(target, context, namespace or {}))
+    table = table_for(target, context, namespace or {})
+    # No table is an input as it is: `Table` gives excerpts of one that fits.
+    others = tuple(each for each in context.variables if each.type_name != "DataFrame")
+    return Job(task, settings, target, replace(context, variables=others), table)

@@ -42,7 +42,9 @@ def search(state: State) -> Move | Stop:
         return Stop("untestable")
     if _breaks_an_example(state, best) and len(state.code_turns) > 1:
         return Stop("question")
-    if not found.sound and not (state.goes_by_agreement and found.was_run):
+    # Where agreement decides, a draft is one more opinion and no reason to mend.
+    only_drafts_fail = found.was_run and len(found.failing) == len(found.failing_drafts)
+    if not found.sound and not (state.goes_by_agreement and only_drafts_fail):
         return _mend(state, best)
     if _needs_rivals(state, best):
         return Sample(BATCH, opens_round=len(state.voters) > 1)

@@ -20,7 +20,7 @@ def choose(state: State, best: Candidate) -> Question | None:
     found = best.findings
     if not state.can_be_called or state.tier_number == 4 or found.rejected or found.obstacle:
         return None
-    if found.contract.own and found.failing:
+    if any(check.origin == "user" for check in found.failing):
         return _about_a_broken_example(state, best) if state.job.edits else None
     # The code as it was shows, as a rival, on which inputs a change matters.
     rivals = [*ranking.rivals(state, best), *state.history[: state.job.edits]]
@@ -46,8 +46,10 @@ def choose(state: State, best: Candidate) -> Question | None:
 def _about_a_broken_example(state: State, best: Candidate) -> Question | None:
     found = best.findings
     check = found.failing[0]
-    if found.crashes or check.form != "doctest":
+    if found.crashes:
         return None
+    if check.form != "doctest":
+        return Question(f"The change breaks `{check.source}`. Which of the two should give way?")
     votes = sum(check in other.findings.checks for other in state.candidates)
     text = f"The change breaks your example. What should `{check.source}` give now?"
     return Question(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -127,8 +126,7 @@ class State:
         calls = list(table.probes(texts, job.settings.seed or 0))
         calls += [crash.call for crash in self.on_table.values() if crash and crash.call]
         if table.column:
-            others = contract.probes or with_probes(contract, job, guessing=False).probes
-            calls += [call for call in others if not re.search(rf"\b{table.name}\b", call)]
+            calls += contract.probes or with_probes(contract, job, guessing=False).probes
         return replace(contract, probes=tuple(dict.fromkeys(calls)))
 
     def candidate(self, code: str) -> Candidate:

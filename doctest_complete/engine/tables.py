@@ -101,10 +101,13 @@ def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> Tab
     sample, parameters = excerpt.smaller(table), signature_of(target).parameters
     words = {word for parameter in parameters for word in words_of(parameter.name)}
     takes_a_table = words & {*_TABLE_WORDS, variable.name} or "DataFrame" in target.header
+    columns = [each.name for each in frames.fields(sample)]
     if not takes_a_table and sum(parameter.default is None for parameter in parameters) == 1:
-        for name in (each.name for each in frames.fields(sample)):
+        for name in columns:
             spelt = re.escape(name)
             ways = rf"""\[['"]{spelt}['"]\]|{variable.name}\.{spelt}\b|\b{spelt}\W? column"""
             if re.search(rf"{ways}|column \W?{spelt}\b", target.prose):
                 return Table(variable.name, sample, target.entry, name)
-    return Table(variable.name, sample, call)
+    # A parameter that is called as a column is takes one of its values.
+    takes_values = not takes_a_table and any(each.name in columns for each in parameters)
+    return None if takes_values else Table(variable.name, sample, call)

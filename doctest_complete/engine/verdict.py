@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from doctest_complete.contract.judging.diagnosis import ADVICE
+from doctest_complete.contract.judging.diagnosis import ADVICE, diagnose
 from doctest_complete.engine import ranking
 from doctest_complete.engine.state import Candidate, State
 from doctest_complete.result import Check, Escalation, Result
@@ -155,6 +155,8 @@ def _distrust(result: Result) -> str:
     if result.completion is None:
         return f"{stopped}There is no code that could be accepted."
     own = [check for check in _checks(result, "user") if check.passed is False]
+    if own and all(check.form == "promise" for check in own):
+        return f"{stopped}Do not rely on it. {diagnose(own[0])}"
     if own:
         some = f"{len(own)} of " if len(own) < len(_checks(result, "user")) else ""
         return f"{stopped}Do not rely on it: it fails {some}{_yours(result)}."

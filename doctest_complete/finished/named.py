@@ -33,7 +33,7 @@ _REQUESTS = {
     rf"(?:test|doctest|document) {_NAME}\W*": "contract",
     rf"(?:fix|repair) {_NAME}\W*": "repair",
     rf"(?:{_CHANGE}) {_NAME}\W+\w.*": "hint",
-    rf"(?:add|remove) .+ (?:to|from|in) {_NAME}\W*": "hint",
+    rf"(?:add|remove|use|allow|handle|support|ignore|skip|keep) .+ (?:to|from|in) {_NAME}\W*": "hint",
     rf"{_NAME} (?:should|must|needs to) .+": "hint",
     rf"{_NAME}\W*": "",
 }

@@ -61,3 +61,16 @@ def test_a_crash_that_only_the_whole_table_brings_is_said(run):
     code = "return [1] * 0 or [0, 1, 2, 3, 4, 5][len(df)]"
     result = run(REVENUE, code, {"sales": pd.DataFrame(COLUMNS)})
     assert "On the whole of `sales` it raises IndexError" in result.verdict
+
+
+def test_a_table_is_not_passed_for_a_parameter_that_is_one_of_its_columns(run):
+    prompt = 'def cost(units: int, price):\n    """Units times price."""\n'
+    result = run(prompt, "return units * price", {"sales": pd.DataFrame(COLUMNS)})
+    assert (result.status, "DataFrame" in result.full_output) == ("SUCCESS", False)
+
+
+def test_a_broken_promise_drives_a_repair_though_there_is_no_example(run):
+    prompt = 'def flagged(df):\n    """A copy of the table, with a flag."""\n'
+    script = {"code": "df['flag'] = 1\nreturn df", "repair": "return df.assign(flag=1)"}
+    result = run(prompt, script, {"sales": pd.DataFrame(COLUMNS)})
+    assert (result.status, result.code) == ("SUCCESS", script["repair"])

@@ -94,3 +94,9 @@ def test_doctests_are_proposed_and_the_body_stays(run, notebook, named):
     assert ">>> grade(50)  # observed" in result.full_output
     assert result.full_output.endswith(GRADE.splitlines()[-1] + "\n")
     assert passes_doctest(result)
+
+
+def test_a_new_function_that_takes_a_name_in_use_is_left_for_the_user_to_run(run, notebook):
+    script = {"header": 'def total(xs: list[int]):\n    """Twice the sum."""', "code": DOUBLE}
+    result = run("twice the sum of a list", script, notebook)
+    assert (result.status, result.name, result.unrun) == ("SUCCESS", "total", True)
