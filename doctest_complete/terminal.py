@@ -44,7 +44,6 @@ def headline(result: Result) -> str:
 def verdict_text(result: Result) -> str:
     """How far to trust the result, what fails, and what the user can do about it."""
     lines = [headline(result)]
-    lines += [f"  {part.name}: {headline(part)}" for part in result.parts]
     if result.verdict:
         lines.append(result.summary)
     if result.preview:

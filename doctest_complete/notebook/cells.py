@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+from doctest_complete.engine.gates import Gates
 from doctest_complete.errors import InputError
 from doctest_complete.notebook.flags import split_words
 from doctest_complete.notebook.transforms import split_cell
@@ -132,7 +133,9 @@ class Tag:
 
 
 def _slim(result: Result) -> Result:
-    """Metadata outlives cleared outputs, so it holds no request, traceback or preview of data."""
+    """Metadata outlives cleared outputs and edits, so it holds no request, data or credential."""
+    if Gates(None, withholds=False).holds_credential(result.prompt):
+        result = replace(result, prompt="", full_output="", held_back=())
     return replace(
         result,
         requests=(),

@@ -65,7 +65,8 @@ class Controls:
             f'<textarea rows="1" spellcheck="false" placeholder="{hint}" aria-label="{hint}" '
             f'data-action="{action}" data-turn="{self.turn}"></textarea>'
         )
-        return f"<span>{box}{self._button(action, action.capitalize())}</span>"
+        label = "Answer" if action == "answer" else "Change it"
+        return f"<span>{box}{self._button(action, label)}</span>"
 
     def _button(self, action: str, html: str, option: int = 0) -> str:
         data = f'data-action="{action}" data-turn="{self.turn}" data-option="{option}"'

@@ -61,6 +61,8 @@ def only_examples_differ(stored: Result, cell: str) -> bool:
 def corrected(stored: Result, cell: str, prompt: str) -> str | None:
     """The prompt with the examples that the user changed in its result cell, if it takes all."""
     written, changes = documented(stored.full_output), 0
+    if not written:
+        return None
     for name, now in documented(cell, stored).items():
         if examples := _changed(written[name].examples if name in written else (), now.examples):
             if (target := _target(prompt, name)) is None:

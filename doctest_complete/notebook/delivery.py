@@ -82,5 +82,5 @@ class Delivery:
         if self.defined:
             return f"{now}, as shown here." if self.shows_code(result) else f"{now}."
         if written and result.status == "NEEDS_INPUT":
-            return "The next cell is a prompt for your examples: check them, then run it."
+            return "The next cell is the prompt without `--contract`. Check its examples; run it."
         return "The code is in the result cell. It takes effect only if you run that." * written

@@ -26,7 +26,7 @@ from doctest_complete.target.comments import PARTIAL
 
 def is_for_the_user(result: Result) -> bool:
     """Whether its code stands outside any function, or replaces one that was only named."""
-    return not (result.name or result.parts) or result.task_type == "STEP" or result.unrun
+    return not result.name or result.task_type == "STEP" or result.unrun
 
 
 def define(shell: Any, result: Result, done: Done | None = None, *, whole: bool = True) -> Result:
@@ -48,6 +48,7 @@ def define(shell: Any, result: Result, done: Done | None = None, *, whole: bool 
         comparing=False,
         question=None,
         better=None,
+        parts=(),
     )
 
 

@@ -125,6 +125,8 @@ def _status(cell: Cell) -> str:
 
 def _fits(cell: Cell, asked: Asked) -> bool:
     """Version 1 did not record what was asked. A result holds each line of its prompt."""
+    if re.search("--hint|--repair", asked.flags) or ("--contract" in asked.flags) != cell.is_prompt:
+        return False
     rows = [row.strip().removesuffix('"""') for row in asked.prompt.splitlines()]
     lines = [row for row in rows if not _STUB.fullmatch(row)]
     return bool(lines) and all(line in cell.source for line in lines)

@@ -163,8 +163,12 @@ class PromptRun:
         defined = self._define(whole=False)
         overridden = self.sheet.is_overridden(result.name) and not cell.is_prompt
         self.delivery = Delivery(defined, "stands", overridden=overridden)
-        if cell.is_copy or cell.tag.prompt != self.frontend.cell_id:
-            self._tag = replace(cell.tag, prompt=self.frontend.cell_id, cell=cell.id)
+        # A pasted cell becomes this prompt's own, and a tag of version 1 learns what was asked.
+        tag = replace(cell.tag, prompt=self.frontend.cell_id, cell=cell.id)
+        if not tag.status:
+            self._tag = replace(tag, key=self.asked.key, base=self.asked.base, status=result.status)
+        elif cell.is_copy or cell.tag.prompt != tag.prompt:
+            self._tag = tag
         self._store()
 
     def deliver(self, result: Result, *, inserting: bool = False, forced: bool = False) -> None:
@@ -197,7 +201,7 @@ class PromptRun:
 
     def _define(self, *, whole: bool = True) -> bool:
         result = self.result
-        root = (result.parts or [result])[0].name.partition(".")[0]
+        root = result.name.partition(".")[0]
         Once.of(self.shell).forget(root)
         if result.status != "SUCCESS" or is_for_the_user(result):
             return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ast
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from doctest_complete.contract.judging.judge import judge_strictly
 from doctest_complete.engine.gates import Gates
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.corrections import as_python, documented, only_examples_differ
-from doctest_complete.protocols.runner import Program, Runner, Trial
+from doctest_complete.protocols.runner import Outcome, Program, Runner
 from doctest_complete.result import Check, Result
 from doctest_complete.runner import open_runner
 from doctest_complete.settings import Settings
@@ -29,17 +29,20 @@ def recheck(shell: Any, cell: Cell, prompt: str, settings: Settings) -> Result:
         return replace(unproven, status="NEEDS_INPUT", verdict=words, summary=words)
     known = None if cell.edited else stored
     if stored:
-        kept = ("task_type", "prompt", "held_back", "unrun", "tier", "tier_reason")
+        unproven = replace(unproven, prompt=stored.prompt or prompt)
+        kept = ("task_type", "held_back", "unrun", "tier", "tier_reason")
         unproven = replace(unproven, **{name: getattr(stored, name) for name in kept})
-    result = replace(known or unproven, full_output=cell.source)
+    result = replace(known or unproven, full_output=cell.source, prompt=unproven.prompt)
     if known and (known.status != "SUCCESS" or known.task_type == "STEP"):
         return result
     gates = Gates(shell.user_ns, withholds=False)
     with open_runner(settings, shell.user_ns) as runner:
-        checks = tuple(_checks(gates.watching(runner), cell, stored, settings.timeout))
+        checks, blocked = _tried(gates.watching(runner), cell, stored, settings.timeout)
+    held_back = tuple(dict.fromkeys([*result.held_back, *blocked]))
     if known and not any(check.passed is False for check in checks):
-        return result
-    return gates.saved(_judged(replace(unproven, full_output=cell.source, examples=checks)))
+        return replace(result, held_back=held_back)
+    result = replace(unproven, full_output=cell.source, examples=checks, held_back=held_back)
+    return gates.saved(_judged(result))
 
 
 def needs_new_code(cell: Cell, checked: Result) -> bool:
@@ -75,26 +78,40 @@ def _judged(result: Result) -> Result:
     return replace(result, verdict=words, summary=words)
 
 
-def _checks(runner: Runner, cell: Cell, stored: Result | None, timeout: float) -> Iterator[Check]:
-    """The examples of the targets, and of the classes that hold them."""
+def _tried(
+    runner: Runner, cell: Cell, stored: Result | None, timeout: float
+) -> tuple[tuple[Check, ...], list[str]]:
+    """How the targets do on their examples, and the cell's statements that a guard blocks."""
     assert cell.tag is not None
     source = as_python(cell.source)
-    if parse(source) is None:
-        yield Check("the result cell", "", "user", False, "It does not parse.", "SYNTAX")
+    tree = parse(source)
+    if tree is None:
+        return (Check("the result cell", "", "user", False, "It does not parse.", "SYNTAX"),), []
+    statements = {
+        line: ast.get_source_segment(source, each) or ""
+        for each in tree.body
+        for line in range(each.lineno, (each.end_lineno or each.lineno) + 1)
+    }
     targets = [cell.tag.name, *(part.name for part in (stored.parts if stored else ()))]
+    checks: list[Check] = []
+    stumbles: dict[str, Outcome] = {}
     for name, (lines, examples) in documented(cell.source, stored).items():
-        if examples and any(f"{target}.".startswith(f"{name}.") for target in targets):
-            yield from _outcomes(examples, runner.run(Program(source, lines), examples, timeout))
+        # A method's class may hold the examples.
+        if any(f"{target}.".startswith(f"{name}.") for target in targets):
+            trial = runner.run(Program(source, lines), examples, timeout)
+            stumbles |= {statements.get(each.line, ""): each.outcome for each in trial.stumbles}
+            # What a failure may owe to the copy, or to a statement that did not run, is no fault.
+            sure = not trial.uncopied and all(_is_sure(*each) for each in stumbles.items())
+            raised = [(Example(text, form="call"), each) for text, each in stumbles.items()]
+            for example, outcome in zip(examples, trial.outcomes, strict=True):
+                counts = outcome.passed or (sure and _is_sure(example.source, outcome))
+                checks.append(judge_strictly(example, outcome) if counts else Check.of(example))
+            found = [judge_strictly(*each) for each in raised if sure]
+            checks += [check for check in found if check not in checks]
+    return tuple(checks), [text for text, each in stumbles.items() if each.halt == "blocked"]
 
 
-def _outcomes(examples: tuple[Example, ...], trial: Trial) -> Iterator[Check]:
-    """A failure that may be the copy's fault counts as not run."""
-    refuted = [fault for fault in trial.skipped if fault.error_type == "AssertionError"]
-    in_doubt = trial.uncopied or len(trial.skipped) > len(refuted)
-    for example, outcome in zip(examples, trial.outcomes, strict=True):
-        unsure = in_doubt or outcome.doubt or outcome.masked or outcome.halt == "blocked"
-        passed_or_sure = outcome.passed or not unsure
-        yield judge_strictly(example, outcome) if passed_or_sure else Check.of(example)
-    for fault in () if in_doubt else refuted:
-        line = fault.failing_line_code.strip()
-        yield Check(line, "", "user", False, "AssertionError", "WRONG_VALUE", form="statement")
+def _is_sure(source: str, outcome: Outcome) -> bool:
+    """Whether it would have failed in the kernel too."""
+    halted = outcome.halt in ("blocked", "timeout", "not run")
+    return not (halted or outcome.doubt or outcome.masked or "get_ipython()" in source)

@@ -22,7 +22,7 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
     is_among_options = result.status != "NEEDS_INPUT" and any(each.preview for each in options)
     is_cut_short = result.stop_reason == "interrupted" and not delivery.stopped
     body = [
-        markup.headline(label, result.verdict or result.summary),
+        markup.headline(label, "" if result.parts else result.verdict or result.summary),
         markup.bullets(map(_part, result.parts)),
         preview_html(result.preview) if result.preview and not is_among_options else "",
         _question(result),
@@ -40,6 +40,7 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
         _unsaved(delivery),
         _slot("comparison", markup.small(UNCOMPARED)) if result.comparing or is_cut_short else "",
         _slot("more"),
+        *(markup.fold(f"`{part.name}`", "".join(_details(part))) for part in result.parts),
         *_details(result),
         markup.paragraph(markup.small(_cost(result))),
     ]
@@ -177,7 +178,7 @@ def _details(result: Result) -> list[str]:
     dropped = [markup.prose(text) for text in result.dropped]
     faults = [check.fault for check in result.examples if check.fault and check.passed is False]
     return [
-        markup.fold(tier, markup.paragraph(markup.prose(result.summary))),
+        markup.fold(tier, markup.paragraph(markup.prose(result.summary)) * (not result.parts)),
         markup.fold(counted(len(result.assumptions), "assumption"), assumed),
         markup.fold(counted(len(dropped), "dropped draft"), markup.bullets(dropped)),
         markup.fold(tried, rounds.grid(result.attempts) + rounds.history(result.attempts)),

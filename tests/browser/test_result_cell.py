@@ -136,19 +136,23 @@ def test_an_answer_keeps_what_was_typed_into_the_prompt_meanwhile(open_notebook,
     assert notebook.sources()[1].startswith("%%complete\n") and "of scores" in notebook.sources()[1]
 
 
-@pytest.mark.parametrize("version", ["the first release", "this one"])
-def test_a_solution_sheet_stays_and_runs(version, open_notebook, model, shell):
+def test_a_solution_sheet_of_the_first_release_stays_and_runs(open_notebook, model):
     sheet = nbformat.read(ROOT / "tests/release/stored/filled.ipynb", 4)
-    if version == "this one":
-        del sheet.cells[2]
-        nbformat.write(sheet, "sheet.ipynb")
-        Path("slots.json").write_text(json.dumps({"triple": "return 3 * n"}))
-        assert shell("fill", "sheet.ipynb", "--slots", "slots.json").code == 0
-        sheet = nbformat.read("sheet.ipynb", 4)
     notebook = open_notebook(*sheet.cells[1:], "print('gives', triple(10))")
     model.script, asked = fenced("return n + 8"), len(model.requests)
     gives(notebook, 30)
     assert has_one_result(notebook, "3 * n") and len(model.requests) == asked
+
+
+def test_the_labs_solutions_stay_and_run(open_notebook, tab, model, shell):
+    for name in ("lab.ipynb", "lab.slots.json", "replay.py"):
+        shutil.copy(ROOT / "notebooks" / name, tab.lab.folder)
+    lab, slots, solved = (tab.lab.folder / n for n in ("lab.ipynb", "lab.slots.json", "out.ipynb"))
+    assert shell("fill", lab, "--slots", slots, "--output", solved).code == 0
+    notebook = open_notebook(*nbformat.read(solved, 4).cells, "print('gives', 1)")
+    before, model.script = results(notebook), fenced("return None")
+    gives(notebook, 1)
+    assert before and set(before) <= set(results(notebook))
 
 
 def test_a_students_fix_of_a_replayed_failure_stays_alone(open_notebook, tab):

@@ -27,7 +27,7 @@ import gc, ipywidgets, psutil, threading
 gc.collect()
 me = psutil.Process()
 usage = {
-    "widgets": len(ipywidgets.widgets.widget._instances),
+    "widgets": sum(ipywidgets.Widget in type(each).__mro__ for each in gc.get_objects()),
     "threads": threading.active_count(),
     "files": len(me.open_files()),
     "objects": len(gc.get_objects()),

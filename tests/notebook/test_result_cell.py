@@ -67,6 +67,42 @@ def test_an_edit_that_breaks_the_code_is_not_green_and_stays(solved, server):
     assert "4 * n" in solved.sources[1] and not server.requests
 
 
+def test_an_edit_that_makes_the_cell_raise_is_not_green(solved):
+    solved.cells[1]["source"] += "\ntriple(None)"
+    solved.run(0)
+    assert solved.value("r.status, r.examples[-1].source") == ("PARTIAL", "triple(None)")
+
+
+def test_a_blocked_statement_of_a_standing_cell_is_not_run_by_its_prompt(solved):
+    solved.cells[1]["source"] = f"open('effect', 'w').close()\n{solved.sources[1]}"
+    solved.run(0)
+    assert solved.value("triple(1), __import__('os').path.exists('effect')") == (3, False)
+    assert "not run for you" in solved.verdict(0)
+
+
+def test_several_functions_stand_and_take_a_correction(open_page, server):
+    server.script = RIGHT
+    page = open_page(f"{PROMPT}\n{TRIPLE.replace('triple', 'thrice')}")
+    page.run(0)
+    page.compared(0)
+    page.run(0)
+    assert "stands" in page.verdict(0) and page.value("triple(1), thrice(1)") == (3, 3)
+    edit(page, 1, "thrice(2)\n    6", "thrice(5)\n    15")
+    edit(page, 0, "%%complete", "%%complete --seed 1")
+    page.run(0)
+    assert "thrice(5)" in page.sources[0] and not Cell.read(page.cells[1]).edited
+
+
+def test_a_credential_in_the_prompt_is_not_hidden_in_the_metadata(open_page, server):
+    server.script = RIGHT
+    page = open_page(f"%%complete\npassword = 'tr0ub4dor&3-horse'\n\n{TRIPLE}")
+    page.run(0)
+    page.compared(0)
+    assert "tr0ub4dor" not in json.dumps(page.cells[1]["metadata"])
+    page.run(0)
+    assert "stands" in page.verdict(0) and page.value("r.status") == "SUCCESS"
+
+
 def test_new_code_for_an_edited_cell_waits_for_a_click_and_costs_no_edit(solved):
     edit(solved, 1, "3 * n", "sum([n] * 3)")
     mine = solved.sources[1]
@@ -138,8 +174,10 @@ def test_a_result_of_the_first_release_stands(by, open_page, server):
     if by == "the magic":
         del cells[1]["metadata"][KEY]["fill"]
     page, before = open_page(*cells), json.dumps(cells)
+    sources = page.sources
     page.run_all()
-    assert json.dumps(page.cells) == before and not server.requests
+    assert page.sources == sources and not server.requests
+    assert by == "the magic" or json.dumps(page.cells) == before
     assert page.value("r.status, r.evidence") == ("SUCCESS", "user")
     edit(page, 0, "by three", "by 3")
     server.script = fenced("return n * 3")
