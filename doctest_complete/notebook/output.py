@@ -6,11 +6,14 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
 from doctest_complete import terminal
+from doctest_complete.context.credentials import Credentials
 from doctest_complete.events import Emit, ignore
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.frontend import Frontend
@@ -52,6 +55,7 @@ class Output:
 
     def show(self, result: Result, delivery: Delivery) -> dict[str, str]:
         """Show the verdict in place of whatever was there, and return its MIME bundle."""
+        result, delivery = _without_credentials(result, delivery)
         text = [terminal.verdict_text(result), *delivery.notes(result)]
         if delivery.shows_code(result):
             text += ["", result.full_output]
@@ -87,3 +91,13 @@ class Output:
     def _display(self, bundle: dict[str, Any]) -> None:
         display(bundle, raw=True, display_id=self.token, update=self._displayed)
         self._displayed = True
+
+
+def _without_credentials(result: Result, delivery: Delivery) -> tuple[Result, Delivery]:
+    """One that the user typed stays in their cells, and is masked where the verdict quotes them."""
+    known = Credentials()
+    known.learn(result.prompt)
+    mask = partial(known.mask, typed="\n".join(f"{c.source}\n{c.want}" for c in result.examples))
+    held_back = tuple(map(mask, result.held_back))
+    result = replace(result, full_output=mask(result.full_output), held_back=held_back)
+    return result, replace(delivery, unsaved=mask(delivery.unsaved))

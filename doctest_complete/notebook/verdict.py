@@ -17,7 +17,7 @@ _WANTS = {"statement": "holds", "call": "does not raise", "test": "passes", "pro
 
 def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
     """`token` lets link.js find this verdict in the page. Without it, every word is still true."""
-    tone, label = ("care", "■ Stopped") if delivery.stopped else _standing(result)
+    tone, label = _heading(result, delivery.stopped)
     options = result.question.options if result.question else ()
     is_among_options = result.status != "NEEDS_INPUT" and any(each.preview for each in options)
     is_cut_short = result.stop_reason == "interrupted" and not delivery.stopped
@@ -59,7 +59,9 @@ def _slot(part: str, html: str = "") -> str:
     return f'<doctest-complete-slot data-part="{part}">{html}</doctest-complete-slot>'
 
 
-def _standing(result: Result) -> tuple[markup.Tone, str]:
+def _heading(result: Result, stopped: bool = False) -> tuple[markup.Tone, str]:
+    if stopped:
+        return "care", "■ Stopped"
     if result.status == "SUCCESS":
         if result.evidence == "user":
             return "good", "✓ Success"
@@ -73,7 +75,7 @@ def _standing(result: Result) -> tuple[markup.Tone, str]:
 
 def _part(part: Result) -> str:
     words = markup.prose(f"`{part.name}`: {part.verdict or part.summary}")
-    return f"{markup.toned(*_standing(part))} {words}"
+    return f"{markup.toned(*_heading(part))} {words}"
 
 
 def _question(result: Result) -> str:

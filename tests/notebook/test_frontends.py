@@ -163,3 +163,9 @@ def test_a_step_is_never_run_and_its_rivals_can_be_chosen(open_page, server):
     asked = len(server.requests)
     page.run_all()
     assert len(server.requests) == asked and len(page.cells) == 3
+
+
+def test_code_that_is_shown_in_the_verdict_shows_no_credential(complete):
+    run = complete(f"password = 'tr0ub4dor&3-horse'\n\n{TRIPLE}", RIGHT)
+    assert "3 * n" in run.text and "tr0ub4dor" not in run.text + run.html
+    assert "tr0ub4dor" in run.next_input
