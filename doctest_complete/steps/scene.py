@@ -63,7 +63,9 @@ def scene_of(wish: Wish, names: Names, with_values: bool, folder: Path) -> Scene
         subjects += [name for name in (last.name, *last.sources) if name]
     choices: list[str] = []
     if subjects or not (files or wish.lead):
-        subjects, choices = _fitting(wish.words, subjects, data, last)
+        subjects, choices = _fitting(f"{wish.words} {wish.broken}", subjects, data, last)
+    if wish.broken:  # Its code says which it means, though perhaps with a misspelt name.
+        subjects, choices = subjects or choices, []
     values = {name: data[name] for name in subjects[:MOST_TABLES]}
     follows = follows and not {last.name, *last.sources}.isdisjoint(values)
     last_code = last.code if follows and (wish.refers_back or not last.name) else ""

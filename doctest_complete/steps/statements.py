@@ -16,7 +16,7 @@ from doctest_complete.source.bindings import (
     tree_of,
 )
 from doctest_complete.source.syntax import Import, parse, parse_or_error
-from doctest_complete.steps.deciding import DATA_FILE, Wish
+from doctest_complete.steps.deciding import DATA_FILE, Wish, named
 from doctest_complete.steps.scene import Scene
 from doctest_complete.target.cell import without_magics
 
@@ -52,7 +52,8 @@ def refusal(code: str, wish: Wish, scene: Scene) -> str:
     if wish.broken:
         return _evasion(tree_in(wish.broken), tree, scene)
     uses_data = not mentioned_names(tree).isdisjoint({*scene.data, *scene.subjects})
-    if scene.subjects and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
+    is_meant = named(wish.words, scene.subjects) or (scene.subjects and wish.refers_back)
+    if is_meant and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
         return f"It does not use `{scene.subjects[0]}`, which already exists."
     return ""
 

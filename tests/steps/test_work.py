@@ -246,6 +246,12 @@ def test_a_fix_may_neither_hide_the_error_nor_drop_the_work(step):
     assert result.diff.endswith("-t['w'] = t['V']\n+t['w'] = t['v']")
 
 
+def test_a_fix_never_asks_which_table(step):
+    names = {"old": pd.DataFrame({"v": [1]}), "new": pd.DataFrame({"v": [2]})}
+    result = step("nwe.v.sum()", names, "new.v.sum()", repair=True, strategy="flat").final()
+    assert result.preview.output == "2"
+
+
 def test_statements_that_run_are_left_alone(step):
     result = step(SUM, small(), MEAN, repair=True).final()
     assert (result.status, result.completion, result.requests) == ("SUCCESS", None, ())
