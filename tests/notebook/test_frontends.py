@@ -169,3 +169,28 @@ def test_code_that_is_shown_in_the_verdict_shows_no_credential(complete):
     run = complete(f"password = 'tr0ub4dor&3-horse'\n\n{TRIPLE}", RIGHT)
     assert "3 * n" in run.text and "tr0ub4dor" not in run.text + run.html
     assert "tr0ub4dor" in run.next_input
+
+
+def test_the_short_form_alone_repairs_the_cell_that_raised(open_page, server):
+    server.script = fenced("total = sum(numbers)")
+    page = open_page("numbers = [1, 2]", "total = sum(number)", "%complete --repair")
+    assert [page.run(index).ok for index in range(3)] == [True, False, True]
+    assert "sum(numbers)" in page.sources[3] and not page.value("'total' in globals()")
+
+
+def test_doctests_for_a_finished_function_come_as_plain_code(open_page, server):
+    server.script = fenced(">>> half(8)\n4")
+    page = open_page("%%complete --contract\ndef half(n: int):\n    return n // 2")
+    page.run(0)
+    assert page.sources[1].startswith("def half") and ">>> half(" in page.sources[1]
+
+
+def test_a_function_that_was_only_named_is_changed_by_its_result_cell_alone(open_page, server):
+    server.script = fenced("def scale(n):\n    return 3 * n")
+    page = open_page("def scale(n: int):\n    return 2 * n", "%complete change `scale` to triple n")
+    for _ in range(2):
+        page.run(0)
+        page.run(1)
+        assert page.value("scale(1)") == 2
+    page.run(2)
+    assert page.value("scale(1)") == 3
