@@ -10,7 +10,7 @@ from doctest_complete.dialogue.prompts import header_request
 from doctest_complete.dialogue.reply import read_header
 from doctest_complete.engine import conclusion, several
 from doctest_complete.engine.asking import GREEDY, SAMPLING
-from doctest_complete.engine.job import locate, prepare
+from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.engine.loop import Known, Loop
 from doctest_complete.engine.recall import recalled
 from doctest_complete.engine.session import Work

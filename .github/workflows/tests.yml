@@ -28,11 +28,11 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.10", "3.13"]
+        python: ["3.10", "3.14"]
         include:
           - python: "3.10"
             ipython: ipython==8.37.*
-          - python: "3.13"
+          - python: "3.14"
             ipython: ipython
     steps:
       - uses: actions/checkout@v4

@@ -27,13 +27,14 @@ _CHANGE = (
     "change|edit|modify|update|rewrite|refactor|simplify|extend|adapt|improve|optimi[sz]e"
     "|speed up|make|let|have|teach|fix|repair|in"
 )
+_CHANGE_IN = "add|remove|use|allow|handle|support|ignore|skip|keep"
 #: Each way to name a function, with the setting that it stands for. The first match decides.
 _REQUESTS = {
     rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}.*": "contract",
     rf"(?:test|doctest|document) {_NAME}\W*": "contract",
     rf"(?:fix|repair) {_NAME}\W*": "repair",
     rf"(?:{_CHANGE}) {_NAME}\W+\w.*": "hint",
-    rf"(?:add|remove|use|allow|handle|support|ignore|skip|keep) .+ (?:to|from|in) {_NAME}\W*": "hint",
+    rf"(?:{_CHANGE_IN}) .+ (?:to|from|in) {_NAME}\W*": "hint",
     rf"{_NAME} (?:should|must|needs to) .+": "hint",
     rf"{_NAME}\W*": "",
 }
