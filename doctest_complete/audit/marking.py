@@ -193,7 +193,7 @@ def _tests(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[_Test, set
         tested = behind(module)
         sources.update(dict.fromkeys(changed_names(module).difference(subjects), tested))
         is_unrun = not is_notebook(sheet.path) and "__name__" in mentioned_names(module)
-        if node.lineno in lines and not (is_unrun or each.may_raise):
+        if node.lineno in lines and not (is_unrun or each.may_raise or isinstance(node, ast.Raise)):
             yield number, tested
     for test in (test for test in tests if test.form == "test"):
         yield test, behind(tree_of(test.setup)) or behind(tree_of(test.source))
