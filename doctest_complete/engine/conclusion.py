@@ -211,6 +211,8 @@ def _obstacle(state: State, found: Findings) -> str:
         return "The oneshot strategy only checks the syntax."
     if state.tier_number == 5:
         return "No example can test it."
+    if state.drafting == "wanted":
+        return "It was stopped before there was an example to run it on."
     if any(check.passed for check in found.checks):
         return "No example executes the new code."
     return "There was no example that could be run; add one to the docstring."

@@ -38,6 +38,8 @@ class Loop:
             else:
                 yield from self._rounds()
         except KeyboardInterrupt:
+            states = filter(None, [self._state, self._player.unfinished])
+            self._state = max(states, key=lambda state: len(state.history))
             yield conclusion.conclude(self._state, None, "interrupted", self._kept)
 
     def _rounds(self) -> Iterator[Result]:

@@ -36,6 +36,8 @@ class Player:
     def __init__(self, job: Job, tools: Tools) -> None:
         self.tester = Tester(job.target, tools.runner, job.settings.timeout, job.modules)
         self._job, self._tools, self._emit = job, tools, tools.emit
+        #: The state as of the last candidate, for an interrupt that comes in the middle of a move.
+        self.unfinished: State | None = None
         self._prompts = prompts_for(job, tools.model.continues)
 
     def play(self, state: State, move: Move) -> State:
@@ -189,8 +191,9 @@ class Player:
         found = self._tried(code, made, state.contract)
         is_original = self._job.edits and not state.history
         candidate = Candidate(code, state.round, made, found, independent, is_original)
+        self.unfinished = replace(state, history=(*state.history, candidate))
         self._emit(Tried(candidate.attempt()))
-        return replace(state, history=(*state.history, candidate))
+        return self.unfinished
 
     def _tried(self, code: str, made: Made, contract: Contract) -> Findings:
         if self._job.edits and made != "given" and code == self._job.target.body:

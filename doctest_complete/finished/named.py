@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from types import FunctionType
 from typing import Any
 
 from doctest_complete.context.live_code import unwrapped
@@ -105,12 +106,21 @@ def _with_flag(settings: Settings, flag: str, words: str) -> Settings:
     return settings
 
 
+def own_functions(names: Mapping[str, Any]) -> list[str]:
+    """The names of the functions that the notebook itself defines."""
+    return [name for name in list(names) if _function(name, names)]
+
+
+def _function(name: str, names: Mapping[str, Any]) -> FunctionType | None:
+    function = unwrapped(names.get(name))
+    if function is None or function.__name__ != name:
+        return None
+    return function if function.__globals__.get("__name__") == names.get("__name__") else None
+
+
 def _source(name: str, names: Mapping[str, Any]) -> str:
     """The text of a function that the notebook defines; empty for any other name."""
-    function = unwrapped(names.get(name))
-    if function is None or function.__name__ != name or function.__globals__.get(name) is None:
-        return ""
-    if function.__globals__.get("__name__") != names.get("__name__"):
+    if (function := _function(name, names)) is None:
         return ""
     try:
         return textwrap.dedent(inspect.getsource(function))

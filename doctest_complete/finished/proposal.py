@@ -12,6 +12,7 @@ from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.moves import Draft
 from doctest_complete.errors import InputError
 from doctest_complete.events import Step
+from doctest_complete.finished.named import own_functions
 from doctest_complete.result import Result
 from doctest_complete.words import counted
 
@@ -39,7 +40,8 @@ class Proposal(Loop):
             seeds = player.play(state, Draft()).contract.probes
         self._tools.emit(Step("run", "Planting bugs"))
         runner, timeout = self._tools.runner, job.settings.timeout
-        found = propose_doctests(job.target, job.context, runner, timeout, seeds)
+        functions = own_functions(self._tools.namespace or {})
+        found = propose_doctests(job.target, job.context, runner, timeout, seeds, functions)
         state = player.adopt(state, replace(own, examples=own.examples + found.examples))
         state = player.given(state, body)
         result = conclusion.conclude(

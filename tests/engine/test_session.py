@@ -239,3 +239,14 @@ def test_a_candidate_that_leaves_its_argument_alone_is_offered(run):
     first, last = kept(run.open(prompt, ["xs.sort()\nreturn xs[0]"] * 4 + ["return min(xs)"]))
     assert any("changes its argument" in warning for warning in first.warnings)
     assert last.better.code == "return min(xs)"
+
+
+def test_an_interrupt_in_the_middle_of_a_batch_keeps_what_was_tried(run):
+    def interrupt(event):
+        if isinstance(event, Tried) and event.attempt.code == RIGHT:
+            raise KeyboardInterrupt
+
+    session = run.open(TRIPLE, [SQUARE, RIGHT, PLUS])
+    session.listen(interrupt)
+    result = session.final()
+    assert (result.code, result.stop_reason) == (RIGHT, "interrupted")
