@@ -60,7 +60,7 @@ def swapped(before: Field, after: Field) -> Concern | None:
         written = re.match(r"(\d{4})[-/](\d\d)[-/](\d\d)", str(text))
         if written and written[2] != written[3] and date[:10] == written.expand(r"\1-\3-\2"):
             said = f"Some dates of `{before.name}` had their day and month exchanged."
-            advice = "A date that begins with its year has its month next."
+            advice = "These dates are not written day first."
             return Concern("spoilt", said, advice, f"{text!r} became {date[:10]}.")
     return None
 

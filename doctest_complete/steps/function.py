@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from doctest_complete.context import inert
+from doctest_complete.context.data import literal
 from doctest_complete.result import Check
 from doctest_complete.source.bindings import bound_names, changed_names, root_name
 from doctest_complete.source.syntax import Import
@@ -129,7 +129,7 @@ def _arguments(values: Mapping[str, Any], columns: set[str] | None, attempt: int
     for name, value in values.items():
         if not frames.library(value):
             few = value[:EXAMPLE_ROWS] if type(value) in (list, tuple) else value
-            yield f"{name} = {inert.literal(few, 300)}"
+            yield f"{name} = {literal(few, 300)}"
             continue
         rows = excerpt.varied_rows(value, columns, EXAMPLE_ROWS)
         if attempt:

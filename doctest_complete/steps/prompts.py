@@ -12,6 +12,8 @@ ROLE = (
     "You are a data analyst in a Jupyter notebook. The data and the imports are loaded already. "
     "Do just what is asked, in as few lines of Python as you can."
 )
+CAUSE = "In short, the code is wrong because"
+CAUSE_TOKENS = 64
 STEP_TOKENS = 160
 #: With one of these, a small model goes on to write a script, with data of its own.
 _BANNED = ("\ndef", "\nimport pandas")
@@ -28,25 +30,35 @@ class Prompts:
 
     def code(self) -> Request:
         earlier = self.earlier and f"Revise this attempt:\n{_fenced(self.earlier)}"
-        return self._request("code", earlier)
-
-    def repair(self, code: str, diagnosis: str) -> Request:
-        rule = " Change as little as possible." if self.wish.broken else ""
-        return self._request("repair", f"This is wrong:\n{_fenced(code)}\n{diagnosis}{rule}")
-
-    def _request(self, purpose: Purpose, remark: str) -> Request:
-        wish, scene = self.wish, self.scene
-        words = " ".join(f"{'Fix the code.' * bool(wish.broken)} {wish.words} {self.hint}".split())
-        before = wish.lead or scene.last_step
-        parts = [scene.description, before and f"Just run:\n{_fenced(before)}", remark]
-        user = "\n\n".join(filter(None, [*parts, f"Task: {words}"]))
-        tokens = STEP_TOKENS + len(wish.broken) // 2
+        request = self._request("code", earlier, f"Task: {self._words}")
         if not self.continues:
-            return Request(purpose, ROLE, user, max_tokens=3 * tokens)
-        request = Request(purpose, ROLE, user, "```python", ("```",), max_tokens=tokens)
-        if wish.broken:
             return request
-        return replace(request, prefill=f"```python\n# {words}", banned=_BANNED)
+        return replace(
+            request, prefill=f"```python\n# {self._words}", stop=("```",), banned=_BANNED
+        )
+
+    def repair(self, code: str, diagnosis: str, cause: str = "") -> Request:
+        """A model that continues is first asked for the `cause`, or it only copies the code."""
+        rule = "Change as little as possible." if self.wish.broken else ""
+        flaw = f"This is wrong:\n{_fenced(code)}\n{diagnosis} {rule}".strip()
+        request = self._request("repair", f"Task: {self._words}", flaw)
+        if not self.continues:
+            return request
+        if not cause:
+            return replace(request, prefill=CAUSE, stop=("\n", "```"), max_tokens=CAUSE_TOKENS)
+        start = f"{cause.rstrip()}\n\nCorrected code:\n```python"
+        return replace(request, prefill=start, stop=("```",), banned=() if rule else _BANNED)
+
+    @property
+    def _words(self) -> str:
+        fix = "Fix the code." if self.wish.broken else ""
+        return " ".join(f"{fix} {self.wish.words} {self.hint}".split())
+
+    def _request(self, purpose: Purpose, *remarks: str) -> Request:
+        before = self.wish.lead or self.scene.last_step
+        parts = [self.scene.description, before and f"Just run:\n{_fenced(before)}", *remarks]
+        tokens = (STEP_TOKENS + len(self.wish.broken) // 2) * (1 if self.continues else 3)
+        return Request(purpose, ROLE, "\n\n".join(filter(None, parts)), max_tokens=tokens)
 
 
 def _fenced(code: str) -> str:

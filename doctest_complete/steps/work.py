@@ -17,7 +17,7 @@ from doctest_complete.source.bindings import bound_names
 from doctest_complete.steps import conclusion, function, history, showing, statements
 from doctest_complete.steps.conclusion import Candidates
 from doctest_complete.steps.deciding import AS_FUNCTION, Wish, named
-from doctest_complete.steps.prompts import Prompts
+from doctest_complete.steps.prompts import CAUSE, Prompts
 from doctest_complete.steps.scene import Scene, scene_of
 from doctest_complete.steps.trials import Seen, Standing, Trials
 from doctest_complete.values import Example
@@ -140,11 +140,14 @@ class StepWork:
         repaired: set[str] = set()
         while not (reason := self._reason_to_stop()):
             ranked = self._found.ranked()
-            flawed = [c for c in ranked if c not in repaired and not self._found.seen(c).refusal]
-            # The first idea may be the wrong one, so fresh starts alternate with repairs.
-            if self._round % 2 and flawed:
-                repaired.add(flawed[0])
-                self._write(self._repair(flawed[0]), "repaired", BATCH if self._round > 1 else 1)
+            flaws = {code: conclusion.diagnosis(self._found.seen(code)) for code in ranked}
+            new = [
+                c for c in ranked if flaws[c] not in repaired and not self._found.seen(c).refusal
+            ]
+            # Each flaw gets one repair. Then, or after two, the first idea may be the wrong one.
+            if new and self._round % 3:
+                repaired.add(flaws[new[0]])
+                self._write(self._repair(new[0]), "repaired", BATCH if self._round > 2 else 1)
             else:
                 self._write(self._opening(), "sampled", BATCH if self._round else 1)
             if self._round > 3 and len(ranked) == len(self._found.ranked()):
@@ -188,14 +191,20 @@ class StepWork:
 
     def _repair(self, code: str) -> Request:
         public = self._prompts.code().user if self.tools.gates.withholds else None
-        return self._prompts.repair(*conclusion.for_the_model(code, self._found.seen(code), public))
+        flaw = conclusion.for_the_model(code, self._found.seen(code), public)
+        if not self.tools.model.continues:
+            return self._prompts.repair(*flaw)
+        causes = self.tools.asker.ask(self._prompts.repair(*flaw), patient=not self._round)
+        return self._prompts.repair(*flaw, "".join(causes) or CAUSE)
 
     def _write(self, request: Request, made: Made, samples: int) -> None:
         self._round += 1
         self.tools.emit(Step("generate", round=self._round))
         temperature = GREEDY if samples == 1 else SAMPLING
         replies = self.tools.asker.ask(request, samples, temperature, patient=self._round == 1)
-        self._add([statements.read(reply, self.wish, self.scene) for reply in replies], made)
+        prose = request.prefill.rpartition("```")[0]
+        texts = (reply.removeprefix(prose) for reply in replies)
+        self._add([statements.read(text, self.wish, self.scene) for text in texts], made)
 
     def _add(self, codes: list[str], made: Made) -> None:
         """One alone is run on the whole. Of several, only the best is."""
