@@ -52,17 +52,20 @@ def lost(before: Field, after: Field) -> Concern | None:
 
 
 def swapped(before: Field, after: Field) -> Concern | None:
-    """Dates that were written year first, and were read with day and month exchanged."""
+    """Dates read with the day after the year, or now with the day first and now the month."""
     if before.is_time or not after.is_time or len(before.data) != len(after.data):
         return None
-    rows = frames.spread(len(before.data))
+    rows, read = frames.spread(len(before.data)), {}
     for text, date in zip(before.values(rows), map(str, after.values(rows)), strict=True):
-        written = re.match(r"(\d{4})[-/](\d\d)[-/](\d\d)", str(text))
-        if written and written[2] != written[3] and date[:10] == written.expand(r"\1-\3-\2"):
-            said = f"Some dates of `{before.name}` had their day and month exchanged."
-            advice = "These dates are not written day first."
-            return Concern("spoilt", said, advice, f"{text!r} became {date[:10]}.")
-    return None
+        written = [f"{part:0>2}" for part in re.findall(r"\d+", str(text))[:3]]
+        parts = dict(zip(date[:10].split("-"), "ymd", strict=False))
+        read["".join(parts.get(part, "") for part in written)] = f"{text!r} became {date[:10]}"
+    wrong = ["ydm"] if "ydm" in read else ["dmy", "mdy"]
+    if not read.keys() >= set(wrong):
+        return None
+    said = f"Some dates of `{before.name}` had their day and month exchanged."
+    values = " and ".join(read[order] for order in wrong)
+    return Concern("spoilt", said, "Read each date in its own format.", f"{values}.")
 
 
 def losses(

@@ -168,9 +168,7 @@ def _verdict(seen: Seen, found: Candidates, code: str) -> str:
         return f"Do not rely on it. {diagnosis(seen)}"
     running = sum(bool(found.digest(attempt.code)) for attempt in found.attempts)
     votes = found.votes(code)
-    others = f"{votes} of {running} candidates that run give{'s' * (votes == 1)} it." * (
-        running > 1
-    )
+    others = f"It has {votes} of {running} votes." if running > 1 else ""
     said = ["It runs on a copy of your data: check the outcome.", diagnosis(seen), others]
     return " ".join(filter(None, said))
 

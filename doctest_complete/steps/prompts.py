@@ -34,7 +34,7 @@ class Prompts:
         if not self.continues:
             return request
         return replace(
-            request, prefill=f"```python\n# {self._words}", stop=("```",), banned=_BANNED
+            request, prefill=f"```python\n# {self._words}", stop=("```",), banned=self._banned
         )
 
     def repair(self, code: str, diagnosis: str, cause: str = "") -> Request:
@@ -47,7 +47,7 @@ class Prompts:
         if not cause:
             return replace(request, prefill=CAUSE, stop=("\n", "```"), max_tokens=CAUSE_TOKENS)
         start = f"{cause.rstrip()}\n\nCorrected code:\n```python"
-        return replace(request, prefill=start, stop=("```",), banned=() if rule else _BANNED)
+        return replace(request, prefill=start, stop=("```",), banned=self._banned)
 
     @property
     def _words(self) -> str:
@@ -59,6 +59,10 @@ class Prompts:
         parts = [self.scene.description, before and f"Just run:\n{_fenced(before)}", *remarks]
         tokens = (STEP_TOKENS + len(self.wish.broken) // 2) * (1 if self.continues else 3)
         return Request(purpose, ROLE, "\n\n".join(filter(None, parts)), max_tokens=tokens)
+
+    @property
+    def _banned(self) -> tuple[str, ...]:
+        return _BANNED if self.scene.subjects and not self.wish.broken else ()
 
 
 def _fenced(code: str) -> str:

@@ -81,6 +81,7 @@ def scene_of(wish: Wish, names: Names, with_values: bool, folder: Path) -> Scene
         ),
         *(_other(name, names[name], with_values) for name in others[:MOST_TABLES]),
         *(_file(folder, name) for name in files if with_values),
+        f"Tables are {'polars' if 'pl' in names else 'pandas'} DataFrames." * bool(files),
     ]
     last_code = last_code if with_values else _without_literals(last_code, list(values.values()))
     return Scene(
@@ -149,7 +150,7 @@ def _file(folder: Path, name: str) -> str:
     with suppress(OSError):
         if path.suffix in (".csv", ".tsv", ".jsonl") and path.is_file():
             with path.open(encoding="utf-8", errors="replace") as file:
-                rows = file.read(4000).splitlines()[:3]
+                rows = file.read(4000).splitlines()[:2]
             is_secret = frames.Field("".join(rows[:1]), None).is_secret
             shown = (shortened(row, 200) for row in rows[: 1 if is_secret else None])
             return "\n".join([f"The file {name} begins:", *shown])

@@ -20,6 +20,7 @@ from doctest_complete.words import counted, listed
 SHORT_TABLE = 12
 HEAD_ROWS = 5
 MOST_COLUMNS = 12
+COLUMNS_IN_SIGHT = 5
 CELL_LENGTH = 48
 COMPARED_ROWS = 10_000
 FIGURE_DPI = 80
@@ -34,12 +35,14 @@ def preview(
 
 
 def head(value: Any, changed: Collection[str] = ()) -> Table | None:
-    """Its first rows. Of a wide table, the columns that changed are among those shown."""
+    """Its first rows. Of a wide table, the columns that changed come first, so as to be seen."""
     fields, index = frames.fields(value), frames.index_fields(value)
     if not fields:
         return None
     rows = range(len(value) if len(value) <= SHORT_TABLE else HEAD_ROWS)
     shown = sorted(fields, key=lambda field: field.name not in changed)[:MOST_COLUMNS]
+    is_moved = len(fields) > COLUMNS_IN_SIGHT and shown != fields[:MOST_COLUMNS]
+    shown = shown if is_moved else fields[:MOST_COLUMNS]
     columns = tuple(
         Column(
             frames.as_text(field.name, CELL_LENGTH),
@@ -49,11 +52,14 @@ def head(value: Any, changed: Collection[str] = ()) -> Table | None:
             is_label=field in index,
             is_changed=field not in index and field.name in changed,
         )
-        for field in (*index, *(field for field in fields if field in shown))
+        for field in (*index, *shown)
     )
     part = f"the first {len(rows)} rows" * (len(rows) < len(value))
     part += f"{' of ' * bool(part)}{len(shown)} columns" * (len(shown) < len(fields))
-    return Table(columns, size(value) + f"; showing {part}" * bool(part))
+    return Table(
+        columns,
+        size(value) + f"; showing {part}" * bool(part) + "; changed columns first" * is_moved,
+    )
 
 
 def size(value: Any) -> str:
@@ -98,7 +104,7 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[st
     if was.dtype != now.dtype:
         fact = f"{was.dtype} → {now.dtype}"
     elif has_same_rows and (number := was.differences(now)):
-        fact = f"{counted(number, 'value')} changed"
+        fact = f"differs in {counted(number, 'row')}"
     else:
         return []
     return [fact, *[f"{was.missing:,} → {now.missing:,} missing"] * (was.missing != now.missing)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import textwrap
+from collections.abc import Collection, Iterator
 from itertools import takewhile
 
 from doctest_complete.dialogue.reply.markup import code_blocks
@@ -56,6 +57,17 @@ def refusal(code: str, wish: Wish, scene: Scene) -> str:
     if is_meant and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
         return f"It does not use `{scene.subjects[0]}`, which already exists."
     return ""
+
+
+def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
+    """
+    >>> list(with_one_option_less("m.f(x, a=1, b=2).g(c=3)", ["f"]))
+    ['m.f(x, b=2).g(c=3)', 'm.f(x, a=1).g(c=3)']
+    """
+    for node in ast.walk(tree_of(code)):
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in calls:
+            for option in node.keywords:
+                yield code.replace(f", {ast.get_source_segment(code, option)}", "")
 
 
 def already_run(code: str, wish: Wish) -> list[ast.stmt]:
@@ -140,4 +152,8 @@ def _ending_in_outcome(statements: list[str]) -> str:
                 | ast.Delete([ast.Subscript(target)])
             ):
                 statements = [*statements, root_name(target) or ast.unparse(target)]
+            case ast.For() | ast.While() | ast.With() | ast.If():
+                inner = _ending_in_outcome([ast.unparse(node.body[-1])]).rpartition("\n")[2]
+                is_kept = inner in changed_names(ast.Module([node], []))
+                statements = [*statements, *[inner] * is_kept]
     return "\n".join(statements)

@@ -37,6 +37,7 @@ except ImportError:
     pass"""
 _DRAWS = re.compile(r"plot|\bplt\b|\bsns\b|\.hist\b")
 _ORDERS = re.compile(r"(?i)sort|rank|order(?:ed)? by|in order|scending|first|last")
+_ASKS_FOR_CHANGE = re.compile(r"(?i)(?:now )?(?:add an?|convert|fill|parse|rename|replace|turn) ")
 _ASKS_FOR_GAPS = re.compile(
     r"(?i)\b(?:coerc\w+|(?:as|to|with|into|becomes?|is|are|be) (?:a )?(?:np\.|pd\.)?"
     r"(?:nan|nat|na|null|none|missing|blank)s?)\b"
@@ -179,7 +180,7 @@ class Trials:
         report = Example("_step.report()", form="report")
         (outcome,) = self._run(self._watched(code), (report,), runner)
         if outcome.passed:
-            return self._read(outcome.got)
+            return self._read(outcome.got, statements.tree_in(code))
         fault = outcome.fault or Fault("Crash", "it did not finish")
         if any(map(is_credential_name, re.findall(r"\w+", code))):
             fault = Fault(fault.error_type, MASK)  # Its message may quote that column.
@@ -191,10 +192,14 @@ class Trials:
             return Seen(fault=fault, obstacle=why, needs_kernel=True)
         return Seen(fault=fault)
 
-    def _read(self, text: str) -> Seen:
+    def _read(self, text: str, tree: ast.Module) -> Seen:
         report = _reader().validate_python(json.loads(text))
         is_asked = _ASKS_FOR_GAPS.search(self._wish.words) or "coerce" in self._wish.broken
-        return Seen(report, tuple(c for c in report.concerns if not is_asked or c.kind != "lost"))
+        concerns = [c for c in report.concerns if not is_asked or c.kind != "lost"]
+        only_shows = len(tree.body) == 1 and report.preview.table
+        if only_shows and _ASKS_FOR_CHANGE.match(self._wish.words):
+            concerns.append(Concern("doubt", "It changes no variable.", "Assign the result."))
+        return Seen(report, tuple(concerns))
 
     def _watched(self, code: str) -> str:
         tree = statements.tree_in(code)

@@ -17,6 +17,7 @@ from doctest_complete.source.bindings import bound_names
 from doctest_complete.steps import conclusion, function, history, showing, statements
 from doctest_complete.steps.conclusion import Candidates
 from doctest_complete.steps.deciding import AS_FUNCTION, Wish, named
+from doctest_complete.steps.observer import CONVERSIONS
 from doctest_complete.steps.prompts import CAUSE, Prompts
 from doctest_complete.steps.scene import Scene, scene_of
 from doctest_complete.steps.trials import Seen, Standing, Trials
@@ -216,6 +217,15 @@ class StepWork:
             self.tools.emit(Tried(conclusion.judged(self._attempts[-1], self._found.seen(code))))
         if self.tools.settings.strategy != "oneshot":
             self._settle()
+            self._loosen(codes)
+
+    def _loosen(self, codes: list[str]) -> None:
+        """A conversion that spoils values may be sound without one of its options."""
+        for code in codes:
+            for looser in statements.with_one_option_less(code, CONVERSIONS):
+                is_best = self._found.seen(self._best() or "").standing is Standing.DESTROYS
+                if is_best and self.trials.brief(looser).standing is Standing.SOUND:
+                    self._add([looser], "fixed")
 
     def _settle(self) -> None:
         """Run the best on the whole, until one stays the best."""

@@ -10,9 +10,6 @@ from tests.prompts import fenced
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 BODIES = {
-    "drop_empty_rows": 'return df.dropna(how="all")',
-    "growth": "series = series.dropna()\nreturn series.iloc[-1] / series.iloc[0]",
-    "worst_fall": "return (1 - series / series.cummax()).max()",
     "count_vowels": 'return sum(letter in "aeiou" for letter in text.lower())',
     "best_city": 'return df.groupby("city")["amount"].sum().idxmax()',
     "roll_dice": "return [random.randint(1, 6) for _ in range(n)]",
@@ -54,7 +51,7 @@ def statuses(runs, *cells):
     return [runs[cell].text.partition(":")[0] for cell in cells]
 
 
-@pytest.mark.parametrize("name", ["tour", "explore", "contract"])
+@pytest.mark.parametrize("name", ["tour", "contract"])
 def test_a_useless_model_stops_no_notebook(name, execute):
     runs = execute(name, "I would rather not (sorry).")
     assert any(run.text.startswith("PARTIAL") for run in runs.values())
@@ -68,10 +65,20 @@ def test_the_tour_shows_each_tier(execute):
     assert set(statuses(runs, *cells[:4], "best-city", "fahrenheit", "average")) == {"SUCCESS"}
 
 
-def test_the_data_examples_can_be_passed(execute):
-    runs = execute("explore", knowing)
-    assert set(statuses(runs, "clean", "growth", "fall")) == {"SUCCESS"}
-    assert "AMZN" in runs["growth-table"].text
+def test_the_analysis_runs_to_its_chart_on_its_saved_steps(server, tmp_path):
+    """Each request gets the code that was saved below it, which must still pass every check."""
+    variables = {f"DOCTEST_COMPLETE_{key.upper()}": v for key, v in server.settings.items()}
+    cells = nbformat.read(FOLDER / "explore.ipynb", as_version=4).cells
+    sources = [cell.source for cell in cells if cell.cell_type == "code"]
+    with Kernel(FOLDER, isolated_environment(tmp_path, **variables)) as kernel:
+        for source, below in zip(sources, [*sources[1:], ""], strict=True):
+            server.script = fenced(below)
+            run = kernel.run(source)
+            assert run.ok, f"{source}: {run.error}"
+            if source.startswith("%complete"):
+                assert run.text.startswith("SUCCESS"), f"{source}: {run.text}"
+                verdict = run.html
+    assert "data:image/png" in verdict
 
 
 def test_the_lab_teaches_the_same_with_any_model(execute):

@@ -62,7 +62,7 @@ T = pd.DataFrame({"k": ["b", "a", None], "v": [1, 2, 3]})
 @pytest.mark.parametrize(
     ("code", "changes"),
     [
-        ("t['k'] = t.k.fillna('a')\nt", ["Changes `t`: `k` 1 value changed, 1 → 0 missing."]),
+        ("t['k'] = t.k.fillna('a')\nt", ["Changes `t`: `k` differs in 1 row, 1 → 0 missing."]),
         ("t = t.drop(columns='k').assign(w=1)\nt", ["Changes `t`: adds `w`; drops `k`."]),
         ("t.sort_values('k')", ["Compared with `t`: the rows are in another order."]),
         (
@@ -92,6 +92,12 @@ def test_what_changed_is_said_in_numbers(code, changes):
 )
 def test_outcomes_differ_only_in_more_than_layout(one, other, is_alike):
     assert (observed(one, t=T)["digest"] == observed(other, t=T)["digest"]) == is_alike
+
+
+def test_a_changed_column_of_a_wide_table_is_shown_first():
+    table = showing.head(pd.DataFrame({f"c{n}": [n] for n in range(30)}), ["c29"])
+    assert [column.name for column in table.columns[:2]] == ["c29", "c0"]
+    assert table.size == "1 row, 30 columns; showing 12 columns; changed columns first"
 
 
 def test_values_stay_text_in_the_html():

@@ -107,11 +107,29 @@ def test_a_remote_model_sees_no_value_even_in_a_repair(step, code):
     assert any("--send-values" in warning for warning in result.warnings)
 
 
-def test_dates_with_day_and_month_exchanged_are_spoilt(step):
+def test_an_option_that_spoils_values_is_dropped_without_the_model(step):
+    code = "t['day'] = pd.to_datetime(t['day'], format='mixed', yearfirst=True, errors='coerce')"
+    names = {"t": pd.DataFrame({"day": ["25/01/2024", "03/04/2024"]})}
+    result = step("parse day in t", names, code, max_iterations=1).final()
+    assert "'25/01/2024' became 2024-01-25 and '03/04/2024' became 2024-03-04" in result.verdict
     code = "t['day'] = pd.to_datetime(t['day'], format='%Y-%d-%m')"
-    result = step("parse day in t", {"t": pd.DataFrame({"day": ["2024-03-09"]})}, code).final()
-    assert result.status == "PARTIAL"
-    assert "'2024-03-09' became 2024-09-03" in result.verdict
+    names = {"t": pd.DataFrame({"day": ["2024-03-09"]})}
+    result = step("parse day in t", names, code, strategy="flat").final()
+    assert (result.code, len(result.requests)) == ("t['day'] = pd.to_datetime(t['day'])\nt", 1)
+
+
+def test_a_change_that_is_only_shown_is_doubted(step):
+    result = step("fill the gaps of v in t", small(), "t.v.fillna(0)", strategy="flat").final()
+    assert "It changes no variable." in result.verdict
+
+
+def test_a_model_that_continues_gives_the_cause_before_the_repair(step):
+    session = step("v by k in t", small(), "t.V", strategy="flat")
+    replies = iter(["\nt.V\n", " `V` is no column:", f"\n{SUM}\n"])
+    model = session.tools.model
+    model.continues, model.script = True, lambda request: request.prefill + next(replies)
+    assert session.final().full_output == SUM
+    assert "`V` is no column:" in model.requests[2].prefill
 
 
 def test_a_credential_is_neither_sent_nor_shown(step):
