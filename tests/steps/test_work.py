@@ -108,8 +108,8 @@ def test_a_remote_model_sees_no_value_even_in_a_repair(step, code):
 
 
 def test_an_option_that_spoils_values_is_dropped_without_the_model(step):
-    code = "t['day'] = pd.to_datetime(t['day'], format='mixed', yearfirst=True, errors='coerce')"
-    names = {"t": pd.DataFrame({"day": ["25/01/2024", "03/04/2024"]})}
+    code = "t['day'] = pd.to_datetime(t['day'], format='mixed')"
+    names = {"t": pd.DataFrame({"day": ["03/04/2024", "25/01/2024"]})}
     result = step("parse day in t", names, code, max_iterations=1).final()
     assert "'25/01/2024' became 2024-01-25 and '03/04/2024' became 2024-03-04" in result.verdict
     code = "t['day'] = pd.to_datetime(t['day'], format='%Y-%d-%m')"
