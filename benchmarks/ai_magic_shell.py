@@ -14,6 +14,8 @@ import litellm
 from IPython.core.interactiveshell import InteractiveShell
 
 MAX_TOKENS = 512
+#: As in our own requests. SmolLM3 would spend every token on reasoning, and give no code.
+NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
 def main() -> None:
@@ -26,7 +28,9 @@ def main() -> None:
     def greedy(**arguments: Any) -> Any:
         # %%ai 0.0.4 accepts --model-parameters but does not pass them on.
         start = time.perf_counter()
-        response = complete(**arguments, temperature=0, max_tokens=MAX_TOKENS)
+        response = complete(
+            **arguments, temperature=0, max_tokens=MAX_TOKENS, extra_body=NO_THINKING
+        )
         reply["model_seconds"] = time.perf_counter() - start
         reply["text"] = response.choices[0].message.content or ""
         reply["tokens"] = response.usage.total_tokens
