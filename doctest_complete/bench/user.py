@@ -30,7 +30,9 @@ def first_example(problem: Problem, grader: Runner) -> Example | None:
 def prompt_with(target: Target, example: Example, as_assert: bool) -> str:
     """The target's prompt with the example in its docstring, or asserted below it."""
     if as_assert and parse_expression(example.want):
-        return f"{target.prompt.rstrip()}\n\n\nassert {example.source} == {example.want}\n"
+        is_claim = example.source.endswith(" is None")
+        claim = example.source if is_claim else f"{example.source} == {example.want}"
+        return f"{target.prompt.rstrip()}\n\n\nassert {claim}\n"
     return with_examples(target, [example])
 
 

@@ -127,7 +127,7 @@ class Blame:
         for example, check, outcome in zip(contract.examples, checks, outcomes, strict=True):
             if outcome.reached and example.form == "elsewhere":
                 reached.add(example.scope)
-            is_apart = not outcome.reached and example.scope not in reached
+            is_apart = not (outcome.reached or example.scope in reached or self._refutes(check))
             if check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(outcome.fault):
                     reasons.append(f"The cell fails, but not in the new code: {diagnose(check)}")
@@ -136,6 +136,11 @@ class Blame:
                 reasons.append(f"`{check.source}` cannot be run: {outcome.fault.error_message}.")
             kept.append(check)
         return tuple(kept), reasons
+
+    def _refutes(self, check: Check) -> bool:
+        """An assert on a call can fail before any line runs: a generator starts only when read."""
+        is_false = check.fault is not None and check.fault.error_type == "AssertionError"
+        return is_false and re.search(rf"\b{self._target.name}\(", check.source) is not None
 
     def _is_beyond_the_code(self, fault: Fault | None) -> bool:
         first, last = self._module.focus or (0, 0)

@@ -250,3 +250,8 @@ def test_an_interrupt_in_the_middle_of_a_batch_keeps_what_was_tried(run):
     session.listen(interrupt)
     result = session.final()
     assert (result.code, result.stop_reason) == (RIGHT, "interrupted")
+
+
+def test_an_assert_that_meets_a_generator_drives_a_repair(run):
+    result = run(f"{BARE}\n\nassert triple(4) == 12\n", {"code": "yield 3 * n", "repair": RIGHT})
+    assert (result.status, result.code) == ("SUCCESS", RIGHT)
