@@ -67,7 +67,7 @@ def run_class(clients, settings):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="local:HuggingFaceTB/SmolLM2-360M-Instruct")
+    parser.add_argument("--model", default="local:ibm-granite/granite-4.0-350m")
     parser.add_argument("--clients", type=int, default=30)
     parser.add_argument("--slots", default="8")
     arguments = parser.parse_args()
