@@ -94,16 +94,17 @@ def _one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
 def _mend(state: State, best: Candidate) -> Move | Stop:
     """Sample afresh and repair in turn, the better bet first.
 
-    For a wrong value that is sampling. So it is for any failure of a slow model, which has the
-    prompt cached and writes a batch in the time that it takes to read a diagnosis.
+    For a wrong value that is sampling. So it is for any failure of a slow model, which writes a
+    batch in the time that it takes to read a diagnosis, and tends to copy the failing code.
     """
     batches = [t for t in state.code_turns if isinstance(t.move, Sample) and t.move.count > 1]
     after_batch = bool(batches) and batches[-1] is state.code_turns[-1]
-    telling = best.findings.failure != "WRONG_VALUE" and not state.is_slow
+    if state.is_slow:
+        due = after_batch and (len(batches) > 1 or not batches[-1].novel)
+    else:
+        due = after_batch or best.findings.failure != "WRONG_VALUE"
     # A repair of a wrong value would undo the change that was asked for.
-    due = (after_batch or telling or state.job.settings.repair) and not _breaks_an_example(
-        state, best
-    )
+    due = (due or state.job.settings.repair) and not _breaks_an_example(state, best)
     repairs_help = not any(turn.futile for turn in state.turns)
     if due and repairs_help and best.code and best.code not in _repaired(state):
         return Repair(best.code)
@@ -119,9 +120,8 @@ def _needs_rivals(state: State, best: Candidate) -> bool:
     if sampled <= 1 or state.contract.own:
         # With no further inputs, and no draft against the code, nothing can be in dispute.
         return sampled <= BATCH and bool(state.contract.probes or best.findings.failing)
-    # Where a slow model wrote no two alike, four more seldom win the task; an answer may.
-    is_lost = state.is_slow and alike <= 1
-    return 2 * alike <= sampled < ENOUGH_TO_COMPARE and not is_lost
+    # Four more from a slow model seldom win the task. An answer may, and they can then heed it.
+    return 2 * alike <= sampled < ENOUGH_TO_COMPARE and not state.is_slow
 
 
 def _breaks_an_example(state: State, best: Candidate) -> bool:

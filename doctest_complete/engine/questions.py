@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from doctest_complete.contract.inputs import is_edge, literal_call, set_up_for
 from doctest_complete.engine import ranking
@@ -28,7 +28,8 @@ def choose(state: State, best: Candidate) -> Question | None:
     behaviours = [ranking.behaviour(state, candidate) for candidate in rivals]
     if found.proven_by("user"):
         split = [call for call in setups if len({b[call] for b in behaviours if call in b}) > 1]
-        setups = {call: setups[call] for call in split if not (state.answered and is_edge(call))}
+        split = [call for call in split if not (state.answered and is_edge(call))]
+        setups = {call: setups[call] for call in split or _to_confirm(state, best, setups)}
     call = _most_telling(list(setups), behaviours)
     if call is None:
         return None
@@ -41,6 +42,16 @@ def choose(state: State, best: Candidate) -> Question | None:
     order = sorted(votes, key=lambda answer: (answer != outcomes[0].canonical, -votes[answer]))
     options = tuple(Option(spelling[answer] or "None", votes[answer]) for answer in order)
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
+
+
+def _to_confirm(state: State, best: Candidate, calls: Iterable[str]) -> list[str]:
+    """Usual calls that would show something new, where one example is all that vouches for code
+    which other candidates got wrong. Such code often passes by luck."""
+    if best.findings.passed("user") > 1 or ranking.alike(state, best) == len(state.voters):
+        return []
+    gives = ranking.behaviour(state, best)
+    shown = {answer for call, answer in gives.items() if call not in best.findings.probes}
+    return [call for call in calls if not is_edge(call) and gives.get(call) not in shown]
 
 
 def _about_a_broken_example(state: State, best: Candidate) -> Question | None:
@@ -86,8 +97,8 @@ def _askable(state: State, best: Candidate, rivals: list[Candidate]) -> dict[str
 def _most_telling(calls: Sequence[str], behaviours: Sequence[ranking.Behaviour]) -> str | None:
     """The call whose true answer would rule out the most candidates.
 
-    A usual input goes before an edge case, which the user
-    may never have thought about, and a call that fits on a line before a longer one.
+    A usual input goes before an edge case, which the user may never have thought about, and a
+    call that fits on a line before a longer one.
 
     >>> three = [{"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {"f(1)": "1"}]
     >>> _most_telling(["f(1)", "f(2)"], three)

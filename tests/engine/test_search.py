@@ -60,11 +60,11 @@ def continuing(codes, repair):
     return lambda r: f"{r.prefill}\n    {repair if r.purpose == 'repair' else next(codes)}"
 
 
-def test_a_slow_model_gets_a_batch_before_a_diagnosis(run, monkeypatch):
+def test_a_slow_model_gets_two_batches_before_a_diagnosis(run, monkeypatch):
     monkeypatch.setattr(ScriptedModel, "seconds_per_token", 0.05)
     result = run(TRIPLE, {"code": [f"return n // 0 + {k}" for k in range(99)], "repair": SQUARE})
     assert (result.stop_reason, result.iterations_used) == ("budget", 5)
-    assert run.purposes[:3] == ["code", "code", "repair"]
+    assert run.purposes[:4] == ["code", "code", "code", "repair"]
 
 
 @pytest.mark.parametrize(("repair", "reason"), [(RIGHT, "passed"), (SQUARE, "cycle")])
@@ -74,13 +74,10 @@ def test_a_model_that_repeats_itself_gets_its_diagnosis_at_once(run, monkeypatch
     assert (result.stop_reason, run.purposes) == (reason, ["code", "code", "repair"])
 
 
-@pytest.mark.parametrize(
-    ("slow", "offsets", "sampled"),
-    [(True, range(20, 40), 5), (False, range(20, 40), 9), (True, [20, *range(20, 40)], 9)],
-)
-def test_a_slow_model_samples_again_only_if_two_are_alike(run, monkeypatch, slow, offsets, sampled):
+@pytest.mark.parametrize(("slow", "sampled"), [(True, 5), (False, 9)])
+def test_only_a_quick_model_samples_again_for_want_of_a_majority(run, monkeypatch, slow, sampled):
     monkeypatch.setattr(ScriptedModel, "seconds_per_token", 0.05 * slow)
-    result = run(BARE, {"draft": DRAFTS, "code": [f"return n + {k}" for k in offsets]})
+    result = run(BARE, {"draft": DRAFTS, "code": [f"return n + {k}" for k in range(20, 40)]})
     assert (len(result.attempts), len(result.question.options) > 1) == (sampled, True)
 
 
@@ -317,3 +314,13 @@ def test_a_statement_that_assigns_to_a_part_is_chosen_by_the_whole(run, start):
     setup = "import types\nbox = {'n': 1, 'inner': types.SimpleNamespace()}\n"
     result = run(setup + start, [" 7", " 2 + 3", " 5", " 9", " 10 // 2"])
     assert result.completion == " 2 + 3"
+
+
+def test_code_that_alone_passes_one_example_is_asked_about_once(run):
+    result = run(TRIPLE, {"code": [SQUARE, "return n + 8", SQUARE]})
+    assert (result.evidence, len(result.question.options)) == ("user", 1)
+    right = str(eval(result.question.call, {"triple": lambda n: 3 * n}))
+    assert result.question.options[0].output != right
+
+    answered = run.answer(result, right, RIGHT)
+    assert (answered.code, answered.question) == (RIGHT, None)

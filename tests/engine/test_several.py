@@ -123,7 +123,8 @@ def test_a_stored_result_takes_an_answer(run):
     result = run(PAIR, replies)
     call = result.question.call
     answered = run.answer(
-        Result.from_dict(result.to_dict()), str(eval(call, {"twice": lambda n: 2 * n}))
+        Result.from_dict(result.to_dict()),
+        str(eval(call, {"twice": lambda n: 2 * n, "quadruple": lambda n: 4 * n})),
     )
     assert answered.status == "SUCCESS" and call in answered.prompt
 

@@ -15,7 +15,7 @@ from doctest_complete.contract.inputs.patterns import Pattern, is_call_of, liter
 from doctest_complete.contract.inputs.samples import guess_kind, sample_for
 from doctest_complete.contract.inputs.variations import Promises, Variation, doubts, edges
 from doctest_complete.source.bindings import free_names, tree_of
-from doctest_complete.source.imports import ALIASES
+from doctest_complete.source.imports import USUAL_IMPORTS
 from doctest_complete.source.syntax import Definition, parse, parse_expression
 from doctest_complete.target.signature import Parameter, signature_of, words_of
 from doctest_complete.target.target import Target
@@ -23,12 +23,7 @@ from doctest_complete.values import Context, Variable
 
 _ORDERED = re.compile(r"sorted|ascending|descending|increasing|binary search|bisect|merge|range")
 _DISTINCT = re.compile(r"distinct|unique|permutation")
-_IMPORTS = {
-    "asyncio": "import asyncio",
-    "np": "import numpy as np",
-    "pd": "import pandas as pd",
-    "pl": "import polars as pl",
-}
+_IMPORTS = {"asyncio": "import asyncio", **USUAL_IMPORTS}
 
 
 def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tuple[str, ...]:
@@ -88,7 +83,7 @@ def literal_call(source: str, target: Target) -> bool:
         return False
     signature = signature_of(target)
     defined = (node.name for node in signature.module.body if isinstance(node, Definition))
-    known = {*dir(builtins), *signature.imports, *ALIASES, *defined, *_IMPORTS}
+    known = {*dir(builtins), *signature.imports, *defined, *_IMPORTS}
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     known.update(node.id for node in names if isinstance(node.ctx, ast.Store))
     known.update(node.arg for node in ast.walk(tree) if isinstance(node, ast.arg))
@@ -114,17 +109,21 @@ def set_up_for(calls: Iterable[str]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def is_edge(call: str) -> bool:
-    """Whether an argument is empty, zero, negative or None.
+    """Whether an argument is empty, zero, negative or None, or a list of one item.
 
-    >>> is_edge("f([], 2)"), is_edge("list(f(n=-1))"), is_edge("f([0, -1], False)")
-    (True, True, False)
+    >>> is_edge("f([], 2)"), is_edge("list(f(n=-1))"), is_edge("f([[1]])"), is_edge("f([0, -1])")
+    (True, True, True, False)
     """
     tree = parse(call)
-    values = [value for _, value in literal_arguments(tree)] if tree else []
-    return any(
-        value <= 0 if type(value) in (int, float) else not value and value is not False
-        for value in values
-    )
+    return any(_is_least(value) for _, value in literal_arguments(tree)) if tree else False
+
+
+def _is_least(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return len(value) < 2
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value <= 0
+    return not value and value is not False
 
 
 def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
