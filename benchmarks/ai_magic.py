@@ -1,11 +1,14 @@
-"""jupyter-ai's ``%%ai -f code`` on the tasks of `doctest-complete bench`, as one more run there.
+"""This engine beside jupyter-ai's ``%%ai -f code``, on the same weights, task by task.
 
     python -m venv aivenv && aivenv/bin/pip install jupyter-ai-magic-commands
-    doctest-complete model serve    # in another terminal; export the settings that it prints
     python -m benchmarks.ai_magic TASKS.jsonl --python aivenv/bin/python --limit 100
 
-The code is taken from each reply by this project's own reader, so that prose or a changed header
-round it costs ``%%ai`` nothing, and is graded like any other run.
+It adds four runs to a folder of `doctest-complete bench`, and carries on where it was stopped:
+``%%ai``, `oneshot`, and `search` with no example and with one, whose questions are answered.
+DOCTEST_COMPLETE_MODEL chooses the embedded model. `bench --report` prints the tables.
+
+The code is taken from each ``%%ai`` reply by this project's own reader, so that prose or a changed
+header round it costs nothing, and is graded like any other run.
 """
 
 from __future__ import annotations
@@ -18,20 +21,28 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from doctest_complete.bench import grading
 from doctest_complete.bench.generations import Cost
 from doctest_complete.bench.problems import Problem
-from doctest_complete.bench.rows import Graded, Row, Run
+from doctest_complete.bench.rows import Graded, Row, Run, Setup
+from doctest_complete.bench.runs import run_all
 from doctest_complete.cli.bench import add_task_arguments, chosen_tasks
 from doctest_complete.dialogue.reply import read_code
+from doctest_complete.events import ignore
+from doctest_complete.models import open_model
+from doctest_complete.models.embedded import PROMPTS_KEPT
+from doctest_complete.models.server import Options, Server, fetch_for_engine
+from doctest_complete.models.weights import find_weights
 from doctest_complete.result import Result
 from doctest_complete.settings import Settings
 from doctest_complete.target import placement
 from doctest_complete.target.find import find_target
 
+LAG = PROMPTS_KEPT + 1
 ASK = {"body": "Complete this Python function.", "line": "Complete the last line of this code."}
 
 
@@ -46,12 +57,13 @@ def ask(shell: subprocess.Popen[str], cell: str) -> dict[str, Any]:
 
 @contextmanager
 def opened(python: str, settings: Settings) -> Iterator[subprocess.Popen[str]]:
-    """A shell to `ask`, in the Python that has jupyter-ai."""
-    if not (settings.base_url and settings.api_key):
-        sys.exit("Export the settings that `doctest-complete model serve` prints.")
+    """A shell to `ask`, in the Python that has jupyter-ai, with a server of its own."""
+    weights = fetch_for_engine(find_weights(settings), ignore)
+    server = Server(Options(str(weights), slots=1))
     script = Path(__file__).with_name("ai_magic_shell.py")
-    command = [Path(python).absolute(), script, settings.model.partition(":")[2], settings.base_url]
-    env = os.environ | {"OPENAI_API_KEY": settings.api_key, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    command = [Path(python).absolute(), script, weights.stem, f"{server.url()}/v1"]
+    env = os.environ | {"OPENAI_API_KEY": server.options.key}
+    env["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
     env.pop("VIRTUAL_ENV", None)  # IPython would put that environment's packages first.
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     # In an empty folder, where %%ai finds no .env file to override the key.
@@ -61,9 +73,10 @@ def opened(python: str, settings: Settings) -> Iterator[subprocess.Popen[str]]:
     ):
         ask(shell, "Reply with the one word OK.")  # The first request pays for imports.
         yield shell
+    server.stop()
 
 
-def run_task(problem: Problem, shell: subprocess.Popen[str], settings: Settings) -> Row:
+def run_task(problem: Problem, shell: subprocess.Popen[str], settings: Settings, name: str) -> Row:
     prompt = problem.task.prompt.rstrip()
     reply = ask(shell, f"{ASK[problem.kind]} Reply with code only.\n\n```python\n{prompt}\n```")
     target = find_target(problem.task, task_flag=problem.kind)
@@ -76,7 +89,7 @@ def run_task(problem: Problem, shell: subprocess.Popen[str], settings: Settings)
         "Written by %%ai.",
         completion=completion,
         full_output=reply["text"],
-        model=settings.model,
+        model=name,
     )
     cost = Cost(reply["seconds"] - reply["model_seconds"], reply["model_seconds"], reply["tokens"])
     return Row(problem.key, problem.task.task_id, Graded(result, right, cost, {}))
@@ -87,14 +100,20 @@ def main() -> None:
     add_task_arguments(parser)
     parser.add_argument("--python", required=True, help="the Python that has jupyter-ai")
     arguments = parser.parse_args()
-    settings = Settings.resolve()
-    subset = chosen_tasks(arguments, settings)
-    run = Run(arguments.output, {"strategy": "%%ai", "served": settings.model})
+    settings, folder = Settings.resolve({"seed": 0}), arguments.output
+    problems = chosen_tasks(arguments, settings).problems
+    model, tell = open_model(settings, ignore), partial(print, flush=True)
+    unaided = Setup(settings, answer_questions=True)
+    aided = Setup(settings, give_example=True, answer_questions=True)
+    theirs = Run(folder, {"strategy": "%%ai", "served": model.name})
     with opened(arguments.python, settings) as shell:
-        for problem in subset.problems:
-            if problem.key not in run.rows:
-                run.add(row := run_task(problem, shell, settings))
-                print(row.task_id, "right" if row.first.right else "wrong", file=sys.stderr)
+        for number, problem in enumerate(problems):
+            if problem.key not in theirs.rows:
+                theirs.add(row := run_task(problem, shell, settings, model.name))
+                tell(f"%%ai {row.task_id}: {row.first.right}, {row.first.cost.seconds:.1f} s")
+            run_all([problem], [unaided.baseline, unaided], model, folder, tell=tell)
+            # A few tasks behind, so that it finds none of its prompt in the server's memory.
+            run_all([problems[(number - LAG) % len(problems)]], [aided], model, folder, tell=tell)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python -m benchmarks.steps [REQUESTS.toml] [--stored FOLDER] [--first]
 
-For ``%%ai``, set it up as in ai_magic.py and add ``--ai aivenv/bin/python``. Its cell holds the
+For ``%%ai``, install it as in ai_magic.py and add ``--ai aivenv/bin/python``. Its cell holds the
 request after the columns and types of every table. All the code in its reply is graded.
 The code runs here with no guards, on tables that are made for the purpose.
 """
