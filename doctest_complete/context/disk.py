@@ -13,7 +13,7 @@ from doctest_complete.context.credentials import is_credential_name
 from doctest_complete.context.live_code import MOST_MEMBERS, summary
 from doctest_complete.context.references import References
 from doctest_complete.source.bindings import bound_names, imported_name
-from doctest_complete.source.syntax import Function, parse
+from doctest_complete.source.syntax import Function, as_module, parse
 
 MOST_FILES = 2
 _LARGEST_FILE = 1_000_000
@@ -51,7 +51,7 @@ def disk_notes(
             continue
         tree = modules.get(file) or _read(file)
         for statement in tree.body:
-            names = bound_names(ast.Module([statement], [])) & wanted.names
+            names = bound_names(as_module(statement)) & wanted.names
             if not names or statement in done:
                 continue
             if isinstance(statement, ast.ImportFrom):
@@ -125,9 +125,9 @@ def is_test(file: Path) -> bool:
 def _read(file: Path) -> ast.Module:
     try:
         with tokenize.open(file) as stream:
-            return parse(stream.read()) or ast.Module([], [])
+            return parse(stream.read()) or as_module()
     except (OSError, SyntaxError, ValueError):
-        return ast.Module([], [])
+        return as_module()
 
 
 def _outline(statement: ast.stmt, send_values: bool, nested: bool = False) -> str:
@@ -171,5 +171,5 @@ def _value(name: str, value: ast.expr, send_values: bool) -> str:
 
 
 def _is_private(member: ast.stmt) -> bool:
-    names = bound_names(ast.Module([member], [])) - {"__init__", "__call__"}
+    names = bound_names(as_module(member)) - {"__init__", "__call__"}
     return isinstance(member, ast.Expr) or any(name.startswith("_") for name in names)

@@ -17,7 +17,7 @@ from types import (
 )
 from typing import Any
 
-_BRACKETS = {id(list): "[]", id(tuple): "()", id(set): "{}", id(frozenset): "{}", id(dict): "{}"}
+_CONTAINERS = {id(kind) for kind in (list, tuple, set, frozenset, dict)}
 
 
 def is_a(value: object, kind: type) -> bool:
@@ -26,7 +26,7 @@ def is_a(value: object, kind: type) -> bool:
 
 def is_container(value: object) -> bool:
     """Whether it is exactly a list, tuple, set or dict, whose methods are Python's own."""
-    return id(type(value)) in _BRACKETS
+    return id(type(value)) in _CONTAINERS
 
 
 def bases(cls: type) -> tuple[type, ...]:
@@ -47,6 +47,21 @@ def attributes(value: object) -> Mapping[str, Any]:
             own = holder.__get__(value)
             return own if type(own) is dict else {}
     return {}
+
+
+def annotations_of(owner: type | FunctionType) -> Mapping[str, Any]:
+    """From Python 3.14 on they are code that has yet to run, and so are read as text."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        is_function = type(owner) is FunctionType
+        lazy = owner.__annotate__ if is_function else attributes(owner).get("__annotate_func__")
+        if type(lazy) is FunctionType:
+            return annotationlib.call_annotate_function(lazy, annotationlib.Format.STRING)
+    if type(owner) is FunctionType:
+        return owner.__annotations__
+    found = attributes(owner).get("__annotations__")
+    return found if type(found) is dict else {}
 
 
 def home(value: object) -> str:

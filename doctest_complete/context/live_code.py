@@ -83,9 +83,9 @@ def summary(docstring: object) -> str:
 def _fields(lineage: list[type], members: Mapping[str, Any]) -> list[str]:
     fields: dict[str, str] = {}
     for base in reversed(lineage):
-        annotations = inert.attributes(base).get("__annotations__")
-        if type(annotations) is dict:
-            fields.update((name, _annotation(kind)) for name, kind in annotations.items())
+        fields.update(
+            (name, _annotation(kind)) for name, kind in inert.annotations_of(base).items()
+        )
         if initialiser := unwrapped(inert.attributes(base).get("__init__")):
             steps = dis.get_instructions(initialiser)
             fields = {s.argval: "" for s in steps if s.opname == "STORE_ATTR"} | fields
@@ -120,7 +120,7 @@ def _signature(function: types.FunctionType, send_values: bool) -> str:
         function.__code__, {}, None, function.__defaults__, function.__closure__
     )
     plain.__kwdefaults__ = function.__kwdefaults__
-    annotations = {name: _annotation(kind) for name, kind in function.__annotations__.items()}
+    annotations = {name: _annotation(kind) for name, kind in inert.annotations_of(function).items()}
     parameters = []
     for parameter in inspect.signature(plain).parameters.values():
         if parameter.default is not parameter.empty:

@@ -11,7 +11,7 @@ from enum import IntEnum
 from doctest_complete.context.references import References
 from doctest_complete.source.bindings import bound_names
 from doctest_complete.source.lines import indent_of
-from doctest_complete.source.syntax import Definition, first_line, path_to
+from doctest_complete.source.syntax import Definition, as_module, first_line, path_to
 from doctest_complete.target.target import Target
 
 
@@ -109,7 +109,7 @@ def _is_shown(below: Part, in_class: bool) -> bool:
 
 
 def _need(statement: ast.stmt, references: References, in_class: bool) -> Need:
-    names = bound_names(ast.Module([statement], []))
+    names = bound_names(as_module(statement))
     is_used = not names.isdisjoint(references.words if in_class else references.names)
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return Need.USED_IMPORT if is_used else Need.IMPORT

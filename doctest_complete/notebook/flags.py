@@ -26,6 +26,7 @@ class _Parser(argparse.ArgumentParser):
             allow_abbrev=False,
             formatter_class=partial(argparse.HelpFormatter, width=88, max_help_position=26),
         )
+        self.color = False  # From Python 3.14 on, the help would hold escape codes.
         add_flags(self)
 
     def error(self, message: str) -> NoReturn:

@@ -19,7 +19,6 @@ from typing import Any, cast
 Reduction = tuple[Any, ...]
 
 _FUNCTION_ATTRIBUTES = (
-    "__annotations__",
     "__defaults__",
     "__dict__",
     "__doc__",
@@ -40,6 +39,8 @@ def reduce_function(function: FunctionType) -> Reduction:
         with suppress(ValueError):  # The cell is empty.
             cells[index] = cell.cell_contents
     attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES}
+    with suppress(NameError):  # From Python 3.14 on, they may name what is not yet defined.
+        attributes["__annotations__"] = function.__annotations__
     # The state comes second because it may lead back to the function itself.
     state = (attributes, cells, linecache.getlines(code.co_filename))
     return _new_function, (marshal.dumps(code),), state, None, None, _fill_function

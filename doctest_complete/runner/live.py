@@ -108,6 +108,9 @@ def _like_a_script() -> Iterator[None]:
         warnings.simplefilter("ignore")
         # The kernel's loop is waiting for this call anyway, so `asyncio.run` may have the thread.
         if loop := asyncio._get_running_loop():
+            if task := asyncio.current_task():
+                asyncio.tasks._leave_task(loop, task)
+                stack.callback(asyncio.tasks._enter_task, loop, task)
             stack.callback(asyncio._set_running_loop, loop)
             stack.callback(asyncio.set_event_loop, loop)
             asyncio._set_running_loop(None)

@@ -51,7 +51,7 @@ def test_the_report_and_nothing_else(check, isolation):
             b
             >>> f(0)
             """
-            return 1 // x
+            return 1 / x and 1
         if __name__ == "__main__":
             sys.exit(1)
     '''
@@ -72,7 +72,7 @@ def test_the_report_and_nothing_else(check, isolation):
             TEST: f(0)
             EXPECTED: nothing
             GOT: Traceback (most recent call last):
-                ZeroDivisionError: integer division or modulo by zero
+                ZeroDivisionError: division by zero
             LOCATION: lab.py:9
             ---
             SUMMARY: 2 of 3 examples in lab.py failed.

@@ -1,4 +1,5 @@
 import math
+import sys
 
 import numpy as np
 import pandas as pd
@@ -118,7 +119,8 @@ def test_no_code_of_the_users_is_run():
     preamble = about("Lazy lazy rows by_id sneaky helper frame", namespace, header="def f(lazy):")
     assert namespace["calls"] == []
     assert "lazy: Lazy" in preamble
-    assert "def helper(a=..., b: Lazy = ...)" in preamble
+    first = "a=..." if sys.version_info < (3, 14) else "a: lazy = ..."
+    assert f"def helper({first}, b: Lazy = ...)" in preamble
 
 
 @pytest.mark.parametrize(
@@ -174,3 +176,8 @@ def test_column_labels_that_a_pivot_made_are_values():
     prompt = 'def f():\n    """The sum of `pay`."""\n'
     assert "Ann" not in context_of(prompt, {"pay": pay}, send_values=False).preamble
     assert "Ann" in context_of(prompt, {"pay": pay}, send_values=True).preamble
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="Annotations are evaluated at once.")
+def test_an_annotation_may_name_what_is_not_yet_defined():
+    assert about("Use link.", cell("def link(a: Node): pass")) == "def link(a: Node): ..."

@@ -327,3 +327,9 @@ def test_torch():
     finally:
         torch.set_default_dtype(torch.float32)
         torch.set_printoptions(profile="default")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="Annotations are evaluated at once.")
+def test_an_annotation_may_name_what_is_not_yet_defined():
+    names = notebook("def link(a: Node): return a\nclass Tree:\n    left: Node\n    size = 2")
+    assert outcome("", "link(Tree.size)", namespace=names).got == "2"
