@@ -10,7 +10,6 @@ import gzip
 import io
 import json
 import os
-import re
 import secrets
 import shutil
 import sys
@@ -26,7 +25,6 @@ from doctest_complete import json_stream
 from doctest_complete.errors import InputError
 
 STDIN = "-"
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def display_name(path: str | Path) -> str:
@@ -175,7 +173,7 @@ def _open(path: str | Path) -> io.BufferedReader:
 
 
 def _require_decoded(text: str, path: str | Path, fix: str) -> str:
-    if found := _UNDECODED.search(text):
+    if found := json_stream.UNDECODED.search(text):
         line = text.count("\n", 0, found.start()) + 1
         raise InputError(f"{display_name(path)}, line {line}, is not UTF-8. {fix}")
     return text

@@ -16,7 +16,7 @@ _TOO_LARGE = (
     f"The record is longer than the limit of {MAX_CHARACTERS:,} characters. "
     "Shorten its prompt from the start."
 )
-_UNDECODED = re.compile("[\udc80-\udcff]")
+UNDECODED = re.compile("[\udc80-\udcff]")
 _BETWEEN = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder()
 
@@ -92,7 +92,7 @@ def _split_document(text: str) -> Iterator[tuple[int, str]]:
 def _parse(text: str) -> object:
     if len(text) > MAX_CHARACTERS:
         return InputError(_TOO_LARGE)
-    if _UNDECODED.search(text):
+    if UNDECODED.search(text):
         return InputError("The text is not UTF-8. Save the file as UTF-8.")
     try:
         return json.loads(text)

@@ -79,7 +79,7 @@ def _function(task: Task, settings: Settings, tools: Tools) -> Work:
         job, result = found
         return Known(tools, job, replace(result, unrun=is_words and _is_taken(job, tools)))
     if target is None and (target := _proposed(task.prompt, tools)) is None:
-        blank = Result("PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt)
+        blank = conclusion.blank(task.prompt, task.task_id)
         why = "The model proposed no usable signature."
         return Unanswerable(conclusion.needs_input(blank, why, NO_HEADER))
     job = prepare(task, target, settings, tools.model, tools.namespace)

@@ -125,3 +125,11 @@ class Fault:
     local_values: tuple[str, ...] = ()
     #: Whether the user's code raised it on purpose, with a `raise` of its own.
     deliberate: bool = False
+
+    @property
+    def brief(self) -> str:
+        """
+        >>> Fault("ValueError", "Too big.").brief, Fault("Timeout", "").brief
+        ('ValueError: Too big', 'Timeout')
+        """
+        return ": ".join(filter(None, (self.error_type, self.error_message.rstrip("."))))

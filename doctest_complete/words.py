@@ -37,3 +37,15 @@ def transcript(source: str, output: str = "") -> str:
     '>>> f(1,\n...   2)\n3'
     """
     return ">>> " + source.replace("\n", "\n... ") + (f"\n{output}" if output else "")
+
+
+def printable(text: str) -> str:
+    r"""
+    >>> print(printable("é\x1b[2J\n"))
+    é\x1b[2J\n
+    """
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def fenced(code: str) -> str:
+    return f"```python\n{code}\n```"

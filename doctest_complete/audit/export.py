@@ -110,8 +110,8 @@ class _Module:
             culprit = next((at for at, ok in zip(others, loads, strict=True) if not ok), None)
             if culprit is None or self._statements[culprit].name or not self._loads([]):
                 raise InputError(
-                    f"The exported code would not import: {fault.error_type}: "
-                    f"{fault.error_message}, at `{fault.failing_line_code.strip()}`. Name the "
+                    f"The exported code would not import: {fault.brief}"
+                    f", at `{fault.failing_line_code.strip()}`. Name the "
                     "functions that do without it, or write the file beside what it imports."
                 )
             self._data.add(culprit)

@@ -116,7 +116,7 @@ class _Marking:
         trial = self._runner.run(self._module, (Example(f"[*{_DONE}]"),), self._timeout)
         [outcome] = trial.outcomes
         if fault := outcome.fault:
-            raise InputError(f"It cannot be run: {fault.error_type}: {fault.error_message}")
+            raise InputError(f"It cannot be run: {fault.brief}.")
         done = set(map(int, re.findall(r"-?\d+", outcome.got)))
         failed = (n for n, s in enumerate(self._statements) if n not in done and not _is_future(s))
         return dict(zip(failed, trial.skipped, strict=False))
@@ -140,9 +140,7 @@ class _Marking:
         )
 
     def _why(self, number: int) -> str:
-        fault = self._faults[number]
-        cause = f"{fault.error_type}: {fault.error_message}".removesuffix(": ")
-        return f"{self._statements[number].place}: {cause}"
+        return f"{self._statements[number].place}: {self._faults[number].brief}"
 
     def _sites(self, name: str) -> list[Site]:
         wrappers = (

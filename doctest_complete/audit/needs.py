@@ -17,7 +17,7 @@ from doctest_complete.source.bindings import (
     own_nodes,
     root_name,
 )
-from doctest_complete.source.syntax import Function, Import
+from doctest_complete.source.syntax import Function, Import, as_module
 
 #: Calls that bring data in, which importing a module should not do.
 _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|input|get_ipython")
@@ -34,7 +34,7 @@ class Needs:
     def __init__(self, statements: Sequence[Statement], data: Iterable[int] = ()) -> None:
         """`data` are statements that are known not to run outside the notebook."""
         self._statements = statements
-        self._modules = [ast.Module([each.node], []) for each in statements]
+        self._modules = [as_module(each.node) for each in statements]
         self._binds = list(map(bound_names, self._modules))
         self._changes = list(map(_changed, self._modules))
         self._needs = list(map(self._reads, range(len(statements))))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import doctest
 import re
 import time
 from collections.abc import Collection, Iterable, Sequence
@@ -12,7 +11,7 @@ from doctest_complete.audit.mutants import Mutant
 from doctest_complete.audit.sites import LINES, STEPS, Change, Site, watched
 from doctest_complete.contract.stated import with_properties
 from doctest_complete.protocols.runner import Outcome, Runner
-from doctest_complete.source.examples import without_origin
+from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
 
@@ -34,12 +33,7 @@ def script_in(docstring: str, name: str = "", *, skipped: bool = False) -> Scrip
     >>> [(e.source, e.origin) for e in script_in(">>> f()  # drafted\n>>> g()  # doctest: +SKIP")]
     [('f()', 'drafted')]
     """
-    examples = []
-    for parsed in doctest.DocTestParser().get_examples(docstring, name):
-        if skipped or not parsed.options.get(doctest.SKIP):
-            source, origin = without_origin(parsed.source)
-            examples.append(Example(source, parsed.want.removesuffix("\n"), origin))
-    return tuple(examples)
+    return tuple(replace(e, line=None) for e in parsed_examples(docstring, name, skipped=skipped))
 
 
 @dataclass(frozen=True)

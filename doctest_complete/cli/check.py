@@ -22,7 +22,7 @@ from doctest_complete.errors import CompleteError, InputError
 from doctest_complete.protocols.runner import Outcome, Program, Runner
 from doctest_complete.runner import collection, open_runner
 from doctest_complete.settings import FLAGS, Settings, add_flags, given_flags
-from doctest_complete.values import Example, Fault
+from doctest_complete.values import Example
 
 _EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
 
@@ -107,9 +107,9 @@ def _listing(runner: Runner, program: Program, name: str, timeout: float) -> str
     if fault := trial.load_fault:
         place = name if fault.file_path == program.filename else fault.file_path
         where = f" ({place}:{fault.line_number})" if fault.line_number else ""
-        raise InputError(f"{name} does not import: {redact(_describe(fault))}{where}.")
+        raise InputError(f"{name} does not import: {redact(fault.brief)}{where}.")
     if fault := trial.outcomes[0].fault:
-        raise InputError(f"The doctests of {name} cannot be read: {_describe(fault)}.")
+        raise InputError(f"The doctests of {name} cannot be read: {fault.brief}.")
     return trial.outcomes[0].got
 
 
@@ -145,11 +145,7 @@ def _field(label: str, value: object) -> None:
 
 def _got(outcome: Outcome) -> str:
     if outcome.halt and outcome.fault:
-        return _describe(outcome.fault)
+        return outcome.fault.brief
     if outcome.halt:
         return "not run, because an earlier example of its docstring timed out or crashed"
     return outcome.got or "nothing"
-
-
-def _describe(fault: Fault) -> str:
-    return f"{fault.error_type}: {fault.error_message}".removesuffix(": ").rstrip(".")

@@ -18,7 +18,7 @@ from doctest_complete.audit.marking import Row, Score, mark
 from doctest_complete.cli.batch.jobs import map_in_order
 from doctest_complete.errors import CompleteError, InputError
 from doctest_complete.settings import Settings
-from doctest_complete.words import counted, shortened
+from doctest_complete.words import counted, printable, shortened
 
 MOST_JOBS = 4
 COLUMNS = (
@@ -59,7 +59,7 @@ def as_text(rows: Sequence[Row], strength: bool) -> str:
     for row in rows:
         scores = [row.examples, row.asserts, *[row.bugs] * strength]
         tallies = [f"{score[0]}/{score[1]}" if score and score[1] else "-" for score in scores]
-        table.append([_plain(row.file), row.name or "-", row.status, *tallies, _note(row)])
+        table.append([printable(row.file), row.name or "-", row.status, *tallies, _note(row)])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
     statuses = Counter(row.status for row in rows)
@@ -101,15 +101,7 @@ def _rows(path: str, settings: Settings, strength: bool) -> list[Row]:
 
 
 def _note(row: Row) -> str:
-    return _plain(shortened(" ".join(row.note.split()), 200))
-
-
-def _plain(text: str) -> str:
-    r"""
-    >>> print(_plain("é\x1b[2J\n"))
-    é\x1b[2J\n
-    """
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return printable(shortened(" ".join(row.note.split()), 200))
 
 
 def _inert(text: str) -> str:
@@ -118,4 +110,4 @@ def _inert(text: str) -> str:
     >>> _inert("=1+1.ipynb"), _inert("ada.ipynb")
     ("'=1+1.ipynb", 'ada.ipynb')
     """
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + _plain(text)
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-import doctest
 import re
 from collections.abc import Collection
 
 from doctest_complete.errors import InputError
 from doctest_complete.result import Question
 from doctest_complete.source.bindings import mentioned_names
+from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
 
@@ -29,10 +29,10 @@ def examples_in(text: str, name: str, names: Collection[str] = ()) -> tuple[Exam
     """
     if text.lstrip().startswith(">>>"):
         try:
-            found = doctest.DocTestParser().get_examples(text.strip() + "\n")
+            found = parsed_examples(text.strip() + "\n")
         except ValueError:
             raise InputError("Write the example as `>>> call`, with its output below.") from None
-        return tuple(Example(each.source.rstrip(), each.want.rstrip("\n")) for each in found)
+        return tuple(Example(each.source, each.want) for each in found)
     pairs = [_PAIR.fullmatch(row.strip()) for row in text.strip().splitlines()]
     calls = [pair for pair in pairs if pair and name in pair[1] and parse_expression(pair[1])]
     if len(calls) < len(pairs):

@@ -21,7 +21,7 @@ from doctest_complete.source.indentation import indent_code
 from doctest_complete.source.lines import logical_lines
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example, Failure
-from doctest_complete.words import transcript
+from doctest_complete.words import fenced, transcript
 
 FENCE = "```python\n"
 #: A function ends at the first line with no indent. What a model writes after it, such as
@@ -55,7 +55,7 @@ class Prompts:
 
     def tier(self) -> Request:
         system, rule = _guide(self.guidance, rules.STEPS["tier"])
-        user = _join(_fenced(self.target.shown), rule)
+        user = _join(fenced(self.target.shown), rule)
         return Request("tier", system, user, "Answer:" if self.continues else "", max_tokens=8)
 
     def draft(self, found: Tier | None, begun: str = "") -> Request:
@@ -113,7 +113,7 @@ class Prompts:
             attempt = self.target.shown.rpartition("\n")[2].lstrip() + code
         else:
             attempt = f"{self.target.header}\n{indent_code(code, '    ')}"
-        report = f"This attempt fails:\n{_fenced(attempt)}\n{diagnosis}"
+        report = f"This attempt fails:\n{fenced(attempt)}\n{diagnosis}"
         if self.continues:
             return self._fill("repair", rule, report)
         return self._chat("repair", rule, report)
@@ -121,7 +121,7 @@ class Prompts:
     def edit(self) -> Request:
         """Ask for a finished function again, with the change that the hint describes."""
         function = f"{self.target.header}\n{indent_code(self.target.body or '', '    ')}"
-        details = f"This is the function now:\n{_fenced(function)}"
+        details = f"This is the function now:\n{fenced(function)}"
         rule = f"{rules.STEPS['edit']} {self.hint}"
         unhinted = replace(self, hint="")
         if self.continues:
@@ -137,7 +137,7 @@ class Prompts:
     def _chat(self, purpose: Purpose, rule: str, details: str = "") -> Request:
         system, rule = _guide(self.guidance, rule)
         gaps = rules.STEPS["gaps"] if self.target.begun and purpose != "draft" else ""
-        user = _join(_fenced(self._before + self._shown), self.hint, details, rule, gaps)
+        user = _join(fenced(self._before + self._shown), self.hint, details, rule, gaps)
         return Request(purpose, system, user, max_tokens=2 * BODY_TOKENS)
 
     def _continued(self, purpose: Purpose, rule: str, start: str, details: str = "") -> Request:
@@ -153,7 +153,7 @@ class Prompts:
         start = self._shown
         if self.target.begun:
             start = self._indented(self.target.begun)
-            details = _join(_fenced(self.target.shown), details, rules.STEPS["gaps"])
+            details = _join(fenced(self.target.shown), details, rules.STEPS["gaps"])
         request = self._continued(purpose, rule, start, details)
         if self._is_line:
             begun = self.target.shown.rpartition("\n")[2].strip()
@@ -235,10 +235,6 @@ def _guide(guidance: str, rule: str) -> tuple[str, str]:
 
 def _transcript(examples: Sequence[Example]) -> str:
     return "\n".join(transcript(example.source, example.want) for example in examples)
-
-
-def _fenced(code: str) -> str:
-    return f"{FENCE}{code}\n```"
 
 
 def _join(*parts: str) -> str:

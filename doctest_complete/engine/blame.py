@@ -17,7 +17,7 @@ from doctest_complete.protocols.runner import Outcome, Program, Trial
 from doctest_complete.result import Check
 from doctest_complete.source.bindings import changed_names, free_names, mentioned_names, tree_of
 from doctest_complete.source.imports import is_importable
-from doctest_complete.source.syntax import Definition, first_line
+from doctest_complete.source.syntax import Definition, as_module, first_line
 from doctest_complete.target.cell import without_magics
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example, Fault
@@ -36,7 +36,7 @@ class Blame:
 
     def findings(self, contract: Contract, probes: Mapping[str, Outcome]) -> Findings:
         if fault := self._trial.load_fault:
-            why = f"The code around it does not load: {fault.error_type}: {fault.error_message}."
+            why = f"The code around it does not load: {fault.brief}."
             return replace(Findings.unrun(contract), obstacle=why, warnings=self.warnings)
         contract, outcomes = self._with_unforeseen(contract)
         changes, words = dict(contract.changes), f"{self._target.name} {self._target.prose}"
@@ -66,7 +66,7 @@ class Blame:
         judged = [o.fault for o in self._trial.outcomes if o.halt != "blocked"]
         stopped = (o for _, o in self._stumbles if o.fault not in judged)
         skipped = (
-            f"Skipped in the trials: `{o.fault.failing_line_code}` ({_error(o.fault)})."
+            f"Skipped in the trials: `{o.fault.failing_line_code}` ({o.fault.brief})."
             for o in stopped
             if o.fault and not (o.halt and o.lacks) and (o.halt or not o.reached)
         )
@@ -154,7 +154,7 @@ class Blame:
         for node, outcome in self._stumbles if is_whole else ():
             if outcome.fault and (not outcome.halt or outcome.fault.error_type == "SystemExit"):
                 statement = shortened(self._text(node).partition("\n")[0], 100)
-                yield f"The cell's own `{statement}` raises {_error(outcome.fault)}. Mend that."
+                yield f"The cell's own `{statement}` raises {outcome.fault.brief}. Mend that."
 
     def _held_back(self, contract: Contract) -> tuple[str, ...]:
         """The statements that a guard stopped, and those that need what they would have done."""
@@ -163,7 +163,7 @@ class Blame:
         held: list[str] = []
         missing: set[str] = set()
         for node in self._body if blocked else ():
-            alone = ast.Module([node], [])
+            alone = as_module(node)
             reads = free_names(alone) if isinstance(node, Definition) else mentioned_names(node)
             # One that only lacks a magic line's name may run, unless it uses the untried code.
             is_stopped = node in blocked and (not blocked[node].lacks or self._text(node) in calls)
@@ -201,7 +201,3 @@ class Blame:
 
     def _text(self, node: ast.stmt) -> str:
         return ast.get_source_segment(self._module.source, node) or ast.unparse(node)
-
-
-def _error(fault: Fault) -> str:
-    return ": ".join(filter(None, (fault.error_type, fault.error_message.rstrip("."))))

@@ -93,6 +93,11 @@ def before_any_code(state: State) -> Result | None:
     )
 
 
+def blank(prompt: str, task_id: str | None = None) -> Result:
+    """A result that says nothing yet."""
+    return Result("PARTIAL", "", task_id, prompt=prompt, full_output=prompt)
+
+
 def unwritten(result: Result, reason: StopReason | None) -> Result:
     """The result of an interrupt that came before any code."""
     words = "Interrupted before any code was written."
@@ -118,18 +123,14 @@ def unified_diff(before: str, after: str) -> str:
 
 def _known(state: State) -> Result:
     task, target = state.job.task, state.job.target
-    return Result(
-        "PARTIAL",
-        "",
-        task_id=task.task_id,
+    return replace(
+        blank(target.prompt, task.task_id),
         task_type=target.task_type,
         tier=state.tier_number,
         tier_reason=state.tier.reason if state.tier else "",
         iterations_used=state.round,
         name=target.qualname,
-        prompt=target.prompt,
         from_record=task.record_type is not None,
-        full_output=target.prompt,
         assumptions=state.assumptions,
         warnings=state.warnings,
         unrun=state.job.unrun,
@@ -249,7 +250,7 @@ def _warnings(state: State, chosen: Candidate, found: Findings, result: Result) 
     warnings += [diagnose(check) for check in tried.crashes if check.source not in delivered]
     faults = [outcome.fault for outcome in tried.probes.values() if outcome.fault]
     if faults and not tried.answers:
-        warnings.append(f"In a trial it raised {faults[0].error_type}: {faults[0].error_message}.")
+        warnings.append(f"In a trial it raised {faults[0].brief}.")
     if job.gated and not found.rejected:
         unbound = unbound_names(job.target, chosen.code, job.context.names)
         warnings += [f"The code uses `{name}`, which is not in scope." for name in unbound]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from typing import Protocol
 
-from doctest_complete.engine.conclusion import unwritten
+from doctest_complete.engine.conclusion import blank, unwritten
 from doctest_complete.engine.corrections import note_drafts
 from doctest_complete.engine.tools import Tools
 from doctest_complete.errors import InputError
@@ -45,9 +45,7 @@ class Session:
         self.tools = tools
         self._begin = begin
         self._work: Work | None = None
-        self._latest = Result(
-            "PARTIAL", "", task.task_id, prompt=task.prompt, full_output=task.prompt
-        )
+        self._latest = blank(task.prompt, task.task_id)
 
     def results(self) -> Generator[Result, None, None]:
         """Each better result. All but the last are `comparing`.

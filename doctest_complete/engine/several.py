@@ -327,8 +327,8 @@ class Several:
 
     def _blank(self, number: int) -> Result:
         prompt = self._cell.text({**self._texts, number: self._members[number].stub})
-        blank = Result("PARTIAL", "", self._task.task_id, "FUNCTION_BODY", prompt=prompt)
-        return replace(blank, name=self._cell.names[number], full_output=prompt)
+        blank = conclusion.blank(prompt, self._task.task_id)
+        return replace(blank, task_type="FUNCTION_BODY", name=self._cell.names[number])
 
     def _result(self) -> Result:
         parts = []

@@ -77,7 +77,7 @@ class Table:
         first, *rest = runner.run(program, examples, timeout).outcomes
         if first.halt or not first.fault or not first.reached:
             return None
-        error = shortened(f"{first.fault.error_type}: {first.fault.error_message}", 160)
+        error = shortened(first.fault.brief, 160)
         value = rest[0].got if rest else ""
         at = f", at the value `{shortened(value, 80)}`" if value else ""
         return Crash(f"On the whole of {where} it raises {error}{at}.", self._on_value(value))

@@ -139,4 +139,4 @@ def _failures(checks: Sequence[Check], trial: Trial) -> list[str]:
 def _require_fit(target: Target, code: str) -> None:
     if fault := placement.problem(target, code):
         line = f" in `{fault.failing_line_code.strip()}`" if fault.failing_line_code.strip() else ""
-        raise InputError(f"{fault.error_type}: {fault.error_message.rstrip('.')}{line}.")
+        raise InputError(f"{fault.brief}{line}.")

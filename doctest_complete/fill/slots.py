@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,14 +13,12 @@ from doctest_complete import files
 from doctest_complete.errors import InputError
 from doctest_complete.fill.document import Cell, has_tag, source_of
 from doctest_complete.notebook.cells import Asked
-from doctest_complete.notebook.flags import read_flags, split_words
-from doctest_complete.notebook.transforms import split_cell
+from doctest_complete.notebook.flags import read_flags
 from doctest_complete.target.find import find_target
 from doctest_complete.target.parts import Parts
 from doctest_complete.values import Task
 from doctest_complete.words import listed
 
-_ONE_LINE = re.compile(r"\s*%complete(?!\S)(.*)\s*")
 _SHAPE = 'Give one JSON object of slot names and bodies, such as {"twice": "return 2 * n"}.'
 
 
@@ -51,10 +48,7 @@ def asked_in(cell: Cell) -> Asked | None:
     """What a prompt cell asks for; None for any other cell."""
     source = source_of(cell) if cell["cell_type"] == "code" else ""
     # With the line end, a cell that holds the magic line alone is found too, and then refused.
-    if parts := split_cell(source) or split_cell(source + "\n"):
-        return Asked(parts[0].strip().removeprefix("%%complete"), parts[1])
-    line = _ONE_LINE.fullmatch(source)
-    return Asked(*split_words(line[1])) if line else None
+    return Asked.read(source) or Asked.read(source + "\n")
 
 
 def find_slots(cells: Sequence[Cell]) -> list[Slot]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import doctest
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -15,14 +14,14 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from doctest_complete.errors import InputError
 from doctest_complete.result import Result
-from doctest_complete.source.syntax import Definition, parse
+from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.syntax import Definition, as_module, parse
 from doctest_complete.target.delivery import with_examples, with_words
 from doctest_complete.target.find import Part, find_target
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example, Task
 
 _EXAMPLE = re.compile(r"""^[ \t]*>>>.*\n(?:(?![ \t]*(?:\n|\"\"\"|''')).*\n)*""", re.MULTILINE)
-_MARK = re.compile(r" *# (drafted|observed)\b")
 
 
 class Documented(NamedTuple):
@@ -39,7 +38,7 @@ def as_python(cell: str) -> str:
 
 def documented(cell: str, stored: Result | None = None) -> dict[str, Documented]:
     """By qualified name. An example that is not as in `stored` is the user's, however marked."""
-    found = dict(_definitions(parse(as_python(cell)) or ast.Module([], [])))
+    found = dict(_definitions(parse(as_python(cell)) or as_module()))
     for name, written in documented(stored.full_output).items() if stored else ():
         if name in found:
             now = found[name].examples
@@ -111,8 +110,4 @@ def _definitions(
 
 def _examples(node: Definition) -> Iterator[Example]:
     with suppress(ValueError):
-        for each in doctest.DocTestParser().get_examples(ast.get_docstring(node) or ""):
-            example = Example(_MARK.sub("", each.source).rstrip("\n"), each.want.rstrip("\n"))
-            if mark := _MARK.search(each.source):
-                example = replace(example, origin="drafted" if mark[1] == "drafted" else "observed")
-            yield example
+        yield from (replace(e, line=None) for e in parsed_examples(ast.get_docstring(node) or ""))

@@ -13,15 +13,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
-from doctest_complete.source.syntax import Definition
+from doctest_complete.source.syntax import Definition, as_module
 
 #: Result cells that were never run are forgotten past this many.
 MAX_WAITING = 64
 ALREADY_RAN = "Its statements already ran with the prompt. Run this cell again to repeat them."
-
-
-def as_module(statement: ast.stmt) -> ast.Module:
-    return ast.Module([statement], [])
 
 
 @dataclass

@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 
 from doctest_complete.values import Example, Fault
 
+Halt = Literal["timeout", "crash", "blocked", "not run"]
+
 
 @dataclass(frozen=True)
 class Program:
@@ -37,7 +39,7 @@ class Outcome:
     fault: Fault | None = None
     #: Why it did not finish. `blocked`: a guard refused it, even if the code caught that.
     #: `crash` includes exits and the memory and output limits. `not run` follows a dead trial.
-    halt: Literal["timeout", "crash", "blocked", "not run"] | None = None
+    halt: Halt | None = None
     #: Whether it executed a line of the program's focus.
     reached: bool = False
     #: Why its failure may be the copy's fault and not the code's, as a sentence.

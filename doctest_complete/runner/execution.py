@@ -15,12 +15,12 @@ from dataclasses import replace
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from doctest_complete.protocols.runner import Outcome
+from doctest_complete.protocols.runner import Halt, Outcome
 from doctest_complete.runner import limits, references
 from doctest_complete.runner.asserts import Miss, compared, miss
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault
-from doctest_complete.runner.messages import NOT_RUN, Event, Failed, Halt, Job, Step
+from doctest_complete.runner.messages import NOT_RUN, Event, Failed, Job, Step
 from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Plan, Statement, source_lines
 from doctest_complete.runner.properties import Property
 from doctest_complete.runner.search import Search, assignment, is_from_hypothesis

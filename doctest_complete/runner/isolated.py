@@ -70,9 +70,7 @@ class IsolatedRunner:
             report = self._try(job)
             stuck.update(report.stuck)
             for name, fault in report.broken.items():
-                reason = (
-                    f"its copy could not be rebuilt ({fault.error_type}: {fault.error_message})"
-                )
+                reason = f"its copy could not be rebuilt ({fault.brief})"
                 self._snapshot.give_up(name, reason)
             if report.retry:
                 continue

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from doctest_complete.protocols.runner import Outcome, Program, Stumble, Trial
+from doctest_complete.protocols.runner import Halt, Outcome, Program, Stumble, Trial
 from doctest_complete.values import Example, Fault
 
-Halt = Literal["timeout", "crash", "blocked", "not run"]
 NOT_RUN = Outcome(passed=False, halt="not run")
 
 

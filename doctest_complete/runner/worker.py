@@ -16,18 +16,10 @@ from contextlib import suppress
 from pathlib import Path
 from pickle import PickleBuffer
 
+from doctest_complete.protocols.runner import Halt
 from doctest_complete.runner import libraries, limits
 from doctest_complete.runner.channel import Channel, ready
-from doctest_complete.runner.messages import (
-    Copied,
-    Finished,
-    Forget,
-    Halt,
-    Job,
-    Preload,
-    Report,
-    Step,
-)
+from doctest_complete.runner.messages import Copied, Finished, Forget, Job, Preload, Report, Step
 from doctest_complete.runner.pickling import Public
 from doctest_complete.runner.plan import make_plan
 from doctest_complete.runner.processes import describe_exit, remove_folder, start_python

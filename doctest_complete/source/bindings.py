@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from doctest_complete.source import shallow
 from doctest_complete.source.indentation import indent_code
-from doctest_complete.source.syntax import Definition, Function, parse, symbols
+from doctest_complete.source.syntax import Definition, Function, as_module, parse, symbols
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _Scope = Definition | ast.Lambda | _Comprehension
@@ -125,7 +125,7 @@ def parameters(function: Function) -> list[str]:
 
 def tree_of(source: str) -> ast.Module:
     """The syntax tree, which is empty for a source that does not parse."""
-    return parse(source) or ast.Module([], [])
+    return parse(source) or as_module()
 
 
 def header_node(header: str) -> Function | None:

@@ -68,7 +68,7 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
             examples[number] = replace(example, want="True")
             notices.append(f"The example on line {example.line} has no output: it expects True.")
         elif _has_tab(docstring, found[number]) and "NORMALIZE_WHITESPACE" not in example.source:
-            examples[number] = replace(example, source=_ignoring_spaces(example.source))
+            examples[number] = directed(example, "NORMALIZE_WHITESPACE")
             notices.append(
                 f"Doctest turns tabs into spaces, so the example on line {example.line} "
                 "got +NORMALIZE_WHITESPACE."
@@ -79,6 +79,31 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
     prose = inspect.cleandoc(re.sub(r"\n{3,}", "\n\n", prose))
     docstring = _rewritten(docstring, found, [[example] for example in examples], indent)
     return Reading(docstring, prose.strip(), tuple(examples), tuple(notices))
+
+
+def parsed_examples(text: str, name: str = "", *, skipped: bool = True) -> list[Example]:
+    r"""The examples as doctest reads them, with lines from 0. Like it, this may raise ValueError.
+
+    >>> [(e.source, e.origin) for e in parsed_examples(">>> f()  # drafted\n>>> g()")]
+    [('f()', 'drafted'), ('g()', 'user')]
+    """
+    examples = []
+    for each in doctest.DocTestParser().get_examples(text, name):
+        if skipped or not each.options.get(doctest.SKIP):
+            source, origin = _without_origin(each.source)
+            examples.append(Example(source, each.want.removesuffix("\n"), origin, each.lineno))
+    return examples
+
+
+def directed(example: Example, flag: str) -> Example:
+    """
+    >>> directed(directed(Example("f()"), "ELLIPSIS"), "SKIP").source
+    'f()  # doctest: +ELLIPSIS, +SKIP'
+    """
+    if f"+{flag}" in example.source:
+        return example
+    joint = ", " if re.search(r"#\s*doctest:[^\n'\"]*\Z", example.source) else "  # doctest: "
+    return replace(example, source=f"{example.source}{joint}+{flag}")
 
 
 def write_examples(
@@ -179,7 +204,7 @@ def _find(docstring: Docstring, line: int) -> list[_Found]:
         raise _malformed(docstring, lines[row], reason) from None
     rows, found = value.split("\n"), []
     for each in parsed:
-        source, origin = without_origin(each.source)
+        source, origin = _without_origin(each.source)
         tree = parse_or_error(source)
         if isinstance(tree, SyntaxError):
             raise _malformed(docstring, lines[each.lineno], tree.msg)
@@ -199,7 +224,7 @@ def _malformed(docstring: Docstring, line: int, reason: str) -> InputError:
     return InputError(f"The example on line {line} is malformed: {reason}.{hint}")
 
 
-def without_origin(source: str) -> tuple[str, Origin]:
+def _without_origin(source: str) -> tuple[str, Origin]:
     for literal in LITERAL.finditer(source):
         if literal["comment"] and (mark := _ORIGIN.search(literal[0])):
             start, end = literal.start() + mark.start(), literal.start() + mark.end()
@@ -275,9 +300,9 @@ def _writable(example: Example) -> Example | None:
     """
     source = LITERAL.sub(lambda found: _tabs_escaped(found, example.source), example.source)
     source, want = source.expandtabs(4).rstrip(), example.want.expandtabs()
-    if want != example.want and "NORMALIZE_WHITESPACE" not in source:
-        source = _ignoring_spaces(source)
+    has_tabs = want != example.want
     example = replace(example, source=source, want=want)
+    example = directed(example, "NORMALIZE_WHITESPACE") if has_tabs else example
     try:
         found = _find(Docstring("r", inner="\n".join(spelt(example))), 1)
     except InputError:
@@ -290,11 +315,6 @@ def _has_tab(docstring: Docstring, found: _Found) -> bool:
     rows = (docstring.value or "").split("\n")
     margin = indent_of(rows[found.first])
     return any("\t" in row[len(margin) :] for row in rows[found.output : found.stop])
-
-
-def _ignoring_spaces(source: str) -> str:
-    directed = re.search(r"#\s*doctest:[^\n'\"]*\Z", source)
-    return source + (", " if directed else "  # doctest: ") + "+NORMALIZE_WHITESPACE"
 
 
 def _tabs_escaped(literal: re.Match[str], source: str) -> str:

@@ -31,6 +31,7 @@ ALIASES = {
     "sns": "seaborn",
     "nx": "networkx",
 }
+USUAL_IMPORTS = {alias: f"import {module} as {alias}" for alias, module in ALIASES.items()}
 
 
 def undefined_name(fault: Fault | None) -> str:
@@ -59,7 +60,7 @@ def import_for(name: str, tree: ast.AST, available: Collection[str]) -> str:
     ''
     """
     if name in ALIASES and ALIASES[name].partition(".")[0] in available:
-        return f"import {ALIASES[name]} as {name}"
+        return USUAL_IMPORTS[name]
     if name in _NEVER or name in _EVERYDAY or name.startswith("_"):
         return ""
     attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]

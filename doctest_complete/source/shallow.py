@@ -7,8 +7,10 @@ A model that is stuck in a loop writes ``x + x + x`` until its tokens run out. T
 from __future__ import annotations
 
 import ast
+import re
 
 from doctest_complete.source import syntax
+from doctest_complete.source.lines import masked
 
 _DEEPEST = 80
 #: Python refuses to print a number much longer than this.
@@ -39,3 +41,14 @@ def _is_printable(tree: ast.AST) -> bool:
         if not level:
             return True
     return False
+
+
+def shape(statement: str) -> str:
+    """A statement without what changes in copying: spacing, quotes and comments.
+
+    >>> shape('if x == "a":  # why') == shape("if x=='a':")
+    True
+    """
+    code = statement[: len(masked(statement).rstrip())].strip()
+    tree = parse(code + " pass" * code.endswith(":"))
+    return re.sub(r"\s+", "", ast.unparse(tree) if tree else code.replace('"', "'"))

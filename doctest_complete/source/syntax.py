@@ -64,6 +64,22 @@ def symbols(source: str) -> symtable.SymbolTable | None:
         return None
 
 
+def as_module(*statements: ast.stmt) -> ast.Module:
+    return ast.Module(list(statements), [])
+
+
+def is_literal(node: ast.AST | None) -> bool:
+    """
+    >>> is_literal(parse_expression("[1, {'a': -2}]")), is_literal(parse_expression("{[]}"))
+    (True, False)
+    """
+    try:
+        ast.literal_eval(node or ast.Pass())
+    except (ValueError, TypeError, OverflowError, RecursionError, MemoryError):
+        return False
+    return True
+
+
 def path_to(tree: ast.Module, line: int) -> tuple[Definition, ...]:
     """The definition whose `def` or `class` is on that line, after those that hold it."""
     return next((path for path in definitions(tree) if path[-1].lineno == line), ())

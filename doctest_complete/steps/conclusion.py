@@ -11,6 +11,7 @@ from doctest_complete.engine.conclusion import unified_diff
 from doctest_complete.engine.gates import public_part
 from doctest_complete.result import Attempt, Better, Escalation, Option, Question, Result, Status
 from doctest_complete.source.bindings import changed_names, mentioned_names
+from doctest_complete.source.syntax import as_module
 from doctest_complete.steps import statements
 from doctest_complete.steps.deciding import Wish
 from doctest_complete.steps.scene import Scene
@@ -205,7 +206,7 @@ def _repeated(code: str, wish: Wish, scene: Scene) -> list[str]:
     """A warning where running the fixed cell would apply a change for the second time."""
     made: set[str] = set()
     for node in statements.already_run(code, wish):
-        changed = changed_names(ast.Module([node], [])) & scene.data
+        changed = changed_names(as_module(node)) & scene.data
         value = node.value if isinstance(node, ast.Assign) else node
         if (changed - made) & mentioned_names(value) and not isinstance(node, ast.Expr):
             return [

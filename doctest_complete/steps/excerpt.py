@@ -10,14 +10,12 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from doctest_complete.context.credentials import redact
+from doctest_complete.context.data import USUAL_ALIASES
+from doctest_complete.source.imports import USUAL_IMPORTS
 from doctest_complete.steps import frames
 from doctest_complete.steps.frames import Field
 
-IMPORTS = {
-    "pandas": "import pandas as pd",
-    "polars": "import polars as pl",
-    "numpy": "import numpy as np",
-}
+IMPORTS = {library: USUAL_IMPORTS[alias] for library, alias in USUAL_ALIASES.items()}
 
 
 def smaller(table: Any) -> Any:
@@ -47,7 +45,7 @@ def spelt(table: Any, rows: Sequence[int], columns: Collection[str] | None = Non
     library = frames.library(table)
     if library == "numpy":
         return f"np.array({_literal(frames.take(table, rows).tolist())})"
-    alias = IMPORTS[library].split()[-1]
+    alias = USUAL_ALIASES[library]
     spell = _pandas if library == "pandas" else _polars
     levels = [
         f"pd.Index({_pandas(level, rows)}, name={_literal(level.label)})"

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from doctest_complete.context.data import literal
 from doctest_complete.result import Check
 from doctest_complete.source.bindings import bound_names, changed_names, root_name
-from doctest_complete.source.syntax import Import
+from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.steps import excerpt, frames, statements
 from doctest_complete.steps.deciding import AS_FUNCTION, FILLER, Wish
 from doctest_complete.steps.scene import Scene
@@ -156,7 +156,7 @@ def _read_first(tree: ast.Module) -> list[str]:
         is_update = isinstance(statement, ast.AugAssign)
         for node in sorted(found, key=lambda node: (node.lineno, node.col_offset)):
             read += [node.id] * ((is_update or type(node.ctx) is ast.Load) and node.id not in bound)
-        bound |= bound_names(ast.Module([statement], []))
+        bound |= bound_names(as_module(statement))
     return list(dict.fromkeys(read))
 
 

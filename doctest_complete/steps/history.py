@@ -13,6 +13,7 @@ from typing import Any
 from doctest_complete.context import inert
 from doctest_complete.errors import InputError
 from doctest_complete.source.bindings import changed_names, mentioned_names, tree_of
+from doctest_complete.source.syntax import as_module
 from doctest_complete.steps import frames
 
 Names = Mapping[str, Any]
@@ -104,5 +105,5 @@ def _last(code: str, tree: ast.Module, shown: Any, data: Names) -> Last:
             return Last(code, name, sources=sources)
         case ast.Expr(expression) if frames.library(shown):
             return Last(code, "", ast.unparse(expression), shown, sources)
-    changed = [n for node in tree.body for n in changed_names(ast.Module([node], [])) if n in data]
+    changed = [n for node in tree.body for n in changed_names(as_module(node)) if n in data]
     return Last(code, [*sources[:1], *changed][-1] if sources or changed else "", sources=sources)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from doctest_complete.protocols.model import Purpose, Request
 from doctest_complete.steps.deciding import Wish
 from doctest_complete.steps.scene import Scene
+from doctest_complete.words import fenced
 
 ROLE = (
     "You are a data analyst in a Jupyter notebook. The data and the imports are loaded already. "
@@ -29,7 +30,7 @@ class Prompts:
     earlier: str = ""
 
     def code(self) -> Request:
-        earlier = self.earlier and f"Revise this attempt:\n{_fenced(self.earlier)}"
+        earlier = self.earlier and f"Revise this attempt:\n{fenced(self.earlier)}"
         request = self._request("code", earlier, f"Task: {self._words}")
         if not self.continues:
             return request
@@ -40,7 +41,7 @@ class Prompts:
     def repair(self, code: str, diagnosis: str, cause: str = "") -> Request:
         """A model that continues is first asked for the `cause`, or it only copies the code."""
         rule = "Change as little as possible." if self.wish.broken else ""
-        flaw = f"This is wrong:\n{_fenced(code)}\n{diagnosis} {rule}".strip()
+        flaw = f"This is wrong:\n{fenced(code)}\n{diagnosis} {rule}".strip()
         request = self._request("repair", f"Task: {self._words}", flaw)
         if not self.continues:
             return request
@@ -56,14 +57,10 @@ class Prompts:
 
     def _request(self, purpose: Purpose, *remarks: str) -> Request:
         before = self.wish.lead or self.scene.last_step
-        parts = [self.scene.description, before and f"Just run:\n{_fenced(before)}", *remarks]
+        parts = [self.scene.description, before and f"Just run:\n{fenced(before)}", *remarks]
         tokens = (STEP_TOKENS + len(self.wish.broken) // 2) * (1 if self.continues else 3)
         return Request(purpose, ROLE, "\n\n".join(filter(None, parts)), max_tokens=tokens)
 
     @property
     def _banned(self) -> tuple[str, ...]:
         return _BANNED if self.scene.subjects and not self.wish.broken else ()
-
-
-def _fenced(code: str) -> str:
-    return f"```python\n{code}\n```"

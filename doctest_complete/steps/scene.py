@@ -15,20 +15,13 @@ from typing import Any
 
 from doctest_complete.context.data import describe_data
 from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.imports import USUAL_IMPORTS
 from doctest_complete.steps import frames, history
 from doctest_complete.steps.deciding import DATA_FILE, Wish, column_stems, named, stems
 from doctest_complete.steps.describing import describe
 from doctest_complete.steps.history import Last, Names
 from doctest_complete.words import shortened
 
-#: A model uses these without importing them.
-USUAL_IMPORTS = {
-    "pd": "import pandas as pd",
-    "pl": "import polars as pl",
-    "np": "import numpy as np",
-    "plt": "import matplotlib.pyplot as plt",
-    "sns": "import seaborn as sns",
-}
 MOST_TABLES = 4
 LAST_STEP_LENGTH = 500
 

@@ -16,7 +16,7 @@ from doctest_complete.source.bindings import (
     root_name,
     tree_of,
 )
-from doctest_complete.source.syntax import Import, parse, parse_or_error
+from doctest_complete.source.syntax import Import, as_module, parse, parse_or_error
 from doctest_complete.steps.deciding import DATA_FILE, Wish, named
 from doctest_complete.steps.scene import Scene
 from doctest_complete.target.cell import without_magics
@@ -102,7 +102,7 @@ def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
     given = {ast.dump(node) for node in lead.body}
     kept = []
     for node in tree.body:
-        alone = ast.Module([node], [])
+        alone = as_module(node)
         bound = bound_names(alone)
         if isinstance(node, Import):
             others = ast.Module(_without_imports(tree.body), [])
@@ -154,6 +154,6 @@ def _ending_in_outcome(statements: list[str]) -> str:
                 statements = [*statements, root_name(target) or ast.unparse(target)]
             case ast.For() | ast.While() | ast.With() | ast.If():
                 inner = _ending_in_outcome([ast.unparse(node.body[-1])]).rpartition("\n")[2]
-                is_kept = inner in changed_names(ast.Module([node], []))
+                is_kept = inner in changed_names(as_module(node))
                 statements = [*statements, *[inner] * is_kept]
     return "\n".join(statements)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from doctest_complete.engine.asking import GREEDY, SAMPLING
-from doctest_complete.engine.conclusion import needs_input, unwritten
+from doctest_complete.engine.conclusion import blank, needs_input, unwritten
 from doctest_complete.engine.tools import Tools
 from doctest_complete.errors import InputError, ModelError
 from doctest_complete.events import Step, Tried
@@ -248,15 +248,12 @@ class StepWork:
         return replace(result, doctests_passing=passing, doctests_total=passing)
 
     def _blank(self, reason: StopReason | None) -> Result:
-        return Result(
-            "PARTIAL",
-            "",
+        return replace(
+            blank(self.wish.prompt),
             task_type="STEP",
             stop_reason=reason,
             comparing=reason is None,
             iterations_used=self._round,
-            prompt=self.wish.prompt,
-            full_output=self.wish.prompt,
             warnings=tuple(self._warnings),
         )
 

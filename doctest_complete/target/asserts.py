@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from doctest_complete.result import Check
 from doctest_complete.source.bindings import free_names
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import is_literal, parse, parse_expression
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
@@ -39,7 +39,7 @@ def _as_doctest(target: Target, check: Check) -> tuple[str, Example] | None:
     has_input = any(node.args or node.keywords for node in _calls(left))
     if names != {target.entry.partition(".")[0]} or not has_input or "\n" in comparison:
         return None
-    if not (_is_literal(check.got) and _is_literal(right)):
+    if not (is_literal(parse_expression(check.got)) and is_literal(right)):
         # Equal values may print differently, and NumPy's comparisons do not print as True.
         return call, Example(f"assert {comparison}")
     if any(isinstance(node, ast.Set) for node in ast.walk(ast.parse(check.got))):
@@ -49,11 +49,3 @@ def _as_doctest(target: Target, check: Check) -> tuple[str, Example] | None:
 
 def _calls(tree: ast.AST) -> list[ast.Call]:
     return [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
-
-
-def _is_literal(value: str | ast.expr) -> bool:
-    try:
-        ast.literal_eval(value)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return False
-    return True

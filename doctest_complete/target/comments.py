@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from doctest_complete.result import Check
 from doctest_complete.source.lines import Edit, logical_lines
+from doctest_complete.words import printable
 
 PARTIAL = "# PARTIAL: doctest-completion could not get this code to pass. Check it before use."
 TODO = "# TODO: doctest-completion could not produce a passing example for this case."
@@ -67,10 +68,6 @@ def earlier_comments(text: str, start: int, end: int) -> Iterator[Edit]:
         ours = row.startswith((TODO, _SKIPPED, _NOTE)) or (ours and carries_on)
         if ours:
             yield line.start, line.end + 1, ""
-
-
-def printable(row: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in row)
 
 
 def _field(label: str, text: str) -> list[str]:

@@ -21,7 +21,6 @@ _CONSTANT = re.compile(r"(?:_*[A-Z][A-Z0-9_]+|__\w+__)\s*(?::|=(?!=))")
 
 @dataclass(frozen=True)
 class Cursor:
-    offset: int
     #: The statement that it is in. On an empty line, one that stands where the code will.
     block: Block
     #: Whether nothing is written on its line yet.
@@ -52,12 +51,12 @@ def cell_up_to_cursor(text: str, blocks: list[Block], asked: bool) -> str:
 def find_cursor(code: str, blocks: list[Block], unit: str) -> Cursor:
     """The cursor at the end of `code`."""
     if blocks and blocks[-1].line.end == len(code):
-        return Cursor(len(code), blocks[-1], on_empty_line=False)
+        return Cursor(blocks[-1], on_empty_line=False)
     start = code.rfind("\n") + 1
     row = code[start:]
     indent = indent_of(row) if row.strip() else _next_indent(code, blocks, row, unit)
     stand_in = outline(f"{code[:start]}{indent}pass")[-1]
-    return Cursor(len(code), stand_in, on_empty_line=not row.strip())
+    return Cursor(stand_in, on_empty_line=not row.strip())
 
 
 def place_of(block: Block, in_function: bool) -> LinePlace:

@@ -10,6 +10,7 @@ from itertools import chain, zip_longest
 
 from doctest_complete.result import Check
 from doctest_complete.source import shallow
+from doctest_complete.source.bindings import imported_name
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import write_examples, write_prose
 from doctest_complete.source.lines import Edit, logical_lines, splice
@@ -20,13 +21,13 @@ from doctest_complete.target.comments import (
     PARTIAL,
     Skipped,
     note_comment,
-    printable,
     skipped_comment,
     todo_comment,
 )
 from doctest_complete.target.placement import placed
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
+from doctest_complete.words import printable
 
 __all__ = ["Skipped", "deliver", "with_examples", "with_words"]
 
@@ -156,7 +157,7 @@ def _names(source: str) -> tuple[set[str], set[str]]:
         elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             read.add(node.target.id)
         elif isinstance(node, ast.alias):
-            bound.add(node.asname or node.name.partition(".")[0])
+            bound.add(imported_name(node))
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             bound.add(node.name)
     return read, bound

@@ -6,7 +6,6 @@ and what stands between two of them goes into the gap that is there.
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from itertools import pairwise
 
 from doctest_complete.source import shallow
 from doctest_complete.source.indentation import dedent_code, indent_code
-from doctest_complete.source.lines import logical_lines, masked
+from doctest_complete.source.lines import indent_of, logical_lines, masked
 from doctest_complete.target import marks
 from doctest_complete.target.anatomy import Anatomy
 from doctest_complete.target.gaps import Gap
@@ -36,7 +35,7 @@ class Row:
 
     @property
     def indent(self) -> str:
-        return self.text[: len(self.text) - len(self.text.lstrip(" \t"))]
+        return indent_of(self.text)
 
     @cached_property
     def is_code(self) -> bool:
@@ -44,10 +43,7 @@ class Row:
 
     @cached_property
     def shape(self) -> str:
-        """It without what changes in copying: spacing, quotes and comments."""
-        code = self.text[: len(masked(self.text).rstrip())].strip()
-        tree = shallow.parse(code + " pass" * code.endswith(":"))
-        return re.sub(r"\s+", "", ast.unparse(tree) if tree else code.replace('"', "'"))
+        return shallow.shape(self.text)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import doctest
 import re
-import textwrap
 
 from doctest_complete.source.lines import logical_line
 from doctest_complete.source.shallow import parse_expression
 from doctest_complete.values import Example
+from doctest_complete.words import transcript
 
 _ADDRESS = re.compile(r"\bat 0x|<[^<>]*\b0x[\da-fA-F]{4,}")
 _MOMENT = re.compile(r"\b20\d\d(?:[-/]\d\d?[-/]\d|, \d\d?, \d)|\b1\d{9}\.\d")
@@ -84,9 +84,8 @@ def _is_tautology(claim: ast.expr | None) -> bool:
 
 def read_back(example: Example) -> doctest.Example | None:
     """The example as the standard parser reads it, unless that is not what was meant."""
-    source = textwrap.indent(example.source, "... ", lambda _: True)
     try:
-        found = doctest.DocTestParser().get_examples(f">>>{source[3:]}\n{example.want}\n")
+        found = doctest.DocTestParser().get_examples(transcript(example.source, example.want))
     except ValueError:
         return None
     read = [(one.source.removesuffix("\n"), one.want.removesuffix("\n")) for one in found]

@@ -7,8 +7,9 @@ import doctest
 import re
 
 from doctest_complete.contract.drafts.calls import Callee
-from doctest_complete.contract.judging.rewriting import BARE_ERROR, directed, traceback_of
+from doctest_complete.contract.judging.rewriting import BARE_ERROR, traceback_of
 from doctest_complete.contract.judging.spelling import literal
+from doctest_complete.source.examples import directed
 from doctest_complete.source.lines import LITERAL
 from doctest_complete.source.shallow import parse
 from doctest_complete.values import Example

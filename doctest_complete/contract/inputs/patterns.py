@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import is_literal, parse
 
 #: Calls that only make a result visible, and so belong to the input.
 _WRAPPERS = ("list", "tuple", "dict", "sorted", "round", "asyncio.run")
@@ -66,11 +66,7 @@ def literal_arguments(tree: ast.AST) -> list[tuple[ast.expr, Any]]:
         node = pending.pop()
         if isinstance(node, ast.JoinedStr):
             continue
-        for argument in _arguments(node):
-            try:
-                found.append((argument, ast.literal_eval(argument)))
-            except (ValueError, TypeError, OverflowError):
-                continue
+        found += [(each, ast.literal_eval(each)) for each in _arguments(node) if is_literal(each)]
         pending.extend(ast.iter_child_nodes(node))
     return found
 

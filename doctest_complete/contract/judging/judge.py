@@ -9,6 +9,7 @@ from dataclasses import replace
 from doctest_complete.contract.judging import rewriting, spelling
 from doctest_complete.protocols.runner import Outcome
 from doctest_complete.result import Check
+from doctest_complete.source.examples import directed
 from doctest_complete.source.imports import is_importable, undefined_name
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example, Failure, Fault
@@ -201,7 +202,7 @@ def _same_exception(example: Example, outcome: Outcome) -> Example | None:
     if example.origin != "user" or message == said:
         return replace(example, want=outcome.got)
     if not message:  # Python's own messages change between its versions.
-        return rewriting.directed(example, "IGNORE_EXCEPTION_DETAIL")
+        return directed(example, "IGNORE_EXCEPTION_DETAIL")
     # A KeyError shows its key in quotes.
     is_quoted = isinstance(key := spelling.literal(said), str)
     if is_quoted and (message == key or spelling.same_value(message, said)):

@@ -18,7 +18,7 @@ from doctest_complete.source.bindings import (
     own_nodes,
     parameters,
 )
-from doctest_complete.source.syntax import parse, parse_expression
+from doctest_complete.source.syntax import is_literal, parse, parse_expression
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
@@ -103,12 +103,7 @@ def _example_row(example: Example, target: Target) -> Row | None:
 
 def _literal(node: ast.AST | None) -> object:
     """A constant's value, with lists as tuples so that a key matches the argument it is for."""
-    if not isinstance(node, ast.expr):
-        return _NOT_LITERAL
-    try:
-        return _frozen(ast.literal_eval(node))
-    except (ValueError, TypeError, OverflowError, RecursionError):
-        return _NOT_LITERAL
+    return _frozen(ast.literal_eval(node)) if node and is_literal(node) else _NOT_LITERAL
 
 
 def _frozen(value: object) -> object:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from doctest_complete.contract.judging.spelling import last_digits, literal, same_value
 from doctest_complete.protocols.runner import Outcome
+from doctest_complete.source.examples import directed
 from doctest_complete.source.lines import masked
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
@@ -27,17 +28,6 @@ _MOST_ITEMS = 100
 
 def traceback_of(name: str, message: str | None) -> str:
     return f"{TRACEBACK_HEADER}\n    ...\n{name}" + (f": {message}" if message else "")
-
-
-def directed(example: Example, flag: str) -> Example:
-    """
-    >>> directed(directed(Example("f()"), "ELLIPSIS"), "SKIP").source
-    'f()  # doctest: +ELLIPSIS, +SKIP'
-    """
-    if f"+{flag}" in example.source:
-        return example
-    joint = ", " if re.search(r"#\s*doctest:[^\n'\"]*\Z", example.source) else "  # doctest: "
-    return replace(example, source=f"{example.source}{joint}+{flag}")
 
 
 def wrapped(example: Example, before: str, after: str, want: str) -> Example | None:

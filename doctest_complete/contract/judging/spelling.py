@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable
 
-from doctest_complete.source.syntax import parse_expression
+from doctest_complete.source.syntax import is_literal, parse_expression
 
 UNSEEN = "an output differs from the expected one only in spaces at the end of a line"
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -102,10 +102,8 @@ def look_alike(want: str, got: str) -> bool:
 
 def literal(text: str) -> object:
     """The value that the text spells, or ``...`` where it is no literal."""
-    try:
-        return ast.literal_eval(parse_expression(text) or ast.Constant(...))
-    except (ValueError, TypeError, OverflowError, RecursionError):
-        return ...
+    node = parse_expression(text)
+    return ast.literal_eval(node) if node and is_literal(node) else ...
 
 
 def without_numpy(text: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import partial
 
-from doctest_complete.contract.stated.cell import Cell, as_doctest, doctests_in, tests_of
+from doctest_complete.contract.stated.cell import Cell, as_doctest, tests_of
 from doctest_complete.contract.stated.checks import checks_of
 from doctest_complete.contract.stated.pairs import pairs_in
 from doctest_complete.contract.stated.promises import promises_in
@@ -14,7 +14,7 @@ from doctest_complete.target.signature import signature_of
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
 
-__all__ = ["as_doctest", "checks_of", "doctests_in", "examples_of", "tests_of", "with_properties"]
+__all__ = ["as_doctest", "checks_of", "examples_of", "tests_of", "with_properties"]
 
 
 def examples_of(target: Target, names: Collection[str], preamble: str = "") -> tuple[Example, ...]:

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import ast
 import builtins
-import doctest
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
 from doctest_complete.source.bindings import changed_names, mentioned_names, parameters, tree_of
-from doctest_complete.source.examples import without_origin
-from doctest_complete.source.syntax import Definition, Function, Import, definitions, first_line
+from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.syntax import (
+    Definition,
+    Function,
+    Import,
+    as_module,
+    definitions,
+    first_line,
+    is_literal,
+)
 from doctest_complete.values import Example, Form
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
@@ -81,7 +88,7 @@ class Cell:
         """The examples of each other docstring that uses the target."""
         holders = {"__main__": self._module, **{n: path[-1] for n, path in self._paths.items()}}
         for name, holder in holders.items():
-            found = doctests_in(holder) if name != self._qualname else []
+            found = _doctests_in(holder) if name != self._qualname else []
             found = list(takewhile(lambda e: not _words(tree_of(e.source)) & self._waiting, found))
             if any(_words(tree_of(each.source)) & self._reaching for each in found):
                 kept = (each for each in found if each.origin == "user" or not each.want)
@@ -103,7 +110,7 @@ class Cell:
     def _set_up(self, node: ast.stmt, earlier: list[ast.stmt]) -> str:
         needed, found = mentioned_names(node), []
         for other in reversed(earlier):
-            if changed_names(ast.Module([other], [])) & needed:
+            if changed_names(as_module(other)) & needed:
                 needed |= mentioned_names(other)
                 found.append(self._text(other))
         return "\n".join(reversed(found[:_SET_UP]))
@@ -133,25 +140,18 @@ def as_doctest(source: str) -> Example | None:
     """
     match tree_of(source).body:
         case [ast.Assert(ast.Compare(ast.Call() as call, [ast.Eq() | ast.Is()], [value]))]:
-            try:
+            if is_literal(value):
                 return Example(ast.unparse(call), repr(ast.literal_eval(value)))
-            except (ValueError, TypeError):
-                return None
     return None
 
 
-def doctests_in(holder: ast.Module | Definition) -> list[Example]:
+def _doctests_in(holder: ast.Module | Definition) -> list[Example]:
     """The examples of a docstring; none where doctest cannot read it."""
     try:
-        parsed = doctest.DocTestParser().get_examples(ast.get_docstring(holder, False) or "")
+        found = parsed_examples(ast.get_docstring(holder, False) or "")
     except ValueError:
         return []
-    examples = []
-    for each in parsed:
-        source, origin = without_origin(each.source)
-        line = holder.body[0].lineno + each.lineno
-        examples.append(Example(source, each.want.removesuffix("\n"), origin, line))
-    return examples
+    return [replace(each, line=holder.body[0].lineno + (each.line or 0)) for each in found]
 
 
 def _word(path: tuple[Definition, ...]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from doctest_complete.contract.inputs.samples import sample_for
 from doctest_complete.contract.stated.properties import Known
-from doctest_complete.source.syntax import parse_expression
+from doctest_complete.source.syntax import is_literal, parse_expression
 from doctest_complete.target.signature import signature_of
 from doctest_complete.target.target import Target
 from doctest_complete.values import Example
@@ -103,10 +103,5 @@ def _suits(value: ast.expr, name: str, known: Known) -> bool:
 
 
 def _is_literal(node: ast.expr | None) -> bool:
-    if node is None or any(getattr(part, "value", None) is ... for part in ast.walk(node)):
-        return False
-    try:
-        ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return False
-    return True
+    parts = ast.walk(node) if node else ()
+    return is_literal(node) and all(getattr(part, "value", None) is not ... for part in parts)

@@ -7,13 +7,12 @@ import builtins
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from doctest_complete.contract.inputs.patterns import spell
 from doctest_complete.contract.inputs.samples import guess_kind, sample_for
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
-from doctest_complete.source.syntax import Function, definitions
+from doctest_complete.source.syntax import Function, definitions, is_literal
 from doctest_complete.values import Example, Free
 
 #: The comment on the set-up line that lets plain doctest run a property.
@@ -166,6 +165,5 @@ def _literals(call: ast.Call, function: Function) -> Iterator[tuple[str, str]]:
         names = (each.arg for each in _parameters(function))
         named = ((keyword.arg or "", keyword.value) for keyword in call.keywords)
         for name, value in [*zip(names, call.args, strict=False), *named]:
-            with suppress(ValueError, TypeError):
-                ast.literal_eval(value)
+            if is_literal(value):
                 yield name, ast.unparse(value)

@@ -204,13 +204,13 @@ def _without_echo(code: str, target: Target) -> str:
     written = joined(_without_docstring(shown[0].inside)).removesuffix("_end_")
     lines = [line for line in logical_lines(written) if line.text.strip()]
     comments = {line.text.strip() for line in lines if not line.is_code}
-    statements = [_shape(line.text) for line in lines if line.is_code]
+    statements = [shallow.shape(line.text) for line in lines if line.is_code]
     for line in logical_lines(code):
         if not line.is_code:
             if statements or not line.text.strip() or line.text.strip() in comments:
                 continue
         elif statements:
-            if _shape(line.text) != statements.pop(0):
+            if shallow.shape(line.text) != statements.pop(0):
                 return code
             continue
         return dedent_code(code[line.start :])
@@ -220,9 +220,3 @@ def _without_echo(code: str, target: Target) -> str:
 def _last_indent(shown: str) -> str:
     indents = [line.indent for line in logical_lines(shown) if line.is_code and line.indent]
     return indents[0] if indents else "    "
-
-
-def _shape(statement: str) -> str:
-    """A statement without what a model changes in copying it: spacing, quotes and comments."""
-    tree = shallow.parse(statement.strip())
-    return re.sub(r"\s+", "", ast.unparse(tree) if tree else statement.replace('"', "'"))

@@ -12,7 +12,7 @@ from doctest_complete.dialogue.reply.markup import code_blocks
 from doctest_complete.dialogue.reply.pieces import Piece, functions, split
 from doctest_complete.source.bindings import header_node
 from doctest_complete.source.lines import with_lf
-from doctest_complete.source.syntax import Function, compile_error
+from doctest_complete.source.syntax import Function, compile_error, is_literal
 
 #: An annotation that any notebook can evaluate: builtin types, alone or in builtin containers.
 _PLAIN_TYPE = re.compile(
@@ -64,11 +64,7 @@ def _safe_signature(function: Function) -> str:
 
 
 def _literal_or_none(default: ast.expr) -> ast.expr:
-    try:
-        ast.literal_eval(default)
-    except (ValueError, TypeError, OverflowError):
-        return ast.Constant(None)
-    return default
+    return default if is_literal(default) else ast.Constant(None)
 
 
 def _safe_annotation(annotation: ast.expr | None) -> ast.expr | None:

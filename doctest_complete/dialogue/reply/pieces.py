@@ -11,7 +11,7 @@ from functools import cached_property
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import header_end, logical_line, logical_lines
 from doctest_complete.source.outline import outline, statements
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import as_module, parse
 
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
 
@@ -34,7 +34,7 @@ class Piece:
     @property
     def tree(self) -> ast.Module:
         """The syntax tree, which is empty for a piece that does not parse."""
-        return self.parsed or ast.Module([], [])
+        return self.parsed or as_module()
 
     @cached_property
     def defines(self) -> tuple[str, str]:
