@@ -44,7 +44,7 @@ def headline(result: Result) -> str:
 def verdict_text(result: Result) -> str:
     """How far to trust the result, what fails, and what the user can do about it."""
     lines = [headline(result)]
-    if result.verdict:
+    if result.verdict not in ("", result.summary):
         lines.append(result.summary)
     if result.preview:
         lines += ["", result.preview.text.rstrip("\n"), ""]

@@ -52,3 +52,8 @@ def test_the_lines_to_paste_are_valid_doctests():
         (setup[0] + "\n", ""),
         ("t.top()\n", "a\nb\n"),
     ]
+
+
+def test_a_summary_that_is_the_verdict_is_said_once():
+    result = Result("NEEDS_INPUT", "Read the drafts.", verdict="Read the drafts.")
+    assert terminal.verdict_text(result) == "NEEDS_INPUT: Read the drafts."
