@@ -3,8 +3,9 @@
     python -m venv aivenv && aivenv/bin/pip install jupyter-ai-magic-commands
     python -m benchmarks.ai_magic TASKS.jsonl --python aivenv/bin/python --limit 100
 
-It adds four runs to a folder of `doctest-complete bench`, and carries on where it was stopped:
-``%%ai``, `oneshot`, and `search` with no example and with one, whose questions are answered.
+It adds three runs to a folder of `doctest-complete bench`, and carries on where it was stopped:
+``%%ai``, `oneshot`, and `search`, whose questions are answered. With --give-example, `search` gets
+the task's first test as a doctest, and `oneshot` is left out.
 DOCTEST_COMPLETE_MODEL chooses the embedded model. `bench --report` prints the tables.
 
 The code is taken from each ``%%ai`` reply by this project's own reader, so that prose or a changed
@@ -34,7 +35,6 @@ from doctest_complete.cli.bench import add_task_arguments, chosen_tasks
 from doctest_complete.dialogue.reply import read_code
 from doctest_complete.events import ignore
 from doctest_complete.models import open_model
-from doctest_complete.models.embedded import PROMPTS_KEPT
 from doctest_complete.models.server import Options, Server, fetch_for_engine
 from doctest_complete.models.weights import find_weights
 from doctest_complete.result import Result
@@ -42,7 +42,6 @@ from doctest_complete.settings import Settings
 from doctest_complete.target import placement
 from doctest_complete.target.find import find_target
 
-LAG = PROMPTS_KEPT + 1
 ASK = {"body": "Complete this Python function.", "line": "Complete the last line of this code."}
 
 
@@ -99,21 +98,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_task_arguments(parser)
     parser.add_argument("--python", required=True, help="the Python that has jupyter-ai")
+    parser.add_argument("--give-example", action="store_true")
     arguments = parser.parse_args()
     settings, folder = Settings.resolve({"seed": 0}), arguments.output
     problems = chosen_tasks(arguments, settings).problems
     model, tell = open_model(settings, ignore), partial(print, flush=True)
-    unaided = Setup(settings, answer_questions=True)
-    aided = Setup(settings, give_example=True, answer_questions=True)
+    ours = Setup(settings, give_example=arguments.give_example, answer_questions=True)
+    # With an example, `oneshot` would only leave the start of the prompt in the server's memory.
+    setups = [ours] if arguments.give_example else [ours.baseline, ours]
     theirs = Run(folder, {"strategy": "%%ai", "served": model.name})
     with opened(arguments.python, settings) as shell:
-        for number, problem in enumerate(problems):
+        for problem in problems:
             if problem.key not in theirs.rows:
                 theirs.add(row := run_task(problem, shell, settings, model.name))
                 tell(f"%%ai {row.task_id}: {row.first.right}, {row.first.cost.seconds:.1f} s")
-            run_all([problem], [unaided.baseline, unaided], model, folder, tell=tell)
-            # A few tasks behind, so that it finds none of its prompt in the server's memory.
-            run_all([problems[(number - LAG) % len(problems)]], [aided], model, folder, tell=tell)
+            run_all([problem], setups, model, folder, tell=tell)
 
 
 if __name__ == "__main__":
