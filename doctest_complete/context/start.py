@@ -11,7 +11,8 @@ from enum import IntEnum
 from doctest_complete.context.references import References
 from doctest_complete.source.bindings import bound_names
 from doctest_complete.source.lines import indent_of
-from doctest_complete.source.syntax import Definition, as_module, first_line, path_to
+from doctest_complete.source.syntax import Definition, Function, as_module, first_line, path_to
+from doctest_complete.target.marks import is_stub
 from doctest_complete.target.target import Target
 
 
@@ -73,7 +74,12 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
             header = text(statement.lineno, first_line(statement.body[0]) - 1)
             short = f"{header}\n{indent_of(rows[statement.body[0].lineno - 1])}..."
         need = _need(statement, references, in_class)
-        return Part(text(first, statement.end_lineno or first), need, short)
+        whole = text(first, statement.end_lineno or first)
+        if _is_unwritten(statement):
+            # Shown a function with no body, a model gives the next one none either.
+            indent = indent_of(rows[statement.lineno - 1])
+            whole, short = (_commented(each, indent) for each in (whole, short))
+        return Part(whole, need, short)
 
     holder: ast.Module | ast.stmt = tree
     position = 1
@@ -101,6 +107,17 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
     # What is left is comments, or the earlier clauses of an `if` or `try` that holds the target.
     is_clause = inner is not None and first_line(inner) < limit
     yield Part(text(position, limit - 1), Need.HOLDS_TARGET if is_clause else Need.USED)
+
+
+def _is_unwritten(statement: ast.stmt) -> bool:
+    if not isinstance(statement, Function):
+        return False
+    body = statement.body[ast.get_docstring(statement) is not None :]
+    return all(is_stub(ast.unparse(each)) for each in body)
+
+
+def _commented(code: str, indent: str) -> str:
+    return "\n".join(row and f"{indent}# {row.removeprefix(indent)}" for row in code.split("\n"))
 
 
 def _is_shown(below: Part, in_class: bool) -> bool:

@@ -48,3 +48,14 @@ def test_the_start_of_a_line_task_leaves_out_what_is_shown():
 def test_a_method_sees_the_methods_below_it():
     prompt = "class Box:\n  def size(self):\n    'Its size.'\n  def rows(self):\n    return []\n"
     assert "def rows(self)" in context_of(prompt).preamble
+
+
+def test_a_function_with_no_body_is_shown_as_a_comment_so_that_it_is_not_imitated():
+    context = context_of(
+        "class A:\n    def f(self):\n        'First.'\n\n"
+        "    def g(self):\n        'Second.'\n    def h(self): ...\n"
+        "    def k(self):\n        return 1\n"
+    )
+    assert context.preamble == (
+        "class A:\n    # def g(self):\n    #     'Second.'\n    def k(self):\n        return 1"
+    )
