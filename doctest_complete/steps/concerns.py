@@ -106,6 +106,17 @@ def blankness(value: Any) -> Iterator[Concern]:
         yield Concern("doubt", "The result is all missing.", "The result must have values.")
 
 
+def misread(table: Any) -> Iterator[Concern]:
+    """A file whose header was taken for data, or whose separator was missed."""
+    fields = frames.fields(table) if frames.is_frame(table) and len(table) else []
+    if fields and all(str(field.values([0])[0]) == field.name for field in fields):
+        said = "The first row only repeats the names of the columns."
+        yield Concern("doubt", said, "The file's first line is its header, and no data.")
+    if len(fields) == 1 and (found := re.search(r"[\t;|,]", fields[0].name)):
+        said = f"It has one column, with {found[0]!r} in its name."
+        yield Concern("doubt", said, "Read the file with the separator that it has.")
+
+
 def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) -> Concern | None:
     rows, how = len(joined), options.get("how")
     sizes = f"Joining {len(left):,} and {counted(len(right), 'row')} gives {rows:,}"

@@ -168,6 +168,8 @@ class Observer:
         known = [*self._before.values(), *self._after().values()]
         yield from concerns.absent_labels(self._tree, known)
         yield from concerns.blankness(value)
+        if not {"read_csv", "read_table", "read_excel"}.isdisjoint(self._words):
+            yield from concerns.misread(value)
 
 
 def _explained(

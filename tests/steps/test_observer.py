@@ -107,3 +107,20 @@ def test_values_stay_text_in_the_html():
     )
     assert "<img" not in html
     assert html.count("&lt;img") == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "call", "said"),
+    [
+        ("a,b\n1,2\n", "pd.read_csv(path, header=None, names=['a', 'b'])", ["The first row only"]),
+        ("a\tb\n1\t2\n", "pd.read_csv(path)", ["It has one column, with '\\t'"]),
+        ("a;b\n1;2\n", "pl.read_csv(path)", ["It has one column, with ';'"]),
+        ("a;b\n1;2\n", "pd.read_csv(path, sep=';')", []),
+        ("a\n1\n", "pl.read_csv(path)", []),
+        ("a,b\na,2\n", "pd.read_csv(path)", []),
+    ],
+)
+def test_a_file_that_was_misread_is_doubted(tmp_path, text, call, said):
+    (path := tmp_path / "t.csv").write_text(text)
+    found = [concern["text"] for concern in observed(f"t = {call}\nt", path=path)["concerns"]]
+    assert len(found) == len(said) and all(map(str.startswith, found, said))
