@@ -49,12 +49,13 @@ def verdict_text(result: Result) -> str:
     if result.preview:
         lines += ["", result.preview.text.rstrip("\n"), ""]
     if result.escalation:
-        lines += [
-            f"Failing: {result.escalation.failing}",
-            f"Diagnosis: {result.escalation.diagnosis}",
-            f"Stopped: {result.escalation.why_stopped}",
-            f"What to do: {result.escalation.what_to_do}",
-        ]
+        said = {
+            "Failing": result.escalation.failing,
+            "Diagnosis": result.escalation.diagnosis,
+            "Stopped": result.escalation.why_stopped,
+            "What to do": result.escalation.what_to_do,
+        }
+        lines += [f"{label}: {text}" for label, text in said.items() if text]
     lines += [f"Assumed ({item.confidence} confidence): {item.text}" for item in result.assumptions]
     lines += [f"Warning: {warning}" for warning in result.warnings]
     if result.diff:

@@ -117,6 +117,7 @@ def test_several_targets_are_judged_together():
     result = check(source, ["return twice(twice(n))", "return 2 * n"])
     assert [part.name for part in result.parts] == ["quadruple", "twice"]
     assert result.status == "SUCCESS" and result.full_output.count("    return") == 2
+    assert "`twice`: The given body passes its examples." in result.verdict
     assert check(source, ["return 4 * n", "return n"]).summary.startswith("In twice: ")
 
 
