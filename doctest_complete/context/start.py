@@ -64,22 +64,8 @@ def fitted(parts: list[Part], budget: int) -> tuple[str, bool]:
 
 
 def _parts(tree: ast.Module, rows: list[str], limit: int, references: References) -> Iterator[Part]:
-    def text(first: int, last: int) -> str:
-        joined = "\n".join(row.rstrip() for row in rows[first - 1 : last])
-        return re.sub(r"^\n+", "\n", re.sub(r"\n{3,}", "\n\n", joined)) if joined.strip() else ""
-
     def part(statement: ast.stmt, first: int, in_class: bool) -> Part:
-        short = ""
-        if isinstance(statement, Definition) and statement.body[0].lineno > statement.lineno:
-            header = text(statement.lineno, first_line(statement.body[0]) - 1)
-            short = f"{header}\n{indent_of(rows[statement.body[0].lineno - 1])}..."
-        need = _need(statement, references, in_class)
-        whole = text(first, statement.end_lineno or first)
-        if _is_unwritten(statement):
-            # Shown a function with no body, a model gives the next one none either.
-            indent = indent_of(rows[statement.lineno - 1])
-            whole, short = (_commented(each, indent) for each in (whole, short))
-        return Part(whole, need, short)
+        return _part(statement, rows, first, _need(statement, references, in_class))
 
     holder: ast.Module | ast.stmt = tree
     position = 1
@@ -101,12 +87,29 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
             break
         end = min(first_line(body[0]), limit)
         if position < first_line(inner):
-            yield Part(text(position, first_line(inner) - 1), Need.OTHER)
-        yield Part(text(first_line(inner), end - 1), Need.HOLDS_TARGET)
+            yield Part(_text(rows, position, first_line(inner) - 1), Need.OTHER)
+        yield Part(_text(rows, first_line(inner), end - 1), Need.HOLDS_TARGET)
         holder, position = inner, end
     # What is left is comments, or the earlier clauses of an `if` or `try` that holds the target.
     is_clause = inner is not None and first_line(inner) < limit
-    yield Part(text(position, limit - 1), Need.HOLDS_TARGET if is_clause else Need.USED)
+    yield Part(_text(rows, position, limit - 1), Need.HOLDS_TARGET if is_clause else Need.USED)
+
+
+def _text(rows: list[str], first: int, last: int) -> str:
+    joined = "\n".join(row.rstrip() for row in rows[first - 1 : last])
+    return re.sub(r"^\n+", "\n", re.sub(r"\n{3,}", "\n\n", joined)) if joined.strip() else ""
+
+
+def _part(statement: ast.stmt, rows: list[str], first: int, need: Need) -> Part:
+    whole, short = _text(rows, first, statement.end_lineno or first), ""
+    if isinstance(statement, Definition) and statement.body[0].lineno > statement.lineno:
+        header = _text(rows, statement.lineno, first_line(statement.body[0]) - 1)
+        short = f"{header}\n{indent_of(rows[statement.body[0].lineno - 1])}..."
+    if _is_unwritten(statement):
+        # Shown a function with no body, a model gives the next one none either.
+        indent = indent_of(rows[statement.lineno - 1])
+        whole, short = _commented(whole, indent), _commented(short, indent)
+    return Part(whole, need, short)
 
 
 def _is_unwritten(statement: ast.stmt) -> bool:
