@@ -45,7 +45,7 @@ def combined(parts: Sequence[Result], prompt: str, cell: str, notices: Sequence[
         examples=examples,
         doctests_passing=sum(bool(check.passed) for check in examples),
         doctests_total=len(examples),
-        verdict="\n".join(f"`{part.name}`: {part.verdict}" for part in parts),
+        verdict="\n".join(f"`{part.name}`: {part.verdict or part.summary}" for part in parts),
         summary="\n".join(f"`{part.name}`: {part.summary}" for part in parts),
         question=None if comparing else question,
         better=next((part.better for part in parts if part.better), None),

@@ -101,11 +101,9 @@ def _checked(
     if reasons := _failures(checks, trial):
         return Result("PARTIAL", " ".join(reasons), name=target.qualname)
     proves = any(check.form not in ("call", "promise") for check in checks)
-    said = "The given body passes its examples." if proves else "The slot has no doctests to run."
     return Result(
         "SUCCESS" if proves else "UNVERIFIED",
-        said,
-        verdict=said,
+        "The given body passes its examples." if proves else "The slot has no doctests to run.",
         task_type=target.task_type,
         evidence="user" if proves else "none",
         stop_reason="passed" if proves else "untestable",
