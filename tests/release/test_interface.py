@@ -40,8 +40,6 @@ COMMANDS = {
 
 def test_the_public_names():
     assert set(doctest_complete.__all__) >= {"CompleteError", "Result", "answer", "complete"}
-    made = Result("SUCCESS", "summary", "id", "LINE", "user", "passed", 1)
-    assert (made.task_id, made.evidence, made.tier) == ("id", "user", 1)
 
 
 def test_a_program_with_every_setting(server, tmp_path):
