@@ -26,21 +26,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.bench import grading
-from doctest_complete.bench.generations import Cost
-from doctest_complete.bench.problems import Problem
-from doctest_complete.bench.rows import Graded, Row, Run, Setup
-from doctest_complete.bench.runs import run_all
-from doctest_complete.cli.bench import add_task_arguments, chosen_tasks
-from doctest_complete.dialogue.reply import read_code
-from doctest_complete.events import ignore
+from doctest_complete.cli.bench import grading
+from doctest_complete.cli.bench.command import add_task_arguments, chosen_tasks
+from doctest_complete.cli.bench.generations import Cost
+from doctest_complete.cli.bench.problems import Problem
+from doctest_complete.cli.bench.rows import Graded, Row, Run, Setup
+from doctest_complete.cli.bench.runs import run_all
+from doctest_complete.holes import placement
+from doctest_complete.holes.find import find_target
+from doctest_complete.judge.result import Result
 from doctest_complete.models import open_model
 from doctest_complete.models.server import Options, Server, fetch_for_engine
 from doctest_complete.models.weights import find_weights
-from doctest_complete.result import Result
-from doctest_complete.settings import Settings
-from doctest_complete.target import placement
-from doctest_complete.target.find import find_target
+from doctest_complete.prompts.reply import read_code
+from doctest_complete.values.events import ignore
+from doctest_complete.values.settings import Settings
 
 ASK = {"body": "Complete this Python function.", "line": "Complete the last line of this code."}
 

@@ -23,12 +23,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from doctest_complete import terminal
 from doctest_complete.models.embedded import SAMPLES_AT_ONCE, SLOTS
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.server import Options, Server, fetch_for_engine
 from doctest_complete.models.weights import find_weights
-from doctest_complete.settings import Settings
+from doctest_complete.notebook import terminal
+from doctest_complete.values.settings import Settings
 
 LONG_PROMPT = "".join(f"def add_{n}(x):\n    return x + {n}\n\n" for n in range(20))
 #: No model ends its turn in the middle of this.

@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.strength import COLLATZ
-from tests.fill.notebooks import code, prompt, save, slot
+from tests.cli.fill.notebooks import code, prompt, save, slot
 from tests.notebook.test_doctests_magic import GRADE
 
 #: What goes wrong in the first few notebooks of each hundred.

@@ -15,9 +15,9 @@ from contextlib import suppress
 
 import psutil
 
-from doctest_complete.bench.report import table
-from doctest_complete.settings import Settings
-from tests.bench.workload import PLAIN, WITH_EXAMPLE
+from doctest_complete.cli.bench.report import table
+from doctest_complete.values.settings import Settings
+from tests.cli.bench.workload import PLAIN, WITH_EXAMPLE
 from tests.kernel import Kernel
 
 

@@ -13,11 +13,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from doctest_complete import api
-from doctest_complete.bench.report import table
-from doctest_complete.settings import Settings
+from doctest_complete.cli.bench.report import table
+from doctest_complete.engine import api
 from doctest_complete.values import Task
-from tests.bench.workload import PLAIN, WITH_EXAMPLE, disagreeing, reply
+from doctest_complete.values.settings import Settings
+from tests.cli.bench.workload import PLAIN, WITH_EXAMPLE, disagreeing, reply
 from tests.kernel import Kernel
 from tests.scripted import ScriptedModel, ScriptedServer
 

@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from doctest_complete.files import read_json_values
+from doctest_complete.values.files import read_json_values
 from tests.scripted import ScriptedServer
 
 

@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmarks.memory import Peak
-from doctest_complete.bench.report import table
-from tests.bench.workload import WITH_EXAMPLE, complete_many, reply, vitals
+from doctest_complete.cli.bench.report import table
+from tests.cli.bench.workload import WITH_EXAMPLE, complete_many, reply, vitals
 from tests.kernel import Kernel
 from tests.scripted import ScriptedServer
 

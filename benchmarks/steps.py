@@ -26,13 +26,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import ai_magic
-from doctest_complete.api import open_session
-from doctest_complete.bench.generations import StoredModel
-from doctest_complete.dialogue.reply.markup import code_blocks
-from doctest_complete.events import ignore
+from doctest_complete.cli.bench.generations import StoredModel
+from doctest_complete.engine.api import open_session
 from doctest_complete.models import open_model
-from doctest_complete.settings import Settings
+from doctest_complete.source.replies import code_blocks
 from doctest_complete.values import Task
+from doctest_complete.values.events import ignore
+from doctest_complete.values.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from doctest_complete.api import answer, complete
-    from doctest_complete.errors import CompleteError
-    from doctest_complete.result import Result
+    from doctest_complete.engine.api import answer, complete
+    from doctest_complete.judge.result import Result
+    from doctest_complete.values.errors import CompleteError
 
 __all__ = ["CompleteError", "Result", "answer", "complete"]
 
-_HOMES = {"CompleteError": "errors", "Result": "result", "answer": "api", "complete": "api"}
+_HOMES = {
+    "CompleteError": "values.errors",
+    "Result": "judge.result",
+    "answer": "engine.api",
+    "complete": "engine.api",
+}
 
 
 def __getattr__(name: str) -> Any:

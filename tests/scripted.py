@@ -8,7 +8,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from doctest_complete.protocols.model import Reply
+from doctest_complete.values.model import Reply
 
 
 class Script:

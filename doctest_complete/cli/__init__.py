@@ -13,7 +13,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from doctest_complete.errors import CompleteError
+from doctest_complete.values.errors import CompleteError
 
 PROGRAM = "doctest-complete"
 COMMANDS = {
@@ -24,6 +24,8 @@ COMMANDS = {
     "bench": "measure how often completions are right on a task file",
     "model": "fetch, list or share the embedded model",
 }
+#: The commands that have a package of their own.
+_MODULES = {"bench": "bench.command", "export": "export.command", "fill": "fill.command"}
 
 REFUSED = 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
@@ -55,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(argv: Sequence[str]) -> int:
     """Import only the chosen command, so that none pays for another's libraries."""
     name = _top_parser().parse_args(argv[:1]).command
-    command = import_module(f"doctest_complete.cli.{name}")
+    command = import_module(f"doctest_complete.cli.{_MODULES.get(name, name)}")
     parser = argparse.ArgumentParser(
         f"{PROGRAM} {name}",
         description=command.__doc__,

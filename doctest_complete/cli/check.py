@@ -14,15 +14,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from doctest_complete import files
-from doctest_complete.context import redact
-from doctest_complete.contract.judging.spelling import UNSEEN, look_alike
-from doctest_complete.engine.gates import Gates
-from doctest_complete.errors import CompleteError, InputError
-from doctest_complete.protocols.runner import Outcome, Program, Runner
+from doctest_complete.claims.judging.spelling import UNSEEN, look_alike
+from doctest_complete.judge.gates import Gates
 from doctest_complete.runner import collection, open_runner
-from doctest_complete.settings import FLAGS, Settings, add_flags, given_flags
-from doctest_complete.values import Example
+from doctest_complete.source.credentials import redact
+from doctest_complete.values import Example, files
+from doctest_complete.values.errors import CompleteError, InputError
+from doctest_complete.values.settings import FLAGS, Settings, add_flags, given_flags
+from doctest_complete.values.trials import Outcome, Program, Runner
 
 _EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
 
@@ -50,7 +49,7 @@ def main(arguments: argparse.Namespace) -> int:
         return _report_on(path, settings)
     if arguments.isolation == "kernel":
         raise InputError("A table is always made under the guards. Leave out --isolation.")
-    from doctest_complete.cli.table import tabulate  # It needs nbformat and IPython.
+    from doctest_complete.cli.table import tabulate
 
     rows = tabulate(arguments.files, settings, arguments.strength, arguments.csv)
     return max(_EXIT_CODES[row.status] for row in rows)

@@ -12,8 +12,6 @@ import sys
 from collections.abc import Container
 from dataclasses import replace
 
-from doctest_complete import terminal
-from doctest_complete.errors import InputError, ModelError
 from doctest_complete.models.catalogue import MEASURED, TASKS
 from doctest_complete.models.server import (
     WINDOW,
@@ -25,7 +23,9 @@ from doctest_complete.models.server import (
 )
 from doctest_complete.models.store import Store, size_text
 from doctest_complete.models.weights import Default, default_weights, find_weights
-from doctest_complete.settings import ENV_PREFIX, PROVIDERS, Settings
+from doctest_complete.notebook import terminal
+from doctest_complete.values.errors import InputError, ModelError
+from doctest_complete.values.settings import ENV_PREFIX, PROVIDERS, Settings
 
 MAX_SLOTS = 64
 #: Slots draw on one pool of context, and few of them need their whole window at once.

@@ -13,14 +13,17 @@ from collections import Counter
 from contextlib import closing
 from functools import partial
 
-from doctest_complete import api, files, terminal
 from doctest_complete.cli.batch.inputs import Entry, check_readable, read_entries
 from doctest_complete.cli.batch.jobs import map_in_order
 from doctest_complete.cli.batch.output import Output, refuse_to_overwrite
-from doctest_complete.errors import InputError, ModelError
-from doctest_complete.events import Event
-from doctest_complete.result import Result, Status
-from doctest_complete.settings import Settings, add_flags, given_flags
+from doctest_complete.engine import api
+from doctest_complete.judge.result import Result
+from doctest_complete.notebook import terminal
+from doctest_complete.values import files
+from doctest_complete.values.attempts import Status
+from doctest_complete.values.errors import InputError, ModelError
+from doctest_complete.values.events import Event
+from doctest_complete.values.settings import Settings, add_flags, given_flags
 
 MAX_JOBS = 64
 EXIT_CODES: dict[Status, int] = {

@@ -13,12 +13,12 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from doctest_complete import files
-from doctest_complete.audit.marking import Row, Score, mark
 from doctest_complete.cli.batch.jobs import map_in_order
-from doctest_complete.errors import CompleteError, InputError
-from doctest_complete.settings import Settings
-from doctest_complete.words import counted, printable, shortened
+from doctest_complete.cli.marking import Row, Score, mark
+from doctest_complete.values import files
+from doctest_complete.values.errors import CompleteError, InputError
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.words import counted, printable, shortened
 
 MOST_JOBS = 4
 COLUMNS = (

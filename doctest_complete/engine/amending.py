@@ -6,21 +6,17 @@ import ast
 import builtins
 from dataclasses import replace
 
-from doctest_complete.contract.inputs import is_edge, set_up_for
-from doctest_complete.contract.judging.rewriting import (
-    all_yielded,
-    prints_in_any_order,
-    traceback_of,
-)
-from doctest_complete.contract.judging.spelling import literal
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.inputs import is_edge, set_up_for
+from doctest_complete.claims.judging.rewriting import all_yielded, prints_in_any_order, traceback_of
+from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.engine import ranking
-from doctest_complete.engine.contract import Contract
-from doctest_complete.engine.findings import Findings
 from doctest_complete.engine.state import Candidate, State
-from doctest_complete.protocols.runner import Outcome
+from doctest_complete.judge.findings import Findings
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
+from doctest_complete.values.trials import Outcome
 
 #: Observed examples make the contract up to this many, where it has fewer.
 ENOUGH_EXAMPLES = 2

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from doctest_complete.engine.budget import Budget
-from doctest_complete.engine.gates import Gates
-from doctest_complete.events import Answered, Emit, Streamed
-from doctest_complete.protocols.model import Model, Reply, Request
-from doctest_complete.result import Exchange
+from doctest_complete.judge.gates import Gates
+from doctest_complete.values.attempts import Exchange
+from doctest_complete.values.events import Answered, Emit, Streamed
+from doctest_complete.values.model import Model, Reply, Request
 
 GREEDY = 0.0
 REPAIRING = 0.1

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from doctest_complete.contract.stated import as_doctest
-from doctest_complete.dialogue.prompts import Prompts
-from doctest_complete.engine import contract as contracts
+from doctest_complete.claims import contract as contracts
+from doctest_complete.claims.stated import as_doctest
 from doctest_complete.engine.job import Job
-from doctest_complete.target.delivery import with_examples
+from doctest_complete.holes.delivery import with_examples
+from doctest_complete.prompts.function import Prompts
 
 #: Reading costs time, and an example that is not shown still drives repair when it fails.
 MOST_SHOWN = 6

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from doctest_complete.result import StopReason
+from doctest_complete.values.attempts import StopReason
 
 
 class Budget:

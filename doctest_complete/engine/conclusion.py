@@ -5,26 +5,26 @@ from __future__ import annotations
 import difflib
 from dataclasses import replace
 
-from doctest_complete.contract.judging.diagnosis import diagnose
-from doctest_complete.contract.tiers.assumptions import borne_out
+from doctest_complete.claims import contract as contracts
+from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.claims.tiers.assumptions import borne_out
 from doctest_complete.engine import amending, questions, ranking, verdict
-from doctest_complete.engine import contract as contracts
-from doctest_complete.engine.findings import Findings
 from doctest_complete.engine.state import Candidate, State
-from doctest_complete.engine.tester import Tester
-from doctest_complete.result import (
+from doctest_complete.holes.delivery import Skipped, deliver, with_examples
+from doctest_complete.holes.placement import completion_for
+from doctest_complete.holes.scope import unbound_names
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.result import Result
+from doctest_complete.judge.tester import Tester
+from doctest_complete.values.attempts import (
     Attempt,
     Better,
     Check,
     Evidence,
     Question,
-    Result,
     Status,
     StopReason,
 )
-from doctest_complete.target.delivery import Skipped, deliver, with_examples
-from doctest_complete.target.placement import completion_for
-from doctest_complete.target.scope import unbound_names
 
 INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
 

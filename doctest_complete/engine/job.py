@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.context import gather
 from doctest_complete.engine.tables import Table, table_for
-from doctest_complete.protocols.model import Model
-from doctest_complete.settings import Settings
-from doctest_complete.target.find import find_target
-from doctest_complete.target.target import Target
+from doctest_complete.holes.find import find_target
+from doctest_complete.holes.target import Target
+from doctest_complete.prompts.context import gather
 from doctest_complete.values import Context, Task
+from doctest_complete.values.model import Model
+from doctest_complete.values.settings import Settings
 
 #: The share of a model's window that context may take, and a cautious size for a token.
 CONTEXT_SHARE = 0.4

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from doctest_complete.contract.answers import examples_from, examples_in
+from doctest_complete.claims.answers import examples_from, examples_in
 from doctest_complete.engine import amending, conclusion, preparing, ranking
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.moves import Stop
@@ -13,10 +13,11 @@ from doctest_complete.engine.play import Player
 from doctest_complete.engine.policies import next_move
 from doctest_complete.engine.recall import remember
 from doctest_complete.engine.tools import Tools
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Step
-from doctest_complete.result import Result, StopReason
-from doctest_complete.target.delivery import with_examples, with_words
+from doctest_complete.holes.delivery import with_examples, with_words
+from doctest_complete.judge.result import Result
+from doctest_complete.values.attempts import StopReason
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Step
 
 
 class Loop:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from doctest_complete.result import StopReason
 from doctest_complete.values import Example
+from doctest_complete.values.attempts import StopReason
 
 
 @dataclass(frozen=True)

@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from doctest_complete.contract.tiers.tier import Tier
-from doctest_complete.dialogue.fixes import fixes
-from doctest_complete.dialogue.reply import read_code, read_tier
+from doctest_complete.claims import contract as contracts
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.tiers.tier import Tier
 from doctest_complete.engine import amending, ranking, retiering
-from doctest_complete.engine import contract as contracts
 from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING
 from doctest_complete.engine.briefing import prompts_for
-from doctest_complete.engine.contract import Contract
-from doctest_complete.engine.findings import Findings
+from doctest_complete.engine.fixes import fixes
 from doctest_complete.engine.job import CHARACTERS_PER_TOKEN, Job
 from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample, opens_round
 from doctest_complete.engine.state import Candidate, State, Turn
 from doctest_complete.engine.tables import Table
-from doctest_complete.engine.tester import Tester
 from doctest_complete.engine.tools import Tools
-from doctest_complete.events import Classified, Contracted, Step, Tried
-from doctest_complete.protocols.model import Request
-from doctest_complete.result import Made
-from doctest_complete.target.placement import program
+from doctest_complete.holes.placement import program
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.tester import Tester
+from doctest_complete.prompts.reply import read_code, read_tier
 from doctest_complete.values import Example
+from doctest_complete.values.attempts import Made
+from doctest_complete.values.events import Classified, Contracted, Step, Tried
+from doctest_complete.values.model import Request
 
 #: The room for a later candidate, beyond about the first one's length.
 SPARE_TOKENS = 96

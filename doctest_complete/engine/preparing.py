@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from doctest_complete.contract.inputs import literal_call
-from doctest_complete.contract.tiers.gate import examine
-from doctest_complete.contract.tiers.tier import Tier, classify
-from doctest_complete.engine import contract as contracts
-from doctest_complete.engine.contract import Contract
+from doctest_complete.claims import contract as contracts
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.inputs import literal_call
+from doctest_complete.claims.tiers.gate import examine
+from doctest_complete.claims.tiers.tier import Tier, classify
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.moves import Draft
 from doctest_complete.engine.play import Player
 from doctest_complete.engine.state import State
-from doctest_complete.result import Result
+from doctest_complete.judge.result import Result
 
 
 def unread(job: Job) -> State:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from doctest_complete.contract.inputs import is_edge, literal_call, set_up_for
+from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for
 from doctest_complete.engine import ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.state import Candidate, State
-from doctest_complete.result import Option, Question
+from doctest_complete.values.attempts import Option, Question
 
 MAX_OPTIONS = 5
 SHORT_CALL = 80

@@ -6,9 +6,9 @@ import difflib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from doctest_complete.contract.inputs import is_edge
+from doctest_complete.claims.inputs import is_edge
 from doctest_complete.engine.state import Candidate, State
-from doctest_complete.protocols.runner import Outcome
+from doctest_complete.values.trials import Outcome
 
 #: What a candidate gave on each input, in canonical form. An input on which it crashed is absent.
 Behaviour = Mapping[str, str]

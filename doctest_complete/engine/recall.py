@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from doctest_complete import cache
-from doctest_complete.engine.contract import from_prompt
+from doctest_complete.claims.contract import from_prompt
+from doctest_complete.engine import cache
 from doctest_complete.engine.job import Job, locate, prepare
-from doctest_complete.engine.tester import Tester
 from doctest_complete.engine.tools import Tools
-from doctest_complete.result import Result
-from doctest_complete.target.scope import unbound_names
-from doctest_complete.target.target import Target
+from doctest_complete.holes.scope import unbound_names
+from doctest_complete.holes.target import Target
+from doctest_complete.judge.result import Result
+from doctest_complete.judge.tester import Tester
 from doctest_complete.values import Example, Task
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from doctest_complete.contract.tiers.tier import Tier, classify
+from doctest_complete.claims.tiers.tier import Tier, classify
 from doctest_complete.engine import ranking
 from doctest_complete.engine.state import State
-from doctest_complete.engine.tester import Tester
+from doctest_complete.holes.signature import signature_of
+from doctest_complete.judge.tester import Tester
 from doctest_complete.source.bindings import free_names, tree_of
-from doctest_complete.target.signature import signature_of
 
 
 def shown_by_run(state: State, tester: Tester) -> Tier | None:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from typing import Protocol
 
+from doctest_complete.claims.corrections import note_drafts
 from doctest_complete.engine.conclusion import blank, unwritten
-from doctest_complete.engine.corrections import note_drafts
 from doctest_complete.engine.tools import Tools
-from doctest_complete.errors import InputError
-from doctest_complete.events import Emit
-from doctest_complete.result import Result
+from doctest_complete.judge.result import Result
 from doctest_complete.values import Task
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.events import Emit
 
 
 class Work(Protocol):

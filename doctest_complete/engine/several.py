@@ -12,19 +12,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from doctest_complete import cache
-from doctest_complete.engine import conclusion, together
-from doctest_complete.engine import contract as contracts
+from doctest_complete.claims import contract as contracts
+from doctest_complete.engine import cache, conclusion, together
 from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.engine.loop import Known, Loop
 from doctest_complete.engine.session import Work
 from doctest_complete.engine.tools import Tools
-from doctest_complete.errors import InputError, ModelError
-from doctest_complete.result import Check, Result
-from doctest_complete.target.find import Part
-from doctest_complete.target.parts import Parts, function_in
+from doctest_complete.holes.find import Part
+from doctest_complete.holes.parts import Parts, function_in
+from doctest_complete.judge.result import Result
 from doctest_complete.values import Example, Task
-from doctest_complete.words import listed
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.errors import InputError, ModelError
+from doctest_complete.values.words import listed
 
 #: How often a part may ask for new code because of the others. After that it is only judged.
 MOST_TURNS = 3

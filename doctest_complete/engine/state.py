@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from doctest_complete.contract.tiers.tier import Tier
-from doctest_complete.engine.contract import Contract, with_probes
-from doctest_complete.engine.findings import Findings
+from doctest_complete.claims.contract import Contract, with_probes
+from doctest_complete.claims.tiers.tier import Tier
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.moves import Move, Repair, Sample
 from doctest_complete.engine.tables import Crash
-from doctest_complete.result import Attempt, Made
+from doctest_complete.judge.findings import Findings
 from doctest_complete.values import Assumption
+from doctest_complete.values.attempts import Attempt, Made
 
 #: A model that takes longer than this for a token keeps a person waiting for each request.
 SLOW_SECONDS_PER_TOKEN = 0.02

@@ -12,13 +12,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from doctest_complete.contract import inputs
-from doctest_complete.protocols.runner import Program, Runner
+from doctest_complete.claims import inputs
+from doctest_complete.holes.signature import signature_of, words_of
+from doctest_complete.holes.target import Target
 from doctest_complete.source.syntax import parse_expression
-from doctest_complete.target.signature import signature_of, words_of
-from doctest_complete.target.target import Target
 from doctest_complete.values import Context, Example
-from doctest_complete.words import shortened
+from doctest_complete.values.trials import Program, Runner
+from doctest_complete.values.words import shortened
 
 EXCERPTS = 4
 ROWS = 4
@@ -47,7 +47,7 @@ class Table:
 
     def probes(self, texts: Iterable[str], seed: int) -> tuple[str, ...]:
         """Calls on a few rows, and only the columns that the code or words in `texts` name."""
-        from doctest_complete.steps import excerpt, frames
+        from doctest_complete.tables import excerpt, frames
 
         fields = frames.fields(self.sample)
         if self.column:
@@ -93,7 +93,7 @@ def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> Tab
     variable = next((each for each in context.variables if each.type_name == "DataFrame"), None)
     if variable is None or not (call := inputs.on_variables(target, [variable])):
         return None
-    from doctest_complete.steps import excerpt, frames
+    from doctest_complete.tables import excerpt, frames
 
     table = names[variable.name]
     if not frames.is_frame(table) or not len(table):

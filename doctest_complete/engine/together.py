@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from doctest_complete.result import Evidence, Result, Status
+from doctest_complete.judge.result import Result
+from doctest_complete.values.attempts import Evidence, Status
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from doctest_complete.engine.asking import Asker
 from doctest_complete.engine.budget import Budget
-from doctest_complete.engine.gates import Gates
-from doctest_complete.events import Relay
-from doctest_complete.protocols.model import Model
-from doctest_complete.protocols.runner import Runner
-from doctest_complete.settings import Settings
+from doctest_complete.judge.gates import Gates
+from doctest_complete.values.events import Relay
+from doctest_complete.values.model import Model
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Runner
 
 
 class Tools:

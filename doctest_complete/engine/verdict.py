@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from doctest_complete.contract.judging.diagnosis import ADVICE, diagnose
+from doctest_complete.claims.judging.diagnosis import ADVICE, diagnose
 from doctest_complete.engine import ranking
 from doctest_complete.engine.state import Candidate, State
-from doctest_complete.result import Check, Escalation, Result
-from doctest_complete.words import counted, listed
+from doctest_complete.judge.result import Result
+from doctest_complete.values.attempts import Check, Escalation
+from doctest_complete.values.words import counted, listed
 
 TIER_EFFECTS = {
     1: "so its examples are exact",

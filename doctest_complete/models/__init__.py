@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from doctest_complete.events import Emit, Notice
-from doctest_complete.protocols.model import Model
-from doctest_complete.settings import Settings
+from doctest_complete.values.events import Emit, Notice
+from doctest_complete.values.model import Model
+from doctest_complete.values.settings import Settings
 
 
 def open_model(settings: Settings, emit: Emit) -> Model:

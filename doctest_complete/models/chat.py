@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from doctest_complete.errors import ModelError
 from doctest_complete.models.call import Call
 from doctest_complete.models.failures import DECLINED, Failure, retrying
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.quirks import quirks_of
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.transport import Piece
-from doctest_complete.protocols.model import Reply, Request
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.model import Reply, Request
 
 Stream = Callable[[Endpoint, Request, dict[str, Any]], Generator[Piece, None, None]]
 

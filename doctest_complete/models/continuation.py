@@ -13,7 +13,7 @@ from doctest_complete.models.failures import Failure
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.sampling import sample_seed
 from doctest_complete.models.transport import Piece
-from doctest_complete.protocols.model import Reply, Request
+from doctest_complete.values.model import Reply, Request
 
 #: A sample is in a loop once it ends in three copies of a text, with this many characters or more.
 LOOP_LENGTH = 150

@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Event, Progress
 from doctest_complete.models.call import POLL_SECONDS, Call
 from doctest_complete.models.continuation import Continuation
 from doctest_complete.models.failures import Failure
@@ -19,7 +17,9 @@ from doctest_complete.models.llama import Llama
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.server import WINDOW, Options, Server, fetch_for_engine
 from doctest_complete.models.weights import Weights
-from doctest_complete.protocols.model import Reply, Request
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Emit, Event, Progress
+from doctest_complete.values.model import Reply, Request
 
 IDLE_SECONDS = 600
 SAMPLES_AT_ONCE = 8

@@ -9,8 +9,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from doctest_complete.errors import ModelError
 from doctest_complete.models.providers import Endpoint
+from doctest_complete.values.errors import ModelError
 
 T = TypeVar("T")
 

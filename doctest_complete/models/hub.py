@@ -17,12 +17,12 @@ from huggingface_hub import constants
 from safetensors import SafetensorError
 from tqdm import tqdm
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Progress
 from doctest_complete.models import convert
 from doctest_complete.models.call import Stopped
 from doctest_complete.models.catalogue import PUBLISHED
 from doctest_complete.models.store import Refused, Unreachable, size_text
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Emit, Progress
 
 T = TypeVar("T")
 

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from doctest_complete.errors import ModelError
 from doctest_complete.models.failures import Failure
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.sampling import CUT_OFFS
 from doctest_complete.models.transport import Piece, events, messages_of
-from doctest_complete.protocols.model import Request
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.model import Request
 
 #: A prompt that leaves fewer tokens than this for its reply is refused.
 SHORTEST_REPLY = 32

@@ -12,7 +12,7 @@ from doctest_complete.models import transport
 from doctest_complete.models.failures import reported
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.transport import Piece
-from doctest_complete.protocols.model import Request
+from doctest_complete.values.model import Request
 
 
 def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Piece]:

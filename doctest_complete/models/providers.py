@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from doctest_complete.errors import InputError
-from doctest_complete.settings import Settings
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import Settings
 
 ANY_KEY = "DOCTEST_COMPLETE_API_KEY"
 AZURE = re.compile(r"https://[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)")

@@ -10,7 +10,7 @@ from typing import Any
 from doctest_complete.models.failures import TOO_LONG, Failure
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.sampling import sample_seed
-from doctest_complete.protocols.model import Request
+from doctest_complete.values.model import Request
 
 #: Tokens allowed beyond the answer's own. Only those that are used cost anything.
 PROSE_ROOM = 512

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Progress
 from doctest_complete.models.call import Call
 from doctest_complete.models.chat import Chat
 from doctest_complete.models.continuation import Continuation
@@ -19,7 +17,9 @@ from doctest_complete.models.plain_http import Site
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.transport import CONNECT_SECONDS
 from doctest_complete.models.vllm import Vllm
-from doctest_complete.protocols.model import Reply, Request
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Emit, Progress
+from doctest_complete.values.model import Reply, Request
 
 
 class RemoteModel:

@@ -14,10 +14,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit
 from doctest_complete.models import machine, server_main
 from doctest_complete.models.weights import Weights
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Emit
 
 # A group of its own keeps the kernel's interrupts from it: llama.cpp would exit on them.
 if sys.platform == "win32":

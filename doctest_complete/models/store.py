@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Progress
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Emit, Progress
 
 #: Changes with the folder's layout, or with what the converter writes.
 VERSION = 1

@@ -12,7 +12,7 @@ from typing import Any
 from doctest_complete.models.call import hold
 from doctest_complete.models.failures import Failure, reported
 from doctest_complete.models.providers import Endpoint
-from doctest_complete.protocols.model import Request
+from doctest_complete.values.model import Request
 
 CONNECT_SECONDS = 10.0
 #: A stream that is silent for longer has stalled. A reasoning model may think in silence.

@@ -12,7 +12,7 @@ from doctest_complete.models.plain_http import Site
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.sampling import CUT_OFFS
 from doctest_complete.models.transport import Piece
-from doctest_complete.protocols.model import Request
+from doctest_complete.values.model import Request
 
 #: Servers may refuse more. The others are looked for in the text as it comes.
 MOST_STOPS = 4

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit, Notice
 from doctest_complete.models import catalogue, machine
 from doctest_complete.models.store import Refused, Store
-from doctest_complete.settings import Settings
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Emit, Notice
+from doctest_complete.values.settings import Settings
 
 REPO_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 SMALL_MEMORY = 4 * 10**9

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from doctest_complete.engine.gates import Gates
-from doctest_complete.errors import InputError
+from doctest_complete.judge.gates import Gates
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook.flags import split_words
 from doctest_complete.notebook.transforms import split_cell
-from doctest_complete.result import Result
+from doctest_complete.values.errors import InputError
 
 KEY = "doctest_complete"
 VERSION = 2

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from doctest_complete import api
+from doctest_complete.engine import api
 from doctest_complete.engine.session import Session
-from doctest_complete.errors import InputError
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.comparison import Comparison
-from doctest_complete.result import Better
+from doctest_complete.values.attempts import Better
+from doctest_complete.values.errors import InputError
 
 if TYPE_CHECKING:
     from doctest_complete.notebook.prompt_run import PromptRun

@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from doctest_complete.engine.session import Session
-from doctest_complete.events import ignore
-from doctest_complete.result import Result
+from doctest_complete.judge.result import Result
+from doctest_complete.values.events import ignore
 
 
 class Comparison:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from doctest_complete.contract.judging.judge import without_frames
+from doctest_complete.claims.judging.judge import without_frames
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook import markup
 from doctest_complete.notebook.delivery import Delivery
-from doctest_complete.result import Option, Question, Result
-from doctest_complete.words import counted
+from doctest_complete.values.attempts import Option, Question
+from doctest_complete.values.words import counted
 
 
 @dataclass(frozen=True)

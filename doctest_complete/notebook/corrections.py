@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from doctest_complete.errors import InputError
-from doctest_complete.result import Result
+from doctest_complete.holes.delivery import with_examples, with_words
+from doctest_complete.holes.find import Part, find_target
+from doctest_complete.holes.target import Target
+from doctest_complete.judge.result import Result
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.syntax import Definition, as_module, parse
-from doctest_complete.target.delivery import with_examples, with_words
-from doctest_complete.target.find import Part, find_target
-from doctest_complete.target.target import Target
 from doctest_complete.values import Example, Task
+from doctest_complete.values.errors import InputError
 
 _EXAMPLE = re.compile(r"""^[ \t]*>>>.*\n(?:(?![ \t]*(?:\n|\"\"\"|''')).*\n)*""", re.MULTILINE)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from doctest_complete.result import Result
-from doctest_complete.words import listed
+from doctest_complete.judge.result import Result
+from doctest_complete.values.words import listed
 
 _CELL_NOTES = {
     "edited": (

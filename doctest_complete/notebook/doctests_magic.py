@@ -30,8 +30,8 @@ class DoctestsMagics(Magics):
 
         `%config CompleteMagics.timeout` and `CompleteMagics.isolation` apply here too.
         """
-        from doctest_complete.audit.audit import audit
-        from doctest_complete.audit.report import Audit, as_text
+        from doctest_complete.judge.audit.audit import audit
+        from doctest_complete.judge.audit.report import Audit, as_text
         from doctest_complete.notebook.report import doctests_html
 
         names, strength, out = _read(line)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from IPython.core.error import UsageError
 
-from doctest_complete.errors import CompleteError
+from doctest_complete.values.errors import CompleteError
 
 
 @contextmanager

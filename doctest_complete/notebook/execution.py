@@ -16,12 +16,13 @@ from typing import Any
 
 from IPython.display import display
 
-from doctest_complete.context import redact
+from doctest_complete.holes.comments import PARTIAL
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook.once import Done
-from doctest_complete.result import Escalation, Result
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
+from doctest_complete.source.credentials import redact
 from doctest_complete.source.syntax import Definition, Function, as_module, parse
-from doctest_complete.target.comments import PARTIAL
+from doctest_complete.values.attempts import Escalation
 
 
 def is_for_the_user(result: Result) -> bool:

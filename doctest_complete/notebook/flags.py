@@ -11,8 +11,15 @@ from dataclasses import fields
 from functools import partial
 from typing import Any, NoReturn
 
-from doctest_complete.errors import InputError
-from doctest_complete.settings import FLAGS, SWITCH, Settings, add_flags, flag_name, given_flags
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import (
+    FLAGS,
+    SWITCH,
+    Settings,
+    add_flags,
+    flag_name,
+    given_flags,
+)
 
 #: What ``%config`` can set. It prints its values into the notebook, so the key is left out.
 CONFIGURABLE = {setting.name: setting for setting in fields(Settings) if setting.name != "api_key"}

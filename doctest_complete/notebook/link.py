@@ -19,10 +19,10 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from doctest_complete.errors import CompleteError
-from doctest_complete.events import Event, Step
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.frontend import Frontend
+from doctest_complete.values.errors import CompleteError
+from doctest_complete.values.events import Event, Step
 
 #: Each link holds a result. Past this many, the oldest verdict loses its buttons.
 MAX_OPEN = 32

@@ -6,10 +6,10 @@ import re
 import time
 from collections.abc import Callable
 
-from doctest_complete import events
 from doctest_complete.notebook import markup, rounds
-from doctest_complete.result import Attempt
-from doctest_complete.words import counted
+from doctest_complete.values import events
+from doctest_complete.values.attempts import Attempt
+from doctest_complete.values.words import counted
 
 #: Tokens and download chunks come far faster than anyone reads.
 REDRAW_SECONDS = 0.12

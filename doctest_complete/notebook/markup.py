@@ -16,7 +16,7 @@ from typing import Literal
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from doctest_complete.contract.judging.judge import without_frames
+from doctest_complete.claims.judging.judge import without_frames
 
 Tone = Literal["good", "care", "bad", "info", "plain"]
 

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
-from doctest_complete import terminal
-from doctest_complete.context.credentials import Credentials
-from doctest_complete.events import Emit, ignore
+from doctest_complete.judge.result import Result
+from doctest_complete.notebook import terminal
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.frontend import Frontend
 from doctest_complete.notebook.live import LiveView
 from doctest_complete.notebook.verdict import unfinished_html, verdict_html
-from doctest_complete.result import Result
+from doctest_complete.source.credentials import Credentials
+from doctest_complete.values.events import Emit, ignore
 
 if TYPE_CHECKING:
     from doctest_complete.notebook.link import Link

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from doctest_complete.holes.comments import PARTIAL
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import Asked, Cell, checksum, results_by_prompt
 from doctest_complete.notebook.corrections import only_examples_differ
-from doctest_complete.result import Result
-from doctest_complete.target.comments import PARTIAL
 
 #: Drafts for the user to correct are `NEEDS_INPUT`, and neither better nor worse than code.
 _RANKS = {"SUCCESS": 3, "UNVERIFIED": 2, "PARTIAL": 1}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from doctest_complete.notebook import markup
-from doctest_complete.preview import Column, Preview, Table
+from doctest_complete.values.preview import Column, Preview, Table
 
 
 def preview_html(preview: Preview) -> str:

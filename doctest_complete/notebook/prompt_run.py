@@ -9,10 +9,9 @@ from collections.abc import Generator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from doctest_complete import api
+from doctest_complete.engine import api
 from doctest_complete.engine.session import Session
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Emit
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook import clicks, corrections, standing
 from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, checksum
 from doctest_complete.notebook.comparison import Comparison, hear_interrupts
@@ -25,9 +24,10 @@ from doctest_complete.notebook.once import Done, Once
 from doctest_complete.notebook.output import Output
 from doctest_complete.notebook.placing import Held, Place, Sheet
 from doctest_complete.notebook.stale import NOT_RUN, StaleCells
-from doctest_complete.result import Result
-from doctest_complete.settings import Settings
 from doctest_complete.values import Task
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Emit
+from doctest_complete.values.settings import Settings
 
 if TYPE_CHECKING:
     from doctest_complete.notebook.link import Link

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from doctest_complete.audit.report import Gap, Report, overall
-from doctest_complete.contract.judging.diagnosis import diagnose
+from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.judge.audit.report import Gap, Report, overall
 from doctest_complete.notebook import markup
-from doctest_complete.result import Check
+from doctest_complete.values.attempts import Check
 
 _LOOKS: dict[str, tuple[markup.Tone, str]] = {
     "PASSED": ("good", "✓"),

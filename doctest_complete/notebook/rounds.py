@@ -9,7 +9,7 @@ from itertools import groupby
 from string import ascii_lowercase
 
 from doctest_complete.notebook import markup
-from doctest_complete.result import Attempt
+from doctest_complete.values.attempts import Attempt
 
 _MADE = {
     "sampled": "",

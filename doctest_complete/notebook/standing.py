@@ -6,17 +6,18 @@ import ast
 from dataclasses import replace
 from typing import Any
 
-from doctest_complete.contract.judging.judge import judge_strictly
-from doctest_complete.engine.gates import Gates
+from doctest_complete.claims.judging.judge import judge_strictly
+from doctest_complete.judge.gates import Gates
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.corrections import as_python, documented, only_examples_differ
-from doctest_complete.protocols.runner import Outcome, Program, Runner
-from doctest_complete.result import Check, Result
 from doctest_complete.runner import open_runner
-from doctest_complete.settings import Settings
 from doctest_complete.source.syntax import parse
 from doctest_complete.values import Example
-from doctest_complete.words import counted
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Outcome, Program, Runner
+from doctest_complete.values.words import counted
 
 
 def recheck(shell: Any, cell: Cell, prompt: str, settings: Settings) -> Result:

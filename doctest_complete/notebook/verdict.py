@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook import markup, rounds
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.preview import preview_html
-from doctest_complete.result import Check, Exchange, Question, Result
-from doctest_complete.terminal import answers_to_paste
-from doctest_complete.words import counted
+from doctest_complete.notebook.terminal import answers_to_paste
+from doctest_complete.values.attempts import Check, Exchange, Question
+from doctest_complete.values.words import counted
 
 UNCOMPARED = "Its comparison with other candidates was not finished."
 _ORIGINS = {"user": "yours", "drafted": "drafted", "observed": "observed: check this"}

@@ -15,8 +15,8 @@ from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from doctest_complete.protocols.runner import Runner
-    from doctest_complete.settings import Settings
+    from doctest_complete.values.settings import Settings
+    from doctest_complete.values.trials import Runner
 
 
 def new_runner(settings: Settings, namespace: Mapping[str, Any] | None) -> Runner:

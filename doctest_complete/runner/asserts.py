@@ -9,7 +9,7 @@ from inspect import ismodule
 from typing import Any
 
 from doctest_complete.runner.faults import short_value
-from doctest_complete.words import shortened
+from doctest_complete.values.words import shortened
 
 #: Where a running assert keeps its facts. No code can spell these names.
 _CLAIM, _GOT, _WANTED = "@claim", "@got", "@wanted"

@@ -15,7 +15,6 @@ from dataclasses import replace
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from doctest_complete.protocols.runner import Halt, Outcome
 from doctest_complete.runner import limits, references
 from doctest_complete.runner.asserts import Miss, compared, miss
 from doctest_complete.runner.canonical import Drained, canonical
@@ -27,7 +26,8 @@ from doctest_complete.runner.search import Search, assignment, is_from_hypothesi
 from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
 from doctest_complete.runner.watch import Blocked, Output, Reach, Watch
 from doctest_complete.values import TRACEBACK_HEADER
-from doctest_complete.words import shortened
+from doctest_complete.values.trials import Halt, Outcome
+from doctest_complete.values.words import shortened
 
 _BLANK_LINE = re.compile(r"^[^\S\n]*(?=\n)", re.MULTILINE)
 _YIELDED = 101

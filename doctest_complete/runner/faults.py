@@ -16,7 +16,7 @@ from typing import Any
 
 from doctest_complete.runner.libraries import is_library_file
 from doctest_complete.values import TRACEBACK_HEADER, Fault
-from doctest_complete.words import shortened
+from doctest_complete.values.words import shortened
 
 _RUNNER_FOLDER = str(Path(__file__).parent) + os.sep
 _MESSAGE_CHARACTERS = 2000

@@ -13,7 +13,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.protocols.runner import Outcome, Program, Trial
 from doctest_complete.runner import doubts, landlock, limits, pool, references
 from doctest_complete.runner.changes import history
 from doctest_complete.runner.channel import ready
@@ -21,8 +20,9 @@ from doctest_complete.runner.messages import Copied, Failed, Forget, Job, Preloa
 from doctest_complete.runner.processes import describe_exit, remove_folder
 from doctest_complete.runner.snapshot import Snapshot
 from doctest_complete.runner.surroundings import Surroundings, future_flags
-from doctest_complete.settings import Settings
 from doctest_complete.values import Example, Fault
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Outcome, Program, Trial
 
 #: The worker enforces a trial's limits. This is for a worker that has itself stopped answering.
 _PATIENCE_SECONDS = 10 * limits.LOAD_SECONDS

@@ -15,7 +15,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from doctest_complete.protocols.runner import Program, Trial
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.isolated import IsolatedRunner
 from doctest_complete.runner.messages import Job, Report
@@ -25,8 +24,9 @@ from doctest_complete.runner.plan import make_plan
 from doctest_complete.runner.snapshot import hidden_names
 from doctest_complete.runner.surroundings import future_flags
 from doctest_complete.runner.watch import Watch
-from doctest_complete.settings import Settings
 from doctest_complete.values import Example, Fault
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Program, Trial
 
 #: A trial borrows `sys.stdout` and other state that all threads share.
 _ONE_AT_A_TIME = threading.RLock()

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from doctest_complete.protocols.runner import Halt, Outcome, Program, Stumble, Trial
 from doctest_complete.values import Example, Fault
+from doctest_complete.values.trials import Halt, Outcome, Program, Stumble, Trial
 
 NOT_RUN = Outcome(passed=False, halt="not run")
 

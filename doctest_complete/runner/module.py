@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
-from doctest_complete.protocols.runner import Program
+from doctest_complete.values.trials import Program
 
 
 def new_module(program: Program) -> ModuleType:

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import CodeType
 
-from doctest_complete.protocols.runner import Program
 from doctest_complete.runner.asserts import instrument
 from doctest_complete.runner.messages import Job
 from doctest_complete.values import Example
-from doctest_complete.words import transcript
+from doctest_complete.values.trials import Program
+from doctest_complete.values.words import transcript
 
 #: What `compile` raises for source that it cannot take.
 _UNCOMPILABLE = (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError)

@@ -8,8 +8,8 @@ import signal
 import sys
 from contextlib import suppress
 
-from doctest_complete.errors import CompleteError
 from doctest_complete.runner.processes import start_python
+from doctest_complete.values.errors import CompleteError
 
 _MOST_IDLE = 8
 #: Threads share this without a lock: `append` and `pop` are atomic.

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
-from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import limits, references
 from doctest_complete.runner.changes import Changes
 from doctest_complete.runner.definitions import is_dispatcher
@@ -23,6 +22,7 @@ from doctest_complete.runner.importable import (
 from doctest_complete.runner.messages import Copied
 from doctest_complete.runner.pickling import NotebookPickler, Uses, by_itself, detached, is_public
 from doctest_complete.values import Example
+from doctest_complete.values.trials import Program
 
 _WORD = re.compile(r"\w+")
 _MODULE_ATTRIBUTES = (

@@ -13,7 +13,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from doctest_complete.protocols.runner import Outcome
 from doctest_complete.runner import landlock, libraries, limits, options
 from doctest_complete.runner.channel import Channel
 from doctest_complete.runner.execution import Execution
@@ -25,6 +24,7 @@ from doctest_complete.runner.pickling import NotebookUnpickler
 from doctest_complete.runner.plan import Plan, make_plan
 from doctest_complete.runner.surroundings import Surroundings
 from doctest_complete.runner.watch import Watch
+from doctest_complete.values.trials import Outcome
 
 
 class _BuiltinsWithout(dict[str, Any]):

@@ -14,9 +14,9 @@ from inspect import CO_OPTIMIZED
 from types import FrameType
 from typing import Any
 
-from doctest_complete.protocols.runner import Halt
 from doctest_complete.runner import limits
 from doctest_complete.runner.arguments import Arguments
+from doctest_complete.values.trials import Halt
 
 #: A timeout is raised again this often, in case the code catches it.
 _REPEAT_SECONDS = 0.05

@@ -16,7 +16,6 @@ from contextlib import suppress
 from pathlib import Path
 from pickle import PickleBuffer
 
-from doctest_complete.protocols.runner import Halt
 from doctest_complete.runner import libraries, limits
 from doctest_complete.runner.channel import Channel, ready
 from doctest_complete.runner.messages import Copied, Finished, Forget, Job, Preload, Report, Step
@@ -26,6 +25,7 @@ from doctest_complete.runner.processes import describe_exit, remove_folder, star
 from doctest_complete.runner.surroundings import Surroundings
 from doctest_complete.runner.trial import run_trial
 from doctest_complete.values import Fault
+from doctest_complete.values.trials import Halt
 
 #: Housekeeping threads, which importing polars or pyarrow starts and which a fork does not upset.
 _HARMLESS_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")

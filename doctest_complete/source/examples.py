@@ -9,11 +9,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from doctest_complete.errors import InputError
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.lines import LITERAL, Edit, indent_of, masked, splice
 from doctest_complete.source.syntax import parse_expression, parse_or_error
 from doctest_complete.values import Example, Origin
+from doctest_complete.values.errors import InputError
 
 _ORIGIN = re.compile(r"#\s*(drafted|observed)\s*(?=#|$)")
 #: All that doctest takes for blank, which is less than `str.strip` does.

@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser.lab import PANEL, expect, has_one_result, results, wait_for
 from tests.kernel import PATIENCE
-from tests.prompts import BY_VALUE, MIDDLE, TRIPLE, Stall, fenced, middle, split_opinions
+from tests.samples import BY_VALUE, MIDDLE, TRIPLE, Stall, fenced, middle, split_opinions
 
 pytestmark = pytest.mark.browser
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser.lab import Lab, Notebook, expect, has_one_result
 from tests.needs import missing
-from tests.prompts import MIDDLE, split_opinions
+from tests.samples import MIDDLE, split_opinions
 
 pytestmark = pytest.mark.browser
 

@@ -11,7 +11,7 @@ import pytest
 
 from doctest_complete.notebook.cells import Cell
 from tests.browser.lab import expect, has_one_result, results, wait_for
-from tests.prompts import MIDDLE, TRIPLE, fenced, split_opinions
+from tests.samples import MIDDLE, TRIPLE, fenced, split_opinions
 
 pytestmark = pytest.mark.browser
 

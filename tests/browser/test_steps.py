@@ -3,7 +3,7 @@
 import pytest
 
 from tests.browser.lab import expect, wait_for
-from tests.prompts import fenced
+from tests.samples import fenced
 
 pytestmark = pytest.mark.browser
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from doctest_complete import files
-from doctest_complete.errors import InputError
+from doctest_complete.values import files
+from doctest_complete.values.errors import InputError
 
 TEXT = "name = 'Zoë'\nprint(name)\n"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions and links")

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doctest_complete import files, json_stream
-from doctest_complete.errors import InputError
+from doctest_complete.values import files, json_stream
+from doctest_complete.values.errors import InputError
 
 AWKWARD = st.text('[]{},:"\\\n a\u2028é', max_size=8)
 VALUES = st.recursive(

@@ -1,8 +1,8 @@
 import pytest
 
-from doctest_complete.errors import InputError
-from doctest_complete.records import read_record
 from doctest_complete.values import Task
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.records import read_record
 
 
 def test_a_body_record():

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from doctest_complete import api, json_stream
-from doctest_complete.result import Result
+from doctest_complete.engine import api
+from doctest_complete.judge.result import Result
+from doctest_complete.values import json_stream
 
 PROMPT = 'def twice(n):\n    """Double n, café.\n\n    >>> twice(4)\n    8\n    """'
 RIGHT = "```python\ndef twice(n):\n    return 2 * n\n```"

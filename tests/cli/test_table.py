@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fill.notebooks import code, prompt, save, slot
+from tests.cli.fill.notebooks import code, prompt, save, slot
 
 TWICE = prompt() + "\n    return 2 * n"
 ADULT = "def adult(age):\n    return age >= 18"

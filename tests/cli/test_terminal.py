@@ -1,8 +1,10 @@
 import doctest
 import io
 
-from doctest_complete import events, terminal
-from doctest_complete.result import Attempt, Check, Escalation, Option, Question, Result
+from doctest_complete.judge.result import Result
+from doctest_complete.notebook import terminal
+from doctest_complete.values import events
+from doctest_complete.values.attempts import Attempt, Check, Escalation, Option, Question
 
 
 def progress(*happenings):

@@ -1,8 +1,8 @@
 import pytest
 
-from doctest_complete.api import open_session, reopen_session
-from doctest_complete.settings import Settings
+from doctest_complete.engine.api import open_session, reopen_session
 from doctest_complete.values import Task
+from doctest_complete.values.settings import Settings
 from tests.scripted import ScriptedModel
 
 

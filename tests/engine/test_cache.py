@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from doctest_complete import cache
+from doctest_complete.engine import cache
 from tests.engine.prompts import BARE, DRAFTS, RIGHT, SQUARE, TRIPLE
 
 

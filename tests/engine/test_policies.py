@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from doctest_complete.engine.contract import Contract
-from doctest_complete.engine.findings import Findings
+from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.job import Job, locate
 from doctest_complete.engine.moves import Draft, Repair, Sample, Stop
 from doctest_complete.engine.policies import next_move
 from doctest_complete.engine.state import Candidate, State, Turn
-from doctest_complete.protocols.runner import Outcome
-from doctest_complete.result import Check
-from doctest_complete.settings import Settings
+from doctest_complete.judge.findings import Findings
 from doctest_complete.values import Context, Task
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Outcome
 from tests.engine.prompts import TRIPLE
 
 

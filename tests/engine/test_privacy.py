@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from doctest_complete.context.credentials import Credentials
+from doctest_complete.source.credentials import Credentials
 from tests.runner.trying import notebook
 
 SEEDS = range(4)

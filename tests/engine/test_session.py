@@ -1,8 +1,8 @@
 import pytest
 
 from doctest_complete import CompleteError, answer, complete
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Tried
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Tried
 from tests.engine.prompts import (
     ALSO_RIGHT,
     BARE,

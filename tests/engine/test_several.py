@@ -1,8 +1,8 @@
 import pytest
 
-from doctest_complete.errors import InputError, ModelError
-from doctest_complete.result import Result
-from tests.target.reading import load, plain_doctest
+from doctest_complete.judge.result import Result
+from doctest_complete.values.errors import InputError, ModelError
+from tests.holes.reading import load, plain_doctest
 
 PAIR = '''def quadruple(n):
     """Use twice.

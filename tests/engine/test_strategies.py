@@ -1,8 +1,8 @@
 import pytest
 
 from doctest_complete import CompleteError
-from doctest_complete.contract.judging.diagnosis import HINTS
-from doctest_complete.dialogue import rules
+from doctest_complete.claims.judging.diagnosis import HINTS
+from doctest_complete.prompts import rules
 from tests.engine.prompts import BARE, DRAFTS, PLUS, RIGHT, SQUARE, TRIPLE, passes_doctest
 
 LOOPING = ["flat", "staged", "search"]

@@ -3,7 +3,7 @@ import sqlite3
 import pytest
 
 from doctest_complete import CompleteError, complete
-from doctest_complete.events import Classified, Contracted, Step, Tried
+from doctest_complete.values.events import Classified, Contracted, Step, Tried
 from tests.engine.prompts import BARE, DRAFTS, RIGHT, SQUARE, TRIPLE, passes_doctest
 from tests.scripted import ScriptedModel
 

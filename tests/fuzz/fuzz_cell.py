@@ -11,14 +11,14 @@ import time
 import traceback
 from pathlib import Path
 
-from doctest_complete.errors import InputError
-from doctest_complete.result import Check
+from doctest_complete.holes.delivery import Skipped, deliver, with_examples
+from doctest_complete.holes.find import find_target
+from doctest_complete.holes.placement import completion_for, problem, program
+from doctest_complete.holes.scope import unbound_names
 from doctest_complete.source.syntax import Function, parse, path_to
-from doctest_complete.target.delivery import Skipped, deliver, with_examples
-from doctest_complete.target.find import find_target
-from doctest_complete.target.placement import completion_for, problem, program
-from doctest_complete.target.scope import unbound_names
 from doctest_complete.values import Example, Task
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.errors import InputError
 
 CELLS = [
     'def f(x):\n    """Doc.\n\n    >>> f(1)\n    2\n    >>> f(2) == 4\n    """\n    pass\n',

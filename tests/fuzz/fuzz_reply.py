@@ -10,11 +10,11 @@ import sys
 import time
 import traceback
 
-from doctest_complete.contract.drafts import read_calls, read_drafts
-from doctest_complete.contract.judging.gaming import gamed
-from doctest_complete.dialogue.reply import read_code, read_header, read_tier
+from doctest_complete.claims.drafts import read_calls, read_drafts
+from doctest_complete.claims.judging.gaming import gamed
+from doctest_complete.holes.find import find_target
+from doctest_complete.prompts.reply import read_code, read_header, read_tier
 from doctest_complete.source.syntax import compile_error, parse
-from doctest_complete.target.find import find_target
 from doctest_complete.values import Task
 
 PROMPTS = [

@@ -4,10 +4,10 @@ import time
 
 import psutil
 
-from doctest_complete.events import ignore
 from doctest_complete.models import open_model
-from doctest_complete.protocols.model import Request
-from doctest_complete.settings import Settings
+from doctest_complete.values.events import ignore
+from doctest_complete.values.model import Request
+from doctest_complete.values.settings import Settings
 
 
 def model_for(model, emit=ignore, **settings):

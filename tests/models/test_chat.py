@@ -5,9 +5,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from doctest_complete.errors import ModelError
 from doctest_complete.models import transport
 from doctest_complete.models.failures import Failure
+from doctest_complete.values.errors import ModelError
 from tests.models.asking import ask, eventually, model_for
 from tests.models.mocks import Stall, delta, events, refuses, says, unused_url, whole
 

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 from doctest_complete import cli
-from doctest_complete.errors import ModelError
 from doctest_complete.models import machine
+from doctest_complete.values.errors import ModelError
 from tests.models import tiny
 from tests.models.asking import ask, eventually, has_ended, model_for, model_servers
 

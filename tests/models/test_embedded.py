@@ -13,11 +13,11 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Notice
 from doctest_complete.models import embedded, machine
 from doctest_complete.models.convert import convert
 from doctest_complete.models.server import Options, Server
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Notice
 from tests.models import tiny
 from tests.models.asking import ask, eventually, has_ended, model_for, model_servers
 

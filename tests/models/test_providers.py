@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from doctest_complete.errors import InputError, ModelError
 from doctest_complete.models import providers
-from doctest_complete.settings import Settings
+from doctest_complete.values.errors import InputError, ModelError
+from doctest_complete.values.settings import Settings
 from tests.models.asking import ask, model_for
 from tests.models.mocks import Provider, Stall, delta, events, refuses, says, unused_url, whole
 

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import huggingface_hub
 import pytest
 
-from doctest_complete.errors import ModelError
-from doctest_complete.events import Notice, Progress, ignore
 from doctest_complete.models import machine
 from doctest_complete.models.weights import find_weights
-from doctest_complete.settings import Settings
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Notice, Progress, ignore
+from doctest_complete.values.settings import Settings
 from tests.models import mocks, tiny
 from tests.models.asking import model_for
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.kernel import PATIENCE
 from tests.notebook.page import code_cell
-from tests.prompts import BY_PLACE, BY_VALUE, MIDDLE, TRIPLE, Stall, fenced, in_turn, split_opinions
+from tests.samples import BY_PLACE, BY_VALUE, MIDDLE, TRIPLE, Stall, fenced, in_turn, split_opinions
 
 UNFINISHED = "was not finished"
 

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.kernel import PATIENCE, Kernel
-from tests.prompts import MIDDLE, TRIPLE, Stall, fenced, split_opinions
+from tests.samples import MIDDLE, TRIPLE, Stall, fenced, split_opinions
 
 LAB = {"cellId": "prompt", "deletedCells": []}
 #: Makes the kernel send itself an interrupt as the view draws the given text.
@@ -76,7 +76,7 @@ def test_a_killed_kernel_leaves_no_process(server, tmp_path):
         kernel.run("%load_ext doctest_complete")
         process = psutil.Process(kernel.pid)
         assert not process.children()
-        slow = "{'ipywidgets', 'numpy', 'openai', 'doctest_complete.api'}"
+        slow = "{'ipywidgets', 'numpy', 'openai', 'doctest_complete.engine.api'}"
         assert not kernel.value(f"list({slow} & set(__import__('sys').modules))")
 
         kernel.start(f"%%complete {server.flags}\n{TRIPLE}")

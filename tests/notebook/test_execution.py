@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook.execution import define, execute
 from doctest_complete.notebook.once import ALREADY_RAN, Done, Once
-from doctest_complete.result import Result
-from tests.prompts import TRIPLE, fenced
+from tests.samples import TRIPLE, fenced
 
 DEF = "def f(n):\n    return 2 * n\n"
 RIGHT = fenced("return 3 * n")

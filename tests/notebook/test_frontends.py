@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.kernel import PATIENCE, isolated_environment
-from tests.prompts import MIDDLE, TRIPLE, fenced, split_opinions
+from tests.samples import MIDDLE, TRIPLE, fenced, split_opinions
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 RIGHT = fenced("return 3 * n")

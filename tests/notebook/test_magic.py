@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.prompts import MIDDLE, TRIPLE, fenced
+from tests.samples import MIDDLE, TRIPLE, fenced
 
 RIGHT, WRONG = fenced("return 3 * n"), fenced("return n + 3")
 DOCSTRING = '"""Three times n.\n\n    >>> triple(2)\n    6\n    """'

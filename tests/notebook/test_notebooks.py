@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from tests.kernel import Kernel, isolated_environment
-from tests.prompts import fenced
+from tests.samples import fenced
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 BODIES = {

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, results_by_prompt
 from doctest_complete.notebook.placing import Place, Sheet
-from doctest_complete.result import Result
 from tests.notebook.page import code_cell, pasted, write_result
-from tests.prompts import BY_PLACE, MIDDLE, TRIPLE, fenced, in_turn, split_opinions
+from tests.samples import BY_PLACE, MIDDLE, TRIPLE, fenced, in_turn, split_opinions
 
 PROMPT = f"%%complete\n{TRIPLE}"
 RIGHT = fenced("return 3 * n")

@@ -6,12 +6,13 @@ from html.parser import HTMLParser
 
 import pytest
 
-from doctest_complete import events
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook import live, markup, rounds
 from doctest_complete.notebook.controls import Controls
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.verdict import verdict_html
-from doctest_complete.result import (
+from doctest_complete.values import Assumption, Example, Fault, events
+from doctest_complete.values.attempts import (
     Attempt,
     Better,
     Check,
@@ -19,9 +20,7 @@ from doctest_complete.result import (
     Exchange,
     Option,
     Question,
-    Result,
 )
-from doctest_complete.values import Assumption, Example, Fault
 
 PASS = Check("f(1)", "2", "user", passed=True, got="2")
 FAIL = Check("f(1)", "2", "user", passed=False, got="3", failure="WRONG_VALUE")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import landlock, open_runner
-from doctest_complete.settings import Settings
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Program
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")

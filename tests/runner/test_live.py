@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from IPython.core.autocall import ExitAutocall
 
-from doctest_complete.protocols.runner import Program
+from doctest_complete.values.trials import Program
 from tests.runner.trying import candidate, halts, notebook, outcome, outputs, run
 
 

@@ -4,9 +4,9 @@ import decimal
 
 import pytest
 
-from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import landlock, limits, open_runner
-from doctest_complete.settings import Settings
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Program
 from tests.runner.trying import candidate, examples, halts, notebook, outcome, outputs, run
 
 

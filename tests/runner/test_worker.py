@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import open_runner, pool
-from doctest_complete.settings import Settings
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Program
 from tests.runner.trying import (
     candidate,
     examples,

@@ -5,10 +5,10 @@ import time
 
 import psutil
 
-from doctest_complete.protocols.runner import Program
 from doctest_complete.runner import open_runner
-from doctest_complete.settings import Settings
 from doctest_complete.values import Example
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Program
 
 
 def notebook(source):

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from doctest_complete import files, json_stream, records
-from doctest_complete.errors import InputError
-from doctest_complete.values import Task
+from doctest_complete.values import Task, files, json_stream, records
+from doctest_complete.values.errors import InputError
 
 _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*["}]|[\[{]\s*$|\[\s*\]\s*$)')
 _RECORD_LINE = re.compile(r'\{.*"prompt"\s*:')

@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from doctest_complete import files
 from doctest_complete.cli.batch.inputs import Entry
-from doctest_complete.errors import InputError
-from doctest_complete.result import Result
+from doctest_complete.judge.result import Result
+from doctest_complete.values import files
+from doctest_complete.values.errors import InputError
 
 #: Written beside a result's own fields, to say which entry it answers.
 DIGEST_KEY = "input_digest"

@@ -1,0 +1,106 @@
+"""Put a drafted example's format right, without changing what it claims."""
+
+from __future__ import annotations
+
+import ast
+import doctest
+import re
+
+from doctest_complete.claims.drafts.calls import Callee
+from doctest_complete.claims.judging.rewriting import BARE_ERROR, traceback_of
+from doctest_complete.claims.judging.spelling import literal
+from doctest_complete.source.examples import directed
+from doctest_complete.source.lines import LITERAL
+from doctest_complete.source.shallow import parse
+from doctest_complete.values import Example
+
+
+def mend(example: Example, callee: Callee) -> Example:
+    source, comments = _without_comments(example.source)
+    want, _ = _without_comments(example.want)
+    source, want = _as_expression(source, example.want if literal(want) is ... else want)
+    want, needed = _as_traceback(want)
+    mended = Example(_runnable(source, callee), want, "drafted")
+    flags = re.findall(r"\+([A-Z_]+)", " ".join(c for c in comments if "doctest:" in c))
+    for flag in (*flags, *needed):
+        mended = directed(mended, flag) if flag in doctest.OPTIONFLAGS_BY_NAME else mended
+    return mended
+
+
+def _without_comments(source: str) -> tuple[str, list[str]]:
+    comments = [found[0] for found in LITERAL.finditer(source) if found["comment"]]
+    for found in reversed([found for found in LITERAL.finditer(source) if found["comment"]]):
+        source = source[: found.start()].rstrip(" ") + source[found.end() :]
+    return source.strip().removesuffix(";"), comments
+
+
+def _as_expression(source: str, want: str) -> tuple[str, str]:
+    """Say a claim as doctest does: an expression, then its value.
+
+    >>> _as_expression("assert f(1) == 2, 'oops'", ""), _as_expression("f(1)", "None")
+    (('f(1)', '2'), ('f(1) is None', 'True'))
+    """
+    tree = parse(source)
+    match tree.body if tree else None:
+        case [ast.Assert(ast.Compare() as claim)]:
+            return _as_expression(ast.unparse(claim), "")
+        case [ast.Expr(ast.Compare(left, [ast.Eq()], [right]))] if not want and _is_shown(right):
+            return _as_expression(ast.unparse(left), ast.unparse(right))
+        case [ast.Expr(ast.Compare() | ast.Call(ast.Name("isinstance")))] if not want:
+            return source, "True"
+        case [ast.Expr(ast.Call(ast.Name("print"), [ast.Call() as call], []))]:
+            if literal(want) is not ...:
+                return _as_expression(ast.unparse(call), want)
+        case [ast.Expr(ast.Call())] if want == "None":
+            return f"{source} is None", "True"
+    return source, want
+
+
+def _is_shown(value: ast.expr) -> bool:
+    """Whether a value is always printed as it is written, which a set is not."""
+    has_set = any(isinstance(node, ast.Set) for node in ast.walk(value))
+    return not has_set and literal(ast.unparse(value)) is not ...
+
+
+def _runnable(source: str, callee: Callee) -> str:
+    """Run a coroutine, and keep a set-up line's ``write`` from echoing its count."""
+    source = re.sub(r"(?m)^(\s*)(\w+\.write(?:_text|_bytes)?\(.*\))$", r"\1_ = \2", source)
+    nodes = [*ast.walk(parse(source) or ast.Pass())]
+    if "\n" in source or "asyncio." in source:
+        return source
+    awaited = [node for node in nodes if isinstance(node, ast.Await)]
+    calls = [node for node in nodes if callee.is_coroutine and callee.is_call(node)]
+    for node in (awaited or calls)[:1]:
+        assert isinstance(node, ast.expr)
+        row = source.encode()
+        before, after = row[: node.col_offset].decode(), row[node.end_col_offset :].decode()
+        call = row[node.col_offset : node.end_col_offset].decode().removeprefix("await").strip()
+        source = f"{before}asyncio.run({call}){after}"
+    return source
+
+
+def _as_traceback(want: str) -> tuple[str, list[str]]:
+    r"""An output with the header that an exception needs, and the directives that it needs.
+
+    >>> _as_traceback("raises KeyError")
+    ('Traceback (most recent call last):\n    ...\nKeyError', ['IGNORE_EXCEPTION_DETAIL'])
+    >>> _as_traceback("[0, 1, ..., 99]")
+    ('[0, 1, ..., 99]', ['ELLIPSIS'])
+    """
+    rows = [row.strip() for row in want.split("\n")]
+    has_header = rows[0].startswith("Traceback")
+    error = BARE_ERROR.fullmatch(rows[-1]) if has_header or rows[:-1] in ([], ["..."]) else None
+    if error:
+        name, message = error["type"], error["message"] or error["argument"]
+    elif has_header and (other := re.fullmatch(r"([A-Za-z_][\w.]*)(?:: ?(.*))?", rows[-1])):
+        name, message = other[1], other[2]
+    else:
+        return want, ["ELLIPSIS"] * ("..." in want and not _is_text_with_dots(want))
+    if not message or message == "...":
+        return traceback_of(name, ""), ["IGNORE_EXCEPTION_DETAIL"]
+    return traceback_of(name, message), ["ELLIPSIS"] * ("..." in message)
+
+
+def _is_text_with_dots(want: str) -> bool:
+    """A string that ends in dots is what a function that shortens text returns."""
+    return bool(re.fullmatch(r"""(['"])(?:(?!\.\.\.).)*\.\.\.\1""", want))

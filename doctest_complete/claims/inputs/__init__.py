@@ -1,0 +1,181 @@
+"""Cheap inputs that tell candidates apart. People read them too, so they stay small."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import cycle, islice
+from random import Random
+
+from doctest_complete.claims.inputs.patterns import Pattern, is_call_of, literal_arguments, spell
+from doctest_complete.claims.inputs.samples import guess_kind, sample_for
+from doctest_complete.claims.inputs.variations import Promises, Variation, doubts, edges
+from doctest_complete.holes.signature import Parameter, signature_of, words_of
+from doctest_complete.holes.target import Target
+from doctest_complete.source.bindings import free_names, tree_of
+from doctest_complete.source.imports import USUAL_IMPORTS
+from doctest_complete.source.syntax import Definition, parse, parse_expression
+from doctest_complete.values import Context, Variable
+
+_ORDERED = re.compile(r"sorted|ascending|descending|increasing|binary search|bisect|merge|range")
+_DISTINCT = re.compile(r"distinct|unique|permutation")
+_IMPORTS = {"asyncio": "import asyncio", **USUAL_IMPORTS}
+
+
+def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tuple[str, ...]:
+    """Up to `limit` new calls like the given ones. A quarter at most are edge cases, and last."""
+    patterns = [pattern for call in calls if (pattern := Pattern.read(call, target.entry))]
+    promises = _promises(target, patterns)
+    seen = {pattern.fill(pattern.values) for pattern in patterns}
+    risky = [
+        p.fill(values)
+        for p in patterns[:2]
+        for values in edges(p.values, _with_keywords(promises, p))
+    ]
+    risky = [call for call in dict.fromkeys(risky) if call not in seen][: limit // 4]
+    seen.update(risky)
+    random = Random(seed)
+    found: list[str] = []
+    usual = [pattern for pattern in patterns if not is_edge(pattern.source)] or patterns
+    doubtful = [
+        p.fill(values)
+        for p in usual[:1]
+        for values in doubts(p.values, _with_keywords(promises, p))
+    ]
+    doubtful = [call for call in dict.fromkeys(doubtful) if call not in seen][: limit // 4]
+    seen.update(doubtful)
+    for turn, pattern in enumerate(islice(cycle(usual), limit * 3)):
+        if len(found) + len(doubtful) + len(risky) >= limit:
+            break
+        # An example is often in order by chance, so later turns try other orders, unless
+        # the description speaks of order.
+        kept = replace(promises, ordered=True) if turn < max(1, limit // 4) else promises
+        call = pattern.fill(
+            Variation(random, _with_keywords(kept, pattern)).arguments(pattern.values)
+        )
+        if call not in seen:
+            seen.add(call)
+            found.append(call)
+    return tuple(sorted(found + doubtful + risky, key=is_edge))
+
+
+def from_signature(target: Target, context: Context, *, seed: int, limit: int) -> tuple[str, ...]:
+    """Calls made from annotations, defaults, parameters' names and the notebook's variables."""
+    calls = dict.fromkeys((_call(target, ()), on_variables(target, context.variables)))
+    first = list(filter(None, calls))[:limit]
+    return (*first, *vary(first, target, seed=seed, limit=limit - len(first)))
+
+
+def on_variables(target: Target, variables: Sequence[Variable]) -> str:
+    """A call that passes some of the notebook's own variables, or "" where none fits."""
+    call = _call(target, variables)
+    return "" if call == _call(target, ()) else call
+
+
+def literal_call(source: str, target: Target) -> bool:
+    """Whether the source is one call of the target that needs no more than `set_up_for` gives."""
+    tree = parse_expression(source)
+    if tree is None or not is_call_of(tree, target.entry):
+        return False
+    signature = signature_of(target)
+    defined = (node.name for node in signature.module.body if isinstance(node, Definition))
+    known = {*dir(builtins), *signature.imports, *defined, *_IMPORTS}
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    known.update(node.id for node in names if isinstance(node.ctx, ast.Store))
+    known.update(node.arg for node in ast.walk(tree) if isinstance(node, ast.arg))
+    return all(node.id in known for node in names)
+
+
+def calls_in(source: str, target: Target) -> list[str]:
+    """The calls of the target in some code that can be made by themselves."""
+    nodes = ast.walk(parse(source) or ast.Pass())
+    calls = (ast.unparse(node) for node in nodes if is_call_of(node, target.entry))
+    return [call for call in calls if literal_call(call, target)]
+
+
+def set_up_for(calls: Iterable[str]) -> tuple[str, ...]:
+    """What has to run before calls that need no variable.
+
+    >>> set_up_for(["f(1)"]), set_up_for(["asyncio.run(f(np.ones(1)))"])
+    ((), ('import asyncio', 'import numpy as np'))
+    """
+    read = set().union(*(free_names(tree_of(call)) for call in calls if "." in call))
+    return tuple(statement for name, statement in _IMPORTS.items() if name in read)
+
+
+@lru_cache(maxsize=256)
+def is_edge(call: str) -> bool:
+    """Whether an argument is empty, zero, negative or None, or a list of one item.
+
+    >>> is_edge("f([], 2)"), is_edge("list(f(n=-1))"), is_edge("f([[1]])"), is_edge("f([0, -1])")
+    (True, True, True, False)
+    """
+    tree = parse(call)
+    return any(_is_least(value) for _, value in literal_arguments(tree)) if tree else False
+
+
+def _is_least(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return len(value) < 2
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value <= 0
+    return not value and value is not False
+
+
+def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
+    parameters = signature_of(target).parameters
+    names = " ".join([target.name, *(parameter.name for parameter in parameters)])
+    said = " ".join([*words_of(names), target.prose.lower()])
+    quoted = re.findall(r"""["'`]([^"'`\s]+)["'`]""", f"{target.prose} {target.header}")
+    # What the user never varied from one example to the next, such as a unit, may be a mode.
+    strings = [{v for v in pattern.values if isinstance(v, str)} for pattern in patterns]
+    constant = set.intersection(*strings) if len({p.source for p in patterns}) > 1 else set()
+    keywords = frozenset([*quoted, *constant])
+    return Promises(bool(_ORDERED.search(said)), bool(_DISTINCT.search(said)), keywords)
+
+
+def _with_keywords(promises: Promises, pattern: Pattern) -> Promises:
+    return replace(promises, keywords=promises.keywords | pattern.keywords)
+
+
+def _call(target: Target, variables: Sequence[Variable]) -> str:
+    """A call with an argument for each parameter that needs one, or "" where one is not known."""
+    signature = signature_of(target)
+    needs_instance = signature.is_method and "classmethod" not in signature.decorators
+    if signature.function is None or target.entry != target.qualname or needs_instance:
+        return ""
+    unused = list(variables)
+    arguments: list[str] = []
+    for parameter in signature.parameters:
+        kind = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
+        fitting = [v for v in unused if not kind or v.type_name.lower() in kind]
+        text = _argument(parameter)
+        if fitting and parameter.default is None and (not arguments or not text):
+            unused.remove(fitting[0])
+            text = fitting[0].name
+        if not text and parameter.default is None:
+            return ""
+        by_name = parameter.keyword_only or parameter.default is not None
+        if text:
+            arguments.append(f"{parameter.name}={text}" if by_name else text)
+    call = f"{target.entry}({', '.join(arguments)})"
+    return f"asyncio.run({call})" if isinstance(signature.function, ast.AsyncFunctionDef) else call
+
+
+def _argument(parameter: Parameter) -> str:
+    """A literal that suits the parameter, or "" where none is known or none is needed."""
+    if parameter.default is not None:
+        value = getattr(parameter.default, "value", None)
+        is_plain = isinstance(parameter.default, ast.Constant) and isinstance(value, int | float)
+        return repr(value) if is_plain and not parameter.positional_only else ""
+    kind = guess_kind(parameter.name)
+    sample = kind.sample if kind and not parameter.starred else None
+    if parameter.annotation:
+        annotated = sample_for(parameter.annotation)
+        is_plain = isinstance(parameter.annotation, ast.Name)
+        sample = sample if is_plain and type(sample) is type(annotated) else annotated
+    return "" if sample is None else spell(sample)

@@ -1,0 +1,107 @@
+"""Plain pairs in the prose, such as ``f(2) -> 4``. Both sides must be literals."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from doctest_complete.claims.inputs.samples import sample_for
+from doctest_complete.claims.stated.properties import Known
+from doctest_complete.holes.signature import signature_of
+from doctest_complete.holes.target import Target
+from doctest_complete.source.syntax import is_literal, parse_expression
+from doctest_complete.values import Example
+
+_ARROW = r"-{1,2}>|={1,2}>|[→➞⇒]"
+#: After a call, words can stand for the arrow.
+_LINK = re.compile(
+    rf"`?\s*(?:(?P<arrow>#?\s*(?:{_ARROW}))"
+    r"|(?<=[)`\s])(?:==?|(?:should |must |will )?(?:returns?|gives?|be|is|equals?)\b))\s*`?"
+)
+#: What follows a whole value. `1,200`, `2 items`, `1 + n` and a chain of arrows are none.
+_END = re.compile(r"""`?(\s*$|[.,;:)](\s|$|["'\[])|\s+([#(]|(and|or|but|while|because|since)\b))""")
+#: What comes before a bare number that is a whole input, unlike `0-59` or `over 90`.
+_START = re.compile(r"(^\s*([-*]\s)?|[:;(`]\s*|[,.]\s+|\b(and|or|so|but|example|like|as)\s+)$")
+_LONGEST = 300
+
+
+def pairs_in(target: Target, known: Known) -> tuple[Example, ...]:
+    """Those that the docstring does not hold as doctests already."""
+    signature = signature_of(target)
+    if signature.is_method or not isinstance(signature.function, ast.FunctionDef):
+        return ()
+    present = {ast.unparse(tree) for e in target.examples if (tree := parse_expression(e.source))}
+    rows = target.prose.split("\n") if target.entry else ()
+    found = dict(pair for row in rows for pair in _pairs(row[: 4 * _LONGEST], target, known))
+    return tuple(
+        Example(call, want, line=target.def_line, form="pair")
+        for call, want in found.items()
+        if call not in present
+    )
+
+
+def _pairs(row: str, target: Target, known: Known) -> Iterator[tuple[str, str]]:
+    start = 0
+    for link in _LINK.finditer(row):
+        if link.start() < start or (want := _value_at(row[link.end() :])) is None:
+            continue
+        before = row[: link.start()]
+        places = range(max(start, len(before) - _LONGEST), len(before))
+        calls = (_call(before, at, bool(link["arrow"]), target, known) for at in places)
+        if call := next(filter(None, calls), ""):
+            start = link.end() + len(want)
+            yield call, want
+
+
+def _value_at(text: str) -> str | None:
+    """
+    >>> [_value_at(text) for text in ("4.", "'a, b' and", "1,200", "2 -> 3", "1, 2 -> 3")]
+    ['4', "'a, b'", None, None, '1']
+    """
+    ends = (end for end in range(1, min(len(text), _LONGEST) + 1) if _END.match(text, end))
+    # In brackets, a value is one item: `1,200` is two.
+    lists = ((text[:end], parse_expression(f"[{text[:end]}]")) for end in ends)
+    return next((v for v, n in lists if _is_literal(n) and len(getattr(n, "elts", ())) == 1), None)
+
+
+def _call(before: str, at: int, has_arrow: bool, target: Target, known: Known) -> str:
+    """The call that ``before[at:]`` spells or stands for, if any."""
+    lead, text = before[:at], before[at:]
+    if text[0].isspace() or re.search(rf"""([\w.'"\\]|(?:{_ARROW})\s*)$""", lead):
+        return ""
+    if text.startswith((f"{target.entry}(", f"{target.name}(")):
+        call = parse_expression(text)
+        if isinstance(call, ast.Call) and ast.unparse(call.func) in (target.entry, target.name):
+            values = [*call.args, *(keyword.value for keyword in call.keywords)]
+            call.func = ast.Name(target.entry)
+            return ast.unparse(call) if all(map(_is_literal, values)) else ""
+    is_apart = _START.search(lead) or (text[0] in "\"'[{(" and lead[-1:] == " ")
+    node = parse_expression(text) if has_arrow and is_apart else None
+    if node is None or not _is_literal(node):
+        return ""
+    needed = [p.name for p in signature_of(target).parameters if p.default is None]
+    is_several = len(needed) > 1 and isinstance(node, ast.Tuple)
+    values = node.elts if is_several and isinstance(node, ast.Tuple) else [node]
+    is_bare_tuple = isinstance(node, ast.Tuple) and not node.col_offset and text[0] != "("
+    if len(values) != len(needed) or (is_bare_tuple and not is_several):
+        return ""
+    if not all(_suits(value, name, known) for value, name in zip(values, needed, strict=True)):
+        return ""
+    return f"{target.entry}({', '.join(map(ast.unparse, values))})"
+
+
+def _suits(value: ast.expr, name: str, known: Known) -> bool:
+    """Not so ``"A" -> "T"`` for a function of a list: that is about its items."""
+    annotation = known.annotations.get(name)
+    samples = [ast.literal_eval(source) for source in known.samples.get(name, ())]
+    samples += filter(None, [annotation and sample_for(annotation)])
+    kinds = {float if type(each) is int else type(each) for each in samples}
+    kind = type(ast.literal_eval(value))
+    is_open = isinstance(annotation, ast.BinOp) or kind is type(None)
+    return not kinds or is_open or (float if kind is int else kind) in kinds
+
+
+def _is_literal(node: ast.expr | None) -> bool:
+    parts = ast.walk(node) if node else ()
+    return is_literal(node) and all(getattr(part, "value", None) is not ... for part in parts)

@@ -1,0 +1,169 @@
+"""Recognise a doctest that is meant for any value of a variable."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from doctest_complete.claims.inputs.patterns import spell
+from doctest_complete.claims.inputs.samples import guess_kind, sample_for
+from doctest_complete.source.bindings import bound_names, free_names, tree_of
+from doctest_complete.source.syntax import Function, definitions, is_literal
+from doctest_complete.values import Example, Free
+
+#: The comment on the set-up line that lets plain doctest run a property.
+FOR_ANY = "# for any"
+_MARK = re.compile(r"#\s*for (?:any|all|every) (\w+(?:(?:,| and|, and) \w+)*)\s*$")
+_EXCEPTION = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
+_SAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a cell tells about the parameters of its functions."""
+
+    annotations: dict[str, ast.expr | None]
+    #: The literal arguments of the examples, as source.
+    samples: dict[str, list[str]]
+    #: The exceptions that the function is said to raise.
+    allowed: tuple[str, ...]
+    bound: set[str]
+
+    @classmethod
+    def of(
+        cls,
+        function: Function | None,
+        module: ast.Module,
+        examples: Sequence[Example],
+        prose: str,
+        preamble: str = "",
+    ) -> Known:
+        """Where two functions have a parameter of one name, `function`'s is meant."""
+        others = (path[-1] for tree in (module, tree_of(preamble)) for path in definitions(tree))
+        functions = [node for node in (function, *others) if isinstance(node, Function)]
+        annotations: dict[str, ast.expr | None] = {}
+        samples: dict[str, list[str]] = defaultdict(list)
+        texts = [f"{e.setup}\n{e.source}" for e in examples if not e.raises]
+        calls = [call for text in texts for call in _usual_calls(tree_of(text))]
+        for node in dict.fromkeys(functions):
+            mine = {a.arg: a.annotation for a in _parameters(node) if a.arg not in annotations}
+            annotations.update(mine)
+            for name, source in (pair for call in calls for pair in _literals(call, node)):
+                samples[name] += [source] if name in mine else []
+        raising = (example.want for example in examples if example.raises)
+        allowed = tuple(dict.fromkeys(_EXCEPTION.findall(" ".join([prose, *raising]))))
+        return cls(annotations, samples, allowed, bound_names(module))
+
+    def properties(
+        self, examples: Sequence[Example], names: Collection[str]
+    ) -> tuple[Example, ...]:
+        """One docstring's examples, one for one, with those that are properties made so."""
+        bound = {*names, *self.bound, *vars(builtins)}
+        #: The variables that stand for any value, and the statements that have used them so far.
+        general: dict[str, Free] = {}
+        steps: list[str] = []
+        found: list[Example] = []
+        for example in examples:
+            tree = tree_of(example.source)
+            reads, binds = free_names(tree), bound_names(tree)
+            marked = self._marked(example.source, tree)
+            unbound = sorted(reads & self.annotations.keys() - bound)
+            follows_mark = bool(found) and bool(_MARK.search(found[-1].source))
+            general.update({name: self._free(name) for name in unbound})
+            general.update({name: free for name, free in marked.items() if name in reads})
+            used = reads.union(*(_reads_behind(reads, steps))) & general.keys()
+            is_claim = example.want in ("", "True", "False") or unbound or follows_mark
+            if used and is_claim and not example.raises:
+                form = "property" if example.form == "doctest" else example.form
+                free = tuple(general[name] for name in sorted(used))
+                setup = "\n".join(
+                    s for s in steps if free_names(tree_of(s)) & general.keys() <= used
+                )
+                steps += [] if example.want else [example.source]
+                example = replace(example, form=form, free=free, setup=setup, allowed=self.allowed)
+            elif binds & general.keys():
+                general, steps = {n: f for n, f in general.items() if n not in binds}, []
+            general.update(marked)
+            bound |= binds | set(unbound)
+            found.append(example)
+        return tuple(found)
+
+    def _marked(self, source: str, tree: ast.Module) -> dict[str, Free]:
+        """The variables that a comment makes general, each with the value that the line gives."""
+        mark = _MARK.search(source)
+        names = set(re.findall(r"\w+", mark[1] if mark else "")) & _names(tree)
+        given: dict[str, str] = {}
+        for node in tree.body:
+            if isinstance(node, ast.Assign):
+                left, right = node.targets[0], node.value
+                pairs = zip(getattr(left, "elts", ()), getattr(right, "elts", ()), strict=False)
+                given.update({ast.unparse(a): ast.unparse(b) for a, b in [(left, right), *pairs]})
+        return {name: self._free(name, given.get(name, "")) for name in sorted(names)}
+
+    def _free(self, name: str, given: str = "") -> Free:
+        annotation = self.annotations.get(name)
+        if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+            annotation = next(
+                (getattr(n, "value", None) for n in tree_of(annotation.value).body), None
+            )
+        # An empty example says least about the type, and is likeliest to be ruled out.
+        usual = sorted(self.samples.get(name, ()), key=lambda source: not ast.literal_eval(source))
+        samples = list(dict.fromkeys(filter(None, [given, *usual])))[:_SAMPLES]
+        if not samples:
+            kind = guess_kind(name)
+            guess = sample_for(annotation) if annotation else kind and kind.sample
+            samples = [] if guess is None else [spell(guess)]
+        return Free(name, ast.unparse(annotation) if annotation else "", tuple(samples))
+
+
+def with_properties(
+    examples: Sequence[Example], function: Function | None, names: Collection[str]
+) -> tuple[Example, ...]:
+    """A finished function's examples, one for one, with its properties made so.
+
+    >>> stated = [Example("n = 3  # for any n"), Example("f(n) >= 0", "True")]
+    >>> with_properties(stated, None, {"f"})[1].free
+    (Free(name='n', annotation='', samples=('3',)),)
+    """
+    prose = (ast.get_docstring(function) if function else "") or ""
+    return Known.of(function, tree_of(""), examples, prose).properties(examples, names)
+
+
+def _reads_behind(reads: set[str], steps: Sequence[str]) -> Iterator[set[str]]:
+    """What the steps read that bind one of these names, or a name that such a step reads."""
+    for tree in map(tree_of, reversed(steps)):
+        if bound_names(tree) & reads:
+            reads = reads | free_names(tree)
+            yield reads
+
+
+def _names(tree: ast.Module) -> set[str]:
+    return free_names(tree) | bound_names(tree)
+
+
+def _parameters(function: Function) -> list[ast.arg]:
+    given = function.args
+    every = (*given.posonlyargs, *given.args, *given.kwonlyargs)
+    return [each for each in every if each.arg not in ("self", "cls")]
+
+
+def _usual_calls(tree: ast.AST) -> Iterator[ast.Call]:
+    """The calls, but for those in a block that expects an exception."""
+    for child in ast.iter_child_nodes(tree):
+        if isinstance(child, ast.Call):
+            yield child
+        if not isinstance(child, ast.With | ast.Try):
+            yield from _usual_calls(child)
+
+
+def _literals(call: ast.Call, function: Function) -> Iterator[tuple[str, str]]:
+    if ast.unparse(call.func).rpartition(".")[2] == function.name:
+        names = (each.arg for each in _parameters(function))
+        named = ((keyword.arg or "", keyword.value) for keyword in call.keywords)
+        for name, value in [*zip(names, call.args, strict=False), *named]:
+            if is_literal(value):
+                yield name, ast.unparse(value)

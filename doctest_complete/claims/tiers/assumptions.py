@@ -1,0 +1,97 @@
+"""What the prompt leaves unsaid, and whether the code's runs bear each guess out."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from doctest_complete.claims.inputs.samples import Kind, guess_kind
+from doctest_complete.claims.judging.spelling import literal
+from doctest_complete.holes.signature import signature_of, words_of
+from doctest_complete.holes.target import Target
+from doctest_complete.source.shallow import parse_expression
+from doctest_complete.values import Assumption
+from doctest_complete.values.trials import Outcome
+
+#: Calls of the target: each one's literal arguments by name, and what it did.
+Runs = Sequence[tuple[dict[str, object], Outcome]]
+
+_SAYS_RETURN = re.compile(r"(?i)\b(returns?|gives?|yields?|prints?|whether|true|in.?place)\b")
+_SAYS_ERRORS = re.compile(r"(?i)rais|error|exception|empty|invalid")
+#: Only these have no natural answer for nothing at all.
+_PICKS = re.compile(r"\b(max\w*|min|minimum|(larg|small|long|short)est|mean|average|median|mode)\b")
+_PREDICATES = ("is", "has", "can", "are", "should", "contains")
+_CHANGERS = ("add", "remove", "sort", "reverse", "drop", "clean", "update", "insert", "fill")
+
+
+def assumed(target: Target) -> tuple[Assumption, ...]:
+    """What the target is taken to accept, return and raise."""
+    return tuple(assumption for assumption, _ in _guesses(target))
+
+
+def borne_out(
+    assumptions: Sequence[Assumption], target: Target, outcomes: Mapping[str, Outcome]
+) -> tuple[Assumption, ...]:
+    """Leave out each assumption about the code that its `outcomes`, by call, do not show."""
+    names = [parameter.name for parameter in signature_of(target).parameters]
+    runs = []
+    for source, outcome in outcomes.items():
+        match parse_expression(source):
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name), given, named):
+                nodes = dict(zip(names, given, strict=False))
+                nodes |= {each.arg: each.value for each in named if each.arg}
+                arguments = {key: literal(ast.unparse(node)) for key, node in nodes.items()}
+                runs += [(arguments, outcome)] if name == target.name and not outcome.halt else []
+    unshown = {assumption for assumption, holds in _guesses(target) if not holds(runs)}
+    return tuple(assumption for assumption in assumptions if assumption not in unshown)
+
+
+def _guesses(target: Target) -> Iterator[tuple[Assumption, Callable[[Runs], bool]]]:
+    signature, words = signature_of(target), words_of(target.name)
+    unstated = [] if target.examples else signature.parameters[:3]
+    for name in (each.name for each in unstated if not (each.annotation or each.default)):
+        if (kind := guess_kind(name)) and kind.words != f"a {name}":
+            yield Assumption(f"`{name}` is {kind.words}.", "medium"), partial(_takes, name, kind)
+    first = signature.parameters[0].name if signature.parameters else ""
+    is_annotated = not signature.function or signature.function.returns
+    if words and not (target.examples or is_annotated or _SAYS_RETURN.search(target.prose)):
+        if words[0] in _PREDICATES:
+            yield Assumption("It returns True or False.", "high"), _gives_booleans
+        elif words[0] in _CHANGERS and first and not signature.is_method:
+            yield Assumption(f"It returns a new value, not a changed `{first}`.", "medium"), _copies
+    picks = _PICKS.search(" ".join([*words, target.prose.lower()]))
+    if picks and _holds_items(target) and not _SAYS_ERRORS.search(target.prose):
+        text = f"`{first}` is never empty: nothing says what that should give."
+        yield Assumption(text, "low"), partial(_crashes_if_empty, first)
+
+
+def _holds_items(target: Target) -> bool:
+    for first in signature_of(target).parameters[:1]:
+        if first.annotation:
+            return ast.unparse(first.annotation).lower().startswith(("list", "sequence"))
+        return bool((kind := guess_kind(first.name)) and kind.is_collection)
+    return False
+
+
+def _takes(name: str, kind: Kind, runs: Runs) -> bool:
+    def shape(value: object) -> list[type]:
+        items = value[:1] if isinstance(value, list) and " of " in kind.words else []
+        return [type(each) for each in (value, *items)]
+
+    return any(shape(given.get(name)) == shape(kind.sample) for given, o in runs if not o.fault)
+
+
+def _gives_booleans(runs: Runs) -> bool:
+    return {outcome.value_type for _, outcome in runs if not outcome.fault} == {"bool"}
+
+
+def _copies(runs: Runs) -> bool:
+    outcomes = [outcome for _, outcome in runs if not outcome.fault]
+    return any(each.got for each in outcomes) and not any(each.changed for each in outcomes)
+
+
+def _crashes_if_empty(name: str, runs: Runs) -> bool:
+    outcomes = [outcome for given, outcome in runs if given.get(name) in ([], (), {})]
+    return bool(outcomes) and not any(each.is_answer or each.passed for each in outcomes)

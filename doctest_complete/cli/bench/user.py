@@ -1,0 +1,78 @@
+"""A simulated user who knows what the reference gives.
+
+This is the only way by which anything from a hidden test or a reference reaches the engine.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from doctest_complete.cli.bench.grading import time_limit
+from doctest_complete.cli.bench.problems import Problem
+from doctest_complete.holes.delivery import with_examples
+from doctest_complete.holes.target import Target
+from doctest_complete.source.syntax import parse_expression
+from doctest_complete.values import Example
+from doctest_complete.values.attempts import Question
+from doctest_complete.values.trials import Program, Runner
+
+
+def first_example(problem: Problem, grader: Runner) -> Example | None:
+    """The task's first test as a doctest, with the reference's real output."""
+    call = first_call(problem.test or "", problem.entry_point)
+    output = _reference_output(problem, [call], grader) if call else None
+    if output is None:
+        return None
+    return Example(call, output) if output else Example(f"{call} is None", "True")
+
+
+def prompt_with(target: Target, example: Example, as_assert: bool) -> str:
+    """The target's prompt with the example in its docstring, or asserted below it."""
+    if as_assert and parse_expression(example.want):
+        is_claim = example.source.endswith(" is None")
+        claim = example.source if is_claim else f"{example.source} == {example.want}"
+        return f"{target.prompt.rstrip()}\n\n\nassert {claim}\n"
+    return with_examples(target, [example])
+
+
+def answer(problem: Problem, question: Question, grader: Runner) -> str | None:
+    """What the user types, or None where they decline."""
+    if not question.call or problem.test is None:
+        return None
+    output = _reference_output(problem, [*question.setup, question.call], grader)
+    return "None" if output == "" else output
+
+
+def first_call(test: str, entry_point: str) -> str:
+    r"""The call of the function under test in the first assertion that has one.
+
+    >>> first_call("def check(candidate):\n    assert set(candidate([1], 2)) == {3}", "f")
+    'f([1], 2)'
+    """
+    if not entry_point:
+        return ""
+    tree = ast.parse(test)
+    names = {entry_point, "candidate"}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.name == "check":
+            names.update(parameter.arg for parameter in node.args.args[:1])
+    assertions = [node for node in ast.walk(tree) if isinstance(node, ast.Assert)]
+    for assertion in sorted(assertions, key=lambda node: node.lineno):
+        for node in ast.walk(assertion.test):
+            if isinstance(node, ast.Name) and node.id in names:
+                node.id = entry_point
+        for node in ast.walk(assertion.test):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == entry_point:
+                return ast.unparse(node)
+    return ""
+
+
+def _reference_output(problem: Problem, statements: Sequence[str], grader: Runner) -> str | None:
+    """What the last statement shows. None if any fails, or nobody could type the output."""
+    program = Program(problem.task.prompt + problem.references[0] + "\n")
+    trial = grader.run(program, tuple(map(Example, statements)), time_limit(problem))
+    if any(outcome.fault or outcome.halt for outcome in trial.outcomes):
+        return None
+    last = trial.outcomes[-1]
+    return None if last.shows_address else last.got.rstrip("\n")

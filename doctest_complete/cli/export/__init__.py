@@ -1,0 +1,1 @@
+"""``export``: a notebook's functions as a module."""

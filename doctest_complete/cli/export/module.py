@@ -1,0 +1,218 @@
+"""Make a module of a notebook's functions, and run it to see which of their doctests hold there."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from doctest_complete.cli.export.needs import Needs
+from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of
+from doctest_complete.judge.audit.audit import discreet_runner
+from doctest_complete.judge.audit.rig import Script, script_in
+from doctest_complete.runner.collection import is_skipped
+from doctest_complete.source.bindings import bound_names, free_names, tree_of
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.examples import write_examples
+from doctest_complete.source.imports import undefined_name
+from doctest_complete.source.lines import indent_of
+from doctest_complete.source.syntax import Definition
+from doctest_complete.values import Example
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Outcome, Program, Runner
+from doctest_complete.values.words import listed
+
+#: In a module, a class's name has the module's before it in a traceback.
+_ANY_MODULE = "  # doctest: +IGNORE_EXCEPTION_DETAIL"
+
+
+@dataclass(frozen=True)
+class Exported:
+    source: str
+    names: tuple[str, ...]
+    #: What was left out, and why.
+    notices: tuple[str, ...]
+    #: Whether an example was left out because the code gets it wrong.
+    failed: bool
+
+
+def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) -> Exported:
+    """The module that is to be written to `output`. With no `names` it has every definition."""
+    chosen = _chosen(sheet, names)
+    statements = [each for each in sheet.statements if not each.unfinished]
+    # In an empty folder, an example that reads a file fails as it would on another machine.
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        discreet_runner(replace(settings, isolation="process", root=empty), None) as runner,
+    ):
+        module = _Module(statements, chosen, runner, settings.timeout, Path(output).absolute())
+        module.load()
+        while module.mend():
+            pass
+    notices = [f"Left out: {error}." for error in sheet.errors]
+    notices += [
+        f"Left out: {name}, whose prompt has no result cell."
+        for name, each in sheet.definitions.items()
+        if each.unfinished and not names
+    ]
+    if lacking := sorted(module.lacking):
+        notices.append(
+            f"The code uses {listed(lacking, 8)}, which the notebook reads in, keeps secret or "
+            "never defines. That is not exported: make it a parameter."
+        )
+    return Exported(module.source, tuple(chosen), (*notices, *module.notices), module.failed)
+
+
+def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    found = sheet.definitions
+    for name in names:
+        if name in found and found[name].unfinished:
+            raise InputError(f"The prompt for {name} has no result cell. Run it, or use 'fill'.")
+        if name not in found:
+            close = difflib.get_close_matches(name.partition(".")[0], found, n=1)
+            fix = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(found) or 'none'}."
+            raise InputError(f"{sheet.path} defines no function or class {name}. {fix}")
+    # pytest would take a function with such a name for a test of its own.
+    usual = [name for name, s in found.items() if not (s.unfinished or name.startswith("test_"))]
+    if not (names or usual):
+        raise InputError(f"{sheet.path} has no finished function or class to export.")
+    return list(dict.fromkeys(names or usual))
+
+
+class _Module:
+    def __init__(
+        self,
+        statements: list[Statement],
+        names: Sequence[str],
+        runner: Runner,
+        timeout: float,
+        path: Path,
+    ) -> None:
+        self._statements, self._names = statements, names
+        self._runner, self._timeout, self._path = runner, timeout, path
+        self._data: set[int] = set()
+        self.notices: list[str] = []
+        self.failed = False
+
+    def load(self) -> None:
+        """Gather what is needed, less each variable that turns out not to load here."""
+        while True:
+            self._gather()
+            fault = self._runner.run(self._program(), (), self._timeout).load_fault
+            if fault is None:
+                return
+            others = self._needs.others()
+            loads = (self._loads(others[: at + 1]) for at in range(len(others)))
+            culprit = next((at for at, ok in zip(others, loads, strict=True) if not ok), None)
+            if culprit is None or self._statements[culprit].name or not self._loads([]):
+                raise InputError(
+                    f"The exported code would not import: {fault.brief}"
+                    f", at `{fault.failing_line_code.strip()}`. Name the "
+                    "functions that do without it, or write the file beside what it imports."
+                )
+            self._data.add(culprit)
+
+    def mend(self) -> bool:
+        """Mend or leave out one example that fails here. Returns whether there was one."""
+        scripts = sorted(self._scripts(), key=lambda each: each[1])
+        # Each docstring must hold alone, and after those that pytest runs before it.
+        for group in (*([each] for each in scripts), scripts):
+            places = [(*each[:2], at) for each in group for at in range(len(each[2]))]
+            examples = tuple(example for *_, script in group for example in script)
+            if examples in self._passing:
+                continue
+            outcomes = self._runner.run(self._program(), examples, self._timeout).outcomes
+            for (place, owner, at), example, outcome in zip(
+                places, examples, outcomes, strict=True
+            ):
+                if not outcome.passed:
+                    self._change(place, owner, at, self._mended(owner, example, outcome))
+                    return True
+            self._passing.add(examples)
+        return False
+
+    @property
+    def source(self) -> str:
+        return self._text(self._needs.others())
+
+    def _gather(self) -> None:
+        self._needs = needs = Needs(self._statements, self._data)
+        self._passing: set[Script] = {()}
+        self._thinned: set[str] = set()
+        for name in self._names:
+            needs.take(name)
+        self.lacking = set(needs.lacking)
+        taken: set[int] = set()
+        while taken != needs.taken:
+            taken = set(needs.taken)
+            for *_, script in list(self._scripts()):
+                trees = [tree_of(example.source) for example in script]
+                for at, tree in enumerate(trees):
+                    for name in free_names(tree).difference(*map(bound_names, trees[:at])):
+                        needs.take_for_example(name)
+
+    def _scripts(self) -> Iterator[tuple[int, str, Script]]:
+        """Each docstring's statement, the name of what has it, and its examples."""
+        for place in self._needs.others():
+            for owner, node in self._parts(place).items():
+                try:
+                    yield place, owner, script_in(ast.get_docstring(node) or "", owner)
+                except ValueError as error:
+                    raise InputError(f"Mend this example: {error}") from None
+
+    def _parts(self, place: int) -> dict[str, Definition]:
+        node = ast.parse(self._statements[place].text).body[0]
+        return docstrings_of(node) if isinstance(node, Definition) else {}
+
+    def _mended(self, owner: str, example: Example, outcome: Outcome) -> Example | None:
+        raised, wanted = (text.rpartition("\n")[2] for text in (outcome.got, example.want))
+        if example.raises and raised.endswith(f".{wanted}") and _ANY_MODULE not in example.source:
+            return replace(example, source=example.source + _ANY_MODULE)
+        fault = outcome.fault
+        if name := undefined_name(fault):
+            why = f"it needs {name} from the notebook"
+        elif fault and (outcome.halt == "blocked" or fault.error_type == "FileNotFoundError"):
+            why = f"it needs files or the network ({fault.error_message})"
+        elif owner in self._thinned:
+            why = "it follows one that was left out"
+        else:
+            why, self.failed = f"it fails, with {raised or 'no output'}", True
+        self._thinned.add(owner)
+        self.notices.append(f"Left out of {owner}: `{example.source}`, as {why}.")
+        return None
+
+    def _change(self, place: int, owner: str, at: int, new: Example | None) -> None:
+        """Put `new` in place of the example that doctest runs as number `at`."""
+        text, node = self._statements[place].text, self._parts(place)[owner].body[0]
+        literal = ast.get_source_segment(text, node) or ""
+        docstring, rows = Docstring.read(literal), text.split("\n")
+        assert docstring, "It has examples."
+        old = script_in(docstring.value or "", skipped=True)
+        run = [number for number, each in enumerate(old) if not is_skipped(each)]
+        present = [[each] for each in old]
+        present[run[at]] = [new] if new else []
+        changed = write_examples(docstring, indent_of(rows[node.lineno - 1]), present, ())
+        if changed == docstring:
+            raise InputError(f"An example of {owner} cannot be exported: `{old[run[at]].source}`.")
+        above = "".join(f"{row}\n" for row in rows[: node.lineno - 1])
+        text = above + text[len(above) :].replace(literal, str(changed), 1)
+        self._statements[place] = replace(self._statements[place], text=text)
+
+    def _text(self, places: Sequence[int]) -> str:
+        text, was_definition = "\n".join(self._needs.imports()), None
+        for each in (self._statements[place] for place in places):
+            blank = 2 if each.name or was_definition else int(was_definition is None)
+            text += "\n" * (blank + 1) + each.text
+            was_definition = bool(each.name)
+        return text.strip("\n") + "\n"
+
+    def _program(self) -> Program:
+        return Program(self.source, filename=str(self._path))
+
+    def _loads(self, places: Sequence[int]) -> bool:
+        program = replace(self._program(), source=self._text(places))
+        return self._runner.run(program, (), self._timeout).load_fault is None

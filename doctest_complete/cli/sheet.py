@@ -1,0 +1,133 @@
+"""A notebook or a Python file as a list of top-level statements. Nothing is run to get it."""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from doctest_complete.cli.fill.document import Document, has_tag, source_of
+from doctest_complete.cli.fill.slots import asked_in
+from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.find import find_target
+from doctest_complete.source.lines import with_lf
+from doctest_complete.source.syntax import Definition, compile_error, first_line, parse
+from doctest_complete.values import Task, files
+from doctest_complete.values.errors import InputError
+
+#: A cell magic under which the cell is not Python to be run.
+_OTHER_LANGUAGE = re.compile(r"\s*%%(?!(?:time|capture|prun)\b)")
+_TIMED = re.compile(r"^([ \t]*(?:\w+ *= *)?)%time +", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Statement:
+    node: ast.stmt
+    #: As it was written, with the comments right above it.
+    text: str
+    #: Such as ``cell 3`` or ``line 12``.
+    place: str
+    may_raise: bool = False
+    #: Whether it is from a prompt that was never completed.
+    unfinished: bool = False
+
+    @property
+    def name(self) -> str:
+        """That of a function or class; else empty."""
+        return self.node.name if isinstance(self.node, Definition) else ""
+
+
+@dataclass
+class Sheet:
+    path: str
+    statements: list[Statement] = field(default_factory=list)
+    #: Why a cell, or the file, gave no statements.
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def definitions(self) -> dict[str, Statement]:
+        """Each function and class, as it was last defined."""
+        return {each.name: each for each in self.statements if each.name}
+
+
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+def read_sheet(path: str) -> Sheet:
+    """A file that cannot be read is an InputError. A cell that does not compile is left out."""
+    sheet = Sheet(path)
+    if not is_notebook(path):
+        sheet.statements += _statements(files.read_python(path), "", sheet.errors)
+        return sheet
+    for number, cell in enumerate(Document(path, to_edit=False).cells, 1):
+        source, place = with_lf(source_of(cell)), f"cell {number}"
+        if cell["cell_type"] != "code" or has_tag(cell, "skip-execution"):
+            continue
+        if asked := asked_in(cell):
+            stub = _statements(_skeleton(asked.prompt), place, [])
+            sheet.statements += (replace(each, unfinished=True) for each in stub)
+        elif not _OTHER_LANGUAGE.match(source):
+            may_raise = has_tag(cell, "raises-exception")
+            found = _statements(_as_python(source), place, [] if may_raise else sheet.errors)
+            sheet.statements += (replace(each, may_raise=may_raise) for each in found)
+    # A result cell repeats all of its prompt.
+    finished = {each.name for each in sheet.statements if not each.unfinished}
+    waiting = {each.place for each in sheet.statements if each.name not in {"", *finished}}
+    sheet.statements = [s for s in sheet.statements if not s.unfinished or s.place in waiting]
+    return sheet
+
+
+def docstrings_of(node: Definition, prefix: str = "") -> dict[str, Definition]:
+    r"""The definition and, for a class, all of its members, under the names that doctest uses.
+
+    >>> list(docstrings_of(parse("class A:\n def f(): pass").body[0]))
+    ['A', 'A.f']
+    """
+    found = {prefix + node.name: node}
+    for member in node.body if isinstance(node, ast.ClassDef) else ():
+        if isinstance(member, Definition):
+            # A property's setter has the getter's name.
+            for name, inner in docstrings_of(member, f"{prefix}{node.name}.").items():
+                found[f"{name} ({inner.lineno})" if name in found else name] = inner
+    return found
+
+
+def _as_python(source: str) -> str:
+    r"""
+    >>> _as_python("%time x = 1\n!ls").split()
+    ['x', '=', '1']
+    """
+    if parse(source):
+        return source
+    source = without_magics(_TIMED.sub(r"\1", source))
+    return source if parse(source) else textwrap.dedent(source)  # IPython dedents too.
+
+
+def _skeleton(prompt: str) -> str:
+    with suppress(InputError):
+        if (target := find_target(Task(prompt))) and target.task_type == "FUNCTION_BODY":
+            return target.skeleton
+    return ""
+
+
+def _statements(source: str, place: str, errors: list[str]) -> Iterator[Statement]:
+    error, tree = compile_error(source), parse(source)
+    if error or tree is None:
+        where = place or f"line {error and error.lineno}"
+        errors.append(f"{where} does not compile ({error and error.msg})")
+        return
+    rows, above = source.split("\n"), 0
+    for node, following in zip(tree.body, [*tree.body[1:], None], strict=False):
+        start, end = first_line(node) - 1, node.end_lineno or node.lineno
+        if node.col_offset or (following and following.lineno == end):
+            text = ast.get_source_segment(source, node) or ""  # It shares its line.
+        else:
+            while start > above and rows[start - 1].startswith("#"):
+                start -= 1
+            text = "\n".join(rows[start:end])
+        above = end
+        yield Statement(node, text, place or f"line {node.lineno}")

@@ -1,0 +1,88 @@
+"""Successful results on disk. Anything wrong with the cache is a miss, never an error."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from doctest_complete.judge.result import Result
+from doctest_complete.values import Task
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.files import write_atomically
+from doctest_complete.values.settings import Settings
+
+FORMAT_VERSION = 1
+#: Past this size, the entries that were used longest ago go.
+MAX_BYTES = 50_000_000
+#: The settings that can change a result. One at its default is left out of the key, so that
+#: entries are still found after a release has added to this list.
+KEYED = (
+    *("base_url", "strategy", "guidance", "max_iterations", "timeout", "tier", "task", "repair"),
+    *("hint", "send_values", "no_doctests", "isolation", "seed", "root"),
+)
+
+
+class Entry:
+    """The place for one prompt's result, under one model and one choice of settings."""
+
+    def __init__(self, task: Task, settings: Settings, model_name: str) -> None:
+        usual = Settings()
+        chosen = {
+            n: getattr(settings, n) for n in KEYED if getattr(settings, n) != getattr(usual, n)
+        }
+        key = json.dumps([task.prompt, task.record_type, task.path, chosen, model_name])
+        self.path = settings.cache_path / "results" / f"{digest(key)}.json"
+
+    def read(self) -> tuple[Result, str] | None:
+        """The result, and the digest of the context in which it was made."""
+        try:
+            entry = json.loads(self.path.read_bytes())
+            intact = entry["digest"] == digest(json.dumps(entry["result"]))
+            if entry["format_version"] != FORMAT_VERSION or not intact:
+                return None
+            found = Result.from_dict(entry["result"]), entry["context"]
+        except (OSError, ValueError, LookupError, TypeError, RecursionError, InputError):
+            return None
+        with contextlib.suppress(OSError):
+            self._mark_used()
+        return found
+
+    def write(self, result: Result, context: str) -> None:
+        data = asdict(result)
+        entry = {
+            "format_version": FORMAT_VERSION,
+            "context": context,
+            "digest": digest(json.dumps(data)),
+            "result": data,
+        }
+        with contextlib.suppress(OSError, InputError):
+            # A result can hold outputs computed from the user's data.
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(self.path, json.dumps(entry).encode())
+            self._mark_used()
+            _trim(self.path.parent)
+
+    def _mark_used(self) -> None:
+        # The file system's own clock is too coarse to order quick uses.
+        now = time.time_ns()
+        os.utime(self.path, ns=(now, now))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _trim(folder: Path) -> None:
+    with os.scandir(folder) as files:
+        entries = [(file.stat().st_mtime, file.stat().st_size, file.path) for file in files]
+    excess = sum(size for _, size, _ in entries) - MAX_BYTES
+    for _, size, path in sorted(entries) if excess > 0 else ():
+        if excess <= 0:
+            break
+        Path(path).unlink(missing_ok=True)
+        excess -= size

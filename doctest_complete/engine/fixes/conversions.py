@@ -1,0 +1,90 @@
+"""Convert what a body returns to the type that its examples expect."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from doctest_complete.claims.judging.judge import type_spelt
+from doctest_complete.claims.judging.spelling import any_number, same_value, without_numpy
+from doctest_complete.source.bindings import own_nodes, tree_of
+from doctest_complete.source.syntax import parse_expression
+from doctest_complete.values.attempts import Check
+
+_COLLECTIONS = ("list", "tuple", "set")
+#: Types that are no sequence of items in another guise.
+_WHOLE = ("str", "bytes", "dict", "int", "float", "bool", "NoneType")
+
+
+def conversions(checks: Sequence[Check]) -> list[str]:
+    """Templates, such as ``list({})``, that would mend a check whose value has the wrong type."""
+    wrong = [check for check in checks if check.failure == "WRONG_TYPE"]
+    return list(dict.fromkeys(template for check in wrong for template in _templates(check)))
+
+
+def convert_returns(code: str, template: str) -> str:
+    r"""Put each value that a body returns into the template. All other text stays as it is.
+
+    >>> print(convert_returns("if x:\n    return a, b  # both\nreturn []", "list({})"))
+    if x:
+        return list((a, b))  # both
+    return []
+    """
+    tree = tree_of(code)
+    rows = code.encode().split(b"\n")  # The tree counts columns in bytes.
+    text = b"\n".join(rows)
+    returned = [n.value for n in own_nodes(tree) if isinstance(n, ast.Return) and n.value]
+    for value in sorted(returned, key=_start, reverse=True):
+        spelt = type_spelt(ast.unparse(value))
+        if spelt == "NoneType" or template == spelt + "({})":
+            continue
+        ends = (_start(value), (value.end_lineno or 0, value.end_col_offset or 0))
+        start, end = (sum(len(row) + 1 for row in rows[: line - 1]) + at for line, at in ends)
+        new = _fill(template, value, text[start:end].decode())
+        text = text[:start] + new.encode() + text[end:]
+    return text.decode()
+
+
+def _templates(check: Check) -> Iterator[str]:
+    want, got = check.want, without_numpy(check.got)
+    wanted, gotten = type_spelt(want), type_spelt(got)
+    # Never `int(2.5)` for 2, which would pass by luck. The engine's run checks the rest.
+    is_equal = same_value(want.strip("'\""), got.strip("'"), any_number)
+    is_truthy = (gotten in ("bool", "int") or got.startswith("<re.Match")) and wanted == "bool"
+    if wanted in _COLLECTIONS:
+        yield from _collection_templates(wanted, gotten, check)
+    elif wanted == "dict" and gotten in ("Counter", "defaultdict", "OrderedDict"):
+        yield "dict({})"
+    elif is_truthy or (is_equal and wanted in ("int", "float", "str")):
+        yield wanted + "({})"
+
+
+def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[str]:
+    if wanted == "list" and (gotten == "ndarray" or re.search(r"dtype[:=] ?\S+$", check.got)):
+        yield "{}.tolist()"
+    elif wanted == "list" and gotten == "set":
+        yield "sorted({})"
+    elif gotten not in (wanted, *_WHOLE):
+        yield wanted + "({})"
+    items = getattr(parse_expression(check.want), "elts", None)
+    inner = type_spelt(ast.unparse(items[0])) if items else ""
+    if wanted == gotten == "list" and inner in (*_COLLECTIONS, "int", "float", "bool", "str"):
+        yield f"[{inner}(item) for item in {{}}]"
+
+
+def _start(node: ast.expr) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def _fill(template: str, value: ast.expr, text: str) -> str:
+    is_argument = template.endswith("({})")
+    if is_argument and isinstance(value, ast.GeneratorExp):
+        text = text[1:-1]
+    elif isinstance(value, ast.Tuple):
+        # Only a tuple in brackets of its own is a single operand: `(a), (b)` is not.
+        is_bracketed = isinstance(parse_expression(f"{text}[0]"), ast.Subscript)
+        text = text if is_bracketed else f"({text})"
+    elif not is_argument and not isinstance(value, ast.Name | ast.Call | ast.Subscript):
+        text = f"({text})"
+    return template.replace("{}", text)

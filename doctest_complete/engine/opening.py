@@ -1,0 +1,115 @@
+"""Decide what kind of work a task is, and begin it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from doctest_complete.engine import conclusion, several, steps
+from doctest_complete.engine.asking import GREEDY, SAMPLING
+from doctest_complete.engine.job import Job, locate, prepare
+from doctest_complete.engine.loop import Known, Loop
+from doctest_complete.engine.named import Named, Naming
+from doctest_complete.engine.proposal import Proposal
+from doctest_complete.engine.recall import recalled
+from doctest_complete.engine.session import Work
+from doctest_complete.engine.tools import Tools
+from doctest_complete.holes.target import Target
+from doctest_complete.judge.result import Result
+from doctest_complete.prompts.function import header_request
+from doctest_complete.prompts.reply import read_header
+from doctest_complete.values import Task
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.events import Step
+from doctest_complete.values.settings import Settings
+
+NO_HEADER = "What does it take and return? Write the def line, with your words as its docstring."
+
+
+class Unanswerable:
+    """Work that ended before it had a target."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    def results(self) -> Iterator[Result]:
+        yield self._result
+
+    def keep(self, result: Result) -> None:
+        """It has no code to keep."""
+
+    def accept(self, result: Result, text: str = "") -> Work:
+        raise InputError(
+            "This result has no function in its prompt. Change that, and run it again."
+        )
+
+    answer = correct = accept
+
+
+def begin(task: Task, tools: Tools) -> Work:
+    tools.emit(Step("classify"))
+    if naming := Naming.of(task, tools.settings, tools.namespace or {}):
+        return Named(naming.words, _function(naming.task, naming.settings, tools))
+    work = steps.begin(task, tools) or several.begin(task, tools)
+    return work or _function(task, tools.settings, tools)
+
+
+def reopen(task: Task, result: Result, tools: Tools) -> Work:
+    """The work behind a result that another session gave."""
+    settings = tools.settings
+    if result.unrun and (naming := Naming.of(task, settings, tools.namespace or {})):
+        return Named(naming.words, _known(naming.task, naming.settings, result, tools))
+    if not result.settings:  # Format version 1 has none, and a diff only from --repair.
+        settings = replace(settings, repair=bool(result.diff) or settings.repair)
+    elif result.diff and not (settings.repair or settings.hint):
+        settings = replace(settings, contract=True)
+    if result.task_type == "LINE":
+        settings = replace(settings, task="line")
+    work = steps.reopen(task, result, tools) or several.reopen(task, result, tools)
+    return work or _known(task, settings, result, tools)
+
+
+def _function(task: Task, settings: Settings, tools: Tools) -> Work:
+    """The work on one function or line."""
+    target = locate(task, settings)
+    is_words = target is None
+    may_recall = settings == tools.settings and not (settings.fresh or settings.contract)
+    if may_recall and (found := recalled(task, target, tools)):
+        job, result = found
+        return Known(tools, job, replace(result, unrun=is_words and _is_taken(job, tools)))
+    if target is None and (target := _proposed(task.prompt, tools)) is None:
+        blank = conclusion.blank(task.prompt, task.task_id)
+        why = "The model proposed no usable signature."
+        return Unanswerable(conclusion.needs_input(blank, why, NO_HEADER))
+    job = prepare(task, target, settings, tools.model, tools.namespace)
+    job = replace(job, unrun=is_words and _is_taken(job, tools))
+    if settings.contract and target.body is not None:
+        return Proposal(tools, job)
+    if job.runs and not settings.contract:
+        tools.runner.warm(job.sources)
+    return Loop(tools, job)
+
+
+def _is_taken(job: Job, tools: Tools) -> bool:
+    """Whether the name that the model chose is already the notebook's."""
+    return job.target.name in (tools.namespace or {})
+
+
+def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work:
+    if (target := locate(task, settings)) is None:
+        return Unanswerable(result)
+    job = prepare(task, target, settings, tools.model, tools.namespace)
+    is_proposal = settings.contract and target.body is not None
+    return Proposal(tools, job) if is_proposal else Known(tools, job, result)
+
+
+def _proposed(words: str, tools: Tools) -> Target | None:
+    """The target in a header that the model proposes for plain words."""
+    tools.emit(Step("classify", "Proposing a signature"))
+    request = header_request(words, tools.settings.guidance, tools.model.continues)
+    for temperature in (GREEDY, SAMPLING):
+        for reply in tools.asker.ask(request, 1, temperature, patient=True):
+            header = read_header(reply, words)
+            if header and (target := locate(Task(header), replace(tools.settings, task=None))):
+                return target
+    return None

@@ -1,0 +1,184 @@
+"""Turn a step into a function, with a doctest on a few rows, and the line that calls it."""
+
+from __future__ import annotations
+
+import ast
+import json
+import keyword
+import random
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from doctest_complete.source.bindings import bound_names, changed_names, root_name
+from doctest_complete.source.syntax import Import, as_module
+from doctest_complete.tables import excerpt, frames, statements
+from doctest_complete.tables.data import literal
+from doctest_complete.tables.deciding import AS_FUNCTION, FILLER, Wish
+from doctest_complete.tables.scene import Scene
+from doctest_complete.values import Example
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.words import transcript
+
+if TYPE_CHECKING:
+    from doctest_complete.engine.steps.trials import Trials
+
+EXAMPLE_ROWS = 4
+#: Other choices of rows to try, where the telling ones give nothing to show.
+RETRIES = 12
+NO_EXAMPLE = "No few rows gave an outcome that could be a doctest. Add one of your own."
+
+
+@dataclass(frozen=True)
+class Made:
+    code: str
+    examples: tuple[Check, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def made(code: str, name: str, wish: Wish, scene: Scene, trials: Trials) -> Made:
+    tree = statements.tree_in(code)
+    imports = [ast.unparse(node) for node in tree.body if isinstance(node, Import)]
+    tree.body = [node for node in tree.body if not isinstance(node, Import)]
+    known = {*scene.variables, *scene.subjects} & {
+        *scene.names,
+        *bound_names(statements.tree_in(wish.lead)),
+    }
+    parameters = [variable for variable in _read_first(tree) if variable in known]
+    words = "" if AS_FUNCTION.fullmatch(wish.words) else wish.words
+    name = name or _name(
+        words or f"process {' '.join(parameters)}", parameters * bool(words), scene
+    )
+    body, outcome = _body(tree, parameters, scene)
+    call = f"{name}({', '.join(parameters)})"
+    summary = (
+        f"{words[:1].upper()}{words[1:].rstrip('.?')}."
+        if words
+        else f"Do the step to {', '.join(parameters)}."
+    )
+
+    def cell(docstring: str) -> str:
+        prefix = "r" * ("\\" in docstring)
+        quoted = f'{prefix}"""{docstring}"""'
+        text = f"def {call}:\n{textwrap.indent(quoted, '    ')}\n{textwrap.indent(body, '    ')}"
+        return "\n\n\n".join(filter(None, ["\n".join(imports), text]))
+
+    summary = summary.replace('"', "'")
+    checks = _doctest(cell(summary), name, parameters, trials)
+    lines = "\n".join(transcript(check.source, check.want) for check in checks)
+    use = f"{outcome} = {call}\n{outcome}" if outcome else call
+    text = cell(f"{summary}\n\n{lines}\n" if checks else summary)
+    return Made(f"{text}\n\n\n{use}", checks, () if checks else (NO_EXAMPLE,))
+
+
+def example_for(function: Callable[..., Any], arguments: Mapping[str, Any], code: str) -> str:
+    """In a trial: the statements of a doctest whose outcome has something to show, as JSON."""
+    literals = [n.value for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Constant)]
+    mentioned = {*re.findall(r"\w+", code), *map(str, literals)}
+    tables = [value for value in arguments.values() if frames.library(value)]
+    names = [field.name for table in tables for field in frames.fields(table)]
+    mentioned.update(name for name in names if names.count(name) > 1)  # A join needs them.
+    imports = sorted({excerpt.IMPORTS[frames.library(table)] for table in tables})
+    for attempt in range(RETRIES):
+        lines = [*imports, *_arguments(arguments, mentioned if attempt % 4 < 3 else None, attempt)]
+        with suppress(Exception):
+            given: dict[str, Any] = {}
+            exec("\n".join(lines), given)
+            value = function(*(given[name] for name in arguments))
+            call = f"{function.__name__}({', '.join(arguments)})"
+            if hasattr(value, "has_data"):
+                return json.dumps([*lines, f"{call}.has_data()"])
+            if len(value) if frames.library(value) else value == value and value:
+                directive = "  # doctest: +NORMALIZE_WHITESPACE" * ("\n" in str(value))
+                return json.dumps([*lines, f"print({call}){directive}"])
+    return "[]"
+
+
+def _doctest(
+    definition: str, name: str, parameters: Sequence[str], trials: Trials
+) -> tuple[Check, ...]:
+    arguments = ", ".join(f"{parameter}={parameter}" for parameter in parameters)
+    start = f"{definition}\nfrom doctest_complete.engine.steps.function import example_for as _example_for"
+    body = definition.rpartition('"""')[2]
+    asked = Example(
+        f"_example_for({name}, dict({arguments}), {textwrap.dedent(body)!r})", form="report"
+    )
+    (found,) = trials.outcomes(start, (asked,))
+    sources = json.loads(found.got) if found.passed else []
+    # The last is run twice, since an output that varies can be no doctest.
+    outcomes = trials.outcomes(definition, tuple(map(Example, sources * 2)))
+    first, second = outcomes[: len(sources)], outcomes[len(sources) :]
+    is_steady = [o.got for o in first] == [o.got for o in second]
+    if not is_steady or any(
+        o.fault or o.masked or o.shows_address or '"""' in o.got for o in first
+    ):
+        return ()
+    wants = ("\n".join(map(str.rstrip, outcome.got.split("\n"))) for outcome in first)
+    return tuple(
+        Check(source, want, "observed", True, want)
+        for source, want in zip(sources, wants, strict=True)
+    )
+
+
+def _arguments(values: Mapping[str, Any], columns: set[str] | None, attempt: int) -> Iterator[str]:
+    """A later table gets rows that share a key with those of the first."""
+    keys: dict[str, list[Any]] = {}
+    for name, value in values.items():
+        if not frames.library(value):
+            few = value[:EXAMPLE_ROWS] if type(value) in (list, tuple) else value
+            yield f"{name} = {literal(few, 300)}"
+            continue
+        rows = excerpt.varied_rows(value, columns, EXAMPLE_ROWS)
+        if attempt:
+            rows = sorted(random.Random(attempt).sample(range(len(value)), len(rows)))
+        for field in frames.fields(value):
+            if field.name in keys:
+                shared = [n for n, key in enumerate(field.values()) if key in keys[field.name]]
+                rows = shared[:EXAMPLE_ROWS] or rows
+                break
+        keys = {field.name: field.values(rows) for field in frames.fields(value)} | keys
+        yield f"{name} = {excerpt.spelt(value, rows, columns)}"
+
+
+def _read_first(tree: ast.Module) -> list[str]:
+    r"""The names that are read before they are bound, in the order in which they appear.
+
+    >>> _read_first(ast.parse("t = t.merge(u)\nv = t.x\nv + w"))
+    ['t', 'u', 'w']
+    """
+    read: list[str] = []
+    bound: set[str] = set()
+    for statement in tree.body:
+        found = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        is_update = isinstance(statement, ast.AugAssign)
+        for node in sorted(found, key=lambda node: (node.lineno, node.col_offset)):
+            read += [node.id] * ((is_update or type(node.ctx) is ast.Load) and node.id not in bound)
+        bound |= bound_names(as_module(statement))
+    return list(dict.fromkeys(read))
+
+
+def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[str, str]:
+    """The statements, on copies of what they change, and the name that their outcome had."""
+    *rest, last = [ast.unparse(node) for node in tree.body] or ["pass"]
+    changed = changed_names(ast.Module(tree.body[:-1], []))
+    in_place = [n for n in parameters if n in changed - bound_names(tree) and n in scene.data]
+    copies = [f"{name} = {name}.copy()" for name in in_place]
+    if not tree.body or not isinstance(tree.body[-1], ast.Expr):
+        return "\n".join([*copies, *rest, last]), ""
+    outcome = last if last in changed else ""
+    if root_name(tree.body[-1].value) == "plt":
+        rest, last = rest + [last] * (last != "plt.show()"), "plt.gca()"
+    return "\n".join([*copies, *rest, f"return {last}"]), outcome
+
+
+def _name(words: str, parameters: Sequence[str], scene: Scene) -> str:
+    """The first words that say something."""
+    dull = (FILLER - {"total", "mean", "count", "sum"}) | {"now", "column", "show", *parameters}
+    parts = [word for word in re.findall(r"[a-z][a-z_\d]*", words.lower()) if word not in dull]
+    name = "_".join(parts[:3]) or "step"
+    while name in scene.names or keyword.iskeyword(name) or "_" not in name:
+        name += "_step"
+    return name

@@ -1,0 +1,70 @@
+"""Examples that stand above a ``def``, bare or in comments."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import replace
+from itertools import takewhile
+
+from doctest_complete.holes.anatomy import dissect
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.indentation import DEFAULT_UNIT
+from doctest_complete.source.lines import Edit, logical_lines, masked, splice
+from doctest_complete.source.outline import outline
+
+_PROMPT = re.compile(r"\s*(#\s*)?>>> ")
+_HEADER = re.compile(r"\s*(@\w|(async\s+)?def\s)")
+
+
+def with_examples_inside(text: str) -> tuple[str, tuple[str, ...]]:
+    r'''The text with the examples that stand above a ``def`` in its docstring, and a notice.
+
+    >>> with_examples_inside(">>> f(1)\n2\ndef f(x):")[0]
+    'def f(x):\n    """\n    >>> f(1)\n    2\n    """'
+    '''
+    lines = list(logical_lines(text)) if ">>>" in text else []
+    edits: list[Edit] = []
+    start = None
+    for line in lines:
+        if start is None and _PROMPT.match(line.text):
+            start = line.start
+        elif start is not None and _HEADER.match(line.text):
+            edits += _moved_inside(text, start, line.start)
+            start = None
+    notice = "The examples above the `def` were moved into its docstring."
+    return splice(text, edits), (notice,) * bool(edits)
+
+
+def _moved_inside(text: str, start: int, end: int) -> list[Edit]:
+    rows = textwrap.dedent(text[start:end]).rstrip().split("\n")
+    if rows[0].startswith("#"):
+        # The comments end where code begins, and what is not in an example stays.
+        rows = list(takewhile(lambda row: row.startswith("#") and row.strip("# "), rows))
+        stop = start + sum(len(row) + 1 for row in text[start:end].split("\n")[: len(rows)])
+        if masked(text[stop:end]).strip():
+            return []
+        rows = textwrap.dedent("\n".join(row[1:] for row in rows)).split("\n")
+    else:
+        rows = re.split(r"\n\s*\n(?!\s*>>>)", "\n".join(rows))[0].split("\n")
+        stop = start + sum(len(row) + 1 for row in text[start:end].split("\n")[: len(rows)])
+        stop = stop if text[stop:end].strip() else end
+    below = text[end:]
+    function = next((found for b in outline(below) if (found := dissect(below, b))), None)
+    if function is None or (function.inline and function.docstring):
+        return []
+    if function.own_name not in "".join(rows):
+        return []
+    indent = function.indent(DEFAULT_UNIT)
+    old = Docstring.read(function.documentation) or Docstring("r" * ("\\" in "".join(rows)))
+    new = "".join(f"\n{indent}{row}" if row else "\n" for row in rows)
+    old = old.able_to_hold(new)
+    inner = old.inner.rstrip() + "\n" * bool(old.inner.strip()) + old.spell(new) + f"\n{indent}"
+    docstring = str(replace(old, inner=inner))
+    if function.docstring:
+        (left, right), written = function.docstring, docstring
+    elif function.inline:
+        (left, right), written = function.inline, f"\n{indent}{docstring}\n{indent}"
+    else:
+        (left, right), written = (function.opening_end,) * 2, f"\n{indent}{docstring}"
+    return [(start, stop, ""), (end + left, end + right, written)]

@@ -1,0 +1,189 @@
+"""The parts of a function in a prompt, found without parsing its body."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from doctest_complete.holes import marks
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.indentation import width
+from doctest_complete.source.lines import LITERAL, header_end, indent_of, logical_lines, masked
+from doctest_complete.source.outline import Block
+from doctest_complete.source.syntax import parse
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """A function whose header is whole. Every number is an offset into `text`."""
+
+    text: str
+    block: Block
+    #: Just after the header's colon.
+    colon: int
+    docstring: Span | None
+    #: Each statement directly in the body, after the docstring; of a compound one, its first line.
+    statements: tuple[Span, ...]
+
+    @property
+    def start(self) -> int:
+        return [*self.block.decorators(), self.block][0].line.start
+
+    @cached_property
+    def end(self) -> int:
+        """The end of its last line, counting comments that are under it or end the text."""
+        end = last_comment = self.block.end
+        own = width(self.block.line.indent)
+        for line in logical_lines(self.text, end + 1):
+            if line.is_code:
+                return end
+            if line.text.strip():
+                if end == last_comment and width(line.indent) > own:
+                    end = line.end
+                last_comment = line.end
+        return end if self.statements else last_comment
+
+    @property
+    def name(self) -> str:
+        """Qualified by the classes and functions that hold it."""
+        return ".".join(block.name for block in self.block.path() if block.name)
+
+    @property
+    def own_name(self) -> str:
+        return self.block.name
+
+    @property
+    def is_outermost(self) -> bool:
+        """Whether no function holds it."""
+        return all(block.keyword != "def" for block in self.block.path()[:-1])
+
+    @property
+    def is_test(self) -> bool:
+        holders = [block for block in self.block.path() if block.name]
+        if any("TestCase" in block.code for block in holders if block.keyword == "class"):
+            return True
+        return bool(re.match(r"test(_|$)|Test[A-Z_]", holders[0].name)) and not self.has_examples
+
+    @property
+    def words(self) -> set[str]:
+        """The words of its code, without its strings and comments."""
+        return set(re.findall(r"\w+", masked(self.text[self.colon : self.block.end])))
+
+    @property
+    def documentation(self) -> str:
+        return self.text[slice(*self.docstring)] if self.docstring else ""
+
+    @property
+    def inline(self) -> Span | None:
+        """The space after the colon, if the body starts on the header's line."""
+        first = self.docstring or next(iter(self.statements), None)
+        return (self.colon, first[0]) if first and first[0] < self.block.line.end else None
+
+    @property
+    def opening_end(self) -> int:
+        """The end of the docstring's line, or else of the header's."""
+        if self.docstring and not self.inline:
+            return self.block.children[0].line.end
+        return self.block.line.end
+
+    @cached_property
+    def unfinished(self) -> bool:
+        """Whether it has no statement but a stub's."""
+        statements = [self.text[start:end] for start, end in self.statements]
+        real = [each for each in statements if not _is_stub(each)]
+        if real != statements[-1:] or not real:
+            return not real
+        # A last `return` of a constant is a stub too, where something marks it as one.
+        comments = (self.text[start:end] for start, end in self.comments())
+        is_marked = any(map(marks.is_marker_string, statements)) or any(
+            map(marks.is_mark, comments)
+        )
+        return real[0].startswith("return") and marks.is_stand_in(real[0]) and is_marked
+
+    @property
+    def has_examples(self) -> bool:
+        return ">>>" in self.documentation
+
+    @property
+    def inner(self) -> list[Anatomy]:
+        """The functions inside it, at any depth."""
+        found = (
+            dissect(self.text, block) for block in self.block.walk() if block is not self.block
+        )
+        return [function for function in found if function]
+
+    def holds(self, offset: int) -> bool:
+        return self.colon <= offset <= self.end
+
+    def indent(self, unit: str) -> str:
+        """The indent that its body has, or would have."""
+        own = self.block.line.indent
+        if self.block.children:
+            return self.block.children[0].line.indent
+        comment = indent_of(self.text[self.block.line.end : self.end].lstrip("\n"))
+        return comment if comment.startswith(own) and comment != own else own + unit
+
+    def comments(self) -> list[Span]:
+        """The comments after the header."""
+        literals = LITERAL.finditer(self.text, self.colon, self.end)
+        return [found.span() for found in literals if found["comment"]]
+
+    def stub(self) -> list[Span]:
+        """What a body replaces: the stub's statements, and comments that only mark the place."""
+        said = [span for span in self.comments() if marks.is_only_a_mark(self.text[slice(*span)])]
+        spans: list[Span] = []
+        for start, end in sorted([*self.statements, *said]):
+            if spans and not self.text[spans[-1][1] : start].strip(" \t;"):
+                start = spans.pop()[0]
+            spans.append((start, end))
+        return [self._widened(*span) for span in spans]
+
+    def _widened(self, start: int, end: int) -> Span:
+        """With the spaces around it, and with its line if nothing else is on that."""
+        text = self.text
+        left, right = start, end
+        while text[left - 1] in " \t;":
+            left -= 1
+        while right < len(text) and text[right] in " \t;":
+            right += 1
+        if text.startswith("#", right):
+            return (start, right) if text[left - 1] == "\n" else (left, end)
+        return (left - 1 if text[left - 1] == "\n" else left), right
+
+
+def dissect(text: str, block: Block) -> Anatomy | None:
+    """The function that starts at `block`; None unless that is a whole ``def`` header."""
+    if block.keyword != "def" or (colon := _colon(block)) is None:
+        return None
+    spans = list(_statements(text, colon, block.line.end))
+    for child in block.children:
+        spans += _statements(text, child.line.start, child.line.end)
+    first = text[slice(*spans[0])] if spans else ""
+    if first and Docstring.read(first) and not marks.is_marker_string(first):
+        return Anatomy(text, block, colon, spans[0], tuple(spans[1:]))
+    return Anatomy(text, block, colon, None, tuple(spans))
+
+
+def functions_around(text: str, block: Block) -> list[Anatomy]:
+    """The functions that a block is or is in, innermost first."""
+    return [function for each in reversed(block.path()) if (function := dissect(text, each))]
+
+
+def _colon(block: Block) -> int | None:
+    end = header_end(block.line.text)
+    is_whole = end and parse(block.line.text[:end].lstrip() + " pass")
+    return block.line.start + end if end and is_whole else None
+
+
+def _statements(text: str, start: int, end: int) -> Iterator[Span]:
+    for part in re.finditer(r"[^;\s](?:[^;]*[^;\s])?", masked(text[start:end])):
+        yield start + part.start(), start + part.end()
+
+
+def _is_stub(statement: str) -> bool:
+    is_blank = re.fullmatch(r"(return\s+)?(_{2,}|\.\.\.)|return\s+NotImplemented", statement)
+    return bool(is_blank) or marks.is_stub(statement) or marks.is_marker_string(statement)

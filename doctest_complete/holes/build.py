@@ -1,0 +1,240 @@
+"""Describe the chosen place as a `Target`."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+
+from doctest_complete.holes import marks, stubs
+from doctest_complete.holes.anatomy import Anatomy, functions_around
+from doctest_complete.holes.comments import earlier_comments
+from doctest_complete.holes.cursor import Cursor, find_cursor, place_of
+from doctest_complete.holes.frame import Frame
+from doctest_complete.holes.gaps import Gap, gaps_in
+from doctest_complete.holes.placement import locked_parts
+from doctest_complete.holes.prompt import Prompt
+from doctest_complete.holes.reach import entry_of, owner_of, qualname_of
+from doctest_complete.holes.target import Layout, Target
+from doctest_complete.holes.tidy import Tidied, tidy
+from doctest_complete.holes.window import salvage
+from doctest_complete.source.indentation import dedent_code
+from doctest_complete.source.lines import LITERAL, row_at, splice
+from doctest_complete.source.outline import closing, outline, try_endings
+from doctest_complete.source.syntax import Definition, Function, path_to
+from doctest_complete.values.errors import InputError
+
+
+def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
+    tidied = tidy(prompt, function)
+    prompt, function = tidied.prompt, tidied.function
+    text, code, gap = prompt.text, prompt.code, function.end
+    indent = function.indent(prompt.unit)
+    unit = indent.removeprefix(function.block.line.indent)
+    body, replaced = None, function.stub() if function.unfinished else []
+    gaps = [] if repair else _gaps(prompt, function)
+    frame = Frame.of(function, text, gaps, prompt.unit) if gaps else None
+    if repair or frame:
+        start = _body_start(function) if repair else function.opening_end
+        replaced = [(start, gap)]
+    if repair:
+        written = text[start:gap] if text[start] == "\n" else indent + text[start:gap].lstrip("; ")
+        body = dedent_code(written).strip("\n")
+    cuts = [(start, end, "") for start, end in replaced]
+    others = [each for each in _unfinished(prompt) if not each.holds(function.colon)]
+    plugs = [plug for each in others for plug in stubs.plugs(each)]
+    head = splice(code[:gap], cuts + [plug for plug in plugs if plug[0] < function.start]) + "\n"
+    tail = splice(code, [(0, gap, ""), *(plug for plug in plugs if plug[0] > gap)])
+    carries_on = not (repair or frame or function.unfinished)
+    if carries_on and prompt.blocks[-1].opens:
+        indent = prompt.blocks[-1].line.indent + unit
+    rows_below = head.count("\n", function.block.line.start)
+    if prompt.window:
+        head = salvage(head, indent)
+    body_plug = f"{indent}pass"
+    if frame:
+        holes = [(g.start, g.end, f"\n{g.indent}pass") for g in gaps if not g.is_header]
+        body_plug = splice(code[:gap], [(0, function.opening_end, ""), *holes])[1:]
+    plugged = head + (closing(head) or "" if carries_on else body_plug)
+    if (prompt.window or carries_on) and not tail.strip():
+        tail = try_endings(outline(f"{head}{indent}pass")[-1])
+    skeleton = (plugged if carries_on else plugged + tail).removesuffix("\n") + "\n"
+    path = path_to(prompt.parse(skeleton), head.count("\n") + 1 - rows_below)
+    if not path or not isinstance(path[-1], Function):
+        raise InputError(f"The code around `{function.name}` does not parse. Correct it.")
+    shown, begun = splice(text[:gap], cuts)[function.start :], ""
+    if frame and frame.has_code:
+        begun = "\n".join([shown, *frame.opening])
+        holes = [(g.end, g.end, f"\n{g.indent}...") for g in gaps if g.start == g.end]
+        shown = splice(text[:gap], holes)[function.start :]
+    elif frame:
+        shown = "\n".join([shown, *(row.text for row in frame.rows if _says_something(row.text))])
+    target = Target(
+        prompt=prompt.original,
+        task_type="FUNCTION_BODY",
+        qualname="",
+        owner="module",
+        entry="",
+        skeleton=skeleton,
+        def_line=0,
+        before=text[: function.start],
+        after=text[gap:],
+        shown=dedent_code(shown, docstrings=True).rstrip(),
+        begun=dedent_code(begun, docstrings=True).rstrip(),
+        unfinished=tuple(each.name for each in others),
+        header="",
+        prose="",
+        body=body,
+        layout=Layout(
+            text,
+            gap,
+            indent,
+            unit,
+            tuple(replaced),
+            frame,
+            head=head,
+            tail=tail,
+            window=prompt.window,
+        ),
+    )
+    return _in_function(target, tidied, path)
+
+
+def _gaps(prompt: Prompt, function: Anatomy) -> list[Gap]:
+    """The gaps among an exercise's lines, or between its markers. A plain stub has none."""
+    if prompt.window:
+        return []
+    if function.unfinished:
+        comments = (prompt.text[start:end] for start, end in function.comments())
+        return gaps_in(function, prompt.unit) if any(map(marks.closes, comments)) else []
+    sure, doubtful = prompt.unfinished
+    return gaps_in(function, prompt.unit) if function in (*sure, *doubtful) else []
+
+
+def _unfinished(prompt: Prompt) -> list[Anatomy]:
+    return [] if prompt.window else prompt.unfinished[0]
+
+
+def line_target(prompt: Prompt) -> Target:
+    """The target for a prompt that ends at its cursor."""
+    cursor = find_cursor(prompt.code, prompt.blocks, prompt.unit)
+    tidied = None
+    if function := _function_at(prompt, cursor):
+        tidied = tidy(prompt, function)
+        prompt = tidied.prompt
+    else:
+        above = _comments_above(prompt.text, cursor.block.line.start)
+        if edits := list(earlier_comments(prompt.text, above, cursor.block.line.start)):
+            prompt = replace(prompt, text=splice(prompt.text, edits))
+    cursor = find_cursor(prompt.code, prompt.blocks, prompt.unit)
+    text, code, line = prompt.text, prompt.code, cursor.block.line
+    head = salvage(code[: line.start], line.indent) if prompt.window else code[: line.start]
+    skeleton = f"{head}{closing(head) or ''}".rstrip("\n") + "\n"
+    tree = prompt.parse(skeleton)
+    path: tuple[Definition, ...] = ()
+    if tidied:
+        rows_below = code.count("\n", tidied.function.block.line.start, line.start)
+        path = path_to(tree, row_at(head, len(head)) - rows_below)
+    if tidied and path and isinstance(path[-1], Function):
+        start = tidied.function.start
+    else:
+        tidied, start = None, _comments_above(text, cursor.block.path()[0].line.start)
+    # Dedenting empties a line of spaces, so a mark holds the cursor's place.
+    typed = text[start : line.start] + line.indent if cursor.on_empty_line else text[start:]
+    target = Target(
+        prompt=prompt.original,
+        task_type="LINE",
+        qualname="",
+        owner="module",
+        entry="",
+        skeleton=skeleton,
+        def_line=0,
+        before=text[:start],
+        after="",
+        shown=dedent_code(f"{typed}_", docstrings=True)[:-1],
+        header="",
+        prose=_comment_text(text[_comments_above(text, line.start) : line.start]),
+        place=place_of(cursor.block, in_function=tidied is not None),
+        layout=Layout(
+            text,
+            len(text),
+            line.indent,
+            prompt.unit,
+            head=head + code[line.start :],
+            window=prompt.window,
+        ),
+    )
+    return _in_function(target, tidied, path) if tidied else target
+
+
+def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -> Target:
+    """The target with all that its function adds."""
+    prompt, function, documented = tidied.prompt, tidied.function, tidied.documented
+    node, text = path[-1], prompt.text
+    assert not isinstance(node, ast.ClassDef)
+    cuts = [(start, end, "") for start, end in target.layout.replaced]
+    rest = splice(text[: function.end], cuts)[function.colon :]
+    given = target.layout.frame.rows if target.layout.frame else ()
+    comments = _comment_text("\n".join([rest, *(row.text for row in given)]))
+    prose = "\n".join(filter(None, [tidied.reading.prose, comments]))
+    # Where the cursor is on the body's first line, only that says how the body is indented.
+    indent = function.indent(prompt.unit) if function.block.children else target.layout.indent
+    entry, notices = entry_of(path, tidied.reading.examples, target.task_type)
+    return replace(
+        target,
+        qualname=qualname_of(path),
+        owner=owner_of(path),
+        entry=entry,
+        def_line=node.lineno,
+        header=dedent_code(text[function.block.line.start : function.colon]),
+        prose=prose or _comment_text(text[_comments_above(text, function.start) : function.start]),
+        examples=tidied.reading.examples,
+        notices=tidied.reading.notices + notices,
+        layout=replace(
+            target.layout,
+            docstring=documented.docstring or (documented.opening_end, documented.opening_end),
+            docstring_indent=documented.indent(prompt.unit) if documented.docstring else indent,
+            comments=(function.opening_end, indent),
+            fold=tidied.fold,
+            signature=locked_parts(node),
+        ),
+    )
+
+
+def _function_at(prompt: Prompt, cursor: Cursor) -> Anatomy | None:
+    """The function in whose body the cursor is. Its header and docstring are not its body."""
+    real = {block.line.start: block for block in prompt.blocks}
+    for around in reversed(cursor.block.path()):
+        block = real.get(around.line.start)
+        if block is None or block.keyword != "def":
+            continue
+        function = next(iter(functions_around(prompt.code, block)), None)
+        if function is None or (block is cursor.block and not function.statements):
+            continue
+        first = cursor.block.parent is block and cursor.block.previous is None
+        return None if first and cursor.block.line.is_string else function
+    return None
+
+
+def _body_start(function: Anatomy) -> int:
+    if function.docstring and function.statements[0][0] < function.opening_end:
+        return function.docstring[1]
+    return function.opening_end
+
+
+def _comments_above(text: str, start: int) -> int:
+    """Where the comment lines directly above the line at `start` begin."""
+    while start:
+        above = text.rfind("\n", 0, start - 1) + 1
+        if not text[above:start].lstrip().startswith("#"):
+            break
+        start = above
+    return start
+
+
+def _comment_text(code: str) -> str:
+    comments = (found["comment"] or "" for found in LITERAL.finditer(code))
+    return "\n".join(each.lstrip("#").strip() for each in comments if _says_something(each)).strip()
+
+
+def _says_something(comment: str) -> bool:
+    return bool(comment.strip()) and not (marks.opens(comment) or marks.closes(comment))

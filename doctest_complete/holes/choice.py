@@ -1,0 +1,216 @@
+"""Decide what a prompt asks for, and in which function."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from doctest_complete.holes.anatomy import Anatomy, functions_around
+from doctest_complete.holes.prompt import Prompt
+from doctest_complete.source.indentation import width
+from doctest_complete.source.lines import indent_of, masked, row_at
+from doctest_complete.source.outline import Block, closing
+from doctest_complete.source.prose import is_prose
+from doctest_complete.source.syntax import parse
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.words import listed
+
+
+@dataclass(frozen=True)
+class Choice:
+    #: `body` fills a stub, or carries on after the statements that the function has.
+    job: Literal["body", "repair", "line"]
+    #: None for a line, whose function depends on where the cursor is.
+    function: Anatomy | None = None
+
+
+def choose_in_cell(prompt: Prompt, task_flag: str | None, finished: bool) -> Choice:
+    code, blocks = prompt.code, prompt.blocks
+    _refuse_unclosed(code, blocks[-1])
+    if task_flag == "line":
+        return Choice("line")
+    if targets := waiting(prompt, finished or task_flag == "body"):
+        for each in targets:
+            _refuse_unindented_docstring(each, blocks)
+        return Choice("body", targets[0])
+    last = blocks[-1]
+    if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
+        raise InputError(
+            f"Line {row_at(code, last.line.start)} is not Python. Put a request in a docstring "
+            "or a comment, or in a cell with no code."
+        )
+    function = _function_at_end(code, last)
+    if function and function.unfinished:
+        raise InputError(
+            f"`{function.name}` is an abstract, overload or Protocol stub, which keeps its empty "
+            "body. Add the function that implements it."
+        )
+    written = _written(prompt)
+    if finished and not task_flag and written and _ends_at_rest(code, blocks, written):
+        return Choice("repair", _subject(blocks, written))
+    if task_flag == "body":
+        if function is None:
+            raise InputError(
+                "--task body needs a function to complete, and the cell does not end in one. "
+                "Add a `def`, or use --task line."
+            )
+        if not last.opens and not _is_whole(last):
+            raise InputError("The cell stops in the middle of a line. Use --task line.")
+        return Choice("body", function)
+    if function is None or not _is_whole(last):
+        return Choice("line")
+    if function.is_test and all(each.is_test for each in written):
+        raise InputError(
+            "The cell has tests, but no function for them to test. Add its `def`, with no body."
+        )
+    raise InputError(
+        f"`{_subjects(blocks, written or [function])[-1].name}` is already finished. "
+        "Use --contract to get doctests for it, --hint to say how it should change, --repair to "
+        "fix it against its examples, or --task line to carry on with its last line."
+    )
+
+
+def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
+    """The functions to complete. A doubtful gap counts only where nothing else is asked for."""
+    sure, doubtful = prompt.unfinished
+    last = prompt.blocks[-1]
+    has_open_line = not (last.opens or _is_whole(last))
+    if any(each.unfinished for each in sure) or (sure and not has_open_line):
+        return sure
+    is_idle = doubtful and not only_sure and _ends_at_rest(prompt.code, prompt.blocks, doubtful)
+    return doubtful if is_idle else [each for each in doubtful if each.unfinished]
+
+
+def choose_in_window(code: str, blocks: list[Block]) -> Choice:
+    """The function whose body a record asks for."""
+    function = _function_at_end(code, blocks[-1]) if blocks else None
+    if function is None:
+        raise InputError(
+            "The record asks for a function body, but its prompt does not end in a function. "
+            "End the prompt after the `def` line or the docstring."
+        )
+    _refuse_unclosed(code, blocks[-1])
+    return Choice("body", function)
+
+
+def choose_to_repair(prompt: Prompt) -> Choice:
+    code, blocks = prompt.code, prompt.blocks
+    if blocks and blocks[-1].line.closers.startswith(('"""', "'''")):
+        _refuse_unclosed(code, blocks[-1])
+    written = _written(prompt)
+    if not written:
+        raise InputError(
+            "--repair fixes a finished function, and there is none. Leave the flag out."
+        )
+    if not _tested(blocks, written):
+        raise InputError(
+            f"--repair needs doctests or asserts to fix the code against, and found none for "
+            f"{named(written)}. Add a `>>>` example with its expected output, or an `assert`."
+        )
+    return Choice("repair", _subject(blocks, written))
+
+
+def _written(prompt: Prompt) -> list[Anatomy]:
+    """The finished functions. Tests are left out, unless there is nothing else."""
+    written = [each for each in prompt.functions if not each.unfinished]
+    return [each for each in written if not each.is_test] or written
+
+
+def _subject(blocks: list[Block], written: list[Anatomy]) -> Anatomy:
+    first, *others = _subjects(blocks, written)
+    if others:
+        raise InputError(
+            f"One finished function is worked on at a time, and this could be "
+            f"{named([first, *others])}. Move the others to a cell of their own."
+        )
+    return first
+
+
+def _subjects(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
+    """The finished functions that the cell is about: the tested ones, or those that none calls."""
+    if tested := _tested(blocks, written):
+        return tested
+    outermost = [each for each in written if each.is_outermost] or written
+    called = {word for each in outermost for word in each.words - {each.own_name}}
+    roots = [each for each in outermost if each.own_name not in called]
+    return [each for each in roots if each.own_name != "__init__"] or outermost
+
+
+def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
+    """The functions with examples of their own, or else those that the cell's checks name."""
+    if documented := [each for each in written if each.has_examples]:
+        return documented
+    checks = [
+        block.line.text if block.line.is_string else block.code
+        for block in blocks
+        if (">>>" in block.line.text if block.line.is_string else _is_check(block))
+    ]
+    words = set(re.findall(r"\w+", "\n".join(checks)))
+    # Pairs in the prose, such as `f(2) -> 4`, are examples too.
+    paired = [each for each in written if re.search("->|=>|→", each.documentation)]
+    return [each for each in written if each.own_name in words and each.is_outermost] or paired
+
+
+def _is_check(block: Block) -> bool:
+    """Whether a line is in a test, or outside every function."""
+    holders = [each for each in block.path() if each.keyword == "def"]
+    if holders:
+        return holders[0] is not block and holders[0].name.startswith("test")
+    return block.keyword != "class"
+
+
+def _ends_at_rest(code: str, blocks: list[Block], functions: list[Anatomy]) -> bool:
+    """Whether the cell ends in a function or in a use of one, and so has no line to finish."""
+    last = blocks[-1]
+    if not _is_whole(last):
+        return False
+    words = {*re.findall(r"\w+", code[last.path()[0].line.start :])}
+    uses = last.code.endswith(")") and any(each.own_name in words for each in functions)
+    return uses or last.keyword == "assert" or bool(functions_around(code, last))
+
+
+def _function_at_end(code: str, last: Block) -> Anatomy | None:
+    """The innermost function at the end, or an outer one that a last comment steps back into."""
+    functions = functions_around(code, last)
+    final_row = code.rstrip().rpartition("\n")[2]
+    if functions and not functions[0].unfinished and len(code.rstrip()) > last.line.end:
+        depth = width(indent_of(final_row))
+        functions = [f for f in functions if width(f.block.line.indent) < depth] or functions
+    return functions[0] if functions else None
+
+
+def _is_whole(block: Block) -> bool:
+    """Whether the line is a finished statement, given what a clause needs before it."""
+    before = {"elif": "if _: _\n", "else": "if _: _\n", "except": "try: _\n", "finally": "try: _\n"}
+    statement = block.line.text.strip()
+    readings = (before.get(block.keyword, "") + statement, f"match _:\n {statement}")
+    return any(parse(reading) for reading in readings)
+
+
+def _refuse_unclosed(code: str, last: Block) -> None:
+    line = row_at(code, last.line.start)
+    if last.line.closers.startswith(('"""', "'''")):
+        raise InputError(
+            f"The docstring or string on line {line} is never closed. "
+            f"End it with {last.line.closers[:3]}."
+        )
+    if last.line.closers and re.search(r"\n[ \t]*(async +)?(def|class) ", masked(last.line.text)):
+        raise InputError(
+            f"A bracket on line {line} is never closed. Add the `{last.line.closers[-1]}`."
+        )
+
+
+def _refuse_unindented_docstring(function: Anatomy, blocks: list[Block]) -> None:
+    """Left alone, it would be no part of the function, and its examples would never run."""
+    below = next((block for block in blocks if block.previous is function.block), None)
+    if below and below.line.is_string and not (function.docstring or function.statements):
+        raise InputError(
+            f"The docstring on line {row_at(function.text, below.line.start)} is not inside "
+            f"`{function.name}`. Indent it under the `def`."
+        )
+
+
+def named(functions: list[Anatomy]) -> str:
+    places = [(each.name, row_at(each.text, each.block.line.start)) for each in functions]
+    return listed([f"`{name}` (line {line})" for name, line in places], most=6)

@@ -1,0 +1,240 @@
+"""Write the result into the prompt, and keep the rest of its text as it was."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Sequence
+from itertools import chain, zip_longest
+
+from doctest_complete.holes.asserts import as_doctests
+from doctest_complete.holes.comments import (
+    PARTIAL,
+    Skipped,
+    note_comment,
+    skipped_comment,
+    todo_comment,
+)
+from doctest_complete.holes.placement import placed
+from doctest_complete.holes.target import Target
+from doctest_complete.source import shallow
+from doctest_complete.source.bindings import imported_name
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.examples import write_examples, write_prose
+from doctest_complete.source.lines import Edit, logical_lines, splice
+from doctest_complete.source.outline import closing
+from doctest_complete.source.syntax import parse
+from doctest_complete.values import Example
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.words import printable
+
+__all__ = ["Skipped", "deliver", "with_examples", "with_words"]
+
+
+def deliver(
+    target: Target,
+    code: str | None,
+    checks: Sequence[Check],
+    *,
+    partial: bool = False,
+    skipped: Skipped | None = None,
+    note: str = "",
+    fix: str = "",
+    add_doctests: bool = True,
+) -> str:
+    """The prompt with the code, the examples that pass, and a comment on each that fails.
+
+    `checks` starts with one for each of the prompt's examples. With no `code` the stub stays.
+    """
+    given = len(target.examples)
+    own = [*checks[:given], *(check for check in checks[given:] if _is_for_docstring(check))]
+    kept = _with_set_up(own, _kept(target, own))
+    added = [*chain(*kept[given:]), *as_doctests(target, checks)] if add_doctests else []
+    comments = [
+        row for check in checks if check.passed is False for row in todo_comment(check, fix)
+    ]
+    comments += note_comment(note) if note else []
+    edits = _docstring_edits(target, kept[:given], added)
+    edits += _comment_edits(target, comments, skipped_comment(skipped) if skipped else [])
+    if code is not None and code != target.body:
+        edits += _code_edits(target, code, tested=any(check.passed for check in checks))
+    text = _edited(target, edits)
+    return with_line_ends(f"{PARTIAL}\n{text}" if partial else text, target.prompt)
+
+
+def with_examples(target: Target, examples: Sequence[Example]) -> str:
+    """The prompt, still unfinished, with more examples.
+
+    A user's example takes the place of any with the same call. A statement that only sets
+    something up is always added, since the examples in between may have changed its names.
+    """
+    present, added = list(target.examples), list[Example]()
+    for example in examples:
+        same = [n for n, old in enumerate(present) if _call(old) == _call(example)]
+        # After set-up of its own, the same call may well have another answer.
+        is_set_up = any(_names(new.source)[1] & _names(example.source)[0] for new in added)
+        checks = bool(same) and bool(example.want or present[same[-1]].want)
+        if example.origin == "user" and checks and not is_set_up:
+            present[same[-1]] = example
+        else:
+            added.append(example)
+    edits = _docstring_edits(target, [[example] for example in present], added)
+    return with_line_ends(_edited(target, edits), target.prompt)
+
+
+def with_words(target: Target, words: str) -> str:
+    """The prompt, still unfinished, with more of the request where `Target.prose` finds it.
+
+    In a function that is the docstring, since a comment would go with a body under repair.
+    """
+    rows = [printable(" ".join(row.split())) for row in words.splitlines() if row.strip()]
+    layout = target.layout
+    if layout.docstring is None:
+        edits = _comment_edits(target, [f"# {row}" for row in rows], [])
+    else:
+        edits = _rewriting(target, lambda old: write_prose(old, layout.docstring_indent, rows))
+    return with_line_ends(_edited(target, edits), target.prompt)
+
+
+def _call(example: Example) -> str:
+    """An example's source, whatever its spacing, quotes and comments."""
+    tree = shallow.parse(example.source)
+    return ast.dump(tree) if tree else example.source
+
+
+def _is_for_docstring(check: Check) -> bool:
+    """The others stay where the user wrote them."""
+    return check.form == "doctest" or (check.form in ("pair", "property") and bool(check.passed))
+
+
+def _with_set_up(checks: Sequence[Check], kept: Sequence[Example | None]) -> list[list[Example]]:
+    """What to write for each check: nothing, its example, or that after its set-up."""
+    groups: list[list[Example]] = []
+    for check, example in zip(checks, kept, strict=True):
+        statements = [line.text for line in logical_lines(check.setup) if line.is_code]
+        above = [each.source for each in chain(*groups)][-len(statements) :]
+        set_up = [Example(s, origin=check.origin) for s in statements if above != statements]
+        groups.append([*set_up, example] if example else [])
+    return groups
+
+
+def _kept(target: Target, checks: Sequence[Check]) -> list[Example | None]:
+    """The example to write for each check, or None where it is left out."""
+    names = [_names(check.source) for check in checks]
+    set_up = {name for _, bound in names for name in bound}
+    kept: list[Example | None] = []
+    # Going backwards: the names that the examples below need, and those that dropped ones did.
+    needed: set[str] = set()
+    lost: set[str] = set()
+    for number, check in reversed(list(enumerate(checks))):
+        read, bound = names[number]
+        if check.passed is None:
+            keep = number < len(target.examples)
+        else:
+            keep = check.passed or check.origin == "user"
+        if keep and check.origin != "user" and not check.want:
+            shared = bound or read & set_up
+            if shared:
+                keep = bool(shared & needed or not shared & lost)
+            elif target.name not in read:
+                keep = any(kept) or not kept
+        if keep:
+            needed = needed - bound | read
+        else:
+            lost |= read
+        kept.append(Example(check.source, check.want, check.origin) if keep else None)
+    return kept[::-1]
+
+
+def _names(source: str) -> tuple[set[str], set[str]]:
+    """The names that a statement reads, and those that it binds."""
+    read: set[str] = set()
+    bound: set[str] = set()
+    for node in ast.walk(parse(source) or ast.Pass()):
+        if isinstance(node, ast.Name):
+            (bound if isinstance(node.ctx, ast.Store) else read).add(node.id)
+        elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            read.add(node.target.id)
+        elif isinstance(node, ast.alias):
+            bound.add(imported_name(node))
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            bound.add(node.name)
+    return read, bound
+
+
+def _docstring_edits(
+    target: Target, present: Sequence[Sequence[Example]], added: Sequence[Example]
+) -> list[Edit]:
+    indent = target.layout.docstring_indent
+    return _rewriting(target, lambda old: write_examples(old, indent, present, added))
+
+
+def _rewriting(
+    target: Target, change: Callable[[Docstring | None], Docstring | None]
+) -> list[Edit]:
+    layout = target.layout
+    if layout.docstring is None:
+        return []
+    start, end = layout.docstring
+    old = Docstring.read(layout.text[start:end]) if end > start else None
+    new = change(old)
+    if new == old:
+        return []
+    return [(start, end, str(new) if old else f"\n{layout.docstring_indent}{new}")]
+
+
+def _comment_edits(target: Target, on_examples: list[str], on_code: list[str]) -> list[Edit]:
+    """Comments go under the docstring, except that those about a line go above it."""
+    layout = target.layout
+    under: list[str] = []
+    above: list[str] = []
+    (under if layout.comments else above).extend(on_examples)
+    (above if target.task_type == "LINE" else under).extend(on_code)
+    edits: list[Edit] = []
+    if under and layout.comments:
+        offset, indent = layout.comments
+        edits.append((offset, offset, "".join(f"\n{indent}{row}" for row in under)))
+    if above:
+        *_, statement = logical_lines(layout.head)
+        start = layout.gap - len(statement.text)
+        edits.append((start, start, "".join(f"{layout.indent}{row}\n" for row in above)))
+    return edits
+
+
+def _code_edits(target: Target, code: str, tested: bool) -> list[Edit]:
+    layout = target.layout
+    new = placed(target, code)
+    if target.task_type == "FUNCTION_BODY":
+        return [*((*span, "") for span in layout.replaced), (layout.gap, layout.gap, f"\n{new}")]
+    if tested and not layout.window:
+        # The cell has to run as the trial did.
+        new += closing(layout.head + new) or ""
+    return [(layout.gap, layout.gap, new)]
+
+
+def _edited(target: Target, edits: list[Edit]) -> str:
+    layout = target.layout
+    only_the_line = target.task_type == "LINE" and all(
+        start == layout.gap and "\n" not in new for start, _, new in edits
+    )
+    if layout.fold and (not edits or only_the_line):
+        edits = [layout.fold, *edits]
+    return splice(layout.text, edits)
+
+
+def with_line_ends(text: str, prompt: str) -> str:
+    r"""Give each line of the prompt its own line end back, and new lines the commonest one.
+
+    >>> with_line_ends("a\nnew\nb\nc\n", "a\r\nb\nc\r\n")
+    'a\r\nnew\r\nb\nc\r\n'
+    """
+    if "\r" not in prompt:
+        return text
+    pieces = re.split(r"(\r\n|\r|\n)", prompt)
+    usual = Counter(pieces[1::2]).most_common(1)[0][0]
+    ends: defaultdict[str, deque[str]] = defaultdict(deque)
+    for row, end in zip_longest(pieces[::2], pieces[1::2], fillvalue=usual):
+        ends[row].append(end)
+    *rows, last = text.split("\n")
+    return "".join(row + (ends[row].popleft() if ends[row] else usual) for row in rows) + last

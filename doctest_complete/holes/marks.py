@@ -1,0 +1,98 @@
+"""How people mark the place where code is to go."""
+
+from __future__ import annotations
+
+import re
+
+from doctest_complete.holes.comments import TODO
+from doctest_complete.source.lines import masked
+from doctest_complete.source.syntax import parse
+
+_HERE = r"(?:your[ _]\w+|code|solution|implementation|answer)(?:[ _]goes)?[ _]here"
+_ASKS = rf"{_HERE}|replace\ this\ (?:line|with)|(?:implement|fill\ in)\ (?:me|this)\b"
+_MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}", re.IGNORECASE)
+_ONLY_A_MARK = re.compile(
+    rf"""[\W_]* (?: (?:todo|fixme) [\W_]* )?
+         (?: (?: (?:write|put|add|insert|enter)\ )? (?: (?:your|the)\ )? {_HERE} [\W_]*
+           | replace\ this\ (?:line\ )?with\ your\ \w+ [\W_]*
+           | (?:implement|fill\ in) (?:\ (?:me|this|it))? (?:\ function)? [\W_]* )?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_WHAT = r"(?:[ _](?:of|your))*(?:[ _](?:solution|code|answer|problem|question|todo)\b|\W*$)"
+_OPENS = re.compile(rf"\W*(?:(?:begin|start){_WHAT}|your code (?:starts|begins))", re.IGNORECASE)
+_CLOSES = re.compile(rf"\W*(?:end{_WHAT}|your code ends)", re.IGNORECASE)
+_STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
+_BLANK = re.compile(
+    r"""(?<![\w.]) _{3,} (?!\w)
+      | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
+    re.VERBOSE,
+)
+_GIVES = r"(?:return\b|[\w.,\s\[\]]+(?::[^=]+)?=)\s*"
+_CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"
+_STAND_IN = re.compile(rf"{_GIVES}(?:(?:{_CONSTANT})(?:,\s*(?:{_CONSTANT}))*)?")
+_MARKER_STRING = re.compile(rf"(?:{_GIVES})?(?P<string>[\"'].*[\"'])", re.DOTALL)
+
+
+def is_mark(comment: str) -> bool:
+    """
+    >>> is_mark("# TODO: use a set"), is_mark("# Your code here"), is_mark("# a todo list")
+    (True, True, False)
+    """
+    return bool(_MARK.search(comment)) and not comment.lstrip().startswith(TODO)
+
+
+def is_only_a_mark(comment: str) -> bool:
+    """Whether it says nothing about the function, so that it goes when the code comes.
+
+    >>> is_only_a_mark("# YOUR CODE HERE"), is_only_a_mark("# TODO: use a set")
+    (True, False)
+    """
+    return any(map(str.isalpha, comment)) and bool(_ONLY_A_MARK.fullmatch(comment))
+
+
+def opens(comment: str) -> bool:
+    """
+    >>> opens("### BEGIN SOLUTION"), opens("### START CODE HERE ###"), opens("# start at one")
+    (True, True, False)
+    """
+    return bool(_OPENS.match(comment))
+
+
+def closes(comment: str) -> bool:
+    return bool(_CLOSES.match(comment))
+
+
+def is_stub(statement: str) -> bool:
+    """Whether it is ``pass``, ``...``, ``raise NotImplementedError`` or a string with a TODO."""
+    if statement.startswith(("'", '"')) and not masked(statement).strip("'"):
+        return is_mark(statement)
+    return bool(_STUB.fullmatch(statement) and parse(statement))
+
+
+def has_blank(statement: str) -> bool:
+    """
+    >>> has_blank("if n > ____:"), has_blank("x = ..."), has_blank("x = a[..., 0]")
+    (True, True, False)
+    """
+    return bool(_BLANK.search(masked(statement).strip()))
+
+
+def is_marker_string(statement: str) -> bool:
+    """
+    >>> is_marker_string('"*** YOUR CODE HERE ***"'), is_marker_string("return 'TODO'")
+    (True, False)
+    """
+    found = _MARKER_STRING.fullmatch(statement)
+    if not found or not is_only_a_mark(found["string"]):
+        return False
+    return bool(re.search(_ASKS, found["string"], re.IGNORECASE))
+
+
+def is_stand_in(statement: str) -> bool:
+    """Whether it returns or assigns a constant, which beside a mark is no real code.
+
+    >>> is_stand_in("return None"), is_stand_in("a, b = 0, []"), is_stand_in("return n")
+    (True, True, False)
+    """
+    return bool(_STAND_IN.fullmatch(masked(statement).strip()))

@@ -1,0 +1,202 @@
+"""Put code in its place, and check that it fits there: the last gate."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import re
+
+from doctest_complete.holes.frame import Frame
+from doctest_complete.holes.target import Target
+from doctest_complete.source.indentation import dedent_code, indent_code
+from doctest_complete.source.lines import logical_line, logical_lines, row_at, with_lf
+from doctest_complete.source.outline import closing, outline
+from doctest_complete.source.syntax import Function, compile_error, parse, parse_or_error, path_to
+from doctest_complete.values import Fault
+from doctest_complete.values.trials import Program
+
+#: What the compiler says when the loop or function that a statement needs is out of sight.
+_NEEDS_HOLDER = re.compile(r"outside|not properly in loop|nonlocal")
+
+
+def completion_for(target: Target, code: str) -> str:
+    """Only the new code, indented as it stands in the prompt.
+
+    Where the prompt stops at its gap, ``prompt + completion`` is valid as it is.
+    """
+    layout = target.layout
+    if target.task_type == "LINE":
+        return placed(target, code)
+    if layout.frame:
+        return "\n".join(row for row, is_new in _filled(layout.frame, code) if is_new)
+    stops_at_gap = not layout.replaced and not target.after.strip()
+    needs_newline = stops_at_gap and not target.prompt.endswith(("\n", "\r"))
+    return "\n" * needs_newline + placed(target, code)
+
+
+def fitted(target: Target, code: str) -> str:
+    """An exercise's whole body, from that or from only what was missing. Other code is as it is."""
+    if not target.begun or not _has_new_code(target, code):
+        return code
+    return dedent_code(placed(target, code)).strip("\n")
+
+
+def placed(target: Target, code: str) -> str:
+    """The code as it is written into the gap."""
+    layout = target.layout
+    if layout.frame:
+        return "\n".join(row for row, _ in _filled(layout.frame, code))
+    if target.task_type == "FUNCTION_BODY":
+        return indent_code(with_lf(code).strip("\n"), layout.indent, layout.unit)
+    typed = layout.head.rpartition("\n")[2]
+    if typed.strip() or not code.strip() or not (blocks := outline(f"{layout.head}_")):
+        return code
+    if blocks[-1].line.start < len(layout.head) - len(typed):
+        return code
+    # On an empty line the indent is part of the completion. A clause such as `else` steps back.
+    above = reversed(blocks[-2].path()) if len(blocks) > 1 else ()
+    indents = [layout.indent, *(block.line.indent for block in above)]
+    options = [each[len(typed) :] + code.lstrip() for each in indents if each.startswith(typed)]
+    options.insert(0 if layout.window and code[0].isspace() else len(options), code)
+    return next((each for each in options if closing(layout.head + each) is not None), options[0])
+
+
+def program(target: Target, code: str) -> Program:
+    """A module with the code in place, in which whatever a line leaves open is closed."""
+    source, focus = _assembled(target, code)
+    if target.task_type == "LINE":
+        source += closing(source) or ""
+    elif _is_called_by_name(target):
+        copy = dedent_code("\n".join(source.split("\n")[target.def_line - 1 : focus[1]]))
+        shift = source.count("\n") + 2 - target.def_line
+        source, focus = f"{source}\n{copy}", (focus[0] + shift, focus[1] + shift)
+    if target.layout.frame:
+        focus = _new_rows(target.layout.frame, code, focus)
+    return Program(source.removesuffix("\n") + "\n", focus)
+
+
+def problem(target: Target, code: str) -> Fault | None:
+    """Why the code cannot be delivered, if it cannot."""
+    source, focus = _assembled(target, code)
+    if target.task_type == "LINE":
+        if reason := _detached(target, code):
+            return _fault(SyntaxError(reason), source, focus)
+        source += closing(source) or ""
+    elif not _has_new_code(target, code):
+        what = "the gap is still" if target.begun else "the body is"
+        return _fault(SyntaxError(f"{what} empty"), source, focus)
+    tree = parse_or_error(source)
+    error = tree if isinstance(tree, SyntaxError) else _compile_error(target, source)
+    if error is None and isinstance(tree, ast.Module):
+        error = _change_to_prompt(target, tree, source, focus)
+    return _fault(error, source, focus) if error else None
+
+
+def checksum(target: Target) -> str:
+    """A digest of the contract: the signature, the docstring and the examples."""
+    return _digest(target, target.layout.signature)
+
+
+def locked_parts(function: Function) -> str:
+    """All of a function but its statements."""
+    parts = [function.args, *function.decorator_list, *filter(None, [function.returns])]
+    docstring = ast.get_docstring(function, clean=False)
+    return repr((type(function).__name__, function.name, *map(ast.dump, parts), docstring))
+
+
+def _filled(frame: Frame, code: str) -> list[tuple[str, bool]]:
+    return frame.filled(with_lf(code).strip("\n"))
+
+
+def _has_new_code(target: Target, code: str) -> bool:
+    return any(line.is_code for line in logical_lines(completion_for(target, code)))
+
+
+def _new_rows(frame: Frame, code: str, focus: tuple[int, int]) -> tuple[int, int]:
+    """The part of a focus that is new: to run a given line shows nothing about the code."""
+    news = [is_new for text, is_new in _filled(frame, code) for _ in text.split("\n")]
+    rows = [row for row, is_new in enumerate(news, focus[0]) if is_new]
+    return (rows[0], rows[-1]) if rows else focus
+
+
+def _is_called_by_name(target: Target) -> bool:
+    """Whether examples call a nested function directly, so that it needs a copy at top level."""
+    outer_is_namesake = target.qualname.startswith(f"{target.name}.")
+    return target.owner == "function" and target.entry == target.name and not outer_is_namesake
+
+
+def _digest(target: Target, signature: str) -> str:
+    examples = [(example.source, example.want, example.origin) for example in target.examples]
+    return hashlib.sha256(ascii((signature, examples)).encode()).hexdigest()
+
+
+def _assembled(target: Target, code: str) -> tuple[str, tuple[int, int]]:
+    head, new = target.layout.head, placed(target, code)
+    first = row_at(head, len(head))
+    last = first + new.count("\n")
+    if target.task_type == "LINE":
+        # A statement that spans lines may be traced at any of them.
+        blocks = outline(head)
+        if blocks and blocks[-1].line.end == len(head):
+            first = row_at(head, blocks[-1].line.start)
+    return head + new + target.layout.tail, (first, last)
+
+
+def _detached(target: Target, code: str) -> str:
+    """Why the code is not the rest of the line, in ways that parsing would not show."""
+    if not code.strip():
+        return "the completion is empty"
+    if "\n" in with_lf(code):
+        return "the completion must be the rest of one line"
+    head = target.layout.head
+    if target.layout.window:
+        return ""
+    # A file goes on after a record's line. A cell may leave open only what earlier lines opened.
+    *_, statement = logical_lines(head + code)
+    earlier = logical_line(statement.text.rpartition("\n")[0], 0)
+    if len(statement.closers) > len(earlier.closers):
+        return f"the line lacks a closing {statement.closers[0]}"
+    return "the line ends in a backslash" if code.endswith("\\") else ""
+
+
+def _compile_error(target: Target, source: str) -> SyntaxError | None:
+    """An error past parsing, such as a stray ``break``, that the prompt alone does not have."""
+    error = compile_error(source)
+    if error is None:
+        return None
+    inherited = compile_error(target.skeleton)
+    if inherited and (inherited.msg, inherited.lineno) == (error.msg, error.lineno):
+        return None
+    may_be_cut_off = target.task_type == "LINE" or "nonlocal" in error.msg
+    if target.layout.window and may_be_cut_off and _NEEDS_HOLDER.search(error.msg):
+        return None
+    return error
+
+
+def _change_to_prompt(
+    target: Target, tree: ast.Module, source: str, focus: tuple[int, int]
+) -> SyntaxError | None:
+    # The line that a record asks for may well be the docstring.
+    if not target.def_line or (target.task_type == "LINE" and target.layout.window):
+        return None
+    function = next(reversed(path_to(tree, target.def_line)), None)
+    if not isinstance(function, Function):
+        return SyntaxError("the completion changes the function's header")
+    if _digest(target, locked_parts(function)) != checksum(target):
+        return SyntaxError("the completion changes the function's signature or docstring")
+    if target.task_type == "LINE":
+        return None
+    rows = source.split("\n")
+    outside = parse("\n".join(rows[function.end_lineno : focus[1]]))
+    if outside is None or outside.body:
+        return IndentationError("the completion leaves the function's body")
+    if (function.end_lineno or 0) > focus[1]:
+        return SyntaxError("the completion runs on into the code after it")
+    return None
+
+
+def _fault(error: SyntaxError, source: str, focus: tuple[int, int]) -> Fault:
+    # The parser may notice only later, but the prompt parses without the code.
+    line = min(max(error.lineno or focus[0], focus[0]), focus[1])
+    row = source.split("\n")[line - 1].strip()
+    return Fault(type(error).__name__, error.msg, Program.filename, line, row)

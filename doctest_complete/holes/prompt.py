@@ -1,0 +1,125 @@
+"""A prompt's text with its structure, and the limits on both."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from doctest_complete.holes import stubs
+from doctest_complete.holes.anatomy import Anatomy, dissect
+from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.window import without_ragged_start
+from doctest_complete.source.indentation import DEFAULT_UNIT
+from doctest_complete.source.lines import row_at, with_lf
+from doctest_complete.source.outline import Block, outline
+from doctest_complete.source.syntax import parse_or_error
+from doctest_complete.values.errors import InputError
+
+MAX_CHARACTERS = 1_000_000
+#: Blocks inside blocks.
+MAX_INDENTS = 50
+#: Levels of the syntax tree. Each operator or `elif` in a chain is one. Walking a deeper tree
+#: would come near Python's recursion limit.
+MAX_DEPTH = 200
+
+
+@dataclass(frozen=True)
+class Prompt:
+    #: As the user gave it.
+    original: str
+    #: With LF line ends, and mended as far as it has been read.
+    text: str
+    window: bool
+
+    @cached_property
+    def code(self) -> str:
+        """`text` at the same length, with what is plainly not Python blank."""
+        return without_ragged_start(self.text) if self.window else without_magics(self.text)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        blocks = outline(self.code)
+        depths: dict[Block | None, int] = {None: 0}
+        for block in blocks:
+            depths[block] = depths[block.parent] + 1
+            if depths[block] > MAX_INDENTS:
+                raise InputError(
+                    f"Line {row_at(self.code, block.line.start)} is nested in more than "
+                    f"{MAX_INDENTS} blocks, which is the limit. Move some into functions."
+                )
+        return blocks
+
+    @cached_property
+    def functions(self) -> list[Anatomy]:
+        return [function for block in self.blocks if (function := dissect(self.code, block))]
+
+    @cached_property
+    def outermost(self) -> list[Anatomy]:
+        """The functions that no function holds."""
+        return [function for function in self.functions if function.is_outermost]
+
+    @cached_property
+    def unfinished(self) -> tuple[list[Anatomy], list[Anatomy]]:
+        """The functions that surely wait for code, and those that may."""
+        return stubs.unfinished(self.functions, self.blocks, self.unit)
+
+    @cached_property
+    def unit(self) -> str:
+        """The commonest step of indentation."""
+        steps = Counter(
+            block.children[0].line.indent.removeprefix(block.line.indent)
+            for block in self.blocks
+            if block.children and block.opens
+        )
+        if steps:
+            return steps.most_common(1)[0][0]
+        return "\t" if self.blocks and "\t" in self.blocks[-1].line.indent else DEFAULT_UNIT
+
+    def parse(self, skeleton: str) -> ast.Module:
+        """The tree of a skeleton made from this prompt. An error names the user's own line."""
+        tree = parse_or_error(skeleton)
+        if isinstance(tree, SyntaxError):
+            raise self._error(tree, skeleton)
+        level: list[ast.AST] = [tree]
+        for _ in range(MAX_DEPTH):
+            level = [child for node in level for child in ast.iter_child_nodes(node)]
+            if not level:
+                return tree
+        raise InputError(
+            f"The prompt has code that is nested more than {MAX_DEPTH} levels deep, which is the "
+            "limit. Move it to a cell or a file of its own."
+        )
+
+    def _error(self, error: SyntaxError, skeleton: str) -> InputError:
+        if not error.lineno:
+            return InputError(f"The prompt does not parse: {error.msg}. Remove that part.")
+        number = error.lineno
+        row = "".join(skeleton.split("\n")[number - 1 : number])
+        rows = with_lf(self.original).split("\n")
+        same = [n for n, each in enumerate(rows, 1) if each == row and row.strip()]
+        line = min(same, key=lambda n: abs(n - number), default=min(number, len(rows)))
+        if rows[line - 1].lstrip().startswith(">>>"):
+            return InputError(
+                f"The example on line {line} is outside any docstring. Put it in the function's "
+                "docstring, or directly above its `def`."
+            )
+        is_last = not self.window and not "".join(rows[line:]).strip()
+        return InputError(
+            f"Line {line} does not parse ({error.msg}): `{rows[line - 1].strip()[:80]}`. "
+            + ("Correct it, or use --task line to finish it." if is_last else "Correct it.")
+        )
+
+
+def check_size(prompt: str) -> None:
+    if len(prompt) > MAX_CHARACTERS:
+        raise InputError(
+            f"The prompt has {len(prompt):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Keep the function and what it uses, and move the rest elsewhere."
+        )
+    if not prompt.strip("\ufeff").strip():
+        raise InputError(
+            "The prompt is empty. Write a `def` with a docstring, the start of a line, "
+            "or what you want in plain words."
+        )

@@ -1,0 +1,79 @@
+"""Which of a cell's functions wait for code."""
+
+from __future__ import annotations
+
+import re
+
+from doctest_complete.holes import marks
+from doctest_complete.holes.anatomy import Anatomy
+from doctest_complete.holes.gaps import gaps_in
+from doctest_complete.source.lines import Edit
+from doctest_complete.source.outline import Block
+
+_INTERFACE_DECORATOR = re.compile(r"@\s*([\w.]+\.)?(overload|abstract\w+)")
+_PROTOCOL = re.compile(r"[(,.]\s*Protocol\s*[][,)]")
+
+
+def unfinished(
+    functions: list[Anatomy], blocks: list[Block], unit: str
+) -> tuple[list[Anatomy], list[Anatomy]]:
+    """The functions that surely wait for code, and those that may. None holds another."""
+    classes = [block for block in blocks if block.keyword == "class"]
+    sure: list[Anatomy] = []
+    doubtful: list[Anatomy] = []
+    for function in functions:
+        if not function.is_outermost or declares_interface(function):
+            continue
+        subclasses = _subclasses(function.block.parent, classes) if _only_raises(function) else []
+        if any(b.name == function.own_name for each in subclasses for b in each.children):
+            continue
+        if function.unfinished:
+            (doubtful if subclasses and not function.has_examples else sure).append(function)
+        elif found := _with_gaps(function, unit):
+            (sure if found[1] else doubtful).append(found[0])
+    return sure, doubtful
+
+
+def declares_interface(function: Anatomy) -> bool:
+    """Whether its body is meant to stay a stub."""
+    holder = function.block.parent
+    if holder and holder.keyword == "class" and _PROTOCOL.search(holder.code):
+        return True
+    return any(_INTERFACE_DECORATOR.fullmatch(each.code) for each in function.block.decorators())
+
+
+def plugs(function: Anatomy) -> list[Edit]:
+    """Edits that make an unfinished function parse, and move no line."""
+    empty = [block for block in function.block.walk() if block.opens and not block.children]
+    ends = [block.line.start + len(block.line.indent) + len(block.code) for block in empty]
+    return [(end, end, " pass") for end in ends]
+
+
+def _with_gaps(function: Anatomy, unit: str) -> tuple[Anatomy, bool] | None:
+    """The innermost function that holds all of the gaps, and whether one of them is sure."""
+    inner = function.inner
+    meant = [each for each in inner if declares_interface(each)]
+    gaps = [g for g in gaps_in(function, unit) if not any(each.holds(g.end) for each in meant)]
+    is_sure = any(gap.sure for gap in gaps)
+    places = [gap.end for gap in gaps if gap.sure or not is_sure]
+    if not places:
+        return None
+    holders = [each for each in (function, *inner) if all(map(each.holds, places))]
+    return holders[-1], is_sure
+
+
+def _only_raises(function: Anatomy) -> bool:
+    statements = [function.text[start:end] for start, end in function.statements]
+    is_marked = any(marks.is_mark(function.text[slice(*span)]) for span in function.comments())
+    raises = len(statements) == 1 and statements[0].startswith("raise")
+    return raises and function.unfinished and not is_marked
+
+
+def _subclasses(base: Block | None, classes: list[Block]) -> list[Block]:
+    """The classes in the cell that inherit from it, directly or not."""
+    family = [base] if base and base.keyword == "class" else []
+    for block in classes:
+        bases = re.findall(r"\w+", block.code.partition("(")[2])
+        if any(each.name in bases for each in family):
+            family.append(block)
+    return family[1:]

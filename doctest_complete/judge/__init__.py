@@ -1,0 +1,1 @@
+"""Run the claims on a candidate, and say what that amounts to."""

@@ -1,0 +1,117 @@
+"""How one piece of code did against one contract."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.drafts.flaws import only_names_a_type
+from doctest_complete.values import Example, Failure
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.trials import Outcome
+
+
+@dataclass(frozen=True)
+class Findings:
+    contract: Contract
+    #: One of each for every example of the contract; no outcomes where nothing was run.
+    checks: tuple[Check, ...]
+    outcomes: tuple[Outcome, ...] = ()
+    probes: Mapping[str, Outcome] = field(default_factory=dict)
+    failure: Failure | None = None
+    diagnosis: str = ""
+    #: Why the code cannot be delivered at all.
+    rejected: str = ""
+    #: Why the examples that count could not be run, through no fault of the code.
+    obstacle: str = ""
+    #: Whether the obstacle lies in the copy or its guards, so that the kernel may get past it.
+    needs_kernel: bool = False
+    #: The prompt's own top-level statements that a guard blocked.
+    held_back: tuple[str, ...] = ()
+    #: The parameters whose arguments it changes, though the prose does not speak of that.
+    changes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def unrun(cls, contract: Contract) -> Findings:
+        return cls(contract, tuple(map(Check.of, contract.examples)))
+
+    @property
+    def failing(self) -> list[Check]:
+        """The failed examples that count. A crash says the most, so those come first."""
+        crashes = self.crashes
+        return [*crashes, *(check for check in self._failed.values() if check not in crashes)]
+
+    @property
+    def crashes(self) -> list[Check]:
+        """The failed examples on which the code gave no answer at all."""
+        return [
+            check
+            for label, check in self._failed.items()
+            if check.fault and label not in self.answers and not _is_assertion(check)
+        ]
+
+    @property
+    def failing_drafts(self) -> tuple[Example, ...]:
+        examples = dict(zip(self.contract.labels, self.contract.examples, strict=True))
+        failed = (examples[label] for label in self._failed)
+        return tuple(e for e in failed if e.origin != "user" and not e.pinned)
+
+    @property
+    def trouble(self) -> str:
+        """What makes two failures the same one: the example, or else the diagnosis."""
+        return self.failing[0].source if self.failing else self.diagnosis
+
+    @property
+    def sound(self) -> bool:
+        return not (self.rejected or self.failure)
+
+    @property
+    def was_run(self) -> bool:
+        return bool(self.outcomes or self.probes)
+
+    def proven_by(self, *origins: str) -> bool:
+        """Whether an example of one of these origins executed the code, and passed.
+
+        A call that merely did not raise proves no more than an observed example.
+        """
+        return any(
+            check.passed
+            and outcome.reached
+            and ("observed" if check.form == "call" else check.origin) in origins
+            and not only_names_a_type(check.source)
+            for check, outcome in zip(self.checks, self.outcomes, strict=False)
+        )
+
+    def passed(self, *origins: str) -> int:
+        """A pinned example weighs as the user's."""
+        pairs = zip(self.contract.examples, self.checks, strict=True)
+        return sum(
+            bool(c.passed) for e, c in pairs if ("user" if e.pinned else c.origin) in origins
+        )
+
+    @cached_property
+    def answers(self) -> dict[str, Outcome]:
+        """What the code gave on each input where it neither crashed nor was stopped."""
+        tried = zip(self.contract.labels, self.contract.examples, self.outcomes, strict=False)
+        given = {
+            label: outcome for label, example, outcome in tried if example.want and not example.free
+        }
+        return {call: o for call, o in {**given, **self.probes}.items() if o.is_answer}
+
+    @cached_property
+    def _failed(self) -> dict[str, Check]:
+        contract = self.contract
+        return {
+            label: check
+            for label, example, check in zip(
+                contract.labels, contract.examples, self.checks, strict=True
+            )
+            if check.passed is False and contract.counts(example)
+        }
+
+
+def _is_assertion(check: Check) -> bool:
+    return check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION")

@@ -1,0 +1,242 @@
+"""The one gate for all that goes to a model, and the one for all that is saved.
+
+A remote model is told what a run gave only where a sealed trial, which has none of the user's
+data, gives the same. No credential gets past `watching`, so nothing behind it can show one.
+"""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.result import Result
+from doctest_complete.judge.tester import Tester
+from doctest_complete.source import inert
+from doctest_complete.source.credentials import Credentials, without_examples, without_random_words
+from doctest_complete.values import Example, Fault
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.trials import Outcome, Program, Runner, Trial
+
+Value = TypeVar("Value")
+
+PRIVATE = "<private>"
+#: An example of a set has its value in its source.
+_AS_A_SET = " == {"
+#: The fields of a result that hold the user's own cell, code, what `outgoing` passed, or images.
+_AS_WRITTEN = frozenset(
+    {"prompt", "full_output", "completion", "code", "diff", "requests", "figures"}
+)
+#: What Python and the table libraries say of a mistake in the code. Any other word may be data.
+_PLAIN_WORDS = re.findall(
+    r"\w+",
+    """a an and argument arguments attribute be between bounds by callable can cannot columns
+    concatenate defined division expected for found got has in index indices instances integers
+    is iterable keyword missing module must name named no No None NoneType not of only operand or
+    out positional required s slices subscriptable supported the to unexpected unhashable
+    unsupported zero DataFrame DataFrameGroupBy Series SeriesGroupBy ndarray numpy pandas polars""",
+)
+
+
+class Gates:
+    def __init__(
+        self, namespace: Mapping[str, Any] | None, *, withholds: bool, root: str | None = None
+    ) -> None:
+        #: Whether the model may not see the user's data.
+        self.withholds = withholds
+        self._credentials = Credentials(namespace, root)
+        #: The prompt's examples whose expected output came from a run on the user's data.
+        self._private: set[Example] = set()
+        #: Outputs that look random and are no secret, such as a digest.
+        self._cleared = ""
+
+    def watching(self, runner: Runner) -> Runner:
+        """The runner, with every credential masked in what it reports."""
+        return _Watched(runner, self._credentials)
+
+    def outgoing(self, text: str) -> str:
+        for example in self._private:
+            text = _without_want(text, example)
+        return without_random_words(self._credentials.mask(text), self._cleared)
+
+    def saved(self, result: Result) -> Result:
+        """What the user typed stays in their own cell, and nowhere else."""
+        self._credentials.learn(result.prompt)
+        typed = "\n".join(f"{check.source}\n{check.want}" for check in result.examples)
+        return _masked(result, self._credentials, typed, _AS_WRITTEN)
+
+    def holds_credential(self, prompt: str) -> bool:
+        """One that is merely made up for an example does not count."""
+        mask, code = self._credentials.mask, without_examples(prompt)
+        return mask(code) != code or mask(prompt, typed=prompt) != prompt
+
+    def admit(self, tester: Tester, earlier: Result | None) -> None:
+        """Find the examples that record a run on the user's data: observed ones, and answers."""
+        target = tester.target
+        observed = {example for example in target.examples if example.origin == "observed"}
+        doubted = observed | {e for e in target.examples if earlier and _was_offered(e, earlier)}
+        if not (self.withholds and doubted):
+            return
+        codes = [target.body, *(attempt.code for attempt in (earlier.attempts if earlier else ()))]
+        contract = Contract(target.examples, len(target.examples), own=True)
+        for code in (code for code in dict.fromkeys(codes) if code and doubted):
+            sealed = tester.run(code, contract, sealed=True).checks
+            doubted -= {e for e, check in zip(target.examples, sealed, strict=True) if check.passed}
+            if code == target.body:  # It may fail them now, and still show that they need no data.
+                checks = zip(
+                    target.examples, sealed, tester.run(code, contract).checks, strict=True
+                )
+                same = {e for e, one, two in checks if one.got == two.got != "" and not one.fault}
+                doubted -= same & observed
+        self._private |= {example for example in doubted if example.want}
+
+    def diagnosis(self, tester: Tester, code: str, found: Findings) -> str:
+        """How the code fails, as far as the model may be told."""
+        if self.may_show(tester, code, found):
+            has_random_word = without_random_words(found.diagnosis) != found.diagnosis
+            if has_random_word and self._needs_no_data(tester, code, found):
+                self._cleared += found.diagnosis
+            return found.diagnosis
+        if not found.failing:
+            return f"It fails on the user's data ({found.failure}), which is private."
+        check = found.failing[0]
+        # A check's own `want` may come from the run, as the other side of an assert does.
+        wants = {example.source: example.want for example in found.contract.examples}
+        if check.source not in wants:
+            return f"It fails ({check.failure}) on an input that is private."
+        public = f"{tester.target.prompt}\n{code}\n{check.source}"
+        is_written = check.want == wants[check.source] and not self._is_private(check)
+        want = check.want if is_written else PRIVATE
+        fault = public_part(check.fault, code, public) if check.fault else None
+        if fault and check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION"):
+            return f"`{check.source}` fails ({check.failure}) on values that are private."
+        told = Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)
+        return diagnose(told)
+
+    def may_show(self, tester: Tester, code: str, found: Findings) -> bool:
+        """Whether the model may see what the code gave on the first example that it fails."""
+        return not (self.withholds and found.was_run) or self._needs_no_data(tester, code, found)
+
+    def _needs_no_data(self, tester: Tester, code: str, found: Findings) -> bool:
+        first = found.failing[:1]
+        # A sealed trial would only wait as long again.
+        if found.failure == "TIMEOUT" or any(map(self._is_private, first)):
+            return False
+        sealed = tester.run(code, found.contract, sealed=True)
+        if not first:
+            return sealed.diagnosis == found.diagnosis
+        return any(
+            _seen(check) == _seen(first[0])
+            and found.diagnosis in (sealed.diagnosis, diagnose(check))
+            for check in sealed.failing
+        )
+
+    def _is_private(self, check: Check) -> bool:
+        return any(example.source == check.source for example in self._private)
+
+
+class _Watched:
+    def __init__(self, runner: Runner, credentials: Credentials) -> None:
+        self._runner, self._credentials = runner, credentials
+        self.warm, self.freeze, self.close = runner.warm, runner.freeze, runner.close
+
+    def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        credentials, lines = self._credentials, program.source.split("\n")
+        first, last = program.focus or (1, 0)
+        credentials.learn("\n".join(lines[: first - 1] + lines[last:]))
+        stated = "\n".join(f"{example.source}\n{example.want}" for example in examples)
+        credentials.learn_files(f"{program.source}\n{stated}")
+        typed = "\n".join([stated, *lines[first - 1 : last]])
+        if program.sealed:  # What is made from a credential in the prompt is private too.
+            masked = (credentials.mask(line, typed) for line in lines)
+            program = replace(program, source="\n".join(masked))
+        trial = self._runner.run(program, examples, timeout)
+        clean = _masked(trial, credentials, typed)
+        return replace(clean, outcomes=tuple(map(_marked, clean.outcomes, trial.outcomes)))
+
+
+def _marked(clean: Outcome, outcome: Outcome) -> Outcome:
+    """One in a traceback's local values alone does not spoil an example."""
+    is_same = (clean.got, clean.canonical) == (outcome.got, outcome.canonical)
+    return clean if is_same else replace(clean, masked=True)
+
+
+def _masked(
+    value: Value, credentials: Credentials, typed: str, spared: frozenset[str] = frozenset()
+) -> Value:
+    """A value with each text inside it masked, but for the fields that are `spared`."""
+    done: dict[str, str] = {}
+
+    def masked(part: Any) -> Any:
+        if isinstance(part, str):
+            if part not in done:
+                done[part] = credentials.mask(part, typed)
+            return done[part]
+        if type(part) is tuple:
+            return tuple(map(masked, part))
+        if is_dataclass(part) and not isinstance(part, type):
+            names = (field.name for field in fields(part) if field.name not in spared)
+            return replace(part, **{name: masked(getattr(part, name)) for name in names})
+        return part
+
+    clean: Value = masked(value)
+    return clean
+
+
+def _was_offered(example: Example, earlier: Result) -> bool:
+    question = earlier.question
+    if question is None or question.call not in example.source:
+        return False
+    return _AS_A_SET in example.source or any(example.want == o.output for o in question.options)
+
+
+def _seen(check: Check) -> tuple[object, ...]:
+    fault = check.fault
+    raised = fault and (fault.error_type, fault.error_message, fault.local_values)
+    return check.source, check.got, raised
+
+
+def public_part(fault: Fault, code: str, public: str) -> Fault:
+    """What of a fault is spelt in words that the model has already, and its line of `code`.
+
+    >>> public_part(Fault("KeyError", "'price'"), "", "row['price']").error_message
+    "'price'"
+    >>> public_part(Fault("KeyError", "'Ann'"), "", "row[name]").error_message
+    '<private>'
+    """
+    known = {*re.findall(r"\w+", public), *_PLAIN_WORDS, *vars(builtins)}
+    words = re.findall(r"\w+", fault.error_message)
+    is_plain = words and known.issuperset(words) and not fault.deliberate
+    return Fault(
+        fault.error_type if fault.error_type in {*known, *_library_errors()} else "an exception",
+        fault.error_message if is_plain else PRIVATE,
+        failing_line_code=fault.failing_line_code if fault.failing_line_code in code else "",
+    )
+
+
+def _library_errors(base: type[Exception] = Exception) -> Iterator[str]:
+    for kind in base.__subclasses__():
+        if inert.is_library(inert.home(kind)):
+            yield inert.class_name(kind)
+            yield from _library_errors(kind)
+
+
+def _without_want(text: str, example: Example) -> str:
+    r"""
+    >>> _without_want("  >>> f(a)  # observed\n  x\n  y\n", Example("f(a)", "x\ny"))
+    '  >>> f(a)  # observed\n  <private>\n'
+    """
+    if _AS_A_SET in example.source:
+        call = re.escape(example.source.partition(_AS_A_SET)[0])
+        return re.sub(rf"({call} == )\{{.*\}}", rf"\1{PRIVATE}", text)
+    call = re.escape(example.source.rpartition("\n")[2].partition("#")[0].strip())
+    # A docstring may have it indented, and with its backslashes and quotes escaped.
+    rows = r"\n[ \t]*".join(
+        r"\\*".join(map(re.escape, row.strip())) for row in example.want.split("\n")
+    )
+    return re.sub(rf"({call}.*\n[ \t]*)\\*{rows}", rf"\1{PRIVATE}", text)

@@ -1,0 +1,119 @@
+"""Progress and the verdict as plain text, for the shell and for terminal IPython."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TextIO
+
+from doctest_complete.judge.result import Result
+from doctest_complete.values import events
+from doctest_complete.values.attempts import Attempt, Question
+from doctest_complete.values.words import transcript
+
+
+class Progress:
+    """An `Emit` that prints a line for each thing that happens.
+
+    It only ever appends whole lines, so it suits a log, and several can share a stream.
+    """
+
+    def __init__(self, stream: TextIO, prefix: str = "") -> None:
+        self._stream = stream
+        self._prefix = prefix
+        self._last_line = ""
+
+    def __call__(self, event: events.Event) -> None:
+        line = _describe(event)
+        if line and line != self._last_line:
+            self.say(line)
+
+    def say(self, line: str) -> None:
+        self._last_line = line
+        self._stream.write(f"{self._prefix}{line}\n")
+        self._stream.flush()
+
+
+def headline(result: Result) -> str:
+    """
+    >>> headline(Result("ERROR", "The prompt is empty."))
+    'ERROR: The prompt is empty.'
+    """
+    cached = " (from the cache)" if result.cached else ""
+    return f"{result.status}{cached}: {result.verdict or result.summary}"
+
+
+def verdict_text(result: Result) -> str:
+    """How far to trust the result, what fails, and what the user can do about it."""
+    lines = [headline(result)]
+    if result.verdict not in ("", result.summary):
+        lines.append(result.summary)
+    if result.preview:
+        lines += ["", result.preview.text.rstrip("\n"), ""]
+    if result.escalation:
+        said = {
+            "Failing": result.escalation.failing,
+            "Diagnosis": result.escalation.diagnosis,
+            "Stopped": result.escalation.why_stopped,
+            "What to do": result.escalation.what_to_do,
+        }
+        lines += [f"{label}: {text}" for label, text in said.items() if text]
+    lines += [f"Assumed ({item.confidence} confidence): {item.text}" for item in result.assumptions]
+    lines += [f"Warning: {warning}" for warning in result.warnings]
+    if result.diff:
+        lines += ["", result.diff.rstrip("\n")]
+    if result.question:
+        lines += ["", *_question_lines(result.question)]
+    return "\n".join(lines)
+
+
+def _question_lines(question: Question) -> list[str]:
+    if question.options and not question.call:
+        lines = [question.text]
+        for option in question.options:
+            shown = [option.output, option.preview.text if option.preview else ""]
+            lines += ["", textwrap.indent("\n".join(shown).rstrip(), "    ")]
+        return [*lines, "", "Say which in your words, and run the prompt again."]
+    if not question.call:
+        return [question.text, "Answer in the docstring, and run the prompt again."]
+    lines = [
+        question.text,
+        "Paste the right answer into the docstring, or write your own, and run the prompt again:",
+    ]
+    for example in answers_to_paste(question):
+        lines += ["", textwrap.indent(example, "    ")]
+    return lines
+
+
+def answers_to_paste(question: Question) -> list[str]:
+    """Each option as a doctest, after the set-up that it needs."""
+    setup = [transcript(source) for source in question.setup]
+    outputs = [option.output for option in question.options] or [""]
+    return ["\n".join([*setup, transcript(question.call, output)]) for output in outputs]
+
+
+def _describe(event: events.Event) -> str:
+    match event:
+        case events.Step(name="contract"):
+            return "preparing the doctests"
+        case events.Step(name="generate"):
+            return f"round {event.round}: {event.detail or 'writing code'}"
+        case events.Progress(total=0) | events.Notice():
+            return event.text
+        case events.Progress():
+            # In tenths, so that a download takes ten lines.
+            return f"{event.text} {event.done * 10 // event.total * 10}%"
+        case events.Classified(tier=int()):
+            return f"tier {event.tier}: {event.reason}"
+        case events.Tried(attempt):
+            return f"round {attempt.round}: {_outcome(attempt)}"
+    return ""
+
+
+def _outcome(attempt: Attempt) -> str:
+    if attempt.rejected:
+        return f"rejected: {attempt.rejected}"
+    ran = [check.passed for check in attempt.checks if check.passed is not None]
+    score = f"{sum(ran)} of {len(ran)} examples pass" if ran else "no example was run"
+    if attempt.failure:
+        return f"{score}; {attempt.failure}: {attempt.diagnosis}".removesuffix(": ")
+    return score

@@ -1,0 +1,170 @@
+"""Choose what the model should know of a notebook's names."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
+
+from doctest_complete.prompts.context.live_code import outline_class, outline_function, unwrapped
+from doctest_complete.prompts.context.references import References
+from doctest_complete.source import inert
+from doctest_complete.source.credentials import is_credential_name
+from doctest_complete.tables.data import USUAL_ALIASES, column_names, describe_data, library_kind
+from doctest_complete.values import Variable
+
+_IPYTHON_NAME = re.compile(r"_{1,3}|_i{1,3}|_i?\d+|_[iod]h|_exit_code|__\w+__")
+_IPYTHON_TOOLS = {"In", "Out", "exit", "quit", "open", "get_ipython"}
+_KIND_WORDS = {
+    "DataFrame": {"dataframe", "dataframes", "df", "frame"},
+    "Series": {"series"},
+    "ndarray": {"ndarray", "array", "matrix"},
+}
+_MOST_TABLES_COMPARED = 50
+
+
+class Kernel:
+    """A notebook's own names, sorted by kind in one pass."""
+
+    def __init__(self, namespace: Mapping[str, Any]) -> None:
+        self.values = {name: value for name, value in list(namespace.items()) if _is_users(name)}
+        by_type: dict[int, list[str]] = {}
+        for name, value in self.values.items():
+            by_type.setdefault(id(type(value)), []).append(name)
+        #: The name of each module that a variable holds, by the variable.
+        self.aliases: dict[str, str] = {}
+        #: The package and kind of each table and array, by its variable.
+        self.tables: dict[str, tuple[str, str]] = {}
+        #: The notebook's own classes, which prose may name in lower case or in the plural.
+        self.classes: list[str] = []
+        homes: set[str] = set()
+        for names in by_type.values():
+            first = self.values[names[0]]
+            has_own_home = any(
+                inert.is_a(first, kind)
+                for kind in (ModuleType, type, FunctionType, BuiltinFunctionType)
+            )
+            homes.update(inert.home(self.values[n]) for n in (names if has_own_home else names[:1]))
+            if inert.is_a(first, ModuleType):
+                self.aliases.update((name, inert.home(self.values[name])) for name in names)
+            elif inert.is_a(first, type):
+                self.classes += [n for n in names if inert.home(self.values[n]) == "__main__"]
+            elif (kind := library_kind(type(first)))[0]:
+                self.tables.update(dict.fromkeys(names, kind))
+        self.modules = {home.partition(".")[0] for home in homes} - {"", "__main__", "builtins"}
+
+    def suited(self, references: References) -> list[Variable]:
+        """The variables that could be passed to the target, best first."""
+        namesakes = [
+            name
+            for name, annotation in references.parameters.items()
+            if self._is_data(name) and self._fits(name, annotation)
+        ]
+        newest = list(self.tables)[::-1][:_MOST_TABLES_COMPARED] if references.parameters else []
+        scores = {name: self._suitability(name, references) for name in newest}
+        ranked = sorted(filter(scores.get, scores), key=lambda name: -scores[name])
+        return [
+            Variable(name, inert.class_name(type(self.values[name])))
+            for name in dict.fromkeys([*namesakes, *ranked[:3]])
+        ]
+
+    def notes(
+        self, references: References, defined: Collection[str], send_values: bool
+    ) -> Iterator[str]:
+        """What the target refers to and the prompt does not define, surest first."""
+        suited = [variable.name for variable in self.suited(references)]
+        wanted = [name for name in references.names if name not in references.parameters]
+        # A stray `n` or `x` says nothing about the parameter that is called the same.
+        wanted += [n for n in suited if n in references.parameters and (n[1:] or n in self.tables)]
+        if not any(name in self.tables for name in wanted):
+            wanted += [name for name in suited if name in self.tables][:1]
+        words = {word.lower() for word in references.words}
+        packages = {self.tables[name][0] for name in wanted if name in self.tables}
+        if "dataframe" in words and not packages:
+            packages = {"polars" if "polars" in words else "pandas"}
+        spoken = {
+            module: name for name, module in self.aliases.items() if module in words | packages
+        }
+        classes = [self._class_of(name) for name in wanted if name in self.values]
+        classes += [name for name in self.classes if _is_named(name, words)]
+        for name in dict.fromkeys([*spoken.values(), *wanted, *classes]):
+            if name in self.values and name not in defined:
+                yield self._describe(name, references.words, send_values)
+
+    def _suitability(self, name: str, references: References) -> int:
+        """How clearly the target is about this table or array; 0 if it is not."""
+        if name in references.names:
+            return 1000
+        package, kind = self.tables[name]
+        words = {word.lower() for word in references.words}
+        libraries = {library for library in ("pandas", "polars") if words & _spellings(library)}
+        if kind != "ndarray" and libraries and package not in libraries:
+            return 0
+        columns = sum(_is_named(label, words) for label in column_names(self.values[name]))
+        if words & _KIND_WORDS[kind]:
+            return 1 + columns
+        # One column's name alone, such as `price`, may be chance.
+        return columns if columns > 1 or words & {"column", "columns", "rows", "table"} else 0
+
+    def _describe(self, name: str, words: Collection[str], send_values: bool) -> str:
+        value = self.values[name]
+        if name in self.aliases:
+            module = self.aliases[name]
+            return f"import {module}" if module == name else f"import {module} as {name}"
+        if line := _import_line(name, value):
+            return line
+        if inert.is_a(value, type):
+            return outline_class(name, value, send_values)
+        if function := unwrapped(value):
+            return outline_function(name, function, send_values)
+        return describe_data(name, value, words, send_values)
+
+    def _class_of(self, name: str) -> str:
+        """The notebook's name for a variable's class, or for that of a list's first item."""
+        value = self.values[name]
+        cls = type(value[0] if type(value) is list and value else value)
+        return inert.class_name(cls) if self.values.get(inert.class_name(cls)) is cls else ""
+
+    def _is_data(self, name: str) -> bool:
+        if name not in self.values or name in self.aliases or is_credential_name(name):
+            return False
+        return not callable(self.values[name])
+
+    def _fits(self, name: str, annotation: str) -> bool:
+        """Whether the annotation, if it is as plain as `int` or `DataFrame`, allows the value."""
+        plain = re.fullmatch(
+            r"(?:\w+\.)?(int|str|list|dict|DataFrame|ndarray)(?:\[.*\])?", annotation
+        )
+        lineage = inert.bases(type(self.values[name]))
+        return not plain or plain[1] in map(inert.class_name, lineage)
+
+
+def _is_users(name: object) -> bool:
+    if type(name) is not str or (name[:1] == "_" and _IPYTHON_NAME.fullmatch(name)):
+        return False
+    return name not in _IPYTHON_TOOLS and name.isidentifier()
+
+
+def _spellings(library: str) -> set[str]:
+    return {library, USUAL_ALIASES[library]}
+
+
+def _is_named(label: str, words: set[str]) -> bool:
+    parts = re.findall(r"\w+", label.lower())
+    is_spelt = all(part in words or part + "s" in words for part in parts)
+    return len(label) > 1 and bool(parts) and (is_spelt or {*label.lower().split("_")} <= words)
+
+
+def _import_line(name: str, value: object) -> str:
+    """How a library's function or class is imported, from the shortest path that has it."""
+    home = inert.home(value)
+    if not callable(value) or not inert.is_library(home):
+        return ""
+    parts = home.lstrip("_").split(".")
+    for length in range(1, len(parts) + 1):
+        module = ".".join(parts[:length])
+        if inert.attributes(sys.modules.get(module)).get(name) is value:
+            return f"from {module} import {name}"
+    return ""

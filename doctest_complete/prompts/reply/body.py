@@ -1,0 +1,222 @@
+"""Take a function body from a reply."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from doctest_complete.holes.signature import signature_of
+from doctest_complete.holes.target import Target
+from doctest_complete.prompts.reply.helpers import with_helpers
+from doctest_complete.prompts.reply.pieces import (
+    Piece,
+    functions,
+    is_stub,
+    joined,
+    split,
+    split_block,
+)
+from doctest_complete.prompts.reply.signature import under_target_signature
+from doctest_complete.source import shallow
+from doctest_complete.source.bindings import (
+    bound_names,
+    free_names,
+    header_node,
+    mentioned_names,
+    own_nodes,
+    parameters,
+)
+from doctest_complete.source.indentation import dedent_code
+from doctest_complete.source.lines import logical_lines
+from doctest_complete.source.replies import code_blocks
+from doctest_complete.source.syntax import definitions, parse
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to take a body from one block."""
+
+    code: str
+    #: The function that held the body, after the definitions that held it; empty for a bare body.
+    path: tuple[Piece, ...] = ()
+
+
+def read_body(answer: str, target: Target, names: Collection[str]) -> str:
+    blocks = [split_block(block) for block in code_blocks(answer)]
+    readings = [(reading, block) for block in blocks for reading in _readings(block, target)]
+    readings = [(reading, block) for reading, block in readings if reading.code]
+    if not readings:
+        return ""
+    # Of equals the last is taken: a model that gives two versions ends with the corrected one.
+    best, home = max(reversed(readings), key=lambda pair: _merit(pair[0], target))
+    if not parse(best.code):
+        return best.code
+    others = [
+        piece
+        for block in blocks
+        if best.path or block is not home
+        for piece in block
+        if not (best.path and piece is best.path[0] and piece.defines[0] == "def")
+    ]
+    code = under_target_signature(best.code, best.path[-1], target) if best.path else best.code
+    return with_helpers(code, others, best.path[-2] if best.path[1:] else None, target, names)
+
+
+def _readings(block: list[Piece], target: Target) -> list[Reading]:
+    path = None if any(map(_returns, block)) else _function_in(block, target)
+    if path:
+        return [Reading(_new_code(path[-1].inside, target), path)]
+    # A header may be followed by a body that was not indented under it.
+    bare = [p for p in block if p.defines != ("def", target.name) or not is_stub(p.inside)]
+    if not any(map(_returns, block)):
+        bare = [piece for piece in bare if not _is_another((piece,), target)]
+    return [] if _is_demonstration(bare, target) else [Reading(_new_code(bare, target))]
+
+
+def _is_another(path: tuple[Piece, ...], target: Target) -> bool:
+    """Whether it is the reply's version of something else in the prompt, such as a sibling."""
+    name, module = _qualname(path), signature_of(target).module
+    defined = {".".join(node.name for node in each) for each in definitions(module)}
+    as_sibling = f"{target.qualname.rpartition('.')[0]}.{name}"
+    spellings = {name, as_sibling}
+    return target.qualname not in spellings and not defined.isdisjoint(spellings)
+
+
+def _qualname(path: tuple[Piece, ...]) -> str:
+    return ".".join(piece.defines[1] for piece in path)
+
+
+def _merit(reading: Reading, target: Target) -> tuple[bool, ...]:
+    pieces = split(reading.code)
+    named = bool(reading.path) and reading.path[-1].defines[1] == target.name
+    returns = any(map(_returns, pieces))
+    whole = all(piece.parsed for piece in pieces)
+    return named or (returns and not reading.path), whole, reading.code != target.body, returns
+
+
+def _function_in(block: list[Piece], target: Target) -> tuple[Piece, ...] | None:
+    """The block's version of the target, under its own name or another."""
+    wanted = _parameters(target.header)
+    found = [path for path in functions(block) if not _is_another(path, target)]
+    loose = [piece for piece in block if not piece.defines[0]]
+    bound = {name for piece in block for name in bound_names(piece.tree)}
+    uses_parameters = any((free_names(piece.tree) - bound) & {*wanted} for piece in loose)
+
+    def likeness(path: tuple[Piece, ...]) -> tuple[bool, ...]:
+        own = _parameters(path[-1].header)
+        name = path[-1].defines[1]
+        return (
+            not is_stub(path[-1].inside),
+            _qualname(path) == target.qualname,
+            own == wanted,
+            not any(name in mentioned_names(p[-1].tree) for p in found if p[0] is not path[0]),
+        )
+
+    if named := [path for path in found if path[-1].defines[1] == target.name]:
+        if uses_parameters and all(len(path) > 1 for path in named):
+            return None
+        return max(named, key=likeness)
+    # With no return of its own, a body that defines functions looks much like a renamed target.
+    renamed = [p for p in found if len(p) == 1 and len(_parameters(p[0].header)) == len(wanted)]
+    is_body = uses_parameters or (not wanted and any(not is_stub([piece]) for piece in loose))
+    return None if is_body else max(renamed, key=likeness, default=None)
+
+
+def _parameters(header: str) -> list[str]:
+    function = header_node(header)
+    return parameters(function) if function else []
+
+
+def _is_demonstration(block: list[Piece], target: Target) -> bool:
+    """Whether a block only tries the target out, or shows what it printed."""
+    if any(map(_returns, block)) or not all(piece.parsed for piece in block):
+        return False
+    free = free_names(ast.Module([node for piece in block for node in piece.tree.body], []))
+    if free & {*_parameters(target.header)}:
+        return False
+    return target.name in free or not (free or any(map(_acts, block)))
+
+
+def _acts(piece: Piece) -> bool:
+    return not all(isinstance(node, ast.Expr) for node in piece.tree.body)
+
+
+def _returns(piece: Piece) -> bool:
+    if piece.parsed is None:
+        return bool(re.match(r"return\b", piece.code))
+    return any(isinstance(n, ast.Return | ast.Yield | ast.YieldFrom) for n in own_nodes(piece.tree))
+
+
+def _new_code(pieces: Sequence[Piece], target: Target) -> str:
+    """The statements without their docstring, what the prompt has already, and what trails."""
+    pieces = _without_trailer(_without_docstring(pieces))
+    # An exercise's given lines are matched when the code is fitted into them.
+    code = joined(pieces) if target.begun else _without_echo(joined(pieces), target)
+    return "" if is_stub(split(code)) else code
+
+
+def _without_docstring(pieces: Sequence[Piece]) -> Sequence[Piece]:
+    match pieces[0].tree.body if pieces else None:
+        case [ast.Expr(ast.Constant(str()))]:
+            return pieces[1:]
+    return pieces
+
+
+def _without_trailer(pieces: Sequence[Piece]) -> Sequence[Piece]:
+    """Drop what follows the body's last possible step: a demonstration, or a cut-off remnant."""
+    for count, piece in enumerate(pieces, 1):
+        if not piece.parsed:
+            break
+        if _always_leaves(piece.tree.body):
+            rest = pieces[count:]
+            # An unreachable yield is what makes an empty generator one.
+            if any(re.match(r"yield\b", later.code) for later in rest):
+                break
+            needed = {name for early in pieces[:count] for name in free_names(early.tree)}
+            helpers = [later for later in rest if later.defines[1] in needed and later.parsed]
+            return [*helpers, *pieces[:count]]
+    return pieces
+
+
+def _always_leaves(statements: Sequence[ast.stmt]) -> bool:
+    pending = [statements]
+    while pending:
+        block = pending.pop()
+        match block[-1] if block else None:
+            case ast.Return() | ast.Raise():
+                pass
+            case ast.If(body=body, orelse=orelse):
+                pending += [body, orelse]
+            case ast.Try(body=body, orelse=orelse, handlers=handlers):
+                pending += [orelse or body, *(handler.body for handler in handlers)]
+            case _:
+                return False
+    return True
+
+
+def _without_echo(code: str, target: Target) -> str:
+    """Drop the opening lines that repeat the comments and code already under the header."""
+    shown = split(target.shown + "\n" + _last_indent(target.shown) + "_end_")
+    if not shown:
+        return code
+    written = joined(_without_docstring(shown[0].inside)).removesuffix("_end_")
+    lines = [line for line in logical_lines(written) if line.text.strip()]
+    comments = {line.text.strip() for line in lines if not line.is_code}
+    statements = [shallow.shape(line.text) for line in lines if line.is_code]
+    for line in logical_lines(code):
+        if not line.is_code:
+            if statements or not line.text.strip() or line.text.strip() in comments:
+                continue
+        elif statements:
+            if shallow.shape(line.text) != statements.pop(0):
+                return code
+            continue
+        return dedent_code(code[line.start :])
+    return ""
+
+
+def _last_indent(shown: str) -> str:
+    indents = [line.indent for line in logical_lines(shown) if line.is_code and line.indent]
+    return indents[0] if indents else "    "

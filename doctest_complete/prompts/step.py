@@ -1,0 +1,66 @@
+"""A step's requests. The tables come first, where the model's reading of them is kept."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from doctest_complete.tables.deciding import Wish
+from doctest_complete.tables.scene import Scene
+from doctest_complete.values.model import Purpose, Request
+from doctest_complete.values.words import fenced
+
+ROLE = (
+    "You are a data analyst in a Jupyter notebook. The data and the imports are loaded already. "
+    "Do just what is asked, in as few lines of Python as you can."
+)
+CAUSE = "In short, the code is wrong because"
+CAUSE_TOKENS = 64
+STEP_TOKENS = 160
+#: With one of these, a small model goes on to write a script, with data of its own.
+_BANNED = ("\ndef", "\nimport pandas")
+
+
+@dataclass(frozen=True)
+class Prompts:
+    wish: Wish
+    scene: Scene
+    hint: str
+    continues: bool
+    #: The code of which the user said that it is not what they meant.
+    earlier: str = ""
+
+    def code(self) -> Request:
+        earlier = self.earlier and f"Revise this attempt:\n{fenced(self.earlier)}"
+        request = self._request("code", earlier, f"Task: {self._words}")
+        if not self.continues:
+            return request
+        return replace(
+            request, prefill=f"```python\n# {self._words}", stop=("```",), banned=self._banned
+        )
+
+    def repair(self, code: str, diagnosis: str, cause: str = "") -> Request:
+        """A model that continues is first asked for the `cause`, or it only copies the code."""
+        rule = "Change as little as possible." if self.wish.broken else ""
+        flaw = f"This is wrong:\n{fenced(code)}\n{diagnosis} {rule}".strip()
+        request = self._request("repair", f"Task: {self._words}", flaw)
+        if not self.continues:
+            return request
+        if not cause:
+            return replace(request, prefill=CAUSE, stop=("\n", "```"), max_tokens=CAUSE_TOKENS)
+        start = f"{cause.rstrip()}\n\nCorrected code:\n```python"
+        return replace(request, prefill=start, stop=("```",), banned=self._banned)
+
+    @property
+    def _words(self) -> str:
+        fix = "Fix the code." if self.wish.broken else ""
+        return " ".join(f"{fix} {self.wish.words} {self.hint}".split())
+
+    def _request(self, purpose: Purpose, *remarks: str) -> Request:
+        before = self.wish.lead or self.scene.last_step
+        parts = [self.scene.description, before and f"Just run:\n{fenced(before)}", *remarks]
+        tokens = (STEP_TOKENS + len(self.wish.broken) // 2) * (1 if self.continues else 3)
+        return Request(purpose, ROLE, "\n\n".join(filter(None, parts)), max_tokens=tokens)
+
+    @property
+    def _banned(self) -> tuple[str, ...]:
+        return _BANNED if self.scene.subjects and not self.wish.broken else ()

@@ -1,1 +1,0 @@
-"""What the engine asks of a model and of a runner."""

@@ -1,0 +1,221 @@
+"""What an outcome shows to be amiss: lost values, an uneven join, a label that is not there."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from doctest_complete.tables import frames
+from doctest_complete.tables.describing import examples
+from doctest_complete.tables.frames import Field
+from doctest_complete.values.words import counted
+
+#: Texts that stand for no value, so that nothing is lost where they become missing.
+NO_VALUE = frozenset({"", "-", "--", "?", ".", "na", "n/a", "nan", "null", "none", "missing"})
+_ENOUGH = 2000
+
+
+@dataclass(frozen=True)
+class Concern:
+    #: Data are `lost` where they become missing. A `doubt` may be just what was asked for.
+    kind: Literal["lost", "spoilt", "doubt"]
+    #: What happened, in numbers.
+    text: str
+    #: What to do about it. It holds nothing that comes from the data.
+    advice: str
+    #: The values that show it.
+    values: str = ""
+    #: The error that the code silenced.
+    cause: str = ""
+
+
+def lost(before: Field, after: Field) -> Concern | None:
+    """The values that a column had, and that are now missing."""
+    if len(before.data) != len(after.data) or (more := after.missing - before.missing) <= 0:
+        return None
+    pairs = zip(before.values(), after.values(), strict=True)
+    gone = [old for old, new in pairs if new is None and old is not None]
+    real = [old for old in gone if not (isinstance(old, str) and old.strip().lower() in NO_VALUE)]
+    if (number := more - (len(gone) - len(real))) <= 0:
+        return None
+    column = f" of `{before.name}`" if before.name else ""
+    return Concern(
+        "lost",
+        f"{number:,} of {counted(len(before.data), 'value')}{column} became missing.",
+        f"Values{column} must not become missing: handle each form that they take.",
+        "" if before.is_secret else f"It cannot read {examples(real[:_ENOUGH])}.",
+    )
+
+
+def swapped(before: Field, after: Field) -> Concern | None:
+    """Dates read with the day after the year, or now with the day first and now the month."""
+    if before.is_time or not after.is_time or len(before.data) != len(after.data):
+        return None
+    rows, read = frames.spread(len(before.data)), {}
+    for text, date in zip(before.values(rows), map(str, after.values(rows)), strict=True):
+        written = [f"{part:0>2}" for part in re.findall(r"\d+", str(text))[:3]]
+        parts = dict(zip(date[:10].split("-"), "ymd", strict=False))
+        read["".join(parts.get(part, "") for part in written)] = f"{text!r} became {date[:10]}"
+    wrong = ["ydm"] if "ydm" in read else ["dmy", "mdy"]
+    if not read.keys() >= set(wrong):
+        return None
+    said = f"Some dates of `{before.name}` had their day and month exchanged."
+    values = " and ".join(read[order] for order in wrong)
+    return Concern("spoilt", said, "Read each date in its own format.", f"{values}.")
+
+
+def losses(
+    before: Any, after: Any, mentioned: Sequence[str], columns: Sequence[str] = ()
+) -> Iterator[Concern]:
+    """A new column is taken to come from a column of text, if the code mentions no other."""
+    old = {field.name: field for field in frames.fields(before)}
+    used = [field for field in old.values() if field.name in mentioned]
+    texts = [field for field in used if len(used) == 1 and not (field.is_number or field.is_time)]
+    only = list(old.values()) if len(old) == 1 else texts
+    for field in frames.fields(after):
+        source = old.get(field.name, only[0] if len(only) == 1 else None)
+        if (
+            source
+            and (field.name in columns or not columns)
+            and (concern := lost(source, field) or swapped(source, field))
+        ):
+            yield concern
+
+
+def gaps(before: Any, after: Any, mentioned: Sequence[str]) -> Iterator[Concern]:
+    """A new column with more gaps than the columns that it comes from can account for."""
+    old = {field.name: field for field in frames.fields(before)}
+    for field in frames.fields(after):
+        is_new = field.name not in old and len(before) == len(after)
+        if is_new and field.missing > sum(old[n].missing for n in old if n in mentioned):
+            text = f"`{field.name}` is missing in {field.missing:,} of {len(after):,} rows."
+            yield Concern("doubt", text, f"`{field.name}` must have a value in each row.")
+
+
+def blankness(value: Any) -> Iterator[Concern]:
+    fields = frames.fields(value)
+    if frames.library(value) and not len(value):
+        yield Concern("doubt", "The result is empty: 0 rows.", "The result must not be empty.")
+    elif (isinstance(value, float) and value != value) or (
+        fields and all(field.missing == len(value) for field in fields)
+    ):
+        yield Concern("doubt", "The result is all missing.", "The result must have values.")
+
+
+def misread(table: Any) -> Iterator[Concern]:
+    """A file whose header was taken for data, or whose separator was missed."""
+    fields = frames.fields(table) if frames.is_frame(table) and len(table) else []
+    if fields and all(str(field.values([0])[0]) == field.name for field in fields):
+        said = "The first row only repeats the names of the columns."
+        yield Concern("doubt", said, "The file's first line is its header, and no data.")
+    if len(fields) == 1 and (found := re.search(r"[\t;|,]", fields[0].name)):
+        said = f"It has one column, with {found[0]!r} in its name."
+        yield Concern("doubt", said, "Read the file with the separator that it has.")
+
+
+def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) -> Concern | None:
+    rows, how = len(joined), options.get("how")
+    sizes = f"Joining {len(left):,} and {counted(len(right), 'row')} gives {rows:,}"
+    if how in ("cross", "anti", "semi"):
+        return None
+    if rows > (len(left) + len(right) if how in ("outer", "full") else max(len(left), len(right))):
+        repeated = [
+            key for key, times in Counter(_keys(left, right, options)[1]).items() if times > 1
+        ]
+        values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
+        advice = "The join multiplies rows: join on keys that are unique in one table."
+        return Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
+    if how == "right" or (rows >= len(left) and how in (None, "inner")):
+        return None
+    keys = _keys(left, right, options)
+    known = set(keys[1])
+    unmatched = [key for key in keys[0] if key not in known]
+    if not (rows < len(left) or (unmatched and len(unmatched) == len(left))):
+        return None
+    advice = "The join finds no match for some rows: check the keys."
+    text = f"{sizes}: {len(unmatched) or len(left) - rows:,} of the first have no match."
+    values = f"Keys with no match: {examples(unmatched[:_ENOUGH])}." if unmatched else ""
+    values += f" The other table has {examples(keys[1][:_ENOUGH])}." if unmatched else ""
+    return Concern("doubt", text, advice, values)
+
+
+def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:
+    """The texts that the code looks for in a column, and that no such column holds."""
+    fields = [field for table in tables for field in frames.fields(table)]
+    sought = dict.fromkeys(_comparisons(tree))
+    for column, label in sought:
+        alike = [f for f in fields if f.name == column and not f.is_time]
+        missed = [v for v in _labels(alike[-1:]) if (column, v) not in sought]
+        if alike and not any(field.holds(label) for field in alike):
+            held = [v for v in alike[0].shown(frames.telling_rows(alike[0])) if v is not None]
+            text = f"No value of `{column}` is {label!r}."
+            advice = f"Compare `{column}` with a value that it holds."
+            yield Concern("doubt", text, advice, f"It holds {examples(held, frames.MOST_LABELS)}.")
+        elif variants := [v for v in missed if _plain(v) == _plain(label)]:
+            text = f"`{column}` also holds {label!r} in other spellings."
+            advice = f"Compare `{column}` without regard to case and spaces."
+            yield Concern("doubt", text, advice, f"It misses {examples(variants)}.")
+
+
+def split_labels(fields: Sequence[Field]) -> Iterator[Concern]:
+    """Labels that the step wrote or grouped by, and that differ only in case or spaces."""
+    for field in fields:
+        labels = _labels([field])
+        times = Counter(map(_plain, labels))
+        if split := sorted((v for v in labels if times[_plain(v)] > 1), key=_plain):
+            text = f"{len(split)} labels of `{field.name}` differ only in case or spaces."
+            advice = f"Give each label of `{field.name}` one spelling, with no stray spaces."
+            yield Concern("doubt", text, advice, f"It has {', '.join(map(repr, split[:4]))}.")
+
+
+def _labels(fields: Sequence[Field]) -> list[str]:
+    texts = (field for field in fields if not (field.is_number or field.is_time))
+    return [v for field in texts for v in field.shown(field.label_rows()) if isinstance(v, str)]
+
+
+def _plain(label: object) -> str:
+    return str(label).strip().casefold()
+
+
+def _comparisons(tree: ast.AST) -> Iterator[tuple[str, str | bool]]:
+    """
+    >>> list(_comparisons(ast.parse("t[(t.a != 'x') & pl.col('b').is_in(['y'])]")))
+    [('a', 'x'), ('b', 'y')]
+    """
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(column, [ast.Eq() | ast.NotEq()], labels):
+                pass
+            case ast.Call(ast.Attribute(column, "isin" | "is_in"), [ast.List(labels)]):
+                pass
+            case _:
+                continue
+        match column:
+            case (
+                ast.Attribute(attr=name)
+                | ast.Subscript(slice=ast.Constant(str(name)))
+                | ast.Call(ast.Attribute(attr="col"), [ast.Constant(str(name))])
+            ):
+                constants = [label.value for label in labels if isinstance(label, ast.Constant)]
+                yield from ((name, v) for v in constants if isinstance(v, str | bool))
+
+
+def _keys(left: Any, right: Any, options: Mapping[str, Any]) -> tuple[list[Any], list[Any]]:
+    """Each table's keys, where they are plain columns."""
+    sides = [{f.name: f for f in frames.fields(table)} for table in (left, right)]
+    shared = options.get("on") or [name for name in sides[0] if name in sides[1]]
+    keys = []
+    for side, option in zip(sides, ("left_on", "right_on"), strict=True):
+        on = options.get(option, shared)
+        names = on if isinstance(on, list) else [on]
+        if not names or not all(
+            type(n) is str and n in side and not side[n].is_secret for n in names
+        ):
+            return [], []
+        columns = [side[name].values() for name in names]
+        keys.append(columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)))
+    return keys[0], keys[1]

@@ -1,0 +1,159 @@
+"""Read a step's statements from a reply, and make them a cell that ends in its outcome."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+
+from doctest_complete.holes.cell import without_magics
+from doctest_complete.source.bindings import (
+    bound_names,
+    changed_names,
+    free_names,
+    mentioned_names,
+    root_name,
+    tree_of,
+)
+from doctest_complete.source.replies import code_blocks
+from doctest_complete.source.syntax import Import, as_module, parse, parse_or_error
+from doctest_complete.tables.deciding import DATA_FILE, Wish, named
+from doctest_complete.tables.scene import Scene
+
+#: Methods whose value says nothing, since their work is to change their owner.
+_IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
+
+
+def tree_in(code: str) -> ast.Module:
+    return tree_of(without_magics(code))
+
+
+def read(reply: str, wish: Wish, scene: Scene) -> str:
+    """The statements, after what they need. Code that does not parse is left as it is."""
+    blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
+    code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
+    tree = parse(without_magics(code))
+    if not tree or not tree.body:
+        return "" if tree else code
+    if not wish.broken:
+        code = _ending_in_outcome(_needed(code, tree, wish, scene))
+    unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
+    before = [line for name, line in scene.supplies.items() if name in unbound]
+    return "\n".join([*before, code])
+
+
+def refusal(code: str, wish: Wish, scene: Scene) -> str:
+    """Why the code cannot be the answer, whatever it gives."""
+    tree = parse_or_error(without_magics(code))
+    if isinstance(tree, SyntaxError):
+        return f"It does not parse: {tree.msg}, in line {tree.lineno}."
+    if not tree.body:
+        return "The reply holds no code."
+    if wish.broken:
+        return _evasion(tree_in(wish.broken), tree, scene)
+    uses_data = not mentioned_names(tree).isdisjoint({*scene.data, *scene.subjects})
+    is_meant = named(wish.words, scene.subjects) or (scene.subjects and wish.refers_back)
+    if is_meant and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
+        return f"It does not use `{scene.subjects[0]}`, which already exists."
+    return ""
+
+
+def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
+    """
+    >>> list(with_one_option_less("m.f(x, a=1, b=2).g(c=3)", ["f"]))
+    ['m.f(x, b=2).g(c=3)', 'm.f(x, a=1).g(c=3)']
+    """
+    for node in ast.walk(tree_of(code)):
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in calls:
+            for option in node.keywords:
+                yield code.replace(f", {ast.get_source_segment(code, option)}", "")
+
+
+def already_run(code: str, wish: Wish) -> list[ast.stmt]:
+    """Its first statements, as far as they took effect when the broken cell ran."""
+    old, new = (_without_imports(tree_in(text).body) for text in (wish.broken, code))
+    ran = len(_without_imports(tree_in(wish.broken).body[: wish.ran]))
+    pairs = takewhile(
+        lambda pair: ast.dump(pair[0]) == ast.dump(pair[1]), zip(old, new, strict=False)
+    )
+    return [node for _, node in pairs][:ran]
+
+
+def _without_imports(body: list[ast.stmt]) -> list[ast.stmt]:
+    return [node for node in body if not isinstance(node, Import)]
+
+
+def _evasion(old: ast.Module, new: ast.Module, scene: Scene) -> str:
+    def guards(tree: ast.Module) -> int:
+        return sum(isinstance(node, ast.Try) for node in ast.walk(tree))
+
+    if guards(new) > guards(old):
+        return "It hides the error, and does not fix its cause."
+    assigned = ast.Module([n for n in old.body if not isinstance(n, ast.Expr | Import)], [])
+    lost = (changed_names(assigned) - changed_names(new)) & {*bound_names(old), *scene.data}
+    lost |= (mentioned_names(old) & scene.data) - mentioned_names(new)
+    return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
+
+
+def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
+    """The statements, without those that only make again what is already there."""
+    lead = tree_in(wish.lead)
+    given = {ast.dump(node) for node in lead.body}
+    kept = []
+    for node in tree.body:
+        alone = as_module(node)
+        bound = bound_names(alone)
+        if isinstance(node, Import):
+            others = ast.Module(_without_imports(tree.body), [])
+            needed = (bound & mentioned_names(others)) - scene.names - bound_names(lead)
+            is_idle = bool(bound) and not needed
+        else:
+            is_idle = isinstance(node, ast.Assign) and _invents(node, wish, scene)
+        if not is_idle and ast.dump(node) not in given:
+            is_decorated = getattr(node, "decorator_list", None)
+            kept.append(ast.unparse(node) if is_decorated else ast.get_source_segment(code, node))
+    return [text for text in kept if text]
+
+
+def _invents(node: ast.Assign, wish: Wish, scene: Scene) -> bool:
+    """Whether it replaces one of the user's variables with made-up data, or a made-up file's."""
+    replaces = any(isinstance(t, ast.Name) and t.id in scene.subjects for t in node.targets)
+    is_from_nothing = mentioned_names(node.value) <= {*scene.modules, *scene.supplies, "range"}
+    is_from_nothing &= mentioned_names(node.value).isdisjoint(scene.subjects)
+    return replaces and is_from_nothing and not DATA_FILE.search(wish.words)
+
+
+def _ending_in_outcome(statements: list[str]) -> str:
+    r"""
+    >>> _ending_in_outcome(["t['a'] = 1"]), _ending_in_outcome(["n = 1", "print(n)"])
+    ("t['a'] = 1\nt", 'n = 1\nn')
+    >>> _ending_in_outcome(["t.dropna(inplace=True)"])
+    't.dropna(inplace=True)\nt'
+    """
+    for node in tree_of("".join(statements[-1:])).body:
+        match node:
+            case ast.Expr(ast.Call(ast.Name("print" | "display"), [shown], [])) if not isinstance(
+                shown, ast.JoinedStr | ast.Constant | ast.Starred
+            ):
+                return _ending_in_outcome([*statements[:-1], ast.unparse(shown)])
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "head"), [], [])) if (
+                name in changed_names(tree_of("\n".join(statements[:-1])))
+                and "sort" not in "".join(statements)
+            ):
+                statements = [*statements[:-1], name]
+            case ast.Expr(ast.Call(ast.Attribute(owner, method), _, keywords)) if (
+                method in _IN_PLACE or any(keyword.arg == "inplace" for keyword in keywords)
+            ):
+                statements = [*statements, root_name(owner)]
+            case (
+                ast.Assign([target, *_])
+                | ast.AugAssign(target)
+                | ast.Delete([ast.Subscript(target)])
+            ):
+                statements = [*statements, root_name(target) or ast.unparse(target)]
+            case ast.For() | ast.While() | ast.With() | ast.If():
+                inner = _ending_in_outcome([ast.unparse(node.body[-1])]).rpartition("\n")[2]
+                is_kept = inner in changed_names(as_module(node))
+                statements = [*statements, *[inner] * is_kept]
+    return "\n".join(statements)

@@ -1,0 +1,111 @@
+"""The parts of a result: how examples and attempts did, what was sent, and what to ask."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from doctest_complete.values import Example, Failure, Fault, Form, Origin
+from doctest_complete.values.preview import Preview
+
+#: How the warning about a draft that was left out begins.
+DROPPED_DRAFT = "Dropped the draft"
+
+Status = Literal["SUCCESS", "PARTIAL", "UNVERIFIED", "NEEDS_INPUT", "ERROR"]
+Evidence = Literal["user", "agreed", "weak", "none"]
+Made = Literal["sampled", "repaired", "fixed", "given"]
+StopReason = Literal["passed", "budget", "cycle", "interrupted", "untestable", "question"]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One example, and how one candidate did on it."""
+
+    source: str
+    want: str
+    origin: Origin
+    #: None where it was not run, or a guard blocked it.
+    passed: bool | None = None
+    got: str = ""
+    failure: Failure | None = None
+    fault: Fault | None = None
+    #: What was changed about the example, if anything.
+    note: str = ""
+    form: Form = "doctest"
+    #: A statement to write before it in the docstring, so that plain doctest can run it.
+    setup: str = ""
+
+    @classmethod
+    def of(cls, example: Example) -> Check:
+        """The example, not yet run."""
+        return cls(example.source, example.want, example.origin, form=example.form)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One candidate in one round."""
+
+    round: int
+    #: The body, dedented, or the rest of the line.
+    code: str
+    #: `fixed` needed no model; `given` is the code under repair, or one kept from before.
+    made: Made
+    checks: tuple[Check, ...] = ()
+    failure: Failure | None = None
+    diagnosis: str = ""
+    #: Why it was refused without regard to its outputs, such as for gaming the tests.
+    rejected: str = ""
+    chosen: bool = False
+
+
+@dataclass(frozen=True)
+class Option:
+    """One answer to a question, and how many candidates gave it."""
+
+    output: str
+    votes: int
+    #: For a step, what this answer looks like.
+    preview: Preview | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to ask the user. With no `call`, the answer is words for the docstring."""
+
+    text: str
+    call: str = ""
+    #: Statements that must run before the call.
+    setup: tuple[str, ...] = ()
+    #: The delivered code's own answer comes first.
+    options: tuple[Option, ...] = ()
+
+
+@dataclass(frozen=True)
+class Better:
+    """A candidate that the comparison prefers to the code that was delivered."""
+
+    code: str
+    diff: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Escalation:
+    failing: str
+    diagnosis: str
+    why_stopped: str
+    what_to_do: str
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One request to the model, exactly as it was sent."""
+
+    purpose: str
+    system: str
+    user: str
+    prefill: str = ""
+    samples: int = 1
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0

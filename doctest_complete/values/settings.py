@@ -1,0 +1,202 @@
+"""Every setting, defined once for the magic, the Python API and the shell."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import keyword
+import math
+import os
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from doctest_complete.values.errors import InputError
+
+ENV_PREFIX = "DOCTEST_COMPLETE_"
+PROVIDERS = ("local", "openai", "gemini", "anthropic", "ollama")
+STRATEGIES = ("search", "staged", "flat", "oneshot")
+_FOR_ONE_RUN = ("contract", "fresh", "out")
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The values that a setting takes. `read` raises ValueError or TypeError for any other."""
+
+    wanted: str
+    read: Callable[[Any], Any]
+    metavar: str | None = None
+
+
+def _kind(wanted: str, metavar: str, convert: Callable[[str], Any], ok: Callable[..., Any]) -> Kind:
+    def read(value: Any) -> Any:
+        converted = convert(str(value))
+        if not ok(converted):
+            raise ValueError(value)
+        return converted
+
+    return Kind(wanted, read, metavar)
+
+
+def _one_of(*choices: str) -> Kind:
+    return _kind(f"one of {', '.join(choices)}", "|".join(choices), str, choices.__contains__)
+
+
+def _switch(value: Any) -> bool:
+    word = str(value).lower()
+    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError(value)
+    return word in ("1", "true", "yes", "on")
+
+
+def _is_model(spec: str) -> bool:
+    provider, _, name = spec.partition(":")
+    return spec == "local" or (provider in PROVIDERS and bool(name))
+
+
+SWITCH = Kind("true or false", _switch)
+TEXT = Kind("text", str, "TEXT")
+MODEL = _kind(
+    "local, local:REPO_OR_PATH, openai:NAME, gemini:NAME, anthropic:NAME or ollama:NAME",
+    "MODEL",
+    str,
+    _is_model,
+)
+URL = _kind("an http(s) address", "URL", str, lambda url: url.startswith(("http://", "https://")))
+COUNT = _kind("a whole number from 1 to 100", "N", int, lambda n: 1 <= n <= 100)
+SECONDS = _kind("a number of seconds above 0", "SECONDS", float, lambda s: 0 < s < math.inf)
+TIER = _kind("a whole number from 1 to 5", "1-5", int, lambda n: 1 <= n <= 5)
+SEED = _kind("a whole number from 0 to 2147483647", "N", int, lambda n: 0 <= n < 2**31)
+NAME = _kind(
+    "a variable name", "NAME", str, lambda s: s.isidentifier() and not keyword.iskeyword(s)
+)
+FOLDER = _kind("a folder that exists", "DIR", os.path.expanduser, os.path.isdir)
+
+
+def _setting(default: Any, kind: Kind, help: str, *, flag: bool = True) -> Any:
+    return field(default=default, repr=flag, metadata={"kind": kind, "help": help, "flag": flag})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Build one with `resolve`, which checks the values."""
+
+    model: str = _setting("local", MODEL, f"the model: {MODEL.wanted}")
+    base_url: str | None = _setting(None, URL, "the address of an OpenAI-compatible server")
+    strategy: str = _setting("search", _one_of(*STRATEGIES), "how code is generated and chosen")
+    guidance: str = _setting(
+        "step", _one_of("step", "all"), "send only the rules for each step, or all of them"
+    )
+    max_iterations: int = _setting(5, COUNT, "rounds of generate and run")
+    budget: float = _setting(60.0, SECONDS, "seconds for one target, then the best attempt")
+    timeout: float = _setting(5.0, SECONDS, "seconds for one example")
+    tier: int | None = _setting(None, TIER, "override the inferred tier")
+    task: str | None = _setting(None, _one_of("body", "line", "step"), "override the inferred task")
+    contract: bool = _setting(False, SWITCH, "draft the doctests and stop")
+    repair: bool = _setting(False, SWITCH, "fix a finished function against its doctests")
+    hint: str = _setting("", TEXT, "extra words for the model that stay out of the docstring")
+    send_values: bool = _setting(False, SWITCH, "let a remote model see values, not only types")
+    no_doctests: bool = _setting(False, SWITCH, "deliver the code without adding doctests")
+    isolation: str = _setting(
+        "process", _one_of("process", "kernel"), "run trials on a copy, or on the live objects"
+    )
+    seed: int | None = _setting(None, SEED, "make sampling repeatable")
+    fresh: bool = _setting(False, SWITCH, "ignore the result cache")
+    out: str | None = _setting(None, NAME, "store the Result in this notebook variable")
+    root: str | None = _setting(None, FOLDER, "the folder whose modules may give context")
+    api_key: str | None = _setting(None, TEXT, "the key for the named model", flag=False)
+    cache_dir: str | None = _setting(None, TEXT, "where results and weights go", flag=False)
+
+    @classmethod
+    def resolve(cls, *layers: Mapping[str, Any]) -> Settings:
+        """Take each setting from the first layer that has it, else from the environment.
+
+        >>> Settings.resolve({"timeout": "2", "seed": None}, {"timeout": 9, "seed": 1}).timeout
+        2.0
+        """
+        for layer in layers:
+            _refuse_unknown(layer)
+        values = {}
+        for setting in fields(cls):
+            variable = ENV_PREFIX + setting.name.upper()
+            sources = [(flag_name(setting.name), layer.get(setting.name)) for layer in layers]
+            sources.append((variable, os.environ.get(variable) or None))
+            for label, value in sources:
+                if value is not None:
+                    values[setting.name] = _read(setting.metadata["kind"], label, value)
+                    break
+        settings = cls(**values)
+        settings._refuse_conflicts()
+        return settings
+
+    def _refuse_conflicts(self) -> None:
+        if self.contract and self.repair:
+            raise InputError("--contract drafts doctests and --repair fixes code: choose one.")
+        if self.repair and self.task == "line":
+            raise InputError("--repair works on a whole function: leave out --task line.")
+        if self.repair and self.strategy == "oneshot":
+            raise InputError("--repair must run the doctests: choose another --strategy.")
+
+    @property
+    def stored(self) -> tuple[tuple[str, str], ...]:
+        """The settings that an answer keeps, as text. An address loses any key that it holds."""
+        values = {name: getattr(self, name) for name in FLAGS if name not in _FOR_ONE_RUN}
+        if self.base_url:
+            url = urlsplit(self.base_url)
+            values["base_url"] = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        return tuple((name, str(value)) for name, value in values.items() if value is not None)
+
+    @property
+    def cache_path(self) -> Path:
+        if self.cache_dir:
+            return Path(self.cache_dir).expanduser()
+        import platformdirs
+
+        return platformdirs.user_cache_path("doctest_complete")
+
+
+FLAGS = {setting.name: setting for setting in fields(Settings) if setting.metadata["flag"]}
+
+
+def flag_name(name: str) -> str:
+    """
+    >>> flag_name("max_iterations")
+    '--max-iterations'
+    """
+    return "--" + name.replace("_", "-")
+
+
+def add_flags(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
+    """Give `parser` a flag for each setting. One that is not given parses as None."""
+    for name, setting in FLAGS.items():
+        if name in without:
+            continue
+        kind, help = setting.metadata["kind"], setting.metadata["help"]
+        if kind is SWITCH:
+            parser.add_argument(flag_name(name), action="store_true", default=None, help=help)
+        else:
+            default = f" (default: {setting.default})" if setting.default else ""
+            parser.add_argument(flag_name(name), metavar=kind.metavar, help=help + default)
+
+
+def given_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The settings among parsed arguments, as a layer for `Settings.resolve`."""
+    return {name: value for name, value in vars(arguments).items() if name in FLAGS}
+
+
+def _read(kind: Kind, label: str, value: Any) -> Any:
+    try:
+        return kind.read(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{label} must be {kind.wanted}, not {value!r}.") from None
+
+
+def _refuse_unknown(layer: Mapping[str, Any]) -> None:
+    names = [setting.name for setting in fields(Settings)]
+    for name in layer:
+        if name not in names:
+            close = difflib.get_close_matches(name, names, n=1)
+            fix = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(names)}."
+            raise InputError(f"There is no setting {name!r}. {fix}")

@@ -1,0 +1,126 @@
+import ast
+import contextlib
+import datetime
+import io
+import json
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from doctest_complete.notebook.preview import preview_html
+from doctest_complete.tables import excerpt, showing
+from doctest_complete.tables.describing import describe
+from doctest_complete.tables.observer import Observer
+
+ODD = {
+    "empty": pd.DataFrame({"a": []}),
+    "no columns": pd.DataFrame(index=[1, 2]),
+    "repeated names": pd.DataFrame([[1, "x"], [2, "y"]], columns=["a", "a"]),
+    "two levels": pd.DataFrame({"k": ["a", "b"], "v": [1, 2]}).groupby("k").agg(["min", "max"]),
+    "nested": pd.DataFrame({"a": [[1], {"b": 2}], "b": [np.zeros(2), None], "c": [1, "\ud800"]}),
+    "intervals": pd.DataFrame({"i": pd.cut([1, 5], 2), "z": [1j, 2j], "d": [Decimal(1), None]}),
+    "all missing": pd.DataFrame({"t": [pd.NaT] * 2, "n": pd.array([None] * 2, "Int64")}),
+    "dates": pd.Series([datetime.date(2024, 1, 1), None], index=pd.period_range("2024", periods=2)),
+    "polars": pl.DataFrame({"l": [[1], []], "s": [{"a": 1}, None], "n": None, "f": [np.nan, 1]}),
+    "polars kinds": pl.DataFrame({"e": pl.Series(["a"], dtype=pl.Enum(["a"])), "d": [Decimal(1)]}),
+    "polars empty": pl.DataFrame(),
+    "cube": np.zeros((2, 3, 4)),
+    "no items": np.zeros((0, 3)),
+    "texts": np.array([["a", "b"], ["c", "d"]]),
+    "records": np.array([(1, 2.0), (3, np.nan)], dtype=[("a", int), ("b", float)]),
+    "times": np.array(["2024-01-01", "NaT"], dtype="datetime64[ns]"),
+    "masked": np.ma.array([1, 2], mask=[0, 1]),
+}
+
+
+def observed(code, **names):
+    *before, last = ast.parse(code).body
+    names.update(pd=pd, pl=pl, np=np)
+    with contextlib.redirect_stdout(io.StringIO()):
+        observer = Observer(names, code, is_ordered=False)
+        exec(ast.unparse(ast.Module(before, [])), names)
+        observer.show(eval(ast.unparse(last), names))
+        return json.loads(observer.report())
+
+
+@pytest.mark.parametrize("table", ODD.values(), ids=ODD)
+def test_an_odd_table_is_described_and_shown_without_being_taken_for_changed(table):
+    assert describe("t", table, "", True).startswith("`t` is a ")
+    assert len(excerpt.smaller(table)) == len(table)
+    assert observed("t", t=table)["preview"]["changes"] == []
+    if len(table) > 1:
+        (change,) = observed("t = t[:1]\nt", t=table)["preview"]["changes"]
+        assert change.startswith("Changes `t`: 2 → 1 row")
+
+
+T = pd.DataFrame({"k": ["b", "a", None], "v": [1, 2, 3]})
+
+
+@pytest.mark.parametrize(
+    ("code", "changes"),
+    [
+        ("t['k'] = t.k.fillna('a')\nt", ["Changes `t`: `k` differs in 1 row, 1 → 0 missing."]),
+        ("t = t.drop(columns='k').assign(w=1)\nt", ["Changes `t`: adds `w`; drops `k`."]),
+        ("t.sort_values('k')", ["Compared with `t`: the rows are in another order."]),
+        (
+            "u = t[t.v > 1]\nu",
+            ["Compared with `t`: 3 → 2 rows.", "Makes `u`: 2 rows, 2 columns."],
+        ),
+        ("t.groupby('k').v.sum()", []),
+    ],
+)
+def test_what_changed_is_said_in_numbers(code, changes):
+    assert observed(code, t=T)["preview"]["changes"] == changes
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_alike"),
+    [
+        (
+            "t.groupby('k').v.sum()",
+            "t.groupby('k', as_index=False).agg(n=('v', 'sum'))[::-1]",
+            True,
+        ),
+        ("t.v.mean()", "print(f'The mean is {t.v.mean()}')", True),
+        ("t.groupby('k').v.sum()", "t.groupby('k', dropna=False).v.sum()", False),
+        ("t.groupby('v').size()", "t.v.value_counts()", True),
+        ("t.v.sum()", "t.v.mean()", False),
+    ],
+)
+def test_outcomes_differ_only_in_more_than_layout(one, other, is_alike):
+    assert (observed(one, t=T)["digest"] == observed(other, t=T)["digest"]) == is_alike
+
+
+def test_a_changed_column_of_a_wide_table_is_shown_first():
+    table = showing.head(pd.DataFrame({f"c{n}": [n] for n in range(30)}), ["c29"])
+    assert [column.name for column in table.columns[:2]] == ["c29", "c0"]
+    assert table.size == "1 row, 30 columns; showing 12 columns; changed columns first"
+
+
+def test_values_stay_text_in_the_html():
+    text = "<img src=x onerror=f()>"
+    html = preview_html(
+        showing.preview(showing.head(pd.DataFrame({text: [text]})), text, (), [text])
+    )
+    assert "<img" not in html
+    assert html.count("&lt;img") == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "call", "said"),
+    [
+        ("a,b\n1,2\n", "pd.read_csv(path, header=None, names=['a', 'b'])", ["The first row only"]),
+        ("a\tb\n1\t2\n", "pd.read_csv(path)", ["It has one column, with '\\t'"]),
+        ("a;b\n1;2\n", "pl.read_csv(path)", ["It has one column, with ';'"]),
+        ("a;b\n1;2\n", "pd.read_csv(path, sep=';')", []),
+        ("a\n1\n", "pl.read_csv(path)", []),
+        ("a,b\na,2\n", "pd.read_csv(path)", []),
+    ],
+)
+def test_a_file_that_was_misread_is_doubted(tmp_path, text, call, said):
+    (path := tmp_path / "t.csv").write_text(text)
+    found = [concern["text"] for concern in observed(f"t = {call}\nt", path=path)["concerns"]]
+    assert len(found) == len(said) and all(map(str.startswith, found, said))
