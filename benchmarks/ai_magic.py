@@ -32,13 +32,14 @@ from doctest_complete.cli.bench.generations import Cost
 from doctest_complete.cli.bench.problems import Problem
 from doctest_complete.cli.bench.rows import Graded, Row, Run, Setup
 from doctest_complete.cli.bench.runs import run_all
-from doctest_complete.holes import placement
-from doctest_complete.holes.find import find_target
+from doctest_complete.holes.candidate import fill
+from doctest_complete.holes.template import read_template
 from doctest_complete.judge.result import Result
 from doctest_complete.models import open_model
 from doctest_complete.models.server import Options, Server, fetch_for_engine
 from doctest_complete.models.weights import find_weights
-from doctest_complete.prompts.reply import read_code
+from doctest_complete.prompts.reply import read_reply
+from doctest_complete.values import Context
 from doctest_complete.values.events import ignore
 from doctest_complete.values.settings import Settings
 
@@ -78,9 +79,10 @@ def opened(python: str, settings: Settings) -> Iterator[subprocess.Popen[str]]:
 def run_task(problem: Problem, shell: subprocess.Popen[str], settings: Settings, name: str) -> Row:
     prompt = problem.task.prompt.rstrip()
     reply = ask(shell, f"{ASK[problem.kind]} Reply with code only.\n\n```python\n{prompt}\n```")
-    target = find_target(problem.task, task_flag=problem.kind)
-    code = read_code(reply["text"], target) if target else ""
-    completion = placement.completion_for(target, code) if target and code else None
+    template = read_template(problem.task, task_flag=problem.kind)
+    assert template is not None
+    candidate = read_reply(reply["text"], fill(template, {}), template.keys, Context())
+    completion = candidate.completion or None
     with grading.open_grader(settings) as grader:
         right = grading.is_right(problem, completion, grader)
     result = Result(

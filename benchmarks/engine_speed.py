@@ -24,7 +24,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from doctest_complete.models.embedded import SAMPLES_AT_ONCE, SLOTS
-from doctest_complete.models.plain_http import Site
+from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.server import Options, Server, fetch_for_engine
 from doctest_complete.models.weights import find_weights
 from doctest_complete.notebook import terminal
@@ -47,13 +47,13 @@ class Timing:
 Ask = Callable[[str, int], Timing]
 
 
-def ask_llama(site: Site, prompt: str, tokens: int) -> Timing:
+def ask_llama(site: Endpoint, prompt: str, tokens: int) -> Timing:
     body = {"prompt": prompt, "n_predict": tokens, "temperature": 0, "cache_prompt": False}
     told = site.ask("/completion", body)["timings"]
     return Timing(told["prompt_per_second"], told["predicted_per_second"], told["predicted_n"])
 
 
-def ask_ollama(site: Site, name: str, prompt: str, tokens: int) -> Timing:
+def ask_ollama(site: Endpoint, name: str, prompt: str, tokens: int) -> Timing:
     options = {"num_predict": tokens, "temperature": 0, "repeat_penalty": 1}
     body = {"model": name, "prompt": prompt, "raw": True, "stream": False, "options": options}
     told = site.ask("/api/generate", body)
@@ -91,21 +91,21 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     weights = find_weights(Settings.resolve({"model": arguments.model}))
-    file = fetch_for_engine(weights, terminal.Progress(sys.stderr))
+    file = fetch_for_engine(weights, terminal.ProgressLines(sys.stderr))
 
     print(f"| Tokens a second, {file.name} | Prompt | One reply | {SAMPLES_AT_ONCE} at once |")
     print("|---|---|---|---|")
     server = Server(Options(str(file), SLOTS))
     try:
-        own = Site(server.url(), server.options.key)
+        own = Endpoint(server.url(), server.options.key)
         report("the embedded engine", partial(ask_llama, own), arguments.runs)
     finally:
         server.stop()
     if url := arguments.llama_server:
-        report("llama-server", partial(ask_llama, Site(url.rstrip("/"), None)), arguments.runs)
+        report("llama-server", partial(ask_llama, Endpoint(url.rstrip("/"), None)), arguments.runs)
     if arguments.ollama:
         url, name = arguments.ollama
-        report("Ollama", partial(ask_ollama, Site(url.rstrip("/"), None), name), arguments.runs)
+        report("Ollama", partial(ask_ollama, Endpoint(url.rstrip("/"), None), name), arguments.runs)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from collections.abc import Collection
 
 from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.lines import masked
+from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
 from doctest_complete.values.attempts import Question
@@ -19,12 +21,14 @@ _PAIR = re.compile(r"(?:assert +)?(.+\)) *(?:->|=>|→|==|(?= raises? )) *(.+)")
 _YES, _NO = ("yes", "y", "ok", "right", "correct"), ("no", "n", "wrong")
 
 
-def examples_in(text: str, name: str, names: Collection[str] = ()) -> tuple[Example, ...]:
-    """The examples in a correction of the function `name`; none where it is in words.
+def examples_in(
+    text: str, called: Collection[str], names: Collection[str] = ()
+) -> tuple[Example, ...]:
+    """The examples in a correction of the `called` functions; none where it is in words.
 
-    >>> examples_in("f(2) -> 4", "f") == examples_in(">>> f(2)\\n4", "f") != ()
+    >>> examples_in("f(2) -> 4", ["f"]) == examples_in(">>> f(2)\\n4", ["f"]) != ()
     True
-    >>> examples_in("f(2) is too slow", "f")
+    >>> examples_in("f(2) is too slow", ["f"])
     ()
     """
     if text.lstrip().startswith(">>>"):
@@ -34,11 +38,40 @@ def examples_in(text: str, name: str, names: Collection[str] = ()) -> tuple[Exam
             raise InputError("Write the example as `>>> call`, with its output below.") from None
         return tuple(Example(each.source, each.want) for each in found)
     pairs = [_PAIR.fullmatch(row.strip()) for row in text.strip().splitlines()]
-    calls = [pair for pair in pairs if pair and name in pair[1] and parse_expression(pair[1])]
+    calls = [pair for pair in pairs if pair and parse_expression(pair[1])]
+    calls = [pair for pair in calls if any(name in pair[1] for name in called)]
     if len(calls) < len(pairs):
         return ()
     answers = (examples_from(Question("", pair[1]), pair[2], names) for pair in calls)
     return tuple(example for examples in answers for example in examples)
+
+
+def is_correction(question: Question | None, text: str) -> bool:
+    """Whether what was typed under a question is a whole example or words, and no output.
+
+    What a function prints may be words too, but then has some in common with the call or an option.
+
+    >>> from doctest_complete.values.attempts import Option
+    >>> asked = Question("?", "greet('Ann')", options=(Option("Hello there", 1),))
+    >>> [is_correction(asked, t) for t in ("f(2) -> 4", "be polite", "Hi, dear Ann", "'a b'", "x")]
+    [True, True, False, False, False]
+    """
+    text = text.strip()
+    if text.startswith((">>>", "assert ")) or _PAIR.fullmatch(text.partition("\n")[0]):
+        return True
+    if (
+        "\n" in text
+        or _NAMED.fullmatch(text)
+        or not (text[:1].isalpha() and is_prose(masked(text)))
+    ):
+        return False
+    options = question.options if question else ()
+    printed = [each.output for each in options if not _is_value(each.output)]
+    if question is None or not printed or any(Example("", each).raises for each in printed):
+        return True
+    seen = re.findall(r"\w+", " ".join([question.call.partition("(")[2], *printed]).lower())
+    words = re.findall(r"\w+", text.lower())
+    return 4 * sum(word in seen for word in words) < len(words)
 
 
 def examples_from(

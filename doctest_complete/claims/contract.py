@@ -13,12 +13,13 @@ from doctest_complete.claims import inputs
 from doctest_complete.claims.corrections import with_corrections
 from doctest_complete.claims.drafts import MOST_CHECKS, read_calls, read_drafts
 from doctest_complete.claims.stated import as_doctest, examples_of
-from doctest_complete.engine.job import Job
 from doctest_complete.holes.target import Target
+from doctest_complete.holes.template import Template
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.shallow import parse_expression
-from doctest_complete.values import Example
+from doctest_complete.values import Context, Example
 from doctest_complete.values.attempts import DROPPED_DRAFT
+from doctest_complete.values.settings import Settings
 from doctest_complete.values.words import shortened
 
 VARIED_PROBES = 8
@@ -63,7 +64,7 @@ class Contract:
 
     @property
     def stated(self) -> tuple[Example, ...]:
-        """What the user asked for outside the target's docstring, which a model must be shown."""
+        """What the user asked for outside the targets' docstrings, which a model must be shown."""
         shown: list[Example] = []
         for example in self.examples:
             if example.form in ("statement", "call", "test"):
@@ -91,10 +92,12 @@ class Contract:
     def is_testable(self) -> bool:
         return bool(self.examples or self.probes)
 
-    @property
-    def needs_set_up(self) -> bool:
-        """Whether an example may depend on a line before it."""
-        return not all(e.want for e in self.examples if e.form in ("doctest", "property"))
+    def needs_set_up(self, scope: str) -> bool:
+        """Whether an example of a docstring may depend on a line before it."""
+        return not all(e.want for e in self.within(scope) if e.form in ("doctest", "property"))
+
+    def within(self, scope: str) -> list[Example]:
+        return [example for example in self.examples if example.scope == scope]
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -120,62 +123,82 @@ class Contract:
         )
 
 
-def from_prompt(job: Job) -> Contract:
-    """All that the prompt asks for. Its first examples are the target's own, one for one."""
-    target = job.target
-    examples = with_corrections(target.examples, target.qualname, job.settings)
-    return of_target(replace(target, examples=examples), job.context.names, job.context.preamble)
-
-
-def of_target(target: Target, names: Collection[str], preamble: str = "") -> Contract:
-    """Set-up lines, promises and calls that expect nothing do not make a user's contract."""
-    examples = examples_of(target, names, preamble)
-    own = any(e.origin == "user" and _expects(e, target.name) for e in examples)
+def of_template(template: Template, context: Context, settings: Settings) -> Contract:
+    """All that the prompt asks for. Its first examples are the targets' own, one for one."""
+    targets = tuple(
+        replace(each, examples=with_corrections(each.examples, each.qualname, settings))
+        for each in template.targets
+    )
+    examples = examples_of(replace(template, targets=targets), context.names, context.preamble)
+    # Set-up lines, promises and calls that expect nothing do not make a user's contract.
+    names = {target.name for target in targets}
+    own = any(example.origin == "user" and _expects(example, names) for example in examples)
     return Contract(examples, len(examples), own=own)
 
 
-def _expects(example: Example, name: str) -> bool:
+def _expects(example: Example, names: set[str]) -> bool:
     if example.want or example.form in ("statement", "test"):
         return True
     nodes = ast.walk(tree_of(example.source)) if example.form in ("doctest", "property") else ()
-    return any(name in (getattr(node, "id", ""), getattr(node, "attr", "")) for node in nodes)
+    return any(getattr(node, "id", getattr(node, "attr", None)) in names for node in nodes)
 
 
-def with_drafts(contract: Contract, reply: str, job: Job, calls_only: bool = False) -> Contract:
-    """Add the examples in a reply. Every call in it is kept as a probe as well."""
-    calls = read_calls(reply, job.target, job.context.names)
-    contract = replace(contract, probes=tuple(dict.fromkeys(contract.probes + calls)))
-    if calls_only:
-        return contract
-    drafts = read_drafts(reply, job.target, job.context.names)
-    known = {example.source for example in contract.examples if example.want}
-    new = tuple(example for example in drafts.examples if example.source not in known)
-    checks = sum(bool(example.want) for example in new)
-    # The set-up lines of the prompt and of the reply could bind the same name.
-    fits = not known or (checks == len(new) and len(known) + checks <= MOST_CHECKS)
-    return replace(
-        contract,
-        examples=contract.examples + (new if fits or contract.own else ()),
-        dropped=tuple(dict.fromkeys((*contract.dropped, *drafts.dropped))),
-    )
+def with_drafts(
+    contract: Contract, reply: str, targets: Sequence[Target], names: Collection[str]
+) -> Contract:
+    """Add the examples in a reply, each to the docstring of a target that it calls."""
+    read = {target.key: read_drafts(reply, target, names) for target in targets}
+    # Whatever uses an instance calls `__init__`, so special methods get what is left.
+    for target in sorted(reversed(targets), key=lambda target: target.name.startswith("__")):
+        known = {example.source for example in contract.examples if example.want}
+        new = [
+            replace(e, scope=target.key) for e in read[target.key].examples if e.source not in known
+        ]
+        given = sum(bool(example.want) for example in contract.within(target.key))
+        checks = sum(bool(example.want) for example in new)
+        # The set-up lines of the prompt and of the reply could bind the same name.
+        fits = not given or (checks == len(new) and given + checks <= MOST_CHECKS)
+        if checks and (fits or contract.own):
+            contract = replace(contract, examples=(*contract.examples, *new))
+    kept = {example.source for drafts in read.values() for example in drafts.examples}
+    reasons = [pair for drafts in read.values() for pair in drafts.dropped]
+    if len(targets) > 1:
+        reasons = [pair for pair in dict(reasons).items() if pair[0] not in kept]
+    return replace(contract, dropped=tuple(dict.fromkeys((*contract.dropped, *reasons))))
 
 
-def corrected(contract: Contract, doubted: Sequence[Example], reply: str, job: Job) -> Contract:
+def with_calls(
+    contract: Contract, reply: str, targets: Sequence[Target], names: Collection[str]
+) -> Contract:
+    """Add every call in a reply as a probe."""
+    calls = (call for target in targets for call in read_calls(reply, target, names))
+    return replace(contract, probes=tuple(dict.fromkeys((*contract.probes, *calls))))
+
+
+def corrected(
+    contract: Contract,
+    doubted: Sequence[Example],
+    reply: str,
+    template: Template,
+    names: Collection[str],
+) -> Contract:
     """The contract, with the outputs that a reply gives for the drafts in doubt."""
-    written = read_drafts(reply, replace(job.target, examples=()), job.context.names)
-    wants = {example.source: example.want for example in written.examples if example.want}
     for old in doubted:
+        written = read_drafts(reply, replace(template.target(old.scope), examples=()), names)
+        wants = {example.source: example.want for example in written.examples if example.want}
         if wants.get(old.source, old.want) != old.want:
             new = replace(old, want=wants[old.source], origin="drafted")
             contract = contract.changing(old, new, f"The model first drafted {old.want}.")
     return contract
 
 
-def with_probes(contract: Contract, job: Job, guessing: bool) -> Contract:
+def with_probes(
+    contract: Contract, target: Target, context: Context, seed: int, guessing: bool
+) -> Contract:
     """Add inputs that need no model: variations on those at hand, and from the signature."""
-    target, context, seed = job.target, job.context, job.settings.seed or 0
-    doctests = [e.source for e in contract.examples if e.form in ("doctest", "pair")]
-    alone = [c for c in doctests if not contract.needs_set_up or inputs.literal_call(c, target)]
+    doctests = [e.source for e in contract.within(target.key) if e.form in ("doctest", "pair")]
+    is_plain = not contract.needs_set_up(target.key)
+    alone = [call for call in doctests if is_plain or inputs.literal_call(call, target)]
     others = (e for e in contract.examples if e.form not in ("doctest", "pair") and not e.free)
     alone += [call for e in others for call in inputs.calls_in(f"{e.setup}\n{e.source}", target)]
     tried = [*doctests, *alone]
@@ -192,15 +215,15 @@ def with_probes(contract: Contract, job: Job, guessing: bool) -> Contract:
     return replace(contract, probes=tuple(probes))
 
 
-def can_be_tried(target: Target) -> bool:
-    """Whether to run a line outside any function. Modules are imported before the guards go up,
-    so an import is tried only where the user has named the module."""
-    names_module = re.match(r"from \S+ import ", target.shown.rpartition("\n")[2])
-    return target.place == "statement" or (target.place == "import" and bool(names_module))
-
-
-def for_statement(target: Target) -> Contract:
-    """A statement outside any function has no doctests, but the variable that it assigns to, whole
-    or in part, shows how a candidate behaves."""
-    assigned = ASSIGNMENT.match(target.shown.rpartition("\n")[2])
-    return Contract(probes=(assigned[1] if assigned else "True",))
+def statement_probes(target: Target) -> tuple[str, ...]:
+    """Code outside any function has no doctests, but the variables that it assigns to, whole or in
+    part, show how a candidate behaves."""
+    line = target.shown.rpartition("\n")[2]
+    if target.layout.frame:
+        rows = (row.code for row in target.layout.frame.gaps if not row.indent)
+        return tuple(dict.fromkeys(found[1] for row in rows if (found := ASSIGNMENT.match(row))))
+    # Modules are imported before the guards go up, so only one that the user has named is tried.
+    if target.place != "statement" and not re.match(r"from \S+ import ", line):
+        return ()
+    assigned = ASSIGNMENT.match(line)
+    return (assigned[1] if assigned else "True",)

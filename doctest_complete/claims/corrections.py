@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from doctest_complete.engine.cache import digest
-from doctest_complete.judge.result import Result
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.values import Example
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.files import digest
 from doctest_complete.values.settings import Settings
 
 #: Past this many lines, the older half goes.
 MOST_REMEMBERED = 5000
 
 
-def note_drafts(result: Result, settings: Settings) -> None:
+def note_drafts(checks: Iterable[Check], name: str, settings: Settings) -> None:
     """Only digests are kept. A cache that cannot be written is no error."""
-    drafts = (c for c in result.examples if c.origin != "user" and c.want)
-    wanted = [_line(result.name, check.source, check.want) for check in drafts]
+    drafts = (c for c in checks if c.origin != "user" and c.want)
+    wanted = [_line([*check.holes, name][0], check.source, check.want) for check in drafts]
     known = _read(settings) if wanted else []
     if new := [line for line in wanted if line not in known]:
         kept = known[-MOST_REMEMBERED // 2 :] if len(known) > MOST_REMEMBERED else known

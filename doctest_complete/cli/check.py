@@ -17,17 +17,18 @@ from pathlib import Path
 from doctest_complete.claims.judging.spelling import UNSEEN, look_alike
 from doctest_complete.judge.gates import Gates
 from doctest_complete.runner import collection, open_runner
+from doctest_complete.runner.module import Listing, doctests_in
 from doctest_complete.source.credentials import redact
 from doctest_complete.values import Example, files
 from doctest_complete.values.errors import CompleteError, InputError
 from doctest_complete.values.settings import FLAGS, Settings, add_flags, given_flags
-from doctest_complete.values.trials import Outcome, Program, Runner
+from doctest_complete.values.trials import Outcome, Program, Runner, report
 
 _EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
 
 
 @dataclass(frozen=True)
-class Tried:
+class Ran:
     example: Example
     outcome: Outcome
 
@@ -74,7 +75,7 @@ def _report_on(path: str, settings: Settings) -> int:
     return _report(status, tried, name, f"{summary}.")
 
 
-def check_file(path: str, settings: Settings) -> list[Tried]:
+def check_file(path: str, settings: Settings) -> list[Ran]:
     """Each docstring gets a trial of its own. Examples marked ``+SKIP`` are left out."""
     source = files.read_python(path)
     # The runner takes any other name for a cell's, and would run it as ``__main__``.
@@ -101,26 +102,27 @@ def _require_compiles(source: str, name: str) -> None:
         raise InputError(f"{name} does not compile: {cause}{where}.") from None
 
 
-def _listing(runner: Runner, program: Program, name: str, timeout: float) -> str:
-    trial = runner.run(program, (collection.LISTING,), timeout)
+def _listing(runner: Runner, program: Program, name: str, timeout: float) -> Listing:
+    trial = runner.run(program, (report(doctests_in),), timeout)
     if fault := trial.load_fault:
         place = name if fault.file_path == program.filename else fault.file_path
         where = f" ({place}:{fault.line_number})" if fault.line_number else ""
         raise InputError(f"{name} does not import: {redact(fault.brief)}{where}.")
     if fault := trial.outcomes[0].fault:
         raise InputError(f"The doctests of {name} cannot be read: {fault.brief}.")
-    return trial.outcomes[0].got
+    listing: Listing = trial.outcomes[0].value
+    return listing
 
 
 def _try_docstring(
     runner: Runner, program: Program, examples: tuple[Example, ...], timeout: float
-) -> Iterator[Tried]:
+) -> Iterator[Ran]:
     examples = tuple(example for example in examples if not collection.is_skipped(example))
     if examples:
-        yield from map(Tried, examples, runner.run(program, examples, timeout).outcomes)
+        yield from map(Ran, examples, runner.run(program, examples, timeout).outcomes)
 
 
-def _report(status: str, tried: list[Tried], name: str, summary: str) -> int:
+def _report(status: str, tried: list[Ran], name: str, summary: str) -> int:
     failures = [each for each in tried if not each.outcome.passed]
     _field("STATUS", status)
     _field("TOTAL", len(tried))

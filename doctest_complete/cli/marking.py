@@ -7,7 +7,6 @@ An assert runs where it stands. Doctests run afterwards, on the names as the fil
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,14 +16,16 @@ from doctest_complete.claims.stated import checks_of, tests_of
 from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of, is_notebook, read_sheet
 from doctest_complete.judge.audit.audit import discreet_runner, run_doctests
 from doctest_complete.judge.audit.rig import Documented
-from doctest_complete.judge.audit.sites import Site, lenient
+from doctest_complete.judge.audit.sites import FunctionSite, lenient
 from doctest_complete.judge.audit.strength import measure
-from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
+from doctest_complete.runner.module import variable
+from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Definition, Function
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program, Runner
+from doctest_complete.values.trials import Program, Runner, report
 
 #: Holds the number of each statement that has run to its end.
 _DONE = "_marked"
@@ -39,7 +40,7 @@ _Test = int | Example
 
 
 @dataclass(frozen=True)
-class Row:
+class Mark:
     file: str
     #: A function or class; empty for what is said of the file as a whole.
     name: str
@@ -50,7 +51,7 @@ class Row:
     bugs: Score | None = None
 
 
-def mark(path: str, settings: Settings, *, strength: bool) -> list[Row]:
+def mark(path: str, settings: Settings, *, strength: bool) -> list[Mark]:
     """At least one row. A file that cannot be read or loaded is an InputError."""
     sheet = read_sheet(path)
     settings = replace(settings, isolation="process", root=str(Path(path).absolute().parent))
@@ -78,7 +79,7 @@ class _Marking:
         self._tests = dict(_tests(sheet, self.subjects))
         self._faults = self._load()
 
-    def row(self, name: str, node: Definition, strength: bool) -> Row:
+    def row(self, name: str, node: Definition, strength: bool) -> Mark:
         docstrings = [
             Documented(key, ast.get_docstring(n) or "", n if isinstance(n, Function) else None)
             for key, n in docstrings_of(node).items()
@@ -99,7 +100,7 @@ class _Marking:
             return replace(row, note=f"strength was not measured: {found}")
         return replace(row, bugs=(found.caught, found.planted))
 
-    def whole(self) -> Row:
+    def whole(self) -> Mark:
         """What belongs to no function: the file's own doctests, other asserts, and errors."""
         docstring = Documented("the file", ast.get_docstring(_as_module(self._statements)) or "")
         row = self._row("", [docstring], [t for t, tested in self._tests.items() if not tested])
@@ -113,36 +114,36 @@ class _Marking:
 
     def _load(self) -> dict[int, Fault]:
         """Why each statement that did not run to its end did not."""
-        trial = self._runner.run(self._module, (Example(f"[*{_DONE}]"),), self._timeout)
+        trial = self._runner.run(self._module, (report(variable, _DONE),), self._timeout)
         [outcome] = trial.outcomes
         if fault := outcome.fault:
             raise InputError(f"It cannot be run: {fault.brief}.")
-        done = set(map(int, re.findall(r"-?\d+", outcome.got)))
+        done = outcome.value
         failed = (n for n, s in enumerate(self._statements) if n not in done and not _is_future(s))
         return dict(zip(failed, trial.skipped, strict=False))
 
-    def _row(self, name: str, docstrings: Sequence[Documented], asserts: Sequence[_Test]) -> Row:
+    def _row(self, name: str, docstrings: Sequence[Documented], asserts: Sequence[_Test]) -> Mark:
         module, runner, timeout = self._module, self._runner, self._timeout
-        report = run_doctests(name, docstrings, module, self._names, runner, timeout)
-        failures = [*report.errors, *(diagnose(c) for c in report.checks if not c.passed)]
+        found = run_doctests(name, docstrings, module, self._names, runner, timeout)
+        failures = [*found.errors, *(diagnose(c) for c in found.checks if not c.passed)]
         failed = [self._why(t) for t in asserts if isinstance(t, int) and t in self._faults]
         if called := tuple(test for test in asserts if isinstance(test, Example)):
             checks = checks_of(called, runner.run(module, called, timeout).outcomes)
             failed += [diagnose(check) for check in checks if not check.passed]
         notes = [*failures, *failed]
-        return Row(
+        return Mark(
             self._sheet.path,
             name,
-            "FAILED" if notes else "PASSED" if report.checks or asserts else "SKIPPED",
+            "FAILED" if notes else "PASSED" if found.checks or asserts else "SKIPPED",
             notes[0] if notes else "",
-            examples=(sum(check.passed is True for check in report.checks), len(report.checks)),
+            examples=(sum(check.passed is True for check in found.checks), len(found.checks)),
             asserts=(len(asserts) - len(failed), len(asserts)),
         )
 
     def _why(self, number: int) -> str:
         return f"{self._statements[number].place}: {self._faults[number].brief}"
 
-    def _sites(self, name: str) -> list[Site]:
+    def _sites(self, name: str) -> list[FunctionSite]:
         wrappers = (
             node for node in ast.parse(self._module.source).body if isinstance(node, ast.If)
         )
@@ -150,7 +151,11 @@ class _Marking:
             n for w in wrappers if isinstance(n := w.body[0], Definition) and n.name == name
         )
         parts = docstrings_of(last).items()
-        return [Site.written(key, self._module, n) for key, n in parts if isinstance(n, Function)]
+        return [
+            FunctionSite.written(key, self._module, n)
+            for key, n in parts
+            if isinstance(n, Function)
+        ]
 
 
 def _program(sheet: Sheet) -> Program:
@@ -181,17 +186,22 @@ def _tests(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[_Test, set
     source = ast.unparse(ast.Module(rest, []))
     tests = tests_of(source)
     lines = {test.line for test in tests if test.form == "statement"}
-    sources = {name: {name} for name in subjects}
+    flow = Flow([each.node for each in sheet.statements])
 
-    def behind(tree: ast.AST) -> set[str]:
-        return {name for used in mentioned_names(tree) for name in sources.get(used, ())}
+    def behind(tree: ast.AST, before: int | None = None) -> set[str]:
+        """The subjects are not looked into: one that another calls is not what is tested."""
+        found, pending, seen = set[str](), [(n, before) for n in mentioned_names(tree)], set[int]()
+        while pending:
+            name, place = pending.pop()
+            givers = set() if name in subjects else set(flow.givers(name, place)) - seen
+            found |= {name} & set(subjects)
+            seen |= givers
+            pending += [wanted for giver in givers for wanted in flow.wanted(giver)]
+        return found
 
     for number, (each, node) in enumerate(zip(sheet.statements, tree_of(source).body, strict=True)):
-        module = _as_module([each])
-        tested = behind(module)
-        sources.update(dict.fromkeys(changed_names(module).difference(subjects), tested))
-        is_unrun = not is_notebook(sheet.path) and "__name__" in mentioned_names(module)
+        is_unrun = not is_notebook(sheet.path) and "__name__" in mentioned_names(each.node)
         if node.lineno in lines and not (is_unrun or each.may_raise or isinstance(node, ast.Raise)):
-            yield number, tested
+            yield number, behind(each.node, number)
     for test in (test for test in tests if test.form == "test"):
         yield test, behind(tree_of(test.setup)) or behind(tree_of(test.source))

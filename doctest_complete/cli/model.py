@@ -72,7 +72,7 @@ def _pull(arguments: argparse.Namespace, settings: Settings) -> None:
     check_engine()
     weights = find_weights(settings)
     fetch = weights.fetch_best if isinstance(weights, Default) else weights.fetch
-    print(fetch(terminal.Progress(sys.stderr)))
+    print(fetch(terminal.ProgressLines(sys.stderr)))
 
 
 def _list(arguments: argparse.Namespace, settings: Settings) -> None:
@@ -100,7 +100,7 @@ def _serve(arguments: argparse.Namespace, settings: Settings) -> None:
     if not 1 <= arguments.slots <= MAX_SLOTS:
         raise InputError(f"--slots must be from 1 to {MAX_SLOTS}, not {arguments.slots}.")
     _check_address(arguments.host, arguments.port)
-    weights = fetch_for_engine(find_weights(settings), terminal.Progress(sys.stderr))
+    weights = fetch_for_engine(find_weights(settings), terminal.ProgressLines(sys.stderr))
     own_key = (settings.api_key or "").strip()
     options = Options(
         str(weights),

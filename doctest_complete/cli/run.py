@@ -13,9 +13,9 @@ from collections import Counter
 from contextlib import closing
 from functools import partial
 
-from doctest_complete.cli.batch.inputs import Entry, check_readable, read_entries
+from doctest_complete.cli.batch.inputs import Given, check_readable, read_entries
 from doctest_complete.cli.batch.jobs import map_in_order
-from doctest_complete.cli.batch.output import Output, refuse_to_overwrite
+from doctest_complete.cli.batch.output import Sink, refuse_to_overwrite
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import terminal
@@ -68,7 +68,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     entries = read_entries(arguments.files)
     tally: Counter[Status] = Counter()
-    with Output(path) as output:
+    with Sink(path) as output:
         if arguments.resume:
             tally.update(result.status for result in output.resume(entries))
             print(f"Keeping {tally.total()} of {path}'s results.", file=sys.stderr)
@@ -83,8 +83,8 @@ def main(arguments: argparse.Namespace) -> int:
     return max(EXIT_CODES[status] for status in tally)
 
 
-def _complete(entry: Entry, settings: Settings, stop: threading.Event) -> tuple[Entry, Result]:
-    progress = terminal.Progress(sys.stderr, f"{entry.place}: ")
+def _complete(entry: Given, settings: Settings, stop: threading.Event) -> tuple[Given, Result]:
+    progress = terminal.ProgressLines(sys.stderr, f"{entry.place}: ")
 
     def emit(event: Event) -> None:
         # Ctrl-C reaches only the main thread. The others hear of it at their next event.
@@ -111,5 +111,5 @@ def _complete(entry: Entry, settings: Settings, stop: threading.Event) -> tuple[
     return entry, result
 
 
-def _error(entry: Entry, message: str) -> Result:
+def _error(entry: Given, message: str) -> Result:
     return Result("ERROR", message, entry.task.task_id, entry.task.record_type)

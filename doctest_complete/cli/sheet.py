@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from doctest_complete.cli.fill.document import Document, has_tag, source_of
 from doctest_complete.cli.fill.slots import asked_in
 from doctest_complete.holes.cell import without_magics
-from doctest_complete.holes.find import find_target
+from doctest_complete.holes.template import read_template
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Definition, compile_error, first_line, parse
 from doctest_complete.values import Task, files
@@ -109,8 +109,8 @@ def _as_python(source: str) -> str:
 
 def _skeleton(prompt: str) -> str:
     with suppress(InputError):
-        if (target := find_target(Task(prompt))) and target.task_type == "FUNCTION_BODY":
-            return target.skeleton
+        if (found := read_template(Task(prompt))) and found.first.task_type == "FUNCTION_BODY":
+            return found.first.skeleton
     return ""
 
 

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from doctest_complete.cli.batch.jobs import map_in_order
-from doctest_complete.cli.marking import Row, Score, mark
+from doctest_complete.cli.marking import Mark, Score, mark
 from doctest_complete.values import files
 from doctest_complete.values.errors import CompleteError, InputError
 from doctest_complete.values.settings import Settings
@@ -32,7 +32,7 @@ _NOT_WORK = (".", "__MACOSX", "__pycache__", "site-packages", "node_modules")
 
 def tabulate(
     paths: Sequence[str], settings: Settings, strength: bool, sheet: str | None
-) -> list[Row]:
+) -> list[Mark]:
     """Mark the files, print the table, and write it to the file `sheet` if that is named."""
     found = list(dict.fromkeys(name for path in paths for name in _files_in(path)))
     if sheet and sheet.lower().endswith(_SUFFIXES):
@@ -54,7 +54,7 @@ def tabulate(
     return rows
 
 
-def as_text(rows: Sequence[Row], strength: bool) -> str:
+def as_text(rows: Sequence[Mark], strength: bool) -> str:
     table = [["FILE", "FUNCTION", "STATUS", "EXAMPLES", "ASSERTS", *["BUGS"] * strength, "NOTE"]]
     for row in rows:
         scores = [row.examples, row.asserts, *[row.bugs] * strength]
@@ -67,7 +67,7 @@ def as_text(rows: Sequence[Row], strength: bool) -> str:
     return "\n".join([*lines, f"{counted(len({row.file for row in rows}), 'file')}: {counts}."])
 
 
-def as_csv(rows: Sequence[Row]) -> str:
+def as_csv(rows: Sequence[Mark]) -> str:
     """Each number has a column of its own, since a spreadsheet takes ``3/4`` for a date."""
     stream = io.StringIO()
     writer = csv.writer(stream)
@@ -89,18 +89,18 @@ def _files_in(path: str) -> Iterator[str]:
     yield from sorted(found) or [path]
 
 
-def _rows(path: str, settings: Settings, strength: bool) -> list[Row]:
+def _rows(path: str, settings: Settings, strength: bool) -> list[Mark]:
     if Path(path).is_dir():
-        return [Row(path, "", "ERROR", "The folder holds no .py or .ipynb file.")]
+        return [Mark(path, "", "ERROR", "The folder holds no .py or .ipynb file.")]
     try:
         return mark(path, settings, strength=strength)
     except CompleteError as error:
-        return [Row(path, "", "ERROR", str(error))]
+        return [Mark(path, "", "ERROR", str(error))]
     except Exception as error:
-        return [Row(path, "", "ERROR", f"doctest_complete failed on it: {error!r}. Report it.")]
+        return [Mark(path, "", "ERROR", f"doctest_complete failed on it: {error!r}. Report it.")]
 
 
-def _note(row: Row) -> str:
+def _note(row: Mark) -> str:
     return printable(shortened(" ".join(row.note.split()), 200))
 
 

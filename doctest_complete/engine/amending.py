@@ -11,9 +11,7 @@ from doctest_complete.claims.inputs import is_edge, set_up_for
 from doctest_complete.claims.judging.rewriting import all_yielded, prints_in_any_order, traceback_of
 from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.engine import ranking
-from doctest_complete.engine.state import Candidate, State
-from doctest_complete.judge.findings import Findings
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.engine.state import Examined, State
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome
@@ -25,35 +23,35 @@ LONGEST_OUTPUT = 600
 FIRST_ITEMS = 5
 
 
-def without_broken_drafts(state: State, candidate: Candidate) -> Contract:
+def without_broken_drafts(state: State, candidate: Examined) -> Contract:
     """Drop the drafts that are wrong whatever the body is, lest code that hides errors win."""
-    found, target, tier = candidate.findings, state.job.target, state.tier_number
+    found, template = candidate.findings, state.job.template
     contract, reached = found.contract, False
-    if target.task_type == "LINE":
+    if template.first.is_line:
         return contract
     for example, check, outcome in zip(
         contract.examples, found.checks, found.outcomes, strict=False
     ):
         # One that only looks at what an earlier call left behind may fail through that call.
-        reached = outcome.reached or (reached and not _names(example, target.name))
-        if example.line is not None or check.passed is not False or not outcome.fault:
+        reached = bool(outcome.reached) or (reached and not template.called_in(example.source))
+        if (
+            example.line is not None
+            or example.origin == "user"
+            or check.passed is not False
+            or not outcome.fault
+        ):
             continue
         if not reached:
             reason = f"it raises {outcome.fault.error_type} before the function runs"
             contract = contract.dropping(example, reason)
         elif outcome.fault.error_type == "FileNotFoundError" and not example.raises:
             contract = contract.dropping(example, "it names a file that does not exist")
-        elif outcome.fault.error_type == "EOFError" and tier == 4:
+        elif outcome.fault.error_type == "EOFError" and state.tier_of(example.scope) == 4:
             contract = contract.dropping(example, "it waits for somebody to type")
     return contract
 
 
-def _names(example: Example, name: str) -> bool:
-    nodes = ast.walk(tree_of(example.source))
-    return any(name in (getattr(node, "id", ""), getattr(node, "attr", "")) for node in nodes)
-
-
-def to_deliver(state: State, best: Candidate) -> Contract:
+def to_deliver(state: State, best: Examined) -> Contract:
     """The contract to deliver with the best candidate."""
     found = best.findings
     contract = replace(found.contract, probes=())
@@ -62,20 +60,24 @@ def to_deliver(state: State, best: Candidate) -> Contract:
         if example.origin == "user" or example.pinned or found.checks[index].passed:
             continue
         reason = _outvoted(state, best, index)
-        if reason and state.tier_number != 4 and label in found.answers and shows_a_value(example):
+        is_seen = state.tier_of(example.scope) != 4 and label in found.answers
+        if reason and is_seen and shows_a_value(example):
             observed = _observed(state, example.source, outcome)
             if observed and (observed.source == example.source or example.line is None):
                 note = f"It was drafted as {example.want.splitlines()[-1]}, but {reason}."
-                contract = contract.changing(example, replace(observed, line=example.line), note)
+                observed = replace(observed, line=example.line, scope=example.scope)
+                contract = contract.changing(example, observed, note)
                 continue
         if outcome.halt == "blocked":
             reason = "a guard stopped it"
         if reason and example.line is None:
             contract = contract.dropping(example, reason)
-    return _filled_up(state, found, contract)
+    for target in state.callable:
+        contract = _filled_up(state, best, target.key, contract)
+    return contract
 
 
-def disputed(state: State, best: Candidate) -> bool:
+def disputed(state: State, best: Examined) -> bool:
     """Whether the candidate fails a draft, and the others do not bear it out."""
     found = best.findings
     return any(
@@ -84,23 +86,26 @@ def disputed(state: State, best: Candidate) -> bool:
     )
 
 
-def is_shown_to_run(state: State, best: Candidate) -> bool:
-    """Whether the cell can have an example that executes the candidate."""
-    found = best.findings
-    if found.obstacle or found.proven_by("user", "drafted", "observed"):
-        return not found.obstacle
-    observed = (e for e in to_deliver(state, best).examples if e.origin == "observed" and e.want)
-    return state.can_be_called and any(observed)
+def is_shown_to_run(state: State, best: Examined) -> bool:
+    """Whether the cell can have examples that execute each hole's code."""
+    if best.findings.obstacle:
+        return False
+    keys = best.candidate.needed
+    unproven = {
+        k for k in keys if not best.about(k).findings.proven_by("user", "drafted", "observed")
+    }
+    examples = to_deliver(state, best).examples if unproven else ()
+    return unproven <= {each.scope for each in examples if each.origin == "observed" and each.want}
 
 
-def is_presentable(state: State, best: Candidate) -> bool:
+def is_presentable(state: State, best: Examined) -> bool:
     """Whether it passes the user's examples or, where there are none, runs."""
     found = best.findings
     holds = found.sound or (state.goes_by_agreement and not disputed(state, best))
-    return holds and not found.crashes and is_shown_to_run(state, best)
+    return holds and not (found.crashes or found.unfilled) and is_shown_to_run(state, best)
 
 
-def _outvoted(state: State, best: Candidate, index: int) -> str:
+def _outvoted(state: State, best: Examined, index: int) -> str:
     """Why a draft that the best candidate fails does not count against it; empty if it does."""
     check, label = best.findings.checks[index], best.findings.contract.labels[index]
     if check.passed is None or not check.want or best.findings.contract.examples[index].pinned:
@@ -124,22 +129,28 @@ def _outvoted(state: State, best: Candidate, index: int) -> str:
     return f"{votes} of {len(voters)} candidates agree on another output" if wins else ""
 
 
-def _filled_up(state: State, found: Findings, contract: Contract) -> Contract:
-    """Add what the code gave on some probes, where too few examples show what it does."""
-    if found.proven_by("user") or (found.contract.own and found.failing):
-        return contract
-    shown = sum(bool(example.want) for example in contract.examples)
+def _filled_up(state: State, best: Examined, key: str, contract: Contract) -> Contract:
+    """Add what the code gave on some probes, where too few examples show what it does now."""
+    found = best.about(key).findings
+    answered = [(c, o) for c, o in found.probes.items() if o.reached and c in found.answers]
+    shown = sum(bool(example.want) for example in contract.within(key))
     reached = any(outcome.reached for outcome in found.outcomes)
     room = max(ENOUGH_EXAMPLES - shown, 0 if reached else 1)
-    answered = [
-        (call, o) for call, o in found.probes.items() if o.reached and call in found.answers
-    ]
+    if found.contract.own and found.failing:
+        return contract
+    if found.proven_by("user"):
+        # An edit that no example tells from the original gets one that does.
+        old = state.history[0].findings
+        before = ranking.behaviour(state, state.history[0])
+        answered = [(call, o) for call, o in answered if before.get(call) != o.canonical]
+        room = int(state.job.edits and old.sound)
     answered.sort(key=lambda a: (not is_legible(a[1]), is_edge(a[0]), a[1].fault is not None))
     observed = tuple(filter(None, (_observed(state, *pair) for pair in answered)))[:room]
-    present = [example.source for example in contract.examples]
+    present = [example.source for example in contract.within(key)]
     needed = set_up_for(example.source for example in observed)
     set_up = tuple(Example(source, "", "observed") for source in needed if source not in present)
-    return replace(contract, examples=contract.examples + set_up + observed)
+    added = tuple(replace(example, scope=key) for example in (*set_up, *observed))
+    return replace(contract, examples=contract.examples + added)
 
 
 def _observed(state: State, call: str, outcome: Outcome) -> Example | None:

@@ -18,6 +18,10 @@ class Budget:
         self.interrupted = False
         self._deadline = time.monotonic() + self._seconds
 
+    def allow_for(self, targets: int) -> None:
+        """Each target has a budget of its own."""
+        self._deadline += self._seconds * (targets - 1)
+
     def refund(self, seconds: float) -> None:
         """Give back time that was no work on the target, such as loading the model."""
         self._deadline += seconds

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import json
 import os
 import time
@@ -13,10 +12,10 @@ from pathlib import Path
 from doctest_complete.judge.result import Result
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.files import write_atomically
+from doctest_complete.values.files import digest, write_atomically
 from doctest_complete.values.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 #: Past this size, the entries that were used longest ago go.
 MAX_BYTES = 50_000_000
 #: The settings that can change a result. One at its default is left out of the key, so that
@@ -38,14 +37,15 @@ class Entry:
         key = json.dumps([task.prompt, task.record_type, task.path, chosen, model_name])
         self.path = settings.cache_path / "results" / f"{digest(key)}.json"
 
-    def read(self) -> tuple[Result, str] | None:
-        """The result, and the digest of the context in which it was made."""
+    def read(self) -> tuple[Result, str | None] | None:
+        """The result, and the digest of its context. Version 1 has none that can be compared."""
         try:
             entry = json.loads(self.path.read_bytes())
             intact = entry["digest"] == digest(json.dumps(entry["result"]))
-            if entry["format_version"] != FORMAT_VERSION or not intact:
+            if entry["format_version"] not in (1, FORMAT_VERSION) or not intact:
                 return None
-            found = Result.from_dict(entry["result"]), entry["context"]
+            context = None if entry["format_version"] == 1 else entry["context"]
+            found = Result.from_dict(entry["result"]), context
         except (OSError, ValueError, LookupError, TypeError, RecursionError, InputError):
             return None
         with contextlib.suppress(OSError):
@@ -71,10 +71,6 @@ class Entry:
         # The file system's own clock is too coarse to order quick uses.
         now = time.time_ns()
         os.utime(self.path, ns=(now, now))
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def _trim(folder: Path) -> None:

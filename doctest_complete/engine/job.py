@@ -1,16 +1,20 @@
-"""What is known about one target before any code is written."""
+"""What is known about one cell before any code is written."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.engine.tables import Table, table_for
-from doctest_complete.holes.find import find_target
+from doctest_complete.claims.contract import Contract, of_template
+from doctest_complete.engine.tables import TableInput, table_for
+from doctest_complete.holes.candidate import Candidate, as_written
 from doctest_complete.holes.target import Target
+from doctest_complete.holes.template import Template, read_template
+from doctest_complete.judge.callers import Caller, callers_of
 from doctest_complete.prompts.context import gather
 from doctest_complete.values import Context, Task
 from doctest_complete.values.model import Model
@@ -25,11 +29,22 @@ CHARACTERS_PER_TOKEN = 3
 class Job:
     task: Task
     settings: Settings
-    target: Target
-    context: Context
-    table: Table | None = None
+    template: Template
+    context: Context = field(default_factory=Context)
+    #: By a target's key, the notebook's table that it is tried on.
+    tables: Mapping[str, TableInput] = field(default_factory=dict)
+    #: The notebook's functions that use one which the cell replaces.
+    callers: tuple[Caller, ...] = ()
     #: Whether its function would replace one of the user's, which they did not write out.
     unrun: bool = False
+    #: Code that was delivered, and the user's words on what is wrong with it.
+    correction: tuple[Candidate, str] | None = None
+    #: Set where only one of the cell's holes is being looked at.
+    key: str | None = None
+
+    @property
+    def targets(self) -> Sequence[Target]:
+        return self.template.targets if self.key is None else [self.template.target(self.key)]
 
     @property
     def runs(self) -> bool:
@@ -38,7 +53,7 @@ class Job:
 
     @property
     def gated(self) -> bool:
-        """Whether the target gets a tier, and the gates before and after generating."""
+        """Whether each target gets a tier, and the gates before and after generating."""
         return self.settings.strategy in ("staged", "search")
 
     @property
@@ -46,61 +61,87 @@ class Job:
         """Whether several candidates are compared by how they behave."""
         return self.settings.strategy == "search"
 
+    @cached_property
+    def original(self) -> Candidate | None:
+        """The code that is to be repaired or changed."""
+        return self.correction[0] if self.correction else as_written(self.template)
+
+    @property
+    def change(self) -> str:
+        """The words that say how the `original` is to change."""
+        if self.correction:
+            return self.correction[1]
+        return self.settings.hint if self.template.first.may_change else ""
+
     @property
     def edits(self) -> bool:
-        """Whether a finished function is to change, as `hint` says."""
-        settings = self.settings
-        is_finished = self.target.body is not None
-        return is_finished and bool(settings.hint) and not (settings.repair or settings.contract)
+        return bool(self.change)
+
+    @property
+    def most_rounds(self) -> int:
+        return self.settings.max_iterations * len(self.template.targets) if self.runs else 1
 
     @property
     def modules(self) -> frozenset[str] | None:
         """The third-party modules that code may import. A window onto a file cannot tell."""
         if not self.runs or self.task.record_type:
             return None
-        asked_for = re.findall(r"\w+", f"{self.target.prose} {self.settings.hint}")
+        said = [*(target.prose for target in self.targets), self.settings.hint, self.change]
+        asked_for = re.findall(r"\w+", " ".join(said))
         return self.context.modules.union(asked_for, map(str.lower, asked_for))
 
     @property
     def sources(self) -> str:
         """The text that names whatever its candidates are likely to use."""
         names = [variable.name for variable in self.context.variables]
-        variables = " ".join([*names, self.table.name if self.table else ""])
-        return f"{self.context.preamble}\n{self.target.skeleton}\n# {variables}"
+        names += [table.name for table in self.tables.values()]
+        names += [example.source for caller in self.callers for example in caller.examples]
+        listed = " ".join(names).replace("\n", " ")
+        return f"{self.context.preamble}\n{self.template.first.skeleton}\n# {listed}"
+
+    @cached_property
+    def contract(self) -> Contract:
+        """All that the prompt asks for."""
+        return of_template(self.template, self.context, self.settings)
 
     def with_prompt(self, prompt: str) -> Job:
         """The same job, now that its prompt says more. The notebook is not read again."""
         task, settings = replace(self.task, prompt=prompt), self.settings
-        is_line = self.target.task_type == "LINE"
-        target = locate(task, replace(settings, task="line") if is_line else settings)
-        assert target is not None
-        return replace(self, task=task, target=target)
+        is_line = self.template.first.is_line
+        template = locate(task, replace(settings, task="line") if is_line else settings)
+        assert template is not None
+        return replace(self, task=task, template=template, correction=None)
 
 
-def locate(task: Task, settings: Settings) -> Target | None:
-    """The task's target; None for plain words."""
+def locate(task: Task, settings: Settings) -> Template | None:
+    """The task's holes; None for plain words."""
     finished = not task.record_type and bool(settings.contract or settings.hint)
-    return find_target(task, task_flag=settings.task, repair=settings.repair, finished=finished)
+    found = read_template(task, task_flag=settings.task, repair=settings.repair, finished=finished)
+    if found is None or found.first.body is None or settings.repair or settings.contract:
+        return found
+    return replace(found, targets=tuple(replace(each, may_change=True) for each in found.targets))
 
 
 def prepare(
     task: Task,
-    target: Target,
+    template: Template,
     settings: Settings,
     model: Model,
     namespace: Mapping[str, Any] | None,
 ) -> Job:
     root = Path(settings.root) if settings.root else None if namespace is None else Path.cwd()
-    room = int(model.window * CONTEXT_SHARE * CHARACTERS_PER_TOKEN) - len(target.shown)
+    shown = max(len(target.shown) for target in template.targets)
     context = gather(
-        target,
+        template,
         namespace=namespace,
         root=root,
         path=task.path,
         send_values=settings.send_values or not model.remote,
-        budget=max(room, 0),
+        budget=max(int(model.window * CONTEXT_SHARE * CHARACTERS_PER_TOKEN) - shown, 0),
     )
-    table = table_for(target, context, namespace or {})
-    # No table is an input as it is: `Table` gives excerpts of one that fits.
+    names = namespace or {}
+    tables = {t.key: table for t in template.functions if (table := table_for(t, context, names))}
+    # No table is an input as it is: `TableInput` gives excerpts of one that fits.
     others = tuple(each for each in context.variables if each.type_name != "DataFrame")
-    return Job(task, settings, target, replace(context, variables=others), table)
+    callers = () if settings.contract else callers_of(template, names)
+    return Job(task, settings, template, replace(context, variables=others), tables, callers)

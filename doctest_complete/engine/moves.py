@@ -25,6 +25,8 @@ class Sample:
     with_drafts: bool = False
     #: The first batch of a comparison belongs to the round of the code that it is compared with.
     opens_round: bool = True
+    #: The holes to write anew in the best candidate; with none, all of them.
+    holes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Repair:
     code: str
     #: The drafts that its reply may correct.
     doubted: tuple[Example, ...] = ()
+    count: int = 1
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
+import ast
+import difflib
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from types import FunctionType
 from typing import Any
 
 from doctest_complete.claims.answers import examples_from, examples_in
@@ -15,14 +15,17 @@ from doctest_complete.engine.job import locate
 from doctest_complete.engine.session import Work
 from doctest_complete.holes.cell import is_plain_words
 from doctest_complete.holes.delivery import with_examples
+from doctest_complete.judge.audit.collect import Defined, collect, everything
 from doctest_complete.judge.result import Result
-from doctest_complete.prompts.context.live_code import unwrapped
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import first_line, path_to
 from doctest_complete.values import Example, Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.words import transcript
 
-_NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+)(?:\(\))?`?"
+_NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
+_MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
 _TESTS = r"(?:doc ?tests?|tests?|examples?|a contract)"
 _CHANGE = (
     "change|edit|modify|update|rewrite|refactor|simplify|extend|adapt|improve|optimi[sz]e"
@@ -31,9 +34,9 @@ _CHANGE = (
 _CHANGE_IN = "add|remove|use|allow|handle|support|ignore|skip|keep"
 #: Each way to name a function, with the setting that it stands for. The first match decides.
 _REQUESTS = {
-    rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}.*": "contract",
-    rf"(?:test|doctest|document) {_NAME}\W*": "contract",
-    rf"(?:fix|repair) {_NAME}\W*": "repair",
+    rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}{_MORE}(?P<rest>.*)": "contract",
+    rf"(?:test|doctest|document) {_NAME}{_MORE}\W*": "contract",
+    rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
     rf"(?:{_CHANGE}) {_NAME}\W+\w.*": "hint",
     rf"(?:{_CHANGE_IN}) .+ (?:to|from|in) {_NAME}\W*": "hint",
     rf"{_NAME} (?:should|must|needs to) .+": "hint",
@@ -57,12 +60,15 @@ class Naming:
         said = re.sub(r"(?i)^(please|now|can you|could you),? ", "", " ".join(words.split()))
         for pattern, flag in _REQUESTS.items():
             found = re.fullmatch(pattern, said, re.IGNORECASE)
-            if found and (source := _source(found["name"], names)):
-                settings = _with_flag(settings, flag, said)
-                given = examples_in(mark + examples, found["name"], names) if mark else ()
-                if given and (target := locate(Task(source), replace(settings, contract=True))):
-                    source = with_examples(target, given)
-                return cls(task.prompt, replace(task, prompt=source), settings)
+            if found and (meant := _meant(found, names)):
+                sources = dict.fromkeys(_source(each) for each in collect(names, meant))
+                task = replace(task, prompt="\n\n".join(sources), only=tuple(meant))
+                called = [name.rpartition(".")[2] for name in meant]
+                given = examples_in(mark + examples, called, names) if mark else ()
+                if given and (template := locate(task, replace(settings, contract=True))):
+                    target = template.called_in(given[-1].source) or template.first
+                    task = replace(task, prompt=with_examples(target, given))
+                return cls(words + mark + examples, task, _with_flag(settings, flag, said))
         return None
 
 
@@ -89,7 +95,9 @@ class Named:
 
     def correct(self, result: Result, text: str) -> Named:
         work = self.work.correct(result, text)
-        if examples := examples_in(text, result.name):
+        if examples := examples_in(
+            text, [each.name.rpartition(".")[2] for each in (result, *result.parts)]
+        ):
             return Named(self._with(examples), work)
         words, mark, given = self.words.partition(">>>")
         return Named(f"{words.rstrip()}\n{text.strip()}\n{mark}{given}", work)
@@ -108,24 +116,32 @@ def _with_flag(settings: Settings, flag: str, words: str) -> Settings:
 
 def own_functions(names: Mapping[str, Any]) -> list[str]:
     """The names of the functions that the notebook itself defines."""
-    return [name for name in list(names) if _function(name, names)]
+    return [each.name for each in everything(names) if each.parts[0].function]
 
 
-def _function(name: str, names: Mapping[str, Any]) -> FunctionType | None:
-    function = unwrapped(names.get(name))
-    if function is None or function.__name__ != name:
-        return None
-    return function if function.__globals__.get("__name__") == names.get("__name__") else None
+def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
+    """The functions, classes and methods that a request names. A near miss is an InputError."""
+    groups = found.groupdict()
+    said = [found["name"], *re.findall(r"(?:,|and) `?(?!and\b)([\w.]+)", groups.get("more") or "")]
+    own = {part.name: part for each in everything(names) for part in each.parts}
+    # Words may go on to describe a new function, and a class is too often a plain word.
+    is_list = "more" in groups and not re.search(r"\w", groups.get("rest") or "")
+    known = [name for name in said if name in own and (own[name].function or "more" in groups)]
+    for name in (name for name in said if is_list and name not in own and name not in names):
+        if known or "." in name or difflib.get_close_matches(name, own, 1, 0.75):
+            collect(names, [name])
+    return known if said[0] in known else []
 
 
-def _source(name: str, names: Mapping[str, Any]) -> str:
-    """The text of a function that the notebook defines; empty for any other name."""
-    if (function := _function(name, names)) is None:
-        return ""
-    try:
-        return textwrap.dedent(inspect.getsource(function))
-    except OSError:
+def _source(defined: Defined) -> str:
+    """The text of the top-level statement that defines a function, or a method's class."""
+    site = next(filter(None, (part.site() for part in defined.parts)), None)
+    if site is None:
         raise InputError(
-            f"The source of `{name}` is not at hand. Paste the function into the cell, "
+            f"The source of `{defined.name}` is not at hand. Paste it into the cell, "
             "with --contract, --hint or --repair."
-        ) from None
+        )
+    path = path_to(tree_of(site.source), site.definition.lineno)
+    node = path[0] if isinstance(path[0], ast.ClassDef) else path[-1]
+    rows = site.source.split("\n")[first_line(node) - 1 : node.end_lineno]
+    return textwrap.dedent("\n".join(rows)) + "\n"

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from doctest_complete.engine import conclusion, several, steps
+from doctest_complete.engine import conclusion, steps
 from doctest_complete.engine.asking import GREEDY, SAMPLING
 from doctest_complete.engine.job import Job, locate, prepare
-from doctest_complete.engine.loop import Known, Loop
+from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.named import Named, Naming
+from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.proposal import Proposal
 from doctest_complete.engine.recall import recalled
 from doctest_complete.engine.session import Work
+from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.template import Template, has_holes, refuse_if_silent
 from doctest_complete.judge.result import Result
 from doctest_complete.prompts.function import header_request
 from doctest_complete.prompts.reply import read_header
@@ -49,67 +51,72 @@ class Unanswerable:
 def begin(task: Task, tools: Tools) -> Work:
     tools.emit(Step("classify"))
     if naming := Naming.of(task, tools.settings, tools.namespace or {}):
-        return Named(naming.words, _function(naming.task, naming.settings, tools))
-    work = steps.begin(task, tools) or several.begin(task, tools)
-    return work or _function(task, tools.settings, tools)
+        return Named(naming.words, _code(naming.task, naming.settings, tools))
+    step = steps.subject_of(task, tools)
+    return Loop(step) if step else _code(task, tools.settings, tools)
 
 
 def reopen(task: Task, result: Result, tools: Tools) -> Work:
     """The work behind a result that another session gave."""
     settings = tools.settings
+    if result.task_type == "STEP":
+        return Loop(steps.subject_behind(result, tools))
     if result.unrun and (naming := Naming.of(task, settings, tools.namespace or {})):
         return Named(naming.words, _known(naming.task, naming.settings, result, tools))
     if not result.settings:  # Format version 1 has none, and a diff only from --repair.
         settings = replace(settings, repair=bool(result.diff) or settings.repair)
-    elif result.diff and not (settings.repair or settings.hint):
+    elif result.diff and not (settings.repair or settings.hint or has_holes(task.prompt)):
         settings = replace(settings, contract=True)
-    if result.task_type == "LINE":
+    if result.task_type == "LINE" and not result.unrun:
         settings = replace(settings, task="line")
-    work = steps.reopen(task, result, tools) or several.reopen(task, result, tools)
-    return work or _known(task, settings, result, tools)
+    return _known(task, settings, result, tools)
 
 
-def _function(task: Task, settings: Settings, tools: Tools) -> Work:
-    """The work on one function or line."""
-    target = locate(task, settings)
-    is_words = target is None
+def _code(task: Task, settings: Settings, tools: Tools) -> Work:
+    """The work on a cell's holes."""
+    template = locate(task, settings)
+    is_words = template is None
+    if template and not settings.hint:
+        refuse_if_silent(template)
     may_recall = settings == tools.settings and not (settings.fresh or settings.contract)
-    if may_recall and (found := recalled(task, target, tools)):
+    if may_recall and (found := recalled(task, template, tools)):
         job, result = found
-        return Known(tools, job, replace(result, unrun=is_words and _is_taken(job, tools)))
-    if target is None and (target := _proposed(task.prompt, tools)) is None:
+        unrun = _is_taken(job, tools) if is_words else result.unrun
+        return Loop(CodeSubject(tools, job), replace(result, unrun=unrun))
+    if template is None and (template := _proposed(task.prompt, tools)) is None:
         blank = conclusion.blank(task.prompt, task.task_id)
         why = "The model proposed no usable signature."
         return Unanswerable(conclusion.needs_input(blank, why, NO_HEADER))
-    job = prepare(task, target, settings, tools.model, tools.namespace)
+    job = prepare(task, template, settings, tools.model, tools.namespace)
     job = replace(job, unrun=is_words and _is_taken(job, tools))
-    if settings.contract and target.body is not None:
-        return Proposal(tools, job)
     if job.runs and not settings.contract:
         tools.runner.warm(job.sources)
-    return Loop(tools, job)
+    return Loop(_subject(job, tools))
+
+
+def _subject(job: Job, tools: Tools) -> Subject:
+    return (Proposal if job.settings.contract and job.original else CodeSubject)(tools, job)
 
 
 def _is_taken(job: Job, tools: Tools) -> bool:
     """Whether the name that the model chose is already the notebook's."""
-    return job.target.name in (tools.namespace or {})
+    return job.template.first.name in (tools.namespace or {})
 
 
 def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work:
-    if (target := locate(task, settings)) is None:
+    if (template := locate(task, settings)) is None:
         return Unanswerable(result)
-    job = prepare(task, target, settings, tools.model, tools.namespace)
-    is_proposal = settings.contract and target.body is not None
-    return Proposal(tools, job) if is_proposal else Known(tools, job, result)
+    job = prepare(task, template, settings, tools.model, tools.namespace)
+    return Loop(_subject(job, tools), result)
 
 
-def _proposed(words: str, tools: Tools) -> Target | None:
-    """The target in a header that the model proposes for plain words."""
+def _proposed(words: str, tools: Tools) -> Template | None:
+    """The hole in a header that the model proposes for plain words."""
     tools.emit(Step("classify", "Proposing a signature"))
     request = header_request(words, tools.settings.guidance, tools.model.continues)
     for temperature in (GREEDY, SAMPLING):
         for reply in tools.asker.ask(request, 1, temperature, patient=True):
             header = read_header(reply, words)
-            if header and (target := locate(Task(header), replace(tools.settings, task=None))):
-                return target
+            if header and (template := locate(Task(header), replace(tools.settings, task=None))):
+                return template
     return None

@@ -1,276 +1,232 @@
-"""Make a move: ask the model, try what it wrote, and give the state that follows."""
+"""The work on a cell's holes: a function, a line, a class, an exercise or an edit."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from doctest_complete.claims import contract as contracts
-from doctest_complete.claims.contract import Contract
-from doctest_complete.claims.tiers.tier import Tier
-from doctest_complete.engine import amending, ranking, retiering
+from doctest_complete.claims.answers import examples_from, examples_in
+from doctest_complete.engine import amending, conclusion, preparing, ranking, recall
 from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING
-from doctest_complete.engine.briefing import prompts_for
-from doctest_complete.engine.fixes import fixes
-from doctest_complete.engine.job import CHARACTERS_PER_TOKEN, Job
-from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample, opens_round
-from doctest_complete.engine.state import Candidate, State, Turn
-from doctest_complete.engine.tables import Table
+from doctest_complete.engine.drafting import Drafter
+from doctest_complete.engine.job import Job
+from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample
+from doctest_complete.engine.state import Examined, State
+from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
-from doctest_complete.holes.placement import program
-from doctest_complete.judge.findings import Findings
-from doctest_complete.judge.tester import Tester
-from doctest_complete.prompts.reply import read_code, read_tier
-from doctest_complete.values import Example
-from doctest_complete.values.attempts import Made
-from doctest_complete.values.events import Classified, Contracted, Step, Tried
+from doctest_complete.engine.trying import Trier
+from doctest_complete.engine.writing import Writer
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.delivery import with_examples, with_words
+from doctest_complete.holes.target import Target
+from doctest_complete.judge.result import Result
+from doctest_complete.prompts.reply import candidate_of
+from doctest_complete.values import Example, Failure
+from doctest_complete.values.attempts import Made, StopReason
+from doctest_complete.values.errors import ModelError
+from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
 
-#: The room for a later candidate, beyond about the first one's length.
-SPARE_TOKENS = 96
-#: One fix may bring to light the need for another: an import, then a type.
-FIXES_WITHOUT_MODEL = 2
 
+class CodeSubject(Subject):
+    def __init__(self, tools: Tools, job: Job, earlier: Result | None = None) -> None:
+        """It begins with the candidates of an `earlier` result, if there is one."""
+        super().__init__(tools, job)
+        self._earlier, self._emit = earlier, tools.emit
+        self._writer, self._trier = Writer(job, tools), Trier(self)
+        self._drafter = Drafter(job, tools, self._writer, self._trier)
 
-class Player:
-    def __init__(self, job: Job, tools: Tools) -> None:
-        self.tester = Tester(job.target, tools.runner, job.settings.timeout, job.modules)
-        self._job, self._tools, self._emit = job, tools, tools.emit
-        #: The state as of the last candidate, for an interrupt that comes in the middle of a move.
-        self.unfinished: State | None = None
-        self._prompts = prompts_for(job, tools.model.continues)
+    def prepared(self, state: State) -> tuple[State, Result | None]:
+        state = preparing.prepared(state, self._trier, self._writer, self.tools, self._earlier)
+        if self.job.settings.contract and not state.question:
+            state = self._drafter.draft(
+                state.wanting_drafts([t.key for t in state.callable]), Draft()
+            )
+        return state, conclusion.before_any_code(state)
 
-    def play(self, state: State, move: Move) -> State:
-        """A move that the budget or the flag cuts short keeps what it brought, but is no turn."""
-        before, state = state, replace(state, round=state.round + opens_round(move))
+    def make(self, state: State, move: Move) -> State:
         match move:
             case Draft():
-                state = self._draft(state, move)
+                return self._drafter.draft(state, move)
             case Sample():
-                state = self._sample(state, move)
+                return self._sample(state, move)
             case Repair():
-                state = self._repair(state, move)
+                failing = state.candidate(move.code)
+                what = f"Repairing: {failing.findings.failure or 'rejected'}"
+                self._emit(Step("generate", what, state.round))
+                return self._repair(state, failing, 1, REPAIRING, move.doubted)
             case Review():
-                state = self._review(state, move.example)
-        state = self._on_the_table(state, self._job.table) if self._job.table else state
-        state = replace(state, seconds_per_token=self._tools.asker.seconds_per_token)
-        if not self._is_stopped(before):
-            state = replace(state, turns=(*state.turns, _turn(before, move, state)))
-        return self._retiered(state)
+                return self._drafter.review(state, move.example)
 
-    def adopt(self, state: State, contract: Contract) -> State:
-        """Try every candidate against these examples from now on."""
-        self._emit(Contracted(contract.examples))
-        history = tuple(
-            replace(each, findings=self._tried(each.code, each.made, contract))
-            for each in state.history
-        )
-        return replace(state, contract=contract, history=history)
+    def play(self, state: State, move: Move) -> State:
+        return self._trier.reviewed(super().play(state, move))
 
-    def consider(self, state: State, code: str, made: Made, independent: bool = False) -> State:
-        """Try the code, then any fix of it that needs no model."""
-        index, state = len(state.history), self._added(state, code, made, independent)
-        return state if state.history[index].superseded else self._mended(state, index)
+    def presentable(self, state: State) -> str | None:
+        best = ranking.best(state) if state.candidates else None
+        return best.code if best and amending.is_presentable(state, best) else None
 
-    def given(self, state: State, code: str) -> State:
-        """Try code that is to stay as it is."""
-        return self._added(state, code, "given", independent=False)
+    def conclude(
+        self, state: State, reason: StopReason | None, kept: Result | None, *, may_run: bool = True
+    ) -> Result:
+        return conclusion.conclude(state, self._trier.examiner if may_run else None, reason, kept)
 
-    def tier_opinion(self) -> int | None:
-        return read_tier("".join(self._tools.asker.ask(self._prompts.tier(), patient=True)))
+    def remember(self, result: Result) -> None:
+        recall.remember(result, self.job, self.tools)
 
-    def set_tier(self, state: State, tier: Tier, final: bool) -> State:
-        name = self._job.target.qualname
-        self._emit(Classified(name, tier.number, tier.reason, state.assumptions))
-        return replace(state, tier=tier, tier_is_final=final)
+    def freeze(self, result: Result) -> None:
+        self.tools.runner.freeze(self.job.sources)
 
-    def _draft(self, state: State, move: Draft) -> State:
-        self._emit(Step("contract", "Drafting examples"))
-        request = self._prompts.draft(state.tier, state.draft)
-        brief = self._prompts.first_call(request) if move.brief else None
-        replies = self._ask(state, brief or request)
-        return self._drafted(state, replies, brief=brief is not None) if replies else state
+    def resumed(self, result: Result) -> Subject:
+        return CodeSubject(self.tools, self.job, result)
 
-    def _drafted(self, state: State, replies: Sequence[str], brief: bool = False) -> State:
-        contract = self._with_drafts(contracts.from_prompt(self._job), replies, brief)
-        if not (brief or contract.probes or contract.examples[len(state.contract.examples) :]):
-            request = self._prompts.draft(state.tier)
-            contract = self._with_drafts(contract, self._ask(state, request, 1, SAMPLING))
-        state = replace(state, drafting="begun" if brief else "done", draft=replies[0] * brief)
-        if self._job.settings.contract:
-            return self.adopt(state, contract)
-        return self._all_mended(self.adopt(state, state.with_probes(contract, guessing=not brief)))
+    def answered(self, result: Result, expected: str) -> Subject:
+        examples = examples_from(result.question, expected, self.job.context.names)
+        asking = [part.name for part in result.parts if part.question]
+        target = next((t for t in self.job.targets if [t.qualname] == asking[:1]), None)
+        return self._with_examples(examples, target, result)
 
-    def _all_mended(self, state: State) -> State:
-        for index, candidate in enumerate(state.history):
-            state = state if candidate.superseded else self._mended(state, index)
-        return state
+    def corrected(self, result: Result, text: str) -> Subject:
+        """Words change the task, so that the candidates at hand answer another one."""
+        template = self.job.template
+        called = [target.name for target in template.targets]
+        if examples := examples_in(text, called, self.job.context.names):
+            return self._with_examples(examples, None, result)
+        job = self.job.with_prompt(with_words(template, text))
+        chosen = next((each for each in result.attempts if each.chosen), None)
+        if template.has_several and chosen and not job.original:
+            delivered = candidate_of(chosen, job.template)
+            job = replace(job, correction=None if delivered.empty else (delivered, text))
+        return self.following(job, None)
 
-    def _with_drafts(
-        self, contract: Contract, replies: Sequence[str], calls_only: bool = False
-    ) -> Contract:
-        # For finished code, only the inputs are of use: the outputs are there to be seen.
-        calls_only = calls_only or self._job.target.body is not None
-        for reply in map(self._prompts.without_preamble, replies):
-            contract = contracts.with_drafts(contract, reply, self._job, calls_only)
-        return contract
+    def following(self, job: Job, earlier: Result | None) -> Subject:
+        settings = replace(job.settings, contract=False)
+        return CodeSubject(self.tools, replace(job, settings=settings), earlier)
+
+    def _with_examples(
+        self, examples: Sequence[Example], target: Target | None, earlier: Result
+    ) -> Subject:
+        template = self.job.template
+        called = filter(None, (template.called_in(each.source) for each in reversed(examples)))
+        prompt = with_examples(target or next(called, template.first), examples)
+        return self.following(self.job.with_prompt(prompt), earlier)
 
     def _sample(self, state: State, move: Sample) -> State:
         what = "Writing the code" if move.count == 1 else f"Writing {move.count} more candidates"
         self._emit(Step("generate", what, state.round))
+        job, writer = self.job, self._writer
         temperature = SAMPLING if state.candidates else GREEDY
-        if self._job.target.body is not None:
-            original = state.history[0]
-            request = (
-                self._prompts.edit() if self._job.edits else self._repair_request(state, original)
+        if job.original and job.edits:
+            replies = writer.ask(state, writer.edit(job.original), move.count, temperature)
+            state = self._take(state, replies, job.original, job.template.keys, "repaired")
+            return self._drafter.with_new_calls(state, replies)
+        if job.original:
+            return self._repair(state, state.history[0], move.count, temperature)
+        best = ranking.best(state) if state.candidates else None
+        if best and move.holes and not best.candidate.empty:
+            code = partial(writer.code, drafts=self._shown_drafts(state))
+            return self._rewrite(state, best, code, move.count, temperature, "sampled")
+        base = best.candidate if best and move.holes else writer.empty
+        keys = move.holes or job.template.keys
+        # A model that wrote nothing of use for several holes may do better for one.
+        if not writer.takes_at_once(keys) or (keys[1:] and best and not best.candidate.fillings):
+            return self._hole_by_hole(
+                state, best.candidate if best else base, keys, move.count, temperature
             )
-            return self._take(state, self._ask(state, request, move.count, temperature), "repaired")
-        # Candidates that had seen the drafts would agree with them for no good reason.
-        drafts = () if self._job.compares else state.contract.drafts
-        request = self._prompts.code(drafts)
-        if move.with_drafts and self._tools.model.at_once:
-            replies, drafted = self._tools.asker.ask_both(request, self._prompts.draft(state.tier))
-            state = self._drafted(state, drafted) if drafted else state
+        request = writer.code(base, keys, self._shown_drafts(state))
+        if move.with_drafts and self.tools.model.at_once and writer.takes_at_once(state.to_draft):
+            both = self.tools.asker.ask_both(request, writer.draft(state, state.to_draft))
+            replies, drafted = map(writer.unprefixed, both)
+            state = self._drafter.take(state, drafted) if drafted else state
         else:
-            replies = self._ask(state, request, move.count, temperature)
-        return self._take(state, replies, "sampled")
+            replies = writer.ask(state, request, move.count, temperature)
+        return self._take(state, replies, base, keys, "sampled")
 
-    def _repair(self, state: State, move: Repair) -> State:
-        candidate = state.candidate(move.code)
-        what = f"Repairing: {candidate.findings.failure or 'rejected'}"
-        self._emit(Step("generate", what, state.round))
-        replies = self._ask(state, self._repair_request(state, candidate), 1, REPAIRING)
-        return self._take(self._revised(state, move.doubted, replies), replies, "repaired")
+    def _shown_drafts(self, state: State) -> Sequence[Example]:
+        """Candidates that had seen the drafts would agree with them for no good reason."""
+        return () if self.job.compares else state.contract.drafts
 
-    def _repair_request(self, state: State, candidate: Candidate) -> Request:
-        code, found = candidate.code, candidate.findings
-        if found.sound and (crash := state.on_table.get(code)):
+    def _hole_by_hole(
+        self, state: State, base: Candidate, keys: Sequence[str], count: int, temperature: float
+    ) -> State:
+        """Each hole is written with the others' code in view, and the whole is tried at the end."""
+        is_rival = not base.empty
+        order = sorted(keys, key=lambda key: not key.endswith("__init__"))
+        # Rival methods have to work on the same fields.
+        order = [key for key in order if not (is_rival and key.endswith("__init__"))] or order
+        drafts, versions = self._shown_drafts(state), [base] * count
+        try:
+            for key in order:
+                request = self._writer.code(base if is_rival else versions[0], [key], drafts)
+                for at, reply in enumerate(self._writer.ask(state, request, count, temperature)):
+                    versions[at] = self._writer.read(reply, versions[at], [key], state.contract)
+                if self.is_stopped(state):
+                    break
+        except (ModelError, KeyboardInterrupt):
+            if not is_rival and versions[0] != base:
+                self._trier.added(state, versions[0], "sampled")
+            raise
+        if is_rival and self.is_stopped(state):
+            return state  # They are copies in part, and their votes would count for nothing.
+        return self._consider(state, versions, "sampled", independent=is_rival or not base.fillings)
+
+    def _repair(
+        self,
+        state: State,
+        failing: Examined,
+        count: int,
+        temperature: float,
+        doubted: Sequence[Example] = (),
+    ) -> State:
+        if failing.candidate.fillings and (empty := failing.candidate.empty):
+            return self._sample(state, Sample(count, holes=empty))
+        diagnosis, failure = self._diagnosis(state, failing)
+        request = partial(self._writer.repair, diagnosis=diagnosis, failure=failure)
+        return self._rewrite(state, failing, request, count, temperature, "repaired", doubted)
+
+    def _rewrite(
+        self,
+        state: State,
+        failing: Examined,
+        request: Callable[[Candidate, Sequence[str]], Request],
+        count: int,
+        temperature: float,
+        made: Made,
+        doubted: Sequence[Example] = (),
+    ) -> State:
+        """Have the holes that a failure went through written anew, until that failure is gone."""
+        writer, base, found = self._writer, failing.candidate, failing.findings
+        keys = found.blamed or base.template.keys
+        for group in [keys] if writer.takes_at_once(keys) else ([key] for key in keys):
+            replies = writer.ask(state, request(base, group), count, temperature)
+            state = self._take(
+                self._drafter.revised(state, doubted, replies), replies, base, group, made
+            )
+            if self.is_stopped(state) or ranking.best(state).findings.trouble != found.trouble:
+                break
+        return state
+
+    def _diagnosis(self, state: State, failing: Examined) -> tuple[str, Failure | None]:
+        found, gates = failing.findings, self.tools.gates
+        if found.sound and (crash := state.on_table.get(failing.code)):
             private = "It raises an exception on the real data, which is private."
-            said = private if self._tools.gates.withholds else crash.sentence
-            return self._prompts.repair(code, said, "UNEXPECTED_EXCEPTION")
-        diagnosis = self._tools.gates.diagnosis(self.tester, code, found)
-        return self._prompts.repair(code, diagnosis, found.failure)
+            return private if gates.withholds else crash.sentence, "UNEXPECTED_EXCEPTION"
+        diagnosis = gates.diagnosis(self._trier.examiner, failing.candidate, found)
+        return diagnosis, None if found.unfilled else found.failure
 
-    def _review(self, state: State, example: Example) -> State:
-        self._emit(Step("contract", f"Questioning the draft {example.source}", state.round))
-        best = ranking.best(state)
-        check = best.findings.failing[0]
-        may_show = self._tools.gates.may_show(self.tester, best.code, best.findings)
-        got = check.got if may_show and check.source == example.source else ""
-        return self._revised(state, [example], self._ask(state, self._prompts.review(example, got)))
+    def _take(
+        self, state: State, replies: Sequence[str], base: Candidate, keys: Sequence[str], made: Made
+    ) -> State:
+        candidates = (self._writer.read(reply, base, keys, state.contract) for reply in replies)
+        is_afresh = made == "sampled" and not base.without(keys).fillings
+        return self._consider(state, candidates, made, is_afresh)
 
-    def _revised(self, state: State, doubted: Sequence[Example], replies: Sequence[str]) -> State:
-        contract = state.contract
-        for reply in map(self._prompts.without_preamble, replies if doubted else ()):
-            contract = contracts.corrected(contract, doubted, reply, self._job)
-        return state if contract == state.contract else self.adopt(state, contract)
-
-    def _ask(
-        self, state: State, request: Request, count: int = 1, temperature: float = GREEDY
-    ) -> tuple[str, ...]:
-        first = state.history[0] if state.history else None
-        # A sample far longer than a whole first answer is rambling, and holds up the rest.
-        if first and request.prefill and request.purpose != "draft" and not first.findings.rejected:
-            room = SPARE_TOKENS + len(first.code) // CHARACTERS_PER_TOKEN
-            request = replace(request, max_tokens=min(request.max_tokens, room))
-        return self._tools.asker.ask(request, count, temperature, patient=state.awaits_code)
-
-    def _take(self, state: State, replies: Sequence[str], made: Made) -> State:
+    def _consider(
+        self, state: State, candidates: Iterable[Candidate], made: Made, independent: bool
+    ) -> State:
         self._emit(Step("run", "Running the examples", state.round))
-        target, names = self._job.target, self._job.context.names
-        for number, reply in enumerate(map(self._prompts.without_preamble, replies)):
-            if number and self._is_stopped(state):
+        for number, candidate in enumerate(candidates):
+            if number and self.is_stopped(state):
                 break
-            state = self.consider(state, read_code(reply, target, names), made, made == "sampled")
+            state = self._trier.consider(state, candidate, made, independent)
         return state
-
-    def _is_stopped(self, state: State) -> bool:
-        return self._tools.budget.reason_to_stop(patient=state.awaits_code) is not None
-
-    def _added(self, state: State, code: str, made: Made, independent: bool) -> State:
-        found = self._tried(code, made, state.contract)
-        is_original = self._job.edits and not state.history
-        candidate = Candidate(code, state.round, made, found, independent, is_original)
-        self.unfinished = replace(state, history=(*state.history, candidate))
-        self._emit(Tried(candidate.attempt()))
-        return self.unfinished
-
-    def _tried(self, code: str, made: Made, contract: Contract) -> Findings:
-        if self._job.edits and made != "given" and code == self._job.target.body:
-            why = "It is the code as it was, without the change."
-            return replace(Findings.unrun(contract), diagnosis=why, rejected=why)
-        return self.tester.run(code, contract)
-
-    def _mended(self, state: State, index: int) -> State:
-        """Drop the drafts that a candidate shows to be broken, and fix what needs no model."""
-        contract = amending.without_broken_drafts(state, state.history[index])
-        if contract != state.contract:
-            state = self.adopt(state, contract)
-        for _ in range(FIXES_WITHOUT_MODEL if self._job.runs else 0):
-            history, old = list(state.history), state.history[index]
-            if (fixed := self._fix(state, old)) is None:
-                break
-            # The code under repair stays, to be delivered if nothing is better.
-            history[index] = replace(old, superseded=old.code != self._job.target.body)
-            index = len(history)
-            state = replace(state, history=tuple(history))
-            state = self._added(state, fixed, "fixed", old.independent)
-        return state
-
-    def _fix(self, state: State, candidate: Candidate) -> str | None:
-        """A harmless change that needs no model: an import, or a type that was asked for."""
-        job, found = self._job, candidate.findings
-        if found.rejected or (found.sound and candidate.code == job.target.body):
-            return None
-        # A record's own imports may lie above its window, so only a failure shows a missing one.
-        if job.task.record_type and not found.failing:
-            return None
-        # In a comparison a draft is one more opinion, and no reason to convert a value.
-        failing = [check for check in found.failing if check.fault or not state.goes_by_agreement]
-        converts = any(check.failure == "WRONG_TYPE" for check in failing)
-        for code in fixes(job.target, candidate.code, failing, job.context):
-            after = self.tester.run(code, state.contract)
-            gain = len(found.failing) - len(after.failing)
-            if code != candidate.code and not after.rejected and gain >= converts:
-                return code
-        return None
-
-    def _on_the_table(self, state: State, table: Table) -> State:
-        """Fit the excerpts to the columns in use, and try the best candidate on the whole."""
-        job = self._job
-        while state.candidates and state.may_probe:
-            if (contract := state.with_probes(state.contract)) != state.contract:
-                state = self.adopt(state, contract)
-            best = ranking.best(state)
-            if best.code in state.on_table or not best.findings.sound or self._is_stopped(state):
-                break
-            module = program(job.target, best.code)
-            crash = table.crash(module, self._tools.runner, job.settings.timeout)
-            state = replace(state, on_table={**state.on_table, best.code: crash})
-        return state
-
-    def _retiered(self, state: State) -> State:
-        tier = retiering.shown_by_run(state, self.tester)
-        if tier is None:
-            return state
-        was, state = state.tier_number, self.set_tier(state, tier, final=True)
-        if tier.number == 2 and not state.contract.own:
-            state = replace(state, drafting="wanted", draft="")
-            return self.adopt(state, contracts.from_prompt(self._job))
-        if 4 not in (was, tier.number):
-            return state
-        return self._all_mended(self.adopt(state, state.with_probes(state.contract)))
-
-
-def _turn(before: State, move: Move, after: State) -> Turn:
-    seen = {candidate.code for candidate in before.history}
-    new = after.history[len(before.history) :]
-    novel = any(candidate.code not in seen for candidate in new) or not isinstance(
-        move, Sample | Repair
-    )
-    futile = isinstance(move, Repair) and any(
-        each.findings.diagnosis == before.candidate(move.code).findings.diagnosis
-        for each in new[-1:]
-    )
-    trouble = ranking.best(after).findings.trouble if after.candidates else ""
-    return Turn(move, novel, futile, trouble)

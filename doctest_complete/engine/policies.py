@@ -1,4 +1,4 @@
-"""The four strategies. Each is a pure function from the state to the next move."""
+"""The four strategies, and the one for steps. Each is a pure function from the state to the next move."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ from collections.abc import Callable
 
 from doctest_complete.engine import amending, ranking
 from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample, Stop, opens_round
-from doctest_complete.engine.state import Candidate, State
+from doctest_complete.engine.state import Examined, State
+from doctest_complete.engine.steps import standing
+from doctest_complete.holes.target import STEP
 
 #: `search` samples this many candidates at once. llama.cpp multiplies four rows at a time.
 BATCH = 4
+STEP_BATCH = 3
 #: With no example of the user's to go by, more candidates than this seldom change the choice.
 ENOUGH_TO_COMPARE = 9
 #: A failure that survives this many fixes calls for another approach.
@@ -43,7 +46,9 @@ def search(state: State) -> Move | Stop:
     if _breaks_an_example(state, best) and len(state.code_turns) > 1:
         return Stop("question")
     # Where agreement decides, a draft is one more opinion and no reason to mend.
-    only_drafts_fail = found.was_run and len(found.failing) == len(found.failing_drafts)
+    only_drafts_fail = (
+        found.was_run and not found.unfilled and len(found.failing) == len(found.failing_drafts)
+    )
     if not found.sound and not (state.goes_by_agreement and only_drafts_fail):
         return _mend(state, best)
     if _needs_rivals(state, best):
@@ -54,6 +59,27 @@ def search(state: State) -> Move | Stop:
     return _ending(state, best)
 
 
+def step(state: State) -> Move | Stop:
+    """Repair each flaw once. Then, or after two repairs, the first idea may be the wrong one."""
+    if not state.candidates:
+        return Sample()
+    ranked = standing.ranked(state)
+    if state.answered or any(not opens_round(turn.move) for turn in state.turns):
+        return Stop("passed")
+    if standing.is_good_enough(state, ranked[0]):
+        has_rivals = state.job.compares and ranked[0].candidate != state.job.original
+        return Sample(STEP_BATCH, opens_round=False) if has_rivals else Stop("passed")
+    if standing.of(ranked[0].findings) is standing.Standing.UNTRIED:
+        return Stop("untestable")
+    if state.round > 3 and not state.turns[-1].novel:
+        return Stop("cycle")
+    repaired = {state.candidate(code).findings.diagnosis for code in _repaired(state)}
+    new = [e for e in ranked if e.findings.diagnosis not in repaired and not e.findings.rejected]
+    if new and state.round % 3:
+        return Repair(new[0].code, count=STEP_BATCH if state.round > 2 else 1)
+    return Sample(STEP_BATCH if state.round else 1)
+
+
 POLICIES: dict[str, Callable[[State], Move | Stop]] = {
     policy.__name__: policy for policy in (oneshot, flat, staged, search)
 }
@@ -61,9 +87,9 @@ POLICIES: dict[str, Callable[[State], Move | Stop]] = {
 
 def next_move(state: State) -> Move | Stop:
     """What the chosen strategy wants, as long as there are rounds left for it."""
-    settings = state.job.settings
-    move = POLICIES[settings.strategy](state)
-    if not isinstance(move, Stop) and opens_round(move) and state.round >= settings.max_iterations:
+    job = state.job
+    move = (step if job.template.first.key == STEP else POLICIES[job.settings.strategy])(state)
+    if not isinstance(move, Stop) and opens_round(move) and state.round >= job.most_rounds:
         return Stop("budget")
     return move
 
@@ -80,7 +106,7 @@ def _one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
         return _ending(state, best)
     if _breaks_an_example(state, best):
         return Stop("question")
-    fixes = state.code_turns[1:] if state.job.target.body is None else state.code_turns
+    fixes = state.code_turns if state.job.original else state.code_turns[1:]
     survived = sum(turn.trouble == found.trouble for turn in fixes)
     doubted = found.failing_drafts if survived >= fixes_before_doubt else ()
     repeated = bool(fixes) and not fixes[-1].novel
@@ -91,7 +117,7 @@ def _one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
     return Stop("cycle") if repeated and isinstance(fixes[-1].move, Sample) else Sample()
 
 
-def _mend(state: State, best: Candidate) -> Move | Stop:
+def _mend(state: State, best: Examined) -> Move | Stop:
     """Sample afresh and repair in turn, the better bet first.
 
     For a wrong value that is sampling. So it is for any failure of a slow model, which writes a
@@ -110,12 +136,12 @@ def _mend(state: State, best: Candidate) -> Move | Stop:
         return Repair(best.code)
     if batches and not batches[-1].novel and not state.code_turns[-1].novel:
         return Stop("cycle")
-    return Sample(BATCH)
+    return Sample(BATCH, holes=best.findings.blamed if state.job.template.has_several else ())
 
 
-def _needs_rivals(state: State, best: Candidate) -> bool:
+def _needs_rivals(state: State, best: Examined) -> bool:
     sampled, alike = len(state.voters), ranking.alike(state, best)
-    if state.job.target.body is not None or not all(t.novel for t in state.code_turns[-1:]):
+    if state.job.original or not all(t.novel for t in state.code_turns[-1:]):
         return False
     if sampled <= 1 or state.contract.own:
         # With no further inputs, and no draft against the code, nothing can be in dispute.
@@ -124,7 +150,7 @@ def _needs_rivals(state: State, best: Candidate) -> bool:
     return 2 * alike <= sampled < ENOUGH_TO_COMPARE and not state.is_slow
 
 
-def _breaks_an_example(state: State, best: Candidate) -> bool:
+def _breaks_an_example(state: State, best: Examined) -> bool:
     """Whether a change that the user asked for gives another value than an example of theirs."""
     found = best.findings
     return state.job.edits and bool(found.failing) and not found.crashes
@@ -134,7 +160,7 @@ def _repaired(state: State) -> list[str]:
     return [turn.move.code for turn in state.turns if isinstance(turn.move, Repair)]
 
 
-def _ending(state: State, best: Candidate) -> Stop:
+def _ending(state: State, best: Examined) -> Stop:
     """Why it ends, where there is nothing more to try."""
     if amending.disputed(state, best):
         return Stop("question")

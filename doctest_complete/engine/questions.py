@@ -8,17 +8,17 @@ from collections.abc import Iterable, Sequence
 from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for
 from doctest_complete.engine import ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
-from doctest_complete.engine.state import Candidate, State
+from doctest_complete.engine.state import Examined, State
 from doctest_complete.values.attempts import Option, Question
 
 MAX_OPTIONS = 5
 SHORT_CALL = 80
 
 
-def choose(state: State, best: Candidate) -> Question | None:
+def choose(state: State, best: Examined) -> Question | None:
     """Ask where candidates split, or where only the model vouches for the examples."""
     found = best.findings
-    if not state.can_be_called or state.tier_number == 4 or found.rejected or found.obstacle:
+    if not state.callable or state.tier_number == 4 or found.rejected or found.obstacle:
         return None
     if any(check.origin == "user" for check in found.failing):
         return _about_a_broken_example(state, best) if state.job.edits else None
@@ -44,7 +44,7 @@ def choose(state: State, best: Candidate) -> Question | None:
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
 
 
-def _to_confirm(state: State, best: Candidate, calls: Iterable[str]) -> list[str]:
+def _to_confirm(state: State, best: Examined, calls: Iterable[str]) -> list[str]:
     """Usual calls that would show something new, where one example is all that vouches for code
     which other candidates got wrong. Such code often passes by luck."""
     if best.findings.passed("user") > 1 or ranking.alike(state, best) == len(state.voters):
@@ -54,7 +54,7 @@ def _to_confirm(state: State, best: Candidate, calls: Iterable[str]) -> list[str
     return [call for call in calls if not is_edge(call) and gives.get(call) not in shown]
 
 
-def _about_a_broken_example(state: State, best: Candidate) -> Question | None:
+def _about_a_broken_example(state: State, best: Examined) -> Question | None:
     found = best.findings
     check = found.failing[0]
     if found.crashes:
@@ -68,18 +68,19 @@ def _about_a_broken_example(state: State, best: Candidate) -> Question | None:
     )
 
 
-def _askable(state: State, best: Candidate, rivals: list[Candidate]) -> dict[str, tuple[str, ...]]:
+def _askable(state: State, best: Examined, rivals: list[Examined]) -> dict[str, tuple[str, ...]]:
     """The calls whose output a person could judge, each with the set-up that it needs."""
     contract = best.findings.contract
     setups: dict[str, tuple[str, ...]] = {}
     for index, example in enumerate(contract.examples):
-        before = contract.examples[:index]
+        before = [each for each in contract.examples[:index] if each.scope == example.scope]
         if example.origin == "user" or not example.want or not shows_a_value(example):
             continue
         # A repeated statement depends on its earlier run, and a directive is no part of a call.
         if contract.labels[index] != example.source or "# doctest:" in example.source:
             continue
-        if not contract.needs_set_up or literal_call(example.source, state.job.target):
+        is_alone = literal_call(example.source, state.job.targets[0])
+        if is_alone or not contract.needs_set_up(example.scope):
             setups[example.source] = set_up_for([example.source])
         elif not any(earlier.want for earlier in before):
             setups[example.source] = tuple(e.source for e in before if e.origin != "user")

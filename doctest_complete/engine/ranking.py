@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from doctest_complete.claims.inputs import is_edge
-from doctest_complete.engine.state import Candidate, State
+from doctest_complete.engine.state import Examined, State
 from doctest_complete.values.trials import Outcome
 
 #: What a candidate gave on each input, in canonical form. An input on which it crashed is absent.
@@ -27,19 +27,20 @@ SINGLE_INPUT_WEIGHT = 0.1
 CONSTANT_WEIGHT = 0.3
 
 
-def best(state: State) -> Candidate:
+def best(state: State) -> Examined:
     """Most user examples passed; then agreement or most others passed; then the earliest."""
     support = dict(zip(state.candidates, _support(state), strict=True))
-    original = state.job.target.body
+    original = state.job.original
 
-    def merit(candidate: Candidate) -> tuple[float, ...]:
+    def merit(candidate: Examined) -> tuple[float, ...]:
         found = candidate.findings
         return (
             not found.rejected,
             found.passed("user"),
+            -len(found.unfilled),
             found.sound and not state.goes_by_agreement,
             not state.on_table.get(candidate.code),
-            0.0 if original is None else _likeness(original, candidate.code),
+            0.0 if original is None else _likeness(original.code, candidate.code),
             state.contract.own and not found.changes,
             support[candidate],
             not found.changes,
@@ -51,28 +52,29 @@ def best(state: State) -> Candidate:
 
 def is_exact(state: State, outcome: Outcome) -> bool:
     """In tier 2 outputs change from run to run, so that only their types can be compared."""
-    return state.tier_number != 2 or outcome.value_type in SETS
+    tiers = map(state.tier_of, outcome.reached) if outcome.reached else [state.tier_number]
+    return 2 not in tiers or outcome.value_type in SETS
 
 
-def behaviour(state: State, candidate: Candidate) -> Behaviour:
+def behaviour(state: State, candidate: Examined) -> Behaviour:
     return {
         call: outcome.canonical if is_exact(state, outcome) else outcome.value_type
         for call, outcome in candidate.findings.answers.items()
     }
 
 
-def rivals(state: State, candidate: Candidate) -> list[Candidate]:
+def rivals(state: State, candidate: Examined) -> list[Examined]:
     """The candidates, this one among them, that pass as many of the user's examples as it."""
     passed = candidate.findings.passed("user")
     return [other for other in state.candidates if other.findings.passed("user") == passed]
 
 
-def alike(state: State, candidate: Candidate) -> int:
+def alike(state: State, candidate: Examined) -> int:
     """How many voters behave as the candidate does."""
     return _matches(behaviour(state, candidate), [behaviour(state, v) for v in state.voters])
 
 
-def agreed(state: State, candidate: Candidate) -> bool:
+def agreed(state: State, candidate: Examined) -> bool:
     """Whether enough voters behave like the candidate, on inputs that tell something."""
     found = candidate.findings
     exact = {call: o for call, o in found.answers.items() if is_exact(state, o)}

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from doctest_complete.claims.contract import from_prompt
+from doctest_complete.claims.contract import Contract
 from doctest_complete.engine import cache
 from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.scope import unbound_names
 from doctest_complete.holes.target import Target
+from doctest_complete.holes.template import Template
+from doctest_complete.judge.callers import broken_callers
+from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.result import Result
-from doctest_complete.judge.tester import Tester
+from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.values import Example, Task
+from doctest_complete.values.files import digest
 
 
 def remember(result: Result, job: Job, tools: Tools) -> None:
@@ -24,7 +28,7 @@ def remember(result: Result, job: Job, tools: Tools) -> None:
         cache.Entry(job.task, job.settings, tools.model.name).write(stored, _context(job))
 
 
-def recalled(task: Task, target: Target | None, tools: Tools) -> tuple[Job, Result] | None:
+def recalled(task: Task, template: Template | None, tools: Tools) -> tuple[Job, Result] | None:
     """The stored result, if its context is the same and its examples still pass."""
     settings = tools.settings
     entry = cache.Entry(task, settings, tools.model.name).read()
@@ -32,29 +36,58 @@ def recalled(task: Task, target: Target | None, tools: Tools) -> tuple[Job, Resu
         return None
     result, context = entry
     # For plain words, the target is the header that the model proposed.
-    target = target or locate(Task(result.prompt), replace(settings, task=None))
-    if target is None or result.code is None:
+    template = template or locate(Task(result.prompt), replace(settings, task=None))
+    chosen = next((attempt for attempt in result.attempts if attempt.chosen), None)
+    if template is None or chosen is None:
         return None
-    job = prepare(task, target, settings, tools.model, tools.namespace)
-    if context != _context(job):
+    job, candidate = (
+        prepare(task, template, settings, tools.model, tools.namespace),
+        candidate_of(chosen, template),
+    )
+    if context not in (None, _context(job)):
         return None
-    if not task.record_type and unbound_names(target, result.code, job.context.names):
+    if not task.record_type and unbound_names(candidate, job.context.names):
         return None
-    contract = from_prompt(job)
-    stored = [Example(c.source, c.want, c.origin) for c in result.examples]
-    if len(stored) < contract.given:
+    examiner = Examiner(tools.runner, settings.timeout, job.modules)
+    found = examiner.examine(candidate, _as_delivered(job, result))
+    passing = {(check.source, check.want) for check in found.checks if check.passed}
+    holds = all((check.source, check.want) in passing for check in result.examples if check.passed)
+    if not (holds and found.sound) or found.obstacle or found.aside:
         return None
-    # The model's examples are tried as they were delivered, and the user's as they were written.
-    pairs = zip(contract.examples, stored, strict=False)
-    given = (old if old.origin == "user" or old.pinned else new for old, new in pairs)
-    contract = replace(contract, examples=(*given, *stored[contract.given :]))
-    found = Tester(target, tools.runner, settings.timeout, job.modules).run(result.code, contract)
-    checks = zip(found.checks, result.examples, strict=False)
-    holds = all(now.passed and now.want == then.want for now, then in checks if then.passed)
-    if not (holds and found.sound) or found.obstacle:
+    if broken_callers(candidate, job.callers, examiner):
         return None
     return job, replace(result, task_id=task.task_id, cached=True, held_back=found.held_back)
 
 
+def part_for(result: Result, target: Target) -> Result:
+    return next((part for part in result.parts if part.name == target.qualname), result)
+
+
+def added_to(result: Result, target: Target) -> list[Example]:
+    """The examples that the model gave a target, beyond those in its prompt."""
+    return [
+        each for each in _stored(result, target)[len(target.examples) :] if each.origin != "user"
+    ]
+
+
+def _stored(result: Result, target: Target) -> list[Example]:
+    checks = (c for c in part_for(result, target).examples if c.holes in ((), (target.key,)))
+    return [Example(check.source, check.want, check.origin, scope=target.key) for check in checks]
+
+
+def _as_delivered(job: Job, result: Result) -> Contract:
+    """The model's examples as they were delivered, and the user's as they were written."""
+    contract, delivered = job.contract, dict[Example, Example]()
+    for target in job.targets:
+        own = contract.within(target.key)[: len(target.examples)]
+        delivered.update(zip(own, _stored(result, target), strict=False))
+    given = (
+        e if e.origin == "user" or e.pinned else delivered.get(e, e) for e in contract.examples
+    )
+    added = (example for target in job.targets for example in added_to(result, target))
+    return replace(contract, examples=(*given, *added))
+
+
 def _context(job: Job) -> str:
-    return cache.digest(job.context.preamble)
+    """What the model was told of the notebook, and what the cell takes from there."""
+    return digest("\n".join([*job.context.notes, *job.context.inputs]))

@@ -68,7 +68,7 @@ class Session:
                     settings=latest.settings or tools.settings.stored,
                     seconds=round(time.monotonic() - started, 3),
                 )
-                note_drafts(result, tools.settings)
+                note_drafts(result.examples, result.name, tools.settings)
                 yield tools.gates.saved(result)
         finally:
             tools.runner.close()

@@ -6,24 +6,27 @@ Only one that may be delivered is tried on the whole table.
 
 from __future__ import annotations
 
+import ast
 import random
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from doctest_complete.claims import inputs
-from doctest_complete.holes.signature import signature_of, words_of
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.signature import Parameter, signature_of, words_of
 from doctest_complete.holes.target import Target
+from doctest_complete.judge.examiner import Examiner
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Context, Example
-from doctest_complete.values.trials import Program, Runner
 from doctest_complete.values.words import shortened
 
 EXCERPTS = 4
 ROWS = 4
 #: An excerpt's width, where neither the code nor the words name a column.
 COLUMNS = 3
+_BLANK = re.compile(r"^Empty |\[\]|shape: \(0|\bnan\b|^(np\.\w+\()?0(\.0)?\)?$|^$")
 _TABLE_WORDS = {"df", "data", "table", "frame", "dataframe", "series", "column"}
 
 
@@ -37,13 +40,37 @@ class Crash:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableInput:
     name: str
     #: A copy of a few thousand rows at most, so that the notebook's own is not read again.
     sample: Any = field(compare=False, repr=False)
     #: The call on the whole table; or the function's name, where it takes a value of `column`.
     call: str
     column: str = ""
+    #: Calls with other columns or labels for the other parameters, until a run has chosen.
+    others: tuple[str, ...] = ()
+
+    def settled(self, candidate: Candidate, examiner: Examiner) -> TableInput:
+        """With the first of its calls on which the candidate gives something to see."""
+        if not self.others:
+            return self
+        calls = [self.call, *self.others]
+        small = [self._on_rows(call, self._telling(), None) for call in calls]
+        outcomes = examiner.calls(candidate.program, small, examiner.timeout).outcomes
+        running = {c: o for c, o in zip(calls, outcomes, strict=True) if not (o.fault or o.halt)}
+        call = min(running, key=lambda call: bool(_BLANK.search(running[call].got)), default=None)
+        return self if call is None else replace(self, call=call, others=())
+
+    def _telling(self) -> list[int]:
+        from doctest_complete.tables import excerpt
+
+        return excerpt.varied_rows(self.sample, None, 2 * ROWS)
+
+    def _on_rows(self, call: str, rows: Sequence[int], columns: Sequence[str] | None) -> str:
+        from doctest_complete.tables import excerpt
+
+        before, after = re.split(rf"(?<=[(=, ]){self.name}(?=[,)])", call, maxsplit=1)
+        return before + excerpt.spelt(self.sample, rows, columns) + after
 
     def probes(self, texts: Iterable[str], seed: int) -> tuple[str, ...]:
         """Calls on a few rows, and only the columns that the code or words in `texts` name."""
@@ -55,18 +82,19 @@ class Table:
             rows = excerpt.varied_rows(self.sample, [self.column], EXCERPTS)
             calls = (self._on_value(repr(value)) for value in values.values(rows))
             return tuple(dict.fromkeys(filter(None, calls)))
-        text, names = "\n".join(texts), [each.name for each in fields]
+        text, names = (
+            "\n".join([*texts, self.call.partition("(")[2]]),
+            [each.name for each in fields],
+        )
         named = [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)]
         columns, size, chance = named or names[:COLUMNS], len(self.sample), random.Random(seed)
         choices = [excerpt.varied_rows(self.sample, columns, ROWS)]
         choices += [
             sorted(chance.sample(range(size), min(ROWS, size))) for _ in range(EXCERPTS - 1)
         ]
-        before, after = re.split(rf"(?<=[(=, ]){self.name}(?=[,)])", self.call, maxsplit=1)
-        spelt = (excerpt.spelt(self.sample, rows, columns) for rows in choices)
-        return tuple(dict.fromkeys(before + table + after for table in spelt))
+        return tuple(dict.fromkeys(self._on_rows(self.call, rows, columns) for rows in choices))
 
-    def crash(self, program: Program, runner: Runner, timeout: float) -> Crash | None:
+    def crash(self, candidate: Candidate, examiner: Examiner) -> Crash | None:
         """Try the code on the whole table. Running out of time is no crash."""
         where, sources = f"`{self.name}`", [f"_ = {self.call}"]
         if self.column:
@@ -74,7 +102,7 @@ class Table:
             loop = f"for _value in dict.fromkeys({values}.to_list()): _ = {self.call}(_value)\n"
             where, sources = f"`{values}`", [loop, "print(repr(_value))"]
         examples = tuple(Example(source, origin="drafted") for source in sources)
-        first, *rest = runner.run(program, examples, timeout).outcomes
+        first, *rest = examiner.runner.run(candidate.program, examples, examiner.timeout).outcomes
         if first.halt or not first.fault or not first.reached:
             return None
         error = shortened(first.fault.brief, 160)
@@ -88,10 +116,10 @@ class Table:
         return f"{self.call}({value})" if is_literal and parse_expression(value) else ""
 
 
-def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> Table | None:
+def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> TableInput | None:
     """The table that fits the target best, if any does."""
     variable = next((each for each in context.variables if each.type_name == "DataFrame"), None)
-    if variable is None or not (call := inputs.on_variables(target, [variable])):
+    if variable is None:
         return None
     from doctest_complete.tables import excerpt, frames
 
@@ -102,12 +130,53 @@ def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> Tab
     words = {word for parameter in parameters for word in words_of(parameter.name)}
     takes_a_table = words & {*_TABLE_WORDS, variable.name} or "DataFrame" in target.header
     columns = [each.name for each in frames.fields(sample)]
+    options = _options(parameters, sample, variable.name) if takes_a_table else {}
+    if not (calls := inputs.on_table(target, variable, options)):
+        return None
     if not takes_a_table and sum(parameter.default is None for parameter in parameters) == 1:
         for name in columns:
             spelt = re.escape(name)
             ways = rf"""\[['"]{spelt}['"]\]|{variable.name}\.{spelt}\b|\b{spelt}\W? column"""
             if re.search(rf"{ways}|column \W?{spelt}\b", target.prose):
-                return Table(variable.name, sample, target.entry, name)
+                return TableInput(variable.name, sample, target.entry, name)
     # A parameter that is called as a column is takes one of its values.
     takes_values = not takes_a_table and any(each.name in columns for each in parameters)
-    return None if takes_values else Table(variable.name, sample, call)
+    return (
+        None
+        if takes_values
+        else TableInput(variable.name, sample, calls[0], others=tuple(calls[1:]))
+    )
+
+
+def _options(parameters: Sequence[Parameter], table: Any, name: str) -> dict[str, list[str]]:
+    """For each parameter that may take text, the table's columns and labels, as source."""
+    from doctest_complete.tables import frames
+
+    fields = [
+        each for each in frames.fields(table) if not each.is_secret and type(each.label) is str
+    ]
+    fields.sort(key=lambda each: each.is_number)
+    firsts = {each.name: each.values([0])[0] for each in fields}
+    labels = [repr(value) for value in firsts.values() if type(value) is str]
+    needed = [each for each in parameters if each.default is None and not each.starred]
+    is_table = {name, *_TABLE_WORDS} - {"column"}
+    taker = next(
+        (
+            p
+            for p in needed
+            if is_table & {*words_of(p.name)} or _annotation(p).endswith("DataFrame")
+        ),
+        None,
+    )
+    options = {}
+    for parameter in (each for each in needed if each is not (taker or needed[0])):
+        if type(firsts.get(parameter.name)) in (str, int, float, bool):
+            options[parameter.name] = [repr(firsts[parameter.name])]
+        elif _annotation(parameter) in ("", "str"):
+            numbers = [] if parameter.annotation else ["2"]
+            options[parameter.name] = [*map(repr, firsts), *labels, *numbers]
+    return options
+
+
+def _annotation(parameter: Parameter) -> str:
+    return ast.unparse(parameter.annotation).strip("'") if parameter.annotation else ""

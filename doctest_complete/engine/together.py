@@ -1,4 +1,4 @@
-"""One result for a cell, from those of its several targets."""
+"""One result for a cell, from what holds for each of its holes."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from doctest_complete.judge.result import Result
+from doctest_complete.source.indentation import dedent_code
 from doctest_complete.values.attempts import Evidence, Status
 
 T = TypeVar("T")
@@ -16,44 +17,36 @@ STATUSES: tuple[Status, ...] = ("ERROR", "PARTIAL", "NEEDS_INPUT", "UNVERIFIED",
 EVIDENCE: tuple[Evidence, ...] = ("none", "weak", "agreed", "user")
 
 
-def worst(parts: Sequence[Result]) -> Result:
-    return min(parts, key=lambda part: STATUSES.index(part.status))
-
-
-def combined(parts: Sequence[Result], prompt: str, cell: str, notices: Sequence[str]) -> Result:
-    """It goes by the first part's name, and has the first question and the first offer."""
+def combined(whole: Result, parts: Sequence[Result]) -> Result:
+    """It has the worst status and evidence of the parts, and the first question."""
 
     def gathered(field: Callable[[Result], Iterable[T]]) -> tuple[T, ...]:
         return tuple(dict.fromkeys(each for part in parts for each in field(part)))
 
-    lowest, comparing = worst(parts), any(part.comparing for part in parts)
-    reasons = [part.stop_reason for part in (lowest, *parts) if part.stop_reason]
-    reason = "interrupted" if "interrupted" in reasons else next(iter(reasons), None)
-    examples = gathered(lambda part: part.examples)
-    completions = [part.completion for part in parts if part.completion is not None]
-    question = next((part.question for part in parts if part.question), None)
+    def said(words: Callable[[Result], str]) -> str:
+        return "\n".join(f"{part.label}: {words(part)}" for part in parts)
+
+    lowest = min(parts, key=lambda part: STATUSES.index(part.status))
     return replace(
-        lowest,
-        name=parts[0].name,
-        parts=tuple(parts),
-        prompt=prompt,
-        full_output=cell,
-        completion="\n\n".join(completions) if completions else None,
+        whole,
+        parts=tuple(map(_with_own_attempt, parts)),
+        status=lowest.status,
         evidence=min((part.evidence for part in parts), key=EVIDENCE.index),
-        comparing=comparing,
-        stop_reason=None if comparing else reason,
-        iterations_used=sum(part.iterations_used for part in parts),
-        examples=examples,
-        doctests_passing=sum(bool(check.passed) for check in examples),
-        doctests_total=len(examples),
-        verdict="\n".join(f"`{part.name}`: {part.verdict or part.summary}" for part in parts),
-        summary="\n".join(f"`{part.name}`: {part.summary}" for part in parts),
-        question=None if comparing else question,
-        better=next((part.better for part in parts if part.better), None),
-        attempts=(),
+        comparing=lowest.comparing,
+        stop_reason=lowest.stop_reason,
+        iterations_used=lowest.iterations_used,
+        escalation=lowest.escalation,
+        verdict=said(lambda part: part.verdict),
+        summary=said(lambda part: part.summary),
+        question=next((part.question for part in parts if part.question), None),
         assumptions=gathered(lambda part: part.assumptions),
-        warnings=tuple(dict.fromkeys((*notices, *gathered(lambda part: part.warnings)))),
+        warnings=gathered(lambda part: part.warnings),
         dropped=gathered(lambda part: part.dropped),
-        held_back=gathered(lambda part: part.held_back),
-        needs_kernel=any(part.needs_kernel for part in parts),
     )
+
+
+def _with_own_attempt(part: Result) -> Result:
+    """The rounds are the cell's. A part keeps only its share of the chosen one."""
+    code = dedent_code(part.completion or "").strip("\n")
+    chosen = (replace(each, code=code, cell="") for each in part.attempts if each.chosen)
+    return replace(part, attempts=tuple(chosen))

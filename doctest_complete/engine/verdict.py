@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from doctest_complete.claims.judging.diagnosis import ADVICE, diagnose
 from doctest_complete.engine import ranking
-from doctest_complete.engine.state import Candidate, State
+from doctest_complete.engine.state import Examined, State
 from doctest_complete.judge.result import Result
 from doctest_complete.values.attempts import Check, Escalation
 from doctest_complete.values.words import counted, listed
@@ -47,7 +48,7 @@ class Support:
     changes: bool
 
     @classmethod
-    def of(cls, state: State, candidate: Candidate) -> Support:
+    def of(cls, state: State, candidate: Examined) -> Support:
         mine = ranking.behaviour(state, candidate)
         others = [c for c in ranking.rivals(state, candidate) if c is not candidate]
         theirs = [ranking.behaviour(state, other) for other in others]
@@ -71,6 +72,12 @@ def why_better(offered: Support, kept: Support) -> str:
     return "This one fits the drafted examples and the other candidates better."
 
 
+def breaks(callers: Sequence[str]) -> str:
+    names = listed([f"`{name}`" for name in callers])
+    verb = "uses it and now fails its" if len(callers) == 1 else "use it and now fail their"
+    return f"It passes its own examples, but {names} {verb} doctests."
+
+
 def trust(result: Result, support: Support, obstacle: str) -> str:
     """One line on how far to trust the code."""
     alike, sampled = support.alike, support.sampled
@@ -91,6 +98,8 @@ def trust(result: Result, support: Support, obstacle: str) -> str:
         return "Its checks pass, but its real work was not run: test it against the real thing."
     verb = "behaves" if alike == 1 else "behave"
     split = f", and {alike} of {sampled} candidates {verb} this way" if alike < sampled else ""
+    if not result.name:
+        return f"It runs, but nothing says that it is right: check the outcome{split}."
     return f"It runs, but may be wrong: only the model vouches for the examples{split}."
 
 
@@ -156,6 +165,9 @@ def _distrust(result: Result) -> str:
     if result.completion is None:
         return f"{stopped}There is no code that could be accepted."
     own = [check for check in _checks(result, "user") if check.passed is False]
+    chosen = next((attempt for attempt in result.attempts if attempt.chosen), None)
+    if chosen and chosen.failure == "SYNTAX" and not own:
+        return f"{stopped}Do not rely on it. {chosen.diagnosis}"
     if own and all(check.form == "promise" for check in own):
         return f"{stopped}Do not rely on it. {diagnose(own[0])}"
     if own:

@@ -14,7 +14,7 @@ from doctest_complete.source.lines import LITERAL, header_end, indent_of, logica
 from doctest_complete.source.outline import Block
 from doctest_complete.source.syntax import parse
 
-Span = tuple[int, int]
+Extent = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Anatomy:
     block: Block
     #: Just after the header's colon.
     colon: int
-    docstring: Span | None
+    docstring: Extent | None
     #: Each statement directly in the body, after the docstring; of a compound one, its first line.
-    statements: tuple[Span, ...]
+    statements: tuple[Extent, ...]
 
     @property
     def start(self) -> int:
@@ -78,7 +78,7 @@ class Anatomy:
         return self.text[slice(*self.docstring)] if self.docstring else ""
 
     @property
-    def inline(self) -> Span | None:
+    def inline(self) -> Extent | None:
         """The space after the colon, if the body starts on the header's line."""
         first = self.docstring or next(iter(self.statements), None)
         return (self.colon, first[0]) if first and first[0] < self.block.line.end else None
@@ -127,22 +127,22 @@ class Anatomy:
         comment = indent_of(self.text[self.block.line.end : self.end].lstrip("\n"))
         return comment if comment.startswith(own) and comment != own else own + unit
 
-    def comments(self) -> list[Span]:
+    def comments(self) -> list[Extent]:
         """The comments after the header."""
         literals = LITERAL.finditer(self.text, self.colon, self.end)
         return [found.span() for found in literals if found["comment"]]
 
-    def stub(self) -> list[Span]:
+    def stub(self) -> list[Extent]:
         """What a body replaces: the stub's statements, and comments that only mark the place."""
         said = [span for span in self.comments() if marks.is_only_a_mark(self.text[slice(*span)])]
-        spans: list[Span] = []
+        spans: list[Extent] = []
         for start, end in sorted([*self.statements, *said]):
             if spans and not self.text[spans[-1][1] : start].strip(" \t;"):
                 start = spans.pop()[0]
             spans.append((start, end))
         return [self._widened(*span) for span in spans]
 
-    def _widened(self, start: int, end: int) -> Span:
+    def _widened(self, start: int, end: int) -> Extent:
         """With the spaces around it, and with its line if nothing else is on that."""
         text = self.text
         left, right = start, end
@@ -179,7 +179,7 @@ def _colon(block: Block) -> int | None:
     return block.line.start + end if end and is_whole else None
 
 
-def _statements(text: str, start: int, end: int) -> Iterator[Span]:
+def _statements(text: str, start: int, end: int) -> Iterator[Extent]:
     for part in re.finditer(r"[^;\s](?:[^;]*[^;\s])?", masked(text[start:end])):
         yield start + part.start(), start + part.end()
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from itertools import filterfalse
 
-from doctest_complete.holes import marks, stubs
+from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy, functions_around
 from doctest_complete.holes.comments import earlier_comments
 from doctest_complete.holes.cursor import Cursor, find_cursor, place_of
@@ -14,12 +15,12 @@ from doctest_complete.holes.gaps import Gap, gaps_in
 from doctest_complete.holes.placement import locked_parts
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.holes.reach import entry_of, owner_of, qualname_of
-from doctest_complete.holes.target import Layout, Target
+from doctest_complete.holes.target import BLANKS, LINE, Holder, Layout, Target
 from doctest_complete.holes.tidy import Tidied, tidy
 from doctest_complete.holes.window import salvage
 from doctest_complete.source.indentation import dedent_code
-from doctest_complete.source.lines import LITERAL, row_at, splice
-from doctest_complete.source.outline import closing, outline, try_endings
+from doctest_complete.source.lines import LITERAL, comments_above, row_at, splice
+from doctest_complete.source.outline import CLAUSES, Block, closing, outline, try_endings
 from doctest_complete.source.syntax import Definition, Function, path_to
 from doctest_complete.values.errors import InputError
 
@@ -32,7 +33,7 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
     unit = indent.removeprefix(function.block.line.indent)
     body, replaced = None, function.stub() if function.unfinished else []
     gaps = [] if repair else _gaps(prompt, function)
-    frame = Frame.of(function, text, gaps, prompt.unit) if gaps else None
+    frame = Frame.of(function, gaps, prompt.unit) if gaps else None
     if repair or frame:
         start = _body_start(function) if repair else function.opening_end
         replaced = [(start, gap)]
@@ -40,8 +41,7 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
         written = text[start:gap] if text[start] == "\n" else indent + text[start:gap].lstrip("; ")
         body = dedent_code(written).strip("\n")
     cuts = [(start, end, "") for start, end in replaced]
-    others = [each for each in _unfinished(prompt) if not each.holds(function.colon)]
-    plugs = [plug for each in others for plug in stubs.plugs(each)]
+    plugs = prompt.plugs
     head = splice(code[:gap], cuts + [plug for plug in plugs if plug[0] < function.start]) + "\n"
     tail = splice(code, [(0, gap, ""), *(plug for plug in plugs if plug[0] > gap)])
     carries_on = not (repair or frame or function.unfinished)
@@ -51,9 +51,9 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
     if prompt.window:
         head = salvage(head, indent)
     body_plug = f"{indent}pass"
-    if frame:
-        holes = [(g.start, g.end, f"\n{g.indent}pass") for g in gaps if not g.is_header]
-        body_plug = splice(code[:gap], [(0, function.opening_end, ""), *holes])[1:]
+    if frame and frame.has_code:
+        own = [plug for plug in plugs if function.opening_end < plug[0] <= gap]
+        body_plug = splice(code[:gap], [(0, function.opening_end + 1, ""), *own])
     plugged = head + (closing(head) or "" if carries_on else body_plug)
     if (prompt.window or carries_on) and not tail.strip():
         tail = try_endings(outline(f"{head}{indent}pass")[-1])
@@ -63,26 +63,24 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
         raise InputError(f"The code around `{function.name}` does not parse. Correct it.")
     shown, begun = splice(text[:gap], cuts)[function.start :], ""
     if frame and frame.has_code:
-        begun = "\n".join([shown, *frame.opening])
-        holes = [(g.end, g.end, f"\n{g.indent}...") for g in gaps if g.start == g.end]
-        shown = splice(text[:gap], holes)[function.start :]
+        begun, shown = frame.opening(text, function.start), frame.shown(text, function.start, gap)
     elif frame:
-        shown = "\n".join([shown, *(row.text for row in frame.rows if _says_something(row.text))])
+        remarks = (text[start:end] for start, end in frame.comments if start > function.opening_end)
+        said = [
+            each
+            for each in remarks
+            if marks.says_something(each) and not marks.is_only_a_mark(each)
+        ]
+        shown = "\n".join([shown, *(indent + each for each in said)])
     target = Target(
         prompt=prompt.original,
         task_type="FUNCTION_BODY",
-        qualname="",
-        owner="module",
-        entry="",
+        key=function.name,
         skeleton=skeleton,
-        def_line=0,
         before=text[: function.start],
         after=text[gap:],
         shown=dedent_code(shown, docstrings=True).rstrip(),
         begun=dedent_code(begun, docstrings=True).rstrip(),
-        unfinished=tuple(each.name for each in others),
-        header="",
-        prose="",
         body=body,
         layout=Layout(
             text,
@@ -93,6 +91,9 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
             frame,
             head=head,
             tail=tail,
+            header=(function.start, function.colon),
+            top=_top(text, function.block),
+            holder=_holder(text, function),
             window=prompt.window,
         ),
     )
@@ -110,8 +111,43 @@ def _gaps(prompt: Prompt, function: Anatomy) -> list[Gap]:
     return gaps_in(function, prompt.unit) if function in (*sure, *doubtful) else []
 
 
-def _unfinished(prompt: Prompt) -> list[Anatomy]:
-    return [] if prompt.window else prompt.unfinished[0]
+def blanks_target(prompt: Prompt) -> Target:
+    """The one target for all the gaps outside functions."""
+    text, frame = prompt.text, Frame.outside(prompt)
+    skeleton = splice(prompt.code, prompt.plugs).removesuffix("\n") + "\n"
+    prompt.parse(skeleton)
+    above = [block for block in prompt.top_level if block.line.start <= frame.gaps[0].start]
+    return Target(
+        prompt.original,
+        "LINE",
+        Layout(
+            text,
+            len(text),
+            unit=prompt.unit,
+            frame=frame,
+            top=_top(text, above[-1]) if above else 0,
+        ),
+        BLANKS,
+        skeleton=skeleton,
+        shown=frame.shown(text, 0, len(text)).rstrip(),
+        prose=_comment_text("\n".join(text[start:end] for start, end in frame.comments)),
+        begun=frame.opening(text, 0).rstrip(),
+    )
+
+
+def _top(text: str, block: Block) -> int:
+    top = block.path()[0]
+    while top.keyword in CLAUSES and top.previous:
+        top = top.previous
+    return comments_above(text, [*top.decorators(), top][0].line.start)
+
+
+def _holder(text: str, function: Anatomy) -> Holder | None:
+    block = function.block.parent
+    if block is None or block.keyword != "class":
+        return None
+    first = next(each for each in block.children if each.keyword in ("def", "@"))
+    return Holder(block.name, comments_above(text, first.line.start), first.line.indent)
 
 
 def line_target(prompt: Prompt) -> Target:
@@ -122,7 +158,7 @@ def line_target(prompt: Prompt) -> Target:
         tidied = tidy(prompt, function)
         prompt = tidied.prompt
     else:
-        above = _comments_above(prompt.text, cursor.block.line.start)
+        above = comments_above(prompt.text, cursor.block.line.start)
         if edits := list(earlier_comments(prompt.text, above, cursor.block.line.start)):
             prompt = replace(prompt, text=splice(prompt.text, edits))
     cursor = find_cursor(prompt.code, prompt.blocks, prompt.unit)
@@ -137,22 +173,17 @@ def line_target(prompt: Prompt) -> Target:
     if tidied and path and isinstance(path[-1], Function):
         start = tidied.function.start
     else:
-        tidied, start = None, _comments_above(text, cursor.block.path()[0].line.start)
+        tidied, start = None, comments_above(text, cursor.block.path()[0].line.start)
     # Dedenting empties a line of spaces, so a mark holds the cursor's place.
     typed = text[start : line.start] + line.indent if cursor.on_empty_line else text[start:]
     target = Target(
         prompt=prompt.original,
         task_type="LINE",
-        qualname="",
-        owner="module",
-        entry="",
+        key=LINE,
         skeleton=skeleton,
-        def_line=0,
         before=text[:start],
-        after="",
         shown=dedent_code(f"{typed}_", docstrings=True)[:-1],
-        header="",
-        prose=_comment_text(text[_comments_above(text, line.start) : line.start]),
+        prose=_comment_text(text[comments_above(text, line.start) : line.start]),
         place=place_of(cursor.block, in_function=tidied is not None),
         layout=Layout(
             text,
@@ -173,21 +204,24 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
     assert not isinstance(node, ast.ClassDef)
     cuts = [(start, end, "") for start, end in target.layout.replaced]
     rest = splice(text[: function.end], cuts)[function.colon :]
-    given = target.layout.frame.rows if target.layout.frame else ()
-    comments = _comment_text("\n".join([rest, *(row.text for row in given)]))
+    given = target.layout.frame.comments if target.layout.frame else ()
+    remarks = (text[start:end] for start, end in given if start > function.opening_end)
+    comments = _comment_text("\n".join([rest, *filterfalse(marks.is_only_a_mark, remarks)]))
     prose = "\n".join(filter(None, [tidied.reading.prose, comments]))
     # Where the cursor is on the body's first line, only that says how the body is indented.
     indent = function.indent(prompt.unit) if function.block.children else target.layout.indent
     entry, notices = entry_of(path, tidied.reading.examples, target.task_type)
     return replace(
         target,
+        key=qualname_of(path) or LINE,
         qualname=qualname_of(path),
         owner=owner_of(path),
         entry=entry,
         def_line=node.lineno,
         header=dedent_code(text[function.block.line.start : function.colon]),
-        prose=prose or _comment_text(text[_comments_above(text, function.start) : function.start]),
+        prose=prose or _comment_text(text[comments_above(text, function.start) : function.start]),
         examples=tidied.reading.examples,
+        malformed=tidied.reading.malformed,
         notices=tidied.reading.notices + notices,
         layout=replace(
             target.layout,
@@ -221,20 +255,8 @@ def _body_start(function: Anatomy) -> int:
     return function.opening_end
 
 
-def _comments_above(text: str, start: int) -> int:
-    """Where the comment lines directly above the line at `start` begin."""
-    while start:
-        above = text.rfind("\n", 0, start - 1) + 1
-        if not text[above:start].lstrip().startswith("#"):
-            break
-        start = above
-    return start
-
-
 def _comment_text(code: str) -> str:
     comments = (found["comment"] or "" for found in LITERAL.finditer(code))
-    return "\n".join(each.lstrip("#").strip() for each in comments if _says_something(each)).strip()
-
-
-def _says_something(comment: str) -> bool:
-    return bool(comment.strip()) and not (marks.opens(comment) or marks.closes(comment))
+    return "\n".join(
+        each.lstrip("#").strip() for each in comments if marks.says_something(each)
+    ).strip()

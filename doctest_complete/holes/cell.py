@@ -15,7 +15,7 @@ _MAGIC = re.compile(
 )
 _CERTAINLY_CODE = re.compile(r"\s*(?:async\s+)?def\s+\w+\s*[(\[]")
 _LIKE_CODE = re.compile(
-    r"""= | [\w)\]][(\[] | [\w)\]']\.[A-Za-z_] | ^\s*[a-z_]\w*\.$ | ^\s*[@\[{]
+    r"""= | [\w)\]][(\[] | [\w)\]']\.[A-Za-z_] | ^\s*[a-z_]\w*\.$ | ^\s*[@\[{] | ^\.\.\.$
       | ^\s*(?:import|from|def|class)\b | ^\s*(?:if|for|while|with|try)\b.*:
     """,
     re.VERBOSE | re.ASCII,

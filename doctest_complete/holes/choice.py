@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy, functions_around
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.source.indentation import width
@@ -22,18 +24,25 @@ class Choice:
     #: `body` fills a stub, or carries on after the statements that the function has.
     job: Literal["body", "repair", "line"]
     #: None for a line, whose function depends on where the cursor is.
-    function: Anatomy | None = None
+    functions: tuple[Anatomy, ...] = ()
+    has_blanks: bool = False
 
 
-def choose_in_cell(prompt: Prompt, task_flag: str | None, finished: bool) -> Choice:
+def choose_in_cell(
+    prompt: Prompt, task_flag: str | None, finished: bool, only: Collection[str]
+) -> Choice:
     code, blocks = prompt.code, prompt.blocks
     _refuse_unclosed(code, blocks[-1])
     if task_flag == "line":
         return Choice("line")
-    if targets := waiting(prompt, finished or task_flag == "body"):
+    if finished and (named := [f for f in _written(prompt) if _is_among(f.name, only)]):
+        return Choice("repair", tuple(named))
+    targets = waiting(prompt, finished or task_flag == "body")
+    has_blanks = bool(prompt.blanks) and not _has_open_line(prompt)
+    if targets or has_blanks:
         for each in targets:
             _refuse_unindented_docstring(each, blocks)
-        return Choice("body", targets[0])
+        return Choice("body", tuple(targets), has_blanks)
     last = blocks[-1]
     if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
         raise InputError(
@@ -48,7 +57,7 @@ def choose_in_cell(prompt: Prompt, task_flag: str | None, finished: bool) -> Cho
         )
     written = _written(prompt)
     if finished and not task_flag and written and _ends_at_rest(code, blocks, written):
-        return Choice("repair", _subject(blocks, written))
+        return Choice("repair", tuple(_subjects(blocks, written)))
     if task_flag == "body":
         if function is None:
             raise InputError(
@@ -57,7 +66,7 @@ def choose_in_cell(prompt: Prompt, task_flag: str | None, finished: bool) -> Cho
             )
         if not last.opens and not _is_whole(last):
             raise InputError("The cell stops in the middle of a line. Use --task line.")
-        return Choice("body", function)
+        return Choice("body", (function,))
     if function is None or not _is_whole(last):
         return Choice("line")
     if function.is_test and all(each.is_test for each in written):
@@ -74,12 +83,23 @@ def choose_in_cell(prompt: Prompt, task_flag: str | None, finished: bool) -> Cho
 def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
     """The functions to complete. A doubtful gap counts only where nothing else is asked for."""
     sure, doubtful = prompt.unfinished
-    last = prompt.blocks[-1]
-    has_open_line = not (last.opens or _is_whole(last))
-    if any(each.unfinished for each in sure) or (sure and not has_open_line):
+    if any(each.unfinished for each in sure) or (sure and not _has_open_line(prompt)):
         return sure
-    is_idle = doubtful and not only_sure and _ends_at_rest(prompt.code, prompt.blocks, doubtful)
+    is_at_rest = doubtful and (prompt.blanks or _ends_at_rest(prompt.code, prompt.blocks, doubtful))
+    is_idle = is_at_rest and not only_sure
     return doubtful if is_idle else [each for each in doubtful if each.unfinished]
+
+
+def _has_open_line(prompt: Prompt) -> bool:
+    """Whether the cell stops in mid-line, and not at a placeholder between markers."""
+    last = prompt.blocks[-1]
+    is_marked = any(map(marks.closes, prompt.code[last.line.end :].split("\n")))
+    return not (last.opens or is_marked or _is_whole(last))
+
+
+def _is_among(name: str, names: Collection[str]) -> bool:
+    """A class stands for its methods."""
+    return name in names or (name.rpartition(".")[0] in names and not name.endswith("__"))
 
 
 def choose_in_window(code: str, blocks: list[Block]) -> Choice:
@@ -91,14 +111,14 @@ def choose_in_window(code: str, blocks: list[Block]) -> Choice:
             "End the prompt after the `def` line or the docstring."
         )
     _refuse_unclosed(code, blocks[-1])
-    return Choice("body", function)
+    return Choice("body", (function,))
 
 
-def choose_to_repair(prompt: Prompt) -> Choice:
+def choose_to_repair(prompt: Prompt, only: Collection[str]) -> Choice:
     code, blocks = prompt.code, prompt.blocks
     if blocks and blocks[-1].line.closers.startswith(('"""', "'''")):
         _refuse_unclosed(code, blocks[-1])
-    written = _written(prompt)
+    written = [each for each in _written(prompt) if not only or _is_among(each.name, only)]
     if not written:
         raise InputError(
             "--repair fixes a finished function, and there is none. Leave the flag out."
@@ -108,23 +128,13 @@ def choose_to_repair(prompt: Prompt) -> Choice:
             f"--repair needs doctests or asserts to fix the code against, and found none for "
             f"{named(written)}. Add a `>>>` example with its expected output, or an `assert`."
         )
-    return Choice("repair", _subject(blocks, written))
+    return Choice("repair", tuple(_subjects(blocks, written)))
 
 
 def _written(prompt: Prompt) -> list[Anatomy]:
     """The finished functions. Tests are left out, unless there is nothing else."""
     written = [each for each in prompt.functions if not each.unfinished]
     return [each for each in written if not each.is_test] or written
-
-
-def _subject(blocks: list[Block], written: list[Anatomy]) -> Anatomy:
-    first, *others = _subjects(blocks, written)
-    if others:
-        raise InputError(
-            f"One finished function is worked on at a time, and this could be "
-            f"{named([first, *others])}. Move the others to a cell of their own."
-        )
-    return first
 
 
 def _subjects(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
@@ -140,7 +150,7 @@ def _subjects(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
 def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
     """The functions with examples of their own, or else those that the cell's checks name."""
     if documented := [each for each in written if each.has_examples]:
-        return documented
+        return [f for f in documented if not any(g.holds(f.start) for g in documented)]
     checks = [
         block.line.text if block.line.is_string else block.code
         for block in blocks

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from doctest_complete.holes.asserts import as_doctests
+from doctest_complete.holes.candidate import Candidate, Filling
 from doctest_complete.holes.comments import (
     PARTIAL,
     Skipped,
@@ -16,51 +17,57 @@ from doctest_complete.holes.comments import (
     skipped_comment,
     todo_comment,
 )
-from doctest_complete.holes.placement import placed
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.target import BLANKS, Target
+from doctest_complete.holes.template import Template
 from doctest_complete.source import shallow
-from doctest_complete.source.bindings import imported_name
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import write_examples, write_prose
+from doctest_complete.source.flow import usage
 from doctest_complete.source.lines import Edit, logical_lines, splice
 from doctest_complete.source.outline import closing
-from doctest_complete.source.syntax import parse
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.words import printable
 
-__all__ = ["Skipped", "deliver", "with_examples", "with_words"]
-
 
 def deliver(
-    target: Target,
-    code: str | None,
+    candidate: Candidate,
     checks: Sequence[Check],
     *,
     partial: bool = False,
     skipped: Skipped | None = None,
-    note: str = "",
+    notes: Mapping[str, str] = {},
     fix: str = "",
     add_doctests: bool = True,
 ) -> str:
-    """The prompt with the code, the examples that pass, and a comment on each that fails.
+    """The candidate's cell, with the examples that pass and a comment on each that fails.
 
-    `checks` starts with one for each of the prompt's examples. With no `code` the stub stays.
+    Each target's checks start with one for each of its docstring's examples. `notes` go by the keys.
     """
-    given = len(target.examples)
-    own = [*checks[:given], *(check for check in checks[given:] if _is_for_docstring(check))]
-    kept = _with_set_up(own, _kept(target, own))
-    added = [*chain(*kept[given:]), *as_doctests(target, checks)] if add_doctests else []
-    comments = [
-        row for check in checks if check.passed is False for row in todo_comment(check, fix)
-    ]
-    comments += note_comment(note) if note else []
-    edits = _docstring_edits(target, kept[:given], added)
-    edits += _comment_edits(target, comments, skipped_comment(skipped) if skipped else [])
-    if code is not None and code != target.body:
-        edits += _code_edits(target, code, tested=any(check.passed for check in checks))
-    text = _edited(target, edits)
-    return with_line_ends(f"{PARTIAL}\n{text}" if partial else text, target.prompt)
+    template, edits, code = candidate.template, list[Edit](), candidate.edits()
+    for target in template.targets:
+        mine = [check for check in checks if target.key in check.holes]
+        given = len(target.examples)
+        own = [*mine[:given], *(check for check in mine[given:] if _is_for_docstring(check))]
+        kept = _with_set_up(own, _kept(target, own))
+        added = [*chain(*kept[given:]), *as_doctests(target, mine)] if add_doctests else []
+        failed = [check for check in mine if check.passed is False and check.holes[0] == target.key]
+        comments = [row for check in failed for row in todo_comment(check, fix)]
+        comments += note_comment(notes[target.key]) if target.key in notes else []
+        reworded = candidate.fillings.get(target.key, Filling("")).docstring
+        if changes := _docstring_edits(target, kept[:given], added, reworded):
+            code = [edit for edit in code if not (reworded and edit[2].endswith(reworded))]
+        edits += changes
+        edits += _comment_edits(target, comments, skipped_comment(skipped) if skipped else [])
+    layout = template.first.layout
+    if template.first.is_line and code and not layout.window and any(c.passed for c in checks):
+        # The cell has to run as the trial did.
+        code.append((layout.gap, layout.gap, closing(layout.head + code[0][2]) or ""))
+    changed = [edit for edit in code if layout.text[edit[0] : edit[1]] != edit[2]]
+    text = _edited(template.first, [*edits, *changed])
+    mark = f"{PARTIAL}\n"
+    return with_line_ends((mark if partial else "") + text.removeprefix(mark), template.prompt)
 
 
 def with_examples(target: Target, examples: Sequence[Example]) -> str:
@@ -83,14 +90,28 @@ def with_examples(target: Target, examples: Sequence[Example]) -> str:
     return with_line_ends(_edited(target, edits), target.prompt)
 
 
-def with_words(target: Target, words: str) -> str:
-    """The prompt, still unfinished, with more of the request where `Target.prose` finds it.
+def prompt_with_drafts(template: Template, drafts: Sequence[Example]) -> str:
+    """The prompt, still unfinished, with each draft in the docstring that is its scope."""
+    edits = []
+    for target in template.targets:
+        own = [draft for draft in drafts if draft.scope == target.key]
+        edits += _docstring_edits(target, [[example] for example in target.examples], own)
+    return with_line_ends(_edited(template.first, edits), template.prompt)
 
-    In a function that is the docstring, since a comment would go with a body under repair.
+
+def with_words(template: Template, words: str) -> str:
+    """The prompt, still unfinished, with more of the request.
+
+    For one function that goes in the docstring, since a comment would go with a body under repair.
+    Words about several holes head the cell.
     """
+    target = template.first
     rows = [printable(" ".join(row.split())) for row in words.splitlines() if row.strip()]
     layout = target.layout
-    if layout.docstring is None:
+    if template.has_several or target.key == BLANKS:
+        start = len(layout.text) - len(layout.text.lstrip("\n"))
+        edits = [(start, start, "".join(f"# {row}\n" for row in rows))]
+    elif layout.docstring is None:
         edits = _comment_edits(target, [f"# {row}" for row in rows], [])
     else:
         edits = _rewriting(target, lambda old: write_prose(old, layout.docstring_indent, rows))
@@ -147,27 +168,21 @@ def _kept(target: Target, checks: Sequence[Check]) -> list[Example | None]:
     return kept[::-1]
 
 
-def _names(source: str) -> tuple[set[str], set[str]]:
+def _names(source: str) -> tuple[frozenset[str], frozenset[str]]:
     """The names that a statement reads, and those that it binds."""
-    read: set[str] = set()
-    bound: set[str] = set()
-    for node in ast.walk(parse(source) or ast.Pass()):
-        if isinstance(node, ast.Name):
-            (bound if isinstance(node.ctx, ast.Store) else read).add(node.id)
-        elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
-            read.add(node.target.id)
-        elif isinstance(node, ast.alias):
-            bound.add(imported_name(node))
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            bound.add(node.name)
-    return read, bound
+    found = usage(tree_of(source))
+    return found.reads | found.later, found.binds
 
 
 def _docstring_edits(
-    target: Target, present: Sequence[Sequence[Example]], added: Sequence[Example]
+    target: Target,
+    present: Sequence[Sequence[Example]],
+    added: Sequence[Example],
+    reworded: str = "",
 ) -> list[Edit]:
-    indent = target.layout.docstring_indent
-    return _rewriting(target, lambda old: write_examples(old, indent, present, added))
+    """A `reworded` docstring takes the place of the prompt's."""
+    indent, start = target.layout.docstring_indent, Docstring.read(reworded)
+    return _rewriting(target, lambda old: write_examples(start or old, indent, present, added))
 
 
 def _rewriting(
@@ -190,32 +205,23 @@ def _comment_edits(target: Target, on_examples: list[str], on_code: list[str]) -
     under: list[str] = []
     above: list[str] = []
     (under if layout.comments else above).extend(on_examples)
-    (above if target.task_type == "LINE" else under).extend(on_code)
+    (above if target.is_line else under).extend(on_code)
     edits: list[Edit] = []
     if under and layout.comments:
         offset, indent = layout.comments
         edits.append((offset, offset, "".join(f"\n{indent}{row}" for row in under)))
-    if above:
+    if above and target.key == BLANKS:
+        edits.append((layout.top, layout.top, "".join(f"{row}\n" for row in above)))
+    elif above:
         *_, statement = logical_lines(layout.head)
         start = layout.gap - len(statement.text)
         edits.append((start, start, "".join(f"{layout.indent}{row}\n" for row in above)))
     return edits
 
 
-def _code_edits(target: Target, code: str, tested: bool) -> list[Edit]:
-    layout = target.layout
-    new = placed(target, code)
-    if target.task_type == "FUNCTION_BODY":
-        return [*((*span, "") for span in layout.replaced), (layout.gap, layout.gap, f"\n{new}")]
-    if tested and not layout.window:
-        # The cell has to run as the trial did.
-        new += closing(layout.head + new) or ""
-    return [(layout.gap, layout.gap, new)]
-
-
 def _edited(target: Target, edits: list[Edit]) -> str:
     layout = target.layout
-    only_the_line = target.task_type == "LINE" and all(
+    only_the_line = target.is_line and all(
         start == layout.gap and "\n" not in new for start, _, new in edits
     )
     if layout.fold and (not edits or only_the_line):

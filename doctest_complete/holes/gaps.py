@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.source.indentation import width
-from doctest_complete.source.lines import Logical, logical_lines, masked
+from doctest_complete.source.lines import Logical, code_of, indent_of, logical_lines, masked, splice
 
 
 @dataclass(frozen=True)
 class Gap:
-    #: The statement that code replaces, from the line end before it; empty under a comment.
-    start: int
+    #: The end of the statement that code replaces, or of the comment under which it goes.
     end: int
     indent: str
     #: Whether it can mean nothing else. Finished code may well have a TODO.
     sure: bool
-    #: Whether given lines stand under it, as under ``if ____:``.
-    is_header: bool = False
+    is_statement: bool = False
+    #: Whether it is real code beside a gap, between the same markers, and so may stay or change.
+    is_soft: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,12 @@ class _Place:
 
     @property
     def code(self) -> str:
-        return _code(self.line) if self.line else ""
+        return code_of(self.line) if self.line else ""
+
+    @property
+    def remark(self) -> str:
+        """The comment at the end of its line."""
+        return self.line.text.strip()[len(self.code) :].strip() if self.line else ""
 
 
 def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
@@ -43,15 +49,11 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     if function.inline:
         line = function.block.line
         return [_replacing(line, sure=True)] if marks.has_blank(line.text) else []
-    places = list(_places(function))
+    lines = logical_lines(function.text[: function.end], function.opening_end + 1)
+    places = list(_places(function.block.line, lines))
     if _ignores_its_arguments(function, places):
         return [_replacing(place.line, sure=True) for place in places if place.line]
-    regions = _regions(places)
-    gaps: list[Gap] = []
-    for place, after in zip(places, [*places[1:], None], strict=True):
-        found = _at_statement(place, after, regions)
-        under = _under_comment(place, unit, function.indent(unit), taken=found is not None)
-        gaps += filter(None, [under, found])
+    gaps = [gap for _, gap in _gaps_at(places, unit, function.indent(unit))]
     last = places[-2].code if len(places) > 1 else ""
     if last == "return NotImplemented" and not function.own_name.startswith("__"):
         line = places[-1].above
@@ -59,7 +61,38 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     for inner in function.inner:
         if inner.unfinished and not any(inner.holds(gap.end) for gap in gaps):
             gaps += _in_stub(inner, unit)
-    return sorted(gaps, key=lambda gap: gap.start)
+    return sorted(gaps, key=lambda gap: gap.end)
+
+
+def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap]:
+    """The gaps that no function holds. A mere TODO is none here."""
+    bodies = [(each.block.line.start, each.end) for each in functions]
+    # A function counts as one line that says nothing.
+    plain = splice(text, [(a, b, (indent_of(text[a:b]) + "def").ljust(b - a)) for a, b in bodies])
+    places = list(_places(Logical(0, 0, ""), logical_lines(plain)))
+    gaps = []
+    for place, gap in _gaps_at(places, unit, ""):
+        comments = [each.text for each in place.comments]
+        if gap.is_statement:
+            is_class_body = place.above.is_string or code_of(place.above).startswith("class ")
+            is_blank = marks.has_dots(place.code) or (place.code == "..." and not is_class_body)
+            is_marked = any(map(marks.is_only_a_mark, [*comments, place.remark]))
+            gap = replace(gap, sure=gap.sure or is_blank or (is_marked and not gap.is_soft))
+        elif not any(map(marks.closes, comments)):
+            is_heading = code_of(place.above) == "def" or re.match(r"(?:def|class)\b|@", place.code)
+            gap = replace(gap, sure=gap.sure and not is_heading)
+        gaps += [gap] if gap.sure or gap.is_soft else []
+    return gaps if any(gap.sure for gap in gaps) else []
+
+
+def _gaps_at(places: Sequence[_Place], unit: str, indent: str) -> Iterator[tuple[_Place, Gap]]:
+    marked = _between_markers(places)
+    for place, after in zip(places, [*places[1:], None], strict=True):
+        found = _at_statement(place, after, marked)
+        if under := _under_comment(place, unit, indent, taken=bool(found and not found.is_soft)):
+            yield place, under
+        if found:
+            yield place, found
 
 
 def _ignores_its_arguments(function: Anatomy, places: Sequence[_Place]) -> bool:
@@ -74,14 +107,14 @@ def _in_stub(function: Anatomy, unit: str) -> list[Gap]:
     if function.inline:
         return [_replacing(function.block.line, sure=True)]
     lines = [block.line for block in function.block.children[bool(function.docstring) :]]
-    empty = Gap(function.end, function.end, function.indent(unit), sure=True)
+    empty = Gap(function.end, function.indent(unit), sure=True)
     return [_replacing(line, sure=True) for line in lines] or [empty]
 
 
-def _places(function: Anatomy) -> Iterator[_Place]:
-    first = above = function.block.line
+def _places(first: Logical, lines: Iterable[Logical]) -> Iterator[_Place]:
+    above = first
     comments: list[Logical] = []
-    for line in logical_lines(function.text[: function.end], function.opening_end + 1):
+    for line in lines:
         if line.is_code:
             yield _Place(above, tuple(comments), line, above is first)
             above, comments = line, []
@@ -90,52 +123,84 @@ def _places(function: Anatomy) -> Iterator[_Place]:
     yield _Place(above, tuple(comments), None, above is first)
 
 
-def _regions(places: Sequence[_Place]) -> dict[Logical, bool]:
-    """For each statement between markers, whether there is no real code between them."""
-    found: dict[Logical, bool] = {}
+def _between_markers(places: Sequence[_Place]) -> dict[Logical, Gap | None]:
+    """For each statement between markers, the gap that the markers make of it."""
+    found: dict[Logical, Gap | None] = {}
+    assigned = Counter(place.code.partition(" = ")[0] for place in places)
     inside: list[Logical] | None = None
     for place in places:
         for comment in place.comments:
             if marks.opens(comment.text):
                 inside = []
             elif marks.closes(comment.text) and inside is not None:
-                found |= dict.fromkeys(inside, all(_holds_a_place(_code(n)) for n in inside))
+                found |= _region(inside, assigned)
                 inside = None
         if place.line and inside is not None:
             inside.append(place.line)
     return found
 
 
-def _at_statement(place: _Place, after: _Place | None, regions: dict[Logical, bool]) -> Gap | None:
+def _region(lines: Sequence[Logical], assigned: Counter[str]) -> dict[Logical, Gap | None]:
+    """Real code between markers is a solution, unless a placeholder stands beside it."""
+
+    def is_open(code: str) -> bool:
+        name, _, value = code.partition(" = ")
+        # A solution that sets a variable to None sets it again.
+        stays_none = value == "None" and assigned[name] == 1
+        return (
+            stays_none
+            or marks.has_placeholder(code)
+            or marks.has_blank(code)
+            or marks.is_stub(code)
+        )
+
+    codes = list(map(code_of, lines))
+    if not any(map(is_open, codes)) and not all(map(_holds_a_place, codes)):
+        return {line: _replacing(line, sure=False) if _is_none(line) else None for line in lines}
+    return {
+        line: _replacing(line, sure=True)
+        if is_open(code) or _holds_a_place(code)
+        else replace(_replacing(line, sure=False), is_soft=True)
+        for line, code in zip(lines, codes, strict=True)
+    }
+
+
+def _is_none(line: Logical) -> bool:
+    return marks.is_stand_in(code_of(line)) and code_of(line).endswith("None")
+
+
+def _at_statement(
+    place: _Place, after: _Place | None, between_markers: Mapping[Logical, Gap | None]
+) -> Gap | None:
     line, code = place.line, place.code
-    if line is None or after is None or re.match(r"(async +)?def\b.*:$", code, re.DOTALL):
+    if line is None or after is None or re.match(r"(async +)?def\b(.*:)?$", code, re.DOTALL):
         return None
-    if marks.has_blank(code) or regions.get(line):
+    in_region = between_markers.get(line)
+    if marks.has_blank(code) or (in_region and in_region.sure):
         return _replacing(line, sure=True)
     ends_block = after.line is None or width(after.line.indent) < width(line.indent)
     if marks.is_marker_string(code):
         # Somebody who has solved it may have left the marker above the solution.
         is_left_over = place.is_first and not ends_block and not marks.has_blank(after.code)
         return _replacing(line, sure=not is_left_over or _only_returns(after.code))
-    said = [each.text for each in _heading(place)] + [line.text.strip()[len(code) :]]
+    said = [each.text for each in _heading(place)] + [place.remark]
     marked = [text for text in said if marks.is_mark(text)]
-    if place.above.indent == line.indent and marks.is_marker_string(_code(place.above)):
-        marked.append(_code(place.above))
+    if place.above.indent == line.indent and marks.is_marker_string(code_of(place.above)):
+        marked.append(code_of(place.above))
     if marks.is_stub(code):
-        if marked or line in regions:
+        # Nothing after a `raise` can run until that is taken out.
+        if marked or (code.startswith("raise") and not ends_block):
             return _replacing(line, sure=True)
         # Finished code passes on an exception, and raises for a case that it does not know.
-        is_loop_body = ends_block and _code(place.above).startswith(("for ", "while "))
+        is_loop_body = ends_block and code_of(place.above).startswith(("for ", "while "))
         may_be = (
             is_loop_body if code == "pass" else not code.startswith("raise") or after.line is None
         )
         return _replacing(line, sure=False) if may_be else None
-    if not marks.is_stand_in(code):
-        return None
-    if marked:
+    if marked and marks.is_stand_in(code):
         is_last = ends_block or _only_returns(after.code)
         return _replacing(line, sure=is_last and any(map(marks.is_only_a_mark, marked)))
-    return _replacing(line, sure=False) if line in regions and code.endswith("None") else None
+    return _replacing(line, sure=False) if marks.has_dots(code) else in_region
 
 
 def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> Gap | None:
@@ -152,7 +217,7 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
         if comment is closer or (comment.start > last.end + 1 and closer is None):
             break
         last = comment
-    gap = Gap(last.end, last.end, max(mark.indent, body_indent, key=width), sure=True)
+    gap = Gap(last.end, max(mark.indent, body_indent, key=width), sure=True)
     above, line = place.above, place.line
     next_width = width(line.indent) if line else -1
     if masked(above.text).rstrip().endswith(":") and next_width <= width(above.indent):
@@ -163,7 +228,7 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
         return gap
     if any(marks.opens(each.text) for each in marked) or (taken and not ends_block):
         return None
-    has_left = re.match(r"(return|raise|pass|\.\.\.)(?!\w)", _code(above))
+    has_left = re.match(r"(return|raise|pass|\.\.\.)(?!\w)", code_of(above))
     if (has_left or marks.has_blank(above.text)) and width(above.indent) <= width(gap.indent):
         return None
     heads_code = place.is_first and line and not _only_returns(place.code)
@@ -180,7 +245,7 @@ def _heading(place: _Place) -> list[Logical]:
 
 
 def _replacing(line: Logical, sure: bool) -> Gap:
-    return Gap(line.start - 1, line.end, line.indent, sure, _code(line).endswith(":"))
+    return Gap(line.end, line.indent, sure, is_statement=True)
 
 
 def _holds_a_place(code: str) -> bool:
@@ -190,8 +255,3 @@ def _holds_a_place(code: str) -> bool:
 
 def _only_returns(code: str) -> bool:
     return bool(re.fullmatch(r"return\s+[\w\s,]+", code))
-
-
-def _code(line: Logical) -> str:
-    """The line without its indent and its last comment."""
-    return line.text[: len(masked(line.text).rstrip())].lstrip()

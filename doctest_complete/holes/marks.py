@@ -28,7 +28,13 @@ _BLANK = re.compile(
       | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
     re.VERBOSE,
 )
-_GIVES = r"(?:return\b|[\w.,\s\[\]]+(?::[^=]+)?=)\s*"
+_INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
+_DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
+#: Between an exercise's markers: a None that no code could use, or a line that just stops.
+_PLACEHOLDER = re.compile(
+    r"(?:\b(?:if|elif|while|in) +|[-+*/@] *|range\()None\b|\bNone *[-+*/@.]|=$|\b(?:if|while|in) *:$"
+)
+_GIVES = r"(?:return\b|(?!def\b)[^=]+=)\s*"
 _CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"
 _STAND_IN = re.compile(rf"{_GIVES}(?:(?:{_CONSTANT})(?:,\s*(?:{_CONSTANT}))*)?")
 _MARKER_STRING = re.compile(rf"(?:{_GIVES})?(?P<string>[\"'].*[\"'])", re.DOTALL)
@@ -78,6 +84,28 @@ def has_blank(statement: str) -> bool:
     return bool(_BLANK.search(masked(statement).strip()))
 
 
+def has_dots(statement: str) -> bool:
+    """Whether ``...`` stands for a value. Finished code may use it so too, if seldom.
+
+    >>> [has_dots(code) for code in ("print(...)", "v + ...", "a[..., 0]", "x is ...", "...")]
+    [True, True, False, False, False]
+    """
+    code = masked(statement).strip()
+    if code == "..." or re.match(r"(?:async +)?def\b|class\b|\w+ *:[^=]+= *\w+\(", code):
+        return False
+    while (shorter := _INDEX.sub("", code)) != code:
+        code = shorter
+    return bool(_DOTS.search(code))
+
+
+def has_placeholder(statement: str) -> bool:
+    """
+    >>> [has_placeholder(code) for code in ("for i in range(None):", "s =", "if x is None:")]
+    [True, True, False]
+    """
+    return bool(_PLACEHOLDER.search(masked(statement).strip()))
+
+
 def is_marker_string(statement: str) -> bool:
     """
     >>> is_marker_string('"*** YOUR CODE HERE ***"'), is_marker_string("return 'TODO'")
@@ -96,3 +124,7 @@ def is_stand_in(statement: str) -> bool:
     (True, True, False)
     """
     return bool(_STAND_IN.fullmatch(masked(statement).strip()))
+
+
+def says_something(comment: str) -> bool:
+    return bool(comment.strip()) and not (opens(comment) or closes(comment))

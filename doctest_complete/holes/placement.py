@@ -6,14 +6,22 @@ import ast
 import hashlib
 import re
 
-from doctest_complete.holes.frame import Frame
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.merge import merged
+from doctest_complete.holes.target import BLANKS, Target
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
-from doctest_complete.source.lines import logical_line, logical_lines, row_at, with_lf
+from doctest_complete.source.lines import logical_line, logical_lines, row_at, splice, with_lf
 from doctest_complete.source.outline import closing, outline
-from doctest_complete.source.syntax import Function, compile_error, parse, parse_or_error, path_to
+from doctest_complete.source.syntax import (
+    Function,
+    compile_error,
+    definitions,
+    parse,
+    parse_or_error,
+    path_to,
+)
 from doctest_complete.values import Fault
-from doctest_complete.values.trials import Program
+from doctest_complete.values.trials import Program, Span
 
 #: What the compiler says when the loop or function that a statement needs is out of sight.
 _NEEDS_HOLDER = re.compile(r"outside|not properly in loop|nonlocal")
@@ -25,27 +33,23 @@ def completion_for(target: Target, code: str) -> str:
     Where the prompt stops at its gap, ``prompt + completion`` is valid as it is.
     """
     layout = target.layout
-    if target.task_type == "LINE":
-        return placed(target, code)
     if layout.frame:
-        return "\n".join(row for row, is_new in _filled(layout.frame, code) if is_new)
+        return "\n".join(merged(layout.frame, code).new_code)
+    if target.task_type != "FUNCTION_BODY":
+        return placed(target, code).lstrip("\n")
     stops_at_gap = not layout.replaced and not target.after.strip()
     needs_newline = stops_at_gap and not target.prompt.endswith(("\n", "\r"))
     return "\n" * needs_newline + placed(target, code)
-
-
-def fitted(target: Target, code: str) -> str:
-    """An exercise's whole body, from that or from only what was missing. Other code is as it is."""
-    if not target.begun or not _has_new_code(target, code):
-        return code
-    return dedent_code(placed(target, code)).strip("\n")
 
 
 def placed(target: Target, code: str) -> str:
     """The code as it is written into the gap."""
     layout = target.layout
     if layout.frame:
-        return "\n".join(row for row, _ in _filled(layout.frame, code))
+        edits = [(0, layout.replaced[0][0], ""), *merged(layout.frame, code).edits]
+        return splice(layout.frame.text[: layout.gap], edits).removeprefix("\n")
+    if target.task_type == "STEP":
+        return f"\n{code}" if layout.text else code
     if target.task_type == "FUNCTION_BODY":
         return indent_code(with_lf(code).strip("\n"), layout.indent, layout.unit)
     typed = layout.head.rpartition("\n")[2]
@@ -62,23 +66,41 @@ def placed(target: Target, code: str) -> str:
 
 
 def program(target: Target, code: str) -> Program:
-    """A module with the code in place, in which whatever a line leaves open is closed."""
+    """A module with only this target's code, in which whatever a line leaves open is closed."""
     source, focus = _assembled(target, code)
-    if target.task_type == "LINE":
-        source += closing(source) or ""
-    elif _is_called_by_name(target):
-        copy = dedent_code("\n".join(source.split("\n")[target.def_line - 1 : focus[1]]))
-        shift = source.count("\n") + 2 - target.def_line
-        source, focus = f"{source}\n{copy}", (focus[0] + shift, focus[1] + shift)
-    if target.layout.frame:
-        focus = _new_rows(target.layout.frame, code, focus)
-    return Program(source.removesuffix("\n") + "\n", focus)
+    source += (closing(source) or "") if target.is_line else ""
+    source, spans = with_own_copy(target, source, (Span(target.key, *focus),))
+    return Program(source.removesuffix("\n") + "\n", spans)
+
+
+def with_own_copy(
+    target: Target, source: str, spans: tuple[Span, ...]
+) -> tuple[str, tuple[Span, ...]]:
+    """With a copy at the top level of a nested function that examples call by its own name."""
+    own = [span for span in spans if span.hole == target.key]
+    if target.is_line or not own or not _is_called_by_name(target):
+        return source, spans
+    paths = (path for path in definitions(tree_of(source)) if path[-1].name == target.name)
+    above = [path[-1] for path in paths if path[-1].lineno <= own[0].first]
+    if not above:
+        return source, spans
+    first, last = above[-1].lineno, above[-1].end_lineno
+    copy = dedent_code("\n".join(source.split("\n")[first - 1 : last]))
+    shift = source.count("\n") + 2 - first
+    moved = (Span(span.hole, span.first + shift, span.last + shift) for span in own)
+    return f"{source}\n{copy}", (*spans, *moved)
 
 
 def problem(target: Target, code: str) -> Fault | None:
     """Why the code cannot be delivered, if it cannot."""
+    if target.key == BLANKS:
+        return (
+            None
+            if _has_new_code(target, code)
+            else Fault("SyntaxError", "the blanks are still empty")
+        )
     source, focus = _assembled(target, code)
-    if target.task_type == "LINE":
+    if target.is_line:
         if reason := _detached(target, code):
             return _fault(SyntaxError(reason), source, focus)
         source += closing(source) or ""
@@ -104,19 +126,8 @@ def locked_parts(function: Function) -> str:
     return repr((type(function).__name__, function.name, *map(ast.dump, parts), docstring))
 
 
-def _filled(frame: Frame, code: str) -> list[tuple[str, bool]]:
-    return frame.filled(with_lf(code).strip("\n"))
-
-
 def _has_new_code(target: Target, code: str) -> bool:
     return any(line.is_code for line in logical_lines(completion_for(target, code)))
-
-
-def _new_rows(frame: Frame, code: str, focus: tuple[int, int]) -> tuple[int, int]:
-    """The part of a focus that is new: to run a given line shows nothing about the code."""
-    news = [is_new for text, is_new in _filled(frame, code) for _ in text.split("\n")]
-    rows = [row for row, is_new in enumerate(news, focus[0]) if is_new]
-    return (rows[0], rows[-1]) if rows else focus
 
 
 def _is_called_by_name(target: Target) -> bool:
@@ -134,7 +145,7 @@ def _assembled(target: Target, code: str) -> tuple[str, tuple[int, int]]:
     head, new = target.layout.head, placed(target, code)
     first = row_at(head, len(head))
     last = first + new.count("\n")
-    if target.task_type == "LINE":
+    if target.is_line:
         # A statement that spans lines may be traced at any of them.
         blocks = outline(head)
         if blocks and blocks[-1].line.end == len(head):
@@ -167,7 +178,7 @@ def _compile_error(target: Target, source: str) -> SyntaxError | None:
     inherited = compile_error(target.skeleton)
     if inherited and (inherited.msg, inherited.lineno) == (error.msg, error.lineno):
         return None
-    may_be_cut_off = target.task_type == "LINE" or "nonlocal" in error.msg
+    may_be_cut_off = target.is_line or "nonlocal" in error.msg
     if target.layout.window and may_be_cut_off and _NEEDS_HOLDER.search(error.msg):
         return None
     return error
@@ -177,14 +188,14 @@ def _change_to_prompt(
     target: Target, tree: ast.Module, source: str, focus: tuple[int, int]
 ) -> SyntaxError | None:
     # The line that a record asks for may well be the docstring.
-    if not target.def_line or (target.task_type == "LINE" and target.layout.window):
+    if not target.def_line or (target.is_line and target.layout.window):
         return None
     function = next(reversed(path_to(tree, target.def_line)), None)
     if not isinstance(function, Function):
         return SyntaxError("the completion changes the function's header")
     if _digest(target, locked_parts(function)) != checksum(target):
         return SyntaxError("the completion changes the function's signature or docstring")
-    if target.task_type == "LINE":
+    if target.is_line:
         return None
     rows = source.split("\n")
     outside = parse("\n".join(rows[function.end_lineno : focus[1]]))

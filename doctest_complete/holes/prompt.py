@@ -10,9 +10,10 @@ from functools import cached_property
 from doctest_complete.holes import stubs
 from doctest_complete.holes.anatomy import Anatomy, dissect
 from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.gaps import Gap, gaps_in, gaps_outside
 from doctest_complete.holes.window import without_ragged_start
 from doctest_complete.source.indentation import DEFAULT_UNIT
-from doctest_complete.source.lines import row_at, with_lf
+from doctest_complete.source.lines import Edit, row_at, with_lf
 from doctest_complete.source.outline import Block, outline
 from doctest_complete.source.syntax import parse_or_error
 from doctest_complete.values.errors import InputError
@@ -64,6 +65,27 @@ class Prompt:
     def unfinished(self) -> tuple[list[Anatomy], list[Anatomy]]:
         """The functions that surely wait for code, and those that may."""
         return stubs.unfinished(self.functions, self.blocks, self.unit)
+
+    @cached_property
+    def top_level(self) -> list[Block]:
+        return [block for block in self.blocks if not block.parent]
+
+    @cached_property
+    def blanks(self) -> list[Gap]:
+        """The gaps outside its functions."""
+        return [] if self.window else gaps_outside(self.code, self.outermost, self.unit)
+
+    @cached_property
+    def plugs(self) -> list[Edit]:
+        """Edits that make all that waits for code parse."""
+        if self.window:
+            return []
+        sure, _ = self.unfinished
+        gaps = [*self.blanks, *(gap for each in sure for gap in gaps_in(each, self.unit))]
+        outside = (
+            b for b in self.blocks if self.blanks and all(h.keyword != "def" for h in b.path())
+        )
+        return stubs.plugs({*outside, *(b for each in sure for b in each.block.walk())}, gaps)
 
     @cached_property
     def unit(self) -> str:

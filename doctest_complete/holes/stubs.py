@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
-from doctest_complete.holes.gaps import gaps_in
+from doctest_complete.holes.gaps import Gap, gaps_in
 from doctest_complete.source.lines import Edit
 from doctest_complete.source.outline import Block
 
@@ -42,11 +43,18 @@ def declares_interface(function: Anatomy) -> bool:
     return any(_INTERFACE_DECORATOR.fullmatch(each.code) for each in function.block.decorators())
 
 
-def plugs(function: Anatomy) -> list[Edit]:
-    """Edits that make an unfinished function parse, and move no line."""
-    empty = [block for block in function.block.walk() if block.opens and not block.children]
-    ends = [block.line.start + len(block.line.indent) + len(block.code) for block in empty]
-    return [(end, end, " pass") for end in ends]
+def plugs(blocks: Iterable[Block], gaps: Iterable[Gap]) -> list[Edit]:
+    """Edits that make unfinished lines parse, and move no line."""
+    edits, ends = [], {gap.end for gap in gaps}
+    for block in blocks:
+        end = block.line.start + len(block.line.indent) + len(block.code)
+        if block.line.end in ends and (
+            stop := re.search(r"(?<==)$|(?:(?<=\bif)|(?<=\bin)|(?<=\bwhile)) *:$", block.code)
+        ):
+            edits.append((end - len(stop[0]), end - len(stop[0]), " _"))
+        if block.opens and not block.children:
+            edits.append((end, end, " pass"))
+    return edits
 
 
 def _with_gaps(function: Anatomy, unit: str) -> tuple[Anatomy, bool] | None:

@@ -13,6 +13,20 @@ LinePlace = Literal[
 ]
 
 
+#: The keys of the holes that are in no function.
+BLANKS, LINE, STEP = "the blanks", "the line", "the step"
+
+
+@dataclass(frozen=True)
+class Holder:
+    """The class whose method a target is."""
+
+    name: str
+    #: Where its first method starts, and the indent of its members.
+    start: int
+    indent: str
+
+
 @dataclass(frozen=True)
 class Layout:
     """Where things go in a prompt. Only placement and delivery need it."""
@@ -40,6 +54,11 @@ class Layout:
     tail: str = ""
     #: The function's decorators, signature and docstring, whatever their spelling.
     signature: str = ""
+    #: The span of its decorators and its ``def``, up to the colon.
+    header: tuple[int, int] = (0, 0)
+    #: Where the top-level statement that holds it starts, with the comments above that.
+    top: int = 0
+    holder: Holder | None = None
     #: Whether the prompt is a window onto a longer file.
     window: bool = False
 
@@ -50,40 +69,59 @@ class Target:
 
     prompt: str
     task_type: TaskType
-    #: Such as ``Tally.add`` or ``outer.inner``; empty for a line outside any function.
-    qualname: str
+    layout: Layout
+    #: Its name among the cell's holes. A function's is its `qualname`, unless that comes twice.
+    key: str
+    #: Such as ``Tally.add`` or ``outer.inner``; empty outside any function.
+    qualname: str = ""
     #: What directly holds the function.
-    owner: Literal["module", "class", "function"]
+    owner: Literal["module", "class", "function"] = "module"
     #: The qualified name that an example calls to reach the target; empty where none can.
-    entry: str
+    entry: str = ""
     #: The prompt as a module that parses: the gap is plugged, and what cannot parse is left out.
-    skeleton: str
+    skeleton: str = ""
     #: The line of the function's ``def`` in `skeleton`; 0 where there is no function.
-    def_line: int
+    def_line: int = 0
     #: The prompt's text before and after `shown`.
-    before: str
-    after: str
+    before: str = ""
+    after: str = ""
     #: The target as a model should see it, dedented: decorators, header, docstring, comments and
     #: any code so far. It has no stub and no body under repair; a line task's ends at the cursor.
     #: An exercise with given statements is shown whole, with its gaps.
-    shown: str
+    shown: str = ""
     #: From ``def`` to its colon, dedented.
-    header: str
+    header: str = ""
     #: The docstring without its examples, then the stub's comments.
-    prose: str
+    prose: str = ""
     examples: tuple[Example, ...] = ()
+    #: For each example that cannot be read, its line and how to mend it.
+    malformed: tuple[str, ...] = ()
     #: The body under repair, dedented, without its docstring.
     body: str | None = None
+    #: Whether it is finished code that the user asked to have changed, header and all.
+    may_change: bool = False
     #: For a line task, where the line stands.
     place: LinePlace | None = None
     #: What was read otherwise than it was written, in words for the user.
     notices: tuple[str, ...] = ()
     #: For an exercise with given statements, `shown` up to its first gap.
     begun: str = ""
-    #: The cell's other functions that have no code to rely on, by their qualified names.
-    unfinished: tuple[str, ...] = ()
-    layout: Layout = Layout()
 
     @property
     def name(self) -> str:
         return self.qualname.rpartition(".")[2]
+
+    @property
+    def label(self) -> str:
+        """What a sentence calls it."""
+        return f"`{self.qualname}`" if self.qualname else self.key
+
+    @property
+    def may_stay_empty(self) -> bool:
+        """An ``__init__`` that is given nothing may have nothing to set."""
+        return self.name == "__init__" and "," not in self.header and not self.layout.frame
+
+    @property
+    def is_line(self) -> bool:
+        """Whether it is the rest of the prompt's last line."""
+        return self.place is not None

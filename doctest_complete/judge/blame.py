@@ -4,61 +4,109 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.diagnosis import diagnose
-from doctest_complete.claims.judging.judge import judge
+from doctest_complete.claims.judging.judge import judge, judge_strictly
 from doctest_complete.claims.stated import checks_of
+from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
-from doctest_complete.holes.target import Target
-from doctest_complete.judge.findings import Findings
-from doctest_complete.source.bindings import changed_names, free_names, mentioned_names, tree_of
+from doctest_complete.judge.broken import broken_examples
+from doctest_complete.judge.findings import Findings, reached_by
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_importable
-from doctest_complete.source.syntax import Definition, as_module, first_line
+from doctest_complete.source.syntax import Definition, first_line
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
-from doctest_complete.values.trials import Outcome, Program, Trial
+from doctest_complete.values.trials import Outcome, Trial
 from doctest_complete.values.words import listed, shortened
 
 #: No change to the code can mend one of these, where other code raises it.
 _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemExit")
 #: These bind names that their own line does not show.
 _BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
+_GUARDS = (
+    "Trials cannot use the network, start programs or write outside their temp folder; "
+    "--isolation kernel runs without guards."
+)
 _IN_THE_CELL = ("statement", "call", "test", "elsewhere")
 
 
 class Blame:
-    def __init__(self, target: Target, module: Program, trial: Trial) -> None:
-        self._target, self._module, self._trial = target, module, trial
+    def __init__(self, candidate: Candidate, trial: Trial, *, strict: bool = False) -> None:
+        """If `strict`, an output has to be spelt as plain doctest needs it."""
+        self._candidate, self._template, self._trial = candidate, candidate.template, trial
+        self._module, self._strict = candidate.program, strict
 
     def findings(self, contract: Contract, probes: Mapping[str, Outcome]) -> Findings:
         if fault := self._trial.load_fault:
-            why = f"The code around it does not load: {fault.brief}."
-            return replace(Findings.unrun(contract), obstacle=why, warnings=self.warnings)
+            return self._unloaded(contract, fault)
         contract, outcomes = self._with_unforeseen(contract)
-        changes, words = dict(contract.changes), f"{self._target.name} {self._target.prose}"
-        checks = checks_of(contract.examples, outcomes, partial(judge, words=words), probes)
-        checks = tuple(replace(c, note=c.note or changes.get(c.source, "")) for c in checks)
+        checks = self._checks(contract, outcomes, probes)
+        broken = broken_examples(self._candidate, contract, checks, outcomes)
+        checks = tuple(_unjudged(c) if at in broken else c for at, c in enumerate(checks))
         checks, excuses = self._excused(contract, checks, outcomes)
-        found = Findings(contract, checks, outcomes, warnings=self.warnings)
-        found = replace(found, held_back=self._held_back(contract))
+        found = Findings(
+            contract,
+            checks,
+            outcomes,
+            warnings=self.warnings,
+            held_back=self._held_back(contract),
+            aside=tuple((checks[at].holes[0], words) for at, words in broken.items() if words),
+        )
         # Right code is never called wrong for a fault of the copy's.
         doubts = [o.doubt for c, o in zip(checks, outcomes, strict=True) if c in found.failing]
         if doubts and all(doubts):
-            unsure = tuple(replace(c, passed=c.passed or None, failure=None) for c in checks)
+            unsure = tuple(check if check.passed else _unjudged(check) for check in checks)
             why = f"{doubts[0]} --isolation kernel tries it on the live objects."
             return replace(found, checks=unsure, obstacle=why, needs_kernel=True)
         if found.failing:
-            return replace(
-                found, failure=found.failing[0].failure, diagnosis=diagnose(found.failing[0])
-            )
+            return found.diagnosed()
         if why := next(self._raising(), "") or next(iter(excuses), ""):
             return replace(found, obstacle=why)
         why = self._blocked(found)
         return replace(found, obstacle=why, needs_kernel=bool(why))
+
+    def _unloaded(self, contract: Contract, fault: Fault) -> Findings:
+        """An import or a constant that came with the new code is the code's own."""
+        found, outcome = (
+            replace(Findings.unrun(contract), warnings=self.warnings),
+            self._trial.outcomes[0],
+        )
+        stands = {span.hole for span in self._module.focus or () if fault.line_number in span.lines}
+        if "" not in stands or fault.file_path != self._module.filename or outcome.doubt:
+            return replace(found, obstacle=f"The code around it does not load: {fault.brief}.")
+        if outcome.halt == "blocked":
+            why = f"A guard stopped `{fault.failing_line_code}` ({fault.error_message}). {_GUARDS}"
+            return replace(found, obstacle=why, needs_kernel=True)
+        check = judge_strictly(Example("The cell", form="call"), outcome)
+        return replace(found, outcomes=(), failure=check.failure, diagnosis=diagnose(check))
+
+    def _checks(
+        self, contract: Contract, outcomes: Sequence[Outcome], probes: Mapping[str, Outcome]
+    ) -> tuple[Check, ...]:
+        keys, changes = self._template.keys, dict(contract.changes)
+
+        def leniently(example: Example, outcome: Outcome) -> Check:
+            key = next(key for key in (example.scope, *outcome.reached, keys[0]) if key in keys)
+            target = self._template.target(key)
+            return judge(example, outcome, f"{target.name} {target.prose}")
+
+        checks = checks_of(
+            contract.examples, outcomes, judge_strictly if self._strict else leniently, probes
+        )
+        found = []
+        for at, (example, check) in enumerate(zip(contract.examples, checks, strict=True)):
+            reached = reached_by(contract.examples, outcomes, at)
+            holes = (example.scope,) if example.scope in keys else reached or keys
+            check = replace(check, holes=holes, note=check.note or changes.get(check.source, ""))
+            waits = not set(reached).isdisjoint(self._candidate.empty)
+            found.append(_unjudged(check) if waits else check)
+        return tuple(found)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -89,7 +137,7 @@ class Blame:
     @cached_property
     def _magics(self) -> str:
         """The cell's ``%`` and ``!`` lines, which no trial runs."""
-        text = self._target.layout.text
+        text = self._template.text
         rows = zip(text.split("\n"), without_magics(text).split("\n"), strict=False)
         return "\n".join(row for row, kept in rows if row != kept)
 
@@ -112,8 +160,9 @@ class Blame:
         known = {example.source for example in contract.examples}
         more = [
             (Example(self._text(node), line=node.lineno, form="call"), outcome)
-            for node, outcome in (() if self._target.unfinished else self._stumbles)
+            for node, outcome in self._stumbles
             if outcome.reached and not outcome.halt and self._text(node) not in known
+            if self._module.new_lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))
         ]
         examples = (*contract.examples, *(example for example, _ in more))
         outcomes = (*map(self._unless_waiting, self._trial.outcomes), *(o for _, o in more))
@@ -123,15 +172,14 @@ class Blame:
         self, contract: Contract, checks: tuple[Check, ...], outcomes: tuple[Outcome, ...]
     ) -> tuple[tuple[Check, ...], list[str]]:
         """Take back the failures that no repair could mend, and say why the cell still fails."""
-        kept, reasons, reached = [], [], set()
-        for example, check, outcome in zip(contract.examples, checks, outcomes, strict=True):
-            if outcome.reached and example.form == "elsewhere":
-                reached.add(example.scope)
-            is_apart = not (outcome.reached or example.scope in reached or self._refutes(check))
+        kept, reasons = [], []
+        for at, (example, check) in enumerate(zip(contract.examples, checks, strict=True)):
+            outcome = outcomes[at]
+            is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
             if check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(outcome.fault):
                     reasons.append(f"The cell fails, but not in the new code: {diagnose(check)}")
-                    check = replace(check, passed=None, failure=None)
+                    check = _unjudged(check)
             elif outcome.halt == "not run" and outcome.fault:
                 reasons.append(f"`{check.source}` cannot be run: {outcome.fault.error_message}.")
             kept.append(check)
@@ -140,17 +188,22 @@ class Blame:
     def _refutes(self, check: Check) -> bool:
         """An assert on a call can fail before any line runs: a generator starts only when read."""
         is_false = check.fault is not None and check.fault.error_type == "AssertionError"
-        return is_false and re.search(rf"\b{self._target.name}\(", check.source) is not None
+        return is_false and self._template.called_in(check.source) is not None
 
     def _is_beyond_the_code(self, fault: Fault | None) -> bool:
-        first, last = self._module.focus or (0, 0)
         if fault is None or fault.error_type not in _BEYOND_THE_CODE:
             return False
-        return fault.file_path != self._module.filename or not first <= fault.line_number <= last
+        return (
+            fault.file_path != self._module.filename
+            or fault.line_number not in self._module.new_lines
+        )
 
     def _raising(self) -> Iterator[str]:
-        """Neither a window onto a file nor a cell with other gaps is meant to run whole."""
-        is_whole = not (self._target.layout.window or self._target.unfinished)
+        """Neither a window onto a file nor a cell with empty holes is meant to run whole."""
+        is_whole = not (
+            self._template.first.layout.window
+            or (self._candidate.empty and self._candidate.fillings)
+        )
         for node, outcome in self._stumbles if is_whole else ():
             if outcome.fault and (not outcome.halt or outcome.fault.error_type == "SystemExit"):
                 statement = shortened(self._text(node).partition("\n")[0], 100)
@@ -158,19 +211,15 @@ class Blame:
 
     def _held_back(self, contract: Contract) -> tuple[str, ...]:
         """The statements that a guard stopped, and those that need what they would have done."""
-        blocked = {node: o for node, o in self._stumbles if o.halt == "blocked"}
         calls = {example.source for example in contract.examples}
-        held: list[str] = []
-        missing: set[str] = set()
-        for node in self._body if blocked else ():
-            alone = as_module(node)
-            reads = free_names(alone) if isinstance(node, Definition) else mentioned_names(node)
-            # One that only lacks a magic line's name may run, unless it uses the untried code.
-            is_stopped = node in blocked and (not blocked[node].lacks or self._text(node) in calls)
-            if is_stopped or reads & missing:
-                missing |= changed_names(alone)
-                held += [] if isinstance(node, Definition) else [self._text(node)]
-        return tuple(held)
+        # One that only lacks a magic line's name may run, unless it uses the untried code.
+        stopped = [
+            self._body.index(node)
+            for node, outcome in self._stumbles
+            if outcome.halt == "blocked" and (not outcome.lacks or self._text(node) in calls)
+        ]
+        held = (self._body[at] for at in Flow(self._body).dependents(stopped)) if stopped else ()
+        return tuple(self._text(node) for node in held if not isinstance(node, Definition))
 
     def _blocked(self, found: Findings) -> str:
         """A draft or a mere call may be blocked, so long as another example shows something."""
@@ -194,10 +243,11 @@ class Blame:
                 "run in a trial. Run that line in a cell of its own first."
             )
         cause = f" ({outcome.fault.error_message})" if outcome.fault else ""
-        return (
-            f"A guard stopped `{check.source}`{cause}. Trials cannot use the network, start "
-            "programs or write outside their temp folder; --isolation kernel runs without guards."
-        )
+        return f"A guard stopped `{check.source}`{cause}. {_GUARDS}"
 
     def _text(self, node: ast.stmt) -> str:
         return ast.get_source_segment(self._module.source, node) or ast.unparse(node)
+
+
+def _unjudged(check: Check) -> Check:
+    return replace(check, passed=None, failure=None)

@@ -1,16 +1,21 @@
-"""How one piece of code did against one contract."""
+"""How one candidate did against one contract."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import only_names_a_type
+from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
+
+if TYPE_CHECKING:
+    from doctest_complete.tables.observer import Observation
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,56 @@ class Findings:
     #: The parameters whose arguments it changes, though the prose does not speak of that.
     changes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    #: By their keys, the holes that still lack code, each with the words for that.
+    unfilled: Mapping[str, str] = field(default_factory=dict)
+    #: For each broken example, the hole in whose docstring it stands, and how to mend it.
+    aside: tuple[tuple[str, str], ...] = ()
+    #: For a step, its outcome.
+    report: Observation | None = None
 
     @classmethod
     def unrun(cls, contract: Contract) -> Findings:
         return cls(contract, tuple(map(Check.of, contract.examples)))
+
+    def diagnosed(self) -> Findings:
+        """With the failure that its checks and holes amount to, if any."""
+        if self.unfilled:
+            return replace(self, failure="SYNTAX", diagnosis=" ".join(self.unfilled.values()))
+        if not (failing := self.failing):
+            return replace(self, failure=None, diagnosis="")
+        return replace(self, failure=failing[0].failure, diagnosis=diagnose(failing[0]))
+
+    def about(self, key: str) -> Findings:
+        """What concerns one hole: its own examples, and the others' that it helped to pass."""
+
+        def narrowed(outcome: Outcome) -> Outcome:
+            return replace(outcome, reached=(key,) if key in outcome.reached else ())
+
+        helped = {
+            at for at, each in enumerate(self.outcomes) if key in each.reached and each.passed
+        }
+        mine = [at for at, check in enumerate(self.checks) if key in check.holes or at in helped]
+        examples = tuple(self.contract.examples[at] for at in mine)
+        probes = {c: narrowed(o) for c, o in self.probes.items() if o.reached[:1] == (key,)}
+        given = sum(at < self.contract.given for at in mine)
+        found = replace(
+            self,
+            contract=replace(self.contract, examples=examples, given=given, probes=tuple(probes)),
+            checks=tuple(self.checks[at] for at in mine),
+            outcomes=tuple(narrowed(self.outcomes[at]) for at in mine if self.outcomes),
+            probes=probes,
+            unfilled={hole: words for hole, words in self.unfilled.items() if hole == key},
+            aside=tuple(pair for pair in self.aside if pair[0] == key),
+        )
+        return found.diagnosed() if self.failing or self.unfilled else found
+
+    @property
+    def blamed(self) -> tuple[str, ...]:
+        """The holes that lack code, or else those that the first failing example went through."""
+        if self.unfilled or not self.failing:
+            return tuple(self.unfilled)
+        at = self.checks.index(self.failing[0])
+        return reached_by(self.contract.examples, self.outcomes, at) or self.checks[at].holes
 
     @property
     def failing(self) -> list[Check]:
@@ -80,7 +131,7 @@ class Findings:
         return any(
             check.passed
             and outcome.reached
-            and ("observed" if check.form == "call" else check.origin) in origins
+            and ("observed" if check.form in ("call", "blanks") else check.origin) in origins
             and not only_names_a_type(check.source)
             for check, outcome in zip(self.checks, self.outcomes, strict=False)
         )
@@ -111,6 +162,15 @@ class Findings:
             )
             if check.passed is False and contract.counts(example)
         }
+
+
+def reached_by(
+    examples: Sequence[Example], outcomes: Sequence[Outcome], at: int
+) -> tuple[str, ...]:
+    """The holes that an example reached, with those that its docstring had reached before."""
+    scope = examples[at].scope
+    earlier = [place for place in range(at) if scope and examples[place].scope == scope]
+    return tuple(dict.fromkeys(key for place in (at, *earlier) for key in outcomes[place].reached))
 
 
 def _is_assertion(check: Check) -> bool:

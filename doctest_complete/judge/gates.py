@@ -8,15 +8,17 @@ from __future__ import annotations
 
 import builtins
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.holes.candidate import Candidate, as_written
+from doctest_complete.holes.template import Template
+from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.result import Result
-from doctest_complete.judge.tester import Tester
 from doctest_complete.source import inert
 from doctest_complete.source.credentials import Credentials, without_examples, without_random_words
 from doctest_complete.values import Example, Fault
@@ -75,31 +77,34 @@ class Gates:
         mask, code = self._credentials.mask, without_examples(prompt)
         return mask(code) != code or mask(prompt, typed=prompt) != prompt
 
-    def admit(self, tester: Tester, earlier: Result | None) -> None:
+    def admit(
+        self,
+        examiner: Examiner,
+        template: Template,
+        candidates: Sequence[Candidate],
+        earlier: Result | None,
+    ) -> None:
         """Find the examples that record a run on the user's data: observed ones, and answers."""
-        target = tester.target
-        observed = {example for example in target.examples if example.origin == "observed"}
-        doubted = observed | {e for e in target.examples if earlier and _was_offered(e, earlier)}
-        if not (self.withholds and doubted):
-            return
-        codes = [target.body, *(attempt.code for attempt in (earlier.attempts if earlier else ()))]
-        contract = Contract(target.examples, len(target.examples), own=True)
-        for code in (code for code in dict.fromkeys(codes) if code and doubted):
-            sealed = tester.run(code, contract, sealed=True).checks
-            doubted -= {e for e, check in zip(target.examples, sealed, strict=True) if check.passed}
-            if code == target.body:  # It may fail them now, and still show that they need no data.
-                checks = zip(
-                    target.examples, sealed, tester.run(code, contract).checks, strict=True
-                )
+        examples = tuple(replace(e, scope=t.key) for t in template.targets for e in t.examples)
+        observed = {example for example in examples if example.origin == "observed"}
+        doubted = observed | {e for e in examples if earlier and _was_offered(e, earlier)}
+        contract = Contract(examples, len(examples), own=True)
+        for candidate in (each for each in candidates if self.withholds and doubted):
+            sealed = examiner.examine(candidate, contract, sealed=True).checks
+            doubted -= {e for e, check in zip(examples, sealed, strict=False) if check.passed}
+            # Finished code may fail them now, and still show that they need no data.
+            if candidate == as_written(template):
+                now = examiner.examine(candidate, contract).checks
+                checks = zip(examples, sealed, now, strict=False)
                 same = {e for e, one, two in checks if one.got == two.got != "" and not one.fault}
                 doubted -= same & observed
-        self._private |= {example for example in doubted if example.want}
+        self._private |= {example for example in doubted if example.want and self.withholds}
 
-    def diagnosis(self, tester: Tester, code: str, found: Findings) -> str:
+    def diagnosis(self, examiner: Examiner, candidate: Candidate, found: Findings) -> str:
         """How the code fails, as far as the model may be told."""
-        if self.may_show(tester, code, found):
+        if self.may_show(examiner, candidate, found):
             has_random_word = without_random_words(found.diagnosis) != found.diagnosis
-            if has_random_word and self._needs_no_data(tester, code, found):
+            if has_random_word and self._needs_no_data(examiner, candidate, found):
                 self._cleared += found.diagnosis
             return found.diagnosis
         if not found.failing:
@@ -109,25 +114,28 @@ class Gates:
         wants = {example.source: example.want for example in found.contract.examples}
         if check.source not in wants:
             return f"It fails ({check.failure}) on an input that is private."
-        public = f"{tester.target.prompt}\n{code}\n{check.source}"
+        public = f"{candidate.cell}\n{check.source}"
         is_written = check.want == wants[check.source] and not self._is_private(check)
         want = check.want if is_written else PRIVATE
-        fault = public_part(check.fault, code, public) if check.fault else None
+        fault = public_part(check.fault, candidate.code, public) if check.fault else None
         if fault and check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION"):
             return f"`{check.source}` fails ({check.failure}) on values that are private."
         told = Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)
         return diagnose(told)
 
-    def may_show(self, tester: Tester, code: str, found: Findings) -> bool:
+    def may_show(self, examiner: Examiner, candidate: Candidate, found: Findings) -> bool:
         """Whether the model may see what the code gave on the first example that it fails."""
-        return not (self.withholds and found.was_run) or self._needs_no_data(tester, code, found)
+        has_run = found.was_run or (found.failure and not found.rejected)
+        if found.unfilled or not (self.withholds and has_run):
+            return True
+        return self._needs_no_data(examiner, candidate, found)
 
-    def _needs_no_data(self, tester: Tester, code: str, found: Findings) -> bool:
+    def _needs_no_data(self, examiner: Examiner, candidate: Candidate, found: Findings) -> bool:
         first = found.failing[:1]
         # A sealed trial would only wait as long again.
         if found.failure == "TIMEOUT" or any(map(self._is_private, first)):
             return False
-        sealed = tester.run(code, found.contract, sealed=True)
+        sealed = examiner.examine(candidate, found.contract, sealed=True)
         if not first:
             return sealed.diagnosis == found.diagnosis
         return any(
@@ -147,11 +155,12 @@ class _Watched:
 
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
         credentials, lines = self._credentials, program.source.split("\n")
-        first, last = program.focus or (1, 0)
-        credentials.learn("\n".join(lines[: first - 1] + lines[last:]))
+        new = [line for number, line in enumerate(lines, 1) if number in program.new_lines]
+        given = (line for number, line in enumerate(lines, 1) if number not in program.new_lines)
+        credentials.learn("\n".join(given))
         stated = "\n".join(f"{example.source}\n{example.want}" for example in examples)
         credentials.learn_files(f"{program.source}\n{stated}")
-        typed = "\n".join([stated, *lines[first - 1 : last]])
+        typed = "\n".join([stated, *new])
         if program.sealed:  # What is made from a credential in the prompt is private too.
             masked = (credentials.mask(line, typed) for line in lines)
             program = replace(program, source="\n".join(masked))

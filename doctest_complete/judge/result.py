@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 #: Raise this when a field comes, goes or changes its meaning, and migrate in `Result.from_dict`.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +81,7 @@ class Result:
     held_back: tuple[str, ...] = ()
     #: Whether a trial in the kernel could settle what the copy could not.
     needs_kernel: bool = False
-    #: Whether its cell changes a function that was only named, and so is the user's to run.
+    #: Whether its cell is the user's to run: it fills blanks, or changes a function only named.
     unrun: bool = False
     #: Each setting that shaped it, as text.
     settings: tuple[tuple[str, str], ...] = ()
@@ -90,6 +90,11 @@ class Result:
     def code(self) -> str | None:
         """The chosen attempt's."""
         return next((attempt.code for attempt in self.attempts if attempt.chosen), None)
+
+    @property
+    def label(self) -> str:
+        """What a sentence calls it, as a part of a cell."""
+        return f"`{self.name}`" if self.name else "The blanks"
 
     def __repr__(self) -> str:
         return (
@@ -129,10 +134,20 @@ class Result:
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
             raise InputError(f"This is not a doctest_complete result: {cause}.") from None
-        if version == 1:
-            dropped = tuple(text for text in result.warnings if text.startswith(DROPPED_DRAFT))
-            return replace(result, format_version=FORMAT_VERSION, dropped=dropped)
-        return result
+        return result if version == FORMAT_VERSION else _migrated(result, version)
+
+
+def _migrated(result: Result, version: int) -> Result:
+    """Up to version 2 an attempt was one body, and a cell with several targets had none."""
+    if version == 1:
+        dropped = tuple(text for text in result.warnings if text.startswith(DROPPED_DRAFT))
+        result = replace(result, dropped=dropped)
+    attempts = result.attempts
+    if result.parts and result.completion is not None:
+        whole = Attempt(result.iterations_used, result.completion, "given", result.examples)
+        attempts = (replace(whole, chosen=True, cell=result.full_output),)
+    parts = tuple(_migrated(part, version) for part in result.parts)
+    return replace(result, format_version=FORMAT_VERSION, attempts=attempts, parts=parts)
 
 
 @cache

@@ -10,11 +10,11 @@ import anthropic
 
 from doctest_complete.models import transport
 from doctest_complete.models.providers import Endpoint
-from doctest_complete.models.transport import Piece
+from doctest_complete.models.transport import Delta
 from doctest_complete.values.model import Request
 
 
-def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Piece]:
+def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Delta]:
     with (
         transport.as_failures(anthropic),
         _client(endpoint).messages.with_streaming_response.create(
@@ -36,17 +36,17 @@ def _client(endpoint: Endpoint) -> anthropic.Anthropic:
     return anthropic.Anthropic(**transport.client_options(anthropic, endpoint))
 
 
-def _piece(event: dict[str, Any]) -> Piece:
+def _piece(event: dict[str, Any]) -> Delta:
     kind, delta = event.get("type"), event.get("delta", {})
     if kind == "message_start":
-        return Piece(prompt_tokens=event["message"]["usage"]["input_tokens"])
+        return Delta(prompt_tokens=event["message"]["usage"]["input_tokens"])
     if kind == "content_block_delta":
-        return Piece(text=delta.get("text", ""), reasoned=delta["type"] == "thinking_delta")
+        return Delta(text=delta.get("text", ""), reasoned=delta["type"] == "thinking_delta")
     if kind == "message_delta":
-        return Piece(
+        return Delta(
             finished=True,
             cut_off=delta["stop_reason"] == "max_tokens",
             declined=delta["stop_reason"] == "refusal",
             completion_tokens=event["usage"]["output_tokens"],
         )
-    return Piece()
+    return Delta()

@@ -9,12 +9,11 @@ SMALL_QWEN = "Qwen/Qwen2.5-Coder-0.5B-Instruct-GGUF"
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 SMALL_GRANITE = "ibm-granite/granite-4.0-350m"
-SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-SMALL_SMOLLM2 = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
-#: What `local` may mean: the first choice, its stand-in, and that of earlier releases.
-DEFAULTS = (QWEN, SMOLLM3, SMOLLM2)
-SMALL_DEFAULTS = (SMALL_QWEN, SMALL_GRANITE, SMALL_SMOLLM2)
+#: What `local` may mean: the first choice and its stand-in. The last of each is never fetched:
+#: it is there so that weights which a user already has stay in use.
+DEFAULTS = (QWEN, SMOLLM3, "HuggingFaceTB/SmolLM2-1.7B-Instruct")
+SMALL_DEFAULTS = (SMALL_QWEN, SMALL_GRANITE, "HuggingFaceTB/SmolLM2-360M-Instruct")
 
 #: The repository and the name of the GGUF file that a model's makers give out.
 PUBLISHED = {
@@ -40,7 +39,5 @@ TASKS = 60
 MEASURED = {
     SMOLLM3: Measured(1.9, 36, 13.8),
     GRANITE: Measured(1.5, 31, 9.0),
-    SMOLLM2: Measured(1.0, 29, 8.1),
     SMALL_GRANITE: Measured(0.4, 23, 1.6),
-    SMALL_SMOLLM2: Measured(0.4, 19, 2.7),
 }

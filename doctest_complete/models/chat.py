@@ -11,19 +11,19 @@ from functools import partial
 from typing import Any
 
 from doctest_complete.models.call import Call
-from doctest_complete.models.failures import DECLINED, Failure, retrying
+from doctest_complete.models.failures import DECLINED, RequestFailure, retrying
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.quirks import quirks_of
 from doctest_complete.models.reasoning import without_reasoning
-from doctest_complete.models.transport import Piece
+from doctest_complete.models.transport import Delta
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.model import Reply, Request
 
-Stream = Callable[[Endpoint, Request, dict[str, Any]], Generator[Piece, None, None]]
+Stream = Callable[[Endpoint, Request, dict[str, Any]], Generator[Delta, None, None]]
 
 
 @dataclass
-class Sample:
+class Growing:
     text: str = ""
     finished: bool = False
     cut_off: bool = False
@@ -31,7 +31,7 @@ class Sample:
     declined: bool = False
     excuse: str = ""
 
-    def add(self, piece: Piece) -> None:
+    def add(self, piece: Delta) -> None:
         self.text += piece.text
         self.excuse += piece.excuse
         self.finished |= piece.finished
@@ -49,14 +49,14 @@ class Chat:
     call: Call
     on_text: Callable[[str], None]
     on_pause: Callable[[float], None]
-    _samples: dict[int, Sample] = field(default_factory=dict)
+    _samples: dict[int, Growing] = field(default_factory=dict)
     _usage: list[tuple[int, int]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._quirks = quirks_of(self.endpoint)
 
     def run(self) -> None:
-        """Raises `Failure`."""
+        """Raises `RequestFailure`."""
         wanted, have = self.request.samples, 0
         if "n" not in self._quirks.refused:
             [have] = self.call.run(partial(self._ask, 0, wanted))
@@ -91,13 +91,13 @@ class Chat:
             samples = self._persist(first, count, draw=first + self.request.samples)
         return len(samples)
 
-    def _persist(self, first: int, count: int, draw: int) -> list[Sample]:
-        def attempt() -> list[Sample]:
+    def _persist(self, first: int, count: int, draw: int) -> list[Growing]:
+        def attempt() -> list[Growing]:
             while True:
                 options = self._quirks.options(self.request, draw, count)
                 try:
                     return self._call(options, first, count)
-                except Failure as failure:
+                except RequestFailure as failure:
                     if not self._quirks.learn(failure, self.request, options):
                         raise
 
@@ -105,8 +105,8 @@ class Chat:
             attempt, lambda seconds: None if first else self.on_pause(seconds), self.call.over
         )
 
-    def _call(self, options: dict[str, Any], first: int, count: int) -> list[Sample]:
-        samples: defaultdict[int, Sample] = defaultdict(Sample)
+    def _call(self, options: dict[str, Any], first: int, count: int) -> list[Growing]:
+        samples: defaultdict[int, Growing] = defaultdict(Growing)
         read = written = 0
         stream = _load_api(self.endpoint)
         with closing(stream(self.endpoint, self.request, options)) as pieces:
@@ -118,14 +118,16 @@ class Chat:
                     if first + piece.sample == 0 and piece.text:
                         self.on_text(self._answer(sample))
         if not samples or not all(sample.finished for sample in samples.values()):
-            raise Failure(None, "the reply broke off" if samples else "it sent no chat stream")
+            raise RequestFailure(
+                None, "the reply broke off" if samples else "it sent no chat stream"
+            )
         self._usage.append((read, written))
         return list(samples.values())
 
-    def _answer(self, sample: Sample) -> str:
+    def _answer(self, sample: Growing) -> str:
         return without_reasoning(sample.text, self.request.user)
 
-    def _ran_out_thinking(self, sample: Sample) -> bool:
+    def _ran_out_thinking(self, sample: Growing) -> bool:
         answer = self._answer(sample)
         return sample.cut_off and (sample.reasoned or answer != sample.text or not answer)
 

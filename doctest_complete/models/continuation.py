@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from doctest_complete.models.boundary import loose_end
-from doctest_complete.models.failures import Failure
+from doctest_complete.models.failures import RequestFailure
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.sampling import sample_seed
-from doctest_complete.models.transport import Piece
+from doctest_complete.models.transport import Delta
 from doctest_complete.values.model import Reply, Request
 
 #: A sample is in a loop once it ends in three copies of a text, with this many characters or more.
@@ -26,7 +26,7 @@ class Continuer(Protocol):
 
     def tokens(self, text: str) -> list[int]: ...
 
-    def stream(self, request: Request, opening: str) -> Generator[Piece]:
+    def stream(self, request: Request, opening: str) -> Generator[Delta]:
         """Samples that begin with `opening`: as many as fit, each announced by an empty piece."""
 
 
@@ -49,7 +49,7 @@ class Continuation:
         self._usage: list[tuple[int, int]] = []
 
     def run(self, server: Continuer) -> None:
-        """Raises `Failure`, after which it may be run again for the samples that are missing."""
+        """Raises `RequestFailure`, after which it may be run again for the samples that are missing."""
         request = self._request
         opening = loose_end(request.prefill, request.mid_line, server.tokens)
         while missing := [n for n in range(request.samples) if n not in self._texts]:
@@ -88,9 +88,9 @@ class Continuation:
                 if running and all(sample.ended for sample in samples.values()):
                     break  # What the server is still writing is of no use.
         if not any(sample.ended for sample in samples.values()):
-            raise Failure(None, "the reply broke off")
+            raise RequestFailure(None, "the reply broke off")
 
-    def _add(self, piece: Piece, sample: _Sample, number: int, opening: str) -> None:
+    def _add(self, piece: Delta, sample: _Sample, number: int, opening: str) -> None:
         if sample.ended:
             return
         sample.written += piece.text

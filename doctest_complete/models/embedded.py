@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from doctest_complete.models.call import POLL_SECONDS, Call
 from doctest_complete.models.continuation import Continuation
-from doctest_complete.models.failures import Failure
+from doctest_complete.models.failures import RequestFailure
 from doctest_complete.models.llama import Llama
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.server import WINDOW, Options, Server, fetch_for_engine
@@ -81,7 +81,7 @@ class EmbeddedModel:
                 started = time.monotonic()  # Loading does not count, even if it was stopped.
             try:
                 call.run(lambda: work.run(llama))
-            except Failure as failure:
+            except RequestFailure as failure:
                 raise _explain(failure, server) from None
         return work.reply(time.monotonic() - started)
 
@@ -96,7 +96,7 @@ class EmbeddedModel:
         weights = str(self._weights.find())
         if _server and _server.options.weights == weights and _server.process.poll() is None:
             # Asking is surer than polling: a process that was killed takes a while to end.
-            with suppress(Failure):
+            with suppress(RequestFailure):
                 return _server, _connect(_server, call)
         weights = str(fetch_for_engine(self._weights, emit))
         stop_server()
@@ -104,7 +104,7 @@ class EmbeddedModel:
         _server = Server(Options(weights, SLOTS, idle_seconds=IDLE_SECONDS))
         try:
             return _server, _connect(_server, call)
-        except Failure as failure:
+        except RequestFailure as failure:
             raise _explain(failure, _server) from None
 
 
@@ -129,11 +129,11 @@ def _my_turn(call: Call) -> Iterator[None]:
 def _connect(server: Server, call: Call) -> Llama:
     [llama] = call.run(lambda: Llama.at(Site(server.url(), server.options.key)))
     if not llama:
-        raise Failure(None, "it gave no account of itself")
+        raise RequestFailure(None, "it gave no account of itself")
     return replace(llama, slots=SAMPLES_AT_ONCE, choose_slot=_slots.choose)
 
 
-def _explain(failure: Failure, server: Server) -> ModelError:
+def _explain(failure: RequestFailure, server: Server) -> ModelError:
     if failure.status:
         return ModelError(f"llama.cpp refused the request: {failure.text}")
     try:

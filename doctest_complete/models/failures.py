@@ -33,7 +33,7 @@ STATUS_OF = {
 DECLINED = "Reword the prompt, or choose another --model."
 
 
-class Failure(Exception):
+class RequestFailure(Exception):
     """`status` is the HTTP status, or None where the connection failed. `text` is the body."""
 
     def __init__(self, status: int | None, text: str, retry_after: str | None = None) -> None:
@@ -46,7 +46,7 @@ class Failure(Exception):
     def message(self) -> str:
         """The server's own words.
 
-        >>> Failure(400, '[{"error": {"code": 400, "message": "No such  thing."}}]').message
+        >>> RequestFailure(400, '[{"error": {"code": 400, "message": "No such  thing."}}]').message
         'No such thing'
         """
         found = re.search(r'"(?:message|error|detail)":\s*("(?:[^"\\]|\\.)*")', self.text)
@@ -73,7 +73,7 @@ class Failure(Exception):
         return PAUSES[tries - 1] * random.uniform(0.5, 1)
 
 
-def reported(body: dict[str, Any], otherwise: int) -> Failure:
+def reported(body: dict[str, Any], otherwise: int) -> RequestFailure:
     """An error that came with HTTP 200, under the status that it stands for.
 
     >>> reported({"error": {"code": 402, "message": "Pay first."}}, otherwise=500).status
@@ -81,9 +81,9 @@ def reported(body: dict[str, Any], otherwise: int) -> Failure:
     """
     text = json.dumps(body)
     if code := re.search(r'"(?:code|status)": "?([45]\d\d)\b', text):
-        return Failure(int(code[1]), text)
+        return RequestFailure(int(code[1]), text)
     named = (status for status, words in STATUS_OF.items() if re.search(words, text))
-    return Failure(next(named, otherwise), text)
+    return RequestFailure(next(named, otherwise), text)
 
 
 def retrying(
@@ -95,7 +95,7 @@ def retrying(
         tries += 1
         try:
             return attempt()
-        except Failure as failure:
+        except RequestFailure as failure:
             pause = failure.pause(tries)
             if pause is None:
                 raise
@@ -104,13 +104,13 @@ def retrying(
                 raise
 
 
-def explain(failure: Failure, endpoint: Endpoint) -> ModelError:
+def explain(failure: RequestFailure, endpoint: Endpoint) -> ModelError:
     """One message with the cause and the fix, and never the key."""
     said = failure.message.replace(endpoint.key, "***") if endpoint.key else failure.message
     return ModelError(_explanation(failure, endpoint, said[:300]))
 
 
-def _explanation(failure: Failure, endpoint: Endpoint, said: str) -> str:
+def _explanation(failure: RequestFailure, endpoint: Endpoint, said: str) -> str:
     status, url = failure.status, endpoint.url
     ollama = endpoint.provider_name == "ollama"
     if status is None:

@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from doctest_complete.models.failures import Failure
+from doctest_complete.models.failures import RequestFailure
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.sampling import CUT_OFFS
-from doctest_complete.models.transport import Piece, events, messages_of
+from doctest_complete.models.transport import Delta, events, messages_of
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.model import Request
 
@@ -28,7 +28,7 @@ def any_slot(prompt: list[int]) -> int:
 
 @dataclass(frozen=True)
 class Llama:
-    """Raises `Failure`."""
+    """Raises `RequestFailure`."""
 
     site: Site
     window: int
@@ -54,7 +54,7 @@ class Llama:
         body = {"content": text, "add_special": whole_prompt}
         return list(self.site.ask("/tokenize", body)["tokens"])
 
-    def stream(self, request: Request, opening: str) -> Generator[Piece]:
+    def stream(self, request: Request, opening: str) -> Generator[Delta]:
         prompt = self.tokens(self._turns(request) + request.prefill, whole_prompt=True)
         room = self.window - len(prompt)
         if room < min(SHORTEST_REPLY, request.max_tokens):
@@ -82,13 +82,13 @@ class Llama:
             # stopped, and then junk. So a text that begins with a space is banned after an indent.
             banned = tuple(re.sub("^ ", " " * 4, text) for text in request.banned)
             body["grammar"] = "\n".join(grammar(opening, banned))
-        yield from map(Piece, range(samples))
+        yield from map(Delta, range(samples))
         written: dict[int, int] = {}
         with self.site.open("/completion", body) as response:
             for event in events(response):
                 sample = max(event.get("index", 0), 0)
                 written[sample] = event.get("tokens_predicted", 0)
-                yield Piece(
+                yield Delta(
                     sample,
                     event["content"],
                     finished=event["stop"],
@@ -106,7 +106,7 @@ class Llama:
                 begun = self._format([*messages, {"role": "assistant", "content": PLACEHOLDER}])
                 if begun.count(PLACEHOLDER) > str(messages).count(PLACEHOLDER):
                     return begun.rpartition(PLACEHOLDER)[0]
-            except Failure as failure:
+            except RequestFailure as failure:
                 if failure.status not in (400, 500):
                     raise
         return plain

@@ -11,11 +11,11 @@ import openai
 from doctest_complete.models import transport
 from doctest_complete.models.failures import reported
 from doctest_complete.models.providers import Endpoint
-from doctest_complete.models.transport import Piece
+from doctest_complete.models.transport import Delta
 from doctest_complete.values.model import Request
 
 
-def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Piece]:
+def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Generator[Delta]:
     body: dict[str, Any] = {
         "model": endpoint.model,
         "messages": transport.messages_of(request.system, request.user, request.prefill),
@@ -36,7 +36,7 @@ def stream(endpoint: Endpoint, request: Request, options: dict[str, Any]) -> Gen
         begun: set[int] = set()
         for event in transport.events(answer.iter_bytes()):
             if event is transport.DONE:
-                yield from (Piece(sample, finished=True) for sample in begun)
+                yield from (Delta(sample, finished=True) for sample in begun)
                 return
             for piece in _pieces(event):
                 begun.add(piece.sample)
@@ -48,12 +48,12 @@ def _client(endpoint: Endpoint) -> openai.OpenAI:
     return openai.OpenAI(**transport.client_options(openai, endpoint))
 
 
-def _pieces(chunk: dict[str, Any]) -> Iterator[Piece]:
+def _pieces(chunk: dict[str, Any]) -> Iterator[Delta]:
     """Compatible servers leave out any field that they please, or make it null."""
     for choice in chunk.get("choices") or ():
         part = choice.get("delta") or choice.get("message") or {}
         ending = choice.get("finish_reason") or ""
-        yield Piece(
+        yield Delta(
             sample=choice.get("index") or 0,
             text=_text(part.get("content")),
             finished=bool(ending or choice.get("message")),
@@ -64,7 +64,7 @@ def _pieces(chunk: dict[str, Any]) -> Iterator[Piece]:
         )
     if usage := chunk.get("usage"):
         cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        yield Piece(
+        yield Delta(
             reasoned=bool((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
             prompt_tokens=(usage.get("prompt_tokens") or 0) - cached,
             completion_tokens=usage.get("completion_tokens") or 0,

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doctest_complete.models.call import hold
-from doctest_complete.models.failures import Failure
+from doctest_complete.models.failures import RequestFailure
 
 #: On a shared server a request may queue for minutes before its first token.
 SILENCE_SECONDS = 900.0
@@ -39,7 +39,7 @@ class _Handler(urllib.request.AbstractHTTPHandler):
 
 @dataclass(frozen=True)
 class Site:
-    """Raises `Failure`."""
+    """Raises `RequestFailure`."""
 
     url: str
     key: str | None = field(repr=False)
@@ -68,8 +68,8 @@ class Site:
             with opener.open(request, timeout=self.timeout) as response:
                 if response.status != 200:
                     text = response.read().decode(errors="replace")
-                    raise Failure(response.status, text, response.getheader("Retry-After"))
+                    raise RequestFailure(response.status, text, response.getheader("Retry-After"))
                 yield response
         except (OSError, http.client.HTTPException, ValueError) as error:
             reason = getattr(error, "reason", error)
-            raise Failure(None, str(reason) or type(error).__name__) from None
+            raise RequestFailure(None, str(reason) or type(error).__name__) from None

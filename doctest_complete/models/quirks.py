@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from doctest_complete.models.failures import TOO_LONG, Failure
+from doctest_complete.models.failures import TOO_LONG, RequestFailure
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.sampling import sample_seed
 from doctest_complete.values.model import Request
@@ -49,7 +49,7 @@ class Quirks:
         kept = {name: value for name, value in options.items() if name not in self.refused}
         return {**kept, limit: request.max_tokens + self.room}
 
-    def learn(self, failure: Failure, request: Request, sent: dict[str, Any]) -> bool:
+    def learn(self, failure: RequestFailure, request: Request, sent: dict[str, Any]) -> bool:
         """Whether the failure names something in `sent` that the next request will not have."""
         if failure.status not in (400, 422):
             return False

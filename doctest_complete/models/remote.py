@@ -11,7 +11,7 @@ from functools import cached_property
 from doctest_complete.models.call import Call
 from doctest_complete.models.chat import Chat
 from doctest_complete.models.continuation import Continuation
-from doctest_complete.models.failures import Failure, explain, retrying
+from doctest_complete.models.failures import RequestFailure, explain, retrying
 from doctest_complete.models.llama import Llama
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.providers import Endpoint
@@ -66,7 +66,7 @@ class RemoteModel:
                 else:
                     work = Chat(endpoint, request, call, show, tell)
                     work.run()
-        except Failure as failure:
+        except RequestFailure as failure:
             raise explain(failure, endpoint) from None
         return work.reply(time.monotonic() - started)
 
@@ -78,10 +78,10 @@ class RemoteModel:
             return None
         site = Site(endpoint.url.removesuffix("/v1"), endpoint.key, direct=endpoint.loopback)
         hasty = replace(site, timeout=CONNECT_SECONDS)
-        with suppress(Failure):
+        with suppress(RequestFailure):
             if llama := Llama.at(hasty):
                 return replace(llama, site=site)
-        with suppress(Failure):
+        with suppress(RequestFailure):
             if vllm := Vllm.at(hasty, endpoint):
                 return replace(vllm, site=site)
         return None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from doctest_complete.models.call import hold
-from doctest_complete.models.failures import Failure, reported
+from doctest_complete.models.failures import RequestFailure, reported
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.values.model import Request
 
@@ -30,7 +30,7 @@ PLAIN_HEADERS = (
 
 
 @dataclass(frozen=True)
-class Piece:
+class Delta:
     """What one event of a stream adds to a sample."""
 
     sample: int = 0
@@ -120,14 +120,14 @@ def _own_connection(request: Any) -> None:
 def as_failures(sdk: Any) -> Iterator[None]:
     try:
         yield
-    except Failure:
+    except RequestFailure:
         raise
     except sdk.APIError as error:
         response = getattr(error, "response", None)
         if response is not None and response.status_code != 200:
             retry_after = response.headers.get("retry-after")
-            raise Failure(response.status_code, response.text, retry_after) from None
-        raise Failure(None, str(error.__cause__ or error)) from None
+            raise RequestFailure(response.status_code, response.text, retry_after) from None
+        raise RequestFailure(None, str(error.__cause__ or error)) from None
     except Exception as error:
         # Once a stream has begun, the SDKs let their HTTP and JSON libraries' errors through.
-        raise Failure(None, str(error) or type(error).__name__) from None
+        raise RequestFailure(None, str(error) or type(error).__name__) from None

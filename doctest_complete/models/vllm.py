@@ -7,11 +7,11 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from doctest_complete.models.failures import Failure
+from doctest_complete.models.failures import RequestFailure
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.sampling import CUT_OFFS
-from doctest_complete.models.transport import Piece
+from doctest_complete.models.transport import Delta
 from doctest_complete.values.model import Request
 
 #: Servers may refuse more. The others are looked for in the text as it comes.
@@ -20,7 +20,7 @@ MOST_STOPS = 4
 
 @dataclass(frozen=True)
 class Vllm:
-    """Raises `Failure`."""
+    """Raises `RequestFailure`."""
 
     site: Site
     endpoint: Endpoint
@@ -41,12 +41,12 @@ class Vllm:
         body = {"model": self.endpoint.model, "prompt": text, "add_special_tokens": False}
         try:
             return list(self.site.ask("/tokenize", body)["tokens"])
-        except Failure as failure:
+        except RequestFailure as failure:
             if failure.status in (403, 404):  # A gateway may let nothing but /v1 through.
                 return []
             raise
 
-    def stream(self, request: Request, opening: str) -> Generator[Piece]:
+    def stream(self, request: Request, opening: str) -> Generator[Delta]:
         from doctest_complete.models import openai_api
 
         extras = {
@@ -65,7 +65,7 @@ class Vllm:
             "stream": True,
             "stream_options": {"include_usage": True},
         }
-        yield from map(Piece, range(request.samples if request.temperature else 1))
+        yield from map(Delta, range(request.samples if request.temperature else 1))
         yield from openai_api.stream(self.endpoint, request, {**options, "extra_body": extras})
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from doctest_complete.claims.answers import is_correction
 from doctest_complete.engine import api
 from doctest_complete.engine.session import Session
 from doctest_complete.notebook.cells import Cell
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 #: A comparison that a silent model holds for longer is left behind, with its session.
 STOP_SECONDS = 3.0
-_EXAMPLE = re.compile(r"\s*(>>>|assert |[\w.]+\(.*\) *(->|=>|→|==|raises? ))")
-_WORDS = re.compile(r"\s*(?!raises? )[^\W\d_][\w'’]*,? +[^\W\d_][\w'’]*,? +\S")  # noqa: RUF001
 
 
 def take(run: PromptRun, click: Mapping[str, Any]) -> None:
@@ -43,7 +41,7 @@ def take(run: PromptRun, click: Mapping[str, Any]) -> None:
         session.accept()
     elif action == "choose" and before.question:
         session.answer(before.question.options[int(click["option"])].output or "None")
-    elif action == "answer" and not _is_correction(text):
+    elif action == "answer" and not is_correction(before.question, text):
         session.answer(text)
     else:
         said = "correction"
@@ -56,15 +54,6 @@ def take(run: PromptRun, click: Mapping[str, Any]) -> None:
             result.prompt, "correction" if result.task_type == "STEP" else said, text
         )
     run.publish()
-
-
-def _is_correction(text: str) -> bool:
-    """Whether what was typed under a question is a whole example or words, and no output.
-
-    >>> [_is_correction(text) for text in ("f(2) -> 4", "sort it first", "'a b c'", "four")]
-    [True, True, False, False]
-    """
-    return bool(_EXAMPLE.match(text) or ("\n" not in text.strip() and _WORDS.match(text)))
 
 
 def _session(run: PromptRun, *, in_kernel: bool) -> Session:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from IPython.core.inputtransformer2 import TransformerManager
 
 from doctest_complete.holes.delivery import with_examples, with_words
-from doctest_complete.holes.find import Part, find_target
 from doctest_complete.holes.target import Target
+from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.result import Result
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.syntax import Definition, as_module, parse
@@ -24,7 +24,7 @@ from doctest_complete.values.errors import InputError
 _EXAMPLE = re.compile(r"""^[ \t]*>>>.*\n(?:(?![ \t]*(?:\n|\"\"\"|''')).*\n)*""", re.MULTILINE)
 
 
-class Documented(NamedTuple):
+class Written(NamedTuple):
     """A function or a class of a finished cell."""
 
     lines: tuple[int, int]
@@ -36,7 +36,7 @@ def as_python(cell: str) -> str:
     return "".join(TransformerManager().do_token_transforms(lines))
 
 
-def documented(cell: str, stored: Result | None = None) -> dict[str, Documented]:
+def documented(cell: str, stored: Result | None = None) -> dict[str, Written]:
     """By qualified name. An example that is not as in `stored` is the user's, however marked."""
     found = dict(_definitions(parse(as_python(cell)) or as_module()))
     for name, written in documented(stored.full_output).items() if stored else ():
@@ -72,11 +72,14 @@ def corrected(stored: Result, cell: str, prompt: str) -> str | None:
 
 def merged(edited: str, before: str, after: str, name: str, words: str) -> str | None:
     """An `edited` prompt, with what an answer or `words` made of it `before` the edit."""
-    old, new, target = (_target(prompt, name) for prompt in (before, after, edited))
-    if old is None or new is None or target is None:
+    old, new, now = map(_template, (before, after, edited))
+    if old is None or new is None or now is None or name not in (t.qualname for t in now.targets):
         return None
-    examples = _changed(old.examples, new.examples)
-    return with_examples(target, examples) if examples else with_words(target, words)
+    for was, changed in zip(old.targets, new.targets, strict=False):
+        if examples := _changed(was.examples, changed.examples):
+            target = _target(edited, changed.qualname)
+            return with_examples(target, examples) if target else None
+    return with_words(now, words)
 
 
 def _changed(old: Sequence[Example], new: Sequence[Example]) -> list[Example]:
@@ -88,23 +91,23 @@ def _changed(old: Sequence[Example], new: Sequence[Example]) -> list[Example]:
     return [replace(each, origin="user") for each in new if each in fresh or each in setup]
 
 
-def _target(prompt: str, name: str) -> Target | None:
-    """The function of that name, which may be finished, or one of several."""
-    for task in (Task(prompt), *(Part(prompt, number=n) for n in range(prompt.count("def ")))):
-        with suppress(InputError, IndexError):
-            target = find_target(task, finished=True)
-            if target and target.qualname == name:
-                return target
+def _template(prompt: str, *only: str) -> Template | None:
+    with suppress(InputError):
+        return read_template(Task(prompt, only=only), finished=True)
     return None
 
 
-def _definitions(
-    scope: ast.Module | Definition, path: str = ""
-) -> Iterator[tuple[str, Documented]]:
+def _target(prompt: str, name: str) -> Target | None:
+    """The function of that name, which may be finished, or one of several."""
+    templates = filter(None, (_template(prompt, *only) for only in ((), (name,))))
+    return next((t for each in templates for t in each.targets if t.qualname == name), None)
+
+
+def _definitions(scope: ast.Module | Definition, path: str = "") -> Iterator[tuple[str, Written]]:
     for node in scope.body:
         if isinstance(node, Definition):
             lines = (node.lineno, node.end_lineno or node.lineno)
-            yield path + node.name, Documented(lines, tuple(_examples(node)))
+            yield path + node.name, Written(lines, tuple(_examples(node)))
             yield from _definitions(node, f"{path}{node.name}.")
 
 

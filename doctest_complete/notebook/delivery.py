@@ -55,7 +55,7 @@ class Delivery:
         >>> Delivery(defined=True, cell="written").notes(Result("SUCCESS", "", name="twice"))
         ['`twice` is now defined, and its code is in the result cell.']
         """
-        name = listed([f"`{part.name}`" for part in result.parts or [result]])
+        name = listed([part.label for part in result.parts or [result]])
         notes = [self._kernel_note(result, name), _CELL_NOTES.get(self.cell, "")]
         if result.held_back and (self.defined or self.cell == "written"):
             held = listed([f"`{source.strip().splitlines()[0]}`" for source in result.held_back])

@@ -6,7 +6,7 @@ import ast
 import asyncio
 import inspect
 import textwrap
-from collections.abc import Coroutine, Iterator, Sequence
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
@@ -19,9 +19,10 @@ from IPython.display import display
 from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.once import Done
-from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
+from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.credentials import redact
-from doctest_complete.source.syntax import Definition, Function, as_module, parse
+from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import Definition
 from doctest_complete.values.attempts import Escalation
 
 
@@ -76,7 +77,7 @@ def execute(
         shown = None if text.rstrip().endswith(";") or not body else body[-1]
         while body and not whole and not isinstance(body[-1], Definition):
             body.pop()
-        left = done.remaining(list(_allowed(body, held_back)), None)
+        left = done.remaining(_allowed(body, held_back), None)
         before = {each.name: names.get(each.name) for each in left if isinstance(each, Definition)}
         steps = [(each, _compiled(shell, each, filename, each is shown)) for each in left]
         awaits = any(code.co_flags & inspect.CO_COROUTINE for _, code in steps)
@@ -89,22 +90,12 @@ def execute(
     return ""
 
 
-def _allowed(body: Sequence[ast.stmt], held_back: Sequence[str]) -> Iterator[ast.stmt]:
+def _allowed(body: Sequence[ast.stmt], held_back: Sequence[str]) -> list[ast.stmt]:
     """The statements that are not held back, and need nothing from one that is."""
-    trees = filter(None, (parse(textwrap.dedent(source)) for source in held_back))
-    held = {ast.dump(statement) for tree in trees for statement in tree.body}
-    missing: set[str] = set()
-    for statement in body:
-        parts: list[ast.AST] = [statement]
-        if isinstance(statement, Function):
-            parts = [statement.args, *statement.decorator_list]
-        needed = set().union(*map(mentioned_names, parts))
-        if ast.dump(statement) in held:
-            missing |= bound_names(as_module(statement))
-        elif needed & missing and not isinstance(statement, ast.ClassDef):
-            missing |= changed_names(as_module(statement))
-        else:
-            yield statement
+    held = {ast.dump(node) for text in held_back for node in tree_of(textwrap.dedent(text)).body}
+    roots = [place for place, node in enumerate(body) if ast.dump(node) in held]
+    skipped = Flow(body, bound_names).dependents(roots, calls=False) if roots else []
+    return [node for place, node in enumerate(body) if place not in skipped]
 
 
 def _compiled(shell: Any, statement: ast.stmt, filename: str, shown: bool) -> CodeType:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
+from doctest_complete.source.flow import usage
 from doctest_complete.source.syntax import Definition, as_module
 
 #: Result cells that were never run are forgotten past this many.
@@ -60,10 +61,8 @@ def _accumulates(statement: ast.stmt) -> bool:
     >>> [_accumulates(ast.parse(s).body[0]) for s in ("n += f()", "log.append(f())", "y = f(x)")]
     [True, True, False]
     """
-    nodes = list(ast.walk(statement))
-    read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-    adds = any(isinstance(node, ast.AugAssign) for node in nodes)
-    return adds or bool(read & changed_names(as_module(statement)))
+    adds = any(isinstance(node, ast.AugAssign) for node in ast.walk(statement))
+    return adds or bool(usage(statement).reads & changed_names(as_module(statement)))
 
 
 class Once:

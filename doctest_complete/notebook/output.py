@@ -39,7 +39,7 @@ class Output:
     def progress(self, page: Link | None) -> Iterator[Emit]:
         """`page` is a link that has been heard from. What it draws ends with the kernel."""
         if not self._frontend.widgets:
-            yield terminal.Progress(sys.stdout) if self._frontend.attended else ignore
+            yield terminal.ProgressLines(sys.stdout) if self._frontend.attended else ignore
             return
         try:
             if page:

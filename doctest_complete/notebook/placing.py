@@ -34,7 +34,7 @@ class Place:
     release: tuple[str, ...] = ()
 
 
-class Sheet:
+class Notebook:
     """The notebook as one prompt finds it."""
 
     def __init__(self, cells: Sequence[Cell], prompt_id: str) -> None:

@@ -22,7 +22,7 @@ from doctest_complete.notebook.flags import without_contract
 from doctest_complete.notebook.frontend import Frontend
 from doctest_complete.notebook.once import Done, Once
 from doctest_complete.notebook.output import Output
-from doctest_complete.notebook.placing import Held, Place, Sheet
+from doctest_complete.notebook.placing import Held, Notebook, Place
 from doctest_complete.notebook.stale import NOT_RUN, StaleCells
 from doctest_complete.values import Task
 from doctest_complete.values.errors import ModelError
@@ -48,7 +48,7 @@ class PromptRun:
         self.session: Session | None = None
         self.comparison: Comparison | None = None
         #: The notebook as it was last seen; None where the front end's cells are out of reach.
-        self.sheet: Sheet | None = None
+        self.sheet: Notebook | None = None
         #: Counts the deliveries.
         self.turn = 0
         self._stale, self._output, self._done = stale, Output(self.frontend), Done()
@@ -97,7 +97,7 @@ class PromptRun:
         """Take the notebook's cells. `sent_at` is the time of a click, by the page's clock."""
         own = self.frontend.cell_id
         known = any(cell.id == own for cell in cells)
-        self.sheet = Sheet(cells if known else [Cell(own, self.asked.source)], own)
+        self.sheet = Notebook(cells if known else [Cell(own, self.asked.source)], own)
         if sent_at is not None:
             self._is_heard, self._clock_offset = True, sent_at - time.monotonic()
 

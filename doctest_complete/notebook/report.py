@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from doctest_complete.claims.judging.diagnosis import diagnose
-from doctest_complete.judge.audit.report import Gap, Report, overall
+from doctest_complete.judge.audit.report import Report, Survivors, overall
 from doctest_complete.notebook import markup
 from doctest_complete.values.attempts import Check
 
@@ -62,7 +62,7 @@ def _got(check: Check) -> str:
     return f"{markup.output(check.got)}<small>{markup.toned('bad', check.failure or '')}</small>"
 
 
-def _gap(gap: Gap) -> str:
+def _gap(gap: Survivors) -> str:
     where = f"{markup.prose(f'in `{gap.name}`')} {markup.small(f'({gap.kinds})')}"
     return (
         markup.paragraph(f"<b>{markup.toned('care', 'Not caught')}</b> {where}")

@@ -20,7 +20,7 @@ _MADE = {
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Copies:
     """The attempts of one round that have the same code."""
 
     label: str
@@ -28,7 +28,7 @@ class Candidate:
     copies: int
 
 
-def candidates(attempts: Sequence[Attempt]) -> list[Candidate]:
+def candidates(attempts: Sequence[Attempt]) -> list[Copies]:
     """
     >>> tried = [Attempt(1, code, "sampled") for code in "xyx"] + [Attempt(2, "x", "repaired")]
     >>> [(candidate.label, candidate.copies) for candidate in candidates(tried)]
@@ -42,7 +42,7 @@ def candidates(attempts: Sequence[Attempt]) -> list[Candidate]:
         for index, group in enumerate(alike.values()):
             letter = ascii_lowercase[index % 26] * (index // 26 + 1) if len(alike) > 1 else ""
             shown = max(group, key=lambda attempt: attempt.chosen)
-            found.append(Candidate(f"{round}{letter}", shown, len(group)))
+            found.append(Copies(f"{round}{letter}", shown, len(group)))
     return found
 
 
@@ -70,7 +70,7 @@ def history(attempts: Sequence[Attempt]) -> str:
     return "".join(parts)
 
 
-def outcome(candidate: Candidate) -> str:
+def outcome(candidate: Copies) -> str:
     attempt = candidate.attempt
     facts = [
         _MADE[attempt.made],
@@ -88,7 +88,7 @@ def outcome(candidate: Candidate) -> str:
     return markup.paragraph(f"<b>Round {candidate.label}</b> · {verdict} {aside}")
 
 
-def _heading(candidate: Candidate) -> str:
+def _heading(candidate: Copies) -> str:
     copies = f"\N{MULTIPLICATION SIGN}{candidate.copies}" if candidate.copies > 1 else ""
     parts = [candidate.label, copies, "★" if candidate.attempt.chosen else ""]
     return "\N{NO-BREAK SPACE}".join(filter(None, parts))
@@ -104,13 +104,13 @@ def _outcomes(attempt: Attempt) -> dict[tuple[str, int], bool | None]:
     return {row: check.passed for row, check in zip(rows, attempt.checks, strict=True)}
 
 
-def _code(candidate: Candidate, earlier: Sequence[Candidate]) -> str:
+def _code(candidate: Copies, earlier: Sequence[Copies]) -> str:
     attempt = candidate.attempt
     lines = attempt.code.splitlines()
     if same := next((other for other in earlier if other.attempt.code == attempt.code), None):
         return markup.paragraph(markup.small(f"The same code as in round {same.label}."))
 
-    def likeness(other: Candidate) -> float:
+    def likeness(other: Copies) -> float:
         return difflib.SequenceMatcher(
             None, other.attempt.code.split(), attempt.code.split()
         ).ratio()

@@ -16,7 +16,7 @@ from doctest_complete.source.syntax import parse
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Outcome, Program, Runner
+from doctest_complete.values.trials import Outcome, Program, Runner, Span
 from doctest_complete.values.words import counted
 
 
@@ -99,7 +99,7 @@ def _tried(
     for name, (lines, examples) in documented(cell.source, stored).items():
         # A method's class may hold the examples.
         if any(f"{target}.".startswith(f"{name}.") for target in targets):
-            trial = runner.run(Program(source, lines), examples, timeout)
+            trial = runner.run(Program(source, (Span(name, *lines),)), examples, timeout)
             stumbles |= {statements.get(each.line, ""): each.outcome for each in trial.stumbles}
             # What a failure may owe to the copy, or to a statement that did not run, is no fault.
             sure = not trial.uncopied and all(_is_sure(*each) for each in stumbles.items())

@@ -11,7 +11,7 @@ from doctest_complete.values.attempts import Attempt, Question
 from doctest_complete.values.words import transcript
 
 
-class Progress:
+class ProgressLines:
     """An `Emit` that prints a line for each thing that happens.
 
     It only ever appends whole lines, so it suits a log, and several can share a stream.

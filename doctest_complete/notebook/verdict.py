@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import markup, rounds
 from doctest_complete.notebook.delivery import Delivery
@@ -13,7 +15,13 @@ from doctest_complete.values.words import counted
 UNCOMPARED = "Its comparison with other candidates was not finished."
 _ORIGINS = {"user": "yours", "drafted": "drafted", "observed": "observed: check this"}
 #: What is expected of an example that has no output.
-_WANTS = {"statement": "holds", "call": "does not raise", "test": "passes", "promise": "holds"}
+_WANTS = {
+    "statement": "holds",
+    "call": "does not raise",
+    "blanks": "does not raise",
+    "test": "passes",
+    "promise": "holds",
+}
 
 
 def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
@@ -41,7 +49,10 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
         _unsaved(delivery),
         _slot("comparison", markup.small(UNCOMPARED)) if result.comparing or is_cut_short else "",
         _slot("more"),
-        *(markup.fold(f"`{part.name}`", "".join(_details(part))) for part in result.parts),
+        *(
+            markup.fold(part.label, "".join(_details(replace(part, attempts=()))))
+            for part in result.parts
+        ),
         *_details(result),
         markup.paragraph(markup.small(_cost(result))),
     ]
@@ -75,7 +86,7 @@ def _heading(result: Result, stopped: bool = False) -> tuple[markup.Tone, str]:
 
 
 def _part(part: Result) -> str:
-    words = markup.prose(f"`{part.name}`: {part.verdict or part.summary}")
+    words = markup.prose(f"{part.label}: {part.verdict or part.summary}")
     return f"{markup.toned(*_heading(part))} {words}"
 
 

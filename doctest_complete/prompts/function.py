@@ -1,4 +1,4 @@
-"""The requests of each step.
+"""The requests about one function or line.
 
 A model that `continues` is handed the start of its own answer, which ends at the gap: it then
 writes code and no prose. Any other model gets the same text inside the user's message.
@@ -8,16 +8,18 @@ from __future__ import annotations
 
 import string
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from doctest_complete.claims.judging.diagnosis import HINTS
 from doctest_complete.claims.tiers.tier import Tier
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.placement import placed
 from doctest_complete.holes.target import Target
 from doctest_complete.prompts import rules
 from doctest_complete.source.docstring import Docstring
-from doctest_complete.source.indentation import indent_code
+from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import logical_lines
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.model import Purpose, Request
@@ -35,14 +37,14 @@ LINE_TOKENS = 80
 
 def header_request(words: str, guidance: str, continues: bool) -> Request:
     """Ask for the signature that plain words describe."""
-    system, rule = _guide(guidance, rules.STEPS["header"])
+    system, rule = guide(guidance, rules.STEPS["header"])
     if continues:
         return Request("header", system, words, FENCE + "def", ("\n",), max_tokens=LINE_TOKENS)
-    return Request("header", system, _join(rule, words), max_tokens=BODY_TOKENS)
+    return Request("header", system, lines(rule, words), max_tokens=BODY_TOKENS)
 
 
 @dataclass(frozen=True)
-class Prompts:
+class TargetPrompts:
     """Builds the requests about one target."""
 
     target: Target
@@ -54,21 +56,21 @@ class Prompts:
     stated: tuple[Example, ...] = ()
 
     def tier(self) -> Request:
-        system, rule = _guide(self.guidance, rules.STEPS["tier"])
-        user = _join(fenced(self.target.shown), rule)
+        system, rule = guide(self.guidance, rules.STEPS["tier"])
+        user = lines(fenced(self.target.shown), rule)
         return Request("tier", system, user, "Answer:" if self.continues else "", max_tokens=8)
 
     def draft(self, found: Tier | None, begun: str = "") -> Request:
         """Ask for examples. `begun` is a reply to `first_call`, which it then carries on."""
         tier, needs_file = (found.number, found.needs_file) if found else (None, False)
         is_async = self.target.header.startswith("async")
-        tier_rule = _join(
+        tier_rule = lines(
             rules.TIERS[tier] if tier else "",
             rules.SET_UPS["file"] if needs_file else "",
             rules.SET_UPS["coroutine"] if is_async else "",
         )
         if not self.continues:
-            return self._chat("draft", _join(rules.STEPS["draft"], tier_rule))
+            return self._chat("draft", lines(rules.STEPS["draft"], tier_rule))
         # The open docstring says what is wanted, and a pure function needs no more. The
         # request then begins as the code's does, and the model reads that part only once.
         plain = tier in (None, 1) and not is_async
@@ -89,63 +91,50 @@ class Prompts:
 
     def review(self, example: Example, got: str) -> Request:
         """Ask whether a drafted example, which the code keeps failing, is itself wrong."""
-        doubt = _join(_transcript([example]), f"The code gives: {got}" if got else "")
+        doubt = lines(transcripts([example]), f"The code gives: {got}" if got else "")
         if not self.continues:
             return self._chat("draft", rules.STEPS["review"], doubt)
-        call = indent_code(_transcript([replace(example, want="")]), self._indent + "    ")
+        call = indent_code(transcripts([replace(example, want="")]), self._indent + "    ")
         start = f"{self._open_docstring()}\n\n{call}"
         request = self._continued("draft", rules.STEPS["review"], start, doubt)
         return replace(request, stop=('"""', "'''", "```", ">>>"), max_tokens=LINE_TOKENS)
 
     def code(self, drafts: Sequence[Example] = ()) -> Request:
         """Ask for the body or the line. The prompt's own examples are always shown."""
-        cell = [e.source if e.form != "elsewhere" else _transcript([e]) for e in self.stated]
-        shown = _join(*cell, _transcript(drafts))
+        cell = [e.source if e.form != "elsewhere" else transcripts([e]) for e in self.stated]
+        shown = lines(*cell, transcripts(drafts))
         examples = f"It must pass:\n{shown}" if shown else ""
         if self.continues:
             return self._fill("code", "", examples)
         return self._chat("code", rules.STEPS["line" if self._is_line else "body"], examples)
 
-    def repair(self, code: str, diagnosis: str, failure: Failure | None) -> Request:
+    def repair(self, candidate: Candidate, diagnosis: str, failure: Failure | None) -> Request:
         smallest = rules.STEPS["smallest"] if self.target.body is not None else ""
-        rule = _join(rules.STEPS["repair"], HINTS[failure] if failure else "", smallest)
+        rule = lines(rules.STEPS["repair"], HINTS[failure] if failure else "", smallest)
+        code = candidate.code_for(self.target.key)
         if self._is_line:
             attempt = self.target.shown.rpartition("\n")[2].lstrip() + code
         else:
-            attempt = f"{self.target.header}\n{indent_code(code, '    ')}"
+            code = dedent_code(placed(self.target, code)) if self.target.layout.frame else code
+            above = (each.code for each in candidate.helpers)
+            attempt = lines(*above, self.target.header, indent_code(code, "    "))
         report = f"This attempt fails:\n{fenced(attempt)}\n{diagnosis}"
         if self.continues:
             return self._fill("repair", rule, report)
         return self._chat("repair", rule, report)
 
-    def edit(self) -> Request:
-        """Ask for a finished function again, with the change that the hint describes."""
-        function = f"{self.target.header}\n{indent_code(self.target.body or '', '    ')}"
-        details = f"This is the function now:\n{fenced(function)}"
-        rule = f"{rules.STEPS['edit']} {self.hint}"
-        unhinted = replace(self, hint="")
-        if self.continues:
-            return unhinted._fill("code", rule, details)
-        return unhinted._chat("code", rule, details)
-
-    def without_preamble(self, reply: str) -> str:
-        """A reply begins with its prefill, but the context in that is not the model's code."""
-        if self.continues and reply.startswith(FENCE + self._before):
-            return FENCE + reply.removeprefix(FENCE + self._before)
-        return reply
-
     def _chat(self, purpose: Purpose, rule: str, details: str = "") -> Request:
-        system, rule = _guide(self.guidance, rule)
+        system, rule = guide(self.guidance, rule)
         gaps = rules.STEPS["gaps"] if self.target.begun and purpose != "draft" else ""
-        user = _join(fenced(self._before + self._shown), self.hint, details, rule, gaps)
+        user = lines(fenced(self._before + self._shown), self.hint, details, rule, gaps)
         return Request(purpose, system, user, max_tokens=2 * BODY_TOKENS)
 
     def _continued(self, purpose: Purpose, rule: str, start: str, details: str = "") -> Request:
-        system, rule = _guide(self.guidance, rule)
+        system, rule = guide(self.guidance, rule)
         # The prefill has the docstring. Saying it here too doubles the reading and wins nothing,
         # unless a failed attempt stands in between.
         task = rules.CARRY_ON["line" if self._is_line else "body"]
-        user = _join(self.target.prose if purpose == "repair" else task, self.hint, details, rule)
+        user = lines(self.target.prose if purpose == "repair" else task, self.hint, details, rule)
         # A line end and the indent after it are one token, so the model must write both.
         return Request(purpose, system, user, (FENCE + self._before + start).rstrip())
 
@@ -153,7 +142,7 @@ class Prompts:
         start = self._shown
         if self.target.begun:
             start = self._indented(self.target.begun)
-            details = _join(fenced(self.target.shown), details, rules.STEPS["gaps"])
+            details = lines(fenced(self.target.shown), details, rules.STEPS["gaps"])
         request = self._continued(purpose, rule, start, details)
         if self._is_line:
             begun = self.target.shown.rpartition("\n")[2].strip()
@@ -162,7 +151,7 @@ class Prompts:
         siblings = (f"\n{self._indent}def ", f"\n{self._indent}@") if self._indent else ()
         # A task that speaks of "#" may need one in a string. A body under repair keeps its own.
         target = self.target
-        said = [target.prose, self.hint, target.body or "", _transcript(target.examples)]
+        said = [target.prose, self.hint, target.body or "", transcripts(target.examples)]
         banned = () if "#" in "".join(said) else (COMMENT,)
         ends = AFTER_FUNCTION + siblings
         return replace(request, stop=ends, max_tokens=BODY_TOKENS, banned=banned)
@@ -200,26 +189,33 @@ class Prompts:
         return textwrap.indent(code, self._indent, lambda line: line != "\n")
 
 
+def without_preamble(reply: str, preambles: Iterable[str]) -> str:
+    """A reply begins with its prefill, but the context in that is not the model's code."""
+    starts = (f"{FENCE}{each.rstrip()}\n\n" for each in preambles)
+    start = max(filter(reply.startswith, starts), key=len, default=None)
+    return FENCE + reply.removeprefix(start) if start else reply
+
+
 def _with_comments_as_docstring(target: Target) -> str:
     """The function as it is shown, but for one that has only comments where its code will go.
 
     Handed a comment to go on from, a model adds to the comment, and so changes the task.
     """
     opening, header, rest = target.shown.partition(target.header)
-    lines = [line for line in logical_lines(rest) if line.text.strip()]
-    has_code = any(line.is_code and not line.is_string for line in lines)
-    if has_code or not lines or lines[-1].is_code:
+    rows = [line for line in logical_lines(rest) if line.text.strip()]
+    has_code = any(line.is_code and not line.is_string for line in rows)
+    if has_code or not rows or rows[-1].is_code:
         return target.shown
-    examples = f"\n\n{_transcript(target.examples)}" if target.examples else ""
+    examples = f"\n\n{transcripts(target.examples)}" if target.examples else ""
     text = Docstring().spell(target.prose + examples)
     docstring = f'"""{text}\n"""' if "\n" in text else f'"""{text}"""'
     return f"{opening}{header}\n{textwrap.indent(docstring, '    ')}"
 
 
-def _guide(guidance: str, rule: str) -> tuple[str, str]:
+def guide(guidance: str, rule: str) -> tuple[str, str]:
     """The system message, and the rule that the user's message carries.
 
-    >>> _guide("step", "Fix it.")
+    >>> guide("step", "Fix it.")
     ('You are an expert Python programmer.', 'Fix it.')
     """
     if guidance == "step":
@@ -233,9 +229,9 @@ def _guide(guidance: str, rule: str) -> tuple[str, str]:
     return "\n".join([rules.ROLE, *every]), rule
 
 
-def _transcript(examples: Sequence[Example]) -> str:
+def transcripts(examples: Sequence[Example]) -> str:
     return "\n".join(transcript(example.source, example.want) for example in examples)
 
 
-def _join(*parts: str) -> str:
+def lines(*parts: str) -> str:
     return "\n".join(part for part in parts if part)

@@ -18,7 +18,9 @@ STEPS = {
     "line": "Finish the last line of this code. Reply with that one line in a code block.",
     "gaps": "Fill in only the gaps. Keep the other lines as they are.",
     "repair": "Fix the code. The signature and the examples stay as they are.",
-    "edit": "Write the function again, with only this change:",
+    "edit": "Write the code again, with only this change:",
+    "cell": "Reply with the finished code in one code block. Docstrings may be left out.",
+    "drafts": "Write one to three doctest examples for each of these, and no implementation:",
     "smallest": "Change as little as possible.",
 }
 

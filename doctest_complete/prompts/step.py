@@ -21,7 +21,7 @@ _BANNED = ("\ndef", "\nimport pandas")
 
 
 @dataclass(frozen=True)
-class Prompts:
+class StepPrompts:
     wish: Wish
     scene: Scene
     hint: str

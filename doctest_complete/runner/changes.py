@@ -24,7 +24,7 @@ _SETTING = re.compile(
 _DATA = (bool, int, float, str, bytes, type(None), list, tuple, dict, set, frozenset)
 
 
-class Change:
+class Replay:
     """Unpickling it makes a call."""
 
     def __init__(self, function: Callable[..., object], *arguments: object) -> None:
@@ -39,10 +39,10 @@ class Changes:
 
     def __init__(self, namespace: Mapping[str, Any], uses: Uses) -> None:
         self._namespace, self._uses = namespace, uses
-        self._found: dict[str, Change] = {}
+        self._found: dict[str, Replay] = {}
         self._seen: set[str] = set()
 
-    def wanted(self) -> dict[str, Change]:
+    def wanted(self) -> dict[str, Replay]:
         """Those that bear on what is in use, which they may add to."""
         uses, before = self._uses, None
         while before != (before := (len(uses.words), len(uses.modules))):
@@ -71,7 +71,7 @@ class Changes:
                 self._follow_value(value)
                 is_code = issubclass(type(value), type | FunctionType | ModuleType)
                 if not is_code or is_dispatcher(value) or self._is_notebooks(value):
-                    self._found[f"{module}.{name}"] = Change(_set, module, name, value)
+                    self._found[f"{module}.{name}"] = Replay(_set, module, name, value)
 
     def _follow_class(self, cls: type) -> None:
         for name, member in list(vars(cls).items()):
@@ -82,7 +82,7 @@ class Changes:
                     getattr(member, "fget", None) if type(member) is property else member
                 )
                 if self._is_notebooks(member) or (type(member) in _DATA and not is_special):
-                    self._found[label] = Change(setattr, cls, name, member)
+                    self._found[label] = Replay(setattr, cls, name, member)
 
     def _follow_value(self, value: Any) -> None:
         if is_own_module(home := home_module(value)):
@@ -94,18 +94,18 @@ class Changes:
             with suppress(AttributeError):
                 self._follow_value(object.__getattribute__(value, "__wrapped__"))
 
-    def _in_library(self, package: str) -> Iterator[tuple[str, Change]]:
+    def _in_library(self, package: str) -> Iterator[tuple[str, Replay]]:
         """Accessors and other additions from the notebook, and settings made in earlier cells."""
         for name, value in contents(package).items():
             if self._is_notebooks(value):
-                yield f"{package}.{name}", Change(_set, package, name, value)
+                yield f"{package}.{name}", Replay(_set, package, name, value)
             elif issubclass(type(value), type):
                 for key, member in list(vars(value).items()):
                     if self._is_notebooks(member):
-                        yield f"{package}.{name}.{key}", Change(setattr, value, key, member)
+                        yield f"{package}.{name}.{key}", Replay(setattr, value, key, member)
         for number, (line, names) in enumerate(self._settings(package)):
             if package not in options.LIBRARIES or ".register" in line:
-                yield f"{package}.setting{number:04}", Change(_repeat, line, names)
+                yield f"{package}.setting{number:04}", Replay(_repeat, line, names)
 
     def _settings(self, package: str) -> Iterator[tuple[str, dict[str, Any]]]:
         """Such as ``calendar.setfirstweekday(6)``: lines that use nothing but libraries."""

@@ -10,22 +10,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from doctest_complete.runner import module
+from doctest_complete.runner.module import Listing
 from doctest_complete.runner.plan import parse_example, source_lines
 from doctest_complete.values import Example
 
-#: Only the loaded module knows its docstrings and its ``__test__``, so a trial is asked for them.
-LISTING = Example(f"__import__('sys').modules[{module.__name__!r}].print_doctests(__name__)")
 _PROMPT = re.compile(r""".*?(?:^|["'])\s*>>>""")
 
 
-def read_listing(listing: str, source: str) -> list[tuple[Example, ...]]:
+def read_listing(listing: Listing, source: str) -> list[tuple[Example, ...]]:
     """The examples of each docstring, with their lines in `source`."""
     places: dict[tuple[str, ...], list[list[int]]] = defaultdict(list)
     for sources, lines in _strings_with_examples(source):
         places[sources].append(lines)
     docstrings = []
-    for start, entries in sorted(ast.literal_eval(listing), reverse=True):
+    for start, entries in sorted(listing, reverse=True):
         examples = [
             Example(code.removesuffix("\n"), want.removesuffix("\n"), line=start + offset + 1)
             for code, want, offset in entries

@@ -9,7 +9,7 @@ import linecache
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from types import CodeType, FunctionType, ModuleType
@@ -19,14 +19,14 @@ from doctest_complete.runner import limits, references
 from doctest_complete.runner.asserts import Miss, compared, miss
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault
-from doctest_complete.runner.messages import NOT_RUN, Event, Failed, Job, Step
-from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Plan, Statement, source_lines
+from doctest_complete.runner.messages import NOT_RUN, Failed, Order, Signal, Stage
+from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Compiled, Plan, source_lines
 from doctest_complete.runner.properties import Property
 from doctest_complete.runner.search import Search, assignment, is_from_hypothesis
 from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
-from doctest_complete.runner.watch import Blocked, Output, Reach, Watch
+from doctest_complete.runner.watch import Blocked, Capture, Reach, Watch
 from doctest_complete.values import TRACEBACK_HEADER
-from doctest_complete.values.trials import Halt, Outcome
+from doctest_complete.values.trials import Halt, Outcome, Span
 from doctest_complete.values.words import shortened
 
 _BLANK_LINE = re.compile(r"^[^\S\n]*(?=\n)", re.MULTILINE)
@@ -45,22 +45,22 @@ class Execution:
 
     def __init__(
         self,
-        job: Job,
+        job: Order,
         names: dict[str, Any],
-        emit: Callable[[Event], None],
+        emit: Callable[[Signal], None],
         watch: Watch,
         is_refusal: Callable[[BaseException], bool] = lambda error: False,
     ) -> None:
         self._job, self._names, self._emit = job, names, emit
         self._watch, self._is_refusal = watch, is_refusal
-        self._output = Output(watch)
+        self._output = Capture(watch)
         self._search = Search(self._allow)
-        self._step = Step("start", 0)
+        self._step = Stage("start", 0)
         #: Names that failed code would have bound: what needs one is blocked in turn.
         self._withheld: set[str] = set()
         self._was_blocked = False
-        #: The variables that statements have given to the focus, or got from it.
-        self._touched: set[str] = set()
+        #: The variables that statements have given to a hole or got from it, with those holes.
+        self._touched: dict[str, tuple[str, ...]] = {}
         #: The outcomes of the examples that are the program's own statements.
         self._loaded: dict[int | None, Outcome] = {}
 
@@ -68,7 +68,7 @@ class Execution:
         """Run the program's statements, and say whether its examples can follow."""
         _remember_source(self._job.program.filename, self._job.program.source)
         if plan.error:
-            self._emit(Step("statement", limits.LOAD_SECONDS))
+            self._emit(Stage("statement", limits.LOAD_SECONDS))
             self._emit(Failed(reduce_fault(plan.error)))
             return False
         with self._captured(), self._search:
@@ -77,7 +77,7 @@ class Execution:
     def run_examples(self, plan: Plan) -> None:
         # Like doctest, give each docstring a copy of the module's names.
         scopes: dict[str, dict[str, Any]] = defaultdict(self._names.copy)
-        self._begin(Step("examples", self._job.example_seconds))
+        self._begin(Stage("examples", self._job.example_seconds))
         with self._captured(), self._search:
             for index, case in enumerate(plan.cases):
                 if case.example.form in (*OWN_STATEMENTS, "promise") or case.flags & doctest.SKIP:
@@ -88,20 +88,21 @@ class Execution:
                 if outcome.halt in ("timeout", "crash"):
                     return
 
-    def _load(self, statement: Statement, plan: Plan) -> bool:
+    def _load(self, statement: Compiled, plan: Plan) -> bool:
         seconds = self._job.statement_seconds
         if statement.is_import:
             seconds = max(seconds, limits.LOAD_SECONDS)
         kind: Any = "optional statement" if statement.optional else "statement"
-        self._begin(Step(kind, seconds, statement.text, statement.line))
+        self._begin(Stage(kind, seconds, statement.text, statement.line))
         if statement.optional and (fault := self._job.stuck.get(statement.text)):
             halt: Halt = "timeout" if fault.error_type == "Timeout" else "crash"
-            outcome = Outcome(False, fault=fault, halt=halt, reached=statement.case is not None)
+            holes = tuple(span.hole for span in plan.focus if statement.case is not None)
+            outcome = Outcome(False, fault=fault, halt=halt, reached=holes)
         else:
-            focus = plan.focus if statement.optional else range(0)
+            focus = plan.focus if statement.optional else ()
             outcome = self._attempt(lambda: self._execute(statement), focus, seconds)
         if statement.optional:
-            self._loaded[statement.case] = self._followed(statement.code, outcome)
+            self._note(statement.case, self._followed(statement.code, outcome))
         if outcome.fault is None:
             return True
         self._withheld |= references.in_code(statement.code).binds
@@ -109,7 +110,13 @@ class Execution:
         self._emit(Failed(outcome.fault, outcome.halt, outcome.reached, outcome.lacks))
         return statement.optional
 
-    def _execute(self, statement: Statement) -> Outcome:
+    def _note(self, case: int | None, outcome: Outcome) -> None:
+        """One example may stand for several statements, of which the first to fail decides."""
+        earlier = self._loaded.get(case, _PASSED)
+        reached = tuple(dict.fromkeys((*earlier.reached, *outcome.reached)))
+        self._loaded[case] = replace(outcome if earlier.passed else earlier, reached=reached)
+
+    def _execute(self, statement: Compiled) -> Outcome:
         for name in statement.code.co_names:
             self._search.adopt(self._names.get(name))
         awaited = eval(statement.code, self._names)
@@ -124,12 +131,15 @@ class Execution:
         if not (outcome.reached or self._touched):
             return outcome
         found = references.in_code(code)
-        if not outcome.reached and self._touched.isdisjoint(found.reads):
-            return outcome
-        values = {name: self._names.get(name) for name in found.reads & self._names.keys()}
-        data = (name for name, value in values.items() if not isinstance(value, _NOT_DATA))
-        self._touched.update(found.binds, data if outcome.reached else ())
-        return replace(outcome, reached=True)
+        behind = (hole for name in sorted(found.reads) for hole in self._touched.get(name, ()))
+        reached = tuple(dict.fromkeys((*outcome.reached, *behind)))
+        if reached:
+            values = {name: self._names.get(name) for name in found.reads & self._names.keys()}
+            data = (name for name, value in values.items() if not isinstance(value, _NOT_DATA))
+            self._touched |= dict.fromkeys(
+                [*found.binds, *(data if outcome.reached else ())], reached
+            )
+        return replace(outcome, reached=reached)
 
     def _try(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
         _remember_source(case.filename, case.source)
@@ -148,8 +158,8 @@ class Execution:
     def _doctest(self, case: Case, names: dict[str, Any]) -> Outcome:
         if isinstance(case.code, Exception):
             raise case.code.with_traceback(None)
-        if case.example.form == "report":
-            return Outcome(True, str(eval(case.code, names)), "str")
+        if case.example.call:
+            return Outcome(True, value=case.example.call(self._names))
         exec(case.code, names)
         # Looking at a value runs its code too, so that is watched as well.
         return self._describe(case)
@@ -195,7 +205,11 @@ class Execution:
                 raise AssertionError(f"it gave {outcome.got or None}, but should give {wanted}")
 
     def _attempt(
-        self, action: Callable[[], Outcome], focus: range, seconds: float, case: Case | None = None
+        self,
+        action: Callable[[], Outcome],
+        focus: Sequence[Span],
+        seconds: float,
+        case: Case | None = None,
     ) -> Outcome:
         """Run under watch. An exception is judged as doctest would judge it for `case`."""
         reach, step = Reach(self._job.program.filename, focus), self._step
@@ -226,7 +240,7 @@ class Execution:
             outcome, reached=reach.reached, changed=reach.changed, inputs=inputs, lacks=lacks
         )
 
-    def _begin(self, step: Step) -> None:
+    def _begin(self, step: Stage) -> None:
         self._step = step
         self._emit(step)
 

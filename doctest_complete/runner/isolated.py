@@ -16,7 +16,7 @@ from typing import Any
 from doctest_complete.runner import doubts, landlock, limits, pool, references
 from doctest_complete.runner.changes import history
 from doctest_complete.runner.channel import ready
-from doctest_complete.runner.messages import Copied, Failed, Forget, Job, Preload, Report
+from doctest_complete.runner.messages import Copied, Failed, Forget, Order, Preload, Summed
 from doctest_complete.runner.processes import describe_exit, remove_folder
 from doctest_complete.runner.snapshot import Snapshot
 from doctest_complete.runner.surroundings import Surroundings, future_flags
@@ -57,7 +57,7 @@ class IsolatedRunner:
         stuck = dict(self._stuck)
         while True:
             uncopied = self._snapshot.cover(program, examples)
-            job = Job(
+            job = Order(
                 program,
                 examples,
                 example_seconds=timeout,
@@ -104,7 +104,7 @@ class IsolatedRunner:
         )
         return replace(trial, outcomes=tuple(outcomes))
 
-    def _try(self, job: Job) -> Report:
+    def _try(self, job: Order) -> Summed:
         """A worker that was killed gets one successor, since the candidate may be innocent."""
         for _ in range(2):
             folder = _new_folder_name()
@@ -117,9 +117,9 @@ class IsolatedRunner:
                 if self._worker is None:  # It was killed before it could clear up.
                     remove_folder(folder)
         fault = Fault("Crash", f"the worker was lost: {describe_exit(worker.process.returncode)}")
-        return Report(load_failure=Failed(fault, "crash"))
+        return Summed(load_failure=Failed(fault, "crash"))
 
-    def _ask(self, worker: pool.WorkerHandle, job: Job) -> Report:
+    def _ask(self, worker: pool.WorkerHandle, job: Order) -> Summed:
         sources = "\n".join([job.program.source, *(example.source for example in job.examples)])
         modules = [*references.imports(sources), *self._snapshot.uses.modules, *job.submodules]
         self._preload(worker, modules)
@@ -130,7 +130,7 @@ class IsolatedRunner:
         while not ready([worker.channel], 1):
             if time.monotonic() > deadline:
                 raise EOFError
-        report: Report = worker.channel.receive()
+        report: Summed = worker.channel.receive()
         self._is_worker_spoilt = report.is_worker_spoilt
         return report
 

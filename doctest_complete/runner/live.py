@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.isolated import IsolatedRunner
-from doctest_complete.runner.messages import Job, Report
+from doctest_complete.runner.messages import Order, Summed
 from doctest_complete.runner.module import new_module
 from doctest_complete.runner.pickling import is_public
 from doctest_complete.runner.plan import make_plan
@@ -60,10 +60,10 @@ class LiveRunner:
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
         if program.sealed:
             return self._sealed.run(program, examples, timeout)
-        job = Job(program, examples, timeout, max(timeout, self._settings.timeout), self._stuck)
+        job = Order(program, examples, timeout, max(timeout, self._settings.timeout), self._stuck)
         if self._namespace and not program.filename.endswith(".py"):
             job = replace(job, future_flags=future_flags(self._namespace))
-        report = Report()
+        report = Summed()
         with _ONE_AT_A_TIME, _like_a_script(), self._names(program) as names:
             plan = make_plan(job)
             execution = Execution(job, names, report.add, _InterruptibleWatch())

@@ -34,7 +34,7 @@ class Forget:
 
 
 @dataclass(frozen=True)
-class Job:
+class Order:
     program: Program
     examples: tuple[Example, ...]
     #: The time limits for one example and for one top-level statement.
@@ -53,7 +53,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Step:
+class Stage:
     """The trial starts on something that may hang or crash, and has `seconds` for it.
 
     In the step for the examples, each `Outcome` starts the time afresh.
@@ -72,7 +72,7 @@ class Failed:
 
     fault: Fault
     halt: Halt | None = None
-    reached: bool = False
+    reached: tuple[str, ...] = ()
     lacks: str = ""
 
 
@@ -82,14 +82,14 @@ class Finished:
     imported: tuple[str, ...] = ()
 
 
-Event = Step | Failed | Outcome | Finished
+Signal = Stage | Failed | Outcome | Finished
 
 
 @dataclass
-class Report:
+class Summed:
     """The events of one trial, added up."""
 
-    step: Step = Step("start", 0)
+    step: Stage = Stage("start", 0)
     outcomes: list[Outcome] = field(default_factory=list)
     stumbles: list[Stumble] = field(default_factory=list)
     load_failure: Failed | None = None
@@ -101,8 +101,8 @@ class Report:
     #: Whether a library has started threads in the worker, so that it can no longer fork.
     is_worker_spoilt: bool = False
 
-    def add(self, event: Event) -> None:
-        if isinstance(event, Step):
+    def add(self, event: Signal) -> None:
+        if isinstance(event, Stage):
             self.step = event
         elif isinstance(event, Outcome):
             self.outcomes.append(event)
@@ -119,7 +119,7 @@ class Report:
 
     def stuck_before(self, program: Program) -> dict[str, Fault]:
         """The stuck statements that come before the focus, and so would stop any candidate."""
-        above = "\n".join(program.source.split("\n")[: program.focus[0] if program.focus else 0])
+        above = "\n".join(program.source.split("\n")[: min(program.new_lines, default=1) - 1])
         return {text: fault for text, fault in self.stuck.items() if text.strip() in above}
 
     def trial(self, count: int, uncopied: tuple[tuple[str, str], ...] = ()) -> Trial:

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from doctest_complete.values.trials import Program
 
@@ -40,11 +41,19 @@ def new_module(program: Program) -> ModuleType:
     return module
 
 
-def print_doctests(name: str) -> None:
-    """Print each docstring's line, where doctest knows it, and its examples, as a literal."""
-    listing = [
+#: For each docstring, its line where doctest knows it, and each example's source, output and line.
+Listing = list[tuple[int, list[tuple[str, str, int]]]]
+
+
+def doctests_in(names: dict[str, Any]) -> Listing:
+    """In a trial, since only the loaded module knows its docstrings and its ``__test__``."""
+    return [
         (test.lineno or 0, [(each.source, each.want, each.lineno) for each in test.examples])
-        for test in doctest.DocTestFinder().find(sys.modules[name])
+        for test in doctest.DocTestFinder().find(sys.modules[names["__name__"]])
         if test.examples
     ]
-    print(ascii(listing))
+
+
+def variable(names: dict[str, Any], name: str) -> object:
+    """In a trial: the value that the program left under a name."""
+    return names[name]

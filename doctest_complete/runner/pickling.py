@@ -84,7 +84,7 @@ class Uses:
         owners = Counter(id(each if each.base is None else each.base) for each in arrays.values())
         self.shared |= {owner for owner, count in owners.items() if count > 1}
 
-    def add(self, found: references.References) -> None:
+    def add(self, found: references.Mentions) -> None:
         self.words |= found.words
         self.strings |= found.strings
 

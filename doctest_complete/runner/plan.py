@@ -12,19 +12,20 @@ from functools import lru_cache
 from types import CodeType
 
 from doctest_complete.runner.asserts import instrument
-from doctest_complete.runner.messages import Job
+from doctest_complete.runner.messages import Order
+from doctest_complete.source.syntax import first_line
 from doctest_complete.values import Example
-from doctest_complete.values.trials import Program
+from doctest_complete.values.trials import Program, Span
 from doctest_complete.values.words import transcript
 
 #: What `compile` raises for source that it cannot take.
 _UNCOMPILABLE = (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError)
 #: The forms of example that are run as part of the program.
-OWN_STATEMENTS = ("statement", "call")
+OWN_STATEMENTS = ("statement", "call", "blanks")
 
 
 @dataclass(frozen=True)
-class Statement:
+class Compiled:
     code: CodeType
     text: str
     line: int
@@ -57,10 +58,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Plan:
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[Compiled] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
-    #: The lines whose execution counts as reaching the focus.
-    focus: range = range(0)
+    #: The lines whose execution counts as reaching each hole.
+    focus: tuple[Span, ...] = ()
     #: Why the program does not compile.
     error: Exception | None = None
 
@@ -74,7 +75,7 @@ def source_lines(source: str) -> list[str]:
     return io.StringIO(source, newline=None).readlines()
 
 
-def make_plan(job: Job) -> Plan:
+def make_plan(job: Order) -> Plan:
     program = job.program
     try:
         tree = ast.parse(program.source, program.filename)
@@ -86,7 +87,9 @@ def make_plan(job: Job) -> Plan:
     except _UNCOMPILABLE as error:
         return Plan(error=error.with_traceback(None))
     cases = [_case(example, index, future) for index, example in enumerate(job.examples)]
-    return Plan(statements, cases, _focus_lines(program, tree, statements))
+    executable = {line for each in statements for line in _lines(each.code)}
+    holes = (span for span in program.focus or () if span.hole)
+    return Plan(statements, cases, tuple(_traceable(span, tree, executable) for span in holes))
 
 
 def _top_level_flags(program: Program) -> int:
@@ -103,57 +106,61 @@ def _future_flags(tree: ast.Module) -> int:
     return flags
 
 
-def _statements(job: Job, tree: ast.Module, future: int) -> Iterator[Statement]:
-    program, cases = job.program, _places(job.examples, tree)
+def _statements(job: Order, tree: ast.Module, future: int) -> Iterator[Compiled]:
+    program, cases = job.program, _places(job, tree)
     has_asserts = bool(cases) or any(example.form == "test" for example in job.examples)
     lines = source_lines(program.source)
     flags = future | _top_level_flags(program)
     for index, node in enumerate(tree.body):
         if index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue  # Compiled alone, a string would become the module's docstring.
-        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
-        last = node.end_lineno or first
-        focus = program.focus
-        is_apart = focus is not None and (last < focus[0] or first > focus[1])
-        if has_asserts and (is_apart or focus is None or index in cases):
+        first, last = first_line(node), node.end_lineno or node.lineno
+        is_apart = program.new_lines.isdisjoint(range(first, last + 1))
+        if has_asserts and is_apart:
             instrument(node)
-        yield Statement(
+        yield Compiled(
             compile(ast.Module([node], []), program.filename, "exec", flags, dont_inherit=True),
             text=" " * node.col_offset + "".join(lines[first - 1 : last]),
             line=first,
-            optional=is_apart or index in cases,
+            optional=(is_apart and program.focus is not None) or index in cases,
             is_import=isinstance(node, ast.Import | ast.ImportFrom),
             case=cases.get(index),
             is_assert=index in cases and isinstance(node, ast.Assert),
         )
 
 
-def _places(examples: tuple[Example, ...], tree: ast.Module) -> dict[int, int]:
+def _places(job: Order, tree: ast.Module) -> dict[int, int]:
     """For each statement that is an example, which one. Of equal statements the last are meant."""
     wanted: dict[str, list[int]] = {}
-    for index, example in enumerate(examples):
-        if example.form in OWN_STATEMENTS:
+    places: dict[int, int] = {}
+    for index, example in enumerate(job.examples):
+        if example.form == "blanks":
+            spans = [span for span in job.program.focus or () if span.hole == example.scope]
+            holding = (at for at, n in enumerate(tree.body) for s in spans if _overlaps(n, s))
+            places |= dict.fromkeys(holding, index)
+        elif example.form in OWN_STATEMENTS:
             wanted.setdefault(ast.unparse(ast.parse(example.source)), []).append(index)
     nodes = reversed(list(enumerate(tree.body))) if wanted else ()
     found = ((at, wanted.get(ast.unparse(ast.Module([node], [])))) for at, node in nodes)
-    return {at: indexes.pop() for at, indexes in found if indexes}
+    return places | {at: indexes.pop() for at, indexes in found if indexes}
 
 
-def _focus_lines(program: Program, tree: ast.Module, statements: list[Statement]) -> range:
-    if program.focus is None:
-        return range(0)
-    first, last = program.focus
-    executable = {line for each in statements if not each.optional for line in _lines(each.code)}
-    if any(first <= line <= last for line in executable):
-        return range(first, last + 1)
-    # A line such as `else:` or `)` has no bytecode, so the statement around it stands in.
+def _overlaps(node: ast.stmt, span: Span) -> bool:
+    return first_line(node) <= span.last and span.first <= (node.end_lineno or 0)
+
+
+def _traceable(span: Span, tree: ast.Module, executable: set[int]) -> Span:
+    """A line such as ``else:`` or ``)`` has no bytecode, so the statement around it stands in."""
+    if not executable.isdisjoint(span.lines):
+        return span
     around = [
         range(node.lineno, (node.end_lineno or 0) + 1)
         for node in ast.walk(tree)
-        if isinstance(node, ast.stmt) and node.lineno <= first <= (node.end_lineno or 0)
+        if isinstance(node, ast.stmt) and node.lineno <= span.first <= (node.end_lineno or 0)
     ]
     lines = min(around, key=len, default=range(0))
-    return range(first, lines.stop) if executable & set(range(first, lines.stop)) else lines
+    is_below = not executable.isdisjoint(range(span.first, lines.stop))
+    return Span(span.hole, span.first if is_below else lines.start, lines.stop - 1)
 
 
 def _lines(code: CodeType) -> Iterator[int]:
@@ -176,8 +183,7 @@ def _case(example: Example, index: int, future: int) -> Case:
     exception, flags = None, 0
     try:
         if example.form in (*OWN_STATEMENTS, "report", "test", "promise"):
-            source = example.source if example.form == "report" else "None"
-            code = compile(source, filename, "eval", future, dont_inherit=True)
+            code = compile("None", filename, "eval", future, dont_inherit=True)
             return Case(example, code, filename, example.source, "")
         parsed = parse_example(example)
         source = example.source + "\n" if parsed else "pass\n"

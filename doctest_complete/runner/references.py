@@ -19,7 +19,7 @@ _FILENAME = "<references>"
 
 
 @dataclass(frozen=True)
-class References:
+class Mentions:
     #: Globals that it reads and does not bind first.
     reads: frozenset[str] = frozenset()
     binds: frozenset[str] = frozenset()
@@ -32,7 +32,7 @@ class References:
 
 
 @lru_cache(maxsize=256)
-def in_source(source: str) -> References:
+def in_source(source: str) -> Mentions:
     """Source that does not compile refers to nothing.
 
     >>> found = in_source("df = df.dropna(); n = 1; print(n, lambda: rate.big)")
@@ -43,11 +43,11 @@ def in_source(source: str) -> References:
     try:
         code = compile(source, _FILENAME, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return References()
+        return Mentions()
     return in_code(code)
 
 
-def in_code(code: CodeType) -> References:
+def in_code(code: CodeType) -> Mentions:
     reads, words = set(), set(code.co_names)
     binds, strings, modules = set[str](), set[str](), set[str]()
     for instruction in dis.get_instructions(code):
@@ -70,7 +70,7 @@ def in_code(code: CodeType) -> References:
             words |= inner.words
             strings |= inner.strings
             modules |= inner.modules
-    return References(*map(frozenset, (reads, binds, words, strings, modules)))
+    return Mentions(*map(frozenset, (reads, binds, words, strings, modules)))
 
 
 def imports(source: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ from doctest_complete.runner.channel import Channel
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.faults import reduce_fault
 from doctest_complete.runner.guards import Guards, limit_memory
-from doctest_complete.runner.messages import Copied, Event, Failed, Finished, Job, Step
+from doctest_complete.runner.messages import Copied, Failed, Finished, Order, Signal, Stage
 from doctest_complete.runner.module import new_module
 from doctest_complete.runner.pickling import NotebookUnpickler
 from doctest_complete.runner.plan import Plan, make_plan
@@ -44,7 +44,7 @@ class _BuiltinsWithout(dict[str, Any]):
 
 
 def run_trial(
-    channel: Channel, job: Job, plan: Plan, values: list[Copied], surroundings: Surroundings
+    channel: Channel, job: Order, plan: Plan, values: list[Copied], surroundings: Surroundings
 ) -> NoReturn:
     try:
         if job.program.sealed:
@@ -57,7 +57,7 @@ def run_trial(
 
 
 class _Trial:
-    def __init__(self, channel: Channel, job: Job, surroundings: Surroundings) -> None:
+    def __init__(self, channel: Channel, job: Order, surroundings: Surroundings) -> None:
         self._channel, self._job, self._surroundings = channel, job, surroundings
         self._watch = Watch()
         self._names: dict[str, Any] = {}
@@ -83,7 +83,7 @@ class _Trial:
     def _rebuild(self, values: list[Copied]) -> bool:
         unpickler = NotebookUnpickler(values, self._names)
         for value in values:
-            self._channel.send(Step("value", limits.LOAD_SECONDS, value.name))
+            self._channel.send(Stage("value", limits.LOAD_SECONDS, value.name))
             try:
                 rebuilt = unpickler.load_next()
             except BaseException as error:
@@ -96,20 +96,21 @@ class _Trial:
                 importlib.import_module(module)
         return True
 
-    def _emit(self, event: Event) -> None:
+    def _emit(self, event: Signal) -> None:
         options.apply(self._surroundings.options)  # The last step may have imported a library.
-        if isinstance(event, Outcome) and "numba" in sys.modules and self._has_compiled_focus():
-            event = replace(event, reached=True)
+        if isinstance(event, Outcome) and "numba" in sys.modules:
+            event = replace(
+                event, reached=tuple(dict.fromkeys((*event.reached, *self._compiled())))
+            )
         self._channel.send(event)
 
-    def _has_compiled_focus(self) -> bool:
+    def _compiled(self) -> list[str]:
         """numba runs none of a function's lines, but compiles it at the first call."""
         program = self._job.program
         compiled = (v for v in self._names.values() if type(v).__name__ == "CPUDispatcher")
         codes = (function.py_func.__code__ for function in compiled if function.signatures)
-        lines = (n for c in codes if c.co_filename == program.filename for *_, n in c.co_lines())
-        first, last = program.focus or (1, 0)
-        return any(first <= line <= last for line in lines if line)
+        lines = {n for c in codes if c.co_filename == program.filename for *_, n in c.co_lines()}
+        return [s.hole for s in program.focus or () if s.hole and not lines.isdisjoint(s.lines)]
 
 
 def main() -> None:
@@ -122,7 +123,7 @@ def main() -> None:
     run_trial(channel, job, make_plan(job), values, surroundings)
 
 
-def _settle(job: Job) -> None:
+def _settle(job: Order) -> None:
     landlock.die_with_parent()
     sys.dont_write_bytecode = True
     sys.argv = [job.program.filename]

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from inspect import CO_OPTIMIZED
 from types import FrameType
@@ -16,7 +16,7 @@ from typing import Any
 
 from doctest_complete.runner import limits
 from doctest_complete.runner.arguments import Arguments
-from doctest_complete.values.trials import Halt
+from doctest_complete.values.trials import Halt, Span
 
 #: A timeout is raised again this often, in case the code catches it.
 _REPEAT_SECONDS = 0.05
@@ -125,7 +125,7 @@ def _thread_alarm(expire: Expire, seconds: float) -> Iterator[None]:
         ringer.join()
 
 
-class Output(io.StringIO):
+class Capture(io.StringIO):
     """Standard output, with a limit. Its `display` shows values as the Python prompt does."""
 
     def __init__(self, watch: Watch) -> None:
@@ -160,13 +160,14 @@ class Output(io.StringIO):
 
 
 class Reach:
-    """Traces the functions that hold a line of the focus: is one executed, and do their arguments
-    change? Tracing is slow, so it ends soon after the first such line."""
+    """Traces the functions that hold a hole: is a line of it executed, and do their arguments
+    change? Tracing is slow, so it ends soon after the last hole is reached."""
 
-    def __init__(self, filename: str, focus: range) -> None:
+    def __init__(self, filename: str, focus: Sequence[Span]) -> None:
         self._filename, self._focus = filename, focus
+        self._holes = {line: span.hole for span in focus for line in span.lines}
         self._budget = _TRACED_LINES
-        self.reached = False
+        self.reached: tuple[str, ...] = ()
         self._changed: dict[str, None] | None = None
         #: The outermost call that is running, and every call that may yet be resumed.
         self._running: FrameType | None = None
@@ -191,9 +192,11 @@ class Reach:
         code = frame.f_code
         if self._is_spent() or code.co_filename != self._filename:
             return None
-        if not any(line in self._focus for _, _, line in code.co_lines() if line):
+        lines = {line for _, _, line in code.co_lines()}
+        starts = [span.first for span in self._focus if not lines.isdisjoint(span.lines)]
+        if not starts:
             return None
-        holds_focus = code.co_flags & CO_OPTIMIZED and code.co_firstlineno <= self._focus.start
+        holds_focus = code.co_flags & CO_OPTIMIZED and code.co_firstlineno <= max(starts)
         if holds_focus and self._running is None and len(self._calls) < _WATCHED_CALLS:
             if frame not in self._calls:
                 self._calls[frame] = Arguments(frame)
@@ -201,8 +204,11 @@ class Reach:
         return self._on_line
 
     def _on_line(self, frame: FrameType, event: str, argument: object) -> Any:
-        if not self.reached and frame.f_lineno in self._focus:
-            self.reached, self._budget = True, _TRACED_AFTERWARDS
+        hole = self._holes.get(frame.f_lineno)
+        if hole and hole not in self.reached:
+            self.reached += (hole,)
+            is_last = len(self.reached) == len(set(self._holes.values()))
+            self._budget = _TRACED_AFTERWARDS if is_last else _TRACED_LINES
         if event == "return" and frame is self._running:
             self._returned()
         elif not self._is_spent():
@@ -212,8 +218,8 @@ class Reach:
         return self._on_line
 
     def _is_spent(self) -> bool:
-        self._budget -= self.reached
-        if is_spent := self.reached and self._budget < 0:
+        self._budget -= bool(self.reached)
+        if is_spent := bool(self.reached) and self._budget < 0:
             sys.settrace(None)
         return is_spent
 

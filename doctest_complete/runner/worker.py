@@ -18,7 +18,7 @@ from pickle import PickleBuffer
 
 from doctest_complete.runner import libraries, limits
 from doctest_complete.runner.channel import Channel, ready
-from doctest_complete.runner.messages import Copied, Finished, Forget, Job, Preload, Report, Step
+from doctest_complete.runner.messages import Copied, Finished, Forget, Order, Preload, Stage, Summed
 from doctest_complete.runner.pickling import Public
 from doctest_complete.runner.plan import make_plan
 from doctest_complete.runner.processes import describe_exit, remove_folder, start_python
@@ -32,7 +32,7 @@ _HARMLESS_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
 
 
 class ForkedTrial:
-    def __init__(self, worker: Worker, job: Job) -> None:
+    def __init__(self, worker: Worker, job: Order) -> None:
         assert sys.platform != "win32"
         plan = make_plan(job)
         events, jobs = os.pipe(), os.pipe()
@@ -57,7 +57,7 @@ class ForkedTrial:
 
 
 class FreshTrial:
-    def __init__(self, worker: Worker, job: Job) -> None:
+    def __init__(self, worker: Worker, job: Order) -> None:
         process, self.channel = start_python("trial", own_group=False)
         self.kill, self.wait = process.kill, process.wait
         values = [
@@ -94,7 +94,7 @@ class Worker:
             else:
                 self._run(message)
 
-    def values_for(self, job: Job) -> list[Copied]:
+    def values_for(self, job: Order) -> list[Copied]:
         return [each for each in self.values if isinstance(each, Public) or not job.program.sealed]
 
     def _adopt(self, surroundings: Surroundings) -> None:
@@ -111,7 +111,7 @@ class Worker:
                 self._can_fork = _is_single_threaded()
                 gc.freeze()  # A collection in a trial would otherwise copy every page.
 
-    def _run(self, job: Job) -> None:
+    def _run(self, job: Order) -> None:
         trial = None
         try:
             trial = self._start(job)
@@ -126,14 +126,14 @@ class Worker:
             remove_folder(job.folder)  # Again: a thread may have written until it died.
         self._preload(finished.imported)
 
-    def _start(self, job: Job) -> Child:
+    def _start(self, job: Order) -> Child:
         with suppress(OSError):  # On a full disk, only code that needs the folder should fail.
             Path(job.folder).mkdir(mode=0o700)
         self._can_fork = self._can_fork or (hasattr(os, "fork") and _is_single_threaded())
         return ForkedTrial(self, job) if self._can_fork else FreshTrial(self, job)
 
-    def _supervise(self, trial: Child, job: Job) -> tuple[Report, Finished]:
-        report = Report(Step("start", 2 * limits.LOAD_SECONDS))
+    def _supervise(self, trial: Child, job: Order) -> tuple[Summed, Finished]:
+        report = Summed(Stage("start", 2 * limits.LOAD_SECONDS))
         deadline = time.monotonic() + report.step.seconds
         while (left := deadline + limits.GRACE_SECONDS - time.monotonic()) > 0:
             waiting = ready([self.channel, trial.channel], min(left, 60))
@@ -161,7 +161,7 @@ def _end(trial: Child) -> None:
     trial.channel.close()
 
 
-def _blame(report: Report, job: Job, halt: Halt, message: str) -> None:
+def _blame(report: Summed, job: Order, halt: Halt, message: str) -> None:
     step = report.step
     fault = Fault(halt.capitalize(), message)
     if step.line:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from doctest_complete.source import shallow
@@ -136,3 +137,18 @@ def header_node(header: str) -> Function | None:
     """
     tree = shallow.parse(header + "\n pass")
     return tree.body[0] if tree and tree.body and isinstance(tree.body[0], Function) else None
+
+
+def renamed(code: str, old: str, new: str) -> str:
+    r"""The code with another name for one of its variables, functions or classes.
+
+    >>> renamed("def n(a):\n    return f(n=n, m=a.n)", "n", "k")
+    'def k(a):\n    return f(n=k, m=a.n)'
+    """
+    rows = code.encode().split(b"\n")  # The tree counts columns in bytes.
+    names = (node for node in ast.walk(tree_of(code)) if getattr(node, "id", "") == old)
+    places = ((node.lineno - 1, node.col_offset) for node in names if isinstance(node, ast.Name))
+    for row, at in sorted(places, reverse=True):
+        rows[row] = rows[row][:at] + rows[row][at:].replace(old.encode(), new.encode(), 1)
+    declared = rf"(?m)^((?:async def|def|class) |\s*global (?:\w+, *)*){old}\b"
+    return re.sub(declared, rf"\g<1>{new}", b"\n".join(rows).decode())

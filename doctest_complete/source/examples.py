@@ -9,8 +9,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from doctest_complete.source.bindings import bound_names, free_names, tree_of
 from doctest_complete.source.docstring import Docstring
-from doctest_complete.source.lines import LITERAL, Edit, indent_of, masked, splice
+from doctest_complete.source.lines import LITERAL, Edit, indent_of, logical_line, masked, splice
 from doctest_complete.source.syntax import parse_expression, parse_or_error
 from doctest_complete.values import Example, Origin
 from doctest_complete.values.errors import InputError
@@ -35,6 +36,8 @@ class Reading:
     prose: str
     examples: tuple[Example, ...]
     notices: tuple[str, ...]
+    #: For each example that was set aside, its line and how to mend it.
+    malformed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class _Found:
 
 
 def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
-    r"""Read a docstring that starts on `line` of the prompt. A malformed example is an InputError.
+    r"""Read a docstring that starts on `line` of the prompt. A malformed example is set aside.
 
     >>> reading = read_examples(Docstring(inner="Halve.\n\n>>> f(4)  # drafted\n2\n"), 2, "")
     >>> reading.prose, reading.examples == (Example("f(4)", "2", "drafted", line=4),)
@@ -61,7 +64,7 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
         # Python versions differ on how the lines under such an example are indented.
         docstring = replace(docstring, inner=f"\n{indent}{docstring.inner.lstrip()}")
         line -= 1
-    found = _find(docstring, line)
+    found, malformed = _read(docstring, line)
     examples = [each.example for each in found]
     for number, example in enumerate(examples):
         if not example.want and isinstance(parse_expression(example.source), ast.Compare):
@@ -78,7 +81,7 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
     prose = "\n".join(row.rstrip() for number, row in enumerate(rows) if number not in taken)
     prose = inspect.cleandoc(re.sub(r"\n{3,}", "\n\n", prose))
     docstring = _rewritten(docstring, found, [[example] for example in examples], indent)
-    return Reading(docstring, prose.strip(), tuple(examples), tuple(notices))
+    return Reading(docstring, prose.strip(), tuple(examples), tuple(notices), malformed)
 
 
 def parsed_examples(text: str, name: str = "", *, skipped: bool = True) -> list[Example]:
@@ -181,6 +184,11 @@ def spelt(example: Example) -> list[str]:
 
 
 def _find(docstring: Docstring, line: int) -> list[_Found]:
+    return _read(docstring, line)[0]
+
+
+def _read(docstring: Docstring, line: int) -> tuple[list[_Found], tuple[str, ...]]:
+    """The examples that can run, and what is wrong with the others."""
     value = docstring.value
     if value is None:
         raise InputError(
@@ -188,40 +196,60 @@ def _find(docstring: Docstring, line: int) -> list[_Found]:
             "Double it, or put r before the opening quotes."
         )
     if ">>>" not in value:
-        return []
+        return [], ()
     lines, position = [], 0
     for start, _ in docstring.line_spans():
         line += docstring.inner.count("\n", position, start)
         lines.append(line)
         position = start
-    try:
-        parsed = doctest.DocTestParser().get_examples(value)
-    except ValueError as error:
-        number = re.match(r"line (\d+)", str(error))
-        row = min(int(number[1]) if number else 1, len(lines)) - 1
-        said = str(error).partition(": ")[0]
-        reason = next((why for clue, why in _DOCTEST_FAULTS.items() if clue in said), said)
-        raise _malformed(docstring, lines[row], reason) from None
-    rows, found = value.split("\n"), []
-    for each in parsed:
+    rows, found, faults = value.split("\n"), [], dict[int, str]()
+    #: The names that a malformed example was to bind. What needs one cannot run either.
+    lacking: set[str] = set()
+    for each in _readable(rows, faults):
         source, origin = _without_origin(each.source)
-        tree = parse_or_error(source)
-        if isinstance(tree, SyntaxError):
-            raise _malformed(docstring, lines[each.lineno], tree.msg)
-        if len({node.lineno for node in tree.body if not node.col_offset}) > 1:
-            raise _malformed(docstring, lines[each.lineno], "each statement needs its own >>>")
         output = each.lineno + 1
         while output < len(rows) and rows[output].lstrip().startswith("..."):
             output += 1
+        if reason := _flaw(source):
+            faults[each.lineno] = reason
+        if reason or free_names(tree_of(source)) & lacking:
+            lacking.update(re.findall(r"^(\w+) *=(?!=)", source))
+            continue
+        lacking -= bound_names(tree_of(source))
         example = Example(source, each.want.removesuffix("\n"), origin, lines[each.lineno])
         found.append(_Found(example, each.lineno, output, output + each.want.count("\n")))
-    return found
-
-
-def _malformed(docstring: Docstring, line: int, reason: str) -> InputError:
     escapes = not docstring.raw and "\\" in docstring.inner
-    hint = " Python reads a backslash in a docstring as an escape, so double it." * escapes
-    return InputError(f"The example on line {line} is malformed: {reason}.{hint}")
+    hint = " Python reads a backslash in a docstring as an escape, so double it." if escapes else ""
+    firsts = sorted(row for row in faults if not faults.keys() & {row - 1, row - 2})
+    said = (
+        f"The example on line {lines[row]} is malformed: {faults[row]}.{hint}" for row in firsts
+    )
+    return found, tuple(said)
+
+
+def _readable(rows: Sequence[str], faults: dict[int, str]) -> list[doctest.Example]:
+    """The examples that doctest can read. Each row that it cannot is added to `faults`."""
+    rows = list(rows)
+    while True:
+        try:
+            return doctest.DocTestParser().get_examples("\n".join(rows))
+        except ValueError as error:
+            number = re.match(r"line (\d+)", str(error))
+            row = min(int(number[1]) if number else 1, len(rows)) - 1
+            said = str(error).partition(": ")[0]
+            faults[row] = next((why for clue, why in _DOCTEST_FAULTS.items() if clue in said), said)
+            prompts = [n for n, text in enumerate(rows) if text.lstrip().startswith(">>>")]
+            start = max((n for n in prompts if n <= row), default=prompts[0])
+            rows[start] = ""
+
+
+def _flaw(source: str) -> str:
+    tree = parse_or_error(source)
+    if isinstance(tree, SyntaxError):
+        is_open = logical_line(source, 0).closers or source.endswith(":")
+        return f"{tree.msg}; a line that carries one on starts with ..." if is_open else tree.msg
+    is_several = len({node.lineno for node in tree.body if not node.col_offset}) > 1
+    return "each statement needs its own >>>" if is_several else ""
 
 
 def _without_origin(source: str) -> tuple[str, Origin]:
@@ -237,13 +265,10 @@ def _meant_raw(docstring: Docstring) -> bool:
     r"""Whether escapes such as ``'a\nb'`` break examples that are sound when read as written."""
     if docstring.raw or "\\" not in docstring.inner or "\\\\" in docstring.inner:
         return False
-    try:
-        as_written = _find(replace(docstring, prefix="r"), 1)
-    except InputError:
+    as_written, malformed = _read(replace(docstring, prefix="r"), 1)
+    if malformed:
         return False
-    try:
-        _find(docstring, 1)
-    except InputError:
+    if docstring.value is None or _read(docstring, 1)[1]:
         return True
     # A backslash at the end of an output's line would join the next line to it.
     if any("\\\n" in f"{each.example.want}\n" for each in as_written):
@@ -303,10 +328,7 @@ def _writable(example: Example) -> Example | None:
     has_tabs = want != example.want
     example = replace(example, source=source, want=want)
     example = directed(example, "NORMALIZE_WHITESPACE") if has_tabs else example
-    try:
-        found = _find(Docstring("r", inner="\n".join(spelt(example))), 1)
-    except InputError:
-        return None
+    found = _find(Docstring("r", inner="\n".join(spelt(example))), 1)
     return example if [_essence(each.example) for each in found] == [_essence(example)] else None
 
 

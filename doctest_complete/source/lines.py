@@ -152,3 +152,18 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[position:start], new]
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def code_of(line: Logical) -> str:
+    """The line without its indent and its last comment."""
+    return line.text[: len(masked(line.text).rstrip())].lstrip()
+
+
+def comments_above(text: str, start: int) -> int:
+    """Where the comment lines directly above the line at `start` begin."""
+    while start:
+        above = text.rfind("\n", 0, start - 1) + 1
+        if not text[above:start].lstrip().startswith("#"):
+            break
+        start = above
+    return start

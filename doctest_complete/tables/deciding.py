@@ -11,7 +11,7 @@ from typing import Any
 
 from doctest_complete.holes.cell import is_plain_words, without_magics
 from doctest_complete.holes.prompt import check_size
-from doctest_complete.judge.result import Result
+from doctest_complete.holes.template import has_holes
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Definition, parse
 from doctest_complete.tables import frames, history
@@ -99,15 +99,13 @@ def wish_in(task: Task, settings: Settings, names: Names) -> Wish | None:
     return None
 
 
-def wish_behind(result: Result) -> Wish:
-    given = [attempt.code for attempt in result.attempts if attempt.made == "given"]
-    text = with_lf(result.prompt).strip()
+def wish_behind(prompt: str, broken: str) -> Wish:
+    """What a stored step asked. `broken` is the code that it fixed, if any."""
+    text = with_lf(prompt).strip()
     code, comment = _split(text)
-    if given:
-        return Wish(result.prompt, broken=given[0])
-    return Wish(
-        result.prompt, " ".join((comment or text).split()), text if code and comment else ""
-    )
+    if broken:
+        return Wish(prompt, broken=broken)
+    return Wish(prompt, " ".join((comment or text).split()), text if code and comment else "")
 
 
 def named(words: str, names: Iterable[str]) -> list[str]:
@@ -159,7 +157,7 @@ def _in_code(prompt: str, text: str, comment: str, settings: Settings) -> Wish |
     if settings.repair:
         defines = re.search(r"(?m)^\s*(?:async def|def|class) ", text)
         return Wish(prompt, broken=text) if forced or not defines else None
-    if tree and comment and (forced or _asks_for_lines(tree, comment)):
+    if tree and comment and (forced or (_asks_for_lines(tree, comment) and not has_holes(text))):
         return Wish(prompt, comment, lead=text)
     if forced and tree:
         raise InputError("Say what the step is to do, in a comment on the cell's last line.")

@@ -1,15 +1,15 @@
-"""Watch a step from inside its trial, and report on it as JSON."""
+"""Watch a step from inside its trial, and report on it."""
 
 from __future__ import annotations
 
 import ast
 import io
-import json
+import linecache
 import re
 import sys
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,10 +29,11 @@ _MEANS_GAPS = re.compile(
 _FILLS_GAPS = re.compile(r"\b(?:fillna|fill_null|combine_first|coalesce)\([a-z\[]")
 OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
+_FILENAME = "<step>"
 
 
 @dataclass(frozen=True)
-class Report:
+class Observation:
     preview: Preview
     digest: str
     concerns: tuple[Concern, ...]
@@ -90,7 +91,7 @@ class Observer:
 
         return watched
 
-    def report(self) -> str:
+    def report(self) -> Observation:
         figures = [figure for figure in _figures() if figure not in self._older_figures]
         value, drawn = self._value, figures[:MOST_FIGURES]
         is_data = frames.library(value) and str(getattr(value, "dtype", "")) != "object"
@@ -104,14 +105,14 @@ class Observer:
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
         output = "\n".join(filter(None, [printed, shown]))
         found = {c.text: c for c in reversed(list(self._concerns(value, states)))}
-        report = Report(
+        report = Observation(
             showing.preview(table, output, drawn, list(self._changes(states))),
             showing.digest(value, output, drawn, is_ordered=self._is_ordered),
             tuple(reversed(found.values())),
         )
         for figure in figures:
             sys.modules["matplotlib.pyplot"].close(figure)
-        return json.dumps(asdict(report))
+        return report
 
     def _note_join(self, left: Any, right: Any, joined: Any, options: dict[str, Any]) -> None:
         if concern := concerns.uneven_join(left, right, joined, options):
@@ -170,6 +171,26 @@ class Observer:
         yield from concerns.blankness(value)
         if not {"read_csv", "read_table", "read_excel"}.isdisjoint(self._words):
             yield from concerns.misread(value)
+
+
+def observed(names: dict[str, Any], code: str, is_ordered: bool) -> Observation:
+    """In a trial: run a step's statements under watch."""
+    tree = ast.parse(code)
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Attribute(attr=name)) if name in (*JOINS, *CONVERSIONS):
+                node.func = _call("watch", node.func, ast.Constant(name))
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        last.value = _call("show", last.value)
+    linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
+    observer = names["_step"] = Observer(names, code, is_ordered)
+    exec(compile(ast.fix_missing_locations(tree), _FILENAME, "exec"), names)
+    return observer.report()
+
+
+def _call(method: str, first: ast.expr, *others: ast.expr) -> ast.Call:
+    function = ast.Attribute(ast.Name("_step", ast.Load()), method, ast.Load())
+    return ast.copy_location(ast.Call(function, [first, *others], []), first)
 
 
 def _explained(

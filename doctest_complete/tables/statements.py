@@ -92,7 +92,8 @@ def _evasion(old: ast.Module, new: ast.Module, scene: Scene) -> str:
         return "It hides the error, and does not fix its cause."
     assigned = ast.Module([n for n in old.body if not isinstance(n, ast.Expr | Import)], [])
     lost = (changed_names(assigned) - changed_names(new)) & {*bound_names(old), *scene.data}
-    lost |= (mentioned_names(old) & scene.data) - mentioned_names(new)
+    if mentioned_names(new).isdisjoint(scene.data):
+        lost |= mentioned_names(old) & scene.data
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 

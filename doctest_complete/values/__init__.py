@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 TaskType = Literal["FUNCTION_BODY", "LINE", "STEP"]
 Origin = Literal["user", "drafted", "observed"]
 #: Where an example stands and how it is run. Only a `doctest` is in the target's own docstring as
 #: it is run. `elsewhere` is a doctest of the class or a sibling, `pair` is from the prose,
 #: `statement` is one of the cell's own that asserts something, `call` is one that only must not
-#: raise, `test` is the call of a test function, `property` is tried on many inputs, and `promise`
-#: says whether arguments change. A `report` is the engine's own: its value, a string of any
-#: length, is handed back as it is.
+#: raise, `blanks` stands for the statements whose blanks were filled, `test` is the call of a test
+#: function, `property` is tried on many inputs, and `promise` says whether arguments change.
+#: A `report` is our own: it calls a function in the trial, and hands back the value.
 Form = Literal[
-    "doctest", "elsewhere", "pair", "statement", "call", "test", "property", "promise", "report"
+    "doctest",
+    "elsewhere",
+    "pair",
+    "statement",
+    "call",
+    "blanks",
+    "test",
+    "property",
+    "promise",
+    "report",
 ]
 Failure = Literal[
     "SYNTAX",
@@ -40,6 +50,8 @@ class Task:
     task_id: str | None = None
     #: A record's file, relative to the root, with forward slashes.
     path: str | None = None
+    #: The finished functions to work on, where the user named some of the prompt's.
+    only: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,7 +75,7 @@ class Example:
     #: Where it stands in the prompt, from 1; None for one that is not in the prompt.
     line: int | None = None
     form: Form = "doctest"
-    #: The docstring whose names it shares; empty for the target's own.
+    #: The docstring whose names it shares: that of a hole goes by the hole's key.
     scope: str = field(default="", repr=False)
     #: The code that it cannot be understood without: a test's definition, or earlier statements.
     setup: str = field(default="", repr=False)
@@ -72,6 +84,8 @@ class Example:
     allowed: tuple[str, ...] = field(default=(), repr=False)
     #: Whether it is marked as the model's, but the user may have corrected it.
     pinned: bool = field(default=False, repr=False)
+    #: For a report, what is called with the trial's names. `source` only says which it needs.
+    call: Callable[[dict[str, Any]], object] | None = field(default=None, repr=False)
 
     @property
     def raises(self) -> bool:
@@ -91,11 +105,17 @@ class Variable:
 class Context:
     """What the model is told besides the target."""
 
-    #: Python text to put before the target: the prompt's own start, cut to fit, and
-    #: what the target refers to in the kernel or on disk.
+    #: What the target refers to in the kernel or on disk, as Python text.
+    notes: tuple[str, ...] = ()
+    #: The notes and the prompt's own start, cut to fit `room` characters.
     preamble: str = ""
+    room: int = 0
     #: Every name that is bound where the target runs, builtins apart.
     names: frozenset[str] = frozenset()
+    #: The statements that gave some of the notebook's names, and so would not change them.
+    statements: frozenset[str] = frozenset()
+    #: What the cell's own statements and examples take from the notebook, described.
+    inputs: tuple[str, ...] = ()
     #: Notebook variables that would suit the target's parameters, best first.
     variables: tuple[Variable, ...] = ()
     #: The top-level modules that the notebook has imported, which a candidate may import too.

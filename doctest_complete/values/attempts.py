@@ -34,11 +34,14 @@ class Check:
     form: Form = "doctest"
     #: A statement to write before it in the docstring, so that plain doctest can run it.
     setup: str = ""
+    #: The keys of the holes that it is about: its docstring's, or else those that it reached.
+    holes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, example: Example) -> Check:
         """The example, not yet run."""
-        return cls(example.source, example.want, example.origin, form=example.form)
+        holes = (example.scope,) if example.scope else ()
+        return cls(example.source, example.want, example.origin, form=example.form, holes=holes)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Attempt:
     """One candidate in one round."""
 
     round: int
-    #: The body, dedented, or the rest of the line.
+    #: Only the new code, dedented.
     code: str
     #: `fixed` needed no model; `given` is the code under repair, or one kept from before.
     made: Made
@@ -56,6 +59,8 @@ class Attempt:
     #: Why it was refused without regard to its outputs, such as for gaming the tests.
     rejected: str = ""
     chosen: bool = False
+    #: The prompt with the code in its holes. Empty where an earlier format stored only a body.
+    cell: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ with or without a byte-order mark. Line ends come out as LF.
 from __future__ import annotations
 
 import gzip
+import hashlib
 import io
 import json
 import os
@@ -177,3 +178,7 @@ def _require_decoded(text: str, path: str | Path, fix: str) -> str:
         line = text.count("\n", 0, found.start()) + 1
         raise InputError(f"{display_name(path)}, line {line}, is not UTF-8. {fix}")
     return text
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -15,7 +15,7 @@ def read_record(value: object) -> Task:
     """The task in a record. The reference answer is not read: only scoring may do that.
 
     >>> read_record({"prompt": "total = ", "metadata": {"line_no": 0, "task_id": "a/1"}})
-    Task(prompt='total = ', record_type='LINE', task_id='a/1', path=None)
+    Task(prompt='total = ', record_type='LINE', task_id='a/1', path=None, only=())
     """
     if not isinstance(value, Mapping):
         raise InputError("A record must be a JSON object with 'prompt' and 'metadata'.")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from functools import cached_property
+from typing import Any, Literal, Protocol
 
 from doctest_complete.values import Example, Fault
 
@@ -11,16 +13,34 @@ Halt = Literal["timeout", "crash", "blocked", "not run"]
 
 
 @dataclass(frozen=True)
+class Span:
+    """Lines that are on trial, from 1."""
+
+    #: The key of the hole that they fill; empty for an import, a helper or a changed header.
+    hole: str
+    first: int
+    last: int
+
+    @property
+    def lines(self) -> range:
+        return range(self.first, self.last + 1)
+
+
+@dataclass(frozen=True)
 class Program:
     """A module to try."""
 
     source: str
-    #: The first and last line, from 1, of the code on trial. A top-level statement elsewhere
-    #: that fails is skipped and reported. With no focus, any failure stops the load.
-    focus: tuple[int, int] | None = None
+    #: The code on trial. A top-level statement elsewhere that fails is skipped and reported.
+    #: With None, any failure stops the load.
+    focus: tuple[Span, ...] | None = None
     filename: str = "<cell>"
     #: Whether it runs with none of the user's data: no notebook value, file, module or environment.
     sealed: bool = False
+
+    @cached_property
+    def new_lines(self) -> frozenset[int]:
+        return frozenset(line for span in self.focus or () for line in span.lines)
 
 
 @dataclass(frozen=True)
@@ -40,8 +60,8 @@ class Outcome:
     #: Why it did not finish. `blocked`: a guard refused it, even if the code caught that.
     #: `crash` includes exits and the memory and output limits. `not run` follows a dead trial.
     halt: Halt | None = None
-    #: Whether it executed a line of the program's focus.
-    reached: bool = False
+    #: The holes of which it executed a line.
+    reached: tuple[str, ...] = ()
     #: Why its failure may be the copy's fault and not the code's, as a sentence.
     doubt: str = ""
     #: Whether a credential was masked in it, so that it can stand in no example or question.
@@ -58,6 +78,8 @@ class Outcome:
     lacks: str = ""
     #: Whether the value is a container with several strings, whose order a set may have chosen.
     holds_strings: bool = False
+    #: What a report's function returned.
+    value: Any = None
 
     @property
     def is_answer(self) -> bool:
@@ -107,3 +129,32 @@ class Runner(Protocol):
 
     def close(self) -> None:
         """Let go of any process. The copy of the names stays, for later runs."""
+
+
+def report(function: Callable[..., object], *arguments: object, uses: str = "") -> Example:
+    """An example whose `Outcome.value` is ``function(names, *arguments)``, called in the trial.
+
+    The function has to be importable. `uses` is code that reads the notebook's names that it needs.
+    """
+    return Example(uses, form="report", call=_Bound(function, arguments))
+
+
+def call(
+    runner: Runner,
+    program: Program,
+    timeout: float,
+    function: Callable[..., object],
+    *arguments: object,
+    uses: str = "",
+) -> Outcome:
+    """Load the program, and make one `report`."""
+    return runner.run(program, (report(function, *arguments, uses=uses),), timeout).outcomes[0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Bound:
+    function: Callable[..., object]
+    arguments: tuple[object, ...]
+
+    def __call__(self, names: dict[str, Any]) -> object:
+        return self.function(names, *self.arguments)

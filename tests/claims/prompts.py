@@ -1,5 +1,5 @@
-from doctest_complete.holes.find import find_target
 from doctest_complete.values import Task
+from tests.holes.reading import find_target
 
 
 def target_of(prompt, **options):

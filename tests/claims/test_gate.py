@@ -2,11 +2,17 @@ from dataclasses import replace
 
 import pytest
 
+from doctest_complete.claims.stated import examples_of
 from doctest_complete.claims.tiers.assumptions import borne_out
-from doctest_complete.claims.tiers.gate import examine
+from doctest_complete.claims.tiers.gate import gate_for
+from doctest_complete.holes.template import Template
 from doctest_complete.values import Context, Fault
 from doctest_complete.values.trials import Outcome
 from tests.claims.prompts import described, target_of
+
+
+def examine(target, context):
+    return gate_for(target, context, examples_of(Template((target,)), context.names))
 
 
 def gate_of(prompt):

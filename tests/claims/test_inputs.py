@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doctest_complete.claims.inputs import from_signature, is_edge, literal_call, vary
-from doctest_complete.holes.find import find_target
 from doctest_complete.values import Context, Task, Variable
 from tests.claims.prompts import described, target_of
+from tests.holes.reading import find_target
 
 TARGET = described("f(*arguments)", "Anything.")
 

@@ -3,10 +3,10 @@
 import pytest
 
 from doctest_complete.claims.stated.laws import obeyed
-from doctest_complete.holes.find import find_target
 from doctest_complete.runner import open_runner
 from doctest_complete.values import Example, Task
 from doctest_complete.values.settings import Settings
+from tests.holes.reading import find_target
 
 
 @pytest.mark.parametrize(

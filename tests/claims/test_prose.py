@@ -3,13 +3,13 @@
 import pytest
 
 from doctest_complete.claims.stated import examples_of
-from doctest_complete.holes.find import find_target
+from doctest_complete.holes.template import read_template
 from doctest_complete.values import Task
 
 
 def read(prose, parameters="xs"):
-    target = find_target(Task(f'def f({parameters}):\n    """{prose} """\n'))
-    return [(each.source, each.want) for each in examples_of(target, ())]
+    template = read_template(Task(f'def f({parameters}):\n    """{prose} """\n'))
+    return [(each.source, each.want) for each in examples_of(template, ())]
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,10 @@
 
 import doctest
 import textwrap
-from dataclasses import replace
 
 import pytest
 
 from doctest_complete.claims.corrections import note_drafts
-from doctest_complete.claims.stated import examples_of
-from doctest_complete.holes.find import find_target
-from doctest_complete.values import Task
 from tests.engine.conftest import Completer
 
 TWICE = 'def twice(n):\n    """Double n."""\n\n'
@@ -273,7 +269,7 @@ def test_a_change_that_nobody_asked_for_is_said(run):
 def test_a_corrected_draft_is_the_users_with_its_comment_left_on(run, tmp_path):
     script = {"code": WRONG, "draft": ">>> twice(3)\n9"}
     handed_out = run(TWICE, script, contract=True, cache_dir=str(tmp_path))
-    note_drafts(handed_out, run.settings)
+    note_drafts(handed_out.examples, handed_out.name, run.settings)
     drafted = handed_out.full_output
     result = run(drafted.replace("9", "6"), script, cache_dir=str(tmp_path))
     assert (result.status, result.examples[0].origin) == ("PARTIAL", "user")
@@ -294,14 +290,6 @@ def test_a_cached_result_is_tried_against_the_whole_contract(run, tmp_path):
     assert [once(run, prompt, RIGHT, **settings).cached for _ in range(2)] == [False, True]
     path.write_text("7")
     assert once(run, prompt, RIGHT, **settings).status == "PARTIAL"
-
-
-def test_what_needs_an_unfinished_sibling_waits():
-    prompt = "def other(): return 1\n" + TWICE + "assert twice(1)\nx = other()\nassert twice(x)"
-    target = find_target(Task(prompt))
-    assert len(examples_of(target, ())) == 2
-    waiting = examples_of(replace(target, unfinished=("other",)), ())
-    assert [each.source for each in waiting] == ["assert twice(1)"]
 
 
 def test_asserts_seed_the_inputs_that_tell_candidates_apart(run):

@@ -118,7 +118,7 @@ def test_a_write_that_fails_leaves_the_old_file_alone(file, monkeypatch, failure
 KILLED_WRITER = """
 import itertools, os, sys
 from pathlib import Path
-from doctest_complete.files import write_atomically
+from doctest_complete.values.files import write_atomically
 
 def die_after(calls):
     counter = itertools.count()

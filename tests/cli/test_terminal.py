@@ -9,7 +9,7 @@ from doctest_complete.values.attempts import Attempt, Check, Escalation, Option,
 
 def progress(*happenings):
     stream = io.StringIO()
-    emit = terminal.Progress(stream, "a.py: ")
+    emit = terminal.ProgressLines(stream, "a.py: ")
     for event in happenings:
         emit(event)
     return stream.getvalue().splitlines()

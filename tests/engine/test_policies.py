@@ -8,30 +8,32 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.job import Job, locate
 from doctest_complete.engine.moves import Draft, Repair, Sample, Stop
 from doctest_complete.engine.policies import next_move
-from doctest_complete.engine.state import Candidate, State, Turn
+from doctest_complete.engine.state import Examined, State, Turn
 from doctest_complete.judge.findings import Findings
-from doctest_complete.values import Context, Task
+from doctest_complete.values import Task
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Outcome
 from tests.engine.prompts import TRIPLE
+from tests.holes.reading import filled
 
 
 def state_of(strategy, *failures, probes=(), **known):
     """A state with a candidate for each failure class, or for None one that passes."""
     task, settings = Task(TRIPLE), Settings(strategy=strategy)
-    target = locate(task, settings)
+    template = locate(task, settings)
+    target = template.first
     contract = Contract(target.examples, 1, probes=probes, own=True)
 
     def candidate(number, failure):
         check = replace(Check.of(target.examples[0]), passed=not failure, failure=failure)
-        outcome = Outcome(not failure, reached=True)
+        outcome = Outcome(not failure, reached=("triple",))
         found = Findings(contract, (check,), (outcome,), failure=failure)
-        return Candidate(f"return {number}", 1, "sampled", found, independent=True)
+        return Examined(filled(target, f"return {number}"), 1, "sampled", found, independent=True)
 
     history = tuple(candidate(*pair) for pair in enumerate(failures))
     known = {"turns": (Turn(Sample()),) * bool(history), "round": bool(history), **known}
-    return State(Job(task, settings, target, Context()), contract, history=history, **known)
+    return State(Job(task, settings, template), contract, history=history, **known)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from doctest_complete.judge.result import Result
@@ -48,11 +50,30 @@ def functions(**bodies):
 RIGHT = functions(quadruple="return twice(twice(n))", twice="return 2 * n")
 
 
+def continuing(reply):
+    """A script for a model that continues: it goes on with the body of the function at hand."""
+
+    def script(request):
+        name = re.findall(r"def (\w+)", request.prefill)[-1]
+        indent = re.findall(r"(?m)^( *)def ", request.prefill)[-1]
+        return f"{request.prefill}\n{indent}    {reply(request)[name]}"
+
+    return script
+
+
+@pytest.fixture
+def continues(monkeypatch):
+    monkeypatch.setattr("tests.scripted.ScriptedModel.continues", True)
+
+
+BODIES = {"quadruple": "return twice(twice(n))", "twice": "return 2 * n"}
+
+
 def statuses(result):
     return {part.name: part.status for part in result.parts}
 
 
-def test_callees_come_first_and_all_go_into_one_cell(run):
+def test_all_go_into_one_cell(run):
     result = run(PAIR.replace("\n", "\r\n"), RIGHT)
     assert (result.status, result.evidence) == ("SUCCESS", "user")
     assert list(statuses(result)) == ["quadruple", "twice"]
@@ -100,7 +121,7 @@ def test_the_first_result_comes_when_all_have_code_and_is_then_kept(run):
     session = run.open(PAIR, RIGHT)
     results = session.results()
     first = next(results)
-    assert first.comparing and first.status == "SUCCESS" and len(run.model.requests) == 2
+    assert first.comparing and first.status == "SUCCESS" and len(run.model.requests) == 1
     session.keep()
     *_, last = results
     assert not last.comparing and last.full_output == first.full_output
@@ -109,8 +130,6 @@ def test_the_first_result_comes_when_all_have_code_and_is_then_kept(run):
 def test_a_correction_goes_to_the_part_that_it_names(run):
     session = run.open(PAIR, RIGHT)
     session.final()
-    with pytest.raises(InputError, match="Name the function"):
-        session.correct("make it faster")
     session.correct("twice(-1) -> 0")
     run.model.script = functions(twice="return max(2 * n, 0)")
     result = session.final()
@@ -129,15 +148,59 @@ def test_a_stored_result_takes_an_answer(run):
     assert answered.status == "SUCCESS" and call in answered.prompt
 
 
-def test_a_model_that_fails_midway_loses_nothing(run):
-    def script(request):
+def test_a_model_that_fails_midway_loses_nothing(run, continues):
+    def reply(request):
         if len(run.model.requests) > 1:
             raise ModelError("The server is gone.")
-        return RIGHT
+        return BODIES
 
-    result = run(PAIR, script)
+    result = run(PAIR, continuing(reply))
+    assert statuses(result) == {"quadruple": "UNVERIFIED", "twice": "PARTIAL"}
+    assert (
+        BODIES["quadruple"] in result.full_output and "The server is gone." in result.warnings[-1]
+    )
+
+
+def test_a_model_that_continues_goes_hole_by_hole_and_sees_what_is_written(run, continues):
+    def reply(request):
+        put = "self.items.append(item)" if request.purpose == "repair" else "self.items = [item]"
+        return {"__init__": "self.items = []", "put": put, "get": "return self.items.pop(0)"}
+
+    result = run(QUEUE, continuing(reply), strategy="staged")
+    assert set(statuses(result).values()) == {"SUCCESS"}
+    assert "self.items = []" in run.model.requests[1].prefill
+
+
+def test_a_repair_names_the_holes_that_the_failing_run_reached(run):
+    run(APART, functions(half="return n - 1", twice="return 2 * n"), strategy="staged")
+    assert "The fault is in `half`." in run.model.requests[1].user
+
+
+def test_a_hole_that_a_reply_leaves_out_or_spoils_is_asked_for_again(run):
+    replies = [functions(half="return n // 2", twice="return 2 *"), functions(twice="return 2 * n")]
+    result = run(APART, replies, strategy="staged")
+    assert (
+        result.status == "SUCCESS" and "Write the code for `twice`." in run.model.requests[1].user
+    )
+
+
+def test_an_endless_loop_in_one_function_costs_the_other_nothing(run):
+    reply = functions(quadruple="while True: pass", twice="return 2 * n")
+    result = run(PAIR, reply, timeout=0.3, strategy="staged", max_iterations=1)
     assert statuses(result) == {"quadruple": "PARTIAL", "twice": "SUCCESS"}
-    assert "The server is gone." in result.verdict
+
+
+def test_words_correct_the_whole_cell_and_the_diff_shows_what_changed(run):
+    bodies = {"__init__": "self.items = []", "put": "self.items.append(item)"}
+    session = run.open(QUEUE, functions(**bodies, get="return self.items.pop(0)"))
+    session.final()
+    session.correct("get should give None if nothing was put in")
+    changed = "return self.items.pop(0) if self.items else None"
+    run.model.script = functions(**bodies, get=changed)
+    result = session.final()
+    assert result.status == "SUCCESS" and result.prompt.startswith("# get should give None")
+    assert [row[1:].strip() for row in result.diff.split("\n")[2:] if row[0] == "+"] == [changed]
+    assert "self.items.append(item)" in run.model.requests[-1].user
 
 
 def test_a_model_that_fails_in_a_repair_loses_no_code(run):
@@ -151,30 +214,24 @@ def test_a_model_that_fails_in_a_repair_loses_no_code(run):
     assert all(part.completion for part in result.parts) and result.status == "PARTIAL"
 
 
-def test_a_stop_leaves_the_rest_unwritten(run):
-    def script(request):
+def test_a_stop_leaves_the_rest_unwritten(run, continues):
+    def reply(request):
         session.stop()
-        return RIGHT
+        return BODIES
 
-    session = run.open(PAIR, script)
+    session = run.open(PAIR, continuing(reply))
     result = session.final()
     assert (result.status, result.stop_reason) == ("PARTIAL", "interrupted")
     assert len(run.model.requests) == 1 and not result.comparing
 
 
-def test_each_target_has_its_own_budget(run, monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr("doctest_complete.engine.budget.time", clock := type("Clock", (), {}))
-    monkeypatch.setattr("doctest_complete.engine.several.time", clock)
-    clock.monotonic = lambda: now[0]
-
+def test_each_target_has_its_own_budget(run):
     def script(request):
-        now[0] += 40
-        twice = "return 2 * n" if request.purpose == "repair" else "return n"
-        return functions(half=f"return {len(run.model.requests)} - n", twice=twice)
+        return functions(half=f"return n + {len(run.model.requests)}", twice="return 2 * n")
 
-    result = run(APART, script, strategy="staged", budget=100)
-    assert [part.stop_reason for part in result.parts] == ["budget", "passed"]
+    session = run.open(APART, script, strategy="staged", budget=100)
+    run.model.seconds_per_token = 45 / (len(script(None)) // 4)
+    assert (session.final().stop_reason, len(run.model.requests)) == ("budget", 5)
 
 
 def test_a_result_is_recalled_without_the_model(run):

@@ -222,7 +222,7 @@ def test_nothing_is_asked_of_the_model_where_nothing_says_what_is_wanted(run):
     assert "add one" in run.sent("code")
 
 
-def test_the_models_guess_at_a_notebook_constant_is_discarded(run):
+def test_the_models_guess_at_a_notebook_constant_is_discarded_if_it_fails(run):
     result = run(TRIPLE, "RATE = 9\n\ndef triple(n):\n    return RATE * n", {"RATE": 3})
     assert (result.status, result.completion.strip()) == ("SUCCESS", "return RATE * n")
 

@@ -11,14 +11,15 @@ import time
 import traceback
 from pathlib import Path
 
-from doctest_complete.holes.delivery import Skipped, deliver, with_examples
-from doctest_complete.holes.find import find_target
+from doctest_complete.holes.comments import Skipped
+from doctest_complete.holes.delivery import with_examples
 from doctest_complete.holes.placement import completion_for, problem, program
 from doctest_complete.holes.scope import unbound_names
 from doctest_complete.source.syntax import Function, parse, path_to
 from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.errors import InputError
+from tests.holes.reading import deliver, filled, find_target
 
 CELLS = [
     'def f(x):\n    """Doc.\n\n    >>> f(1)\n    2\n    >>> f(2) == 4\n    """\n    pass\n',
@@ -67,7 +68,7 @@ def exercise(task, flags):
     is_plain_cell = not task.record_type and not set("%!?") & set(task.prompt)
     for code in CODES:
         completion_for(target, code)
-        unbound_names(target, code, ())
+        unbound_names(filled(target, code), ())
         output = deliver(target, code, checks, partial=True, skipped=Skipped("a", "b", "c"))
         if problem(target, code) is None:
             assert parse(program(target, code).source), "the gate passed a broken program"

@@ -12,10 +12,10 @@ import traceback
 
 from doctest_complete.claims.drafts import read_calls, read_drafts
 from doctest_complete.claims.judging.gaming import gamed
-from doctest_complete.holes.find import find_target
-from doctest_complete.prompts.reply import read_code, read_header, read_tier
+from doctest_complete.prompts.reply import read_header, read_tier
 from doctest_complete.source.syntax import compile_error, parse
 from doctest_complete.values import Task
+from tests.holes.reading import find_target, read_code
 
 PROMPTS = [
     'import os\ndef f(x, y=1):\n    """Doc.\n\n    >>> f(10)\n    29\n    """\n',

@@ -1,11 +1,10 @@
 import pytest
 
-from doctest_complete.holes.delivery import deliver
 from doctest_complete.holes.placement import problem, program
 from doctest_complete.holes.prompt import MAX_CHARACTERS, MAX_DEPTH, MAX_INDENTS
 from doctest_complete.source.syntax import parse, path_to
 from doctest_complete.values.errors import InputError
-from tests.holes.reading import cell, contract, load, passing, plain_doctest
+from tests.holes.reading import cell, contract, deliver, lines_of, load, passing, plain_doctest
 
 DONE = "def f(x):\n    return x"
 
@@ -108,7 +107,7 @@ def test_a_nested_function_that_examples_name_is_tried_on_its_own():
     tried = program(target, "return 2 * b")
     assert target.entry == "inner" and "Plain doctest" in target.notices[0]
     assert load(tried.source).inner(3) == 6
-    assert tried.source.split("\n")[tried.focus[0] - 1] == "    return 2 * b"
+    assert tried.source.split("\n")[lines_of(tried)[1] - 1] == "    return 2 * b"
 
 
 def test_a_nested_function_that_nothing_uses_has_no_entry():
@@ -163,7 +162,6 @@ def test_plain_words(words):
         (DONE + " +", {"task_flag": "body"}, "--task line"),
         (DONE, {"repair": True}, "needs doctests"),
         ("def f(x): ...", {"repair": True}, "Leave the flag out"),
-        ("def f():\n '>>> f()'\n 1\ndef g():\n '>>> g()'\n 1", {"repair": True}, "`f`.* and `g`"),
     ],
 )
 def test_bad_input_gets_the_cause_and_the_fix(prompt, flags, message):

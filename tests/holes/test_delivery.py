@@ -1,9 +1,10 @@
 import pytest
 
-from doctest_complete.holes.delivery import deliver, with_examples, with_words
+from doctest_complete.holes.delivery import with_examples, with_words
+from doctest_complete.holes.template import Template
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
-from tests.holes.reading import cell, contract, load, passing, plain_doctest
+from tests.holes.reading import cell, contract, deliver, load, passing, plain_doctest
 
 PROMPT = 'def f(x):\n    """Doc.\n\n    >>> f("a")\n    "a"\n\n    More.\n    """\n    pass\n'
 
@@ -39,7 +40,7 @@ def test_a_missing_docstring_is_created_above_the_comments():
 def test_a_failing_user_example_stays_and_the_comments_are_never_doubled():
     fault = Fault("KeyError", "one\ntwo")
     checks = [Check('f("a")', '"a"', "user", False, failure="UNEXPECTED_EXCEPTION", fault=fault)]
-    flags = {"partial": True, "fix": "Use get.", "note": "The rest needs a database."}
+    flags = {"partial": True, "fix": "Use get.", "notes": {"f": "The rest needs a database."}}
     once = deliver(cell(PROMPT), "return {}[x]", checks, **flags)
     first_line, rest = once.split("\n", 1)
     assert first_line.startswith("# PARTIAL")
@@ -174,7 +175,7 @@ def test_a_correction_replaces_the_users_own_example():
 def test_words_join_the_request_and_change_nothing_else(prompt, flags):
     before = cell(prompt, **flags)
     words = "keep \\n and ''' and \"\"\""
-    after = cell(with_words(before, f"{words}\n>>> not an example"), **flags)
+    after = cell(with_words(Template((before,)), f"{words}\n>>> not an example"), **flags)
     assert words in after.prose
     assert (after.task_type, after.body) == (before.task_type, before.body)
     assert contract(after.examples) == contract(before.examples)

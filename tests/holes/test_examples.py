@@ -1,8 +1,8 @@
+import re
+
 import pytest
 
-from doctest_complete.holes.delivery import deliver
-from doctest_complete.values.errors import InputError
-from tests.holes.reading import cell, contract, passing, plain_doctest
+from tests.holes.reading import cell, contract, deliver, passing, plain_doctest
 
 
 def documented(*rows, prefix=""):
@@ -40,9 +40,9 @@ def test_origins_come_from_comments():
         ((r">>> f('\\d\n')", "1"), "line 4 is malformed.*backslash"),
     ],
 )
-def test_a_malformed_example_is_an_error_with_its_line(rows, message):
-    with pytest.raises(InputError, match=message):
-        cell(documented(*rows))
+def test_a_malformed_example_is_set_aside_with_its_line(rows, message):
+    [said] = cell(documented(*rows)).malformed
+    assert re.search(message, said)
 
 
 def test_a_comparison_with_no_output_expects_true():

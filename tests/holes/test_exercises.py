@@ -2,10 +2,11 @@ import textwrap
 
 import pytest
 
-from doctest_complete.holes.delivery import deliver
-from doctest_complete.holes.placement import completion_for, fitted, problem, program
+from doctest_complete.holes.placement import completion_for, problem
+from doctest_complete.holes.template import read_template
+from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
-from tests.holes.reading import cell, contract, passing, plain_doctest
+from tests.holes.reading import cell, contract, deliver, filled, passing, plain_doctest
 
 HEAD = 'def f(n):\n    """Doc."""\n'
 GUARD = "if n < 0:\n    raise ValueError(n)\n"
@@ -41,7 +42,7 @@ def test_a_stub_of_any_spelling_is_replaced(stub):
     ("given", "gap", "solved"),
     [
         (GUARD + "# YOUR CODE HERE\nraise NotImplementedError()", "return n", GUARD + "return n"),
-        (GUARD + "return None  # TODO: halve", "return n", GUARD + "# TODO: halve\nreturn n"),
+        (GUARD + "return None  # TODO: halve", "return n", GUARD + "return n  # TODO: halve"),
         (LOOP.format(""), "out += 2", LOOP.format("    out += 2\n")),
         (
             LOOP.format("    pass\n"),
@@ -81,16 +82,15 @@ def test_only_the_gaps_are_filled_from_the_gap_alone_or_the_whole_body(given, ga
     for code in filter(None, [gap, solved, bare]):
         assert problem(target, code) is None
         assert deliver(target, code, []) == exercise(solved)
-        assert deliver(target, fitted(target, code), []) == exercise(solved)
     assert deliver(target, None, []) == exercise(given)
 
 
 def test_changes_to_given_lines_are_discarded_and_imports_are_kept():
     target = cell(exercise(GUARD + "# YOUR CODE HERE"))
     code = "import math\nif n<0:\n  raise ValueError('negative')\nreturn math.sqrt(n)"
-    assert deliver(target, code, []) == exercise(GUARD + "import math\nreturn math.sqrt(n)")
+    assert deliver(target, code, []) == exercise(f"import math\n{GUARD}return math.sqrt(n)")
     assert completion_for(target, code) == "    import math\n    return math.sqrt(n)"
-    assert program(target, code).focus == (5, 6)
+    assert filled(target, code).program.new_lines == {3, 6}
     assert "gap" in problem(target, GUARD).error_message
 
 
@@ -112,8 +112,7 @@ def test_a_model_is_shown_the_whole_exercise_and_can_go_on_from_the_gap():
     ],
 )
 def test_finished_code_beside_a_stub_is_left_alone(body):
-    target = cell(exercise(body) + "def g(): ...")
-    assert (target.name, target.unfinished) == ("g", ())
+    assert read_template(Task(exercise(body) + "def g(): ...")).keys == ("g",)
     assert cell(exercise(body), finished=True).body == body
 
 
@@ -133,7 +132,9 @@ def test_a_line_that_stops_midway_is_still_a_line_task():
 def test_an_init_that_ignores_its_arguments_is_a_stub():
     start = "class A:\n    def __init__(self, n):\n        self.n = "
     assert deliver(cell(start + "None"), "self.n = n", []) == start + "n"
-    assert cell(start.replace(", n", "") + "None\n    def f(self): ...").unfinished == ()
+    assert read_template(Task(start.replace(", n", "") + "None\n    def f(self): ...")).keys == (
+        "A.f",
+    )
 
 
 def test_a_nested_function_is_reached_through_what_the_outer_one_returns():

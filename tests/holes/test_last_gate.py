@@ -6,7 +6,7 @@ from doctest_complete.holes.placement import checksum, problem, program
 from doctest_complete.holes.scope import unbound_names
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.syntax import compile_error, parse
-from tests.holes.reading import cell
+from tests.holes.reading import cell, filled, lines_of
 
 PROMPT = "import os\nclass A:\n    size = 1\n    def f(self, x):\n        ...\n    y = '''a'''\n"
 
@@ -39,7 +39,7 @@ def test_code_cannot_leave_its_function():
 def test_the_focus_is_on_the_code():
     tried = program(cell(PROMPT), "y = x\nreturn y")
     assert tried.source.split("\n")[4:6] == ["        y = x", "        return y"]
-    assert tried.focus == (5, 6)
+    assert lines_of(tried) == (5, 6)
 
 
 def test_the_checksum_covers_the_contract_and_not_the_stub():
@@ -61,15 +61,15 @@ def test_the_checksum_covers_the_contract_and_not_the_stub():
     ],
 )
 def test_names_out_of_scope(code, names):
-    assert unbound_names(cell(PROMPT), code, known={"RATE"}) == names
+    assert unbound_names(filled(cell(PROMPT), code), known={"RATE"}) == names
 
 
 def test_a_function_named_top_is_not_taken_for_the_module():
-    assert unbound_names(cell("def top(df):"), "return df.head(n)", known=()) == ("n",)
+    assert unbound_names(filled(cell("def top(df):"), "return df.head(n)"), known=()) == ("n",)
 
 
 def test_a_line_outside_a_function_has_a_scope_too():
-    assert unbound_names(cell("a = b\nc = "), "a + d", known=()) == ("d",)
+    assert unbound_names(filled(cell("a = b\nc = "), "a + d"), known=()) == ("d",)
 
 
 def test_shifting_code_leaves_strings_as_they_are():

@@ -1,10 +1,10 @@
 import pytest
 
-from doctest_complete.holes.delivery import Skipped, deliver
+from doctest_complete.holes.comments import Skipped
 from doctest_complete.holes.placement import completion_for, problem, program
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.attempts import Check
-from tests.holes.reading import cell, load, plain_doctest
+from tests.holes.reading import cell, deliver, lines_of, load, plain_doctest
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_line_is_shown_up_to_the_cursor_with_its_comment():
 
 def test_the_focus_is_the_completed_statement():
     tried = program(cell("def f(x):\n    y = 1\n    return max(\n        x, "), "y")
-    assert tried.focus == (3, 4)
+    assert lines_of(tried) == (3, 4)
     assert load(tried.source).f(0) == 1
 
 

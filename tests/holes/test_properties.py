@@ -6,10 +6,10 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doctest_complete.holes.delivery import deliver, with_examples
+from doctest_complete.holes.delivery import with_examples
 from doctest_complete.holes.placement import problem
 from doctest_complete.values import Example
-from tests.holes.reading import cell, contract, load, passing, plain_doctest
+from tests.holes.reading import cell, contract, deliver, load, passing, plain_doctest
 
 AWKWARD = [
     "'",

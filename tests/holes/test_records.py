@@ -1,10 +1,9 @@
 import pytest
 
-from doctest_complete.holes.delivery import deliver
 from doctest_complete.holes.placement import completion_for, problem, program
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.errors import InputError
-from tests.holes.reading import load, record
+from tests.holes.reading import deliver, lines_of, load, record
 
 FILE = '''\
 """A module, whose docstring says: def or class."""
@@ -68,7 +67,7 @@ def test_what_parses_is_kept_on_its_own_line():
     prompt = "a, b)\n    return c\n\nimport math\nprint 'old'\ndef root(x):"
     tried = program(record(prompt), "return math.sqrt(x)")
     assert load(tried.source).root(4) == 2
-    assert tried.focus == (7, 7)
+    assert lines_of(tried) == (7, 7)
 
 
 def test_the_target_is_at_the_end_whatever_else_is_unfinished():

@@ -5,11 +5,11 @@ import doctest
 import pytest
 
 from doctest_complete.holes.delivery import with_examples
-from doctest_complete.holes.find import find_target
 from doctest_complete.judge.audit.finished import propose_doctests
 from doctest_complete.runner import open_runner
 from doctest_complete.values import Context, Task
 from doctest_complete.values.settings import Settings
+from tests.holes.reading import find_target
 
 GRADE = 'def grade(score: int) -> str:\n    return "pass" if score >= 50 else "fail"\n'
 

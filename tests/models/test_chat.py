@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from doctest_complete.models import transport
-from doctest_complete.models.failures import Failure
+from doctest_complete.models.failures import RequestFailure
 from doctest_complete.values.errors import ModelError
 from tests.models.asking import ask, eventually, model_for
 from tests.models.mocks import Stall, delta, events, refuses, says, unused_url, whole
@@ -155,10 +155,10 @@ def test_a_passing_fault_is_survived(provider, fault):
 
 
 def test_the_servers_own_delay_is_kept():
-    assert Failure(429, "", retry_after="7").pause(1) == 7
-    assert Failure(429, '{"retryDelay": "34s"}').pause(1) == 34
-    assert Failure(429, "Please retry in 11.5s.").pause(1) == 11.5
-    assert 4 <= Failure(503, "").pause(4) <= 8
+    assert RequestFailure(429, "", retry_after="7").pause(1) == 7
+    assert RequestFailure(429, '{"retryDelay": "34s"}').pause(1) == 34
+    assert RequestFailure(429, "Please retry in 11.5s.").pause(1) == 11.5
+    assert 4 <= RequestFailure(503, "").pause(4) <= 8
 
 
 @pytest.mark.parametrize(

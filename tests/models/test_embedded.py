@@ -23,10 +23,10 @@ from tests.models.asking import ask, eventually, has_ended, model_for, model_ser
 
 PARENT = """
 import os, sys, time
-from doctest_complete.events import ignore
+from doctest_complete.values.events import ignore
 from doctest_complete.models import open_model
-from doctest_complete.protocols.model import Request
-from doctest_complete.settings import Settings
+from doctest_complete.values.model import Request
+from doctest_complete.values.settings import Settings
 
 model = open_model(Settings(model=sys.argv[1]), ignore)
 while True:

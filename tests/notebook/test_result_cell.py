@@ -8,7 +8,7 @@ import pytest
 
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, results_by_prompt
-from doctest_complete.notebook.placing import Place, Sheet
+from doctest_complete.notebook.placing import Notebook, Place
 from tests.notebook.page import code_cell, pasted, write_result
 from tests.samples import BY_PLACE, MIDDLE, TRIPLE, fenced, in_turn, split_opinions
 
@@ -203,7 +203,7 @@ def test_a_newer_or_damaged_tag_leaves_the_cell_the_users():
 
 def run_prompt(cells, prompt, number, succeeds):
     """What the magic does to the cells, with no kernel."""
-    sheet, asked = Sheet(list(map(Cell.read, cells)), prompt["id"]), Asked.read(prompt["source"])
+    sheet, asked = Notebook(list(map(Cell.read, cells)), prompt["id"]), Asked.read(prompt["source"])
     fresh = "--fresh" in asked.flags
     if sheet.stands(asked, fresh=fresh):
         return

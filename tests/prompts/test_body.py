@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from doctest_complete.prompts.reply import read_code
 from doctest_complete.source.syntax import parse
+from tests.holes.reading import read, read_code
 from tests.prompts.targets import TALLY, TWICE, fenced, target_of
 
 BODY = "if n:\n    return 2 * n\nreturn 0"
@@ -105,7 +105,7 @@ def test_code_in_a_sentence():
     assert read_code("def twice(n): return n * 2", TWICE) == "return n * 2"
 
 
-def test_needed_imports_constants_and_helpers_move_inside():
+def test_needed_imports_constants_and_helpers_go_above_the_function():
     reply = (
         fenced("import math, os\nfrom operator import mul, add")
         + "\nThen:\n"
@@ -115,23 +115,41 @@ def test_needed_imports_constants_and_helpers_move_inside():
             "def scale(n):\n    return math.floor(mul(n, TABLE['k']))\n\nprint(scale(1))"
         )
     )
-    assert read_code(reply, TWICE) == (
-        "import math\nfrom operator import mul\nTABLE = {}\nTABLE['k'] = 2\n"
-        "def scale(n):\n    return math.floor(mul(n, TABLE['k']))\n\nreturn scale(n)"
+    assert read(reply, TWICE).cell == (
+        "import math\nfrom operator import mul\n\n\nTABLE = {}\n\n\nTABLE['k'] = 2\n\n\n"
+        "def scale(n):\n    return math.floor(mul(n, TABLE['k']))\n\n\n"
+        f"{TWICE.prompt}    return scale(n)\n"
     )
 
 
-def test_what_the_prompt_or_the_notebook_defines_is_not_replaced():
-    target = target_of('import math\nRATE = 3\ndef scale(n):\n    """Scale n."""\n')
-    body = "return np.abs(math.floor(n * RATE * FEE))"
-    reply = f"import math\nimport numpy as np\nRATE = 9\nFEE = 9\ndef scale(n):\n    {body}"
-    assert read_code(reply, target, {"FEE", "np"}) == body
+def test_a_record_gets_them_inside_its_body():
+    target = target_of("class A:\n    def f(self, n):\n", "FUNCTION_BODY")
+    reply = "import math\nclass A:\n def f(self, n):\n  return self.g(n)\n def g(self, n):\n  return math.e"
+    assert (
+        read_code(reply, target)
+        == "import math\n\ndef g(self, n):\n return math.e\n\nreturn g(self, n)"
+    )
+
+
+def test_a_name_that_the_model_was_shown_is_not_replaced():
+    target = target_of('import math\nRATE = 3\ndef scale(n):\n    """Scale n by FEE."""\n')
+    body = "return math.floor(n * RATE * FEE)"
+    reply = f"import math\nRATE = 9\nFEE = 9\ndef scale(n):\n    {body}"
+    assert read(reply, target, {"FEE"}).code == body
+
+
+def test_a_helper_with_a_name_that_is_taken_gets_another():
+    reply = "K = 2\ndef max(a):\n    return K * a\ndef twice(n):\n    return max(a=n)"
+    assert read(reply, TWICE, {"K", "K_2"}).code == (
+        "K_3 = 2\n\ndef max_2(a):\n    return K_3 * a\n\nreturn max_2(a=n)"
+    )
 
 
 def test_an_import_that_means_something_else_in_the_prompt_is_moved():
     target = target_of('import datetime\ndef year():\n    """This year."""\n')
     reply = "from datetime import datetime\ndef year():\n    return datetime.now().year"
-    assert read_code(reply, target) == "from datetime import datetime\nreturn datetime.now().year"
+    assert read_code(reply, target) == "from datetime import datetime\n\nreturn datetime.now().year"
+    assert not read(reply, target).helpers
 
 
 def test_imports_that_a_function_cannot_hold_are_left_out():
@@ -220,13 +238,13 @@ def test_a_sibling_is_never_taken_for_the_target(reply):
     assert read_code(reply, target) == ""
 
 
-def test_a_method_that_the_reply_added_becomes_a_nested_function():
+def test_a_method_that_the_reply_added_goes_into_its_class():
     reply = (
         "class Tally:\n    def add(self, n):\n        self.total = self._sum(n)\n"
         "    def _sum(self, n):\n        return self.total + n"
     )
-    assert read_code(reply, TALLY) == (
-        "def _sum(self, n):\n    return self.total + n\n\nself.total = _sum(self, n)"
+    assert read(reply, TALLY).cell == TALLY.prompt + (
+        "        self.total = self._sum(n)\n\n    def _sum(self, n):\n        return self.total + n\n"
     )
 
 

@@ -1,17 +1,30 @@
+from dataclasses import replace
 from textwrap import indent
 
 import numpy as np
 import pytest
 
+from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.judge import judge
-from doctest_complete.engine.fixes import fixes, foreign_imports
+from doctest_complete.engine.fixes import converted, with_imports
 from doctest_complete.engine.fixes.conversions import convert_returns
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.refusal import foreign_imports
 from doctest_complete.values import Context, Example
 from doctest_complete.values.trials import Outcome
 from tests.claims.prompts import target_of
+from tests.holes.reading import filled
 
 TARGET = target_of("def reshape(xs):")
 NO_CONTEXT = Context()
+
+
+def fixes(target, code, checks, context):
+    candidate = filled(target, code)
+    checks = [replace(check, holes=(target.key,)) for check in checks]
+    if imported := with_imports(candidate, Findings(Contract(), ()), context):
+        return (imported.code,)
+    return tuple(dict.fromkeys(each.code for each in converted(candidate, checks)))
 
 
 def result_of(code):
@@ -78,7 +91,7 @@ def test_a_third_party_import_needs_the_prompt_or_the_notebook():
 def test_foreign_imports():
     target = target_of("import pandas\ndef reshape(xs):")
     code = "import os, pandas.io, numpy as np\nfrom scipy.stats import mode\nfrom . import own"
-    assert foreign_imports(target, code, ["numpy"]) == ("scipy",)
+    assert foreign_imports(filled(target, code), ["numpy"]) == ("scipy",)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from doctest_complete.prompts.reply import read_code
+from tests.holes.reading import read_code
 from tests.prompts.targets import fenced, target_of
 
 AREA = 'def area(w, h):\n    """Area."""\n    return w * '

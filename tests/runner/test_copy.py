@@ -9,7 +9,7 @@ import pytest
 
 from doctest_complete.runner import landlock, limits, open_runner
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program
+from doctest_complete.values.trials import Program, Span
 from tests.runner.trying import candidate, examples, halts, notebook, outcome, outputs, run
 
 
@@ -211,9 +211,9 @@ def test_numba():
         def root(x): return np.sqrt(x)
         root(1.0)
     """)
-    program = Program("@numba.njit\ndef f(x):\n    return root(x) + 1\n", focus=(3, 3))
+    program = Program("@numba.njit\ndef f(x):\n    return root(x) + 1\n", focus=(Span("f", 3, 3),))
     got = outcome(program, ("f(4.0)", "3.0"), namespace=names, seconds=120)
-    assert (got.passed, got.reached) == (True, True)
+    assert (got.passed, got.reached) == (True, ("f",))
 
 
 def test_doubt_needs_evidence(module, monkeypatch):

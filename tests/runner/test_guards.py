@@ -11,7 +11,7 @@ import pytest
 
 from doctest_complete.runner import landlock, open_runner
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program
+from doctest_complete.values.trials import Program, Span
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -152,14 +152,16 @@ def test_a_candidates_own_permission_error_is_no_refusal():
 
 def test_what_needs_blocked_set_up_is_blocked_too(folder):
     source = "log = open('log.txt', 'w')\ndef f(x):\n    return x or log\n"
-    trial = run(Program(source, (3, 3)), "f(1)", "f(0)", "out = open('a', 'w')", "out", "typo")
+    trial = run(
+        Program(source, (Span("f", 3, 3),)), "f(1)", "f(0)", "out = open('a', 'w')", "out", "typo"
+    )
     assert halts(trial) == [None, "blocked", "blocked", "blocked", None]
     assert [fault.error_type for fault in trial.skipped] == ["Blocked"]
 
 
 def test_statements_that_kill_the_trial_are_skipped():
     source = "import os\nos._exit(1)\nsum(range(10**15))\ndef f():\n    return 1\n"
-    trial = run(Program(source, (5, 5)), "f()", timeout=0.2, seconds=0.2)
+    trial = run(Program(source, (Span("f", 5, 5),)), "f()", timeout=0.2, seconds=0.2)
     assert outputs(trial) == ["1"]
     found = [(fault.error_type, fault.failing_line_code) for fault in trial.skipped]
     assert found == [("Crash", "os._exit(1)"), ("Timeout", "sum(range(10**15))")]

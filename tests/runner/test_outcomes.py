@@ -6,9 +6,9 @@ import textwrap
 import pytest
 
 from doctest_complete.runner import open_runner
-from doctest_complete.values import Example
+from doctest_complete.runner.module import variable
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program
+from doctest_complete.values.trials import Program, Span, call
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
 
 pytestmark = pytest.mark.parametrize("isolation", ["process", "kernel"])
@@ -157,16 +157,18 @@ def test_a_generator_is_compared_by_its_items(isolation):
 
 def test_reached_means_that_a_line_of_the_focus_ran(isolation):
     source = "def f(n):\n    if n:\n        return 1\n    return 0\n"
-    trial = run(Program(source, (3, 3)), "f(1)", "f(0)", "f", "f(2)", isolation=isolation)
-    assert [each.reached for each in trial.outcomes] == [True, False, False, True]
+    trial = run(
+        Program(source, (Span("f", 3, 3),)), "f(1)", "f(0)", "f", "f(2)", isolation=isolation
+    )
+    assert [each.reached for each in trial.outcomes] == [("f",), (), (), ("f",)]
 
 
 def test_reached_after_a_long_loop_and_on_a_line_without_bytecode(isolation):
     source = "def f(n):\n    for _ in range(n):\n        pass\n    return n\n"
-    assert outcome(Program(source, (4, 4)), "f(10**5)", isolation=isolation).reached
+    assert outcome(Program(source, (Span("f", 4, 4),)), "f(10**5)", isolation=isolation).reached
     source = "def f(n):\n    if n:\n        return 1\n    else:\n        return 2\n"
-    trial = run(Program(source, (4, 4)), "f(0)", "f(1)", isolation=isolation)
-    assert [each.reached for each in trial.outcomes] == [True, False]
+    trial = run(Program(source, (Span("f", 4, 4),)), "f(0)", "f(1)", isolation=isolation)
+    assert [each.reached for each in trial.outcomes] == [("f",), ()]
 
 
 def test_a_timeout_names_its_line_and_ends_the_trial(isolation):
@@ -188,7 +190,7 @@ def test_failing_statements_outside_the_focus_are_skipped(isolation):
             return x
         f()
     """)
-    trial = run(Program(source, (8, 8)), "f(1)", "__doc__", isolation=isolation)
+    trial = run(Program(source, (Span("f", 8, 8),)), "f(1)", "__doc__", isolation=isolation)
     assert outputs(trial) == ["1", "'The docstring.'"]
     assert [(fault.error_type, fault.line_number) for fault in trial.skipped] == [
         ("ModuleNotFoundError", 3),
@@ -203,7 +205,7 @@ def test_a_statement_that_hangs_is_waited_for_once(isolation, tmp_path):
     source = f"import os\nwhile not os.path.exists({str(signal)!r}): pass\ndef f(): return 1\n"
     with open_runner(Settings(timeout=0.2, isolation=isolation), None) as runner:
         for _ in range(2):
-            trial = runner.run(Program(source, (3, 3)), examples("f()"), 0.3)
+            trial = runner.run(Program(source, (Span("f", 3, 3),)), examples("f()"), 0.3)
             assert outputs(trial) == ["1"]
             assert [fault.error_type for fault in trial.skipped] == ["Timeout"]
             signal.touch()  # It would now finish, if it were tried again.
@@ -212,17 +214,19 @@ def test_a_statement_that_hangs_is_waited_for_once(isolation, tmp_path):
 def test_a_statement_that_hangs_in_one_candidate_is_run_for_the_next(isolation):
     source = "def f():\n    {}\nresult = f()\n"
     with open_runner(Settings(timeout=0.2, isolation=isolation), None) as runner:
-        bad = runner.run(Program(source.format("while True: pass"), (2, 2)), (), 0.2)
-        good = runner.run(Program(source.format("return 1"), (2, 2)), examples("result"), 5)
+        bad = runner.run(Program(source.format("while True: pass"), (Span("f", 2, 2),)), (), 0.2)
+        good = runner.run(
+            Program(source.format("return 1"), (Span("f", 2, 2),)), examples("result"), 5
+        )
     assert (len(bad.skipped), good.skipped, outputs(good)) == (1, (), ["1"])
 
 
 @pytest.mark.parametrize(
     ("program", "error_type", "line"),
     [
-        (Program("x = 1\n@missing\ndef f():\n    pass\n", (4, 4)), "NameError", 2),
+        (Program("x = 1\n@missing\ndef f():\n    pass\n", (Span("f", 4, 4),)), "NameError", 2),
         (Program("x = 1\n1 / 0\n"), "ZeroDivisionError", 2),
-        (Program("x = 1\ndef f(:\n", (1, 1)), "SyntaxError", 2),
+        (Program("x = 1\ndef f(:\n", (Span("f", 1, 1),)), "SyntaxError", 2),
         (Program("x = 1\nreturn x\n"), "SyntaxError", 2),
     ],
 )
@@ -250,13 +254,12 @@ def test_a_record_runs_in_its_package_under_the_root(isolation, tmp_path):
     (package / "rates.py").write_text("RATE = 3")
     (tmp_path / "data.txt").write_text("abc")
     source = "from .rates import RATE\ndef f():\n    return open('data.txt').read() * RATE\n"
-    program = Program(source, (3, 3), f"{package.name}/prices.py")
+    program = Program(source, (Span("f", 3, 3),), f"{package.name}/prices.py")
     trial = run(program, "f()", "__name__", root=str(tmp_path), isolation=isolation)
     assert outputs(trial) == ["'abcabcabc'", f"'{package.name}.prices'"]
 
 
-def test_a_report_comes_back_whole_and_as_it_is(isolation):
-    with open_runner(Settings(isolation=isolation), {}) as runner:
-        report = Example("'a\\n\\n' * 10**6", form="report")
-        trial = runner.run(Program(""), (report,), 30)
-    assert trial.outcomes[0].got == "a\n\n" * 10**6
+def test_a_function_is_called_in_the_trial_and_its_value_comes_back_whole(isolation):
+    with open_runner(Settings(isolation=isolation), {"n": 10**6}) as runner:
+        outcome = call(runner, Program("rows = ['a', None] * n"), 30, variable, "rows")
+    assert outcome.value == ["a", None] * 10**6

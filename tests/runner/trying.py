@@ -8,7 +8,7 @@ import psutil
 from doctest_complete.runner import open_runner
 from doctest_complete.values import Example
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program
+from doctest_complete.values.trials import Program, Span
 
 
 def notebook(source):
@@ -21,7 +21,7 @@ def notebook(source):
 def candidate(body):
     """A program whose function `f(x=None)` has this body."""
     body = textwrap.indent(textwrap.dedent(body).strip(), "    ")
-    return Program(f"def f(x=None):\n{body}\n", focus=(2, 2 + body.count("\n")))
+    return Program(f"def f(x=None):\n{body}\n", focus=(Span("f", 2, 2 + body.count("\n")),))
 
 
 def examples(*entries):

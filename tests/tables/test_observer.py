@@ -1,8 +1,8 @@
-import ast
 import contextlib
 import datetime
 import io
 import json
+from dataclasses import asdict
 from decimal import Decimal
 
 import numpy as np
@@ -11,9 +11,8 @@ import polars as pl
 import pytest
 
 from doctest_complete.notebook.preview import preview_html
-from doctest_complete.tables import excerpt, showing
+from doctest_complete.tables import excerpt, observer, showing
 from doctest_complete.tables.describing import describe
-from doctest_complete.tables.observer import Observer
 
 ODD = {
     "empty": pd.DataFrame({"a": []}),
@@ -37,13 +36,9 @@ ODD = {
 
 
 def observed(code, **names):
-    *before, last = ast.parse(code).body
     names.update(pd=pd, pl=pl, np=np)
     with contextlib.redirect_stdout(io.StringIO()):
-        observer = Observer(names, code, is_ordered=False)
-        exec(ast.unparse(ast.Module(before, [])), names)
-        observer.show(eval(ast.unparse(last), names))
-        return json.loads(observer.report())
+        return json.loads(json.dumps(asdict(observer.observed(names, code, is_ordered=False))))
 
 
 @pytest.mark.parametrize("table", ODD.values(), ids=ODD)

@@ -300,3 +300,21 @@ def test_a_step_becomes_a_function_whose_doctest_stands_alone(step, library, cod
     test = doctest.DocTestParser().get_doctest(names["double_v"].__doc__, names, "", "", 0)
     assert doctest.DocTestRunner().run(test) == (0, result.doctests_total)
     assert result.examples[-1].want
+
+
+def test_a_fix_may_name_another_table(step):
+    names = small() | {"u": pd.DataFrame({"w": [1]})}
+    result = step("u['v'].sum()", names, "t['v'].sum()", repair=True, strategy="flat").final()
+    assert (result.status, result.preview.output) == ("SUCCESS", "6")
+
+
+def test_a_function_made_of_a_choice_has_a_doctest_that_the_other_option_fails(step):
+    names = {"t": pd.DataFrame({"k": list("abcdabcdabcd"), "v": range(0, 36, 3)})}
+    session = step("v by k in t", names, SUM, MEAN)
+    session.final()
+    session.answer(MEAN)
+    session.final()
+    session.correct("make it a function")
+    rows = {"pd": pd}
+    exec(session.final().examples[1].source, rows)
+    assert rows["t"].k.duplicated().any()

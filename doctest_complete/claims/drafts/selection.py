@@ -11,10 +11,10 @@ from doctest_complete.claims.drafts.flaws import flaw, read_back
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
-    free_names,
     mentioned_names,
     root_name,
 )
+from doctest_complete.source.flow import usage
 from doctest_complete.source.imports import import_for
 from doctest_complete.source.shallow import parse
 from doctest_complete.source.syntax import compile_error
@@ -32,14 +32,14 @@ class Drafts:
 
 
 @dataclass(eq=False)
-class Step:
+class Runnable:
     """A statement that can run, and the earlier ones that its outcome depends on."""
 
     example: Example
     tree: ast.Module
     #: The names that it binds, or whose objects it may change.
     changes: set[str]
-    needs: list[Step] = field(default_factory=list)
+    needs: list[Runnable] = field(default_factory=list)
 
     @property
     def fingerprint(self) -> tuple[str, ...]:
@@ -49,13 +49,13 @@ class Step:
 
 def select(examples: Sequence[Example], callee: Callee) -> Drafts:
     # Doctests share their names, so the drafts carry on where the prompt's examples end.
-    history: list[Step] = []
+    history: list[Runnable] = []
     for example in callee.target.examples:
         if tree := parse(example.source):
             history.append(_step(example, tree, history))
     given = len(history)
     seen = {step.fingerprint for step in history}
-    checks: list[Step] = []
+    checks: list[Runnable] = []
     dropped = []
     for example in _after_echo([e for e in examples if e.source], callee.target.examples):
         if reason := _add(example, history, callee):
@@ -86,7 +86,7 @@ def _after_echo(examples: list[Example], given: Sequence[Example]) -> list[Examp
     return examples[len(given) :] if opening == [e.source for e in given] else examples
 
 
-def _add(example: Example, history: list[Step], callee: Callee) -> str:
+def _add(example: Example, history: list[Runnable], callee: Callee) -> str:
     """Append a statement to the history, after any import that it lacks, or say why not."""
     tree = parse(example.source) if len(example.source) <= _LONGEST_SOURCE else None
     if not tree or len(tree.body) != 1 or compile_error(example.source):
@@ -114,7 +114,7 @@ def _add(example: Example, history: list[Step], callee: Callee) -> str:
     return ""
 
 
-def _step(example: Example, tree: ast.Module, history: list[Step]) -> Step:
+def _step(example: Example, tree: ast.Module, history: list[Runnable]) -> Runnable:
     variables = {n for step in history if not _is_import(step.tree) for n in bound_names(step.tree)}
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     changes = changed_names(tree)
@@ -124,7 +124,7 @@ def _step(example: Example, tree: ast.Module, history: list[Step]) -> Step:
         changes = bound_names(tree) | {*map(root_name, [*calls, *advanced])} & variables
     elif not isinstance(tree.body[0] if tree.body else None, ast.Assign) or "_" in changes:
         changes |= {name for call in calls for name in mentioned_names(call)} & variables
-    step = Step(example, tree, changes)
+    step = Runnable(example, tree, changes)
     wanted = _reads(tree)
     for earlier in reversed(history):
         if earlier.changes & wanted or _is_seeding(earlier):
@@ -133,21 +133,16 @@ def _step(example: Example, tree: ast.Module, history: list[Step]) -> Step:
     return step
 
 
-def _reads(tree: ast.Module) -> set[str]:
-    """The names that a statement needs, those that it also binds included."""
-    match tree.body:
-        case [ast.Assign(_, value)]:
-            return free_names(tree) | free_names(ast.Expr(value))
-        case [ast.AugAssign()]:
-            return mentioned_names(tree)
-    return free_names(tree)
+def _reads(tree: ast.Module) -> frozenset[str]:
+    found = usage(tree)
+    return found.reads | found.later
 
 
-def _is_seeding(step: Step) -> bool:
+def _is_seeding(step: Runnable) -> bool:
     return not step.example.want and "random.seed(" in step.example.source
 
 
-def _objection(check: Step, seen: set[tuple[str, ...]], callee: Callee) -> str:
+def _objection(check: Runnable, seen: set[tuple[str, ...]], callee: Callee) -> str:
     steps = [*check.needs, check]
     inputs = "\n".join(step.example.source for step in steps)
     if not any(callee.is_reached(step.tree) for step in steps):

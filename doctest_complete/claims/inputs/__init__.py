@@ -5,15 +5,16 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from random import Random
 
 from doctest_complete.claims.inputs.patterns import Pattern, is_call_of, literal_arguments, spell
 from doctest_complete.claims.inputs.samples import guess_kind, sample_for
 from doctest_complete.claims.inputs.variations import Promises, Variation, doubts, edges
+from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.holes.signature import Parameter, signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import free_names, tree_of
@@ -23,6 +24,7 @@ from doctest_complete.values import Context, Variable
 
 _ORDERED = re.compile(r"sorted|ascending|descending|increasing|binary search|bisect|merge|range")
 _DISTINCT = re.compile(r"distinct|unique|permutation")
+_MOST_CHOICES = 30
 _IMPORTS = {"asyncio": "import asyncio", **USUAL_IMPORTS}
 
 
@@ -74,6 +76,33 @@ def on_variables(target: Target, variables: Sequence[Variable]) -> str:
     """A call that passes some of the notebook's own variables, or "" where none fits."""
     call = _call(target, variables)
     return "" if call == _call(target, ()) else call
+
+
+def on_table(target: Target, table: Variable, options: Mapping[str, Sequence[str]]) -> list[str]:
+    """Calls that pass the table, and one of its `options` to each parameter that has such."""
+    choices = (each for each in product(*options.values()) if len(set(each)) == len(each))
+    given = (dict(zip(options, each, strict=True)) for each in islice(choices, _MOST_CHOICES))
+    calls = (_call(target, [table], arguments) for arguments in given)
+    return [call for call in calls if table.name in free_names(tree_of(call))]
+
+
+def with_new_arguments(calls: Iterable[str], old: Target, new: Target) -> Iterator[str]:
+    """Some of the calls, each with a value for a parameter that only the `new` target has."""
+    known = {parameter.name for parameter in signature_of(old).parameters}
+    added = [each for each in signature_of(new).parameters if each.name not in known]
+    plain = [call for call in calls if isinstance(parse_expression(call), ast.Call)]
+    for call, parameter in product([c for c in plain if c.startswith(f"{new.entry}(")][:2], added):
+        default = literal(ast.unparse(parameter.default)) if parameter.default else None
+        if isinstance(default, int | float):
+            value = repr(not default if isinstance(default, bool) else default + 1)
+        else:
+            value = (
+                "'+'" if isinstance(default, str) else _argument(replace(parameter, default=None))
+            )
+        tree = parse_expression(call)
+        if value and isinstance(tree, ast.Call):
+            tree.keywords.append(ast.keyword(parameter.name, ast.Name(value)))
+            yield ast.unparse(tree)
 
 
 def literal_call(source: str, target: Target) -> bool:
@@ -142,7 +171,7 @@ def _with_keywords(promises: Promises, pattern: Pattern) -> Promises:
     return replace(promises, keywords=promises.keywords | pattern.keywords)
 
 
-def _call(target: Target, variables: Sequence[Variable]) -> str:
+def _call(target: Target, variables: Sequence[Variable], given: Mapping[str, str] = {}) -> str:
     """A call with an argument for each parameter that needs one, or "" where one is not known."""
     signature = signature_of(target)
     needs_instance = signature.is_method and "classmethod" not in signature.decorators
@@ -153,8 +182,9 @@ def _call(target: Target, variables: Sequence[Variable]) -> str:
     for parameter in signature.parameters:
         kind = ast.unparse(parameter.annotation).lower() if parameter.annotation else ""
         fitting = [v for v in unused if not kind or v.type_name.lower() in kind]
-        text = _argument(parameter)
-        if fitting and parameter.default is None and (not arguments or not text):
+        text = given.get(parameter.name) or _argument(parameter)
+        is_open = parameter.default is None and parameter.name not in given
+        if fitting and is_open and (not arguments or not text or given):
             unused.remove(fitting[0])
             text = fitting[0].name
         if not text and parameter.default is None:

@@ -11,7 +11,7 @@ from doctest_complete.source.syntax import parse_expression
 
 
 @dataclass(frozen=True)
-class Kind:
+class Guess:
     """What a parameter's name suggests that it holds."""
 
     #: Matches the whole of the name's last word.
@@ -25,20 +25,20 @@ class Kind:
 
 
 _KINDS = (
-    Kind("matrix|grid|mat|board", "a list of equal rows", [[1, 2, 3], [6, 5, 4], [7, 9, 8]]),
-    Kind("words|names|strings|strs|tokens|lines", "a list of strings", ["pear", "fig", "apple"]),
-    Kind("pairs|intervals|points", "a list of pairs", [(1, 3), (4, 6), (2, 5)]),
-    Kind("nums|numbers|xs|ys|values|scores|prices|ints", "a list of numbers", [3, 1, 4, 2]),
-    Kind("list|lst|arr|array|items|seq|sequence|elements", "a list", [3, 1, 4, 2]),
-    Kind("tup|tuple", "a tuple", (3, 1, 4)),
-    Kind("dict|dictionary|mapping|counts", "a dict", {"a": 2, "b": 1}),
-    Kind("text|sentence|title|line|phrase|message", "a string", "the quick fox"),
-    Kind("s|str|string|word|name|prefix|suffix", "a string", "apple"),
-    Kind("ch|char|letter", "one character", "a"),
-    Kind("year", "a year", 2024),
-    Kind("n|m|num|number|count|size|limit|age", "a whole number", 6),
-    Kind("k|i|index|idx", "a whole number", 2),
-    Kind("width|height|radius|length|side|price|amount|celsius|fahrenheit", "a number", 5),
+    Guess("matrix|grid|mat|board", "a list of equal rows", [[1, 2, 3], [6, 5, 4], [7, 9, 8]]),
+    Guess("words|names|strings|strs|tokens|lines", "a list of strings", ["pear", "fig", "apple"]),
+    Guess("pairs|intervals|points", "a list of pairs", [(1, 3), (4, 6), (2, 5)]),
+    Guess("nums|numbers|xs|ys|values|scores|prices|ints", "a list of numbers", [3, 1, 4, 2]),
+    Guess("list|lst|arr|array|items|seq|sequence|elements", "a list", [3, 1, 4, 2]),
+    Guess("tup|tuple", "a tuple", (3, 1, 4)),
+    Guess("dict|dictionary|mapping|counts", "a dict", {"a": 2, "b": 1}),
+    Guess("text|sentence|title|line|phrase|message", "a string", "the quick fox"),
+    Guess("s|str|string|word|name|prefix|suffix", "a string", "apple"),
+    Guess("ch|char|letter", "one character", "a"),
+    Guess("year", "a year", 2024),
+    Guess("n|m|num|number|count|size|limit|age", "a whole number", 6),
+    Guess("k|i|index|idx", "a whole number", 2),
+    Guess("width|height|radius|length|side|price|amount|celsius|fahrenheit", "a number", 5),
 )
 _SCALARS = {"int": 4, "float": 2.5, "str": "apple", "bool": True, "bytes": b"abc"}
 _MORE: dict[object, list[object]] = {
@@ -49,7 +49,7 @@ _MORE: dict[object, list[object]] = {
 }
 
 
-def guess_kind(name: str) -> Kind | None:
+def guess_kind(name: str) -> Guess | None:
     """
     >>> guess_kind("test_list2").words, guess_kind("thing")
     ('a list', None)

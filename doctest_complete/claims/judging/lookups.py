@@ -24,7 +24,7 @@ _WRAPPERS = ("tuple", "list", "str", "repr", "int")
 
 
 @dataclass(frozen=True)
-class Row:
+class Pairing:
     """Constant inputs and the constant that they give: in an example, or spelt out in the code."""
 
     inputs: tuple[object, ...]
@@ -78,7 +78,7 @@ def _is_work(node: ast.AST) -> bool:
     return isinstance(node, ast.BinOp | ast.For | ast.While | ast.comprehension | ast.AugAssign)
 
 
-def _example_row(example: Example, target: Target) -> Row | None:
+def _example_row(example: Example, target: Target) -> Pairing | None:
     tree = parse(example.source)
     if tree is None or example.raises or not example.want:
         return None
@@ -92,7 +92,7 @@ def _example_row(example: Example, target: Target) -> Row | None:
             case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name == target.name:
                 arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
                 printed = example.want.strip() if result is _NOT_LITERAL else result
-                return Row(tuple(map(_literal, arguments)), printed)
+                return Pairing(tuple(map(_literal, arguments)), printed)
     return None
 
 
@@ -106,7 +106,7 @@ def _frozen(value: object) -> object:
 
 
 def _is_constant(
-    body: ast.Module, names: set[str], asked: list[Row], target: Target, words: str
+    body: ast.Module, names: set[str], asked: list[Pairing], target: Target, words: str
 ) -> bool:
     shown = parse(target.shown + "\n" + " " * 4 + "pass") or body
     if (mentioned_names(body) | mentioned_names(shown)) & {*names, "self", "locals"}:
@@ -146,12 +146,12 @@ def _is_input(node: ast.expr, names: set[str]) -> bool:
     return False
 
 
-def _rows(body: ast.Module, names: set[str]) -> Iterator[Row]:
+def _rows(body: ast.Module, names: set[str]) -> Iterator[Pairing]:
     tables = _assignments(body)
     for node in ast.walk(body):
         for inputs, result in (*_branches(node, names), *_entries(node, names, tables)):
             if _NOT_LITERAL not in inputs:
-                yield Row(inputs, result)
+                yield Pairing(inputs, result)
 
 
 def _branches(node: ast.AST, names: set[str]) -> Iterator[tuple[tuple[object, ...], object]]:
@@ -222,7 +222,7 @@ def _result(block: list[ast.stmt]) -> object:
     return _NOT_LITERAL
 
 
-def _answers(row: Row, example: Row) -> bool:
+def _answers(row: Pairing, example: Pairing) -> bool:
     known = [*example.inputs, example.inputs]
 
     def is_given(value: object) -> bool:
@@ -243,7 +243,7 @@ def _printed(value: object) -> str:
     return str(value) if is_short or isinstance(value, str | float) else ""
 
 
-def _is_small(row: Row, limit: int) -> bool:
+def _is_small(row: Pairing, limit: int) -> bool:
     """Whether each input is empty, or a number up to the limit. Several must be smaller still."""
     limit = limit if len(row.inputs) == 1 else limit // 2
     return all(not each or (isinstance(each, int) and abs(each) <= limit) for each in row.inputs)

@@ -2,44 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 
-from doctest_complete.claims.stated.cell import Cell, as_doctest, tests_of
+from doctest_complete.claims.stated.cell import Surrounding, as_doctest, tests_of
 from doctest_complete.claims.stated.checks import checks_of
 from doctest_complete.claims.stated.pairs import pairs_in
 from doctest_complete.claims.stated.promises import promises_in
 from doctest_complete.claims.stated.properties import Known, with_properties
+from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.signature import signature_of
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.target import BLANKS, Target
+from doctest_complete.holes.template import Template
+from doctest_complete.source.lines import row_at
+from doctest_complete.source.syntax import definitions
 from doctest_complete.values import Example
 
 __all__ = ["as_doctest", "checks_of", "examples_of", "tests_of", "with_properties"]
 
 
-def examples_of(target: Target, names: Collection[str], preamble: str = "") -> tuple[Example, ...]:
-    """The user's whole contract: the target's own examples, one for one, then the other forms.
+def examples_of(
+    template: Template, names: Collection[str], preamble: str = ""
+) -> tuple[Example, ...]:
+    """The user's whole contract: each target's own examples, one for one, then the other forms.
 
-    `names` are bound where it runs, and `preamble` declares the notebook's functions that it
-    uses. What needs an unfinished sibling is left out.
+    `names` are bound where it runs, and `preamble` declares the notebook's functions that it uses.
     """
-    signature = signature_of(target)
-    is_cut_off = target.layout.window and target.task_type == "LINE"
-    if signature.function is None or is_cut_off:
-        return target.examples
-    cell = Cell(target.skeleton, signature.module, target.qualname, names, target.unfinished)
-    others = () if target.layout.window else (*cell.statements(), *cell.tests())
-    docstrings = list(cell.docstrings())
-    doctests = [*target.examples, *(each for found in docstrings for each in found)]
-    told = partial(
-        Known.of, signature.function, signature.module, prose=target.prose, preamble=preamble
-    )
-    pairs = pairs_in(target, told([*doctests, *others]))
-    known = told([*doctests, *others, *pairs])
-    return (
-        *known.properties(target.examples, names),
-        *pairs,
-        *(each for found in docstrings for each in known.properties(found, names)),
-        *others,
-        *promises_in(target),
-    )
+    first = template.first
+    if first.is_line and (first.layout.window or signature_of(first).function is None):
+        return tuple(_scoped(first.examples, first))
+    cell = Surrounding(first.skeleton, _roots(template), names)
+    others = () if first.layout.window else (*cell.statements(), *cell.tests())
+    docstrings = list(cell.docstrings([target.qualname for target in template.targets]))
+    stated = [*(e for target in template.targets for e in target.examples), *chain(*docstrings)]
+
+    def told(target: Target, examples: Sequence[Example]) -> Known:
+        signature = signature_of(target)
+        return Known.of(signature.function, signature.module, examples, target.prose, preamble)
+
+    own, pairs, promises = list[Example](), list[Example](), list[Example]()
+    for target in template.targets:
+        if target.key == BLANKS:
+            own.append(Example(f"{BLANKS} are filled in", form="blanks", scope=BLANKS))
+            continue
+        pairs += _scoped(pairs_in(target, told(target, [*stated, *others])), target)
+        known = told(target, [*stated, *others, *pairs])
+        own += _scoped(known.properties(target.examples, names), target)
+        promises += _scoped(promises_in(target), target)
+    known = told(first, [*stated, *others, *pairs])
+    elsewhere = (each for found in docstrings for each in known.properties(found, names))
+    return (*own, *pairs, *elsewhere, *others, *promises)
+
+
+def _scoped(examples: Iterable[Example], target: Target) -> list[Example]:
+    return [replace(example, scope=target.key) for example in examples]
+
+
+def _roots(template: Template) -> list[int]:
+    """A line of each hole, in the first target's skeleton."""
+    first, tree = template.first, signature_of(template.first).module
+    names = {target.qualname for target in template.targets[1:]}
+    lines = [first.def_line]
+    lines += [path[-1].lineno for path in definitions(tree) if qualname_of(path) in names]
+    blanks = template.targets[-1]
+    if blanks.key == BLANKS and blanks.layout.frame:
+        # Cutting a stub out of the skeleton has moved the lines below it.
+        shift = first.skeleton.rstrip().count("\n") - blanks.skeleton.rstrip().count("\n")
+        for gap in blanks.layout.frame.gaps:
+            is_below = gap.start > first.layout.gap and first is not blanks
+            lines.append(row_at(template.text, gap.start) + (shift if is_below else 0))
+    return lines

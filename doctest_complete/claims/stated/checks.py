@@ -27,7 +27,8 @@ def checks_of(
     checks, written = [], ""
     for example, outcome in pairs:
         if example.form == "promise":
-            checks.append(check_promise(example, calls))
+            own = {c: o for c, o in calls.items() if o.reached[:1] in ((), (example.scope,))}
+            checks.append(check_promise(example, own))
             continue
         check = replace(_check(example, outcome, judge), form=example.form)
         written = example.source if FOR_ANY in example.source else written
@@ -39,7 +40,7 @@ def checks_of(
 
 
 def _check(example: Example, outcome: Outcome, judge: Judge) -> Check:
-    if example.form in ("statement", "call", "test") or (example.free and outcome.fault):
+    if example.form in ("statement", "call", "blanks", "test") or (example.free and outcome.fault):
         return _asserted(example, outcome)
     check = judge(example, outcome)
     if example.form == "elsewhere" and check.note:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from doctest_complete.claims.inputs.patterns import spell
 from doctest_complete.claims.inputs.samples import guess_kind, sample_for
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Function, definitions, is_literal
 from doctest_complete.values import Example, Free
 
@@ -75,7 +76,7 @@ class Known:
             follows_mark = bool(found) and bool(_MARK.search(found[-1].source))
             general.update({name: self._free(name) for name in unbound})
             general.update({name: free for name, free in marked.items() if name in reads})
-            used = reads.union(*(_reads_behind(reads, steps))) & general.keys()
+            used = _behind(reads, steps) & general.keys()
             is_claim = example.want in ("", "True", "False") or unbound or follows_mark
             if used and is_claim and not example.raises:
                 form = "property" if example.form == "doctest" else example.form
@@ -133,12 +134,10 @@ def with_properties(
     return Known.of(function, tree_of(""), examples, prose).properties(examples, names)
 
 
-def _reads_behind(reads: set[str], steps: Sequence[str]) -> Iterator[set[str]]:
-    """What the steps read that bind one of these names, or a name that such a step reads."""
-    for tree in map(tree_of, reversed(steps)):
-        if bound_names(tree) & reads:
-            reads = reads | free_names(tree)
-            yield reads
+def _behind(names: set[str], steps: Sequence[str]) -> set[str]:
+    """The names, with what the steps read that give them their values."""
+    flow = Flow(list(map(tree_of, steps)), bound_names)
+    return names.union(*(flow.uses[place].reads for place in flow.needs(names)))
 
 
 def _names(tree: ast.Module) -> set[str]:

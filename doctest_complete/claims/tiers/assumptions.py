@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
-from doctest_complete.claims.inputs.samples import Kind, guess_kind
+from doctest_complete.claims.inputs.samples import Guess, guess_kind
 from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.holes.signature import signature_of, words_of
 from doctest_complete.holes.target import Target
@@ -75,7 +75,7 @@ def _holds_items(target: Target) -> bool:
     return False
 
 
-def _takes(name: str, kind: Kind, runs: Runs) -> bool:
+def _takes(name: str, kind: Guess, runs: Runs) -> bool:
     def shape(value: object) -> list[type]:
         items = value[:1] if isinstance(value, list) and " of " in kind.words else []
         return [type(each) for each in (value, *items)]

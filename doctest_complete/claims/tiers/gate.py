@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from doctest_complete.claims.stated import examples_of
 from doctest_complete.claims.tiers.assumptions import assumed
 from doctest_complete.claims.tiers.clues import missing_modules
 from doctest_complete.holes.signature import signature_of, words_of
 from doctest_complete.holes.target import Target
-from doctest_complete.values import Assumption, Context
+from doctest_complete.values import Assumption, Context, Example
 
 #: Words that could name any function at all.
 _VAGUE = {
@@ -36,7 +35,7 @@ class Gate:
     warnings: tuple[str, ...] = ()
 
 
-def examine(target: Target, context: Context) -> Gate:
+def gate_for(target: Target, context: Context, examples: Sequence[Example]) -> Gate:
     """Look at what the prompt says that the function does, takes, returns, raises and imports."""
     warnings = tuple(
         f"The prompt imports `{module}`, which is not installed. Install it to run the code."
@@ -45,8 +44,8 @@ def examine(target: Target, context: Context) -> Gate:
     if target.task_type == "LINE" or target.body is not None:
         return Gate(warnings=warnings)
     # A mere call, or a promise about the arguments, does not say what is to come out.
-    forms = {example.form for example in examples_of(target, context.names)}
-    has_examples = bool(forms - {"call", "promise"})
+    forms = {example.form for example in examples}
+    has_examples = bool(forms - {"call", "blanks", "promise"})
     if not (has_examples or _has_purpose(target)):
         names = " and ".join(f"`{parameter.name}`" for parameter in signature_of(target).parameters)
         question = f"What should `{target.name}` " + (f"return, given {names}?" if names else "do?")

@@ -18,7 +18,7 @@ _RECORD_LINE = re.compile(r'\{.*"prompt"\s*:')
 
 
 @dataclass(frozen=True)
-class Entry:
+class Given:
     """One record or prompt of the input. Each gets exactly one result."""
 
     #: Such as ``tasks.jsonl:12``.
@@ -46,7 +46,7 @@ def check_readable(paths: Iterable[str]) -> None:
                 pass
 
 
-def read_entries(paths: Iterable[str]) -> Iterator[Entry]:
+def read_entries(paths: Iterable[str]) -> Iterator[Given]:
     for path in paths:
         empty = True
         for entry in _read_file(path):
@@ -54,10 +54,10 @@ def read_entries(paths: Iterable[str]) -> Iterator[Entry]:
             yield entry
         if empty:
             name = files.display_name(path)
-            yield Entry(name, Task(""), "There are no records in it. Give at least one.")
+            yield Given(name, Task(""), "There are no records in it. Give at least one.")
 
 
-def _read_file(path: str) -> Iterator[Entry]:
+def _read_file(path: str) -> Iterator[Given]:
     name, suffix = files.display_name(path), Path(path.lower().removesuffix(".gz")).suffix
     with files.open_text(path) as stream:
         lines = files.pieces(stream)
@@ -86,21 +86,21 @@ def _read_until_records(lines: Iterator[str], head: list[str], may_be_json: bool
     return False
 
 
-def _record_entry(place: str, value: object) -> Entry:
+def _record_entry(place: str, value: object) -> Given:
     if isinstance(value, InputError):
-        return Entry(place, Task(""), str(value))
+        return Given(place, Task(""), str(value))
     try:
-        return Entry(place, records.read_record(value))
+        return Given(place, records.read_record(value))
     except InputError as error:
-        return Entry(place, Task("", task_id=records.task_id(value)), str(error))
+        return Given(place, Task("", task_id=records.task_id(value)), str(error))
 
 
-def _prompt_entry(path: str, text: str, encoding: str) -> Entry:
+def _prompt_entry(path: str, text: str, encoding: str) -> Given:
     name = files.display_name(path)
     if len(text) > json_stream.MAX_CHARACTERS:
         limit = f"{json_stream.MAX_CHARACTERS:,} characters"
-        return Entry(name, Task(""), f"The prompt is longer than {limit}. Shorten it.")
+        return Given(name, Task(""), f"The prompt is longer than {limit}. Shorten it.")
     try:
-        return Entry(name, Task(files.decode_python(text, encoding, path)))
+        return Given(name, Task(files.decode_python(text, encoding, path)))
     except InputError as error:
-        return Entry(name, Task(""), str(error))
+        return Given(name, Task(""), str(error))

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from doctest_complete.cli.batch.inputs import Entry
+from doctest_complete.cli.batch.inputs import Given
 from doctest_complete.judge.result import Result
 from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
@@ -32,7 +32,7 @@ def refuse_to_overwrite(inputs: Iterable[str], output: str | None) -> None:
             raise InputError(f"The results would overwrite {name}. Send them to another file.")
 
 
-class Output:
+class Sink:
     """Standard output, or a file that keeps what it holds until there is a result to write."""
 
     def __init__(self, path: str | None) -> None:
@@ -41,7 +41,7 @@ class Output:
         self._kept: int | None = 0
         self._lacks_line_end = False
 
-    def __enter__(self) -> Output:
+    def __enter__(self) -> Sink:
         try:
             if self._path:
                 self._file = Path(self._path).open("ab", buffering=0)
@@ -53,7 +53,7 @@ class Output:
         if self._path:
             self._file.close()
 
-    def resume(self, entries: Iterator[Entry]) -> Iterator[Result]:
+    def resume(self, entries: Iterator[Given]) -> Iterator[Result]:
         """The results that the file holds already. Each uses up the entry that it answers."""
         assert self._path
         if not Path(self._path).is_file():
@@ -67,7 +67,7 @@ class Output:
                 self._kept = stream.tell()
                 self._lacks_line_end = not line.endswith(b"\n")
 
-    def write(self, entry: Entry, result: Result) -> None:
+    def write(self, entry: Given, result: Result) -> None:
         data = {**result.to_dict(), DIGEST_KEY: entry.digest}
         line = "\n" * self._lacks_line_end + json.dumps(data) + "\n"
         self._lacks_line_end = False
@@ -89,7 +89,7 @@ class Output:
         while data:
             data = data[self._file.write(data) :]
 
-    def _match(self, number: int, line: bytes, entry: Entry | None) -> Result:
+    def _match(self, number: int, line: bytes, entry: Given | None) -> Result:
         problem = f"Cannot resume from {self._path}: line {number}"
         try:
             data = json.loads(line)

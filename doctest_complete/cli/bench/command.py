@@ -71,7 +71,7 @@ def main(arguments: argparse.Namespace) -> int:
         setup = Setup(settings, given, arguments.answer_questions, arguments.give_assert)
         alone = arguments.no_baseline or setup == setup.baseline
         setups = [setup] if alone else [setup.baseline, setup]
-        model = open_model(settings, terminal.Progress(sys.stderr))
+        model = open_model(settings, terminal.ProgressLines(sys.stderr))
         runs.run_all(
             subset.problems, setups, model, arguments.output, rescore=arguments.rescore, tell=_tell
         )

@@ -13,10 +13,9 @@ from doctest_complete.cli.bench.problems import Problem
 from doctest_complete.cli.bench.rows import FIXED, Graded, Row, Run, Setup
 from doctest_complete.engine import api
 from doctest_complete.engine.session import Session
-from doctest_complete.holes import placement
-from doctest_complete.holes.find import find_target
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.result import Result
+from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.model import Model
@@ -71,12 +70,14 @@ def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:
     settings = replace(setup.settings, **FIXED)
     if problem.test is not None:
         settings = replace(settings, task=problem.kind)
-    target = _target(problem.task, settings)
+    template = _template(problem.task, settings)
     task = problem.task
-    if setup.give_example and target:
+    if setup.give_example and template:
         with grading.open_grader(settings) as grader:
             if example := user.first_example(problem, grader):
-                task = replace(task, prompt=user.prompt_with(target, example, setup.as_assert))
+                task = replace(
+                    task, prompt=user.prompt_with(template.first, example, setup.as_assert)
+                )
 
     session = api.open_session(task, settings, model=model)
     results = _results(session, task)
@@ -87,7 +88,7 @@ def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:
     cost += early_cost
     # Opened only now, so that its start does not compete with the work that is timed.
     with grading.open_grader(settings) as grader:
-        grade = _grader_of(problem, target, grader)
+        grade = _grader_of(problem, template, grader)
         row = Row(problem.key, task.task_id, grade(result, cost), None, task != problem.task)
         if early.comparing:
             row = replace(row, early=grade(early, early_cost))
@@ -102,9 +103,9 @@ def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:
     return row
 
 
-def _target(task: Task, settings: Settings) -> Target | None:
+def _template(task: Task, settings: Settings) -> Template | None:
     try:
-        return find_target(task, task_flag=settings.task)
+        return read_template(task, task_flag=settings.task)
     except InputError:
         return None  # The engine will refuse it too, and its row will say why.
 
@@ -129,7 +130,7 @@ def _is_taken(session: Session, expected: str) -> bool:
 
 
 def _grader_of(
-    problem: Problem, target: Target | None, grader: Runner
+    problem: Problem, template: Template | None, grader: Runner
 ) -> Callable[[Result, Cost], Graded]:
     """Grades results of one problem, and tests no completion twice."""
 
@@ -139,15 +140,15 @@ def _grader_of(
 
     def grade(result: Result, cost: Cost) -> Graded:
         candidates = {
-            attempt.code: right(placement.completion_for(target, attempt.code))
+            attempt.code: right(candidate_of(attempt, template).completion)
             for attempt in result.attempts
-            if target and attempt.code
+            if template and attempt.code
         }
         similarity = None
         if problem.test is None:
             similarity = grading.edit_similarity(result.completion or "", problem.references[0])
         # What was given may stand after the code, so that is placed in the task's own prompt.
-        is_placed = target and result.code and result.completion
+        is_placed = template and result.code and result.completion
         is_right = candidates[result.code or ""] if is_placed else right(result.completion)
         return Graded(result, is_right, cost, candidates, similarity)
 

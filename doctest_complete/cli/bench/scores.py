@@ -23,7 +23,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Versus:
     """Over the tasks that both runs have. A ratio is None where the baseline's figure is 0."""
 
     run: str
@@ -50,7 +50,7 @@ class Score:
     ceiling: int
     #: The mean over records; None where there is none.
     edit_similarity: float | None
-    baseline: Comparison | None
+    baseline: Versus | None
     median_seconds: float
     mean_seconds: float
     longest_seconds: float
@@ -159,7 +159,7 @@ def _score(
     )
 
 
-def _compare(graded: Mapping[str, Graded], baseline: Run) -> Comparison | None:
+def _compare(graded: Mapping[str, Graded], baseline: Run) -> Versus | None:
     pairs = [(one, baseline.rows[key].first) for key, one in graded.items() if key in baseline.rows]
     if not pairs:
         return None
@@ -167,7 +167,7 @@ def _compare(graded: Mapping[str, Graded], baseline: Run) -> Comparison | None:
     def ratio(figure: Callable[[Iterable[Graded]], float]) -> float | None:
         return _ratio(figure(ours for ours, _ in pairs), figure(plain for _, plain in pairs))
 
-    return Comparison(
+    return Versus(
         run=baseline.name,
         tasks=len(pairs),
         wins=sum(ours.right and not plain.right for ours, plain in pairs),

@@ -10,14 +10,13 @@ from collections.abc import Iterable, Sequence
 from doctest_complete.cli.sheet import Statement
 from doctest_complete.source.bindings import (
     bound_names,
-    free_names,
     imported_name,
-    mentioned_names,
     own_nodes,
     root_name,
 )
 from doctest_complete.source.credentials import Credentials
-from doctest_complete.source.syntax import Function, Import, as_module
+from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import Import, as_module
 
 #: Calls that bring data in, which importing a module should not do.
 _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|input|get_ipython")
@@ -35,9 +34,7 @@ class Needs:
         """`data` are statements that are known not to run outside the notebook."""
         self._statements = statements
         self._modules = [as_module(each.node) for each in statements]
-        self._binds = list(map(bound_names, self._modules))
-        self._changes = list(map(_changed, self._modules))
-        self._needs = list(map(self._reads, range(len(statements))))
+        self._flow = Flow(self._modules, _changed)
         self._data = set(data)
         for place in range(len(statements)):
             if self._is_variable(place) and self._is_data(place):
@@ -50,11 +47,11 @@ class Needs:
     def take(self, name: str, before: int | None = None) -> None:
         """Take what gives `name` the value that it has at a place, or else at the end."""
         self.names.add(name)
-        places = self._givers(name, len(self._statements) if before is None else before)
+        places = self._flow.givers(name, before)
         if places and self._data.isdisjoint(places):
             for place in (place for place in places if place not in self.taken):
                 self.taken.add(place)
-                for needed, where in self._needs[place]:
+                for needed, where in self._flow.wanted(place):
                     self.take(needed, where)
         elif places or not (hasattr(builtins, name) or name.startswith("__")):
             stars = [] if places else [at for at, s in enumerate(self._statements) if _is_star(s)]
@@ -63,7 +60,7 @@ class Needs:
 
     def take_for_example(self, name: str) -> None:
         """An example may have imports, definitions and constants, but no variable of its own."""
-        places = self._givers(name, len(self._statements))
+        places = self._flow.givers(name)
         if places and (name.isupper() or not self._is_variable(places[0])):
             self.take(name)
 
@@ -85,57 +82,16 @@ class Needs:
             at for at in sorted(self.taken) if not isinstance(self._statements[at].node, Import)
         ]
 
-    def _givers(self, name: str, before: int) -> list[int]:
-        """The last statement to bind the name afresh, and those that change it from then on."""
-        places = [at for at in range(before) if name in self._changes[at]]
-        fresh = [
-            at
-            for at in places
-            if name in self._binds[at] and (name, at) not in self._needs[at] and self._is_sure(at)
-        ]
-        if not fresh or self._is_variable(fresh[-1]):
-            return [at for at in places if not fresh or at >= fresh[-1]]
-        if isinstance(self._statements[fresh[-1]].node, Import):
-            # `import os.path` and `import os` add up; `plt.show()` changes nothing that matters.
-            dotted = [
-                at for at in fresh if re.search(rf"import.* {name}\.", self._statements[at].text)
-            ]
-            return sorted({*dotted, fresh[-1]})
-        later = range(fresh[-1] + 1, before)
-        return [fresh[-1], *(at for at in later if at in places or self._registers(at, name))]
-
-    def _reads(self, place: int) -> set[tuple[str, int | None]]:
-        """The names that a statement needs: as it runs, or, in a function's body, at the end."""
-        module, node = self._modules[place], self._statements[place].node
-        functions = [each for each in ast.walk(node) if isinstance(each, Function)]
-        in_bodies = {part for each in functions for line in each.body for part in ast.walk(line)}
-        now = [n for n in ast.walk(node) if isinstance(n, ast.Name) and n not in in_bodies]
-        loaded = {name.id for name in now if isinstance(name.ctx, ast.Load)}
-        free = free_names(module)
-        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
-            free |= self._binds[place] & (mentioned_names(node) if hasattr(node, "op") else loaded)
-        at_once = {name.id for name in now}
-        late = {name for each in functions for name in free_names(each)}
-        return {(name, place) for name in free & at_once} | {(name, None) for name in free & late}
-
-    def _is_sure(self, place: int) -> bool:
-        """Whether it binds its names whatever happens, as an `if` or a loop may not."""
-        return not isinstance(self._statements[place].node, ast.If | ast.For | ast.While)
-
     def _is_variable(self, place: int) -> bool:
         each = self._statements[place]
         return not (each.name or isinstance(each.node, Import))
-
-    def _registers(self, place: int, name: str) -> bool:
-        """Such as ``@name.register``."""
-        decorators = getattr(self._statements[place].node, "decorator_list", ())
-        return any(root_name(d) == name and f"{name}." in ast.unparse(d) for d in decorators)
 
     def _is_data(self, place: int) -> bool:
         """Whether it reads data, holds a credential, or needs a statement that does."""
         text, nodes = self._statements[place].text, list(own_nodes(self._modules[place]))
         called = [ast.unparse(n.func).rpartition(".")[2] for n in nodes if isinstance(n, ast.Call)]
-        earlier = (at for n, where in self._needs[place] if where for at in self._givers(n, where))
+        reads = self._flow.uses[place].reads
+        earlier = (at for name in reads for at in self._flow.givers(name, place))
         return (
             any(map(_READS.fullmatch, called))
             or any(isinstance(node, ast.Await) for node in nodes)

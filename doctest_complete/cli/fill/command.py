@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from doctest_complete.cli.fill.document import Document, NewerFormat
-from doctest_complete.cli.fill.filling import Filling
+from doctest_complete.cli.fill.filling import Walk
 from doctest_complete.cli.fill.kernel import open_kernel
 from doctest_complete.cli.fill.plain import plain_edits
 from doctest_complete.cli.fill.slots import by_full_name, find_slots, mismatches, read_bodies
@@ -61,7 +61,7 @@ def main(arguments: argparse.Namespace) -> int:
         return _refuse(refusals)
 
     with open_kernel(document, _say) as kernel:
-        filling = Filling(document, kernel, _say, bodies, flags, arguments.keep_partial)
+        filling = Walk(document, kernel, _say, bodies, flags, arguments.keep_partial)
         filling.walk(slots)
     if filling.refusals:
         return _refuse(filling.refusals)

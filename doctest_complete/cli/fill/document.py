@@ -30,7 +30,7 @@ class NewerFormat(InputError):
 
 
 @dataclass(frozen=True)
-class Edit:
+class CellEdit:
     """A cell that `replaces` the one at `index`, or else goes after it. None removes that one."""
 
     index: int
@@ -56,7 +56,7 @@ class Document:
         self.metadata: dict[str, Any] = notebook.get("metadata", {})
         self.has_ids: bool = notebook.get("nbformat_minor", 0) >= MINOR_WITH_IDS
 
-    def edited(self, edits: Sequence[Edit]) -> bytes:
+    def edited(self, edits: Sequence[CellEdit]) -> bytes:
         """The file's bytes with the edits made, in the layout that the file already has."""
         text = self._text
         root = text.index("{")

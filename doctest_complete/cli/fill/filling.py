@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from doctest_complete.cli.fill.document import Document, Edit, has_tag, source_of
+from doctest_complete.cli.fill.document import CellEdit, Document, has_tag, source_of
 from doctest_complete.cli.fill.kernel import Kernel, Say
 from doctest_complete.cli.fill.plain import without_prompt_lines
 from doctest_complete.cli.fill.results import ResultCell, cell_source
@@ -19,7 +19,7 @@ FINISHED = ("SUCCESS", "UNVERIFIED")
 
 
 @dataclass
-class Filling:
+class Walk:
     document: Document
     kernel: Kernel
     say: Say
@@ -28,7 +28,7 @@ class Filling:
     #: The command's own flags, for whatever a slot's line does not set.
     flags: Mapping[str, Any]
     keep_partial: bool
-    edits: list[Edit] = field(default_factory=list)
+    edits: list[CellEdit] = field(default_factory=list)
     #: The code that answers each slot, by the slot's place.
     answers: dict[int, str] = field(default_factory=dict)
     #: Why the notebook must not be written.

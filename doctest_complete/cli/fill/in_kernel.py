@@ -17,7 +17,7 @@ from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.execution import define, is_for_the_user
 from doctest_complete.notebook.flags import CONFIGURABLE, read_settings
-from doctest_complete.notebook.terminal import Progress
+from doctest_complete.notebook.terminal import ProgressLines
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError, ModelError
 
@@ -46,7 +46,7 @@ def _complete(
     # `--contract` pauses for the user to edit the drafts, and here there is nobody to wait for.
     settings = replace(read_settings(line, {**config, **flags}), contract=False)
     if bodies is None:
-        progress = Progress(_ProgressStream(), f"{name}: ")
+        progress = ProgressLines(_ProgressStream(), f"{name}: ")
         session = api.open_session(Task(prompt), settings, namespace=shell.user_ns, emit=progress)
         result = session.final()
     else:
@@ -68,7 +68,7 @@ def _send(**message: object) -> None:
 
 
 class _ProgressStream(io.StringIO):
-    """Takes `Progress`'s lines to the command, apart from what the notebook prints."""
+    """Takes `ProgressLines`'s lines to the command, apart from what the notebook prints."""
 
     def write(self, line: str) -> int:
         _send(progress=line.rstrip("\n"))

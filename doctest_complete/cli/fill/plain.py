@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 
-from doctest_complete.cli.fill.document import Cell, Document, Edit, source_of, with_source
+from doctest_complete.cli.fill.document import Cell, CellEdit, Document, source_of, with_source
 from doctest_complete.cli.fill.results import result_places
 from doctest_complete.cli.fill.slots import Slot, asked_in
 from doctest_complete.holes.cell import without_magics
@@ -26,7 +26,7 @@ def plain_edits(
     slots: Sequence[Slot],
     answers: Mapping[int, str],
     say: Callable[[str], None],
-) -> list[Edit]:
+) -> list[CellEdit]:
     """`answers` has the code for each slot that has any, by the slot's place."""
     places, slot_at = result_places(document), {slot.index: slot for slot in slots}
     gone = {places[index] for index in answers if index in places}
@@ -46,7 +46,7 @@ def plain_edits(
             source = without_prompt_lines(source)
         if _STILL_NEEDED.search(masked(source)):
             say(f"Cell {index + 1} imports doctest_complete, and so still needs it.")
-        edits.append(Edit(index, _untagged(cell, source) if source.strip() else None, True))
+        edits.append(CellEdit(index, _untagged(cell, source) if source.strip() else None, True))
     return edits
 
 

@@ -7,7 +7,7 @@ from itertools import count
 
 from nbformat.v4 import new_code_cell
 
-from doctest_complete.cli.fill.document import Cell, Document, Edit, source_of, with_source
+from doctest_complete.cli.fill.document import Cell, CellEdit, Document, source_of, with_source
 from doctest_complete.cli.fill.slots import Slot
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import cells
@@ -49,7 +49,7 @@ class ResultCell:
                 return below
         return None
 
-    def edit(self, result: Result) -> Edit | None:
+    def edit(self, result: Result) -> CellEdit | None:
         """What puts `result` in this place; None if it is there already."""
         source = cell_source(result)
         is_filled = self._tag and self._tag.filled and self.status and source == self.source
@@ -60,8 +60,8 @@ class ResultCell:
         tag = tag.answering(self._slot.asked, result, filled=True)
         cell = {**with_source(cell, source), "metadata": {**cell["metadata"], **tag.metadata()}}
         if self.index is None:
-            return Edit(self._slot.index, cell, replaces=False)
-        return Edit(self.index, cell, replaces=True)
+            return CellEdit(self._slot.index, cell, replaces=False)
+        return CellEdit(self.index, cell, replaces=True)
 
     def _new_cell(self) -> Cell:
         cell = new_code_cell(id=self._new_id())

@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from doctest_complete.cli.fill.document import Cell, has_tag, source_of
-from doctest_complete.holes.find import find_target
-from doctest_complete.holes.parts import Parts
+from doctest_complete.holes.template import read_template
 from doctest_complete.notebook.cells import Asked
 from doctest_complete.notebook.flags import read_flags
 from doctest_complete.values import Task, files
@@ -69,16 +68,14 @@ def _read_slot(index: int, cell: Cell, asked: Asked, number: int) -> Slot:
     slot = Slot(index, (name,), cell_id, asked, has_tag(cell, "optional"))
     try:
         given = read_flags(asked.flags)
-        task, repair = Task(asked.prompt), bool(given["repair"])
-        if cell_parts := None if repair or given["task"] == "line" else Parts.of(task):
-            names = tuple(cell_parts.names.values())
-        else:
-            finished = bool(given["contract"] or given["hint"])
-            target = find_target(task, task_flag=given["task"], repair=repair, finished=finished)
-            names = ((target and target.qualname) or name,)
+        repair, finished = bool(given["repair"]), bool(given["contract"] or given["hint"])
+        template = read_template(
+            Task(asked.prompt), task_flag=given["task"], repair=repair, finished=finished
+        )
+        names = tuple(t.qualname for t in template.targets if t.qualname) if template else ()
     except InputError as error:
         return replace(slot, refusal=str(error))
-    return replace(slot, names=names, contract=bool(given["contract"]))
+    return replace(slot, names=names or (name,), contract=bool(given["contract"]))
 
 
 def read_bodies(path: str) -> dict[str, str]:

@@ -1,51 +1,71 @@
-"""Mend a candidate without a model: add a forgotten import, or convert what it returns."""
+"""Mend a candidate without a model: add an import, use a notebook's name, or convert a value."""
 
 from __future__ import annotations
 
-import ast
-import sys
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from doctest_complete.engine.fixes.conversions import conversions, convert_returns
-from doctest_complete.holes.scope import unbound_names
-from doctest_complete.holes.signature import imported_names, signature_of
-from doctest_complete.holes.target import Target
-from doctest_complete.source.bindings import mentioned_names
-from doctest_complete.source.imports import import_for, undefined_name
-from doctest_complete.source.syntax import parse
+from doctest_complete.holes.candidate import Candidate, Helper, fill
+from doctest_complete.holes.scope import missing_names, unbound_names
+from doctest_complete.holes.signature import imported_names
+from doctest_complete.holes.signature import signature_of as signature_of
+from doctest_complete.holes.target import Target as Target
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.refusal import packages_in
+from doctest_complete.source.bindings import mentioned_names, renamed, tree_of
+from doctest_complete.source.imports import import_for
+from doctest_complete.source.imports import undefined_name as undefined_name
+from doctest_complete.source.syntax import as_module
+from doctest_complete.source.syntax import parse as parse
 from doctest_complete.values import Context
 from doctest_complete.values.attempts import Check
 
 
-def fixes(target: Target, code: str, checks: Sequence[Check], context: Context) -> tuple[str, ...]:
-    """New candidates that are worth a run. With no checks, only imports are looked at."""
-    # The rest of a line has no room for an import, and may not hold the whole `return`.
-    tree = parse(code) if target.task_type == "FUNCTION_BODY" else None
-    if tree is None:
-        return ()
-    if statements := _missing_imports(target, code, tree, checks, context):
-        return ("\n".join([*statements, "", code]),)
-    converted = (convert_returns(code, template) for template in conversions(checks))
-    return tuple(dict.fromkeys(fixed for fixed in converted if fixed != code))
+def with_imports(candidate: Candidate, found: Findings, context: Context) -> Candidate | None:
+    """With the imports that the new code, the user's lines or their examples lack, if any do."""
+    first = candidate.template.first
+    if first.is_line:
+        return None  # The rest of a line has no room for one.
+    examples = (each for each in found.contract.examples if each.origin == "user")
+    tree = tree_of(candidate.program.source)
+    used = as_module(*tree.body, *(node for each in examples for node in tree_of(each.source).body))
+    lacking = {outcome.lacks for outcome in found.outcomes} & mentioned_names(used)
+    if first.layout.window:
+        lacking = {*unbound_names(candidate, context.names)} | lacking & {
+            *re.findall(r"\w+", candidate.code)
+        }
+    else:
+        lacking |= missing_names(candidate) - context.names
+    available = {*context.modules, *packages_in(tree_of(first.skeleton))}
+    present = {name for each in candidate.helpers for name in imported_names(tree_of(each.code))}
+    statements = {import_for(name, used, available) for name in lacking - present} - {""}
+    ordered = sorted(statements, key=lambda statement: (statement.startswith("from"), statement))
+    helpers = [*map(Helper, ordered), *candidate.helpers]
+    return fill(candidate.template, candidate.fillings, helpers) if statements else None
 
 
-def foreign_imports(target: Target, code: str, available: Collection[str]) -> tuple[str, ...]:
-    """The third-party modules that the code imports, and neither prompt nor kernel has."""
-    tree = parse(code) if target.task_type == "FUNCTION_BODY" else None
-    allowed = {"", *sys.stdlib_module_names, *available, *_modules(signature_of(target).module)}
-    return tuple(module for module in _modules(tree) if module not in allowed) if tree else ()
+def converted(candidate: Candidate, checks: Sequence[Check]) -> Iterator[Candidate]:
+    """Candidates in which a function returns the type that one of its checks expects."""
+    for key, filling in candidate.fillings.items():
+        if candidate.template.target(key).task_type != "FUNCTION_BODY":
+            continue
+        for template in conversions([check for check in checks if key in check.holes]):
+            if (code := convert_returns(filling.code, template)) != filling.code:
+                fillings = {**candidate.fillings, key: replace(filling, code=code)}
+                yield fill(candidate.template, fillings, candidate.helpers)
 
 
-def _modules(tree: ast.AST) -> dict[str, None]:
-    """The top-level modules that a tree imports, in order; "" for a relative import."""
-    return dict.fromkeys(dotted.partition(".")[0] for dotted in imported_names(tree).values())
-
-
-def _missing_imports(
-    target: Target, code: str, tree: ast.Module, checks: Sequence[Check], context: Context
-) -> list[str]:
-    reported = {undefined_name(check.fault) for check in checks} & mentioned_names(tree)
-    unbound = {*unbound_names(target, code, context.names), *reported} - set(imported_names(tree))
-    available = {*context.modules, *_modules(signature_of(target).module)}
-    statements = {import_for(name, tree, available) for name in unbound} - {""}
-    return sorted(statements, key=lambda statement: (statement.startswith("from"), statement))
+def with_users_names(candidate: Candidate) -> Iterator[Candidate]:
+    """A helper that had one of the notebook's names may have been only a guess at that."""
+    for guess in candidate.helpers:
+        if guess.renamed:
+            theirs, ours = guess.renamed
+            fillings = {
+                k: replace(f, code=renamed(f.code, ours, theirs))
+                for k, f in candidate.fillings.items()
+            }
+            others = (each for each in candidate.helpers if each is not guess)
+            helpers = (replace(each, code=renamed(each.code, ours, theirs)) for each in others)
+            yield fill(candidate.template, fillings, helpers)

@@ -5,25 +5,28 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from doctest_complete.engine.conclusion import unified_diff
-from doctest_complete.engine.steps.trials import Seen, Standing, Trials
+from doctest_complete.engine.state import Examined, State
+from doctest_complete.engine.steps import standing
+from doctest_complete.engine.steps.standing import Standing
+from doctest_complete.engine.steps.trials import raises
 from doctest_complete.judge.gates import public_part
 from doctest_complete.judge.result import Result
 from doctest_complete.source.bindings import changed_names, mentioned_names
 from doctest_complete.source.syntax import as_module
 from doctest_complete.tables import statements
+from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Fault
-from doctest_complete.values.attempts import Attempt, Better, Escalation, Option, Question, Status
+from doctest_complete.values.attempts import Better, Escalation, Option, Question, Status
 from doctest_complete.values.words import counted, listed, shortened
 
 #: What the table libraries raise for a value that they cannot take.
 ERRORS = ("ValueError", "ParserError", "DateParseError", "InvalidOperationError", "ComputeError")
 MOST_OPTIONS = 3
-MESSAGE_LENGTH = 400
 STATUS: dict[Standing, Status] = {
     Standing.SOUND: "SUCCESS",
     Standing.DOUBTFUL: "SUCCESS",
@@ -31,106 +34,75 @@ STATUS: dict[Standing, Status] = {
 }
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """The candidates, in the order in which they were written. Each has had a trial."""
-
-    attempts: Sequence[Attempt]
-    trials: Trials
-
-    def seen(self, code: str) -> Seen:
-        return self.trials.known(code) or Seen(obstacle="It was not run.")
-
-    def digest(self, code: str) -> str:
-        seen = self.trials.compared(code)
-        return seen.digest if seen and self.seen(code).standing <= Standing.DOUBTFUL else ""
-
-    def votes(self, code: str) -> int:
-        digest = self.digest(code)
-        return sum(self.digest(a.code) == digest for a in self.attempts) if digest else 1
-
-    def ranked(self) -> list[str]:
-        codes = dict.fromkeys(attempt.code for attempt in self.attempts)
-        return sorted(codes, key=lambda code: (self.seen(code).standing, -self.votes(code)))
-
-
-def diagnosis(seen: Seen) -> str:
-    """What is amiss, with the offending values."""
-    if seen.fault and not seen.obstacle:
-        message = shortened(" ".join(seen.fault.error_message.split()), MESSAGE_LENGTH)
-        return f"It raises {seen.fault.error_type}: {message}".rstrip(":. ") + "."
-    said = (f"{concern.text} {concern.values}".strip() for concern in seen.concerns)
-    return seen.refusal or seen.obstacle or " ".join(said)
-
-
-def for_the_model(code: str, seen: Seen, public: str | None) -> tuple[str, str]:
+def for_the_model(examined: Examined, public: str | None) -> tuple[str, str]:
     """The code and its flaw. Where the data are private, `public` is all that the model has."""
-    advice = " ".join(dict.fromkeys(concern.advice for concern in seen.concerns))
+    code, found, concerns = examined.code, examined.findings, _concerns(examined)
+    advice = " ".join(dict.fromkeys(concern.advice for concern in concerns))
     if public is not None:
-        fault = seen.fault and public_part(seen.fault, code, f"{public} {code} {' '.join(ERRORS)}")
-        return code, diagnosis(Seen(fault=fault)) if fault else seen.refusal or advice
-    if cause := next((concern.cause for concern in seen.concerns if concern.cause), ""):
+        known = f"{public} {code} {' '.join(ERRORS)}"
+        fault = _fault(examined)
+        return code, raises(public_part(fault, code, known)) if fault else found.rejected or advice
+    if cause := next((concern.cause for concern in concerns if concern.cause), ""):
         # A small model copies what it is shown, so it is shown the error, and not its silencing.
         code = re.sub(r""",\s*errors=['"]coerce['"]""", "", code)
-        values = " ".join(concern.values for concern in seen.concerns)
-        return code, f"{diagnosis(Seen(fault=Fault('ValueError', cause)))} {values}"
-    return code, f"{diagnosis(seen)} {advice}".strip()
+        values = " ".join(concern.values for concern in concerns)
+        return code, f"{raises(Fault('ValueError', cause))} {values}"
+    return code, f"{found.rejected or found.diagnosis} {advice}".strip()
 
 
-def delivered(base: Result, wish: Wish, scene: Scene, found: Candidates, code: str) -> Result:
+def delivered(base: Result, wish: Wish, scene: Scene, state: State, chosen: Examined) -> Result:
     """The result with this code in its cell, and what the comparison has to say so far."""
-    seen = found.seen(code)
-    status = STATUS.get(seen.standing, "PARTIAL")
-    cell = "\n".join(filter(None, [wish.lead, code]))
-    tried = counted(len(found.attempts), "candidate")
+    code, found = chosen.code, chosen.findings
+    status = STATUS.get(standing.of(found), "PARTIAL")
+    status = "UNVERIFIED" if status == "SUCCESS" and found.obstacle else status
     result = replace(
         base,
         status=status,
         evidence="weak" if status == "SUCCESS" else "none",
-        completion=None if seen.refusal else code,
-        full_output=wish.prompt if seen.refusal else cell,
-        diff=unified_diff(wish.broken, code) if wish.broken and not seen.refusal else "",
-        preview=seen.report.preview if seen.report else None,
-        needs_kernel=seen.needs_kernel,
-        attempts=_attempts(found, code),
+        completion=None if found.rejected else code,
+        full_output=wish.prompt if found.rejected else chosen.candidate.cell,
+        diff=unified_diff(wish.broken, code) if wish.broken and not found.rejected else "",
+        preview=found.report.preview if found.report else None,
+        needs_kernel=found.needs_kernel,
+        attempts=tuple(each.attempt(chosen=each is chosen) for each in state.history),
         warnings=(*base.warnings, *_repeated(code, wish, scene)),
-        verdict=_verdict(seen, found, code),
+        verdict=_verdict(state, chosen, status),
     )
-    changes = " ".join(result.preview.changes if result.preview else ())
-    summary = [
-        f"Tried {tried} in {counted(base.iterations_used, 'round')}.",
-        result.verdict,
-        changes,
-    ]
-    result = replace(result, summary=" ".join(filter(None, summary)))
+    tried = f"Tried {counted(len(state.history), 'candidate')} in {counted(state.round, 'round')}."
+    summary = [tried, result.verdict, *(result.preview.changes if result.preview else ())]
+    result = replace(result, summary=" ".join(summary))
     if status == "PARTIAL":
-        return replace(result, escalation=_escalation(seen, result))
+        return replace(result, escalation=_escalation(chosen, result))
     if code == wish.broken and status == "SUCCESS":
         words = "It runs as it is, so it is left alone."
         return replace(result, completion=None, verdict=words, summary=words)
     return result
 
 
-def compared(result: Result, found: Candidates, code: str) -> Result:
-    """With a question where sound candidates differ, or a sounder one than the user has."""
-    best = found.ranked()[0]
-    if found.seen(best).standing < found.seen(code).standing:
-        why = f"This one passes every check. Of the delivered code: {diagnosis(found.seen(code))}"
-        if found.seen(best).standing is Standing.SOUND:
-            return replace(result, better=Better(best, unified_diff(code, best), why))
-    rivals: dict[str, str] = {}
-    for other in (code, *found.ranked()):
-        if found.digest(other) and found.seen(other).standing <= found.seen(code).standing:
-            rivals.setdefault(found.digest(other), other)
-    if len(rivals) < 2 or code not in rivals.values():
+def compared(result: Result, state: State, chosen: Examined, large: Sequence[str]) -> Result:
+    """With a question where sound candidates differ, or a sounder one than the user has.
+
+    The `large` tables were compared on excerpts.
+    """
+    ranked, own = standing.ranked(state), standing.of(chosen.findings)
+    if standing.of(ranked[0].findings) is Standing.SOUND != own:
+        why = f"This one passes every check. Of the delivered code: {chosen.findings.diagnosis}"
+        diff = unified_diff(chosen.code, ranked[0].code)
+        return replace(result, better=Better(ranked[0].code, diff, why))
+    rivals: dict[str, Examined] = {}
+    for other in (chosen, *ranked):
+        if standing.digest(other) and standing.of(other.findings) <= own:
+            rivals.setdefault(standing.digest(other), other)
+    if len(rivals) < 2 or chosen not in rivals.values():
         return result
     options = tuple(
-        Option(other, found.votes(other), seen.report.preview)
+        Option(other.code, standing.votes(state, other), other.compared.report.preview)
         for other in list(rivals.values())[:MOST_OPTIONS]
-        if (seen := found.trials.compared(other)) and seen.report
+        if other.compared and other.compared.report
     )
-    large = listed([f"`{name}`" for name in found.trials.large] or [""])
-    text = "Which outcome do you mean?" + f" These are on an excerpt of {large}." * bool(large)
+    text = "Which outcome do you mean?"
+    if large:
+        text += f" These are on an excerpt of {listed([f'`{name}`' for name in large])}."
     return replace(result, question=Question(text, options=options))
 
 
@@ -141,10 +113,10 @@ def confirmed(result: Result) -> Result:
     return replace(result, evidence="user", verdict=words, summary=f"{words} {result.summary}")
 
 
-def wanted_values(found: Candidates) -> bool:
+def wanted_values(state: State) -> bool:
     """Whether a candidate went wrong on values that it could not know."""
-    seen = [found.seen(attempt.code) for attempt in found.attempts]
-    return any(s.concerns or (s.fault and s.fault.error_type.endswith(ERRORS)) for s in seen)
+    faults = filter(None, map(_fault, state.history))
+    return any(map(_concerns, state.history)) or any(f.error_type.endswith(ERRORS) for f in faults)
 
 
 def advice_on_model(model_name: str) -> tuple[str, ...]:
@@ -161,39 +133,31 @@ def advice_on_model(model_name: str) -> tuple[str, ...]:
     return ()
 
 
-def _verdict(seen: Seen, found: Candidates, code: str) -> str:
-    if seen.standing is Standing.UNTRIED:
-        return f"Read it before you run it. {seen.obstacle}"
-    if seen.standing is Standing.REFUSED:
-        return f"There is no code that could be accepted. {seen.refusal}"
-    if seen.standing > Standing.UNTRIED:
-        return f"Do not rely on it. {diagnosis(seen)}"
-    running = sum(bool(found.digest(attempt.code)) for attempt in found.attempts)
-    votes = found.votes(code)
-    others = f"It has {votes} of {running} votes." if running > 1 else ""
-    said = ["It runs on a copy of your data: check the outcome.", diagnosis(seen), others]
+def _concerns(examined: Examined) -> tuple[Concern, ...]:
+    return examined.findings.report.concerns if examined.findings.report else ()
+
+
+def _fault(examined: Examined) -> Fault | None:
+    return next((outcome.fault for outcome in examined.findings.outcomes), None)
+
+
+def _verdict(state: State, chosen: Examined, status: Status) -> str:
+    found = chosen.findings
+    if status == "UNVERIFIED":
+        return f"Read it before you run it. {found.obstacle}"
+    if found.rejected:
+        return f"There is no code that could be accepted. {found.rejected}"
+    if status == "PARTIAL":
+        return f"Do not rely on it. {found.diagnosis}"
+    running = sum(bool(standing.digest(each)) for each in state.candidates)
+    others = f"It has {standing.votes(state, chosen)} of {running} votes." if running > 1 else ""
+    said = ["It runs on a copy of your data: check the outcome.", found.diagnosis, others]
     return " ".join(filter(None, said))
 
 
-def _attempts(found: Candidates, chosen: str) -> tuple[Attempt, ...]:
-    first = next((attempt for attempt in found.attempts if attempt.code == chosen), None)
-    return tuple(replace(judged(a, found.seen(a.code)), chosen=a is first) for a in found.attempts)
-
-
-def judged(attempt: Attempt, seen: Seen) -> Attempt:
-    attempt = replace(
-        attempt, rejected=seen.refusal, diagnosis="" if seen.refusal else diagnosis(seen)
-    )
-    if seen.standing is Standing.RAISES:
-        return replace(attempt, failure="UNEXPECTED_EXCEPTION")
-    return (
-        replace(attempt, failure="WRONG_VALUE") if seen.standing is Standing.DESTROYS else attempt
-    )
-
-
-def _escalation(seen: Seen, result: Result) -> Escalation:
+def _escalation(chosen: Examined, result: Result) -> Escalation:
     why = {"interrupted": "It was interrupted.", "cycle": "The model only repeated itself."}
-    is_loss = any(concern.kind == "lost" for concern in seen.concerns)
+    is_loss = any(concern.kind == "lost" for concern in _concerns(chosen))
     advice = "Say in the request how to treat those values, or that they may become missing."
     return Escalation(
         "",

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import ast
-import json
 import keyword
 import random
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from doctest_complete.source.bindings import bound_names, changed_names, root_name
-from doctest_complete.source.syntax import Import, as_module
-from doctest_complete.tables import excerpt, frames, statements
+from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import Import
+from doctest_complete.tables import excerpt, frames, showing, statements
 from doctest_complete.tables.data import literal
 from doctest_complete.tables.deciding import AS_FUNCTION, FILLER, Wish
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
+from doctest_complete.values.trials import report
 from doctest_complete.values.words import transcript
 
 if TYPE_CHECKING:
@@ -33,13 +34,16 @@ NO_EXAMPLE = "No few rows gave an outcome that could be a doctest. Add one of yo
 
 
 @dataclass(frozen=True)
-class Made:
+class Wrapped:
     code: str
     examples: tuple[Check, ...]
     warnings: tuple[str, ...] = ()
 
 
-def made(code: str, name: str, wish: Wish, scene: Scene, trials: Trials) -> Made:
+def made(
+    code: str, name: str, rivals: Sequence[str], wish: Wish, scene: Scene, trials: Trials
+) -> Wrapped:
+    """The doctest is on rows, if there are such, on which the `rivals` give something else."""
     tree = statements.tree_in(code)
     imports = [ast.unparse(node) for node in tree.body if isinstance(node, Import)]
     tree.body = [node for node in tree.body if not isinstance(node, Import)]
@@ -67,49 +71,66 @@ def made(code: str, name: str, wish: Wish, scene: Scene, trials: Trials) -> Made
         return "\n\n\n".join(filter(None, ["\n".join(imports), text]))
 
     summary = summary.replace('"', "'")
-    checks = _doctest(cell(summary), name, parameters, trials)
+    checks = _doctest(cell(summary), name, parameters, rivals, trials)
     lines = "\n".join(transcript(check.source, check.want) for check in checks)
     use = f"{outcome} = {call}\n{outcome}" if outcome else call
     text = cell(f"{summary}\n\n{lines}\n" if checks else summary)
-    return Made(f"{text}\n\n\n{use}", checks, () if checks else (NO_EXAMPLE,))
+    return Wrapped(f"{text}\n\n\n{use}", checks, () if checks else (NO_EXAMPLE,))
 
 
-def example_for(function: Callable[..., Any], arguments: Mapping[str, Any], code: str) -> str:
-    """In a trial: the statements of a doctest whose outcome has something to show, as JSON."""
-    literals = [n.value for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Constant)]
-    mentioned = {*re.findall(r"\w+", code), *map(str, literals)}
+def example_for(
+    names: dict[str, Any], name: str, parameters: Sequence[str], code: str, rivals: Sequence[str]
+) -> tuple[str, ...]:
+    """In a trial: the statements of a doctest whose outcome has something to show."""
+    arguments = {parameter: names[parameter] for parameter in parameters}
+    tree = ast.parse("\n".join([code, *rivals]))
+    literals = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    mentioned = {*re.findall(r"\w+", ast.unparse(tree)), *map(str, literals)}
     tables = [value for value in arguments.values() if frames.library(value)]
-    names = [field.name for table in tables for field in frames.fields(table)]
-    mentioned.update(name for name in names if names.count(name) > 1)  # A join needs them.
+    columns = [field.name for table in tables for field in frames.fields(table)]
+    mentioned.update(each for each in columns if columns.count(each) > 1)  # A join needs them.
     imports = sorted({excerpt.IMPORTS[frames.library(table)] for table in tables})
+    call, found = f"{name}({', '.join(arguments)})", list[tuple[int, tuple[str, ...]]]()
     for attempt in range(RETRIES):
         lines = [*imports, *_arguments(arguments, mentioned if attempt % 4 < 3 else None, attempt)]
         with suppress(Exception):
-            given: dict[str, Any] = {}
-            exec("\n".join(lines), given)
-            value = function(*(given[name] for name in arguments))
-            call = f"{function.__name__}({', '.join(arguments)})"
+            value = _outcome(names, lines, call)
             if hasattr(value, "has_data"):
-                return json.dumps([*lines, f"{call}.has_data()"])
+                return (*lines, f"{call}.has_data()")
             if len(value) if frames.library(value) else value == value and value:
-                directive = "  # doctest: +NORMALIZE_WHITESPACE" * ("\n" in str(value))
-                return json.dumps([*lines, f"print({call}){directive}"])
-    return "[]"
+                directive = "  # doctest: +NORMALIZE_WHITESPACE" if "\n" in str(value) else ""
+                alike = sum(_gives(names, lines, rival, value) for rival in rivals)
+                found.append((alike, (*lines, f"print({call}){directive}")))
+                if not alike:
+                    break
+    return min(found, key=lambda each: each[0], default=(0, ()))[1]
+
+
+def _outcome(names: Mapping[str, Any], lines: Sequence[str], code: str) -> Any:
+    """The value in which the code ends, after the lines."""
+    *rest, last = map(ast.unparse, ast.parse(code).body)
+    scope = dict(names)
+    exec("\n".join([*lines, *rest]), scope)
+    return eval(last, scope)
+
+
+def _gives(names: Mapping[str, Any], lines: Sequence[str], code: str, value: Any) -> bool:
+    """Whether the code has the same data for its outcome, however they are spelt."""
+    with suppress(Exception):
+        outcomes = (value, _outcome(names, lines, code))
+        return len({showing.digest(each, "", [], is_ordered=False) for each in outcomes}) == 1
+    return False
 
 
 def _doctest(
-    definition: str, name: str, parameters: Sequence[str], trials: Trials
+    definition: str, name: str, parameters: Sequence[str], rivals: Sequence[str], trials: Trials
 ) -> tuple[Check, ...]:
-    arguments = ", ".join(f"{parameter}={parameter}" for parameter in parameters)
-    start = f"{definition}\nfrom doctest_complete.engine.steps.function import example_for as _example_for"
-    body = definition.rpartition('"""')[2]
-    asked = Example(
-        f"_example_for({name}, dict({arguments}), {textwrap.dedent(body)!r})", form="report"
-    )
-    (found,) = trials.outcomes(start, (asked,))
-    sources = json.loads(found.got) if found.passed else []
+    body = textwrap.dedent(definition.rpartition('"""')[2])
+    uses = "\n".join([*parameters, *rivals])
+    asked = report(example_for, name, parameters, body, rivals, uses=uses)
+    sources = trials.run(definition, (asked,)).outcomes[0].value or ()
     # The last is run twice, since an output that varies can be no doctest.
-    outcomes = trials.outcomes(definition, tuple(map(Example, sources * 2)))
+    outcomes = trials.run(definition, tuple(map(Example, sources * 2))).outcomes
     first, second = outcomes[: len(sources)], outcomes[len(sources) :]
     is_steady = [o.got for o in first] == [o.got for o in second]
     if not is_steady or any(
@@ -149,15 +170,8 @@ def _read_first(tree: ast.Module) -> list[str]:
     >>> _read_first(ast.parse("t = t.merge(u)\nv = t.x\nv + w"))
     ['t', 'u', 'w']
     """
-    read: list[str] = []
-    bound: set[str] = set()
-    for statement in tree.body:
-        found = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-        is_update = isinstance(statement, ast.AugAssign)
-        for node in sorted(found, key=lambda node: (node.lineno, node.col_offset)):
-            read += [node.id] * ((is_update or type(node.ctx) is ast.Load) and node.id not in bound)
-        bound |= bound_names(as_module(statement))
-    return list(dict.fromkeys(read))
+    inputs = Flow(tree.body).inputs
+    return [name for name in dict.fromkeys(re.findall(r"\w+", ast.unparse(tree))) if name in inputs]
 
 
 def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[str, str]:

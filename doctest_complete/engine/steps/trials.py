@@ -3,32 +3,33 @@
 from __future__ import annotations
 
 import ast
-import json
 import re
-from dataclasses import dataclass, replace
-from enum import IntEnum
-from functools import cache
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
+from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.tools import Tools
+from doctest_complete.holes.candidate import Filling, fill
 from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.target import STEP
+from doctest_complete.holes.template import step_template
+from doctest_complete.judge.examiner import Examiner
+from doctest_complete.judge.findings import Findings
 from doctest_complete.runner import new_runner
 from doctest_complete.source.bindings import bound_names, mentioned_names
 from doctest_complete.source.credentials import MASK, is_credential_name
 from doctest_complete.tables import excerpt, frames, statements
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.deciding import Wish
-from doctest_complete.tables.observer import CONVERSIONS, JOINS, Report
+from doctest_complete.tables.observer import Observation, observed
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example, Fault
-from doctest_complete.values.trials import Outcome, Program, Runner
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
+from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
+from doctest_complete.values.words import shortened
 
 LARGE_ROWS = 10_000
 #: A step works on whole tables, and is watched: it gets this many times an example's time.
 PATIENCE = 4
+MESSAGE_LENGTH = 400
 _OFF_SCREEN = """try:
     import matplotlib as _mpl
     _mpl.use("Agg")
@@ -42,41 +43,6 @@ _ASKS_FOR_GAPS = re.compile(
     r"(?i)\b(?:coerc\w+|(?:as|to|with|into|becomes?|is|are|be) (?:a )?(?:np\.|pd\.)?"
     r"(?:nan|nat|na|null|none|missing|blank)s?)\b"
 )
-
-
-class Standing(IntEnum):
-    SOUND = 0
-    DOUBTFUL = 1
-    UNTRIED = 2
-    DESTROYS = 3
-    RAISES = 4
-    REFUSED = 5
-
-
-@dataclass(frozen=True)
-class Seen:
-    """What one candidate did."""
-
-    report: Report | None = None
-    concerns: tuple[Concern, ...] = ()
-    fault: Fault | None = None
-    refusal: str = ""
-    #: Why the copy could not settle it, and whether the kernel could.
-    obstacle: str = ""
-    needs_kernel: bool = False
-
-    @property
-    def standing(self) -> Standing:
-        if self.report is None:
-            failed = Standing.UNTRIED if self.obstacle else Standing.RAISES
-            return Standing.REFUSED if self.refusal else failed
-        if any(concern.kind != "doubt" for concern in self.concerns):
-            return Standing.DESTROYS
-        return Standing.DOUBTFUL if self.concerns else Standing.SOUND
-
-    @property
-    def digest(self) -> str:
-        return self.report.digest if self.report else ""
 
 
 class Trials:
@@ -94,8 +60,10 @@ class Trials:
             n for n in tables if frames.library(names[n]) and len(names[n]) > LARGE_ROWS
         )
         self._small: Runner | None = None
-        self._whole: dict[str, Seen] = {}
-        self._brief: dict[str, Seen] = {} if self.large else self._whole
+        #: Why the user's own lines could not all be run on the copy.
+        self.held_back = ""
+        self._whole: dict[str, Findings] = {}
+        self._brief: dict[str, Findings] = {} if self.large else self._whole
 
     def warm(self) -> None:
         self._tools.runner.warm(f"{self._start(self._wish.words)}\n{self._sources}")
@@ -115,42 +83,35 @@ class Trials:
         self._whole.clear()
         self._brief.clear()
 
-    def known(self, code: str) -> Seen | None:
+    def known(self, code: str) -> Findings | None:
         return self._whole.get(code) or self._brief.get(code)
 
     def has_run_whole(self, code: str) -> bool:
         return code in self._whole
 
-    def whole(self, code: str) -> Seen:
+    def whole(self, code: str) -> Findings:
         if code not in self._whole:
             self.close()  # One worker serves both runners, in turn.
             self._whole[code] = self._try(code, self._tools.runner)
         return self._whole[code]
 
-    def brief(self, code: str) -> Seen:
+    def brief(self, code: str) -> Findings:
         """An excerpt lacks rows, so what it says of joins and empty results counts for nothing."""
         if not self.large:
             return self.whole(code)
         if code not in self._brief:
             self._tools.runner.close()
-            seen = self._try(code, self._excerpts())
-            losses = tuple(concern for concern in seen.concerns if concern.kind != "doubt")
-            self._brief[code] = replace(seen, concerns=losses)
+            self._brief[code] = self._try(code, self._excerpts(), doubts=False)
         return self._brief[code]
 
-    def compared(self, code: str) -> Seen | None:
+    def compared(self, code: str) -> Findings | None:
         """The run by which it is compared with others, if it has had one."""
         return self._brief.get(code)
 
-    def outcomes(self, code: str, examples: tuple[Example, ...]) -> tuple[Outcome, ...]:
-        """Of examples that follow the user's own lines and the code."""
-        return self._run(code, examples, self._tools.runner)
-
-    def lead_fault(self) -> tuple[Fault | None, bool]:
-        """How the user's own lines fail, and whether it is a guard or a limit that stops them."""
-        program = Program(f"{self._start(self._wish.lead)}\n{without_magics(self._wish.lead)}")
-        trial = self._tools.runner.run(program, (Example("None"),), self._seconds)
-        return trial.outcomes[0].fault, bool(trial.outcomes[0].halt or trial.outcomes[0].doubt)
+    def run(self, code: str, examples: tuple[Example, ...]) -> Trial:
+        """A trial of examples that follow the user's own lines and the code."""
+        module = Program(f"{self._before(code)}\n{code}\n", ())
+        return self._tools.runner.run(module, examples, self._seconds)
 
     @property
     def _seconds(self) -> float:
@@ -168,66 +129,63 @@ class Trials:
         is_apart = self._tools.settings.isolation != "kernel"
         return _OFF_SCREEN if is_apart and _DRAWS.search(text) else ""
 
-    def _run(self, code: str, examples: tuple[Example, ...], runner: Runner) -> tuple[Outcome, ...]:
-        before = f"{self._start(self._wish.lead + code)}\n{without_magics(self._wish.lead)}\n"
-        first = before.count("\n") + 1
-        program = Program(before + code, (first, first + code.count("\n")))
-        return runner.run(program, examples, self._seconds).outcomes
+    def _before(self, code: str) -> str:
+        return f"{self._start(self._wish.lead + code)}\n{without_magics(self._wish.lead)}\n"
 
-    def _try(self, code: str, runner: Runner) -> Seen:
-        if refusal := statements.refusal(code, self._wish, self._scene):
-            return Seen(refusal=refusal)
-        report = Example("_step.report()", form="report")
-        (outcome,) = self._run(self._watched(code), (report,), runner)
+    def _try(self, code: str, runner: Runner, doubts: bool = True) -> Findings:
+        if why := statements.refusal(code, self._wish, self._scene):
+            return Findings(Contract(), (), rejected=why)
+        template = step_template(self._wish.prompt, self._wish.lead, self._before(code))
+        claim = Contract((self._claim(code),), given=1, own=True)
+        found = Examiner(runner, self._seconds).examine(
+            fill(template, {STEP: Filling(code)}), claim
+        )
+        outcome = found.outcomes[0] if found.outcomes else Outcome(passed=False)
+        # Its one claim is our own, and is shown as the outcome.
+        found = replace(found, contract=Contract(), checks=(), warnings=(), held_back=())
         if outcome.passed:
-            return self._read(outcome.got, statements.tree_in(code))
+            return self._read(replace(found, obstacle=""), outcome.value, code, doubts)
         fault = outcome.fault or Fault("Crash", "it did not finish")
         if any(map(is_credential_name, re.findall(r"\w+", code))):
             fault = Fault(fault.error_type, MASK)  # Its message may quote that column.
+        found = replace(found, outcomes=(replace(outcome, fault=fault),))
         if outcome.halt == "timeout" and self.large:
             slow = f"It takes over {self._seconds:g} s on the whole table; --timeout gives it more."
-            return Seen(fault=fault, obstacle=slow)
-        if outcome.halt == "blocked" or outcome.doubt:
+            return replace(found, failure=None, diagnosis=slow, obstacle=slow)
+        if found.needs_kernel:
             why = outcome.doubt or f"A guard stopped its trial: {fault.error_message}."
-            return Seen(fault=fault, obstacle=why, needs_kernel=True)
-        return Seen(fault=fault)
+            return replace(found, diagnosis=why, obstacle=why)
+        return replace(found, failure="UNEXPECTED_EXCEPTION", diagnosis=raises(fault), obstacle="")
 
-    def _read(self, text: str, tree: ast.Module) -> Seen:
-        report = _reader().validate_python(json.loads(text))
+    def _read(self, found: Findings, seen: Observation, code: str, doubts: bool) -> Findings:
         is_asked = _ASKS_FOR_GAPS.search(self._wish.words) or "coerce" in self._wish.broken
-        concerns = [c for c in report.concerns if not is_asked or c.kind != "lost"]
-        only_shows = len(tree.body) == 1 and report.preview.table
+        concerns = [c for c in seen.concerns if not is_asked or c.kind != "lost"]
+        only_shows = len(statements.tree_in(code).body) == 1 and seen.preview.table
         if only_shows and _ASKS_FOR_CHANGE.match(self._wish.words):
             concerns.append(Concern("doubt", "It changes no variable.", "Assign the result."))
-        return Seen(report, tuple(concerns))
+        harms = [concern for concern in concerns if concern.kind != "doubt"]
+        kept = tuple(concerns if doubts else harms)
+        return replace(
+            found,
+            report=replace(seen, concerns=kept),
+            failure="WRONG_VALUE" if harms else None,
+            diagnosis=" ".join(f"{concern.text} {concern.values}".strip() for concern in kept),
+            obstacle=self.held_back,
+            needs_kernel=bool(self.held_back),
+        )
 
-    def _watched(self, code: str) -> str:
+    def _claim(self, code: str) -> Example:
+        """That the statements which have not yet taken effect run, and show their outcome."""
         tree = statements.tree_in(code)
         done = {(n.lineno, n.col_offset) for n in statements.already_run(code, self._wish)}
         tree.body = [node for node in tree.body if (node.lineno, node.col_offset) not in done]
-        plain = ast.unparse(tree)
-        for node in ast.walk(tree):
-            match node:
-                case ast.Call(ast.Attribute(attr=name)) if name in (*JOINS, *CONVERSIONS):
-                    node.func = _call("_step.watch", node.func, ast.Constant(name))
-        if tree.body and isinstance(last := tree.body[-1], ast.Expr):
-            last.value = _call("_step.show", last.value)
         # The runner copies what is read, and a table that is only replaced is wanted too.
         existing = self._scene.data - bound_names(statements.tree_in(self._wish.lead))
+        uses = "\n".join([*sorted(mentioned_names(tree) & existing), ast.unparse(tree)])
         is_ordered = bool(_ORDERS.search(self._wish.words))
-        return (
-            f"[{', '.join(sorted(mentioned_names(tree) & existing))}]\n"
-            "from doctest_complete.tables.observer import Observer as _Observer\n"
-            f"_step = _Observer(globals(), {plain!r}, {is_ordered})\n{ast.unparse(tree)}"
-        )
+        return report(observed, ast.unparse(tree), is_ordered, uses=uses)
 
 
-def _call(function: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(ast.parse(function, mode="eval").body, list(arguments), [])
-
-
-@cache
-def _reader() -> TypeAdapter[Report]:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(Report)
+def raises(fault: Fault) -> str:
+    message = shortened(" ".join(fault.error_message.split()), MESSAGE_LENGTH)
+    return f"It raises {fault.error_type}: {message}".rstrip(":. ") + "."

@@ -9,7 +9,7 @@ from typing import Any
 
 from doctest_complete.claims.judging.spelling import UNSEEN, look_alike
 from doctest_complete.claims.stated import checks_of
-from doctest_complete.judge.audit.collect import Subject, collect
+from doctest_complete.judge.audit.collect import Defined, collect
 from doctest_complete.judge.audit.report import Report, Strength
 from doctest_complete.judge.audit.rig import Documented
 from doctest_complete.judge.audit.strength import measure
@@ -82,7 +82,7 @@ def run_doctests(
 
 
 def _with_strength(
-    report: Report, subject: Subject, names: Collection[str], runner: Runner, timeout: float
+    report: Report, subject: Defined, names: Collection[str], runner: Runner, timeout: float
 ) -> Report:
     found: Strength | str = "its examples must pass first"
     if report.passed:

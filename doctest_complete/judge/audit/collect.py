@@ -16,7 +16,7 @@ from types import FunctionType
 from typing import Any
 
 from doctest_complete.judge.audit.rig import Documented
-from doctest_complete.judge.audit.sites import Site
+from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.values.errors import InputError
 
 #: The attribute through which each of these holds its function.
@@ -40,12 +40,12 @@ class Part:
     #: An expression that gives `function` among the notebook's names, or in a copy of them.
     path: str
 
-    def site(self) -> Site | None:
-        return self.function and Site.live(self.name, self.function, self.path)
+    def site(self) -> FunctionSite | None:
+        return self.function and FunctionSite.live(self.name, self.function, self.path)
 
 
 @dataclass(frozen=True)
-class Subject:
+class Defined:
     """What one name stands for: a function, or a class with its methods."""
 
     name: str
@@ -57,13 +57,9 @@ class Subject:
         return [Documented(p.name, p.docstring, s.definition if s else None) for p, s in parts]
 
 
-def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Subject]:
+def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Defined]:
     """The named subjects; with no names, all that the notebook defines and that have examples."""
-    module = namespace.get("__name__")
-    found: dict[str, tuple[Part, ...]] = {}
-    for name, value in list(namespace.items()):
-        if name.isidentifier() and (parts := tuple(_parts(name, value, name, module, ()))):
-            found[name] = parts
+    found = {each.name: each.parts for each in everything(namespace)}
     if names:
         return [_named(name, found, namespace) for name in dict.fromkeys(names)]
     # `_`, `_7` or a short name may stand for the same thing again. Its own name comes first.
@@ -71,7 +67,7 @@ def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Sub
     for name in sorted(found, key=lambda name: name != _own_name(namespace[name], found[name])):
         own.setdefault(id(namespace[name]), name)
     return [
-        Subject(name, parts)
+        Defined(name, parts)
         for name, parts in found.items()
         if name in own.values()
         and not re.fullmatch(r"_+\d*", name)
@@ -79,13 +75,21 @@ def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Sub
     ]
 
 
-def _named(name: str, found: dict[str, tuple[Part, ...]], namespace: Mapping[str, Any]) -> Subject:
-    everything = [part for parts in found.values() for part in parts]
-    if parts := tuple(p for p in everything if f"{p.name}.".startswith(f"{name}.")):
-        return Subject(name, parts)
+def everything(namespace: Mapping[str, Any]) -> Iterator[Defined]:
+    """Each name that stands for a function or class which the notebook defines."""
+    module = namespace.get("__name__")
+    for name, value in list(namespace.items()):
+        if name.isidentifier() and (parts := tuple(_parts(name, value, name, module, ()))):
+            yield Defined(name, parts)
+
+
+def _named(name: str, found: dict[str, tuple[Part, ...]], namespace: Mapping[str, Any]) -> Defined:
+    every_part = [part for parts in found.values() for part in parts]
+    if parts := tuple(p for p in every_part if f"{p.name}.".startswith(f"{name}.")):
+        return Defined(name, parts)
     if name in namespace:
         raise InputError(f"{name} is not a function or class that this notebook defines.")
-    close = difflib.get_close_matches(name, [part.name for part in everything], n=1)
+    close = difflib.get_close_matches(name, [part.name for part in every_part], n=1)
     fix = f"Did you mean {close[0]}?" if close else "Run the cell that defines it first."
     raise InputError(f"The notebook has no function or class named {name}. {fix}")
 

@@ -12,9 +12,9 @@ from doctest_complete.holes.placement import program
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.audit.mutants import MOST_MUTANTS, evenly, mutants
 from doctest_complete.judge.audit.probes import probes, script_for
-from doctest_complete.judge.audit.proposals import Home, Search
+from doctest_complete.judge.audit.proposals import Home, Proposer
 from doctest_complete.judge.audit.rig import Rig, Script
-from doctest_complete.judge.audit.sites import Site
+from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.source.syntax import Function, definitions, parse
 from doctest_complete.values import Context, Example
 from doctest_complete.values.trials import Runner
@@ -52,7 +52,7 @@ def propose_doctests(
     own = tuple(example for example in target.examples if example.form == "doctest")
     home, rig = Home(target.qualname, own), Rig(runner, site, timeout)
     calls = dict.fromkeys((*seeds, *from_signature(target, context, seed=0, limit=4)))
-    usual = Search(replace(rig, steps=SEED_STEPS), home, list(map(script_for, calls))).usable
+    usual = Proposer(replace(rig, steps=SEED_STEPS), home, list(map(script_for, calls))).usable
     # Examples of the user's that fail today show no bug.
     calibrated = rig.calibrated([own])
     rig = replace(calibrated or rig, steps=max(SEED_STEPS, calibrated.steps if calibrated else 0))
@@ -60,7 +60,9 @@ def propose_doctests(
 
     known = {example.source for example in own if example.want}
     candidates = dict.fromkeys((*usual, *probes(site, [own, *usual])))
-    search = Search(rig, home, [script for script in candidates if script[-1].source not in known])
+    search = Proposer(
+        rig, home, [script for script in candidates if script[-1].source not in known]
+    )
     for _, caught in islice(search.catch(left), MOST):
         left = [bug for bug in left if bug not in caught]
     _top_up(search, home, FEWEST - len(known))
@@ -72,7 +74,7 @@ def propose_doctests(
     return Doctests(tuple(examples), len(bugs) - len(left), len(bugs))
 
 
-def _top_up(search: Search, home: Home, wanted: int) -> None:
+def _top_up(search: Proposer, home: Home, wanted: int) -> None:
     """A reader wants to see a usual call, even if it catches nothing more."""
     for candidate in [script for script in search.usable if script[-1].want][:MOST]:
         is_new = all(candidate[-1].source != script[-1].source for script in home.added)
@@ -81,11 +83,11 @@ def _top_up(search: Search, home: Home, wanted: int) -> None:
             home.added += [script] if script else []
 
 
-def _site(target: Target) -> Site | None:
+def _site(target: Target) -> FunctionSite | None:
     module = program(target, target.body or "")
-    tree, (line, _) = parse(module.source), module.focus or (0, 0)
+    tree, line = parse(module.source), min(module.new_lines)
     for *_, node in definitions(tree) if tree else ():
         holds_body = node.lineno <= line <= (node.end_lineno or 0)
         if isinstance(node, Function) and node.name == target.name and holds_body:
-            return Site.written(target.qualname, module, node)
+            return FunctionSite.written(target.qualname, module, node)
     return None

@@ -10,9 +10,9 @@ from itertools import chain, islice, zip_longest
 
 from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for, vary
 from doctest_complete.claims.inputs.patterns import Pattern
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.target import Layout, Target
 from doctest_complete.judge.audit.rig import Script
-from doctest_complete.judge.audit.sites import Site
+from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.source.syntax import Function, parse
 from doctest_complete.values import Example
 
@@ -20,7 +20,7 @@ MOST_PROBES = 80
 _VARIED = 12
 
 
-def probes(site: Site, scripts: Sequence[Script]) -> list[Script]:
+def probes(site: FunctionSite, scripts: Sequence[Script]) -> list[Script]:
     """Scripts like the given ones, each with one call changed. The risky ones come last."""
     sources = [_from_example(site, script, at) for script in scripts for at in range(len(script))]
     in_turn = (probe for probe in chain.from_iterable(zip_longest(*sources)) if probe)
@@ -32,7 +32,7 @@ def script_for(call: str) -> Script:
     return tuple(Example(source, origin="observed") for source in (*set_up_for([call]), call))
 
 
-def _from_example(site: Site, script: Script, at: int) -> Iterator[Script]:
+def _from_example(site: FunctionSite, script: Script, at: int) -> Iterator[Script]:
     tree = parse(script[at].source)
     source = ast.unparse(tree) if tree else ""
     called = [name for name in re.findall(r"(\w+)\(", source) if not hasattr(builtins, name)]
@@ -54,7 +54,7 @@ def _from_example(site: Site, script: Script, at: int) -> Iterator[Script]:
                 yield (*script[:at], changed, *script[at + 1 :])
 
 
-def _telling_numbers(site: Site, script: Script) -> list[float]:
+def _telling_numbers(site: FunctionSite, script: Script) -> list[float]:
     """The numbers in the code and in its examples, and their neighbours."""
     trees = [site.definition, *filter(None, (parse(example.source) for example in script))]
     values = [node.value for t in trees for node in ast.walk(t) if isinstance(node, ast.Constant)]
@@ -107,10 +107,12 @@ def _reaching(value: object, number: float) -> Iterator[object]:
             yield (value * number)[:number]
 
 
-def _target(site: Site, entry: str) -> Target:
+def _target(site: FunctionSite, entry: str) -> Target:
     return Target(
         prompt=site.source,
         task_type="FUNCTION_BODY",
+        layout=Layout(),
+        key=site.name,
         qualname=site.name,
         owner="module",
         entry=entry,

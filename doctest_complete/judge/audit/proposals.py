@@ -53,7 +53,7 @@ class Home:
         return ""
 
 
-class Search:
+class Proposer:
     def __init__(self, rig: Rig, home: Home, candidates: Sequence[Script]) -> None:
         self._rig, self._home = rig, home
         #: The candidates whose outputs would make good examples, with those outputs.

@@ -13,7 +13,7 @@ from doctest_complete.values.words import counted
 
 
 @dataclass(frozen=True)
-class Gap:
+class Survivors:
     """Planted bugs that every example let pass, and one example that would catch them all."""
 
     #: The function or method that they were planted in.
@@ -50,7 +50,7 @@ class Gap:
 @dataclass(frozen=True)
 class Strength:
     planted: int
-    gaps: tuple[Gap, ...]
+    gaps: tuple[Survivors, ...]
 
     @property
     def caught(self) -> int:
@@ -88,7 +88,7 @@ class Report:
         return f"{tally} {self.strength.sentence}" if self.strength else tally
 
     @property
-    def gaps(self) -> tuple[Gap, ...]:
+    def gaps(self) -> tuple[Survivors, ...]:
         return self.strength.gaps if self.strength else ()
 
 

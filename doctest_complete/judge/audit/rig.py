@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.claims.stated import with_properties
 from doctest_complete.judge.audit.mutants import Mutant
-from doctest_complete.judge.audit.sites import LINES, STEPS, Change, Site, watched
+from doctest_complete.judge.audit.readings import readings
+from doctest_complete.judge.audit.sites import STEPS, Change, FunctionSite, watched
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
-from doctest_complete.values.trials import Outcome, Runner
+from doctest_complete.values.trials import Outcome, Runner, report
 
 #: Examples that run in order and share their names, as those of one docstring do.
 Script = tuple[Example, ...]
@@ -24,7 +24,6 @@ SPARE_STEPS = 10_000
 SPARE_SECONDS = 0.5
 
 _RESET = Example(f"{STEPS} = 0")
-_READINGS = (Example(STEPS), Example(f"[*{LINES}]"))
 
 
 def script_in(docstring: str, name: str = "", *, skipped: bool = False) -> Script:
@@ -52,7 +51,7 @@ class Documented:
 @dataclass(frozen=True)
 class Rig:
     runner: Runner
-    site: Site
+    site: FunctionSite
     seconds: float
     steps: int = 10**12
     #: The first lines of the statements that ran when it was calibrated.
@@ -75,11 +74,12 @@ class Rig:
         self.run([])  # The first trial also waits for the worker to start.
         started, most, reached = time.perf_counter(), 0, set[int]()
         for script in scripts:
-            [[*outcomes, steps, lines]] = self.run([(*script, *_READINGS)], change=watched)
-            if not (steps.got.isdigit() and all(outcome.passed for outcome in outcomes)):
+            [outcomes] = self.run([(*script, report(readings))], change=watched)
+            if not all(outcome.passed for outcome in outcomes):
                 return None
-            most = max(most, int(steps.got))
-            reached.update(map(int, re.findall(r"\d+", lines.got)))
+            steps, lines = outcomes[-1].value
+            most = max(most, steps)
+            reached |= lines
         seconds = min(self.seconds, SPARE_SECONDS + SLOWDOWN * (time.perf_counter() - started))
         limit = SPARE_STEPS + SLOWDOWN * most
         return replace(self, seconds=seconds, steps=limit, reached=frozenset(reached))

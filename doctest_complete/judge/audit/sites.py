@@ -49,7 +49,7 @@ Change = Callable[[Function], None]
 
 
 @dataclass(frozen=True)
-class Site:
+class FunctionSite:
     name: str
     #: The cell or module that defines the function.
     source: str
@@ -58,7 +58,7 @@ class Site:
     build: Callable[[str, ast.Module, Function], Program]
 
     @classmethod
-    def live(cls, name: str, function: FunctionType, path: str) -> Site | None:
+    def live(cls, name: str, function: FunctionType, path: str) -> FunctionSite | None:
         """`path` is an expression for the function. None for a lambda, or if the source is gone."""
         code = function.__code__
         source = "".join(linecache.getlines(code.co_filename))
@@ -66,7 +66,7 @@ class Site:
         return cls(name, source, definition, partial(_grafted, code, path)) if definition else None
 
     @classmethod
-    def written(cls, name: str, module: Program, definition: Function) -> Site:
+    def written(cls, name: str, module: Program, definition: Function) -> FunctionSite:
         return cls(name, module.source, definition, partial(_rewritten, module.filename))
 
     def program(self, source: str, limit: int, change: Change | None = None) -> Program:
@@ -119,9 +119,7 @@ def lenient(statements: list[ast.stmt], prelude: str, filename: str) -> Program:
     """A program whose statements may each fail, with `prelude` as early as Python allows."""
     futures = [s for s in statements if getattr(s, "module", None) == "__future__"]
     body = [*futures, *ast.parse(prelude).body, *(s for s in statements if s not in futures)]
-    source = f"{ast.unparse(ast.Module(body, []))}\npass"
-    last = source.count("\n") + 1
-    return Program(source + "\n", (last, last), filename)
+    return Program(f"{ast.unparse(ast.Module(body, []))}\n", (), filename)
 
 
 def _rewritten(filename: str, source: str, tree: ast.Module, definition: Function) -> Program:

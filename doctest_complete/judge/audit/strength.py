@@ -7,17 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from doctest_complete.judge.audit.mutants import MOST_MUTANTS, Mutant, evenly, mutants
 from doctest_complete.judge.audit.probes import probes
-from doctest_complete.judge.audit.proposals import Home, Search
-from doctest_complete.judge.audit.report import Gap, Strength
+from doctest_complete.judge.audit.proposals import Home, Proposer
+from doctest_complete.judge.audit.report import Strength, Survivors
 from doctest_complete.judge.audit.rig import Rig, Script
-from doctest_complete.judge.audit.sites import Site
+from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values.trials import Runner
 
 
 def measure(
-    sites: Sequence[Site],
+    sites: Sequence[FunctionSite],
     scripts: Mapping[str, Script],
     runner: Runner,
     timeout: float,
@@ -32,7 +32,7 @@ def measure(
     if not (planted := evenly(bugs, MOST_MUTANTS)):
         return "there is nothing in it to change" if sites else "its source is not available"
     homes = [Home(name, script, _quotes(name, sites)) for name, script in scripts.items() if script]
-    gaps: list[Gap] = []
+    gaps: list[Survivors] = []
     for site in sites:
         if not (own := [mutant for place, mutant in planted if place is site]):
             continue
@@ -45,20 +45,20 @@ def measure(
     return Strength(len(planted), tuple(gaps))
 
 
-def _gaps(left: list[Mutant], rig: Rig, homes: Sequence[Home]) -> Iterator[Gap]:
+def _gaps(left: list[Mutant], rig: Rig, homes: Sequence[Home]) -> Iterator[Survivors]:
     name = rig.site.name
     for home in homes:
         if left and (candidates := probes(rig.site, [home.script])):
-            for script, caught in Search(rig, home, candidates).catch(left):
+            for script, caught in Proposer(rig, home, candidates).catch(left):
                 reached = any(map(rig.reaches, caught))
-                yield Gap(name, tuple(caught), reached, home.text(script), home.name)
+                yield Survivors(name, tuple(caught), reached, home.text(script), home.name)
                 left = [bug for bug in left if bug not in caught]
     for reached in (False, True):
         if some := tuple(bug for bug in left if rig.reaches(bug) == reached):
-            yield Gap(name, some, reached)
+            yield Survivors(name, some, reached)
 
 
-def _quotes(name: str, sites: Sequence[Site]) -> Docstring:
+def _quotes(name: str, sites: Sequence[FunctionSite]) -> Docstring:
     """How the docstring of the function or class of that name is quoted."""
     for site in sorted(sites, key=lambda site: site.name != name):
         own = [site.definition] if site.name == name else []

@@ -7,26 +7,28 @@ prompt does not define, in few words, since a small model reads slowly.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
+from doctest_complete.holes.template import Template
 from doctest_complete.prompts.context.disk import disk_notes, has_package
-from doctest_complete.prompts.context.kernel import Kernel
+from doctest_complete.prompts.context.kernel import LiveNames
 from doctest_complete.prompts.context.references import References
-from doctest_complete.prompts.context.start import fitted, parts_of
-from doctest_complete.source.bindings import bound_names, own_nodes
+from doctest_complete.prompts.context.start import Passage, fitted, parts_of
+from doctest_complete.source.bindings import bound_names, own_nodes, tree_of
 from doctest_complete.source.credentials import redact
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_installed
 from doctest_complete.source.syntax import Import
 from doctest_complete.values import Context
 
 
 def gather(
-    target: Target,
+    template: Template,
     *,
     namespace: Mapping[str, Any] | None,
     root: Path | None,
@@ -34,35 +36,50 @@ def gather(
     send_values: bool,
     budget: int,
 ) -> Context:
-    """The context of a target, with a preamble of about `budget` characters at most.
+    """The context of a cell, with a preamble of about `budget` characters at most.
 
     Modules are read only under `root`. `path` is a record's own file, relative to that.
     """
-    tree = signature_of(target).module
-    references = References.of(target)
-    kernel = Kernel(namespace or {})
+    target, tree = template.first, signature_of(template.first).module
+    references = References.of(*template.targets)
+    kernel = LiveNames(namespace or {})
     defined = bound_names(tree)
     imports = [node for node in own_nodes(tree) if isinstance(node, Import)]
-
     notes: Iterable[str] = kernel.notes(references, defined, send_values)
     if root is not None:
         aliases = [(module, name) for name, module in kernel.aliases.items() if name not in defined]
         live = [ast.Import([ast.alias(*pair)]) for pair in aliases]
         notes = chain(notes, disk_notes([*imports, *live], references, root, path, send_values))
     parts = parts_of(target, tree, references)
-    room = max(budget // 2, budget - sum(len(part.text) + 1 for part in parts))
-    added = "\n".join(_within(notes, room))
-    start, is_cut = fitted(parts, budget - len(added) - 1)
-
+    added = _within(notes, max(budget // 2, budget - sum(len(part.text) + 1 for part in parts)))
+    preamble, is_cut = _preamble(added, parts, budget)
     at_hand = {m for m in _packages(imports) if is_installed(m) or (root and has_package(root, m))}
     notice = "The prompt is too long for the model, which sees only the part around the target."
+    examples = [tree_of(example.source) for each in template.targets for example in each.examples]
+    inputs = sorted(Flow([*tree.body, *examples]).inputs & kernel.values.keys())
     return Context(
-        preamble=redact("\n\n".join(filter(None, [added, start])), namespace),
+        notes=tuple(filter(None, [redact("\n".join(added), namespace)])),
+        preamble=redact(preamble, namespace),
+        room=budget,
         names=frozenset(defined | kernel.values.keys()),
+        statements=frozenset(kernel.statements(defined)),
+        inputs=tuple(kernel.describe(name, (), send_values=False) for name in inputs),
         variables=tuple(kernel.suited(references)),
         notices=(notice,) if is_cut else (),
         modules=frozenset(kernel.modules | at_hand),
     )
+
+
+def preamble_for(target: Target, context: Context) -> str:
+    """What is shown above one of a cell's several targets."""
+    parts = parts_of(target, signature_of(target).module, References.of(target))
+    return redact(_preamble(context.notes, parts, context.room)[0])
+
+
+def _preamble(notes: Sequence[str], parts: list[Passage], budget: int) -> tuple[str, bool]:
+    added = "\n".join(notes)
+    start, is_cut = fitted(parts, budget - len(added) - 1)
+    return "\n\n".join(filter(None, [added, start])), is_cut
 
 
 def _within(notes: Iterable[str], room: int) -> list[str]:

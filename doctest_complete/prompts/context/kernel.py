@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import linecache
 import re
 import sys
 from collections.abc import Collection, Iterator, Mapping
@@ -11,6 +13,7 @@ from typing import Any
 from doctest_complete.prompts.context.live_code import outline_class, outline_function, unwrapped
 from doctest_complete.prompts.context.references import References
 from doctest_complete.source import inert
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import is_credential_name
 from doctest_complete.tables.data import USUAL_ALIASES, column_names, describe_data, library_kind
 from doctest_complete.values import Variable
@@ -25,7 +28,7 @@ _KIND_WORDS = {
 _MOST_TABLES_COMPARED = 50
 
 
-class Kernel:
+class LiveNames:
     """A notebook's own names, sorted by kind in one pass."""
 
     def __init__(self, namespace: Mapping[str, Any]) -> None:
@@ -91,7 +94,18 @@ class Kernel:
         classes += [name for name in self.classes if _is_named(name, words)]
         for name in dict.fromkeys([*spoken.values(), *wanted, *classes]):
             if name in self.values and name not in defined:
-                yield self._describe(name, references.words, send_values)
+                yield self.describe(name, references.words, send_values)
+
+    def statements(self, replaced: Collection[str]) -> Iterator[str]:
+        """The notebook's imports, and all that stood with the functions that are `replaced`."""
+        for name, value in self.values.items():
+            if name in self.aliases:
+                yield self.describe(name, (), send_values=False)
+            elif line := _import_line(name, value):
+                yield line
+            elif name in replaced and (function := unwrapped(value)):
+                cell = "".join(linecache.getlines(function.__code__.co_filename))
+                yield from map(ast.unparse, tree_of(cell).body)
 
     def _suitability(self, name: str, references: References) -> int:
         """How clearly the target is about this table or array; 0 if it is not."""
@@ -108,7 +122,7 @@ class Kernel:
         # One column's name alone, such as `price`, may be chance.
         return columns if columns > 1 or words & {"column", "columns", "rows", "table"} else 0
 
-    def _describe(self, name: str, words: Collection[str], send_values: bool) -> str:
+    def describe(self, name: str, words: Collection[str], send_values: bool) -> str:
         value = self.values[name]
         if name in self.aliases:
             module = self.aliases[name]

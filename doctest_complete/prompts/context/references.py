@@ -29,7 +29,16 @@ class References:
     parameters: dict[str, str]
 
     @classmethod
-    def of(cls, target: Target) -> References:
+    def of(cls, *targets: Target) -> References:
+        found = list(map(cls._of_one, targets))
+        return cls(
+            tuple(dict.fromkeys(name for each in found for name in each.names)),
+            frozenset[str]().union(*(each.words for each in found)),
+            {name: kind for each in found for name, kind in each.parameters.items()},
+        )
+
+    @classmethod
+    def _of_one(cls, target: Target) -> References:
         function = header_node(target.header)
         arguments = (
             [n for n in ast.walk(function.args) if isinstance(n, ast.arg)] if function else []

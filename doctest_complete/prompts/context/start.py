@@ -16,7 +16,7 @@ from doctest_complete.source.lines import indent_of
 from doctest_complete.source.syntax import Definition, Function, as_module, first_line, path_to
 
 
-class Need(IntEnum):
+class Importance(IntEnum):
     """How much the model needs a statement. The last of these are the first to be cut."""
 
     HOLDS_TARGET = 0
@@ -28,14 +28,14 @@ class Need(IntEnum):
 
 
 @dataclass(frozen=True)
-class Part:
+class Passage:
     text: str
-    need: Need
+    need: Importance
     #: A definition's header alone, for when the whole is too long.
     short: str = ""
 
 
-def parts_of(target: Target, tree: ast.Module, references: References) -> list[Part]:
+def parts_of(target: Target, tree: ast.Module, references: References) -> list[Passage]:
     """The statements above the target, with those below it that it needs, in the order to show."""
     rows = target.skeleton.split("\n")
     if path := path_to(tree, target.def_line) if target.def_line else ():
@@ -45,7 +45,7 @@ def parts_of(target: Target, tree: ast.Module, references: References) -> list[P
     return list(_parts(tree, rows, limit, references))
 
 
-def fitted(parts: list[Part], budget: int) -> tuple[str, bool]:
+def fitted(parts: list[Passage], budget: int) -> tuple[str, bool]:
     """The parts as text of at most `budget` characters, and whether any had to be cut.
 
     The headers that hold the target are kept in any case.
@@ -55,7 +55,7 @@ def fitted(parts: list[Part], budget: int) -> tuple[str, bool]:
     for index in sorted(range(len(parts)), key=lambda index: (parts[index].need, -index)):
         part = parts[index]
         for text in (part.text, part.short or part.text):
-            if len(text) < budget or part.need is Need.HOLDS_TARGET:
+            if len(text) < budget or part.need is Importance.HOLDS_TARGET:
                 chosen[index] = text
                 budget -= len(text) + 1
                 break
@@ -63,8 +63,10 @@ def fitted(parts: list[Part], budget: int) -> tuple[str, bool]:
     return "\n".join(chosen[index] for index in sorted(chosen)).strip("\n").rstrip(), is_cut
 
 
-def _parts(tree: ast.Module, rows: list[str], limit: int, references: References) -> Iterator[Part]:
-    def part(statement: ast.stmt, first: int, in_class: bool) -> Part:
+def _parts(
+    tree: ast.Module, rows: list[str], limit: int, references: References
+) -> Iterator[Passage]:
+    def part(statement: ast.stmt, first: int, in_class: bool) -> Passage:
         return _part(statement, rows, first, _need(statement, references, in_class))
 
     holder: ast.Module | ast.stmt = tree
@@ -87,12 +89,14 @@ def _parts(tree: ast.Module, rows: list[str], limit: int, references: References
             break
         end = min(first_line(body[0]), limit)
         if position < first_line(inner):
-            yield Part(_text(rows, position, first_line(inner) - 1), Need.OTHER)
-        yield Part(_text(rows, first_line(inner), end - 1), Need.HOLDS_TARGET)
+            yield Passage(_text(rows, position, first_line(inner) - 1), Importance.OTHER)
+        yield Passage(_text(rows, first_line(inner), end - 1), Importance.HOLDS_TARGET)
         holder, position = inner, end
     # What is left is comments, or the earlier clauses of an `if` or `try` that holds the target.
     is_clause = inner is not None and first_line(inner) < limit
-    yield Part(_text(rows, position, limit - 1), Need.HOLDS_TARGET if is_clause else Need.USED)
+    yield Passage(
+        _text(rows, position, limit - 1), Importance.HOLDS_TARGET if is_clause else Importance.USED
+    )
 
 
 def _text(rows: list[str], first: int, last: int) -> str:
@@ -100,7 +104,7 @@ def _text(rows: list[str], first: int, last: int) -> str:
     return re.sub(r"^\n+", "\n", re.sub(r"\n{3,}", "\n\n", joined)) if joined.strip() else ""
 
 
-def _part(statement: ast.stmt, rows: list[str], first: int, need: Need) -> Part:
+def _part(statement: ast.stmt, rows: list[str], first: int, need: Importance) -> Passage:
     whole, short = _text(rows, first, statement.end_lineno or first), ""
     if isinstance(statement, Definition) and statement.body[0].lineno > statement.lineno:
         header = _text(rows, statement.lineno, first_line(statement.body[0]) - 1)
@@ -109,7 +113,7 @@ def _part(statement: ast.stmt, rows: list[str], first: int, need: Need) -> Part:
         # Shown a function with no body, a model gives the next one none either.
         indent = indent_of(rows[statement.lineno - 1])
         whole, short = _commented(whole, indent), _commented(short, indent)
-    return Part(whole, need, short)
+    return Passage(whole, need, short)
 
 
 def _is_unwritten(statement: ast.stmt) -> bool:
@@ -123,16 +127,16 @@ def _commented(code: str, indent: str) -> str:
     return "\n".join(row and f"{indent}# {row.removeprefix(indent)}" for row in code.split("\n"))
 
 
-def _is_shown(below: Part, in_class: bool) -> bool:
+def _is_shown(below: Passage, in_class: bool) -> bool:
     """Of what follows the target, that which it names, and the other methods of its class."""
-    return below.need <= Need.USED or (in_class and bool(below.short))
+    return below.need <= Importance.USED or (in_class and bool(below.short))
 
 
-def _need(statement: ast.stmt, references: References, in_class: bool) -> Need:
+def _need(statement: ast.stmt, references: References, in_class: bool) -> Importance:
     names = bound_names(as_module(statement))
     is_used = not names.isdisjoint(references.words if in_class else references.names)
     if isinstance(statement, ast.Import | ast.ImportFrom):
-        return Need.USED_IMPORT if is_used else Need.IMPORT
+        return Importance.USED_IMPORT if is_used else Importance.IMPORT
     if in_class and ("__init__" in names or isinstance(statement, ast.AnnAssign | ast.Assign)):
-        return Need.SETS_FIELDS
-    return Need.USED if is_used else Need.OTHER
+        return Importance.SETS_FIELDS
+    return Importance.USED if is_used else Importance.OTHER

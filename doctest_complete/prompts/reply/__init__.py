@@ -1,34 +1,85 @@
 """Read a model's reply, whatever shape it came in.
 
 `markup` finds the code amid prose and fences, and `pieces` cuts it into statements.
-`body` and `line` take what the task asked for, and discard the rest.
+`body` and `line` take the code for a hole, and `helpers` all else that this needs.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 
-from doctest_complete.holes.placement import fitted
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.candidate import Candidate, Filling, fill
+from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.comments import PARTIAL
+from doctest_complete.holes.placement import completion_for
+from doctest_complete.holes.target import BLANKS, Target
+from doctest_complete.holes.template import Template
+from doctest_complete.prompts.context.start import fitted
 from doctest_complete.prompts.reply.body import read_body
 from doctest_complete.prompts.reply.header import read_header
+from doctest_complete.prompts.reply.helpers import with_helpers
 from doctest_complete.prompts.reply.line import read_line
+from doctest_complete.prompts.reply.pieces import Piece, split_block
+from doctest_complete.prompts.reply.signature import filling_of
 from doctest_complete.source.lines import with_lf
+from doctest_complete.source.replies import code_blocks
+from doctest_complete.values import Context
+from doctest_complete.values.attempts import Attempt
 
-__all__ = ["read_code", "read_header", "read_tier"]
+__all__ = [
+    "candidate_of",
+    "read_cell",
+    "read_header",
+    "read_reply",
+    "read_tier",
+    "Target",
+    "fitted",
+]
 
 
-def read_code(text: str, target: Target, names: Collection[str] = ()) -> str:
-    """The body, or the rest of the line, that a reply offers; empty if it offers none.
+def read_reply(text: str, base: Candidate, keys: Sequence[str], context: Context) -> Candidate:
+    """`base`, with the code that a reply offers for the holes with these keys, or for any other.
 
-    Code that does not parse is returned as it was best read, so that its error can be reported.
-    `names` are bound where the target runs: the reply's own versions of them are left out.
+    Code that does not parse is taken as it was best read, so that its error can be reported.
     """
-    answer = with_lf(text)
-    if target.task_type == "LINE":
-        return read_line(answer, target)
-    return fitted(target, read_body(answer, target, names))
+    answer, first = with_lf(text), base.template.first
+    if first.is_line:
+        return fill(base.template, {first.key: Filling(read_line(answer, first))})
+    return _read(code_blocks(answer), base, keys, context)
+
+
+def read_cell(cell: str, template: Template) -> Candidate:
+    """The candidate that an earlier cell is, for a prompt that may since have more examples."""
+    code = without_magics(with_lf(cell).removeprefix(f"{PARTIAL}\n"))
+    return _read([code], fill(template, {}), template.keys, Context())
+
+
+def candidate_of(attempt: Attempt, template: Template) -> Candidate:
+    first = template.first
+    if attempt.cell and not (first.is_line or first.layout.window or attempt.rejected):
+        return read_cell(attempt.cell, template)
+    return fill(template, {} if template.has_several else {first.key: Filling(attempt.code)})
+
+
+def _read(
+    texts: Sequence[str], base: Candidate, keys: Sequence[str], context: Context
+) -> Candidate:
+    template, blocks = base.template, list(map(split_block, texts))
+    fillings, used = dict[str, Filling](), list[Piece]()
+    for target in template.targets:
+        if target.key == BLANKS:
+            code = max(texts, key=lambda text: len(completion_for(target, text)), default="")
+            if BLANKS in keys or completion_for(target, code):
+                fillings[BLANKS] = Filling(code)
+        elif found := read_body(blocks, target, alone=[target.key] == [*keys]):
+            fillings[target.key] = filling_of(found, target)
+            used += (piece for piece in found.used if piece.defines[0] != "class" or not found.path)
+    for target in template.targets if fillings else ():
+        if target.may_stay_empty and target.key in keys and target.key not in base.fillings:
+            fillings.setdefault(target.key, Filling("pass"))
+    others = [piece for block in blocks for piece in block if all(piece is not p for p in used)]
+    return with_helpers(base, fillings, others, context)
 
 
 def read_tier(text: str) -> int | None:

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
-from doctest_complete.prompts.reply.helpers import with_helpers
 from doctest_complete.prompts.reply.pieces import (
     Piece,
     functions,
     is_stub,
     joined,
     split,
-    split_block,
 )
-from doctest_complete.prompts.reply.signature import under_target_signature
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import (
     bound_names,
@@ -30,49 +27,41 @@ from doctest_complete.source.bindings import (
 )
 from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import logical_lines
-from doctest_complete.source.replies import code_blocks
-from doctest_complete.source.syntax import definitions, parse
+from doctest_complete.source.syntax import definitions
 
 
 @dataclass(frozen=True)
-class Reading:
+class Body:
     """One way to take a body from one block."""
 
     code: str
     #: The function that held the body, after the definitions that held it; empty for a bare body.
     path: tuple[Piece, ...] = ()
+    #: The reply's top-level statements that it was taken from, and that are therefore no helpers.
+    used: tuple[Piece, ...] = ()
 
 
-def read_body(answer: str, target: Target, names: Collection[str]) -> str:
-    blocks = [split_block(block) for block in code_blocks(answer)]
-    readings = [(reading, block) for block in blocks for reading in _readings(block, target)]
-    readings = [(reading, block) for reading, block in readings if reading.code]
-    if not readings:
-        return ""
+def read_body(blocks: Sequence[list[Piece]], target: Target, *, alone: bool) -> Body | None:
+    """Only where the target was asked for `alone` may its body come bare, or under another name."""
+    readings = [reading for block in blocks for reading in _readings(block, target, alone)]
+    readings = [each for each in readings if each.code or (each.path and target.may_stay_empty)]
     # Of equals the last is taken: a model that gives two versions ends with the corrected one.
-    best, home = max(reversed(readings), key=lambda pair: _merit(pair[0], target))
-    if not parse(best.code):
-        return best.code
-    others = [
-        piece
-        for block in blocks
-        if best.path or block is not home
-        for piece in block
-        if not (best.path and piece is best.path[0] and piece.defines[0] == "def")
-    ]
-    code = under_target_signature(best.code, best.path[-1], target) if best.path else best.code
-    return with_helpers(code, others, best.path[-2] if best.path[1:] else None, target, names)
+    return max(reversed(readings), key=lambda reading: _merit(reading, target), default=None)
 
 
-def _readings(block: list[Piece], target: Target) -> list[Reading]:
+def _readings(block: list[Piece], target: Target, alone: bool) -> list[Body]:
     path = None if any(map(_returns, block)) else _function_in(block, target)
-    if path:
-        return [Reading(_new_code(path[-1].inside, target), path)]
+    if path and (alone or path[-1].defines[1] == target.name):
+        return [Body(_new_code(path[-1].inside, target), path, path[:1])]
+    if not alone:
+        return []
     # A header may be followed by a body that was not indented under it.
     bare = [p for p in block if p.defines != ("def", target.name) or not is_stub(p.inside)]
     if not any(map(_returns, block)):
         bare = [piece for piece in bare if not _is_another((piece,), target)]
-    return [] if _is_demonstration(bare, target) else [Reading(_new_code(bare, target))]
+    return (
+        [] if _is_demonstration(bare, target) else [Body(_new_code(bare, target), (), tuple(block))]
+    )
 
 
 def _is_another(path: tuple[Piece, ...], target: Target) -> bool:
@@ -88,7 +77,7 @@ def _qualname(path: tuple[Piece, ...]) -> str:
     return ".".join(piece.defines[1] for piece in path)
 
 
-def _merit(reading: Reading, target: Target) -> tuple[bool, ...]:
+def _merit(reading: Body, target: Target) -> tuple[bool, ...]:
     pieces = split(reading.code)
     named = bool(reading.path) and reading.path[-1].defines[1] == target.name
     returns = any(map(_returns, pieces))
@@ -153,7 +142,7 @@ def _new_code(pieces: Sequence[Piece], target: Target) -> str:
     """The statements without their docstring, what the prompt has already, and what trails."""
     pieces = _without_trailer(_without_docstring(pieces))
     # An exercise's given lines are matched when the code is fitted into them.
-    code = joined(pieces) if target.begun else _without_echo(joined(pieces), target)
+    code = joined(pieces) if target.layout.frame else _without_echo(joined(pieces), target)
     return "" if is_stub(split(code)) else code
 
 

@@ -1,13 +1,19 @@
-"""Move the imports, constants and helpers that a body needs inside it."""
+"""Keep the imports, constants, functions and methods of a reply that its code needs."""
 
 from __future__ import annotations
 
 import ast
+import builtins
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 
+from doctest_complete.holes.candidate import Candidate, Filling, Helper, fill
+from doctest_complete.holes.merge import DEMONSTRATION
 from doctest_complete.holes.signature import signature_of
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.target import BLANKS
+from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, split
 from doctest_complete.source.bindings import (
     bound_names,
@@ -17,75 +23,179 @@ from doctest_complete.source.bindings import (
     imported_name,
     own_nodes,
     parameters,
+    renamed,
     tree_of,
 )
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import masked
-from doctest_complete.source.syntax import Function, Import
+from doctest_complete.source.syntax import Import
+from doctest_complete.values import Context
 
-#: Imports that a function may not hold. What they would have bound is imported as a fix.
-_MODULE_ONLY = re.compile(r"from (?:__future__ |\S+ import \*)")
+#: What these would have bound is imported by name, as a fix.
+_UNNAMED = re.compile(r"from (?:__future__ |\S+ import \*)")
 
 
 def with_helpers(
-    code: str,
-    others: Sequence[Piece],
-    holder: Piece | None,
-    target: Target,
-    names: Collection[str],
-) -> str:
-    """`code` after those of the reply's `others` that it needs and the prompt lacks.
-
-    `holder` is the reply's class, where the code came from one of its methods.
-    """
-    pieces = split(code)
-    code = joined([piece for piece in pieces if not _MODULE_ONLY.match(piece.code)])
-    if not others:
-        return code
-    signature = signature_of(target)
-    prompt, path = signature.module, (*signature.holders, signature.function)
-    if target.owner == "class" and signature.holders:
-        methods = holder.inside if holder else others
-        code = _with_methods(code, methods, bound_names(signature.holders[-1]))
-    scopes = [prompt, *(scope for scope in path if isinstance(scope, Function))]
-    in_prompt = {name for scope in scopes for name in bound_names(scope)}
-    function = header_node(target.header)
-    fixed = {target.name, *(parameters(function) if function else ()), *_declared_global(code)}
-
-    candidates = [
-        *_new_imports(others, prompt, in_prompt, names),
-        *_new_definitions(others, fixed, {*in_prompt, *names}),
-    ]
-    chosen = _closure(free_names(tree_of(code)) - fixed, candidates, fixed)
-    spaced = (piece.text.strip("\n") + "\n" * bool(piece.defines[0]) for piece in chosen)
-    return "\n".join([*spaced, code])
+    base: Candidate, new: Mapping[str, Filling], others: Sequence[Piece], context: Context
+) -> Candidate:
+    """`base` with the `new` code, and with those of the reply's `others` that the cell needs."""
+    template = base.template
+    new = {key: _without_unnamed_imports(filling) for key, filling in new.items()}
+    offered = [*_members(others, template), *_statements(others, template, context)]
+    fresh = {(each.holder, name) for each in offered for name in _gives(each)}
+    kept = [h for h in base.helpers if fresh.isdisjoint((h.holder, name) for name in _gives(h))]
+    bare = fill(template, {**base.fillings, **new})
+    helpers = _needed(bare, [*kept, *offered]) if kept or offered else []
+    if template.first.layout.window:
+        return _self_contained(bare, helpers)
+    taken = {*context.names, *vars(builtins)}
+    for at in range(len(helpers)):
+        is_same = ast.unparse(tree_of(helpers[at].code)) in context.statements
+        if not (helpers[at].holder or helpers[at] in kept or is_same):
+            for name in sorted(bound_names(tree_of(helpers[at].code)) & (taken | _bound(template))):
+                new, helpers = _clear_of(name, helpers[at], new, helpers, template, taken)
+    return fill(template, {**base.fillings, **new}, (each for each in helpers if each.code))
 
 
-def _closure(needed: set[str], candidates: list[Piece], fixed: set[str]) -> list[Piece]:
-    """The candidates that give the needed names, and what they need in turn, in their order."""
-    chosen: dict[str, Piece] = {}
-    while fresh := [
-        piece
-        for piece in candidates
-        if piece.text.strip() not in chosen and changed_names(piece.tree) & needed
-    ]:
-        chosen.update((piece.text.strip(), piece) for piece in fresh)
-        needed = needed.union(*(free_names(piece.tree) for piece in fresh)) - fixed
-    return [piece for piece in candidates if chosen.get(piece.text.strip()) is piece]
+def _without_unnamed_imports(filling: Filling) -> Filling:
+    pieces = split(filling.code)
+    named = [piece for piece in pieces if not _UNNAMED.match(piece.code)]
+    return filling if len(named) == len(pieces) else replace(filling, code=joined(named))
 
 
-def _new_imports(
-    others: Sequence[Piece], prompt: ast.Module, in_prompt: set[str], names: Collection[str]
-) -> Iterator[Piece]:
-    """One statement for each imported name, but for those that mean the same in the prompt."""
+def _bound(template: Template) -> set[str]:
+    return bound_names(signature_of(template.first).module)
+
+
+def _gives(helper: Helper) -> set[str]:
+    return changed_names(tree_of(helper.code))
+
+
+def _statements(others: Sequence[Piece], template: Template, context: Context) -> Iterator[Helper]:
+    """The reply's own statements. Its versions of names that it was shown are only echoes."""
+    prompt = signature_of(template.first).module
     present = dict(_single_imports(own_nodes(prompt)))
     imported = {imported_name(alias) for alias in present.values()}
-    nodes = [node for piece in others for node in piece.tree.body]
-    for statement, alias in _single_imports(iter(nodes)):
-        name = imported_name(alias)
-        # After `import datetime`, `from datetime import datetime` is no repetition.
-        defined = name in in_prompt - imported or (alias.asname and name in names)
-        if statement not in present and not defined and not _MODULE_ONLY.match(statement):
-            yield from split(statement)
+    shown = set(re.findall(r"\w+", "\n".join([template.text, *context.notes])))
+    known = _bound(template) | (shown & context.names)
+    functions = {target.name for target in template.targets}
+    for piece in others:
+        nodes, kind = piece.tree.body, piece.defines[0]
+        if nodes and isinstance(nodes[0], Import):
+            for statement, alias in _single_imports(iter(nodes)):
+                # After `import datetime`, `from datetime import datetime` is no repetition.
+                is_defined = imported_name(alias) in _bound(template) - imported
+                if not (statement in present or is_defined or _UNNAMED.match(statement)):
+                    yield Helper(statement)
+        elif nodes and known.isdisjoint(changed_names(piece.tree)):
+            is_echo = kind == "def" and (is_stub(piece.inside) or _is_method(piece))
+            is_use = not kind and (
+                DEMONSTRATION.match(piece.code) or free_names(piece.tree) & functions
+            )
+            if not (is_echo or is_use):
+                yield Helper(piece.text.strip("\n"))
+
+
+def _members(others: Sequence[Piece], template: Template) -> Iterator[Helper]:
+    """What the reply adds to the classes that hold a hole."""
+    holders = {
+        t.layout.holder.name: signature_of(t).holders[-1]
+        for t in template.targets
+        if t.layout.holder
+    }
+    for name, node in holders.items():
+        classes = [piece for piece in others if piece.defines == ("class", name)]
+        loose = [piece for piece in others if _is_method(piece) and len(holders) == 1]
+        for piece in [*loose, *(member for each in classes for member in each.inside)]:
+            names = bound_names(piece.tree)
+            is_echo = piece.defines[0] == "def" and is_stub(piece.inside)
+            if names and names.isdisjoint(bound_names(node)) and not is_echo:
+                yield Helper(piece.text.strip("\n"), name)
+
+
+def _is_method(piece: Piece) -> bool:
+    function = header_node(piece.header) if piece.defines[0] == "def" else None
+    return function is not None and parameters(function)[:1] in (["self"], ["cls"])
+
+
+def _needed(bare: Candidate, offered: Sequence[Helper]) -> list[Helper]:
+    """Those that the cell or its examples use, in their order. Of two versions, the last."""
+    members = list({(h.holder, *sorted(_gives(h))): h for h in offered if h.holder}.values())
+    chosen = [each for each in members if all(name.endswith("__") for name in _gives(each))]
+    loose = list(dict.fromkeys(each for each in offered if not each.holder))
+    flow = Flow([tree_of(each.code) for each in loose])
+    examples = [example.source for target in bare.template.targets for example in target.examples]
+    while True:
+        code = "\n".join([bare.cell, *(each.code for each in chosen)])
+        trees = map(tree_of, [*(each.code for each in chosen), *examples])
+        wanted = Flow([*tree_of(bare.program.source).body, *trees]).inputs
+        # An import may mean something else by a name than the prompt's own does.
+        new = re.findall(r"\w+", bare.code)
+        wanted.update(n for each in loose if each.is_import for n in _gives(each) if n in new)
+        statements = [loose[place] for place in flow.needs(wanted)]
+        used = re.findall(r"\.(\w+)", "\n".join([code, *(each.code for each in statements)]))
+        more = [
+            each for each in members if each not in chosen and not _gives(each).isdisjoint(used)
+        ]
+        if not more:
+            return [*statements, *(each for each in members if each in chosen)]
+        chosen += more
+
+
+def _clear_of(
+    name: str,
+    helper: Helper,
+    new: Mapping[str, Filling],
+    helpers: Sequence[Helper],
+    template: Template,
+    taken: Collection[str],
+) -> tuple[dict[str, Filling], list[Helper]]:
+    """The code and the helpers, so changed that one of them no longer rebinds a user's name."""
+
+    def uses(code: str) -> bool:
+        return name in free_names(tree_of(code))
+
+    targets = [template.target(key) for key, each in new.items() if uses(each.code)]
+    targets = [t for t in targets if name not in {each.name for each in signature_of(t).parameters}]
+    is_plain = not any(t.layout.frame for t in targets) and not any(uses(h.code) for h in helpers)
+    if helper.is_import and is_plain:
+        # Inside a function, an import keeps its name and touches none of the notebook's.
+        local = {
+            t.key: replace(new[t.key], code=f"{helper.code}\n\n{new[t.key].code}") for t in targets
+        }
+        return {**new, **local}, [Helper("") if each is helper else each for each in helpers]
+    other = next(each for number in count(2) if (each := f"{name}_{number}") not in taken)
+
+    def changed(each: Helper) -> Helper:
+        if each is helper and each.is_import:
+            return Helper(f"{each.code.removesuffix(f' as {name}')} as {other}")
+        is_concerned = uses(each.code) or (name in _gives(each) and not each.holder)
+        new = replace(each, code=renamed(each.code, name, other)) if is_concerned else each
+        return replace(new, renamed=(name, other)) if each is helper else new
+
+    keys = {target.key for target in targets} | new.keys() & {BLANKS}
+    fillings = {key: replace(new[key], code=renamed(new[key].code, name, other)) for key in keys}
+    return {**new, **fillings}, list(map(changed, helpers))
+
+
+def _self_contained(bare: Candidate, helpers: Sequence[Helper]) -> Candidate:
+    """A record takes one body, so the methods that a reply added become functions inside it."""
+    key = bare.template.first.key
+    code = bare.code_for(key)
+    pending = {piece.defines[1]: piece for h in helpers if h.holder for piece in split(h.code)}
+    moved: dict[str, bool] = {}
+    while called := [name for name in pending if name and f"self.{name}(" in masked(code)]:
+        for name in called:
+            method = pending.pop(name)
+            moved[name] = "@staticmethod" not in method.above
+            code = f"{method.code}\n\n{code}"
+    for call in reversed([*re.finditer(r"\bself\.(\w+)\((\))?", masked(code))]):
+        if call[1] in moved:
+            first = ("self" if call[2] else "self, ") if moved[call[1]] else ""
+            code = f"{code[: call.start()]}{call[1]}({first}{call[2] or ''}{code[call.end() :]}"
+    shared = " ".join(re.findall(r"(?m)^\s*global (.*)", masked(code))).replace(",", " ").split()
+    above = (each for each in helpers if not each.holder and _gives(each).isdisjoint(shared))
+    return fill(bare.template, {key: Filling(code)}, above)
 
 
 def _single_imports(nodes: Iterator[ast.AST]) -> Iterator[tuple[str, ast.alias]]:
@@ -95,44 +205,3 @@ def _single_imports(nodes: Iterator[ast.AST]) -> Iterator[tuple[str, ast.alias]]
         elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
                 yield ast.unparse(ast.ImportFrom(node.module, [alias], node.level)), alias
-
-
-def _new_definitions(others: Sequence[Piece], fixed: set[str], known: set[str]) -> Iterator[Piece]:
-    for piece in others:
-        if not piece.tree.body or isinstance(piece.tree.body[0], Import):
-            continue
-        kind, _ = piece.defines
-        if changed_names(piece.tree) & (known | fixed):
-            continue
-        # A stub is the model's echo of a signature that it was shown.
-        if kind == "def" and is_stub(piece.inside):
-            continue
-        is_demonstration = re.match(r"if __name__|print\(|assert ", piece.code)
-        if kind or not (is_demonstration or free_names(piece.tree) & fixed):
-            yield piece
-
-
-def _with_methods(code: str, methods: Sequence[Piece], present: set[str]) -> str:
-    """Make nested functions of the private methods that the reply added to the class."""
-    pending = {
-        piece.defines[1]: piece
-        for piece in methods
-        if piece.defines[0] == "def" and piece.parsed and piece.defines[1] not in present
-    }
-    moved: dict[str, bool] = {}
-    while called := [name for name in pending if re.search(rf"\bself\.{name}\(", masked(code))]:
-        for name in called:
-            method = pending.pop(name)
-            moved[name] = "@staticmethod" not in method.above
-            code = f"{method.code}\n\n{code}"
-    for call in reversed([*re.finditer(r"\bself\.(\w+)\((\))?", masked(code))]):
-        if call[1] in moved:
-            first = ("self" if call[2] else "self, ") if moved[call[1]] else ""
-            code = f"{code[: call.start()]}{call[1]}({first}{call[2] or ''}{code[call.end() :]}"
-    return code
-
-
-def _declared_global(code: str) -> Iterator[str]:
-    for node in ast.walk(tree_of(code)):
-        if isinstance(node, ast.Global | ast.Nonlocal):
-            yield from node.names

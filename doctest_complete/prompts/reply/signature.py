@@ -1,12 +1,16 @@
-"""Fit a body that was written under another signature to the target's own."""
+"""Fit a body to the target's own signature, unless the target is finished code that may change."""
 
 from __future__ import annotations
 
 import ast
 import re
+import textwrap
 
+from doctest_complete.holes.candidate import Filling
 from doctest_complete.holes.target import Target
+from doctest_complete.prompts.reply.body import Body
 from doctest_complete.prompts.reply.pieces import Piece
+from doctest_complete.source import shallow
 from doctest_complete.source.bindings import (
     free_names,
     header_node,
@@ -14,9 +18,42 @@ from doctest_complete.source.bindings import (
     parameters,
     tree_of,
 )
-from doctest_complete.source.indentation import DEFAULT_UNIT, indent_code
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.examples import read_examples, write_examples
+from doctest_complete.source.indentation import DEFAULT_UNIT, dedent_code, indent_code
+from doctest_complete.source.lines import logical_lines
+from doctest_complete.source.syntax import parse
 
 _CACHE = re.compile(r"^@(?:functools\.)?(?:lru_)?cache\b.*", re.MULTILINE)
+
+
+def filling_of(reading: Body, target: Target) -> Filling:
+    code = reading.code or "pass"
+    if not reading.path or not parse(code):
+        return Filling(code)
+    function = reading.path[-1]
+    if not target.may_change or function.defines[1] != target.name:
+        return Filling(under_target_signature(code, function, target))
+    decorators = [line.text for line in logical_lines(function.above) if line.is_code]
+    header = "\n".join([*decorators, function.header])
+    old = dedent_code(target.layout.text[slice(*target.layout.header)])
+    if shallow.shape(header) != shallow.shape(old):
+        return Filling(code, header)
+    if shallow.shape(code) != shallow.shape(target.body or ""):
+        return Filling(code)
+    return Filling(target.body or "", docstring=_reworded(function, target))
+
+
+def _reworded(function: Piece, target: Target) -> str:
+    """The reply's docstring, where that says something else. The examples stay the user's."""
+    written = Docstring.read(function.inside[0].code.strip()) if function.inside else None
+    prose = read_examples(written, 1, "").prose if written and written.value else ""
+    if not prose or prose.split() == target.prose.split():
+        return ""
+    indent = target.layout.docstring_indent
+    text = textwrap.indent(f"{prose}\n", indent, lambda row: row != "\n").lstrip()
+    docstring = Docstring(inner=Docstring().spell(text + indent if "\n" in prose else prose))
+    return str(write_examples(docstring, indent, [], target.examples))
 
 
 def under_target_signature(code: str, function: Piece, target: Target) -> str:

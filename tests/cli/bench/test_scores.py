@@ -6,7 +6,7 @@ from doctest_complete.cli.bench import report
 from doctest_complete.cli.bench.generations import Cost
 from doctest_complete.cli.bench.problems import read_problem
 from doctest_complete.cli.bench.rows import Graded, Row, Run, Setup, read_runs
-from doctest_complete.cli.bench.scores import Comparison, Tally, score_runs
+from doctest_complete.cli.bench.scores import Tally, Versus, score_runs
 from doctest_complete.cli.bench.subset import Subset
 from doctest_complete.judge.result import Result
 from doctest_complete.values.attempts import Question
@@ -46,7 +46,7 @@ def test_a_run_is_compared_with_the_baseline_on_the_tasks_that_both_have(tmp_pat
     score = scores(tmp_path, "abcd")["search"]
     assert (score.tasks, score.right, score.ceiling, score.pass_rate) == (4, 2, 3, 0.5)
     assert score.interval == pytest.approx((0.15, 0.85), abs=0.001)
-    assert score.baseline == Comparison(plain, 3, 2, 1, 2.0, 3.0, 4.0)
+    assert score.baseline == Versus(plain, 3, 2, 1, 2.0, 3.0, 4.0)
     assert (score.median_seconds, score.mean_seconds, score.outside_share) == (5, 8, 0.25)
     assert score.by_status == {"SUCCESS": Tally(2, 1), "PARTIAL": Tally(0, 1)}
     assert score.by_evidence == {"agreed": Tally(1, 0), "weak": Tally(1, 2)}

@@ -3,7 +3,7 @@ import json
 import nbformat
 import pytest
 
-from doctest_complete.cli.fill.document import Document, Edit
+from doctest_complete.cli.fill.document import CellEdit, Document
 from doctest_complete.values.errors import InputError
 
 SLOT = {"source": ["%%complete\n", "café"], "metadata": {"z": 1, "a": []}, "cell_type": "code"}
@@ -47,7 +47,7 @@ STYLES = {
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
 def test_an_edited_file_is_as_its_own_editor_would_have_saved_it(tmp_path, style):
     before = saved(notebook(SLOT, TEXT, TEXT, SLOT), **style)
-    edits = [Edit(1, RESULT, replaces=True), Edit(3, RESULT, replaces=False)]
+    edits = [CellEdit(1, RESULT, replaces=True), CellEdit(3, RESULT, replaces=False)]
     assert edited(tmp_path, before, *edits) == saved(
         notebook(SLOT, RESULT, TEXT, SLOT, RESULT), **style
     )
@@ -58,18 +58,18 @@ def test_other_values_keep_their_spelling(tmp_path):
     before = saved(notebook({**SLOT, "outputs": "ODD"}, {**TEXT, "x": "ODD"})).replace(
         b'"ODD"', odd
     )
-    assert edited(tmp_path, before, Edit(0, RESULT, replaces=False)).count(odd) == 2
+    assert edited(tmp_path, before, CellEdit(0, RESULT, replaces=False)).count(odd) == 2
 
 
 def test_an_edit_that_changes_no_value_changes_no_byte(tmp_path):
     before = saved(notebook(SLOT, RESULT)).replace(b'"tags": [', b'"tags" :[ ')
     reordered = dict(reversed(RESULT.items()))
-    assert edited(tmp_path, before, Edit(1, reordered, replaces=True)) == before
+    assert edited(tmp_path, before, CellEdit(1, reordered, replaces=True)) == before
 
 
 def test_a_lone_surrogate_is_escaped(tmp_path):
     result = {**RESULT, "source": "\ud800"}
-    after = edited(tmp_path, saved(notebook(SLOT)), Edit(0, result, replaces=False))
+    after = edited(tmp_path, saved(notebook(SLOT)), CellEdit(0, result, replaces=False))
     assert json.loads(after.decode())["cells"][1] == result
 
 
@@ -78,7 +78,7 @@ def test_what_nbformat_wrote_stays_as_nbformat_would_write_it(tmp_path):
     before = nbformat.writes(book).encode()
     book.cells.append(nbformat.v4.new_code_cell("a\nb"))
     result = json.loads(nbformat.writes(book))["cells"][1]
-    assert edited(tmp_path, before, Edit(0, result, False)) == nbformat.writes(book).encode()
+    assert edited(tmp_path, before, CellEdit(0, result, False)) == nbformat.writes(book).encode()
 
 
 @pytest.mark.parametrize(

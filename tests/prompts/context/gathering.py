@@ -1,14 +1,14 @@
 import ast
 
-from doctest_complete.holes.find import find_target
+from doctest_complete.holes.template import read_template
 from doctest_complete.prompts.context import gather
 from doctest_complete.values import Task
 
 
 def context_of(prompt, namespace=None, *, root=None, path=None, send_values=True, budget=4000):
-    target = find_target(Task(prompt))
+    template = read_template(Task(prompt))
     return gather(
-        target, namespace=namespace, root=root, path=path, send_values=send_values, budget=budget
+        template, namespace=namespace, root=root, path=path, send_values=send_values, budget=budget
     )
 
 

@@ -57,5 +57,6 @@ def test_a_function_with_no_body_is_shown_as_a_comment_so_that_it_is_not_imitate
         "    def k(self):\n        return 1\n"
     )
     assert context.preamble == (
-        "class A:\n    # def g(self):\n    #     'Second.'\n    def k(self):\n        return 1"
+        "class A:\n    # def g(self):\n    #     'Second.'\n    # def h(self):\n    #     ...\n"
+        "    def k(self):\n        return 1"
     )

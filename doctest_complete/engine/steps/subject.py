@@ -1,0 +1,271 @@
+"""The work on one step: how it is asked for, tried and concluded, and what the user can say."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from doctest_complete.claims.contract import Contract
+from doctest_complete.engine.asking import GREEDY, SAMPLING
+from doctest_complete.engine.conclusion import blank, needs_input, unwritten
+from doctest_complete.engine.job import Job
+from doctest_complete.engine.moves import Move, Repair, Sample, opens_round
+from doctest_complete.engine.state import Examined, State
+from doctest_complete.engine.steps import conclusion, function, standing
+from doctest_complete.engine.steps.standing import Standing
+from doctest_complete.engine.steps.trials import Trials, raises
+from doctest_complete.engine.subject import Subject
+from doctest_complete.engine.tools import Tools
+from doctest_complete.holes.candidate import Filling, fill
+from doctest_complete.holes.target import STEP
+from doctest_complete.holes.template import step_template
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.result import Result
+from doctest_complete.prompts.step import CAUSE, StepPrompts
+from doctest_complete.source.bindings import bound_names
+from doctest_complete.tables import history, showing, statements
+from doctest_complete.tables.deciding import AS_FUNCTION, Wish, named
+from doctest_complete.tables.observer import CONVERSIONS
+from doctest_complete.tables.scene import Scene, described, scene_of
+from doctest_complete.values import Task
+from doctest_complete.values.attempts import Check, Made, Option, Question, StopReason
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.events import Step
+from doctest_complete.values.model import Request
+from doctest_complete.values.trials import report
+from doctest_complete.values.words import listed
+
+VALUES_WITHHELD = (
+    "The model saw the columns' names and types, and none of their values, which would have "
+    "helped here. --send-values shows it a few."
+)
+
+
+@dataclass(frozen=True)
+class Said:
+    """What the user said to an earlier result."""
+
+    #: Code that a correction is about.
+    earlier: str = ""
+    #: Code at hand, so that nothing is left to write.
+    given: str = ""
+    #: Set where the given code is to become a function; empty for a name from the words.
+    function_name: str | None = None
+    #: The options that the given code was picked over, by its outcome.
+    rivals: tuple[str, ...] = ()
+
+
+def step_for(wish: Wish, tools: Tools) -> StepSubject:
+    names, said = tools.namespace or {}, Said()
+    scene = scene_of(wish, names, not tools.gates.withholds, Path(tools.settings.root or "."))
+    if asked := AS_FUNCTION.fullmatch(wish.words):
+        code = statements.read(history.last_step(names).code, Wish(""), Scene())
+        said = Said(given=code, function_name=asked["name"] or "")
+    return StepSubject(tools, wish, scene, Trials(wish, scene, tools), said)
+
+
+class StepSubject(Subject):
+    def __init__(self, tools: Tools, wish: Wish, scene: Scene, trials: Trials, said: Said) -> None:
+        template = step_template(wish.prompt, wish.lead, "")
+        is_fix = wish.broken and not said.earlier
+        correction = (fill(template, {STEP: Filling(wish.broken)}), "") if is_fix else None
+        super().__init__(
+            tools, Job(Task(wish.prompt), tools.settings, template, correction=correction)
+        )
+        self._wish, self._scene, self._trials, self._said = wish, scene, trials, said
+        self._examples: tuple[Check, ...] = ()
+
+    def prepared(self, state: State) -> tuple[State, Result | None]:
+        state = replace(state, warnings=conclusion.advice_on_model(self.tools.model.name))
+        if early := self._which_table(state) or self._read_lead(state):
+            return state, early
+        given, name = self._said.given, self._said.function_name
+        if name is not None:
+            made = function.made(
+                given, name, self._said.rivals, self._wish, self._scene, self._trials
+            )
+            self._examples, state = made.examples, replace(state, warnings=made.warnings)
+            return self._take(replace(state, answered=True), [made.code], "fixed"), None
+        if given:
+            return self._take(replace(state, answered=True), [given], "given"), None
+        self._trials.warm()
+        return self._take(state, [self._wish.broken] if self.job.original else [], "given"), None
+
+    def make(self, state: State, move: Move) -> State:
+        assert isinstance(move, Sample | Repair)
+        self.tools.emit(Step("generate", round=state.round))
+        failing = state.history[0] if self.job.original else None
+        failing = state.candidate(move.code) if isinstance(move, Repair) else failing
+        request = self._repair(state, failing) if failing else self._prompts.code()
+        temperature = GREEDY if move.count == 1 else SAMPLING
+        replies = self.tools.asker.ask(request, move.count, temperature, patient=state.awaits_code)
+        texts = (reply.removeprefix(request.prefill.rpartition("```")[0]) for reply in replies)
+        codes = [statements.read(text, self._wish, self._scene) for text in texts]
+        if not opens_round(move):
+            self._trials.brief(
+                standing.ranked(state)[0].code
+            )  # Rivals are compared on equal terms.
+        return self._take(state, codes, "repaired" if isinstance(move, Repair) else "sampled")
+
+    def presentable(self, state: State) -> str | None:
+        # In the kernel, a trial must not overlap the user's work.
+        if not state.candidates or self.job.settings.isolation == "kernel":
+            return None
+        best = standing.ranked(state)[0]
+        return best.code if standing.is_good_enough(state, best) else None
+
+    def conclude(
+        self, state: State, reason: StopReason | None, kept: Result | None, *, may_run: bool = True
+    ) -> Result:
+        base, ranked = self._blank(state, reason), standing.ranked(state)
+        tried = [each for each in ranked if self._trials.has_run_whole(each.code)] or ranked
+        if not tried:
+            return unwritten(base, reason)
+        chosen = state.candidate(kept.code) if kept and kept.code else tried[0]
+        result = conclusion.delivered(base, self._wish, self._scene, state, chosen)
+        if self.tools.gates.withholds and conclusion.wanted_values(state):
+            result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
+        if self._said.function_name is not None:
+            passing = len(self._examples)
+            result = replace(result, examples=self._examples, diff="")
+            return replace(result, doctests_passing=passing, doctests_total=passing)
+        if self._said.rivals:
+            return conclusion.confirmed(result)
+        if reason is None or result.status == "UNVERIFIED":
+            return result
+        return conclusion.compared(result, state, chosen, self._trials.large)
+
+    def freeze(self, result: Result) -> None:
+        if result.status != "NEEDS_INPUT":
+            self._trials.freeze(result.code or "")
+
+    def close(self) -> None:
+        self._trials.close()
+
+    def resumed(self, result: Result) -> Subject:
+        return self._following(self._wish, Said(given=result.better.code if result.better else ""))
+
+    def answered(self, result: Result, expected: str) -> Subject:
+        options = [option.output for option in result.question.options] if result.question else []
+        if not options:
+            raise InputError("This result asks no question. Say in words what is to change.")
+        numbered = {str(number): option for number, option in enumerate(options, 1)}
+        choice = expected.strip() if expected.strip() in options else numbered.get(expected.strip())
+        if choice is None:
+            raise InputError(f"Answer with an option, or its number from 1 to {len(options)}.")
+        if result.status == "NEEDS_INPUT":
+            return step_for(self._wish.corrected(f"use {choice}"), self.tools)
+        rivals = tuple(option for option in options if option != choice)
+        return self._following(self._wish, Said(given=choice, rivals=rivals))
+
+    def corrected(self, result: Result, text: str) -> Subject:
+        if result.status == "NEEDS_INPUT":
+            return step_for(self._wish.corrected(text), self.tools)
+        if asked := AS_FUNCTION.fullmatch(text.strip()):
+            if result.status != "SUCCESS" or not result.code or result.examples:
+                raise InputError("Only statements that run can be made a function.")
+            options = result.question.options[1:] if result.question else ()
+            rivals = (*self._said.rivals, *(option.output for option in options))
+            said = Said(given=result.code, function_name=asked["name"] or "", rivals=rivals)
+            return self._following(self._wish, said)
+        if others := set(named(text, self._scene.data)) - set(self._scene.subjects):
+            raise InputError(
+                f"`{min(others)}` is no part of this step. Name it in the prompt, and run that."
+            )
+        return self._following(self._wish.corrected(text), Said(earlier=result.code or ""))
+
+    def _following(self, wish: Wish, said: Said) -> StepSubject:
+        if wish != self._wish:
+            self._trials.heed(wish)
+        return StepSubject(self.tools, wish, self._scene, self._trials, said)
+
+    @property
+    def _prompts(self) -> StepPrompts:
+        hint, continues = self.tools.settings.hint, self.tools.model.continues
+        return StepPrompts(self._wish, self._scene, hint, continues, self._said.earlier)
+
+    def _repair(self, state: State, failing: Examined) -> Request:
+        public = self._prompts.code().user if self.tools.gates.withholds else None
+        flaw = conclusion.for_the_model(failing, public)
+        if not self.tools.model.continues:
+            return self._prompts.repair(*flaw)
+        causes = self.tools.asker.ask(self._prompts.repair(*flaw), patient=state.awaits_code)
+        return self._prompts.repair(*flaw, "".join(causes) or CAUSE)
+
+    def _take(self, state: State, codes: Sequence[str], made: Made) -> State:
+        """One alone is run on the whole. Of several, only the best is."""
+        trials = self._trials
+        for code in codes:
+            self.tools.emit(Step("run", round=state.round))
+            found = Findings(Contract(), (), obstacle="It was not run.")
+            if self.job.runs:
+                found = (trials.brief if codes[1:] else trials.whole)(code)
+            candidate = fill(self.job.template, {STEP: Filling(code)})
+            state = self.with_candidate(state, Examined(candidate, state.round, made, found))
+        if not (codes and self.job.runs):
+            return state
+        while not trials.has_run_whole(
+            best := standing.ranked(state := self._updated(state))[0].code
+        ):
+            trials.whole(best)
+        # A conversion that spoils values may be sound without one of its options.
+        for looser in (
+            e for code in codes for e in statements.with_one_option_less(code, CONVERSIONS)
+        ):
+            spoils = standing.of(standing.ranked(state)[0].findings) is Standing.DESTROYS
+            if spoils and standing.of(trials.brief(looser)) is Standing.SOUND:
+                state = self._take(state, [looser], "fixed")
+        return state
+
+    def _updated(self, state: State) -> State:
+        """With the runs that its candidates have had since they were added."""
+        known, compared = self._trials.known, self._trials.compared
+        history = (
+            replace(each, findings=known(each.code) or each.findings, compared=compared(each.code))
+            for each in state.history
+        )
+        return replace(state, history=tuple(history))
+
+    def _blank(self, state: State, reason: StopReason | None) -> Result:
+        return replace(
+            blank(self._wish.prompt),
+            task_type="STEP",
+            stop_reason=reason,
+            comparing=reason is None,
+            iterations_used=state.round,
+            warnings=state.warnings,
+        )
+
+    def _which_table(self, state: State) -> Result | None:
+        choices, names = self._scene.choices, self.tools.namespace or {}
+        if not choices:
+            return None
+        why = f"{listed([f'`{name}`' for name in choices])} fit these words equally."
+        result = needs_input(self._blank(state, "question"), why, "Which table do you mean?")
+        options = (
+            Option(name, 0, showing.preview(showing.head(names[name]), "")) for name in choices[:4]
+        )
+        return replace(
+            result, question=Question("Which table do you mean?", options=tuple(options))
+        )
+
+    def _read_lead(self, state: State) -> Result | None:
+        """Run the user's own lines, and describe what they make. A result says that they fail."""
+        wish, scene = self._wish, self._scene
+        if not (wish.lead and self.job.runs):
+            return None
+        made = sorted(bound_names(statements.tree_in(wish.lead)) - set(scene.subjects))
+        told = report(described, made, wish.words, not self.tools.gates.withholds)
+        trial = self._trials.run("", (told,))
+        for outcome in (each.outcome for each in trial.stumbles[:1]):
+            assert outcome.fault is not None
+            if not (outcome.halt or outcome.doubt):
+                words = f"Your own lines fail. {raises(outcome.fault)}"
+                words += " Correct them, or run them under `%%complete --repair`."
+                return replace(self._blank(state, "untestable"), verdict=words, summary=words)
+            why = outcome.fault.error_message
+            self._trials.held_back = f"Your own lines could not all be tried: {why}."
+        text = "\n\n".join(filter(None, [scene.description, trial.outcomes[0].value]))
+        self._scene = replace(scene, description=text, subjects=(*scene.subjects, *made))
+        return None

@@ -1,0 +1,236 @@
+"""Put written code into a frame.
+
+The code may be the whole of the function or cell, or only what was missing. Its statements are
+paired with the frame's, level by level. A given statement stays as the user wrote it, a gap takes
+its partner, and a statement with no partner joins the gap beside it.
+"""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import pairwise
+
+from doctest_complete.holes import marks
+from doctest_complete.holes.frame import Frame, FrameRow
+from doctest_complete.source import shallow
+from doctest_complete.source.bindings import changed_names, tree_of
+from doctest_complete.source.indentation import dedent_code, indent_code
+from doctest_complete.source.lines import Edit, code_of, comments_above, with_lf
+from doctest_complete.source.outline import CLAUSES, Block, outline
+
+#: A statement that is this much like a given one is a careless copy of it.
+_LIKE = 0.7
+#: What a pair is worth. A gap is served before a doubtful copy is recognised.
+_SAME, _SAME_SUBJECT, _HOLDS_GAPS, _ANY_FOR_A_GAP, _COPY = 3.0, 2.0, 1.5, 0.6, 0.5
+_SUBJECT = re.compile(r"(?:async +)?(?:def|class) +\w+|[^=(]*(?:\(.*\]\s*)?[-+*/]?=(?!=)|[\w.]+")
+_DEFINES = ("def", "class", "@")
+DEMONSTRATION = re.compile(r"if __name__|print\(|display\(|assert ")
+
+
+@dataclass(frozen=True)
+class Merged:
+    #: Each either removes text, or brings in new code.
+    edits: tuple[Edit, ...]
+    #: The gaps that got no code.
+    left: tuple[FrameRow, ...]
+
+    @property
+    def new_code(self) -> list[str]:
+        return [new.strip("\n") for *_, new in sorted(self.edits, key=lambda e: e[:2]) if new]
+
+
+@lru_cache(maxsize=64)
+def merged(frame: Frame, code: str) -> Merged:
+    code = dedent_code(with_lf(code))
+    blocks = outline(code)
+    merge = _Merge(frame, code)
+    merge.level(frame.rows, [block for block in blocks if not block.parent])
+    if not merge.filled:
+        # It is only what was missing, and so has no depth of its own.
+        given = {shallow.shape(row.code) for row in frame.all_rows if not row.is_gap}
+        new = [b for b in blocks if not b.parent and shallow.shape(b.line.text) not in given]
+        merge = _Merge(frame, code)
+        merge.level(list(_outermost_gaps(frame.rows)), new)
+    return Merged((*frame.without_marks, *merge.edits), tuple(merge.left))
+
+
+def _outermost_gaps(rows: Sequence[FrameRow]) -> Iterator[FrameRow]:
+    for row in rows:
+        yield from [row] if row.role in ("blank", "stub") else _outermost_gaps(row.children)
+
+
+class _Merge:
+    def __init__(self, frame: Frame, code: str) -> None:
+        self._frame, self._code = frame, code
+        self.edits: list[Edit] = []
+        self.left: list[FrameRow] = []
+        self.filled: set[FrameRow] = set()
+        # Nothing is added outside an exercise's markers, or to the statements of a cell.
+        self._is_open = not frame.is_cell and not any(map(marks.closes, frame.remarks))
+
+    def level(self, rows: Sequence[FrameRow], blocks: Sequence[Block]) -> None:
+        written = [block for block in blocks if not self._is_filler(block)]
+        pairs = _paired([[self._worth(row, block) for block in written] for row in rows])
+        partners = {rows[at]: written[number] for at, number in pairs}
+        before: dict[FrameRow, list[Block]] = defaultdict(list)
+        after: dict[FrameRow, list[Block]] = defaultdict(list)
+        for (left, start), (right, stop) in pairwise([(-1, -1), *pairs, (len(rows), len(written))]):
+            if spare := written[start + 1 : stop]:
+                self._share_out(rows, left, right, spare, before, after)
+        for row in rows:
+            self._add((row.start, row.start), before[row], row.indent, "{}\n")
+            self._take(row, partners.get(row))
+            self._add((row.last, row.last), after[row], row.indent, "\n{}")
+        for at, row in enumerate(rows):
+            if row.role in ("blank", "stub") and row not in self.filled:
+                self._leave(
+                    row, rows, is_served=not self.filled.isdisjoint(rows[max(at - 1, 0) : at + 2])
+                )
+
+    def _is_filler(self, block: Block) -> bool:
+        code = code_of(block.line)
+        is_import = self._frame.is_cell and block.keyword in ("import", "from")
+        return is_import or block.line.is_string or marks.is_stub(code)
+
+    def _worth(self, row: FrameRow, block: Block) -> float:
+        code = code_of(block.line)
+        is_tied = block.keyword in CLAUSES or (block.previous and block.previous.keyword == "@")
+        if row.role == "stub":
+            heading = self._heading(self._frame.text, row.start + (not row.code))
+            repeats = not set(heading).isdisjoint(self._heading(self._code, block.line.start))
+            return 0 if is_tied else _ANY_FOR_A_GAP + repeats
+        if shallow.shape(row.code) == shallow.shape(code):
+            return _SAME
+        subject, rest = _split(row.code)
+        other, their_rest = _split(code)
+        if subject != other or (row.opens and not block.opens):
+            fits = row.role == "blank" and not (row.opens or is_tied or block.keyword in _DEFINES)
+            return _ANY_FOR_A_GAP if fits else 0
+        likeness = SequenceMatcher(None, rest, their_rest).ratio()
+        if row.role == "blank" or block.keyword in _DEFINES:
+            return _SAME_SUBJECT + likeness / 2
+        if row.role == "soft":
+            return _ANY_FOR_A_GAP + likeness if row.opens == block.opens else 0
+        if likeness < _LIKE:
+            return 0
+        return _HOLDS_GAPS if any(each.is_gap for each in row.walk()) else _COPY
+
+    def _share_out(
+        self,
+        rows: Sequence[FrameRow],
+        left: int,
+        right: int,
+        spare: list[Block],
+        before: dict[FrameRow, list[Block]],
+        after: dict[FrameRow, list[Block]],
+    ) -> None:
+        """Find a place for the statements that stand between two pairs."""
+        above = rows[left] if left >= 0 else None
+        gaps = [row for row in rows[left + 1 : right + 1] if row.is_gap]
+        if self._frame.is_cell and not any(r and r.role == "stub" for r in (above, *gaps)):
+            # Definitions are helpers, and have a place of their own.
+            spare = [
+                b for b in spare if b.keyword not in _DEFINES and not DEMONSTRATION.match(b.code)
+            ]
+        if above and (above.role == "stub" or (above.is_gap and not gaps)):
+            after[above] += spare
+        elif gaps and gaps[0].code:
+            before[gaps[0]] += spare
+        elif gaps:
+            after[gaps[0]] += spare
+        elif self._is_open and right == left + 1 and rows:
+            (after[above] if above else before[rows[0]]).extend(spare)
+        elif gap := next((row for row in rows[right:] if row.is_gap), None):
+            needed = [b for b in spare if b.keyword in (*_DEFINES, "import", "from")]
+            before[gap] += [] if self._frame.is_cell else needed
+
+    def _take(self, row: FrameRow, block: Block | None) -> None:
+        is_copy = block is None or shallow.shape(row.code) == shallow.shape(block.line.text)
+        if block and row.is_gap and not is_copy:
+            self.filled.add(row)
+            if not row.code:
+                self._add((row.end, row.end), [block], row.indent, "\n{}")
+            elif row.opens:
+                self.edits.append((row.start, row.code_end, row.indent + code_of(block.line)))
+            else:
+                self._add((row.start, row.code_end), [block], row.indent, "{}")
+        if row.children:
+            self.level(row.children, block.children if block else ())
+
+    def _leave(self, row: FrameRow, rows: Sequence[FrameRow], is_served: bool) -> None:
+        """A gap that got no code goes where the code does without it."""
+        names = changed_names(tree_of(row.code))
+        others = [each.code for each in self._frame.all_rows if not each.is_gap]
+        is_used = not names.isdisjoint(re.findall(r"\w+", "\n".join([self._code, *others])))
+        is_stale = names and not (is_used or self._frame.is_cell) and self.filled
+        stands_alone = all(each.role == "stub" and each not in self.filled for each in rows)
+        goes = is_stale or (row.role == "stub" and not stands_alone)
+        if goes and row.code:
+            remark = self._frame.text[row.code_end : row.end].strip()
+            if remark and not marks.is_only_a_mark(remark):
+                self.edits.append((row.start + len(row.indent), row.end - len(remark), ""))
+            else:
+                self.edits.append((max(row.start - 1, 0), row.end, ""))
+        is_excused = goes and (is_stale or is_served or row.code.startswith("raise"))
+        if (row.sure or marks.has_dots(row.code)) and not is_excused:
+            self.left.append(row)
+
+    def _add(self, span: tuple[int, int], blocks: Sequence[Block], indent: str, shape: str) -> None:
+        rows = []
+        for block in blocks:
+            heading = self._heading(self._code, block.line.start)
+            rows += [each for each in heading if each not in self._frame.remarks]
+            end = (
+                block.end
+                if block.children
+                else block.line.start + len(block.line.indent + code_of(block.line))
+            )
+            rows.append(dedent_code(self._code[block.line.start : end]))
+        if rows:
+            new = indent_code("\n".join(rows), indent, self._frame.unit)
+            self.edits.append((*span, shape.replace("{}", new)))
+
+    @staticmethod
+    def _heading(text: str, start: int) -> list[str]:
+        """The comments directly above a line that say something."""
+        rows = (row.strip() for row in text[comments_above(text, start) : start].split("\n"))
+        return [row for row in rows if marks.says_something(row) and not marks.is_only_a_mark(row)]
+
+
+def _split(code: str) -> tuple[str, str]:
+    """What a statement is about, and the rest of it.
+
+    >>> _split("out[f(i)] += 1"), _split("if x == 1:"), _split("print(a, end='')")
+    (('out[f(i)]+=', '1'), ('if', 'x==1:'), ('print', "(a,end='')"))
+    """
+    word = re.split(r"\W", code)[0]
+    is_keyword = keyword.iskeyword(word) and word not in ("def", "class", "async")
+    found = None if is_keyword else _SUBJECT.match(code)
+    cut = found.end() if found else len(word)
+    subject, rest = ("".join(part.replace('"', "'").split()) for part in (code[:cut], code[cut:]))
+    return subject, rest
+
+
+def _paired(worth: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
+    """The pairs, in order on both sides, that are worth most together.
+
+    >>> _paired([[3, 0, 0], [0, 1, 2]])
+    [(0, 0), (1, 2)]
+    """
+    best: list[tuple[float, list[tuple[int, int]]]] = [(0, [])] * (
+        len(worth[0]) + 1 if worth else 1
+    )
+    for row, values in enumerate(worth):
+        above, best = best, best[:1]
+        for column, value in enumerate(values):
+            options = [best[-1], above[column + 1]]
+            if value:
+                options.append((above[column][0] + value, [*above[column][1], (row, column)]))
+            best.append(max(options, key=lambda option: option[0]))
+    return best[-1][1]

@@ -1,0 +1,203 @@
+"""A prompt as a cell with holes.
+
+A prompt seldom parses, so it is read as an outline of indented lines. `choice` picks the functions
+or the line, `tidy` reads the docstring, and `build` plugs the gap to get a module that parses.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from doctest_complete.holes.above import with_examples_inside
+from doctest_complete.holes.build import blanks_target, body_target, line_target
+from doctest_complete.holes.cell import is_plain_words
+from doctest_complete.holes.choice import Choice, choose_in_cell, choose_in_window, choose_to_repair
+from doctest_complete.holes.cursor import cell_up_to_cursor
+from doctest_complete.holes.paste import mend_paste
+from doctest_complete.holes.prompt import Prompt, check_size
+from doctest_complete.holes.target import STEP, Layout, Target
+from doctest_complete.holes.tidy import tidy
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.lines import Edit, row_at, with_lf
+from doctest_complete.source.outline import outline
+from doctest_complete.values import Task
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.words import listed
+
+#: The cell is read again for each target, so the time grows with the square of their number.
+MOST_TARGETS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """The user's text, which is locked, and the places in it where code is wanted."""
+
+    #: From the top of the cell down, with any blanks outside functions last.
+    targets: tuple[Target, ...]
+    #: Edits that make the holes parse while they are empty.
+    plugs: tuple[Edit, ...] = ()
+    #: What was read otherwise than it was written, in words for the user.
+    notices: tuple[str, ...] = ()
+
+    @property
+    def first(self) -> Target:
+        return self.targets[0]
+
+    @property
+    def prompt(self) -> str:
+        return self.first.prompt
+
+    @property
+    def text(self) -> str:
+        """The prompt as it was read, mended."""
+        return self.first.layout.text
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(target.key for target in self.targets)
+
+    @property
+    def has_several(self) -> bool:
+        return len(self.targets) > 1
+
+    @property
+    def functions(self) -> list[Target]:
+        """The targets that examples can call."""
+        return [target for target in self.targets if target.entry]
+
+    def target(self, key: str) -> Target:
+        return self.targets[self.keys.index(key)]
+
+    def called_in(self, source: str) -> Target | None:
+        """The target whose value a statement shows: that of its outermost call of one."""
+        by_name = {target.entry.rpartition(".")[2]: target for target in reversed(self.targets)}
+        by_name |= {target.entry: target for target in self.targets}
+        for node in ast.walk(tree_of(source)):
+            name = getattr(node, "attr", None) or getattr(node, "id", None)
+            if name in by_name:
+                return by_name[name]
+        return None
+
+
+def read_template(
+    task: Task, *, task_flag: str | None = None, repair: bool = False, finished: bool = False
+) -> Template | None:
+    r"""The task's holes, or None where the prompt is plain words. Bad input is an InputError.
+
+    With `finished`, a cell that has no stub and no line to finish gives its finished functions.
+
+    >>> target = read_template(Task("class Tally:\n    def add(self, n):\n        ...  # Add.")).first
+    >>> target.task_type, target.qualname, target.prose
+    ('FUNCTION_BODY', 'Tally.add', 'Add.')
+    >>> read_template(Task("def half(n): ...\nx = half(...)")).keys
+    ('half', 'the blanks')
+    >>> read_template(Task("the mean of each column")) is None
+    True
+    """
+    prompt, notices = read_prompt(task)
+    choice = _choose(prompt, task, task_flag, repair, finished)
+    if choice is None:
+        return None
+    if choice.job == "line":
+        text = prompt.text
+        if not prompt.window:
+            text = cell_up_to_cursor(text, prompt.blocks, asked=task_flag == "line")
+        target = line_target(prompt if text == prompt.text else replace(prompt, text=text))
+        return Template((target,), notices=notices + target.notices)
+    if len(choice.functions) > MOST_TARGETS:
+        raise InputError(
+            f"The cell has {len(choice.functions):,} functions to work on, and the limit is "
+            f"{MOST_TARGETS}. Share them out over several cells."
+        )
+    places = list(map(prompt.functions.index, choice.functions))
+    # Every target's offsets have to point into the same text.
+    for place in places if len(places) + choice.has_blanks > 1 else ():
+        tidied = tidy(prompt, prompt.functions[place])
+        prompt, notices = tidied.prompt, notices + tidied.reading.notices
+    is_finished = choice.job == "repair"
+    targets = [body_target(prompt, prompt.functions[at], repair=is_finished) for at in places]
+    targets += [blanks_target(prompt)] if choice.has_blanks else []
+    notices += tuple(notice for target in targets for notice in target.notices)
+    if targets[0].layout.text != prompt.text:
+        prompt = replace(prompt, text=targets[0].layout.text)
+    return Template(
+        tuple(_with_own_keys(targets)), tuple(prompt.plugs), tuple(dict.fromkeys(notices))
+    )
+
+
+def step_template(prompt: str, lead: str, skeleton: str) -> Template:
+    """A step's statements go below the user's own, which are its `lead`."""
+    return Template((Target(prompt, "STEP", Layout(lead, len(lead)), STEP, skeleton=skeleton),))
+
+
+def has_holes(text: str) -> bool:
+    """Whether a cell surely waits for code somewhere above its end."""
+    prompt, _ = read_prompt(Task(text))
+    return bool(prompt.blanks or prompt.unfinished[0])
+
+
+def refuse_if_silent(template: Template) -> None:
+    """Several bare names may as well be a sketch that was never meant to be filled."""
+    uses = Counter(re.findall(r"\w+", template.text))
+    is_said = "#" in template.text or any(block.line.is_string for block in outline(template.text))
+    is_bare = all(
+        not t.layout.frame and t.body is None and uses[t.name] == 1 for t in template.targets
+    )
+    if template.has_several and is_bare and not is_said:
+        lines = (
+            row_at(template.prompt, template.prompt.find(f"def {t.name}")) for t in template.targets
+        )
+        names = [
+            f"{t.label} (line {line})" for t, line in zip(template.targets, lines, strict=True)
+        ]
+        raise InputError(
+            f"{listed(names, most=6)} are unfinished, and nothing says what they are for. "
+            "Give each a docstring or an example."
+        )
+
+
+def _with_own_keys(targets: Sequence[Target]) -> Iterator[Target]:
+    """A property's getter and setter have one name."""
+    seen: Counter[str] = Counter()
+    for target in targets:
+        seen[key := target.key] += 1
+        yield replace(target, key=key if seen[key] == 1 else f"{key} ({seen[key]})")
+
+
+@lru_cache(maxsize=2)
+def read_prompt(task: Task) -> tuple[Prompt, tuple[str, ...]]:
+    """The prompt as it was meant, and a notice for each kind of change that this took."""
+    check_size(task.prompt)
+    text = with_lf(task.prompt).removeprefix("\ufeff")
+    if task.record_type is not None:
+        return Prompt(task.prompt, text, window=True), ()
+    text, pasted = mend_paste(text)
+    text, moved = with_examples_inside(text)
+    return Prompt(task.prompt, text, window=False), pasted + moved
+
+
+def _choose(
+    prompt: Prompt, task: Task, task_flag: str | None, repair: bool, finished: bool
+) -> Choice | None:
+    if repair:
+        if task_flag == "line":
+            raise InputError("--repair fixes a whole function. Leave out --task line or --repair.")
+        return choose_to_repair(prompt, task.only)
+    if prompt.window:
+        wants_line = task_flag == "line" if task_flag else task.record_type == "LINE"
+        return Choice("line") if wants_line else choose_in_window(prompt.code, prompt.blocks)
+    if task_flag != "line" and not prompt.code.strip() and prompt.text.lstrip()[:1] in "%!":
+        raise InputError(
+            "The cell holds only `%` or `!` lines. Add a `def`, the start of a line, "
+            "or what you want in plain words."
+        )
+    if task_flag != "line" and is_plain_words(prompt.text):
+        return None
+    if not prompt.blocks:
+        return Choice("line")
+    return choose_in_cell(prompt, task_flag, finished, task.only)

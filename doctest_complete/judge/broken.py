@@ -1,0 +1,69 @@
+"""Find the user's examples that no code could pass, and say how to mend them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from doctest_complete.claims.contract import Contract
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.template import Template
+from doctest_complete.judge.findings import reached_by
+from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.flow import Flow
+from doctest_complete.values import Example
+from doctest_complete.values.attempts import Check
+from doctest_complete.values.trials import Outcome
+from doctest_complete.values.words import shortened
+
+Apart = dict[int, str]
+
+
+def broken_examples(
+    candidate: Candidate, contract: Contract, checks: Sequence[Check], outcomes: Sequence[Outcome]
+) -> Apart:
+    """By their places, each with its mending; one that only follows from another has none."""
+    found: Apart = {}
+    if any(filling.header for filling in candidate.fillings.values()):
+        return found  # A new header can make an example fail before the body runs.
+    for scope in dict.fromkeys(example.scope for example in contract.examples if example.scope):
+        places = [at for at, each in enumerate(contract.examples) if each.scope == scope]
+        flow = Flow([tree_of(contract.examples[at].source) for at in places])
+        bound: set[str] = set()
+        for number, at in enumerate(places):
+            example, outcome = contract.examples[at], outcomes[at]
+            is_users = example.origin == "user" and example.form in ("doctest", "elsewhere")
+            if is_users and checks[at].passed is False and at not in found and not outcome.doubt:
+                is_apart = not reached_by(contract.examples, outcomes, at)
+                if mending := _mending(candidate.template, example, outcome, is_apart, bound):
+                    after = (places[each] for each in flow.dependents([number]))
+                    found |= {each: "" for each in after if not checks[each].passed}
+                    found[at] = f"The example on line {example.line} is set aside: {mending}."
+            bound |= flow.uses[number].binds
+    return found
+
+
+def _mending(
+    template: Template, example: Example, outcome: Outcome, is_apart: bool, bound: set[str]
+) -> str:
+    """`is_apart` says that no new code has run in its docstring, which has `bound` some names."""
+    fault, source = outcome.fault, f"`{shortened(example.source, 80)}`"
+    if outcome.halt:
+        return ""
+    if fault is None:
+        # A generator can give a wrong answer before any of its lines runs.
+        is_idle = is_apart and template.called_in(example.source) is None
+        return (
+            f"{source} gives {outcome.got or None} without the new code. Correct it"
+            if is_idle
+            else ""
+        )
+    if outcome.lacks in mentioned_names(tree_of(example.source)) - bound:
+        return f"{source} uses `{outcome.lacks}`, which nothing defines. Define it in a line above"
+    callee = fault.error_message.partition("()")[0]
+    is_misfit = fault.error_type == "TypeError" and any(
+        callee == target.qualname and target.key not in outcome.reached
+        for target in template.targets
+    )
+    if is_misfit and not outcome.reached:
+        return f"{fault.error_message}. Make the call fit the signature"
+    return f"{source} raises {fault.brief} before the new code runs. Correct it" if is_apart else ""

@@ -1,0 +1,59 @@
+"""The notebook's functions that call one which a candidate replaces, and whether they still pass."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from doctest_complete.claims.stated import checks_of
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.template import Template
+from doctest_complete.judge.audit.collect import everything
+from doctest_complete.judge.examiner import Examiner
+from doctest_complete.source.bindings import bound_names, tree_of
+from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import as_module
+from doctest_complete.values import Example
+from doctest_complete.values.trials import Program
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    examples: tuple[Example, ...]
+
+
+def callers_of(template: Template, namespace: Mapping[str, Any]) -> tuple[Caller, ...]:
+    """Each docstring with examples that may reach one of the cell's functions or classes."""
+    defined = bound_names(tree_of(template.first.skeleton))
+    replaced = {target.qualname.partition(".")[0] for target in template.targets} & namespace.keys()
+    others = (
+        [each for each in everything(namespace) if each.name not in defined] if replaced else []
+    )
+    names: dict[ast.Module, set[str]] = {as_module(): replaced}
+    for other in others:
+        sites = filter(None, (part.site() for part in other.parts))
+        names[as_module(*(site.definition for site in sites))] = {other.name}
+    found = []
+    for place in Flow(list(names), names.__getitem__).dependents([0])[1:]:
+        for docstring in others[place - 1].docstrings:
+            with suppress(ValueError):  # Its examples cannot be read, before or after.
+                found.append(Caller(docstring.name, docstring.script(namespace)))
+    return tuple(found)
+
+
+def broken_callers(
+    candidate: Candidate, callers: Sequence[Caller], examiner: Examiner
+) -> list[str]:
+    """Those that pass in the notebook as it is, and fail with the candidate."""
+
+    def failing(module: Program, caller: Caller) -> set[int]:
+        outcomes = examiner.runner.run(module, caller.examples, examiner.timeout).outcomes
+        checks = checks_of(caller.examples, outcomes)
+        return {at for at, check in enumerate(checks) if check.passed is False}
+
+    now = {caller: failing(candidate.program, caller) for caller in callers}
+    return [each.name for each in callers if now[each] and now[each] - failing(Program(""), each)]

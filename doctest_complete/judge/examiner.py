@@ -1,0 +1,153 @@
+"""Try a candidate: the gates that need no run, then the contract, then the probes."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.inputs import set_up_for
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.judge.blame import Blame
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.refusal import refusal
+from doctest_complete.source.lines import row_at
+from doctest_complete.values import Example
+from doctest_complete.values.trials import Outcome, Program, Runner, Trial
+
+#: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
+PROBE_SECONDS = 0.4
+PATIENCE = 5
+
+
+class Examiner:
+    def __init__(
+        self,
+        runner: Runner,
+        timeout: float,
+        modules: Collection[str] | None = None,
+        *,
+        strict: bool = False,
+    ) -> None:
+        """`modules` are the third-party ones that code may import; None allows any.
+
+        If `strict`, an output has to be spelt as plain doctest needs it.
+        """
+        self.runner, self.timeout = runner, timeout
+        self._modules, self._strict = modules, strict
+        self._quickest: float | None = None
+        self._known: dict[tuple[Candidate, Contract, bool], Findings] = {}
+        self._probed: dict[tuple[Candidate, bool], dict[str, Outcome]] = {}
+
+    def examine(
+        self, candidate: Candidate, contract: Contract, *, sealed: bool = False
+    ) -> Findings:
+        """A `sealed` run has none of the user's data."""
+        key = candidate, contract, sealed
+        if key not in self._known:
+            found = refusal(candidate, contract, self._modules)
+            self._known[key] = found or _with_gaps(
+                self._try(candidate, contract, sealed), candidate
+            )
+        return self._known[key]
+
+    def varies(self, candidate: Candidate, found: Findings) -> bool:
+        """Whether code that looks as if it might vary does so."""
+        # Strings that went through a set change order only from one process to the next.
+        if any(outcome.holds_strings for outcome in found.answers.values()):
+            return True
+        calls = list(found.answers)
+        trial = self.calls(candidate.program, calls * 2, self.timeout)
+        outputs = [outcome.got for outcome in trial.outcomes]
+        return outputs[: len(calls)] != outputs[len(calls) :]
+
+    def _try(self, candidate: Candidate, contract: Contract, sealed: bool) -> Findings:
+        if not contract.is_testable:
+            return Findings.unrun(contract)
+        module = replace(candidate.program, sealed=sealed)
+        blame = Blame(candidate, self._examples(module, contract), strict=self._strict)
+        # What a probe once showed about a promise still holds when the probes are left out.
+        earlier = self._probed.setdefault((candidate, sealed), {})
+        found = blame.findings(contract, earlier)
+        stopped = any(outcome.halt in ("timeout", "crash") for outcome in found.outcomes)
+        # Probes cannot raise a candidate that fails the user's examples.
+        is_lost = contract.own and any(check.form != "promise" for check in found.failing)
+        if contract.probes and not (stopped or found.obstacle or is_lost or candidate.empty):
+            timeout = self.timeout if self._quickest is None else self._short_timeout
+            trial = self.calls(module, contract.probes, timeout)
+            probes = dict(zip(contract.probes, trial.outcomes, strict=True))
+            earlier.update(probes)
+            if contract.examples:
+                found = replace(blame.findings(contract, earlier), probes=probes)
+            else:
+                found = replace(found, probes=probes, warnings=Blame(candidate, trial).warnings)
+        return _with_changes(found, earlier.values())
+
+    def _examples(self, module: Program, contract: Contract) -> Trial:
+        if not contract.examples:
+            return Trial(())
+        # Once one candidate has finished the drafts, an endless loop need not be waited out.
+        is_users = any(example.origin == "user" for example in contract.examples)
+        hurried = contract.probes and not is_users and self._quickest is not None
+        started = time.monotonic()
+        trial = self._run(
+            module, contract.examples, self._short_timeout if hurried else self.timeout
+        )
+        if not module.sealed and not any(each.fault for each in trial.outcomes):
+            elapsed = time.monotonic() - started
+            self._quickest = min(elapsed, self._quickest or elapsed)
+        return trial
+
+    def _run(self, module: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        """An example that ends its trial costs the other holes nothing: they get a new one."""
+        trial = self.runner.run(module, examples, timeout)
+        outcomes, keys = list(trial.outcomes), {span.hole for span in module.focus or ()}
+        ended = [at for at, each in enumerate(outcomes) if each.halt in ("timeout", "crash")]
+        if trial.load_fault or not ended or len(keys - {""}) < 2:
+            return trial
+        scope = examples[ended[-1]].scope
+        left = [at for at in range(ended[-1] + 1, len(examples)) if examples[at].scope != scope]
+        if left and outcomes[left[0]].halt == "not run":
+            rest = self._run(module, tuple(examples[at] for at in left), timeout)
+            for at, outcome in zip(left, rest.outcomes, strict=True):
+                outcomes[at] = outcome
+        return replace(trial, outcomes=tuple(outcomes))
+
+    def calls(self, module: Program, calls: Sequence[str], timeout: float) -> Trial:
+        """A trial with one outcome for each call."""
+        set_up = set_up_for(calls)
+        examples = tuple(Example(source, origin="drafted") for source in (*set_up, *calls))
+        trial = self.runner.run(module, examples, timeout)
+        return replace(trial, outcomes=trial.outcomes[len(set_up) :])
+
+    @property
+    def _short_timeout(self) -> float:
+        return min(self.timeout, PROBE_SECONDS + PATIENCE * (self._quickest or 0))
+
+
+def _with_gaps(found: Findings, candidate: Candidate) -> Findings:
+    """Add what is still to be filled or mended, which no run shows."""
+    targets = candidate.template.targets
+    malformed = tuple((target.key, words) for target in targets for words in target.malformed)
+    unfilled = {
+        t.key: f"There is no code for {t.label}." for t in targets if t.key in candidate.empty
+    }
+    warnings = []
+    for key, row in candidate.left:
+        line = row_at(candidate.template.text, row.start + (not row.code))
+        if row.sure and row.role == "blank":
+            unfilled.setdefault(key, f"The blank in `{row.code}` is still empty.")
+        else:
+            warnings.append(f"No code was put at line {line}, which looks like a gap.")
+    found = replace(found, aside=(*malformed, *found.aside), warnings=(*found.warnings, *warnings))
+    return replace(found, unfilled=unfilled, obstacle="").diagnosed() if unfilled else found
+
+
+def _with_changes(found: Findings, probes: Iterable[Outcome]) -> Findings:
+    """Note the arguments that the code changes, where the prose says nothing about that."""
+    if any(example.form == "promise" for example in found.contract.examples):
+        return found
+    changes = dict.fromkeys(n for o in (*found.outcomes, *probes) for n in o.changed or ())
+    warnings = (f"It changes its argument `{name}` in place." for name in changes)
+    return replace(found, changes=tuple(changes), warnings=(*found.warnings, *warnings))

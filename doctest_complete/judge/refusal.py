@@ -1,0 +1,81 @@
+"""What is wrong with a candidate that needs no run to show."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.judging.gaming import gamed
+from doctest_complete.holes import placement
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.signature import imported_names
+from doctest_complete.holes.target import BLANKS, STEP
+from doctest_complete.judge.findings import Findings
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import compile_error
+from doctest_complete.values import Failure, Fault
+
+
+def refusal(
+    candidate: Candidate, contract: Contract, modules: Collection[str] | None
+) -> Findings | None:
+    """`modules` are the third-party ones that code may import; None allows any."""
+    unrun, first = Findings.unrun(contract), candidate.template.first
+    if not candidate.fillings:
+        why = "The reply holds no code."
+        return replace(unrun, failure="SYNTAX", diagnosis=why, rejected=why)
+    if first.key == STEP:
+        return None  # Its claim compiles it.
+    for failure, why in [*unfit(candidate, contract).values(), *_uncompiled(candidate)]:
+        return replace(unrun, failure=failure, diagnosis=why, rejected=why)
+    if modules is not None and (foreign := foreign_imports(candidate, modules)):
+        why = f"It imports {', '.join(foreign)}, which neither prompt nor notebook has."
+        return replace(unrun, failure="IMPORT", diagnosis=why)
+    return None
+
+
+def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure | None, str]]:
+    """By their keys, the holes whose code cannot be delivered, each with the reason."""
+    found: dict[str, tuple[Failure | None, str]] = {}
+    helpers = [each.code for each in candidate.helpers]
+    for key, filling in candidate.fillings.items():
+        target = candidate.template.target(key)
+        # Under a new header, only the whole cell shows whether the body compiles.
+        if not filling.header and (fault := placement.problem(target, filling.code)):
+            found[key] = "SYNTAX", _said(fault)
+        elif contract.plain and key != BLANKS:
+            if why := gamed(target, "\n".join([*helpers, filling.code]), contract.plain):
+                found[key] = None, why
+    return found
+
+
+def foreign_imports(candidate: Candidate, available: Collection[str]) -> tuple[str, ...]:
+    """The third-party modules that the new code imports, and neither prompt nor kernel has."""
+    own = packages_in(tree_of(candidate.template.first.skeleton))
+    allowed = {"", *sys.stdlib_module_names, *available, *own}
+    imported = (
+        () if candidate.template.first.is_line else packages_in(tree_of(candidate.program.source))
+    )
+    return tuple(module for module in imported if module not in allowed)
+
+
+def packages_in(tree: ast.AST) -> dict[str, None]:
+    """The top-level modules that a tree imports, in order; "" for a relative import."""
+    return dict.fromkeys(dotted.partition(".")[0] for dotted in imported_names(tree).values())
+
+
+def _uncompiled(candidate: Candidate) -> Iterator[tuple[Failure, str]]:
+    """Each hole's code fits by itself, and yet the cell may not compile."""
+    first, source = candidate.template.first, candidate.program.source
+    error = None if first.is_line or first.layout.window else compile_error(source)
+    if error and not compile_error(first.skeleton):
+        row = "".join(source.split("\n")[(error.lineno or 0) - 1 :][:1]).strip()
+        yield "SYNTAX", _said(Fault(type(error).__name__, error.msg, failing_line_code=row))
+
+
+def _said(fault: Fault) -> str:
+    where = f" at `{fault.failing_line_code}`" if fault.failing_line_code else ""
+    return f"{fault.error_type}{where}: {fault.error_message}."

@@ -1,0 +1,178 @@
+"""The candidate is the cell: blanks, helpers, edits, callers and broken examples."""
+
+import pandas as pd
+import pytest
+
+from doctest_complete.values.errors import InputError
+from tests.engine.prompts import RIGHT, SQUARE, TRIPLE, passes_doctest
+from tests.holes.reading import load
+from tests.samples import fenced
+
+SLUG = '''def slug(text):
+    """Join the words.
+
+    >>> slug("a b")
+    'a-b'
+    """
+    return "-".join(text.split())
+'''
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply", "cell"),
+    [
+        ("# Twice the rate\nd = ...\nd", "d = 2 * rate", "# Twice the rate\nd = 2 * rate\nd"),
+        (
+            "class A:\n    K = ...\nassert A.K",
+            "class A:\n    K = 2",
+            "class A:\n    K = 2\nassert A.K",
+        ),
+        ("if ...:\n    x = 1", "if rate > 2:\n    x = 5", "if rate > 2:\n    x = 1"),
+        ("print(...)\nx = 1", "import math\nprint(math.e)", "import math\n\nprint(math.e)\nx = 1"),
+    ],
+)
+def test_blanks_outside_functions_are_filled_and_left_for_the_user_to_run(run, prompt, reply, cell):
+    result = run(prompt, fenced(reply), {"rate": 3})
+    assert (result.status, result.full_output, result.unrun) == ("SUCCESS", cell, True)
+
+
+def test_an_assert_judges_a_blank(run):
+    replies = [fenced("d = rate"), fenced("d = 2 * rate")]
+    result = run("d = ...\nassert d == 6", replies, {"rate": 3}, strategy="staged")
+    assert (result.evidence, result.completion) == ("user", "d = 2 * rate")
+
+
+def test_a_blank_that_stays_empty_is_never_passed_over(run):
+    result = run("a = ...\nb = ...\nprint(a)", fenced("a = 1"))
+    assert result.status == "PARTIAL" and "`b = ...`" in result.verdict
+
+
+def test_state_beside_a_function_stays_outside_it(run):
+    reply = "from itertools import count\n_ids = count(1)\ndef new_id():\n    return next(_ids)"
+    result = run('def new_id():\n    """\n    >>> new_id(), new_id()\n    (1, 2)\n    """\n', reply)
+    assert result.status == "SUCCESS" and passes_doctest(result)
+
+
+def test_a_helper_that_raises_is_the_codes_fault(run):
+    result = run(TRIPLE, "K = int('three')\ndef triple(n):\n    return K * n", max_iterations=1)
+    assert result.status == "PARTIAL" and "ValueError" in result.escalation.diagnosis
+
+
+def test_a_helper_never_rebinds_a_name_of_the_notebooks(run):
+    result = run(TRIPLE, "K = 3\ndef triple(n):\n    return K * n", {"K": 9})
+    assert result.status == "SUCCESS" and not hasattr(load(result.full_output), "K")
+
+
+def test_an_import_is_added_for_the_users_lines_and_examples(run):
+    prompt = TRIPLE.replace("triple(4)", "math.floor(triple(4))") + "seen = Counter()\n"
+    result = run(prompt, RIGHT)
+    assert result.full_output.startswith("import math\nfrom collections import Counter\n")
+    assert result.status == "SUCCESS" and passes_doctest(result)
+
+
+@pytest.mark.parametrize(
+    ("example", "mending"),
+    [
+        (">>> triple(size)\n    3", "uses `size`, which nothing defines"),
+        (">>> triple(1, 2)\n    3", "Make the call fit the signature"),
+        (">>> n = 1 / 0\n    >>> triple(n)\n    3", "ZeroDivisionError"),
+        (">>> triple(1\n    3", "is malformed"),
+    ],
+)
+def test_a_broken_example_is_set_aside_and_is_not_the_codes_fault(run, example, mending):
+    prompt = TRIPLE.replace(">>>", f"{example}\n    >>>")
+    result = run(prompt, RIGHT, strategy="staged")
+    assert (result.status, run.purposes) == ("UNVERIFIED", ["code"])
+    assert "line 4" in result.verdict and mending in result.verdict
+    assert result.full_output == f"{prompt}    {RIGHT}\n"
+    assert run(prompt, SQUARE, max_iterations=1).status == "PARTIAL"
+
+
+def test_an_edit_may_change_the_header_and_an_example_shows_what_is_new(run):
+    reply = 'def slug(text, sep="-"):\n    return sep.join(text.split())'
+    result = run(SLUG, reply, hint="add a keyword sep")
+    assert load(result.full_output).slug("a b", sep="_") == "a_b"
+    assert "sep='+')  # observed" in result.full_output and passes_doctest(result)
+
+
+def test_an_edit_may_add_a_decorator_with_its_import(run):
+    reply = f"from functools import cache\n@cache\n{SLUG}"
+    result = run(SLUG, reply, hint="cache it")
+    assert result.full_output == f"from functools import cache\n\n\n@cache\n{SLUG}"
+
+
+def test_an_edit_of_the_docstring_keeps_the_examples(run):
+    reply = 'def slug(text):\n    """Make a slug."""\n    return "-".join(text.split())'
+    result = run(SLUG, reply, hint="reword the docstring")
+    assert result.full_output == SLUG.replace("Join the words", "Make a slug")
+
+
+def test_a_repair_keeps_the_header(run):
+    broken, reply = SLUG.replace('"-"', '"+"'), 'def slug(t: str):\n    return "-".join(t.split())'
+    assert run(broken, reply, repair=True).full_output.startswith("def slug(text):")
+
+
+NOTEBOOK = '''def triple(n):
+    return [3 * n]
+
+def first(n):
+    return triple(n)[0]
+
+def ninefold(n):
+    """
+    >>> ninefold(1)
+    9
+    """
+    return first(first(n))
+
+class Cart:
+    def total(self):
+        return 5
+
+    def twice(self, n):
+        return 2 * n
+'''
+
+
+@pytest.fixture
+def notebook(tmp_path):
+    (path := tmp_path / "cell.py").write_text(NOTEBOOK)
+    names = {"__name__": "__main__"}
+    exec(compile(NOTEBOOK, str(path), "exec"), names)
+    return names
+
+
+def test_the_verdict_names_a_caller_that_now_fails(run, notebook):
+    result = run(TRIPLE, RIGHT, notebook)
+    assert result.evidence == "weak" and "`ninefold` uses it and now fails" in result.verdict
+    assert run(TRIPLE.replace("12", "[12]"), "return [n * 3]", notebook).evidence == "user"
+
+
+def test_doctests_are_written_for_each_function_that_is_named(run, notebook):
+    result = run("write doctests for triple and first", ">>> triple(2)\n>>> first(2)", notebook)
+    assert [part.name for part in result.parts] == ["triple", "first"]
+    assert ">>> triple(" in result.full_output and ">>> first(" in result.full_output
+
+
+def test_doctests_are_written_for_a_method(run, notebook):
+    result = run("write doctests for Cart.twice", ">>> Cart().twice(3)\n6", notebook)
+    assert (result.name, result.status) == ("Cart.twice", "SUCCESS") and passes_doctest(result)
+
+
+@pytest.mark.parametrize("name", ["tripel", "Cart.totl", "first and nienfold"])
+def test_a_mistyped_name_gets_the_right_one(run, notebook, name):
+    with pytest.raises(InputError, match="Did you mean"):
+        run(f"write doctests for {name}", "", notebook)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "body", "argument"),
+    [
+        ("column: str", "return df.groupby(column).amount.mean()", "'shop')"),
+        ("name", "return df[df.shop == name].amount.sum()", "'north')"),
+    ],
+)
+def test_a_table_gives_the_other_arguments_too(run, parameter, body, argument):
+    sales = pd.DataFrame({"shop": ["north", "south"] * 9, "amount": range(1, 19)})
+    result = run(f'def by(df, {parameter}):\n    """Of the DataFrame."""\n', body, {"sales": sales})
+    assert result.status == "SUCCESS" and result.examples[-1].source.endswith(argument)
