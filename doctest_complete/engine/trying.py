@@ -93,7 +93,7 @@ class Trier:
         contract = amending.without_broken_drafts(state, state.history[index])
         if contract != state.contract:
             state = self.adopt(state, contract)
-        for _ in range(FIXES_WITHOUT_MODEL if self._job.runs else 0):
+        for _ in range(FIXES_WITHOUT_MODEL * len(self._job.targets) if self._job.runs else 0):
             history, old = list(state.history), state.history[index]
             if (fixed := self._fix(state, old)) is None:
                 break

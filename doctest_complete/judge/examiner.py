@@ -136,7 +136,7 @@ def _with_gaps(found: Findings, candidate: Candidate) -> Findings:
     warnings = []
     for key, row in candidate.left:
         line = row_at(candidate.template.text, row.start + (not row.code))
-        if row.sure and row.role == "blank":
+        if row.sure and row.role == "blank" and not row.code.endswith("= None"):
             unfilled.setdefault(key, f"The blank in `{row.code}` is still empty.")
         else:
             warnings.append(f"No code was put at line {line}, which looks like a gap.")

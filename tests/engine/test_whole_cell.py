@@ -63,6 +63,11 @@ def test_a_helper_never_rebinds_a_name_of_the_notebooks(run):
     assert result.status == "SUCCESS" and not hasattr(load(result.full_output), "K")
 
 
+def test_a_reply_may_not_change_the_notebooks_data_beside_its_function(run):
+    reply = "sizes.append(3)\ndef triple(n):\n    return sizes[-1] * n"
+    assert "append" not in run(TRIPLE, reply, {"sizes": [3]}).full_output
+
+
 def test_an_import_is_added_for_the_users_lines_and_examples(run):
     prompt = TRIPLE.replace("triple(4)", "math.floor(triple(4))") + "seen = Counter()\n"
     result = run(prompt, RIGHT)

@@ -78,7 +78,7 @@ def _statements(others: Sequence[Piece], template: Template, context: Context) -
     imported = {imported_name(alias) for alias in present.values()}
     shown = set(re.findall(r"\w+", "\n".join([template.text, *context.notes])))
     known = _bound(template) | (shown & context.names)
-    functions = {target.name for target in template.targets}
+    functions, own = {target.name for target in template.targets}, set[str]()
     for piece in others:
         nodes, kind = piece.tree.body, piece.defines[0]
         if nodes and isinstance(nodes[0], Import):
@@ -92,7 +92,9 @@ def _statements(others: Sequence[Piece], template: Template, context: Context) -
             is_use = not kind and (
                 DEMONSTRATION.match(piece.code) or free_names(piece.tree) & functions
             )
-            if not (is_echo or is_use):
+            own |= set() if is_echo or is_use else bound_names(piece.tree)
+            # It may fill a table that the reply made, but change nothing of the user's.
+            if changed_names(piece.tree) <= own and not (is_echo or is_use):
                 yield Helper(piece.text.strip("\n"))
 
 
