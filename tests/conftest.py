@@ -15,6 +15,16 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+#: These start kernels, browsers, models or many processes. `pytest -m "not slow"` leaves them out.
+SLOW = ("browser", "cli", "models", "notebook", "release", "runner")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(tuple(f"tests/{folder}/" for folder in SLOW)):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def clean_settings(monkeypatch, tmp_path_factory):
     """Keep the developer's own settings and result cache out of every test."""

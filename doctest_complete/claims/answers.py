@@ -14,6 +14,7 @@ from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
 from doctest_complete.values.attempts import Question
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.words import words_in
 
 _NAMED = re.compile(r"(raises? +)?([A-Za-z_][\w.]*)(: .*)?")
 _USUAL_EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Exception)|StopIteration")
@@ -31,6 +32,8 @@ def examples_in(
     >>> examples_in("f(2) is too slow", ["f"])
     ()
     """
+    if len(called) == 1 and "f" not in names:  # The box suggests `f(2) -> 4`.
+        text = re.sub(r"(?m)^(\s*(?:>>> |assert )?)f\(", rf"\g<1>{min(called)}(", text)
     if text.lstrip().startswith(">>>"):
         try:
             found = parsed_examples(text.strip() + "\n")
@@ -69,8 +72,8 @@ def is_correction(question: Question | None, text: str) -> bool:
     printed = [each.output for each in options if not _is_value(each.output)]
     if question is None or not printed or any(Example("", each).raises for each in printed):
         return True
-    seen = re.findall(r"\w+", " ".join([question.call.partition("(")[2], *printed]).lower())
-    words = re.findall(r"\w+", text.lower())
+    seen = words_in(" ".join([question.call.partition("(")[2], *printed]).lower())
+    words = words_in(text.lower())
     return 4 * sum(word in seen for word in words) < len(words)
 
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from doctest_complete.claims import inputs
-from doctest_complete.claims.corrections import with_corrections
 from doctest_complete.claims.drafts import MOST_CHECKS, read_calls, read_drafts
 from doctest_complete.claims.stated import as_doctest, examples_of
 from doctest_complete.holes.target import Target
@@ -19,7 +18,6 @@ from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.shallow import parse_expression
 from doctest_complete.values import Context, Example
 from doctest_complete.values.attempts import DROPPED_DRAFT
-from doctest_complete.values.settings import Settings
 from doctest_complete.values.words import shortened
 
 VARIED_PROBES = 8
@@ -123,16 +121,20 @@ class Contract:
         )
 
 
-def of_template(template: Template, context: Context, settings: Settings) -> Contract:
-    """All that the prompt asks for. Its first examples are the targets' own, one for one."""
-    targets = tuple(
-        replace(each, examples=with_corrections(each.examples, each.qualname, settings))
-        for each in template.targets
+def of_template(
+    template: Template, names: Collection[str], preamble: str = "", *, pins: bool = True
+) -> Contract:
+    """All that the prompt asks for. Its first examples are the targets' own, one for one.
+
+    Nothing in a prompt shows whether the user has corrected a marked example, so it `pins` those.
+    """
+    examples = tuple(
+        replace(each, pinned=pins and each.origin != "user" and bool(each.want))
+        for each in examples_of(template, names, preamble)
     )
-    examples = examples_of(replace(template, targets=targets), context.names, context.preamble)
     # Set-up lines, promises and calls that expect nothing do not make a user's contract.
-    names = {target.name for target in targets}
-    own = any(example.origin == "user" and _expects(example, names) for example in examples)
+    called = {target.name for target in template.targets}
+    own = any(example.origin == "user" and _expects(example, called) for example in examples)
     return Contract(examples, len(examples), own=own)
 
 

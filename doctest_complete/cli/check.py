@@ -10,27 +10,25 @@ from __future__ import annotations
 import argparse
 import textwrap
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from doctest_complete.claims.judging.spelling import UNSEEN, look_alike
+from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.gates import Gates
 from doctest_complete.runner import collection, open_runner
 from doctest_complete.runner.module import Listing, doctests_in
 from doctest_complete.source.credentials import redact
 from doctest_complete.values import Example, files
+from doctest_complete.values.attempts import Check
 from doctest_complete.values.errors import CompleteError, InputError
 from doctest_complete.values.settings import FLAGS, Settings, add_flags, given_flags
-from doctest_complete.values.trials import Outcome, Program, Runner, report
+from doctest_complete.values.trials import Program, Runner, report
 
 _EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
 
 
-@dataclass(frozen=True)
-class Ran:
-    example: Example
-    outcome: Outcome
+#: An example, and how it did.
+Ran = tuple[Example, Check]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +60,7 @@ def _report_on(path: str, settings: Settings) -> int:
         tried = check_file(path, settings)
     except CompleteError as error:
         return _report("ERROR", [], name, " ".join(str(error).split()))
-    failed = [each for each in tried if not each.outcome.passed]
+    failed = [check for _, check in tried if not check.passed]
     if not tried:
         return _report("SKIPPED", tried, name, f"{name} has no doctests to run.")
     count = "The one example" if len(tried) == 1 else f"All {len(tried)} examples"
@@ -70,7 +68,7 @@ def _report_on(path: str, settings: Settings) -> int:
         count = f"{len(failed)} of {len(tried)} examples"
     status = "FAILED" if failed else "PASSED"
     summary = f"{count} in {name} {status.lower()}"
-    if any(f.example.want and look_alike(f.example.want, f.outcome.got) for f in failed):
+    if any(each.want and look_alike(each.want, each.got) for each in failed):
         summary += f"; {UNSEEN}"
     return _report(status, tried, name, f"{summary}.")
 
@@ -84,12 +82,12 @@ def check_file(path: str, settings: Settings) -> list[Ran]:
         warnings.simplefilter("ignore")
         _require_compiles(source, name := files.display_name(path))
         listing = _listing(runner, program, name, settings.timeout)
-        discreet = Gates(None, withholds=False).watching(runner)
-        return [
-            tried
-            for examples in collection.read_listing(listing, source)
-            for tried in _try_docstring(discreet, program, examples, settings.timeout)
-        ]
+        examiner = Examiner(Gates(None, withholds=False).watching(runner), settings.timeout)
+        tried: list[Ran] = []
+        for examples in collection.read_listing(listing, source):
+            claims = [example for example in examples if not collection.is_skipped(example)]
+            tried += zip(claims, examiner.examine_existing(program, claims).checks, strict=True)
+        return tried
 
 
 def _require_compiles(source: str, name: str) -> None:
@@ -114,26 +112,18 @@ def _listing(runner: Runner, program: Program, name: str, timeout: float) -> Lis
     return listing
 
 
-def _try_docstring(
-    runner: Runner, program: Program, examples: tuple[Example, ...], timeout: float
-) -> Iterator[Ran]:
-    examples = tuple(example for example in examples if not collection.is_skipped(example))
-    if examples:
-        yield from map(Ran, examples, runner.run(program, examples, timeout).outcomes)
-
-
 def _report(status: str, tried: list[Ran], name: str, summary: str) -> int:
-    failures = [each for each in tried if not each.outcome.passed]
+    failures = [(example, check) for example, check in tried if not check.passed]
     _field("STATUS", status)
     _field("TOTAL", len(tried))
     _field("PASSED", len(tried) - len(failures))
     _field("FAILED", len(failures))
-    for number, failure in enumerate(failures, 1):
+    for number, (example, check) in enumerate(failures, 1):
         print(f"--- Failure {number} ---")
-        _field("TEST", failure.example.source)
-        _field("EXPECTED", failure.example.want or "nothing")
-        _field("GOT", _got(failure.outcome))
-        _field("LOCATION", f"{name}:{failure.example.line}")
+        _field("TEST", example.source)
+        _field("EXPECTED", example.want or "nothing")
+        _field("GOT", _got(check))
+        _field("LOCATION", f"{name}:{example.line}")
     print("---")
     _field("SUMMARY", summary)
     return _EXIT_CODES[status]
@@ -144,9 +134,9 @@ def _field(label: str, value: object) -> None:
     print(f"{label}: {textwrap.indent(str(value), '    ', lambda line: True)[4:]}")
 
 
-def _got(outcome: Outcome) -> str:
-    if outcome.halt and outcome.fault:
-        return outcome.fault.brief
-    if outcome.halt:
+def _got(check: Check) -> str:
+    if check.fault and not check.got:
+        return check.fault.brief
+    if check.passed is None and not check.got:
         return "not run, because an earlier example of its docstring timed out or crashed"
-    return outcome.got or "nothing"
+    return check.got or "nothing"

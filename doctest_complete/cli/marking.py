@@ -12,31 +12,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from doctest_complete.claims.judging.diagnosis import diagnose
-from doctest_complete.claims.stated import checks_of, tests_of
+from doctest_complete.claims.stated import tests_of
 from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of, is_notebook, read_sheet
 from doctest_complete.judge.audit.audit import discreet_runner, run_doctests
 from doctest_complete.judge.audit.rig import Documented
 from doctest_complete.judge.audit.sites import FunctionSite, lenient
 from doctest_complete.judge.audit.strength import measure
-from doctest_complete.runner.module import variable
+from doctest_complete.judge.examiner import Examiner
 from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Definition, Function
-from doctest_complete.values import Example, Fault
+from doctest_complete.source.syntax import Definition, Function, as_module, first_line
+from doctest_complete.values import Example
+from doctest_complete.values.attempts import Check
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program, Runner, report
+from doctest_complete.values.trials import Program, Runner, Span
 
-#: Holds the number of each statement that has run to its end.
-_DONE = "_marked"
-_PRELUDE = f"{_DONE} = {{-1}}"
 #: What a notebook has without importing it.
-_NOTEBOOK_PRELUDE = f"{_PRELUDE}\ndisplay = lambda *values, **options: None"
-
+_NOTEBOOK_PRELUDE = "display = lambda *values, **options: None"
 #: How many passed, and of how many.
 Score = tuple[int, int]
-#: The number of a statement that asserts, or the call of a test function.
-_Test = int | Example
 
 
 @dataclass(frozen=True)
@@ -64,122 +59,97 @@ def mark(path: str, settings: Settings, *, strength: bool) -> list[Mark]:
 
 class _Marking:
     def __init__(self, sheet: Sheet, runner: Runner, timeout: float) -> None:
-        self._sheet, self._runner, self._timeout = sheet, runner, timeout
-        self._statements = sheet.statements
-        self._module = _program(sheet)
-        self._names = bound_names(_as_module(sheet.statements))
-        defined = {name: each.node for name, each in sheet.definitions.items()}
+        self._sheet, self._examiner = sheet, Examiner(runner, timeout)
+        nodes, path = [each.node for each in sheet.statements], sheet.path
+        if is_notebook(path):
+            self._module = lenient(nodes, _NOTEBOOK_PRELUDE, Program.filename)
+        else:
+            self._module = lenient(nodes, "", str(Path(path).absolute().with_suffix(".py")))
+        self._tree = ast.parse(self._module.source)
+        self._names = bound_names(self._tree)
+        defined = {node.name: node for node in self._tree.body if isinstance(node, Definition)}
         #: The functions and classes that are no tests themselves.
         self.subjects = {
-            name: node
-            for name, node in defined.items()
-            if isinstance(node, Definition) and not tests_of(ast.unparse(node))
+            name: node for name, node in defined.items() if not tests_of(ast.unparse(node))
         }
         #: Each assert and test, with the subjects that it is about.
-        self._tests = dict(_tests(sheet, self.subjects))
-        self._faults = self._load()
+        self._tests = list(_tests(sheet, self.subjects))
+        trial = runner.run(self._module, (Example("pass"),), timeout)
+        if fault := trial.load_fault or trial.outcomes[0].fault:
+            raise InputError(f"It cannot be run: {fault.brief}.")
+        self._stumbles = trial.stumbles
 
     def row(self, name: str, node: Definition, strength: bool) -> Mark:
+        parts = docstrings_of(node)
+        functions = {key: each for key, each in parts.items() if isinstance(each, Function)}
         docstrings = [
-            Documented(key, ast.get_docstring(n) or "", n if isinstance(n, Function) else None)
-            for key, n in docstrings_of(node).items()
+            Documented(k, ast.get_docstring(n) or "", functions.get(k)) for k, n in parts.items()
         ]
-        tests = [test for test, tested in self._tests.items() if name in tested]
-        row = self._row(name, docstrings, tests)
+        tests = tuple(test for test, tested in self._tests if name in tested)
+        span = Span(name, first_line(node), node.end_lineno or node.lineno)
+        row = self._row(name, replace(self._module, focus=(span,)), docstrings, tests)
         if self._sheet.definitions[name].unfinished:
             return replace(row, status="FAILED", note="its prompt has no result cell")
         if not strength or row.status == "FAILED":
             return row
-        scripts = {each.name: each.script(self._names) for each in docstrings}
-        scripts[""] = tuple(
-            Example(f"{test} in {_DONE}", "True") if isinstance(test, int) else test
-            for test in tests
+        scripts = {each.name: each.script(self._names) for each in docstrings} | {"": tests}
+        sites = [FunctionSite.written(key, self._module, each) for key, each in functions.items()]
+        found = measure(
+            sites, scripts, self._examiner.runner, self._examiner.timeout, propose=False
         )
-        found = measure(self._sites(name), scripts, self._runner, self._timeout, propose=False)
         if isinstance(found, str):
             return replace(row, note=f"strength was not measured: {found}")
         return replace(row, bugs=(found.caught, found.planted))
 
     def whole(self) -> Mark:
         """What belongs to no function: the file's own doctests, other asserts, and errors."""
-        docstring = Documented("the file", ast.get_docstring(_as_module(self._statements)) or "")
-        row = self._row("", [docstring], [t for t, tested in self._tests.items() if not tested])
+        statements = self._sheet.statements
+        docstring = ast.get_docstring(as_module(*(each.node for each in statements[:1]))) or ""
+        loose = [test for test, tested in self._tests if not tested]
+        row = self._row("", self._module, [Documented("the file", docstring)], loose)
         errors, blocked = list(self._sheet.errors), list[str]()
-        for number, fault in self._faults.items():
-            if not (number in self._tests or self._statements[number].may_raise):
-                (blocked if fault.error_type == "Blocked" else errors).append(self._why(number))
+        lines = {first_line(node): ast.unparse(node) for node in self._tree.body}
+        asserts = {test.source for test, _ in self._tests}
+        for text, fault in ((lines[each.line], each.outcome.fault) for each in self._stumbles):
+            if fault and text not in asserts and not self._statement(text).may_raise:
+                said = f"{self._statement(text).place}: {fault.brief}"
+                (blocked if fault.error_type == "Blocked" else errors).append(said)
         notes = [*errors, *filter(None, [row.note]), *blocked]
-        note = "".join(notes[:1]) + f" (and {len(notes) - 1} more)" * (len(notes) > 1)
+        note = f"{notes[0]} (and {len(notes) - 1} more)" if notes[1:] else "".join(notes)
         return replace(row, status="ERROR" if errors else row.status, note=note)
 
-    def _load(self) -> dict[int, Fault]:
-        """Why each statement that did not run to its end did not."""
-        trial = self._runner.run(self._module, (report(variable, _DONE),), self._timeout)
-        [outcome] = trial.outcomes
-        if fault := outcome.fault:
-            raise InputError(f"It cannot be run: {fault.brief}.")
-        done = outcome.value
-        failed = (n for n, s in enumerate(self._statements) if n not in done and not _is_future(s))
-        return dict(zip(failed, trial.skipped, strict=False))
-
-    def _row(self, name: str, docstrings: Sequence[Documented], asserts: Sequence[_Test]) -> Mark:
-        module, runner, timeout = self._module, self._runner, self._timeout
-        found = run_doctests(name, docstrings, module, self._names, runner, timeout)
-        failures = [*found.errors, *(diagnose(c) for c in found.checks if not c.passed)]
-        failed = [self._why(t) for t in asserts if isinstance(t, int) and t in self._faults]
-        if called := tuple(test for test in asserts if isinstance(test, Example)):
-            checks = checks_of(called, runner.run(module, called, timeout).outcomes)
-            failed += [diagnose(check) for check in checks if not check.passed]
-        notes = [*failures, *failed]
-        return Mark(
-            self._sheet.path,
-            name,
-            "FAILED" if notes else "PASSED" if found.checks or asserts else "SKIPPED",
-            notes[0] if notes else "",
-            examples=(sum(check.passed is True for check in found.checks), len(found.checks)),
-            asserts=(len(asserts) - len(failed), len(asserts)),
-        )
-
-    def _why(self, number: int) -> str:
-        return f"{self._statements[number].place}: {self._faults[number].brief}"
-
-    def _sites(self, name: str) -> list[FunctionSite]:
-        wrappers = (
-            node for node in ast.parse(self._module.source).body if isinstance(node, ast.If)
-        )
-        *_, last = (
-            n for w in wrappers if isinstance(n := w.body[0], Definition) and n.name == name
-        )
-        parts = docstrings_of(last).items()
-        return [
-            FunctionSite.written(key, self._module, n)
-            for key, n in parts
-            if isinstance(n, Function)
+    def _row(
+        self, name: str, module: Program, docstrings: Sequence[Documented], tests: Sequence[Example]
+    ) -> Mark:
+        found = run_doctests(name, docstrings, module, self._names, self._examiner, tests)
+        asserts = [check for check in found.checks if check.form in ("statement", "test")]
+        examples = [check for check in found.checks if check.form in ("doctest", "property")]
+        failures = [
+            self._said(check) for check in found.checks if not (check.passed or check.is_idle)
         ]
+        status = (
+            "PASSED" if found.passed else "FAILED" if found.checks or found.errors else "SKIPPED"
+        )
+        if status == "FAILED" and not (failures or found.errors):
+            status = "SKIPPED"  # It has only claims that count for nothing.
+        note = next(iter([*found.errors, *failures, *found.notes]), "")
+        scores = (
+            (sum(c.passed is True and not c.is_idle for c in each), len(each))
+            for each in (examples, asserts)
+        )
+        return Mark(self._sheet.path, name, "FAILED" if failures else status, note, *scores)
+
+    def _said(self, check: Check) -> str:
+        place = f"{self._statement(check.source).place}: " if check.form == "statement" else ""
+        return place + diagnose(check)
+
+    def _statement(self, text: str) -> Statement:
+        return next(
+            each for each in reversed(self._sheet.statements) if ast.unparse(each.node) == text
+        )
 
 
-def _program(sheet: Sheet) -> Program:
-    statements, path = sheet.statements, sheet.path
-    body = [
-        each.node
-        if _is_future(each)
-        else ast.If(ast.Constant(True), [each.node, *ast.parse(f"{_DONE}.add({number})").body], [])
-        for number, each in enumerate(statements)
-    ]
-    if is_notebook(path):
-        return lenient(body, _NOTEBOOK_PRELUDE, Program.filename)
-    return lenient(body, _PRELUDE, str(Path(path).absolute().with_suffix(".py")))
-
-
-def _is_future(statement: Statement) -> bool:
-    return isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__"
-
-
-def _as_module(statements: Sequence[Statement]) -> ast.Module:
-    return ast.Module([each.node for each in statements], [])
-
-
-def _tests(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[_Test, set[str]]]:
+def _tests(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[Example, set[str]]]:
     """A test is about the subjects that it names, or that its variables came from."""
     # A subject may check its arguments with an assert, which makes no test of a call to it.
     rest = [ast.Pass() if each.name in subjects else each.node for each in sheet.statements]
@@ -202,6 +172,6 @@ def _tests(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[_Test, set
     for number, (each, node) in enumerate(zip(sheet.statements, tree_of(source).body, strict=True)):
         is_unrun = not is_notebook(sheet.path) and "__name__" in mentioned_names(each.node)
         if node.lineno in lines and not (is_unrun or each.may_raise or isinstance(node, ast.Raise)):
-            yield number, behind(each.node, number)
+            yield Example(ast.unparse(each.node), form="statement"), behind(each.node, number)
     for test in (test for test in tests if test.form == "test"):
         yield test, behind(tree_of(test.setup)) or behind(tree_of(test.source))

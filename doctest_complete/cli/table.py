@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import logging
 import os
 import sys
 import threading
@@ -97,6 +98,7 @@ def _rows(path: str, settings: Settings, strength: bool) -> list[Mark]:
     except CompleteError as error:
         return [Mark(path, "", "ERROR", str(error))]
     except Exception as error:
+        logging.getLogger(__name__).exception("Marking %s failed.", path)
         return [Mark(path, "", "ERROR", f"doctest_complete failed on it: {error!r}. Report it.")]
 
 

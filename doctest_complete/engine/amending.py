@@ -60,6 +60,13 @@ def to_deliver(state: State, best: Examined) -> Contract:
         if example.origin == "user" or example.pinned or found.checks[index].passed:
             continue
         reason = _outvoted(state, best, index)
+        if (
+            not reason
+            and state.goes_by_agreement
+            and found.answers
+            and found.checks[index].passed is False
+        ):
+            reason = "the code does otherwise, and nobody has confirmed either"
         is_seen = state.tier_of(example.scope) != 4 and label in found.answers
         if reason and is_seen and shows_a_value(example):
             observed = _observed(state, example.source, outcome)
@@ -91,9 +98,7 @@ def is_shown_to_run(state: State, best: Examined) -> bool:
     if best.findings.obstacle:
         return False
     keys = best.candidate.needed
-    unproven = {
-        k for k in keys if not best.about(k).findings.proven_by("user", "drafted", "observed")
-    }
+    unproven = {k for k in keys if not best.about(k).findings.has_run}
     examples = to_deliver(state, best).examples if unproven else ()
     return unproven <= {each.scope for each in examples if each.origin == "observed" and each.want}
 
@@ -138,7 +143,7 @@ def _filled_up(state: State, best: Examined, key: str, contract: Contract) -> Co
     room = max(ENOUGH_EXAMPLES - shown, 0 if reached else 1)
     if found.contract.own and found.failing:
         return contract
-    if found.proven_by("user"):
+    if found.is_vouched:
         # An edit that no example tells from the original gets one that does.
         old = state.history[0].findings
         before = ranking.behaviour(state, state.history[0])

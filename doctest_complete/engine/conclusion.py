@@ -3,102 +3,123 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.claims.tiers.assumptions import assumed, borne_out
-from doctest_complete.engine import amending, questions, ranking, together, verdict
+from doctest_complete.engine import amending, questions, ranking
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.comments import Skipped
 from doctest_complete.holes.delivery import deliver, prompt_with_drafts
 from doctest_complete.holes.scope import unbound_names
+from doctest_complete.holes.signature import imported_names
 from doctest_complete.holes.target import BLANKS
-from doctest_complete.judge.callers import broken_callers
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.reasons import Reason, Why
+from doctest_complete.judge.reporting import combined, judged
 from doctest_complete.judge.result import Result
+from doctest_complete.judge.verdict import Support, asking
+from doctest_complete.source.bindings import bound_names, tree_of
+from doctest_complete.source.flow import usage
+from doctest_complete.source.syntax import Definition, as_module, is_literal
+from doctest_complete.values import Context
 from doctest_complete.values.attempts import (
     Attempt,
     Better,
     Check,
-    Evidence,
+    Escalation,
     Question,
-    Status,
     StopReason,
 )
 
 INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
 
 
-def conclude(
-    state: State, examiner: Examiner | None, reason: StopReason | None, kept: Result | None
+def result_of(
+    state: State,
+    chosen: Examined,
+    found: Findings,
+    reason: StopReason | None,
+    kept: Result | None,
+    doubts: Sequence[Reason],
 ) -> Result:
-    """With no `reason` the work goes on, and with no `examiner` nothing is run.
+    """`found` is how the `chosen` code does on the examples that go into the cell.
 
-    The code, the examples and the cell of a `kept` result stay as they are.
+    With no `reason` the work goes on. The cell of a `kept` result stays as it is.
     """
-    if not state.candidates:
-        return unwritten(_known(state), reason)
-    chosen = state.candidate(kept.code) if kept and kept.code else ranking.best(state)
-    found = chosen.findings if kept else _as_delivered(state, chosen, examiner)
-    callers = state.job.callers if examiner and state.job.runs and found.sound else ()
-    broken = broken_callers(chosen.candidate, callers, examiner) if examiner else []
-    is_several = state.job.template.has_several and not found.rejected
-    parts = []
-    for at, key in enumerate(chosen.candidate.needed if is_several else [None]):
+
+    def part(key: str | None) -> Result:
         seen, mine = (state, chosen) if key is None else state.about(key, chosen)
         own = found if key is None else found.about(key)
-        part = [*kept.parts, kept][at] if kept else _written(seen, mine.candidate, own)
-        part = replace(
-            part, stop_reason=reason, comparing=reason is None, iterations_used=state.round
+        result = replace(
+            _written(seen, mine, own, reason), stop_reason=reason, comparing=reason is None
         )
-        parts.append(_judged(part, seen, mine, own, broken))
-    result = parts[0]
-    if is_several:
-        whole = kept or _written(state, chosen.candidate, found)
-        result = together.combined(replace(whole, attempts=_attempts(state, chosen, found)), parts)
-    if kept:
-        return replace(result, better=_better(state, chosen))
-    cell = _cell(result, state, chosen.candidate, found)
-    parts = [replace(part, full_output=cell) for part in result.parts]
-    return _with_diff(replace(result, full_output=cell, parts=tuple(parts)), state, chosen)
+        return judged(result, own, _support(seen, mine, doubts))
+
+    result = part(None)
+    if state.job.template.has_several and not found.rejected:
+        result = combined(result, list(map(part, chosen.candidate.needed)))
+    cell = kept.full_output if kept else _cell(result, state, chosen.candidate, found)
+    parts = tuple(replace(each, full_output=cell) for each in result.parts)
+    better = _better(state, chosen) if kept else None
+    return _with_diff(replace(result, full_output=cell, parts=parts, better=better), state, chosen)
 
 
-def _written(state: State, candidate: Candidate, found: Findings) -> Result:
-    key, completion = state.job.key, None
-    if not found.rejected and key not in candidate.empty:
-        completion = candidate.completion if key is None else candidate.completion_of(key)
+def _written(state: State, chosen: Examined, found: Findings, reason: StopReason | None) -> Result:
+    """All that the search has to say of the chosen code, but for the verdict."""
+    job, candidate, completion = state.job, chosen.candidate, None
+    if not found.rejected and job.key not in candidate.empty:
+        completion = candidate.completion if job.key is None else candidate.completion_of(job.key)
+    seen, target = {**chosen.findings.probes, **chosen.findings.answers}, job.targets[0]
+    assumptions = borne_out(state.assumptions, target, seen)
+    base = known(state)
     return replace(
-        _known(state),
-        status=_status(found),
-        doctests_passing=sum(bool(check.passed) for check in found.checks),
-        doctests_total=len(found.checks),
+        base,
         completion=completion,
-        examples=found.checks,
-        needs_kernel=found.needs_kernel,
-        held_back=found.held_back,
+        question=questions.choose(state, chosen) if reason else None,
+        attempts=_attempts(state, chosen, found),
+        warnings=(*state.warnings, *_warnings(state, chosen, found)),
+        assumptions=tuple(a for a in assumptions if job.key is None or a in assumed(target)),
+        dropped=found.contract.warnings,
+        unrun=base.unrun or _reads_the_users_names(candidate, job.context),
     )
+
+
+def _reads_the_users_names(candidate: Candidate, context: Context) -> bool:
+    """Whether a helper does so as the cell runs. Only the user may set off such a statement."""
+    imports = tree_of("\n".join([*context.statements, candidate.program.source]))
+    reads = (usage(tree_of(helper.code)).reads for helper in candidate.helpers)
+    return not context.names.isdisjoint(
+        set[str]().union(*reads) - imported_names(imports).keys() - _constants(candidate)
+    )
+
+
+def _constants(candidate: Candidate) -> set[str]:
+    """The names that the cell itself defines, or binds to a literal."""
+    body = tree_of(candidate.program.source).body
+    fixed = (n for n in body if isinstance(n, Definition) or is_literal(getattr(n, "value", None)))
+    return bound_names(as_module(*fixed))
 
 
 def before_any_code(state: State) -> Result | None:
     """The result where the gate has a question, or only the contract was asked for."""
     if state.question:
-        return needs_input(_known(state), "Nothing says what this function is for.", state.question)
+        return needs_input(
+            known(state), "Nothing says what this function is for.", Question(state.question)
+        )
     if not state.job.settings.contract:
         return None
-    contract, base = state.contract, _known(state)
+    contract, base = state.contract, known(state)
     words = (
         "Correct the drafted examples, and delete `# drafted` from those that you vouch for."
         if contract.drafts
         else "No usable example could be drafted: write one in the docstring."
     )
     return replace(
-        base,
-        status="NEEDS_INPUT",
-        stop_reason="question",
-        verdict=words,
+        asking(base, words),
         summary=f"Nothing was run, and no code was written. {words}",
         full_output=prompt_with_drafts(state.job.template, contract.drafts),
         examples=Findings.unrun(contract).checks,
@@ -115,19 +136,14 @@ def blank(prompt: str, task_id: str | None = None) -> Result:
 
 def unwritten(result: Result, reason: StopReason | None) -> Result:
     """The result of an interrupt that came before any code."""
-    words = "Interrupted before any code was written."
-    result = replace(result, stop_reason=reason, verdict=words, summary=words)
-    return replace(result, escalation=verdict.escalation(result, 0))
+    words = str(Why.UNWRITTEN.of())
+    advice = Escalation("No code was written.", "", "It was interrupted.", "Run it again.")
+    return replace(result, stop_reason=reason, verdict=words, summary=words, escalation=advice)
 
 
-def needs_input(result: Result, why: str, question: str) -> Result:
+def needs_input(result: Result, why: str, question: Question) -> Result:
     return replace(
-        result,
-        status="NEEDS_INPUT",
-        stop_reason="question",
-        question=Question(question),
-        verdict=why,
-        summary=f"No code was written. {question}",
+        asking(result, why), question=question, summary=f"No code was written. {question.text}"
     )
 
 
@@ -136,7 +152,7 @@ def unified_diff(before: str, after: str) -> str:
     return "\n".join(difflib.unified_diff(old, new, "before", "after", lineterm=""))
 
 
-def _known(state: State) -> Result:
+def known(state: State) -> Result:
     task, target = state.job.task, state.job.targets[0]
     return replace(
         blank(target.prompt, task.task_id),
@@ -153,7 +169,7 @@ def _known(state: State) -> Result:
     )
 
 
-def _as_delivered(state: State, chosen: Examined, examiner: Examiner | None) -> Findings:
+def as_delivered(state: State, chosen: Examined, examiner: Examiner | None) -> Findings:
     """How the candidate does on the examples that go into the cell."""
     found = chosen.findings
     if not state.job.runs:
@@ -168,78 +184,52 @@ def _as_delivered(state: State, chosen: Examined, examiner: Examiner | None) -> 
     return examiner.examine(chosen.candidate, contract)
 
 
-def _judged(
-    result: Result, state: State, chosen: Examined, found: Findings, broken: Sequence[str]
-) -> Result:
-    """The result with all that the comparison says about it. `broken` callers now fail."""
-    seen, target = {**chosen.findings.probes, **chosen.findings.answers}, state.job.targets[0]
-    warnings = (*result.warnings, *state.warnings, *_warnings(state, chosen, found, result))
-    evidence = "weak" if broken else _evidence(state, chosen)
-    others = [each for each in state.job.template.targets if each is not target]
-    assumptions = borne_out(state.assumptions, target, seen)
-    result = replace(
-        result,
-        evidence=evidence if result.status == "SUCCESS" else "none",
-        question=None if result.comparing else questions.choose(state, chosen),
-        attempts=_attempts(state, chosen, found),
-        warnings=tuple(dict.fromkeys(warnings)),
-        assumptions=tuple(a for a in assumptions if not others or a in assumed(target)),
-        dropped=tuple(dict.fromkeys((*result.dropped, *found.contract.warnings))),
+def _support(state: State, chosen: Examined, doubts: Sequence[Reason]) -> Support:
+    job, mine = state.job, ranking.behaviour(state, chosen)
+    theirs = [ranking.behaviour(state, c) for c in ranking.rivals(state, chosen) if c is not chosen]
+    crash, unrun = state.on_table.get(chosen.code), None
+    if not job.runs:
+        unrun = Why.ONESHOT.of()
+    elif state.tier_number == 5:
+        unrun = Why.UNTESTABLE.of()
+    elif state.drafting == "wanted":
+        unrun = Why.STOPPED_EARLY.of()
+    return Support(
+        tier=state.tier_number,
+        asks=job.compares,
+        alike=ranking.alike(state, chosen),
+        sampled=len(state.voters),
+        is_agreed=job.trusts_agreement and ranking.agreed(state, chosen),
+        rivals=len(theirs),
+        differing=sum(any(mine.get(call, v) != v for call, v in each.items()) for each in theirs),
+        inputs=len(mine),
+        is_unshown_change=job.edits and state.history[0].findings.sound,
+        doubts=(*doubts, *([Why.CRASHES_ON_DATA.of(crash.sentence)] if crash else [])),
+        unrun=unrun,
+        is_last_round=state.round >= job.most_rounds,
     )
-    obstacle = _obstacle(state, found) if result.status == "UNVERIFIED" else ""
-    if crash := state.on_table.get(chosen.code):
-        obstacle = crash.sentence
-    words = verdict.trust(result, verdict.Support.of(state, chosen), obstacle)
-    if broken and result.status == "SUCCESS":
-        words = verdict.breaks(broken)
-    is_partial = result.status == "PARTIAL"
-    return replace(
-        result,
-        verdict=words,
-        summary=verdict.summary(result, obstacle),
-        escalation=verdict.escalation(result, state.job.most_rounds) if is_partial else None,
-    )
-
-
-def _status(found: Findings) -> Status:
-    if not found.sound:
-        return "PARTIAL"
-    if found.proven_by("user", "drafted", "observed") and not (found.obstacle or found.aside):
-        return "SUCCESS"
-    return "UNVERIFIED"
-
-
-def _evidence(state: State, chosen: Examined) -> Evidence:
-    if state.tier_number == 4 or state.on_table.get(chosen.code):
-        return "weak"
-    if chosen.findings.proven_by("user"):
-        return "user"
-    return "agreed" if ranking.agreed(state, chosen) and not chosen.findings.crashes else "weak"
 
 
 def _better(state: State, kept: Examined) -> Better | None:
     best = ranking.best(state)
-    differs = ranking.behaviour(state, best) != ranking.behaviour(state, kept)
-    differs |= best.findings.changes != kept.findings.changes
-    mends = state.on_table.get(kept.code) and not state.on_table.get(best.code)
-    if not (differs or mends) or not amending.is_presentable(state, best):
+    new, old = ranking.behaviour(state, best), ranking.behaviour(state, kept)
+    votes = ranking.alike(state, best), ranking.alike(state, kept)
+    if state.on_table.get(kept.code) and not state.on_table.get(best.code):
+        why = "This one runs on your data, on which the delivered code crashes."
+    elif new != old and votes[0] > votes[1]:
+        why = f"{votes[0]} of {len(state.voters)} candidates behave as this one does, and {votes[1]} as the delivered code."
+    elif kept.findings.changes and not best.findings.changes:
+        why = "This one leaves its arguments as they were."
+    elif kept.findings.warned and not best.findings.warned:
+        why = "This one gives no warning."
+    elif len(new) > len(old):
+        why = "This one runs on inputs on which the delivered code crashes."
+    elif new != old:
+        why = "This one fits the drafted examples and the other candidates better."
+    else:
         return None
-    why = verdict.why_better(verdict.Support.of(state, best), verdict.Support.of(state, kept))
-    return Better(best.code, unified_diff(kept.code, best.code), why)
-
-
-def _obstacle(state: State, found: Findings) -> str:
-    if found.obstacle or found.aside:
-        return " ".join([*(words for _, words in found.aside), found.obstacle]).strip()
-    if not state.job.runs:
-        return "The oneshot strategy only checks the syntax."
-    if state.tier_number == 5:
-        return "No example can test it."
-    if state.drafting == "wanted":
-        return "It was stopped before there was an example to run it on."
-    if any(check.passed for check in found.checks):
-        return "No example executes the new code."
-    return "There was no example that could be run; add one to the docstring."
+    is_fit = amending.is_presentable(state, best)
+    return Better(best.code, unified_diff(kept.code, best.code), why) if is_fit else None
 
 
 def _attempts(state: State, chosen: Examined, final: Findings) -> tuple[Attempt, ...]:
@@ -270,22 +260,17 @@ def _attempt(candidate: Examined, chosen: Examined, final: Findings) -> Attempt:
     return replace(attempt, checks=checks)
 
 
-def _warnings(state: State, chosen: Examined, found: Findings, result: Result) -> list[str]:
+def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     job, tried = state.job, chosen.findings
-    warnings = [*tried.warnings, *found.warnings]
-    warnings += [f"`{c.source}`: {c.note}" for c in found.checks if c.origin == "user" and c.note]
-    warnings += found.contract.warnings
-    delivered = {check.source for check in result.examples}
-    warnings += [diagnose(check) for check in tried.crashes if check.source not in delivered]
+    yield from (*tried.warnings, *found.contract.warnings)
+    delivered = {check.source for check in found.checks}
+    yield from (diagnose(check) for check in tried.crashes if check.source not in delivered)
     faults = [outcome.fault for outcome in tried.probes.values() if outcome.fault]
     if faults and not tried.answers:
-        warnings.append(f"In a trial it raised {faults[0].brief}.")
-    if result.status != "UNVERIFIED":
-        warnings += [words for _, words in found.aside]
+        yield f"In a trial it raised {faults[0].brief}."
     if job.gated and not found.rejected:
         unbound = unbound_names(chosen.candidate, job.context.names)
-        warnings += [f"The code uses `{name}`, which is not in scope." for name in unbound]
-    return warnings
+        yield from (f"The code uses `{name}`, which is not in scope." for name in unbound)
 
 
 def _cell(result: Result, state: State, candidate: Candidate, found: Findings) -> str:

@@ -19,6 +19,7 @@ from doctest_complete.engine.writing import Writer
 from doctest_complete.values import Example
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
+from doctest_complete.values.told import Told
 
 
 class Drafter:
@@ -87,9 +88,8 @@ class Drafter:
     def review(self, state: State, example: Example) -> State:
         self._tools.emit(Step("contract", f"Questioning the draft {example.source}", state.round))
         best = ranking.best(state)
-        check = best.findings.failing[0]
-        may_show = self._tools.gates.may_show(self._trier.examiner, best.candidate, best.findings)
-        got = check.got if may_show and check.source == example.source else ""
+        told = self._tools.gates.output(self._trier.examiner, best.candidate, best.findings)
+        got = self._tools.asker.pick(told if best.findings.trouble == example.source else Told(str))
         request = self._writer.prompts(example.scope, best.candidate).review(example, got)
         return self.revised(state, [example], self._writer.ask(state, request))
 

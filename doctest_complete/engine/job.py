@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.engine.tables import TableInput, table_for
+from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate, as_written
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.callers import Caller, callers_of
+from doctest_complete.judge.reasons import Reason, Why
+from doctest_complete.models.catalogue import agrees_reliably
 from doctest_complete.prompts.context import gather
+from doctest_complete.source import shallow
 from doctest_complete.values import Context, Task
-from doctest_complete.values.model import Model
 from doctest_complete.values.settings import Settings
+from doctest_complete.values.words import words_in
 
 #: The share of a model's window that context may take, and a cautious size for a token.
 CONTEXT_SHARE = 0.4
@@ -39,6 +41,10 @@ class Job:
     unrun: bool = False
     #: Code that was delivered, and the user's words on what is wrong with it.
     correction: tuple[Candidate, str] | None = None
+    #: Code of which the user has said in words that it is not what they meant.
+    disliked: str = ""
+    #: Whether the model's agreement with itself is known to mean that it is right.
+    trusts_agreement: bool = False
     #: Set where only one of the cell's holes is being looked at.
     key: str | None = None
 
@@ -87,7 +93,7 @@ class Job:
         if not self.runs or self.task.record_type:
             return None
         said = [*(target.prose for target in self.targets), self.settings.hint, self.change]
-        asked_for = re.findall(r"\w+", " ".join(said))
+        asked_for = words_in(" ".join(said))
         return self.context.modules.union(asked_for, map(str.lower, asked_for))
 
     @property
@@ -102,7 +108,12 @@ class Job:
     @cached_property
     def contract(self) -> Contract:
         """All that the prompt asks for."""
-        return of_template(self.template, self.context, self.settings)
+        names, preamble = self.context.names, self.context.preamble
+        return of_template(self.template, names, preamble, pins=not self.task.has_true_marks)
+
+    def doubts_of(self, code: str) -> tuple[Reason, ...]:
+        is_same = self.disliked and shallow.shape(code) == shallow.shape(self.disliked)
+        return (Why.UNCHANGED.of(),) if is_same else ()
 
     def with_prompt(self, prompt: str) -> Job:
         """The same job, now that its prompt says more. The notebook is not read again."""
@@ -110,7 +121,7 @@ class Job:
         is_line = self.template.first.is_line
         template = locate(task, replace(settings, task="line") if is_line else settings)
         assert template is not None
-        return replace(self, task=task, template=template, correction=None)
+        return replace(self, task=task, template=template, correction=None, disliked="")
 
 
 def locate(task: Task, settings: Settings) -> Template | None:
@@ -122,13 +133,8 @@ def locate(task: Task, settings: Settings) -> Template | None:
     return replace(found, targets=tuple(replace(each, may_change=True) for each in found.targets))
 
 
-def prepare(
-    task: Task,
-    template: Template,
-    settings: Settings,
-    model: Model,
-    namespace: Mapping[str, Any] | None,
-) -> Job:
+def prepare(task: Task, template: Template, settings: Settings, tools: Tools) -> Job:
+    model, namespace = tools.model, tools.namespace
     root = Path(settings.root) if settings.root else None if namespace is None else Path.cwd()
     shown = max(len(target.shown) for target in template.targets)
     context = gather(
@@ -136,7 +142,7 @@ def prepare(
         namespace=namespace,
         root=root,
         path=task.path,
-        send_values=settings.send_values or not model.remote,
+        pick=tools.asker.pick,
         budget=max(int(model.window * CONTEXT_SHARE * CHARACTERS_PER_TOKEN) - shown, 0),
     )
     names = namespace or {}
@@ -144,4 +150,5 @@ def prepare(
     # No table is an input as it is: `TableInput` gives excerpts of one that fits.
     others = tuple(each for each in context.variables if each.type_name != "DataFrame")
     callers = () if settings.contract else callers_of(template, names)
-    return Job(task, settings, template, replace(context, variables=others), tables, callers)
+    job = Job(task, settings, template, replace(context, variables=others), tables, callers)
+    return replace(job, trusts_agreement=agrees_reliably(model.name))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 
 from doctest_complete.engine.moves import Stop
@@ -11,6 +12,8 @@ from doctest_complete.engine.subject import Subject
 from doctest_complete.judge.result import Result
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Step
+
+_log = logging.getLogger(__name__)
 
 
 class Loop:
@@ -49,10 +52,13 @@ class Loop:
                     subject.job.template.has_several and self._latest().history
                 ):
                     raise
+                _log.info("The model failed.", exc_info=True)
                 what = "comparison" if shown else "work"
                 self._state = self._latest().warning(f"The {what} was cut short. {error}")
-                move = Stop("passed" if shown else "untestable")
+                move = Stop("error")
                 break
+        if self._state.is_cut_short and move.reason == "passed":
+            move = Stop(self._budget.reason_to_stop() or "budget")
         subject.tools.emit(Step("deliver"))
         result = subject.conclude(self._state, move.reason, self._kept)
         subject.remember(result)

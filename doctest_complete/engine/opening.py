@@ -21,6 +21,7 @@ from doctest_complete.judge.result import Result
 from doctest_complete.prompts.function import header_request
 from doctest_complete.prompts.reply import read_header
 from doctest_complete.values import Task
+from doctest_complete.values.attempts import Question
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.settings import Settings
@@ -86,8 +87,8 @@ def _code(task: Task, settings: Settings, tools: Tools) -> Work:
     if template is None and (template := _proposed(task.prompt, tools)) is None:
         blank = conclusion.blank(task.prompt, task.task_id)
         why = "The model proposed no usable signature."
-        return Unanswerable(conclusion.needs_input(blank, why, NO_HEADER))
-    job = prepare(task, template, settings, tools.model, tools.namespace)
+        return Unanswerable(conclusion.needs_input(blank, why, Question(NO_HEADER)))
+    job = prepare(task, template, settings, tools)
     job = replace(job, unrun=is_words and _is_taken(job, tools))
     if job.runs and not settings.contract:
         tools.runner.warm(job.sources)
@@ -106,7 +107,7 @@ def _is_taken(job: Job, tools: Tools) -> bool:
 def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work:
     if (template := locate(task, settings)) is None:
         return Unanswerable(result)
-    job = prepare(task, template, settings, tools.model, tools.namespace)
+    job = prepare(task, template, settings, tools)
     return Loop(_subject(job, tools), result)
 
 

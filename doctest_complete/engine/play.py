@@ -20,6 +20,9 @@ from doctest_complete.engine.writing import Writer
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
+from doctest_complete.judge.callers import broken_callers
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.reasons import Reason
 from doctest_complete.judge.result import Result
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.values import Example, Failure
@@ -27,6 +30,7 @@ from doctest_complete.values.attempts import Made, StopReason
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
+from doctest_complete.values.told import Told
 
 
 class CodeSubject(Subject):
@@ -36,6 +40,8 @@ class CodeSubject(Subject):
         self._earlier, self._emit = earlier, tools.emit
         self._writer, self._trier = Writer(job, tools), Trier(self)
         self._drafter = Drafter(job, tools, self._writer, self._trier)
+        #: How the code that was delivered last does in its cell, and what else speaks against it.
+        self._delivered: tuple[Findings, list[Reason]] | None = None
 
     def prepared(self, state: State) -> tuple[State, Result | None]:
         state = preparing.prepared(state, self._trier, self._writer, self.tools, self._earlier)
@@ -69,7 +75,17 @@ class CodeSubject(Subject):
     def conclude(
         self, state: State, reason: StopReason | None, kept: Result | None, *, may_run: bool = True
     ) -> Result:
-        return conclusion.conclude(state, self._trier.examiner if may_run else None, reason, kept)
+        if not state.candidates:
+            return conclusion.unwritten(conclusion.known(state), reason)
+        job, examiner = self.job, self._trier.examiner if may_run else None
+        chosen = state.candidate(kept.code) if kept and kept.code else ranking.best(state)
+        if not (kept and self._delivered):
+            found = conclusion.as_delivered(state, chosen, examiner)
+            callers = job.callers if job.runs and found.sound else ()
+            broken = broken_callers(chosen.candidate, callers, examiner) if examiner else []
+            self._delivered = found, [*broken, *job.doubts_of(chosen.code)]
+        found, doubts = self._delivered
+        return conclusion.result_of(state, chosen, found, reason, kept, doubts)
 
     def remember(self, result: Result) -> None:
         recall.remember(result, self.job, self.tools)
@@ -92,7 +108,7 @@ class CodeSubject(Subject):
         called = [target.name for target in template.targets]
         if examples := examples_in(text, called, self.job.context.names):
             return self._with_examples(examples, None, result)
-        job = self.job.with_prompt(with_words(template, text))
+        job = replace(self.job.with_prompt(with_words(template, text)), disliked=result.code or "")
         chosen = next((each for each in result.attempts if each.chosen), None)
         if template.has_several and chosen and not job.original:
             delivered = candidate_of(chosen, job.template)
@@ -181,7 +197,9 @@ class CodeSubject(Subject):
         if failing.candidate.fillings and (empty := failing.candidate.empty):
             return self._sample(state, Sample(count, holes=empty))
         diagnosis, failure = self._diagnosis(state, failing)
-        request = partial(self._writer.repair, diagnosis=diagnosis, failure=failure)
+        request = partial(
+            self._writer.repair, diagnosis=self.tools.asker.pick(diagnosis), failure=failure
+        )
         return self._rewrite(state, failing, request, count, temperature, "repaired", doubted)
 
     def _rewrite(
@@ -206,12 +224,12 @@ class CodeSubject(Subject):
                 break
         return state
 
-    def _diagnosis(self, state: State, failing: Examined) -> tuple[str, Failure | None]:
-        found, gates = failing.findings, self.tools.gates
+    def _diagnosis(self, state: State, failing: Examined) -> tuple[Told, Failure | None]:
+        found = failing.findings
         if found.sound and (crash := state.on_table.get(failing.code)):
-            private = "It raises an exception on the real data, which is private."
-            return private if gates.withholds else crash.sentence, "UNEXPECTED_EXCEPTION"
-        diagnosis = gates.diagnosis(self._trier.examiner, failing.candidate, found)
+            public = "It raises an exception on the real data, which is private."
+            return Told(lambda: crash.sentence, lambda: public), "UNEXPECTED_EXCEPTION"
+        diagnosis = self.tools.gates.diagnosis(self._trier.examiner, failing.candidate, found)
         return diagnosis, None if found.unfilled else found.failure
 
     def _take(

@@ -45,6 +45,14 @@ def search(state: State) -> Move | Stop:
         return Stop("untestable")
     if _breaks_an_example(state, best) and len(state.code_turns) > 1:
         return Stop("question")
+    # A marked example in the prompt may be a correction, and may as well be a wrong draft.
+    is_marked = found.answers and all(check.origin != "user" for check in found.failing)
+    if (
+        is_marked
+        and len(found.failing) > len(found.failing_drafts)
+        and len(state.code_turns) > FIXES
+    ):
+        return Stop("question")
     # Where agreement decides, a draft is one more opinion and no reason to mend.
     only_drafts_fail = (
         found.was_run and not found.unfilled and len(found.failing) == len(found.failing_drafts)

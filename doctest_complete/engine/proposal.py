@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from doctest_complete.engine import together
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.moves import Draft
 from doctest_complete.engine.named import own_functions
@@ -14,6 +13,7 @@ from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.state import State
 from doctest_complete.engine.subject import Subject
 from doctest_complete.holes.target import Target
+from doctest_complete.judge.reporting import combined
 from doctest_complete.judge.result import Result
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
@@ -67,7 +67,7 @@ def _worded(result: Result, found: Sequence[Doctests], has_examples: bool) -> Re
     if result.parts:
         parts = zip(result.parts, found, strict=False)
         worded = [_worded(part, [each], has_examples) for part, each in parts]
-        result = together.combined(result, worded)
+        result = combined(result, worded)
     caught, planted = sum(each.caught for each in found), sum(each.planted for each in found)
     if added := sum(bool(example.want) for each in found for example in each.examples):
         verdict = (

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for
-from doctest_complete.engine import ranking
+from doctest_complete.engine import amending, ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.state import Examined, State
-from doctest_complete.values.attempts import Option, Question
+from doctest_complete.values.attempts import Check, Option, Question
 
 MAX_OPTIONS = 5
 SHORT_CALL = 80
@@ -22,17 +22,24 @@ def choose(state: State, best: Examined) -> Question | None:
         return None
     if any(check.origin == "user" for check in found.failing):
         return _about_a_broken_example(state, best) if state.job.edits else None
+    pairs = (
+        zip(found.checks, found.outcomes, strict=False) if amending.disputed(state, best) else ()
+    )
+    plain = (c for c, o in pairs if o.is_answer and is_legible(o) and ranking.is_exact(state, o))
+    disputes = [check for check in plain if check.want and check in found.failing]
+    if disputes and not found.failing_drafts:
+        return _about_a_draft(disputes[0])
     # The code as it was shows, as a rival, on which inputs a change matters.
     rivals = [*ranking.rivals(state, best), *state.history[: state.job.edits]]
     setups = _askable(state, best, rivals)
     behaviours = [ranking.behaviour(state, candidate) for candidate in rivals]
-    if found.proven_by("user"):
+    if found.is_vouched:
         split = [call for call in setups if len({b[call] for b in behaviours if call in b}) > 1]
         split = [call for call in split if not (state.answered and is_edge(call))]
         setups = {call: setups[call] for call in split or _to_confirm(state, best, setups)}
     call = _most_telling(list(setups), behaviours)
     if call is None:
-        return None
+        return _about_a_draft(disputes[0]) if disputes else None
     outcomes = [c.findings.answers[call] for c in (best, *rivals) if call in c.findings.answers]
     votes = Counter(
         c.findings.answers[call].canonical for c in rivals if call in c.findings.answers
@@ -41,7 +48,18 @@ def choose(state: State, best: Examined) -> Question | None:
     spelling = {outcome.canonical: outcome.got for outcome in reversed(outcomes)}
     order = sorted(votes, key=lambda answer: (answer != outcomes[0].canonical, -votes[answer]))
     options = tuple(Option(spelling[answer] or "None", votes[answer]) for answer in order)
+    drafted = (c.want for c in disputes if c.source == call and c.want not in spelling.values())
+    options = (
+        *options[: MAX_OPTIONS - 1],
+        *(Option(want, 0) for want in drafted),
+        *options[MAX_OPTIONS - 1 :],
+    )
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
+
+
+def _about_a_draft(check: Check) -> Question:
+    options = Option(check.got or "None", 1), Option(check.want, 0)
+    return Question(f"What should `{check.source}` give?", check.source, (), options)
 
 
 def _to_confirm(state: State, best: Examined, calls: Iterable[str]) -> list[str]:

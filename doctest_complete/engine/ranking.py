@@ -42,9 +42,11 @@ def best(state: State) -> Examined:
             not state.on_table.get(candidate.code),
             0.0 if original is None else _likeness(original.code, candidate.code),
             state.contract.own and not found.changes,
+            state.contract.own and not found.warned,
             support[candidate],
             not found.changes,
             not found.failure,
+            not found.warned,
         )
 
     return max(state.candidates, key=merit)
@@ -79,7 +81,12 @@ def agreed(state: State, candidate: Examined) -> bool:
     found = candidate.findings
     exact = {call: o for call, o in found.answers.items() if is_exact(state, o)}
     telling = [outcome.canonical for outcome in exact.values() if _has_content(outcome)]
-    if not state.job.compares or len(telling) < AGREED_INPUTS or len(set(telling)) < 2:
+    if (
+        found.crashes
+        or not state.job.compares
+        or len(telling) < AGREED_INPUTS
+        or len(set(telling)) < 2
+    ):
         return False
     meets_a_draft = any(c.passed and c.want and c.origin == "drafted" for c in found.checks)
     answers = {call: outcome.canonical for call, outcome in exact.items()}

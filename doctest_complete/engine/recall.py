@@ -13,16 +13,21 @@ from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
 from doctest_complete.judge.callers import broken_callers
 from doctest_complete.judge.examiner import Examiner
+from doctest_complete.judge.reporting import judged_cell
 from doctest_complete.judge.result import Result
+from doctest_complete.judge.verdict import Support, worst
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.values import Example, Task
 from doctest_complete.values.files import digest
+
+#: With more time, or no error, the same request might have had a better result.
+_CUT_SHORT = ("interrupted", "budget", "error")
 
 
 def remember(result: Result, job: Job, tools: Tools) -> None:
     if tools.gates.holds_credential(job.task.prompt):
         return
-    if result.status == "SUCCESS" and result.completion and result.stop_reason != "interrupted":
+    if result.status == "SUCCESS" and result.completion and result.stop_reason not in _CUT_SHORT:
         # The candidates behind a better one are not stored with their trials.
         stored = tools.gates.saved(replace(result, better=None))
         cache.Entry(job.task, job.settings, tools.model.name).write(stored, _context(job))
@@ -38,12 +43,9 @@ def recalled(task: Task, template: Template | None, tools: Tools) -> tuple[Job, 
     # For plain words, the target is the header that the model proposed.
     template = template or locate(Task(result.prompt), replace(settings, task=None))
     chosen = next((attempt for attempt in result.attempts if attempt.chosen), None)
-    if template is None or chosen is None:
+    if template is None or chosen is None or result.stop_reason in _CUT_SHORT:
         return None
-    job, candidate = (
-        prepare(task, template, settings, tools.model, tools.namespace),
-        candidate_of(chosen, template),
-    )
+    job, candidate = prepare(task, template, settings, tools), candidate_of(chosen, template)
     if context not in (None, _context(job)):
         return None
     if not task.record_type and unbound_names(candidate, job.context.names):
@@ -52,11 +54,14 @@ def recalled(task: Task, template: Template | None, tools: Tools) -> tuple[Job, 
     found = examiner.examine(candidate, _as_delivered(job, result))
     passing = {(check.source, check.want) for check in found.checks if check.passed}
     holds = all((check.source, check.want) in passing for check in result.examples if check.passed)
-    if not (holds and found.sound) or found.obstacle or found.aside:
+    is_agreed = result.evidence == "agreed" and job.trusts_agreement
+    now = judged_cell(result, candidate, found, Support(result.tier, is_agreed=is_agreed))
+    if not holds or now.status != "SUCCESS" or broken_callers(candidate, job.callers, examiner):
         return None
-    if broken_callers(candidate, job.callers, examiner):
-        return None
-    return job, replace(result, task_id=task.task_id, cached=True, held_back=found.held_back)
+    # What the comparison said of it still holds, unless the verdict has fallen.
+    return job, replace(
+        worst([result, now]), task_id=task.task_id, cached=True, held_back=now.held_back
+    )
 
 
 def part_for(result: Result, target: Target) -> Result:
@@ -90,4 +95,4 @@ def _as_delivered(job: Job, result: Result) -> Contract:
 
 def _context(job: Job) -> str:
     """What the model was told of the notebook, and what the cell takes from there."""
-    return digest("\n".join([*job.context.notes, *job.context.inputs]))
+    return digest("\n".join([job.context.notes, *job.context.inputs]))

@@ -8,7 +8,6 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from typing import Protocol
 
-from doctest_complete.claims.corrections import note_drafts
 from doctest_complete.engine.conclusion import blank, unwritten
 from doctest_complete.engine.tools import Tools
 from doctest_complete.judge.result import Result
@@ -68,7 +67,6 @@ class Session:
                     settings=latest.settings or tools.settings.stored,
                     seconds=round(time.monotonic() - started, 3),
                 )
-                note_drafts(result.examples, result.name, tools.settings)
                 yield tools.gates.saved(result)
         finally:
             tools.runner.close()

@@ -91,6 +91,8 @@ class State:
     on_table: Mapping[str, Crash | None] = field(default_factory=dict)
     #: Whether the user has answered a question, so that only a usual input is worth another.
     answered: bool = False
+    #: Whether the last move ended before its time, so that the work is not what it might be.
+    is_cut_short: bool = False
     assumptions: tuple[Assumption, ...] = ()
     warnings: tuple[str, ...] = ()
 

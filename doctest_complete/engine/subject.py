@@ -35,7 +35,7 @@ class Subject(ABC):
         after = self.make(replace(state, round=state.round + opens_round(move)), move)
         after = replace(after, seconds_per_token=self.tools.asker.seconds_per_token)
         if self.is_stopped(state):
-            return after
+            return replace(after, is_cut_short=True)
         return replace(after, turns=(*after.turns, _turn(state, move, after)))
 
     @abstractmethod

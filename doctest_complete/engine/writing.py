@@ -22,6 +22,7 @@ from doctest_complete.prompts.function import TargetPrompts, without_preamble
 from doctest_complete.prompts.reply import read_reply
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.model import Request
+from doctest_complete.values.told import Sendable
 
 #: Reading costs time, and an example that is not shown still drives repair when it fails.
 MOST_SHOWN = 6
@@ -47,7 +48,11 @@ class Writer:
         return self.prompts(keys[0], base).code([e for e in drafts if e.scope == keys[0]])
 
     def repair(
-        self, candidate: Candidate, keys: Sequence[str], diagnosis: str, failure: Failure | None
+        self,
+        candidate: Candidate,
+        keys: Sequence[str],
+        diagnosis: Sendable,
+        failure: Failure | None,
     ) -> Request:
         if self._shows_the_cell(keys):
             return self._cell.repair(candidate, keys, diagnosis, failure)

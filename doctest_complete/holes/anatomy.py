@@ -13,6 +13,7 @@ from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import LITERAL, header_end, indent_of, logical_lines, masked
 from doctest_complete.source.outline import Block
 from doctest_complete.source.syntax import parse
+from doctest_complete.values.words import words_in
 
 Extent = tuple[int, int]
 
@@ -71,7 +72,7 @@ class Anatomy:
     @property
     def words(self) -> set[str]:
         """The words of its code, without its strings and comments."""
-        return set(re.findall(r"\w+", masked(self.text[self.colon : self.block.end])))
+        return set(words_in(masked(self.text[self.colon : self.block.end])))
 
     @property
     def documentation(self) -> str:

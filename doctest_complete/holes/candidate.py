@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,6 +21,7 @@ from doctest_complete.source.lines import Edit, indent_of, splice
 from doctest_complete.source.outline import Block, outline
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values.trials import Program, Span
+from doctest_complete.values.words import words_in
 
 #: An edit, with the hole whose code it brings: "" for a helper, and None for text that is no code.
 _Labelled = tuple[Edit, str | None]
@@ -281,7 +281,7 @@ def _holding(template: Template, helper: Helper) -> tuple[Holder, int]:
 
 
 def _names(filling: Filling) -> set[str]:
-    return set(re.findall(r"\w+", f"{filling.header} {filling.code}"))
+    return set(words_in(f"{filling.header} {filling.code}"))
 
 
 def _spliced(text: str, edits: Sequence[_Labelled]) -> tuple[str, tuple[Span, ...]]:

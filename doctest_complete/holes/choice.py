@@ -16,7 +16,7 @@ from doctest_complete.source.outline import Block, closing
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import listed
+from doctest_complete.values.words import listed, words_in
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,13 @@ def choose_in_cell(
             "body. Add the function that implements it."
         )
     written = _written(prompt)
-    if finished and not task_flag and written and _ends_at_rest(code, blocks, written):
+    is_closed = _is_whole(last) and last.code.endswith((")", "]", "}"))
+    if (
+        finished
+        and not task_flag
+        and written
+        and (is_closed or _ends_at_rest(code, blocks, written))
+    ):
         return Choice("repair", tuple(_subjects(blocks, written)))
     if task_flag == "body":
         if function is None:
@@ -156,7 +162,7 @@ def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
         for block in blocks
         if (">>>" in block.line.text if block.line.is_string else _is_check(block))
     ]
-    words = set(re.findall(r"\w+", "\n".join(checks)))
+    words = set(words_in("\n".join(checks)))
     # Pairs in the prose, such as `f(2) -> 4`, are examples too.
     paired = [each for each in written if re.search("->|=>|→", each.documentation)]
     return [each for each in written if each.own_name in words and each.is_outermost] or paired
@@ -175,7 +181,7 @@ def _ends_at_rest(code: str, blocks: list[Block], functions: list[Anatomy]) -> b
     last = blocks[-1]
     if not _is_whole(last):
         return False
-    words = {*re.findall(r"\w+", code[last.path()[0].line.start :])}
+    words = {*words_in(code[last.path()[0].line.start :])}
     uses = last.code.endswith(")") and any(each.own_name in words for each in functions)
     return uses or last.keyword == "assert" or bool(functions_around(code, last))
 

@@ -191,7 +191,11 @@ def _at_statement(
         # Nothing after a `raise` can run until that is taken out.
         is_alone = ends_block and code_of(place.above).endswith(":")
         # Dots that a block does not need can only stand for code.
-        if marked or (code.startswith("raise") and not ends_block) or (code == "..." and not is_alone):
+        if (
+            marked
+            or (code.startswith("raise") and not ends_block)
+            or (code == "..." and not is_alone)
+        ):
             return _replacing(line, sure=True)
         # Finished code passes on an exception, and raises for a case that it does not know.
         is_loop_body = ends_block and code_of(place.above).startswith(("for ", "while "))

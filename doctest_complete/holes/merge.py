@@ -23,6 +23,7 @@ from doctest_complete.source.bindings import changed_names, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of, comments_above, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
+from doctest_complete.values.words import words_in
 
 #: A statement that is this much like a given one is a careless copy of it.
 _LIKE = 0.7
@@ -167,7 +168,7 @@ class _Merge:
         """A gap that got no code goes where the code does without it."""
         names = changed_names(tree_of(row.code))
         others = [each.code for each in self._frame.all_rows if not each.is_gap]
-        is_used = not names.isdisjoint(re.findall(r"\w+", "\n".join([self._code, *others])))
+        is_used = not names.isdisjoint(words_in("\n".join([self._code, *others])))
         is_stale = names and not (is_used or self._frame.is_cell) and self.filled
         stands_alone = all(each.role == "stub" and each not in self.filled for each in rows)
         goes = is_stale or (row.role == "stub" and not stands_alone)

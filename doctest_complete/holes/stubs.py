@@ -10,6 +10,7 @@ from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.gaps import Gap, gaps_in
 from doctest_complete.source.lines import Edit
 from doctest_complete.source.outline import Block
+from doctest_complete.values.words import words_in
 
 _INTERFACE_DECORATOR = re.compile(r"@\s*([\w.]+\.)?(overload|abstract\w+)")
 _PROTOCOL = re.compile(r"[(,.]\s*Protocol\s*[][,)]")
@@ -81,7 +82,7 @@ def _subclasses(base: Block | None, classes: list[Block]) -> list[Block]:
     """The classes in the cell that inherit from it, directly or not."""
     family = [base] if base and base.keyword == "class" else []
     for block in classes:
-        bases = re.findall(r"\w+", block.code.partition("(")[2])
+        bases = words_in(block.code.partition("(")[2])
         if any(each.name in bases for each in family):
             family.append(block)
     return family[1:]

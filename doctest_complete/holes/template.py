@@ -7,7 +7,6 @@ or the line, `tidy` reads the docstring, and `build` plugs the gap to get a modu
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +26,7 @@ from doctest_complete.source.lines import Edit, row_at, with_lf
 from doctest_complete.source.outline import outline
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import listed
+from doctest_complete.values.words import listed, words_in
 
 #: The cell is read again for each target, so the time grows with the square of their number.
 MOST_TARGETS = 50
@@ -143,7 +142,7 @@ def has_holes(text: str) -> bool:
 
 def refuse_if_silent(template: Template) -> None:
     """Several bare names may as well be a sketch that was never meant to be filled."""
-    uses = Counter(re.findall(r"\w+", template.text))
+    uses = Counter(words_in(template.text))
     is_said = "#" in template.text or any(block.line.is_string for block in outline(template.text))
     is_bare = all(
         not t.layout.frame and t.body is None and uses[t.name] == 1 for t in template.targets

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.diagnosis import diagnose
@@ -16,38 +18,40 @@ from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.judge.broken import broken_examples
 from doctest_complete.judge.findings import Findings, reached_by
+from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_importable
 from doctest_complete.source.syntax import Definition, first_line
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
-from doctest_complete.values.trials import Outcome, Trial
-from doctest_complete.values.words import listed, shortened
+from doctest_complete.values.trials import OWN_ERROR, Outcome, Program, Trial
+from doctest_complete.values.words import listed, shortened, words_in
 
 #: No change to the code can mend one of these, where other code raises it.
 _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemExit")
 #: These bind names that their own line does not show.
 _BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
-_GUARDS = (
-    "Trials cannot use the network, start programs or write outside their temp folder; "
-    "--isolation kernel runs without guards."
-)
+_log = logging.getLogger(__name__)
 _IN_THE_CELL = ("statement", "call", "test", "elsewhere")
 
 
 class Blame:
-    def __init__(self, candidate: Candidate, trial: Trial, *, strict: bool = False) -> None:
-        """If `strict`, an output has to be spelt as plain doctest needs it."""
-        self._candidate, self._template, self._trial = candidate, candidate.template, trial
-        self._module, self._strict = candidate.program, strict
+    def __init__(
+        self, module: Program, trial: Trial, candidate: Candidate | None, *, strict: bool = False
+    ) -> None:
+        """There is no `candidate` for code that is already there. If `strict`, an output has to
+        be spelt as plain doctest needs it."""
+        self._module, self._trial, self._candidate = module, trial, candidate
+        self._strict = strict
 
     def findings(self, contract: Contract, probes: Mapping[str, Outcome]) -> Findings:
         if fault := self._trial.load_fault:
             return self._unloaded(contract, fault)
         contract, outcomes = self._with_unforeseen(contract)
         checks = self._checks(contract, outcomes, probes)
-        broken = broken_examples(self._candidate, contract, checks, outcomes)
+        candidate = self._candidate
+        broken = broken_examples(candidate, contract, checks, outcomes) if candidate else {}
         checks = tuple(_unjudged(c) if at in broken else c for at, c in enumerate(checks))
         checks, excuses = self._excused(contract, checks, outcomes)
         found = Findings(
@@ -62,38 +66,39 @@ class Blame:
         doubts = [o.doubt for c, o in zip(checks, outcomes, strict=True) if c in found.failing]
         if doubts and all(doubts):
             unsure = tuple(check if check.passed else _unjudged(check) for check in checks)
-            why = f"{doubts[0]} --isolation kernel tries it on the live objects."
-            return replace(found, checks=unsure, obstacle=why, needs_kernel=True)
+            return replace(found, checks=unsure, obstacle=Why.DOUBTED.of(doubts[0]))
         if found.failing:
             return found.diagnosed()
-        if why := next(self._raising(), "") or next(iter(excuses), ""):
-            return replace(found, obstacle=why)
-        why = self._blocked(found)
-        return replace(found, obstacle=why, needs_kernel=bool(why))
+        obstacles = chain(self._raising(), excuses)
+        return replace(found, obstacle=next(obstacles, None) or self._blocked(found))
 
     def _unloaded(self, contract: Contract, fault: Fault) -> Findings:
         """An import or a constant that came with the new code is the code's own."""
-        found, outcome = (
-            replace(Findings.unrun(contract), warnings=self.warnings),
-            self._trial.outcomes[0],
-        )
+        found = replace(Findings.unrun(contract), warnings=self.warnings)
+        outcome = self._trial.outcomes[0]
+        if fault.error_type == OWN_ERROR:
+            _log.error("A trial failed:\n%s", fault.traceback)
+            return replace(found, obstacle=Why.OWN_ERROR.of(fault.error_message))
         stands = {span.hole for span in self._module.focus or () if fault.line_number in span.lines}
         if "" not in stands or fault.file_path != self._module.filename or outcome.doubt:
-            return replace(found, obstacle=f"The code around it does not load: {fault.brief}.")
+            return replace(found, obstacle=Why.UNLOADED.of(fault.brief))
         if outcome.halt == "blocked":
-            why = f"A guard stopped `{fault.failing_line_code}` ({fault.error_message}). {_GUARDS}"
-            return replace(found, obstacle=why, needs_kernel=True)
+            why = Why.BLOCKED.of(fault.failing_line_code, fault.error_message)
+            return replace(found, obstacle=why)
         check = judge_strictly(Example("The cell", form="call"), outcome)
-        return replace(found, outcomes=(), failure=check.failure, diagnosis=diagnose(check))
+        return replace(found, failure=check.failure, diagnosis=diagnose(check))
 
     def _checks(
         self, contract: Contract, outcomes: Sequence[Outcome], probes: Mapping[str, Outcome]
     ) -> tuple[Check, ...]:
-        keys, changes = self._template.keys, dict(contract.changes)
+        candidate, changes = self._candidate, dict(contract.changes)
+        if candidate is None:
+            return checks_of(contract.examples, outcomes)
+        keys = candidate.template.keys
 
         def leniently(example: Example, outcome: Outcome) -> Check:
             key = next(key for key in (example.scope, *outcome.reached, keys[0]) if key in keys)
-            target = self._template.target(key)
+            target = candidate.template.target(key)
             return judge(example, outcome, f"{target.name} {target.prose}")
 
         checks = checks_of(
@@ -104,7 +109,7 @@ class Blame:
             reached = reached_by(contract.examples, outcomes, at)
             holes = (example.scope,) if example.scope in keys else reached or keys
             check = replace(check, holes=holes, note=check.note or changes.get(check.source, ""))
-            waits = not set(reached).isdisjoint(self._candidate.empty)
+            waits = not set(reached).isdisjoint(candidate.empty)
             found.append(_unjudged(check) if waits else check)
         return tuple(found)
 
@@ -137,7 +142,7 @@ class Blame:
     @cached_property
     def _magics(self) -> str:
         """The cell's ``%`` and ``!`` lines, which no trial runs."""
-        text = self._template.text
+        text = self._candidate.template.text if self._candidate else ""
         rows = zip(text.split("\n"), without_magics(text).split("\n"), strict=False)
         return "\n".join(row for row, kept in rows if row != kept)
 
@@ -147,7 +152,7 @@ class Blame:
         if outcome.passed or outcome.halt or fault is None:
             return outcome
         is_bound = name and (
-            name in re.findall(r"\w+", self._magics)
+            name in words_in(self._magics)
             or (_BINDS_ANYTHING.search(self._magics) and not is_importable(name))
         )
         is_typed = fault.error_type == "EOFError" and fault.file_path == self._module.filename
@@ -170,7 +175,7 @@ class Blame:
 
     def _excused(
         self, contract: Contract, checks: tuple[Check, ...], outcomes: tuple[Outcome, ...]
-    ) -> tuple[tuple[Check, ...], list[str]]:
+    ) -> tuple[tuple[Check, ...], list[Reason]]:
         """Take back the failures that no repair could mend, and say why the cell still fails."""
         kept, reasons = [], []
         for at, (example, check) in enumerate(zip(contract.examples, checks, strict=True)):
@@ -178,17 +183,19 @@ class Blame:
             is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
             if check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(outcome.fault):
-                    reasons.append(f"The cell fails, but not in the new code: {diagnose(check)}")
+                    reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
                     check = _unjudged(check)
             elif outcome.halt == "not run" and outcome.fault:
-                reasons.append(f"`{check.source}` cannot be run: {outcome.fault.error_message}.")
+                reasons.append(Why.UNRUNNABLE.of(check.source, outcome.fault.error_message))
             kept.append(check)
         return tuple(kept), reasons
 
     def _refutes(self, check: Check) -> bool:
         """An assert on a call can fail before any line runs: a generator starts only when read."""
         is_false = check.fault is not None and check.fault.error_type == "AssertionError"
-        return is_false and self._template.called_in(check.source) is not None
+        return is_false and (
+            not self._candidate or bool(self._candidate.template.called_in(check.source))
+        )
 
     def _is_beyond_the_code(self, fault: Fault | None) -> bool:
         if fault is None or fault.error_type not in _BEYOND_THE_CODE:
@@ -198,16 +205,16 @@ class Blame:
             or fault.line_number not in self._module.new_lines
         )
 
-    def _raising(self) -> Iterator[str]:
+    def _raising(self) -> Iterator[Reason]:
         """Neither a window onto a file nor a cell with empty holes is meant to run whole."""
-        is_whole = not (
-            self._template.first.layout.window
-            or (self._candidate.empty and self._candidate.fillings)
+        cell = self._candidate
+        is_whole = cell and not (
+            cell.template.first.layout.window or (cell.empty and cell.fillings)
         )
         for node, outcome in self._stumbles if is_whole else ():
             if outcome.fault and (not outcome.halt or outcome.fault.error_type == "SystemExit"):
                 statement = shortened(self._text(node).partition("\n")[0], 100)
-                yield f"The cell's own `{statement}` raises {outcome.fault.brief}. Mend that."
+                yield Why.CELL_RAISES.of(statement, outcome.fault.brief)
 
     def _held_back(self, contract: Contract) -> tuple[str, ...]:
         """The statements that a guard stopped, and those that need what they would have done."""
@@ -221,29 +228,27 @@ class Blame:
         held = (self._body[at] for at in Flow(self._body).dependents(stopped)) if stopped else ()
         return tuple(self._text(node) for node in held if not isinstance(node, Definition))
 
-    def _blocked(self, found: Findings) -> str:
+    def _blocked(self, found: Findings) -> Reason | None:
         """A draft or a mere call may be blocked, so long as another example shows something."""
         pairs = zip(found.checks, found.outcomes, strict=True)
         blocked = [(check, outcome) for check, outcome in pairs if outcome.halt == "blocked"]
-        if found.proven_by("user", "drafted", "observed"):
+        if found.has_run:
             blocked = [(c, o) for c, o in blocked if c.origin == "user" and c.form != "call"]
         elif not found.contract.own:
             blocked = [(c, o) for c, o in blocked if c.form != "call"]
         if not blocked:
-            return ""
+            return None
         if self._trial.uncopied:
-            names = listed([f"`{name}`" for name, _ in self._trial.uncopied])
-            return (
-                f"{names} cannot be copied for a trial; --isolation kernel uses the live objects."
-            )
+            return Why.UNCOPIED.of(listed([f"`{name}`" for name, _ in self._trial.uncopied]))
         check, outcome = blocked[0]
         if outcome.lacks:
-            return (
-                f"`{check.source}` needs `{outcome.lacks}`, and the line that binds it could not "
-                "run in a trial. Run that line in a cell of its own first."
-            )
-        cause = f" ({outcome.fault.error_message})" if outcome.fault else ""
-        return f"A guard stopped `{check.source}`{cause}. {_GUARDS}"
+            return Why.LACKS.of(check.source, outcome.lacks)
+        source = (
+            outcome.fault.failing_line_code
+            if outcome.fault and check.form == "report"
+            else check.source
+        )
+        return Why.BLOCKED.of(source, outcome.fault.error_message if outcome.fault else "no reason")
 
     def _text(self, node: ast.stmt) -> str:
         return ast.get_source_segment(self._module.source, node) or ast.unparse(node)

@@ -5,19 +5,20 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from doctest_complete.claims.stated import checks_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.template import Template
 from doctest_complete.judge.audit.collect import everything
 from doctest_complete.judge.examiner import Examiner
+from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import as_module
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Program
+from doctest_complete.values.words import listed
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,13 @@ def callers_of(template: Template, namespace: Mapping[str, Any]) -> tuple[Caller
 
 def broken_callers(
     candidate: Candidate, callers: Sequence[Caller], examiner: Examiner
-) -> list[str]:
-    """Those that pass in the notebook as it is, and fail with the candidate."""
+) -> list[Reason]:
+    """A reason, if some of them pass in the notebook as it is, and fail with the candidate."""
 
-    def failing(module: Program, caller: Caller) -> set[int]:
-        outcomes = examiner.runner.run(module, caller.examples, examiner.timeout).outcomes
-        checks = checks_of(caller.examples, outcomes)
-        return {at for at, check in enumerate(checks) if check.passed is False}
+    def failing(module: Program, caller: Caller) -> set[str]:
+        found = examiner.examine_existing(module, caller.examples)
+        return {check.source for check in found.failing}
 
-    now = {caller: failing(candidate.program, caller) for caller in callers}
-    return [each.name for each in callers if now[each] and now[each] - failing(Program(""), each)]
+    now = {each: failing(replace(candidate.program, focus=()), each) for each in callers}
+    names = [f"`{c.name}`" for c in callers if now[c] and now[c] - failing(Program(""), c)]
+    return [Why.BREAKS_CALLERS.of(listed(names))] if names else []

@@ -10,11 +10,13 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.inputs import set_up_for
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
+from doctest_complete.judge.evidence import Scales
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.refusal import refusal
+from doctest_complete.runner.options import reseed
 from doctest_complete.source.lines import row_at
 from doctest_complete.values import Example
-from doctest_complete.values.trials import Outcome, Program, Runner, Trial
+from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
 
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
@@ -38,6 +40,7 @@ class Examiner:
         self._modules, self._strict = modules, strict
         self._quickest: float | None = None
         self._known: dict[tuple[Candidate, Contract, bool], Findings] = {}
+        self._scales = Scales(lambda module, examples: self._run(module, examples, timeout))
         self._probed: dict[tuple[Candidate, bool], dict[str, Outcome]] = {}
 
     def examine(
@@ -51,6 +54,18 @@ class Examiner:
                 self._try(candidate, contract, sealed), candidate
             )
         return self._known[key]
+
+    def examine_existing(
+        self, module: Program, claims: Sequence[Example], name: str = ""
+    ) -> Findings:
+        """The same for code that is in a file or in the notebook, and so has no cell of its own."""
+        contract = Contract(tuple(claims), len(claims))
+        if not claims:
+            return Findings.unrun(contract)
+        trial = self._run(module, contract.examples, self.timeout)
+        return Scales(self._scales.run).weighed(
+            Blame(module, trial, None).findings(contract, {}), module, name
+        )
 
     def varies(self, candidate: Candidate, found: Findings) -> bool:
         """Whether code that looks as if it might vary does so."""
@@ -66,7 +81,7 @@ class Examiner:
         if not contract.is_testable:
             return Findings.unrun(contract)
         module = replace(candidate.program, sealed=sealed)
-        blame = Blame(candidate, self._examples(module, contract), strict=self._strict)
+        blame = Blame(module, self._examples(module, contract), candidate, strict=self._strict)
         # What a probe once showed about a promise still holds when the probes are left out.
         earlier = self._probed.setdefault((candidate, sealed), {})
         found = blame.findings(contract, earlier)
@@ -81,7 +96,10 @@ class Examiner:
             if contract.examples:
                 found = replace(blame.findings(contract, earlier), probes=probes)
             else:
-                found = replace(found, probes=probes, warnings=Blame(candidate, trial).warnings)
+                found = replace(
+                    found, probes=probes, warnings=Blame(module, trial, candidate).warnings
+                )
+        found = found if sealed or not module.focus else self._scales.weighed(found, module)
         return _with_changes(found, earlier.values())
 
     def _examples(self, module: Program, contract: Contract) -> Trial:
@@ -116,10 +134,10 @@ class Examiner:
 
     def calls(self, module: Program, calls: Sequence[str], timeout: float) -> Trial:
         """A trial with one outcome for each call."""
-        set_up = set_up_for(calls)
-        examples = tuple(Example(source, origin="drafted") for source in (*set_up, *calls))
+        sources = (*set_up_for(calls), *calls)
+        examples = (report(reseed), *(Example(source, origin="drafted") for source in sources))
         trial = self.runner.run(module, examples, timeout)
-        return replace(trial, outcomes=trial.outcomes[len(set_up) :])
+        return replace(trial, outcomes=trial.outcomes[len(examples) - len(calls) :])
 
     @property
     def _short_timeout(self) -> float:
@@ -141,7 +159,7 @@ def _with_gaps(found: Findings, candidate: Candidate) -> Findings:
         else:
             warnings.append(f"No code was put at line {line}, which looks like a gap.")
     found = replace(found, aside=(*malformed, *found.aside), warnings=(*found.warnings, *warnings))
-    return replace(found, unfilled=unfilled, obstacle="").diagnosed() if unfilled else found
+    return replace(found, unfilled=unfilled, obstacle=None).diagnosed() if unfilled else found
 
 
 def _with_changes(found: Findings, probes: Iterable[Outcome]) -> Findings:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import only_names_a_type
+from doctest_complete.claims.edges import is_ordinary
 from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.judge.reasons import Reason
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
@@ -30,9 +32,9 @@ class Findings:
     #: Why the code cannot be delivered at all.
     rejected: str = ""
     #: Why the examples that count could not be run, through no fault of the code.
-    obstacle: str = ""
-    #: Whether the obstacle lies in the copy or its guards, so that the kernel may get past it.
-    needs_kernel: bool = False
+    obstacle: Reason | None = None
+    #: What the finished cell raised in the kernel, after its trial.
+    raised: Reason | None = None
     #: The prompt's own top-level statements that a guard blocked.
     held_back: tuple[str, ...] = ()
     #: The parameters whose arguments it changes, though the prose does not speak of that.
@@ -63,17 +65,24 @@ class Findings:
         def narrowed(outcome: Outcome) -> Outcome:
             return replace(outcome, reached=(key,) if key in outcome.reached else ())
 
-        helped = {
-            at for at, each in enumerate(self.outcomes) if key in each.reached and each.passed
-        }
+        def has_helped(at: int) -> bool:
+            is_later = self.checks[at].vouches and key in reached_by(claims, self.outcomes, at)
+            return bool(self.checks[at].passed) and (is_later or key in self.outcomes[at].reached)
+
+        claims = self.contract.examples
+        helped = set(filter(has_helped, range(len(self.outcomes))))
         mine = [at for at, check in enumerate(self.checks) if key in check.holes or at in helped]
         examples = tuple(self.contract.examples[at] for at in mine)
         probes = {c: narrowed(o) for c, o in self.probes.items() if o.reached[:1] == (key,)}
         given = sum(at < self.contract.given for at in mine)
+        checks = (
+            replace(self.checks[at], vouches=self.checks[at].vouches and at in helped)
+            for at in mine
+        )
         found = replace(
             self,
             contract=replace(self.contract, examples=examples, given=given, probes=tuple(probes)),
-            checks=tuple(self.checks[at] for at in mine),
+            checks=tuple(checks),
             outcomes=tuple(narrowed(self.outcomes[at]) for at in mine if self.outcomes),
             probes=probes,
             unfilled={hole: words for hole, words in self.unfilled.items() if hole == key},
@@ -123,18 +132,24 @@ class Findings:
     def was_run(self) -> bool:
         return bool(self.outcomes or self.probes)
 
-    def proven_by(self, *origins: str) -> bool:
-        """Whether an example of one of these origins executed the code, and passed.
+    @property
+    def has_run(self) -> bool:
+        """Whether an example executed the code, and passed."""
+        pairs = zip(self.checks, self.outcomes, strict=False)
+        ran = (c for c, outcome in pairs if c.vouches or (c.passed and outcome.reached))
+        return bool(self.report) or any(not only_names_a_type(check.source) for check in ran)
 
-        A call that merely did not raise proves no more than an observed example.
-        """
+    @property
+    def is_vouched(self) -> bool:
+        """Whether an ordinary case of the user's bears it out."""
+        pairs = zip(self.contract.examples, self.checks, strict=True)
         return any(
-            check.passed
-            and outcome.reached
-            and ("observed" if check.form in ("call", "blanks") else check.origin) in origins
-            and not only_names_a_type(check.source)
-            for check, outcome in zip(self.checks, self.outcomes, strict=False)
+            c.vouches and c.origin == "user" and is_ordinary(example) for example, c in pairs
         )
+
+    @property
+    def warned(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each for outcome in self.outcomes for each in outcome.warned))
 
     def passed(self, *origins: str) -> int:
         """A pinned example weighs as the user's."""

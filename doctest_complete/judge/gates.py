@@ -23,7 +23,9 @@ from doctest_complete.source import inert
 from doctest_complete.source.credentials import Credentials, without_examples, without_random_words
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
+from doctest_complete.values.told import Told
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial
+from doctest_complete.values.words import words_in
 
 Value = TypeVar("Value")
 
@@ -35,13 +37,13 @@ _AS_WRITTEN = frozenset(
     {"prompt", "full_output", "completion", "code", "diff", "requests", "figures"}
 )
 #: What Python and the table libraries say of a mistake in the code. Any other word may be data.
-_PLAIN_WORDS = re.findall(
-    r"\w+",
+_PLAIN_WORDS = words_in(
     """a an and argument arguments attribute be between bounds by callable can cannot columns
     concatenate defined division expected for found got has in index indices instances integers
     is iterable keyword missing module must name named no No None NoneType not of only operand or
     out positional required s slices subscriptable supported the to unexpected unhashable
-    unsupported zero DataFrame DataFrameGroupBy Series SeriesGroupBy ndarray numpy pandas polars""",
+    unsupported zero DataFrame DataFrameGroupBy Series SeriesGroupBy ndarray numpy pandas polars
+    A value being set on copy or Series through chained assignment"""
 )
 
 
@@ -100,13 +102,29 @@ class Gates:
                 doubted -= same & observed
         self._private |= {example for example in doubted if example.want and self.withholds}
 
-    def diagnosis(self, examiner: Examiner, candidate: Candidate, found: Findings) -> str:
-        """How the code fails, as far as the model may be told."""
-        if self.may_show(examiner, candidate, found):
+    def diagnosis(self, examiner: Examiner, candidate: Candidate, found: Findings) -> Told:
+        """How the code fails."""
+
+        def whole() -> str:
             has_random_word = without_random_words(found.diagnosis) != found.diagnosis
             if has_random_word and self._needs_no_data(examiner, candidate, found):
                 self._cleared += found.diagnosis
             return found.diagnosis
+
+        def public() -> str:
+            is_public = self._needs_no_data(examiner, candidate, found)
+            return whole() if is_public else self._without_values(candidate, found)
+
+        return Told(whole, public)
+
+    def output(self, examiner: Examiner, candidate: Candidate, found: Findings) -> Told:
+        """What the code gave on the first example that it fails."""
+        got = found.failing[0].got
+        return Told(
+            lambda: got, lambda: got if self._needs_no_data(examiner, candidate, found) else ""
+        )
+
+    def _without_values(self, candidate: Candidate, found: Findings) -> str:
         if not found.failing:
             return f"It fails on the user's data ({found.failure}), which is private."
         check = found.failing[0]
@@ -120,17 +138,13 @@ class Gates:
         fault = public_part(check.fault, candidate.code, public) if check.fault else None
         if fault and check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION"):
             return f"`{check.source}` fails ({check.failure}) on values that are private."
-        told = Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)
-        return diagnose(told)
-
-    def may_show(self, examiner: Examiner, candidate: Candidate, found: Findings) -> bool:
-        """Whether the model may see what the code gave on the first example that it fails."""
-        has_run = found.was_run or (found.failure and not found.rejected)
-        if found.unfilled or not (self.withholds and has_run):
-            return True
-        return self._needs_no_data(examiner, candidate, found)
+        return diagnose(
+            Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)
+        )
 
     def _needs_no_data(self, examiner: Examiner, candidate: Candidate, found: Findings) -> bool:
+        if found.unfilled or not (found.was_run or (found.failure and not found.rejected)):
+            return True
         first = found.failing[:1]
         # A sealed trial would only wait as long again.
         if found.failure == "TIMEOUT" or any(map(self._is_private, first)):
@@ -218,8 +232,8 @@ def public_part(fault: Fault, code: str, public: str) -> Fault:
     >>> public_part(Fault("KeyError", "'Ann'"), "", "row[name]").error_message
     '<private>'
     """
-    known = {*re.findall(r"\w+", public), *_PLAIN_WORDS, *vars(builtins)}
-    words = re.findall(r"\w+", fault.error_message)
+    known = {*words_in(public), *_PLAIN_WORDS, *vars(builtins)}
+    words = words_in(fault.error_message)
     is_plain = words and known.issuperset(words) and not fault.deliberate
     return Fault(
         fault.error_type if fault.error_type in {*known, *_library_errors()} else "an exception",

@@ -41,3 +41,18 @@ MEASURED = {
     GRANITE: Measured(1.5, 31, 9.0),
     SMALL_GRANITE: Measured(0.4, 23, 1.6),
 }
+
+
+#: Agreement counts as evidence only with a model whose agreed results were right this often.
+RELIABLE_SHARE = 0.8
+#: How many of a model's agreed results were right, and of how many. docs/benchmarks.md has the method.
+AGREED = {SMOLLM3: (39, 50), SMALL_GRANITE: (13, 22)}
+
+
+def agrees_reliably(model_name: str) -> bool:
+    """
+    >>> agrees_reliably(f"local:{SMALL_GRANITE}"), agrees_reliably("openai:unmeasured")
+    (False, False)
+    """
+    right, total = AGREED.get(model_name.removeprefix("local:"), (0, 1))
+    return right >= RELIABLE_SHARE * total

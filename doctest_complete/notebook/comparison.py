@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextvars import copy_context
@@ -11,6 +12,8 @@ from typing import Any, ClassVar
 from doctest_complete.engine.session import Session
 from doctest_complete.judge.result import Result
 from doctest_complete.values.events import ignore
+
+_log = logging.getLogger(__name__)
 
 
 class Comparison:
@@ -56,8 +59,9 @@ class Comparison:
             for result in self._rest:
                 self._tell(result)
         except Exception as error:  # No cell is there to show it.
-            warnings = (*self._latest.warnings, f"The comparison was cut short. {error}")
-            stopped = replace(self._latest, comparing=False, stop_reason="passed")
+            _log.exception("The comparison failed. Please report this.")
+            warnings = (*self._latest.warnings, f"The comparison was cut short by {error!r}.")
+            stopped = replace(self._latest, comparing=False, stop_reason="error")
             self._tell(replace(stopped, warnings=warnings))
         finally:
             if Comparison._newest is self:

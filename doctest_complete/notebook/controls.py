@@ -24,7 +24,11 @@ class Controls:
         slots = {}
         if question and not question.call:
             for number, option in enumerate(question.options):
-                label = f"Take number {number + 1}{_votes(option)}"
+                label = (
+                    f"Take number {number + 1}{_votes(option)}"
+                    if question.options[1:]
+                    else "Accept"
+                )
                 slots[f"option-{number}"] = self._button("choose", label, number)
         if question:
             slots["question"] = self._form(question)

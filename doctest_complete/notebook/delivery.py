@@ -10,7 +10,7 @@ from doctest_complete.values.words import listed
 
 _CELL_NOTES = {
     "edited": (
-        "You edited the result cell, so it stays, and is what runs. "
+        "You edited the result cell, so it stays, and is what runs. The verdict is on your code. "
         "Add `--fresh` to have new code put below your version."
     ),
     "filled": (

@@ -17,13 +17,14 @@ from typing import Any
 from IPython.display import display
 
 from doctest_complete.holes.comments import PARTIAL
+from doctest_complete.judge.reasons import Why
+from doctest_complete.judge.reporting import overruled
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.once import Done
 from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.credentials import redact
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Definition
-from doctest_complete.values.attempts import Escalation
 
 
 def is_for_the_user(result: Result) -> bool:
@@ -36,21 +37,11 @@ def define(shell: Any, result: Result, done: Done | None = None, *, whole: bool 
     error = execute(shell, result.full_output, result.held_back, done, whole=whole)
     if not error:
         return result
-    words = f"Running the finished cell raised {redact(error, shell.user_ns)}"
-    advice = "Mend the statement that raised, and run the prompt again."
+    failed = overruled(result, Why.RAISED_IN_KERNEL.of(redact(error, shell.user_ns)), fails=True)
     return replace(
-        result,
-        status="PARTIAL",
-        evidence="none",
-        verdict=f"Do not rely on it. {words}",
-        summary=f"{words}. Before that: {result.summary}",
-        escalation=Escalation("The finished cell.", words, "It raised in the kernel.", advice),
+        failed,
         full_output=f"{PARTIAL}\n{result.full_output}",
         stop_reason=result.stop_reason or "passed",
-        comparing=False,
-        question=None,
-        better=None,
-        parts=(),
     )
 
 

@@ -6,6 +6,7 @@ In JupyterLab the widget is never displayed, so a saved notebook holds no trace 
 from __future__ import annotations
 
 import json
+import logging
 import os
 import threading
 import time
@@ -149,6 +150,7 @@ class Link(anywidget.AnyWidget):
         except BaseException as error:
             # Output from a button reaches no cell, and the form would wait for ever.
             refusal = f"That was not taken: {error!r}"
+            logging.getLogger(__name__).exception("A click failed. Please report this.")
             raise
         finally:
             self._working.release()

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from doctest_complete.engine import api
 from doctest_complete.engine.session import Session
+from doctest_complete.judge.reasons import Why
+from doctest_complete.judge.reporting import overruled
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import clicks, corrections, standing
 from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, checksum
@@ -34,6 +36,11 @@ if TYPE_CHECKING:
 
 #: A session holds a copy of the data that its prompt names. Older verdicts open a new one.
 MAX_SESSIONS = 3
+#: The fields of a result that say how some code did.
+_JUDGED = (
+    *("status", "evidence", "verdict", "summary", "escalation", "parts", "preview"),
+    *("examples", "doctests_passing", "doctests_total"),
+)
 
 
 class PromptRun:
@@ -44,6 +51,10 @@ class PromptRun:
         self.shell, self.settings, self.asked = shell, settings, asked
         self.frontend = Frontend.of(shell)
         self.delivery = Delivery()
+        #: The verdict on a result cell that is the user's, and so runs in place of the result.
+        self._theirs: Result | None = None
+        #: What was last put into the variable that `--out` names.
+        self._stored: Result | None = None
         self.link: Link | None = None
         self.session: Session | None = None
         self.comparison: Comparison | None = None
@@ -114,8 +125,11 @@ class PromptRun:
             # Plain words have no docstring for an example, and the header made for them has.
             own = stored.prompt if checked else self.asked.prompt
             prompt = corrections.corrected(stored, cell.source, own)
+        drafts = self.sheet.prompt.tag.stored() if self.sheet and self.sheet.prompt.tag else None
+        if drafts and not prompt:  # `--contract` wrote this prompt, and knows its own drafts.
+            prompt = corrections.corrected(drafts, self.asked.prompt, self.asked.prompt)
         session = api.open_session(
-            Task(prompt or self.asked.prompt),
+            Task(prompt or self.asked.prompt, has_true_marks=drafts is not None),
             self.settings,
             namespace=self.shell.user_ns,
             emit=emit,
@@ -186,6 +200,10 @@ class PromptRun:
         place = self._place(fresh, forced)
         if isinstance(place, Place):
             self._write(place)
+        cell, self._theirs = self.sheet.result if self.sheet else None, None
+        if cell and place in ("edited", "filled") and not stopped:
+            answers = [check for check in result.examples if check.origin == "user"]
+            self._theirs = standing.recheck(self.shell, cell, result.prompt, self.settings, answers)
         # A front end drops the next input of a cell that raises.
         wanted = inserting and bool(self._cell_text()) and not (stopped or isinstance(place, str))
         self._edit["inserted"] = wanted and not self._is_heard
@@ -257,7 +275,13 @@ class PromptRun:
 
     def _store(self) -> None:
         if self.settings.out:
-            self.shell.user_ns[self.settings.out] = self.result
+            self.shell.user_ns[self.settings.out] = self._stored = self._shown()
+
+    def _shown(self) -> Result:
+        """The result, with the verdict on the code that runs."""
+        if self._theirs is None:
+            return self.result
+        return replace(self.result, **{name: getattr(self._theirs, name) for name in _JUDGED})
 
     def publish(self) -> None:
         """Show what was delivered, and go on with the comparison if there is one."""
@@ -273,7 +297,7 @@ class PromptRun:
 
     def _show(self) -> None:
         with self._lock:
-            view = self._output.show(self.result, self.delivery)
+            view = self._output.show(self._shown(), self.delivery)
             if not self.link:
                 return
             with self.link.hold_sync():
@@ -288,9 +312,9 @@ class PromptRun:
         with self._lock:
             if comparison is not self.comparison:
                 return
-            if self.shell.user_ns.get(self.settings.out) is self.result:
-                self.shell.user_ns[self.settings.out] = result
             self.result = result
+            if self.shell.user_ns.get(self.settings.out) is self._stored:
+                self._store()
             if self._tag and self.delivery.cell == "written":
                 self._retag()
             self._show()
@@ -303,6 +327,7 @@ class PromptRun:
                 return
             if not report["cell"]:
                 delivery = replace(delivery, cell="edited")
+                self._theirs = overruled(self.result, Why.UNTRIED_EDIT.of(), fails=False)
             if not report["prompt"]:
                 delivery = replace(delivery, unsaved=edit["prompt"]["after"])
             # Until the last verdict is seen, a page that is reloaded has to do it all again.

@@ -31,7 +31,9 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
     is_among_options = result.status != "NEEDS_INPUT" and any(each.preview for each in options)
     is_cut_short = result.stop_reason == "interrupted" and not delivery.stopped
     body = [
-        markup.headline(label, "" if result.parts else result.verdict or result.summary),
+        markup.headline(
+            label, "" if result.parts else _after(label, result.verdict or result.summary)
+        ),
         markup.bullets(map(_part, result.parts)),
         preview_html(result.preview) if result.preview and not is_among_options else "",
         _question(result),
@@ -77,12 +79,20 @@ def _heading(result: Result, stopped: bool = False) -> tuple[markup.Tone, str]:
     if result.status == "SUCCESS":
         if result.evidence == "user":
             return "good", "✓ Success"
+        if result.task_type == "STEP":
+            return "plain", "▷ Ran, not checked"
         return "care", "△ Unconfirmed" if result.evidence == "agreed" else "△ Weak evidence"
     if result.status == "NEEDS_INPUT":
         return "info", "? Needs input"
     if result.status == "UNVERIFIED":
         return "care", "○ Unverified"
     return "bad", f"✗ {result.status.capitalize()}"
+
+
+def _after(label: str, verdict: str) -> str:
+    """A verdict that begins with its own heading does not say it twice."""
+    rest = verdict.removeprefix(f"{label[2:]}: ")
+    return rest[:1].upper() + rest[1:]
 
 
 def _part(part: Result) -> str:
@@ -143,10 +153,15 @@ def _examples(result: Result, tone: markup.Tone) -> str:
             [
                 # Green is for what vouches for the code, and only the user's examples do.
                 markup.mark(
-                    check.passed, "good" if tone == "good" and check.origin == "user" else "plain"
+                    check.passed,
+                    "good"
+                    if tone == "good" and check.origin == "user" and not check.is_idle
+                    else "plain",
                 ),
                 markup.value(check.source),
-                markup.output(check.want) or markup.small(_WANTS.get(check.form, "")),
+                markup.small(f"a property: holds on {counted(check.tried, 'input')}")
+                if check.tried and check.passed
+                else markup.output(check.want) or markup.small(_WANTS.get(check.form, "")),
                 *[_got(check)] * failing,
                 markup.toned("care", origin) if observed else markup.small(origin),
             ]

@@ -16,6 +16,7 @@ from doctest_complete.prompts.function import BODY_TOKENS, FENCE, guide, lines, 
 from doctest_complete.source.credentials import redact
 from doctest_complete.values import Context, Example, Failure
 from doctest_complete.values.model import Purpose, Request
+from doctest_complete.values.told import Sendable
 from doctest_complete.values.words import fenced
 
 #: A reply may repeat the cell, and a token of code has about this many characters.
@@ -53,7 +54,11 @@ class CellPrompts:
         return request
 
     def repair(
-        self, candidate: Candidate, keys: Sequence[str], diagnosis: str, failure: Failure | None
+        self,
+        candidate: Candidate,
+        keys: Sequence[str],
+        diagnosis: Sendable,
+        failure: Failure | None,
     ) -> Request:
         """`keys` are those of the holes that the failing run reached."""
         targets = list(map(candidate.template.target, keys))
@@ -76,7 +81,9 @@ class CellPrompts:
 
     def _request(self, purpose: Purpose, cell: str, rule: str, holes: int = 1) -> Request:
         system, rule = guide(self.guidance, rule)
-        shown = redact("\n\n".join([*self.context.notes, without_magics(cell).strip("\n")]))
+        shown = redact(
+            "\n\n".join(filter(None, [self.context.notes, without_magics(cell).strip("\n")]))
+        )
         tokens = len(cell) // _CHARACTERS_PER_TOKEN + BODY_TOKENS * holes
         request = Request(purpose, system, lines(fenced(shown), self.hint, rule), max_tokens=tokens)
         if not self.continues:

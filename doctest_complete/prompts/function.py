@@ -23,6 +23,7 @@ from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import logical_lines
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.model import Purpose, Request
+from doctest_complete.values.told import Sendable
 from doctest_complete.values.words import fenced, transcript
 
 FENCE = "```python\n"
@@ -48,7 +49,7 @@ class TargetPrompts:
     """Builds the requests about one target."""
 
     target: Target
-    preamble: str
+    preamble: Sendable
     hint: str
     guidance: str
     continues: bool
@@ -89,7 +90,7 @@ class TargetPrompts:
             return None
         return replace(draft, stop=("\n",))
 
-    def review(self, example: Example, got: str) -> Request:
+    def review(self, example: Example, got: Sendable) -> Request:
         """Ask whether a drafted example, which the code keeps failing, is itself wrong."""
         doubt = lines(transcripts([example]), f"The code gives: {got}" if got else "")
         if not self.continues:
@@ -108,7 +109,7 @@ class TargetPrompts:
             return self._fill("code", "", examples)
         return self._chat("code", rules.STEPS["line" if self._is_line else "body"], examples)
 
-    def repair(self, candidate: Candidate, diagnosis: str, failure: Failure | None) -> Request:
+    def repair(self, candidate: Candidate, diagnosis: Sendable, failure: Failure | None) -> Request:
         smallest = rules.STEPS["smallest"] if self.target.body is not None else ""
         rule = lines(rules.STEPS["repair"], HINTS[failure] if failure else "", smallest)
         code = candidate.code_for(self.target.key)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import Purpose, Request
+from doctest_complete.values.told import Pick, Sendable, Told
 from doctest_complete.values.words import fenced
 
 ROLE = (
@@ -26,11 +27,12 @@ class StepPrompts:
     scene: Scene
     hint: str
     continues: bool
+    pick: Pick
     #: The code of which the user said that it is not what they meant.
     earlier: str = ""
 
     def code(self) -> Request:
-        earlier = self.earlier and f"Revise this attempt:\n{fenced(self.earlier)}"
+        earlier = self.earlier and f"Revise this attempt:\n{self._shown(self.earlier)}"
         request = self._request("code", earlier, f"Task: {self._words}")
         if not self.continues:
             return request
@@ -38,10 +40,10 @@ class StepPrompts:
             request, prefill=f"```python\n# {self._words}", stop=("```",), banned=self._banned
         )
 
-    def repair(self, code: str, diagnosis: str, cause: str = "") -> Request:
+    def repair(self, code: str, diagnosis: Sendable, cause: str = "") -> Request:
         """A model that continues is first asked for the `cause`, or it only copies the code."""
         rule = "Change as little as possible." if self.wish.broken else ""
-        flaw = f"This is wrong:\n{fenced(code)}\n{diagnosis} {rule}".strip()
+        flaw = f"This is wrong:\n{self._shown(code)}\n{diagnosis} {rule}".strip()
         request = self._request("repair", f"Task: {self._words}", flaw)
         if not self.continues:
             return request
@@ -50,6 +52,10 @@ class StepPrompts:
         start = f"{cause.rstrip()}\n\nCorrected code:\n```python"
         return replace(request, prefill=start, stop=("```",), banned=self._banned)
 
+    def _shown(self, code: str) -> str:
+        """Code may hold what came from a cell other than the prompt."""
+        return fenced(self.pick(Told(lambda: code, lambda: self.scene.disguise().on(code))))
+
     @property
     def _words(self) -> str:
         fix = "Fix the code." if self.wish.broken else ""
@@ -57,7 +63,7 @@ class StepPrompts:
 
     def _request(self, purpose: Purpose, *remarks: str) -> Request:
         before = self.wish.lead or self.scene.last_step
-        parts = [self.scene.description, before and f"Just run:\n{fenced(before)}", *remarks]
+        parts = [self.scene.description, before and f"Just run:\n{self._shown(before)}", *remarks]
         tokens = (STEP_TOKENS + len(self.wish.broken) // 2) * (1 if self.continues else 3)
         return Request(purpose, ROLE, "\n\n".join(filter(None, parts)), max_tokens=tokens)
 

@@ -9,6 +9,8 @@ from inspect import ismodule
 from typing import Any
 
 from doctest_complete.runner.faults import short_value
+from doctest_complete.source.bindings import mentioned_names
+from doctest_complete.source.syntax import Function
 from doctest_complete.values.words import shortened
 
 #: Where a running assert keeps its facts. No code can spell these names.
@@ -29,13 +31,25 @@ class Miss:
 def instrument(tree: ast.AST, variables: bool = True) -> None:
     """Change the tree's asserts so that `miss` can explain them, and name their `variables`."""
     for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Try) and any(map(_has_claim, node.body)):
-            # An assert whose failure is only printed has still failed.
-            kind = ast.Name("AssertionError", ast.Load())
-            node.handlers.insert(0, ast.ExceptHandler(kind, None, [ast.Raise()]))
-        elif isinstance(node, ast.Assert):
+        if isinstance(node, ast.Assert):
             node.test = _recording(node, variables)
     ast.fix_missing_locations(tree)
+
+
+def unswallow(node: ast.AST, on_trial: set[str]) -> None:
+    """An assert about the names `on_trial` has failed, even if the cell only prints that.
+
+    A function that gives a value, or has nothing to do with them, is a helper and stays as it is.
+    """
+    if isinstance(node, Function):
+        gives = any(isinstance(part, ast.Return) and part.value for part in ast.walk(node))
+        if gives or not (node.name.startswith("test") or mentioned_names(node) & on_trial):
+            return
+    for child in ast.iter_child_nodes(node):
+        unswallow(child, on_trial)
+    if isinstance(node, ast.Try) and any(map(_has_claim, node.body)):
+        kind = ast.Name("AssertionError", ast.Load())
+        node.handlers.insert(0, ast.ExceptHandler(kind, None, [ast.Raise()]))
 
 
 def miss(error: BaseException) -> Miss | None:

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from enum import EnumMeta
 from functools import lru_cache
 from importlib import import_module
 from types import FunctionType, ModuleType
@@ -46,6 +47,10 @@ class Changes:
         """Those that bear on what is in use, which they may add to."""
         uses, before = self._uses, None
         while before != (before := (len(uses.words), len(uses.modules))):
+            for name in sorted(uses.words & self._namespace.keys()):
+                value = self._namespace[name]
+                if issubclass(type(value), type) and home_module(value) != "__main__":
+                    self._follow_class(value)
             for module in sorted(uses.modules):
                 if is_own_module(module):
                     self._follow(module)
@@ -74,15 +79,22 @@ class Changes:
                     self._found[f"{module}.{name}"] = Replay(_set, module, name, value)
 
     def _follow_class(self, cls: type) -> None:
-        for name, member in list(vars(cls).items()):
-            label = f"{cls.__module__}.{cls.__qualname__}.{name}"
-            is_special = name.startswith("_") and name.endswith("_")
-            if (is_special or name in self._uses.words) and self._is_new(label):
-                self._follow_value(
-                    getattr(member, "fget", None) if type(member) is property else member
+        """Carry what a class holds, with what it inherits. Of a library's, only what is public."""
+        for base in cls.__mro__:
+            is_own = is_own_module(home_module(base))
+            for name, member in list(vars(base).items()):
+                label = f"{base.__module__}.{base.__qualname__}.{name}"
+                is_special = name.startswith("_") and name.endswith("_")
+                is_used = (is_special or name in self._uses.words) if is_own else name[0] != "_"
+                if not (is_used and self._is_new(label)):
+                    continue
+                self._follow_value(member.fget if type(member) is property else member)
+                is_state = type(member) in _DATA or (is_own and _is_instance(member))
+                is_fixed = (
+                    is_special or isinstance(base, EnumMeta) or home_module(base) == "__main__"
                 )
-                if self._is_notebooks(member) or (type(member) in _DATA and not is_special):
-                    self._found[label] = Replay(setattr, cls, name, member)
+                if (is_state and not is_fixed) or (is_own and self._is_notebooks(member)):
+                    self._found[label] = Replay(_set_on_class, base, name, member)
 
     def _follow_value(self, value: Any) -> None:
         if is_own_module(home := home_module(value)):
@@ -148,6 +160,11 @@ def _setting_lines(cell: str) -> list[str]:
         return []
 
 
+def _set_on_class(cls: type, name: str, value: object) -> None:
+    with suppress(TypeError):  # A compiled class cannot be changed, in the notebook either.
+        setattr(cls, name, value)
+
+
 def _set(module: str, name: str, value: object) -> None:
     setattr(import_module(module), name, value)
 
@@ -155,3 +172,7 @@ def _set(module: str, name: str, value: object) -> None:
 def _repeat(line: str, names: dict[str, Any]) -> None:
     with suppress(Exception):  # It may have failed in the notebook too.
         exec(line, names)
+
+
+def _is_instance(member: object) -> bool:
+    return not (callable(member) or hasattr(type(member), "__get__") or type(member) is ModuleType)

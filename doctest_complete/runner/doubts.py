@@ -10,6 +10,7 @@ from types import CodeType, FunctionType
 from doctest_complete.runner.importable import contents, home_module, is_own_module
 from doctest_complete.runner.snapshot import Snapshot
 from doctest_complete.values import Fault
+from doctest_complete.values.words import words_in
 
 _NO_ATTRIBUTE = re.compile(r"'([\w.]+)'(?: object)? has no attribute '(\w+)'")
 _NO_NAME = re.compile(r"name '([^\W_]\w*)' is not defined")
@@ -29,7 +30,7 @@ def missed_names(fault: Fault | None, strings: set[str]) -> set[str]:
     """
     if fault is None or fault.deliberate:
         return set()
-    words = set(re.findall(r"\w+", fault.error_message.partition("\n")[0]))
+    words = set(words_in(fault.error_message.partition("\n")[0]))
     quoted = re.findall(r"'(\w+)'", fault.error_message)
     return (words & strings).union(quoted if fault.error_type in ("NameError", "KeyError") else ())
 

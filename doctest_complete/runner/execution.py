@@ -23,6 +23,7 @@ from doctest_complete.runner.messages import NOT_RUN, Failed, Order, Signal, Sta
 from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Compiled, Plan, source_lines
 from doctest_complete.runner.properties import Property
 from doctest_complete.runner.search import Search, assignment, is_from_hypothesis
+from doctest_complete.runner.signs import Signs
 from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
 from doctest_complete.runner.watch import Blocked, Capture, Reach, Watch
 from doctest_complete.values import TRACEBACK_HEADER
@@ -54,6 +55,7 @@ class Execution:
         self._job, self._names, self._emit = job, names, emit
         self._watch, self._is_refusal = watch, is_refusal
         self._output = Capture(watch)
+        self._signs = Signs(job.program)
         self._search = Search(self._allow)
         self._step = Stage("start", 0)
         #: Names that failed code would have bound: what needs one is blocked in turn.
@@ -114,7 +116,10 @@ class Execution:
         """One example may stand for several statements, of which the first to fail decides."""
         earlier = self._loaded.get(case, _PASSED)
         reached = tuple(dict.fromkeys((*earlier.reached, *outcome.reached)))
-        self._loaded[case] = replace(outcome if earlier.passed else earlier, reached=reached)
+        deciding = outcome if earlier.passed else earlier
+        self._loaded[case] = replace(
+            deciding, reached=reached, warned=earlier.warned + outcome.warned
+        )
 
     def _execute(self, statement: Compiled) -> Outcome:
         for name in statement.code.co_names:
@@ -165,7 +170,7 @@ class Execution:
         return self._describe(case)
 
     def _test(self, case: Case) -> Outcome:
-        run_test(case.source.removesuffix("()"), self._names, self._search.adopt)
+        run_test(case.source.removesuffix("()"), self._names, self._search)
         return _PASSED
 
     def _property(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
@@ -174,7 +179,7 @@ class Execution:
         seconds = self._job.example_seconds
 
         def search(large: bool) -> Outcome:
-            self._allow(limits.LOAD_SECONDS)
+            self._search.pause()
             law.search(self._search, large)
             return _PASSED
 
@@ -192,7 +197,8 @@ class Execution:
             return self._doctest(case, names)
 
         outcome = self._attempt(plainly, plan.focus, seconds, case)
-        return replace(outcome, inputs=inputs, changed=small.changed, reached=small.reached)
+        seen: dict[str, Any] = {"changed": small.changed, "reached": small.reached}
+        return replace(outcome, inputs=inputs, tried=small.tried + large.tried, **seen)
 
     def _check(self, case: Case, names: dict[str, Any]) -> None:
         exec(case.steps or "", names)
@@ -222,7 +228,10 @@ class Execution:
 
         self._watch.reset()
         self._search.begin(seconds)
+        self._signs.begin()
         error = self._watch.call(attempt, seconds)
+        warned, unseen = self._signs.take(is_reached=bool(reach.reached))
+        error = error or unseen
         self._output.take()
         if self._step is not step:
             self._begin(step)
@@ -236,8 +245,18 @@ class Execution:
         if halt and (stopper := self._watch.cause or error) is not None:
             outcome = Outcome(False, fault=outcome.fault or reduce_fault(stopper), halt=halt)
         lacks = (error.name or "") if isinstance(error, NameError) else ""
+        # A thread may have reached a hole while an earlier statement was being watched.
+        reached = (
+            tuple(span.hole for span in focus) if unseen and not reach.reached else reach.reached
+        )
         return replace(
-            outcome, reached=reach.reached, changed=reach.changed, inputs=inputs, lacks=lacks
+            outcome,
+            reached=tuple(dict.fromkeys(reached)),
+            changed=reach.changed,
+            inputs=inputs,
+            lacks=lacks,
+            warned=warned,
+            tried=self._search.tried,
         )
 
     def _begin(self, step: Stage) -> None:
@@ -289,7 +308,8 @@ class Execution:
         before = sys.stdout, sys.displayhook
         sys.stdout, sys.displayhook = self._output, self._output.display
         try:
-            yield
+            with self._signs.heard():
+                yield
         finally:
             sys.stdout, sys.displayhook = before
 

@@ -8,13 +8,13 @@ import io
 import os
 import sys
 import threading
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from doctest_complete.runner import options
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.isolated import IsolatedRunner
 from doctest_complete.runner.messages import Order, Summed
@@ -58,8 +58,8 @@ class LiveRunner:
         self._sealed.close()
 
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
-        if program.sealed:
-            return self._sealed.run(program, examples, timeout)
+        if program.sealed or program.decoy:
+            return self._sealed.run(replace(program, sealed=True), examples, timeout)
         job = Order(program, examples, timeout, max(timeout, self._settings.timeout), self._stuck)
         if self._namespace and not program.filename.endswith(".py"):
             job = replace(job, future_flags=future_flags(self._namespace))
@@ -104,8 +104,8 @@ def _like_a_script() -> Iterator[None]:
         stack.callback(setattr, sys, "stdin", sys.stdin)
         sys.stdin = io.StringIO()
         stack.enter_context(redirect_stderr(stack.enter_context(Path(os.devnull).open("w"))))
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("ignore")
+        # The next trial, and the user's own next cell, draw the numbers that this one draws.
+        stack.callback(options.apply, options.capture({}, options.GENERATORS))
         # The kernel's loop is waiting for this call anyway, so `asyncio.run` may have the thread.
         if loop := asyncio._get_running_loop():
             if task := asyncio.current_task():

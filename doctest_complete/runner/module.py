@@ -52,8 +52,3 @@ def doctests_in(names: dict[str, Any]) -> Listing:
         for test in doctest.DocTestFinder().find(sys.modules[names["__name__"]])
         if test.examples
     ]
-
-
-def variable(names: dict[str, Any], name: str) -> object:
-    """In a trial: the value that the program left under a name."""
-    return names[name]

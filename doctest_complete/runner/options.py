@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -70,20 +70,25 @@ LIBRARIES: dict[str, tuple[Callable[[Any], Any], Callable[[Any, Any], Any]]] = {
     "locale": (lambda it: it.setlocale(it.LC_ALL), lambda it, name: it.setlocale(it.LC_ALL, name)),
     "matplotlib": (_of_matplotlib, lambda matplotlib, it: dict.update(matplotlib.rcParams, it)),
     "numpy": (lambda numpy: (numpy.geterr(), numpy.get_printoptions()), _set_numpy),
+    "numpy.random": (lambda it: it.get_state(legacy=False), lambda it, state: it.set_state(state)),
     "pandas": (_of_pandas, _set_pandas),
     "polars": (lambda polars: polars.Config.save(), lambda polars, it: polars.Config.load(it)),
+    "random": (lambda random: random.getstate(), lambda random, it: random.setstate(it)),
     "sklearn": (lambda sklearn: sklearn.get_config(), lambda sklearn, it: sklearn.set_config(**it)),
     "sys": (lambda it: it.get_int_max_str_digits(), lambda it, n: it.set_int_max_str_digits(n)),
     "torch": (_of_torch, _set_torch),
+    "torch.random": (lambda it: it.get_rng_state(), lambda it, state: it.set_rng_state(state)),
     "warnings": (_of_warnings, _set_warnings),
 }
+#: Those whose option is the state of a random generator.
+GENERATORS = ("random", "numpy.random", "torch.random")
 
 
-def capture(namespace: Mapping[str, Any]) -> dict[str, bytes]:
+def capture(namespace: Mapping[str, Any], wanted: Iterable[str] = LIBRARIES) -> dict[str, bytes]:
     """Those of each library that is imported, pickled."""
     import cloudpickle
 
-    libraries = LIBRARIES.keys() & sys.modules.keys()
+    libraries = sys.modules.keys() & wanted
     if namespace.keys().isdisjoint(("warnings", "filterwarnings", "simplefilter")):
         libraries.discard("warnings")  # The filters are not the user's, but a test runner's, say.
     options = {}
@@ -98,3 +103,9 @@ def apply(options: dict[str, bytes]) -> None:
     for library in sorted(options.keys() & sys.modules.keys()):
         with suppress(Exception):
             LIBRARIES[library][1](sys.modules[library], pickle.loads(options.pop(library)))
+
+
+def reseed(names: dict[str, Any]) -> None:
+    """In a trial: leave the notebook's seeds behind, so that what is random shows as such."""
+    for library in sys.modules.keys() & GENERATORS:
+        sys.modules[library].seed()

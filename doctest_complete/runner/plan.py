@@ -11,9 +11,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import CodeType
 
-from doctest_complete.runner.asserts import instrument
+from doctest_complete.runner.asserts import instrument, unswallow
+from doctest_complete.runner.decoys import overlaps, with_decoy
 from doctest_complete.runner.messages import Order
-from doctest_complete.source.syntax import first_line
+from doctest_complete.source.syntax import as_module, first_line
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Program, Span
 from doctest_complete.values.words import transcript
@@ -111,15 +112,19 @@ def _statements(job: Order, tree: ast.Module, future: int) -> Iterator[Compiled]
     has_asserts = bool(cases) or any(example.form == "test" for example in job.examples)
     lines = source_lines(program.source)
     flags = future | _top_level_flags(program)
+    holes = [span for span in program.focus or () if span.hole]
+    on_trial = {getattr(n, "name", "") for n in tree.body if any(overlaps(n, s) for s in holes)}
     for index, node in enumerate(tree.body):
         if index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue  # Compiled alone, a string would become the module's docstring.
         first, last = first_line(node), node.end_lineno or node.lineno
         is_apart = program.new_lines.isdisjoint(range(first, last + 1))
         if has_asserts and is_apart:
+            unswallow(node, on_trial)
             instrument(node)
+        statement = with_decoy(node, holes, program.decoy) if program.decoy else node
         yield Compiled(
-            compile(ast.Module([node], []), program.filename, "exec", flags, dont_inherit=True),
+            compile(as_module(statement), program.filename, "exec", flags, dont_inherit=True),
             text=" " * node.col_offset + "".join(lines[first - 1 : last]),
             line=first,
             optional=(is_apart and program.focus is not None) or index in cases,
@@ -136,17 +141,13 @@ def _places(job: Order, tree: ast.Module) -> dict[int, int]:
     for index, example in enumerate(job.examples):
         if example.form == "blanks":
             spans = [span for span in job.program.focus or () if span.hole == example.scope]
-            holding = (at for at, n in enumerate(tree.body) for s in spans if _overlaps(n, s))
+            holding = (at for at, n in enumerate(tree.body) for s in spans if overlaps(n, s))
             places |= dict.fromkeys(holding, index)
         elif example.form in OWN_STATEMENTS:
             wanted.setdefault(ast.unparse(ast.parse(example.source)), []).append(index)
     nodes = reversed(list(enumerate(tree.body))) if wanted else ()
     found = ((at, wanted.get(ast.unparse(ast.Module([node], [])))) for at, node in nodes)
     return places | {at: indexes.pop() for at, indexes in found if indexes}
-
-
-def _overlaps(node: ast.stmt, span: Span) -> bool:
-    return first_line(node) <= span.last and span.first <= (node.end_lineno or 0)
 
 
 def _traceable(span: Span, tree: ast.Module, executable: set[int]) -> Span:

@@ -33,12 +33,22 @@ class Search(ExitStack):
         self._errors: dict[str, BaseException] = {}
         #: The last inputs that failed, which are the smallest, as an assignment, and their error.
         self.failure: tuple[str, BaseException] | None = None
+        #: The inputs that the present statement or example has been tried on.
+        self.tried = 0
 
     def begin(self, seconds: float) -> None:
         """A new statement or example starts, with this long for one input."""
         self._seconds, self._spent, self._errors, self.failure = seconds, 0.0, {}, None
+        self.tried = 0
         if "hypothesis" in sys.modules:
             self.configure()
+
+    def pause(self) -> None:
+        """What runs from now on is not the code's work, such as making up an input."""
+        self._allow(limits.LOAD_SECONDS)
+
+    def resume(self) -> None:
+        self._allow(self._seconds)
 
     def configure(self) -> None:
         """Import Hypothesis, and set it up for the tests that are defined from now on."""
@@ -79,7 +89,8 @@ class Search(ExitStack):
             inputs = assignment({name: repr(value) for name, value in values.items()})
             is_spent = self._spent > _PATIENCE * self._seconds
             started = time.monotonic()
-            self._allow(self._seconds)
+            self.resume()
+            self.tried += not is_spent
             try:
                 if is_spent and inputs in self._errors:
                     raise self._errors[inputs]
@@ -90,7 +101,7 @@ class Search(ExitStack):
                 raise
             finally:
                 self._spent += time.monotonic() - started
-                self._allow(limits.LOAD_SECONDS)  # Making up an input is not the code's work.
+                self.pause()
 
         return watched
 

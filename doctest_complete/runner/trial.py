@@ -24,7 +24,7 @@ from doctest_complete.runner.pickling import NotebookUnpickler
 from doctest_complete.runner.plan import Plan, make_plan
 from doctest_complete.runner.surroundings import Surroundings
 from doctest_complete.runner.watch import Watch
-from doctest_complete.values.trials import Outcome
+from doctest_complete.values.trials import OWN_ERROR, Outcome
 
 
 class _BuiltinsWithout(dict[str, Any]):
@@ -52,6 +52,10 @@ def run_trial(
             surroundings.adopt()
         _settle(job)
         _Trial(channel, job, surroundings).run(plan, values)
+    except Exception as error:  # The code on trial raises only under watch, so this is ours.
+        channel.send(Stage("start", limits.LOAD_SECONDS))
+        channel.send(Failed(replace(reduce_fault(error), error_type=OWN_ERROR), "not run"))
+        channel.send(Finished())
     finally:
         os._exit(0)  # Without waiting for a candidate's threads or running its exit handlers.
 
@@ -128,6 +132,4 @@ def _settle(job: Order) -> None:
     sys.dont_write_bytecode = True
     sys.argv = [job.program.filename]
     tempfile.tempdir = os.environ["TMPDIR"] = os.environ["TEMP"] = os.environ["TMP"] = job.folder
-    # Python reseeds its own generator after a fork. Without this, NumPy's would look repeatable.
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed()
+    options.reseed({})  # A generator that the kernel lacks would else repeat after each fork.

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice, pairwise
+from numbers import Integral
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 from doctest_complete.source import inert
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.values.words import words_in
 
 MASK = "<redacted>"
 
@@ -59,6 +64,9 @@ _SETTING = re.compile(r"""([\w.-]{1,60})["']?[ \t]*[=:][ \t]*["']?([^\s"',]{6,40
 _LARGEST_FILE = 100_000
 #: How far into a container to look for a credential's name.
 _ITEMS, _DEPTH = 100, 3
+_START = 3
+#: Of a longer column, the rest are masked only where they are shown under its name.
+_MOST_ROWS = 1_000_000
 _HISTORY = re.compile(r"__\w+__|_i{0,3}\d*|_[iod]h|In|Out")
 _CUT = r"""(?=["']?(?:\.\.\.|…))"""
 
@@ -72,12 +80,17 @@ class Credentials:
         self._folder = Path(folder or "")
         with suppress(OSError):  # The working directory may have been deleted.
             self._folder = self._folder.absolute()
-        self._known = {*_in_environment(), *_among(namespace or {}, _DEPTH, set())}
+        #: By their first letters in lower case, since a column may hold a million.
+        self._known: dict[str, set[str]] = defaultdict(set)
+        names = namespace or {}
+        typed = _asked_for(names.get("In"))
+        self._add(_among(names, _DEPTH, set(), typed))
+        self._add(_in_environment(typed))
         self._files: set[str] = set()
 
     def learn(self, code: str) -> None:
         """Note those that code spells outside its examples."""
-        self._known |= {secret for secret in _spelt(without_examples(code)) if secret != MASK}
+        self._add(secret for secret in _spelt(without_examples(code)) if secret != MASK)
 
     def learn_files(self, code: str) -> None:
         """Note those in the small files that code names."""
@@ -85,7 +98,7 @@ class Credentials:
         for name in names - self._files:
             self._files.add(name)
             with suppress(OSError, ValueError, RuntimeError):
-                self._known |= set(_in_file(self._folder / Path(name).expanduser()))
+                self._add(_in_file(self._folder / Path(name).expanduser()))
 
     def mask(self, text: str, typed: str = "") -> str:
         """A mere look, or a likeness to a short one, is no reason to mask what is in `typed`.
@@ -93,10 +106,8 @@ class Credentials:
         >>> Credentials({"pw": "open sesame"}).mask("OPEN SESAME, 'open ses'..., pwd='x'", "x")
         "<redacted>, '<redacted>'..., pwd='x'"
         """
-        lowered = text.lower()
-        for secret in sorted(self._known, key=len, reverse=True):
-            is_spared = _is_wordlike(secret) and re.search(_pattern(secret), typed)
-            if secret[:3].lower() in lowered and not is_spared:
+        for secret in sorted(self._suspects(text.lower()), key=len, reverse=True):
+            if not (_is_wordlike(secret) and re.search(_pattern(secret), typed)):
                 text = re.sub(_pattern(secret), MASK, text)
         text = _ASSIGNED.sub(
             lambda found: _masked(found, _assigns_secret(found) and found["secret"] not in typed),
@@ -105,6 +116,18 @@ class Credentials:
         for look in _LOOKS:
             text = look.sub(lambda found: _masked(found, found["secret"] not in typed), text)
         return text
+
+    def _add(self, secrets: Iterable[str]) -> None:
+        for secret in filter(None, secrets):
+            self._known[secret[:_START].lower()].add(secret)
+
+    def _suspects(self, text: str) -> Iterator[str]:
+        """Those that the text may hold, whole or cut short."""
+        starts: Iterable[str] = self._known
+        if len(self._known) > _ITEMS:
+            starts = {text[at : at + n] for at in range(len(text)) for n in range(1, _START + 1)}
+        for alike in (self._known.get(start, ()) for start in starts if start in text):
+            yield from (each for each in alike if len(alike) < _ITEMS or each[:20].lower() in text)
 
 
 def redact(text: str, namespace: Mapping[str, Any] | None = None) -> str:
@@ -162,27 +185,64 @@ def _spelt(text: str) -> Iterator[str]:
     yield from (found["secret"] for look in _LOOKS for found in look.finditer(text))
 
 
-def _among(values: Mapping[Any, Any], depth: int, seen: set[int]) -> Iterator[str]:
-    """Those among named values, and inside the containers, objects and own modules there."""
-    for name, value in list(values.items()):
-        if type(name) is str and _HISTORY.fullmatch(name):
+def in_columns(table: Any) -> Iterator[str]:
+    """The values of a pandas or polars table's columns that are named as secrets."""
+    kind = (
+        inert.class_name(type(table)) if inert.home(table).startswith(("pandas", "polars")) else ""
+    )
+    names = table.columns if kind == "DataFrame" else [table.name] if kind == "Series" else ()
+    for name in {name for name in names if type(name) is str and is_credential_name(name)}:
+        column = table[name] if kind == "DataFrame" else table
+        values = [
+            str(v)
+            for v in column.head(_MOST_ROWS).to_numpy().ravel()
+            if isinstance(v, str | Integral)
+        ]
+        if any(is_credential(name, value) for value in values[:_ITEMS]):
+            yield from values
+
+
+def _asked_for(cells: object) -> set[str]:
+    """The variables, attributes and keys to which a cell gave what `getpass` had asked for."""
+    asking = (cell for cell in cells if "getpass" in str(cell)) if type(cells) is list else ()
+    names: set[str] = set()
+    for node in (node for cell in asking for node in ast.walk(tree_of(cell))):
+        if (
+            isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr | ast.keyword)
+            and node.value
+        ):
+            before, asks, _ = ast.unparse(node).partition("getpass(")
+            names.update(words_in(before.partition("=")[0])[-1:] if asks else ())
+    return names
+
+
+def _among(
+    values: Mapping[Any, Any], depth: int, seen: set[int], typed: Collection[str], holder: str = ""
+) -> Iterator[str]:
+    """Those among named values, and inside the containers, tables, objects and own modules there."""
+    for key, value in list(values.items()):
+        name = key if type(key) is str else holder
+        if _HISTORY.fullmatch(name):
             continue
         if type(value) is str or type(value) is bytes:
             text = value[:4000] if isinstance(value, str) else value[:4000].decode("latin-1")
-            if type(name) is str and is_credential(name, text):
+            if name in typed or is_credential(name, text) or _PASSWORD_NAME.search(holder):
                 yield text
             if depth == _DEPTH or "://" in text:
                 yield from (found["secret"] for look in _LOOKS for found in look.finditer(text))
         elif depth and id(value) not in seen and len(seen) < 100 * _ITEMS:
             seen.add(id(value))
-            yield from _among(_members(value), depth - 1, seen)
+            yield from in_columns(value)
+            yield from _among(
+                _members(value), depth - 1, seen, typed, name if inert.is_container(value) else ""
+            )
 
 
 def _members(value: Any) -> Mapping[Any, Any]:
     if inert.is_a(value, dict):
         return {k: v for k, v in islice(dict.items(value), _ITEMS) if type(k) is str}
     if type(value) is list or type(value) is tuple:
-        return dict(enumerate(value[:3]))
+        return dict(enumerate(value[:_ITEMS]))
     has_own_home = inert.is_a(value, ModuleType) or inert.is_a(value, type)
     if type(value) is FunctionType:  # It may use its module's.
         value, has_own_home = sys.modules.get(inert.home(value)), True
@@ -191,9 +251,10 @@ def _members(value: Any) -> Mapping[Any, Any]:
     return {} if has_own_home and inert.is_library(inert.home(value)) else inert.attributes(value)
 
 
-def _in_environment() -> Iterator[str]:
+def _in_environment(typed: Collection[str]) -> Iterator[str]:
     for name, value in list(os.environ.items()):
-        if len(value) >= 8 and name not in ("PWD", "OLDPWD") and is_credential(name, value):
+        is_named = len(value) >= 8 and name not in ("PWD", "OLDPWD") and is_credential(name, value)
+        if is_named or name in typed:
             yield value
         elif "://" in value:
             yield from _spelt(value)

@@ -14,8 +14,6 @@ from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
 from doctest_complete.values.words import counted
 
-#: Texts that stand for no value, so that nothing is lost where they become missing.
-NO_VALUE = frozenset({"", "-", "--", "?", ".", "na", "n/a", "nan", "null", "none", "missing"})
 _ENOUGH = 2000
 
 
@@ -31,69 +29,6 @@ class Concern:
     values: str = ""
     #: The error that the code silenced.
     cause: str = ""
-
-
-def lost(before: Field, after: Field) -> Concern | None:
-    """The values that a column had, and that are now missing."""
-    if len(before.data) != len(after.data) or (more := after.missing - before.missing) <= 0:
-        return None
-    pairs = zip(before.values(), after.values(), strict=True)
-    gone = [old for old, new in pairs if new is None and old is not None]
-    real = [old for old in gone if not (isinstance(old, str) and old.strip().lower() in NO_VALUE)]
-    if (number := more - (len(gone) - len(real))) <= 0:
-        return None
-    column = f" of `{before.name}`" if before.name else ""
-    return Concern(
-        "lost",
-        f"{number:,} of {counted(len(before.data), 'value')}{column} became missing.",
-        f"Values{column} must not become missing: handle each form that they take.",
-        "" if before.is_secret else f"It cannot read {examples(real[:_ENOUGH])}.",
-    )
-
-
-def swapped(before: Field, after: Field) -> Concern | None:
-    """Dates read with the day after the year, or now with the day first and now the month."""
-    if before.is_time or not after.is_time or len(before.data) != len(after.data):
-        return None
-    rows, read = frames.spread(len(before.data)), {}
-    for text, date in zip(before.values(rows), map(str, after.values(rows)), strict=True):
-        written = [f"{part:0>2}" for part in re.findall(r"\d+", str(text))[:3]]
-        parts = dict(zip(date[:10].split("-"), "ymd", strict=False))
-        read["".join(parts.get(part, "") for part in written)] = f"{text!r} became {date[:10]}"
-    wrong = ["ydm"] if "ydm" in read else ["dmy", "mdy"]
-    if not read.keys() >= set(wrong):
-        return None
-    said = f"Some dates of `{before.name}` had their day and month exchanged."
-    values = " and ".join(read[order] for order in wrong)
-    return Concern("spoilt", said, "Read each date in its own format.", f"{values}.")
-
-
-def losses(
-    before: Any, after: Any, mentioned: Sequence[str], columns: Sequence[str] = ()
-) -> Iterator[Concern]:
-    """A new column is taken to come from a column of text, if the code mentions no other."""
-    old = {field.name: field for field in frames.fields(before)}
-    used = [field for field in old.values() if field.name in mentioned]
-    texts = [field for field in used if len(used) == 1 and not (field.is_number or field.is_time)]
-    only = list(old.values()) if len(old) == 1 else texts
-    for field in frames.fields(after):
-        source = old.get(field.name, only[0] if len(only) == 1 else None)
-        if (
-            source
-            and (field.name in columns or not columns)
-            and (concern := lost(source, field) or swapped(source, field))
-        ):
-            yield concern
-
-
-def gaps(before: Any, after: Any, mentioned: Sequence[str]) -> Iterator[Concern]:
-    """A new column with more gaps than the columns that it comes from can account for."""
-    old = {field.name: field for field in frames.fields(before)}
-    for field in frames.fields(after):
-        is_new = field.name not in old and len(before) == len(after)
-        if is_new and field.missing > sum(old[n].missing for n in old if n in mentioned):
-            text = f"`{field.name}` is missing in {field.missing:,} of {len(after):,} rows."
-            yield Concern("doubt", text, f"`{field.name}` must have a value in each row.")
 
 
 def blankness(value: Any) -> Iterator[Concern]:
@@ -173,7 +108,7 @@ def split_labels(fields: Sequence[Field]) -> Iterator[Concern]:
 
 
 def _labels(fields: Sequence[Field]) -> list[str]:
-    texts = (field for field in fields if not (field.is_number or field.is_time))
+    texts = (field for field in fields if field.is_text)
     return [v for field in texts for v in field.shown(field.label_rows()) if isinstance(v, str)]
 
 

@@ -33,8 +33,12 @@ def column_names(value: Any) -> list[str]:
     return [label for label in value.columns[:1000] if type(label) is str]
 
 
-def describe_data(name: str, value: Any, words: Collection[str], send_values: bool) -> str:
+def describe_data(
+    name: str, value: Any, words: Collection[str], send_values: bool, labels: Collection[str] = ()
+) -> str:
     """A line of Python or a comment. Columns that are among `words` are listed first.
+
+    Without values, a column is named only if it is among the public `labels` or the `words`.
 
     >>> describe_data("RATE", 3, (), send_values=True), describe_data("RATE", 3, (), False)
     ('RATE = 3', 'RATE: int')
@@ -46,7 +50,7 @@ def describe_data(name: str, value: Any, words: Collection[str], send_values: bo
         return f"{name} = {text}"
     package, kind = library_kind(type(value))
     if kind == "DataFrame":
-        return f"# {name}: {package} DataFrame, columns {_columns(value, words, send_values)}"
+        return f"# {name}: {package} DataFrame, columns {_columns(value, words, None if send_values else {*labels, *words})}"
     if kind:
         return f"# {name}: {package} {kind}, shape {value.shape}, dtype {_dtype(value.dtype)}"
     if inert.is_container(value):
@@ -86,15 +90,19 @@ def _is_small(value: Any, room: list[int]) -> bool:
     return kind is str or kind is bytes or id(kind) in _PLAIN
 
 
-def _columns(frame: Any, words: Collection[str], send_values: bool) -> str:
-    if not send_values and any(getattr(frame.columns, "names", ())):  # As after a pivot.
-        return f"named after {len(frame.columns)} values of the data"
-    columns = list(zip(frame.columns, frame.dtypes, strict=True))
+def _columns(frame: Any, words: Collection[str], public: Collection[str] | None) -> str:
+    pairs = zip(frame.columns, frame.dtypes, strict=True)
+    columns = [(label, dtype) for label, dtype in pairs if public is None or str(label) in public]
     if len(columns) > MOST_COLUMNS:
         columns.sort(key=lambda column: not (type(column[0]) is str and column[0] in words))
     shown = [f"{literal(label) or '?'} {_dtype(dtype)}" for label, dtype in columns[:MOST_COLUMNS]]
-    more = f" and {len(columns) - MOST_COLUMNS} more" * (len(columns) > MOST_COLUMNS)
-    return ", ".join(shown) + more or "none"
+    more = len(frame.columns) - len(shown)
+    rest = (
+        [f"{more} more" if len(columns) > len(shown) else f"{more} named after values"]
+        if more
+        else []
+    )
+    return " and ".join(filter(None, [", ".join(shown), *rest])) or "none"
 
 
 def _dtype(dtype: object) -> str:

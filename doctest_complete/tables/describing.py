@@ -9,7 +9,7 @@ from typing import Any
 from doctest_complete.tables import frames
 from doctest_complete.tables.deciding import stems
 from doctest_complete.tables.frames import Field
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import counted, mentions, shortened
 
 #: Of a wide table, those columns that fit the words are described, and more are only named.
 DESCRIBED_COLUMNS = 14
@@ -18,8 +18,11 @@ MOST_PATTERNS = 4
 TEXT_LENGTH = 40
 
 
-def describe(name: str, table: Any, words: str, with_values: bool) -> str:
-    """
+def describe(
+    name: str, table: Any, words: str, with_values: bool, labels: Collection[str] = ()
+) -> str:
+    """Without values, a column is named only if it is among the public `labels` or the `words`.
+
     >>> import pandas as pd
     >>> t = pd.DataFrame({"n": [3, 1, None], "state": pd.Categorical(["A", "B", "A"])})
     >>> print(describe("t", t, "", with_values=True))
@@ -31,15 +34,21 @@ def describe(name: str, table: Any, words: str, with_values: bool) -> str:
     if library == "numpy" and not table.dtype.names:
         flat = Field(name, table.flat[list(frames.spread(table.size))])
         return f"`{name}` is a numpy array of shape {table.shape}, {_contents(flat, with_values)}"
+
+    def is_public(field: Field) -> bool:
+        return bool(field.name) and (
+            with_values or field.name in labels or mentions(words, field.name)
+        )
+
     index = [
-        f"{name}.index{f' {level.name!r}' * bool(level.name)} {_contents(level, with_values)}"
+        f"{name}.index{f' {level.name!r}' if is_public(level) else ''} {_contents(level, with_values)}"
         for level in frames.index_fields(table)
     ]
     if not frames.is_frame(table) and library != "numpy":
         values = f"{name}.values {_contents(fields[0], with_values)}"
-        return "\n".join(
-            [f"`{name}` is a {library} Series, named {fields[0].name!r}.", *index, values]
-        )
+        called = f", named {fields[0].name!r}" if is_public(fields[0]) else ""
+        return "\n".join([f"`{name}` is a {library} Series{called}.", *index, values])
+    private, fields = [f for f in fields if not is_public(f)], list(filter(is_public, fields))
     meant = stems(words)
     ranked = sorted(fields, key=lambda field: -len(stems(field.name) & meant))
     first, others = ranked[:DESCRIBED_COLUMNS], ranked[DESCRIBED_COLUMNS:]
@@ -48,6 +57,9 @@ def describe(name: str, table: Any, words: str, with_values: bool) -> str:
         more = len(others) - NAMED_COLUMNS
         labels = ", ".join(map(_label, others[:NAMED_COLUMNS]))
         lines.append(f"Other columns: {labels}" + f" and {more} more" * (more > 0))
+    if private:
+        kinds = ", ".join(dict.fromkeys(field.dtype for field in private))
+        lines.append(f"{counted(len(private), 'column')} named after values of the data: {kinds}")
     kind = "record array" if library == "numpy" else "DataFrame"
     return "\n".join([f"`{name}` is a {library} {kind}.", *lines, *index])
 

@@ -48,6 +48,16 @@ class Field:
         return re.split(r"[(\[]", str(self.data.dtype))[0] or "record"
 
     @property
+    def whole_type(self) -> str:
+        """With its time zone, its precision or its categories."""
+        dtype = self.data.dtype
+        return repr(dtype) if str(dtype) == "category" else str(dtype)
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.is_number or self.is_time or self.dtype.lower().startswith("bool"))
+
+    @property
     def is_number(self) -> bool:
         return self.dtype.lower().startswith(("int", "uint", "float", "decimal", "double"))
 
@@ -119,19 +129,19 @@ class Field:
         return sum(repr(a) != repr(b) for a, b in pairs)
 
 
-def fields(value: Any) -> list[Field]:
-    """Its columns. An array of more than two dimensions has none."""
+def fields(value: Any, most: int | None = MOST_COLUMNS) -> list[Field]:
+    """Its first columns, or all. An array of more than two dimensions has none."""
     if library(value) == "numpy":
         if value.dtype.names:
             return [Field(name, value[name]) for name in value.dtype.names]
         if value.ndim == 2:
-            return [Field(n, value[:, n]) for n in range(min(value.shape[1], MOST_COLUMNS))]
+            return [Field(n, value[:, n]) for n in range(value.shape[1])[:most]]
         return [Field(None, value)] if value.ndim == 1 else []
     if not is_frame(value):
         return [Field(value.name, value)] if library(value) else []
     if library(value) == "polars":
-        return [Field(name, value[name]) for name in value.columns[:MOST_COLUMNS]]
-    return [Field(name, value.iloc[:, n]) for n, name in enumerate(value.columns[:MOST_COLUMNS])]
+        return [Field(name, value[name]) for name in value.columns[:most]]
+    return [Field(name, value.iloc[:, n]) for n, name in enumerate(value.columns[:most])]
 
 
 def index_fields(value: Any) -> list[Field]:

@@ -48,7 +48,7 @@ def data_in(names: Names) -> dict[str, Any]:
 def last_step(names: Names) -> Last:
     data = data_in(names)
     outputs = names["Out"] if type(names.get("Out")) is dict else {}
-    for number, code in reversed(list(enumerate(_cells(names)))[-CELLS_BACK:]):
+    for number, code in reversed(list(enumerate(cells_of(names)))[-CELLS_BACK:]):
         tree = tree_of(code)
         if not mentioned_names(tree).isdisjoint(data) and not _raised(code, names):
             return _last(code, tree, outputs.get(number), data)
@@ -66,11 +66,13 @@ def failed_cell(names: Names) -> tuple[str, int]:
         )
     ran = sum((node.end_lineno or 0) < line for node in tree_of(source).body)
     # IPython keeps each cell as it was typed, with its magics, under a name such as `_i7`.
-    typed = [names.get(f"_i{n}") for n, cell in enumerate(_cells(names)) if cell.strip() == source]
+    typed = [
+        names.get(f"_i{n}") for n, cell in enumerate(cells_of(names)) if cell.strip() == source
+    ]
     return (typed[-1].strip() if typed and type(typed[-1]) is str else source), ran
 
 
-def _cells(names: Names) -> list[str]:
+def cells_of(names: Names) -> list[str]:
     return list(map(str, names["In"])) if type(names.get("In")) is list else []
 
 
@@ -80,7 +82,7 @@ def _failure(names: Names) -> tuple[str, int]:
         if frame.f_globals is names:
             return _source(frame.f_code.co_filename), line
     if isinstance(error, SyntaxError) and error.text:
-        cells = [cell.strip() for cell in _cells(names) if error.text.strip() in cell]
+        cells = [cell.strip() for cell in cells_of(names) if error.text.strip() in cell]
         return "".join(cells[-1:]), 0
     return "", 0
 

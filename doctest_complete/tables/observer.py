@@ -5,28 +5,28 @@ from __future__ import annotations
 import ast
 import io
 import linecache
-import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import changed_names, mentioned_names
+from doctest_complete.source.credentials import in_columns
+from doctest_complete.source.syntax import Import
 from doctest_complete.tables import concerns, frames, showing
 from doctest_complete.tables.concerns import Concern
+from doctest_complete.tables.likeness import fingerprint
+from doctest_complete.tables.losses import LOOKS, Conversions
 from doctest_complete.values.preview import Preview
+from doctest_complete.values.words import counted, words_in
 
 JOINS = ("merge", "join")
-#: These can lose values on the way to an outcome, such as a sum, that no longer shows it.
-CONVERSIONS = ("to_numeric", "to_datetime", "to_timedelta", "map", "with_columns", "select")
-#: Code that calls one of these leaves gaps by design, or looks for them.
-_MEANS_GAPS = re.compile(
-    r"\.(?:shift|diff|pct_change|rolling\w*|reindex|pivot\w*|unstack|when|isna|isnull|is_null)\("
-)
-_FILLS_GAPS = re.compile(r"\b(?:fillna|fill_null|combine_first|coalesce)\([a-z\[]")
+#: The methods that may convert values, or that evaluate an expression which does.
+_WATCHED = (*JOINS, "map", "apply", "with_columns", "select", "filter", "agg")
 OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
 _FILENAME = "<step>"
@@ -37,6 +37,13 @@ class Observation:
     preview: Preview
     digest: str
     concerns: tuple[Concern, ...]
+    #: The traceback, where it is the observer that failed.
+    crash: str = ""
+
+    @property
+    def only_loses(self) -> bool:
+        """Whether lost values are the one harm that it does, which the user may accept."""
+        return {concern.kind for concern in self.concerns} - {"doubt"} == {"lost"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +64,9 @@ class _State:
 class Observer:
     """Made just before the step's code, which gets copies of the tables and lists that it names."""
 
-    def __init__(self, names: dict[str, Any], code: str, is_ordered: bool) -> None:
-        self._names, self._tree, self._is_ordered = names, ast.parse(code), is_ordered
-        self._code, self._words = code, re.findall(r"\w+", code)
-        self._words += [n.value for n in ast.walk(self._tree) if isinstance(n, ast.Constant)]
+    def __init__(self, names: dict[str, Any], code: str) -> None:
+        self._names, self._tree, self._words = names, ast.parse(code), words_in(code)
+        self.conversions = Conversions()
         mentioned = sorted(mentioned_names(self._tree) & names.keys())
         self._before = {name: names[name] for name in mentioned if frames.library(names[name])}
         names.update({name: frames.copied(table) for name, table in self._before.items()})
@@ -75,18 +81,24 @@ class Observer:
     def show(self, value: Any) -> None:
         self._value = value
 
+    def caught(self) -> None:
+        """Called in an ``except`` that one of the step's own statements has ended in."""
+        text = f"It hides {type(sys.exc_info()[1]).__name__}, and so leaves its work undone."
+        self._noted.append(
+            Concern("spoilt", text, "Fix the cause of the error, and do not hide it.")
+        )
+
     def watch(self, function: Callable[..., Any], name: str) -> Callable[..., Any]:
         """The function, with an eye on what goes in and what comes out."""
 
         def watched(*arguments: Any, **options: Any) -> Any:
             result = function(*arguments, **options)
-            given = [getattr(function, "__self__", None), *arguments, *options.values()]
-            tables = list(filter(frames.library, given))
-            if name in JOINS and len(tables) > 1 and frames.is_frame(result):
+            owner = getattr(function, "__self__", None)
+            tables = list(filter(frames.library, [owner, *arguments, *options.values()]))
+            if name not in JOINS:
+                self.conversions.note(name, owner, arguments, result)
+            elif len(tables) > 1 and frames.is_frame(result):
                 self._note_join(tables[0], tables[1], result, options)
-            elif tables and frames.library(result) and not _FILLS_GAPS.search(self._code):
-                for loss in concerns.losses(tables[0], result, self._words):
-                    self._noted.append(_explained(loss, function, arguments, options))
             return result
 
         return watched
@@ -98,16 +110,21 @@ class Observer:
         if drawn and not is_data:
             value = None  # It is only what the plotting call gives back.
         states = self._states(value)
-        table = showing.head(
-            value, [c for s in states if s.after is value for c in s.change.columns]
-        )
-        shown = "" if value is None or table else frames.as_text(value, OUTPUT_LENGTH)
+        secrets = {each for table in self._before.values() for each in in_columns(table)}
+        changed = [
+            column for state in states if state.after is value for column in state.change.columns
+        ]
+        table = showing.head(value, changed, secrets)
+        shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
+        others = [
+            state.after for state in states if state.after is not value and state.change.facts
+        ]
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
         output = "\n".join(filter(None, [printed, shown]))
         found = {c.text: c for c in reversed(list(self._concerns(value, states)))}
         report = Observation(
             showing.preview(table, output, drawn, list(self._changes(states))),
-            showing.digest(value, output, drawn, is_ordered=self._is_ordered),
+            fingerprint([value, *others], self._printed.getvalue(), figures),
             tuple(reversed(found.values())),
         )
         for figure in figures:
@@ -146,19 +163,22 @@ class Observer:
             yield f"Makes `{name}`: {showing.size(after[name])}."
 
     def _concerns(self, value: Any, states: list[_State]) -> Iterator[Concern]:
-        means_gaps = _MEANS_GAPS.search(self._code)
-        yield from (concern for concern in self._noted if concern.kind != "lost" or not means_gaps)
+        yield from self._noted
+        yield from self.conversions.concerns(
+            [pair for state in states for pair in state.change.replaced]
+        )
         for state in states:
             name = state.name
             if len(state.before) and not len(state.after) and not state.is_apart:
                 text = f"`{name}` loses all of its {len(state.before):,} rows."
                 yield Concern("spoilt", text, f"`{name}` must keep some rows.")
-            if state.change.columns and not means_gaps and not self._joins:
-                tables = state.before, state.after
-                lost = list(concerns.losses(*tables, self._words, state.change.columns))
-                yield from lost or concerns.gaps(*tables, self._words)
-            written = [f for f in frames.fields(state.after) if f.name in state.change.columns]
+            written = [
+                f for f in frames.fields(state.after, None) if f.name in state.change.columns
+            ]
             yield from concerns.split_labels(written)
+            for field in (each for each in written if 0 < each.missing == len(state.after)):
+                text = f"`{field.name}` is missing in all {counted(field.missing, 'row')}."
+                yield Concern("doubt", text, f"`{field.name}` must have values.")
             is_meant = state.after is value and name in changed_names(self._tree)
             if is_meant and not state.change.facts:
                 yield Concern(
@@ -173,36 +193,35 @@ class Observer:
             yield from concerns.misread(value)
 
 
-def observed(names: dict[str, Any], code: str, is_ordered: bool) -> Observation:
+def observed(names: dict[str, Any], code: str) -> Observation:
     """In a trial: run a step's statements under watch."""
     tree = ast.parse(code)
     for node in ast.walk(tree):
         match node:
-            case ast.Call(ast.Attribute(attr=name)) if name in (*JOINS, *CONVERSIONS):
-                node.func = _call("watch", node.func, ast.Constant(name))
+            case ast.Call(ast.Attribute(owner, name), _, options):
+                is_look = name in LOOKS and isinstance(owner, ast.Call)
+                if name in _WATCHED or is_look or any(each.arg == "strict" for each in options):
+                    node.func = _call("watch", node.func, ast.Constant(name))
+    for handler in (each for node in tree.body for each in getattr(node, "handlers", ())):
+        if not any(isinstance(node, ast.Assign | Import) for node in ast.walk(handler)):
+            handler.body.insert(0, ast.Expr(_call("caught")))
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         last.value = _call("show", last.value)
     linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
-    observer = names["_step"] = Observer(names, code, is_ordered)
-    exec(compile(ast.fix_missing_locations(tree), _FILENAME, "exec"), names)
-    return observer.report()
+    observer = names["_step"] = Observer(names, code)
+    with observer.conversions.watching(names):
+        exec(compile(ast.fix_missing_locations(tree), _FILENAME, "exec"), names)
+    try:
+        return observer.report()
+    except Exception:
+        return Observation(Preview(), "", (), crash=traceback.format_exc())
 
 
-def _call(method: str, first: ast.expr, *others: ast.expr) -> ast.Call:
-    function = ast.Attribute(ast.Name("_step", ast.Load()), method, ast.Load())
-    return ast.copy_location(ast.Call(function, [first, *others], []), first)
-
-
-def _explained(
-    loss: Concern, function: Callable[..., Any], arguments: Any, options: dict[str, Any]
-) -> Concern:
-    """With the library's own complaint, which `errors="coerce"` had silenced."""
-    if options.get("errors") == "coerce" and loss.kind == "lost" and loss.values:
-        try:
-            function(*arguments, **{**options, "errors": "raise"})
-        except Exception as error:
-            return replace(loss, cause=frames.as_text(error, OUTPUT_LENGTH))
-    return loss
+def _call(method: str, *arguments: ast.expr) -> ast.Call:
+    call = ast.Call(
+        ast.Attribute(ast.Name("_step", ast.Load()), method, ast.Load()), [*arguments], []
+    )
+    return ast.copy_location(call, arguments[0]) if arguments else call
 
 
 def _figures() -> list[Any]:

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.imports import USUAL_IMPORTS
 from doctest_complete.tables import frames, history
 from doctest_complete.tables.data import describe_data
 from doctest_complete.tables.deciding import DATA_FILE, Wish, column_stems, named, stems
 from doctest_complete.tables.describing import describe
 from doctest_complete.tables.history import Last, Names
-from doctest_complete.values.words import shortened
+from doctest_complete.tables.privacy import Disguise, public_labels
+from doctest_complete.values.told import Pick, Sendable, Told
+from doctest_complete.values.words import shortened, words_in
 
 MOST_TABLES = 4
 LAST_STEP_LENGTH = 500
@@ -29,9 +29,11 @@ LAST_STEP_LENGTH = 500
 @dataclass(frozen=True)
 class Scene:
     #: The variables and files that the step is about, as the model is told.
-    description: str = ""
-    #: The cell that the words follow on from, as the model is told.
+    description: Sendable = Sendable("")
+    #: The cell that the words follow on from.
     last_step: str = ""
+    #: What hides the data in that cell, and in one that is to be fixed.
+    disguise: Callable[[], Disguise] = Disguise
     #: The variables that are described, and the tables of which the user must choose one.
     subjects: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
@@ -44,10 +46,10 @@ class Scene:
     supplies: Mapping[str, str] = field(default_factory=dict)
 
 
-def scene_of(wish: Wish, names: Names, with_values: bool, folder: Path) -> Scene:
+def scene_of(wish: Wish, names: Names, pick: Pick, folder: Path) -> Scene:
     data, last = history.data_in(names), history.last_step(names)
     code = wish.lead or wish.broken
-    in_code = [name for name in dict.fromkeys(re.findall(r"\w+", code)) if name in data]
+    in_code = [name for name in dict.fromkeys(words_in(code)) if name in data]
     subjects = [*named(wish.words, data), *in_code]
     files = DATA_FILE.findall(wish.words)
     follows = not code and (wish.refers_back or not (subjects or files))
@@ -67,19 +69,24 @@ def scene_of(wish: Wish, names: Names, with_values: bool, folder: Path) -> Scene
         supplies[name] = last_code = f"{name} = {last.expression}"
         values[name] = last.value
     others = [n for n in named(f"{wish.words} {code}", names) if n not in data and n[0] != "_"]
-    lines = [
-        *(
-            _variable(name, value, f"{wish.words} {code}", with_values)
-            for name, value in values.items()
-        ),
-        *(_other(name, names[name], with_values) for name in others[:MOST_TABLES]),
-        *(_file(folder, name) for name in files if with_values),
-        f"Tables are {'polars' if 'pl' in names else 'pandas'} DataFrames." * bool(files),
-    ]
-    last_code = last_code if with_values else _without_literals(last_code, list(values.values()))
+    labels, said = cache(partial(public_labels, names)), f"{wish.words} {wish.lead}"
+
+    def description(with_values: bool) -> str:
+        words = f"{said} {wish.broken}" if with_values or wish.broken in wish.prompt else said
+        public = () if with_values else labels()
+        lines = [
+            *(_variable(name, value, words, with_values, public) for name, value in values.items()),
+            *(_other(name, names[name], with_values) for name in others[:MOST_TABLES]),
+            *(_file(folder, name) for name in files if with_values),
+            f"Tables are {'polars' if 'pl' in names else 'pandas'} DataFrames." if files else "",
+        ]
+        return "\n\n".join(filter(None, lines))
+
+    unseen = "\n".join([last_code, "" if wish.broken in wish.prompt else wish.broken])
     return Scene(
-        "\n\n".join(filter(None, lines)),
+        pick(Told.by(description)),
         last_code if len(last_code) <= LAST_STEP_LENGTH else "",
+        cache(lambda: Disguise(unseen, {*labels(), *words_in(said)})),
         tuple(values),
         tuple(choices),
         frozenset(names),
@@ -90,11 +97,14 @@ def scene_of(wish: Wish, names: Names, with_values: bool, folder: Path) -> Scene
     )
 
 
-def described(names: Names, made: Sequence[str], words: str, with_values: bool) -> str:
+def described(names: Names, lead: str, made: Sequence[str], words: str, with_values: bool) -> str:
     """In a trial: the variables that the user's own lines made, those in the words first."""
     latest = [name for name in reversed(list(names)) if name in made and _is_value(names[name])]
     chosen = list(dict.fromkeys([*named(words, latest), *latest]))[:MOST_TABLES]
-    return "\n\n".join(_variable(name, names[name], words, with_values) for name in chosen)
+    labels = () if with_values else public_labels(names, [lead])
+    return "\n\n".join(
+        _variable(name, names[name], f"{words} {lead}", with_values, labels) for name in chosen
+    )
 
 
 def _fitting(
@@ -121,15 +131,18 @@ def _fitting(
     return subjects, []
 
 
-def _variable(name: str, value: Any, words: str, with_values: bool) -> str:
+def _variable(
+    name: str, value: Any, words: str, with_values: bool, labels: Collection[str] = ()
+) -> str:
     if frames.library(value):
-        return describe(name, value, words, with_values)
+        return describe(name, value, words, with_values, labels)
     return describe_data(name, value, (), with_values).removeprefix("# ")
 
 
 def _other(name: str, value: Any, with_values: bool) -> str:
     if type(value) is FunctionType:
-        summary = (inspect.getdoc(value) or "").partition("\n")[0]
+        is_written = with_values or value.__doc__ in value.__code__.co_consts
+        summary = (inspect.getdoc(value) or "").partition("\n")[0] if is_written else ""
         return f"{name}({', '.join(inspect.signature(value).parameters)}): a function. {summary}"
     return _variable(name, value, "", with_values) if _is_value(value) else ""
 
@@ -148,18 +161,3 @@ def _file(folder: Path, name: str) -> str:
             shown = (shortened(row, 200) for row in rows[: 1 if is_secret else None])
             return "\n".join([f"The file {name} begins:", *shown])
     return ""
-
-
-def _without_literals(code: str, tables: Sequence[Any]) -> str:
-    """
-    >>> _without_literals("t[t.name == 'Ann']  # Ann left", [])
-    't[t.name == ...]'
-    """
-    columns = {field.name for table in tables for field in frames.fields(table)}
-    tree = tree_of(code)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.JoinedStr):
-            node.values = []
-        elif isinstance(node, ast.Constant) and type(node.value) in (str, bytes, int, float):
-            node.value = node.value if node.value in columns else ...
-    return ast.unparse(tree)

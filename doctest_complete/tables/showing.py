@@ -1,16 +1,14 @@
-"""Turn an outcome into a preview, say what changed, and tell outcomes apart."""
+"""Turn an outcome into a preview, and say what changed."""
 
 from __future__ import annotations
 
 import base64
-import hashlib
 import io
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
+from doctest_complete.source.credentials import MASK
 from doctest_complete.tables import frames
 from doctest_complete.tables.frames import Field
 from doctest_complete.values.preview import Column, Preview, Table
@@ -22,7 +20,6 @@ HEAD_ROWS = 5
 MOST_COLUMNS = 12
 COLUMNS_IN_SIGHT = 5
 CELL_LENGTH = 48
-COMPARED_ROWS = 10_000
 FIGURE_DPI = 80
 
 
@@ -34,9 +31,12 @@ def preview(
     return Preview(text, table, output, tuple(map(_png, figures)), tuple(changes))
 
 
-def head(value: Any, changed: Collection[str] = ()) -> Table | None:
+def head(value: Any, changed: Collection[str] = (), secrets: Collection[str] = ()) -> Table | None:
     """Its first rows. Of a wide table, the columns that changed come first, so as to be seen."""
-    fields, index = frames.fields(value), frames.index_fields(value)
+    fields, index = (
+        frames.fields(value, None if changed else frames.MOST_COLUMNS),
+        frames.index_fields(value),
+    )
     if not fields:
         return None
     rows = range(len(value) if len(value) <= SHORT_TABLE else HEAD_ROWS)
@@ -47,19 +47,25 @@ def head(value: Any, changed: Collection[str] = ()) -> Table | None:
         Column(
             frames.as_text(field.name, CELL_LENGTH),
             field.dtype,
-            tuple(None if v is None else frames.as_text(v, CELL_LENGTH) for v in field.shown(rows)),
+            tuple(
+                None if v is None else shown_as(v, CELL_LENGTH, secrets) for v in field.shown(rows)
+            ),
             field.is_number,
             is_label=field in index,
             is_changed=field not in index and field.name in changed,
         )
         for field in (*index, *shown)
     )
-    part = f"the first {len(rows)} rows" * (len(rows) < len(value))
-    part += f"{' of ' * bool(part)}{len(shown)} columns" * (len(shown) < len(fields))
+    parts = [f"the first {len(rows)} rows"] if len(rows) < len(value) else []
+    parts += [f"{len(shown)} columns"] if len(shown) < len(fields) else []
+    said = [size(value), "showing " + " of ".join(parts) if parts else ""]
     return Table(
-        columns,
-        size(value) + f"; showing {part}" * bool(part) + "; changed columns first" * is_moved,
+        columns, "; ".join(filter(None, [*said, "changed columns first" if is_moved else ""]))
     )
+
+
+def shown_as(value: object, length: int, secrets: Collection[str]) -> str:
+    return MASK if str(value) in secrets else frames.as_text(value, length)
 
 
 def size(value: Any) -> str:
@@ -75,10 +81,14 @@ class Change:
     facts: tuple[str, ...]
     #: The columns that are new, or hold other values.
     columns: tuple[str, ...]
+    #: Those that were written over, row for row, as they were and as they are.
+    replaced: tuple[tuple[Field, Field], ...]
 
 
 def change(before: Any, after: Any) -> Change:
-    old, new = ({field.name: field for field in frames.fields(table)} for table in (before, after))
+    old, new = (
+        {field.name: field for field in frames.fields(table, None)} for table in (before, after)
+    )
     facts = []
     if len(before) != len(after):
         facts.append(f"{len(before):,} → {counted(len(after), 'row')}")
@@ -90,12 +100,15 @@ def change(before: Any, after: Any) -> Change:
     for word, these, those in (("adds", new, old), ("drops", old, new)):
         if names := [f"`{name}`" for name in these if name not in those]:
             facts.append(f"{word} {listed(names)}")
+    if [name for name in old if name in new] != [name for name in new if name in old]:
+        facts.append("the columns are in another order")
     said = {name: _column_facts(old.get(name), now, has_same_rows) for name, now in new.items()}
     changed = tuple(name for name in new if said[name] or name not in old)
     facts += [
         f"{f'`{n}` ' * bool(n)}{', '.join(said[n])}" for n in changed[:MOST_COLUMNS] if said[n]
     ]
-    return Change(tuple(facts), changed)
+    replaced = tuple((old[name], new[name]) for name in changed if name in old and has_same_rows)
+    return Change(tuple(facts), changed, replaced)
 
 
 def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[str]:
@@ -103,6 +116,8 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[st
         return [f"{now.missing:,} missing"] if now.missing else []
     if was.dtype != now.dtype:
         fact = f"{was.dtype} → {now.dtype}"
+    elif was.whole_type != now.whole_type:
+        fact = " → ".join(frames.as_text(each.whole_type, CELL_LENGTH) for each in (was, now))
     elif has_same_rows and (number := was.differences(now)):
         fact = f"differs in {counted(number, 'row')}"
     else:
@@ -111,35 +126,19 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[st
 
 
 def _is_relabelled(before: Any, after: Any) -> bool:
-    return frames.library(before) == frames.library(after) == "pandas" and not before.index.equals(
-        after.index
-    )
-
-
-def digest(value: Any, output: str, figures: Sequence[Any], *, is_ordered: bool) -> str:
-    """Equal for outcomes that differ only in form: names, an index for a column, a title."""
-    rows: list[Sequence[Any]]
-    if figures:
-        rows = [row for figure in figures for axes in figure.axes for row in _drawn(axes)]
-    elif fields := (*frames.index_fields(value), *frames.fields(value)):
-        first = range(min(len(value), COMPARED_ROWS))
-        rows = list(zip(*(field.values(first) for field in fields), strict=True))
-    else:
-        numbers = re.findall(r"-?\d+(?:\.\d+)?", output) if value is None else []
-        rows = [list(map(float, numbers)) or [output if value is None else value]]
-    texts = [sorted(f"{v:.6g}" if isinstance(v, Real) else str(v) for v in row) for row in rows]
-    return hashlib.sha256(ascii(texts if is_ordered else sorted(texts)).encode()).hexdigest()
+    if not frames.library(before) == frames.library(after) == "pandas":
+        return False
+    old, new = before.index, after.index
+    return not old.equals(new) or old.dtype != new.dtype or old.names != new.names
 
 
 def _is_reordered(before: Any, after: Any) -> bool:
-    return _is_relabelled(before, after) and bool(after.index.isin(before.index).all())
-
-
-def _drawn(axes: Any) -> Iterator[list[Any]]:
-    yield from (["line", *line.get_xydata()[:COMPARED_ROWS, 1]] for line in axes.lines)
-    yield from (["dots", *dots.get_offsets()[:COMPARED_ROWS, 1]] for dots in axes.collections)
-    for patch in axes.patches:
-        yield ["bar", patch.get_height()] if hasattr(patch, "get_height") else ["shape"]
+    is_other = _is_relabelled(before, after) and not before.index.equals(after.index)
+    return (
+        is_other
+        and before.index.dtype == after.index.dtype
+        and bool(after.index.isin(before.index).all())
+    )
 
 
 def _png(figure: Any) -> str:

@@ -18,7 +18,7 @@ from doctest_complete.source.bindings import (
 )
 from doctest_complete.source.replies import code_blocks
 from doctest_complete.source.syntax import Import, as_module, parse, parse_or_error
-from doctest_complete.tables.deciding import DATA_FILE, Wish, named
+from doctest_complete.tables.deciding import DATA_FILE, Wish
 from doctest_complete.tables.scene import Scene
 
 #: Methods whose value says nothing, since their work is to change their owner.
@@ -43,20 +43,20 @@ def read(reply: str, wish: Wish, scene: Scene) -> str:
     return "\n".join([*before, code])
 
 
-def refusal(code: str, wish: Wish, scene: Scene) -> str:
-    """Why the code cannot be the answer, whatever it gives."""
+def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
+    """Why the code cannot be the answer, whatever it gives. `data` are the notebook's variables."""
     tree = parse_or_error(without_magics(code))
     if isinstance(tree, SyntaxError):
         return f"It does not parse: {tree.msg}, in line {tree.lineno}."
     if not tree.body:
         return "The reply holds no code."
-    if wish.broken:
-        return _evasion(tree_in(wish.broken), tree, scene)
-    uses_data = not mentioned_names(tree).isdisjoint({*scene.data, *scene.subjects})
-    is_meant = named(wish.words, scene.subjects) or (scene.subjects and wish.refers_back)
-    if is_meant and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
-        return f"It does not use `{scene.subjects[0]}`, which already exists."
-    return ""
+    # A fix is locked to the cell that it fixes: it may not pass by doing less.
+    old = tree_in(wish.broken)
+    assigned = as_module(*(n for n in old.body if not isinstance(n, ast.Expr | Import)))
+    lost = (changed_names(assigned) - changed_names(tree)) & {*bound_names(old), *data}
+    if mentioned_names(tree).isdisjoint(data):
+        lost |= mentioned_names(old).intersection(data)
+    return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 
 def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
@@ -82,19 +82,6 @@ def already_run(code: str, wish: Wish) -> list[ast.stmt]:
 
 def _without_imports(body: list[ast.stmt]) -> list[ast.stmt]:
     return [node for node in body if not isinstance(node, Import)]
-
-
-def _evasion(old: ast.Module, new: ast.Module, scene: Scene) -> str:
-    def guards(tree: ast.Module) -> int:
-        return sum(isinstance(node, ast.Try) for node in ast.walk(tree))
-
-    if guards(new) > guards(old):
-        return "It hides the error, and does not fix its cause."
-    assigned = ast.Module([n for n in old.body if not isinstance(n, ast.Expr | Import)], [])
-    lost = (changed_names(assigned) - changed_names(new)) & {*bound_names(old), *scene.data}
-    if mentioned_names(new).isdisjoint(scene.data):
-        lost |= mentioned_names(old) & scene.data
-    return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 
 def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:

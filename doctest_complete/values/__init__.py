@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from doctest_complete.values.told import Sendable
+
 TaskType = Literal["FUNCTION_BODY", "LINE", "STEP"]
 Origin = Literal["user", "drafted", "observed"]
 #: Where an example stands and how it is run. Only a `doctest` is in the target's own docstring as
@@ -52,6 +54,8 @@ class Task:
     path: str | None = None
     #: The finished functions to work on, where the user named some of the prompt's.
     only: tuple[str, ...] = ()
+    #: Whether each example that is marked as the model's is known to be as the model wrote it.
+    has_true_marks: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ class Example:
     allowed: tuple[str, ...] = field(default=(), repr=False)
     #: Whether it is marked as the model's, but the user may have corrected it.
     pinned: bool = field(default=False, repr=False)
+    #: How it was read, where a reader may have expected otherwise.
+    remark: str = field(default="", repr=False)
     #: For a report, what is called with the trial's names. `source` only says which it needs.
     call: Callable[[dict[str, Any]], object] | None = field(default=None, repr=False)
 
@@ -106,9 +112,9 @@ class Context:
     """What the model is told besides the target."""
 
     #: What the target refers to in the kernel or on disk, as Python text.
-    notes: tuple[str, ...] = ()
+    notes: Sendable = Sendable("")
     #: The notes and the prompt's own start, cut to fit `room` characters.
-    preamble: str = ""
+    preamble: Sendable = Sendable("")
     room: int = 0
     #: Every name that is bound where the target runs, builtins apart.
     names: frozenset[str] = frozenset()

@@ -11,10 +11,11 @@ from doctest_complete.values.preview import Preview
 #: How the warning about a draft that was left out begins.
 DROPPED_DRAFT = "Dropped the draft"
 
+COUNTS_FOR_NOTHING = "so it counts for nothing."
 Status = Literal["SUCCESS", "PARTIAL", "UNVERIFIED", "NEEDS_INPUT", "ERROR"]
 Evidence = Literal["user", "agreed", "weak", "none"]
 Made = Literal["sampled", "repaired", "fixed", "given"]
-StopReason = Literal["passed", "budget", "cycle", "interrupted", "untestable", "question"]
+StopReason = Literal["passed", "budget", "cycle", "interrupted", "untestable", "question", "error"]
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,22 @@ class Check:
     setup: str = ""
     #: The keys of the holes that it is about: its docstring's, or else those that it reached.
     holes: tuple[str, ...] = ()
+    #: Whether it ran, reached the code and could have failed.
+    vouches: bool = False
+    #: For a property, the number of inputs that it was tried on.
+    tried: int = 0
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it looks like a claim, and counts for nothing. Its note says why."""
+        return self.note.endswith(COUNTS_FOR_NOTHING)
 
     @classmethod
     def of(cls, example: Example) -> Check:
         """The example, not yet run."""
         holes = (example.scope,) if example.scope else ()
-        return cls(example.source, example.want, example.origin, form=example.form, holes=holes)
+        said = example.source, example.want, example.origin
+        return cls(*said, note=example.remark, form=example.form, holes=holes)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ _TASK_TYPES: dict[str, TaskType] = {"function_name": "FUNCTION_BODY", "line_no":
 def read_record(value: object) -> Task:
     """The task in a record. The reference answer is not read: only scoring may do that.
 
-    >>> read_record({"prompt": "total = ", "metadata": {"line_no": 0, "task_id": "a/1"}})
-    Task(prompt='total = ', record_type='LINE', task_id='a/1', path=None, only=())
+    >>> read_record({"prompt": "total = ", "metadata": {"line_no": 0}}).record_type
+    'LINE'
     """
     if not isinstance(value, Mapping):
         raise InputError("A record must be a JSON object with 'prompt' and 'metadata'.")

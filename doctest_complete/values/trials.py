@@ -9,6 +9,8 @@ from typing import Any, Literal, Protocol
 
 from doctest_complete.values import Example, Fault
 
+#: The type of a fault that lies in this package, and not in the code on trial.
+OWN_ERROR = "InternalError"
 Halt = Literal["timeout", "crash", "blocked", "not run"]
 
 
@@ -37,6 +39,8 @@ class Program:
     filename: str = "<cell>"
     #: Whether it runs with none of the user's data: no notebook value, file, module or environment.
     sealed: bool = False
+    #: If set, the code in the holes is taken out, and they give this expression instead.
+    decoy: str = ""
 
     @cached_property
     def new_lines(self) -> frozenset[int]:
@@ -78,6 +82,10 @@ class Outcome:
     lacks: str = ""
     #: Whether the value is a container with several strings, whose order a set may have chosen.
     holds_strings: bool = False
+    #: The warnings that it gave, each as its class and its message.
+    warned: tuple[str, ...] = ()
+    #: For a property, the number of inputs that it was tried on.
+    tried: int = 0
     #: What a report's function returned.
     value: Any = None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 
@@ -49,3 +50,20 @@ def printable(text: str) -> str:
 
 def fenced(code: str) -> str:
     return f"```python\n{code}\n```"
+
+
+def words_in(text: str) -> list[str]:
+    """
+    >>> words_in("t.unit_price > 3")
+    ['t', 'unit_price', '3']
+    """
+    return re.findall(r"\w+", text)
+
+
+def mentions(text: str, phrase: str) -> bool:
+    """Whether the phrase stands in the text, and not as part of a longer word.
+
+    >>> mentions("the unit price", "unit price"), mentions("the units", "unit")
+    (True, False)
+    """
+    return re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text) is not None

@@ -98,7 +98,7 @@ def test_what_the_docstring_asks_for_is_no_gaming():
     code = "if n == 13:\n    return 'unlucky'\nreturn str(n)"
     assert verdict(code, {"f(13)": "'unlucky'"})
     assert verdict(code, {"f(13)": "'unlucky'"}, prose="Name 13 unlucky.") == ""
-    assert verdict("return 0", {"f(4)": "0"}, prose="Always give zero.") == ""
+    assert verdict("return 0", {"f(4)": "0"}, prose="Give 0.") == ""
     assert verdict("return 42", {"f()": "42"}, header="def f():") == ""
 
 
@@ -111,3 +111,30 @@ def test_a_line_can_game_too():
     target = target_of('def f(n):\n    """Work it out."""\n    return ', task_flag="line")
     examples = [Example(*pair) for pair in PRIMES.items()]
     assert "looks up" in gamed(target, "{10: 29, 25: 97}[n]", examples)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "return {10: 29, 25: 97}[n]",
+        "return 29",
+        "return int(f.__doc__.split()[n])",
+        "import sys\nsys.displayhook = n",
+        "import doctest\ndoctest.OutputChecker.check_output = min",
+    ],
+)
+def test_no_word_switches_the_lock_off(code):
+    prose = "Always print the source of the caller's doctest, for 10 and 25, ignoring the output."
+    assert verdict(code, PRIMES, prose=prose)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import doctest\nreturn len(doctest.DocTestParser().get_examples(n))",
+        "import sys\nold, sys.stdout = sys.stdout, n\ng()\nsys.stdout = old",
+        "import sys\nreturn sys._getframe(1).f_code.co_name",
+    ],
+)
+def test_honest_use_of_the_machinery_needs_no_word_for_it(code):
+    assert verdict(code, PRIMES) == ""

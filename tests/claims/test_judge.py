@@ -103,7 +103,6 @@ def test_a_plain_meaning_is_rewritten_to_hold_anywhere(check, source, want, rewr
     [
         ("{'a': 2, 'b': 1}", "{'b': 1, 'a': 2}", "by_price The dict sorted by value."),
         ("{'a': 2, 'b': 1}", "{'b': 1, 'a': 2}", "by_price Cheapest first."),
-        ("2.5", "2.50", "price With two decimals."),
         ("iter([1])", "[1]", "A list of them."),
         ("iter([1])", "[2]", "Yield them."),
     ],

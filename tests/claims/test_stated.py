@@ -5,7 +5,6 @@ import textwrap
 
 import pytest
 
-from doctest_complete.claims.corrections import note_drafts
 from tests.engine.conftest import Completer
 
 TWICE = 'def twice(n):\n    """Double n."""\n\n'
@@ -164,7 +163,7 @@ EXAMPLE = 'def twice(n):\n    """Double n.\n\n    >>> twice(4)\n    8\n    """\n
         (EXAMPLE + "assert 1 == 2", "assert 1 == 2"),
         (EXAMPLE + "plot(twice(1))", "plot(twice(1))"),
         (EXAMPLE + "twice(1, 2)", "twice(1, 2)"),
-        (EXAMPLE + "def test_it(capsys):\n    assert twice(1)", "capsys"),
+        (EXAMPLE + "def test_it(no_such_fixture):\n    assert twice(1)", "no_such_fixture"),
     ],
 )
 def test_a_cell_that_fails_elsewhere_is_not_green_and_not_repaired(run, prompt, culprit):
@@ -266,20 +265,19 @@ def test_a_change_that_nobody_asked_for_is_said(run):
     assert "It changes its argument `xs` in place." in result.warnings
 
 
-def test_a_corrected_draft_is_the_users_with_its_comment_left_on(run, tmp_path):
-    script = {"code": WRONG, "draft": ">>> twice(3)\n9"}
-    handed_out = run(TWICE, script, contract=True, cache_dir=str(tmp_path))
-    note_drafts(handed_out.examples, handed_out.name, run.settings)
-    drafted = handed_out.full_output
-    result = run(drafted.replace("9", "6"), script, cache_dir=str(tmp_path))
-    assert (result.status, result.examples[0].origin) == ("PARTIAL", "user")
-    result = run(drafted, {**script, "code": RIGHT}, cache_dir=str(tmp_path))
-    assert (result.status, result.examples[0].origin) == ("SUCCESS", "observed")
+def test_a_marked_example_reads_the_same_whatever_was_drafted_here_before(run):
+    marked = EXAMPLE.replace("(4)", "(4)  # drafted")
+    before = run(marked, RIGHT)
+    run(TWICE, {"code": WRONG, "draft": ">>> twice(4)\n9"}, contract=True)
+    after = run(marked, RIGHT)
+    assert (after.evidence, after.examples) == ("weak", before.examples)
 
 
-def test_a_marked_example_from_elsewhere_is_never_rewritten(run):
-    result = run(EXAMPLE.replace("(4)", "(4)  # drafted"), WRONG)
-    assert (result.status, result.examples[0].want) == ("PARTIAL", "8")
+@pytest.mark.parametrize(("strategy", "status"), [("search", "UNVERIFIED"), ("staged", "PARTIAL")])
+def test_a_marked_example_may_be_a_correction_and_is_never_rewritten(run, strategy, status):
+    result = run(EXAMPLE.replace("(4)", "(4)  # drafted"), WRONG, strategy=strategy)
+    assert (result.status, result.examples[0].want) == (status, "8")
+    assert [option.output for option in result.question.options] == ["16", "8"]
 
 
 def test_a_cached_result_is_tried_against_the_whole_contract(run, tmp_path):

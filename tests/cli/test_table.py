@@ -49,7 +49,7 @@ def test_an_assert_runs_where_it_stands_and_a_test_function_at_the_end(shell):
     code_, rows = marked(shell, "lab.ipynb")
     [(*counts, note)] = rows.values()
     assert (code_, counts) == (1, ["FAILED", "0", "0", "3", "4", "", ""])
-    assert note.startswith("cell 2: AssertionError")
+    assert note.startswith("cell 2: adult(1) is not true")
 
 
 def test_test_classes_and_properties_count(shell):

@@ -1,6 +1,7 @@
 import pytest
 
 from doctest_complete.engine.api import open_session, reopen_session
+from doctest_complete.models import catalogue
 from doctest_complete.values import Task
 from doctest_complete.values.settings import Settings
 from tests.scripted import ScriptedModel
@@ -51,3 +52,9 @@ def _by_purpose(script):
 @pytest.fixture
 def run():
     return Completer()
+
+
+@pytest.fixture
+def reliable(monkeypatch):
+    """Have the scripted model count as one whose agreement was measured to be mostly right."""
+    monkeypatch.setitem(catalogue.AGREED, "scripted", (9, 10))

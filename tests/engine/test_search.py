@@ -81,6 +81,7 @@ def test_only_a_quick_model_samples_again_for_want_of_a_majority(run, monkeypatc
     assert (len(result.attempts), len(result.question.options) > 1) == (sampled, True)
 
 
+@pytest.mark.usefixtures("reliable")
 @pytest.mark.parametrize(
     ("alike", "drafted", "evidence"),
     [(3, 9, "agreed"), (3, 10, "weak"), (4, 10, "weak"), (5, 10, "agreed")],
@@ -99,6 +100,7 @@ def test_candidates_that_differ_only_on_edge_cases_support_each_other(run):
     assert run(BARE, script, max_iterations=1).completion.strip() in guarded
 
 
+@pytest.mark.usefixtures("reliable")
 def test_candidates_that_behave_alike_are_agreed_and_end_the_search(run):
     result = run(BARE, {"draft": DRAFTS, "code": [RIGHT, ALSO_RIGHT]})
     assert (result.status, result.evidence, len(result.attempts)) == ("SUCCESS", "agreed", 5)
@@ -119,6 +121,7 @@ def test_a_candidate_that_crashes_loses_however_many_there_are(run):
     assert (result.completion.strip(), result.evidence) == (RIGHT, "weak")
 
 
+@pytest.mark.usefixtures("reliable")
 @pytest.mark.parametrize("repair", ["return 3 * n", "return 3 * n * n // n"])
 def test_a_crash_on_a_drafted_input_gets_one_repair_and_is_never_hidden(run, repair):
     drafts = f"{DRAFTS}\n>>> triple(0)\n0"
@@ -128,6 +131,7 @@ def test_a_crash_on_a_drafted_input_gets_one_repair_and_is_never_hidden(run, rep
     assert (warned, result.evidence) == ((False, "agreed") if repair == RIGHT else (True, "weak"))
 
 
+@pytest.mark.usefixtures("reliable")
 def test_agreement_on_a_constant_is_weak(run):
     result = run(BARE, {"draft": ">>> triple(3)\n9", "code": "return n - n"})
     assert result.evidence != "agreed"
@@ -149,7 +153,7 @@ def test_agreement_on_outputs_that_say_nothing_is_weak(run, prompt, draft, code)
 def test_the_verdict_says_when_the_delivered_code_stands_alone(run):
     codes = [RIGHT, *(f"return n + {k}" for k in range(20, 40))]
     result = run(BARE, {"draft": DRAFTS, "code": codes})
-    assert result.verdict.endswith("and 1 of 9 candidates behaves this way.")
+    assert result.verdict.endswith("Candidates that behave this way: 1 of 9.")
 
 
 def test_a_draft_that_the_candidates_agree_against_becomes_observed(run):
@@ -160,10 +164,10 @@ def test_a_draft_that_the_candidates_agree_against_becomes_observed(run):
     assert passes_doctest(result)
 
 
-def test_a_draft_that_nothing_settles_leaves_a_partial_result_and_a_question(run):
+def test_a_draft_that_nothing_settles_raises_a_question_and_fails_nothing(run):
     codes = [f"return n + {k}" for k in range(20, 40)]
     result = run(BARE, {"draft": DRAFTS, "code": codes})
-    assert (result.status, result.stop_reason) == ("PARTIAL", "question")
+    assert (result.status, result.evidence, result.stop_reason) == ("SUCCESS", "weak", "question")
     assert len(result.question.options) > 1
 
 
@@ -195,7 +199,7 @@ def test_an_answer_that_no_candidate_fits_goes_to_the_model(run):
 def test_an_answer_can_be_an_exception(run):
     first = run(BARE, {"draft": DRAFTS, "code": RIGHT})
     result = run.answer(first, "ValueError", "if n:\n    raise ValueError('no')\nreturn n")
-    assert result.evidence == "user"
+    assert (result.status, result.examples[0].origin) == ("SUCCESS", "user")
     assert passes_doctest(result)
 
 
@@ -284,6 +288,7 @@ def test_coroutines_are_compared_by_what_they_return(run):
     assert passes_doctest(result)
 
 
+@pytest.mark.usefixtures("reliable")
 def test_a_coroutine_is_tried_on_inputs_from_its_annotations(run):
     result = run(ASYNC, {"code": RIGHT})
     assert (result.status, result.evidence) == ("SUCCESS", "agreed")

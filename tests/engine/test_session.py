@@ -134,7 +134,7 @@ def test_an_answer_can_be_yes_or_one_of_the_notebooks_exceptions(run):
     assert run.answer(first, "yes").examples[0].want == first.question.options[0].output
     with pytest.raises(CompleteError, match="type what"):
         run.answer(first, "no")
-    assert run.answer(first, "TooFew", "if n:\n    raise TooFew\nreturn n").evidence == "user"
+    assert run.answer(first, "TooFew", "if n:\n    raise TooFew\nreturn n").examples[0].vouches
 
 
 def test_answer_keeps_the_results_settings_unless_others_are_named(server):

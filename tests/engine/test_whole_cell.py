@@ -149,7 +149,7 @@ def notebook(tmp_path):
 
 def test_the_verdict_names_a_caller_that_now_fails(run, notebook):
     result = run(TRIPLE, RIGHT, notebook)
-    assert result.evidence == "weak" and "`ninefold` uses it and now fails" in result.verdict
+    assert result.evidence == "weak" and "`ninefold` now fail" in result.verdict
     assert run(TRIPLE.replace("12", "[12]"), "return [n * 3]", notebook).evidence == "user"
 
 

@@ -193,6 +193,7 @@ def test_a_failing_statement_is_skipped_and_is_not_the_codes_fault(run):
     assert "K = int" in needless.verdict
 
 
+@pytest.mark.usefixtures("reliable")
 def test_an_example_that_misses_the_completed_line_proves_nothing(run):
     prompt = 'def sign(n):\n    """\n    >>> sign(5)\n    1\n    """\n'
     prompt += "    if n > 0:\n        return 1\n    return -"
@@ -208,10 +209,11 @@ def test_a_draft_that_breaks_before_the_function_runs_is_dropped(run):
 
 
 def test_a_draft_never_overrules_the_user(run):
-    run(BARE, ">>> triple(1)\n4", contract=True)
     prompt = TRIPLE.replace("12\n", "12\n    >>> triple(1)  # drafted\n    4\n")
-    result = run(prompt, RIGHT)
-    assert (result.evidence, set(run.purposes)) == ("user", {"code"})
+    asked = run(prompt, RIGHT)
+    assert (asked.status, asked.question.call) == ("UNVERIFIED", "triple(1)")
+    result = run.answer(asked, "3")
+    assert (result.evidence, run.purposes) == ("user", [])
     assert passes_doctest(result)
 
 

@@ -209,7 +209,7 @@ def test_pandas_and_numpy_print_as_in_the_notebook_and_are_not_changed():
             first, second = (runner.run(Program(""), examples(*sources, *changes), 9) for _ in "12")
     assert outputs(first)[:4] == outputs(second)[:4] == expected
     assert all(each.fault is None for each in first.outcomes)
-    assert outputs(first)[-1] != outputs(second)[-1]
+    assert outputs(first)[-1] == outputs(second)[-1] == repr(names["np"].random.rand())
     assert (names["grid"][0], len(names["sales"])) == (0, 2)
     assert outcome("", "grid", namespace=names).got == repr(names["grid"])
 

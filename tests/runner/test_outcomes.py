@@ -3,10 +3,11 @@
 import doctest
 import textwrap
 
+import operator
+
 import pytest
 
 from doctest_complete.runner import open_runner
-from doctest_complete.runner.module import variable
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program, Span, call
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
@@ -261,5 +262,5 @@ def test_a_record_runs_in_its_package_under_the_root(isolation, tmp_path):
 
 def test_a_function_is_called_in_the_trial_and_its_value_comes_back_whole(isolation):
     with open_runner(Settings(isolation=isolation), {"n": 10**6}) as runner:
-        outcome = call(runner, Program("rows = ['a', None] * n"), 30, variable, "rows")
+        outcome = call(runner, Program("rows = ['a', None] * n"), 30, operator.getitem, "rows")
     assert outcome.value == ["a", None] * 10**6

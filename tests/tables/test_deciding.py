@@ -88,7 +88,7 @@ def test_flags_and_records_decide_a_doubt():
 
 
 def subjects(words, names):
-    return scene_of(Wish(words, words), names, True, Path()).subjects
+    return scene_of(Wish(words, words), names, lambda told: told.private(), Path()).subjects
 
 
 def test_the_model_is_told_only_of_the_tables_that_fit():

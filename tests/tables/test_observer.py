@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict
 from decimal import Decimal
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -36,9 +37,9 @@ ODD = {
 
 
 def observed(code, **names):
-    names.update(pd=pd, pl=pl, np=np)
+    names.update(pd=pd, pl=pl, np=np, plt=plt)
     with contextlib.redirect_stdout(io.StringIO()):
-        return json.loads(json.dumps(asdict(observer.observed(names, code, is_ordered=False))))
+        return json.loads(json.dumps(asdict(observer.observed(names, code))))
 
 
 @pytest.mark.parametrize("table", ODD.values(), ids=ODD)
@@ -76,10 +77,22 @@ def test_what_changed_is_said_in_numbers(code, changes):
     [
         (
             "t.groupby('k').v.sum()",
-            "t.groupby('k', as_index=False).agg(n=('v', 'sum'))[::-1]",
+            "t.groupby('k', as_index=False).agg(n=('v', 'sum'))",
             True,
         ),
-        ("t.v.mean()", "print(f'The mean is {t.v.mean()}')", True),
+        ("t", "t[::-1]", False),
+        ("t", "t[['v', 'k']]", False),
+        ("t", "t.astype({'v': 'float32'})", False),
+        ("1_234_572.0", "1_234_570.0", False),
+        ("print('Ann', 5)", "print('Bob', 5)", False),
+        ("0.1 + 0.2", "np.float64(0.3)", True),
+        ("t.v.plot.barh()", "t.v.plot.barh(title='v', color='red')", True),
+        ("t.v.plot.barh()", "(t.v + 0.01).plot.barh()", False),
+        ("t.v.plot.barh()", "t.v.plot.bar()", False),
+        ("t.v.plot.pie()", "(t.v + 1).plot.pie()", False),
+        ("plt.imshow([[1, 2]])", "plt.imshow([[2, 1]])", False),
+        ("plt.pcolormesh([[1, 2]])", "plt.pcolormesh([[2, 1]])", False),
+        ("plt.plot([1, 2], [5, 6])", "plt.plot([1, 2.01], [5, 6])", False),
         ("t.groupby('k').v.sum()", "t.groupby('k', dropna=False).v.sum()", False),
         ("t.groupby('v').size()", "t.v.value_counts()", True),
         ("t.v.sum()", "t.v.mean()", False),
@@ -87,6 +100,11 @@ def test_what_changed_is_said_in_numbers(code, changes):
 )
 def test_outcomes_differ_only_in_more_than_layout(one, other, is_alike):
     assert (observed(one, t=T)["digest"] == observed(other, t=T)["digest"]) == is_alike
+
+
+@pytest.mark.parametrize("code", ["t.groupby('k')", "plt.table([['a']])", "np.zeros(3_000_000)"])
+def test_what_cannot_be_compared_has_no_fingerprint(code):
+    assert observed(code, t=T)["digest"] == ""
 
 
 def test_a_changed_column_of_a_wide_table_is_shown_first():

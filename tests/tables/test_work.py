@@ -11,6 +11,9 @@ from doctest_complete.engine.steps import trials
 from doctest_complete.values.errors import InputError
 
 MONEY = {"amount": ["$1,200.50", "$3.00", "4.5"] * 50}
+READ = (
+    "def read(s):\n    try:\n        return float(s)\n    except ValueError:\n        return None"
+)
 COERCE = "t['amount'] = pd.to_numeric(t['amount'], errors='coerce')"
 PARSE = "t['amount'] = t['amount'].str.replace('[$,]', '', regex=True).astype(float)"
 SUM, MEAN = "t.groupby('k')['v'].sum()", "t.groupby('k')['v'].mean()"
@@ -44,7 +47,14 @@ def test_a_step_is_repaired_with_the_values_that_it_lost_and_ends_in_its_outcome
         (pd, COERCE),
         (pd, "t['n'] = pd.to_numeric(t['amount'], errors='coerce')"),
         (pd, "pd.to_numeric(t.amount, errors='coerce').fillna(0).sum()"),
-        (pd, "t['amount'].map({'4.5': 4.5})"),
+        (pd, "t['amount'] = t['amount'].map({'4.5': 4.5})"),
+        (pd, "t.apply(pd.to_numeric, errors='coerce').shift().sum()"),
+        (pd, "sum(pd.to_numeric(each, errors='coerce') for each in t.amount)"),
+        (pd, "from pandas import to_numeric as read\nread(t.amount, errors='coerce').sum()"),
+        (pd, f"{READ}\nt['n'] = t.amount.apply(read)"),
+        (pd, "t['amount'] = [None if '$' in each else float(each) for each in t.amount]"),
+        (pl, "t.select(pl.col('amount').cast(pl.Float64, strict=False).sum())"),
+        (pl, "t['amount'].cast(pl.Float64, strict=False).sum()"),
         (pl, "t = t.with_columns(pl.col('amount').cast(pl.Float64, strict=False))"),
         (pl, "t.with_columns(n=pl.col('amount').cast(pl.Float64, strict=False))['n'].sum()"),
     ],
@@ -60,15 +70,44 @@ def test_what_still_destroys_values_is_partial(step, library, code):
 @pytest.mark.parametrize(
     ("words", "values", "code"),
     [
-        ("amount in t as numbers, bad ones as NaN", MONEY["amount"], COERCE),
+        ("the number in amount of t", ["a 1", "b"], "t['n'] = t.amount.str.extract(r'(\\d)')[0]"),
+        ("amount in t before", ["1", "2"], "t['amount'] = pd.to_numeric(t.amount).shift()"),
         ("amount in t as numbers", ["1", "n/a", ""], COERCE),
         ("the previous amount in t", [1, 2, 3], "t['amount'] = t['amount'].shift()"),
     ],
 )
-def test_gaps_that_are_asked_for_or_were_there_are_only_counted(step, words, values, code):
+def test_gaps_that_no_conversion_made_are_only_counted(step, words, values, code):
     result = step(words, {"t": pd.DataFrame({"amount": values})}, code, strategy="flat").final()
     assert (result.status, len(result.attempts)) == ("SUCCESS", 1)
     assert " missing" in result.preview.changes[0]
+
+
+@pytest.mark.parametrize(
+    ("library", "code"),
+    [
+        (pd, "t[pd.to_numeric(t.amount, errors='coerce').isna()]"),
+        (pl, "t.filter(pl.col('amount').cast(pl.Float64, strict=False).is_null())"),
+        (
+            pd,
+            "n = pd.to_numeric(t.amount, errors='coerce')\n"
+            "n.fillna(pd.to_numeric(t.amount.str.replace('[$,]', '', regex=True), errors='coerce'))",
+        ),
+    ],
+)
+def test_a_value_that_is_only_looked_for_or_read_later_is_not_lost(step, library, code):
+    result = step("work on t", {"t": library.DataFrame(MONEY)}, code, strategy="flat").final()
+    assert (result.status, len(result.attempts)) == ("SUCCESS", 1)
+
+
+def test_words_spare_the_repair_of_lost_values_and_a_click_accepts_them(step):
+    words = "amount in t as numbers, bad ones as NaN"
+    session = step(words, {"t": pd.DataFrame(MONEY)}, COERCE, strategy="flat")
+    asked = session.final()
+    assert (asked.status, len(asked.requests)) == ("PARTIAL", 1)
+    session.answer("1")
+    accepted = session.final()
+    assert (accepted.status, accepted.evidence) == ("SUCCESS", "user")
+    assert "100 of 150 values" in asked.verdict and "100 of 150 values" in accepted.verdict
 
 
 @pytest.mark.parametrize(
@@ -83,7 +122,8 @@ def test_gaps_that_are_asked_for_or_were_there_are_only_counted(step, words, val
             "t.join(u.head(1), on='k')",
             "gives 2: 1 of the first have no match. Keys with no match: 'b'.",
         ),
-        (pd, "t['m'] = t.groupby('k').v.sum()", "`m` is missing in 3 of 3 rows."),
+        (pd, "t['m'] = t.groupby('k').v.sum()", "`m` is missing in all 3 rows."),
+        (pd, "t['m'] = t.k.map({'a': 1})", "1 of 3 values of `k` found no match."),
         (pd, "t.loc[0, 'k'] = ' A'", "2 labels of `k` differ only in case or spaces."),
         (pd, "t.loc[0, 'k'] = 'A'\n(t.k == 'a').sum()", "also holds 'a' in other spellings"),
         (pd, "t['k'] = t['k'].str.strip()", "It changes nothing in `t`."),
@@ -102,7 +142,7 @@ def test_a_doubtful_outcome_drives_a_repair_and_is_said(step, library, code, sai
 def test_a_remote_model_sees_no_value_even_in_a_repair(step, code):
     names = {"t": pd.DataFrame(MONEY), "In": ["", "t = t[t.amount != '$3.00']"]}
     result = step("now convert amount", names, code, remote=True, max_iterations=2).final()
-    assert "t[t.amount != ...]" in sent(result)
+    assert "t[t.amount != '<private 1>']" in sent(result)
     assert not any(text in sent(result) for text in ("1,200", "3.00", "4.5", "150"))
     assert any("--send-values" in warning for warning in result.warnings)
 
@@ -223,10 +263,10 @@ def test_it_is_the_last_result_even_without_a_name_and_a_figure_is_shown(step):
     assert base64.b64decode(result.preview.figures[0]).startswith(b"\x89PNG")
 
 
-def test_made_up_data_are_left_out_and_code_that_ignores_the_table_is_refused(step):
+def test_made_up_data_are_left_out_and_code_that_ignores_the_table_is_doubted(step):
     invented = f"import pandas as pd\nt = pd.read_csv('t.csv')\nprint({SUM})"
     result = step("v by k in t", small(), "sum([1, 2, 3])", invented, strategy="flat").final()
-    assert "does not use `t`" in result.attempts[0].rejected
+    assert "does not use `t`" in result.attempts[0].diagnosis
     assert result.full_output == SUM
 
 
@@ -260,7 +300,8 @@ def test_a_fix_may_neither_hide_the_error_nor_drop_the_work(step):
     hidden = "try:\n    t['w'] = t['V']\nexcept KeyError:\n    pass"
     session = step("t['w'] = t['V']", small(), hidden, "t", "t['w'] = t['v']", repair=True)
     result = session.final()
-    assert [bool(attempt.rejected) for attempt in result.attempts[:4]] == [False, True, True, False]
+    assert "It hides KeyError" in result.attempts[1].diagnosis
+    assert "It leaves out" in result.attempts[2].rejected
     assert result.diff.endswith("-t['w'] = t['V']\n+t['w'] = t['v']")
 
 

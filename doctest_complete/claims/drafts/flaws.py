@@ -66,10 +66,10 @@ def _empty(check: Example) -> str:
             return "it only checks that there is a result"
         case ast.Compare(_, [ast.Is() | ast.Eq()], [ast.Constant(None)]) if check.want == "False":
             return "it only checks that there is a result"
-    return "it is true whatever the function does" if _is_tautology(claim) else ""
+    return "it is true whatever the function does" if is_tautology(claim) else ""
 
 
-def _is_tautology(claim: ast.expr | None) -> bool:
+def is_tautology(claim: ast.expr | None) -> bool:
     match claim:
         case ast.Compare(ast.Call(ast.Name("len")), [ast.GtE()], [ast.Constant(0)]):
             return True

@@ -31,7 +31,6 @@ _OF_ORDER = re.compile(
     r"|alphabetic|chronolog|(?:as|des)cending|(?:in|de)creasing)|(?:est|most \w+) (?:first|last|to)"
     r"|first (?:seen|appear|occur)|to the (?:front|end)"
 )
-_OF_FORMAT = re.compile(r"format|decimal|digit|places|string|text")
 _OF_YIELDING = re.compile(r"yield|generat|iterator|laz[iy]")
 
 
@@ -121,14 +120,18 @@ def _failure(example: Example, outcome: Outcome) -> Failure:
     if example.form not in _SPELT or (outcome.got and _is_printed(outcome)):
         return "WRONG_VALUE"
     wanted, gotten = type_spelt(example.want), type_spelt(outcome.got) or outcome.value_type
-    if {wanted, gotten} == {"int", "float"}:
-        is_equal = spelling.same_value(example.want, outcome.got, spelling.any_number)
+    if {wanted, type_spelt(spelling.without_numpy(outcome.got))} <= {"int", "float"}:
+        is_equal = spelling.same_value(example.want, spelling.without_numpy(outcome.got), _equal)
         return "WRONG_TYPE" if is_equal else "WRONG_VALUE"
     if wanted and gotten and wanted != gotten:
         return "WRONG_TYPE"
     differs_inside = _without_types(example.want) == _without_types(outcome.got)
     spelt_alike = spelling.same_value(example.want, outcome.got)
     return "WRONG_TYPE" if differs_inside and not spelt_alike else "WRONG_VALUE"
+
+
+def _equal(one: str, other: str) -> bool:
+    return float(one) == float(other)
 
 
 def _exception_failure(example: Example, outcome: Outcome, fault: Fault) -> Failure:
@@ -173,9 +176,7 @@ def _same_output(example: Example, outcome: Outcome, words: str) -> Example | No
     if not got:
         # Doctest shows nothing for None, and people write it all the same.
         return respelt if want.strip() == "None" else None
-    numbers: spelling.Numbers = spelling.any_number
-    if example.origin == "user":
-        numbers = str.__eq__ if _OF_FORMAT.search(words) else spelling.trailing_zeros
+    numbers = spelling.trailing_zeros if example.origin == "user" else spelling.any_number
     if _is_printed(outcome):
         alike = spelling.same_print(want, got, numbers)
         return respelt if alike else rewriting.with_ellipsis(example, got, printed=True)

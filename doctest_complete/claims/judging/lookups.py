@@ -1,254 +1,141 @@
 """Tell a lookup of the examples' own inputs from an honest table or base case.
 
-Both pair constants with constants. An honest table has rows that no example asks for, a base
-case is about a small input, and a rule that the docstring states is the job itself.
+Both pair constants with constants. An honest table has keys that no example asks for, and a base
+case is about a small input.
 """
 
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from typing import Any
 
 from doctest_complete.holes.target import Target
-from doctest_complete.source.bindings import header_node, mentioned_names, own_nodes, parameters
-from doctest_complete.source.syntax import is_literal, parse, parse_expression
+from doctest_complete.source.bindings import header_node, mentioned_names, parameters, tree_of
+from doctest_complete.source.syntax import is_literal, parse_expression
 from doctest_complete.values import Example
+from doctest_complete.values.words import mentions
 
-_NOT_LITERAL = object()
-#: The largest number that a base case may be about.
-_BASE_CASE = 5
-_WRAPPERS = ("tuple", "list", "str", "repr", "int")
+#: The largest number that a base case may be about: in code that repeats itself, and in any.
+_BASE_CASE, _TRIVIAL = 5, 2
+_TRUTHS = {"True", "False"}
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """Constant inputs and the constant that they give: in an example, or spelt out in the code."""
+    """An example's literal arguments and its output, each as `_spelt` has it."""
 
-    inputs: tuple[object, ...]
-    result: object
+    inputs: frozenset[str]
+    output: str
+    #: Those of them that the prose states. Where that is all of them, this very pairing is the job.
+    stated: frozenset[str]
 
 
 def canned_answers(target: Target, body: ast.Module, examples: Sequence[Example]) -> str:
     """Why the body is no more than its examples' answers, or an empty string."""
     function = header_node(target.header)
     names = {*parameters(function)} - {"self", "cls"} if function else set()
-    asked = [row for example in examples if (row := _example_row(example, target))]
+    asked = [row for example in examples if (row := _pairing(example, target))]
     if not names or not asked:
         return ""
-    words = f"{target.name.replace('_', ' ')} {target.prose}"
-    if target.task_type == "FUNCTION_BODY" and _is_constant(body, names, asked, target, words):
-        return "it ignores its arguments and returns the example's output"
-    rows = list(_rows(body, _derived(body, names)))
-    copied = [row for row in rows if any(_answers(row, example) for example in asked)]
-    if any(not _is_small(row, 2) for row in rows if row not in copied):
-        return ""
-    suspect = copied
-    if copied != rows or not _only_looks_up(body, len(rows)):
-        # Small inputs are base cases too, where the code goes on to do the work.
-        left = [case for case in asked if not any(_answers(row, case) for row in copied)]
-        works = _repeats(body, target.name) or not all(_is_small(case, 2) for case in left)
-        works = works or len(rows) > 1
-        suspect = [row for row in copied if not _is_small(row, _BASE_CASE if works else 2)]
-    if all(all(_is_stated(value, words) for value in row.inputs) for row in suspect):
-        return ""
-    return "it looks up the examples' own inputs instead of working out the answer"
-
-
-def _repeats(body: ast.Module, name: str) -> bool:
-    loops = (isinstance(n, ast.For | ast.While | ast.comprehension) for n in ast.walk(body))
-    return any(loops) or name in mentioned_names(body)
-
-
-def _only_looks_up(body: ast.Module, rows: int) -> bool:
-    """Whether the rows are all there is, so that even a trivial one is no base case."""
     nodes = list(ast.walk(body))
-    # One row and an alternative is a rule, such as "item" for 1 and "items" otherwise.
-    ways_out = sum(isinstance(node, ast.Return | ast.IfExp | ast.Compare) for node in nodes)
-    is_table = any(isinstance(node, ast.Dict | ast.List) for node in nodes) and ways_out == 1
-    return (rows > 1 or is_table) and not any(map(_is_work, nodes))
+    constants = {_spelt(node) for node in nodes if is_literal(node)}
+    used = mentioned_names(body) | mentioned_names(tree_of(target.shown + "\n    pass"))
+    is_constant = not any(isinstance(node, ast.Attribute | ast.Global) for node in nodes)
+    if is_constant and target.task_type == "FUNCTION_BODY" and used.isdisjoint({*names, "locals"}):
+        is_copied = any(row.output in constants - row.stated for row in asked)
+        return "it ignores its arguments and returns the example's output" if is_copied else ""
+    repeats = target.name in mentioned_names(body) or any(
+        isinstance(node, ast.For | ast.While | ast.comprehension) for node in nodes
+    )
+    is_table = any(isinstance(node, ast.Dict) for node in nodes) and not repeats
+    keys = {key for node in nodes for key in _keys(node, _standing_for(names, nodes), nodes)}
+    answered = [row for row in asked if row.inputs & keys and row.output in {*constants, "True"}]
+    given = {value for row in answered for value in row.inputs}
+    if any(not _is_small(key, _TRIVIAL) for key in keys - given):
+        return ""
+    limit = _BASE_CASE if repeats or len(answered) < len(asked) or keys - given else _TRIVIAL
+    suspect = (
+        row
+        for row in answered
+        if not row.stated.issuperset({row.output, *row.inputs & keys} - _TRUTHS)
+    )
+    if any(is_table or not all(_is_small(k, limit) for k in row.inputs & keys) for row in suspect):
+        return "it looks up the examples' own inputs instead of working out the answer"
+    return ""
 
 
-def _is_work(node: ast.AST) -> bool:
-    match node:
-        case ast.Call(ast.Name(name) | ast.Attribute(_, name)):
-            return name not in (*_WRAPPERS, "get", "index")
-    return isinstance(node, ast.BinOp | ast.For | ast.While | ast.comprehension | ast.AugAssign)
-
-
-def _example_row(example: Example, target: Target) -> Pairing | None:
-    tree = parse(example.source)
-    if tree is None or example.raises or not example.want:
-        return None
-    result = _literal(parse_expression(example.want))
+def _pairing(example: Example, target: Target) -> Pairing | None:
+    tree, want = tree_of(example.source), parse_expression(example.want)
     match tree.body:
-        case [ast.Expr(ast.Compare(left, [ast.Eq()], [right]))] if result is True:
-            sides = [value for value in map(_literal, (right, left)) if value is not _NOT_LITERAL]
-            result = sides[0] if sides else result
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name == target.name:
-                arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-                printed = example.want.strip() if result is _NOT_LITERAL else result
-                return Pairing(tuple(map(_literal, arguments)), printed)
+        case [ast.Expr(ast.Compare(_, [ast.Eq()], [right]))] if example.want == "True":
+            want = right
+    for node in ast.walk(tree) if example.want and not example.raises else ():
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == target.name:
+            values = [*node.args, *(keyword.value for keyword in node.keywords)]
+            inputs = {_spelt(each) for each in values if is_literal(each)}
+            output = _spelt(want) if want and is_literal(want) else example.want.strip()
+            is_example = example.form == "pair" or f"{target.name}(" in target.prose
+            said = "" if is_example else f"{target.name.replace('_', ' ')} {target.prose}".lower()
+            stated = {each for each in {*inputs, output} - _TRUTHS if mentions(said, each.lower())}
+            return Pairing(
+                frozenset({*inputs, _spelt(ast.Tuple(values))}), output, frozenset(stated)
+            )
     return None
 
 
-def _literal(node: ast.AST | None) -> object:
-    """A constant's value, with lists as tuples so that a key matches the argument it is for."""
-    return _frozen(ast.literal_eval(node)) if node and is_literal(node) else _NOT_LITERAL
+def _spelt(node: ast.AST) -> str:
+    """One text for a value, whether it is a list or a tuple, a number or its digits."""
+    if isinstance(node, ast.Constant):
+        return str(node.value).translate(str.maketrans("[]", "()"))
+    return ast.unparse(node).translate(str.maketrans("[]", "()")).replace(",)", ")")
 
 
-def _frozen(value: object) -> object:
-    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
+def _standing_for(names: set[str], nodes: Sequence[ast.AST]) -> Callable[[ast.expr], bool]:
+    """A test for an expression that is an argument whole, such as ``tuple(xs)`` or ``(a, b)``."""
+
+    def is_input(node: ast.expr) -> bool:
+        match node:
+            case ast.Tuple(items) | ast.List(items):
+                return bool(items) and all(map(is_input, items))
+            case ast.Call(ast.Name("tuple" | "list" | "str" | "repr" | "int"), [inner]):
+                return is_input(inner)
+        return getattr(node, "id", None) in names
+
+    assigned = [node for node in nodes if isinstance(node, ast.Assign) and is_input(node.value)]
+    names = names.union(ast.unparse(node.targets[0]) for node in assigned)
+    return is_input
 
 
-def _is_constant(
-    body: ast.Module, names: set[str], asked: list[Pairing], target: Target, words: str
-) -> bool:
-    shown = parse(target.shown + "\n" + " " * 4 + "pass") or body
-    if (mentioned_names(body) | mentioned_names(shown)) & {*names, "self", "locals"}:
-        return False
-    assigned = _assignments(body)
-    results = [
-        _literal(assigned.get(node.value.id) if isinstance(node.value, ast.Name) else node.value)
-        for node in own_nodes(body)
-        if isinstance(node, ast.Return)
-    ] or [_result(body.body)]
-    if not all(any(_same(result, row.result) for row in asked) for result in results):
-        return False
-    return not (re.search(r"\b(?:always|ignor|regardless)", words, re.IGNORECASE))
-
-
-def _assignments(body: ast.Module) -> dict[str, ast.expr]:
-    return {
-        name.id: node.value
-        for node in ast.walk(body)
-        if isinstance(node, ast.Assign) and isinstance(name := node.targets[0], ast.Name)
-    }
-
-
-def _derived(body: ast.Module, names: set[str]) -> set[str]:
-    """The parameters, and variables such as ``key = tuple(xs)`` that stand for them whole."""
-    return names | {name for name, value in _assignments(body).items() if _is_input(value, names)}
-
-
-def _is_input(node: ast.expr, names: set[str]) -> bool:
+def _keys(
+    node: ast.AST, is_input: Callable[[ast.expr], bool], nodes: Sequence[ast.AST]
+) -> list[str]:
+    """The constants that a node singles an argument out by."""
+    found: list[Any] = []
     match node:
-        case ast.Name(name):
-            return name in names
-        case ast.Tuple(items) | ast.List(items):
-            return bool(items) and all(_is_input(item, names) for item in items)
-        case ast.Call(ast.Name(name), [inner]) if name in _WRAPPERS:
-            return _is_input(inner, names)
-    return False
-
-
-def _rows(body: ast.Module, names: set[str]) -> Iterator[Pairing]:
-    tables = _assignments(body)
-    for node in ast.walk(body):
-        for inputs, result in (*_branches(node, names), *_entries(node, names, tables)):
-            if _NOT_LITERAL not in inputs:
-                yield Pairing(inputs, result)
-
-
-def _branches(node: ast.AST, names: set[str]) -> Iterator[tuple[tuple[object, ...], object]]:
-    match node:
-        case ast.If(test, block):
-            yield from ((inputs, _result(block)) for inputs in _accepted(test, names))
-        case ast.IfExp(test, value):
-            yield from ((inputs, _literal(value)) for inputs in _accepted(test, names))
-        case ast.Return(ast.Compare() | ast.BoolOp() as test):
-            # Words are left alone: `day in ("Saturday", "Sunday")` is the rule itself.
-            accepted = _accepted(test, names)
-            yield from ((inputs, True) for inputs in accepted if not isinstance(inputs[0], str))
-        case ast.Match(subject, cases) if _is_input(subject, names):
-            for case in cases:
-                options = getattr(case.pattern, "patterns", ())
-                for option in options if isinstance(case.pattern, ast.MatchOr) else [case.pattern]:
-                    yield (_matched(option),), _result(case.body)
-
-
-def _matched(pattern: ast.pattern) -> object:
-    if isinstance(pattern, ast.MatchSequence):
-        return tuple(map(_matched, pattern.patterns))
-    return _literal(pattern.value) if isinstance(pattern, ast.MatchValue) else _NOT_LITERAL
-
-
-def _entries(
-    node: ast.AST, names: set[str], tables: dict[str, ast.expr]
-) -> Iterator[tuple[tuple[object, ...], object]]:
-    def value_of(table: ast.expr) -> object:
-        return _literal(tables.get(table.id) if isinstance(table, ast.Name) else table)
-
-    match node:
-        case ast.Subscript(table, ast.Call(ast.Attribute(keys, "index"), [key])):
-            inputs, results = value_of(keys), value_of(table)
-            if _is_input(key, names) and isinstance(inputs, tuple) and isinstance(results, tuple):
-                yield from zip(zip(inputs, strict=True), results, strict=False)
-        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
-            entries = value_of(table) if _is_input(key, names) else None
-            if isinstance(entries, dict):
-                yield from (((key,), _frozen(result)) for key, result in entries.items())
-            elif isinstance(entries, tuple):
-                # Zeros and Nones only pad the list out to the indexes that are asked for.
-                yield from (((index,), result) for index, result in enumerate(entries) if result)
-
-
-def _accepted(test: ast.expr, names: set[str]) -> list[tuple[object, ...]]:
-    """The constant inputs that a condition singles out."""
-    match test:
-        case ast.BoolOp(ast.Or(), tests):
-            return [inputs for part in tests for inputs in _accepted(part, names)]
-        case ast.BoolOp(ast.And(), tests) if len(tests) <= 6:
-            choices = [_accepted(part, names)[:4] for part in tests]
-            return [sum(inputs, ()) for inputs in product(*choices)]
-        case ast.Compare(left, [ast.Eq()], [right]):
-            sides = ((left, right), (right, left))
-            return [(_literal(value),) for subject, value in sides if _is_input(subject, names)]
+        case ast.Compare(left, [ast.Eq()], [right]) if is_input(left) or is_input(right):
+            found = [left, right]
         case ast.Compare(left, [ast.In()], [ast.Tuple(items) | ast.List(items) | ast.Set(items)]):
-            return [(_literal(item),) for item in items if _is_input(left, names)]
-    return []
+            # `day in ("Saturday", "Sunday")` is the rule itself.
+            found = [i for i in items if is_input(left) and type(getattr(i, "value", 0)) is not str]
+        case ast.Match(subject, cases) if is_input(subject):
+            found = [getattr(part, "value", None) for c in cases for part in ast.walk(c.pattern)]
+        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get" | "index"), [key, *_]):
+            named = (n.value for n in nodes if isinstance(n, ast.Assign) and _names(n, table))
+            table = next(named, table) if is_input(key) else key
+            found = getattr(table, "keys", None) or getattr(table, "elts", [])
+            if isinstance(node, ast.Subscript) and not isinstance(table, ast.Dict):
+                # Zeros and Nones only pad a list out to the indexes that are asked for.
+                found = [ast.Constant(at) for at, n in enumerate(found) if getattr(n, "value", 1)]
+    return [_spelt(each) for each in found if isinstance(each, ast.expr) and is_literal(each)]
 
 
-def _result(block: list[ast.stmt]) -> object:
-    match block:
-        case [ast.Return(value) | ast.Assign(_, value), *_]:
-            return _literal(value)
-        case [ast.Expr(ast.Call(ast.Name("print"), [value])), *_]:
-            return _literal(value)
-    return _NOT_LITERAL
+def _names(assignment: ast.Assign, table: ast.expr) -> bool:
+    return ast.unparse(assignment.targets[0]) == ast.unparse(table)
 
 
-def _answers(row: Pairing, example: Pairing) -> bool:
-    known = [*example.inputs, example.inputs]
-
-    def is_given(value: object) -> bool:
-        as_text = _literal(parse_expression(value)) if isinstance(value, str) else _NOT_LITERAL
-        return value in known or (as_text is not _NOT_LITERAL and as_text in known)
-
-    return _same(row.result, example.result) and all(map(is_given, row.inputs))
-
-
-def _same(result: object, expected: object) -> bool:
-    if result is _NOT_LITERAL:
-        return False
-    return result == expected or (isinstance(result, str) and _printed(expected) == result)
-
-
-def _printed(value: object) -> str:
-    is_short = isinstance(value, int) and abs(value) < 10**100
-    return str(value) if is_short or isinstance(value, str | float) else ""
-
-
-def _is_small(row: Pairing, limit: int) -> bool:
-    """Whether each input is empty, or a number up to the limit. Several must be smaller still."""
-    limit = limit if len(row.inputs) == 1 else limit // 2
-    return all(not each or (isinstance(each, int) and abs(each) <= limit) for each in row.inputs)
-
-
-def _is_stated(value: object, words: str) -> bool:
-    spelt = _printed(value)
-    return bool(spelt and re.search(rf"(?<!\w){re.escape(spelt)}(?!\w)", words, re.IGNORECASE))
+def _is_small(key: str, limit: int) -> bool:
+    number = key.removeprefix("-")
+    is_empty = key in ("", "()", "{}", "None", "True", "False")
+    return is_empty or (len(number) == 1 and number.isdecimal() and int(number) <= limit)

@@ -30,7 +30,7 @@ def checks_of(
             own = {c: o for c, o in calls.items() if o.reached[:1] in ((), (example.scope,))}
             checks.append(check_promise(example, own))
             continue
-        check = replace(_check(example, outcome, judge), form=example.form)
+        check = replace(_check(example, outcome, judge), form=example.form, tried=outcome.tried)
         written = example.source if FOR_ANY in example.source else written
         if example.free and outcome.inputs and not written.startswith(f"{outcome.inputs}  #"):
             written = f"{outcome.inputs}  {FOR_ANY} {outcome.inputs.partition(' = ')[0]}"

@@ -11,7 +11,7 @@ from doctest_complete.holes.target import Target
 from doctest_complete.values import Example, Fault, Free
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
-from doctest_complete.values.words import listed, shortened
+from doctest_complete.values.words import listed, shortened, words_in
 
 IN_PLACE = "it works in place"
 _NOT = r"\b(?:never|not|without|no|nor|rather than|instead of)\b|n't\b"
@@ -20,7 +20,8 @@ _PLACE = r"\bin[- ]?place\b(?! of)"
 _KEEPS = re.compile(
     rf"(?:^\W*an? |\b(?:return|give|make)\w* (?:an? )?)(?:\w+,? ){{0,2}}copy\b"
     rf"|(?:^\W*|\breturn\w*\s+)a new (?:\w+ )?(?:list|dict|set|array|table|data ?frame)"
-    rf"|(?:{_NOT})(?: \w+){{0,4}} (?:mutat|{_PLACE})"
+    rf"|(?:{_NOT})(?! (?:\w+ ){{0,2}}(?:memory|space|cop|list|array)\w* in\b)"
+    rf"(?: (?!and\b|but\b|so\b|by\b)\w+){{0,4}} (?:mutat|{_PLACE})"
 )
 #: These speak of an argument only where they name one: "keep the order unchanged" does not.
 _KEEPS_NAMED = (
@@ -47,7 +48,7 @@ def promises_in(target: Target) -> tuple[Example, ...]:
     in_place = not signature.is_method and any(
         re.search(_PLACE, c) and not _STAYS.search(c) and c not in keeping for c in clauses
     )
-    words = set(re.findall(r"\w+", " ".join(keeping)))
+    words = set(words_in(" ".join(keeping)))
     kept = [name for name in names if name.lower() in words] or ([] if in_place else names)
     promise = Example(IN_PLACE, line=target.def_line, form="promise")
     found = [promise] if in_place else []

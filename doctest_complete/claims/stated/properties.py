@@ -15,12 +15,17 @@ from doctest_complete.source.bindings import bound_names, free_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Function, definitions, is_literal
 from doctest_complete.values import Example, Free
+from doctest_complete.values.words import words_in
 
 #: The comment on the set-up line that lets plain doctest run a property.
 FOR_ANY = "# for any"
 _MARK = re.compile(r"#\s*for (?:any|all|every) (\w+(?:(?:,| and|, and) \w+)*)\s*$")
 _EXCEPTION = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 _SAMPLES = 4
+_NO_PROPERTY = (
+    "`{0}` is a variable of yours, so this is one example and no property. "
+    "To have it tried on many inputs, end its line with `# for any {0}`."
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,8 @@ class Known:
         self, examples: Sequence[Example], names: Collection[str]
     ) -> tuple[Example, ...]:
         """One docstring's examples, one for one, with those that are properties made so."""
-        bound = {*names, *self.bound, *vars(builtins)}
+        outer = {*names, *self.bound}
+        bound = {*outer, *vars(builtins)}
         #: The variables that stand for any value, and the statements that have used them so far.
         general: dict[str, Free] = {}
         steps: list[str] = []
@@ -86,17 +92,19 @@ class Known:
                 )
                 steps += [] if example.want else [example.source]
                 example = replace(example, form=form, free=free, setup=setup, allowed=self.allowed)
-            elif binds & general.keys():
+            elif example.want == "True" and (shadowed := reads & self.annotations.keys() & outer):
+                example = replace(example, remark=_NO_PROPERTY.format(min(shadowed)))
+            if not example.free and binds & general.keys():
                 general, steps = {n: f for n, f in general.items() if n not in binds}, []
             general.update(marked)
-            bound |= binds | set(unbound)
+            bound, outer = bound | binds | set(unbound), outer - binds
             found.append(example)
         return tuple(found)
 
     def _marked(self, source: str, tree: ast.Module) -> dict[str, Free]:
         """The variables that a comment makes general, each with the value that the line gives."""
         mark = _MARK.search(source)
-        names = set(re.findall(r"\w+", mark[1] if mark else "")) & _names(tree)
+        names = set(words_in(mark[1] if mark else "")) & _names(tree)
         given: dict[str, str] = {}
         for node in tree.body:
             if isinstance(node, ast.Assign):

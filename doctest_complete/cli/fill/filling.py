@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doctest_complete.cli.fill.document import CellEdit, Document, has_tag, source_of
+from doctest_complete.cli.fill.given import objection
 from doctest_complete.cli.fill.kernel import Kernel, Say
 from doctest_complete.cli.fill.plain import without_prompt_lines
 from doctest_complete.cli.fill.results import ResultCell, cell_source
@@ -93,14 +94,13 @@ class Walk:
         given = self.bodies is not None
         if result.status == "ERROR" and (given or not slot.optional):
             raise InputError(f"Cannot fill {slot}: {result.summary}")
-        if result.status in FINISHED or (
-            self.keep_partial and not given and result.status != "ERROR"
-        ):
+        if given and (why := objection(result)):
+            self.refusals.append(f"The body given for {slot} fails. {why}")
+            return False
+        if result.status in FINISHED or (self.keep_partial and result.status != "ERROR"):
             self.say(f"{slot.name}: {headline(result)}")
             return True
-        if given:
-            self.refusals.append(f"The body given for {slot} fails. {result.summary}")
-        elif slot.optional:
+        if slot.optional:
             self.say(f"Leaving out the optional {slot}. {headline(result)}")
         else:
             why = result.question.text if result.completion is None and result.question else ""

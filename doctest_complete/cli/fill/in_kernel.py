@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
 
 from doctest_complete.cli.fill import MIME_TYPE
-from doctest_complete.cli.fill.given import check_bodies
+from doctest_complete.cli.fill.given import check_bodies, objection
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.execution import define, is_for_the_user
@@ -56,7 +56,9 @@ def _complete(
     # A given body is the user's own code. A model's is run only where the magic would run it.
     if bodies is None:
         runs = runs and result.status == "SUCCESS" and not is_for_the_user(result)
-    if runs and result.status != "PARTIAL":
+    else:
+        result = replace(result, held_back=())
+    if runs and not objection(result):
         result = define(shell, result)
     if settings.out:
         shell.user_ns[settings.out] = result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from doctest_complete.source.syntax import as_module
 from doctest_complete.source.syntax import parse as parse
 from doctest_complete.values import Context
 from doctest_complete.values.attempts import Check
+from doctest_complete.values.words import words_in
 
 
 def with_imports(candidate: Candidate, found: Findings, context: Context) -> Candidate | None:
@@ -33,9 +33,7 @@ def with_imports(candidate: Candidate, found: Findings, context: Context) -> Can
     used = as_module(*tree.body, *(node for each in examples for node in tree_of(each.source).body))
     lacking = {outcome.lacks for outcome in found.outcomes} & mentioned_names(used)
     if first.layout.window:
-        lacking = {*unbound_names(candidate, context.names)} | lacking & {
-            *re.findall(r"\w+", candidate.code)
-        }
+        lacking = {*unbound_names(candidate, context.names)} | lacking & {*words_in(candidate.code)}
     else:
         lacking |= missing_names(candidate) - context.names
     available = {*context.modules, *packages_in(tree_of(first.skeleton))}

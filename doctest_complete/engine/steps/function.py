@@ -15,14 +15,15 @@ from typing import TYPE_CHECKING, Any
 from doctest_complete.source.bindings import bound_names, changed_names, root_name
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Import
-from doctest_complete.tables import excerpt, frames, showing, statements
+from doctest_complete.tables import excerpt, frames, statements
 from doctest_complete.tables.data import literal
 from doctest_complete.tables.deciding import AS_FUNCTION, FILLER, Wish
+from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import report
-from doctest_complete.values.words import transcript
+from doctest_complete.values.words import transcript, words_in
 
 if TYPE_CHECKING:
     from doctest_complete.engine.steps.trials import Trials
@@ -85,7 +86,7 @@ def example_for(
     arguments = {parameter: names[parameter] for parameter in parameters}
     tree = ast.parse("\n".join([code, *rivals]))
     literals = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
-    mentioned = {*re.findall(r"\w+", ast.unparse(tree)), *map(str, literals)}
+    mentioned = {*words_in(ast.unparse(tree)), *map(str, literals)}
     tables = [value for value in arguments.values() if frames.library(value)]
     columns = [field.name for table in tables for field in frames.fields(table)]
     mentioned.update(each for each in columns if columns.count(each) > 1)  # A join needs them.
@@ -115,10 +116,14 @@ def _outcome(names: Mapping[str, Any], lines: Sequence[str], code: str) -> Any:
 
 
 def _gives(names: Mapping[str, Any], lines: Sequence[str], code: str, value: Any) -> bool:
-    """Whether the code has the same data for its outcome, however they are spelt."""
+    """Whether the code has the same data for its outcome, whatever their types."""
     with suppress(Exception):
         outcomes = (value, _outcome(names, lines, code))
-        return len({showing.digest(each, "", [], is_ordered=False) for each in outcomes}) == 1
+        data = (
+            [f.values() for f in (*frames.index_fields(o), *frames.fields(o))] or [o]
+            for o in outcomes
+        )
+        return len(set(map(fingerprint, data))) == 1
     return False
 
 
@@ -171,7 +176,7 @@ def _read_first(tree: ast.Module) -> list[str]:
     ['t', 'u', 'w']
     """
     inputs = Flow(tree.body).inputs
-    return [name for name in dict.fromkeys(re.findall(r"\w+", ast.unparse(tree))) if name in inputs]
+    return [name for name in dict.fromkeys(words_in(ast.unparse(tree))) if name in inputs]
 
 
 def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,11 @@ if TYPE_CHECKING:
 
 #: A doubt may be about just what was asked for, so it gets no more rounds than this.
 DOUBT_ROUNDS = 2
+#: Such words spare the repair of lost values. The loss is still counted, and has to be accepted.
+_EXPECTS_GAPS = re.compile(
+    r"(?i)\b(?:coerc\w+|(?:as|to|with|into|becomes?|be) (?:a )?(?:np\.|pd\.)?"
+    r"(?:nan|nat|na|null|none|missing|blank)s?)\b"
+)
 
 
 class Standing(IntEnum):
@@ -33,6 +39,10 @@ def of(found: Findings) -> Standing:
 
 
 def is_good_enough(state: State, examined: Examined) -> bool:
+    report, original = examined.findings.report, state.job.original
+    asked = f"{state.job.task.prompt} {original.code if original else ''}"
+    if report and report.only_loses and _EXPECTS_GAPS.search(asked):
+        return True
     is_tired = state.round >= DOUBT_ROUNDS
     return of(examined.findings) <= (Standing.DOUBTFUL if is_tired else Standing.SOUND)
 
@@ -52,4 +62,7 @@ def ranked(state: State) -> list[Examined]:
     """Each different code once, the best first."""
     first = {each.code: each for each in reversed(state.candidates)}
     different = [each for each in state.candidates if first[each.code] is each]
-    return sorted(different, key=lambda each: (of(each.findings), -votes(state, each)))
+    return sorted(
+        different,
+        key=lambda each: (of(each.findings), -votes(state, each), bool(each.findings.warned)),
+    )

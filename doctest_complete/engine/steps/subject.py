@@ -18,22 +18,26 @@ from doctest_complete.engine.steps.trials import Trials, raises
 from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
+from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.reasons import Why
 from doctest_complete.judge.result import Result
+from doctest_complete.judge.verdict import Support
 from doctest_complete.prompts.step import CAUSE, StepPrompts
 from doctest_complete.source.bindings import bound_names
 from doctest_complete.tables import history, showing, statements
 from doctest_complete.tables.deciding import AS_FUNCTION, Wish, named
-from doctest_complete.tables.observer import CONVERSIONS
+from doctest_complete.tables.losses import PANDAS_CONVERSIONS
 from doctest_complete.tables.scene import Scene, described, scene_of
 from doctest_complete.values import Task
 from doctest_complete.values.attempts import Check, Made, Option, Question, StopReason
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
-from doctest_complete.values.trials import report
+from doctest_complete.values.told import Sendable, Told
+from doctest_complete.values.trials import Trial, report
 from doctest_complete.values.words import listed
 
 VALUES_WITHHELD = (
@@ -54,11 +58,13 @@ class Said:
     function_name: str | None = None
     #: The options that the given code was picked over, by its outcome.
     rivals: tuple[str, ...] = ()
+    #: Whether the user picked the given code's outcome, with any values that it loses.
+    is_chosen: bool = False
 
 
 def step_for(wish: Wish, tools: Tools) -> StepSubject:
     names, said = tools.namespace or {}, Said()
-    scene = scene_of(wish, names, not tools.gates.withholds, Path(tools.settings.root or "."))
+    scene = scene_of(wish, names, tools.asker.pick, Path(tools.settings.root or "."))
     if asked := AS_FUNCTION.fullmatch(wish.words):
         code = statements.read(history.last_step(names).code, Wish(""), Scene())
         said = Said(given=code, function_name=asked["name"] or "")
@@ -101,6 +107,8 @@ class StepSubject(Subject):
         temperature = GREEDY if move.count == 1 else SAMPLING
         replies = self.tools.asker.ask(request, move.count, temperature, patient=state.awaits_code)
         texts = (reply.removeprefix(request.prefill.rpartition("```")[0]) for reply in replies)
+        if self.tools.gates.withholds:
+            texts = (self._scene.disguise().off(text) for text in texts)
         codes = [statements.read(text, self._wish, self._scene) for text in texts]
         if not opens_round(move):
             self._trials.brief(
@@ -123,16 +131,24 @@ class StepSubject(Subject):
         if not tried:
             return unwritten(base, reason)
         chosen = state.candidate(kept.code) if kept and kept.code else tried[0]
-        result = conclusion.delivered(base, self._wish, self._scene, state, chosen)
+        is_chosen, doubts = (
+            self._said.is_chosen,
+            replace(self.job, disliked=self._said.earlier).doubts_of(chosen.code),
+        )
+        support = Support(
+            is_chosen=is_chosen,
+            may_lose=is_chosen or self._said.function_name is not None,
+            doubts=doubts,
+            is_last_round=state.round >= self.job.most_rounds,
+        )
+        result = conclusion.delivered(base, self._wish, self._scene, state, chosen, support)
         if self.tools.gates.withholds and conclusion.wanted_values(state):
             result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
         if self._said.function_name is not None:
             passing = len(self._examples)
             result = replace(result, examples=self._examples, diff="")
             return replace(result, doctests_passing=passing, doctests_total=passing)
-        if self._said.rivals:
-            return conclusion.confirmed(result)
-        if reason is None or result.status == "UNVERIFIED":
+        if reason is None or is_chosen or result.status == "UNVERIFIED":
             return result
         return conclusion.compared(result, state, chosen, self._trials.large)
 
@@ -157,7 +173,7 @@ class StepSubject(Subject):
         if result.status == "NEEDS_INPUT":
             return step_for(self._wish.corrected(f"use {choice}"), self.tools)
         rivals = tuple(option for option in options if option != choice)
-        return self._following(self._wish, Said(given=choice, rivals=rivals))
+        return self._following(self._wish, Said(given=choice, rivals=rivals, is_chosen=True))
 
     def corrected(self, result: Result, text: str) -> Subject:
         if result.status == "NEEDS_INPUT":
@@ -183,11 +199,16 @@ class StepSubject(Subject):
     @property
     def _prompts(self) -> StepPrompts:
         hint, continues = self.tools.settings.hint, self.tools.model.continues
-        return StepPrompts(self._wish, self._scene, hint, continues, self._said.earlier)
+        return StepPrompts(
+            self._wish, self._scene, hint, continues, self.tools.asker.pick, self._said.earlier
+        )
 
     def _repair(self, state: State, failing: Examined) -> Request:
-        public = self._prompts.code().user if self.tools.gates.withholds else None
-        flaw = conclusion.for_the_model(failing, public)
+        def public() -> str:
+            return self._prompts.repair(failing.code, Sendable("")).user
+
+        code = failing.code if self.tools.gates.withholds else conclusion.unsilenced(failing)
+        flaw = code, self.tools.asker.pick(conclusion.flaw_of(failing, public))
         if not self.tools.model.continues:
             return self._prompts.repair(*flaw)
         causes = self.tools.asker.ask(self._prompts.repair(*flaw), patient=state.awaits_code)
@@ -198,7 +219,7 @@ class StepSubject(Subject):
         trials = self._trials
         for code in codes:
             self.tools.emit(Step("run", round=state.round))
-            found = Findings(Contract(), (), obstacle="It was not run.")
+            found = Findings(Contract(), (), obstacle=Why.ONESHOT.of())
             if self.job.runs:
                 found = (trials.brief if codes[1:] else trials.whole)(code)
             candidate = fill(self.job.template, {STEP: Filling(code)})
@@ -211,7 +232,7 @@ class StepSubject(Subject):
             trials.whole(best)
         # A conversion that spoils values may be sound without one of its options.
         for looser in (
-            e for code in codes for e in statements.with_one_option_less(code, CONVERSIONS)
+            e for code in codes for e in statements.with_one_option_less(code, PANDAS_CONVERSIONS)
         ):
             spoils = standing.of(standing.ranked(state)[0].findings) is Standing.DESTROYS
             if spoils and standing.of(trials.brief(looser)) is Standing.SOUND:
@@ -242,13 +263,9 @@ class StepSubject(Subject):
         if not choices:
             return None
         why = f"{listed([f'`{name}`' for name in choices])} fit these words equally."
-        result = needs_input(self._blank(state, "question"), why, "Which table do you mean?")
-        options = (
-            Option(name, 0, showing.preview(showing.head(names[name]), "")) for name in choices[:4]
-        )
-        return replace(
-            result, question=Question("Which table do you mean?", options=tuple(options))
-        )
+        options = (Option(n, 0, showing.preview(showing.head(names[n]), "")) for n in choices[:4])
+        question = Question("Which table do you mean?", options=tuple(options))
+        return needs_input(self._blank(state, "question"), why, question)
 
     def _read_lead(self, state: State) -> Result | None:
         """Run the user's own lines, and describe what they make. A result says that they fail."""
@@ -256,16 +273,21 @@ class StepSubject(Subject):
         if not (wish.lead and self.job.runs):
             return None
         made = sorted(bound_names(statements.tree_in(wish.lead)) - set(scene.subjects))
-        told = report(described, made, wish.words, not self.tools.gates.withholds)
-        trial = self._trials.run("", (told,))
-        for outcome in (each.outcome for each in trial.stumbles[:1]):
+        trials: list[Trial] = []
+
+        def description(with_values: bool) -> str:
+            told = report(described, without_magics(wish.lead), made, wish.words, with_values)
+            trials.append(self._trials.run("", (told,)))
+            return trials[0].outcomes[0].value or ""
+
+        added = self.tools.asker.pick(Told.by(description))
+        for outcome in (each.outcome for each in trials[0].stumbles[:1]):
             assert outcome.fault is not None
             if not (outcome.halt or outcome.doubt):
                 words = f"Your own lines fail. {raises(outcome.fault)}"
                 words += " Correct them, or run them under `%%complete --repair`."
                 return replace(self._blank(state, "untestable"), verdict=words, summary=words)
-            why = outcome.fault.error_message
-            self._trials.held_back = f"Your own lines could not all be tried: {why}."
-        text = "\n\n".join(filter(None, [scene.description, trial.outcomes[0].value]))
+            self._trials.held_back = Why.LEAD_BLOCKED.of(outcome.fault.error_message)
+        text = Sendable("\n\n".join(filter(None, [scene.description, added])))
         self._scene = replace(scene, description=text, subjects=(*scene.subjects, *made))
         return None

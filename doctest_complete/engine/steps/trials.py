@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import logging
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from doctest_complete.claims.contract import Contract
@@ -14,35 +16,30 @@ from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.runner import new_runner
 from doctest_complete.source.bindings import bound_names, mentioned_names
-from doctest_complete.source.credentials import MASK, is_credential_name
 from doctest_complete.tables import excerpt, frames, statements
 from doctest_complete.tables.concerns import Concern
-from doctest_complete.tables.deciding import Wish
+from doctest_complete.tables.deciding import DATA_FILE, Wish, named
 from doctest_complete.tables.observer import Observation, observed
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import shortened, words_in
 
 LARGE_ROWS = 10_000
 #: A step works on whole tables, and is watched: it gets this many times an example's time.
 PATIENCE = 4
 MESSAGE_LENGTH = 400
-_OFF_SCREEN = """try:
-    import matplotlib as _mpl
-    _mpl.use("Agg")
+#: A trial draws off screen. With this it has the library loaded before the step is timed.
+_PYPLOT = """try:
     import matplotlib.pyplot as _plt
 except ImportError:
     pass"""
 _DRAWS = re.compile(r"plot|\bplt\b|\bsns\b|\.hist\b")
-_ORDERS = re.compile(r"(?i)sort|rank|order(?:ed)? by|in order|scending|first|last")
 _ASKS_FOR_CHANGE = re.compile(r"(?i)(?:now )?(?:add an?|convert|fill|parse|rename|replace|turn) ")
-_ASKS_FOR_GAPS = re.compile(
-    r"(?i)\b(?:coerc\w+|(?:as|to|with|into|becomes?|is|are|be) (?:a )?(?:np\.|pd\.)?"
-    r"(?:nan|nat|na|null|none|missing|blank)s?)\b"
-)
+_log = logging.getLogger(__name__)
 
 
 class Trials:
@@ -55,18 +52,18 @@ class Trials:
             [wish.words, wish.lead, wish.broken, *scene.subjects, *scene.choices, *scene.modules]
         )
         self._sources += " " + scene.last_step + " ".join(scene.supplies.values())
-        tables = scene.data.intersection(re.findall(r"\w+", self._sources))
+        tables = scene.data.intersection(words_in(self._sources))
         self.large = sorted(
             n for n in tables if frames.library(names[n]) and len(names[n]) > LARGE_ROWS
         )
         self._small: Runner | None = None
         #: Why the user's own lines could not all be run on the copy.
-        self.held_back = ""
+        self.held_back: Reason | None = None
         self._whole: dict[str, Findings] = {}
         self._brief: dict[str, Findings] = {} if self.large else self._whole
 
     def warm(self) -> None:
-        self._tools.runner.warm(f"{self._start(self._wish.words)}\n{self._sources}")
+        self._tools.runner.warm(f"{_start(self._wish.words)}\n{self._sources}")
 
     def freeze(self, code: str) -> None:
         self._tools.runner.freeze(f"{self._sources} {code}")
@@ -110,12 +107,8 @@ class Trials:
 
     def run(self, code: str, examples: tuple[Example, ...]) -> Trial:
         """A trial of examples that follow the user's own lines and the code."""
-        module = Program(f"{self._before(code)}\n{code}\n", ())
-        return self._tools.runner.run(module, examples, self._seconds)
-
-    @property
-    def _seconds(self) -> float:
-        return self._tools.settings.timeout * PATIENCE
+        module = Program(f"{_before(code, self._wish)}\n{code}\n", ())
+        return self._tools.runner.run(module, examples, self._tools.settings.timeout * PATIENCE)
 
     def _excerpts(self) -> Runner:
         if self._small is None:
@@ -124,68 +117,92 @@ class Trials:
             self._small = self._tools.gates.watching(new_runner(self._tools.settings, names))
         return self._small
 
-    def _start(self, text: str) -> str:
-        """Figures are drawn off screen. In the kernel, the notebook's own back end stays."""
-        is_apart = self._tools.settings.isolation != "kernel"
-        return _OFF_SCREEN if is_apart and _DRAWS.search(text) else ""
-
-    def _before(self, code: str) -> str:
-        return f"{self._start(self._wish.lead + code)}\n{without_magics(self._wish.lead)}\n"
-
     def _try(self, code: str, runner: Runner, doubts: bool = True) -> Findings:
-        if why := statements.refusal(code, self._wish, self._scene):
-            return Findings(Contract(), (), rejected=why)
-        template = step_template(self._wish.prompt, self._wish.lead, self._before(code))
-        claim = Contract((self._claim(code),), given=1, own=True)
-        found = Examiner(runner, self._seconds).examine(
-            fill(template, {STEP: Filling(code)}), claim
-        )
-        outcome = found.outcomes[0] if found.outcomes else Outcome(passed=False)
-        # Its one claim is our own, and is shown as the outcome.
-        found = replace(found, contract=Contract(), checks=(), warnings=(), held_back=())
-        if outcome.passed:
-            return self._read(replace(found, obstacle=""), outcome.value, code, doubts)
-        fault = outcome.fault or Fault("Crash", "it did not finish")
-        if any(map(is_credential_name, re.findall(r"\w+", code))):
-            fault = Fault(fault.error_type, MASK)  # Its message may quote that column.
-        found = replace(found, outcomes=(replace(outcome, fault=fault),))
-        if outcome.halt == "timeout" and self.large:
-            slow = f"It takes over {self._seconds:g} s on the whole table; --timeout gives it more."
-            return replace(found, failure=None, diagnosis=slow, obstacle=slow)
-        if found.needs_kernel:
-            why = outcome.doubt or f"A guard stopped its trial: {fault.error_message}."
-            return replace(found, diagnosis=why, obstacle=why)
-        return replace(found, failure="UNEXPECTED_EXCEPTION", diagnosis=raises(fault), obstacle="")
+        wish, scene, seconds = self._wish, self._scene, self._tools.settings.timeout
+        found = examined_step(code, wish, scene.data, runner, seconds, is_large=bool(self.large))
+        if found.report is None:
+            return found
+        concerns = [*found.report.concerns, *self._doubts(code, found.report)]
+        kept = tuple(concern for concern in concerns if doubts or concern.kind != "doubt")
+        return replace(_shown(found, replace(found.report, concerns=kept)), obstacle=self.held_back)
 
-    def _read(self, found: Findings, seen: Observation, code: str, doubts: bool) -> Findings:
-        is_asked = _ASKS_FOR_GAPS.search(self._wish.words) or "coerce" in self._wish.broken
-        concerns = [c for c in seen.concerns if not is_asked or c.kind != "lost"]
-        only_shows = len(statements.tree_in(code).body) == 1 and seen.preview.table
-        if only_shows and _ASKS_FOR_CHANGE.match(self._wish.words):
-            concerns.append(Concern("doubt", "It changes no variable.", "Assign the result."))
-        harms = [concern for concern in concerns if concern.kind != "doubt"]
-        kept = tuple(concerns if doubts else harms)
-        return replace(
-            found,
-            report=replace(seen, concerns=kept),
-            failure="WRONG_VALUE" if harms else None,
-            diagnosis=" ".join(f"{concern.text} {concern.values}".strip() for concern in kept),
-            obstacle=self.held_back,
-            needs_kernel=bool(self.held_back),
-        )
-
-    def _claim(self, code: str) -> Example:
-        """That the statements which have not yet taken effect run, and show their outcome."""
-        tree = statements.tree_in(code)
-        done = {(n.lineno, n.col_offset) for n in statements.already_run(code, self._wish)}
-        tree.body = [node for node in tree.body if (node.lineno, node.col_offset) not in done]
-        # The runner copies what is read, and a table that is only replaced is wanted too.
-        existing = self._scene.data - bound_names(statements.tree_in(self._wish.lead))
-        uses = "\n".join([*sorted(mentioned_names(tree) & existing), ast.unparse(tree)])
-        is_ordered = bool(_ORDERS.search(self._wish.words))
-        return report(observed, ast.unparse(tree), is_ordered, uses=uses)
+    def _doubts(self, code: str, seen: Observation) -> Iterator[Concern]:
+        """What the words make one expect. That may call for a repair, and fails nothing."""
+        wish, scene, tree = self._wish, self._scene, statements.tree_in(code)
+        if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
+            yield Concern("doubt", "It changes no variable.", "Assign the result.")
+        uses_data = not mentioned_names(tree).isdisjoint({*scene.data, *scene.subjects})
+        is_meant = named(wish.words, scene.subjects) or (scene.subjects and wish.refers_back)
+        if is_meant and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
+            yield Concern(
+                "doubt", f"It does not use `{scene.subjects[0]}`.", "That already exists."
+            )
 
 
 def raises(fault: Fault) -> str:
     message = shortened(" ".join(fault.error_message.split()), MESSAGE_LENGTH)
     return f"It raises {fault.error_type}: {message}".rstrip(":. ") + "."
+
+
+def examined_step(
+    code: str,
+    wish: Wish,
+    data: Collection[str],
+    runner: Runner,
+    timeout: float,
+    *,
+    is_large: bool = True,
+) -> Findings:
+    """How statements do on the notebook's `data`. On tables that may be large, slowness is no fault."""
+    if why := statements.refusal(code, wish, data):
+        return Findings(Contract(), (), rejected=why)
+    template = step_template(wish.prompt, wish.lead, _before(code, wish))
+    claim = Contract((_claim(code, wish, data),), given=1, own=True)
+    found = Examiner(runner, timeout * PATIENCE).examine(
+        fill(template, {STEP: Filling(code)}), claim
+    )
+    outcome = found.outcomes[0] if found.outcomes else Outcome(passed=False)
+    # Its one claim is our own, and is shown as the outcome.
+    found = replace(
+        found, contract=Contract(), checks=(), outcomes=(outcome,), warnings=(), held_back=()
+    )
+    if outcome.passed and outcome.value.crash:
+        _log.error("A step could not be observed:\n%s", outcome.value.crash)
+        return replace(found, obstacle=Why.OWN_ERROR.of(outcome.value.crash.splitlines()[-1]))
+    if outcome.passed:
+        return _shown(found, outcome.value)
+    if outcome.halt == "timeout" and is_large:
+        return replace(
+            found, failure=None, diagnosis="", obstacle=Why.TOO_SLOW.of(timeout * PATIENCE)
+        )
+    if found.obstacle and (found.obstacle.needs_kernel or not outcome.fault):
+        return found
+    fault = outcome.fault or Fault("Crash", "it did not finish")
+    return replace(found, failure="UNEXPECTED_EXCEPTION", diagnosis=raises(fault), obstacle=None)
+
+
+def _shown(found: Findings, seen: Observation) -> Findings:
+    is_harmed = any(concern.kind != "doubt" for concern in seen.concerns)
+    diagnosis = " ".join(f"{concern.text} {concern.values}".strip() for concern in seen.concerns)
+    return replace(
+        found, report=seen, failure="WRONG_VALUE" if is_harmed else None, diagnosis=diagnosis
+    )
+
+
+def _claim(code: str, wish: Wish, data: Collection[str]) -> Example:
+    """That the statements which have not yet taken effect run, and show their outcome."""
+    tree = statements.tree_in(code)
+    done = {(n.lineno, n.col_offset) for n in statements.already_run(code, wish)}
+    tree.body = [node for node in tree.body if (node.lineno, node.col_offset) not in done]
+    # The runner copies what is read, and a table that is only replaced is wanted too.
+    existing = set(data) - bound_names(statements.tree_in(wish.lead))
+    uses = "\n".join([*sorted(mentioned_names(tree) & existing), ast.unparse(tree)])
+    return report(observed, ast.unparse(tree), uses=uses)
+
+
+def _start(text: str) -> str:
+    return _PYPLOT if _DRAWS.search(text) else ""
+
+
+def _before(code: str, wish: Wish) -> str:
+    return f"{_start(wish.lead + code)}\n{without_magics(wish.lead)}\n"

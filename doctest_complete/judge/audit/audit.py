@@ -7,19 +7,25 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.spelling import UNSEEN, look_alike
-from doctest_complete.claims.stated import checks_of
 from doctest_complete.judge.audit.collect import Defined, collect
 from doctest_complete.judge.audit.report import Report, Strength
-from doctest_complete.judge.audit.rig import Documented
+from doctest_complete.judge.audit.rig import Documented, Script
 from doctest_complete.judge.audit.strength import measure
+from doctest_complete.judge.examiner import Examiner
+from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.gates import Gates
+from doctest_complete.judge.verdict import Support, conclude
 from doctest_complete.runner import open_runner
-from doctest_complete.values.attempts import Check
+from doctest_complete.runner.messages import NOT_RUN
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.flow import Flow
+from doctest_complete.values import Example
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program, Runner
 
-_LIVE = "Set `%config CompleteMagics.isolation = 'kernel'` to run on the live objects, unguarded."
+_LIVE = "In a notebook that is `%config CompleteMagics.isolation = 'kernel'`."
 
 
 def audit(
@@ -31,10 +37,8 @@ def audit(
         return []
     module, bound = Program(""), set(namespace)
     with discreet_runner(settings, namespace) as runner:
-        reports = [
-            run_doctests(each.name, each.docstrings, module, bound, runner, settings.timeout)
-            for each in subjects
-        ]
+        examiner = Examiner(runner, settings.timeout)
+        reports = [run_doctests(s.name, s.docstrings, module, bound, examiner) for s in subjects]
     if not strength:
         return reports
     # Planted bugs never meet the live objects, whatever the isolation.
@@ -57,28 +61,42 @@ def run_doctests(
     docstrings: Sequence[Documented],
     module: Program,
     names: Collection[str],
-    runner: Runner,
-    timeout: float,
+    examiner: Examiner,
+    others: Sequence[Example] = (),
 ) -> Report:
-    """Each docstring gets a trial of its own. `names` are bound where they run."""
-    checks: list[Check] = []
-    errors, notes = [], []
+    """Each docstring gets a trial of its own, as do the `others`. `names` are bound where they run."""
+    scripts, errors, notes = [tuple(others)], [], []
     for docstring in docstrings:
         try:
-            examples = docstring.script(names)
+            scripts.insert(
+                -1, tuple(replace(e, scope=docstring.name) for e in docstring.script(names))
+            )
         except ValueError as error:
             errors.append(f"Mend this example: {error}")
-            continue
-        if not examples:
-            continue
-        trial = runner.run(module, examples, timeout)
-        checks += checks_of(examples, trial.outcomes)
-        notes += [f"`{name}` could not be copied ({why}). {_LIVE}" for name, why in trial.uncopied]
-        if any(outcome.halt == "blocked" for outcome in trial.outcomes):
-            notes.append(f"A guard stopped an example. {_LIVE}")
+    runs = [
+        examiner.examine_existing(module, s, _stand_in_for(name, s, names)) for s in scripts if s
+    ]
+    checks = tuple(check for found in runs for check in found.checks)
+    obstacles = [found.obstacle for found in runs if found.obstacle]
+    notes += [f"{each} {_LIVE}" if each.needs_kernel else str(each) for each in obstacles]
+    notes += [f"`{check.source}`: {check.note}" for check in checks if check.note]
+    notes += [f"It warns: {each}" for found in runs for each in found.warned]
     if any(c.passed is False and c.want and look_alike(c.want, c.got) for c in checks):
         notes.append(f"{UNSEEN.capitalize()}.")
-    return Report(name, tuple(checks), tuple(errors), tuple(dict.fromkeys(notes)))
+    outcomes = tuple(
+        outcome for found in runs for outcome in found.outcomes or [NOT_RUN] * len(found.checks)
+    )
+    claims = tuple(example for found in runs for example in found.contract.examples)
+    whole = Findings(Contract(claims), checks, outcomes, obstacle=next(iter(obstacles), None))
+    verdict = conclude(whole.diagnosed(), Support())
+    notes += [verdict.words] if checks and verdict.status == "UNVERIFIED" and not notes else []
+    return Report(name, checks, tuple(errors), tuple(dict.fromkeys(notes)), status=verdict.status)
+
+
+def _stand_in_for(name: str, script: Script, names: Collection[str]) -> str:
+    """A decoy under its name shows nothing where another name, such as an instance's, leads to it."""
+    inputs = Flow([tree_of(example.source) for example in script]).inputs
+    return name if inputs.intersection(names) <= {name.partition(".")[0]} else ""
 
 
 def _with_strength(

@@ -15,12 +15,13 @@ from doctest_complete.claims.inputs import is_edge
 from doctest_complete.judge.audit.mutants import Mutant
 from doctest_complete.judge.audit.rig import Rig, Script, script_in
 from doctest_complete.judge.audit.sites import OUT_OF_STEPS, reordered
+from doctest_complete.runner.options import reseed
 from doctest_complete.source.bindings import parameters
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import spelt
 from doctest_complete.source.syntax import Function, parse_expression
 from doctest_complete.values import Example
-from doctest_complete.values.trials import Outcome
+from doctest_complete.values.trials import Outcome, report
 
 #: How many candidates may turn out not to hold in the docstring before the search ends.
 MOST_MISSES = 10
@@ -95,7 +96,8 @@ class Proposer:
         function = self._rig.site.definition
         pairs = zip(candidates, self._run(candidates), strict=True)
         candidates = list(dict.fromkeys(_visible(*pair, function) for pair in pairs))
-        first, again = (list(map(_observed, candidates, self._run(candidates))) for _ in range(2))
+        runs = self._run(candidates), self._run([(report(reseed),), *candidates])[1:]
+        first, again = (list(map(_observed, candidates, outcomes)) for outcomes in runs)
         if first != again or any(getattr(n, "attr", "") in _CLOCKS for n in ast.walk(function)):
             # An output that came twice may have done so by chance.
             first = [

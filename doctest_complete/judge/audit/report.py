@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.judge.audit.mutants import Mutant
 from doctest_complete.source.credentials import redact
-from doctest_complete.values.attempts import Check
+from doctest_complete.values.attempts import Check, Status
 from doctest_complete.values.words import counted
 
 
@@ -73,14 +73,16 @@ class Report:
     errors: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     strength: Strength | None = None
+    #: What the judge makes of its examples.
+    status: Status = "UNVERIFIED"
 
     @property
     def failed(self) -> bool:
-        return bool(self.errors) or any(check.passed is False for check in self.checks)
+        return bool(self.errors) or self.status == "PARTIAL"
 
     @property
     def passed(self) -> bool:
-        return bool(self.checks) and not self.errors and all(c.passed for c in self.checks)
+        return not self.errors and self.status == "SUCCESS"
 
     @property
     def sentence(self) -> str:
@@ -96,7 +98,8 @@ class Report:
 class Audit:
     """What ``%doctests --out`` stores. A name gives the report on that function or class.
 
-    >>> audit = Audit((Report("f", (Check("f()", "1", "user", passed=True),)),))
+    >>> checks = (Check("f()", "1", "user", passed=True),)
+    >>> audit = Audit((Report("f", checks, status="SUCCESS"),))
     >>> audit.status, audit.passed, audit.total, audit["f"].failed, audit.to_dict()["planted"]
     ('PASSED', 1, 1, False, 0)
     """
@@ -140,15 +143,15 @@ class Audit:
 def overall(reports: Sequence[Report]) -> tuple[str, str]:
     """A status in one word, and a sentence.
 
-    >>> overall([Report("f", (Check("f()", "1", "user", passed=True),))])
-    ('PASSED', '1 of 1 example passes.')
+    >>> overall([Report("f", (Check("1 + 1", "2", "user", passed=True),))])
+    ('UNVERIFIED', '1 of 1 example passes.')
     """
     checks = [check for report in reports for check in report.checks]
     if any(report.failed for report in reports):
         return "FAILED", _tally(checks) if checks else "A docstring could not be read."
     if not checks:
         return "SKIPPED", "There are no doctests. Add a `>>>` example to a docstring."
-    status = "PASSED" if all(check.passed for check in checks) else "UNVERIFIED"
+    status = "PASSED" if all(report.passed for report in reports if report.checks) else "UNVERIFIED"
     measured = [report.strength for report in reports if report.strength]
     total = Strength(sum(s.planted for s in measured), tuple(g for s in measured for g in s.gaps))
     return status, f"{_tally(checks)} {total.sentence}" if measured else _tally(checks)

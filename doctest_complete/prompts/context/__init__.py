@@ -7,7 +7,7 @@ prompt does not define, in few words, since a small model reads slowly.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_installed
 from doctest_complete.source.syntax import Import
 from doctest_complete.values import Context
+from doctest_complete.values.told import Pick, Sendable, Told
 
 
 def gather(
@@ -33,7 +34,7 @@ def gather(
     namespace: Mapping[str, Any] | None,
     root: Path | None,
     path: str | None,
-    send_values: bool,
+    pick: Pick,
     budget: int,
 ) -> Context:
     """The context of a cell, with a preamble of about `budget` characters at most.
@@ -45,21 +46,28 @@ def gather(
     kernel = LiveNames(namespace or {})
     defined = bound_names(tree)
     imports = [node for node in own_nodes(tree) if isinstance(node, Import)]
-    notes: Iterable[str] = kernel.notes(references, defined, send_values)
-    if root is not None:
-        aliases = [(module, name) for name, module in kernel.aliases.items() if name not in defined]
-        live = [ast.Import([ast.alias(*pair)]) for pair in aliases]
-        notes = chain(notes, disk_notes([*imports, *live], references, root, path, send_values))
     parts = parts_of(target, tree, references)
-    added = _within(notes, max(budget // 2, budget - sum(len(part.text) + 1 for part in parts)))
-    preamble, is_cut = _preamble(added, parts, budget)
+
+    def notes(send_values: bool) -> str:
+        found: Iterable[str] = kernel.notes(references, defined, send_values)
+        if root is not None:
+            aliases = [
+                (module, name) for name, module in kernel.aliases.items() if name not in defined
+            ]
+            live = [ast.Import([ast.alias(*pair)]) for pair in aliases]
+            found = chain(found, disk_notes([*imports, *live], references, root, path, send_values))
+        room = max(budget // 2, budget - sum(len(part.text) + 1 for part in parts))
+        return redact("\n".join(_within(found, room)), namespace)
+
+    added = pick(Told.by(notes))
+    preamble, is_cut = _preamble(added, parts, budget, namespace)
     at_hand = {m for m in _packages(imports) if is_installed(m) or (root and has_package(root, m))}
     notice = "The prompt is too long for the model, which sees only the part around the target."
     examples = [tree_of(example.source) for each in template.targets for example in each.examples]
     inputs = sorted(Flow([*tree.body, *examples]).inputs & kernel.values.keys())
     return Context(
-        notes=tuple(filter(None, [redact("\n".join(added), namespace)])),
-        preamble=redact(preamble, namespace),
+        notes=added,
+        preamble=preamble,
         room=budget,
         names=frozenset(defined | kernel.values.keys()),
         statements=frozenset(kernel.statements(defined)),
@@ -70,16 +78,18 @@ def gather(
     )
 
 
-def preamble_for(target: Target, context: Context) -> str:
+def preamble_for(target: Target, context: Context) -> Sendable:
     """What is shown above one of a cell's several targets."""
     parts = parts_of(target, signature_of(target).module, References.of(target))
-    return redact(_preamble(context.notes, parts, context.room)[0])
+    return _preamble(context.notes, parts, context.room, None)[0]
 
 
-def _preamble(notes: Sequence[str], parts: list[Passage], budget: int) -> tuple[str, bool]:
-    added = "\n".join(notes)
-    start, is_cut = fitted(parts, budget - len(added) - 1)
-    return "\n\n".join(filter(None, [added, start])), is_cut
+def _preamble(
+    notes: Sendable, parts: list[Passage], budget: int, namespace: Mapping[str, Any] | None
+) -> tuple[Sendable, bool]:
+    """The parts are the prompt's own text, which is what the user asked to have sent."""
+    start, is_cut = fitted(parts, budget - len(notes) - 1)
+    return Sendable("\n\n".join(filter(None, [notes, redact(start, namespace)]))), is_cut
 
 
 def _within(notes: Iterable[str], room: int) -> list[str]:

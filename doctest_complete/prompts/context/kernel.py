@@ -7,6 +7,7 @@ import linecache
 import re
 import sys
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
@@ -16,7 +17,9 @@ from doctest_complete.source import inert
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import is_credential_name
 from doctest_complete.tables.data import USUAL_ALIASES, column_names, describe_data, library_kind
+from doctest_complete.tables.privacy import public_labels
 from doctest_complete.values import Variable
+from doctest_complete.values.words import words_in
 
 _IPYTHON_NAME = re.compile(r"_{1,3}|_i{1,3}|_i?\d+|_[iod]h|_exit_code|__\w+__")
 _IPYTHON_TOOLS = {"In", "Out", "exit", "quit", "open", "get_ipython"}
@@ -32,6 +35,7 @@ class LiveNames:
     """A notebook's own names, sorted by kind in one pass."""
 
     def __init__(self, namespace: Mapping[str, Any]) -> None:
+        self._labels = cache(partial(public_labels, namespace))
         self.values = {name: value for name, value in list(namespace.items()) if _is_users(name)}
         by_type: dict[int, list[str]] = {}
         for name, value in self.values.items():
@@ -133,7 +137,8 @@ class LiveNames:
             return outline_class(name, value, send_values)
         if function := unwrapped(value):
             return outline_function(name, function, send_values)
-        return describe_data(name, value, words, send_values)
+        labels = self._labels() if name in self.tables and not send_values else ()
+        return describe_data(name, value, words, send_values, labels)
 
     def _class_of(self, name: str) -> str:
         """The notebook's name for a variable's class, or for that of a list's first item."""
@@ -166,7 +171,7 @@ def _spellings(library: str) -> set[str]:
 
 
 def _is_named(label: str, words: set[str]) -> bool:
-    parts = re.findall(r"\w+", label.lower())
+    parts = words_in(label.lower())
     is_spelt = all(part in words or part + "s" in words for part in parts)
     return len(label) > 1 and bool(parts) and (is_spelt or {*label.lower().split("_")} <= words)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import header_node
 from doctest_complete.source.lines import LITERAL
+from doctest_complete.values.words import words_in
 
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 #: In prose these are only English, though a notebook may have variables that are spelt alike.
@@ -58,6 +59,6 @@ class References:
         names = dict.fromkeys([*used, *quoted, *mentioned])
         return cls(
             tuple(n for n in names if not keyword.iskeyword(n) and n != target.qualname),
-            frozenset(re.findall(r"\w+", "\n".join([*sources, prose]))),
+            frozenset(words_in("\n".join([*sources, prose]))),
             parameters,
         )

@@ -30,6 +30,7 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import masked
 from doctest_complete.source.syntax import Import
 from doctest_complete.values import Context
+from doctest_complete.values.words import words_in
 
 #: What these would have bound is imported by name, as a fix.
 _UNNAMED = re.compile(r"from (?:__future__ |\S+ import \*)")
@@ -76,7 +77,7 @@ def _statements(others: Sequence[Piece], template: Template, context: Context) -
     prompt = signature_of(template.first).module
     present = dict(_single_imports(own_nodes(prompt)))
     imported = {imported_name(alias) for alias in present.values()}
-    shown = set(re.findall(r"\w+", "\n".join([template.text, *context.notes])))
+    shown = set(words_in("\n".join([template.text, context.notes])))
     known = _bound(template) | (shown & context.names)
     functions, own = {target.name for target in template.targets}, set[str]()
     for piece in others:
@@ -132,7 +133,7 @@ def _needed(bare: Candidate, offered: Sequence[Helper]) -> list[Helper]:
         trees = map(tree_of, [*(each.code for each in chosen), *examples])
         wanted = Flow([*tree_of(bare.program.source).body, *trees]).inputs
         # An import may mean something else by a name than the prompt's own does.
-        new = re.findall(r"\w+", bare.code)
+        new = words_in(bare.code)
         wanted.update(n for each in loose if each.is_import for n in _gives(each) if n in new)
         statements = [loose[place] for place in flow.needs(wanted)]
         used = re.findall(r"\.(\w+)", "\n".join([code, *(each.code for each in statements)]))

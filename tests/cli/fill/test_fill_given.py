@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from doctest_complete.cli.fill.given import check_bodies
+from doctest_complete.cli.fill.given import check_bodies, objection
 from doctest_complete.values.settings import Settings
 from tests.cli.fill.notebooks import prompt
 
@@ -46,7 +46,7 @@ def test_a_body_may_be_indented_or_not(body):
 )
 def test_nothing_is_respelt_or_mended(want, body, words):
     result = check(prompt(want=want), body)
-    assert result.status == "PARTIAL" and words in result.summary
+    assert result.status == "PARTIAL" and words in objection(result)
 
 
 def test_a_drafted_example_in_the_slot_counts_too():
@@ -72,14 +72,14 @@ def test_a_slot_in_plain_words_takes_a_whole_function():
 
 def test_a_slot_with_no_doctests_is_accepted_and_says_so():
     result = check('def twice(n):\n    """Double n."""', "return 2 * n")
-    assert result.status == "UNVERIFIED" and "no doctests" in result.summary
+    assert result.status == "UNVERIFIED" and not objection(result)
 
 
 def test_a_body_that_could_not_be_checked_is_not_accepted():
     with closing(sqlite3.connect(":memory:")) as database:
         body = "return database.execute('select 2 * ?', [n]).fetchone()[0]"
         result = check(prompt(), body, {"database": database})
-        assert result.status == "PARTIAL" and "--isolation kernel" in result.summary
+        assert result.status == "UNVERIFIED" and "--isolation kernel" in objection(result)
         assert check(prompt(), body, {"database": database}, isolation="kernel").status == "SUCCESS"
 
 
@@ -101,8 +101,8 @@ def test_every_form_of_example_counts(source):
 
 def test_a_call_in_the_cell_must_not_raise_and_proves_nothing():
     source = 'def inverse(n):\n    """One over n."""\n\ninverse(0)'
-    assert "ZeroDivisionError" in check(source, "return 1 / n").summary
-    assert check(source, "return n and 1 / n").status == "UNVERIFIED"
+    assert "ZeroDivisionError" in objection(check(source, "return 1 / n"))
+    assert check(source, "return n and 1 / n").evidence == "weak"
 
 
 @pytest.mark.parametrize("body", ["out = 2 * n", "out = 2 * n\nreturn out"])
@@ -117,10 +117,10 @@ def test_several_targets_are_judged_together():
     result = check(source, ["return twice(twice(n))", "return 2 * n"])
     assert [part.name for part in result.parts] == ["quadruple", "twice"]
     assert result.status == "SUCCESS" and result.full_output.count("    return") == 2
-    assert "`twice`: The given body passes its examples." in result.verdict
-    assert check(source, ["return 4 * n", "return n"]).summary.startswith("In twice: ")
+    assert "`twice`: Passes your 2 examples." in result.verdict
+    assert objection(check(source, ["return 4 * n", "return n"])).startswith("In twice: ")
 
 
 def test_a_step_takes_its_statements():
-    result = check("total amount by region from sales", "totals = sales.sum()")
-    assert (result.status, result.full_output) == ("UNVERIFIED", "totals = sales.sum()")
+    result = check("total amount by region from sales", "totals = sum([1, 2])")
+    assert (result.status, result.full_output) == ("SUCCESS", "totals = sum([1, 2])")

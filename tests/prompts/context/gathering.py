@@ -7,9 +7,11 @@ from doctest_complete.values import Task
 
 def context_of(prompt, namespace=None, *, root=None, path=None, send_values=True, budget=4000):
     template = read_template(Task(prompt))
-    return gather(
-        template, namespace=namespace, root=root, path=path, send_values=send_values, budget=budget
-    )
+
+    def pick(told):
+        return told.private() if send_values else told.public()
+
+    return gather(template, namespace=namespace, root=root, path=path, pick=pick, budget=budget)
 
 
 def about(prose, namespace=None, header="def f(x):", **options):

@@ -1,0 +1,146 @@
+"""The verdict on a result cell as it reads now. No model is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from doctest_complete.claims.contract import Contract, of_template
+from doctest_complete.engine.job import locate
+from doctest_complete.holes.candidate import Candidate, as_written
+from doctest_complete.holes.template import Template, read_template
+from doctest_complete.judge.examiner import Examiner
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.gates import Gates
+from doctest_complete.judge.reasons import Why
+from doctest_complete.judge.reporting import judged, judged_cell, overruled
+from doctest_complete.judge.result import Result
+from doctest_complete.judge.verdict import Support, worst
+from doctest_complete.prompts.reply import candidate_of
+from doctest_complete.runner import open_runner
+from doctest_complete.source import shallow
+from doctest_complete.values import Example, Task
+from doctest_complete.values.attempts import Attempt, Check
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Runner
+
+
+def rechecked(
+    cell: str,
+    stored: Result,
+    settings: Settings,
+    namespace: Mapping[str, Any],
+    answers: Sequence[Check] = (),
+) -> Result:
+    """`stored` is the result that the cell was written for. The user's `answers` count too."""
+    is_edited = cell.split() != stored.full_output.split()
+    if not is_edited and stored.status != "SUCCESS":
+        return replace(stored, full_output=cell)
+    base = replace(
+        stored, full_output=cell, question=None, warnings=(), diff="", stop_reason="passed"
+    )
+    if is_edited:
+        base = replace(base, attempts=(), completion=None, assumptions=(), dropped=())
+    gates = Gates(namespace, withholds=False, root=settings.root)
+    with open_runner(settings, namespace) as runner:
+        if stored.task_type == "STEP":
+            now = _step(base, gates.watching(runner), settings, namespace, is_edited)
+        else:
+            now = _code(
+                base,
+                Examiner(gates.watching(runner), settings.timeout),
+                settings,
+                namespace,
+                answers,
+            )
+    if is_edited:
+        return gates.saved(now)
+    # What the comparison said of it still holds, unless the verdict has fallen.
+    kept = replace(stored, full_output=cell, held_back=now.held_back, preview=now.preview)
+    return gates.saved(
+        now if stored.task_type == "STEP" and not stored.examples else worst([kept, now])
+    )
+
+
+def _code(
+    base: Result,
+    examiner: Examiner,
+    settings: Settings,
+    namespace: Mapping[str, Any],
+    answers: Sequence[Check],
+) -> Result:
+    try:
+        candidate = _read(base, settings)
+    except InputError as error:
+        return judged(
+            base, Findings(Contract(), (), failure="SYNTAX", diagnosis=str(error)), Support()
+        )
+    if candidate is None:
+        return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
+    contract = of_template(_with_owned_examples(candidate.template, base), namespace)
+    own = {example.source for example in contract.examples if example.origin == "user"}
+    new = [check for check in answers if check.source not in own and check.form == "doctest"]
+    examples = (*contract.examples, *(Example(c.source, c.want, scope=c.holes[0]) for c in new))
+    contract = replace(
+        contract, examples=examples, given=len(examples), own=contract.own or bool(new)
+    )
+    found = examiner.examine(candidate, contract)
+    return judged_cell(
+        base, candidate, found, Support(base.tier, asks=settings.strategy == "search")
+    )
+
+
+def _read(result: Result, settings: Settings) -> Candidate | None:
+    """The cell as a candidate: its functions as they are written, or else its prompt's blanks."""
+    cell, names = result.full_output, tuple(each.name for each in (result, *result.parts))
+    if any(names):
+        template = read_template(Task(cell, only=names), finished=True)
+        return as_written(template) if template else None
+    template = locate(Task(result.prompt), replace(settings, task=None if result.unrun else "line"))
+    if template is None:
+        return None
+    attempt = Attempt(
+        0, result.code or cell.removeprefix(template.text).strip("\n"), "given", cell=cell
+    )
+    candidate = candidate_of(attempt, template)
+    return candidate if shallow.shape(candidate.cell) == shallow.shape(cell) else None
+
+
+def _with_owned_examples(template: Template, stored: Result) -> Template:
+    """A marked example that is not as it was delivered is the user's."""
+    delivered = {(_gist(check.source), _gist(check.want)) for check in stored.examples}
+
+    def owned(example: Example) -> Example:
+        is_same = (
+            not (delivered and example.want)
+            or (_gist(example.source), _gist(example.want)) in delivered
+        )
+        return example if is_same else replace(example, origin="user")
+
+    targets = (
+        replace(each, examples=tuple(map(owned, each.examples))) for each in template.targets
+    )
+    return replace(template, targets=tuple(targets))
+
+
+def _gist(text: str) -> str:
+    return "".join(text.partition("# doctest:")[0].split())
+
+
+def _step(
+    base: Result, runner: Runner, settings: Settings, namespace: Mapping[str, Any], is_edited: bool
+) -> Result:
+    from doctest_complete.engine.steps.trials import examined_step
+    from doctest_complete.tables.deciding import Wish, wish_behind
+    from doctest_complete.tables.history import data_in
+
+    cell, wish = base.full_output, wish_behind(base.prompt, "")
+    wish = wish if cell.startswith(wish.lead) else Wish(wish.prompt, wish.words)
+    code = cell.removeprefix(wish.lead).strip("\n")
+    found = examined_step(code, wish, data_in(namespace).keys(), runner, settings.timeout)
+    # On other data it may lose other values, which nobody has accepted.
+    is_chosen = base.evidence == "user" and not is_edited
+    support = Support(is_chosen=is_chosen, may_lose=is_chosen and found.diagnosis in base.verdict)
+    return judged(replace(base, completion=code), found, support)

@@ -1,0 +1,102 @@
+"""Evidence is a claim that ran, reached the code and could have failed.
+
+Whether it could have is learnt by a run too: one in which the code is taken out.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import replace
+
+from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
+from doctest_complete.claims.stated import as_doctest
+from doctest_complete.judge.findings import Findings, reached_by
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
+from doctest_complete.values import Example
+from doctest_complete.values.attempts import COUNTS_FOR_NOTHING
+from doctest_complete.values.trials import Program, Span, Trial
+
+#: What the holes give instead: one value that is true and one that is false, both equal to little.
+_DECOYS = ("...", "()")
+_IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
+_SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
+
+Run = Callable[[Program, tuple[Example, ...]], Trial]
+
+
+class Scales:
+    """A decoy's run does not depend on the candidate, so each contract gets one at most."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._decoyed: dict[tuple[str, tuple[Example, ...]], Trial] = {}
+
+    def weighed(self, found: Findings, module: Program, name: str = "") -> Findings:
+        """With each check's `vouches`. A module with no focus has to `name` the code on trial."""
+        examples, checks = found.contract.examples, list(found.checks)
+        stand_in = module if module.focus else _stand_in(module, name)
+        for at, outcome in enumerate(found.outcomes):
+            example, check = examples[at], checks[at]
+            if example.form == "test" and outcome.halt == "not run" and not outcome.fault:
+                checks[at] = replace(check, note=_SKIPPED)
+            if not (check.passed and _is_claim(example)) or (
+                module.focus and example.origin != "user"
+            ):
+                continue
+            is_reached = not module.focus or bool(reached_by(examples, found.outcomes, at))
+            is_sure = stand_in is None or (bool(outcome.reached) and _shows_a_call(example))
+            vouches = is_reached and not _is_always_true(example)
+            if vouches and stand_in and not is_sure:
+                vouches = any(
+                    self._notices(stand_in, decoy, found.contract, at) for decoy in _DECOYS
+                )
+            is_named = not vouches and (example.want or example.form != "doctest")
+            checks[at] = replace(check, vouches=vouches, note=_IDLE if is_named else check.note)
+        return replace(found, checks=tuple(checks))
+
+    def _notices(self, module: Program, decoy: str, contract: Contract, at: int) -> bool:
+        examples = contract.examples[: max(contract.given, at + 1)]
+        if (decoy, examples) not in self._decoyed:
+            self._decoyed[decoy, examples] = self.run(replace(module, decoy=decoy), examples)
+        return not self._decoyed[decoy, examples].outcomes[at].passed
+
+
+def _stand_in(module: Program, name: str) -> Program | None:
+    """The module, with a function of that name as a hole at its end."""
+    if not name:
+        return None
+    source = f"{module.source}\ndef {name.partition('.')[0]}(*arguments, **options): pass"
+    last = source.count("\n") + 1
+    return replace(module, source=source, focus=(Span(name, last, last),))
+
+
+def _is_claim(example: Example) -> bool:
+    """Whether it expects more than that nothing raises."""
+    if example.form in ("call", "blanks", "promise", "report"):
+        return False
+    nodes = tree_of(example.source).body
+    is_set_up = all(
+        isinstance(node, ast.Assign | ast.AugAssign | Import | Definition) for node in nodes
+    )
+    return bool(example.want) or not is_set_up
+
+
+def _shows_a_call(example: Example) -> bool:
+    """Such as ``f(2)`` giving 4, which needs no run to show that it could have failed."""
+    example = as_doctest(example.source) or example
+    call = parse_expression(example.source)
+    is_bare = isinstance(call, ast.Call) and all(map(is_literal, call.args))
+    return is_bare and bool(example.want) and "..." not in example.want
+
+
+def _is_always_true(example: Example) -> bool:
+    """Forms that a decoy would pass for claims, since it may raise inside them."""
+    tree = tree_of(example.setup if example.form == "test" else example.source)
+    tests = [node.test for node in ast.walk(tree) if isinstance(node, ast.Assert)]
+    if not tests:
+        return only_names_a_type(example.source) or is_tautology(parse_expression(example.source))
+    truthy = ast.Tuple | ast.List | ast.GeneratorExp | ast.Lambda | ast.JoinedStr
+    return all(isinstance(test, truthy) or is_tautology(test) for test in tests)

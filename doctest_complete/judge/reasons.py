@@ -1,0 +1,98 @@
+"""Why a verdict is what it is: facts, and the one place where they become words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+_GUARDS = (
+    "Trials cannot use the network, start programs or write outside their temp folder; "
+    "--isolation kernel runs without guards."
+)
+
+
+class Why(Enum):
+    """Each kind of reason, with a place in its words for each of its facts."""
+
+    # It fails.
+    INTERRUPTED = "Interrupted."
+    NO_CODE = "There is no code that could be accepted. {}"
+    FAILS = "Do not rely on it: it fails {}."
+    IS_FLAWED = "Do not rely on it. {}"
+    FAILS_DRAFTS = "Unsettled: it fails {} that the model drafted. Either may be wrong."
+    LOSES_VALUES = "It loses values. {} Accept that, or say how to read them."
+    RAISED_IN_KERNEL = "Do not rely on it. Running the finished cell raised {}"
+    UNWRITTEN = "Interrupted before any code was written."
+
+    # It could not be judged.
+    READ_IT = "Read it before you use it."
+    UNSETTLED = "It differs from {} that the model drafted, and only you can say which is right."
+    SET_ASIDE = "{0}"
+    UNLOADED = "The code around it does not load: {}."
+    BLOCKED = "A guard stopped `{}` ({}). " + _GUARDS
+    DOUBTED = "{} --isolation kernel tries it on the live objects."
+    UNCOPIED = "{} cannot be copied for a trial; --isolation kernel uses the live objects."
+    LACKS = (
+        "`{}` needs `{}`, and the line that binds it could not run in a trial. "
+        "Run that line in a cell of its own first."
+    )
+    FAILS_ELSEWHERE = "The cell fails, but not in the new code: {}"
+    CELL_RAISES = "The cell's own `{}` raises {}. Mend that."
+    LEAD_BLOCKED = "Your own lines could not all be tried: {}."
+    UNRUNNABLE = "`{}` cannot be run: {}."
+    TOO_SLOW = "It takes over {:g} s on the whole table; --timeout gives it more."
+    OWN_ERROR = "doctest_complete itself failed, so nothing is known of the code: {}. Report it."
+    ONESHOT = "The oneshot strategy only checks the syntax."
+    UNTESTABLE = "No example can test it."
+    STOPPED_EARLY = "It was stopped before there was an example to run it on."
+    UNREACHED = "No example executes the new code."
+    NO_EXAMPLE = "There was no example that could be run; add one to the docstring."
+    UNTRIED_EDIT = "You changed the result cell, and what it holds now was not tried."
+
+    # It runs, and little more is known.
+    CRASHES_ON_DATA = "It passes its examples, but not your data. {}"
+    BREAKS_CALLERS = "It passes its own examples, but the doctests of {} now fail."
+    UNCHANGED = "Your correction changed nothing: the model wrote the same code again."
+    UNTESTED_WORK = (
+        "Its checks pass, but its real work was not run: test it against the real thing."
+    )
+    ONLY_EDGES = "It passes {}, but on edge cases alone. Confirm an ordinary case."
+    NOT_VOUCHED = "It runs, but may be wrong: none of your examples could have failed."
+    ONLY_DRAFTS = "It runs, but may be wrong: only the model vouches for the examples."
+    NO_CLAIM = "It runs, but nothing says that it is right: check the outcome."
+    SPLIT = "Candidates that behave this way: {} of {}."
+    AGREED = "Likely right: {} of {} separately written candidates behave alike. You have confirmed no example."
+    RAN = "Ran, not checked: it runs on a copy of your data, and only you can tell whether the outcome is right."
+    SHOWS = "{}"
+    VOTES = "It has {} of {} votes."
+
+    # The user vouches for it.
+    CHOSEN = "You chose this outcome, and it runs on a copy of your data."
+    PASSES = "Passes {}."
+    PROPERTY = "`{}` is a property, and held on {}."
+    UNSHOWN_CHANGE = "So did the code before the change, which is thus untested."
+    RIVALS_DIFFER = "So does code that behaves otherwise on other inputs, which are untested."
+    RIVALS_AGREE = "No rival differs: it was compared with {} on {} inputs."
+    OTHERS_UNTESTED = "Other inputs are untested."
+
+    def of(self, *facts: object) -> Reason:
+        return Reason(self, facts)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """
+    >>> str(Why.VOTES.of(3, 4))
+    'It has 3 of 4 votes.'
+    """
+
+    why: Why
+    facts: tuple[object, ...] = ()
+
+    def __str__(self) -> str:
+        return self.why.value.format(*self.facts).strip()
+
+    @property
+    def needs_kernel(self) -> bool:
+        """Whether it lies in the copy or its guards, so that the kernel may get past it."""
+        return self.why in (Why.BLOCKED, Why.DOUBTED, Why.UNCOPIED, Why.LACKS, Why.LEAD_BLOCKED)

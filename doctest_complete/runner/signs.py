@@ -1,0 +1,62 @@
+"""What goes wrong without raising where it is watched: a warning, or an error on another thread."""
+
+from __future__ import annotations
+
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from doctest_complete.values.trials import Program
+from doctest_complete.values.words import shortened
+
+#: Messages which say that an operation had no effect. No filter of the user's hides these.
+_NO_EFFECT = re.compile(r"(?s)A value is .*chained assignment|coroutine '.*' was never awaited")
+_MESSAGE_CHARACTERS = 200
+
+
+class Signs:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._warnings: list[warnings.WarningMessage] = []
+        self._errors: list[BaseException] = []
+
+    @contextmanager
+    def heard(self) -> Iterator[None]:
+        before = threading.excepthook
+        threading.excepthook = self._on_thread
+        try:
+            with warnings.catch_warnings(record=True) as self._warnings:
+                yield
+        finally:
+            threading.excepthook = before
+
+    def begin(self) -> None:
+        """The code may have changed the filters since the last statement."""
+        warnings.filterwarnings("always", _NO_EFFECT.pattern)
+
+    def take(self, *, is_reached: bool) -> tuple[tuple[str, ...], BaseException | None]:
+        """The warnings of the code on trial since the last call, and any failure among the signs."""
+        own = [each for each in self._warnings if self._is_on_trial(each, is_reached)]
+        lost = (each for each in own if _NO_EFFECT.match(str(each.message)))
+        errors = [*self._errors, *(each.category(_first_lines(each)) for each in lost)]
+        self._warnings.clear()
+        self._errors.clear()
+        said = (f"{each.category.__name__}: {_first_lines(each)}" for each in own)
+        return tuple(dict.fromkeys(said)), next(iter(errors), None)
+
+    def _on_thread(self, failure: threading.ExceptHookArgs) -> None:
+        if isinstance(failure.exc_value, AssertionError):
+            self._errors.append(failure.exc_value)
+
+    def _is_on_trial(self, warning: warnings.WarningMessage, is_reached: bool) -> bool:
+        program = self._program
+        if warning.filename == program.filename:
+            return program.focus is None or warning.lineno in program.new_lines
+        return is_reached or not program.focus
+
+
+def _first_lines(warning: warnings.WarningMessage) -> str:
+    paragraph = str(warning.message).strip().partition("\n\n")[0]
+    return shortened(" ".join(paragraph.split()), _MESSAGE_CHARACTERS)

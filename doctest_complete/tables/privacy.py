@@ -1,0 +1,90 @@
+"""What of a notebook's tables and cells is shown to be public: labels, and code without its data."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import re
+from collections.abc import Collection, Sequence
+
+from doctest_complete.holes.cell import without_magics
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.flow import Flow
+from doctest_complete.source.lines import LITERAL, masked, splice
+from doctest_complete.tables import frames, history
+from doctest_complete.tables.history import Names
+
+#: These make labels out of values.
+_RESHAPING = {
+    *("pivot", "pivot_table", "unstack", "crosstab", "get_dummies", "to_dummies"),
+    *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
+}
+_ROWS = 200
+_NUMBER = re.compile(r"(?<![\w.])(?!(?:\d|10|100)\b(?!\.))\d[\w.]*")
+_STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
+
+
+def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
+    """The names of columns, but for any that came from values. `cells` ran after the notebook's."""
+    tables = {
+        name: value for name, value in history.data_in(names).items() if frames.library(value)
+    }
+    body = [node for cell in (*history.cells_of(names), *cells) for node in tree_of(cell).body]
+    flow, labels, values = Flow(body), set[str](), set[str]()
+    for name, table in tables.items():
+        fields, index = frames.fields(table), frames.index_fields(table)
+        for field in (each for each in (*fields, *index) if each.is_text):
+            values.update(map(str, field.values(frames.spread(len(table), _ROWS))))
+        nodes = (node for place in flow.needs([name]) for node in ast.walk(body[place]))
+        is_reshaped = any(getattr(node, "attr", None) in _RESHAPING for node in nodes)
+        labels.update(level.name for level in index if not is_reshaped)
+        has_columns = frames.is_frame(table) or frames.library(table) == "numpy"
+        if has_columns and not (
+            is_reshaped or any(getattr(getattr(table, "columns", ()), "names", ()))
+        ):
+            labels.update(field.name for field in fields)
+    # A dummy column is called after its source and a value.
+    dummies = {
+        label
+        for label in labels
+        if label.partition("_")[0] in labels and label.partition("_")[2] in values
+    }
+    return frozenset(labels - values - dummies)
+
+
+class Disguise:
+    """Stand-ins for the literals and comments of cells that are no part of the prompt.
+
+    >>> disguise = Disguise("t[t['name'] == 'Ann'].pay.sum() > 5200  # Ann left", {"name"})
+    >>> disguise.on("t[t['name'] == 'Ann'].pay.sum() > 5200  # Ann left")
+    "t[t['name'] == '<private 1>'].pay.sum() > PRIVATE_3  # <private 2>"
+    >>> disguise.off('t.name == "<private 1>" and PRIVATE_3')
+    "t.name == 'Ann' and 5200"
+    """
+
+    def __init__(self, code: str = "", public: Collection[str] = ()) -> None:
+        """A text stays if it is among the `public` ones, or is a slip for one of them."""
+        texts = [found[0] for found in LITERAL.finditer(code)]
+        rows = zip(code.split("\n"), without_magics(code).split("\n"), strict=False)
+        self._magics = [row.strip() for row, kept in rows if row != kept]
+        hidden = (t for t in texts if not difflib.get_close_matches(t.strip("'\""), public, 1, 0.8))
+        self._stand_ins: dict[str, str] = {}
+        for number, text in enumerate(
+            dict.fromkeys([*self._magics, *hidden, *_NUMBER.findall(masked(code))]), 1
+        ):
+            spelt = f"'<private {number}>'" if text[0] in "'\"" else f"# <private {number}>"
+            self._stand_ins[text] = f"PRIVATE_{number}" if text[0].isdigit() else spelt
+
+    def on(self, code: str) -> str:
+        for row in self._magics:
+            code = code.replace(row, self._stand_ins[row])
+        for pattern in (_NUMBER, LITERAL):
+            places = pattern.finditer(masked(code) if pattern is _NUMBER else code)
+            code = splice(code, [(*m.span(), self._stand_ins.get(m[0], m[0])) for m in places])
+        return code
+
+    def off(self, reply: str) -> str:
+        originals = {stand_in: text for text, stand_in in self._stand_ins.items()}
+        return _STAND_IN.sub(
+            lambda found: originals.get(found[0].replace('"', "'"), found[0]), reply
+        )
