@@ -217,7 +217,10 @@ def _better(state: State, kept: Examined) -> Better | None:
     if state.on_table.get(kept.code) and not state.on_table.get(best.code):
         why = "This one runs on your data, on which the delivered code crashes."
     elif new != old and votes[0] > votes[1]:
-        why = f"{votes[0]} of {len(state.voters)} candidates behave as this one does, and {votes[1]} as the delivered code."
+        why = (
+            f"{votes[0]} of {len(state.voters)} candidates behave as this one does, "
+            f"and {votes[1]} as the delivered code."
+        )
     elif kept.findings.changes and not best.findings.changes:
         why = "This one leaves its arguments as they were."
     elif kept.findings.warned and not best.findings.warned:

@@ -1,4 +1,4 @@
-"""The four strategies, and the one for steps. Each is a pure function from the state to the next move."""
+"""The strategies, a step's included. Each is a pure function from the state to the next move."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the loop works on. Code in a cell's holes and a step differ only in what is abstract here."""
+"""What the loop works on. A cell's holes and a step differ only in what is abstract here."""
 
 from __future__ import annotations
 

@@ -43,6 +43,11 @@ def choose_in_cell(
         for each in targets:
             _refuse_unindented_docstring(each, blocks)
         return Choice("body", tuple(targets), has_blanks)
+    return _choose_with_no_hole(prompt, task_flag, finished)
+
+
+def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) -> Choice:
+    code, blocks = prompt.code, prompt.blocks
     last = blocks[-1]
     if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
         raise InputError(

@@ -43,7 +43,7 @@ def deliver(
 ) -> str:
     """The candidate's cell, with the examples that pass and a comment on each that fails.
 
-    Each target's checks start with one for each of its docstring's examples. `notes` go by the keys.
+    A target's checks start with one for each example in its docstring. `notes` go by the keys.
     """
     template, edits, code = candidate.template, list[Edit](), candidate.edits()
     for target in template.targets:

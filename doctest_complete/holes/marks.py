@@ -32,7 +32,8 @@ _INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
 _DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
 #: Between an exercise's markers: a None that no code could use, or a line that just stops.
 _PLACEHOLDER = re.compile(
-    r"(?:^|\b(?:if|elif|while|in) +|[-+*/@] *|range\()None\b|\bNone *[-+*/@.]|=$|\b(?:if|while|in) *:$"
+    r"(?:^|\b(?:if|elif|while|in) +|[-+*/@] *|range\()None\b"
+    r"|\bNone *[-+*/@.]|=$|\b(?:if|while|in) *:$"
 )
 _GIVES = r"(?:return\b|(?!def\b)[^=]+=)\s*"
 _CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"

@@ -90,7 +90,8 @@ def read_template(
 
     With `finished`, a cell that has no stub and no line to finish gives its finished functions.
 
-    >>> target = read_template(Task("class Tally:\n    def add(self, n):\n        ...  # Add.")).first
+    >>> cell = "class Tally:\n    def add(self, n):\n        ...  # Add."
+    >>> target = read_template(Task(cell)).first
     >>> target.task_type, target.qualname, target.prose
     ('FUNCTION_BODY', 'Tally.add', 'Add.')
     >>> read_template(Task("def half(n): ...\nx = half(...)")).keys

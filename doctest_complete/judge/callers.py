@@ -1,4 +1,4 @@
-"""The notebook's functions that call one which a candidate replaces, and whether they still pass."""
+"""The notebook's callers of a function that a candidate replaces, and whether they pass."""
 
 from __future__ import annotations
 

@@ -61,8 +61,14 @@ class Why(Enum):
     ONLY_DRAFTS = "It runs, but may be wrong: only the model vouches for the examples."
     NO_CLAIM = "It runs, but nothing says that it is right: check the outcome."
     SPLIT = "Candidates that behave this way: {} of {}."
-    AGREED = "Likely right: {} of {} separately written candidates behave alike. You have confirmed no example."
-    RAN = "Ran, not checked: it runs on a copy of your data, and only you can tell whether the outcome is right."
+    AGREED = (
+        "Likely right: {} of {} separately written candidates behave alike. "
+        "You have confirmed no example."
+    )
+    RAN = (
+        "Ran, not checked: it runs on a copy of your data, "
+        "and only you can tell whether the outcome is right."
+    )
     SHOWS = "{}"
     VOTES = "It has {} of {} votes."
 

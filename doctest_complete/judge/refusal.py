@@ -46,9 +46,12 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
         # Under a new header, only the whole cell shows whether the body compiles.
         if not filling.header and (fault := placement.problem(target, filling.code)):
             found[key] = "SYNTAX", _said(fault)
-        elif contract.plain and key != BLANKS:
-            if why := gamed(target, "\n".join([*helpers, filling.code]), contract.plain):
-                found[key] = None, why
+        elif (
+            contract.plain
+            and key != BLANKS
+            and (why := gamed(target, "\n".join([*helpers, filling.code]), contract.plain))
+        ):
+            found[key] = None, why
     return found
 
 

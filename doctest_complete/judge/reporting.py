@@ -100,7 +100,7 @@ def combined(whole: Result, parts: Sequence[Result]) -> Result:
 
 
 def overruled(result: Result, reason: Reason, *, fails: bool) -> Result:
-    """The result in the light of a later fact, which shows that it `fails` or only voids its trial."""
+    """The result in the light of a later fact, by which it `fails` or only its trial is void."""
     found = Findings(Contract(), (), obstacle=reason)
     if fails:
         found = Findings(Contract(), (), failure="UNEXPECTED_EXCEPTION", raised=reason)

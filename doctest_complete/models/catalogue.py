@@ -45,7 +45,7 @@ MEASURED = {
 
 #: Agreement counts as evidence only with a model whose agreed results were right this often.
 RELIABLE_SHARE = 0.8
-#: How many of a model's agreed results were right, and of how many. docs/benchmarks.md has the method.
+#: How many of a model's agreed results were right, of how many: see docs/benchmarks.md.
 AGREED = {SMOLLM3: (39, 50), SMALL_GRANITE: (13, 22)}
 
 

@@ -49,7 +49,7 @@ class Continuation:
         self._usage: list[tuple[int, int]] = []
 
     def run(self, server: Continuer) -> None:
-        """Raises `RequestFailure`, after which it may be run again for the samples that are missing."""
+        """Raises `RequestFailure`, after which it may be run again for the missing samples."""
         request = self._request
         opening = loose_end(request.prefill, request.mid_line, server.tokens)
         while missing := [n for n in range(request.samples) if n not in self._texts]:

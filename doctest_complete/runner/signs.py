@@ -37,7 +37,7 @@ class Signs:
         warnings.filterwarnings("always", _NO_EFFECT.pattern)
 
     def take(self, *, is_reached: bool) -> tuple[tuple[str, ...], BaseException | None]:
-        """The warnings of the code on trial since the last call, and any failure among the signs."""
+        """The warnings of the code on trial since the last call, and any sign that it failed."""
         own = [each for each in self._warnings if self._is_on_trial(each, is_reached)]
         lost = (each for each in own if _NO_EFFECT.match(str(each.message)))
         errors = [*self._errors, *(each.category(_first_lines(each)) for each in lost)]

@@ -219,7 +219,7 @@ def _asked_for(cells: object) -> set[str]:
 def _among(
     values: Mapping[Any, Any], depth: int, seen: set[int], typed: Collection[str], holder: str = ""
 ) -> Iterator[str]:
-    """Those among named values, and inside the containers, tables, objects and own modules there."""
+    """Those among named values, and inside their containers, tables, objects and modules."""
     for key, value in list(values.items()):
         name = key if type(key) is str else holder
         if _HISTORY.fullmatch(name):

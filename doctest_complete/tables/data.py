@@ -50,7 +50,8 @@ def describe_data(
         return f"{name} = {text}"
     package, kind = library_kind(type(value))
     if kind == "DataFrame":
-        return f"# {name}: {package} DataFrame, columns {_columns(value, words, None if send_values else {*labels, *words})}"
+        columns = _columns(value, words, None if send_values else {*labels, *words})
+        return f"# {name}: {package} DataFrame, columns {columns}"
     if kind:
         return f"# {name}: {package} {kind}, shape {value.shape}, dtype {_dtype(value.dtype)}"
     if inert.is_container(value):

@@ -41,7 +41,8 @@ def describe(
         )
 
     index = [
-        f"{name}.index{f' {level.name!r}' if is_public(level) else ''} {_contents(level, with_values)}"
+        f"{name}.index{f' {level.name!r}' if is_public(level) else ''} "
+        f"{_contents(level, with_values)}"
         for level in frames.index_fields(table)
     ]
     if not frames.is_frame(table) and library != "numpy":

@@ -45,7 +45,7 @@ class Conversion:
         return self.after.missing > self.before.missing
 
     def rows(self) -> Iterator[tuple[tuple[Any, str], Any, Any]]:
-        """Each old and new value, after a key that finds it again in a tidied copy of the column."""
+        """Each old and new value, after a key that finds it in a tidied copy of the column."""
         index: Any = getattr(self.before.data, "index", None)
         labels = index if getattr(index, "is_unique", False) else count()
         for label, old, new in zip(labels, self.before.values(), self.after.values(), strict=False):

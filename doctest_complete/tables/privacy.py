@@ -1,4 +1,4 @@
-"""What of a notebook's tables and cells is shown to be public: labels, and code without its data."""
+"""What of a notebook's tables and cells is shown to be public: labels, and code without data."""
 
 from __future__ import annotations
 

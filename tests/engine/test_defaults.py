@@ -31,7 +31,8 @@ def test_a_success_that_the_budget_cut_short_is_not_served_to_a_longer_run(run):
 
 
 def test_a_prompt_with_a_credential_and_several_targets_is_not_cached(run):
-    prompt = f'API_KEY = "sk-madeup1234567890abcdefXYZ"\n\n{TRIPLE}\n{TRIPLE.replace("triple", "thrice")}'
+    thrice = TRIPLE.replace("triple", "thrice")
+    prompt = f'API_KEY = "sk-madeup1234567890abcdefXYZ"\n\n{TRIPLE}\n{thrice}'
     result = run(
         prompt, fenced("def triple(n):\n    return 3 * n\ndef thrice(n):\n    return 3 * n")
     )

@@ -17,7 +17,7 @@ from doctest_complete.values import Task
 from doctest_complete.values.settings import Settings
 from tests.scripted import ScriptedModel
 
-#: How far a verdict trusts the code. The commands with no `evidence` say `PASSES` for the first two.
+#: How far a verdict trusts the code. Commands with no `evidence` say `PASSES` for the first two.
 GREEN, RUNS, UNKNOWN, FAILS, PASSES = "green", "runs", "unknown", "fails", "passes"
 
 
@@ -43,7 +43,8 @@ class Work:
     def cell(self, body):
         if self.kind == "step":
             return body
-        text = f'def twice(n):\n    """{self.prose}\n\n{_indent(self.doctest)}\n    """\n{_indent(body)}\n'
+        docstring = f'    """{self.prose}\n\n{_indent(self.doctest)}\n    """'
+        text = f"def twice(n):\n{docstring}\n{_indent(body)}\n"
         below = self.below
         if self.kind == "class":
             method = text.replace("twice(n):", "twice(self, n):").replace("twice(", "Box().twice(")

@@ -264,7 +264,7 @@ def cases():
     for name, each in OF_CODE.items():
         for kind in ("function", "class", "edit"):
             work, ways = Work(kind, **each.work), [*IN_A_CELL, paths.cache_hit]
-            # The last two see only finished code: one its docstrings, the other a file with no notebook.
+            # The last two see only finished code: its docstrings, or a file with no notebook.
             ways += [paths.doctests_magic] if kind != "edit" and not work.below else []
             ways += [paths.check] if kind != "edit" and not each.secret else []
             yield from ((name, each, work, path) for path in ways)

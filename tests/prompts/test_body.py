@@ -124,7 +124,10 @@ def test_needed_imports_constants_and_helpers_go_above_the_function():
 
 def test_a_record_gets_them_inside_its_body():
     target = target_of("class A:\n    def f(self, n):\n", "FUNCTION_BODY")
-    reply = "import math\nclass A:\n def f(self, n):\n  return self.g(n)\n def g(self, n):\n  return math.e"
+    reply = (
+        "import math\nclass A:\n def f(self, n):\n  return self.g(n)\n"
+        " def g(self, n):\n  return math.e"
+    )
     assert (
         read_code(reply, target)
         == "import math\n\ndef g(self, n):\n return math.e\n\nreturn g(self, n)"
@@ -244,7 +247,8 @@ def test_a_method_that_the_reply_added_goes_into_its_class():
         "    def _sum(self, n):\n        return self.total + n"
     )
     assert read(reply, TALLY).cell == TALLY.prompt + (
-        "        self.total = self._sum(n)\n\n    def _sum(self, n):\n        return self.total + n\n"
+        "        self.total = self._sum(n)\n\n"
+        "    def _sum(self, n):\n        return self.total + n\n"
     )
 
 

@@ -1,9 +1,8 @@
 """What an example's outcome says, in both kinds of isolation."""
 
 import doctest
-import textwrap
-
 import operator
+import textwrap
 
 import pytest
 

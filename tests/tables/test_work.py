@@ -90,7 +90,8 @@ def test_gaps_that_no_conversion_made_are_only_counted(step, words, values, code
         (
             pd,
             "n = pd.to_numeric(t.amount, errors='coerce')\n"
-            "n.fillna(pd.to_numeric(t.amount.str.replace('[$,]', '', regex=True), errors='coerce'))",
+            "n.fillna(pd.to_numeric(t.amount.str.replace('[$,]', '', regex=True), "
+            "errors='coerce'))",
         ),
     ],
 )

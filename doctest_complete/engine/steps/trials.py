@@ -153,7 +153,7 @@ def examined_step(
     *,
     is_large: bool = True,
 ) -> Findings:
-    """How statements do on the notebook's `data`. On tables that may be large, slowness is no fault."""
+    """How statements do on the notebook's `data`. Tables may be large, so slowness is no fault."""
     if why := statements.refusal(code, wish, data):
         return Findings(Contract(), (), rejected=why)
     template = step_template(wish.prompt, wish.lead, _before(code, wish))

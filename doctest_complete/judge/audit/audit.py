@@ -64,7 +64,7 @@ def run_doctests(
     examiner: Examiner,
     others: Sequence[Example] = (),
 ) -> Report:
-    """Each docstring gets a trial of its own, as do the `others`. `names` are bound where they run."""
+    """Each docstring gets its own trial, as do the `others`. `names` are bound where they run."""
     scripts, errors, notes = [tuple(others)], [], []
     for docstring in docstrings:
         try:
@@ -94,7 +94,7 @@ def run_doctests(
 
 
 def _stand_in_for(name: str, script: Script, names: Collection[str]) -> str:
-    """A decoy under its name shows nothing where another name, such as an instance's, leads to it."""
+    """A decoy under its name shows nothing where another name, as an instance's, leads to it."""
     inputs = Flow([tree_of(example.source) for example in script]).inputs
     return name if inputs.intersection(names) <= {name.partition(".")[0]} else ""
 

@@ -15,7 +15,6 @@ from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.holes.placement import completion_for
 from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.holes.template import Template
-from doctest_complete.prompts.context.start import fitted
 from doctest_complete.prompts.reply.body import read_body
 from doctest_complete.prompts.reply.header import read_header
 from doctest_complete.prompts.reply.helpers import with_helpers
@@ -33,8 +32,6 @@ __all__ = [
     "read_header",
     "read_reply",
     "read_tier",
-    "Target",
-    "fitted",
 ]
 
 
