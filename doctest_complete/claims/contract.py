@@ -151,7 +151,8 @@ def with_drafts(
     """Add the examples in a reply, each to the docstring of a target that it calls."""
     read = {target.key: read_drafts(reply, target, names) for target in targets}
     # Whatever uses an instance calls `__init__`, so special methods get what is left.
-    for target in sorted(targets[::-1], key=lambda target: target.name.startswith("__")):
+    special_first = sorted(targets, key=lambda target: not target.name.startswith("__"))
+    for target in reversed(special_first):
         known = {example.source for example in contract.examples if example.want}
         new = [
             replace(e, scope=target.key) for e in read[target.key].examples if e.source not in known

@@ -13,7 +13,7 @@ from doctest_complete.holes.candidate import Candidate, Filling, fill
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.holes.placement import completion_for
-from doctest_complete.holes.target import BLANKS, Target
+from doctest_complete.holes.target import BLANKS
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.body import read_body
 from doctest_complete.prompts.reply.header import read_header
