@@ -14,10 +14,9 @@ from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import TRACEBACK_HEADER, Example
 from doctest_complete.values.attempts import Question
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import names_an_exception, with_blank_lines_marked, words_in
 
 _NAMED = re.compile(r"(raises? +)?([A-Za-z_][\w.]*)(: .*)?")
-_USUAL_EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Exception)|StopIteration")
 _PAIR = re.compile(r"(?:assert +)?(.+\)) *(?:->|=>|→|==|(?= raises? )) *(.+)")
 _YES, _NO = ("yes", "y", "ok", "right", "correct"), ("no", "n", "wrong")
 
@@ -92,7 +91,7 @@ def examples_from(
     source, want = question.call, expected.strip("\r\n").rstrip()
     if "\n" not in want:
         want = want.strip()
-    if not want or re.search(r"(?m)^\s*>>>", want):
+    if not want or any(row.lstrip().startswith(">>>") for row in want.split("\n")):
         raise InputError(
             f"Give only the output of `{source}`, as Python prints it: 3, 'text', None or "
             "an exception's name."
@@ -108,7 +107,7 @@ def examples_from(
         want = ""
     elif not Example(source, want).raises:
         _refuse_slip(question, want)
-    want = re.sub(r"(?m)^[ \t]*$(?=\n)", "<BLANKLINE>", want)
+    want = with_blank_lines_marked(want)
     return (*map(Example, question.setup), Example(source, want))
 
 
@@ -116,7 +115,7 @@ def _is_exception(named: re.Match[str], names: Collection[str]) -> bool:
     """No value prints as the bare name of one of the notebook's classes."""
     name = named[2].rpartition(".")[2]
     is_own_class = name in names and name[0].isupper() and not name.isupper()
-    return bool(named[1] or is_own_class or _USUAL_EXCEPTION.fullmatch(name))
+    return bool(named[1] or is_own_class or names_an_exception(name) or name == "StopIteration")
 
 
 def _refuse_slip(question: Question, typed: str) -> None:

@@ -226,7 +226,7 @@ def statement_probes(target: Target) -> tuple[str, ...]:
         rows = (row.code for row in target.layout.frame.gaps if not row.indent)
         return tuple(dict.fromkeys(found[1] for row in rows if (found := ASSIGNMENT.match(row))))
     # Modules are imported before the guards go up, so only one that the user has named is tried.
-    if target.place != "statement" and not re.match(r"from \S+ import ", line):
+    if target.place != "statement" and not (line.startswith("from ") and " import " in line):
         return ()
     assigned = ASSIGNMENT.match(line)
     return (assigned[1] if assigned else "True",)

@@ -22,7 +22,7 @@ from doctest_complete.source.syntax import first_line, path_to
 from doctest_complete.values import Example, Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.words import transcript
+from doctest_complete.values.words import transcript, words_in
 
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
@@ -125,7 +125,7 @@ def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
     said = [found["name"], *re.findall(r"(?:,|and) `?(?!and\b)([\w.]+)", groups.get("more") or "")]
     own = {part.name: part for each in everything(names) for part in each.parts}
     # Words may go on to describe a new function, and a class is too often a plain word.
-    is_list = "more" in groups and not re.search(r"\w", groups.get("rest") or "")
+    is_list = "more" in groups and not words_in(groups.get("rest") or "")
     known = [name for name in said if name in own and (own[name].function or "more" in groups)]
     for name in (name for name in said if is_list and name not in own and name not in names):
         if known or "." in name or difflib.get_close_matches(name, own, 1, 0.75):

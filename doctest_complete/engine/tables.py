@@ -20,7 +20,7 @@ from doctest_complete.holes.target import Target
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Context, Example
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import mentions, shortened
 
 EXCERPTS = 4
 ROWS = 4
@@ -86,7 +86,7 @@ class TableInput:
             "\n".join([*texts, self.call.partition("(")[2]]),
             [each.name for each in fields],
         )
-        named = [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)]
+        named = [name for name in names if mentions(text, name)]
         columns, size, chance = named or names[:COLUMNS], len(self.sample), random.Random(seed)
         choices = [excerpt.varied_rows(self.sample, columns, ROWS)]
         choices += [

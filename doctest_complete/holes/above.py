@@ -14,7 +14,7 @@ from doctest_complete.source.lines import Edit, logical_lines, masked, splice
 from doctest_complete.source.outline import outline
 
 _PROMPT = re.compile(r"\s*(#\s*)?>>> ")
-_HEADER = re.compile(r"\s*(@\w|(async\s+)?def\s)")
+_HEADER = ("@", "def ", "async def ")
 
 
 def with_examples_inside(text: str) -> tuple[str, tuple[str, ...]]:
@@ -29,7 +29,7 @@ def with_examples_inside(text: str) -> tuple[str, tuple[str, ...]]:
     for line in lines:
         if start is None and _PROMPT.match(line.text):
             start = line.start
-        elif start is not None and _HEADER.match(line.text):
+        elif start is not None and " ".join(line.text.split()).startswith(_HEADER):
             edits += _moved_inside(text, start, line.start)
             start = None
     notice = "The examples above the `def` were moved into its docstring."

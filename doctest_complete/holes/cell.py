@@ -7,6 +7,7 @@ import re
 from doctest_complete.source.lines import indent_of, logical_line, masked
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
+from doctest_complete.values.words import blanked
 
 _MAGIC = re.compile(
     r"""[ \t]* (?: (?: \w[\w.,\ ]* =\ * )? (?: %{1,2}[A-Za-z] | !(?!=) ) (?: \\\n | [^\n] )*
@@ -34,7 +35,7 @@ def without_magics(text: str) -> str:
             indent = indent_of(magic[0])
             # In a block, something has to stand in its place.
             stand_in = f"{indent}0" if indent else ""
-            pieces.append(stand_in + re.sub(".", " ", magic[0][len(stand_in) :]))
+            pieces.append(stand_in + blanked(magic[0][len(stand_in) :]))
         else:
             pieces.append(logical_line(text, start).text)
         start += len(pieces[-1]) + 1

@@ -16,7 +16,7 @@ from doctest_complete.source.outline import Block, closing
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import listed, words_in
+from doctest_complete.values.words import has_any, listed, words_in
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
     ]
     words = set(words_in("\n".join(checks)))
     # Pairs in the prose, such as `f(2) -> 4`, are examples too.
-    paired = [each for each in written if re.search("->|=>|→", each.documentation)]
+    paired = [each for each in written if has_any(each.documentation, ("->", "=>", "→"))]
     return [each for each in written if each.own_name in words and each.is_outermost] or paired
 
 

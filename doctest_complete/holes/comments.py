@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,7 +14,7 @@ TODO = "# TODO: doctest-completion could not produce a passing example for this 
 _SKIPPED = "# DOCTEST SKIPPED — Tier 5"
 _NOTE = "# DOCTEST NOTE:"
 _CONTINUED = "#     "
-_FIELD = re.compile(r"# (Attempted|Input|Expected|Got|To fix|Reason|Context|To test):")
+_FIELDS = ("Attempted", "Input", "Expected", "Got", "To fix", "Reason", "Context", "To test")
 _MAX_ROWS, _MAX_COLUMNS = 8, 400
 _WHOSE = {"user": "your example", "drafted": "a drafted example", "observed": "an observed example"}
 
@@ -64,7 +63,7 @@ def earlier_comments(text: str, start: int, end: int) -> Iterator[Edit]:
     ours = False
     for line in logical_lines(text[:end], start):
         row = line.text.lstrip()
-        carries_on = row.startswith(_CONTINUED) or bool(_FIELD.match(row))
+        carries_on = row.startswith((_CONTINUED, *(f"# {name}:" for name in _FIELDS)))
         ours = row.startswith((TODO, _SKIPPED, _NOTE)) or (ours and carries_on)
         if ours:
             yield line.start, line.end + 1, ""

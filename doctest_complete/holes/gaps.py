@@ -11,6 +11,7 @@ from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import Logical, code_of, indent_of, logical_lines, masked, splice
+from doctest_complete.values.words import first_word
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,11 @@ def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap
             is_marked = any(map(marks.is_only_a_mark, [*comments, place.remark]))
             gap = replace(gap, sure=gap.sure or is_blank or (is_marked and not gap.is_soft))
         elif not any(map(marks.closes, comments)):
-            is_heading = code_of(place.above) == "def" or re.match(r"(?:def|class)\b|@", place.code)
+            is_heading = (
+                code_of(place.above) == "def"
+                or first_word(place.code) in ("def", "class")
+                or place.code.startswith("@")
+            )
             gap = replace(gap, sure=gap.sure and not is_heading)
         gaps += [gap] if gap.sure or gap.is_soft else []
     return gaps if any(gap.sure for gap in gaps) else []
@@ -234,7 +239,7 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
         return gap
     if any(marks.opens(each.text) for each in marked) or (taken and not ends_block):
         return None
-    has_left = re.match(r"(return|raise|pass|\.\.\.)(?!\w)", code_of(above))
+    has_left = (first_word(code_of(above)) or code_of(above)) in ("return", "raise", "pass", "...")
     if (has_left or marks.has_blank(above.text)) and width(above.indent) <= width(gap.indent):
         return None
     heads_code = place.is_first and line and not _only_returns(place.code)

@@ -23,7 +23,7 @@ from doctest_complete.source.bindings import changed_names, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of, comments_above, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import first_word, words_in
 
 #: A statement that is this much like a given one is a careless copy of it.
 _LIKE = 0.7
@@ -31,7 +31,7 @@ _LIKE = 0.7
 _SAME, _SAME_SUBJECT, _HOLDS_GAPS, _ANY_FOR_A_GAP, _COPY = 3.0, 2.0, 1.5, 0.6, 0.5
 _SUBJECT = re.compile(r"(?:async +)?(?:def|class) +\w+|[^=(]*(?:\(.*\]\s*)?[-+*/]?=(?!=)|[\w.]+")
 _DEFINES = ("def", "class", "@")
-DEMONSTRATION = re.compile(r"if __name__|print\(|display\(|assert ")
+DEMONSTRATION = ("if __name__", "print(", "display(", "assert ")
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,9 @@ class _Merge:
         if self._frame.is_cell and not any(r and r.role == "stub" for r in (above, *gaps)):
             # Definitions are helpers, and have a place of their own.
             spare = [
-                b for b in spare if b.keyword not in _DEFINES and not DEMONSTRATION.match(b.code)
+                b
+                for b in spare
+                if b.keyword not in _DEFINES and not b.code.startswith(DEMONSTRATION)
             ]
         if above and (above.role == "stub" or (above.is_gap and not gaps)):
             after[above] += spare
@@ -210,7 +212,7 @@ def _split(code: str) -> tuple[str, str]:
     >>> _split("out[f(i)] += 1"), _split("if x == 1:"), _split("print(a, end='')")
     (('out[f(i)]+=', '1'), ('if', 'x==1:'), ('print', "(a,end='')"))
     """
-    word = re.split(r"\W", code)[0]
+    word = first_word(code)
     is_keyword = keyword.iskeyword(word) and word not in ("def", "class", "async")
     found = None if is_keyword else _SUBJECT.match(code)
     cut = found.end() if found else len(word)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import hashlib
-import re
 
 from doctest_complete.holes.merge import merged
 from doctest_complete.holes.target import BLANKS, Target
@@ -22,9 +21,10 @@ from doctest_complete.source.syntax import (
 )
 from doctest_complete.values import Fault
 from doctest_complete.values.trials import Program, Span
+from doctest_complete.values.words import has_any
 
 #: What the compiler says when the loop or function that a statement needs is out of sight.
-_NEEDS_HOLDER = re.compile(r"outside|not properly in loop|nonlocal")
+_NEEDS_HOLDER = ("outside", "not properly in loop", "nonlocal")
 
 
 def completion_for(target: Target, code: str) -> str:
@@ -179,7 +179,7 @@ def _compile_error(target: Target, source: str) -> SyntaxError | None:
     if inherited and (inherited.msg, inherited.lineno) == (error.msg, error.lineno):
         return None
     may_be_cut_off = target.is_line or "nonlocal" in error.msg
-    if target.layout.window and may_be_cut_off and _NEEDS_HOLDER.search(error.msg):
+    if target.layout.window and may_be_cut_off and has_any(error.msg, _NEEDS_HOLDER):
         return None
     return error
 

@@ -11,6 +11,7 @@ from doctest_complete.holes.window import CUT_OFF_CLASS, CUT_OFF_FUNCTION
 from doctest_complete.source.lines import masked
 from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Example, TaskType
+from doctest_complete.values.words import mentions
 
 _STAND_INS = (CUT_OFF_CLASS, CUT_OFF_FUNCTION)
 
@@ -31,10 +32,10 @@ def entry_of(
     """The name that examples call to reach the last function of the path, and any notice."""
     function = path[-1]
     if owner_of(path) == "function" and task_type == "FUNCTION_BODY":
-        by_name = re.compile(rf"(?<![\w.]){re.escape(function.name)}\s*\(")
+        by_name = re.compile(rf"(?<![\w.]){function.name}\s*\(")
         code = masked("\n".join(example.source for example in examples))
         # Examples that use the function around it may give what that returns the same name.
-        called = by_name.search(code) and not re.search(rf"\b{re.escape(path[0].name)}\b", code)
+        called = by_name.search(code) and not mentions(code, path[0].name)
         if called and not function.decorator_list and function.name != path[0].name:
             return function.name, (
                 f"The examples call `{function.name}` by name, so it is tried apart from the "

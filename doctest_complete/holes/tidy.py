@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 
 from doctest_complete.holes.anatomy import Anatomy, dissect, functions_around
@@ -13,8 +12,9 @@ from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import Reading, read_examples
 from doctest_complete.source.lines import Edit, row_at, splice
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.words import first_word
 
-_STARTS_BLOCK = re.compile(r"@|(?:async|class|def|for|if|try|while|with)\b")
+_STARTS_BLOCK = ("@", "async", "class", "def", "for", "if", "try", "while", "with")
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ def tidy(prompt: Prompt, function: Anatomy) -> Tidied:
 def _refuse_inline_block(function: Anatomy) -> None:
     """It would parse once unfolded, but not in the form in which it is delivered."""
     for start, end in function.statements:
-        found = _STARTS_BLOCK.match(function.text, start, end)
-        if found and start < function.block.line.end:
+        word = first_word(function.text[start:end]) or function.text[start]
+        if word in _STARTS_BLOCK and start < function.block.line.end:
             raise InputError(
-                f"On line {row_at(function.text, start)}, `{found[0]}` cannot follow the colon "
+                f"On line {row_at(function.text, start)}, `{word}` cannot follow the colon "
                 f"of `{function.name}`. Move it to an indented line of its own."
             )
 

@@ -7,6 +7,7 @@ import re
 from doctest_complete.source.lines import Edit, splice
 from doctest_complete.source.outline import Block, closing, outline, statements
 from doctest_complete.source.syntax import parse
+from doctest_complete.values.words import blanked
 
 #: Stand-ins for headers that the window cut off. No example can call what they hold.
 CUT_OFF_CLASS, CUT_OFF_FUNCTION = "_CutOff", "_cut_off"
@@ -25,7 +26,7 @@ def without_ragged_start(text: str) -> str:
         return text
     marks = (text.find(mark) for mark in ("\n", '"""', "'''"))
     cuts = sorted({0, *(max(text.find("\n", at), 0) for at in marks if at >= 0)})
-    readings = [re.sub(".", " ", text[:cut]) + text[cut:] for cut in cuts]
+    readings = [blanked(text[:cut]) + text[cut:] for cut in cuts]
     return max(readings, key=_soundness)
 
 

@@ -23,6 +23,7 @@ from doctest_complete.models.catalogue import PUBLISHED
 from doctest_complete.models.store import Refused, Unreachable, size_text
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Emit, Progress
+from doctest_complete.values.words import has_any
 
 T = TypeVar("T")
 
@@ -66,7 +67,7 @@ def choose_gguf(files: Sequence[str]) -> str | None:
     >>> choose_gguf(["m-f16.gguf", "m-Q8_0.gguf", "m-q4_k_m-00001-of-00002.gguf", "README.md"])
     'm-Q8_0.gguf'
     """
-    whole = [f for f in files if f.endswith(".gguf") and not re.search(r"mmproj|\d-of-\d", f)]
+    whole = [f for f in files if f.endswith(".gguf") and not has_any(f, ("mmproj", "-of-0"))]
     preferred = [f for wanted in QUANTIZATIONS for f in whole if wanted in f.lower()]
     return next(iter(preferred + whole), None)
 

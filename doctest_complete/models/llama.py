@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -80,7 +79,9 @@ class Llama:
         if opening or request.banned:
             # After code, a model writes the first of a comment's two spaces before it can be
             # stopped, and then junk. So a text that begins with a space is banned after an indent.
-            banned = tuple(re.sub("^ ", " " * 4, text) for text in request.banned)
+            banned = tuple(
+                f"   {text}" if text.startswith(" ") else text for text in request.banned
+            )
             body["grammar"] = "\n".join(grammar(opening, banned))
         yield from map(Delta, range(samples))
         written: dict[int, int] = {}

@@ -11,6 +11,7 @@ from doctest_complete.models.failures import TOO_LONG, RequestFailure
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.sampling import sample_seed
 from doctest_complete.values.model import Request
+from doctest_complete.values.words import has_any
 
 #: Tokens allowed beyond the answer's own. Only those that are used cost anything.
 PROSE_ROOM = 512
@@ -54,8 +55,15 @@ class Quirks:
         if failure.status not in (400, 422):
             return False
         text = failure.text
-        too_much = re.search(r"too (large|many)|maximum|at most|exceed|less than", text)
-        if too_much and (re.search(r"max_\w*tokens", text) or TOO_LONG.search(text)):
+        too_much = has_any(
+            text, ("too large", "too many", "maximum", "at most", "exceed", "less than")
+        )
+        if too_much and (
+            has_any(
+                text, ("max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens")
+            )
+            or TOO_LONG.search(text)
+        ):
             room: int = (
                 sent.get("max_tokens") or sent["max_completion_tokens"]
             ) - request.max_tokens
@@ -80,6 +88,6 @@ def quirks_of(endpoint: Endpoint) -> Quirks:
     if endpoint.provider_name == "ollama":
         quirks.extras["reasoning_effort"] = "none"
     # From Gemini 3 on, Google warns that a temperature below the default sends a model into loops.
-    if re.search(r"gemini-(?![12]\.)", endpoint.model):
+    if "gemini-" in endpoint.model and not has_any(endpoint.model, ("gemini-1.", "gemini-2.")):
         quirks.refused.add("temperature")
     return quirks

@@ -204,8 +204,8 @@ def results_by_prompt(cells: Sequence[Cell], running: int = -1) -> dict[int, int
     for prompt, following in zip(prompts, [*prompts[1:], len(cells)], strict=False):
         below = [i for i in range(prompt + 1, following + 1) if i < len(cells) and cells[i].source]
         for index in (index for index in below if index in tags and prompt not in found):
-            name = re.escape(tags[index].name.rpartition(".")[2])
-            fits = index == below[0] or re.search(rf"def {name}\(", cells[prompt].source)
+            name = tags[index].name.rpartition(".")[2]
+            fits = index == below[0] or f"def {name}(" in cells[prompt].source
             # Only `--contract` has a prompt for its result.
             if fits and (index != following or "--contract" in cells[prompt].source):
                 found[prompt] = index

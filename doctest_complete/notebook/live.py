@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Callable
 
@@ -130,5 +129,5 @@ def _tail(reply: str) -> str:
     >>> _tail("```python\nreturn 1\n```")
     'return 1'
     """
-    lines = [line for line in reply.splitlines() if not re.match(r"\s*```", line)]
+    lines = [line for line in reply.splitlines() if not line.lstrip().startswith("```")]
     return "\n".join(lines[-STREAM_LINES:]).strip("\n")

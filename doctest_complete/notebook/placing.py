@@ -12,6 +12,7 @@ from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import Asked, Cell, checksum, results_by_prompt
 from doctest_complete.notebook.corrections import only_examples_differ
+from doctest_complete.values.words import has_any
 
 #: Drafts for the user to correct are `NEEDS_INPUT`, and neither better nor worse than code.
 _RANKS = {"SUCCESS": 3, "UNVERIFIED": 2, "PARTIAL": 1}
@@ -84,7 +85,7 @@ class Notebook:
 
     def is_overridden(self, name: str) -> bool:
         """Whether a cell below the result defines `name` too."""
-        root = re.escape(name.partition(".")[0])
+        root = name.partition(".")[0]
         defines = re.compile(rf"^(async def|def|class) {root}\b", re.MULTILINE)
         below = self.cells[self._owned.get(self._at, self._at) + 1 :]
         return any(defines.search(cell.source) and not cell.is_prompt for cell in below if name)
@@ -125,7 +126,10 @@ def _status(cell: Cell) -> str:
 
 def _fits(cell: Cell, asked: Asked) -> bool:
     """Version 1 did not record what was asked. A result holds each line of its prompt."""
-    if re.search("--hint|--repair", asked.flags) or ("--contract" in asked.flags) != cell.is_prompt:
+    if (
+        has_any(asked.flags, ("--hint", "--repair"))
+        or ("--contract" in asked.flags) != cell.is_prompt
+    ):
         return False
     rows = [row.strip().removesuffix('"""') for row in asked.prompt.splitlines()]
     lines = [row for row in rows if not _STUB.fullmatch(row)]

@@ -6,7 +6,6 @@ import doctest
 import inspect
 import io
 import linecache
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -28,9 +27,8 @@ from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
 from doctest_complete.runner.watch import Blocked, Capture, Reach, Watch
 from doctest_complete.values import TRACEBACK_HEADER
 from doctest_complete.values.trials import Halt, Outcome, Span
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import shortened, with_blank_lines_marked
 
-_BLANK_LINE = re.compile(r"^[^\S\n]*(?=\n)", re.MULTILINE)
 _YIELDED = 101
 _NESTING = 4
 _SAID_CHARACTERS = 400
@@ -374,7 +372,7 @@ def _as_want(output: str) -> str:
     >>> _as_want("a\n\nb\n")
     'a\n<BLANKLINE>\nb'
     """
-    return _BLANK_LINE.sub(doctest.BLANKLINE_MARKER, output).removesuffix("\n")
+    return with_blank_lines_marked(output).removesuffix("\n")
 
 
 def _remember_source(filename: str, source: str) -> None:

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from contextlib import suppress
 from types import FrameType
@@ -16,6 +15,7 @@ from doctest_complete.runner import landlock, limits
 from doctest_complete.runner.faults import reduce_fault, root_cause
 from doctest_complete.runner.libraries import is_library_file, public_places
 from doctest_complete.runner.watch import Blocked, Watch
+from doctest_complete.values.words import mentions
 
 if sys.platform != "win32":
     import resource
@@ -96,7 +96,7 @@ class Guards:
         return (
             self._confined
             and any(words in text for words in _DENIALS for text in texts)
-            and not re.search(r"\braise\b", reduce_fault(error).failing_line_code)
+            and not mentions(reduce_fault(error).failing_line_code, "raise")
         )
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
 
+from doctest_complete.values.words import words_in
+
 _IMPORT = re.compile(
     r"^[ \t]*(?:>>> )?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE
 )
-_WORD = re.compile(r"[^\W\d]\w*")
 _FILENAME = "<references>"
 
 
@@ -60,7 +61,7 @@ def in_code(code: CodeType) -> Mentions:
         elif instruction.opname == "IMPORT_NAME":
             modules.add(instruction.argval)
         elif instruction.opcode in dis.hasconst and isinstance(instruction.argval, str):
-            strings.update(_WORD.findall(instruction.argval))
+            strings.update(words_in(instruction.argval))
     # A method cannot see what its class's body binds.
     visible = binds if code.co_name == "<module>" else set()
     for constant in code.co_consts:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import pickle
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from types import FunctionType
@@ -23,8 +22,8 @@ from doctest_complete.runner.messages import Copied
 from doctest_complete.runner.pickling import NotebookPickler, Uses, by_itself, detached, is_public
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Program
+from doctest_complete.values.words import words_in
 
-_WORD = re.compile(r"\w+")
 _MODULE_ATTRIBUTES = (
     "__builtins__",
     "__doc__",
@@ -102,7 +101,7 @@ class Snapshot:
         """Copy what `source` may come to need, and let go of the notebook."""
         if self._pickler is None:
             return
-        self._spare, words = limits.SPARE_BYTES, set(_WORD.findall(source))
+        self._spare, words = limits.SPARE_BYTES, set(words_in(source))
         self.uses.words |= words
         self._copy_all(words, frozenset())
         for module in filter(is_own_module, list(self.uses.modules)):
@@ -137,7 +136,7 @@ class Snapshot:
     def likely_modules(self, source: str) -> set[str]:
         """The modules behind the names in `source`, found without copying. It need not parse."""
         modules, seen = set(), set(self._hidden)
-        pending = _WORD.findall(source)
+        pending = words_in(source)
         while pending:
             name = pending.pop()
             if name not in seen and name in self._namespace:
@@ -195,7 +194,7 @@ class Snapshot:
 
     def _copy(self, name: str, value: object) -> None:
         if type(value) is str and len(value) < _LONGEST_TEXT:
-            self.uses.strings.update(_WORD.findall(value))
+            self.uses.strings.update(words_in(value))
         try:
             if self._pickler is None or is_public(name, value):
                 self.uses.modules.add(home_module(value))

@@ -265,7 +265,9 @@ def _in_file(file: Path) -> Iterator[str]:
         text = file.read_text(errors="replace")
         yield from (value for name, value in _SETTING.findall(text) if is_credential(name, value))
         yield from _spelt(text)
-        is_named = is_credential_name(file.stem) or "key" in re.split(r"[\W_]", file.name.lower())
+        is_named = is_credential_name(file.stem) or "key" in words_in(
+            file.name.lower().replace("_", " ")
+        )
         if is_named and len(text.split()) == 1:
             yield text.strip()
 

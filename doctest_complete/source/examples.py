@@ -234,8 +234,8 @@ def _readable(rows: Sequence[str], faults: dict[int, str]) -> list[doctest.Examp
         try:
             return doctest.DocTestParser().get_examples("\n".join(rows))
         except ValueError as error:
-            number = re.match(r"line (\d+)", str(error))
-            row = min(int(number[1]) if number else 1, len(rows)) - 1
+            number = next(filter(str.isdigit, str(error).split()), "1")
+            row = min(int(number), len(rows)) - 1
             said = str(error).partition(": ")[0]
             faults[row] = next((why for clue, why in _DOCTEST_FAULTS.items() if clue in said), said)
             prompts = [n for n, text in enumerate(rows) if text.lstrip().startswith(">>>")]

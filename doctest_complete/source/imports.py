@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 import sys
 from collections.abc import Collection
 from functools import cache
@@ -38,8 +37,8 @@ def undefined_name(fault: Fault | None) -> str:
     """The name that a NameError is about, or ""."""
     if fault is None or fault.error_type != "NameError":
         return ""
-    found = re.match(r"name '(\w+)' is not defined", fault.error_message)
-    return found[1] if found else ""
+    name, found, _ = fault.error_message.removeprefix("name '").partition("' is not defined")
+    return name if found and name.isidentifier() else ""
 
 
 def is_importable(name: str) -> bool:

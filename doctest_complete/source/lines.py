@@ -109,10 +109,10 @@ def header_end(line: str) -> int | None:
     (14, None)
     """
     depth = 0
-    for mark in re.finditer(r"[][(){}:]", masked(line)):
-        depth += (mark[0] in "([{") - (mark[0] in ")]}")
-        if mark[0] == ":" and not depth:
-            return mark.end()
+    for end, letter in enumerate(masked(line), 1):
+        depth += (letter in "([{") - (letter in ")]}")
+        if letter == ":" and not depth:
+            return end
     return None
 
 

@@ -7,7 +7,6 @@ A model that is stuck in a loop writes ``x + x + x`` until its tokens run out. T
 from __future__ import annotations
 
 import ast
-import re
 
 from doctest_complete.source import syntax
 from doctest_complete.source.lines import masked
@@ -51,4 +50,4 @@ def shape(statement: str) -> str:
     """
     code = statement[: len(masked(statement).rstrip())].strip()
     tree = parse(code + " pass" * code.endswith(":"))
-    return re.sub(r"\s+", "", ast.unparse(tree) if tree else code.replace('"', "'"))
+    return "".join((ast.unparse(tree) if tree else code.replace('"', "'")).split())

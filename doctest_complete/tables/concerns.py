@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -47,7 +46,7 @@ def misread(table: Any) -> Iterator[Concern]:
     if fields and all(str(field.values([0])[0]) == field.name for field in fields):
         said = "The first row only repeats the names of the columns."
         yield Concern("doubt", said, "The file's first line is its header, and no data.")
-    if len(fields) == 1 and (found := re.search(r"[\t;|,]", fields[0].name)):
+    if len(fields) == 1 and (found := [each for each in fields[0].name if each in "\t;|,"]):
         said = f"It has one column, with {found[0]!r} in its name."
         yield Concern("doubt", said, "Read the file with the separator that it has.")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -92,7 +91,7 @@ def _contents(field: Field, with_values: bool) -> str:
     if labels:
         untidy = " with stray spaces" * any(v != v.strip() for v in values if isinstance(v, str))
         return f"{field.dtype}{untidy}: {_listed(values)}{missing}"
-    if values[1:] and all(isinstance(v, str) and re.search(r"\d", v) for v in values):
+    if values[1:] and all(isinstance(v, str) and any(map(str.isdigit, v)) for v in values):
         return f"{field.dtype} in mixed formats: {_listed(values[:MOST_PATTERNS])}{missing}"
     return f"{field.dtype} like {_listed(values[:MOST_PATTERNS])}{missing}"
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from doctest_complete.source.credentials import MASK, is_credential_name, redact
 from doctest_complete.tables.data import library_kind
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import first_word, shortened
 
 #: A column with no more different values than this is a list of labels.
 MOST_LABELS = 12
@@ -45,7 +45,7 @@ class Field:
     @property
     def dtype(self) -> str:
         """Without its arguments, which for an enumeration are the data."""
-        return re.split(r"[(\[]", str(self.data.dtype))[0] or "record"
+        return first_word(str(self.data.dtype).lstrip("<>|")) or "record"
 
     @property
     def whole_type(self) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 
 def counted(number: int, noun: str) -> str:
@@ -67,3 +68,34 @@ def mentions(text: str, phrase: str) -> bool:
     (True, False)
     """
     return re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text) is not None
+
+
+def first_word(text: str) -> str:
+    """
+    >>> first_word("return_code = 1"), first_word("return(x)"), first_word("(x)")
+    ('return_code', 'return', '')
+    """
+    return "".join(takewhile(lambda letter: letter.isalnum() or letter == "_", text))
+
+
+def has_any(text: str, parts: Iterable[str]) -> bool:
+    return any(part in text for part in parts)
+
+
+def blanked(text: str) -> str:
+    """Spaces in the place of all but the line ends."""
+    return "\n".join(" " * len(row) for row in text.split("\n"))
+
+
+def with_blank_lines_marked(output: str) -> str:
+    r"""An output as doctest spells it.
+
+    >>> with_blank_lines_marked("a\n \nb\n")
+    'a\n<BLANKLINE>\nb\n'
+    """
+    *rows, last = output.split("\n")
+    return "\n".join([*(row if row.strip() else "<BLANKLINE>" for row in rows), last])
+
+
+def names_an_exception(word: str) -> bool:
+    return word[:1].isupper() and word.endswith(("Error", "Exception"))

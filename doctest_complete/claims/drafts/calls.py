@@ -24,9 +24,10 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.lines import masked
 from doctest_complete.source.shallow import parse, parse_expression
 from doctest_complete.source.syntax import Function
+from doctest_complete.values.words import first_word
 
 #: Any other decorator may change what the function takes.
-_PLAIN_DECORATOR = re.compile(r"(?:functools\.)?(?:staticmethod|classmethod|cache|lru_cache)\b")
+_PLAIN_DECORATORS = {"staticmethod", "classmethod", "cache", "lru_cache"}
 _LONGEST_CALL = 1000
 
 
@@ -112,7 +113,8 @@ class Callee:
         keywords = {keyword.arg: None for keyword in call.keywords if keyword.arg}
         unpacks = any(isinstance(argument, ast.Starred) for argument in call.args)
         unpacks = unpacks or len(keywords) < len(call.keywords)
-        if unpacks or not all(map(_PLAIN_DECORATOR.match, decorators)):
+        named = {first_word(each.removeprefix("functools.")) for each in decorators}
+        if unpacks or not named <= _PLAIN_DECORATORS:
             return True
         count = len(call.args)
         if self.target.owner == "class" and "staticmethod" not in decorators:
@@ -163,10 +165,10 @@ def _spelt_calls(answer: str, callee: Callee) -> Iterator[str]:
     for start in re.finditer(rf"(?<![\w.])(?<!def ){re.escape(callee.target.entry)}\(", answer):
         text = answer[start.start() : start.start() + _LONGEST_CALL]
         depth = 0
-        for bracket in re.finditer(r"[()]", masked(text)):
-            depth += 1 if bracket[0] == "(" else -1
-            if not depth:
-                yield text[: bracket.end()]
+        for end, letter in enumerate(masked(text), 1):
+            depth += (letter == "(") - (letter == ")")
+            if letter == ")" and not depth:
+                yield text[:end]
                 break
 
 

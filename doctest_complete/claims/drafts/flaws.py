@@ -39,14 +39,14 @@ def only_names_a_type(source: str) -> bool:
 
 
 def _unstable(check: Example, inputs: str) -> str:
-    if _ADDRESS.search(check.want) or re.match(r"(?:hex\()?id\(", check.source):
+    if _ADDRESS.search(check.want) or check.source.startswith(("id(", "hex(id(")):
         return "it shows a memory address"
     # A date that the example supplies is as stable as any other input.
     if _MOMENT.search(check.want) and not re.search(r"\d{4}|\d+[-/]\d+[-/]\d", inputs):
         return "it shows a timestamp"
     value = parse_expression(check.want) or ast.Pass()
     has_set = any(isinstance(node, ast.Set) and len(node.elts) > 1 for node in ast.walk(value))
-    lists_set = re.match(r"(?:list|tuple)\(set\(", check.source) and "," in check.want
+    lists_set = check.source.startswith(("list(set(", "tuple(set(")) and "," in check.want
     return "it depends on the order of a set" if has_set or lists_set else ""
 
 

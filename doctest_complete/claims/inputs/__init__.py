@@ -21,9 +21,19 @@ from doctest_complete.source.bindings import free_names, tree_of
 from doctest_complete.source.imports import USUAL_IMPORTS
 from doctest_complete.source.syntax import Definition, parse, parse_expression
 from doctest_complete.values import Context, Variable
+from doctest_complete.values.words import has_any
 
-_ORDERED = re.compile(r"sorted|ascending|descending|increasing|binary search|bisect|merge|range")
-_DISTINCT = re.compile(r"distinct|unique|permutation")
+_ORDERED = (
+    "sorted",
+    "ascending",
+    "descending",
+    "increasing",
+    "binary search",
+    "bisect",
+    "merge",
+    "range",
+)
+_DISTINCT = ("distinct", "unique", "permutation")
 _MOST_CHOICES = 30
 _IMPORTS = {"asyncio": "import asyncio", **USUAL_IMPORTS}
 
@@ -164,7 +174,7 @@ def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
     strings = [{v for v in pattern.values if isinstance(v, str)} for pattern in patterns]
     constant = set.intersection(*strings) if len({p.source for p in patterns}) > 1 else set()
     keywords = frozenset([*quoted, *constant])
-    return Promises(bool(_ORDERED.search(said)), bool(_DISTINCT.search(said)), keywords)
+    return Promises(has_any(said, _ORDERED), has_any(said, _DISTINCT), keywords)
 
 
 def _with_keywords(promises: Promises, pattern: Pattern) -> Promises:

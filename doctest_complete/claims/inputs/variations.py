@@ -10,12 +10,14 @@ from itertools import zip_longest
 from random import Random
 from typing import Any
 
+from doctest_complete.values.words import words_in
+
 _WORDS = ("cat", "dog", "level", "apple", "banana", "fig", "hello", "noon", "tree", "sun", "a")
 #: A string that keeps to one of these alphabets is not made of words.
 _ALPHABETS = ("01", "()", "()[]{}", "ACGT")
 _NUMERALS = ("III", "IV", "IX", "XIV", "XL", "LVIII", "XC", "MCM")
 #: Parts of an address or a file's name that give it its form.
-_FIXED_WORDS = re.compile(r"https?|ftp|www|com|org|net|csv|txt|json|py|[ap]m|T|Z", re.IGNORECASE)
+_FIXED_WORDS = words_in("http https ftp www com org net csv txt json py am pm t z")
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,7 @@ class Variation:
         if old.isdigit():
             # A smaller digit keeps a date, a time or an address valid.
             return str(self.random.randint(1, 9 if text.isalnum() else int(old)))
-        if old != text and (_FIXED_WORDS.fullmatch(old) or self.random.random() < 0.3):
+        if old != text and (old.lower() in _FIXED_WORDS or self.random.random() < 0.3):
             return old
         new = self.random.choice(string.ascii_lowercase[:5] if len(old) == 1 else _WORDS)
         if old.islower():

@@ -13,7 +13,7 @@ from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example, Failure, Fault
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import has_any, shortened
 
 #: The forms that are judged by their output, and so can be spelt in several ways.
 _SPELT = ("doctest", "elsewhere", "pair")
@@ -31,7 +31,7 @@ _OF_ORDER = re.compile(
     r"|alphabetic|chronolog|(?:as|des)cending|(?:in|de)creasing)|(?:est|most \w+) (?:first|last|to)"
     r"|first (?:seen|appear|occur)|to the (?:front|end)"
 )
-_OF_YIELDING = re.compile(r"yield|generat|iterator|laz[iy]")
+_OF_YIELDING = ("yield", "generat", "iterator", "lazy", "lazi")
 
 
 def judge(example: Example, outcome: Outcome, words: str = "") -> Check:
@@ -163,7 +163,7 @@ def _as_meant(example: Example, outcome: Outcome, words: str) -> tuple[Example, 
         return replace(example, want=want), outcome
     if outcome.fault and want.partition(":")[0] == outcome.fault.error_type:
         return replace(example, want=rewriting.traceback_of(want, "")), outcome
-    is_lazy = example.origin != "user" or _OF_YIELDING.search(words)
+    is_lazy = example.origin != "user" or has_any(words, _OF_YIELDING)
     if is_lazy and want.startswith("[") and (items := rewriting.all_yielded(outcome)):
         listed = rewriting.wrapped(example, "list(", ")", want)
         return listed or example, replace(outcome, got=items, value_type="list")

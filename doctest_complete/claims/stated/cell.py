@@ -22,7 +22,7 @@ from doctest_complete.source.syntax import (
 from doctest_complete.values import Example, Form
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
-_ASSERTING = re.compile(r"(assert\w*|raises|warns|fail)")
+_ASSERTING = ("raises", "warns", "fail")
 #: The earlier statements that are shown with one, at most.
 _SET_UP = 4
 
@@ -163,7 +163,7 @@ def _has_assert(tree: ast.AST) -> bool:
     if isinstance(tree, ast.ClassDef):
         return False
     kinds = ast.Assert if isinstance(tree, Function) else ast.Assert | ast.Raise
-    has_call = any(map(_ASSERTING.fullmatch, _words(tree)))
+    has_call = any(word.startswith("assert") or word in _ASSERTING for word in _words(tree))
     return has_call or any(isinstance(node, kinds) for node in ast.walk(tree))
 
 

@@ -30,8 +30,8 @@ _KEEPS_NAMED = (
     rf"|(?:must|should) (?:be|stay|remain))(?: left)?) (?:unchanged|untouched|unmodified|intact)"
     rf"|NAME(?: \w+)? (?:\w+ )?(?:not|never) (?:be )?(?:modified|changed|altered)"
 )
-_CONDITION = re.compile(r"\b(?:if|unless|when|otherwise|else|except)\b")
-_STAYS = re.compile(r"\b(?:keep|kept|leav|left|stay|remain|hold|held)")
+_CONDITION = {"if", "unless", "when", "otherwise", "else", "except"}
+_STAYS = ("keep", "kept", "leav", "left", "stay", "remain", "hold", "held")
 
 
 def promises_in(target: Target) -> tuple[Example, ...]:
@@ -42,11 +42,14 @@ def promises_in(target: Target) -> tuple[Example, ...]:
     subject = rf"(?:{_INPUT}s?|{'|'.join(map(re.escape, map(str.lower, names)))})\b(?!')"
     keeps_named = re.compile(_KEEPS_NAMED.replace("NAME", rf"\b{subject}"))
     prose = " ".join(target.prose.lower().replace("`", "").split())
-    clauses = [c for c in re.split(r"[.;:](?:\s|$)", prose) if not _CONDITION.search(c)]
+    clauses = [c for c in re.split(r"[.;:](?:\s|$)", prose) if _CONDITION.isdisjoint(words_in(c))]
     keeping = [c for c in clauses if _KEEPS.search(c) or keeps_named.search(c)]
     # In a method, "in place" may well be about the instance.
     in_place = not signature.is_method and any(
-        re.search(_PLACE, c) and not _STAYS.search(c) and c not in keeping for c in clauses
+        re.search(_PLACE, c)
+        and not any(word.startswith(_STAYS) for word in words_in(c))
+        and c not in keeping
+        for c in clauses
     )
     words = set(words_in(" ".join(keeping)))
     kept = [name for name in names if name.lower() in words] or ([] if in_place else names)

@@ -15,12 +15,11 @@ from doctest_complete.source.bindings import bound_names, free_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Function, definitions, is_literal
 from doctest_complete.values import Example, Free
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import names_an_exception, words_in
 
 #: The comment on the set-up line that lets plain doctest run a property.
 FOR_ANY = "# for any"
 _MARK = re.compile(r"#\s*for (?:any|all|every) (\w+(?:(?:,| and|, and) \w+)*)\s*$")
-_EXCEPTION = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 _SAMPLES = 4
 _NO_PROPERTY = (
     "`{0}` is a variable of yours, so this is one example and no property. "
@@ -61,7 +60,8 @@ class Known:
             for name, source in (pair for call in calls for pair in _literals(call, node)):
                 samples[name] += [source] if name in mine else []
         raising = (example.want for example in examples if example.raises)
-        allowed = tuple(dict.fromkeys(_EXCEPTION.findall(" ".join([prose, *raising]))))
+        said = words_in(" ".join([prose, *raising]))
+        allowed = tuple(dict.fromkeys(filter(names_an_exception, said)))
         return cls(annotations, samples, allowed, bound_names(module))
 
     def properties(

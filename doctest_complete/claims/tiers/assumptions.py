@@ -14,12 +14,13 @@ from doctest_complete.holes.target import Target
 from doctest_complete.source.shallow import parse_expression
 from doctest_complete.values import Assumption
 from doctest_complete.values.trials import Outcome
+from doctest_complete.values.words import has_any
 
 #: Calls of the target: each one's literal arguments by name, and what it did.
 Runs = Sequence[tuple[dict[str, object], Outcome]]
 
 _SAYS_RETURN = re.compile(r"(?i)\b(returns?|gives?|yields?|prints?|whether|true|in.?place)\b")
-_SAYS_ERRORS = re.compile(r"(?i)rais|error|exception|empty|invalid")
+_SAYS_ERRORS = ("rais", "error", "exception", "empty", "invalid")
 #: Only these have no natural answer for nothing at all.
 _PICKS = re.compile(r"\b(max\w*|min|minimum|(larg|small|long|short)est|mean|average|median|mode)\b")
 _PREDICATES = ("is", "has", "can", "are", "should", "contains")
@@ -62,7 +63,7 @@ def _guesses(target: Target) -> Iterator[tuple[Assumption, Callable[[Runs], bool
         elif words[0] in _CHANGERS and first and not signature.is_method:
             yield Assumption(f"It returns a new value, not a changed `{first}`.", "medium"), _copies
     picks = _PICKS.search(" ".join([*words, target.prose.lower()]))
-    if picks and _holds_items(target) and not _SAYS_ERRORS.search(target.prose):
+    if picks and _holds_items(target) and not has_any(target.prose.lower(), _SAYS_ERRORS):
         text = f"`{first}` is never empty: nothing says what that should give."
         yield Assumption(text, "low"), partial(_crashes_if_empty, first)
 

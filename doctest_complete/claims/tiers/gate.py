@@ -11,6 +11,7 @@ from doctest_complete.claims.tiers.clues import missing_modules
 from doctest_complete.holes.signature import signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.values import Assumption, Context, Example
+from doctest_complete.values.words import words_in
 
 #: Words that could name any function at all.
 _VAGUE = {
@@ -55,7 +56,7 @@ def gate_for(target: Target, context: Context, examples: Sequence[Example]) -> G
 
 
 def _says_something(text: str) -> bool:
-    return bool(re.search(r"\w", _PLACEHOLDER.sub("", text)))
+    return bool(words_in(_PLACEHOLDER.sub("", text)))
 
 
 def _is_described(target: Target) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from doctest_complete.source.lines import indent_of
 from doctest_complete.values import Task, files, records
 from doctest_complete.values.errors import InputError
 
@@ -118,8 +119,8 @@ def _aligned(prompt: str, body: str) -> str:
 
 def _indent(code: str) -> str:
     """That of the first line which is neither blank nor a comment."""
-    first = re.search(r"(?m)^([ \t]*)[^\s#]", code)
-    return first[1] if first else ""
+    rows = (row for row in code.split("\n") if row.strip()[:1] not in ("", "#"))
+    return indent_of(next(rows, ""))
 
 
 def _lf(text: str) -> str:

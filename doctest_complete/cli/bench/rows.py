@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from doctest_complete.cli.bench.problems import digest
 from doctest_complete.judge.result import Result
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import FLAGS, Settings
+from doctest_complete.values.words import words_in
 
 #: The ways in which the simulated user can help.
 HELP = ("give_example", "as_assert", "answer_questions")
@@ -108,7 +108,7 @@ class Run:
         self.config = dict(config)
         words = [config["strategy"], config.get("guidance"), f"seed{config.get('seed', 0)}"]
         words += [name for name in HELP if config.get(name)]
-        readable = re.sub(r"[\W_]+", "-", "-".join(filter(None, words))).strip("-")
+        readable = "-".join(words_in(" ".join(filter(None, words)).replace("_", " ")))
         self.name = f"{readable}-{digest(self.config)[:8]}"
         self._journal = Journal(folder / "runs" / f"{self.name}.jsonl")
         try:

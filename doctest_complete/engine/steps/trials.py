@@ -26,7 +26,7 @@ from doctest_complete.tables.observer import Observation, observed
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
-from doctest_complete.values.words import shortened, words_in
+from doctest_complete.values.words import has_any, shortened, words_in
 
 LARGE_ROWS = 10_000
 #: A step works on whole tables, and is watched: it gets this many times an example's time.
@@ -37,7 +37,7 @@ _PYPLOT = """try:
     import matplotlib.pyplot as _plt
 except ImportError:
     pass"""
-_DRAWS = re.compile(r"plot|\bplt\b|\bsns\b|\.hist\b")
+_DRAWS = ("plot", "plt", "sns", ".hist")
 _ASKS_FOR_CHANGE = re.compile(r"(?i)(?:now )?(?:add an?|convert|fill|parse|rename|replace|turn) ")
 _log = logging.getLogger(__name__)
 
@@ -201,7 +201,7 @@ def _claim(code: str, wish: Wish, data: Collection[str]) -> Example:
 
 
 def _start(text: str) -> str:
-    return _PYPLOT if _DRAWS.search(text) else ""
+    return _PYPLOT if has_any(text, _DRAWS) else ""
 
 
 def _before(code: str, wish: Wish) -> str:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import difflib
 import inspect
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -70,7 +69,7 @@ def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Def
         Defined(name, parts)
         for name, parts in found.items()
         if name in own.values()
-        and not re.fullmatch(r"_+\d*", name)
+        and name.strip("_0123456789")
         and any(">>>" in part.docstring for part in parts)
     ]
 

@@ -201,8 +201,9 @@ def _swap(
 
 
 def _drop_not(node: ast.UnaryOp, rows: list[bytes]) -> Iterator[_Edit]:
-    if found := re.compile(rb"not *").match(rows[node.lineno - 1], node.col_offset):
-        yield _Edit(node.lineno, found.start(), found.end(), "", "operator")
+    row = rows[node.lineno - 1]
+    rest = row[node.col_offset :].removeprefix(b"not").lstrip(b" ")
+    yield _Edit(node.lineno, node.col_offset, len(row) - len(rest), "", "operator")
 
 
 def _replace(node: ast.expr, text: str, kind: Kind) -> Iterator[_Edit]:

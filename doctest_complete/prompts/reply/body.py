@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,6 +27,7 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import logical_lines
 from doctest_complete.source.syntax import definitions
+from doctest_complete.values.words import first_word
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def _acts(piece: Piece) -> bool:
 
 def _returns(piece: Piece) -> bool:
     if piece.parsed is None:
-        return bool(re.match(r"return\b", piece.code))
+        return first_word(piece.code) == "return"
     return any(isinstance(n, ast.Return | ast.Yield | ast.YieldFrom) for n in own_nodes(piece.tree))
 
 
@@ -161,7 +161,7 @@ def _without_trailer(pieces: Sequence[Piece]) -> Sequence[Piece]:
         if _always_leaves(piece.tree.body):
             rest = pieces[count:]
             # An unreachable yield is what makes an empty generator one.
-            if any(re.match(r"yield\b", later.code) for later in rest):
+            if any(first_word(later.code) == "yield" for later in rest):
                 break
             needed = {name for early in pieces[:count] for name in free_names(early.tree)}
             helpers = [later for later in rest if later.defines[1] in needed and later.parsed]

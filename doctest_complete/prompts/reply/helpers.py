@@ -91,7 +91,7 @@ def _statements(others: Sequence[Piece], template: Template, context: Context) -
         elif nodes and known.isdisjoint(changed_names(piece.tree)):
             is_echo = kind == "def" and (is_stub(piece.inside) or _is_method(piece))
             is_use = not kind and (
-                DEMONSTRATION.match(piece.code) or free_names(piece.tree) & functions
+                piece.code.startswith(DEMONSTRATION) or free_names(piece.tree) & functions
             )
             own |= set() if is_echo or is_use else bound_names(piece.tree)
             # It may fill a table that the reply made, but change nothing of the user's.

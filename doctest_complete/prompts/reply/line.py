@@ -9,10 +9,11 @@ from doctest_complete.holes.target import Target
 from doctest_complete.source.lines import LITERAL, indent_of, logical_line, masked, splice
 from doctest_complete.source.replies import FENCE, is_remark
 from doctest_complete.source.shallow import parse
+from doctest_complete.values.words import first_word, words_in
 
 #: After these, a word is a new token, and a space before it is needed or usual.
 _WANTS_SPACE = re.compile(r"(?:,|\s[-+*/%<>=!&|^@]+)$")
-_JOINING_WORD = re.compile(r"(?:and|as|else|for|if|import|in|is|not|or)\s")
+_JOINING_WORDS = ("and", "as", "else", "for", "if", "import", "in", "is", "not", "or")
 
 
 def read_line(answer: str, target: Target) -> str:
@@ -78,7 +79,7 @@ def _is_rewrite(rows: list[str], above: str) -> bool:
     first = rows[0].strip()
     if len(rows) > 1 and first in (row.strip() for row in above.split("\n")):
         return True
-    return bool(re.match(r"(?:def|class|return|raise|assert|while|with)\s", first))
+    return first.startswith(("def ", "class ", "return ", "raise ", "assert ", "while ", "with "))
 
 
 def _attached(typed: str, rest: str) -> str:
@@ -92,17 +93,17 @@ def _attached(typed: str, rest: str) -> str:
     bare = rest.lstrip(" \t")
     for token in re.finditer(r"\w+|\S", typed):
         tail = typed[token.start() :].rstrip()
-        if bare.startswith(tail) and re.search(r"\w", tail):
+        if bare.startswith(tail) and words_in(tail):
             shorter = bare[len(tail) :]
             if not _closes(typed + bare) or _closes(typed + shorter):
                 return shorter
     if _in_string(typed):
         return rest
-    last_word = re.split(r"\W", typed)[-1]
+    last_word = first_word(typed[::-1])[::-1]
     spaced = (
         indent_of(rest) == " "
         or keyword.iskeyword(last_word)
-        or _JOINING_WORD.match(bare)
+        or (" " in bare and bare.partition(" ")[0] in _JOINING_WORDS)
         or (re.match(r"[-+*/%<>=!&|]+ ", bare) and re.search(r"[\w)\]]$", typed))
         or _WANTS_SPACE.search(typed)
         or (typed.endswith(":") and not logical_line(typed, 0).closers.startswith("]"))
