@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -79,19 +80,26 @@ def reopen_session(
     namespace: Namespace = None,
     emit: Emit = ignore,
     model: Model | None = None,
+    stop: threading.Event | None = None,
 ) -> Session:
     """A session in which a stored result can be answered or corrected."""
-    tools = _tools(settings, namespace, emit, model)
+    tools = _tools(settings, namespace, emit, model, stop)
     task = Task(result.prompt, result.task_type if result.from_record else None, result.task_id)
     session = Session(task, tools, lambda: opening.reopen(task, result, tools))
     session.resume(result)
     return session
 
 
-def _tools(settings: Settings, namespace: Namespace, emit: Emit, model: Model | None) -> Tools:
+def _tools(
+    settings: Settings,
+    namespace: Namespace,
+    emit: Emit,
+    model: Model | None,
+    stop: threading.Event | None = None,
+) -> Tools:
     relay = Relay(emit)
     model = model or open_model(settings, relay)
-    return Tools(settings, model, new_runner(settings, namespace), namespace, relay)
+    return Tools(settings, model, new_runner(settings, namespace), namespace, relay, stop)
 
 
 def _checked(namespace: object) -> Namespace:

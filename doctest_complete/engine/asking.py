@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 
 from doctest_complete.engine.budget import Budget
@@ -60,10 +61,11 @@ class Asker:
         with ThreadPoolExecutor(1, "second request") as pool:
             try:
                 future = pool.submit(
+                    copy_context().run,
                     self._model.generate,
                     side,
                     lambda text: None,
-                    lambda: abandoned or self._budget.interrupted,
+                    lambda: abandoned or self._budget.stop.is_set(),
                 )
                 return self.ask(main, patient=True), self._record(side, future.result())
             finally:

@@ -57,7 +57,7 @@ def result_of(
         result = replace(
             _written(seen, mine, own, reason), stop_reason=reason, comparing=reason is None
         )
-        return judged(result, own, _support(seen, mine, doubts))
+        return judged(result, own, _support(seen, mine, doubts, reason))
 
     result = part(None)
     if state.job.template.has_several and not found.rejected:
@@ -184,7 +184,9 @@ def as_delivered(state: State, chosen: Examined, examiner: Examiner | None) -> F
     return examiner.examine(chosen.candidate, contract)
 
 
-def _support(state: State, chosen: Examined, doubts: Sequence[Reason]) -> Support:
+def _support(
+    state: State, chosen: Examined, doubts: Sequence[Reason], reason: StopReason | None
+) -> Support:
     job, mine = state.job, ranking.behaviour(state, chosen)
     theirs = [ranking.behaviour(state, c) for c in ranking.rivals(state, chosen) if c is not chosen]
     crash, unrun = state.on_table.get(chosen.code), None
@@ -192,6 +194,8 @@ def _support(state: State, chosen: Examined, doubts: Sequence[Reason]) -> Suppor
         unrun = Why.ONESHOT.of()
     elif state.tier_number == 5:
         unrun = Why.UNTESTABLE.of()
+    elif reason == "budget" and state.round < job.most_rounds:
+        unrun = Why.OUT_OF_TIME.of(job.settings.budget)
     elif state.drafting == "wanted":
         unrun = Why.STOPPED_EARLY.of()
     return Support(

@@ -80,8 +80,8 @@ def _code(
     if candidate is None:
         return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
     contract = of_template(_with_owned_examples(candidate.template, base), namespace)
-    own = {example.source for example in contract.examples if example.origin == "user"}
-    new = [check for check in answers if check.source not in own and check.form == "doctest"]
+    own = {(each.source, each.want) for each in contract.examples if each.origin == "user"}
+    new = [c for c in answers if (c.source, c.want) not in own and c.form == "doctest"]
     examples = (*contract.examples, *(Example(c.source, c.want, scope=c.holes[0]) for c in new))
     contract = replace(
         contract, examples=examples, given=len(examples), own=contract.own or bool(new)

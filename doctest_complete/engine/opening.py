@@ -107,7 +107,7 @@ def _is_taken(job: Job, tools: Tools) -> bool:
 def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work:
     if (template := locate(task, settings)) is None:
         return Unanswerable(result)
-    job = prepare(task, template, settings, tools)
+    job = replace(prepare(task, template, settings, tools), unrun=result.unrun)
     return Loop(_subject(job, tools), result)
 
 

@@ -79,7 +79,8 @@ class Session:
         self.tools.emit.listener = emit
 
     def stop(self) -> None:
-        self.tools.budget.interrupted = True
+        """End the work for good. Only another session can go on from its result."""
+        self.tools.budget.stop.set()
 
     def keep(self) -> None:
         """The user has the last result's code: later ones keep it, and only offer a `better`.

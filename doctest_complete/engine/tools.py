@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,11 +23,12 @@ class Tools:
         runner: Runner,
         namespace: Mapping[str, Any] | None,
         emit: Relay,
+        stop: threading.Event | None = None,
     ) -> None:
         self.settings, self.model, self.emit = settings, model, emit
         #: The live names. Only the work up to a session's first result may read them.
         self.namespace = namespace
-        self.budget = Budget(settings.budget)
+        self.budget = Budget(settings.budget, stop)
         withholds = model.remote and not settings.send_values
         self.gates = Gates(namespace, withholds=withholds, root=settings.root)
         self.runner = self.gates.watching(runner)

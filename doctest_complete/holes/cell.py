@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import re
 
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import indent_of, logical_line, masked
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
@@ -60,3 +62,8 @@ def is_plain_words(text: str) -> bool:
 
 def _is_import(row: str) -> bool:
     return row.startswith(("import ", "from ")) and parse(row) is not None
+
+
+def tree_in(cell: str) -> ast.Module:
+    """The tree of a cell's Python, which is empty if that does not parse."""
+    return tree_of(without_magics(cell))

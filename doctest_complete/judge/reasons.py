@@ -45,6 +45,9 @@ class Why(Enum):
     ONESHOT = "The oneshot strategy only checks the syntax."
     UNTESTABLE = "No example can test it."
     STOPPED_EARLY = "It was stopped before there was an example to run it on."
+    OUT_OF_TIME = (
+        "The budget of {:g} s ran out before any example was run. Run it again, or raise --budget."
+    )
     UNREACHED = "No example executes the new code."
     NO_EXAMPLE = "There was no example that could be run; add one to the docstring."
     UNTRIED_EDIT = "You changed the result cell, and what it holds now was not tried."

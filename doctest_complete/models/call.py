@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -74,7 +74,9 @@ class Call:
             self._errands.put(future.result)
 
         # A pool's threads would hold up the program's exit after an interrupt.
-        threading.Thread(target=work, name="model request", daemon=True).start()
+        threading.Thread(
+            target=copy_context().run, args=[work], name="model request", daemon=True
+        ).start()
         return future
 
 

@@ -2,70 +2,116 @@
 
 from __future__ import annotations
 
+import logging
+import threading
 from collections.abc import Mapping
+from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from doctest_complete.claims.answers import is_correction
 from doctest_complete.engine import api
-from doctest_complete.engine.session import Session
 from doctest_complete.notebook.cells import Cell
-from doctest_complete.notebook.comparison import Comparison
+from doctest_complete.notebook.comparison import Comparison, halted
 from doctest_complete.values.attempts import Better
-from doctest_complete.values.errors import InputError
+from doctest_complete.values.errors import CompleteError, InputError
+from doctest_complete.values.events import Event, Step
 
 if TYPE_CHECKING:
     from doctest_complete.notebook.prompt_run import PromptRun
 
-#: A comparison that a silent model holds for longer is left behind, with its session.
-STOP_SECONDS = 3.0
+Click = Mapping[str, Any]
 
 
-def take(run: PromptRun, click: Mapping[str, Any]) -> None:
-    """What cannot be taken is a `CompleteError`, and changes nothing."""
-    action, text, before = click["action"], str(click.get("text", "")), run.result
-    if str(click["turn"]) != str(run.turn):
-        raise InputError("The verdict has changed since. Look at it again.")
-    Comparison.stop_any()
-    if action == "halt":
-        return
-    if run.frontend.editable:
-        run.see([Cell.read(cell) for cell in click["cells"]], click["sent_at"])
-    if action == "use":
-        run.deliver(run.result, forced=True)
+class Clicks:
+    """Takes clicks from any thread, and has the run's mailbox handle them."""
+
+    def __init__(self, run: PromptRun) -> None:
+        self._run = run
+        #: That of the click in hand.
+        self._stop = threading.Event()
+
+    def receive(self, click: Click) -> None:
+        post = partial(self._run.mailbox.post, self._take, click)
+        if click["action"] == "stop":
+            self._stop.set()
+        elif _hears_interrupts():
+            post()
+        else:
+            # This thread has to stay free for the Stop button's message.
+            threading.Thread(target=copy_context().run, args=[post], daemon=True).start()
+
+    def _take(self, click: Click) -> None:
+        refusal, self._stop = "", threading.Event()
+        try:
+            self._act(click)
+        except CompleteError as error:
+            refusal = str(error)
+        except (Exception, KeyboardInterrupt) as error:
+            # Output from a button reaches no cell, and the form would wait for ever.
+            refusal = f"That was not taken: {error!r}"
+            logging.getLogger(__name__).exception("A click failed. Please report this.")
+        self._run.tell({"busy": False, "text": refusal})
+
+    def _act(self, click: Click) -> None:
+        """What cannot be taken is a `CompleteError`, and changes nothing."""
+        run, action = self._run, click["action"]
+        if str(click["turn"]) != str(run.turn):
+            raise InputError("The verdict has changed since. Look at it again.")
+        Comparison.stop_any()
+        if action == "halt":
+            return
+        run.result = halted(run.result)
+        if "cells" in click:
+            run.see([Cell.read(cell) for cell in click["cells"]], click["sent_at"])
+        if action == "undo":
+            run.undo()
+        elif action == "mend":
+            run.mend()
+        else:
+            with run.replacing():
+                if action == "use":
+                    run.deliver(run.result, forced=True)
+                else:
+                    self._go_on(action, click)
         run.publish()
-        return
-    session = _session(run, in_kernel=action == "kernel")
-    said = "answer"
-    if action in ("accept", "kernel"):
-        session.accept()
-    elif action == "choose" and before.question:
-        session.answer(before.question.options[int(click["option"])].output or "None")
-    elif action == "answer" and not is_correction(before.question, text):
-        session.answer(text)
-    else:
-        said = "correction"
-        session.correct("make it a function" if action == "function" else text)
-    run.comparison = None
-    result = run.first_result(session)
-    run.deliver(result, forced=action == "accept" and result.stop_reason != "interrupted")
-    if result.prompt != before.prompt:
-        run.rewrite_prompt(
-            result.prompt, "correction" if result.task_type == "STEP" else said, text
+
+    def _go_on(self, action: str, click: Click) -> None:
+        """Each click gets a session of its own, on the variables as they are now."""
+        run, text, said = self._run, str(click.get("text", "")), "answer"
+        before, settings = run.result, run.settings
+        result = replace(before, prompt=run.with_their_examples(before.prompt) or before.prompt)
+        if action == "kernel":
+            # Offered as its own better, the code that the user has read is what is tried first.
+            result = replace(result, better=Better(result.code or "", "", ""))
+            settings = replace(settings, isolation="kernel")
+        session = api.reopen_session(
+            result, settings, namespace=run.shell.user_ns, emit=self._hear, stop=self._stop
         )
-    run.publish()
+        if action in ("accept", "kernel"):
+            session.accept()
+            said = "correction"
+        elif action == "choose" and result.question:
+            session.answer(result.question.options[int(click["option"])].output or "None")
+        elif action == "answer" and not is_correction(result.question, text):
+            session.answer(text)
+        else:
+            said = "correction"
+            session.correct("make it a function" if action == "function" else text)
+        result = run.first_result(session)
+        run.deliver(result, forced=action == "accept" and result.stop_reason != "interrupted")
+        if result.prompt != before.prompt:
+            run.rewrite_prompt(
+                result.prompt, "correction" if result.task_type == "STEP" else said, text
+            )
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Step) and event.name == "generate":
+            text = f"Asking the model, round {event.round}…"
+            self._run.tell({"busy": True, "text": text, "stoppable": not _hears_interrupts()})
 
 
-def _session(run: PromptRun, *, in_kernel: bool) -> Session:
-    """The run's own session if it is still to be had, or else one for its result."""
-    assert run.link is not None
-    is_free = run.comparison is None or run.comparison.has_ended(STOP_SECONDS)
-    if run.session and is_free and not in_kernel:
-        run.session.listen(run.link.hear)
-        return run.session
-    result, settings = run.result, run.settings
-    if in_kernel:
-        # Offered as its own better, the code that the user has read is what is tried first.
-        result = replace(result, better=Better(result.code or "", "", ""))
-        settings = replace(settings, isolation="kernel")
-    return api.reopen_session(result, settings, namespace=run.shell.user_ns, emit=run.link.hear)
+def _hears_interrupts() -> bool:
+    """JupyterLab can have widgets' messages handled on a thread, which no interrupt reaches."""
+    return threading.current_thread() is threading.main_thread()

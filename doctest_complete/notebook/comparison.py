@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from doctest_complete.engine.session import Session
@@ -14,63 +15,75 @@ from doctest_complete.judge.result import Result
 from doctest_complete.values.events import ignore
 
 _log = logging.getLogger(__name__)
+#: True in a comparison's thread, and in any that takes its context along.
+_is_behind = ContextVar("is_behind", default=False)
 
 
 class Comparison:
+    """It only tells `on_change` how the result changes, from whichever thread learns of it."""
+
     _newest: ClassVar[Comparison | None] = None
 
     def __init__(
         self,
         session: Session,
-        first: Result,
         rest: Iterator[Result],
-        on_result: Callable[[Comparison, Result], None],
+        on_change: Callable[[Comparison, Callable[[Result], Result]], None],
     ) -> None:
-        self._session, self._latest, self._rest, self._on_result = session, first, rest, on_result
-        self._lock = threading.RLock()
+        session.listen(ignore)
+        self._stop, self._on_change = session.tools.budget.stop, on_change
+        # Only the thread holds the session, and with it the copy of the notebook's data.
+        arguments = [self._compare, rest]
         self._thread = threading.Thread(
-            target=copy_context().run, args=[self._compare], name="comparison", daemon=True
+            target=copy_context().run, args=arguments, name="comparison", daemon=True
         )
 
     def start(self) -> None:
         self.stop_any()
         Comparison._newest = self
-        self._session.listen(ignore)
+        # Their lines would land in whichever cell the user is running by then.
+        for name in ("httpx", "httpx2", "openai._base_client", "anthropic._base_client"):
+            logging.getLogger(name).addFilter(_is_in_sight)
         self._thread.start()
 
     @classmethod
     def stop_any(cls, *_: Any) -> None:
-        if newest := cls._newest:
-            newest.stop()
-
-    def stop(self) -> None:
         """The verdict changes at once, though a silent model may hold the thread for a while."""
-        with self._lock:
-            if self._latest.comparing:
-                self._session.stop()
-                self._tell(replace(self._latest, comparing=False, stop_reason="interrupted"))
+        newest, cls._newest = cls._newest, None
+        if newest:
+            newest._stop.set()
+            newest._on_change(newest, halted)
 
-    def has_ended(self, within: float) -> bool:
-        self._thread.join(within)
-        return not self._thread.is_alive()
-
-    def _compare(self) -> None:
+    def _compare(self, rest: Iterator[Result]) -> None:
+        _is_behind.set(True)
         try:
-            for result in self._rest:
-                self._tell(result)
+            for result in rest:
+                self._on_change(self, partial(_unless_halted, result))
         except Exception as error:  # No cell is there to show it.
             _log.exception("The comparison failed. Please report this.")
-            warnings = (*self._latest.warnings, f"The comparison was cut short by {error!r}.")
-            stopped = replace(self._latest, comparing=False, stop_reason="error")
-            self._tell(replace(stopped, warnings=warnings))
+            self._on_change(self, partial(_cut_short, error))
         finally:
             if Comparison._newest is self:
                 Comparison._newest = None
 
-    def _tell(self, result: Result) -> None:
-        with self._lock:
-            self._latest = result
-            self._on_result(self, result)
+
+def halted(result: Result) -> Result:
+    return (
+        replace(result, comparing=False, stop_reason="interrupted") if result.comparing else result
+    )
+
+
+def _unless_halted(new: Result, old: Result) -> Result:
+    return old if new.comparing and not old.comparing else new
+
+
+def _cut_short(error: Exception, result: Result) -> Result:
+    warnings = (*result.warnings, f"The comparison was cut short by {error!r}.")
+    return replace(result, comparing=False, stop_reason="error", warnings=warnings)
+
+
+def _is_in_sight(record: logging.LogRecord) -> bool:
+    return not _is_behind.get()
 
 
 def hear_interrupts(shell: Any) -> None:

@@ -1,15 +1,39 @@
-"""The parts of a verdict that need a live kernel, as HTML for link.js to put into its slots."""
+"""The parts of a verdict that need a live kernel: as values, and as HTML for link.js."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from doctest_complete.claims.judging.judge import without_frames
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import markup
 from doctest_complete.notebook.delivery import Delivery
-from doctest_complete.values.attempts import Option, Question
+from doctest_complete.values.attempts import Option
 from doctest_complete.values.words import counted
+
+
+@dataclass(frozen=True)
+class Button:
+    #: The part of the verdict where it stands.
+    slot: str
+    action: str
+    label: str
+    option: int = 0
+    votes: int = 0
+    is_code: bool = False
+
+    @property
+    def aside(self) -> str:
+        return f" ({counted(self.votes, 'vote')})" if self.votes else ""
+
+
+@dataclass(frozen=True)
+class Box:
+    action: str
+    hint: str
+    label: str = "Change it"
 
 
 @dataclass(frozen=True)
@@ -19,74 +43,85 @@ class Controls:
     #: Counts the results, so that a click on an earlier one is known.
     turn: int
 
-    def by_slot(self) -> dict[str, str]:
-        result, question = self.result, self.result.question
-        slots = {}
-        if question and not question.call:
-            for number, option in enumerate(question.options):
-                label = (
-                    f"Take number {number + 1}{_votes(option)}"
-                    if question.options[1:]
-                    else "Accept"
-                )
-                slots[f"option-{number}"] = self._button("choose", label, number)
-        if question:
-            slots["question"] = self._form(question)
-        if result.better:
-            slots["better"] = _row(self._button("accept", "Take this one"))
-        if result.comparing:
-            words = "Comparing it with other candidates. You can go on working."
-            slots["comparison"] = _row(markup.small(words), self._button("halt", "Stop comparing"))
-        slots["more"] = _row(*self._offers())
-        if not question:
-            box = _row(self._box("correct", "An example, such as f(2) -> 4, or words"))
-            slots["more"] += markup.fold("Not what you meant?", box)
-        slots["question" if question else "more"] += _row(
-            '<p role="status"></p>', self._button("stop", "Stop")
-        )
-        return slots
-
-    def _form(self, question: Question) -> str:
-        if not question.call:
-            return _row(self._box("correct", "Say it in words"))
-        buttons = (
-            self._button("choose", _caption(option) + _votes(option), number)
-            for number, option in enumerate(question.options)
-        )
-        return _row(*buttons, self._box("answer", "Another value, an example, or words"))
-
-    def _offers(self) -> list[str]:
-        result = self.result
+    @property
+    def buttons(self) -> list[Button]:
+        result, delivery = self.result, self.delivery
         is_step = result.task_type == "STEP" and result.status == "SUCCESS"
         offers = {
-            "use": ("Use this code", self.delivery.is_held),
-            "kernel": ("Try it in the kernel, on the live objects", result.needs_kernel),
-            "function": ("Make it a function", is_step and not result.examples),
+            Button("better", "accept", "Take this one"): result.better,
+            Button("comparison", "halt", "Stop comparing"): result.comparing,
+            Button("more", "use", "Use this code"): delivery.is_held,
+            Button(
+                "more", "kernel", "Try it in the kernel, on the live objects"
+            ): result.needs_kernel,
+            Button("more", "mend", "Replace the cell that raised"): delivery.can_mend,
+            Button("more", "undo", "Undo this step"): delivery.can_undo,
+            Button("more", "function", "Make it a function"): is_step and not result.examples,
         }
-        return [self._button(action, label) for action, (label, on) in offers.items() if on]
+        offered = [button for button, is_offered in offers.items() if is_offered]
+        return [] if delivery.cell == "mended" else [*self._answers(), *offered]
 
-    def _box(self, action: str, hint: str) -> str:
-        box = (
-            f'<textarea rows="1" spellcheck="false" placeholder="{hint}" aria-label="{hint}" '
-            f'data-action="{action}" data-turn="{self.turn}"></textarea>'
+    @property
+    def box(self) -> Box:
+        question = self.result.question
+        if question and question.call:
+            return Box("answer", "Another value, an example, or words", "Answer")
+        if question or self.result.task_type == "STEP":
+            return Box("correct", "Say it in words")
+        return Box("correct", "An example, such as f(2) -> 4, or words")
+
+    def by_slot(self) -> dict[str, str]:
+        if self.delivery.cell == "mended":
+            return {}
+        slots: dict[str, str] = defaultdict(str)
+        if self.result.comparing:
+            words = "Comparing it with other candidates. You can go on working."
+            slots["comparison"] = markup.small(words)
+        for button in self.buttons:
+            slots[button.slot] += self._button(button)
+        if self.result.question:
+            slots["question"] += self._box()
+        rows = {slot: _row(html) for slot, html in slots.items()}
+        last = "question" if self.result.question else "more"
+        folded = (
+            "" if self.result.question else markup.fold("Not what you meant?", _row(self._box()))
         )
-        label = "Answer" if action == "answer" else "Change it"
-        return f"<span>{box}{self._button(action, label)}</span>"
+        status = _row('<p role="status"></p>' + self._button(Button(last, "stop", "Stop")))
+        return rows | {last: rows.get(last, "") + folded + status}
 
-    def _button(self, action: str, html: str, option: int = 0) -> str:
-        data = f'data-action="{action}" data-turn="{self.turn}" data-option="{option}"'
+    def _answers(self) -> Iterator[Button]:
+        question = self.result.question
+        for number, option in enumerate(question.options if question else ()):
+            assert question is not None
+            if question.call:
+                yield Button("question", "choose", _caption(option), number, option.votes, True)
+            elif question.options[1:]:
+                label = f"Take number {number + 1}"
+                yield Button(f"option-{number}", "choose", label, number, option.votes)
+            else:
+                yield Button("option-0", "choose", "Accept")
+
+    def _box(self) -> str:
+        box = self.box
+        area = (
+            f'<textarea rows="1" spellcheck="false" placeholder="{box.hint}" '
+            f'aria-label="{box.hint}" data-action="{box.action}" data-turn="{self.turn}">'
+        )
+        return f"<span>{area}</textarea>{self._button(Button('', box.action, box.label))}</span>"
+
+    def _button(self, button: Button) -> str:
+        label = markup.escape(button.label)
+        html = (f"<code>{label}</code>" if button.is_code else label) + markup.small(button.aside)
+        data = (
+            f'data-action="{button.action}" data-turn="{self.turn}" data-option="{button.option}"'
+        )
         return f'<button type="button" {data}>{html}</button>'
 
 
-def _row(*html: str) -> str:
-    return f'<div class="dc-form">{"".join(html)}</div>' if html else ""
+def _row(html: str) -> str:
+    return f'<div class="dc-form">{html}</div>'
 
 
 def _caption(option: Option) -> str:
     brief = without_frames(option.output)
-    text = option.output if brief == option.output else f"raises {brief}"
-    return f"<code>{markup.escape(text or 'None')}</code>"
-
-
-def _votes(option: Option) -> str:
-    return markup.small(counted(option.votes, "vote")) if option.votes else ""
+    return (option.output if brief == option.output else f"raises {brief}") or "None"

@@ -8,42 +8,31 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
-from IPython.core.inputtransformer2 import TransformerManager
-
+from doctest_complete.holes.cell import tree_in
 from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.result import Result
+from doctest_complete.source.bindings import renamed
 from doctest_complete.source.examples import parsed_examples
-from doctest_complete.source.syntax import Definition, as_module, parse
+from doctest_complete.source.lines import with_lf
+from doctest_complete.source.syntax import Definition, definitions
 from doctest_complete.values import Example, Task
 from doctest_complete.values.errors import InputError
 
 _EXAMPLE = re.compile(r"""^[ \t]*>>>.*\n(?:(?![ \t]*(?:\n|\"\"\"|''')).*\n)*""", re.MULTILINE)
 
 
-class Written(NamedTuple):
-    """A function or a class of a finished cell."""
-
-    lines: tuple[int, int]
-    examples: tuple[Example, ...]
-
-
-def as_python(cell: str) -> str:
-    lines = textwrap.dedent(cell.replace("\r\n", "\n")).splitlines(keepends=True)
-    return "".join(TransformerManager().do_token_transforms(lines))
-
-
-def documented(cell: str, stored: Result | None = None) -> dict[str, Written]:
-    """By qualified name. An example that is not as in `stored` is the user's, however marked."""
-    found = dict(_definitions(parse(as_python(cell)) or as_module()))
+def documented(cell: str, stored: Result | None = None) -> dict[str, tuple[Example, ...]]:
+    """The examples of each function and class. One that is not as in `stored` is the user's."""
+    paths = definitions(tree_in(textwrap.dedent(with_lf(cell))))
+    found = {".".join(node.name for node in path): tuple(_examples(path[-1])) for path in paths}
     for name, written in documented(stored.full_output).items() if stored else ():
         if name in found:
-            now = found[name].examples
-            owned = tuple(e if e in written.examples else replace(e, origin="user") for e in now)
-            found[name] = found[name]._replace(examples=owned)
+            found[name] = tuple(
+                e if e in written else replace(e, origin="user") for e in found[name]
+            )
     return found
 
 
@@ -59,15 +48,35 @@ def only_examples_differ(stored: Result, cell: str) -> bool:
 
 def corrected(stored: Result, cell: str, prompt: str) -> str | None:
     """The prompt with the examples that the user changed in its result cell, if it takes all."""
-    written, changes = documented(stored.full_output), 0
-    if not written:
-        return None
-    for name, now in documented(cell, stored).items():
-        if examples := _changed(written[name].examples if name in written else (), now.examples):
-            if (target := _target(prompt, name)) is None:
-                return None
-            prompt, changes = with_examples(target, examples), changes + 1
+    changes = _their_examples(stored, cell)
+    for name, examples in changes.items():
+        target = _target(prompt, name)
+        # A function that was renamed in the prompt is still the same one.
+        if target is None and not stored.parts and (template := _template(prompt)):
+            target = None if template.has_several else template.first
+        if target is None:
+            return None
+        old = name.rpartition(".")[2]
+        examples = [replace(e, source=renamed(e.source, old, target.name)) for e in examples]
+        prompt = with_examples(target, examples)
     return prompt if changes else None
+
+
+def has_their_examples(stored: Result, cell: str, text: str) -> bool:
+    """Whether `text` has all the examples that the user changed in a result cell."""
+    written = documented(text)
+    for name, examples in _their_examples(stored, cell).items():
+        new = name if name in written else next(iter(written), "")
+        old, kept = name.rpartition(".")[2], {(e.source, e.want) for e in written.get(new, ())}
+        if not {(renamed(e.source, old, new.rpartition(".")[2]), e.want) for e in examples} <= kept:
+            return False
+    return True
+
+
+def _their_examples(stored: Result, cell: str) -> dict[str, list[Example]]:
+    written = documented(stored.full_output)
+    now = documented(cell, stored) if written else {}
+    return {name: new for name in now if (new := _changed(written.get(name, ()), now[name]))}
 
 
 def merged(edited: str, before: str, after: str, name: str, words: str) -> str | None:
@@ -101,14 +110,6 @@ def _target(prompt: str, name: str) -> Target | None:
     """The function of that name, which may be finished, or one of several."""
     templates = filter(None, (_template(prompt, *only) for only in ((), (name,))))
     return next((t for each in templates for t in each.targets if t.qualname == name), None)
-
-
-def _definitions(scope: ast.Module | Definition, path: str = "") -> Iterator[tuple[str, Written]]:
-    for node in scope.body:
-        if isinstance(node, Definition):
-            lines = (node.lineno, node.end_lineno or node.lineno)
-            yield path + node.name, Written(lines, tuple(_examples(node)))
-            yield from _definitions(node, f"{path}{node.name}.")
 
 
 def _examples(node: Definition) -> Iterator[Example]:

@@ -18,6 +18,10 @@ _CELL_NOTES = {
         "Add `--fresh` to have new code put below it."
     ),
     "better": "The result cell stays as it was, and is what runs. This attempt is only shown here.",
+    "offered": "If no cell with this code has appeared below, copy it into one.",
+    "shown": "Cells cannot be edited from here, so copy this code into the result cell.",
+    "repeated": "The same code was inserted before, so it is not inserted again.",
+    "mended": "The fix has taken the place of the cell that raised. Run that cell.",
     "stands": (
         "The prompt is unchanged, so its result cell stands and no model was asked. "
         "Add `--fresh` for new code."
@@ -29,8 +33,27 @@ _CELL_NOTES = {
 class Delivery:
     #: Whether the kernel has the function.
     defined: bool = False
-    #: Any but `written` and `none` says why the result cell was left as it is.
-    cell: Literal["written", "none", "stands", "edited", "filled", "better"] = "none"
+    #: Any but `written` and `none` has its words among the notes on the cell.
+    cell: Literal[
+        "written",
+        "none",
+        "offered",
+        "shown",
+        "repeated",
+        "mended",
+        "stands",
+        "edited",
+        "filled",
+        "better",
+    ] = "none"
+    #: Whether the cell's other statements are left for it to run.
+    waits: bool = False
+    #: What has become of the data, in sentences.
+    data: tuple[str, ...] = ()
+    can_undo: bool = False
+    can_mend: bool = False
+    #: Whether an earlier result of this prompt was inserted, and may still stand below.
+    has_older: bool = False
     #: Whether the user stopped the work before it had a result.
     stopped: bool = False
     #: What the user said, if it is now in the prompt cell: "answer" or "correction".
@@ -46,9 +69,14 @@ class Delivery:
     def is_held(self) -> bool:
         return self.cell in ("edited", "filled", "better")
 
+    @property
+    def is_given(self) -> bool:
+        """Whether the user has the result's code in place of any earlier."""
+        return self.cell in ("written", "offered", "shown", "repeated")
+
     def shows_code(self, result: Result) -> bool:
         """Whether the view is the only place that has the new code."""
-        return self.cell not in ("written", "stands") and result.completion is not None
+        return self.cell not in ("written", "stands", "mended") and result.completion is not None
 
     def notes(self, result: Result) -> list[str]:
         """
@@ -57,6 +85,10 @@ class Delivery:
         """
         name = listed([part.label for part in result.parts or [result]])
         notes = [self._kernel_note(result, name), _CELL_NOTES.get(self.cell, "")]
+        if self.waits:
+            notes.append("Its other statements run with the result cell.")
+        if self.has_older:
+            notes.append("An older result of this prompt stands below, and runs later. Delete it.")
         if result.held_back and (self.defined or self.cell == "written"):
             held = listed([f"`{source.strip().splitlines()[0]}`" for source in result.held_back])
             notes.append(
@@ -72,7 +104,7 @@ class Delivery:
         if self.said and not self.unsaved:
             place = "an example in the prompt" if self.said == "answer" else "in the prompt"
             notes.append(f"Your {self.said} is now {place}.")
-        return [note for note in notes if note]
+        return [note for note in (*notes, *self.data) if note]
 
     def _kernel_note(self, result: Result, name: str) -> str:
         written = self.cell == "written"
@@ -81,6 +113,8 @@ class Delivery:
             return f"{now}, and {'the' if result.parts else 'its'} code is in the result cell."
         if self.defined:
             return f"{now}, as shown here." if self.shows_code(result) else f"{now}."
-        if written and result.status == "NEEDS_INPUT":
+        if self.is_given and result.status == "NEEDS_INPUT":
             return "The next cell is the prompt without `--contract`. Check its examples; run it."
-        return "The code is in the result cell. It takes effect only if you run that." * written
+        if written and not self.can_undo:
+            return "The code is in the result cell. It takes effect only if you run that."
+        return ""

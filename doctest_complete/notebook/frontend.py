@@ -17,6 +17,8 @@ class Frontend:
     #: JupyterLab or Notebook 7, whose cells a widget can reach.
     editable: bool = False
     cell_id: str = ""
+    #: Tells the page that sent it from others that have the same notebook open.
+    connection: str = ""
     #: In seconds, by the front end's clock.
     sent_at: float = 0.0
 
@@ -33,6 +35,7 @@ class Frontend:
             # No message says "I show widgets". Those front ends that do, name their cells.
             widgets="cellId" in metadata or "colab" in metadata,
             editable="cellId" in metadata and "deletedCells" in metadata,
-            cell_id=str(metadata.get("cellId", "")),
+            cell_id=str(metadata.get("cellId") or (metadata.get("colab") or {}).get("cell_id", "")),
+            connection=request.get("header", {}).get("session", ""),
             sent_at=date.timestamp() if isinstance(date, datetime) else 0.0,
         )

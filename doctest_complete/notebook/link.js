@@ -3,6 +3,7 @@
 
 const KEY = "doctest_complete";
 const SLOT = "doctest-complete-slot";
+const CLAIM_MILLISECONDS = 2000;
 
 // ---- Cells ----
 
@@ -24,9 +25,13 @@ function readCells(notebook) {
   }));
 }
 
+/** Several pages may show one notebook, and share its cells. The kernel names the one that edits. */
+const connectionOf = (model) => model.widget_manager.kernel?.clientId;
+const isNamed = (model) => model.get("page") === connectionOf(model);
+
 function sendCells(model) {
   const cells = readCells(notebookOf(model));
-  if (!model.get("looking") || !cells.length) return;
+  if (!model.get("looking") || !cells.length || !isNamed(model)) return;
   const reply = { status: "ok", value: "", token: model.get("token"), cells };
   model.widget_manager.kernel.sendInputReply(reply, {});
 }
@@ -50,12 +55,28 @@ function writeResult(notebook, promptId, { cell: id, before, text, keep, release
   return true;
 }
 
+/** Moves a fix from the result cell into the cell that raised. Returns whether that has it. */
+function mend(notebook, { cell: id, before, fix: fixId, text }) {
+  const [cell, fix] = [cellOf(notebook, id), cellOf(notebook, fixId)];
+  if (cell && fix && holds(cell, before) && holds(fix, text)) {
+    cell.setSource(text);
+    cell.setOutputs([]);
+    notebook.deleteCell(indexOf(notebook, fixId));
+  }
+  return Boolean(cell) && holds(cell, text);
+}
+
 function applyEdit(notebook, prompt, edit) {
-  if (edit.prompt && holds(prompt, edit.prompt.before)) prompt.setSource(edit.prompt.after);
+  const isMended = !edit.mend || mend(notebook, edit.mend);
+  if (isMended && edit.prompt && holds(prompt, edit.prompt.before)) {
+    prompt.setSource(edit.prompt.after);
+  }
+  const isWritten =
+    !edit.result || writeResult(notebook, prompt.getId(), edit.result, edit.inserted);
   return {
     number: edit.number,
     prompt: !edit.prompt || holds(prompt, edit.prompt.after),
-    cell: !edit.result || writeResult(notebook, prompt.getId(), edit.result, edit.inserted),
+    cell: isMended && isWritten,
   };
 }
 
@@ -69,8 +90,22 @@ function setOutput(cell, start, end, data) {
 
 /** Brings the notebook in line with the kernel's state. A reloaded page does it all again. */
 function keepNotebook(model) {
-  let report, shown;
-  return () => {
+  let report, shown, waiting;
+  /** A page that shares the named one's cells soon has its edit. One that was reloaded has not. */
+  const claim = () => {
+    const [notebook, { result, number }] = [notebookOf(model), model.get("edit")];
+    const prompt = cellOf(notebook, model.get("cell_id"));
+    const cell = result && cellOf(notebook, result.cell);
+    const isShown = prompt?.getOutputs().some((o) => pageOf(o) === model.get("view")["text/html"]);
+    const isCurrent = isShown && (!result || (cell && holds(cell, result.text)));
+    if (prompt && number && !isCurrent) model.send({ page: connectionOf(model) });
+  };
+  return (isNamedAnew) => {
+    if (!isNamed(model)) {
+      clearTimeout(waiting);
+      if (isNamedAnew !== true) waiting = setTimeout(claim, CLAIM_MILLISECONDS);
+      return;
+    }
     const [notebook, token] = [notebookOf(model), model.get("token")];
     const [edit, tag, view] = ["edit", "tag", "view"].map((name) => model.get(name));
     const prompt = cellOf(notebook, model.get("cell_id"));
@@ -112,10 +147,13 @@ function keepControls(model, slots) {
   const filled = new WeakMap();
   const draft = { text: "", focused: false };
   let status = { busy: false, text: "" };
+  let home;
   const all = (selector) => slots().flatMap((slot) => [...slot.querySelectorAll(selector)]);
 
   const showStatus = () => {
-    for (const control of all("button, textarea")) control.disabled = status.busy;
+    for (const button of all("button")) button.disabled = status.busy;
+    // A box that is disabled would lose the focus.
+    for (const box of all("textarea")) box.readOnly = status.busy;
     for (const stop of all("[data-action=stop]")) {
       Object.assign(stop, { disabled: false, hidden: !status.stoppable });
     }
@@ -126,10 +164,12 @@ function keepControls(model, slots) {
     }
   };
   const act = ({ action, turn, option }) => {
+    if (action !== "stop" && status.busy) return;
     if (action !== "stop") status = { busy: true, text: "Working on it, once the kernel is free…" };
+    home = document.activeElement?.closest(".jp-Cell");
     showStatus();
-    const cells = readCells(notebookOf(model));
-    model.send({ action, turn, option, text: draft.text, cells, sent_at: Date.now() / 1000 });
+    const [cells, page] = [readCells(notebookOf(model)), connectionOf(model)];
+    model.send({ action, turn, option, text: draft.text, cells, page, sent_at: Date.now() / 1000 });
   };
   const wire = (slot) => {
     for (const button of slot.querySelectorAll("button")) button.onclick = () => act(button.dataset);
@@ -157,7 +197,7 @@ function keepControls(model, slots) {
   const fill = (controls = model.get("controls")) => {
     for (const slot of slots()) {
       const { still, live } = filled.get(slot) ?? { still: slot.innerHTML };
-      const html = slot.dataset.part ? controls[slot.dataset.part] : Object.values(controls).join("");
+      const html = controls[slot.dataset.part];
       if (html === live) continue;
       filled.set(slot, { still, live: html });
       slot.innerHTML = html ?? still;
@@ -173,6 +213,8 @@ function keepControls(model, slots) {
       for (const box of all("textarea")) box.value = "";
     }
     showStatus();
+    // The control that had the focus is gone, and the keyboard should still reach the notebook.
+    if (!status.busy) setTimeout(() => document.activeElement === document.body && home?.focus());
   });
   fill();
   return fill;
@@ -211,20 +253,14 @@ function fillSlots(model) {
 
 export default {
   initialize({ model }) {
-    if (!model.get("in_verdict")) return;
     sendCells(model);
     const update = keepNotebook(model);
     for (const name of ["edit", "tag", "view"]) model.on(`change:${name}`, update);
+    model.on("change:page", () => update(true));
     update();
     const withdraw = fillSlots(model);
     // Once the kernel is gone, what the verdict says for itself takes the controls' place.
     model.on("comm_live_update", withdraw);
     return withdraw;
-  },
-
-  // Other front ends display the widget below the verdict.
-  render({ model, el }) {
-    el.classList.add("dc");
-    keepControls(model, () => [el]);
   },
 };

@@ -8,6 +8,7 @@ import traitlets
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 
 from doctest_complete.notebook.doctests_magic import DoctestsMagics
+from doctest_complete.notebook.effects import Effects
 from doctest_complete.notebook.errors import without_tracebacks
 from doctest_complete.notebook.flags import CONFIGURABLE, flag_help, read_settings, split_words
 from doctest_complete.notebook.stale import StaleCells
@@ -51,9 +52,10 @@ class CompleteMagics(_ConfigurableMagics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         self._raw_cell = ""
-        self._stale = StaleCells(shell)
-        shell.events.register("pre_run_cell", self._remember_cell)
-        shell.input_transformers_cleanup.insert(0, self._stale)
+        self._stale, self._effects = StaleCells(shell), Effects(shell)
+        shell.events.register("pre_run_cell", self._before_cell)
+        shell.events.register("post_run_cell", self._effects.after_cell)
+        shell.input_transformers_cleanup[:0] = self._stale, self._effects
 
     @no_var_expand
     @line_cell_magic
@@ -68,16 +70,19 @@ class CompleteMagics(_ConfigurableMagics):
             asked = Asked.read(self._raw_cell)
             if asked is None or asked.prompt.split() != prompt.split():
                 asked = Asked(flags, prompt, caller=self._raw_cell)
-            PromptRun(self.shell, settings, asked, self._stale).run()
+            PromptRun(self.shell, settings, asked, self._stale, self._effects).run()
 
     complete.__doc__ = HELP
 
     def detach(self) -> None:
-        self.shell.events.unregister("pre_run_cell", self._remember_cell)
+        self.shell.events.unregister("pre_run_cell", self._before_cell)
+        self.shell.events.unregister("post_run_cell", self._effects.after_cell)
         self.shell.input_transformers_cleanup.remove(self._stale)
+        self.shell.input_transformers_cleanup.remove(self._effects)
 
-    def _remember_cell(self, info: Any) -> None:
+    def _before_cell(self, info: Any) -> None:
         self._raw_cell = info.raw_cell
+        self._effects.before_cell(info)
 
 
 def register(ipython: Any) -> None:

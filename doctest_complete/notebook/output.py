@@ -30,8 +30,11 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 class Output:
     """One display, which starts as progress and ends as a verdict with no widget in it."""
 
-    def __init__(self, frontend: Frontend) -> None:
+    def __init__(self, shell: Any, frontend: Frontend) -> None:
         self.token = uuid.uuid4().hex
+        self._shell = shell
+        #: The prompt's own request, once its cell has ended.
+        self._request: Any = None
         self._frontend = frontend
         self._displayed = False
 
@@ -67,9 +70,11 @@ class Output:
         self._display(bundle)
         return bundle
 
-    def append(self, link: Link) -> None:
-        bundle, metadata = link._repr_mimebundle_() or ({}, {})
-        display(bundle | {"text/plain": ""}, metadata=metadata, raw=True)
+    def finish(self, controls: Any) -> None:
+        """The cell is ending. `controls` is a widget to go below the verdict, if any."""
+        if controls:
+            display({_WIDGET: _view_of(controls), "text/plain": ""}, raw=True)
+        self._request = self._shell.get_parent() if self._frontend.kernel else None
 
     @contextmanager
     def _widget(self) -> Iterator[LiveView]:
@@ -80,17 +85,26 @@ class Output:
         widget = HTML(layout=lasting_layout())
         try:
             view = LiveView(lambda html: setattr(widget, "value", html))
-            shown = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
             # The text is for a front end that turns out to have no widgets.
-            self._display({_WIDGET: shown, "text/plain": "Working…"})
+            self._display({_WIDGET: _view_of(widget), "text/plain": "Working…"})
             yield view
         finally:
             widget.style.close()
             widget.close()
 
     def _display(self, bundle: dict[str, Any]) -> None:
-        display(bundle, raw=True, display_id=self.token, update=self._displayed)
-        self._displayed = True
+        if self._request:
+            # `display` would send it as output of whichever request is the latest, or capture it.
+            kernel = self._shell.kernel
+            content = {"data": bundle, "metadata": {}, "transient": {"display_id": self.token}}
+            kernel.session.send(kernel.iopub_socket, "update_display_data", content, self._request)
+        else:
+            display(bundle, raw=True, display_id=self.token, update=self._displayed)
+            self._displayed = True
+
+
+def _view_of(widget: Any) -> dict[str, Any]:
+    return {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
 
 
 def _without_credentials(result: Result, delivery: Delivery) -> tuple[Result, Delivery]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import Asked, Cell, checksum, results_by_prompt
-from doctest_complete.notebook.corrections import only_examples_differ
-from doctest_complete.values.words import has_any
+from doctest_complete.notebook.corrections import has_their_examples, only_examples_differ
+from doctest_complete.notebook.effect import defines
+from doctest_complete.values.words import has_any, words_in
 
 #: Drafts for the user to correct are `NEEDS_INPUT`, and neither better nor worse than code.
 _RANKS = {"SUCCESS": 3, "UNVERIFIED": 2, "PARTIAL": 1}
@@ -43,7 +44,19 @@ class Notebook:
         self._at = next(index for index, cell in enumerate(cells) if cell.id == prompt_id)
         self._owned = results_by_prompt(cells, running=self._at)
         self.prompt = cells[self._at]
-        self.result = cells[self._owned[self._at]] if self._at in self._owned else None
+        found = cells[self._owned[self._at]] if self._at in self._owned else None
+        self.result = found and _after_renaming(found, Asked.read(self.prompt.source))
+        #: Whether its function was given another name in both cells at once.
+        self.is_renamed = self.result is not found
+        self.is_in_run_all = any(cell.queued for cell in cells[self._at + 1 :])
+
+    def mended_by(self, result: Result) -> Cell | None:
+        """The cell that raised, if `result` is a fix of it that runs."""
+        if result.task_type != "STEP" or not result.diff or result.status == "PARTIAL":
+            return None
+        broken = next((each.code for each in result.attempts if each.made == "given"), "")
+        others = (*reversed(self.cells[: self._at]), *self.cells[self._at + 1 :])
+        return next((cell for cell in others if broken and cell.source.strip() == broken), None)
 
     def stands(self, asked: Asked, *, fresh: bool) -> bool:
         """Whether the result cell is the answer to what is asked, so that no model is needed."""
@@ -55,6 +68,8 @@ class Notebook:
             # An edit that was made after `--fresh` was added is the later word.
             return is_theirs and asked.key == tag.key
         if asked.key not in (tag.key, tag.base) and (tag.status or not _fits(cell, asked)):
+            return False
+        if not is_theirs and _is_unfinished(tag.stored()):
             return False
         # Run on its own, a prompt that failed tries again, and a fix looks at the newest error.
         again = _status(cell) == "PARTIAL" or not asked.prompt.strip()
@@ -69,26 +84,25 @@ class Notebook:
             below = self.cells[self._at + 1 :][:1]
             twins = [c for c in below if not c.tag and checksum(c.source) == checksum(text)]
             return Place(twins[0].id, twins[0].source) if twins else Place(_new_id(), release=spare)
-        renamed = cell.tag.name != result.name
+        renamed = cell.tag.name != result.name and not defines(cell.source, result.name)
+        is_theirs = _is_theirs(cell, text)
         if checksum(cell.source) == checksum(text) or (renamed and self._is_doubled(cell)):
             return Place(cell.id, cell.source, release=spare)
         old, new = _RANKS.get(_status(cell), 0), _RANKS.get(result.status, 0)
         if not forced and (0 < new < old or result.stop_reason == "interrupted"):
             return "better"
-        if not _is_theirs(cell) and new >= min(old, 1) and not (forced and new < old):
+        if not is_theirs and new >= min(old, 1) and not (forced and new < old):
             return Place(cell.id, cell.source, release=spare)
         if renamed:
             return Place(_new_id(), release=(cell.id, *spare))
-        if fresh or forced or not _is_theirs(cell):
+        if fresh or forced or not is_theirs:
             return Place(cell.id, cell.source, keep=True, release=spare)
         return "edited" if cell.edited else "filled"
 
     def is_overridden(self, name: str) -> bool:
         """Whether a cell below the result defines `name` too."""
-        root = name.partition(".")[0]
-        defines = re.compile(rf"^(async def|def|class) {root}\b", re.MULTILINE)
         below = self.cells[self._owned.get(self._at, self._at) + 1 :]
-        return any(defines.search(cell.source) and not cell.is_prompt for cell in below if name)
+        return any(not cell.is_prompt and defines(cell.source, name) for cell in below if name)
 
     def _spare_copies(self) -> tuple[str, ...]:
         """Copies of this prompt's results that no prompt has taken."""
@@ -106,13 +120,48 @@ class Notebook:
         return pasted and (cell.source in others or (cell.is_copy and not cell.edited))
 
 
-def _is_theirs(cell: Cell) -> bool:
-    """Corrected examples are carried into the prompt, so their cell can be written anew."""
+def _is_theirs(cell: Cell, text: str) -> bool:
+    """Whether something of the user's would be lost if it became `text`."""
     assert cell.tag is not None
     if not cell.edited or cell.is_prompt:
         return cell.edited or cell.tag.filled
     stored = cell.tag.stored()
-    return cell.tag.filled or not (stored and only_examples_differ(stored, cell.source))
+    if cell.tag.filled or not (stored and only_examples_differ(stored, cell.source)):
+        return True
+    return not has_their_examples(stored, cell.source, text)
+
+
+def _is_unfinished(result: Result | None) -> bool:
+    """Whether the work ended before it could say anything of the code."""
+    if result is None or result.status == "SUCCESS":
+        return False
+    is_cut_short = result.status == "UNVERIFIED" and result.stop_reason in ("budget", "error")
+    return is_cut_short or result.stop_reason == "interrupted"
+
+
+def _after_renaming(cell: Cell, asked: Asked | None) -> Cell:
+    """The cell as an answer to its prompt, if a name was replaced in both and nothing else."""
+    tag = cell.tag
+    if not (tag and asked and cell.edited) or asked.key in (tag.key, tag.base):
+        return cell
+    for old in filter(None, tag.name.split(".")):
+        for new in set(words_in(asked.prompt)).intersection(words_in(cell.source)):
+            if replace(asked, prompt=_swapped(asked.prompt, new, old)).key == tag.key:
+                is_edited = tag.edited(_swapped(cell.source, new, old))
+                tag = replace(
+                    tag,
+                    name=_swapped(tag.name, old, new),
+                    checksum=tag.checksum if is_edited else checksum(cell.source),
+                    key=asked.key,
+                    base=asked.base,
+                    result="",
+                )
+                return replace(cell, tag=tag)
+    return cell
+
+
+def _swapped(text: str, old: str, new: str) -> str:
+    return re.sub(rf"\b{old}\b", new, text)
 
 
 def _status(cell: Cell) -> str:

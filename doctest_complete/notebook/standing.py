@@ -12,13 +12,20 @@ from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import asking
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.corrections import only_examples_differ
+from doctest_complete.notebook.effect import defines
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.settings import Settings
 
 
 def recheck(
-    shell: Any, cell: Cell, prompt: str, settings: Settings, answers: Sequence[Check] = ()
+    shell: Any,
+    cell: Cell,
+    prompt: str,
+    settings: Settings,
+    answers: Sequence[Check] = (),
+    name: str = "",
 ) -> Result:
+    """`name` is that of the prompt's function now, which the cell may have been given too."""
     assert cell.tag is not None
     # A tag of version 1 holds no result, and none holds a prompt that has a credential.
     stored = cell.tag.stored() or replace(blank(prompt), name=cell.tag.name, full_output="")
@@ -27,6 +34,8 @@ def recheck(
         return replace(asking(blank(prompt), words), name=cell.tag.name, summary=words)
     delivered = stored.full_output if cell.edited or not cell.tag.result else cell.source
     stored = replace(stored, prompt=stored.prompt or prompt, full_output=delivered)
+    if name and defines(cell.source, name) and not defines(cell.source, stored.name):
+        stored = replace(stored, name=name, parts=())
     return rechecked(cell.source, stored, settings, shell.user_ns, answers)
 
 

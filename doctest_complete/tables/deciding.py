@@ -64,9 +64,8 @@ class Wish:
     words: str = ""
     #: The user's own code, down to the comment that holds the words.
     lead: str = ""
-    #: The statements to fix, and how many of them have already taken effect.
+    #: The statements to fix.
     broken: str = ""
-    ran: int = 0
 
     @property
     def refers_back(self) -> bool:
@@ -87,8 +86,8 @@ def wish_in(task: Task, settings: Settings, names: Names) -> Wish | None:
     forced, text = settings.task == "step", with_lf(task.prompt).strip()
     if task.record_type or (not forced and (settings.task or settings.contract)):
         return None
-    if fix := _FIX.fullmatch(text or "fix it" * settings.repair):
-        return Wish(task.prompt, fix["hint"] or "", "", *history.failed_cell(names))
+    if (hint := fix_asked(text, settings)) is not None:
+        return Wish(task.prompt, hint, "", history.failed_cell(names))
     check_size(task.prompt)
     code, comment = _split(text)
     words = " ".join((comment or text).split())
@@ -97,6 +96,14 @@ def wish_in(task: Task, settings: Settings, names: Names) -> Wish | None:
     if forced or _is_about_data(words, names):
         return Wish(task.prompt, words)
     return None
+
+
+def fix_asked(prompt: str, settings: Settings) -> str | None:
+    """Where it asks for a fix of the cell that raised last, any words on how."""
+    if settings.repair and not prompt.strip():
+        return ""
+    fix = _FIX.fullmatch(prompt.strip())
+    return fix and (fix["hint"] or "")
 
 
 def wish_behind(prompt: str, broken: str) -> Wish:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -160,6 +161,9 @@ def take(value: Any, rows: Sequence[int]) -> Any:
 
 
 def copied(value: Any) -> Any:
+    """Polars, and pandas from version 3, share each column with the copy until one is written."""
+    if library(value) == "pandas":
+        return value.copy(deep=sys.modules["pandas"].__version__.startswith("2."))
     return value.clone() if library(value) == "polars" else value.copy()
 
 

@@ -56,43 +56,38 @@ def last_step(names: Names) -> Last:
     return Last(name=next((name for name in data if data[name] is shown), ""))
 
 
-def failed_cell(names: Names) -> tuple[str, int]:
-    """The text of the cell that raised last, and how many of its statements had run."""
-    source, line = _failure(names)
+def failed_cell(names: Names) -> str:
+    """The text of the cell that raised last."""
+    source = _failure(names)
     if not source or "_magic('complete'" in source:
         raise InputError(
             "No cell has raised an error that could be fixed. Run the failing cell first, "
             "or put its code under `%%complete --repair`."
         )
-    ran = sum((node.end_lineno or 0) < line for node in tree_of(source).body)
     # IPython keeps each cell as it was typed, with its magics, under a name such as `_i7`.
     typed = [
         names.get(f"_i{n}") for n, cell in enumerate(cells_of(names)) if cell.strip() == source
     ]
-    return (typed[-1].strip() if typed and type(typed[-1]) is str else source), ran
+    return typed[-1].strip() if typed and type(typed[-1]) is str else source
 
 
 def cells_of(names: Names) -> list[str]:
     return list(map(str, names["In"])) if type(names.get("In")) is list else []
 
 
-def _failure(names: Names) -> tuple[str, int]:
+def _failure(names: Names) -> str:
     error = getattr(sys, "last_value", None)
-    for frame, line in traceback.walk_tb(getattr(sys, "last_traceback", None)):
+    for frame, _ in traceback.walk_tb(getattr(sys, "last_traceback", None)):
         if frame.f_globals is names:
-            return _source(frame.f_code.co_filename), line
+            return "".join(linecache.getlines(frame.f_code.co_filename)).strip()
     if isinstance(error, SyntaxError) and error.text:
         cells = [cell.strip() for cell in cells_of(names) if error.text.strip() in cell]
-        return "".join(cells[-1:]), 0
-    return "", 0
-
-
-def _source(filename: str) -> str:
-    return "".join(linecache.getlines(filename)).strip()
+        return "".join(cells[-1:])
+    return ""
 
 
 def _raised(code: str, names: Names) -> bool:
-    return code.strip() == _failure(names)[0]
+    return code.strip() == _failure(names)
 
 
 def _last(code: str, tree: ast.Module, shown: Any, data: Names) -> Last:

@@ -210,7 +210,13 @@ def observed(names: dict[str, Any], code: str) -> Observation:
     linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
     observer = names["_step"] = Observer(names, code)
     with observer.conversions.watching(names):
-        exec(compile(ast.fix_missing_locations(tree), _FILENAME, "exec"), names)
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        if awaited := eval(
+            compile(ast.fix_missing_locations(tree), _FILENAME, "exec", flags), names
+        ):
+            import asyncio
+
+            asyncio.run(awaited)
     try:
         return observer.report()
     except Exception:

@@ -44,6 +44,8 @@ class Scene:
     data: frozenset[str] = frozenset()
     #: For a name that is not bound, the statement to put before code that uses it.
     supplies: Mapping[str, str] = field(default_factory=dict)
+    #: What the user asked for, where the last step came from a prompt.
+    last_words: str = ""
 
 
 def scene_of(wish: Wish, names: Names, pick: Pick, folder: Path) -> Scene:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 import textwrap
 from collections.abc import Collection, Iterator
-from itertools import takewhile
 
-from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -23,10 +22,6 @@ from doctest_complete.tables.scene import Scene
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
-
-
-def tree_in(code: str) -> ast.Module:
-    return tree_of(without_magics(code))
 
 
 def read(reply: str, wish: Wish, scene: Scene) -> str:
@@ -68,16 +63,6 @@ def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
         if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in calls:
             for option in node.keywords:
                 yield code.replace(f", {ast.get_source_segment(code, option)}", "")
-
-
-def already_run(code: str, wish: Wish) -> list[ast.stmt]:
-    """Its first statements, as far as they took effect when the broken cell ran."""
-    old, new = (_without_imports(tree_in(text).body) for text in (wish.broken, code))
-    ran = len(_without_imports(tree_in(wish.broken).body[: wish.ran]))
-    pairs = takewhile(
-        lambda pair: ast.dump(pair[0]) == ast.dump(pair[1]), zip(old, new, strict=False)
-    )
-    return [node for _, node in pairs][:ran]
 
 
 def _without_imports(body: list[ast.stmt]) -> list[ast.stmt]:

@@ -13,6 +13,7 @@ import json
 import os
 import secrets
 import shutil
+import stat
 import sys
 import tokenize
 import zlib
@@ -123,6 +124,9 @@ def check_output(output: str, inputs: Iterable[str]) -> None:
     path = Path(output)
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
+    # A file is replaced and not written to, which its permissions would not prevent.
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise InputError(f"{output} is read-only. Make it writable, or name another --output.")
     for name in inputs:
         if path.resolve() == Path(name).resolve():
             raise InputError(f"That would overwrite {name}. Name another file.")

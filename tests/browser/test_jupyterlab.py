@@ -158,9 +158,7 @@ def test_the_work_on_an_answer_can_be_stopped(open_notebook, model, subshells):
     expect(view.get_by_role("status")).to_contain_text("Asking the model")
     if subshells != "disabled":
         view.get_by_role("button", name="Stop").click()
-        stopping = "any(link._stopping.is_set() for link in Link._open.values())"
-        link = "vars(__import__('sys').modules['doctest_complete.notebook.link'])"
-        wait_for(lambda: notebook.evaluate(f"eval({stopping!r}, {link})") == "True")
+        expect(view).to_contain_text("Stopped")
     else:
         expect(view.get_by_role("button", name="Stop")).to_have_count(0)
         notebook.command("notebook:interrupt-kernel")

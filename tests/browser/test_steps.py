@@ -1,5 +1,7 @@
 """Steps as an analyst meets them: the preview, a figure, a choice between outcomes, and a fix."""
 
+import re
+
 import pytest
 
 from tests.browser.lab import expect, wait_for
@@ -72,13 +74,29 @@ def test_a_click_on_one_of_two_outcomes_writes_its_code(asked):
     assert has_result(notebook, 3, MEAN)
 
 
-def test_the_cell_that_raised_is_fixed(asked, model):
-    notebook = asked("t['unit'].sum()")
+def test_a_fix_takes_the_place_of_the_cell_that_raised(asked, model):
+    broken = "t['units'] = t['units'] * 2\nt['unit'].sum()"
+    fixed = broken.replace("'unit'", "'units'")
+    notebook = asked(broken)
     expect(notebook.output(2)).to_contain_text("KeyError")
-    model.script = fenced("t['units'].sum()")
+    model.script = fenced(fixed)
     notebook.on_cells("insert-cell-below", 2)
     notebook.set_source(3, "%complete --repair")
     notebook.run(3)
     expect(notebook.output(3).locator(".dc-added").first).to_contain_text("t['units'].sum()")
-    expect(notebook.output(3).locator(".dc-preview")).to_have_text("9")
-    assert has_result(notebook, 4, "t['units'].sum()")
+    expect(notebook.output(3).locator(".dc-preview pre")).to_have_text("18")
+    assert has_result(notebook, 4, fixed)
+    notebook.button(3, "Replace the cell that raised").click()
+    wait_for(lambda: notebook.sources()[2:] == [fixed, "# %complete --repair"])
+    notebook.run_all()
+    expect(notebook.output(2)).to_have_text(re.compile("18"))
+
+
+def test_a_step_that_has_run_can_be_undone(asked):
+    notebook = asked("%complete double the units in t", "t['units'] = t['units'] * 2")
+    assert has_result(notebook, 3, "* 2")
+    notebook.run(3)
+    assert notebook.evaluate("t['units'].tolist()") == "[2, 4, 12]"
+    notebook.button(2, "Undo this step").click()
+    expect(notebook.output(2)).to_contain_text("is undone")
+    assert notebook.evaluate("t['units'].tolist()") == "[1, 2, 6]"

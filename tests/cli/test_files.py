@@ -145,3 +145,10 @@ for calls in itertools.count():
 def test_a_writer_killed_at_any_point_leaves_the_old_file_or_the_new(file):
     found = subprocess.check_output([sys.executable, "-c", KILLED_WRITER, file], text=True).split()
     assert set(found[:-1]) == {"old", "new"} and found[-1] == "new"
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    path = tmp_path / "lab.ipynb"
+    path.touch(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        files.check_output(str(path), [])

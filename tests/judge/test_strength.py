@@ -143,3 +143,24 @@ def test_no_credential_is_shown_or_proposed(monkeypatch):
         names = run_cell(function(example, body, above="import os"))
         text = as_text(audit(names, [], Settings.resolve({"timeout": 30}), strength=True))
         assert "hunter2" not in text and ("redacted" in text) == ("f(9)" in example)
+
+
+def test_a_method_that_no_example_calls_gets_a_proposal():
+    cell = '''class Tally:
+    """
+    >>> t = Tally()
+    >>> t.total
+    0
+    """
+
+    total = 0
+
+    def add(self, n):
+        self.total += n
+
+    def doubled(self):
+        return 2 * (self.total + 1)
+'''
+    gaps = [gap for gap in measured(cell).gaps if gap.doctest]
+    assert {gap.name for gap in gaps} == {"Tally.add", "Tally.doubled"}
+    assert passes_plain_doctest(pasted(cell, gaps), "Tally")

@@ -68,6 +68,10 @@ class Page:
     def run(self, index):
         return self.finish(self.start(index))[0]
 
+    def edit(self, index, old, new):
+        assert old in self.sources[index]
+        self.cells[index]["source"] = self.sources[index].replace(old, new)
+
     def run_all(self):
         runs = self.finish(*map(self.start, range(len(self.cells))))
         assert [run.error for run in runs if not run.ok] == []
@@ -95,7 +99,11 @@ class Page:
 
     def click(self, index, action, text="", option=0):
         """Press a button that is on show. Returns the refusal, if any."""
-        turn = re.search(rf'data-action="{action}" data-turn="(\d+)"', self.controls(index))[1]
+        button = re.search(rf'data-action="{action}" data-turn="(\d+)"', self.controls(index))
+        assert button, self.value(
+            "r.verdict, r.stop_reason, r.warnings, [a.code for a in r.attempts]"
+        )
+        turn = button[1]
         link = self.link(index)
         link["status"] = {"busy": True}
         now = self.kernel.client.session.msg("")["header"]["date"].timestamp()
@@ -136,6 +144,10 @@ class Page:
         if edit and key not in self._applied:
             if "prompt" in edit and prompt["source"] == edit["prompt"]["before"]:
                 prompt["source"] = edit["prompt"]["after"]
+            if mend := edit.get("mend"):
+                by_id = {cell["id"]: cell for cell in self.cells}
+                by_id[mend["cell"]]["source"] = mend["text"]
+                self.cells.remove(by_id[mend["fix"]])
             written = "result" not in edit or write_result(self.cells, prompt, **edit["result"])
             self._applied[key] = {"number": edit["number"], "cell": bool(written), "prompt": True}
         for cell in (cell for cell in self.cells if cell["id"] == tag.get("cell")):

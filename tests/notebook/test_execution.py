@@ -7,8 +7,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from doctest_complete.judge.result import Result
-from doctest_complete.notebook.execution import define, execute
-from doctest_complete.notebook.once import ALREADY_RAN, Done, Once
+from doctest_complete.notebook.execution import define, define_only, execute
 from tests.samples import TRIPLE, fenced
 
 DEF = "def f(n):\n    return 2 * n\n"
@@ -21,12 +20,6 @@ def ipython(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     yield InteractiveShell(user_ns={"log": []}, ipython_dir=str(tmp_path))
-
-
-def prompt_ran(ipython, text):
-    done = Done()
-    assert execute(ipython, text, done=done) == ""
-    Once.of(ipython).expect("f", done)
 
 
 @pytest.mark.parametrize(
@@ -44,38 +37,30 @@ def test_it_runs_as_a_cell_would(lines, ipython):
     assert ipython.user_ns["f"](ipython.user_ns["x"]) == 6
 
 
-def test_the_result_cell_leaves_out_what_was_done_but_only_once(ipython, capsys):
-    text = f"log.append(1)\n{DEF}log.append(f(1))"
-    prompt_ran(ipython, text)
-    ipython.run_cell("other = 1")
-    ipython.run_cell(text)
-    assert ipython.user_ns["log"] == [1, 2] and ALREADY_RAN in capsys.readouterr().out
-    ipython.run_cell(text)
-    assert ipython.user_ns["log"] == [1, 2, 1, 2]
-
-
-def test_an_edited_function_takes_effect_with_what_is_computed_from_it(ipython):
-    text = f"log.append(0)\n{DEF}y = f(1)\nz = y + 1\nlog.append(z)"
-    prompt_ran(ipython, text)
-    ipython.run_cell(text.replace("2 * n", "5 * n") + "\nlog.append('new')")
-    assert (ipython.user_ns["z"], ipython.user_ns["log"]) == (6, [0, 3, "new"])
-
-
-def test_what_was_undone_meanwhile_is_done_again(ipython):
-    text = f"log.append(1)\n{DEF}"
-    prompt_ran(ipython, text)
-    ipython.run_cell("kept, log = log, []\ndel f")
-    ipython.run_cell(text)
-    assert ipython.user_ns["log"] == [1] and "f" in ipython.user_ns
-
-
 def test_what_is_held_back_is_left_for_the_result_cell_with_what_needs_it(ipython):
-    text, done = f"a = log.append('a') or 1\nb = a + 1\nlog.append('c')\n{DEF}", Done()
-    assert execute(ipython, text, ["a = log.append('a') or 1"], done) == ""
+    text = f"a = log.append('a') or 1\nb = a + 1\nlog.append('c')\n{DEF}"
+    define(
+        ipython, Result("SUCCESS", "", full_output=text, held_back=("a = log.append('a') or 1",))
+    )
     assert ipython.user_ns["log"] == ["c"] and "b" not in ipython.user_ns
-    Once.of(ipython).expect("f", done)
-    ipython.run_cell(text)
-    assert (ipython.user_ns["log"], ipython.user_ns["b"]) == (["c", "a"], 2)
+
+
+@pytest.mark.parametrize(
+    ("above", "is_defined"),
+    [
+        ("K = 2", True),
+        ("import math\nROOT = math.sqrt(4)\nK = int(ROOT)", True),
+        ("log.append(0)\nK = len('ab')", True),
+        ("K = log.pop()", False),
+        ("import random\nK = random.choice([2])", False),
+        ("K = int(input())", False),
+    ],
+)
+def test_defining_runs_only_what_can_run_twice(above, is_defined, ipython):
+    text = f"{above}\ndef f(n):\n    return K * n\nlog.append(f(1))"
+    assert define_only(ipython, Result("SUCCESS", "", full_output=text)) == is_defined
+    assert ipython.user_ns["log"] == []
+    assert ipython.user_ns["f"](3) == 6 if is_defined else "f" not in ipython.user_ns
 
 
 def test_a_cell_that_raises_is_no_success_and_leaves_the_old_function(ipython):
@@ -90,21 +75,32 @@ def test_a_cell_that_raises_is_no_success_and_leaves_the_old_function(ipython):
     assert define(ipython, replace(result, full_output=DEF)).status == "SUCCESS"
 
 
-@pytest.mark.parametrize("filled", [False, True])
-def test_a_headless_run_has_each_effect_once_and_the_prompts_names(filled, kernel, complete):
+@pytest.mark.parametrize("code", [None, "3 * n", "n * 3"])
+def test_a_headless_run_has_each_effect_once_and_the_prompts_names(code, kernel, complete):
     kernel.run("log = []")
     run = complete(COUNTING.partition("\n")[2], RIGHT)
-    if filled:
-        assert kernel.run(run.next_input.replace("3 * n", "n * 3")).ok
+    if code:
+        assert kernel.run(run.next_input.replace("3 * n", code)).ok
     assert kernel.value("log, K") == (["before", 15], 5)
+
+
+def test_a_person_who_steps_through_runs_the_statements_with_the_result_cell(open_page, server):
+    server.script = RIGHT
+    page = open_page("log = []", COUNTING)
+    page.run(0)
+    page.run(1)
+    assert page.value("log, triple(1)") == ([], 3) and "other statements" in page.verdict(1)
+    page.evaluate("log = ['new']")
+    page.run(2)
+    assert page.value("log") == ["new", "before", 15]
 
 
 def test_run_all_and_stepping_have_each_effect_once(open_page, server):
     server.script = RIGHT
-    page = open_page("log = []", COUNTING)
+    page = open_page("log = []", COUNTING, "seen = list(log)")
     for _ in range(2):
         page.run_all()
-        assert page.value("log") == ["before", 15]
+        assert page.value("log, seen") == (["before", 15],) * 2
     for index in range(3):
         page.run(index)
     assert page.value("log") == ["before", 15]
@@ -116,10 +112,11 @@ def test_run_all_and_stepping_have_each_effect_once(open_page, server):
 
 def test_a_click_repeats_no_effect(open_page, server):
     server.script = RIGHT
-    page = open_page("log = []", COUNTING)
+    page = open_page("log = []", COUNTING, "pass")
     page.run_all()
     server.script = fenced("return n + n + n")
     page.click(1, "correct", "use only additions")
+    page.run(2)
     assert page.value("log") == ["before", 15] and "n + n + n" in page.sources[2]
 
 

@@ -1,14 +1,18 @@
 """What each kind of front end is sent, and what the kernel does with its clicks."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 
 from tests.kernel import PATIENCE, isolated_environment
-from tests.samples import MIDDLE, TRIPLE, fenced, split_opinions
+from tests.notebook.test_endurance import SETTLE
+from tests.samples import BY_VALUE, MIDDLE, TRIPLE, Stall, fenced, split_opinions
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+LOGGING = """import io, logging
+logging.basicConfig(force=True, level='INFO', stream=(log := io.StringIO()))"""
 RIGHT = fenced("return 3 * n")
 
 
@@ -112,28 +116,68 @@ def test_words_in_the_folded_box_reach_the_model_and_the_prompt(open_page, serve
     assert "use only additions" in page.sources[0] and "n + n + n" in page.sources[1]
 
 
-def test_an_old_verdict_is_answered_though_its_session_is_gone(asked, server):
-    server.script = RIGHT
-    for name in ("a", "b", "c", "d"):
-        asked.cells += type(asked)(None, [f"%%complete\n{TRIPLE}".replace("triple", name)]).cells
-        asked.run(len(asked.cells) - 1)
-    sessions = "sum(type(each).__name__ == 'Session' for each in __import__('gc').get_objects())"
-    asked.compared(len(asked.cells) - 2)
-    asked.evaluate("__import__('gc').collect()")
-    assert asked.value(sessions) <= 4
+def test_a_verdict_holds_no_copy_of_the_data_and_can_still_be_answered(asked):
+    asked.evaluate(SETTLE + "import gc; gc.collect()")
+    assert not asked.value("[each for each in gc.get_objects() if type(each).__name__ == 'Tools']")
     asked.click(0, "choose", option=1)
     assert asked.value("middle([9, 0, 5])") == 0
 
 
-def test_elsewhere_the_controls_are_a_widget_and_the_new_code_is_shown(open_page, server):
-    server.script = split_opinions()
-    page = open_page(f"%%complete --seed 1\n{MIDDLE}", editable=False)
-    run = page.run(0)
-    assert run.next_input and run.displays[-1][WIDGET]["model_id"] == page.link(0)["id"]
+PRESS = """
+import gc, ipywidgets
+buttons = [each for each in gc.get_objects() if type(each) is ipywidgets.Button and each.comm]
+[each for each in buttons if "vote" in each.description][-1].click()
+"""
+
+
+@pytest.mark.parametrize("metadata", [{"cellId": "vscode-cell:/a#1"}, {"colab": {"cell_id": "c1"}}])
+def test_elsewhere_the_controls_need_no_script_and_new_code_is_shown(metadata, kernel, complete):
+    run = complete(MIDDLE, split_opinions(), "--seed 1", metadata, allow_stdin=True)
+    modules = {each["data"]["state"]["_model_module"] for each in run.contents("comm_open")}
+    assert run.next_input and WIDGET in run.displays[-1]
+    assert all(module.startswith("@jupyter-widgets/") for module in modules)
+    kernel.run(SETTLE)
+    before = kernel.value("r.prompt")
+    kernel.run(PRESS)
+    assert kernel.value("r.prompt") != before and kernel.value("r.evidence") == "user"
+
+
+@pytest.mark.parametrize("metadata", [{"cellId": "vscode-cell:/a#2"}, {"colab": {"cell_id": "c2"}}])
+def test_elsewhere_a_result_is_inserted_once_and_an_older_one_is_named(metadata, complete):
+    runs = [
+        complete(TRIPLE, fenced(f"return {code}"), metadata=metadata, allow_stdin=True)
+        for code in ("3 * n", "3 * n", "n * 3")
+    ]
+    assert [bool(run.next_input) for run in runs] == [True, False, True]
+    assert "return 3 * n" in runs[1].text
+    assert ["An older result" in run.text for run in runs] == [False, False, True]
+
+
+def test_vs_codes_saved_notebook_shows_an_older_result_after_a_restart(kernel, complete, tmp_path):
+    sources = [f"%%complete\n{TRIPLE}", "def triple(n):\n    return n + n + n"]
+    cells = [{"cell_type": "code", "source": source, "metadata": {}} for source in sources]
+    (tmp_path / "a.ipynb").write_text(json.dumps({"cells": cells}))
+    kernel.run(f"__vsc_ipynb_file__ = {str(tmp_path / 'a.ipynb')!r}")
+    run = complete(TRIPLE, RIGHT, metadata={"cellId": "vscode-cell:/a#3"}, allow_stdin=True)
+    assert "An older result" in run.text
+
+
+def test_a_server_that_runs_the_cells_and_drops_payloads_shows_the_code(complete):
+    run = complete(TRIPLE, RIGHT, allow_stdin=True)
+    assert "return 3 * n" in run.text and "is in the result cell" not in run.text
+
+
+def test_a_late_update_belongs_to_its_prompt_and_no_log_line_lands_elsewhere(open_page, server):
+    with Stall(BY_VALUE, then=split_opinions()) as server.script:
+        page = open_page(f"%%complete\n{MIDDLE}")
+        prompt = page.run(0)
+        updates = len(prompt.contents("update_display_data"))
+        page.evaluate(LOGGING)
+    later = page.finish(page.kernel.start(f"%%capture caught\n{SETTLE}pass"))[0]
     page.compared(0)
-    page.click(0, "choose", option=1)
-    assert "Your answer is not saved" in page.verdict(0) and "--" in page.verdict(0)
-    assert page.value("middle([9, 0, 5])") == 0 and len(page.cells) == 1
+    assert len(prompt.contents("update_display_data")) > updates and not later.displays
+    assert page.value("caught.outputs, log.getvalue()") == ([], "")
+    page.evaluate("logging.basicConfig(force=True, level='WARNING', stream=io.StringIO())")
 
 
 def test_what_the_copy_cannot_settle_is_tried_in_the_kernel_on_a_click(open_page, server):

@@ -29,11 +29,6 @@ def solved(open_page, server):
     return page
 
 
-def edit(page, index, old, new):
-    assert old in page.sources[index]
-    page.cells[index]["source"] = page.sources[index].replace(old, new)
-
-
 def test_a_result_stands_with_no_model_and_no_cache(solved, server, tmp_path):
     for file in tmp_path.glob("results/*"):
         file.unlink()
@@ -50,18 +45,18 @@ def test_a_result_stands_with_no_model_and_no_cache(solved, server, tmp_path):
 
 
 def test_taking_fresh_off_the_line_asks_for_nothing(solved, server):
-    edit(solved, 0, "%%complete", "%%complete --fresh")
+    solved.edit(0, "%%complete", "%%complete --fresh")
     server.script = fenced("return n * 3")
     solved.run(0)
     solved.compared(0)
     server.script = RIGHT
-    edit(solved, 0, " --fresh", "")
+    solved.edit(0, " --fresh", "")
     solved.run(0)
     assert "stands" in solved.verdict(0) and "n * 3" in solved.sources[1]
 
 
 def test_an_edit_that_breaks_the_code_is_not_green_and_stays(solved, server):
-    edit(solved, 1, "3 * n", "4 * n")
+    solved.edit(1, "3 * n", "4 * n")
     solved.run(0)
     assert solved.value("r.status, 'triple' in globals()") == ("PARTIAL", False)
     assert "4 * n" in solved.sources[1] and not server.requests
@@ -87,8 +82,8 @@ def test_several_functions_stand_and_take_a_correction(open_page, server):
     page.compared(0)
     page.run(0)
     assert "stands" in page.verdict(0) and page.value("triple(1), thrice(1)") == (3, 3)
-    edit(page, 1, "thrice(2)\n    6", "thrice(5)\n    15")
-    edit(page, 0, "%%complete", "%%complete --seed 1")
+    page.edit(1, "thrice(2)\n    6", "thrice(5)\n    15")
+    page.edit(0, "%%complete", "%%complete --seed 1")
     page.run(0)
     assert "thrice(5)" in page.sources[0] and not Cell.read(page.cells[1]).edited
 
@@ -104,9 +99,9 @@ def test_a_credential_in_the_prompt_is_not_hidden_in_the_metadata(open_page, ser
 
 
 def test_new_code_for_an_edited_cell_waits_for_a_click_and_costs_no_edit(solved):
-    edit(solved, 1, "3 * n", "sum([n] * 3)")
+    solved.edit(1, "3 * n", "sum([n] * 3)")
     mine = solved.sources[1]
-    edit(solved, 0, "Three times", "Thrice")
+    solved.edit(0, "Three times", "Thrice")
     solved.run(0)
     assert solved.sources[1:] == [mine] and not solved.value("'triple' in globals()")
     solved.click(0, "use")
@@ -114,11 +109,11 @@ def test_new_code_for_an_edited_cell_waits_for_a_click_and_costs_no_edit(solved)
 
 
 def test_an_edit_made_in_mid_run_stays(solved):
-    edit(solved, 0, "Three times", "Thrice")
+    solved.edit(0, "Three times", "Thrice")
     request = solved.start(0)
     earlier = solved.link(0)
     solved.wait(lambda: solved.link(0) is not earlier)
-    edit(solved, 1, "3 * n", "sum([n] * 3)")
+    solved.edit(1, "3 * n", "sum([n] * 3)")
     solved.finish(request)
     solved.wait(lambda: "You edited" in solved.verdict(0))
     assert "sum(" in solved.sources[1] and Cell.read(solved.cells[1]).edited
@@ -129,7 +124,7 @@ def test_a_corrected_draft_counts_with_its_comment_left_on(open_page, server):
     page = open_page(f"%%complete\n{MIDDLE}")
     page.run(0)
     page.compared(0)
-    edit(page, 1, "# drafted\n    4\n", "# drafted\n    1\n")
+    page.edit(1, "# drafted\n    4\n", "# drafted\n    1\n")
     server.script = in_turn(BY_PLACE)
     page.run(0)
     assert page.value("r.evidence, middle([7, 1, 4])") == ("user", 1)
@@ -179,7 +174,7 @@ def test_a_result_of_the_first_release_stands(by, open_page, server):
     assert page.sources == sources and not server.requests
     assert by == "the magic" or json.dumps(page.cells) == before
     assert page.value("r.status, r.evidence") == ("SUCCESS", "user")
-    edit(page, 0, "by three", "by 3")
+    page.edit(0, "by three", "by 3")
     server.script = fenced("return n * 3")
     page.run(0)
     assert ("n * 3" in page.sources[1]) == (by == "the magic")

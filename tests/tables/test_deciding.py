@@ -133,16 +133,15 @@ def test_the_table_in_hand_wins_a_tie_and_one_that_was_only_loaded_does_not(note
 
 
 @pytest.mark.parametrize(("words", "repair"), [("", True), ("fix the error above", False)])
-def test_the_cell_that_raised_is_fixed_without_repeating_what_it_did(notebook, step, words, repair):
+def test_the_cell_that_raised_is_fixed(notebook, step, words, repair):
     with pytest.raises(InputError, match="No cell has raised"):
         step(words, notebook.user_ns, "t", repair=repair).final()
-    notebook.run_cell("t = t.rename(columns={'v': 'w'}, errors='raise')\nt['v'].sum()", True)
-    fixed = "t = t.rename(columns={'v': 'w'}, errors='raise')\nt['w'].sum()"
+    notebook.run_cell("t = t.rename(columns={'v': 'w'})\nt['v'].sum()", True)
+    fixed = "t = t.rename(columns={'v': 'w'})\nt['w'].sum()"
     result = step(words, notebook.user_ns, fixed, repair=repair, strategy="flat").final()
     assert (result.status, result.preview.output) == ("SUCCESS", "3")
     assert result.diff.endswith("-t['v'].sum()\n+t['w'].sum()")
     assert "KeyError" in result.requests[0].user
-    assert "took effect before the error" in result.warnings[0]
 
 
 def test_a_cell_that_does_not_parse_is_fixed(notebook, step):

@@ -82,6 +82,15 @@ def from_signature(target: Target, context: Context, *, seed: int, limit: int) -
     return (*first, *vary(first, target, seed=seed, limit=limit - len(first)))
 
 
+def on_instance(method: Target, instance: str) -> str:
+    """A call of a method, with a guess at each argument that it needs."""
+    needed = (each for each in signature_of(method).parameters if each.default is None)
+    arguments = {each: _argument(each) or "2" for each in needed if not each.starred}
+    spelt = (f"{p.name}={text}" if p.keyword_only else text for p, text in arguments.items())
+    is_property = "property" in signature_of(method).decorators
+    return f"{instance}.{method.name}" + ("" if is_property else f"({', '.join(spelt)})")
+
+
 def on_variables(target: Target, variables: Sequence[Variable]) -> str:
     """A call that passes some of the notebook's own variables, or "" where none fits."""
     call = _call(target, variables)

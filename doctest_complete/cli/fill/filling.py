@@ -98,7 +98,8 @@ class Walk:
             self.refusals.append(f"The body given for {slot} fails. {why}")
             return False
         if result.status in FINISHED or (self.keep_partial and result.status != "ERROR"):
-            self.say(f"{slot.name}: {headline(result)}")
+            # The verdict on several parts names each of them.
+            self.say(headline(result) if result.parts else f"{slot.name}: {headline(result)}")
             return True
         if slot.optional:
             self.say(f"Leaving out the optional {slot}. {headline(result)}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,16 +15,12 @@ from doctest_complete.judge.gates import public_part
 from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support
-from doctest_complete.source.bindings import changed_names, mentioned_names
-from doctest_complete.source.syntax import as_module
-from doctest_complete.tables import statements
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.deciding import Wish
-from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Fault
 from doctest_complete.values.attempts import Better, Option, Question
 from doctest_complete.values.told import Told
-from doctest_complete.values.words import listed, mentions, shortened
+from doctest_complete.values.words import listed, mentions
 
 #: What the table libraries raise for a value that they cannot take.
 ERRORS = ("ValueError", "ParserError", "DateParseError", "InvalidOperationError", "ComputeError")
@@ -62,9 +57,7 @@ def unsilenced(examined: Examined) -> str:
     return examined.code
 
 
-def delivered(
-    base: Result, wish: Wish, scene: Scene, state: State, chosen: Examined, support: Support
-) -> Result:
+def delivered(base: Result, wish: Wish, state: State, chosen: Examined, support: Support) -> Result:
     """The result with this code in its cell, and what the comparison has to say so far."""
     code, found = chosen.code, chosen.findings
     result = replace(
@@ -73,7 +66,6 @@ def delivered(
         full_output=wish.prompt if found.rejected else chosen.candidate.cell,
         diff=unified_diff(wish.broken, code) if wish.broken and not found.rejected else "",
         attempts=tuple(each.attempt(chosen=each is chosen) for each in state.history),
-        warnings=(*base.warnings, *_repeated(code, wish, scene)),
     )
     compared = (
         sum(bool(standing.digest(each)) for each in state.candidates)
@@ -142,18 +134,3 @@ def _concerns(examined: Examined) -> tuple[Concern, ...]:
 
 def _fault(examined: Examined) -> Fault | None:
     return next((outcome.fault for outcome in examined.findings.outcomes), None)
-
-
-def _repeated(code: str, wish: Wish, scene: Scene) -> list[str]:
-    """A warning where running the fixed cell would apply a change for the second time."""
-    made: set[str] = set()
-    for node in statements.already_run(code, wish):
-        changed = changed_names(as_module(node)) & scene.data
-        value = node.value if isinstance(node, ast.Assign) else node
-        if (changed - made) & mentioned_names(value) and not isinstance(node, ast.Expr):
-            return [
-                f"`{shortened(ast.unparse(node), 80)}` took effect before the error, and would do "
-                "so again. Leave it out this once, or run the cells above again first."
-            ]
-        made |= changed if isinstance(node, ast.Assign) else set()
-    return []

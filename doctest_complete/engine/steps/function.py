@@ -12,10 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from doctest_complete.holes.cell import tree_in
 from doctest_complete.source.bindings import bound_names, changed_names, root_name
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Import
-from doctest_complete.tables import excerpt, frames, statements
+from doctest_complete.source.syntax import Import, as_module
+from doctest_complete.tables import excerpt, frames
 from doctest_complete.tables.data import literal
 from doctest_complete.tables.deciding import AS_FUNCTION, FILLER, Wish
 from doctest_complete.tables.likeness import fingerprint
@@ -23,7 +24,7 @@ from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import report
-from doctest_complete.values.words import transcript, words_in
+from doctest_complete.values.words import listed, transcript, words_in
 
 if TYPE_CHECKING:
     from doctest_complete.engine.steps.trials import Trials
@@ -45,25 +46,20 @@ def made(
     code: str, name: str, rivals: Sequence[str], wish: Wish, scene: Scene, trials: Trials
 ) -> Wrapped:
     """The doctest is on rows, if there are such, on which the `rivals` give something else."""
-    tree = statements.tree_in(code)
+    tree = tree_in(code)
     imports = [ast.unparse(node) for node in tree.body if isinstance(node, Import)]
     tree.body = [node for node in tree.body if not isinstance(node, Import)]
     known = {*scene.variables, *scene.subjects} & {
         *scene.names,
-        *bound_names(statements.tree_in(wish.lead)),
+        *bound_names(tree_in(wish.lead)),
     }
     parameters = [variable for variable in _read_first(tree) if variable in known]
-    words = "" if AS_FUNCTION.fullmatch(wish.words) else wish.words
-    name = name or _name(
-        words or f"process {' '.join(parameters)}", parameters * bool(words), scene
-    )
+    is_elsewhere = AS_FUNCTION.fullmatch(wish.words) is not None
+    words = (scene.last_words or _told_by(tree)) if is_elsewhere else wish.words
+    name = name or _name(words, parameters, scene)
     body, outcome = _body(tree, parameters, scene)
     call = f"{name}({', '.join(parameters)})"
-    summary = (
-        f"{words[:1].upper()}{words[1:].rstrip('.?')}."
-        if words
-        else f"Do the step to {', '.join(parameters)}."
-    )
+    summary = f"{words[:1].upper()}{words[1:].rstrip('.?')}."
 
     def cell(docstring: str) -> str:
         prefix = "r" * ("\\" in docstring)
@@ -75,8 +71,35 @@ def made(
     checks = _doctest(cell(summary), name, parameters, rivals, trials)
     lines = "\n".join(transcript(check.source, check.want) for check in checks)
     use = f"{outcome} = {call}\n{outcome}" if outcome else call
+    if is_elsewhere and not changed_names(as_module(*_effective(tree))).isdisjoint(parameters):
+        use = f"# In place of the step's own cell: {f'{outcome} = ' if outcome else ''}{call}"
     text = cell(f"{summary}\n\n{lines}\n" if checks else summary)
     return Wrapped(f"{text}\n\n\n{use}", checks, () if checks else (NO_EXAMPLE,))
+
+
+def _effective(tree: ast.Module) -> list[ast.stmt]:
+    """Its statements, without a last one that only shows the outcome."""
+    return tree.body[:-1] if tree.body and isinstance(tree.body[-1], ast.Expr) else tree.body
+
+
+def _told_by(tree: ast.Module) -> str:
+    """Words for code that came with none.
+
+    >>> _told_by(ast.parse("t['net'] = t.gross / 1.2"))
+    'set net'
+    >>> _told_by(ast.parse("t.groupby('shop')['units'].mean()"))
+    'mean of shop and units'
+    """
+    nodes = sorted(
+        (node for node in ast.walk(tree) if isinstance(node, ast.expr)),
+        key=lambda node: (node.end_lineno, node.end_col_offset),
+    )
+    stored = [n.slice for n in nodes if isinstance(n, ast.Subscript) and type(n.ctx) is ast.Store]
+    texts = [n.value for n in stored or nodes if isinstance(n, ast.Constant)]
+    columns = list(dict.fromkeys(text for text in texts if isinstance(text, str)))
+    calls = [getattr(n.func, "attr", "") for n in nodes if isinstance(n, ast.Call)]
+    verb = "set" if stored else "".join(calls[-1:]) or "select"
+    return f"{verb}{' ' if stored else ' of '}{listed(columns)}" if columns else f"{verb} the data"
 
 
 def example_for(

@@ -18,7 +18,7 @@ from doctest_complete.engine.steps.trials import Trials, raises
 from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
-from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.findings import Findings
@@ -32,7 +32,7 @@ from doctest_complete.tables.deciding import AS_FUNCTION, Wish, named
 from doctest_complete.tables.losses import PANDAS_CONVERSIONS
 from doctest_complete.tables.scene import Scene, described, scene_of
 from doctest_complete.values import Task
-from doctest_complete.values.attempts import Check, Made, Option, Question, StopReason
+from doctest_complete.values.attempts import Attempt, Check, Made, Option, Question, StopReason
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
@@ -141,7 +141,11 @@ class StepSubject(Subject):
             doubts=doubts,
             is_last_round=state.round >= self.job.most_rounds,
         )
-        result = conclusion.delivered(base, self._wish, self._scene, state, chosen, support)
+        result = conclusion.delivered(base, self._wish, state, chosen, support)
+        # A later click needs the code that was fixed, and the code that was passed over.
+        tried_before = [self._wish.broken, *self._said.rivals]
+        earlier = (Attempt(0, c, "given") for c in tried_before if c and c != state.history[0].code)
+        result = replace(result, attempts=(*earlier, *result.attempts))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
             result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
         if self._said.function_name is not None:
@@ -182,7 +186,8 @@ class StepSubject(Subject):
             if result.status != "SUCCESS" or not result.code or result.examples:
                 raise InputError("Only statements that run can be made a function.")
             options = result.question.options[1:] if result.question else ()
-            rivals = (*self._said.rivals, *(option.output for option in options))
+            passed_over = (a.code for a in result.attempts if a.made == "given" and not a.chosen)
+            rivals = (*passed_over, *(option.output for option in options))
             said = Said(given=result.code, function_name=asked["name"] or "", rivals=rivals)
             return self._following(self._wish, said)
         if others := set(named(text, self._scene.data)) - set(self._scene.subjects):
@@ -272,7 +277,7 @@ class StepSubject(Subject):
         wish, scene = self._wish, self._scene
         if not (wish.lead and self.job.runs):
             return None
-        made = sorted(bound_names(statements.tree_in(wish.lead)) - set(scene.subjects))
+        made = sorted(bound_names(tree_in(wish.lead)) - set(scene.subjects))
         trials: list[Trial] = []
 
         def description(with_values: bool) -> str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
-from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.examiner import Examiner
@@ -128,7 +128,7 @@ class Trials:
 
     def _doubts(self, code: str, seen: Observation) -> Iterator[Concern]:
         """What the words make one expect. That may call for a repair, and fails nothing."""
-        wish, scene, tree = self._wish, self._scene, statements.tree_in(code)
+        wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
         uses_data = not mentioned_names(tree).isdisjoint({*scene.data, *scene.subjects})
@@ -190,12 +190,10 @@ def _shown(found: Findings, seen: Observation) -> Findings:
 
 
 def _claim(code: str, wish: Wish, data: Collection[str]) -> Example:
-    """That the statements which have not yet taken effect run, and show their outcome."""
-    tree = statements.tree_in(code)
-    done = {(n.lineno, n.col_offset) for n in statements.already_run(code, wish)}
-    tree.body = [node for node in tree.body if (node.lineno, node.col_offset) not in done]
+    """That the statements run, and show their outcome."""
+    tree = tree_in(code)
     # The runner copies what is read, and a table that is only replaced is wanted too.
-    existing = set(data) - bound_names(statements.tree_in(wish.lead))
+    existing = set(data) - bound_names(tree_in(wish.lead))
     uses = "\n".join([*sorted(mentioned_names(tree) & existing), ast.unparse(tree)])
     return report(observed, ast.unparse(tree), uses=uses)
 

@@ -6,15 +6,17 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
-from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for, vary
+from doctest_complete.claims.inputs import is_edge, literal_call, on_instance, set_up_for, vary
 from doctest_complete.claims.inputs.patterns import Pattern
 from doctest_complete.holes.target import Layout, Target
 from doctest_complete.judge.audit.rig import Script
 from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.source.syntax import Function, parse
 from doctest_complete.values import Example
+from doctest_complete.values.words import mentions
 
 MOST_PROBES = 80
 _VARIED = 12
@@ -22,7 +24,10 @@ _VARIED = 12
 
 def probes(site: FunctionSite, scripts: Sequence[Script]) -> list[Script]:
     """Scripts like the given ones, each with one call changed. The risky ones come last."""
+    given = len(scripts)
+    scripts = [*scripts, *(new for script in scripts for new in _calling(site, script))]
     sources = [_from_example(site, script, at) for script in scripts for at in range(len(script))]
+    sources.insert(0, iter(scripts[given:]))
     in_turn = (probe for probe in chain.from_iterable(zip_longest(*sources)) if probe)
     found = islice(dict.fromkeys(in_turn), MOST_PROBES)
     return sorted(found, key=lambda probe: any(is_edge(example.source) for example in probe))
@@ -30,6 +35,20 @@ def probes(site: FunctionSite, scripts: Sequence[Script]) -> list[Script]:
 
 def script_for(call: str) -> Script:
     return tuple(Example(source, origin="observed") for source in (*set_up_for([call]), call))
+
+
+def _calling(site: FunctionSite, script: Script) -> Iterator[Script]:
+    """For a method that no example calls: the script, with a call on each of its instances."""
+    holder, _, name = site.name.rpartition(".")
+    if not holder or any(mentions(example.source, name) for example in script):
+        return
+    for example in script:
+        variable, _, value = (part.strip() for part in example.source.partition("="))
+        if variable.isidentifier() and value.startswith(f"{holder}("):
+            call = Example(on_instance(_target(site, name), variable), origin="observed")
+            # What a method that returns nothing did shows in what the examples look at.
+            looks = [replace(each, want="", origin="observed") for each in script if each.want]
+            yield (*script, call, *looks[-1:])
 
 
 def _from_example(site: FunctionSite, script: Script, at: int) -> Iterator[Script]:

@@ -1,0 +1,165 @@
+"""Some of a notebook's variables as they were, in a form that can be put back.
+
+Each table, array, container and object of the user's own classes is saved one level deep, and
+restored in place. So whatever else refers to it, by another name or as a view, is restored too.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from doctest_complete.source import inert
+from doctest_complete.tables import frames
+
+#: What an item of a container counts towards a limit, in bytes. Looking at one takes time too.
+ITEM_BYTES = 1000
+_ABSENT = object()
+_MUTABLE = (dict, list, set, deque)
+_SCALARS = (bool, int, float, complex, str, bytes, type(None))
+
+
+class TooLarge(Exception):
+    pass
+
+
+class Backup:
+    """
+    >>> names = {"xs": [1], "n": 1}
+    >>> before = Backup(names, ["xs", "n", "new"], limit=10**6)
+    >>> exec("xs.append(2); n = 2; new = 3", {}, names)
+    >>> before.changed(names)
+    ['xs', 'n', 'new']
+    >>> before.restore(names, ["xs", "new"])
+    >>> names
+    {'xs': [1], 'n': 2}
+    """
+
+    def __init__(self, names: Mapping[str, Any], wanted: Iterable[str], limit: float) -> None:
+        """Raises `TooLarge`, before any copy is made, where they hold over `limit` bytes."""
+        self._bound = {name: names.get(name, _ABSENT) for name in wanted}
+        parts = {name: list(_parts(value, set(), limit)) for name, value in self._bound.items()}
+        distinct = {id(part): part for found in parts.values() for part in found}
+        if sum(map(_size, distinct.values())) > limit:
+            raise TooLarge
+        copies = {key: _copy(part) for key, part in distinct.items()}
+        self._saved = {name: [(p, copies[id(p)]) for p in found] for name, found in parts.items()}
+
+    def add_absent(self, names: Iterable[str]) -> None:
+        """Note variables that did not exist."""
+        for name in set(names) - self._bound.keys():
+            self._bound[name], self._saved[name] = _ABSENT, []
+
+    def changed(self, names: Mapping[str, Any]) -> list[str]:
+        return [name for name in self._bound if not self._holds(name, names.get(name, _ABSENT))]
+
+    def keep_only(self, names: Collection[str]) -> None:
+        self._bound = {name: self._bound[name] for name in names}
+        self._saved = {name: self._saved[name] for name in names}
+
+    def restore(self, names: dict[str, Any], wanted: Iterable[str]) -> None:
+        for name in wanted:
+            for part, saved in self._saved[name]:
+                if not _is_same(part, saved):
+                    _overwrite(part, saved)
+            names[name] = self._bound[name]
+            if names[name] is _ABSENT:
+                del names[name]
+
+    def _holds(self, name: str, value: Any) -> bool:
+        saved = self._saved[name]
+        if value is self._bound[name]:
+            return all(_is_same(*pair) for pair in saved)
+        # An earlier cell may have made it again.
+        return _is_same(value, saved[0][1] if saved else self._bound[name])
+
+
+def can_save(value: object) -> bool:
+    return type(value) in _SCALARS or bool(frames.library(value)) or _items(value) is not None
+
+
+def size_of(names: Mapping[str, Any], wanted: Iterable[str], limit: float) -> float:
+    """What a backup of them would count. Containers are not read past `limit`."""
+    try:
+        return sum(map(_size, _parts([names[name] for name in wanted], set(), limit)))
+    except TooLarge:
+        return math.inf
+
+
+def _items(value: Any) -> Collection[Any] | None:
+    if isinstance(value, dict) and inert.is_library(inert.home(value)):
+        return value.values()
+    if type(value) in (list, tuple, set, frozenset, deque):
+        items: Collection[Any] = value
+        return items
+    is_own = inert.home(value) == "__main__" and not callable(value)
+    return [vars(value)] if is_own and type(value).__dictoffset__ else None
+
+
+def _parts(value: Any, seen: set[int], limit: float) -> Iterator[Any]:
+    """The value and all that it holds, as far as they can change."""
+    pending, count = [value], 0
+    while pending:
+        part = pending.pop()
+        if type(part) in _SCALARS or id(part) in seen:
+            continue
+        seen.add(id(part))
+        items = _items(part)
+        count += len(items or ())
+        if count * ITEM_BYTES > limit:
+            raise TooLarge
+        pending += items or ()
+        if frames.library(part) or (items is not None and isinstance(part, _MUTABLE)):
+            yield part
+
+
+def _size(part: Any) -> int:
+    if frames.library(part) == "polars":
+        return int(part.estimated_size())
+    if frames.library(part) == "pandas":
+        return int(part.memory_usage().sum() if frames.is_frame(part) else part.memory_usage())
+    return int(part.nbytes) if frames.library(part) else len(part) * ITEM_BYTES
+
+
+def _copy(part: Any) -> Any:
+    return frames.copied(part) if frames.library(part) else part.copy()
+
+
+def _is_same(now: Any, saved: Any) -> bool:
+    library = frames.library(now)
+    if now is saved or type(now) is not type(saved):
+        return now is saved
+    if library == "numpy":
+        return bool(
+            (now.shape, now.dtype, now.tobytes()) == (saved.shape, saved.dtype, saved.tobytes())
+        )
+    if library:
+        return _labels(now) == _labels(saved) and bool(now.equals(saved))
+    if isinstance(now, dict):
+        return _is_same([*now, *now.values()], [*saved, *saved.values()])
+    if isinstance(now, list | deque):
+        return len(now) == len(saved) and all(map(_is_same_item, now, saved))
+    return isinstance(now, (set, *_SCALARS)) and bool(now == saved)
+
+
+def _is_same_item(now: Any, saved: Any) -> bool:
+    return now is saved or (type(now) in _SCALARS and _is_same(now, saved))
+
+
+def _labels(table: Any) -> str:
+    """What `equals` overlooks."""
+    axes = [axis.names for axis in getattr(table, "axes", ())]
+    return str([axes, list(table.dtypes) if frames.is_frame(table) else (table.name, table.dtype)])
+
+
+def _overwrite(part: Any, saved: Any) -> None:
+    if frames.library(part) == "numpy":
+        part.shape = saved.shape
+        part[...] = saved
+    elif frames.library(part):
+        part.__init__(frames.copied(saved))
+    else:
+        part.clear()
+        (part.extend if isinstance(part, list | deque) else part.update)(saved)

@@ -1,0 +1,102 @@
+"""What the user typed into a result cell survives every click, rename and re-run."""
+
+import pytest
+
+from tests.samples import (
+    BY_PLACE,
+    BY_VALUE,
+    MIDDLE,
+    TRIPLE,
+    Stall,
+    asks_for_drafts,
+    fenced,
+    in_turn,
+    split_opinions,
+)
+
+MINE = ">>> middle([5, 5, 5])\n    5\n    "
+PILE = """class Pile(list):
+    def put(self, x):
+        "Add it."
+
+p = Pile()
+p.put(1)
+assert p == [1]"""
+
+
+@pytest.mark.parametrize("how", ["answer", "better", "words", "rename"])
+def test_an_added_doctest_is_kept_and_counts(how, open_page, server):
+    prompt = MIDDLE.replace('."""', '.\n\n    >>> middle([1, 2, 3])\n    2\n    """')
+    with Stall(BY_PLACE.replace("    4\n", "    1\n"), then=in_turn(BY_VALUE)) as server.script:
+        page = open_page(f"%%complete\n{prompt}")
+        page.run(0)
+    page.compared(0)
+    page.edit(1, ">>> middle([1, 2, 3])", f"{MINE}>>> middle([1, 2, 3])")
+    name = "centre" if how == "rename" else "middle"
+    server.script = fenced("return sorted(numbers)[len(numbers) // 2]  # new")
+    if how == "rename":
+        page.edit(0, "middle", name)
+        page.run(0)
+    else:
+        action = {"answer": "choose", "better": "accept", "words": "answer"}[how]
+        assert not page.click(0, action, "sort them first")
+    assert len(page.cells) == 2 and f"{name}([5, 5, 5])" in page.sources[1]
+    assert (f"{name}([5, 5, 5])", True) in page.value("[(c.source, c.passed) for c in r.examples]")
+
+
+@pytest.mark.parametrize("more", ["", "  # mine"])
+def test_a_name_replaced_in_both_cells_leaves_one_result(more, open_page, server):
+    server.script = fenced("return 3 * n")
+    page = open_page(f"%%complete\n{TRIPLE}")
+    page.run(0)
+    page.compared(0)
+    page.edit(1, "3 * n", f"3 * n{more}")
+    for index in (0, 1):
+        page.edit(index, "triple", "thrice")
+    before, asked = page.sources, len(server.requests)
+    for _ in range(2):
+        page.run_all()
+        assert page.sources == before and len(server.requests) == asked
+        assert page.value("r.status, r.name, thrice(1)") == ("SUCCESS", "thrice", 3)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_corrected_method_gets_all_of_the_cells_statements(by_hand, open_page, server):
+    server.script = fenced("def put(self, x):\n    self.append(x)")
+    page = open_page(f"%%complete\n{PILE}")
+    page.run(0)
+    page.compared(0)
+    server.script = fenced("def put(self, x):\n    self.extend([x])")
+    if by_hand:
+        page.edit(1, "append(x)", "extend([x])")
+    else:
+        page.click(0, "correct", "use extend")
+    assert page.run(1).ok and "extend" in page.sources[1]
+    page.run(0)
+    assert page.value("r.status, r.evidence") == ("SUCCESS", "user")
+
+
+def test_an_interrupted_attempt_that_was_mended_by_hand_stands(open_page, server):
+    with Stall(fenced("return n + 3")) as server.script:
+        page = open_page(f"%%complete\n{TRIPLE}")
+        request = page.start(0)
+        page.wait(lambda: page.links)
+        assert server.script.reached.wait(60)
+        page.kernel.interrupt()
+        page.finish(request)
+    page.edit(1, "n + 3", "n * 3")
+    server.requests.clear()
+    page.run(0)
+    assert page.value("r.status") == "SUCCESS" and not server.requests
+
+
+def test_a_budget_that_ended_before_any_example_is_named_and_tried_again(open_page, server):
+    server.script = lambda request: "" if asks_for_drafts(request) else fenced("return numbers.x")
+    page = open_page(f"%%complete --strategy search\n{MIDDLE}")
+    page.evaluate("%config CompleteMagics.budget = 0.001")
+    page.run(0)
+    assert "--budget" in page.verdict(0) and page.value("r.status") == "UNVERIFIED"
+    page.evaluate("%config CompleteMagics.budget = None")
+    server.script = split_opinions()
+    page.run(0)
+    assert page.value("r.status, middle([1, 2, 3])") == ("SUCCESS", 2)

@@ -1,0 +1,160 @@
+"""A step takes effect once: replacing it puts the data back, and so does its Undo button."""
+
+import itertools
+import random
+
+import pytest
+
+from tests.kernel import Kernel
+from tests.samples import fenced
+
+TABLE = "import pandas as pd\nt = pd.DataFrame({'price': [100.0, 200.0]})\nalias = t"
+PRICES = "t['price'].tolist()"
+
+
+def times(factor):
+    return fenced(f"t['price'] = t['price'] * {factor}")
+
+
+@pytest.fixture
+def applied(open_page, server):
+    """Cell 2 has halved the prices, and the verdict offers a quarter too."""
+    replies = itertools.cycle([times(0.5), times(0.25)])
+    server.script = lambda request: next(replies)
+    page = open_page(TABLE, "%complete apply the discount to t")
+    page.run_all()
+    page.compared(1)
+    page.run(2)
+    return page
+
+
+@pytest.mark.parametrize("how", ["option", "words", "prompt"])
+def test_code_that_replaces_a_step_gets_the_data_that_it_had(how, applied, server):
+    server.script = times(0.25)
+    if how == "prompt":
+        applied.edit(1, "discount", "larger discount")
+        applied.run(1)
+    else:
+        applied.click(1, "choose" if how == "option" else "correct", "a quarter", option=1)
+    assert "25.0" in applied.value("r.preview.text") and "now undone" in applied.verdict(1)
+    applied.run(2)
+    assert applied.value(f"{PRICES}, alias is t") == ([25, 50], True)
+
+
+def test_the_data_stay_where_the_code_stays(applied):
+    assert not applied.click(1, "choose", option=0)
+    assert applied.click(1, "correct", " ") and applied.value(PRICES) == [50, 100]
+
+
+def test_where_they_cannot_be_put_back_the_verdict_says_why_and_the_preview_is_true(applied):
+    applied.evaluate("t.loc[0, 'price'] = 8")
+    assert "a later cell has changed `t`" in applied.click(1, "undo")
+    applied.click(1, "choose", option=1)
+    assert "cannot be undone" in applied.verdict(1) and "2.0" in applied.value("r.preview.text")
+    assert applied.value(PRICES) == [8, 100]
+
+
+def test_undo_puts_the_variables_back_and_the_step_can_run_again(applied):
+    applied.run(2)
+    applied.evaluate("t.describe()")
+    assert not applied.click(1, "undo")
+    assert applied.value("alias['price'].tolist()") == [100, 200]
+    assert "undo" not in applied.controls(1)
+    applied.run(2)
+    assert applied.value(PRICES) == [50, 100] and "undo" in applied.controls(1)
+
+
+@pytest.mark.parametrize("in_words", [False, True])
+def test_a_function_made_of_a_step_does_not_repeat_it(in_words, applied):
+    if in_words:
+        applied.cells += type(applied)(None, ["%complete make it a function"]).cells
+        applied.run(3)
+    else:
+        applied.click(1, "function")
+    applied.run(len(applied.cells) - 1)
+    assert "def " in applied.sources[-1] and applied.value(PRICES) == [50, 100]
+    applied.run_all()
+    assert applied.value(PRICES) == [50, 100]
+
+
+def test_a_fix_runs_on_the_data_that_its_cell_had_and_takes_that_cells_place(open_page, server):
+    broken = "t['tax'] = 1\nt['price'] = t['price'] * 2\nt['prize'].sum()"
+    server.script = fenced(broken.replace("prize", "price"))
+    page = open_page(TABLE, broken, "%complete --repair")
+    assert [page.run(index).ok for index in range(4)] == [True, False, True, True]
+    assert page.value(PRICES) == [200, 400]
+    page.compared(2)
+    assert not page.click(2, "mend")
+    assert page.sources[1:] == [broken.replace("prize", "price"), "# %complete --repair"]
+    page.run(1)
+    assert page.value(PRICES) == [200, 400]
+    page.run_all()
+    assert page.value(PRICES) == [200, 400]
+
+
+def test_past_the_bound_the_step_says_before_it_runs_that_there_is_no_undo(open_page, server):
+    server.script = times(0.5)
+    page = open_page(TABLE, "%complete halve the prices in t")
+    page.evaluate(
+        "from doctest_complete.notebook import effect as _e; _was, _e.MOST_BYTES = _e.MOST_BYTES, 9"
+    )
+    page.run_all()
+    assert "cannot be undone" in page.verdict(1)
+    page.run(2)
+    page.evaluate("_e.MOST_BYTES = _was")
+    assert "undo" not in page.controls(1) and page.value(PRICES) == [50, 100]
+
+
+def test_a_step_may_await(open_page, server):
+    server.script = fenced("t['price'] = await asyncio.sleep(0, t['price'] + 1)")
+    page = open_page(f"import asyncio\n{TABLE}", "%complete raise the prices in t")
+    page.run_all()
+    assert page.run(2).ok and page.value(f"r.status, {PRICES}") == ("SUCCESS", [101, 201])
+
+
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    """The prices that another kernel, with no extension, gets from a page's cells."""
+    with Kernel(tmp_path_factory.mktemp("fresh")) as kernel:
+
+        def prices(page):
+            cells = (source for source in page.sources if not source.startswith("%"))
+            assert all(kernel.run(source).ok for source in ("%reset -f", *cells))
+            return kernel.value(PRICES)
+
+        yield prices
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_work_leaves_what_a_fresh_kernel_gets_or_says_why_not(
+    seed, open_page, server, fresh
+):
+    chance, numbers = random.Random(seed), itertools.count(2)
+    server.script = lambda request: fenced(f"t['price'] = t['price'] * 2 + {next(numbers)}")
+    page = open_page(TABLE, "%complete raise the prices in t", "%complete raise t again")
+    page.run(0)
+    for prompt in (1, 3):
+        page.run(prompt)
+        page.compared(prompt)
+        page.run(prompt + 1)
+    for turn in range(8):
+        action = chance.choice(["run", "answer", "correct", "edit", "undo", "run all"])
+        prompt = chance.choice([1, 3, 3])
+        old, refusal = page.sources[prompt + 1], ""
+        if action == "run all":
+            page.run_all()
+        elif action == "run":
+            page.run(prompt)
+        elif action == "edit":
+            page.cells[prompt]["source"] += f" {turn}"
+            page.run(prompt)
+        elif (button := {"answer": "choose"}.get(action, action)) in page.controls(prompt):
+            refusal = page.click(prompt, button, f"by more, {turn}", option=1)
+        page.compared(prompt)
+        is_undone = "is undone" in page.verdict(prompt)
+        if is_undone or page.sources[prompt + 1] != old:
+            is_told = "cannot be undone" in page.verdict(prompt)
+            page.run(prompt + 1)
+            if is_told:
+                page.run_all()
+        assert page.value(PRICES) == fresh(page), (action, prompt, refusal, page.sources)

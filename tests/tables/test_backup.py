@@ -1,0 +1,48 @@
+"""A backup puts back whatever a statement did to the variables, for every name that sees them."""
+
+import pytest
+
+from doctest_complete.tables.backup import Backup, TooLarge
+
+SET_UP = """
+import numpy as np, pandas as pd, polars as pl
+class Box: ...
+t, s, p = pd.DataFrame({'a': [1, 2]}), pd.Series([1.0, None], name='s'), pl.DataFrame({'a': [1, 2]})
+x = np.arange(4); view = x[1:]
+box = Box(); box.rows = [{'k': 1}]
+tables = {'t': t}
+def state(): return repr([t, s, p, view, vars(box), tables, t.index.name, globals().get('new')])
+"""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "t.loc[0, 'a'] = 9",
+        "t['b'] = 1; t = t.head(1)",
+        "t.drop(columns='a', inplace=True)",
+        "t.index.name = 'row'",
+        "t['a'] = t['a'].astype(float)",
+        "tables['t']['a'] *= 2; tables['u'] = 1",
+        "s.fillna(0, inplace=True); s.name = 'other'",
+        "p[0, 'a'] = 9",
+        "p = p.with_columns(b=1)",
+        "x += 1",
+        "box.rows[0]['k'] = 2; box.more = 1",
+        "del t; t = new = 1",
+    ],
+)
+def test_it_sees_the_change_and_takes_it_back(code):
+    names = {"__name__": "__main__"}
+    exec(SET_UP, names)
+    before, wanted = names["state"](), ["t", "s", "p", "x", "box", "tables", "new"]
+    backup = Backup(names, wanted, 10**6)
+    assert not backup.changed(names)
+    exec(code, names)
+    backup.restore(names, backup.changed(names))
+    assert names["state"]() == before and not backup.changed(names)
+
+
+def test_it_is_bounded():
+    with pytest.raises(TooLarge):
+        Backup({"xs": list(range(10**5))}, ["xs"], 10**6)
