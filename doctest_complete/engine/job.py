@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.engine.tables import TableInput, table_for
@@ -20,6 +21,7 @@ from doctest_complete.prompts.context import gather
 from doctest_complete.source import shallow
 from doctest_complete.values import Context, Task
 from doctest_complete.values.settings import Settings
+from doctest_complete.values.told import Told
 from doctest_complete.values.words import words_in
 
 #: The share of a model's window that context may take, and a cautious size for a token.
@@ -146,9 +148,23 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
         budget=max(int(model.window * CONTEXT_SHARE * CHARACTERS_PER_TOKEN) - shown, 0),
     )
     names = namespace or {}
+    # The embedded model would take longer to read the notebook than to write the function.
+    if model.remote and "In" in names:
+        told = Told.by(
+            partial(_notebook, names, model.window, context.room - len(context.preamble))
+        )
+        context = replace(context, notebook=tools.asker.pick(told))
     tables = {t.key: table for t in template.functions if (table := table_for(t, context, names))}
     # No table is an input as it is: `TableInput` gives excerpts of one that fits.
     others = tuple(each for each in context.variables if each.type_name != "DataFrame")
     callers = () if settings.contract else callers_of(template, names)
     job = Job(task, settings, template, replace(context, variables=others), tables, callers)
     return replace(job, trusts_agreement=agrees_reliably(model.name))
+
+
+def _notebook(names: Mapping[str, Any], window: int, room: int, with_values: bool) -> str:
+    from doctest_complete.tables.scene import room_for
+    from doctest_complete.tables.transcript import transcript_of
+
+    text = transcript_of(names, with_values, room_for(window)).text
+    return text if len(text) <= room else text[len(text) - room :].partition("\n")[2]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
-from doctest_complete.engine import conclusion, steps
+from doctest_complete.engine import cache, conclusion, steps
 from doctest_complete.engine.asking import GREEDY, SAMPLING
 from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.engine.loop import Loop
@@ -54,7 +55,14 @@ def begin(task: Task, tools: Tools) -> Work:
     if naming := Naming.of(task, tools.settings, tools.namespace or {}):
         return Named(naming.words, _code(naming.task, naming.settings, tools))
     step = steps.subject_of(task, tools)
-    return Loop(step) if step else _code(task, tools.settings, tools)
+    if step is None:
+        return _code(task, tools.settings, tools)
+    # Words that gave a function before need not be asked about again.
+    is_known = (
+        not tools.settings.fresh and cache.Entry(task, tools.settings, tools.model.name).read()
+    )
+    reply = "" if is_known and not tools.settings.task else step.opening()
+    return _code(task, tools.settings, tools, reply) if reply or is_known else Loop(step)
 
 
 def reopen(task: Task, result: Result, tools: Tools) -> Work:
@@ -73,8 +81,8 @@ def reopen(task: Task, result: Result, tools: Tools) -> Work:
     return _known(task, settings, result, tools)
 
 
-def _code(task: Task, settings: Settings, tools: Tools) -> Work:
-    """The work on a cell's holes."""
+def _code(task: Task, settings: Settings, tools: Tools, reply: str = "") -> Work:
+    """The work on a cell's holes. `reply` is a function that the model has written for it."""
     template = locate(task, settings)
     is_words = template is None
     if template and not settings.hint:
@@ -84,7 +92,7 @@ def _code(task: Task, settings: Settings, tools: Tools) -> Work:
         job, result = found
         unrun = _is_taken(job, tools) if is_words else result.unrun
         return Loop(CodeSubject(tools, job), replace(result, unrun=unrun))
-    if template is None and (template := _proposed(task.prompt, tools)) is None:
+    if template is None and (template := _proposed(task.prompt, tools, reply)) is None:
         blank = conclusion.blank(task.prompt, task.task_id)
         why = "The model proposed no usable signature."
         return Unanswerable(conclusion.needs_input(blank, why, Question(NO_HEADER)))
@@ -92,7 +100,9 @@ def _code(task: Task, settings: Settings, tools: Tools) -> Work:
     job = replace(job, unrun=is_words and _is_taken(job, tools))
     if job.runs and not settings.contract:
         tools.runner.warm(job.sources)
-    return Loop(_subject(job, tools))
+    return Loop(
+        CodeSubject(tools, job, reply=reply) if reply and is_words else _subject(job, tools)
+    )
 
 
 def _subject(job: Job, tools: Tools) -> Subject:
@@ -111,13 +121,13 @@ def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work
     return Loop(_subject(job, tools), result)
 
 
-def _proposed(words: str, tools: Tools) -> Template | None:
-    """The hole in a header that the model proposes for plain words."""
+def _proposed(words: str, tools: Tools, first: str) -> Template | None:
+    """The hole in a header that the model proposes for plain words, or has in a `first` reply."""
     tools.emit(Step("classify", "Proposing a signature"))
     request = header_request(words, tools.settings.guidance, tools.model.continues)
-    for temperature in (GREEDY, SAMPLING):
-        for reply in tools.asker.ask(request, 1, temperature, patient=True):
-            header = read_header(reply, words)
-            if header and (template := locate(Task(header), replace(tools.settings, task=None))):
-                return template
+    later = (tools.asker.ask(request, 1, each, patient=True) for each in (GREEDY, SAMPLING))
+    for reply in chain([first], chain.from_iterable(later)):
+        header = read_header(reply, words)
+        if header and (template := locate(Task(header), replace(tools.settings, task=None))):
+            return template
     return None

@@ -24,6 +24,7 @@ from doctest_complete.judge.callers import broken_callers
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.reasons import Reason
 from doctest_complete.judge.result import Result
+from doctest_complete.prompts.context.live_code import helper_behind
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Made, StopReason
@@ -31,13 +32,16 @@ from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
 from doctest_complete.values.told import Told
+from doctest_complete.values.words import fenced
 
 
 class CodeSubject(Subject):
-    def __init__(self, tools: Tools, job: Job, earlier: Result | None = None) -> None:
-        """It begins with the candidates of an `earlier` result, if there is one."""
+    def __init__(
+        self, tools: Tools, job: Job, earlier: Result | None = None, reply: str = ""
+    ) -> None:
+        """It begins with the candidates of an `earlier` result, or with a `reply` at hand."""
         super().__init__(tools, job)
-        self._earlier, self._emit = earlier, tools.emit
+        self._earlier, self._reply, self._emit = earlier, reply, tools.emit
         self._writer, self._trier = Writer(job, tools), Trier(self)
         self._drafter = Drafter(job, tools, self._writer, self._trier)
         #: How the code that was delivered last does in its cell, and what else speaks against it.
@@ -132,6 +136,8 @@ class CodeSubject(Subject):
         self._emit(Step("generate", what, state.round))
         job, writer = self.job, self._writer
         temperature = SAMPLING if state.candidates else GREEDY
+        if self._reply and not state.candidates:
+            return self._take(state, [self._reply], writer.empty, job.template.keys, "sampled")
         if job.original and job.edits:
             replies = writer.ask(state, writer.edit(job.original), move.count, temperature)
             state = self._take(state, replies, job.original, job.template.keys, "repaired")
@@ -151,7 +157,8 @@ class CodeSubject(Subject):
             )
         request = writer.code(base, keys, self._shown_drafts(state))
         if move.with_drafts and self.tools.model.at_once and writer.takes_at_once(state.to_draft):
-            both = self.tools.asker.ask_both(request, writer.draft(state, state.to_draft))
+            requests = map(writer.with_notebook, (request, writer.draft(state, state.to_draft)))
+            both = self.tools.asker.ask_both(*requests)
             replies, drafted = map(writer.unprefixed, both)
             state = self._drafter.take(state, drafted) if drafted else state
         else:
@@ -230,6 +237,10 @@ class CodeSubject(Subject):
             public = "It raises an exception on the real data, which is private."
             return Told(lambda: crash.sentence, lambda: public), "UNEXPECTED_EXCEPTION"
         diagnosis = self.tools.gates.diagnosis(self._trier.examiner, failing.candidate, found)
+        faults = (check.fault for check in found.failing[:1] if check.fault)
+        if helper := "".join(map(helper_behind, faults)):
+            told, said = diagnosis, f"\nIt was raised in this helper:\n{fenced(helper)}"
+            diagnosis = Told(lambda: told.private() + said, told.public)
         return diagnosis, None if found.unfilled else found.failure
 
     def _take(

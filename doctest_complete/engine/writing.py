@@ -23,6 +23,7 @@ from doctest_complete.prompts.reply import read_reply
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.model import Request
 from doctest_complete.values.told import Sendable
+from doctest_complete.values.words import fenced
 
 #: Reading costs time, and an example that is not shown still drives repair when it fails.
 MOST_SHOWN = 6
@@ -77,8 +78,14 @@ class Writer:
             longest = max(len(each.code) for each in first.candidate.fillings.values())
             room = SPARE_TOKENS + longest // CHARACTERS_PER_TOKEN
             request = replace(request, max_tokens=min(request.max_tokens, room))
+        request = self.with_notebook(request)
         replies = self._tools.asker.ask(request, count, temperature, patient=state.awaits_code)
         return self.unprefixed(replies)
+
+    def with_notebook(self, request: Request) -> Request:
+        if not (notebook := self._job.context.notebook):
+            return request
+        return replace(request, user=f"The notebook so far:\n{fenced(notebook)}\n\n{request.user}")
 
     def unprefixed(self, replies: Sequence[str]) -> list[str]:
         """The replies, without any context that they were handed as their start."""

@@ -42,6 +42,7 @@ class Why(Enum):
     UNRUNNABLE = "`{}` cannot be run: {}."
     TOO_SLOW = "It takes over {:g} s on the whole table; --timeout gives it more."
     OWN_ERROR = "doctest_complete itself failed, so nothing is known of the code: {}. Report it."
+    WORDS = "The model wrote no code, and nothing has checked its words: {}"
     ONESHOT = "The oneshot strategy only checks the syntax."
     UNTESTABLE = "No example can test it."
     STOPPED_EARLY = "It was stopped before there was an example to run it on."
@@ -69,14 +70,14 @@ class Why(Enum):
         "You have confirmed no example."
     )
     RAN = (
-        "Ran, not checked: it runs on a copy of your data, "
+        "Ran, not checked: it runs on a copy of {}, "
         "and only you can tell whether the outcome is right."
     )
     SHOWS = "{}"
     VOTES = "It has {} of {} votes."
 
     # The user vouches for it.
-    CHOSEN = "You chose this outcome, and it runs on a copy of your data."
+    CHOSEN = "You chose this outcome, and it runs on a copy of {}."
     PASSES = "Passes {}."
     PROPERTY = "`{}` is a property, and held on {}."
     UNSHOWN_CHANGE = "So did the code before the change, which is thus untested."

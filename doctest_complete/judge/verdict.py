@@ -10,7 +10,7 @@ from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.judge.result import Result
 from doctest_complete.values.attempts import Check, Evidence, Status, StopReason
-from doctest_complete.values.words import counted
+from doctest_complete.values.words import counted, listed
 
 #: Each from the worst to the best.
 _STATUSES: tuple[Status, ...] = ("ERROR", "PARTIAL", "NEEDS_INPUT", "UNVERIFIED", "SUCCESS")
@@ -66,7 +66,8 @@ def conclude(found: Findings, support: Support, stop: StopReason | None = None) 
         stopped = [Why.INTERRUPTED.of()] if stop == "interrupted" else []
         return Verdict(status="PARTIAL", reasons=(*stopped, failure))
     if obstacles := _obstacles(found, support):
-        return Verdict(status="UNVERIFIED", reasons=(Why.READ_IT.of(), *obstacles))
+        advice = [] if obstacles[0].why is Why.WORDS else [Why.READ_IT.of()]
+        return Verdict(status="UNVERIFIED", reasons=(*advice, *obstacles))
     evidence, *reasons = _of_a_step(found, support) if found.report else _trust(found, support)
     return Verdict(status="SUCCESS", evidence=evidence, reasons=tuple(reasons))
 
@@ -116,11 +117,13 @@ def _obstacles(found: Findings, support: Support) -> list[Reason]:
 
 
 def _of_a_step(found: Findings, support: Support) -> tuple[Any, ...]:
+    assert found.report is not None
     shown = Why.SHOWS.of(found.diagnosis)
+    read = listed([f"`{name}`" for name in found.report.read] or ["your data"])
     if support.is_chosen:
-        return "user", Why.CHOSEN.of(), shown
+        return "user", Why.CHOSEN.of(read), shown
     votes = [Why.VOTES.of(support.alike, support.sampled)] if support.sampled > 1 else []
-    return "weak", Why.RAN.of(), *support.doubts, shown, *votes
+    return "weak", Why.RAN.of(read), *support.doubts, shown, *votes
 
 
 def _trust(found: Findings, support: Support) -> tuple[Any, ...]:

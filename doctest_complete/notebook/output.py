@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 import uuid
 from collections.abc import Iterator
@@ -36,7 +37,7 @@ class Output:
         #: The prompt's own request, once its cell has ended.
         self._request: Any = None
         self._frontend = frontend
-        self._displayed = False
+        self._displayed: set[str] = set()
 
     @contextmanager
     def progress(self, page: Link | None) -> Iterator[Emit]:
@@ -68,6 +69,9 @@ class Output:
             return bundle
         bundle["text/html"] = verdict_html(result, delivery, self.token)
         self._display(bundle)
+        charts = result.preview.bundles if result.preview else ()
+        if "chart" in self._displayed or (charts and not self._request):
+            self._display(json.loads(charts[0]) if charts else {"text/plain": ""}, "chart")
         return bundle
 
     def finish(self, controls: Any) -> None:
@@ -92,15 +96,16 @@ class Output:
             widget.style.close()
             widget.close()
 
-    def _display(self, bundle: dict[str, Any]) -> None:
+    def _display(self, bundle: dict[str, Any], part: str = "") -> None:
+        name = self.token + part
         if self._request:
             # `display` would send it as output of whichever request is the latest, or capture it.
             kernel = self._shell.kernel
-            content = {"data": bundle, "metadata": {}, "transient": {"display_id": self.token}}
+            content = {"data": bundle, "metadata": {}, "transient": {"display_id": name}}
             kernel.session.send(kernel.iopub_socket, "update_display_data", content, self._request)
         else:
-            display(bundle, raw=True, display_id=self.token, update=self._displayed)
-            self._displayed = True
+            display(bundle, raw=True, display_id=name, update=part in self._displayed)
+            self._displayed.add(part)
 
 
 def _view_of(widget: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ def preview_html(preview: Preview) -> str:
         markup.verbatim(preview.output),
         _table(preview.table) if preview.table else "",
         *map(_figure, preview.figures),
+        *map(_page, preview.pages),
         markup.bullets(map(markup.prose, preview.changes)),
     ]
     return f'<div class="dc-preview">{"".join(parts) or markup.verbatim(preview.text)}</div>'
@@ -53,3 +54,13 @@ def _cell(tag: str, column: Column, html: str) -> str:
 def _figure(png: str) -> str:
     source = f"data:image/png;base64,{markup.escape(png)}"
     return f'<img alt="The figure that the step draws" style="max-width:100%" src="{source}">'
+
+
+def _page(html: str) -> str:
+    """In a frame of its own, since it comes from code that the user has not chosen to run."""
+    style = "width:100%;height:24em;border:0;background:#fff;resize:vertical"
+    document = markup.escape(f'<body style="font:13px system-ui,sans-serif">{html}')
+    return (
+        f'<iframe title="What the step shows" sandbox="allow-scripts" style="{style}" '
+        f'srcdoc="{document}"></iframe>'
+    )

@@ -1,4 +1,4 @@
-"""A step's requests. The tables come first, where the model's reading of them is kept."""
+"""A step's requests. The notebook comes first, where the model's reading of it is kept."""
 
 from __future__ import annotations
 
@@ -11,14 +11,15 @@ from doctest_complete.values.told import Pick, Sendable, Told
 from doctest_complete.values.words import fenced
 
 ROLE = (
-    "You are a data analyst in a Jupyter notebook. The data and the imports are loaded already. "
+    "You are a data analyst in a Jupyter notebook. Its cells have run. "
     "Do just what is asked, in as few lines of Python as you can."
 )
+NEXT = "Write the next cell."
 CAUSE = "In short, the code is wrong because"
 CAUSE_TOKENS = 64
 STEP_TOKENS = 160
-#: With one of these, a small model goes on to write a script, with data of its own.
-_BANNED = ("\ndef", "\nimport pandas")
+#: With one of these, a small model imitates the notes, or writes a script with data of its own.
+_BANNED = ("\n#", "\nimport pandas")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class StepPrompts:
 
     def code(self) -> Request:
         earlier = self.earlier and f"Revise this attempt:\n{self._shown(self.earlier)}"
-        request = self._request("code", earlier, f"Task: {self._words}")
+        request = self._request("code", earlier, f"{NEXT} Task: {self._words}")
         if not self.continues:
             return request
         return replace(
@@ -54,7 +55,7 @@ class StepPrompts:
 
     def _shown(self, code: str) -> str:
         """Code may hold what came from a cell other than the prompt."""
-        return fenced(self.pick(Told(lambda: code, lambda: self.scene.disguise().on(code))))
+        return fenced(self.pick(Told(lambda: code, lambda: self.scene.disguise.on(code))))
 
     @property
     def _words(self) -> str:
@@ -62,11 +63,11 @@ class StepPrompts:
         return " ".join(f"{fix} {self.wish.words} {self.hint}".split())
 
     def _request(self, purpose: Purpose, *remarks: str) -> Request:
-        before = self.wish.lead or self.scene.last_step
-        parts = [self.scene.description, before and f"Just run:\n{self._shown(before)}", *remarks]
+        scene, lead = self.scene, self.wish.lead and f"Just run:\n{fenced(self.wish.lead)}"
+        parts = [scene.notebook and fenced(scene.notebook), lead, scene.now, *remarks]
         tokens = (STEP_TOKENS + len(self.wish.broken) // 2) * (1 if self.continues else 3)
         return Request(purpose, ROLE, "\n\n".join(filter(None, parts)), max_tokens=tokens)
 
     @property
     def _banned(self) -> tuple[str, ...]:
-        return _BANNED if self.scene.subjects and not self.wish.broken else ()
+        return _BANNED if self.scene.data and not self.wish.broken else ()

@@ -16,6 +16,7 @@ from typing import Any
 import cloudpickle
 
 from doctest_complete.runner import definitions, limits, references
+from doctest_complete.runner.databases import reduce_connection
 from doctest_complete.runner.importable import (
     Places,
     home_module,
@@ -119,6 +120,8 @@ class NotebookPickler(cloudpickle.Pickler):
             return kind, (value.func,), {"attrname": value.attrname}
         if issubclass(kind, io.IOBase) and kind not in (io.StringIO, io.BytesIO):
             raise pickle.PicklingError("it is, or holds, a file")
+        if (copy := reduce_connection(value, self._parcel.check)) is not NotImplemented:
+            return copy
         self._parcel.check(_known_size(value))
         self._uses.modules.add(home := home_module(value))
         if definitions.is_dispatcher(value):

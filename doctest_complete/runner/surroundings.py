@@ -25,6 +25,7 @@ TRIAL_ENVIRONMENT = {
     "NUMEXPR_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "PLOTLY_RENDERER": "plotly_mimetype",
     "POLARS_MAX_THREADS": "2",
     "VECLIB_MAXIMUM_THREADS": "1",
 }

@@ -116,18 +116,18 @@ class Field:
     def holds(self, value: str | bool) -> bool:
         return value in self.values(self.label_rows() or None)
 
-    def differences(self, other: Field) -> int:
-        """In how many rows it differs from a column of the same length and type."""
+    def differing(self, other: Field) -> Any:
+        """The rows in which it differs from a column of the same length and type."""
         mine, theirs = self.data, other.data
         with suppress(Exception):  # Nested values cannot be compared this way.
             if library(mine) == "polars":
-                return int(mine.ne_missing(theirs).sum())
+                return mine.ne_missing(theirs).arg_true()
             if library(mine) == "pandas":
                 mine, theirs = mine.reset_index(drop=True), theirs.reset_index(drop=True)
-                return 0 if mine.equals(theirs) else len(mine.compare(theirs))
-            return int(((mine != theirs) & ((mine == mine) | (theirs == theirs))).sum())
-        pairs = zip(self.values(), other.values(), strict=True)
-        return sum(repr(a) != repr(b) for a, b in pairs)
+                return [] if mine.equals(theirs) else mine.compare(theirs).index
+            return ((mine != theirs) & ((mine == mine) | (theirs == theirs))).nonzero()[0]
+        pairs = enumerate(zip(self.values(), other.values(), strict=True))
+        return [row for row, (a, b) in pairs if repr(a) != repr(b)]
 
 
 def fields(value: Any, most: int | None = MOST_COLUMNS) -> list[Field]:

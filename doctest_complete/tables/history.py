@@ -7,53 +7,77 @@ import linecache
 import sys
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
+from doctest_complete.holes.cell import is_plain_words, tree_in
 from doctest_complete.source import inert
-from doctest_complete.source.bindings import changed_names, mentioned_names, tree_of
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.syntax import as_module
-from doctest_complete.tables import frames
+from doctest_complete.tables import frames, sources
 from doctest_complete.values.errors import InputError
 
 Names = Mapping[str, Any]
-#: After one of these, "it" is the table and not the few rows that were shown.
-GLANCES = ("head", "tail", "sample")
-CELLS_BACK = 20
+#: The cell magics whose body is Python.
+_WRAPPERS = ("time", "capture", "prun")
 
 
 @dataclass(frozen=True)
-class Last:
-    """The last cell that worked on data, and its result."""
+class PastCell:
+    """A cell that ran, or a request in plain words."""
 
+    #: Its execution count.
+    number: int
     code: str = ""
-    #: The variable that holds the result or, where none does, the expression that gave it.
-    name: str = ""
-    expression: str = ""
-    value: Any = None
-    #: The variables that the cell read.
-    sources: tuple[str, ...] = ()
+    words: str = ""
 
 
 def data_in(names: Names) -> dict[str, Any]:
-    """The user's tables, arrays and containers."""
+    """The user's tables, arrays, containers, connections and fitted models."""
     return {
         name: value
         for name, value in list(names.items())
         if type(name) is str and not name.startswith("_") and name not in ("In", "Out")
-        if frames.library(value) or inert.is_container(value)
+        if frames.library(value) or inert.is_container(value) or sources.kind_of(value)
     }
 
 
-def last_step(names: Names) -> Last:
-    data = data_in(names)
-    outputs = names["Out"] if type(names.get("Out")) is dict else {}
-    for number, code in reversed(list(enumerate(cells_of(names)))[-CELLS_BACK:]):
-        tree = tree_of(code)
-        if not mentioned_names(tree).isdisjoint(data) and not _raised(code, names):
-            return _last(code, tree, outputs.get(number), data)
-    shown = names.get("_")
-    return Last(name=next((name for name in data if data[name] is shown), ""))
+def cells_in(names: Names, start: int = 0) -> list[PastCell]:
+    """From that execution count on, without the cell that is running and any that raised."""
+    shell = getattr(names.get("get_ipython"), "__self__", None)
+    raised = getattr(getattr(shell, "history_manager", None), "exceptions", ())
+    cells, failure = cells_of(names), _failure(names)
+    if cells and "_magic('complete'" in cells[-1].replace('"', "'"):
+        cells.pop()
+    ran = (n for n in range(start, len(cells)) if n not in raised and cells[n].strip() != failure)
+    return [cell for n in ran if (cell := _read(n, cells[n])).code or cell.words]
+
+
+def last_step(names: Names) -> PastCell:
+    """The last cell that worked on data, with the words that asked for it, if any did."""
+    cells, data = [PastCell(0), *cells_in(names)], data_in(names)
+    for before, cell in reversed(list(pairwise(cells))):
+        if not mentioned_names(tree_of(cell.code)).isdisjoint(data):
+            return replace(cell, words=before.words)
+    return cells[0]
+
+
+def _read(number: int, source: str) -> PastCell:
+    """IPython's history has each magic and shell line as a call."""
+    kept = []
+    for statement in tree_of(source).body:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython"))), arguments)):
+                texts = [str(getattr(argument, "value", "")) for argument in arguments]
+                if texts[:1] == ["complete"]:
+                    words = " ".join(w for w in texts[-1].split() if not w.startswith("--"))
+                    return PastCell(number, words=words if is_plain_words(texts[-1]) else "")
+                if texts[1:] and texts[0] in _WRAPPERS:
+                    kept += tree_in(texts[-1]).body
+            case _:
+                kept.append(statement)
+    return PastCell(number, ast.unparse(as_module(*kept)))
 
 
 def failed_cell(names: Names) -> str:
@@ -84,23 +108,3 @@ def _failure(names: Names) -> str:
         cells = [cell.strip() for cell in cells_of(names) if error.text.strip() in cell]
         return "".join(cells[-1:])
     return ""
-
-
-def _raised(code: str, names: Names) -> bool:
-    return code.strip() == _failure(names)
-
-
-def _last(code: str, tree: ast.Module, shown: Any, data: Names) -> Last:
-    read = [n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and type(n.ctx) is ast.Load]
-    sources = tuple(name for name in dict.fromkeys(read) if name in data)
-    match tree.body[-1]:
-        case ast.Expr(ast.Name(name)) if name in data:
-            return Last(code, name, sources=sources)
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if (
-            name in data and method in GLANCES
-        ):
-            return Last(code, name, sources=sources)
-        case ast.Expr(expression) if frames.library(shown):
-            return Last(code, "", ast.unparse(expression), shown, sources)
-    changed = [n for node in tree.body for n in changed_names(as_module(node)) if n in data]
-    return Last(code, [*sources[:1], *changed][-1] if sources or changed else "", sources=sources)

@@ -7,18 +7,20 @@ import io
 import linecache
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from doctest_complete.source import inert
-from doctest_complete.source.bindings import changed_names, mentioned_names
+from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
 from doctest_complete.source.credentials import in_columns
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Import
-from doctest_complete.tables import concerns, frames, showing
+from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
+from doctest_complete.tables.displaying import bundle_of, displaying_to, with_bundles
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.losses import LOOKS, Conversions
 from doctest_complete.values.preview import Preview
@@ -37,6 +39,8 @@ class Observation:
     preview: Preview
     digest: str
     concerns: tuple[Concern, ...]
+    #: The notebook's tables and databases that it read.
+    read: tuple[str, ...] = ()
     #: The traceback, where it is the observer that failed.
     crash: str = ""
 
@@ -72,14 +76,29 @@ class Observer:
         names.update({name: frames.copied(table) for name, table in self._before.items()})
         names.update({n: copy(names[n]) for n in mentioned if inert.is_container(names[n])})
         names["display"] = self.show
+        # SQL names a table in a string.
+        inputs = Flow(self._tree.body).inputs | (set(self._words) - bound_names(self._tree))
+        data = (n for n in history.data_in(names) if not inert.is_container(names[n]))
+        self._read = tuple(name for name in data if name in inputs)
+        self._bundles: list[Mapping[str, Any]] = []
         self._value: Any = None
         self._noted: list[Concern] = []
         self._joins: list[str] = []
-        self._older_figures = _figures()
+        self._older_figures, self._drawn = _figures(), list[Any]()
         sys.stdout = self._printed = io.StringIO()
 
-    def show(self, value: Any) -> None:
-        self._value = value
+    def show(self, *values: Any, raw: bool = False, **options: Any) -> None:
+        """As `display`. What cannot be shown raises here, in the step's own code."""
+        for value in (value for value in values if value is not None):
+            value = value.collect() if sources.kind_of(value) == "polars LazyFrame" else value
+            count = len(self._bundles)
+            if bundle := value if raw else self._bundle(value):
+                self._bundles.append(bundle)
+            self._value = value if count == len(self._bundles) else None
+
+    def _bundle(self, value: Any) -> dict[str, Any]:
+        """Matplotlib's figures are shown at the end, once each."""
+        return {} if inert.home(value).startswith(("matplotlib", "seaborn")) else bundle_of(value)
 
     def caught(self) -> None:
         """Called in an ``except`` that one of the step's own statements has ended in."""
@@ -103,18 +122,21 @@ class Observer:
 
         return watched
 
+    def draw(self) -> None:
+        """As the notebook does when a cell ends."""
+        self._drawn = [figure for figure in _figures() if figure not in self._older_figures]
+        self._bundles += map(bundle_of, self._drawn[:MOST_FIGURES])
+
     def report(self) -> Observation:
-        figures = [figure for figure in _figures() if figure not in self._older_figures]
-        value, drawn = self._value, figures[:MOST_FIGURES]
+        value, figures = self._value, self._drawn
+        is_rich = len(self._bundles) > len(figures[:MOST_FIGURES])
         is_data = frames.library(value) and str(getattr(value, "dtype", "")) != "object"
-        if drawn and not is_data:
+        if figures and not is_data:
             value = None  # It is only what the plotting call gives back.
         states = self._states(value)
         secrets = {each for table in self._before.values() for each in in_columns(table)}
-        changed = [
-            column for state in states if state.after is value for column in state.change.columns
-        ]
-        table = showing.head(value, changed, secrets)
+        change = next((state.change for state in states if state.after is value), None)
+        table = showing.head(value, change, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
         others = [
             state.after for state in states if state.after is not value and state.change.facts
@@ -123,9 +145,12 @@ class Observer:
         output = "\n".join(filter(None, [printed, shown]))
         found = {c.text: c for c in reversed(list(self._concerns(value, states)))}
         report = Observation(
-            showing.preview(table, output, drawn, list(self._changes(states))),
-            fingerprint([value, *others], self._printed.getvalue(), figures),
+            with_bundles(
+                showing.preview(table, output, list(self._changes(states))), self._bundles
+            ),
+            "" if is_rich else fingerprint([value, *others], self._printed.getvalue(), figures),
             tuple(reversed(found.values())),
+            self._read,
         )
         for figure in figures:
             sys.modules["matplotlib.pyplot"].close(figure)
@@ -209,7 +234,7 @@ def observed(names: dict[str, Any], code: str) -> Observation:
         last.value = _call("show", last.value)
     linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
     observer = names["_step"] = Observer(names, code)
-    with observer.conversions.watching(names):
+    with observer.conversions.watching(names), displaying_to(observer.show):
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         if awaited := eval(
             compile(ast.fix_missing_locations(tree), _FILENAME, "exec", flags), names
@@ -217,6 +242,7 @@ def observed(names: dict[str, Any], code: str) -> Observation:
             import asyncio
 
             asyncio.run(awaited)
+        observer.draw()
     try:
         return observer.report()
     except Exception:

@@ -20,7 +20,7 @@ _RESHAPING = {
     *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
 }
 _ROWS = 200
-_NUMBER = re.compile(r"(?<![\w.])(?!(?:\d|10|100)\b(?!\.))\d[\w.]*")
+_NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\d[\w.]*")
 _STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
 
 
@@ -31,12 +31,12 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     }
     body = [node for cell in (*history.cells_of(names), *cells) for node in tree_of(cell).body]
     flow, labels, values = Flow(body), set[str](), set[str]()
+    reshaping = {at for at, each in enumerate(body) if _reshapes(each)}
     for name, table in tables.items():
         fields, index = frames.fields(table), frames.index_fields(table)
         for field in (each for each in (*fields, *index) if each.is_text):
             values.update(map(str, field.values(frames.spread(len(table), _ROWS))))
-        nodes = (node for place in flow.needs([name]) for node in ast.walk(body[place]))
-        is_reshaped = any(getattr(node, "attr", None) in _RESHAPING for node in nodes)
+        is_reshaped = bool(reshaping) and not reshaping.isdisjoint(flow.needs([name]))
         labels.update(level.name for level in index if not is_reshaped)
         has_columns = frames.is_frame(table) or frames.library(table) == "numpy"
         if has_columns and not (
@@ -52,28 +52,41 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     return frozenset(labels - values - dummies)
 
 
+def _reshapes(statement: ast.stmt) -> bool:
+    return any(getattr(node, "attr", None) in _RESHAPING for node in ast.walk(statement))
+
+
 class Disguise:
     """Stand-ins for the literals and comments of cells that are no part of the prompt.
 
-    >>> disguise = Disguise("t[t['name'] == 'Ann'].pay.sum() > 5200  # Ann left", {"name"})
+    >>> disguise = Disguise()
+    >>> disguise.learn("t[t['name'] == 'Ann'].pay.sum() > 5200  # Ann left", {"name"})
     >>> disguise.on("t[t['name'] == 'Ann'].pay.sum() > 5200  # Ann left")
     "t[t['name'] == '<private 1>'].pay.sum() > PRIVATE_3  # <private 2>"
     >>> disguise.off('t.name == "<private 1>" and PRIVATE_3')
     "t.name == 'Ann' and 5200"
     """
 
-    def __init__(self, code: str = "", public: Collection[str] = ()) -> None:
-        """A text stays if it is among the `public` ones, or is a slip for one of them."""
-        texts = [found[0] for found in LITERAL.finditer(code)]
-        rows = zip(code.split("\n"), without_magics(code).split("\n"), strict=False)
-        self._magics = [row.strip() for row, kept in rows if row != kept]
-        hidden = (t for t in texts if not difflib.get_close_matches(t.strip("'\""), public, 1, 0.8))
+    def __init__(self) -> None:
         self._stand_ins: dict[str, str] = {}
-        for number, text in enumerate(
-            dict.fromkeys([*self._magics, *hidden, *_NUMBER.findall(masked(code))]), 1
-        ):
+        self._magics: list[str] = []
+
+    def learn(self, code: str, public: Collection[str], *, allows_slips: bool = False) -> None:
+        """A text stays if it is among the `public` ones or, if allowed, is a slip for one."""
+
+        def stays(text: str) -> bool:
+            return text in public or bool(
+                allows_slips and difflib.get_close_matches(text, public, 1, 0.8)
+            )
+
+        rows = zip(code.split("\n"), without_magics(code).split("\n"), strict=False)
+        magics = [row.strip() for row, kept in rows if row != kept]
+        hidden = (found[0] for found in LITERAL.finditer(code) if not stays(found[0].strip("'\"")))
+        self._magics += magics
+        for text in (*magics, *hidden, *_NUMBER.findall(masked(code))):
+            number = len(self._stand_ins) + 1
             spelt = f"'<private {number}>'" if text[0] in "'\"" else f"# <private {number}>"
-            self._stand_ins[text] = f"PRIVATE_{number}" if text[0].isdigit() else spelt
+            self._stand_ins.setdefault(text, f"PRIVATE_{number}" if text[0].isdigit() else spelt)
 
     def on(self, code: str) -> str:
         for row in self._magics:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,26 +18,26 @@ HEAD_ROWS = 5
 MOST_COLUMNS = 12
 COLUMNS_IN_SIGHT = 5
 CELL_LENGTH = 48
-FIGURE_DPI = 80
 
 
-def preview(
-    table: Table | None, output: str, figures: Sequence[Any] = (), changes: Sequence[str] = ()
-) -> Preview:
-    drawn = f"[{counted(len(figures), 'figure')}]" if figures else ""
-    text = "\n".join(filter(None, [output, _as_text(table) if table else "", drawn, *changes]))
-    return Preview(text, table, output, tuple(map(_png, figures)), tuple(changes))
+def preview(table: Table | None, output: str, changes: Sequence[str] = ()) -> Preview:
+    text = "\n".join(filter(None, [output, _as_text(table) if table else "", *changes]))
+    return Preview(text, table, output, changes=tuple(changes))
 
 
-def head(value: Any, changed: Collection[str] = (), secrets: Collection[str] = ()) -> Table | None:
-    """Its first rows. Of a wide table, the columns that changed come first, so as to be seen."""
+def head(value: Any, change: Change | None = None, secrets: Collection[str] = ()) -> Table | None:
+    """Its first rows, or the first that changed. Of a wide table, changed columns come first."""
+    changed = change.columns if change else ()
     fields, index = (
         frames.fields(value, None if changed else frames.MOST_COLUMNS),
         frames.index_fields(value),
     )
     if not fields:
         return None
-    rows = range(len(value) if len(value) <= SHORT_TABLE else HEAD_ROWS)
+    rows: Sequence[int] = range(len(value) if len(value) <= SHORT_TABLE else HEAD_ROWS)
+    which = f"the first {len(rows)} rows"
+    if change and change.rows and change.rows[-1] not in rows:
+        rows, which = change.rows, f"{counted(len(change.rows), 'row')} that changed"
     shown = sorted(fields, key=lambda field: field.name not in changed)[:MOST_COLUMNS]
     is_moved = len(fields) > COLUMNS_IN_SIGHT and shown != fields[:MOST_COLUMNS]
     shown = shown if is_moved else fields[:MOST_COLUMNS]
@@ -56,7 +54,7 @@ def head(value: Any, changed: Collection[str] = (), secrets: Collection[str] = (
         )
         for field in (*index, *shown)
     )
-    parts = [f"the first {len(rows)} rows"] if len(rows) < len(value) else []
+    parts = [which] if len(rows) < len(value) else []
     parts += [f"{len(shown)} columns"] if len(shown) < len(fields) else []
     said = [size(value), "showing " + " of ".join(parts) if parts else ""]
     return Table(
@@ -83,6 +81,8 @@ class Change:
     columns: tuple[str, ...]
     #: Those that were written over, row for row, as they were and as they are.
     replaced: tuple[tuple[Field, Field], ...]
+    #: The first rows in which those differ.
+    rows: tuple[int, ...]
 
 
 def change(before: Any, after: Any) -> Change:
@@ -108,7 +108,9 @@ def change(before: Any, after: Any) -> Change:
         f"{f'`{n}` ' * bool(n)}{', '.join(said[n])}" for n in changed[:MOST_COLUMNS] if said[n]
     ]
     replaced = tuple((old[name], new[name]) for name in changed if name in old and has_same_rows)
-    return Change(tuple(facts), changed, replaced)
+    differing = (was.differing(now)[:HEAD_ROWS] for was, now in replaced if was.dtype == now.dtype)
+    rows = sorted({int(row) for each in differing for row in each})[:HEAD_ROWS]
+    return Change(tuple(facts), changed, replaced, tuple(rows))
 
 
 def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[str]:
@@ -118,7 +120,7 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[st
         fact = f"{was.dtype} → {now.dtype}"
     elif was.whole_type != now.whole_type:
         fact = " → ".join(frames.as_text(each.whole_type, CELL_LENGTH) for each in (was, now))
-    elif has_same_rows and (number := was.differences(now)):
+    elif has_same_rows and (number := len(was.differing(now))):
         fact = f"differs in {counted(number, 'row')}"
     else:
         return []
@@ -139,12 +141,6 @@ def _is_reordered(before: Any, after: Any) -> bool:
         and before.index.dtype == after.index.dtype
         and bool(after.index.isin(before.index).all())
     )
-
-
-def _png(figure: Any) -> str:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=FIGURE_DPI, bbox_inches="tight")
-    return base64.b64encode(file.getvalue()).decode()
 
 
 def _as_text(table: Table) -> str:

@@ -16,7 +16,15 @@ from doctest_complete.source.bindings import (
     tree_of,
 )
 from doctest_complete.source.replies import code_blocks
-from doctest_complete.source.syntax import Import, as_module, parse, parse_or_error
+from doctest_complete.source.syntax import (
+    Definition,
+    Function,
+    Import,
+    as_module,
+    is_literal,
+    parse,
+    parse_or_error,
+)
 from doctest_complete.tables.deciding import DATA_FILE, Wish
 from doctest_complete.tables.scene import Scene
 
@@ -36,6 +44,21 @@ def read(reply: str, wish: Wish, scene: Scene) -> str:
     unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
     before = [line for name, line in scene.supplies.items() if name in unbound]
     return "\n".join([*before, code])
+
+
+def only_defines(reply: str, data: Collection[str]) -> bool:
+    """Whether a reply is a function, with at most a demonstration on values of its own."""
+    body = [node for block in code_blocks(reply) for node in tree_in(block).body]
+    others = as_module(*(node for node in body if not isinstance(node, Definition)))
+    is_about_data = not free_names(others).isdisjoint(data) or not changed_names(others).isdisjoint(
+        data
+    )
+    return any(isinstance(node, Function) for node in body) and not is_about_data
+
+
+def is_words(reply: str) -> bool:
+    """Whether it says something, and has no code."""
+    return bool(reply.strip()) and "```" not in reply and not any(map(parse, code_blocks(reply)))
 
 
 def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
@@ -91,10 +114,12 @@ def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
 
 def _invents(node: ast.Assign, wish: Wish, scene: Scene) -> bool:
     """Whether it replaces one of the user's variables with made-up data, or a made-up file's."""
-    replaces = any(isinstance(t, ast.Name) and t.id in scene.subjects for t in node.targets)
+    replaces = any(isinstance(t, ast.Name) and t.id in scene.data for t in node.targets)
     is_from_nothing = mentioned_names(node.value) <= {*scene.modules, *scene.supplies, "range"}
-    is_from_nothing &= mentioned_names(node.value).isdisjoint(scene.subjects)
-    return replaces and is_from_nothing and not DATA_FILE.search(wish.words)
+    is_from_nothing &= mentioned_names(node.value).isdisjoint(scene.data)
+    is_empty = isinstance(node.value, ast.Call) and not (node.value.args or node.value.keywords)
+    is_asked = DATA_FILE.search(wish.words) or is_empty or is_literal(node.value)
+    return replaces and is_from_nothing and not is_asked
 
 
 def _ending_in_outcome(statements: list[str]) -> str:

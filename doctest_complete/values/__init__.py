@@ -116,6 +116,8 @@ class Context:
     #: The notes and the prompt's own start, cut to fit `room` characters.
     preamble: Sendable = Sendable("")
     room: int = 0
+    #: The notebook's cells, as far as there is room beside those.
+    notebook: Sendable = Sendable("")
     #: Every name that is bound where the target runs, builtins apart.
     names: frozenset[str] = frozenset()
     #: The statements that gave some of the notebook's names, and so would not change them.

@@ -42,3 +42,7 @@ class Preview:
     figures: tuple[str, ...] = ()
     #: What changed, in numbers. Names stand in backticks.
     changes: tuple[str, ...] = ()
+    #: What shows as HTML, such as a styled table.
+    pages: tuple[str, ...] = ()
+    #: What only a front end's own renderer can show: each a MIME bundle, as JSON.
+    bundles: tuple[str, ...] = ()

@@ -8,13 +8,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from doctest_complete.engine.subject import Subject
+    from doctest_complete.engine.steps.subject import StepSubject
     from doctest_complete.engine.tools import Tools
     from doctest_complete.judge.result import Result
     from doctest_complete.values import Task
 
 
-def subject_of(task: Task, tools: Tools) -> Subject | None:
+def subject_of(task: Task, tools: Tools) -> StepSubject | None:
     """The step that a task asks for, or None where it is of another kind."""
     from doctest_complete.tables.deciding import wish_in
 
@@ -26,7 +26,7 @@ def subject_of(task: Task, tools: Tools) -> Subject | None:
     return step_for(wish, tools)
 
 
-def subject_behind(result: Result, tools: Tools) -> Subject:
+def subject_behind(result: Result, tools: Tools) -> StepSubject:
     """The step that gave a stored result."""
     from doctest_complete.engine.steps.subject import step_for
     from doctest_complete.tables.deciding import wish_behind

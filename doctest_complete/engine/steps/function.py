@@ -18,7 +18,7 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.tables import excerpt, frames
 from doctest_complete.tables.data import literal
-from doctest_complete.tables.deciding import AS_FUNCTION, FILLER, Wish
+from doctest_complete.tables.deciding import AS_FUNCTION, Wish
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example
@@ -29,6 +29,10 @@ from doctest_complete.values.words import listed, transcript, words_in
 if TYPE_CHECKING:
     from doctest_complete.engine.steps.trials import Trials
 
+_FILLER = words_in(
+    """a all an and are as at by column each for from has i in is it no not now of on or per show
+    the to with"""
+)
 EXAMPLE_ROWS = 4
 #: Other choices of rows to try, where the telling ones give nothing to show.
 RETRIES = 12
@@ -49,7 +53,7 @@ def made(
     tree = tree_in(code)
     imports = [ast.unparse(node) for node in tree.body if isinstance(node, Import)]
     tree.body = [node for node in tree.body if not isinstance(node, Import)]
-    known = {*scene.variables, *scene.subjects} & {
+    known = scene.variables & {
         *scene.names,
         *bound_names(tree_in(wish.lead)),
     }
@@ -218,7 +222,7 @@ def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[st
 
 def _name(words: str, parameters: Sequence[str], scene: Scene) -> str:
     """The first words that say something."""
-    dull = (FILLER - {"total", "mean", "count", "sum"}) | {"now", "column", "show", *parameters}
+    dull = {*_FILLER, *parameters}
     parts = [word for word in re.findall(r"[a-z][a-z_\d]*", words.lower()) if word not in dull]
     name = "_".join(parts[:3]) or "step"
     while name in scene.names or keyword.iskeyword(name) or "_" not in name:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.asking import GREEDY, SAMPLING
-from doctest_complete.engine.conclusion import blank, needs_input, unwritten
+from doctest_complete.engine.conclusion import blank, unwritten
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.moves import Move, Repair, Sample, opens_round
 from doctest_complete.engine.state import Examined, State
@@ -23,22 +23,22 @@ from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.reasons import Why
+from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support
 from doctest_complete.prompts.step import CAUSE, StepPrompts
 from doctest_complete.source.bindings import bound_names
-from doctest_complete.tables import history, showing, statements
-from doctest_complete.tables.deciding import AS_FUNCTION, Wish, named
+from doctest_complete.tables import history, statements
+from doctest_complete.tables.deciding import AS_FUNCTION, Wish
 from doctest_complete.tables.losses import PANDAS_CONVERSIONS
 from doctest_complete.tables.scene import Scene, described, scene_of
 from doctest_complete.values import Task
-from doctest_complete.values.attempts import Attempt, Check, Made, Option, Question, StopReason
+from doctest_complete.values.attempts import Attempt, Check, Made, StopReason
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
 from doctest_complete.values.told import Sendable, Told
 from doctest_complete.values.trials import Trial, report
-from doctest_complete.values.words import listed
 
 VALUES_WITHHELD = (
     "The model saw the columns' names and types, and none of their values, which would have "
@@ -63,30 +63,51 @@ class Said:
 
 
 def step_for(wish: Wish, tools: Tools) -> StepSubject:
-    names, said = tools.namespace or {}, Said()
-    scene = scene_of(wish, names, tools.asker.pick, Path(tools.settings.root or "."))
+    names, folder, said = tools.namespace or {}, Path(tools.settings.root or "."), Said()
+    scene = scene_of(wish, names, tools.asker.pick, folder, tools.model.window)
     if asked := AS_FUNCTION.fullmatch(wish.words):
         code = statements.read(history.last_step(names).code, Wish(""), Scene())
         said = Said(given=code, function_name=asked["name"] or "")
-    return StepSubject(tools, wish, scene, Trials(wish, scene, tools), said)
+    return StepSubject(tools, wish, scene, said)
 
 
 class StepSubject(Subject):
-    def __init__(self, tools: Tools, wish: Wish, scene: Scene, trials: Trials, said: Said) -> None:
+    def __init__(self, tools: Tools, wish: Wish, scene: Scene, said: Said) -> None:
         template = step_template(wish.prompt, wish.lead, "")
         is_fix = wish.broken and not said.earlier
         correction = (fill(template, {STEP: Filling(wish.broken)}), "") if is_fix else None
         super().__init__(
             tools, Job(Task(wish.prompt), tools.settings, template, correction=correction)
         )
-        self._wish, self._scene, self._trials, self._said = wish, scene, trials, said
+        self._wish, self._scene, self._said = wish, scene, said
+        self._trials = Trials(wish, scene, tools)
         self._examples: tuple[Check, ...] = ()
+        #: The reply that `opening` got, until it is taken; or why there is to be none.
+        self._first: list[str] = []
+        self._early: Result | None = None
+
+    def opening(self) -> str:
+        """Ask for the next cell. The reply, if it turns out to be only a function."""
+        self._trials.warm()
+        self._early = self._read_lead()
+        if self._early or self._wish.broken or self._said.function_name is not None:
+            return ""
+        self.tools.emit(Step("generate", round=1))
+        self._first = self._ask(self._prompts.code(), 1, patient=True)
+        reply = "".join(self._first)
+        if statements.is_words(reply):
+            said = Findings(Contract(), (), obstacle=Why.WORDS.of(reply.strip()))
+            self._early = judged(self._blank(self.unread(), "untestable"), said, Support())
+        data = {*self._scene.data, *bound_names(tree_in(self._wish.lead))}
+        is_free = self.tools.settings.task != "step"
+        return reply if is_free and statements.only_defines(reply, data) else ""
 
     def prepared(self, state: State) -> tuple[State, Result | None]:
         state = replace(state, warnings=conclusion.advice_on_model(self.tools.model.name))
-        if early := self._which_table(state) or self._read_lead(state):
-            return state, early
+        if self._early:
+            return state, self._early
         given, name = self._said.given, self._said.function_name
+        self._trials.begin_with(" ".join([given, self._said.earlier, *self._first]))
         if name is not None:
             made = function.made(
                 given, name, self._said.rivals, self._wish, self._scene, self._trials
@@ -95,7 +116,6 @@ class StepSubject(Subject):
             return self._take(replace(state, answered=True), [made.code], "fixed"), None
         if given:
             return self._take(replace(state, answered=True), [given], "given"), None
-        self._trials.warm()
         return self._take(state, [self._wish.broken] if self.job.original else [], "given"), None
 
     def make(self, state: State, move: Move) -> State:
@@ -103,18 +123,22 @@ class StepSubject(Subject):
         self.tools.emit(Step("generate", round=state.round))
         failing = state.history[0] if self.job.original else None
         failing = state.candidate(move.code) if isinstance(move, Repair) else failing
-        request = self._repair(state, failing) if failing else self._prompts.code()
-        temperature = GREEDY if move.count == 1 else SAMPLING
-        replies = self.tools.asker.ask(request, move.count, temperature, patient=state.awaits_code)
-        texts = (reply.removeprefix(request.prefill.rpartition("```")[0]) for reply in replies)
-        if self.tools.gates.withholds:
-            texts = (self._scene.disguise().off(text) for text in texts)
+        texts, self._first = self._first, []
+        if not texts:
+            request = self._repair(state, failing) if failing else self._prompts.code()
+            texts = self._ask(request, move.count, patient=state.awaits_code)
         codes = [statements.read(text, self._wish, self._scene) for text in texts]
         if not opens_round(move):
             self._trials.brief(
                 standing.ranked(state)[0].code
             )  # Rivals are compared on equal terms.
         return self._take(state, codes, "repaired" if isinstance(move, Repair) else "sampled")
+
+    def _ask(self, request: Request, count: int, *, patient: bool) -> list[str]:
+        temperature = GREEDY if count == 1 else SAMPLING
+        replies = self.tools.asker.ask(request, count, temperature, patient=patient)
+        texts = (reply.removeprefix(request.prefill.rpartition("```")[0]) for reply in replies)
+        return list(map(self._scene.disguise.off, texts))
 
     def presentable(self, state: State) -> str | None:
         # In the kernel, a trial must not overlap the user's work.
@@ -157,8 +181,7 @@ class StepSubject(Subject):
         return conclusion.compared(result, state, chosen, self._trials.large)
 
     def freeze(self, result: Result) -> None:
-        if result.status != "NEEDS_INPUT":
-            self._trials.freeze(result.code or "")
+        self._trials.freeze(result.code or "")
 
     def close(self) -> None:
         self._trials.close()
@@ -174,14 +197,12 @@ class StepSubject(Subject):
         choice = expected.strip() if expected.strip() in options else numbered.get(expected.strip())
         if choice is None:
             raise InputError(f"Answer with an option, or its number from 1 to {len(options)}.")
-        if result.status == "NEEDS_INPUT":
-            return step_for(self._wish.corrected(f"use {choice}"), self.tools)
+        if result.status == "NEEDS_INPUT":  # An earlier release asked which table was meant.
+            return self._following(self._wish.corrected(f"use {choice}"), Said())
         rivals = tuple(option for option in options if option != choice)
         return self._following(self._wish, Said(given=choice, rivals=rivals, is_chosen=True))
 
     def corrected(self, result: Result, text: str) -> Subject:
-        if result.status == "NEEDS_INPUT":
-            return step_for(self._wish.corrected(text), self.tools)
         if asked := AS_FUNCTION.fullmatch(text.strip()):
             if result.status != "SUCCESS" or not result.code or result.examples:
                 raise InputError("Only statements that run can be made a function.")
@@ -190,16 +211,12 @@ class StepSubject(Subject):
             rivals = (*passed_over, *(option.output for option in options))
             said = Said(given=result.code, function_name=asked["name"] or "", rivals=rivals)
             return self._following(self._wish, said)
-        if others := set(named(text, self._scene.data)) - set(self._scene.subjects):
-            raise InputError(
-                f"`{min(others)}` is no part of this step. Name it in the prompt, and run that."
-            )
         return self._following(self._wish.corrected(text), Said(earlier=result.code or ""))
 
     def _following(self, wish: Wish, said: Said) -> StepSubject:
-        if wish != self._wish:
-            self._trials.heed(wish)
-        return StepSubject(self.tools, wish, self._scene, self._trials, said)
+        following = StepSubject(self.tools, wish, self._scene, said)
+        following._early = following._read_lead()
+        return following
 
     @property
     def _prompts(self) -> StepPrompts:
@@ -263,21 +280,12 @@ class StepSubject(Subject):
             warnings=state.warnings,
         )
 
-    def _which_table(self, state: State) -> Result | None:
-        choices, names = self._scene.choices, self.tools.namespace or {}
-        if not choices:
-            return None
-        why = f"{listed([f'`{name}`' for name in choices])} fit these words equally."
-        options = (Option(n, 0, showing.preview(showing.head(names[n]), "")) for n in choices[:4])
-        question = Question("Which table do you mean?", options=tuple(options))
-        return needs_input(self._blank(state, "question"), why, question)
-
-    def _read_lead(self, state: State) -> Result | None:
+    def _read_lead(self) -> Result | None:
         """Run the user's own lines, and describe what they make. A result says that they fail."""
         wish, scene = self._wish, self._scene
         if not (wish.lead and self.job.runs):
             return None
-        made = sorted(bound_names(tree_in(wish.lead)) - set(scene.subjects))
+        made = sorted(bound_names(tree_in(wish.lead)))
         trials: list[Trial] = []
 
         def description(with_values: bool) -> str:
@@ -291,8 +299,10 @@ class StepSubject(Subject):
             if not (outcome.halt or outcome.doubt):
                 words = f"Your own lines fail. {raises(outcome.fault)}"
                 words += " Correct them, or run them under `%%complete --repair`."
-                return replace(self._blank(state, "untestable"), verdict=words, summary=words)
+                return replace(
+                    self._blank(self.unread(), "untestable"), verdict=words, summary=words
+                )
             self._trials.held_back = Why.LEAD_BLOCKED.of(outcome.fault.error_message)
-        text = Sendable("\n\n".join(filter(None, [scene.description, added])))
-        self._scene = replace(scene, description=text, subjects=(*scene.subjects, *made))
+        now = Sendable("\n".join(dict.fromkeys(f"{scene.now}\n{added}".strip().split("\n"))))
+        self._scene = replace(scene, now=now, variables=scene.variables.union(made))
         return None

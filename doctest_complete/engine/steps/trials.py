@@ -21,12 +21,12 @@ from doctest_complete.runner import new_runner
 from doctest_complete.source.bindings import bound_names, mentioned_names
 from doctest_complete.tables import excerpt, frames, statements
 from doctest_complete.tables.concerns import Concern
-from doctest_complete.tables.deciding import DATA_FILE, Wish, named
+from doctest_complete.tables.deciding import DATA_FILE, Wish
 from doctest_complete.tables.observer import Observation, observed
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
-from doctest_complete.values.words import has_any, shortened, words_in
+from doctest_complete.values.words import has_any, mentions, shortened, words_in
 
 LARGE_ROWS = 10_000
 #: A step works on whole tables, and is watched: it gets this many times an example's time.
@@ -47,38 +47,40 @@ class Trials:
 
     def __init__(self, wish: Wish, scene: Scene, tools: Tools) -> None:
         self._wish, self._scene, self._tools = wish, scene, tools
-        names = tools.namespace or {}
         self._sources = " ".join(
-            [wish.words, wish.lead, wish.broken, *scene.subjects, *scene.choices, *scene.modules]
+            [wish.words, wish.lead, wish.broken, *scene.modules, *scene.supplies.values()]
         )
-        self._sources += " " + scene.last_step + " ".join(scene.supplies.values())
-        tables = scene.data.intersection(words_in(self._sources))
-        self.large = sorted(
-            n for n in tables if frames.library(names[n]) and len(names[n]) > LARGE_ROWS
-        )
+        #: The large tables that the first candidate uses.
+        self.large: list[str] = []
         self._small: Runner | None = None
         #: Why the user's own lines could not all be run on the copy.
         self.held_back: Reason | None = None
         self._whole: dict[str, Findings] = {}
-        self._brief: dict[str, Findings] = {} if self.large else self._whole
+        self._brief = self._whole
+
+    def begin_with(self, code: str) -> None:
+        names = self._tools.namespace or {}
+        self._sources += f" {code}"
+        tables = (name for name in self._scene.data if frames.library(names.get(name)))
+        self.large = sorted(
+            n for n in tables if len(names[n]) > LARGE_ROWS and mentions(self._sources, n)
+        )
+        self._brief = {} if self.large else self._whole
 
     def warm(self) -> None:
-        self._tools.runner.warm(f"{_start(self._wish.words)}\n{self._sources}")
+        imports = f"import IPython.display\n{_start(self._wish.words)}"
+        self._tools.runner.warm(f"{imports}\n{self._sources} {' '.join(self._scene.data)}")
 
     def freeze(self, code: str) -> None:
-        self._tools.runner.freeze(f"{self._sources} {code}")
+        # A rival may use other data, which are copied as far as they are small.
+        sources = " ".join([self._sources, code, *sorted(self._scene.data)])
+        self._tools.runner.freeze(sources)
         if self.large:
-            self._excerpts().freeze(f"{self._sources} {code}")
+            self._excerpts().freeze(sources)
 
     def close(self) -> None:
         if self._small:
             self._small.close()
-
-    def heed(self, wish: Wish) -> None:
-        """Go on with the same copy, for other words."""
-        self._wish = wish
-        self._whole.clear()
-        self._brief.clear()
 
     def known(self, code: str) -> Findings | None:
         return self._whole.get(code) or self._brief.get(code)
@@ -131,12 +133,13 @@ class Trials:
         wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
-        uses_data = not mentioned_names(tree).isdisjoint({*scene.data, *scene.subjects})
-        is_meant = named(wish.words, scene.subjects) or (scene.subjects and wish.refers_back)
-        if is_meant and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
-            yield Concern(
-                "doubt", f"It does not use `{scene.subjects[0]}`.", "That already exists."
-            )
+        named = [name for name in words_in(wish.words) if name in scene.data and name[1:]]
+        if (
+            named
+            and mentioned_names(tree).isdisjoint(scene.data)
+            and not (wish.lead or DATA_FILE.search(wish.words))
+        ):
+            yield Concern("doubt", f"It does not use `{named[0]}`.", "That already exists.")
 
 
 def raises(fault: Fault) -> str:

@@ -96,9 +96,13 @@ class LiveNames:
         }
         classes = [self._class_of(name) for name in wanted if name in self.values]
         classes += [name for name in self.classes if _is_named(name, words)]
-        for name in dict.fromkeys([*spoken.values(), *wanted, *classes]):
+        pending = list(dict.fromkeys([*spoken.values(), *wanted, *classes]))
+        for name in pending:
             if name in self.values and name not in defined:
-                yield self.describe(name, references.words, send_values)
+                yield (note := self.describe(name, references.words, send_values))
+                # The types that its types hold.
+                held = dict.fromkeys(words_in(note) if name in self.classes else ())
+                pending += [each for each in held if each in self.classes and each not in pending]
 
     def statements(self, replaced: Collection[str]) -> Iterator[str]:
         """The notebook's imports, and all that stood with the functions that are `replaced`."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import dis
 import inspect
+import linecache
 import textwrap
 import types
 import typing
@@ -11,12 +13,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from doctest_complete.source import inert
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import is_credential_name
-from doctest_complete.source.syntax import parse_expression
+from doctest_complete.source.syntax import Function, definitions, parse_expression
 from doctest_complete.tables.data import literal
+from doctest_complete.values import Fault
+from doctest_complete.values.words import shortened
 
 MOST_MEMBERS = 12
 _LONGEST_SUMMARY = 200
+_LONGEST_HELPER = 800
 
 
 class _Spelt(str):
@@ -61,13 +67,15 @@ def outline_class(name: str, cls: type, send_values: bool) -> str:
     # A dataclass or a named tuple without a docstring is given its signature as one.
     if type(docstring) is not str or docstring.startswith(f"{inert.class_name(cls)}("):
         docstring = None
-    fields = _fields(lineage, members)
+    fields = _fields(lineage, members, send_values)
     lines = [summary(docstring), f"# fields: {', '.join(fields)}" if fields else ""]
     lines += list(_methods(members, send_values))[:MOST_MEMBERS]
     if all(not line or line.startswith("#") for line in lines):
         lines.append("...")
     inherits = "".join(f"({inert.class_name(parent)})" for parent in parents)
-    return f"class {name}{inherits}:\n" + textwrap.indent("\n".join(filter(None, lines)), "    ")
+    return f"{_options(members)}class {name}{inherits}:\n" + textwrap.indent(
+        "\n".join(filter(None, lines)), "    "
+    )
 
 
 def summary(docstring: object) -> str:
@@ -80,7 +88,7 @@ def summary(docstring: object) -> str:
     return f'"""{text}"""' if text and text.isprintable() else ""
 
 
-def _fields(lineage: list[type], members: Mapping[str, Any]) -> list[str]:
+def _fields(lineage: list[type], members: Mapping[str, Any], send_values: bool) -> list[str]:
     fields: dict[str, str] = {}
     for base in reversed(lineage):
         fields.update(
@@ -94,7 +102,31 @@ def _fields(lineage: list[type], members: Mapping[str, Any]) -> list[str]:
             fields.setdefault(name, "")
     public = [name for name in fields if type(name) is str and name.isidentifier()]
     public = [name for name in public if not name.startswith("_")][: 2 * MOST_MEMBERS]
-    return [f"{name}: {fields[name]}" if fields[name] else name for name in public]
+
+    def spelt(name: str) -> str:
+        may_show = send_values and not is_credential_name(name)
+        default = (may_show and literal(members.get(name), 30)) or "..."
+        has_default = name in members and fields[name]
+        typed = f"{name}: {fields[name]}" if fields[name] else name
+        return f"{typed} = {default}" if has_default else typed
+
+    return list(map(spelt, public))
+
+
+def _options(members: Mapping[str, Any]) -> str:
+    """A dataclass's decorator, where it says how instances may be used."""
+    given = members.get("__dataclass_params__")
+    names = [name for name in ("frozen", "order", "kw_only") if getattr(given, name, False)]
+    return f"@dataclass({', '.join(f'{name}=True' for name in names)})\n" if names else ""
+
+
+def helper_behind(fault: Fault) -> str:
+    """The source of the notebook's function in which a fault was raised, if it was in one."""
+    is_cell = "ipykernel" in fault.file_path or fault.file_path.startswith("<ipython")
+    tree = tree_of("".join(linecache.getlines(fault.file_path)) if is_cell else "")
+    nodes = (path[-1] for path in definitions(tree) if isinstance(path[-1], Function))
+    around = [node for node in nodes if node.lineno <= fault.line_number <= (node.end_lineno or 0)]
+    return shortened(ast.unparse(around[-1]), _LONGEST_HELPER) if around else ""
 
 
 def _is_method(member: object) -> bool:

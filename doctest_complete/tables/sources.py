@@ -1,0 +1,97 @@
+"""Data that are no table in memory: lazy frames, databases, fitted models, figures and files."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any
+
+from doctest_complete.source import inert
+from doctest_complete.source.credentials import is_credential_name
+from doctest_complete.values.words import first_word, shortened
+
+MOST_NAMES = 40
+FIRST_ROWS = 4
+ROW_LENGTH = 160
+_SCHEMAS = {
+    "sqlite3": (
+        "select t.name, c.name, c.type from sqlite_master t, pragma_table_info(t.name) c "
+        "where t.type in ('table', 'view') and t.name not like 'sqlite_%'"
+    ),
+    "duckdb": (
+        "select table_name, column_name, data_type from information_schema.columns "
+        "order by table_name, ordinal_position"
+    ),
+}
+
+
+def kind_of(value: Any) -> str:
+    """Told by its class alone, so that none of its code runs. Empty for any other value."""
+    home, name = inert.home(value).lstrip("_").partition(".")[0], inert.class_name(type(value))
+    if not inert.is_library(inert.home(value)) or inert.is_a(value, type):
+        return ""
+    if name == "LazyFrame":
+        return "polars LazyFrame"
+    if name.lower().endswith("connection") or (home, name) == ("sqlalchemy", "Engine"):
+        return f"{home} connection"
+    if home == "sklearn" and any(key.endswith("_") for key in inert.attributes(value)):
+        return f"fitted {name}"
+    return ""
+
+
+def describe(name: str, value: Any, with_values: bool, labels: Collection[str]) -> str:
+    """A database's tables and columns are named in any case, as a frame's columns are."""
+    lines = [f"`{name}` is a {kind_of(value)}."]
+    with suppress(Exception):  # It is closed, or its plan does not hold.
+        lines += _details(value, with_values, labels)
+    return "\n".join(lines)
+
+
+def _details(value: Any, with_values: bool, labels: Collection[str]) -> Iterator[str]:
+    first, _, rest = kind_of(value).partition(" ")
+    if first in _SCHEMAS:
+        with closing(value.cursor()) as cursor:
+            if first == "sqlite3":
+                cursor.row_factory = None
+            rows = cursor.execute(_SCHEMAS[first]).fetchall()
+        for table, columns in islice(groupby(rows, lambda row: row[0]), MOST_NAMES):
+            yield f"Table {table}({_some(f'{column} {kind}' for _, column, kind in columns)})"
+    elif rest == "LazyFrame":
+        schema = value.collect_schema().items()
+        yield f"Columns: {_some(f'{label!r} {first_word(str(kind))}' for label, kind in schema)}"
+    elif first == "fitted":
+        inputs = (each for each in value.feature_names_in_ if with_values or each in labels)
+        yield f"It takes {_some(map(repr, inputs))}"
+
+
+def describe_file(path: Path, name: str) -> str:
+    """How a text file begins, or each of a workbook's sheets. These are values."""
+    with suppress(Exception):  # It is missing or damaged, or no reader is installed.
+        if path.suffix in (".csv", ".tsv", ".jsonl") and path.is_file():
+            with path.open(encoding="utf-8", errors="replace") as file:
+                return _beginning(f"The file {name}", file.read(4000).splitlines()[:2])
+        if path.suffix in (".xlsx", ".xls") and path.is_file():
+            import pandas as pd
+
+            sheets = pd.read_excel(path, None, header=None, nrows=FIRST_ROWS, dtype=str)
+            return "\n".join(
+                _beginning(
+                    f"Sheet {sheet!r} of {name}", [",".join(r) for r in rows.fillna("").values]
+                )
+                for sheet, rows in islice(sheets.items(), MOST_NAMES)
+            )
+    return ""
+
+
+def _beginning(what: str, rows: Sequence[str]) -> str:
+    """No row is shown below one that names a secret."""
+    end = next((at + 1 for at, row in enumerate(rows) if is_credential_name(row)), None)
+    return "\n".join(
+        [f"{what} begins:", *(shortened(row, ROW_LENGTH) or "," for row in rows[:end])]
+    )
+
+
+def _some(items: Iterable[str]) -> str:
+    return ", ".join(islice(items, MOST_NAMES))
