@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from unittest import mock
 
 from doctest_complete.source import inert
+from doctest_complete.tables import frames
 from doctest_complete.values.preview import Preview
 from doctest_complete.values.words import counted
 
@@ -19,12 +20,13 @@ from doctest_complete.values.words import counted
 MOST_CHARACTERS = 2_000_000
 FIGURE_DPI = 80
 #: Those that need no formatter, and so spare a trial the import of IPython.
-_PLAIN_HOMES = ("builtins", "collections", "datetime", "decimal", "numpy", "pandas.core", "polars")
+_PLAIN_HOMES = ("builtins", "collections", "datetime", "decimal", "numpy", "pandas.core")
 
 
 def bundle_of(value: Any) -> dict[str, Any]:
     """Its rich forms by their MIME types. It raises what the notebook would show in their place."""
-    if inert.home(value).startswith(_PLAIN_HOMES):
+    home = inert.home(value)
+    if frames.library(value) or home == "pandas" or home.startswith(_PLAIN_HOMES):
         return {}
     from IPython.core.formatters import DisplayFormatter
     from IPython.core.getipython import get_ipython

@@ -105,7 +105,7 @@ class Conversions:
                 groups[old.name].append(Conversion(old, new))
         emptied = {old.name for old, new in replaced if new.missing > old.missing}
         for name, group in groups.items():
-            yield from filter(None, [_lost(group, name in emptied), *map(_swapped, group)])
+            yield from filter(None, [_lost(group, name in emptied), *map(_misdated, group)])
 
     def _watched(self, convert: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(convert)
@@ -194,12 +194,16 @@ def _lost(group: Sequence[Conversion], is_overwritten: bool) -> Concern | None:
     )
 
 
-def _swapped(conversion: Conversion) -> Concern | None:
-    """Dates read with the day after the year, or now with the day first and now the month."""
+def _misdated(conversion: Conversion) -> Concern | None:
+    """Dates read in the wrong unit, or now with the day first and now with the month."""
     before, after = conversion.before, conversion.after
     if before.is_time or not after.is_time:
         return None
     rows, read = frames.spread(len(before.data)), {}
+    dates = {str(date)[:19] for date in after.values(rows) if date is not None}
+    if before.is_number and dates == {"1970-01-01 00:00:00"} and any(before.values(rows)):
+        said = f"The numbers of `{before.name}` were read as nanoseconds, so all became 1970-01-01."
+        return Concern("spoilt", said, "Give the conversion a format or a unit.")
     for text, date in zip(before.values(rows), map(str, after.values(rows)), strict=True):
         written = [f"{part:0>2}" for part in re.findall(r"\d+", str(text))[:3]]
         parts = dict(zip(date[:10].split("-"), "ymd", strict=False))

@@ -52,14 +52,14 @@ def test_the_preview_shows_what_would_change_and_the_step_becomes_a_function(ask
 
 def test_plot_it_shows_the_figure_of_the_last_result(asked, model):
     notebook = asked(SUM)
-    model.script = fenced("result.plot.bar()")
+    model.script = fenced(f"{SUM}.plot.bar()")
     notebook.on_cells("insert-cell-below", 2)
     notebook.set_source(3, "%complete plot it")
     notebook.run(3)
     figure = notebook.output(3).locator(".dc-preview img")
     expect(figure).to_be_visible()
     assert wait_for(lambda: figure.evaluate("image => image.naturalWidth")) > 200
-    assert has_result(notebook, 4, f"result = {SUM}\nresult.plot.bar()")
+    assert has_result(notebook, 4, f"{SUM}.plot.bar()")
 
 
 def test_a_click_on_one_of_two_outcomes_writes_its_code(asked):

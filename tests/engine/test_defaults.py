@@ -1,6 +1,7 @@
 """What must hold with no option given: the cache, agreement, crashes of our own, and privacy."""
 
 import logging
+import queue
 import sys
 
 import pandas as pd
@@ -80,13 +81,11 @@ def test_a_model_that_fails_in_the_comparison_has_not_passed(run):
 
 
 def test_a_crash_in_the_comparison_is_logged_and_has_not_passed(run, caplog):
-    session, told = run.open(TRIPLE, RIGHT), []
+    session = run.open(TRIPLE, RIGHT)
     first = next(session.results())
-    comparison = Comparison(
-        session, first, (1 / 0 for _ in "x"), lambda _, result: told.append(result)
-    )
-    comparison.start()
-    assert comparison.has_ended(60) and told[-1].stop_reason == "error"
+    changes = queue.SimpleQueue()
+    Comparison(session, (1 / 0 for _ in "x"), lambda _, change: changes.put(change)).start()
+    assert changes.get(timeout=60)(first).stop_reason == "error"
     assert (caplog.records[-1].levelno, caplog.records[-1].exc_info[0]) == (
         logging.ERROR,
         ZeroDivisionError,

@@ -13,7 +13,7 @@ import pytest
 
 from doctest_complete.notebook.preview import preview_html
 from doctest_complete.tables import excerpt, observer, showing
-from doctest_complete.tables.describing import describe
+from doctest_complete.tables.describing import Describer
 
 ODD = {
     "empty": pd.DataFrame({"a": []}),
@@ -44,7 +44,7 @@ def observed(code, **names):
 
 @pytest.mark.parametrize("table", ODD.values(), ids=ODD)
 def test_an_odd_table_is_described_and_shown_without_being_taken_for_changed(table):
-    assert describe("t", table, "", True).startswith("`t` is a ")
+    assert Describer(True).note("t", table).startswith("`t` is a ")
     assert len(excerpt.smaller(table)) == len(table)
     assert observed("t", t=table)["preview"]["changes"] == []
     if len(table) > 1:
@@ -108,7 +108,8 @@ def test_what_cannot_be_compared_has_no_fingerprint(code):
 
 
 def test_a_changed_column_of_a_wide_table_is_shown_first():
-    table = showing.head(pd.DataFrame({f"c{n}": [n] for n in range(30)}), ["c29"])
+    wide = pd.DataFrame({f"c{n}": [n] for n in range(30)})
+    table = showing.head(wide, showing.change(wide.assign(c29=0), wide))
     assert [column.name for column in table.columns[:2]] == ["c29", "c0"]
     assert table.size == "1 row, 30 columns; showing 12 columns; changed columns first"
 
@@ -116,7 +117,7 @@ def test_a_changed_column_of_a_wide_table_is_shown_first():
 def test_values_stay_text_in_the_html():
     text = "<img src=x onerror=f()>"
     html = preview_html(
-        showing.preview(showing.head(pd.DataFrame({text: [text]})), text, (), [text])
+        showing.preview(showing.head(pd.DataFrame({text: [text]})), text, [text])
     )
     assert "<img" not in html
     assert html.count("&lt;img") == 4

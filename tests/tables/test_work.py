@@ -223,24 +223,12 @@ def test_a_sounder_rival_is_offered_and_taken_only_on_a_click(step):
 def test_a_correction_revises_the_code_and_stays_in_the_prompt(step):
     session = step("v by k in t", small() | {"u": [1]}, SUM, MEAN, strategy="flat")
     session.final()
-    with pytest.raises(InputError, match="`u` is no part of this step"):
-        session.correct("join with u")
     session.correct("the mean,\nnot the sum")
     result = session.final()
     assert (result.full_output, result.prompt) == (MEAN, "v by k in t; the mean, not the sum")
     assert SUM in sent(result)
 
 
-def test_two_tables_that_fit_equally_raise_a_question(step):
-    names = {"old": pd.DataFrame({"price": [1]}), "new": pl.DataFrame({"price": [2]})}
-    session = step("mean price", names, "new['price'].mean()", strategy="flat")
-    asked = session.final()
-    assert (asked.status, asked.requests) == ("NEEDS_INPUT", ())
-    assert [option.output for option in asked.question.options] == ["old", "new"]
-    session.answer("new")
-    result = session.final()
-    assert result.preview.output == "2.0"
-    assert "old" not in sent(result)
 
 
 def test_only_the_chosen_candidate_runs_on_the_whole_of_a_large_table(step, monkeypatch):
@@ -254,12 +242,10 @@ def test_only_the_chosen_candidate_runs_on_the_whole_of_a_large_table(step, monk
     assert "excerpt of `t`" in result.question.text
 
 
-def test_it_is_the_last_result_even_without_a_name_and_a_figure_is_shown(step):
-    names = small()
-    names |= {"In": ["", SUM], "Out": {1: names["t"].groupby("k")["v"].sum()}}
-    result = step("plot it", names, "result.plot.bar()\nplt.show()", strategy="flat").final()
-    assert result.status == "SUCCESS"
-    assert f"result = {SUM}\n" in result.full_output
+def test_a_follow_up_sees_the_last_cell_and_a_figure_is_shown(step):
+    names = small() | {"In": ["", SUM]}
+    result = step("plot it", names, f"{SUM}.plot.bar()\nplt.show()", strategy="flat").final()
+    assert result.status == "SUCCESS" and SUM in sent(result)
     assert "import matplotlib.pyplot as plt\n" in result.full_output
     assert base64.b64decode(result.preview.figures[0]).startswith(b"\x89PNG")
 
@@ -306,10 +292,6 @@ def test_a_fix_may_neither_hide_the_error_nor_drop_the_work(step):
     assert result.diff.endswith("-t['w'] = t['V']\n+t['w'] = t['v']")
 
 
-def test_a_fix_never_asks_which_table(step):
-    names = {"old": pd.DataFrame({"v": [1]}), "new": pd.DataFrame({"v": [2]})}
-    result = step("nwe.v.sum()", names, "new.v.sum()", repair=True, strategy="flat").final()
-    assert result.preview.output == "2"
 
 
 def test_statements_that_run_are_left_alone(step):

@@ -133,7 +133,7 @@ class Trials:
         wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
-        named = [name for name in words_in(wish.words) if name in scene.data and name[1:]]
+        named = [name for name in words_in(wish.words) if name in scene.data and name != "a"]
         if (
             named
             and mentioned_names(tree).isdisjoint(scene.data)

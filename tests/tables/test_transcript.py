@@ -1,0 +1,200 @@
+"""What a model is shown of the notebook, and what its reply decides."""
+
+import json
+import sqlite3
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pytest
+
+from doctest_complete.engine.api import open_session
+from doctest_complete.tables.scene import room_for
+from doctest_complete.values import Task
+from doctest_complete.values.settings import Settings
+from tests.scripted import ScriptedModel
+
+ASKED = "get_ipython().run_line_magic('complete', {!r})"
+
+
+@pytest.fixture
+def ask(notebook, step):
+    """Run some cells and a request, and give what was sent."""
+    notebook.register_magic_function(lambda line: None, "line", "complete")
+
+    def asked(words, *cells, **settings):
+        for cell in (*cells, ASKED.format(words)):
+            notebook.run_cell(cell, store_history=True)
+        session = step(words, notebook.user_ns, "t", strategy="oneshot", **settings)
+        return session.final().requests[0].user
+
+    return asked
+
+
+def cells_in(request):
+    return request.split("```")[1]
+
+
+def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
+    first = ask("double v", "1 / 0", "%time u = t.assign(k=['a', 'b'])  # A comment.")
+    second = ask("now by k", "u['v'] *= 2\nu = u.set_index('k')")
+    assert cells_in(second).startswith(cells_in(first)) and "1 / 0" not in second
+    assert cells_in(second).removeprefix(cells_in(first)).splitlines() == [
+        "# double v",
+        "u['v'] *= 2",
+        "u = u.set_index('k')",
+        "# u.index 'k' str: 'a', 'b'".replace("str", str(pd.Index(["a"]).dtype)),
+        "# `u` no longer has the column 'k'.",
+    ]
+    assert "Data: t, u (indexed by 'k')." in second.rpartition("```")[2]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "u = t[t.v != 987654].assign(who='ZQX')  # ZQX left",
+        "u = t.assign(who=f'ZQX{len(t)}', pay=9876.54)",
+        "def tidy(table):\n    'Drops ZQX.'\n    return table[table.v != b'ZQX']\nu = t",
+        "u = t\n!echo ZQX 987654",
+        "u = t\nseen = %who_ls ZQX",
+        "u = t.assign(who=['ZQX', 'b']).pivot(columns='who', values='v')",
+        ASKED.format("the rows of ZQX") + "\n",
+    ],
+)
+def test_a_remote_model_is_shown_names_and_columns_and_no_other_text(cell, ask):
+    sent = ask("how many?", cell, "n = len(t['v'])", remote=True)
+    assert "len(t['v'])" in sent and "ZQX" not in sent and "9876" not in sent
+
+
+def test_a_remote_model_sees_its_own_requests_again_and_can_reuse_a_hidden_value(
+    ask, notebook, step
+):
+    ask("the large ones", remote=True)
+    sent = ask("now count them", "t[t.v > 1.5]", remote=True)
+    assert "# the large ones" in sent
+    hidden = cells_in(sent).strip().splitlines()[-1]
+    result = step("count them", notebook.user_ns, f"len({hidden})", remote=True).final()
+    assert (result.code, result.preview.output) == ("len(t[t.v > 1.5])", "1")
+
+
+def test_a_long_notebook_is_folded_and_still_names_every_table(ask):
+    columns = {f"column_{n}": [n] for n in range(10)}
+    cells = [f"table{n} = pd.DataFrame({columns}).add_suffix('_{n}')" for n in range(30)]
+    cells += [f"table{n % 30}.head({n})" for n in range(170)]
+    sent = ask("mean column_3_2", *cells)
+    assert len(cells_in(sent)) <= room_for(ScriptedModel([]).window)
+    assert all(f"table{n}" in sent for n in range(30)) and "table19.head(169)" in sent
+    assert "table2['column_3_2'] int64" in sent
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind", "status"),
+    [
+        ("```python\nt['v'].sum()\n```", "STEP", "SUCCESS"),
+        ("```python\ndef twice(n):\n    return 2 * n\n\nt['v'].map(twice)\n```", "STEP", "SUCCESS"),
+        (
+            "```python\ndef twice(n):\n    return 2 * n\n\nprint(twice(2))\n```",
+            "FUNCTION_BODY",
+            "SUCCESS",
+        ),
+        ("It holds two numbers.", "STEP", "UNVERIFIED"),
+    ],
+)
+def test_the_reply_decides_the_kind(reply, kind, status, notebook):
+    model = ScriptedModel(
+        lambda request: ">>> twice(2)\n4" if request.purpose == "draft" else reply
+    )
+    settings = Settings.resolve({"strategy": "flat", "fresh": True, "timeout": 60})
+    result = open_session(
+        Task("double it"), settings, namespace=notebook.user_ns, model=model
+    ).final()
+    assert (result.task_type, result.status) == (kind, status)
+    assert [sent.purpose for sent in result.requests].count("code") == 1
+    assert "a copy of `t`" in result.verdict or "t[" not in reply
+
+
+@pytest.mark.parametrize("library", [sqlite3, duckdb])
+def test_a_database_is_described_and_tried_on_a_copy(library, step, tmp_path):
+    connection = library.connect(str(tmp_path / "shop.db"))
+    connection.execute("create table parcels as select 2.5 as weight_kg")
+    code = "con.execute('delete from parcels')\ncon.execute('select count(*) from parcels').fetchone()[0]"
+    result = step("clear them out", {"con": connection}, code, strategy="flat").final()
+    assert "parcels(weight_kg" in result.requests[0].user
+    assert (result.status, result.preview.output) == ("SUCCESS", "0")
+    assert connection.execute("select count(*) from parcels").fetchone() == (1,)
+
+
+def test_a_lazy_frame_a_model_and_a_workbook_are_described(step, tmp_path):
+    from sklearn.linear_model import LinearRegression
+
+    pd.DataFrame({"team": ["a"]}).to_excel(tmp_path / "b.xlsx", sheet_name="Figures", startrow=1)
+    names = {
+        "lazy": pl.LazyFrame({"amount": [1, 2]}),
+        "fit": LinearRegression().fit(pd.DataFrame({"size": [1, 2]}), [1, 2]),
+    }
+    result = step(
+        "sum it, as in b.xlsx", names, "lazy.sum()", root=tmp_path, strategy="flat"
+    ).final()
+    told = ("'amount' Int64", "fitted LinearRegression", "'size'", "'Figures'", ",team")
+    assert all(part in result.requests[0].user for part in told)
+    assert result.preview.table.rows == [("3",)]
+
+
+@pytest.mark.parametrize(
+    ("code", "form"),
+    [
+        ("t.style.format('{:.2f}')", "pages"),
+        ("import altair as alt\nalt.Chart(t).mark_point().encode(x='v')", "pages"),
+        ("import plotly.express as px\npx.bar(t, y='v').show()", "bundles"),
+        ("import plotly.express as px\npx.bar(t, y='v')", "bundles"),
+        ("t.plot()", "figures"),
+    ],
+)
+def test_the_outcome_is_shown_as_the_notebook_would_show_it(code, form, step):
+    result = step("show it", {"t": pd.DataFrame({"v": [1, 2]})}, code, strategy="flat").final()
+    [shown] = getattr(result.preview, form)
+    assert form != "bundles" or "application/vnd.plotly.v1+json" in json.loads(shown)
+
+
+def test_what_raises_when_it_is_shown_has_failed(step):
+    names = {"t": pd.DataFrame({"town": ["Ayr"]})}
+    result = step("round it", names, "t.style.format('{:.2f}')", max_iterations=1).final()
+    assert result.status == "PARTIAL" and "ValueError" in result.verdict
+
+
+def test_a_preview_shows_the_rows_that_changed(step):
+    names = {"t": pd.DataFrame({"v": [1.0] * 50 + [None]})}
+    result = step("fill the gaps", names, "t['v'] = t['v'].fillna(7)", strategy="flat").final()
+    assert result.preview.table.rows == [("7.0",)] and "that changed" in result.preview.text
+
+
+def test_numbers_that_are_read_as_nanoseconds_are_spoilt(step):
+    code = "t['year'] = pd.to_datetime(t['year'])"
+    result = step(
+        "make dates", {"t": pd.DataFrame({"year": [1999]})}, code, max_iterations=1
+    ).final()
+    assert result.status == "PARTIAL" and "nanoseconds" in result.verdict
+
+
+def test_a_functions_prompt_has_the_notebook_its_nested_types_and_a_helper_that_raised(notebook):
+    cell = """from dataclasses import dataclass
+@dataclass
+class Db:
+    port: int = 5432
+@dataclass(frozen=True)
+class Config:
+    db: Db
+def checked(port):
+    assert port < 10, 'too high'
+"""
+    notebook.run_cell(cell, store_history=True)
+    prompt = 'def port(config: Config):\n    """\n    >>> port(Config(Db()))\n    5432\n    """'
+    model = ScriptedModel(["```python\nreturn checked(config.db.port)\n```"], remote=True)
+    settings = Settings.resolve({"strategy": "flat", "send_values": True, "max_iterations": 2})
+    sent = (
+        open_session(Task(prompt), settings, namespace=notebook.user_ns, model=model)
+        .final()
+        .requests
+    )
+    assert all(part in sent[0].user for part in ("t = pd.", "port: int = 5432", "(frozen=True)"))
+    assert "raised in this helper:\n```python\ndef checked" in sent[1].user
