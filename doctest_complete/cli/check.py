@@ -24,7 +24,7 @@ from doctest_complete.values.errors import CompleteError, InputError
 from doctest_complete.values.settings import FLAGS, Settings, add_flags, given_flags
 from doctest_complete.values.trials import Program, Runner, report
 
-_EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "ERROR": 2}
+_EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "DIFFERS": 1, "MISSING": 1, "ERROR": 2}
 
 
 #: An example, and how it did.
@@ -36,6 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strength", action="store_true", help="plant bugs, and count those that the tests catch"
     )
+    parser.add_argument(
+        "--against", metavar="SHEET.ipynb", help="mark by this notebook's tests and solutions"
+    )
     parser.add_argument("--csv", metavar="PATH", help="write the table to this file too")
     add_flags(parser, without=FLAGS.keys() - {"timeout", "isolation"})
 
@@ -44,13 +47,13 @@ def main(arguments: argparse.Namespace) -> int:
     settings = Settings.resolve(given_flags(arguments))
     path, *others = arguments.files
     is_python = not (path.lower().endswith(".ipynb") or Path(path).is_dir())
-    if is_python and not (others or arguments.strength or arguments.csv):
+    if is_python and not (others or arguments.strength or arguments.csv or arguments.against):
         return _report_on(path, settings)
     if arguments.isolation == "kernel":
         raise InputError("A table is always made under the guards. Leave out --isolation.")
     from doctest_complete.cli.table import tabulate
 
-    rows = tabulate(arguments.files, settings, arguments.strength, arguments.csv)
+    rows = tabulate(arguments.files, settings, arguments.strength, arguments.csv, arguments.against)
     return max(_EXIT_CODES[row.status] for row in rows)
 
 

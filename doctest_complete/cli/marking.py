@@ -26,10 +26,18 @@ from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program, Runner, Span
+from doctest_complete.values.trials import Program, Runner, Span, Stumble
+from doctest_complete.values.words import words_in
 
 #: What a notebook has without importing it.
 _NOTEBOOK_PRELUDE = "display = lambda *values, **options: None"
+_WRITING = """
+import pathlib as _pathlib, sys as _sys, tempfile as _tempfile
+_sys.path.insert(0, _tempfile.mkdtemp())
+for _name, _text in {!r}.items():
+    _pathlib.Path(_sys.path[0], _name).parent.mkdir(parents=True, exist_ok=True)
+    _pathlib.Path(_sys.path[0], _name).write_text(_text, encoding="utf-8")
+"""
 #: How many passed, and of how many.
 Score = tuple[int, int]
 
@@ -44,6 +52,8 @@ class Mark:
     examples: Score | None = None
     asserts: Score | None = None
     bugs: Score | None = None
+    #: Against a teacher's sheet: the varied inputs on which it does as the solution does.
+    inputs: Score | None = None
 
 
 def mark(path: str, settings: Settings, *, strength: bool) -> list[Mark]:
@@ -51,18 +61,19 @@ def mark(path: str, settings: Settings, *, strength: bool) -> list[Mark]:
     sheet = read_sheet(path)
     settings = replace(settings, isolation="process", root=str(Path(path).absolute().parent))
     with discreet_runner(settings, None) as runner:
-        marking = _Marking(sheet, runner, settings.timeout)
+        marking = Marking(sheet, runner, settings.timeout)
+        marking.load()
         rows = [marking.row(name, node, strength) for name, node in marking.subjects.items()]
         whole = marking.whole()
     return rows if rows and whole.status == "SKIPPED" and not whole.note else [whole, *rows]
 
 
-class _Marking:
+class Marking:
     def __init__(self, sheet: Sheet, runner: Runner, timeout: float) -> None:
         self._sheet, self._examiner = sheet, Examiner(runner, timeout)
         nodes, path = [each.node for each in sheet.statements], sheet.path
         if is_notebook(path):
-            self._module = lenient(nodes, _NOTEBOOK_PRELUDE, Program.filename)
+            self._module = lenient(nodes, _prelude(sheet), Program.filename)
         else:
             self._module = lenient(nodes, "", str(Path(path).absolute().with_suffix(".py")))
         self._tree = ast.parse(self._module.source)
@@ -73,8 +84,16 @@ class _Marking:
             name: node for name, node in defined.items() if not tests_of(ast.unparse(node))
         }
         #: Each assert and test, with the subjects that it is about.
-        self._tests = list(_tests(sheet, self.subjects))
-        trial = runner.run(self._module, (Example("pass"),), timeout)
+        self._tests = list(tests_in(sheet, self.subjects))
+        self._stumbles: tuple[Stumble, ...] = ()
+
+    @property
+    def module(self) -> Program:
+        return self._module
+
+    def load(self) -> None:
+        """Run it once, to learn which of its statements fail."""
+        trial = self._examiner.runner.run(self._module, (Example("pass"),), self._examiner.timeout)
         if fault := trial.load_fault or trial.outcomes[0].fault:
             raise InputError(f"It cannot be run: {fault.brief}.")
         self._stumbles = trial.stumbles
@@ -85,6 +104,7 @@ class _Marking:
         docstrings = [
             Documented(k, ast.get_docstring(n) or "", functions.get(k)) for k, n in parts.items()
         ]
+        docstrings += self._kept_apart(name)
         tests = tuple(test for test, tested in self._tests if name in tested)
         span = Span(name, first_line(node), node.end_lineno or node.lineno)
         row = self._row(name, replace(self._module, focus=(span,)), docstrings, tests)
@@ -106,7 +126,9 @@ class _Marking:
         statements = self._sheet.statements
         docstring = ast.get_docstring(as_module(*(each.node for each in statements[:1]))) or ""
         loose = [test for test, tested in self._tests if not tested]
-        row = self._row("", self._module, [Documented("the file", docstring)], loose)
+        row = self._row(
+            "", self._module, [Documented("the file", docstring), *self._kept_apart("")], loose
+        )
         errors, blocked = list(self._sheet.errors), list[str]()
         lines = {first_line(node): ast.unparse(node) for node in self._tree.body}
         asserts = {test.source for test, _ in self._tests}
@@ -117,6 +139,14 @@ class _Marking:
         notes = [*errors, *filter(None, [row.note]), *blocked]
         note = f"{notes[0]} (and {len(notes) - 1} more)" if notes[1:] else "".join(notes)
         return replace(row, status="ERROR" if errors else row.status, note=note)
+
+    def _kept_apart(self, name: str) -> list[Documented]:
+        """The sheet's own doctests that are about this subject, or with no name about none."""
+        return [
+            Documented(f"test {number}", text)
+            for number, text in enumerate(self._sheet.doctests, 1)
+            if name in ({*words_in(text)} & self.subjects.keys() or {""})
+        ]
 
     def _row(
         self, name: str, module: Program, docstrings: Sequence[Documented], tests: Sequence[Example]
@@ -149,7 +179,13 @@ class _Marking:
         )
 
 
-def _tests(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[Example, set[str]]]:
+def _prelude(sheet: Sheet) -> str:
+    """The modules that its cells write go to the trial's own folder."""
+    modules = {name: text for name, text in sheet.written.items() if name.endswith(".py")}
+    return _NOTEBOOK_PRELUDE + (_WRITING.format(modules) if modules else "")
+
+
+def tests_in(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[Example, set[str]]]:
     """A test is about the subjects that it names, or that its variables came from."""
     # A subject may check its arguments with an assert, which makes no test of a call to it.
     rest = [ast.Pass() if each.name in subjects else each.node for each in sheet.statements]

@@ -5,21 +5,26 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from doctest_complete.cli.fill.document import Document, has_tag, source_of
+from doctest_complete.cli.fill.document import Cell, Document, has_tag, source_of
 from doctest_complete.cli.fill.slots import asked_in
-from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.template import read_template
+from doctest_complete.judge.refusal import packages_in
+from doctest_complete.source.bindings import bound_names, mentioned_names
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
-from doctest_complete.source.syntax import Definition, compile_error, first_line, parse
+from doctest_complete.source.syntax import Definition, as_module, compile_error, first_line, parse
 from doctest_complete.values import Task, files
 from doctest_complete.values.errors import InputError
 
 #: A cell magic under which the cell is not Python to be run.
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!(?:time|capture|prun)\b)")
+_SKIPPED = ("skip-execution", "otter_ignore")
 _TIMED = re.compile(r"^([ \t]*(?:\w+ *= *)?)%time +", re.MULTILINE)
 
 
@@ -46,6 +51,12 @@ class Sheet:
     statements: list[Statement] = field(default_factory=list)
     #: Why a cell, or the file, gave no statements.
     errors: list[str] = field(default_factory=list)
+    #: What its ``%%writefile`` cells write, by the file's name.
+    written: dict[str, str] = field(default_factory=dict)
+    #: The doctests that otter keeps in its metadata.
+    doctests: list[str] = field(default_factory=list)
+    #: The functions and classes that a prompt asks for.
+    asked: set[str] = field(default_factory=set)
 
     @property
     def definitions(self) -> dict[str, Statement]:
@@ -63,22 +74,65 @@ def read_sheet(path: str) -> Sheet:
     if not is_notebook(path):
         sheet.statements += _statements(files.read_python(path), "", sheet.errors)
         return sheet
-    for number, cell in enumerate(Document(path, to_edit=False).cells, 1):
-        source, place = with_lf(source_of(cell)), f"cell {number}"
-        if cell["cell_type"] != "code" or has_tag(cell, "skip-execution"):
-            continue
-        if asked := asked_in(cell):
-            stub = _statements(_skeleton(asked.prompt), place, [])
-            sheet.statements += (replace(each, unfinished=True) for each in stub)
-        elif not _OTHER_LANGUAGE.match(source):
-            may_raise = has_tag(cell, "raises-exception")
-            found = _statements(_as_python(source), place, [] if may_raise else sheet.errors)
-            sheet.statements += (replace(each, may_raise=may_raise) for each in found)
+    document = Document(path, to_edit=False)
+    language = document.metadata.get("kernelspec", {}).get("language") or "python"
+    if str(language).lower() != "python":
+        raise InputError(f"{path} is a notebook in {language}, and only Python can be run.")
+    sheet.doctests += _otter_cases(document.metadata)
+    for number, cell in enumerate(document.cells, 1):
+        if cell["cell_type"] == "code" and not any(has_tag(cell, tag) for tag in _SKIPPED):
+            _read_cell(cell, f"cell {number}", sheet)
+    sheet.statements = _without_tools(sheet.statements)
     # A result cell repeats all of its prompt.
     finished = {each.name for each in sheet.statements if not each.unfinished}
     waiting = {each.place for each in sheet.statements if each.name not in {"", *finished}}
     sheet.statements = [s for s in sheet.statements if not s.unfinished or s.place in waiting]
     return sheet
+
+
+def _read_cell(cell: Cell, place: str, sheet: Sheet) -> None:
+    source = with_lf(source_of(cell))
+    first, _, rest = source.lstrip().partition("\n")
+    if asked := asked_in(cell):
+        stub = list(_statements(_skeleton(asked.prompt), place, []))
+        sheet.asked.update(each.name for each in stub if each.name)
+        sheet.statements += (replace(each, unfinished=True) for each in stub)
+        if not stub and any(isinstance(node, Definition) for node in tree_in(asked.prompt).body):
+            # Its function was written by hand, in the prompt itself.
+            sheet.statements += _statements(_as_python(asked.prompt), place, [])
+    elif first.split()[:1] in (["%%writefile"], ["%%file"]):
+        name = first.split()[-1].strip("'\"")
+        is_appended = "-a" in first.split() or "--append" in first.split()
+        sheet.written[name] = (sheet.written.get(name, "") if is_appended else "") + rest + "\n"
+    elif not _OTHER_LANGUAGE.match(source):
+        may_raise = has_tag(cell, "raises-exception")
+        found = _statements(_as_python(source), place, [] if may_raise else sheet.errors)
+        sheet.statements += (replace(each, may_raise=may_raise) for each in found)
+
+
+def _otter_cases(metadata: Mapping[str, Any]) -> list[str]:
+    try:
+        suites = (suite for test in metadata["otter"]["tests"].values() for suite in test["suites"])
+        return [textwrap.dedent(case["code"]) for suite in suites for case in suite["cases"]]
+    except (LookupError, TypeError, AttributeError):
+        return []
+
+
+def _without_tools(statements: list[Statement]) -> list[Statement]:
+    """Without the calls of IPython and of otter's grader, which need a live kernel."""
+    roots = (
+        at
+        for at, each in enumerate(statements)
+        if not each.name
+        and (
+            "get_ipython" in mentioned_names(each.node)
+            or "otter" in packages_in(as_module(each.node))
+        )
+    )
+    if not (found := list(roots)):
+        return statements
+    gone = set(Flow([each.node for each in statements], bound_names).dependents(found, calls=False))
+    return [each for at, each in enumerate(statements) if at not in gone or each.name]
 
 
 def docstrings_of(node: Definition, prefix: str = "") -> dict[str, Definition]:

@@ -9,11 +9,14 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from tqdm import tqdm
+
+from doctest_complete.cli.against import Key
 from doctest_complete.cli.batch.jobs import map_in_order
 from doctest_complete.cli.marking import Mark, Score, mark
 from doctest_complete.values import files
@@ -32,7 +35,11 @@ _NOT_WORK = (".", "__MACOSX", "__pycache__", "site-packages", "node_modules")
 
 
 def tabulate(
-    paths: Sequence[str], settings: Settings, strength: bool, sheet: str | None
+    paths: Sequence[str],
+    settings: Settings,
+    strength: bool,
+    sheet: str | None,
+    against: str | None = None,
 ) -> list[Mark]:
     """Mark the files, print the table, and write it to the file `sheet` if that is named."""
     found = list(dict.fromkeys(name for path in paths for name in _files_in(path)))
@@ -40,25 +47,38 @@ def tabulate(
         raise InputError(f"--csv would overwrite {sheet}. Name a .csv file after it.")
     if sheet:
         files.check_output(sheet, found)
-    work = partial(_rows, settings=settings, strength=strength)
+    work = partial(_rows, partial(mark, settings=settings, strength=strength), [""])
+    if against:
+        key = Key(against, settings, strength=strength)
+        found = [name for name in found if Path(name).resolve() != Path(against).resolve()]
+        if not found:
+            raise InputError(f"There is nothing to mark but {against}. Name the answers' folder.")
+        work = partial(_rows, key.mark, [exercise.name for exercise in key.exercises])
     jobs = min(os.cpu_count() or 1, MOST_JOBS, len(found))
     with closing(map_in_order(work, iter(found), jobs, threading.Event())) as marked:
-        rows = [row for some in marked for row in some]
+        bar = tqdm(marked, "Marking", len(found), leave=False, unit="file", disable=None)
+        rows = [row for some in bar for row in some]
     if sheet == files.STDIN:
-        sys.stdout.write(as_csv(rows))
+        sys.stdout.write(as_csv(rows, bool(against)))
         return rows
     if sheet:
-        text = as_csv(rows)
+        text = as_csv(rows, bool(against))
         # Without the mark, Excel reads the bytes in the system's own code page.
         files.write_atomically(sheet, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-    print(as_text(rows, strength))
+    print(as_text(rows, strength, bool(against)))
     return rows
 
 
-def as_text(rows: Sequence[Mark], strength: bool) -> str:
-    table = [["FILE", "FUNCTION", "STATUS", "EXAMPLES", "ASSERTS", *["BUGS"] * strength, "NOTE"]]
+def as_text(rows: Sequence[Mark], strength: bool, compares: bool = False) -> str:
+    shown = [
+        "examples",
+        "asserts",
+        *(["inputs"] if compares else []),
+        *(["bugs"] if strength else []),
+    ]
+    table = [["FILE", "FUNCTION", "STATUS", *map(str.upper, shown), "NOTE"]]
     for row in rows:
-        scores = [row.examples, row.asserts, *[row.bugs] * strength]
+        scores = (getattr(row, name) for name in shown)
         tallies = [f"{score[0]}/{score[1]}" if score and score[1] else "-" for score in scores]
         table.append([printable(row.file), row.name or "-", row.status, *tallies, _note(row)])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -68,15 +88,18 @@ def as_text(rows: Sequence[Mark], strength: bool) -> str:
     return "\n".join([*lines, f"{counted(len({row.file for row in rows}), 'file')}: {counts}."])
 
 
-def as_csv(rows: Sequence[Mark]) -> str:
+def as_csv(rows: Sequence[Mark], compares: bool = False) -> str:
     """Each number has a column of its own, since a spreadsheet takes ``3/4`` for a date."""
     stream = io.StringIO()
     writer = csv.writer(stream)
-    writer.writerow(COLUMNS)
+    writer.writerow([*COLUMNS, "inputs_same", "inputs"] if compares else COLUMNS)
     for row in rows:
         scores: list[Score | None] = [row.examples, row.asserts, row.bugs]
         numbers = [number for score in scores for number in score or ("", "")]
-        writer.writerow([_inert(row.file), row.name, row.status, *numbers, _inert(_note(row))])
+        inputs = (row.inputs or ("", "")) if compares else ()
+        writer.writerow(
+            [_inert(row.file), row.name, row.status, *numbers, _inert(_note(row)), *inputs]
+        )
     return stream.getvalue()
 
 
@@ -90,16 +113,18 @@ def _files_in(path: str) -> Iterator[str]:
     yield from sorted(found) or [path]
 
 
-def _rows(path: str, settings: Settings, strength: bool) -> list[Mark]:
-    if Path(path).is_dir():
-        return [Mark(path, "", "ERROR", "The folder holds no .py or .ipynb file.")]
+def _rows(marker: Callable[[str], list[Mark]], names: Sequence[str], path: str) -> list[Mark]:
+    """A file that cannot be marked has a row for each of `names`."""
     try:
-        return mark(path, settings, strength=strength)
+        if Path(path).is_dir():
+            raise InputError("The folder holds no .py or .ipynb file.")
+        return marker(path)
     except CompleteError as error:
-        return [Mark(path, "", "ERROR", str(error))]
+        why = str(error)
     except Exception as error:
         logging.getLogger(__name__).exception("Marking %s failed.", path)
-        return [Mark(path, "", "ERROR", f"doctest_complete failed on it: {error!r}. Report it.")]
+        why = f"doctest_complete failed on it: {error!r}. Report it."
+    return [Mark(path, name, "ERROR", why) for name in names]
 
 
 def _note(row: Mark) -> str:

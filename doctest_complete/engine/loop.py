@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from doctest_complete.engine.moves import Stop
 from doctest_complete.engine.policies import next_move
@@ -24,7 +24,7 @@ class Loop:
         #: The result whose code the user has.
         self._kept: Result | None = None
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Generator[Result, None, None]:
         subject, early = self._subject, self._known
         try:
             if not (early or self._state.candidates):

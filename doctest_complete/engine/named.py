@@ -6,19 +6,20 @@ import ast
 import difflib
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from doctest_complete.claims.answers import examples_from, examples_in
 from doctest_complete.engine.job import locate
 from doctest_complete.engine.session import Work
-from doctest_complete.holes.cell import is_plain_words
+from doctest_complete.holes.cell import is_plain_words, tree_in
 from doctest_complete.holes.delivery import with_examples
 from doctest_complete.judge.audit.collect import Defined, collect, everything
 from doctest_complete.judge.result import Result
-from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import first_line, path_to
+from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.syntax import Definition, as_module, first_line, path_to
 from doctest_complete.values import Example, Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -34,6 +35,8 @@ _CHANGE = (
 _CHANGE_IN = "add|remove|use|allow|handle|support|ignore|skip|keep"
 #: Each way to name a function, with the setting that it stands for. The first match decides.
 _REQUESTS = {
+    rf"(?:explain )?why (?:does |is )?{_NAME} (?:fail|not |wrong|broken|crash).*": "explain",
+    rf"what(?:'s| is) wrong with {_NAME}\W*": "explain",
     rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}{_MORE}(?P<rest>.*)": "contract",
     rf"(?:test|doctest|document) {_NAME}{_MORE}\W*": "contract",
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
@@ -63,6 +66,8 @@ class Naming:
             if found and (meant := _meant(found, names)):
                 sources = dict.fromkeys(_source(each) for each in collect(names, meant))
                 task = replace(task, prompt="\n\n".join(sources), only=tuple(meant))
+                if flag == "explain" or settings.explain:
+                    task = replace(task, prompt=f"{task.prompt}\n{_failed_checks(meant, names)}")
                 called = [name.rpartition(".")[2] for name in meant]
                 given = examples_in(mark + examples, called, names) if mark else ()
                 if given and (template := locate(task, replace(settings, contract=True))):
@@ -109,6 +114,8 @@ class Named:
 def _with_flag(settings: Settings, flag: str, words: str) -> Settings:
     if flag == "hint":
         return replace(settings, hint=f"{words} {settings.hint}".strip())
+    if flag == "explain":
+        return replace(settings, explain=True)
     if flag:
         return replace(settings, contract=flag == "contract", repair=flag == "repair")
     return settings
@@ -145,3 +152,16 @@ def _source(defined: Defined) -> str:
     node = path[0] if isinstance(path[0], ast.ClassDef) else path[-1]
     rows = site.source.split("\n")[first_line(node) - 1 : node.end_lineno]
     return textwrap.dedent("\n".join(rows)) + "\n"
+
+
+def _failed_checks(meant: Sequence[str], names: Mapping[str, Any]) -> str:
+    """The statements of the cell that raised last, if it used one of these functions."""
+    from doctest_complete.tables.history import failed_cell
+
+    with suppress(InputError):
+        body = [
+            node for node in tree_in(failed_cell(names)).body if not isinstance(node, Definition)
+        ]
+        if not mentioned_names(as_module(*body)).isdisjoint(n.partition(".")[0] for n in meant):
+            return ast.unparse(as_module(*body))
+    return ""

@@ -52,7 +52,13 @@ class Unanswerable:
 
 def begin(task: Task, tools: Tools) -> Work:
     tools.emit(Step("classify"))
-    if naming := Naming.of(task, tools.settings, tools.namespace or {}):
+    naming = Naming.of(task, tools.settings, tools.namespace or {})
+    asked, settings = (naming.task, naming.settings) if naming else (task, tools.settings)
+    if settings.explain and not settings.contract:
+        from doctest_complete.engine.explaining import Explaining
+
+        return Explaining(asked, settings, tools)
+    if naming:
         return Named(naming.words, _code(naming.task, naming.settings, tools))
     step = steps.subject_of(task, tools)
     if step is None:
@@ -68,6 +74,8 @@ def begin(task: Task, tools: Tools) -> Work:
 def reopen(task: Task, result: Result, tools: Tools) -> Work:
     """The work behind a result that another session gave."""
     settings = tools.settings
+    if result.explanation:
+        return Unanswerable(result)
     if result.task_type == "STEP":
         return Loop(steps.subject_behind(result, tools))
     if result.unrun and (naming := Naming.of(task, settings, tools.namespace or {})):

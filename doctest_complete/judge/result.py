@@ -17,6 +17,7 @@ from doctest_complete.values.attempts import (
     Escalation,
     Evidence,
     Exchange,
+    Explanation,
     Question,
     Status,
     StopReason,
@@ -83,6 +84,8 @@ class Result:
     needs_kernel: bool = False
     #: Whether its cell is the user's to run: it fills blanks, or changes a function only named.
     unrun: bool = False
+    #: With `explain`, in place of any code.
+    explanation: Explanation | None = None
     #: Each setting that shaped it, as text.
     settings: tuple[tuple[str, str], ...] = ()
 

@@ -14,9 +14,11 @@ from doctest_complete.judge.result import Result
 from doctest_complete.notebook.flags import split_words
 from doctest_complete.notebook.transforms import split_cell
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.words import has_any
 
 KEY = "doctest_complete"
 VERSION = 2
+_SOLUTION_MARKS = ("BEGIN SOLUTION", "# SOLUTION")
 _PROMPT = re.compile(r"\A\s*%%complete(?!\S)|^%complete(?!\S)", re.MULTILINE)
 
 
@@ -101,9 +103,17 @@ class Tag:
     def of(cls, source: str, *, prompt: str, name: str, cell: str = "") -> Tag:
         return cls(prompt, name, checksum(source), cell)
 
-    def answering(self, asked: Asked, result: Result, *, filled: bool = False) -> Tag:
-        """With what lets the result stand while its prompt is unchanged."""
-        facts: dict[str, Any] = {"status": result.status, "result": _slim(result).to_json()}
+    def answering(
+        self, asked: Asked, result: Result, *, filled: bool = False, is_graded: bool = False
+    ) -> Tag:
+        """With what lets the result stand while its prompt is unchanged.
+
+        A grading tool takes solutions out of a cell's text and leaves its metadata, so that of a
+        graded cell holds no code.
+        """
+        is_secret = is_graded or has_any(asked.prompt + result.full_output, _SOLUTION_MARKS)
+        stored = "" if is_secret else _slim(result).to_json()
+        facts: dict[str, Any] = {"status": result.status, "result": stored}
         return replace(self, key=asked.key, base=asked.base, filled=filled, **facts)
 
     @classmethod
@@ -160,14 +170,17 @@ class Cell:
     tag: Tag | None = None
     #: Whether it waits to be run, as in Run All; None where the front end does not say.
     queued: bool | None = None
+    #: Whether nbgrader knows of it.
+    is_graded: bool = False
 
     @classmethod
     def read(cls, cell: Mapping[str, Any]) -> Cell:
         """From a cell as a notebook file has it."""
-        name = str(cell.get("id") or "")
+        name, metadata = str(cell.get("id") or ""), cell.get("metadata") or {}
+        is_graded = bool(metadata.get("nbgrader"))
         if cell.get("cell_type") != "code":
-            return cls(name, "")
-        return cls(name, "".join(cell["source"]), Tag.read(cell["metadata"]), cell.get("queued"))
+            return cls(name, "", is_graded=is_graded)
+        return cls(name, "".join(cell["source"]), Tag.read(metadata), cell.get("queued"), is_graded)
 
     @property
     def is_prompt(self) -> bool:
@@ -180,6 +193,12 @@ class Cell:
     @property
     def edited(self) -> bool:
         return self.tag is not None and self.tag.edited(self.source)
+
+
+def as_solution(cell_id: str) -> dict[str, Any]:
+    """The metadata by which nbgrader takes a result cell's code out of what it releases."""
+    flags = {"grade": False, "locked": False, "solution": True, "task": False}
+    return {"nbgrader": {"grade_id": f"result-{cell_id}", "schema_version": 3, **flags}}
 
 
 def results_by_prompt(cells: Sequence[Cell], running: int = -1) -> dict[int, int]:

@@ -44,6 +44,11 @@ class Controls:
     turn: int
 
     @property
+    def is_over(self) -> bool:
+        """Whether there is nothing to answer or to correct."""
+        return self.delivery.cell == "mended" or self.result.explanation is not None
+
+    @property
     def buttons(self) -> list[Button]:
         result, delivery = self.result, self.delivery
         is_step = result.task_type == "STEP" and result.status == "SUCCESS"
@@ -59,7 +64,7 @@ class Controls:
             Button("more", "function", "Make it a function"): is_step and not result.examples,
         }
         offered = [button for button, is_offered in offers.items() if is_offered]
-        return [] if delivery.cell == "mended" else [*self._answers(), *offered]
+        return [] if self.is_over else [*self._answers(), *offered]
 
     @property
     def box(self) -> Box:
@@ -71,7 +76,7 @@ class Controls:
         return Box("correct", "An example, such as f(2) -> 4, or words")
 
     def by_slot(self) -> dict[str, str]:
-        if self.delivery.cell == "mended":
+        if self.is_over:
             return {}
         slots: dict[str, str] = defaultdict(str)
         if self.result.comparing:

@@ -20,7 +20,7 @@ function readCells(notebook) {
     id: cell.getId(),
     cell_type: cell.cell_type,
     source: cell.cell_type === "code" ? cell.getSource() : "",
-    metadata: { [KEY]: cell.getMetadata(KEY) },
+    metadata: { [KEY]: cell.getMetadata(KEY), nbgrader: cell.getMetadata("nbgrader") },
     queued: cell.executionState && cell.executionState === "running",
   }));
 }
@@ -73,6 +73,10 @@ function applyEdit(notebook, prompt, edit) {
   }
   const isWritten =
     !edit.result || writeResult(notebook, prompt.getId(), edit.result, edit.inserted);
+  const cell = edit.result && cellOf(notebook, edit.result.cell);
+  for (const [key, value] of Object.entries(edit.marks ?? {})) {
+    if (cell && !cell.getMetadata(key)) cell.setMetadata(key, value);
+  }
   return {
     number: edit.number,
     prompt: !edit.prompt || holds(prompt, edit.prompt.after),

@@ -48,6 +48,7 @@ class Notebook:
         self.result = found and _after_renaming(found, Asked.read(self.prompt.source))
         #: Whether its function was given another name in both cells at once.
         self.is_renamed = self.result is not found
+        self.is_graded = any(cell.is_graded for cell in cells)
         self.is_in_run_all = any(cell.queued for cell in cells[self._at + 1 :])
 
     def mended_by(self, result: Result) -> Cell | None:

@@ -18,7 +18,7 @@ from doctest_complete.judge.reasons import Why
 from doctest_complete.judge.reporting import overruled
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import corrections, standing
-from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, checksum
+from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, as_solution, checksum
 from doctest_complete.notebook.clicks import Clicks
 from doctest_complete.notebook.comparison import Comparison, hear_interrupts
 from doctest_complete.notebook.controls import Controls
@@ -332,6 +332,8 @@ class PromptRun:
         assert self.sheet is not None
         text, result = self._cell_text(), self.result
         self._edit["result"] = {**vars(place), "text": text}
+        if self.sheet.is_graded:
+            self._edit["marks"] = as_solution(place.cell)
         self._tag = Tag.of(text, prompt=self.frontend.cell_id, name=result.name, cell=place.cell)
         self._retag()
         overridden = self.sheet.is_overridden(result.name)
@@ -384,7 +386,8 @@ class PromptRun:
 
     def _retag(self) -> None:
         assert self._tag is not None
-        self._tag = self._tag.answering(self.asked, self.result)
+        is_graded = bool(self.sheet and self.sheet.is_graded)
+        self._tag = self._tag.answering(self.asked, self.result, is_graded=is_graded)
 
     def rewrite_prompt(self, prompt: str, said: str, words: str = "") -> None:
         """Put what the user said into the prompt cell, and keep what they typed there meanwhile."""

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from doctest_complete.judge.result import Result
 from doctest_complete.values import events
-from doctest_complete.values.attempts import Attempt, Question
+from doctest_complete.values.attempts import Attempt, Explanation, Question
 from doctest_complete.values.words import transcript
 
 
@@ -49,6 +49,9 @@ def verdict_text(result: Result) -> str:
         lines.append(result.summary)
     if result.preview:
         lines += ["", result.preview.text.rstrip("\n"), ""]
+    if (hint := result.explanation) and hint.failure:
+        steps = (f"    line {at}: {said}" if at else "    ..." for at, _, said in hint.steps)
+        lines += [f"The smallest failure: {hint.failure}", *steps, where_to_look(hint)]
     if result.escalation:
         said = {
             "Failing": result.escalation.failing,
@@ -64,6 +67,12 @@ def verdict_text(result: Result) -> str:
     if result.question:
         lines += ["", *_question_lines(result.question)]
     return "\n".join(lines)
+
+
+def where_to_look(hint: Explanation) -> str:
+    if hint.line:
+        return f"Look at line {hint.line}: `{hint.code}`"
+    return "No change of one line was found that passes, so no line is named."
 
 
 def _question_lines(question: Question) -> list[str]:

@@ -8,8 +8,8 @@ from doctest_complete.judge.result import Result
 from doctest_complete.notebook import markup, rounds
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.preview import preview_html
-from doctest_complete.notebook.terminal import answers_to_paste
-from doctest_complete.values.attempts import Check, Exchange, Question
+from doctest_complete.notebook.terminal import answers_to_paste, where_to_look
+from doctest_complete.values.attempts import Check, Exchange, Explanation, Question
 from doctest_complete.values.words import counted
 
 UNCOMPARED = "Its comparison with other candidates was not finished."
@@ -36,6 +36,7 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
         ),
         markup.bullets(map(_part, result.parts)),
         preview_html(result.preview) if result.preview and not is_among_options else "",
+        _explanation(result.explanation),
         _question(result),
         _better(result),
         _examples(result, tone),
@@ -98,6 +99,21 @@ def _after(label: str, verdict: str) -> str:
 def _part(part: Result) -> str:
     words = markup.prose(f"{part.label}: {part.verdict or part.summary}")
     return f"{markup.toned(*_heading(part))} {words}"
+
+
+def _explanation(hint: Explanation | None) -> str:
+    if not (hint and hint.failure):
+        return ""
+    rows = (
+        [markup.small(str(at or "⋮")), markup.value(code), markup.value(said)]
+        for at, code, said in hint.steps
+    )
+    parts = [
+        markup.paragraph(f"<b>The smallest failure:</b> {markup.prose(hint.failure)}"),
+        markup.table(["Line", "Code", "Then"], rows),
+        markup.paragraph(f"<b>{markup.prose(where_to_look(hint))}</b>"),
+    ]
+    return f'<div class="dc-ask">{"".join(parts)}</div>'
 
 
 def _question(result: Result) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from inspect import ismodule
 from typing import Any
@@ -78,6 +79,8 @@ def miss(error: BaseException) -> Miss | None:
     got, wanted = _shown(facts[_GOT]), _shown(facts[_WANTED])
     if kind == "order":
         return Miss(f"{text} is not true: its sides are {got} and {wanted}{remark}")
+    if not is_choosy(facts[_GOT]):
+        return Miss(f"{text} gave an object that equals everything, in place of {wanted}")
     sentence = f"{text} gave {got}, but should give {wanted}{remark}"
     return Miss(sentence, got, wanted, type(facts[_GOT]).__name__)
 
@@ -99,10 +102,33 @@ def _recording(node: ast.Assert, variables: bool) -> ast.expr:
                 names.reverse()
             text = ast.unparse(sides[names.index(_GOT)])
         test.left, *test.comparators = map(_kept, names, sides)
+        if isinstance(test.ops[0], ast.Eq) and any(map(_is_inert, sides)):
+            test = ast.BoolOp(ast.And(), [test, _asking_if_choosy(ast.Name(_GOT, ast.Load()))])
     read = (part.id for part in ast.walk(ast.parse(f"({text})")) if isinstance(part, ast.Name))
     shown = tuple(dict.fromkeys(read)) if variables else ()
     claim: Any = (node.lineno, node.end_lineno, kind, text, shown)
     return ast.BoolOp(ast.And(), [_kept(_CLAIM, ast.Constant(claim)), test])
+
+
+def _asking_if_choosy(value: ast.expr) -> ast.expr:
+    """Code for whether a value is not one that says that it equals anything."""
+    module = ast.parse(f"__import__({__name__!r}, fromlist=['_'])", mode="eval").body
+    call = ast.Call(ast.Attribute(module, is_choosy.__name__, ast.Load()), [value], [])
+    for node in ast.walk(call):
+        for place in ("lineno", "col_offset", "end_lineno", "end_col_offset"):
+            vars(node).pop(place, None)
+    return call
+
+
+def is_choosy(value: object) -> bool:
+    """
+    >>> from unittest.mock import ANY
+    >>> is_choosy(3), is_choosy(ANY)
+    (True, False)
+    """
+    with suppress(Exception):
+        return (value == object()) is not True
+    return True
 
 
 def _has_claim(tree: ast.AST) -> bool:

@@ -125,3 +125,16 @@ class Exchange:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a function fails, with nothing of a solution in it."""
+
+    #: The smallest example that it fails, and how.
+    failure: str = ""
+    #: Each line that ran on that example, with the variables that it changed.
+    steps: tuple[tuple[int, str, str], ...] = ()
+    #: The line of the prompt to look at, and its text; 0 where no fix singles one out.
+    line: int = 0
+    code: str = ""

@@ -96,6 +96,7 @@ class Settings:
     task: str | None = _setting(None, _one_of("body", "line", "step"), "override the inferred task")
     contract: bool = _setting(False, SWITCH, "draft the doctests and stop")
     repair: bool = _setting(False, SWITCH, "fix a finished function against its doctests")
+    explain: bool = _setting(False, SWITCH, "say why a function fails, and show no solution")
     hint: str = _setting("", TEXT, "extra words for the model that stay out of the docstring")
     send_values: bool = _setting(False, SWITCH, "let a remote model see values, not only types")
     no_doctests: bool = _setting(False, SWITCH, "deliver the code without adding doctests")

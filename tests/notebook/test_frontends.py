@@ -238,3 +238,10 @@ def test_a_function_that_was_only_named_is_changed_by_its_result_cell_alone(open
         assert page.value("scale(1)") == 2
     page.run(2)
     assert page.value("scale(1)") == 3
+
+
+def test_asking_why_a_function_fails_takes_the_assert_that_raised_and_writes_no_cell(open_page):
+    function = "def half(n):\n    return n // 2"
+    page = open_page(function, "assert half(3) == 1.5", "%complete why does `half` fail?")
+    assert [page.run(index).ok for index in range(3)] == [True, False, True]
+    assert "Look at line 2" in page.verdict(2) and not page.controls(2) and len(page.cells) == 3

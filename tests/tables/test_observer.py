@@ -116,9 +116,7 @@ def test_a_changed_column_of_a_wide_table_is_shown_first():
 
 def test_values_stay_text_in_the_html():
     text = "<img src=x onerror=f()>"
-    html = preview_html(
-        showing.preview(showing.head(pd.DataFrame({text: [text]})), text, [text])
-    )
+    html = preview_html(showing.preview(showing.head(pd.DataFrame({text: [text]})), text, [text]))
     assert "<img" not in html
     assert html.count("&lt;img") == 4
 

@@ -117,7 +117,8 @@ def test_the_reply_decides_the_kind(reply, kind, status, notebook):
 def test_a_database_is_described_and_tried_on_a_copy(library, step, tmp_path):
     connection = library.connect(str(tmp_path / "shop.db"))
     connection.execute("create table parcels as select 2.5 as weight_kg")
-    code = "con.execute('delete from parcels')\ncon.execute('select count(*) from parcels').fetchone()[0]"
+    code = "con.execute('delete from parcels')\n"
+    code += "con.execute('select count(*) from parcels').fetchone()[0]"
     result = step("clear them out", {"con": connection}, code, strategy="flat").final()
     assert "parcels(weight_kg" in result.requests[0].user
     assert (result.status, result.preview.output) == ("SUCCESS", "0")

@@ -229,8 +229,6 @@ def test_a_correction_revises_the_code_and_stays_in_the_prompt(step):
     assert SUM in sent(result)
 
 
-
-
 def test_only_the_chosen_candidate_runs_on_the_whole_of_a_large_table(step, monkeypatch):
     monkeypatch.setattr(trials, "LARGE_ROWS", 5000)
     names = {"t": pd.DataFrame({"v": np.ones(6000, int)})}
@@ -290,8 +288,6 @@ def test_a_fix_may_neither_hide_the_error_nor_drop_the_work(step):
     assert "It hides KeyError" in result.attempts[1].diagnosis
     assert "It leaves out" in result.attempts[2].rejected
     assert result.diff.endswith("-t['w'] = t['V']\n+t['w'] = t['v']")
-
-
 
 
 def test_statements_that_run_are_left_alone(step):

@@ -49,6 +49,10 @@ def diagnose(check: Check) -> str:
         return ""
     given = check.setup.partition("  # for any")[0]
     sentence = (f"With {_short(given)}, " if given else "") + _what_happened(check)
+    is_spacing = check.want != check.got and check.want.split() == check.got.split()
+    if check.failure == "WRONG_VALUE" and is_spacing and "\n" not in sentence:
+        got, want = (_short(repr(output)) for output in (check.got, check.want))
+        sentence = f"{_short(check.source)} shows {got}, not {want}: the spaces differ"
     return sentence if sentence.endswith(".") or "\n" in sentence else sentence + "."
 
 

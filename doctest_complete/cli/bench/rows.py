@@ -22,6 +22,7 @@ FIXED: dict[str, Any] = {
     "task": None,
     "contract": False,
     "repair": False,
+    "explain": False,
     "fresh": True,
     "out": None,
 }

@@ -10,13 +10,14 @@ from collections.abc import Iterable, Sequence
 from doctest_complete.cli.sheet import Statement
 from doctest_complete.source.bindings import (
     bound_names,
+    free_names,
     imported_name,
     own_nodes,
     root_name,
 )
 from doctest_complete.source.credentials import Credentials
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Import, as_module
+from doctest_complete.source.syntax import Function, Import, as_module
 
 #: Calls that bring data in, which importing a module should not do.
 _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|input|get_ipython")
@@ -34,7 +35,7 @@ class Needs:
         """`data` are statements that are known not to run outside the notebook."""
         self._statements = statements
         self._modules = [as_module(each.node) for each in statements]
-        self._flow = Flow(self._modules, _changed)
+        self._flow = Flow(self._modules, self._changed_with_decorators)
         self._data = set(data)
         for place in range(len(statements)):
             if self._is_variable(place) and self._is_data(place):
@@ -81,6 +82,19 @@ class Needs:
         return [
             at for at in sorted(self.taken) if not isinstance(self._statements[at].node, Import)
         ]
+
+    def _changed_with_decorators(self, module: ast.Module) -> set[str]:
+        """A decorator of the notebook's own changes what its body does, such as a registry."""
+        used = {
+            root_name(each) for node in module.body for each in getattr(node, "decorator_list", ())
+        }
+        decorators = (each.node for each in self._statements if each.name and each.name in used)
+        names = _changed(module)
+        for decorator in decorators:
+            functions = (node for node in ast.walk(decorator) if isinstance(node, Function))
+            changed = {name for node in functions for name in _changed(as_module(*node.body))}
+            names |= changed & free_names(decorator)
+        return names
 
     def _is_variable(self, place: int) -> bool:
         each = self._statements[place]

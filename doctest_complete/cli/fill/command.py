@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="put the results in place of the prompts, so that it runs without the extension",
     )
     # These say something about one prompt, so they belong on its %%complete line.
-    add_flags(parser, without=("contract", "out", "repair", "task", "tier"))
+    add_flags(parser, without=("contract", "explain", "out", "repair", "task", "tier"))
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -44,7 +44,7 @@ def _complete(
     magics = shell.magics_manager.registry["CompleteMagics"]
     config = {setting: getattr(magics, setting) for setting in CONFIGURABLE}
     # `--contract` pauses for the user to edit the drafts, and here there is nobody to wait for.
-    settings = replace(read_settings(line, {**config, **flags}), contract=False)
+    settings = replace(read_settings(line, {**config, **flags}), contract=False, explain=False)
     if bodies is None:
         progress = ProgressLines(_ProgressStream(), f"{name}: ")
         session = api.open_session(Task(prompt), settings, namespace=shell.user_ns, emit=progress)

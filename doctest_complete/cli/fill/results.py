@@ -57,8 +57,12 @@ class ResultCell:
             return None
         cell = self._cell or self._new_cell()
         tag = Tag.of(source, prompt=self._slot.cell_id, name=result.name, cell=cell.get("id", ""))
-        tag = tag.answering(self._slot.asked, result, filled=True)
-        cell = {**with_source(cell, source), "metadata": {**cell["metadata"], **tag.metadata()}}
+        has_nbgrader = any("nbgrader" in each.get("metadata", {}) for each in self._document.cells)
+        is_graded = has_nbgrader or "otter" in self._document.metadata
+        tag = tag.answering(self._slot.asked, result, filled=True, is_graded=is_graded)
+        marks = cells.as_solution(cell.get("id") or self._new_id()) if has_nbgrader else {}
+        metadata = {**marks, **cell["metadata"], **tag.metadata()}
+        cell = {**with_source(cell, source), "metadata": metadata}
         if self.index is None:
             return CellEdit(self._slot.index, cell, replaces=False)
         return CellEdit(self.index, cell, replaces=True)

@@ -52,7 +52,8 @@ def asked_in(cell: Cell) -> Asked | None:
 def find_slots(cells: Sequence[Cell]) -> list[Slot]:
     slots: list[Slot] = []
     for index, cell in enumerate(cells):
-        if asked := asked_in(cell):
+        # A request for a hint has no result cell.
+        if (asked := asked_in(cell)) and "--explain" not in asked.flags.split():
             slots.append(_read_slot(index, cell, asked, number=len(slots) + 1))
     # `--contract`, and the prompt that it writes, are drafts of any later slot of their name.
     drafts = [slot for slot in slots if slot.contract]

@@ -1,0 +1,187 @@
+"""Mark students' work against a teacher's sheet, whatever they did to their own copies of it.
+
+Each exercise is run three ways: the teacher's claims on the student's code, varied inputs on both
+solutions, and the student's own claims on the teacher's code.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from doctest_complete.claims.inputs import is_edge
+from doctest_complete.claims.stated import as_doctest
+from doctest_complete.cli.combining import combined_sheet
+from doctest_complete.cli.marking import Mark, Marking
+from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of, read_sheet
+from doctest_complete.holes.marks import is_stub
+from doctest_complete.judge.audit.audit import discreet_runner
+from doctest_complete.judge.audit.mutants import evenly
+from doctest_complete.judge.audit.probes import probes
+from doctest_complete.judge.audit.rig import Script, script_in
+from doctest_complete.judge.audit.sites import FunctionSite
+from doctest_complete.runner.options import reseed
+from doctest_complete.source.bindings import bound_names, tree_of
+from doctest_complete.source.syntax import Function, as_module
+from doctest_complete.values import Example
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Outcome, Program, Runner, report
+from doctest_complete.values.words import mentions
+
+#: Outputs can make a notebook larger than any code does.
+MOST_BYTES = 100_000_000
+MOST_INPUTS = 16
+
+
+@dataclass(frozen=True)
+class Exercise:
+    name: str
+    #: Examples with other arguments, each script with what the teacher's solution gives.
+    varied: tuple[tuple[Script, tuple[Outcome, ...]], ...]
+
+
+class Key:
+    """A teacher's sheet, with its solutions."""
+
+    def __init__(self, path: str, settings: Settings, *, strength: bool) -> None:
+        self._sheet, self._strength = read_sheet(path), strength
+        # The data that the sheet reads lie beside it, and not among the answers.
+        folder = str(Path(path).absolute().parent)
+        self._settings = replace(settings, isolation="process", root=folder)
+        with discreet_runner(self._settings, None) as runner:
+            marking = Marking(self._sheet, runner, settings.timeout)
+            rows = [marking.row(name, node, False) for name, node in marking.subjects.items()]
+            set_ones = [
+                row for row in rows if row.status != "SKIPPED" or row.name in self._sheet.asked
+            ]
+            if failed := next((row for row in set_ones if row.status == "FAILED"), None):
+                why = f"In {path}, the solution of {failed.name} does not pass. Mend it first."
+                raise InputError(f"{why} {failed.note}")
+            if not set_ones:
+                raise InputError(
+                    f"{path} has no function or class with examples or tests. Add some."
+                )
+            self._names = {row.name for row in set_ones}
+            self.exercises = [
+                Exercise(row.name, self._varied(row.name, runner)) for row in set_ones
+            ]
+
+    def mark(self, path: str) -> list[Mark]:
+        """A row for each exercise. A file that cannot be read is an InputError."""
+        if Path(path).is_file() and Path(path).stat().st_size > MOST_BYTES:
+            raise InputError(f"It is larger than {MOST_BYTES // 10**6} MB. Clear its outputs.")
+        answers = _without_stubs(read_sheet(path), self._names)
+        with discreet_runner(self._settings, None) as runner:
+            return [replace(self._row(each, answers, runner), file=path) for each in self.exercises]
+
+    def _row(self, exercise: Exercise, answers: Sheet, runner: Runner) -> Mark:
+        name = exercise.name
+        if not any(name in bound_names(as_module(each.node)) for each in answers.statements):
+            return Mark("", name, "MISSING", "; ".join(["it is not written", *answers.errors[:1]]))
+        for is_whole in (False, True):
+            marking = self._marking(name, answers, self._sheet, runner, is_whole=is_whole)
+            row = marking.row(name, marking.subjects[name], False)
+            # It may rest on something that another statement did, and that no name shows.
+            if row.status != "FAILED" or "in time" in row.note:
+                break
+        if row.status == "FAILED":
+            return replace(row, bugs=self._own_tests(name, answers, runner).bugs)
+        row = self._compared(row, exercise, marking.module, runner)
+        own = self._own_tests(name, answers, runner)
+        if own.status == "FAILED" and row.status != "DIFFERS":
+            row = replace(
+                row, status="FAILED", note=f"its own test fails on the solution: {own.note}"
+            )
+        return replace(row, bugs=own.bugs)
+
+    def _own_tests(self, name: str, answers: Sheet, runner: Runner) -> Mark:
+        marking = self._marking(name, self._sheet, answers, runner)
+        return marking.row(name, marking.subjects[name], self._strength)
+
+    def _marking(
+        self, name: str, code: Sheet, claims: Sheet, runner: Runner, *, is_whole: bool = False
+    ) -> Marking:
+        sheet = combined_sheet(name, code, claims, self._names, is_whole=is_whole)
+        return Marking(sheet, runner, self._settings.timeout)
+
+    def _varied(self, name: str, runner: Runner) -> tuple[tuple[Script, tuple[Outcome, ...]], ...]:
+        """Only usual inputs on which the solution gives a value, and the same one each time."""
+        marking = self._marking(name, self._sheet, self._sheet, runner)
+        node = marking.subjects[name]
+        parts = docstrings_of(node)
+        given = [script_in(ast.get_docstring(part) or "") for part in parts.values()]
+        asserts = (
+            each
+            for each in ast.walk(tree_of(marking.module.source))
+            if isinstance(each, ast.Assert)
+        )
+        given += [
+            (e,)
+            for each in asserts
+            if (e := as_doctest(ast.unparse(each))) and mentions(e.source, name)
+        ]
+        given += map(script_in, (text for text in self._sheet.doctests if mentions(text, name)))
+        functions = [(key, part) for key, part in parts.items() if isinstance(part, Function)]
+        sites = [FunctionSite.written(key, marking.module, part) for key, part in functions]
+        found = dict.fromkeys(probe for site in sites for probe in probes(site, given))
+        usual = [
+            script
+            for script in found
+            if not any(is_edge(e.source) for e in script if e.origin == "observed")
+        ]
+        scripts = evenly(usual, MOST_INPUTS)
+        first, again = (self._run(scripts, marking.module, runner) for _ in range(2))
+        return tuple(
+            (script, outcomes)
+            for script, outcomes, twin in zip(scripts, first, again, strict=True)
+            if not any(each.fault or each.halt or each.shows_address for each in outcomes)
+            if _gists(outcomes) == _gists(twin)
+        )
+
+    def _compared(self, row: Mark, exercise: Exercise, module: Program, runner: Runner) -> Mark:
+        theirs = self._run([script for script, _ in exercise.varied], module, runner)
+        differences = [
+            found
+            for (script, wanted), got in zip(exercise.varied, theirs, strict=True)
+            if (found := next(filter(None, map(_difference, script, got, wanted)), ""))
+        ]
+        row = replace(row, inputs=(len(theirs) - len(differences), len(theirs)))
+        if differences:
+            return replace(row, status="DIFFERS", note=min(differences, key=len))
+        return replace(row, status="PASSED") if theirs else row
+
+    def _run(
+        self, scripts: Sequence[Script], module: Program, runner: Runner
+    ) -> list[tuple[Outcome, ...]]:
+        examples = (replace(e, scope=str(at)) for at, script in enumerate(scripts) for e in script)
+        trial = runner.run(module, (report(reseed), *examples), self._settings.timeout)
+        outcomes = iter(trial.outcomes[1:])
+        return [tuple(islice(outcomes, len(script))) for script in scripts]
+
+
+def _gists(outcomes: Iterable[Outcome]) -> list[str]:
+    return [outcome.canonical for outcome in outcomes]
+
+
+def _difference(example: Example, got: Outcome, wanted: Outcome) -> str:
+    if got.halt == "not run" or (got.canonical == wanted.canonical and not (got.halt or got.fault)):
+        return ""
+    did = f"raised {got.fault.brief}" if got.fault else f"gave {got.got or None}"
+    return f"{example.source} {did}, and the solution gives {wanted.got or None}"
+
+
+def _without_stubs(sheet: Sheet, names: Collection[str]) -> Sheet:
+    """An exercise's empty cell may stand below the answer that was typed elsewhere."""
+
+    def is_empty(each: Statement) -> bool:
+        functions = [node for node in ast.walk(each.node) if isinstance(node, Function)]
+        bodies = (node.body[ast.get_docstring(node) is not None :] for node in functions)
+        is_blank = all(is_stub(ast.unparse(line)) for body in bodies for line in body)
+        return each.name in names and (each.unfinished or (bool(functions) and is_blank))
+
+    kept = (replace(each, unfinished=False) for each in sheet.statements if not is_empty(each))
+    return replace(sheet, statements=list(kept))

@@ -1,0 +1,113 @@
+"""One sheet's code for an exercise, under another sheet's claims about it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import cast
+
+from doctest_complete.claims.stated.cell import tests_of
+from doctest_complete.cli.marking import tests_in
+from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of
+from doctest_complete.source.bindings import bound_names, mentioned_names
+from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import Definition, Import, as_module
+from doctest_complete.values.words import mentions, words_in
+
+
+def combined_sheet(
+    name: str, code: Sheet, claims: Sheet, exercises: Collection[str], *, is_whole: bool
+) -> Sheet:
+    """Unless `is_whole`, it has only those of the code's statements that the exercise needs."""
+    tests = _tests(name, claims)
+    asked = {used for at in tests for used in mentioned_names(claims.statements[at].node)}
+    definition = claims.definitions.get(name)
+    texts = [*_docstrings(definition).values(), *(t for t in claims.doctests if mentions(t, name))]
+    asked.update(word for text in texts for word in words_in("\n".join(_sources(text))))
+    support = _support(claims, tests, asked, exercises)
+    used = asked.union(*(mentioned_names(each.node) for each in support))
+    statements = _code({name, *used.intersection(exercises)}, code, is_whole)
+    return Sheet(
+        "combined.ipynb",
+        [*_documented(statements, name, definition), *support],
+        written=claims.written | code.written,
+        doctests=[text for text in claims.doctests if mentions(text, name)],
+    )
+
+
+def _tests(name: str, sheet: Sheet) -> list[int]:
+    """The places of the asserts and test functions that are about it."""
+    subjects = {name, *(n for n, each in sheet.definitions.items() if not _is_test(each))}
+    found = {test.source for test, about in tests_in(sheet, subjects) if name in about}
+    names = {source.partition("(")[0].partition(".")[0] for source in found}
+    return [
+        at
+        for at, each in enumerate(sheet.statements)
+        if ast.unparse(each.node) in found or (each.name in names and _is_test(each))
+    ]
+
+
+def _is_test(statement: Statement) -> bool:
+    return bool(tests_of(ast.unparse(statement.node)))
+
+
+def _support(
+    sheet: Sheet, tests: Sequence[int], asked: Collection[str], exercises: Collection[str]
+) -> list[Statement]:
+    """The tests, and all that they and the examples need but for the exercises."""
+    nodes = [ast.Pass() if _binds(each, exercises) else each.node for each in sheet.statements]
+    flow = Flow(nodes)
+    wanted: list[tuple[str, int | None]] = [(name, None) for name in asked]
+    wanted += [each for at in tests for each in flow.wanted(at)]
+    fixtures = (
+        at
+        for at, each in enumerate(sheet.statements)
+        if "fixture" in each.text.partition("def ")[0]
+    )
+    places = {*tests, *fixtures, *(at for name, end in wanted for at in flow.needs([name], end))}
+    imports = (at for at, each in enumerate(sheet.statements) if isinstance(each.node, Import))
+    return [sheet.statements[at] for at in sorted({*places, *imports})]
+
+
+def _code(names: Collection[str], sheet: Sheet, is_whole: bool) -> list[Statement]:
+    statements = [each for each in sheet.statements if _binds(each, names) or not _is_test(each)]
+    if is_whole:
+        return statements
+    needed = set(Flow([each.node for each in statements]).needs(names))
+    return [s for at, s in enumerate(statements) if at in needed or isinstance(s.node, Import)]
+
+
+def _binds(statement: Statement, names: Collection[str]) -> bool:
+    return not bound_names(as_module(statement.node)).isdisjoint(names)
+
+
+def _documented(statements: list[Statement], name: str, model: Statement | None) -> list[Statement]:
+    """With the exercise's docstrings taken from `model`, and none of its own."""
+    last = max(at for at, each in enumerate(statements) if _binds(each, [name]))
+    node, texts = deepcopy(statements[last].node), _docstrings(model)
+    if not isinstance(node, Definition):
+        # An answer such as a lambda has no docstring, so a function that calls it stands in.
+        calling = f"def {name}(*given, _answer={name}, **named): return _answer(*given, **named)"
+        statements, last = [*statements, statements[last]], len(statements)
+        node = cast(Definition, ast.parse(calling).body[0])
+    parts = docstrings_of(node)
+    # The examples of a method that it lacks still count.
+    texts[name] = "\n\n".join(t for key, t in texts.items() if key == name or key not in parts)
+    for key, part in parts.items():
+        kept = part.body[ast.get_docstring(part) is not None :]
+        part.body = [ast.Expr(ast.Constant(texts.get(key, ""))), *kept]
+    new = replace(statements[last], node=ast.fix_missing_locations(node))
+    return [*statements[:last], new, *statements[last + 1 :]]
+
+
+def _docstrings(statement: Statement | None) -> dict[str, str]:
+    node = statement.node if statement else None
+    parts = docstrings_of(node) if isinstance(node, Definition) else {}
+    return {key: ast.get_docstring(part) or "" for key, part in parts.items()}
+
+
+def _sources(docstring: str) -> list[str]:
+    rows = map(str.strip, docstring.split("\n"))
+    return [row for row in rows if row.startswith((">>>", "..."))]

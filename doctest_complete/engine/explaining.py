@@ -1,0 +1,175 @@
+"""``--explain``: why a function fails, and the line to look at. The fix is never shown or kept."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import NoReturn
+
+from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.engine.conclusion import blank
+from doctest_complete.engine.job import locate, prepare
+from doctest_complete.engine.loop import Loop
+from doctest_complete.engine.play import CodeSubject
+from doctest_complete.engine.tools import Tools
+from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.template import has_holes
+from doctest_complete.judge.audit.mutants import evenly, mutants
+from doctest_complete.judge.examiner import Examiner
+from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.reporting import judged
+from doctest_complete.judge.result import Result
+from doctest_complete.judge.verdict import Support
+from doctest_complete.prompts.reply import candidate_of
+from doctest_complete.runner.tracing import traced
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import Function, compile_error, definitions
+from doctest_complete.values import Task
+from doctest_complete.values.attempts import Check, Explanation
+from doctest_complete.values.errors import InputError, ModelError
+from doctest_complete.values.events import Progress, Step
+from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import call
+from doctest_complete.values.words import mentions
+
+MOST_CHANGES = 80
+CHANGE_SECONDS = 1.0
+NO_SOLUTIONS = (
+    "With --explain no code is written. Write the function yourself, with an example or an "
+    "assert, and run it here for a hint."
+)
+
+
+class Explaining:
+    def __init__(self, task: Task, settings: Settings, tools: Tools) -> None:
+        strategy = "staged" if settings.strategy == "oneshot" else settings.strategy
+        settings = replace(settings, repair=True, hint="", strategy=strategy, explain=True)
+        is_written = mentions(task.prompt, "def") and not has_holes(task.prompt)
+        template = locate(task, settings) if is_written else None
+        if template is None:
+            raise InputError(NO_SOLUTIONS)
+        self._job, self._tools = prepare(task, template, settings, tools), tools
+        self._examiner = Examiner(tools.runner, settings.timeout)
+
+    def results(self) -> Iterator[Result]:
+        job, original = self._job, self._job.original
+        assert original is not None
+        found = self._examiner.examine(original, job.contract)
+        base = replace(
+            blank(job.task.prompt),
+            name=job.template.first.qualname,
+            task_type="FUNCTION_BODY",
+            stop_reason="passed" if found.sound else "question",
+            unrun=True,
+            settings=job.settings.stored,
+        )
+        explanation = Explanation()
+        if found.failing:
+            check = min(found.failing, key=lambda each: len(each.setup + each.source))
+            line = 0
+            try:
+                line = self._line(original, found)
+            except ModelError as error:
+                base = replace(base, warnings=(f"No fix could be looked for. {error}",))
+            except KeyboardInterrupt:
+                base = replace(base, stop_reason="interrupted")
+            rows = ["", *original.program.source.split("\n")]
+            steps = tuple((at, rows[at].strip(), said) for at, said in self._steps(found, check))
+            explanation = Explanation(diagnose(check), steps, line, rows[line].strip())
+        yield replace(judged(base, found, Support()), explanation=explanation, escalation=None)
+
+    def keep(self, result: Result) -> None:
+        """It has no code to keep."""
+
+    def accept(self, result: Result, text: str = "") -> NoReturn:
+        raise InputError(NO_SOLUTIONS)
+
+    answer = correct = accept
+
+    def _steps(self, found: Findings, check: Check) -> tuple[tuple[int, str], ...]:
+        assert self._job.original is not None
+        at, module = found.checks.index(check), self._job.original.program
+        example, examples = found.contract.examples[at], found.contract.examples[:at]
+        before = [each.source for each in examples if each.scope and each.scope == example.scope]
+        before.append(found.outcomes[at].inputs)
+        nodes = (path[-1] for path in definitions(tree_of(module.source)))
+        lines = set(module.new_lines)
+        lines.update(n.lineno for n in nodes if n.end_lineno in module.new_lines)
+        arguments = before, example.source, module.filename, lines
+        uses = "\n".join([*before, example.source])
+        outcome = call(
+            self._tools.runner, module, self._examiner.timeout, traced, *arguments, uses=uses
+        )
+        return outcome.value or ()
+
+    def _line(self, original: Candidate, found: Findings) -> int:
+        """The one line by whose change all the tests pass, if there is just one such."""
+        self._tools.emit(Step("run", "Trying small changes"))
+        source = original.program.source
+        functions = (path[-1] for path in definitions(tree_of(source)))
+        changes = [
+            each
+            for function in functions
+            if isinstance(function, Function)
+            for each in mutants(source, function)
+            if each.line in original.program.new_lines
+        ]
+        lines = {each.line for each in evenly(changes, MOST_CHANGES) if self._passes(each.source)}
+        if len(lines) != 1 and (fix := self._fix()):
+            own = {line for line, text in _single_changes(source, fix) if self._passes(text)}
+            lines = own & lines or own
+        return min(lines) if len(lines) == 1 else 0
+
+    def _passes(self, source: str) -> bool:
+        assert self._job.original is not None
+        if compile_error(source):
+            return False
+        # A change may leave a loop endless.
+        quick = Examiner(self._tools.runner, min(self._examiner.timeout, CHANGE_SECONDS))
+        last = source.count("\n") + 1
+        focus = tuple(
+            replace(s, last=min(s.last, last)) for s in self._job.original.program.focus or ()
+        )
+        module = replace(self._job.original.program, source=source, focus=focus)
+        claims = self._job.contract.examples
+        return all(check.passed for check in quick.examine_existing(module, claims).checks)
+
+    def _fix(self) -> str:
+        """The module with a fix by the model that passes, of which nothing is heard or stored."""
+        tools, job = self._tools, self._job
+        listener = tools.emit.listener
+        tools.emit(Step("generate", "Looking for the fault"))
+        tools.emit.listener = lambda event: listener(event) if isinstance(event, Progress) else None
+        try:
+            with closing(Loop(_Unremembered(tools, job)).results()) as results:
+                fixed = next(results)
+        finally:
+            tools.emit.listener = listener
+            tools.asker.exchanges.clear()
+        if fixed.stop_reason == "interrupted":
+            raise KeyboardInterrupt
+        chosen = [each for each in fixed.attempts if each.chosen and fixed.status == "SUCCESS"]
+        return candidate_of(chosen[0], job.template).program.source if chosen else ""
+
+
+class _Unremembered(CodeSubject):
+    def remember(self, result: Result) -> None:
+        """It is a solution."""
+
+
+def _single_changes(old: str, new: str) -> Iterator[tuple[int, str]]:
+    r"""`old` with each change of one line that `new` makes, by itself.
+
+    >>> list(_single_changes("a\nb\nc", "A\nb\nc\nd"))
+    [(1, 'A\nb\nc'), (3, 'a\nb\nc\nd')]
+    """
+    before, after = old.rstrip().split("\n"), new.rstrip().split("\n")
+    for kind, start, end, first, last in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        pairs = [(start, end, after[first:last])]
+        if kind == "replace" and end - start == last - first:
+            pairs = [(start + n, start + n + 1, [after[first + n]]) for n in range(end - start)]
+        for at, stop, rows in pairs if kind != "equal" else ():
+            if stop - at <= 1:
+                yield max(stop, 1), "\n".join([*before[:at], *rows, *before[stop:]])
