@@ -4,6 +4,7 @@ The replies below were written for the lesson. They are not recordings of any mo
 Everything else is real: the candidates are read, run and judged as a model's would be.
 """
 
+import importlib.util
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -57,5 +58,14 @@ def replay(line, cell):
             server.shutdown()
 
 
+def show_script(line, cell):
+    print("Without doctest_complete nothing is judged. The script gives:")
+    print(*SCRIPTS[line.strip()], sep="\n\n")
+
+
 def load_ipython_extension(ipython):
-    ipython.register_magic_function(replay, "cell")
+    """It loads what it needs, so that a sheet made with `fill --plain` still runs."""
+    is_installed = importlib.util.find_spec("doctest_complete") is not None
+    if is_installed:
+        ipython.extension_manager.load_extension("doctest_complete")
+    ipython.register_magic_function(replay if is_installed else show_script, "cell", "replay")

@@ -1,5 +1,7 @@
 """The shipped notebooks run to their end, whatever the model answers."""
 
+import os
+import sysconfig
 from pathlib import Path
 
 import nbformat
@@ -35,6 +37,7 @@ def execute(server, tmp_path):
         notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
         nbformat.validate(notebook)
         runs = {}
+        variables["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
         env = isolated_environment(tmp_path, PYTHONDONTWRITEBYTECODE="1", **variables)
         with Kernel(FOLDER, env) as kernel:
             for cell in notebook.cells:
@@ -89,3 +92,5 @@ def test_the_lab_teaches_the_same_with_any_model(execute):
     assert "Rejected:" in runs["gaming-replay"].html
     assert "3 rounds" in runs["repair-replay"].html
     assert "tried before" in runs["cycle-replay"].html
+    assert "Look at line 11" in runs["hint"].text
+    assert "3 files: 1 DIFFERS, 1 FAILED, 1 MISSING, 3 PASSED." in runs["marking"].stdout

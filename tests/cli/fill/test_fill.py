@@ -16,6 +16,7 @@ from nbclient import NotebookClient
 
 from doctest_complete.notebook.cells import Tag
 from tests.cli.fill.notebooks import cells_in, code, prompt, save, save_bodies, slot
+from tests.kernel import Kernel
 
 BODY = "return 2 * n"
 METHOD = '''\
@@ -271,3 +272,15 @@ def test_a_plain_sheet_needs_neither_the_extension_nor_a_model(shell):
     assert shell("fill", "lab.ipynb", *bodies, "--plain").code == 0
     assert Path("lab.ipynb").read_bytes() == Path("a.ipynb").read_bytes()
     NotebookClient(nbformat.read("a.ipynb", 4)).execute()
+
+
+def test_the_labs_plain_sheet_runs_from_top_to_bottom(shell):
+    shutil.copytree(NOTEBOOKS, "notebooks")
+    slots, sheet = "notebooks/lab.slots.json", "notebooks/plain.ipynb"
+    assert (
+        shell("fill", "notebooks/lab.ipynb", "--slots", slots, "--plain", "--output", sheet).code
+        == 0
+    )
+    with Kernel(Path("notebooks").absolute()) as kernel:
+        cells = (cell for cell in nbformat.read(sheet, 4).cells if cell.cell_type == "code")
+        assert [run.error for cell in cells if not (run := kernel.run(cell.source)).ok] == []
