@@ -1,4 +1,4 @@
-"""The metadata that marks a result cell, and whose result it is. docs/notebook.md describes it."""
+"""The metadata that marks a result cell, and whose result it is. docs/reference.md has its keys."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The limits of a trial. docs/trials.md states each of them."""
+"""The limits of a trial. docs/reference.md states them."""
 
 MEGABYTE = 10**6
 

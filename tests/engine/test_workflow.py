@@ -179,7 +179,9 @@ def test_a_blocked_example_is_unverified_and_not_repaired(run, tmp_path):
 def test_a_value_that_cannot_be_copied_is_named_with_the_way_out(run):
     prompt = 'def one():\n    """Select 1 through db.\n\n    >>> one()\n    1\n    """\n'
     code, db = "return db.execute('select 1').fetchone()[0]", sqlite3.connect(":memory:")
-    result = run(prompt, code, {"db": db})
+    assert run(prompt, code, {"db": db}).status == "SUCCESS"
+    db.execute("create temp table only_here (n)")
+    result = run(prompt, code, {"db": db}, fresh=True)
     assert result.status == "UNVERIFIED"
     assert "`db`" in result.verdict and "--isolation kernel" in result.verdict
     assert run(prompt, code, {"db": db}, isolation="kernel").status == "SUCCESS"

@@ -123,7 +123,7 @@ def test_config_chooses_timeout_and_isolation(kernel):
 
 
 def test_a_value_that_cannot_be_copied_is_named_with_the_way_out(kernel):
-    cell = "import sqlite3\ndb = sqlite3.connect(':memory:')\n" + function("f()", "0", "return db")
+    cell = "import socket\ndb = socket.socket()\n" + function("f()", "0", "return db")
     text = shown(kernel, cell)
     assert "`db` cannot be copied" in text and "isolation = 'kernel'" in text
 

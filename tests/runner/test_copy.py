@@ -222,6 +222,7 @@ def test_doubt_needs_evidence(module, monkeypatch):
     names = notebook("""
         import fractions, rates, sqlite3, store, string
         store.db = sqlite3.connect(":memory:")
+        store.db.execute("create temp table only_here (n)")
         class Client:
             def __getstate__(self): return {}
         client = Client()

@@ -124,7 +124,7 @@ def test_only_what_is_referred_to_is_copied_and_only_once(monkeypatch):
 @pytest.mark.parametrize(
     ("value", "reason"),
     [
-        ("sqlite3.connect(':memory:')", "sqlite3.Connection"),
+        ("sqlite3.connect(':memory:').cursor()", "sqlite3.Cursor"),
         ("open(os.devnull)", "a file"),
         ("[1, (n for n in [1])]", "generator"),
         ("Fragile()", "could not be rebuilt (ValueError"),

@@ -77,6 +77,7 @@ def test_a_slot_with_no_doctests_is_accepted_and_says_so():
 
 def test_a_body_that_could_not_be_checked_is_not_accepted():
     with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("create temp table only_here (n)")
         body = "return database.execute('select 2 * ?', [n]).fetchone()[0]"
         result = check(prompt(), body, {"database": database})
         assert result.status == "UNVERIFIED" and "--isolation kernel" in objection(result)
