@@ -83,7 +83,7 @@ def step(state: State) -> Move | Stop:
         return Stop("cycle")
     repaired = {state.candidate(code).findings.diagnosis for code in _repaired(state)}
     new = [e for e in ranked if e.findings.diagnosis not in repaired and not e.findings.rejected]
-    if new and state.round % 3:
+    if new and sum(isinstance(turn.move, Repair) for turn in state.turns[-FIXES:]) < FIXES:
         return Repair(new[0].code, count=STEP_BATCH if state.round > 2 else 1)
     return Sample(STEP_BATCH if state.round else 1)
 

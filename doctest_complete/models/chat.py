@@ -17,7 +17,7 @@ from doctest_complete.models.quirks import quirks_of
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.transport import Delta
 from doctest_complete.values.errors import ModelError
-from doctest_complete.values.model import Reply, Request
+from doctest_complete.values.model import CutOff, Reply, Request
 
 Stream = Callable[[Endpoint, Request, dict[str, Any]], Generator[Delta, None, None]]
 
@@ -125,7 +125,8 @@ class Chat:
         return list(samples.values())
 
     def _answer(self, sample: Growing) -> str:
-        return without_reasoning(sample.text, self.request.user)
+        text = without_reasoning(sample.text, self.request.user)
+        return CutOff(text) if sample.cut_off else text
 
     def _ran_out_thinking(self, sample: Growing) -> bool:
         answer = self._answer(sample)

@@ -13,7 +13,7 @@ from doctest_complete.models.failures import RequestFailure
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.sampling import sample_seed
 from doctest_complete.models.transport import Delta
-from doctest_complete.values.model import Reply, Request
+from doctest_complete.values.model import CutOff, Reply, Request
 
 #: A sample is in a loop once it ends in three copies of a text, with this many characters or more.
 LOOP_LENGTH = 150
@@ -105,7 +105,8 @@ class Continuation:
             self._on_text(text)
         if piece.finished or stops or is_looping(new):
             sample.ended = True
-            self._texts[number] = text
+            is_whole = stops or (piece.finished and not piece.cut_off)
+            self._texts[number] = text if is_whole else CutOff(text)
 
 
 def is_looping(text: str) -> bool:

@@ -93,6 +93,7 @@ class Llama:
                     sample,
                     event["content"],
                     finished=event["stop"],
+                    cut_off=event.get("stop_type") == "limit",
                     prompt_tokens=0 if sample else event.get("timings", {}).get("prompt_n", 0),
                     completion_tokens=sum(written.values()),
                 )

@@ -17,7 +17,7 @@ ROLE = (
 NEXT = "Write the next cell."
 CAUSE = "In short, the code is wrong because"
 CAUSE_TOKENS = 64
-STEP_TOKENS = 160
+STEP_TOKENS = 240
 #: With one of these, a small model imitates the notes, or writes a script with data of its own.
 _BANNED = ("\n#", "\nimport pandas")
 
@@ -44,7 +44,8 @@ class StepPrompts:
     def repair(self, code: str, diagnosis: Sendable, cause: str = "") -> Request:
         """A model that continues is first asked for the `cause`, or it only copies the code."""
         rule = "Change as little as possible." if self.wish.broken else ""
-        flaw = f"This is wrong:\n{self._shown(code)}\n{diagnosis} {rule}".strip()
+        remark = self.scene.remark_on(code, diagnosis)
+        flaw = f"This is wrong:\n{self._shown(code)}\n{diagnosis}{remark} {rule}".strip()
         request = self._request("repair", f"Task: {self._words}", flaw)
         if not self.continues:
             return request

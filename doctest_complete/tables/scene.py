@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any
 
 from doctest_complete.source import inert
 from doctest_complete.source.imports import USUAL_IMPORTS
@@ -47,6 +46,17 @@ class Scene:
     supplies: Mapping[str, str] = field(default_factory=dict)
     #: What the user asked for, where the last step came from a prompt.
     last_words: str = ""
+    #: For each table, the levels of its index that the model may know of.
+    indexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def remark_on(self, code: str, diagnosis: str) -> str:
+        """A bare KeyError does not say that its column has become the index."""
+        return "".join(
+            f" {label!r} is not a column of `{name}`: it is `{name}.index`."
+            for name, labels in self.indexes.items()
+            for label in labels
+            if mentions(code, name) and f"KeyError: {label!r}" in diagnosis
+        )
 
 
 def room_for(window: int) -> int:
@@ -70,7 +80,7 @@ def scene_of(wish: Wish, names: Names, pick: Pick, folder: Path, window: int) ->
             transcript.disguise.learn(wish.broken, public, allows_slips=True)
         files = DATA_FILE.findall(wish.words)
         lines = [
-            _tables(data, transcript.describer),
+            _tables(_indexes(data, transcript.describer)),
             *islice(_named(said, data, transcript.describer), MOST_NAMED_COLUMNS),
             *(
                 sources.describe_file(folder / Path(f).expanduser(), f)
@@ -92,6 +102,7 @@ def scene_of(wish: Wish, names: Names, pick: Pick, folder: Path, window: int) ->
         frozenset(data),
         {name: line for name, line in USUAL_IMPORTS.items() if name not in names},
         history.last_step(names).words if AS_FUNCTION.fullmatch(wish.words) else "",
+        _indexes(data, read[0].describer),
     )
 
 
@@ -105,21 +116,28 @@ def described(names: Names, lead: str, made: Sequence[str], words: str, with_val
     return "\n".join(describer.note(name, names[name]) for name in latest[:MOST_MADE])
 
 
-def _tables(data: Names, describer: Describer) -> str:
+def _indexes(data: Names, describer: Describer) -> dict[str, list[str]]:
+    return {
+        name: [level.name for level in frames.index_fields(value) if describer.is_public(level)]
+        for name, value in data.items()
+        if not inert.is_container(value)
+    }
+
+
+def _tables(indexes: Mapping[str, Sequence[str]]) -> str:
     """Each by its name, with its index: a column that has become one is the commonest slip."""
-
-    def entry(name: str, value: Any) -> str:
-        levels = [repr(f.name) for f in frames.index_fields(value) if describer.is_public(f)]
-        return f"{name} (indexed by {', '.join(levels)})" if levels else name
-
-    tables = [entry(n, value) for n, value in data.items() if not inert.is_container(value)]
+    tables = [
+        f"{name} (indexed by {', '.join(map(repr, levels))})" if levels else name
+        for name, levels in indexes.items()
+    ]
     return f"Data: {', '.join(tables)}." if tables else ""
 
 
 def _named(words: str, data: Names, describer: Describer) -> Iterator[str]:
-    """The columns that the words name, and that no note has described."""
+    """The columns that the words name: any not yet described, and any that one table alone has."""
     lower, seen = words.lower(), set[str]()
-    for name in reversed([name for name in data if frames.is_frame(data[name])]):
+    tables = [name for name in data if frames.is_frame(data[name])]
+    for name in reversed(tables):
         labels = (label for label in data[name].columns if type(label) is str and label not in seen)
         for label in labels:
             # A label that is not public is named only as the user has spelt it.
@@ -131,6 +149,8 @@ def _named(words: str, data: Names, describer: Describer) -> Iterator[str]:
                 seen.add(label)
                 if not describer.knows(column):
                     yield describer.column(name, column)
+                elif sum(label in data[other].columns for other in tables) == 1 < len(tables):
+                    yield f"Only `{name}` has the column {label!r}."
 
 
 def _unshown(words: str, names: Names, shown: str, with_values: bool) -> Iterator[str]:

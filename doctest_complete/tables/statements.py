@@ -27,9 +27,17 @@ from doctest_complete.source.syntax import (
 )
 from doctest_complete.tables.deciding import DATA_FILE, Wish
 from doctest_complete.tables.scene import Scene
+from doctest_complete.values.model import CutOff
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
+#: It ends code that the token limit cut off, so that the part which came cannot pass for the whole.
+_CUT = "the_reply_was_cut_off"
+
+
+def marked_if_cut(reply: str) -> str:
+    """Prose that is cut off after the code does no harm."""
+    return f"{reply}\n{_CUT}" if isinstance(reply, CutOff) and reply.count("```") % 2 else reply
 
 
 def read(reply: str, wish: Wish, scene: Scene) -> str:
@@ -63,6 +71,8 @@ def is_words(reply: str) -> bool:
 
 def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     """Why the code cannot be the answer, whatever it gives. `data` are the notebook's variables."""
+    if code.endswith(_CUT):
+        return "The code is too long, and was cut off. It needs to be shorter."
     tree = parse_or_error(without_magics(code))
     if isinstance(tree, SyntaxError):
         return f"It does not parse: {tree.msg}, in line {tree.lineno}."

@@ -30,10 +30,14 @@ class Request:
     banned: tuple[str, ...] = ()
 
 
+class CutOff(str):
+    """A turn that the model did not end itself, though what there is of it may well run."""
+
+
 @dataclass(frozen=True)
 class Reply:
     #: One whole assistant turn for each sample, prefill included and reasoning left out. A turn
-    #: may be empty or cut off. Samples that were stopped or declined are missing.
+    #: may be empty or `CutOff`. Samples that were stopped or declined are missing.
     texts: tuple[str, ...]
     #: Tokens that the model read (not those that it had cached, where it says) and wrote.
     prompt_tokens: int = 0

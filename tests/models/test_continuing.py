@@ -5,6 +5,7 @@ import re
 import pytest
 
 from doctest_complete.models.boundary import loose_end
+from doctest_complete.values.model import CutOff
 from tests.models.asking import ask, model_for
 from tests.models.mocks import Stall, delta, events, refuses, says, whole
 
@@ -122,7 +123,13 @@ def test_a_looping_sample_does_not_hold_up_the_others(provider, llama):
     provider.queue = [stall := Stall(*loop, written(" 2", index=1))]
     looped, other = ask(llama, prefill="return", samples=2).texts
     assert len(looped) < 200 and other == "return 2"
+    assert isinstance(looped, CutOff) and not isinstance(other, CutOff)
     assert stall.hung_up.wait(60)
+
+
+def test_a_sample_that_reaches_the_token_limit_is_known_to_be_cut_off(provider, llama):
+    provider.queue = [events(written(" 1") | {"stop_type": "limit"})]
+    assert isinstance(ask(llama, prefill="return").texts[0], CutOff)
 
 
 def test_a_proxy_is_the_way_to_a_server_elsewhere(provider, llama, monkeypatch):

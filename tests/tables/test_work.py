@@ -7,8 +7,13 @@ import polars as pl
 import pytest
 
 from doctest_complete import Result, answer
+from doctest_complete.engine.api import open_session
 from doctest_complete.engine.steps import trials
+from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.model import CutOff
+from doctest_complete.values.settings import Settings
+from tests.scripted import ScriptedModel
 
 MONEY = {"amount": ["$1,200.50", "$3.00", "4.5"] * 50}
 READ = (
@@ -338,3 +343,36 @@ def test_a_function_made_of_a_choice_has_a_doctest_that_the_other_option_fails(s
     rows = {"pd": pd}
     exec(session.final().examples[1].source, rows)
     assert rows["t"].k.duplicated().any()
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("```python\nt['v'] = t['v'] * 1", "PARTIAL"),
+        ("```python\nt['v'] = t['v'] * 10\n```\nThis multiplies each", "SUCCESS"),
+    ],
+)
+def test_the_start_of_code_that_was_cut_off_is_no_step_though_it_runs(reply, status):
+    model = ScriptedModel(CutOff(reply))
+    session = open_session(Task("v times 10"), Settings(), namespace=small(), model=model)
+    result = session.final()
+    assert result.status == status
+    assert ("cut off" in result.verdict) == (result.completion is None) == (status == "PARTIAL")
+
+
+def test_a_repair_is_told_that_the_missing_column_is_the_index(step):
+    names = {"t": small()["t"].set_index("k")}
+    result = step("count k", names, "t['k'].value_counts()", "t.index.value_counts()").final()
+    assert "'k' is not a column of `t`: it is `t.index`." in result.requests[1].user
+
+
+def test_a_new_flaw_is_repaired_whatever_the_round(step):
+    replies = ["t['a']", "t['a']", "t['b']", "t['b']", "t['b']", SUM]
+    result = step("total v by k", small(), *replies).final()
+    assert [each.purpose for each in result.requests[:4]] == ["code", "repair", "code", "repair"]
+
+
+def test_the_one_table_that_has_a_named_column_is_pointed_out(step):
+    names = {**small(), "u": pd.DataFrame({"k": ["a"], "w": [1]})}
+    asked = step("total v by k", names, SUM).final().requests[0].user
+    assert "Only `t` has the column 'v'." in asked and "the column 'k'" not in asked

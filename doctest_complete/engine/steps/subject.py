@@ -137,8 +137,9 @@ class StepSubject(Subject):
     def _ask(self, request: Request, count: int, *, patient: bool) -> list[str]:
         temperature = GREEDY if count == 1 else SAMPLING
         replies = self.tools.asker.ask(request, count, temperature, patient=patient)
-        texts = (reply.removeprefix(request.prefill.rpartition("```")[0]) for reply in replies)
-        return list(map(self._scene.disguise.off, texts))
+        texts = map(statements.marked_if_cut, replies)
+        start = request.prefill.rpartition("```")[0]
+        return [self._scene.disguise.off(text.removeprefix(start)) for text in texts]
 
     def presentable(self, state: State) -> str | None:
         # In the kernel, a trial must not overlap the user's work.
