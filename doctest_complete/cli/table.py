@@ -137,4 +137,5 @@ def _inert(text: str) -> str:
     >>> _inert("=1+1.ipynb"), _inert("ada.ipynb")
     ("'=1+1.ipynb", 'ada.ipynb')
     """
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{printable(text)}" if is_formula else printable(text)

@@ -33,7 +33,7 @@ def with_examples_inside(text: str) -> tuple[str, tuple[str, ...]]:
             edits += _moved_inside(text, start, line.start)
             start = None
     notice = "The examples above the `def` were moved into its docstring."
-    return splice(text, edits), (notice,) * bool(edits)
+    return splice(text, edits), (notice,) if edits else ()
 
 
 def _moved_inside(text: str, start: int, end: int) -> list[Edit]:
@@ -56,10 +56,11 @@ def _moved_inside(text: str, start: int, end: int) -> list[Edit]:
     if function.own_name not in "".join(rows):
         return []
     indent = function.indent(DEFAULT_UNIT)
-    old = Docstring.read(function.documentation) or Docstring("r" * ("\\" in "".join(rows)))
+    old = Docstring.read(function.documentation) or Docstring("r" if "\\" in "".join(rows) else "")
     new = "".join(f"\n{indent}{row}" if row else "\n" for row in rows)
     old = old.able_to_hold(new)
-    inner = old.inner.rstrip() + "\n" * bool(old.inner.strip()) + old.spell(new) + f"\n{indent}"
+    prose = old.inner.rstrip() + "\n" if old.inner.strip() else ""
+    inner = prose + old.spell(new) + f"\n{indent}"
     docstring = str(replace(old, inner=inner))
     if function.docstring:
         (left, right), written = function.docstring, docstring

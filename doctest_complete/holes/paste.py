@@ -56,7 +56,8 @@ def mend_paste(text: str) -> tuple[str, tuple[str, ...]]:
         # The last line's trailing space marks the cursor.
         kept = text.rstrip()
         dedented = dedent_code(kept, docstrings=True) + text[len(kept) :]
-        notices += ["The indent that all lines shared was removed."] * (dedented != text)
+        if dedented != text:
+            notices.append("The indent that all lines shared was removed.")
         text = dedented
     return text, tuple(notices)
 

@@ -39,7 +39,7 @@ def completion_for(target: Target, code: str) -> str:
         return placed(target, code).lstrip("\n")
     stops_at_gap = not layout.replaced and not target.after.strip()
     needs_newline = stops_at_gap and not target.prompt.endswith(("\n", "\r"))
-    return "\n" * needs_newline + placed(target, code)
+    return ("\n" if needs_newline else "") + placed(target, code)
 
 
 def placed(target: Target, code: str) -> str:

@@ -103,7 +103,7 @@ def fold(title: str, html: str, *, unfolded: bool = False) -> str:
     if not html:
         return ""
     summary = f"<summary>{prose(title)}</summary>"
-    return f"<details{' open' * unfolded}>{summary}<div>{html}</div></details>"
+    return f"<details{' open' if unfolded else ''}>{summary}<div>{html}</div></details>"
 
 
 def table(headings: Sequence[str], html: Iterable[Sequence[str]]) -> str:
@@ -125,7 +125,7 @@ def value(text: str) -> str:
     if len(text) > MAX_VALUE_LENGTH:
         text = f"{text[:MAX_VALUE_LENGTH]}… ({len(text):,} characters)"
     # Only a long single line wraps. Wrapping would scramble a table's columns.
-    whole = ' class="dc-whole"' * ("\n" in text or len(text) <= UNWRAPPED_LENGTH)
+    whole = ' class="dc-whole"' if "\n" in text or len(text) <= UNWRAPPED_LENGTH else ""
     return f'<pre{whole} style="margin:0">{escape(text)}</pre>' if text else ""
 
 

@@ -47,7 +47,7 @@ def _value(text: str | None) -> str:
 
 def _cell(tag: str, column: Column, html: str) -> str:
     side = "right" if column.is_number else "left"
-    changed = ' class="dc-changed"' * column.is_changed
+    changed = ' class="dc-changed"' if column.is_changed else ""
     return f'<{tag}{changed} style="text-align:{side}">{html}</{tag}>'
 
 

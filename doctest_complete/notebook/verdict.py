@@ -178,14 +178,14 @@ def _examples(result: Result, tone: markup.Tone) -> str:
                 markup.small(f"a property: holds on {counted(check.tried, 'input')}")
                 if check.tried and check.passed
                 else markup.output(check.want) or markup.small(_WANTS.get(check.form, "")),
-                *[_got(check)] * failing,
+                *([_got(check)] if failing else []),
                 markup.toned("care", origin) if observed else markup.small(origin),
             ]
         )
     # A change to an example of the user's is among the warnings.
     changed = [check for check in result.examples if check.note and check.origin != "user"]
     notes = "<br>".join(markup.small(f"`{check.source}`: {check.note}") for check in changed)
-    headings = ["", "Example", "Expected", *["Got"] * failing, "Origin"]
+    headings = ["", "Example", "Expected", *(["Got"] if failing else []), "Origin"]
     return markup.table(headings, rows) + markup.paragraph(notes)
 
 

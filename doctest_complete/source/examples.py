@@ -163,7 +163,7 @@ def write_prose(docstring: Docstring | None, indent: str, rows: Sequence[str]) -
     start = docstring.line_spans()[found[0].first][0] if found else len(inner)
     above = inner[:start].rstrip(_BLANK)
     below = f"\n\n{inner[start:]}" if found else f"\n{indent}"
-    return replace(docstring, inner=above + "\n" * bool(above) + docstring.spell(text) + below)
+    return replace(docstring, inner=(f"{above}\n" if above else "") + docstring.spell(text) + below)
 
 
 def spelt(example: Example) -> list[str]:
@@ -288,7 +288,7 @@ def _rewritten(
 ) -> Docstring:
     """The docstring with only those lines changed in which the examples differ."""
     changes = [
-        (old, [each for each in map(_writable, new) if each] or [old.example] * bool(new))
+        (old, [each for each in map(_writable, new) if each] or ([old.example] if new else []))
         for old, new in zip(found, groups, strict=False)
         if [*map(_essence, new)] != [_essence(old.example)]
     ]

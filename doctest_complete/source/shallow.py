@@ -49,5 +49,5 @@ def shape(statement: str) -> str:
     True
     """
     code = statement[: len(masked(statement).rstrip())].strip()
-    tree = parse(code + " pass" * code.endswith(":"))
+    tree = parse(f"{code} pass" if code.endswith(":") else code)
     return "".join((ast.unparse(tree) if tree else code.replace('"', "'")).split())

@@ -137,13 +137,14 @@ def _label(field: Field) -> str:
 def _contents(field: Field, with_values: bool) -> str:
     if not with_values or field.is_secret or not len(field.data):
         return field.dtype
-    missing = ", some missing" * bool(field.missing)
+    missing = ", some missing" if field.missing else ""
     if field.is_number or field.is_time:
         return field.dtype + _range(field) + missing
     labels = field.label_rows()
     values = [v for v in field.values(labels or frames.telling_rows(field)) if v is not None]
     if labels:
-        untidy = " with stray spaces" * any(v != v.strip() for v in values if isinstance(v, str))
+        has_spaces = any(v != v.strip() for v in values if isinstance(v, str))
+        untidy = " with stray spaces" if has_spaces else ""
         return f"{field.dtype}{untidy}: {_listed(values)}{missing}"
     if values[1:] and all(isinstance(v, str) and any(map(str.isdigit, v)) for v in values):
         return f"{field.dtype} in mixed formats: {_listed(values[:MOST_PATTERNS])}{missing}"

@@ -105,7 +105,7 @@ def change(before: Any, after: Any) -> Change:
     said = {name: _column_facts(old.get(name), now, has_same_rows) for name, now in new.items()}
     changed = tuple(name for name in new if said[name] or name not in old)
     facts += [
-        f"{f'`{n}` ' * bool(n)}{', '.join(said[n])}" for n in changed[:MOST_COLUMNS] if said[n]
+        (f"`{n}` " if n else "") + ", ".join(said[n]) for n in changed[:MOST_COLUMNS] if said[n]
     ]
     replaced = tuple((old[name], new[name]) for name in changed if name in old and has_same_rows)
     differing = (was.differing(now)[:HEAD_ROWS] for was, now in replaced if was.dtype == now.dtype)
@@ -124,7 +124,9 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[st
         fact = f"differs in {counted(number, 'row')}"
     else:
         return []
-    return [fact, *[f"{was.missing:,} → {now.missing:,} missing"] * (was.missing != now.missing)]
+    if was.missing == now.missing:
+        return [fact]
+    return [fact, f"{was.missing:,} → {now.missing:,} missing"]
 
 
 def _is_relabelled(before: Any, after: Any) -> bool:

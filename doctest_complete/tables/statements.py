@@ -162,6 +162,6 @@ def _ending_in_outcome(statements: list[str]) -> str:
                 statements = [*statements, root_name(target) or ast.unparse(target)]
             case ast.For() | ast.While() | ast.With() | ast.If():
                 inner = _ending_in_outcome([ast.unparse(node.body[-1])]).rpartition("\n")[2]
-                is_kept = inner in changed_names(as_module(node))
-                statements = [*statements, *[inner] * is_kept]
+                if inner in changed_names(as_module(node)):
+                    statements = [*statements, inner]
     return "\n".join(statements)

@@ -95,10 +95,10 @@ def _as_traceback(want: str) -> tuple[str, list[str]]:
     elif has_header and (other := re.fullmatch(r"([A-Za-z_][\w.]*)(?:: ?(.*))?", rows[-1])):
         name, message = other[1], other[2]
     else:
-        return want, ["ELLIPSIS"] * ("..." in want and not _is_text_with_dots(want))
+        return want, ["ELLIPSIS"] if "..." in want and not _is_text_with_dots(want) else []
     if not message or message == "...":
         return traceback_of(name, ""), ["IGNORE_EXCEPTION_DETAIL"]
-    return traceback_of(name, message), ["ELLIPSIS"] * ("..." in message)
+    return traceback_of(name, message), ["ELLIPSIS"] if "..." in message else []
 
 
 def _is_text_with_dots(want: str) -> bool:

@@ -62,7 +62,7 @@ def _asserted(example: Example, outcome: Outcome) -> Check:
     if not is_wrong:
         return check
     if example.free:
-        return replace(check, failure="WRONG_VALUE", got="False" * (example.want == "True"))
+        return replace(check, failure="WRONG_VALUE", got="False" if example.want == "True" else "")
     if not outcome.wanted:
         is_missing = "not raise" in said.lower()
         return replace(check, failure="MISSING_EXCEPTION" if is_missing else "WRONG_VALUE")

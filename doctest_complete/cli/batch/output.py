@@ -69,7 +69,7 @@ class Sink:
 
     def write(self, entry: Given, result: Result) -> None:
         data = {**result.to_dict(), DIGEST_KEY: entry.digest}
-        line = "\n" * self._lacks_line_end + json.dumps(data) + "\n"
+        line = ("\n" if self._lacks_line_end else "") + json.dumps(data) + "\n"
         self._lacks_line_end = False
         try:
             if self._path:

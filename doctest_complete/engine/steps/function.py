@@ -66,7 +66,7 @@ def made(
     summary = f"{words[:1].upper()}{words[1:].rstrip('.?')}."
 
     def cell(docstring: str) -> str:
-        prefix = "r" * ("\\" in docstring)
+        prefix = "r" if "\\" in docstring else ""
         quoted = f'{prefix}"""{docstring}"""'
         text = f"def {call}:\n{textwrap.indent(quoted, '    ')}\n{textwrap.indent(body, '    ')}"
         return "\n\n\n".join(filter(None, ["\n".join(imports), text]))
@@ -216,7 +216,7 @@ def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[st
         return "\n".join([*copies, *rest, last]), ""
     outcome = last if last in changed else ""
     if root_name(tree.body[-1].value) == "plt":
-        rest, last = rest + [last] * (last != "plt.show()"), "plt.gca()"
+        rest, last = rest if last == "plt.show()" else [*rest, last], "plt.gca()"
     return "\n".join([*copies, *rest, f"return {last}"]), outcome
 
 

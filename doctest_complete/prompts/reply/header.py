@@ -60,7 +60,7 @@ def _safe_signature(function: Function) -> str:
     # Defining it must not hide a builtin from the rest of the notebook.
     taken = hasattr(builtins, function.name) or keyword.issoftkeyword(function.name)
     arrow = f" -> {ast.unparse(returns)}" if returns else ""
-    return f"{kind} {function.name}{'_' * taken}({ast.unparse(args)}){arrow}:"
+    return f"{kind} {function.name}{'_' if taken else ''}({ast.unparse(args)}){arrow}:"
 
 
 def _literal_or_none(default: ast.expr) -> ast.expr:
