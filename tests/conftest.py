@@ -1,8 +1,11 @@
 import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 from tests.engine.conftest import run  # noqa: F401
 from tests.scripted import ScriptedServer
@@ -38,3 +41,13 @@ def clean_settings(monkeypatch, tmp_path_factory):
 def server():
     with ScriptedServer() as scripted:
         yield scripted
+
+
+@pytest.fixture
+def notebook(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    for name in ("last_value", "last_traceback"):
+        setattr(sys, name, None)
+    ipython = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
+    ipython.run_cell("import pandas as pd\nt = pd.DataFrame({'v': [1, 2]})", store_history=True)
+    return ipython

@@ -43,7 +43,9 @@ NO_SOLUTIONS = (
 
 
 class Explaining:
-    def __init__(self, task: Task, settings: Settings, tools: Tools) -> None:
+    def __init__(self, task: Task, settings: Settings, tools: Tools, *, may_ask: bool) -> None:
+        """Unless it `may_ask` the model, the line comes from small changes alone."""
+        self._may_ask = may_ask
         strategy = "staged" if settings.strategy == "oneshot" else settings.strategy
         settings = replace(settings, repair=True, hint="", strategy=strategy, explain=True)
         is_written = mentions(task.prompt, "def") and not has_holes(task.prompt)
@@ -117,7 +119,7 @@ class Explaining:
             if each.line in original.program.new_lines
         ]
         lines = {each.line for each in evenly(changes, MOST_CHANGES) if self._passes(each.source)}
-        if len(lines) != 1 and (fix := self._fix()):
+        if len(lines) != 1 and self._may_ask and (fix := self._fix()):
             own = {line for line, text in _single_changes(source, fix) if self._passes(text)}
             lines = own & lines or own
         return min(lines) if len(lines) == 1 else 0

@@ -54,6 +54,8 @@ class Naming:
     words: str
     task: Task
     settings: Settings
+    #: Whether the prompt has the statements of a cell that raised, which the user did not name.
+    has_other_cell: bool = False
 
     @classmethod
     def of(cls, task: Task, settings: Settings, names: Mapping[str, Any]) -> Naming | None:
@@ -66,14 +68,17 @@ class Naming:
             if found and (meant := _meant(found, names)):
                 sources = dict.fromkeys(_source(each) for each in collect(names, meant))
                 task = replace(task, prompt="\n\n".join(sources), only=tuple(meant))
-                if flag == "explain" or settings.explain:
-                    task = replace(task, prompt=f"{task.prompt}\n{_failed_checks(meant, names)}")
+                explains = flag == "explain" or settings.explain
+                if checks := _failed_checks(meant, names) if explains else "":
+                    task = replace(task, prompt=f"{task.prompt}\n{checks}")
                 called = [name.rpartition(".")[2] for name in meant]
                 given = examples_in(mark + examples, called, names) if mark else ()
                 if given and (template := locate(task, replace(settings, contract=True))):
                     target = template.called_in(given[-1].source) or template.first
                     task = replace(task, prompt=with_examples(target, given))
-                return cls(words + mark + examples, task, _with_flag(settings, flag, said))
+                return cls(
+                    words + mark + examples, task, _with_flag(settings, flag, said), bool(checks)
+                )
         return None
 
 

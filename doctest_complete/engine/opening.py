@@ -57,7 +57,8 @@ def begin(task: Task, tools: Tools) -> Work:
     if settings.explain and not settings.contract:
         from doctest_complete.engine.explaining import Explaining
 
-        return Explaining(asked, settings, tools)
+        is_private = bool(naming and naming.has_other_cell and tools.gates.withholds)
+        return Explaining(asked, settings, tools, may_ask=not is_private)
     if naming:
         return Named(naming.words, _code(naming.task, naming.settings, tools))
     step = steps.subject_of(task, tools)

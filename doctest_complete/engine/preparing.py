@@ -27,7 +27,7 @@ def prepared(
     at_hand = [(candidate_of(each, job.template), each.made != "repaired") for each in attempts]
     at_hand = [pair for pair in at_hand if pair[0] != job.original]
     known = filter(None, [job.original, *(candidate for candidate, _ in at_hand)])
-    tools.gates.admit(trier.examiner, job.template, list(dict.fromkeys(known)), earlier)
+    tools.gates.admit(trier.examiner, job.template, list(dict.fromkeys(known)), earlier, job.tables)
     if job.gated:
         state = _classified(state, trier, writer, earlier)
     if state.question or not (job.runs or job.settings.contract):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import builtins
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
@@ -56,6 +56,8 @@ class Gates:
         self._credentials = Credentials(namespace, root)
         #: The prompt's examples whose expected output came from a run on the user's data.
         self._private: set[Example] = set()
+        #: Those whose input came from one of the user's tables.
+        self._excerpts: set[Example] = set()
         #: Outputs that look random and are no secret, such as a digest.
         self._cleared = ""
 
@@ -66,6 +68,8 @@ class Gates:
     def outgoing(self, text: str) -> str:
         for example in self._private:
             text = _without_want(text, example)
+        for example in self._excerpts:
+            text = re.sub(_in_a_docstring(example.source.partition(_AS_A_SET)[0]), PRIVATE, text)
         return without_random_words(self._credentials.mask(text), self._cleared)
 
     def saved(self, result: Result) -> Result:
@@ -85,11 +89,19 @@ class Gates:
         template: Template,
         candidates: Sequence[Candidate],
         earlier: Result | None,
+        on_tables: Collection[str],
     ) -> None:
-        """Find the examples that record a run on the user's data: observed ones, and answers."""
+        """Find the examples that record a run on the user's data: observed ones, and answers.
+
+        The holes `on_tables` got their inputs from there too.
+        """
         examples = tuple(replace(e, scope=t.key) for t in template.targets for e in t.examples)
         observed = {example for example in examples if example.origin == "observed"}
         doubted = observed | {e for e in examples if earlier and _was_offered(e, earlier)}
+        call = earlier.question.call if earlier and earlier.question else ""
+        ours = observed | {example for example in examples if call and call in example.source}
+        excerpts = {example for example in ours if self.withholds and example.scope in on_tables}
+        self._excerpts |= excerpts
         contract = Contract(examples, len(examples), own=True)
         for candidate in (each for each in candidates if self.withholds and doubted):
             sealed = examiner.examine(candidate, contract, sealed=True).checks
@@ -100,7 +112,7 @@ class Gates:
                 checks = zip(examples, sealed, now, strict=False)
                 same = {e for e, one, two in checks if one.got == two.got != "" and not one.fault}
                 doubted -= same & observed
-        self._private |= {example for example in doubted if example.want and self.withholds}
+        self._private |= {each for each in doubted | excerpts if each.want and self.withholds}
 
     def diagnosis(self, examiner: Examiner, candidate: Candidate, found: Findings) -> Told:
         """How the code fails."""
@@ -130,7 +142,7 @@ class Gates:
         check = found.failing[0]
         # A check's own `want` may come from the run, as the other side of an assert does.
         wants = {example.source: example.want for example in found.contract.examples}
-        if check.source not in wants:
+        if check.source not in wants or any(e.source == check.source for e in self._excerpts):
             return f"It fails ({check.failure}) on an input that is private."
         public = f"{candidate.cell}\n{check.source}"
         is_written = check.want == wants[check.source] and not self._is_private(check)
@@ -258,8 +270,10 @@ def _without_want(text: str, example: Example) -> str:
         call = re.escape(example.source.partition(_AS_A_SET)[0])
         return re.sub(rf"({call} == )\{{.*\}}", rf"\1{PRIVATE}", text)
     call = re.escape(example.source.rpartition("\n")[2].partition("#")[0].strip())
-    # A docstring may have it indented, and with its backslashes and quotes escaped.
-    rows = r"\n[ \t]*".join(
-        r"\\*".join(map(re.escape, row.strip())) for row in example.want.split("\n")
-    )
-    return re.sub(rf"({call}.*\n[ \t]*)\\*{rows}", rf"\1{PRIVATE}", text)
+    return re.sub(rf"({call}.*\n[ \t]*)\\*{_in_a_docstring(example.want)}", rf"\1{PRIVATE}", text)
+
+
+def _in_a_docstring(text: str) -> str:
+    """A pattern for it, indented, and with its backslashes and quotes escaped."""
+    rows = (r"\\*".join(map(re.escape, row.strip())) for row in text.split("\n"))
+    return r"\n[ \t]*(?:\.\.\.[ \t]*)?".join(rows)

@@ -16,6 +16,7 @@ from doctest_complete.holes.target import BLANKS, STEP
 from doctest_complete.judge.findings import Findings
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import compile_error
+from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.values import Failure, Fault
 
 
@@ -46,6 +47,8 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
         # Under a new header, only the whole cell shows whether the body compiles.
         if not filling.header and (fault := placement.problem(target, filling.code)):
             found[key] = "SYNTAX", _said(fault)
+        elif has_stand_in("\n".join([*helpers, filling.code])):
+            found[key] = None, "It uses a stand-in for a private value. Use a variable instead."
         elif (
             contract.plain
             and key != BLANKS

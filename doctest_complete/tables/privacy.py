@@ -6,12 +6,14 @@ import ast
 import difflib
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import LITERAL, masked, splice
-from doctest_complete.tables import frames, history
+from doctest_complete.source.syntax import parse
+from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.history import Names
 
 #: These make labels out of values.
@@ -20,7 +22,7 @@ _RESHAPING = {
     *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
 }
 _ROWS = 200
-_NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\d[\w.]*")
+_NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
 _STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
 
 
@@ -49,11 +51,19 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         for label in labels
         if label.partition("_")[0] in labels and label.partition("_")[2] in values
     }
+    for name, value in history.data_in(names).items():
+        if sources.kind_of(value) == sources.LAZY and reshaping.isdisjoint(flow.needs([name])):
+            with suppress(Exception):  # Its plan does not hold.
+                labels.update(value.collect_schema())
     return frozenset(labels - values - dummies)
 
 
 def _reshapes(statement: ast.stmt) -> bool:
     return any(getattr(node, "attr", None) in _RESHAPING for node in ast.walk(statement))
+
+
+def has_stand_in(code: str) -> bool:
+    return _STAND_IN.search(code) is not None
 
 
 class Disguise:
@@ -79,22 +89,34 @@ class Disguise:
                 allows_slips and difflib.get_close_matches(text, public, 1, 0.8)
             )
 
+        # What stands under a cell magic need not be Python, so its words are no names.
         rows = zip(code.split("\n"), without_magics(code).split("\n"), strict=False)
-        magics = [row.strip() for row, kept in rows if row != kept]
+        is_foreign = code.startswith("%%") and not parse(code.partition("\n")[2])
+        magics = [row.strip() for row, kept in rows if row.strip() and (is_foreign or row != kept)]
         hidden = (found[0] for found in LITERAL.finditer(code) if not stays(found[0].strip("'\"")))
         self._magics += magics
         for text in (*magics, *hidden, *_NUMBER.findall(masked(code))):
-            number = len(self._stand_ins) + 1
-            spelt = f"'<private {number}>'" if text[0] in "'\"" else f"# <private {number}>"
-            self._stand_ins.setdefault(text, f"PRIVATE_{number}" if text[0].isdigit() else spelt)
+            self._hide(text)
+
+    def _hide(self, text: str) -> None:
+        number = len(self._stand_ins) + 1
+        spelt = f"'<private {number}>'" if text[0] in "'\"" else f"# <private {number}>"
+        self._stand_ins.setdefault(text, f"PRIVATE_{number}" if _NUMBER.fullmatch(text) else spelt)
 
     def on(self, code: str) -> str:
         for row in self._magics:
             code = code.replace(row, self._stand_ins[row])
-        for pattern in (_NUMBER, LITERAL):
-            places = pattern.finditer(masked(code) if pattern is _NUMBER else code)
-            code = splice(code, [(*m.span(), self._stand_ins.get(m[0], m[0])) for m in places])
-        return code
+        numbers = _NUMBER.finditer(masked(code))
+        code = splice(code, [(*m.span(), self._stand_ins.get(m[0], m[0])) for m in numbers])
+        return LITERAL.sub(lambda found: self._on_literal(found[0]), code)
+
+    def _on_literal(self, text: str) -> str:
+        """A text may hold code, as a query does, or a doctest that we made of the user's rows."""
+        if ">>>" in text:
+            self._hide(text)
+        if _STAND_IN.fullmatch(text) or not text[1:-1]:
+            return text
+        return self._stand_ins.get(text) or text[0] + self.on(text[1:-1]) + text[-1]
 
     def off(self, reply: str) -> str:
         originals = {stand_in: text for text, stand_in in self._stand_ins.items()}

@@ -15,6 +15,7 @@ from doctest_complete.values.words import first_word, shortened
 MOST_NAMES = 40
 FIRST_ROWS = 4
 ROW_LENGTH = 160
+LAZY = "polars LazyFrame"
 _SCHEMAS = {
     "sqlite3": (
         "select t.name, c.name, c.type from sqlite_master t, pragma_table_info(t.name) c "
@@ -33,7 +34,7 @@ def kind_of(value: Any) -> str:
     if not inert.is_library(inert.home(value)) or inert.is_a(value, type):
         return ""
     if name == "LazyFrame":
-        return "polars LazyFrame"
+        return LAZY
     if name.lower().endswith("connection") or (home, name) == ("sqlalchemy", "Engine"):
         return f"{home} connection"
     if home == "sklearn" and any(key.endswith("_") for key in inert.attributes(value)):
@@ -59,7 +60,9 @@ def _details(value: Any, with_values: bool, labels: Collection[str]) -> Iterator
         for table, columns in islice(groupby(rows, lambda row: row[0]), MOST_NAMES):
             yield f"Table {table}({_some(f'{column} {kind}' for _, column, kind in columns)})"
     elif rest == "LazyFrame":
-        schema = value.collect_schema().items()
+        schema = [
+            each for each in value.collect_schema().items() if with_values or each[0] in labels
+        ]
         yield f"Columns: {_some(f'{label!r} {first_word(str(kind))}' for label, kind in schema)}"
     elif first == "fitted":
         inputs = (each for each in value.feature_names_in_ if with_values or each in labels)

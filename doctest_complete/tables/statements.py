@@ -26,6 +26,7 @@ from doctest_complete.source.syntax import (
     parse_or_error,
 )
 from doctest_complete.tables.deciding import DATA_FILE, Wish
+from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
 
@@ -73,6 +74,8 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     """Why the code cannot be the answer, whatever it gives. `data` are the notebook's variables."""
     if code.endswith(_CUT):
         return "The code is too long, and was cut off. It needs to be shorter."
+    if has_stand_in(code):
+        return "It uses a stand-in that stands for no value."
     tree = parse_or_error(without_magics(code))
     if isinstance(tree, SyntaxError):
         return f"It does not parse: {tree.msg}, in line {tree.lineno}."

@@ -65,3 +65,12 @@ def test_as_a_rule_it_writes_no_code(prompt, explain):
 
 def test_code_that_passes_is_told_so(explain):
     assert explain(MEAN.format("+= x"), "")[0].status == "SUCCESS"
+
+
+def test_the_cell_that_raised_is_not_sent_to_a_remote_model(notebook):
+    for cell in ("def size(text):\n    return 0", "assert size('ZQX') == 3"):
+        notebook.run_cell(cell, store_history=True)
+    model = ScriptedModel(fenced("return len(text)"), remote=True)
+    task = Task("why does size fail?")
+    result = open_session(task, Settings(), namespace=notebook.user_ns, model=model).final()
+    assert "size('ZQX') gave 0" in result.explanation.failure and not model.requests

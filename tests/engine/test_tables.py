@@ -74,3 +74,17 @@ def test_a_broken_promise_drives_a_repair_though_there_is_no_example(run):
     script = {"code": "df['flag'] = 1\nreturn df", "repair": "return df.assign(flag=1)"}
     result = run(prompt, script, {"sales": pd.DataFrame(COLUMNS)})
     assert (result.status, result.code) == ("SUCCESS", script["repair"])
+
+
+@pytest.mark.parametrize("prompt", [REVENUE, 'def size(text):\n    """Of df["amount"]."""\n'])
+def test_the_rows_in_a_question_are_not_sent_with_its_answer(prompt, run):
+    table = pd.DataFrame({"amount": ["ZQXa", "ZQXbb"], "units": [98761, 98762], "price": 98763})
+    bodies = ["return df['units'].sum()", "return df['units'].max()"]
+    bodies = bodies if prompt == REVENUE else ["return len(text)", "return text[1:]"]
+    session = run.open(prompt, {"code": bodies * 3, "repair": bodies[0]}, {"df": table}, True)
+    question = session.final().question
+    assert "ZQX" in question.call or "9876" in question.call
+    before = len(run.purposes)
+    session.answer("12345")
+    session.final()
+    assert run.purposes[before:] and "ZQX" not in run.sent() and "9876" not in run.sent()

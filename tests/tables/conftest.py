@@ -1,10 +1,6 @@
-import sys
-
 import pandas as pd
 import polars as pl
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
 
 from doctest_complete.engine.api import open_session
 from doctest_complete.values import Task
@@ -27,13 +23,3 @@ def step():
         return open_session(Task(words), chosen, namespace=names, model=model)
 
     return session
-
-
-@pytest.fixture
-def notebook(monkeypatch):
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    for name in ("last_value", "last_traceback"):
-        setattr(sys, name, None)
-    shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
-    shell.run_cell("import pandas as pd\nt = pd.DataFrame({'v': [1, 2]})", store_history=True)
-    return shell

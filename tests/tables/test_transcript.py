@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from doctest_complete.engine.api import open_session
+from doctest_complete.tables.privacy import Disguise
 from doctest_complete.tables.scene import room_for
 from doctest_complete.values import Task
 from doctest_complete.values.settings import Settings
@@ -55,6 +56,8 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
         "u = t[t.v != 987654].assign(who='ZQX')  # ZQX left",
         "u = t.assign(who=f'ZQX{len(t)}', pay=9876.54)",
         "def tidy(table):\n    'Drops ZQX.'\n    return table[table.v != b'ZQX']\nu = t",
+        "u = t.assign(rate=.9876)",
+        "import polars as pl\nu = pl.DataFrame({'w': ['ZQX'], 'x': [1]}).to_dummies().lazy()",
         "u = t\n!echo ZQX 987654",
         "u = t\nseen = %who_ls ZQX",
         "u = t.assign(who=['ZQX', 'b']).pivot(columns='who', values='v')",
@@ -75,6 +78,49 @@ def test_a_remote_model_sees_its_own_requests_again_and_can_reuse_a_hidden_value
     hidden = cells_in(sent).strip().splitlines()[-1]
     result = step("count them", notebook.user_ns, f"len({hidden})", remote=True).final()
     assert (result.code, result.preview.output) == ("len(t[t.v > 1.5])", "1")
+
+
+def all_sent(result):
+    return "".join(request.user + request.prefill for request in result.requests)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "t.query(\"nobody == '<private 2>'\")",
+        "def fits(name):\n    return name.nothing == '<private 2>'",
+    ],
+)
+def test_a_value_that_was_put_back_is_not_sent_later(reply, notebook, step):
+    notebook.run_cell("u = t.assign(who='ZQX')", store_history=True)
+    session = step("the rows that fit", notebook.user_ns, reply, remote=True)
+    result = session.final()
+    session.correct("the others")
+    assert "'ZQX'" in result.code and "ZQX" not in all_sent(result) + all_sent(session.final())
+
+
+def test_no_stand_in_is_delivered_in_a_function(notebook, step):
+    notebook.run_cell("u = t.assign(who='ZQX')", store_history=True)
+    prompt = 'def fits(name):\n    """\n    >>> fits("a")\n    False\n    """'
+    result = step(prompt, notebook.user_ns, "return name == '<private 1>'", remote=True).final()
+    assert result.status == "PARTIAL" and "stand-in" in result.verdict
+
+
+def test_the_rows_of_a_function_made_of_a_step_are_not_sent_with_a_correction(step):
+    names = {"t": pd.DataFrame({"who": ["ZQX", "b"], "pay": [987654, 2]})}
+    session = step("pay by who", names, "t.groupby('who')['pay'].sum()", remote=True)
+    session.final()
+    session.correct("make it a function")
+    assert "ZQX" in session.final().code
+    session.correct("the mean")
+    sent = all_sent(session.final())
+    assert "Revise" in sent and "ZQX" not in sent and "9876" not in sent
+
+
+def test_a_cell_in_another_language_is_hidden_whole():
+    disguise, cell = Disguise(), "%%sql\nselect pay from staff where name = ZQX"
+    disguise.learn(cell, ())
+    assert "ZQX" not in disguise.on(cell) and disguise.off(disguise.on(cell)) == cell
 
 
 def test_a_long_notebook_is_folded_and_still_names_every_table(ask):

@@ -31,6 +31,7 @@ from doctest_complete.source.bindings import bound_names
 from doctest_complete.tables import history, statements
 from doctest_complete.tables.deciding import AS_FUNCTION, Wish
 from doctest_complete.tables.losses import PANDAS_CONVERSIONS
+from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene, described, scene_of
 from doctest_complete.values import Task
 from doctest_complete.values.attempts import Attempt, Check, Made, StopReason
@@ -85,6 +86,8 @@ class StepSubject(Subject):
         #: The reply that `opening` got, until it is taken; or why there is to be none.
         self._first: list[str] = []
         self._early: Result | None = None
+        #: Whether the last replies used a private value.
+        self._has_hidden = False
 
     def opening(self) -> str:
         """Ask for the next cell. The reply, if it turns out to be only a function."""
@@ -99,7 +102,8 @@ class StepSubject(Subject):
             said = Findings(Contract(), (), obstacle=Why.WORDS.of(reply.strip()))
             self._early = judged(self._blank(self.unread(), "untestable"), said, Support())
         data = {*self._scene.data, *bound_names(tree_in(self._wish.lead))}
-        is_free = self.tools.settings.task != "step"
+        # Only a step's requests hide again what was put back in place of a stand-in.
+        is_free = self.tools.settings.task != "step" and not self._has_hidden
         return reply if is_free and statements.only_defines(reply, data) else ""
 
     def prepared(self, state: State) -> tuple[State, Result | None]:
@@ -137,6 +141,7 @@ class StepSubject(Subject):
     def _ask(self, request: Request, count: int, *, patient: bool) -> list[str]:
         temperature = GREEDY if count == 1 else SAMPLING
         replies = self.tools.asker.ask(request, count, temperature, patient=patient)
+        self._has_hidden = any(map(has_stand_in, replies))
         texts = map(statements.marked_if_cut, replies)
         start = request.prefill.rpartition("```")[0]
         return [self._scene.disguise.off(text.removeprefix(start)) for text in texts]
