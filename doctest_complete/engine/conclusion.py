@@ -194,7 +194,7 @@ def _support(
         unrun = Why.ONESHOT.of()
     elif state.tier_number == 5:
         unrun = Why.UNTESTABLE.of()
-    elif reason == "budget" and state.round < job.most_rounds:
+    elif reason == "budget" and state.round < job.most_rounds and not state.contract.own:
         unrun = Why.OUT_OF_TIME.of(job.settings.budget)
     elif state.drafting == "wanted":
         unrun = Why.STOPPED_EARLY.of()

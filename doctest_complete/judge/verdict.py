@@ -142,7 +142,9 @@ def _trust(found: Findings, support: Support) -> tuple[Any, ...]:
     if support.is_agreed:
         return "agreed", Why.AGREED.of(support.alike, support.sampled)
     split = (
-        [Why.SPLIT.of(support.alike, support.sampled)] if support.alike < support.sampled else []
+        [Why.SPLIT.of(support.alike, support.sampled)]
+        if 0 < support.alike < support.sampled
+        else []
     )
     if found.contract.own:
         return "weak", Why.NOT_VOUCHED.of(), *split

@@ -8,7 +8,7 @@ import io
 import linecache
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from types import CodeType, FunctionType, ModuleType
@@ -134,8 +134,7 @@ class Execution:
         if not (outcome.reached or self._touched):
             return outcome
         found = references.in_code(code)
-        behind = (hole for name in sorted(found.reads) for hole in self._touched.get(name, ()))
-        reached = tuple(dict.fromkeys((*outcome.reached, *behind)))
+        reached = self._with_holes_behind(found.reads, outcome)
         if reached:
             values = {name: self._names.get(name) for name in found.reads & self._names.keys()}
             data = (name for name, value in values.items() if not isinstance(value, _NOT_DATA))
@@ -143,6 +142,11 @@ class Execution:
                 [*found.binds, *(data if outcome.reached else ())], reached
             )
         return replace(outcome, reached=reached)
+
+    def _with_holes_behind(self, reads: Iterable[str], outcome: Outcome) -> tuple[str, ...]:
+        names = sorted(references.through_functions(reads, self._names))
+        behind = (hole for name in names for hole in self._touched.get(name, ()))
+        return tuple(dict.fromkeys((*outcome.reached, *behind)))
 
     def _try(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
         _remember_source(case.filename, case.source)
@@ -156,6 +160,9 @@ class Execution:
         outcome = self._attempt(lambda: self._doctest(case, names), plan.focus, seconds, case)
         if outcome.halt:
             self._withheld |= references.in_source(case.source).binds
+        if outcome.reached and self._touched:
+            reads = references.in_source(case.source).reads
+            return replace(outcome, reached=self._with_holes_behind(reads, outcome))
         return outcome
 
     def _doctest(self, case: Case, names: dict[str, Any]) -> Outcome:

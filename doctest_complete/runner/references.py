@@ -6,10 +6,10 @@ import ast
 import dis
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from types import CodeType
+from types import CodeType, FunctionType
 
 from doctest_complete.values.words import words_in
 
@@ -85,3 +85,13 @@ def imports(source: str) -> Iterator[str]:
             yield package
         for entry in filter(None, map(str.split, listed.split(","))):
             yield f"{package}.{entry[0]}" if package else entry[0]
+
+
+def through_functions(reads: Iterable[str], names: Mapping[str, object]) -> set[str]:
+    """These names, and all that the module's own functions among them read in turn."""
+    found = list(reads)
+    for name in found:
+        if type(function := names.get(name)) is FunctionType:
+            is_own = function.__module__ == names.get("__name__")
+            found += in_code(function.__code__).reads - set(found) if is_own else ()
+    return set(found)

@@ -42,6 +42,25 @@ def test_an_assert_judges_a_blank(run):
     assert (result.evidence, result.completion) == ("user", "d = 2 * rate")
 
 
+@pytest.mark.parametrize(
+    "claim", ['    """\n    >>> f(2)\n    6\n    """', "    ...\nassert f(2) == 6"]
+)
+def test_an_example_judges_the_blank_that_its_function_reads(claim, run):
+    replies = [fenced(f"K = {k}\ndef f(n):\n    return K * n") for k in (2, 3)]
+    result = run(f"K = ...\ndef f(n):\n{claim}", replies, strategy="staged")
+    assert [part.evidence for part in result.parts] == ["user", "user"]
+    assert "K = 3" in result.full_output
+
+
+def test_a_field_that_hides_a_method_is_renamed_without_the_model(run):
+    start = 'class Purse:\n    """\n    >>> Purse().cents()\n    7\n    """\n'
+    cell = start + "    def __init__(self):\n        {}\n    def cents(self):\n        {}"
+    reply = cell.format("self.cents = 7", "return self.cents")
+    result = run(cell.format("...", "..."), fenced(reply), strategy="staged")
+    assert (result.evidence, run.purposes) == ("user", ["code"])
+    assert "return self._cents" in result.full_output
+
+
 def test_a_blank_that_stays_empty_is_never_passed_over(run):
     result = run("a = ...\nb = ...\nprint(a)", fenced("a = 1"))
     assert result.status == "PARTIAL" and "`b = ...`" in result.verdict

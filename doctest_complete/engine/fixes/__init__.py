@@ -1,23 +1,21 @@
-"""Mend a candidate without a model: add an import, use a notebook's name, or convert a value."""
+"""Mend a candidate without a model: add an import, put a name right, or convert a value."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from doctest_complete.engine.fixes.conversions import conversions, convert_returns
 from doctest_complete.holes.candidate import Candidate, Helper, fill
 from doctest_complete.holes.scope import missing_names, unbound_names
 from doctest_complete.holes.signature import imported_names
-from doctest_complete.holes.signature import signature_of as signature_of
-from doctest_complete.holes.target import Target as Target
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.refusal import packages_in
 from doctest_complete.source.bindings import mentioned_names, renamed, tree_of
 from doctest_complete.source.imports import import_for
-from doctest_complete.source.imports import undefined_name as undefined_name
-from doctest_complete.source.syntax import as_module
-from doctest_complete.source.syntax import parse as parse
+from doctest_complete.source.syntax import as_module, definitions
 from doctest_complete.values import Context
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.words import words_in
@@ -67,3 +65,13 @@ def with_users_names(candidate: Candidate) -> Iterator[Candidate]:
             others = (each for each in candidate.helpers if each is not guess)
             helpers = (replace(each, code=renamed(each.code, ours, theirs)) for each in others)
             yield fill(candidate.template, fillings, helpers)
+
+
+def with_own_fields(candidate: Candidate) -> Iterator[Candidate]:
+    """A field that has the name of a method hides that method. It gets an underscore."""
+    methods = {path[-1].name for path in definitions(tree_of(candidate.program.source)) if path[1:]}
+    for name in sorted(name for name in methods if f"self.{name} =" in candidate.code):
+        rename = partial(re.compile(rf"\bself\.{name}\b(?!\()").sub, f"self._{name}")
+        fillings = {key: replace(f, code=rename(f.code)) for key, f in candidate.fillings.items()}
+        helpers = (replace(each, code=rename(each.code)) for each in candidate.helpers)
+        yield fill(candidate.template, fillings, helpers)
