@@ -97,7 +97,8 @@ def _once_green(work):
     """A result that says more than is true of the code now, as if the notebook had changed."""
     result = _session(work).final()
     evidence = "weak" if work.kind == "step" else "user"
-    return replace(result, status="SUCCESS", evidence=evidence, verdict="", stop_reason="passed")
+    words = result.verdict if result.evidence == "user" else ""
+    return replace(result, status="SUCCESS", evidence=evidence, verdict=words, stop_reason="passed")
 
 
 def loop(work):

@@ -55,7 +55,7 @@ OF_CODE = {
     "a property has its number of inputs": rule(
         TRUSTED,
         RIGHT,
-        "tried",
+        "is a property, and held on",
         doctest=">>> n = 4  # for any n\n>>> twice(n) == n + n\nTrue",
     ),
     "what only looks like a property says so": rule(
@@ -157,9 +157,9 @@ OF_CODE = {
     ),
     "a blocked example is not the code's fault": rule(
         {UNKNOWN},
-        "open('out.txt', 'w')\nreturn 2 * n",
+        "if n > 9:\n    open('out.txt', 'w')\nreturn 2 * n",
         "a trial may not",
-        doctest=FOUR,
+        doctest=f"{FOUR}\n>>> twice(10)\n20",
         instead=NOT_PASSED,
     ),
     "a blocked statement is left for the user": rule(

@@ -16,6 +16,7 @@ from doctest_complete.judge.audit.strength import measure
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.gates import Gates
+from doctest_complete.judge.reasons import Why
 from doctest_complete.judge.verdict import Support, conclude
 from doctest_complete.runner import open_runner
 from doctest_complete.runner.messages import NOT_RUN
@@ -90,6 +91,7 @@ def run_doctests(
     whole = Findings(Contract(claims), checks, outcomes, obstacle=next(iter(obstacles), None))
     verdict = conclude(whole.diagnosed(), Support())
     notes += [verdict.words] if checks and verdict.status == "UNVERIFIED" and not notes else []
+    notes += [str(reason) for reason in verdict.reasons if reason.why is Why.PROPERTY]
     return Report(name, checks, tuple(errors), tuple(dict.fromkeys(notes)), status=verdict.status)
 
 
