@@ -24,8 +24,8 @@ from doctest_complete.judge.audit.probes import probes
 from doctest_complete.judge.audit.rig import Script, script_in
 from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.runner.options import reseed
-from doctest_complete.source.bindings import bound_names, tree_of
-from doctest_complete.source.syntax import Function, as_module
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -80,7 +80,7 @@ class Key:
 
     def _row(self, exercise: Exercise, answers: Sheet, runner: Runner) -> Mark:
         name = exercise.name
-        if not any(name in bound_names(as_module(each.node)) for each in answers.statements):
+        if not any(name in each.binds for each in answers.statements):
             return Mark("", name, "MISSING", "; ".join(["it is not written", *answers.errors[:1]]))
         for is_whole in (False, True):
             marking = self._marking(name, answers, self._sheet, runner, is_whole=is_whole)

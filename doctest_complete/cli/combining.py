@@ -8,12 +8,11 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import cast
 
-from doctest_complete.claims.stated.cell import tests_of
 from doctest_complete.cli.marking import tests_in
 from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of
-from doctest_complete.source.bindings import bound_names, mentioned_names
+from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Definition, Import, as_module
+from doctest_complete.source.syntax import Definition, Import
 from doctest_complete.values.words import mentions, words_in
 
 
@@ -39,18 +38,16 @@ def combined_sheet(
 
 def _tests(name: str, sheet: Sheet) -> list[int]:
     """The places of the asserts and test functions that are about it."""
-    subjects = {name, *(n for n, each in sheet.definitions.items() if not _is_test(each))}
-    found = {test.source for test, about in tests_in(sheet, subjects) if name in about}
+    subjects = frozenset([name, *(n for n, each in sheet.definitions.items() if not each.is_test)])
+    if subjects not in sheet.tests:
+        sheet.tests[subjects] = list(tests_in(sheet, subjects))
+    found = {test.source for test, about in sheet.tests[subjects] if name in about}
     names = {source.partition("(")[0].partition(".")[0] for source in found}
     return [
         at
         for at, each in enumerate(sheet.statements)
-        if ast.unparse(each.node) in found or (each.name in names and _is_test(each))
+        if ast.unparse(each.node) in found or (each.name in names and each.is_test)
     ]
-
-
-def _is_test(statement: Statement) -> bool:
-    return bool(tests_of(ast.unparse(statement.node)))
 
 
 def _support(
@@ -72,7 +69,7 @@ def _support(
 
 
 def _code(names: Collection[str], sheet: Sheet, is_whole: bool) -> list[Statement]:
-    statements = [each for each in sheet.statements if _binds(each, names) or not _is_test(each)]
+    statements = [each for each in sheet.statements if _binds(each, names) or not each.is_test]
     if is_whole:
         return statements
     needed = set(Flow([each.node for each in statements]).needs(names))
@@ -80,7 +77,7 @@ def _code(names: Collection[str], sheet: Sheet, is_whole: bool) -> list[Statemen
 
 
 def _binds(statement: Statement, names: Collection[str]) -> bool:
-    return not bound_names(as_module(statement.node)).isdisjoint(names)
+    return not statement.binds.isdisjoint(names)
 
 
 def _documented(statements: list[Statement], name: str, model: Statement | None) -> list[Statement]:

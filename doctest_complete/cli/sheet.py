@@ -8,8 +8,10 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+from doctest_complete.claims.stated import tests_of
 from doctest_complete.cli.fill.document import Cell, Document, has_tag, source_of
 from doctest_complete.cli.fill.slots import asked_in
 from doctest_complete.holes.cell import tree_in, without_magics
@@ -19,7 +21,7 @@ from doctest_complete.source.bindings import bound_names, mentioned_names
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Definition, as_module, compile_error, first_line, parse
-from doctest_complete.values import Task, files
+from doctest_complete.values import Example, Task, files
 from doctest_complete.values.errors import InputError
 
 #: A cell magic under which the cell is not Python to be run.
@@ -44,6 +46,14 @@ class Statement:
         """That of a function or class; else empty."""
         return self.node.name if isinstance(self.node, Definition) else ""
 
+    @cached_property
+    def is_test(self) -> bool:
+        return bool(tests_of(ast.unparse(self.node)))
+
+    @cached_property
+    def binds(self) -> set[str]:
+        return bound_names(as_module(self.node))
+
 
 @dataclass
 class Sheet:
@@ -57,6 +67,10 @@ class Sheet:
     doctests: list[str] = field(default_factory=list)
     #: The functions and classes that a prompt asks for.
     asked: set[str] = field(default_factory=set)
+    #: The tests that have been found in it, by the subjects that were looked for.
+    tests: dict[frozenset[str], list[tuple[Example, set[str]]]] = field(
+        default_factory=dict, init=False
+    )
 
     @property
     def definitions(self) -> dict[str, Statement]:
