@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from doctest_complete.engine.fixes.conversions import conversions, convert_returns
 from doctest_complete.holes.candidate import Candidate, Helper, fill
@@ -58,20 +57,28 @@ def with_users_names(candidate: Candidate) -> Iterator[Candidate]:
     for guess in candidate.helpers:
         if guess.renamed:
             theirs, ours = guess.renamed
-            fillings = {
-                k: replace(f, code=renamed(f.code, ours, theirs))
-                for k, f in candidate.fillings.items()
-            }
-            others = (each for each in candidate.helpers if each is not guess)
-            helpers = (replace(each, code=renamed(each.code, ours, theirs)) for each in others)
-            yield fill(candidate.template, fillings, helpers)
+            others = [each for each in candidate.helpers if each is not guess]
+            yield _renamed_in(candidate, others, ours, theirs, renamed)
 
 
 def with_own_fields(candidate: Candidate) -> Iterator[Candidate]:
     """A field that has the name of a method hides that method. It gets an underscore."""
     methods = {path[-1].name for path in definitions(tree_of(candidate.program.source)) if path[1:]}
     for name in sorted(name for name in methods if f"self.{name} =" in candidate.code):
-        rename = partial(re.compile(rf"\bself\.{name}\b(?!\()").sub, f"self._{name}")
-        fillings = {key: replace(f, code=rename(f.code)) for key, f in candidate.fillings.items()}
-        helpers = (replace(each, code=rename(each.code)) for each in candidate.helpers)
-        yield fill(candidate.template, fillings, helpers)
+        yield _renamed_in(candidate, candidate.helpers, name, f"_{name}", _field_renamed)
+
+
+def _field_renamed(code: str, old: str, new: str) -> str:
+    return re.sub(rf"\bself\.{old}\b(?!\()", f"self.{new}", code)
+
+
+def _renamed_in(
+    candidate: Candidate,
+    helpers: Sequence[Helper],
+    old: str,
+    new: str,
+    rename: Callable[[str, str, str], str],
+) -> Candidate:
+    fillings = {k: replace(f, code=rename(f.code, old, new)) for k, f in candidate.fillings.items()}
+    kept = (replace(each, code=rename(each.code, old, new)) for each in helpers)
+    return fill(candidate.template, fillings, kept)
