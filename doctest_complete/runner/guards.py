@@ -11,7 +11,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from doctest_complete.runner import landlock, limits
+from doctest_complete.runner import confinement, limits
 from doctest_complete.runner.faults import reduce_fault, root_cause
 from doctest_complete.runner.libraries import is_library_file, public_places
 from doctest_complete.runner.watch import Blocked, Watch
@@ -66,8 +66,6 @@ _FORBIDDEN = {
         "use the network",
     ),
 }
-#: How Python, Rust and C libraries, and SQLite, word a refusal by Landlock.
-_DENIALS = ("Permission denied", "attempt to write a readonly database")
 
 
 class Guards:
@@ -76,26 +74,26 @@ class Guards:
     def __init__(self, folder: str, watch: Watch, is_sealed: bool) -> None:
         self._folder = os.path.realpath(folder) + os.sep
         self._watch = watch
-        self._confined = False
+        self.is_confined = False
         #: Where a sealed trial may read. Any other may read everywhere.
         self._readable = (self._folder, *public_places()) if is_sealed else ()
         #: Whether anything has been refused, even to a library that could do without it.
         self.refused = False
 
     def raise_all(self) -> None:
-        self._confined = landlock.confine(self._folder, self._readable)
+        self.is_confined = confinement.confine(self._folder, self._readable)
         if sys.platform != "win32":
             _lower(resource.RLIMIT_CORE, 0)
             _lower(resource.RLIMIT_FSIZE, limits.FILE_BYTES)
         sys.addaudithook(self._audit)
 
     def is_refusal(self, error: BaseException) -> bool:
-        """Whether Landlock, which raises nothing of its own, is the likely cause of `error`."""
+        """Whether the system, which raises nothing of its own, is the likely cause of `error`."""
         root = root_cause(error)
         texts = [argument for argument in root.args if isinstance(argument, str)]
         return (
-            self._confined
-            and any(words in text for words in _DENIALS for text in texts)
+            self.is_confined
+            and any(words in text for words in confinement.DENIALS for text in texts)
             and not mentions(reduce_fault(error).failing_line_code, "raise")
         )
 
@@ -124,11 +122,11 @@ class Guards:
             return isinstance(path, int) or not arguments[2] & _WRITING or path == os.devnull
         if event == "sqlite3.connect":
             name = os.fsdecode(path)
-            # Under Landlock, SQLite opens a file that exists for reading.
+            # Where it may not write, SQLite opens a file that exists for reading.
             return (
                 name == ""
                 or any(harmless in name for harmless in (":memory:", "mode=memory", "mode=ro"))
-                or (self._confined and os.path.exists(name))
+                or (self.is_confined and os.path.exists(name))
             )
         return event == "os.mkdir" and os.path.isdir(path)
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.runner import doubts, landlock, limits, pool, references
+from doctest_complete.runner import confinement, doubts, landlock, limits, pool, references
 from doctest_complete.runner.changes import history
 from doctest_complete.runner.channel import ready
 from doctest_complete.runner.messages import Copied, Failed, Forget, Order, Preload, Summed
@@ -57,6 +57,10 @@ class IsolatedRunner:
         stuck = dict(self._stuck)
         while True:
             uncopied = self._snapshot.cover(program, examples)
+            sources = [program.source, *(example.source for example in examples)]
+            words = self._snapshot.uses.words.union(
+                *(references.in_source(s).words for s in sources)
+            )
             job = Order(
                 program,
                 examples,
@@ -66,6 +70,7 @@ class IsolatedRunner:
                 uncopied={} if program.sealed else uncopied,
                 submodules=self._snapshot.submodules,
                 future_flags=0 if program.filename.endswith(".py") else self._future_flags,
+                writer=confinement.compiled_writer(words),
             )
             report = self._try(job)
             stuck.update(report.stuck)

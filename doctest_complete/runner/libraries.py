@@ -10,7 +10,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-_STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
+#: On Windows, its compiled modules have a folder of their own.
+_STANDARD_LIBRARY = tuple(
+    os.path.normcase(f"{folder}{os.sep}")
+    for folder in (Path(os.__file__).parent, Path(sys.base_exec_prefix, "DLLs"))
+)
 _PACKAGE_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/share", "/etc/ld.so.cache", os.devnull, "/dev/urandom"),
@@ -26,7 +30,7 @@ def is_library_file(filename: str) -> bool:
     >>> is_library_file(os.__file__), is_library_file("helpers.py")
     (True, False)
     """
-    return filename.startswith((_STANDARD_LIBRARY, "<frozen ")) or any(
+    return os.path.normcase(filename).startswith((*_STANDARD_LIBRARY, "<frozen ")) or any(
         folder in filename for folder in _PACKAGE_FOLDERS
     )
 

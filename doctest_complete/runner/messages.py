@@ -50,6 +50,8 @@ class Order:
     folder: str = ""
     #: The compiler flags of the `__future__` imports that the notebook has made.
     future_flags: int = 0
+    #: A name in the code by which it may write from compiled code.
+    writer: str = ""
 
 
 @dataclass(frozen=True)

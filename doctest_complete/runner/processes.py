@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import os
 import shutil
 import signal
 import stat
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from doctest_complete.runner.channel import Channel
 from doctest_complete.runner.surroundings import trial_environment
@@ -20,8 +19,9 @@ from doctest_complete.runner.surroundings import trial_environment
 _BOOT = """
 import sys
 sys.path[:] = [*filter(None, sys.path), *sys.argv[1:]]
+from doctest_complete.runner.channel import Channel
 from doctest_complete.runner.{module} import main
-main()
+main(Channel.inherited({handle}))
 """
 
 
@@ -31,20 +31,26 @@ def start_python(module: str, *, own_group: bool) -> tuple[subprocess.Popen[byte
         str(Path(__file__).parents[2]),
         *(entry for entry in sys.path if isinstance(entry, str)),
     ]
-    flags = 0
-    if sys.platform == "win32" and own_group:
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    process = subprocess.Popen(
-        [sys.executable, "-c", _BOOT.format(module=module), *filter(None, path)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        bufsize=0,
-        env=trial_environment(),
-        start_new_session=own_group,
-        creationflags=flags,
-    )
-    return process, Channel(cast(io.RawIOBase, process.stdout), cast(io.RawIOBase, process.stdin))
+    channel, far_end = Channel.pair()
+    handle = far_end.fileno()
+    options: dict[str, Any] = {"pass_fds": [handle], "start_new_session": own_group}
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        group = subprocess.CREATE_NEW_PROCESS_GROUP if own_group else 0
+        options = {
+            "startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]}),
+            "creationflags": group | subprocess.CREATE_NO_WINDOW,
+        }
+    with closing(far_end):
+        process = subprocess.Popen(
+            [sys.executable, "-c", _BOOT.format(module=module, handle=handle), *filter(None, path)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=trial_environment(),
+            **options,
+        )
+    return process, channel
 
 
 def describe_exit(code: int) -> str:

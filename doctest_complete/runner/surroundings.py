@@ -78,6 +78,8 @@ class Surroundings:
         """With nothing of the user's: an empty `folder` to work and live in, and only libraries."""
         path = [entry for entry in self.path if is_library_file(entry + os.sep)]
         environment = {**TRIAL_ENVIRONMENT, "HOME": folder, "USERPROFILE": folder, "USER": "user"}
+        if "SYSTEMROOT" in self.environment:  # Without it, Windows has no sockets or random bytes.
+            environment["SYSTEMROOT"] = self.environment["SYSTEMROOT"]
         return replace(self, folder=folder, is_project=False, path=path, environment=environment)
 
     def adopt(self) -> None:

@@ -23,7 +23,7 @@ from doctest_complete.runner.module import new_module
 from doctest_complete.runner.pickling import NotebookUnpickler
 from doctest_complete.runner.plan import Plan, make_plan
 from doctest_complete.runner.surroundings import Surroundings
-from doctest_complete.runner.watch import Watch
+from doctest_complete.runner.watch import Blocked, Watch
 from doctest_complete.values.trials import OWN_ERROR, Outcome
 
 
@@ -77,7 +77,10 @@ class _Trial:
             libraries.yield_to(sys.path[0])
         preloaded = len(sys.modules)
         names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins
-        if self._rebuild(values):
+        if job.writer and not guards.is_confined:
+            why = f"`{job.writer}` may write from compiled code, which this system cannot guard"
+            self._channel.send(Failed(reduce_fault(Blocked(why)), "blocked"))
+        elif self._rebuild(values):
             limit_memory()
             execution = Execution(job, names, self._emit, watch, guards.is_refusal)
             if execution.load(plan):
@@ -117,9 +120,8 @@ class _Trial:
         return [s.hole for s in program.focus or () if s.hole and not lines.isdisjoint(s.lines)]
 
 
-def main() -> None:
+def main(channel: Channel) -> None:
     """Be a trial in a fresh interpreter, for a worker that cannot fork."""
-    channel = Channel.take_standard_streams()
     job, values, surroundings, modules = channel.receive()
     surroundings.adopt()
     libraries.preload(modules)

@@ -9,12 +9,13 @@ import gc
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from pickle import PickleBuffer
+
+import psutil
 
 from doctest_complete.runner import libraries, limits
 from doctest_complete.runner.channel import Channel, ready
@@ -35,9 +36,7 @@ class ForkedTrial:
     def __init__(self, worker: Worker, job: Order) -> None:
         assert sys.platform != "win32"
         plan = make_plan(job)
-        events, jobs = os.pipe(), os.pipe()
-        self.channel = Channel.over(events[0], jobs[1])
-        far_end = Channel.over(jobs[0], events[1])
+        self.channel, far_end = Channel.pair()
         self._pid = os.fork()
         if self._pid == 0:
             worker.channel.close()
@@ -172,13 +171,11 @@ def _blame(report: Summed, job: Order, halt: Halt, message: str) -> None:
 
 def _is_single_threaded() -> bool:
     """A fork copies one thread: a lock that another holds would stay locked for ever."""
-    others = []
-    with suppress(OSError):
-        tasks = [
-            task for task in Path("/proc/self/task").iterdir() if task.name != str(os.getpid())
-        ]
-        others = [(task / "comm").read_text().strip() for task in tasks]
-    return threading.active_count() == 1 and all(name in _HARMLESS_THREADS for name in others)
+    harmless = 0
+    with suppress(OSError):  # Only Linux names its threads here.
+        names = [file.read_text().strip() for file in Path("/proc/self/task").glob("*/comm")]
+        harmless = sum(name in _HARMLESS_THREADS for name in names)
+    return psutil.Process().num_threads() - harmless == 1
 
 
 class _Orphaned(BaseException):
@@ -199,8 +196,7 @@ def _watch_parent() -> None:
         signal.setitimer(signal.ITIMER_REAL, 1, 1)
 
 
-def main() -> None:
-    channel = Channel.take_standard_streams()
+def main(channel: Channel) -> None:
     gc.freeze()
     with suppress(EOFError, _Orphaned):
         _watch_parent()

@@ -1,6 +1,7 @@
 """Candidates that misbehave: each gets a clean outcome, and the next trial works."""
 
 import ast
+import os
 import socket
 import sqlite3
 import sys
@@ -9,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from doctest_complete.runner import landlock, open_runner
+from doctest_complete.runner import landlock, open_runner, pool
+from doctest_complete.runner.libraries import is_library_file
+from doctest_complete.runner.surroundings import Surroundings
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program, Span
-from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
+from tests.runner.trying import candidate, examples, halts, notebook, outcome, outputs, run
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 needs_landlock = pytest.mark.skipif(not landlock.VERSION, reason="needs Landlock")
@@ -144,6 +147,44 @@ def test_sqlite_may_read_and_may_not_write(folder):
     )
     assert trial.outcomes[0].passed
     assert halts(trial) == [None, "blocked"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "body"),
+    [
+        ("", "pl.DataFrame({'n': [x]}).write_csv('keep.txt')"),
+        ("def save(table): table.lazy().sink_csv('keep.txt')", "save(pl.DataFrame({'n': [x]}))"),
+    ],
+)
+def test_where_the_system_guards_nothing_a_compiled_writer_is_not_run(
+    folder, tmp_path_factory, monkeypatch, cell, body
+):
+    site = tmp_path_factory.mktemp("site")
+    patch = (
+        "from doctest_complete.runner import confinement\nconfinement.confine = lambda *_: False"
+    )
+    (site / "sitecustomize.py").write_text(patch)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    names = notebook(f"import polars as pl\n{cell}")
+    pool.stop_idle()
+    try:
+        blocked = outcome(candidate(body), "f(1)", namespace=names)
+        harmless = outcome(candidate("return pl.Series([x]).sum()"), "f(1)", namespace=names)
+    finally:
+        pool.stop_idle()
+    assert blocked.halt == "blocked" and "_csv` may write" in blocked.fault.error_message
+    assert harmless.got == "1"
+
+
+def test_a_sealed_trial_keeps_what_windows_needs(monkeypatch):
+    monkeypatch.setenv("SYSTEMROOT", os.environ.get("SYSTEMROOT", "C:/Windows"))
+    monkeypatch.setenv("NAME", "private")
+    sealed = Surroundings.capture(None, {}).sealed("folder").environment
+    assert sealed["SYSTEMROOT"] == os.environ["SYSTEMROOT"] and "NAME" not in sealed
+
+
+def test_the_standard_librarys_compiled_modules_are_libraries():
+    assert is_library_file(str(Path(sys.base_exec_prefix, "DLLs", "_decimal.pyd")))
 
 
 def test_a_candidates_own_permission_error_is_no_refusal():

@@ -180,6 +180,16 @@ def test_a_library_that_starts_threads_is_never_forked(new_worker, tmp_path, mon
     assert worker_pid() != int(trial.outcomes[1].got)
 
 
+def test_a_thread_that_python_does_not_know_of_stops_forks_too(new_worker, tmp_path, monkeypatch):
+    library = tmp_path / "site-packages" / "native.py"
+    library.parent.mkdir()
+    library.write_text(
+        "import _thread, os, time\n_thread.start_new_thread(time.sleep, (99,))\npid = os.getpid()"
+    )
+    monkeypatch.syspath_prepend(library.parent)
+    assert outcome("import native, os", "native.pid == os.getpid()").got == "True"
+
+
 def test_without_fork_each_trial_is_a_fresh_process(new_worker, tmp_path, monkeypatch, temp):
     (tmp_path / "sitecustomize.py").write_text("import os\ndel os.fork")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
