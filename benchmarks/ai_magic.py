@@ -36,7 +36,8 @@ from doctest_complete.holes.candidate import fill
 from doctest_complete.holes.template import read_template
 from doctest_complete.judge.result import Result
 from doctest_complete.models import open_model
-from doctest_complete.models.server import Options, Server, fetch_for_engine
+from doctest_complete.models.engines import find_engine
+from doctest_complete.models.server import Options, Server
 from doctest_complete.models.weights import find_weights
 from doctest_complete.prompts.reply import read_reply
 from doctest_complete.values import Context
@@ -58,8 +59,8 @@ def ask(shell: subprocess.Popen[str], cell: str) -> dict[str, Any]:
 @contextmanager
 def opened(python: str, settings: Settings) -> Iterator[subprocess.Popen[str]]:
     """A shell to `ask`, in the Python that has jupyter-ai, with a server of its own."""
-    weights = fetch_for_engine(find_weights(settings), ignore)
-    server = Server(Options(str(weights), slots=1))
+    weights = find_weights(settings).fetch(ignore)
+    server = Server(find_engine(settings), Options(str(weights), slots=1))
     script = Path(__file__).with_name("ai_magic_shell.py")
     command = [Path(python).absolute(), script, weights.stem, f"{server.url()}/v1"]
     env = os.environ | {"OPENAI_API_KEY": server.options.key}

@@ -1,31 +1,27 @@
-"""The embedded engine's tokens a second, beside other servers that run the same file.
+"""The embedded engine's tokens a second, beside llama.cpp's own server on the same file.
 
-    python benchmarks/engine_speed.py [MODEL] [--llama-server URL] [--ollama URL NAME]
+    doctest-complete model build
+    python -m benchmarks.engine_speed [MODEL] [--runs 3]
 
-MODEL is as for --model, and `doctest-complete model pull MODEL` prints its FILE. Start the others
-first, with as many threads as the machine has cores, and leave the machine quiet:
-
-    llama-server -m FILE --parallel 8 --ctx-size 4096
-    OLLAMA_NUM_PARALLEL=8 ollama serve
-    echo "FROM FILE" > Modelfile && ollama create NAME
+MODEL is as for --model. The peer is the llama-server that `model build` compiled, with llama.cpp's
+own settings. The servers take turns in each run, so leave the machine quiet.
 
 Each figure is the median of --runs. Reading and one reply are as the server times them; eight
 replies at once are timed here, with the reading of their short prompts.
 """
 
 import argparse
-import itertools
 import statistics
 import sys
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from contextlib import ExitStack
 
+from doctest_complete.models import native
 from doctest_complete.models.embedded import SAMPLES_AT_ONCE, SLOTS
-from doctest_complete.models.providers import Endpoint
-from doctest_complete.models.server import Options, Server, fetch_for_engine
+from doctest_complete.models.engines import WHEEL, Engine, find_engine
+from doctest_complete.models.plain_http import Site
+from doctest_complete.models.server import Options, Server
 from doctest_complete.models.weights import find_weights
 from doctest_complete.notebook import terminal
 from doctest_complete.values.settings import Settings
@@ -33,79 +29,63 @@ from doctest_complete.values.settings import Settings
 LONG_PROMPT = "".join(f"def add_{n}(x):\n    return x + {n}\n\n" for n in range(20))
 #: No model ends its turn in the middle of this.
 SHORT_PROMPT = "1, 2, 3,"
-REPLY_TOKENS = 64
-_serial = itertools.count(int(time.time()) % 1000)
+REPLY_TOKENS = 48
 
 
-@dataclass(frozen=True)
-class Timing:
-    reading_speed: float
-    writing_speed: float
-    written: int
+class OwnSettings(Options):
+    def arguments(self, uses_gpu: bool) -> list[str]:
+        size = ["--parallel", str(self.slots), "--ctx-size", str(self.context), "--kv-unified"]
+        return ["--model", self.weights, "--port", "0", *size]
 
 
-Ask = Callable[[str, int], Timing]
-
-
-def ask_llama(site: Endpoint, prompt: str, tokens: int) -> Timing:
+def timings(site: Site, prompt: str, tokens: int) -> dict[str, float]:
     body = {"prompt": prompt, "n_predict": tokens, "temperature": 0, "cache_prompt": False}
-    told = site.ask("/completion", body)["timings"]
-    return Timing(told["prompt_per_second"], told["predicted_per_second"], told["predicted_n"])
+    return site.ask("/completion", body)["timings"]
 
 
-def ask_ollama(site: Endpoint, name: str, prompt: str, tokens: int) -> Timing:
-    options = {"num_predict": tokens, "temperature": 0, "repeat_penalty": 1}
-    body = {"model": name, "prompt": prompt, "raw": True, "stream": False, "options": options}
-    told = site.ask("/api/generate", body)
-    return Timing(
-        told["prompt_eval_count"] / told["prompt_eval_duration"] * 1e9,
-        told["eval_count"] / told["eval_duration"] * 1e9,
-        told["eval_count"],
-    )
-
-
-def measure(ask: Ask) -> tuple[float, float, float]:
-    # A new beginning each time, since Ollama cannot be told to forget a prompt.
-    timing = ask(f"{next(_serial)}\n{LONG_PROMPT}", REPLY_TOKENS)
+def measure(site: Site) -> tuple[float, float, float]:
+    alone = timings(site, LONG_PROMPT, REPLY_TOKENS)
     started = time.monotonic()
     with ThreadPoolExecutor(SAMPLES_AT_ONCE) as pool:
-        replies = [pool.submit(ask, SHORT_PROMPT, REPLY_TOKENS) for _ in range(SAMPLES_AT_ONCE)]
-    together = sum(reply.result().written for reply in replies) / (time.monotonic() - started)
-    return timing.reading_speed, timing.writing_speed, together
-
-
-def report(name: str, ask: Ask, runs: int) -> None:
-    ask(SHORT_PROMPT, 2)  # Loads the weights.
-    columns = zip(*(measure(ask) for _ in range(runs)), strict=True)
-    figures = " | ".join(f"{statistics.median(column):.1f}" for column in columns)
-    print(f"| {name} | {figures} |", flush=True)
+        replies = [
+            pool.submit(timings, site, SHORT_PROMPT, REPLY_TOKENS) for _ in range(SAMPLES_AT_ONCE)
+        ]
+    written = sum(reply.result()["predicted_n"] for reply in replies)
+    together = written / (time.monotonic() - started)
+    return alone["prompt_per_second"], alone["predicted_per_second"], together
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("model", nargs="?", default="local", metavar="MODEL")
-    parser.add_argument("--llama-server", metavar="URL")
-    parser.add_argument("--ollama", nargs=2, metavar=("URL", "NAME"))
+    parser.add_argument("model", nargs="?", metavar="MODEL")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    weights = find_weights(Settings.resolve({"model": arguments.model}))
-    file = fetch_for_engine(weights, terminal.ProgressLines(sys.stderr))
+    settings = Settings.resolve({"model": arguments.model})
+    if not native.program(settings.cache_path).is_file():
+        sys.exit("Run `doctest-complete model build` first.")
+    file = find_weights(settings).fetch(terminal.ProgressLines(sys.stderr))
+    built, ours = find_engine(settings), Options(str(file), SLOTS)
+    contenders = {
+        "Embedded, as installed": (Engine(WHEEL), ours),
+        "Embedded, after `model build`": (built, ours),
+        "`llama-server`": (built, OwnSettings(str(file), SAMPLES_AT_ONCE)),
+    }
+    with ExitStack() as stack:
+        sites = {}
+        for name, (engine, options) in contenders.items():
+            server = Server(engine, options)
+            stack.callback(server.stop)
+            sites[name] = Site(server.url(), options.key)
+            timings(sites[name], SHORT_PROMPT, 2)
+        runs = [{name: measure(sites[name]) for name in sites} for _ in range(arguments.runs)]
 
     print(f"| Tokens a second, {file.name} | Prompt | One reply | {SAMPLES_AT_ONCE} at once |")
     print("|---|---|---|---|")
-    server = Server(Options(str(file), SLOTS))
-    try:
-        own = Endpoint(server.url(), server.options.key)
-        report("the embedded engine", partial(ask_llama, own), arguments.runs)
-    finally:
-        server.stop()
-    if url := arguments.llama_server:
-        report("llama-server", partial(ask_llama, Endpoint(url.rstrip("/"), None)), arguments.runs)
-    if arguments.ollama:
-        url, name = arguments.ollama
-        report("Ollama", partial(ask_ollama, Endpoint(url.rstrip("/"), None), name), arguments.runs)
+    for name in sites:
+        columns = zip(*(run[name] for run in runs), strict=True)
+        print(f"| {name} | {' | '.join(f'{statistics.median(each):.1f}' for each in columns)} |")
 
 
 if __name__ == "__main__":

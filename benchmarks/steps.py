@@ -1,9 +1,10 @@
-"""Grade steps on requests about tables, or grade jupyter-ai's ``%%ai`` on the same weights.
+"""Steps beside jupyter-ai's ``%%ai`` on the same weights and engine, request by request.
 
-    python -m benchmarks.steps [REQUESTS.toml] [--stored FOLDER] [--first]
+    python -m benchmarks.steps [REQUESTS.toml] --python aivenv/bin/python
 
-For ``%%ai``, install it as in ai_magic.py and add ``--ai aivenv/bin/python``. Its cell holds the
-request after the columns and types of every table. All the code in its reply is graded.
+Install ``%%ai`` as in ai_magic.py. Its cell holds the request after the columns and types of every
+table, and all the code in its reply is graded. Ours is typed in a real kernel after a pause, in
+which the model may read ahead. Its first result is graded, and is then run as the next cell.
 The code runs here with no guards, on tables that are made for the purpose.
 """
 
@@ -13,11 +14,13 @@ import argparse
 import ast
 import contextlib
 import io
+import os
 import statistics
+import subprocess
+import tempfile
 import time
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,24 +29,15 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import ai_magic
-from doctest_complete.cli.bench.generations import StoredModel
-from doctest_complete.engine.api import open_session
-from doctest_complete.models import open_model
 from doctest_complete.source.replies import code_blocks
-from doctest_complete.values import Task
-from doctest_complete.values.events import ignore
-from doctest_complete.values.settings import Settings
+from doctest_complete.values.settings import ENV_PREFIX, Settings
+from tests.kernel import Kernel
 
 
 @dataclass(frozen=True)
 class Answer:
-    first: str
+    code: str
     seconds: float
-    final: str
-    status: str = ""
-
-
-Solve = Callable[[str, dict[str, Any]], Answer]
 
 
 def notebook(setup: str) -> dict[str, Any]:
@@ -90,82 +84,66 @@ def is_right(code: str, task: dict[str, str], setup: str) -> bool:
     return not wanted - found and found.total() <= (wanted.total() * 3 if wanted.total() > 1 else 1)
 
 
-def with_steps(settings: Settings, folder: Path | None, first_only: bool) -> Solve:
-    """A stored reply counts for the time that it took when it was written."""
-    model = open_model(settings, ignore)
-    model = StoredModel(model, folder) if folder else model
-
-    def solve(request: str, names: dict[str, Any]) -> Answer:
-        session = open_session(Task(request), settings, namespace=names, model=model)
-        with contextlib.closing(session.results()) as results:
-            started = time.perf_counter()
-            with (
-                model.metered()
-                if isinstance(model, StoredModel)
-                else contextlib.nullcontext() as cost
-            ):
-                first = next(results)
-            seconds = cost.seconds if cost else time.perf_counter() - started
-            final = first if first_only else [first, *results][-1]
-        return Answer(first.full_output, seconds, final.full_output, final.status)
-
-    return solve
+def silently(kernel: Kernel, expression: str) -> Any:
+    """Its value, got without a cell that the model would read."""
+    content = {"code": "", "silent": True, "user_expressions": {"value": expression}}
+    reply = kernel.finish(kernel.send("execute_request", content)).reply
+    return ast.literal_eval(reply["user_expressions"]["value"]["data"]["text/plain"])
 
 
-@contextlib.contextmanager
-def with_ai_magic(python: str, settings: Settings) -> Iterator[Solve]:
-    def solve(request: str, names: dict[str, Any]) -> Answer:
-        tables = [
-            f"`{name}` is a pandas DataFrame with columns "
-            + ", ".join(f"{column} ({dtype})" for column, dtype in table.dtypes.items())
-            for name, table in names.items()
-            if isinstance(table, pd.DataFrame)
-        ]
-        reply = ai_magic.ask(shell, "\n".join([*tables, "", request]))
-        code = "\n".join(code_blocks(reply["text"]))
-        return Answer(code, reply["seconds"], code)
-
-    with ai_magic.opened(python, settings) as shell:
-        yield solve
+def ask_step(kernel: Kernel, request: str) -> Answer:
+    started = time.perf_counter()
+    run = kernel.run(f"%%complete --seed 1 --fresh --out _result\n{request}")
+    seconds = time.perf_counter() - started
+    while silently(kernel, "_result.comparing"):  # It would take the cores from %%ai.
+        time.sleep(0.5)
+    return Answer(run.next_input or "", seconds)
 
 
-def report(solve: Solve, path: Path, only: list[str]) -> None:
-    import tomllib  # It needs Python 3.11.
-
-    tasks = tomllib.loads(path.read_text(encoding="utf-8"))
-    setup, rows = tasks.pop("setup"), []
-    for name in only or tasks:
-        answer = solve(tasks[name]["request"], notebook(setup))
-        first, final = (is_right(code, tasks[name], setup) for code in (answer.first, answer.final))
-        rows.append((first, final, answer.seconds))
-        marks = " then ".join("right" if right else "WRONG" for right in (first, final))
-        print(
-            f"{name}: {marks} {answer.status} {answer.seconds:.1f} s {answer.final!r}", flush=True
-        )
-    firsts, finals, seconds = zip(*rows, strict=True)
-    print(
-        f"Of {len(rows)}, {sum(firsts)} are right at first and {sum(finals)} in the end. "
-        f"The median time to the first result is {statistics.median(seconds):.1f} s."
-    )
+def ask_ai(shell: subprocess.Popen[str], request: str, names: dict[str, Any]) -> Answer:
+    tables = [
+        f"`{name}` is a pandas DataFrame with columns "
+        + ", ".join(f"{column} ({dtype})" for column, dtype in table.dtypes.items())
+        for name, table in names.items()
+        if isinstance(table, pd.DataFrame)
+    ]
+    reply = ai_magic.ask(shell, "\n".join([*tables, "", request]))
+    return Answer("\n".join(code_blocks(reply["text"])), reply["seconds"])
 
 
 def main() -> None:
+    import tomllib  # It needs Python 3.11.
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "requests", nargs="?", type=Path, default=Path(__file__).with_suffix(".toml")
     )
-    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="just these requests")
-    parser.add_argument("--stored", type=Path, metavar="FOLDER", help="keep and reuse replies here")
-    parser.add_argument("--first", action="store_true", help="stop at the first result")
-    parser.add_argument("--ai", metavar="PYTHON", help="grade %%%%ai, with the Python that has it")
+    parser.add_argument("--python", required=True, help="the Python that has jupyter-ai")
+    parser.add_argument("--pause", type=float, default=10, help="seconds to type a request")
     arguments = parser.parse_args()
-    settings = Settings.resolve({"seed": 1})
-    if arguments.ai:
-        with with_ai_magic(arguments.ai, settings) as solve:
-            report(solve, arguments.requests, arguments.only)
-    else:
-        solve = with_steps(settings, arguments.stored, arguments.first)
-        report(solve, arguments.requests, arguments.only)
+    tasks = tomllib.loads(arguments.requests.read_text(encoding="utf-8"))
+    setup, settings = tasks.pop("setup"), Settings.resolve()
+    own = {name: value for name, value in os.environ.items() if name.startswith(ENV_PREFIX)}
+    own[f"{ENV_PREFIX}CACHE_DIR"] = str(settings.cache_path)
+    rows = defaultdict(list)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Kernel(folder, own) as kernel,
+        ai_magic.opened(arguments.python, settings) as shell,
+    ):
+        kernel.run("%load_ext doctest_complete")
+        for name, task in tasks.items():
+            kernel.run(setup)
+            time.sleep(arguments.pause)
+            answers = {"%%complete": ask_step(kernel, task["request"])}
+            answers["%%ai"] = ask_ai(shell, task["request"], notebook(setup))
+            for tool, answer in answers.items():
+                rows[tool].append((right := is_right(answer.code, task, setup), answer.seconds))
+                print(f"{tool} {name}: {right}, {answer.seconds:.1f} s {answer.code!r}", flush=True)
+            kernel.run(answers["%%complete"].code)
+    for tool, results in rows.items():
+        rights, seconds = zip(*results, strict=True)
+        print(f"{tool}: {sum(rights)} of {len(tasks)}, median {statistics.median(seconds):.1f} s")
 
 
 if __name__ == "__main__":

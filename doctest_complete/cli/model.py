@@ -1,4 +1,4 @@
-"""Fetch, list or share the embedded model.
+"""Fetch, list, speed up or share the embedded model.
 
 MODEL is local (the default), local:OWNER/NAME for a Hugging Face repository, or local:PATH.
 """
@@ -12,15 +12,10 @@ import sys
 from collections.abc import Container
 from dataclasses import replace
 
+from doctest_complete.models import native
 from doctest_complete.models.catalogue import MEASURED, TASKS
-from doctest_complete.models.server import (
-    WINDOW,
-    Options,
-    Server,
-    check_engine,
-    fetch_for_engine,
-    new_key,
-)
+from doctest_complete.models.engines import find_engine
+from doctest_complete.models.server import WINDOW, Options, Server, new_key
 from doctest_complete.models.store import Store, size_text
 from doctest_complete.models.weights import Default, default_weights, find_weights
 from doctest_complete.notebook import terminal
@@ -38,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pull = actions.add_parser("pull", help="download a model now, for use offline")
     listing = actions.add_parser("list", help="show the models that are ready, and others to pull")
     serve = actions.add_parser("serve", help="share one model among many kernels")
-    for action, function in ((pull, _pull), (listing, _list), (serve, _serve)):
+    build = actions.add_parser("build", help="compile llama.cpp for this machine, to run faster")
+    for action, function in ((pull, _pull), (listing, _list), (serve, _serve), (build, _build)):
         action.set_defaults(action=function, model=None)
         action.allow_abbrev = False
     for action in (pull, serve):
@@ -69,10 +65,16 @@ def _settings(model: str | None) -> Settings:
 
 
 def _pull(arguments: argparse.Namespace, settings: Settings) -> None:
-    check_engine()
+    find_engine(settings)
     weights = find_weights(settings)
     fetch = weights.fetch_best if isinstance(weights, Default) else weights.fetch
     print(fetch(terminal.ProgressLines(sys.stderr)))
+
+
+def _build(arguments: argparse.Namespace, settings: Settings) -> None:
+    print(native.build(settings.cache_path, terminal.ProgressLines(sys.stderr)))
+    where = "the GPU" if find_engine(settings).uses_gpu else "the processor"
+    print(f"New kernels use this build, on {where}. Delete it to go back.", file=sys.stderr)
 
 
 def _list(arguments: argparse.Namespace, settings: Settings) -> None:
@@ -100,7 +102,8 @@ def _serve(arguments: argparse.Namespace, settings: Settings) -> None:
     if not 1 <= arguments.slots <= MAX_SLOTS:
         raise InputError(f"--slots must be from 1 to {MAX_SLOTS}, not {arguments.slots}.")
     _check_address(arguments.host, arguments.port)
-    weights = fetch_for_engine(find_weights(settings), terminal.ProgressLines(sys.stderr))
+    engine = find_engine(settings)
+    weights = find_weights(settings).fetch(terminal.ProgressLines(sys.stderr))
     own_key = (settings.api_key or "").strip()
     options = Options(
         str(weights),
@@ -110,7 +113,7 @@ def _serve(arguments: argparse.Namespace, settings: Settings) -> None:
         port=arguments.port,
         key=own_key or new_key(),
     )
-    server = Server(options)
+    server = Server(engine, options)
     try:
         port = server.url().rpartition(":")[2]
         host = socket.gethostname() if options.host in EVERY_ADDRESS else options.host

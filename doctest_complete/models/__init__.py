@@ -16,8 +16,7 @@ def open_model(settings: Settings, emit: Emit) -> Model:
         return RemoteModel(find_endpoint(settings), emit)
 
     from doctest_complete.models.embedded import EmbeddedModel
-    from doctest_complete.models.weights import find_weights
 
     if settings.base_url:
         emit(Notice("The embedded model does not use --base-url: add --model openai:NAME."))
-    return EmbeddedModel(find_weights(settings), emit)
+    return EmbeddedModel(settings, emit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import queue
 import socket
 import threading
@@ -15,6 +16,11 @@ T = TypeVar("T")
 
 POLL_SECONDS = 0.1
 _current: ContextVar[Call | None] = ContextVar("call", default=None)
+
+
+# The HTTP libraries log each request, in whichever cell the user is running by then.
+for _name in ("httpx", "httpx2", "openai._base_client", "anthropic._base_client"):
+    logging.getLogger(_name).addFilter(lambda record: _current.get() is None)
 
 
 class Stopped(Exception):

@@ -9,22 +9,29 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from doctest_complete.models.call import POLL_SECONDS, Call
 from doctest_complete.models.continuation import Continuation
+from doctest_complete.models.engines import find_engine
 from doctest_complete.models.failures import RequestFailure
 from doctest_complete.models.llama import Llama
 from doctest_complete.models.plain_http import Site
-from doctest_complete.models.server import WINDOW, Options, Server, fetch_for_engine
-from doctest_complete.models.weights import Weights
+from doctest_complete.models.server import WINDOW, Options, Server
+from doctest_complete.models.weights import find_weights
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Emit, Event, Progress
 from doctest_complete.values.model import Reply, Request
+from doctest_complete.values.settings import Settings
 
 IDLE_SECONDS = 600
 SAMPLES_AT_ONCE = 8
 PROMPTS_KEPT = 3
 SLOTS = SAMPLES_AT_ONCE - 1 + PROMPTS_KEPT
+#: It reads ahead this many tokens at a time. A request waits for no more than these.
+TOKENS_AHEAD = 16
+#: A paused server cannot let go of its weights. Beside so long a cell, those tokens cost little.
+LONGEST_PAUSE = 60
 
 
 class Slots:
@@ -36,23 +43,81 @@ class Slots:
 
     def choose(self, prompt: list[int]) -> int:
         """The slot that spares most reading and loses less than it spares, or else the oldest."""
-
-        def spared(slot: int) -> int:
-            kept = self._prompts[slot]
-            pairs = enumerate(zip(kept, prompt, strict=False))
-            shared = next((n for n, (a, b) in pairs if a != b), min(len(kept), len(prompt)))
-            return shared if 2 * shared >= len(kept) else 0
-
-        slot = max(self._prompts, key=spared)
+        slot = max(self._prompts, key=partial(self._spared, prompt))
         del self._prompts[slot]
         self._prompts[slot] = prompt
         return slot
 
+    def already_read(self, prompt: list[int]) -> int:
+        return max(self._spared(prompt, slot) for slot in self._prompts)
+
+    def _spared(self, prompt: list[int], slot: int) -> int:
+        kept = self._prompts[slot]
+        pairs = enumerate(zip(kept, prompt, strict=False))
+        shared = next((n for n, (a, b) in pairs if a != b), min(len(kept), len(prompt)))
+        return shared if 2 * shared >= len(kept) else 0
+
+
+class Loaded:
+    """A server, and what it has been asked."""
+
+    def __init__(self, server: Server) -> None:
+        self.server, self.slots = server, Slots()
+        self.last_request = time.monotonic()
+        #: Whether the server is reading ahead. Only then may it be paused.
+        self._is_ahead = False
+        self._pausing = threading.Lock()
+
+    @property
+    def is_in_use(self) -> bool:
+        """Only requests count, so that reading ahead does not keep the weights in memory."""
+        return time.monotonic() - self.last_request < IDLE_SECONDS
+
+    def connect(self, call: Call) -> Llama:
+        self.resume()
+        [llama] = call.run(lambda: Llama.at(Site(self.server.url(), self.server.options.key)))
+        if not llama:
+            raise RequestFailure(None, "it gave no account of itself")
+        return replace(llama, slots=SAMPLES_AT_ONCE, choose_slot=self.slots.choose)
+
+    def read_ahead(self, request: Request, should_stop: Callable[[], bool]) -> None:
+        """Read a prompt that the next one is likely to begin with. Requests go first."""
+        with suppress(RequestFailure, ModelError), Call(should_stop) as call:
+            llama = self.connect(call)
+            [prompt] = call.run(lambda: llama.prompt(request)[: llama.window - 1])
+            while True:
+                with _my_turn(call):
+                    if (start := self.slots.already_read(prompt)) == len(prompt):
+                        return
+                    self._is_ahead = True
+                    try:
+                        call.run(partial(llama.read, prompt[: start + TOKENS_AHEAD]))
+                    finally:
+                        with self._pausing:
+                            self._is_ahead = False
+                time.sleep(0.002)  # Or a request that is waiting would never get the turn.
+
+    def give_way(self) -> None:
+        """Pause any reading ahead, until `resume`, the next request, or `LONGEST_PAUSE`."""
+        with self._pausing:
+            if self._is_ahead:
+                self.server.pause()
+                timer = threading.Timer(LONGEST_PAUSE, self.resume)
+                timer.daemon = True
+                timer.start()
+
+    def resume(self) -> None:
+        with self._pausing:
+            self.server.resume()
+
 
 #: One request may fill the server's whole context, so threads take turns.
 _turn = threading.Lock()
-_server: Server | None = None
-_slots = Slots()
+_loaded: Loaded | None = None
+
+
+def loaded_model() -> Loaded | None:
+    return _loaded
 
 
 class EmbeddedModel:
@@ -61,9 +126,9 @@ class EmbeddedModel:
     at_once = False
     window = WINDOW
 
-    def __init__(self, weights: Weights, emit: Emit) -> None:
-        self._weights = weights
-        self._emit = emit
+    def __init__(self, settings: Settings, emit: Emit) -> None:
+        self._settings, self._emit = settings, emit
+        self._weights = find_weights(settings)
 
     @property
     def name(self) -> str:
@@ -76,44 +141,46 @@ class EmbeddedModel:
         work = Continuation(request, call.relay(on_text))
         with call, _my_turn(call):
             try:
-                server, llama = self._ready(call)
+                loaded, llama = self._ready(call)
             finally:
                 started = time.monotonic()  # Loading does not count, even if it was stopped.
+            loaded.last_request = started
             try:
                 call.run(lambda: work.run(llama))
             except RequestFailure as failure:
-                raise _explain(failure, server) from None
+                raise _explain(failure, loaded.server) from None
         return work.reply(time.monotonic() - started)
 
-    def _ready(self, call: Call) -> tuple[Server, Llama]:
+    def _ready(self, call: Call) -> tuple[Loaded, Llama]:
         """The server, with the weights in memory. A call that is stopped leaves it loading."""
-        global _server
+        global _loaded
 
         def emit(event: Event) -> None:
             call.check()
             self._emit(event)
 
-        weights = str(self._weights.find())
-        if _server and _server.options.weights == weights and _server.process.poll() is None:
+        is_same = _loaded and _loaded.server.options.weights == str(self._weights.find())
+        if _loaded and is_same and _loaded.server.process.poll() is None:
             # Asking is surer than polling: a process that was killed takes a while to end.
             with suppress(RequestFailure):
-                return _server, _connect(_server, call)
-        weights = str(fetch_for_engine(self._weights, emit))
+                return _loaded, _loaded.connect(call)
+        engine = find_engine(self._settings)
+        options = Options(str(self._weights.fetch(emit)), SLOTS, idle_seconds=IDLE_SECONDS)
         stop_server()
         emit(Progress(f"Loading {self._weights.name}"))
-        _server = Server(Options(weights, SLOTS, idle_seconds=IDLE_SECONDS))
+        _loaded = Loaded(Server(engine, options))
         try:
-            return _server, _connect(_server, call)
+            return _loaded, _loaded.connect(call)
         except RequestFailure as failure:
-            raise _explain(failure, _server) from None
+            raise _explain(failure, _loaded.server) from None
 
 
 @atexit.register
 def stop_server() -> None:
-    global _server
-    if _server:
-        _server.stop()
-        _server = None
+    global _loaded
+    if _loaded:
+        _loaded.server.stop()
+        _loaded = None
 
 
 @contextmanager
@@ -124,13 +191,6 @@ def _my_turn(call: Call) -> Iterator[None]:
         yield
     finally:
         _turn.release()
-
-
-def _connect(server: Server, call: Call) -> Llama:
-    [llama] = call.run(lambda: Llama.at(Site(server.url(), server.options.key)))
-    if not llama:
-        raise RequestFailure(None, "it gave no account of itself")
-    return replace(llama, slots=SAMPLES_AT_ONCE, choose_slot=_slots.choose)
 
 
 def _explain(failure: RequestFailure, server: Server) -> ModelError:

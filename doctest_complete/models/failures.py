@@ -9,6 +9,9 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import tenacity
+
+from doctest_complete.models.call import Stopped
 from doctest_complete.models.providers import Endpoint
 from doctest_complete.values.errors import ModelError
 
@@ -90,18 +93,26 @@ def retrying(
     attempt: Callable[[], T], on_pause: Callable[[float], None], cancelled: threading.Event
 ) -> T:
     """Call `attempt` until it works or its failure is not worth another try."""
-    tries = 0
-    while True:
-        tries += 1
-        try:
-            return attempt()
-        except RequestFailure as failure:
-            pause = failure.pause(tries)
-            if pause is None:
-                raise
-            on_pause(pause)
-            if cancelled.wait(pause):
-                raise
+
+    def pause(state: tenacity.RetryCallState) -> float:
+        """Negative where there is to be no further try."""
+        failure = state.outcome and state.outcome.exception()
+        assert isinstance(failure, RequestFailure)
+        seconds = failure.pause(state.attempt_number)
+        return -1 if seconds is None else seconds
+
+    def sleep(seconds: float) -> None:
+        on_pause(seconds)
+        if cancelled.wait(seconds):
+            raise Stopped
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(RequestFailure),
+        wait=pause,
+        stop=lambda state: state.upcoming_sleep < 0,
+        sleep=sleep,
+        reraise=True,
+    )(attempt)
 
 
 def explain(failure: RequestFailure, endpoint: Endpoint) -> ModelError:

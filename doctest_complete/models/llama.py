@@ -53,8 +53,16 @@ class Llama:
         body = {"content": text, "add_special": whole_prompt}
         return list(self.site.ask("/tokenize", body)["tokens"])
 
+    def prompt(self, request: Request) -> list[int]:
+        return self.tokens(self._turns(request) + request.prefill, whole_prompt=True)
+
+    def read(self, prompt: list[int]) -> None:
+        """Have a slot read the prompt, and write nothing."""
+        body = {"prompt": prompt, "n_predict": 0, "id_slot": self.choose_slot(prompt)}
+        self.site.ask("/completion", body)
+
     def stream(self, request: Request, opening: str) -> Generator[Delta]:
-        prompt = self.tokens(self._turns(request) + request.prefill, whole_prompt=True)
+        prompt = self.prompt(request)
         room = self.window - len(prompt)
         if room < min(SHORTEST_REPLY, request.max_tokens):
             raise ModelError(
@@ -86,7 +94,7 @@ class Llama:
         yield from map(Delta, range(samples))
         written: dict[int, int] = {}
         with self.site.open("/completion", body) as response:
-            for event in events(response):
+            for event in events(response.iter_bytes()):
                 sample = max(event.get("index", 0), 0)
                 written[sample] = event.get("tokens_predicted", 0)
                 yield Delta(

@@ -14,9 +14,13 @@ CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 
 
-def cores() -> int:
-    """Threads worth starting. One too many for the quota makes llama.cpp several times slower."""
-    limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
+def core_limit() -> int | None:
+    """The cores that this process is held to, where the machine has more.
+
+    One thread too many for the quota makes llama.cpp several times slower.
+    """
+    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    limits = [cores]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
     for group in _groups("cpu"):
@@ -25,7 +29,7 @@ def cores() -> int:
         )
         if len(quota) == 2:
             limits.append(quota[0] // quota[1])
-    return max(1, min(limits))
+    return max(1, min(limits)) if min(limits) < cores else None
 
 
 def memory() -> int:
@@ -36,10 +40,14 @@ def memory() -> int:
     return min(limits)
 
 
-def lacks_avx2() -> bool:
-    """NumPy has asked the processor itself, on any system."""
+def instructions() -> list[str]:
+    """The processor's extensions. NumPy has asked the processor itself, on any system."""
     features = importlib.import_module("numpy._core._multiarray_umath").__cpu_features__
-    return platform.machine().lower() in ("x86_64", "amd64") and not features["AVX2"]
+    return sorted(name for name, is_there in features.items() if is_there)
+
+
+def lacks_avx2() -> bool:
+    return platform.machine().lower() in ("x86_64", "amd64") and "AVX2" not in instructions()
 
 
 def _groups(controller: str) -> Iterator[Path]:

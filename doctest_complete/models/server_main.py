@@ -1,88 +1,80 @@
-"""The child process that runs llama.cpp. It reads its options, key included, on standard input.
+"""The wheel's llama.cpp, behind those of llama-server's arguments that `server.py` gives.
 
 It is run as a script, so that no module in the user's folder can shadow one that it imports.
 """
 
-import json
+import argparse
+import csv
 import os
 import sys
 import threading
-import time
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-READY = "listening at "
-CHECK = "--check"
-CANNOT_IMPORT = 3
-SMALL_MODEL = 600 * 10**6
+READY = "listening on "
+LIST_DEVICES = "--list-devices"
+KEY_VARIABLE = "LLAMA_API_KEY"
+#: Each argument that is a number, with its field of `CommonParams`.
+NUMBERS = {
+    "--port": "port",
+    "--parallel": "n_parallel",
+    "--ctx-size": "n_ctx",
+    "--kv-unified-per-slot": "kv_unified_per_slot",
+    "--batch-size": "n_batch",
+    "--ubatch-size": "n_ubatch",
+    "--cache-ram": "cache_ram_mib",
+    "--sleep-idle-seconds": "sleep_idle_seconds",
+}
 
 
 def main() -> None:
-    if CHECK in sys.argv:
-        _import_engine()
+    import xllamacpp
+
+    if LIST_DEVICES in sys.argv:
+        for device in xllamacpp.get_device_info():
+            if device["name"] != "CPU":
+                print(f"  {device['name']}: {device['description']}")
         return
-    options = json.loads(sys.stdin.readline())
-    threading.Thread(target=_exit_when_input_closes, daemon=True).start()
-    parent = os.getppid()
-
-    server = _start(_import_engine(), options)
+    server = xllamacpp.Server(_parameters(xllamacpp, _arguments()))
     print(f"\n{READY}{server.listening_address}", flush=True)
-    # A fork of the parent keeps the pipe open after the parent's death, so watch for that too.
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(0)
+    threading.Event().wait()
 
 
-def _import_engine() -> Any:
-    # Threads that spin for long while they wait crawl as soon as other work shares the cores.
-    # This is as quick on idle cores as the default of 300,000; 1,000 is a sixth slower.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-    try:
-        import xllamacpp
-    except ImportError as error:
-        print(error, flush=True)
-        sys.exit(CANNOT_IMPORT)
-    return xllamacpp
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    for flag, name in {**NUMBERS, "--threads": "threads"}.items():
+        parser.add_argument(flag, dest=name, type=int, default=-1)
+    for flag in (
+        "--model",
+        "--host",
+        "--device",
+        "--load-mode",
+        "--cache-type-k",
+        "--cache-type-v",
+    ):
+        parser.add_argument(flag)
+    for flag in ("--kv-unified", "--no-ui", "--no-slots", "--no-warmup"):
+        parser.add_argument(flag, action="store_true")
+    return parser.parse_args()
 
 
-def _exit_when_input_closes() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
-def _start(xllamacpp: Any, options: dict[str, Any]) -> Any:
-    if Path(options["weights"]).stat().st_size < SMALL_MODEL:
-        # Small models run where memory is short, so their context is kept at 8 bits, not 16.
-        parameters = _parameters(xllamacpp, options)
-        parameters.cache_type_k = parameters.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
-        with suppress(RuntimeError):  # Not every architecture allows it.
-            return xllamacpp.Server(parameters)
-    return xllamacpp.Server(_parameters(xllamacpp, options))
-
-
-def _parameters(xllamacpp: Any, options: dict[str, Any]) -> Any:
+def _parameters(xllamacpp: Any, given: argparse.Namespace) -> Any:
     parameters = xllamacpp.CommonParams()
-    parameters.model.path = options["weights"]
-    parameters.hostnames = [options["host"]]
-    parameters.port = options["port"]
-    parameters.api_keys = [options["key"]]
-    parameters.ui = False
-    parameters.endpoint_slots = False
+    for name in NUMBERS.values():
+        setattr(parameters, name, getattr(given, name))
+    parameters.model.path = given.model
+    parameters.hostnames = [given.host]
+    parameters.api_keys = next(csv.reader([os.environ[KEY_VARIABLE]]))
+    parameters.kv_unified = given.kv_unified
+    parameters.ui = not given.no_ui
+    parameters.endpoint_slots = not given.no_slots
+    parameters.warmup = not given.no_warmup
     parameters.verbosity = 1  # Errors only.
-    parameters.warmup = False
-    parameters.sleep_idle_seconds = options["idle_seconds"]
-    parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = options["threads"]
-    parameters.n_parallel = options["slots"]
-    parameters.n_ctx = options["context"]
-    # In one pool of context, the samples of a request share their prompt.
-    parameters.kv_unified = True
-    parameters.kv_unified_per_slot = options["window"]
-    parameters.cache_ram_mib = 0
-    # A cancelled request is noticed only between batches.
-    parameters.n_batch = parameters.n_ubatch = 64
-    # llama.cpp repacks the weights for the CPU; a mapped file would stay in memory beside them.
-    parameters.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    parameters.cpuparams.n_threads = given.threads
+    parameters.load_mode = xllamacpp.llama_load_mode[f"LLAMA_LOAD_MODE_{given.load_mode.upper()}"]
+    parameters.cache_type_k = xllamacpp.ggml_type[f"GGML_TYPE_{given.cache_type_k.upper()}"]
+    parameters.cache_type_v = xllamacpp.ggml_type[f"GGML_TYPE_{given.cache_type_v.upper()}"]
+    if given.device == "none":
+        parameters.n_gpu_layers, parameters.no_op_offload = 0, True
     return parameters
 
 

@@ -97,15 +97,13 @@ def client_options(sdk: Any, endpoint: Endpoint) -> dict[str, Any]:
         "max_retries": 0,
         "http_client": sdk.DefaultHttpxClient(
             follow_redirects=False,
-            event_hooks={
-                "request": [_own_connection] + ([] if at_home else [drop_foreign_headers])
-            },
+            event_hooks={"request": [own_connection] + ([] if at_home else [drop_foreign_headers])},
             **direct,
         ),
     }
 
 
-def _own_connection(request: Any) -> None:
+def own_connection(request: Any) -> None:
     """Make a connection for this request alone, which can then be cut at any moment."""
 
     def trace(step: str, details: dict[str, Any]) -> None:

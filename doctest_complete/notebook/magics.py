@@ -7,6 +7,7 @@ from typing import Any
 import traitlets
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 
+from doctest_complete.notebook.ahead import ReadAhead
 from doctest_complete.notebook.doctests_magic import DoctestsMagics
 from doctest_complete.notebook.effects import Effects
 from doctest_complete.notebook.errors import without_tracebacks
@@ -53,8 +54,9 @@ class CompleteMagics(_ConfigurableMagics):
         super().__init__(shell)
         self._raw_cell = ""
         self._stale, self._effects = StaleCells(shell), Effects(shell)
+        self._ahead = ReadAhead(shell.user_ns, lambda: read_settings("", self._config))
         shell.events.register("pre_run_cell", self._before_cell)
-        shell.events.register("post_run_cell", self._effects.after_cell)
+        shell.events.register("post_run_cell", self._after_cell)
         shell.input_transformers_cleanup[:0] = self._stale, self._effects
 
     @no_var_expand
@@ -62,7 +64,7 @@ class CompleteMagics(_ConfigurableMagics):
     def complete(self, line: str, cell: str | None = None) -> None:
         flags, prompt = split_words(line) if cell is None else (f" {line}".rstrip(), cell)
         with without_tracebacks():
-            settings = read_settings(flags, {name: getattr(self, name) for name in CONFIGURABLE})
+            settings = read_settings(flags, self._config)
             from doctest_complete.notebook.cells import Asked
             from doctest_complete.notebook.prompt_run import PromptRun
 
@@ -75,14 +77,24 @@ class CompleteMagics(_ConfigurableMagics):
     complete.__doc__ = HELP
 
     def detach(self) -> None:
+        self._ahead.give_way()
         self.shell.events.unregister("pre_run_cell", self._before_cell)
-        self.shell.events.unregister("post_run_cell", self._effects.after_cell)
+        self.shell.events.unregister("post_run_cell", self._after_cell)
         self.shell.input_transformers_cleanup.remove(self._stale)
         self.shell.input_transformers_cleanup.remove(self._effects)
 
+    @property
+    def _config(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in CONFIGURABLE}
+
     def _before_cell(self, info: Any) -> None:
+        self._ahead.give_way()
         self._raw_cell = info.raw_cell
         self._effects.before_cell(info)
+
+    def _after_cell(self, outcome: Any) -> None:
+        self._effects.after_cell(outcome)
+        self._ahead.when_idle()
 
 
 def register(ipython: Any) -> None:

@@ -107,6 +107,10 @@ class Settings:
     fresh: bool = _setting(False, SWITCH, "ignore the result cache")
     out: str | None = _setting(None, NAME, "store the Result in this notebook variable")
     root: str | None = _setting(None, FOLDER, "the folder whose modules may give context")
+    gpu: bool = _setting(True, SWITCH, "let the embedded model use a GPU", flag=False)
+    read_ahead: bool = _setting(
+        True, SWITCH, "let the embedded model read new cells while the kernel is idle", flag=False
+    )
     api_key: str | None = _setting(None, TEXT, "the key for the named model", flag=False)
     cache_dir: str | None = _setting(None, TEXT, "where results and weights go", flag=False)
 

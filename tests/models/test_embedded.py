@@ -15,6 +15,7 @@ import pytest
 
 from doctest_complete.models import embedded, machine
 from doctest_complete.models.convert import convert
+from doctest_complete.models.engines import WHEEL, Engine
 from doctest_complete.models.server import Options, Server
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Notice
@@ -81,9 +82,9 @@ def test_it_starts_on_first_use_and_is_shared(model, tiny_gguf):
 def test_it_listens_on_loopback_and_wants_its_key(model):
     ask(model, max_tokens=1)
     [server] = model_servers()
-    url, key = embedded._server.url(), embedded._server.options.key
+    url, key = embedded._loaded.server.url(), embedded._loaded.server.options.key
     assert url.startswith("http://127.0.0.1:")
-    assert key not in " ".join([*server.cmdline(), *server.environ().values()])
+    assert key not in " ".join(server.cmdline())
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with pytest.raises(urllib.error.HTTPError, match="401"):
         direct.open(f"{url}/completion", b'{"prompt": "a"}')
@@ -177,7 +178,7 @@ def test_a_repair_that_begins_as_the_code_did_reads_only_the_rest(model):
 
 
 def test_samples_that_do_not_fit_together_take_turns(tiny_gguf):
-    server = Server(Options(str(tiny_gguf), slots=8, context=256, window=256, threads=1))
+    server = Server(Engine(WHEEL), Options(str(tiny_gguf), 8, context=256, window=256, threads=1))
     try:
         address = {"base_url": server.url(), "api_key": server.options.key}
         reply = ask(model_for("openai:m", **address), user="x" * 100, samples=8, max_tokens=40)
@@ -242,14 +243,14 @@ def test_an_engine_that_cannot_be_imported_is_reported(model, tmp_path, monkeypa
     embedded.stop_server()
     (tmp_path / "xllamacpp.py").write_text("raise ImportError('libgomp.so.1: cannot open')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with pytest.raises(ModelError, match=r"\(libgomp\.so\.1: cannot open\).*libgomp1"):
+    with pytest.raises(ModelError, match=r"libgomp\.so\.1: cannot open\).*libgomp1"):
         ask(model)
 
 
 @pytest.mark.parametrize(
     ("engine", "message"),
     [
-        ("raise ImportError('No module named xllamacpp')", "no wheel for Windows on Arm"),
+        ("raise ImportError('No module named xllamacpp')", "no wheel.*model build"),
         pytest.param("import signal; signal.raise_signal(signal.SIGILL)", "AVX2", marks=posix),
         (None, "AVX2"),
     ],

@@ -39,7 +39,12 @@ V2 = {"membership": "0::/a/b"}
 )
 def test_cores_follow_the_affinity_and_the_quota(cgroups, files, cores):
     cgroups(files)
-    assert machine.cores() == cores
+    assert machine.core_limit() == cores
+
+
+def test_with_no_limit_llama_cpp_chooses_among_the_cores(cgroups, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(32), raising=False)
+    assert machine.core_limit() is None
 
 
 @pytest.mark.parametrize(
