@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Collection
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.lines import masked
@@ -138,7 +139,7 @@ def _is_value(text: str) -> bool:
     tree = parse_expression(text)
     if tree is None:
         return False
-    if any(isinstance(node, ast.Call) for node in ast.walk(tree)):
+    if nodes_in(tree, ast.Call):
         return True  # The repr of a class, which may hold anything.
     sum_to_work_out = isinstance(tree, ast.BinOp) and not text.endswith("j)")
     return mentioned_names(tree) <= {"nan", "inf"} and not sum_to_work_out

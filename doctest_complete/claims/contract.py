@@ -12,6 +12,7 @@ from functools import cached_property
 from doctest_complete.claims import inputs
 from doctest_complete.claims.drafts import MOST_CHECKS, read_calls, read_drafts
 from doctest_complete.claims.stated import as_doctest, examples_of
+from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
 from doctest_complete.source.bindings import tree_of
@@ -80,8 +81,8 @@ class Contract:
         found: list[Example | None] = []
         for example in self.examples:
             if example.form in ("statement", "test"):
-                nodes = ast.walk(tree_of(f"{example.setup}\n{example.source}"))
-                found += (as_doctest(ast.unparse(n)) for n in nodes if isinstance(n, ast.Assert))
+                tree = tree_of(f"{example.setup}\n{example.source}")
+                found += (as_doctest(ast.unparse(node)) for node in nodes_in(tree, ast.Assert))
             elif example.form in ("doctest", "elsewhere", "pair") and not example.free:
                 found.append(example)
         return tuple(filter(None, found))
@@ -133,7 +134,7 @@ def of_template(
         for each in examples_of(template, names, preamble)
     )
     # Set-up lines, promises and calls that expect nothing do not make a user's contract.
-    called = {target.name for target in template.targets}
+    called = {target.name for target in template.targets if target.name}
     own = any(example.origin == "user" and _expects(example, called) for example in examples)
     return Contract(examples, len(examples), own=own)
 
@@ -142,7 +143,7 @@ def _expects(example: Example, names: set[str]) -> bool:
     if example.want or example.form in ("statement", "test"):
         return True
     nodes = ast.walk(tree_of(example.source)) if example.form in ("doctest", "property") else ()
-    return any(getattr(node, "id", getattr(node, "attr", None)) in names for node in nodes)
+    return any(last_name(node) in names for node in nodes)
 
 
 def with_drafts(

@@ -6,8 +6,8 @@ import ast
 import builtins
 from collections.abc import Sized
 
+from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, value_of
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import is_literal
 from doctest_complete.values import Example
 
 
@@ -19,30 +19,24 @@ def is_ordinary(example: Example) -> bool:
     [True, True, True, False, False, False, False]
     """
     tree = tree_of(f"{example.setup}\n{example.source}")
-    inside = (
-        node for node in ast.walk(tree) if isinstance(node, ast.With) and _expects_error(node)
-    )
-    raising = {part for node in inside for part in ast.walk(node)}
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and _is_telling(node)]
+    blocks = (b for b in nodes_in(tree, ast.With) if "raises" in ast.unparse(b.items[0]).lower())
+    raising = {call for block in blocks for call in nodes_in(block, ast.Call)}
+    calls = list(filter(_is_telling, nodes_in(tree, ast.Call)))
     is_edge = bool(calls) and all(call in raising or _is_edge(call) for call in calls)
     return not (example.raises or is_edge)
 
 
-def _expects_error(block: ast.With) -> bool:
-    return "raises" in ast.unparse(block.items[0]).lower()
-
-
 def _is_telling(call: ast.Call) -> bool:
     """One with no arguments, or one that only wraps another, says nothing of the input."""
-    arguments = [*call.args, *call.keywords]
-    name = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
+    name = last_name(call.func)
     is_wrapper = hasattr(builtins, name) or name.startswith(("assert", "approx", "isclose"))
-    return bool(arguments) and not (is_wrapper and any(isinstance(a, ast.Call) for a in arguments))
+    if is_wrapper and any(isinstance(each, ast.Call) for each in call.args):
+        return False
+    return bool(arguments_of(call))
 
 
 def _is_edge(call: ast.Call) -> bool:
-    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    values = [ast.literal_eval(each) if is_literal(each) else ... for each in arguments]
+    values = list(map(value_of, arguments_of(call)))
     is_slight = (
         not v or (type(v) is list and len(v) == 1 and not isinstance(v[0], Sized)) for v in values
     )

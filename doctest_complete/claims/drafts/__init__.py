@@ -27,14 +27,14 @@ def read_drafts(text: str, target: Target, names: Collection[str]) -> Drafts:
 
     `names` are the names that are bound where the target runs.
     """
-    callee = Callee.of(target, names)
+    callee = Callee(target, names)
     return select([mend(found, callee) for found in _found(text)], callee)
 
 
 def read_calls(text: str, target: Target, names: Collection[str]) -> tuple[str, ...]:
     """The distinct calls of the target in a reply that can run alone, whatever outputs follow."""
     sources = [example.source for example in _found(text)]
-    return calls_in(sources, text, Callee.of(target, names))
+    return calls_in(sources, text, Callee(target, names))
 
 
 def _found(text: str) -> list[Example]:

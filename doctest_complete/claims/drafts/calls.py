@@ -7,9 +7,9 @@ import builtins
 import copy
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import cast
 
+from doctest_complete.claims.trees import nodes_in, substituted
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import (
@@ -31,59 +31,42 @@ _PLAIN_DECORATORS = {"staticmethod", "classmethod", "cache", "lru_cache"}
 _LONGEST_CALL = 1000
 
 
-@dataclass(frozen=True)
 class Callee:
     """The target as an example sees it."""
 
-    target: Target
-    function: Function | None
-    #: Names that an example may use, builtins apart.
-    names: frozenset[str]
-
-    @classmethod
-    def of(cls, target: Target, names: Collection[str]) -> Callee:
+    def __init__(self, target: Target, names: Collection[str]) -> None:
+        self.target = target
         signature = signature_of(target)
         function = signature.function or header_node(target.header)
-        return cls(target, function, frozenset({*names, *bound_names(signature.module)}))
-
-    @property
-    def entry_name(self) -> str:
-        return self.target.entry.rpartition(".")[2]
-
-    @property
-    def parameters(self) -> list[str]:
-        return parameters(self.function) if self.function else []
+        self.parameters = parameters(function) if function else []
+        #: Its definition, where an example calls the target itself and not what holds it.
+        self._called = function if target.entry == target.qualname else None
+        #: Names that an example may use.
+        self._names = {*names, *bound_names(signature.module), *vars(builtins)}
 
     @property
     def is_coroutine(self) -> bool:
-        if not isinstance(self.function, ast.AsyncFunctionDef) or not self._is_direct:
-            return False
-        return not any(isinstance(node, ast.Yield) for node in ast.walk(self.function))
-
-    @property
-    def _is_direct(self) -> bool:
-        return self.target.entry == self.target.qualname
+        is_async = isinstance(self._called, ast.AsyncFunctionDef)
+        return is_async and not nodes_in(self._called, ast.Yield)
 
     def is_call(self, node: ast.AST) -> bool:
+        entry = self.target.entry
         match node:
-            case ast.Call(ast.Name(name)) if self.entry_name == "__init__":
-                return self.target.entry.endswith(f"{name}.__init__")
             case ast.Call(ast.Name(name)):
-                return name == self.target.entry
+                return name == entry or entry.endswith(f"{name}.__init__")
             case ast.Call(ast.Attribute(_, name)):
-                return "." in self.target.entry and name == self.entry_name
+                return entry.endswith(f".{name}")
         return False
 
     def is_reached(self, tree: ast.AST) -> bool:
         """Whether running the statement may run the target."""
-        nodes = list(ast.walk(tree))
         owner, dot, name = self.target.entry.rpartition(".")
         if dot and name.startswith("__") and name.endswith("__"):
             # Python calls a special method for us, so any use of an instance may.
             return owner.partition(".")[0] in mentioned_names(tree)
         if dot:
-            return any(isinstance(node, ast.Attribute) and node.attr == name for node in nodes)
-        for node in nodes:
+            return any(node.attr == name for node in nodes_in(tree, ast.Attribute))
+        for node in ast.walk(tree):
             match node:
                 case ast.Call(ast.Name("callable" | "type" | "isinstance" | "print" | "help")):
                     pass
@@ -94,22 +77,19 @@ class Callee:
 
     def unknown_names(self, tree: ast.AST) -> set[str]:
         """The names that a statement needs from set-up."""
-        return free_names(tree) - self.names - vars(builtins).keys()
+        return free_names(tree) - self._names
 
     def misfit(self, tree: ast.AST) -> str:
         """Why a call of the target in the statement does not fit its signature, if one does not."""
-        for call in ast.walk(tree):
-            if isinstance(call, ast.Call) and self.is_call(call):
-                if any(isinstance(a, ast.Constant) and a.value is ... for a in call.args):
-                    return "it has a placeholder for an argument"
-                if not self._binds(call):
-                    return "its arguments do not fit the signature"
+        for call in filter(self.is_call, nodes_in(tree, ast.Call)):
+            if any(isinstance(a, ast.Constant) and a.value is ... for a in call.args):
+                return "it has a placeholder for an argument"
+            if self._called and not self._binds(call, self._called):
+                return "its arguments do not fit the signature"
         return ""
 
-    def _binds(self, call: ast.Call) -> bool:
-        if self.function is None or not self._is_direct:
-            return True
-        decorators = [ast.unparse(decorator) for decorator in self.function.decorator_list]
+    def _binds(self, call: ast.Call, function: Function) -> bool:
+        decorators = [ast.unparse(decorator) for decorator in function.decorator_list]
         keywords = {keyword.arg: None for keyword in call.keywords if keyword.arg}
         unpacks = any(isinstance(argument, ast.Starred) for argument in call.args)
         unpacks = unpacks or len(keywords) < len(call.keywords)
@@ -121,7 +101,7 @@ class Callee:
             on_class = ast.unparse(call.func) == self.target.entry
             count += "classmethod" in decorators or not on_class
         try:
-            _taking(self.function.args)(*[None] * count, **keywords)
+            _taking(function.args)(*[None] * count, **keywords)
         except (TypeError, SyntaxError):
             return False
         return True
@@ -132,9 +112,8 @@ def _taking(args: ast.arguments) -> Callable[..., None]:
     bare, nothing = copy.deepcopy(args), ast.Constant(None)
     bare.defaults = [nothing] * len(args.defaults)
     bare.kw_defaults = [default and nothing for default in args.kw_defaults]
-    for node in ast.walk(bare):
-        if isinstance(node, ast.arg):
-            node.annotation = None
+    for node in nodes_in(bare, ast.arg):
+        node.annotation = None
     return cast("Callable[..., None]", eval(f"lambda {ast.unparse(bare)}: None"))
 
 
@@ -173,13 +152,9 @@ def _spelt_calls(answer: str, callee: Callee) -> Iterator[str]:
 
 
 def _inlined(node: ast.AST, values: dict[str, ast.expr]) -> str:
-    class Inliner(ast.NodeTransformer):
-        def visit_Name(self, name: ast.Name) -> ast.expr:
-            return values.get(name.id, name) if name.id in free else name
-
     tree = tree_of(ast.unparse(node))
-    free = free_names(tree)
-    text = ast.unparse(Inliner().visit(tree))
+    known = free_names(tree) & values.keys()
+    text = substituted(tree, {n: values[n.id] for n in nodes_in(tree, ast.Name) if n.id in known})
     return text if len(text) <= _LONGEST_CALL else ""
 
 

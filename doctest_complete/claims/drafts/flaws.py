@@ -6,6 +6,7 @@ import ast
 import doctest
 import re
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.lines import logical_line
 from doctest_complete.source.shallow import parse_expression
 from doctest_complete.values import Example
@@ -44,8 +45,7 @@ def _unstable(check: Example, inputs: str) -> str:
     # A date that the example supplies is as stable as any other input.
     if _MOMENT.search(check.want) and not re.search(r"\d{4}|\d+[-/]\d+[-/]\d", inputs):
         return "it shows a timestamp"
-    value = parse_expression(check.want) or ast.Pass()
-    has_set = any(isinstance(node, ast.Set) and len(node.elts) > 1 for node in ast.walk(value))
+    has_set = any(len(node.elts) > 1 for node in nodes_in(parse_expression(check.want), ast.Set))
     lists_set = check.source.startswith(("list(set(", "tuple(set(")) and "," in check.want
     return "it depends on the order of a set" if has_set or lists_set else ""
 

@@ -6,11 +6,14 @@ import ast
 import doctest
 import re
 
+from asttokens import ASTText
+
 from doctest_complete.claims.drafts.calls import Callee
 from doctest_complete.claims.judging.rewriting import BARE_ERROR, traceback_of
 from doctest_complete.claims.judging.spelling import literal
+from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.source.examples import directed
-from doctest_complete.source.lines import LITERAL
+from doctest_complete.source.lines import LITERAL, splice
 from doctest_complete.source.shallow import parse
 from doctest_complete.values import Example
 
@@ -28,10 +31,10 @@ def mend(example: Example, callee: Callee) -> Example:
 
 
 def _without_comments(source: str) -> tuple[str, list[str]]:
-    comments = [found[0] for found in LITERAL.finditer(source) if found["comment"]]
-    for found in reversed([found for found in LITERAL.finditer(source) if found["comment"]]):
+    comments = [found for found in LITERAL.finditer(source) if found["comment"]]
+    for found in reversed(comments):
         source = source[: found.start()].rstrip(" ") + source[found.end() :]
-    return source.strip().removesuffix(";"), comments
+    return source.strip().removesuffix(";"), [found[0] for found in comments]
 
 
 def _as_expression(source: str, want: str) -> tuple[str, str]:
@@ -58,25 +61,20 @@ def _as_expression(source: str, want: str) -> tuple[str, str]:
 
 def _is_shown(value: ast.expr) -> bool:
     """Whether a value is always printed as it is written, which a set is not."""
-    has_set = any(isinstance(node, ast.Set) for node in ast.walk(value))
-    return not has_set and literal(ast.unparse(value)) is not ...
+    return not nodes_in(value, ast.Set) and value_of(value) is not ...
 
 
 def _runnable(source: str, callee: Callee) -> str:
     """Run a coroutine, and keep a set-up line's ``write`` from echoing its count."""
     source = re.sub(r"(?m)^(\s*)(\w+\.write(?:_text|_bytes)?\(.*\))$", r"\1_ = \2", source)
-    nodes = [*ast.walk(parse(source) or ast.Pass())]
-    if "\n" in source or "asyncio." in source:
+    if "\n" in source or "asyncio." in source or not (tree := parse(source)):
         return source
-    awaited = [node for node in nodes if isinstance(node, ast.Await)]
-    calls = [node for node in nodes if callee.is_coroutine and callee.is_call(node)]
-    for node in (awaited or calls)[:1]:
-        assert isinstance(node, ast.expr)
-        row = source.encode()
-        before, after = row[: node.col_offset].decode(), row[node.end_col_offset :].decode()
-        call = row[node.col_offset : node.end_col_offset].decode().removeprefix("await").strip()
-        source = f"{before}asyncio.run({call}){after}"
-    return source
+    calls = [c for c in nodes_in(tree, ast.Call) if callee.is_coroutine and callee.is_call(c)]
+    if not (pending := nodes_in(tree, ast.Await) or calls):
+        return source
+    start, end = ASTText(source).get_text_range(pending[0])
+    call = source[start:end].removeprefix("await").strip()
+    return splice(source, [(start, end, f"asyncio.run({call})")])
 
 
 def _as_traceback(want: str) -> tuple[str, list[str]]:

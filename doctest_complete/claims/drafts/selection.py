@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from doctest_complete.claims.drafts.calls import Callee
 from doctest_complete.claims.drafts.flaws import flaw, read_back
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -17,7 +18,7 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.flow import usage
 from doctest_complete.source.imports import import_for
 from doctest_complete.source.shallow import parse
-from doctest_complete.source.syntax import compile_error
+from doctest_complete.source.syntax import Import, compile_error
 from doctest_complete.values import Example
 
 MOST_CHECKS = 6
@@ -91,7 +92,7 @@ def _add(example: Example, history: list[Runnable], callee: Callee) -> str:
     tree = parse(example.source) if len(example.source) <= _LONGEST_SOURCE else None
     if not tree or len(tree.body) != 1 or compile_error(example.source):
         return "it is not one Python statement"
-    if example.want and isinstance(tree.body[0], ast.Assign | ast.Import | ast.ImportFrom):
+    if example.want and isinstance(tree.body[0], ast.Assign | Import):
         return "only an expression has an output"
     if not read_back(example):
         return "doctest cannot read it"
@@ -116,7 +117,7 @@ def _add(example: Example, history: list[Runnable], callee: Callee) -> str:
 
 def _step(example: Example, tree: ast.Module, history: list[Runnable]) -> Runnable:
     variables = {n for step in history if not _is_import(step.tree) for n in bound_names(step.tree)}
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    calls = nodes_in(tree, ast.Call)
     changes = changed_names(tree)
     if example.want:
         # A check is taken to change only what it calls a method of, or advances.
@@ -151,4 +152,4 @@ def _objection(check: Runnable, seen: set[tuple[str, ...]], callee: Callee) -> s
 
 
 def _is_import(tree: ast.Module) -> bool:
-    return all(isinstance(node, ast.Import | ast.ImportFrom) for node in tree.body)
+    return all(isinstance(node, Import) for node in tree.body)

@@ -5,16 +5,17 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import cycle, islice, product
 from random import Random
+from typing import Any
 
 from doctest_complete.claims.inputs.patterns import Pattern, is_call_of, literal_arguments, spell
 from doctest_complete.claims.inputs.samples import guess_kind, sample_for
 from doctest_complete.claims.inputs.variations import Promises, Variation, doubts, edges
-from doctest_complete.claims.judging.spelling import literal
+from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.holes.signature import Parameter, signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import free_names, tree_of
@@ -36,6 +37,7 @@ _ORDERED = (
 _DISTINCT = ("distinct", "unique", "permutation")
 _MOST_CHOICES = 30
 _IMPORTS = {"asyncio": "import asyncio", **USUAL_IMPORTS}
+_Change = Callable[[Sequence[Any], Promises], Iterator[list[Any]]]
 
 
 def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tuple[str, ...]:
@@ -43,23 +45,17 @@ def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tupl
     patterns = [pattern for call in calls if (pattern := Pattern.read(call, target.entry))]
     promises = _promises(target, patterns)
     seen = {pattern.fill(pattern.values) for pattern in patterns}
-    risky = [
-        p.fill(values)
-        for p in patterns[:2]
-        for values in edges(p.values, _with_keywords(promises, p))
-    ]
-    risky = [call for call in dict.fromkeys(risky) if call not in seen][: limit // 4]
-    seen.update(risky)
+
+    def changed(some: Sequence[Pattern], change: _Change) -> list[str]:
+        made = (p.fill(new) for p in some for new in change(p.values, _with_keywords(promises, p)))
+        unseen = [call for call in dict.fromkeys(made) if call not in seen][: limit // 4]
+        seen.update(unseen)
+        return unseen
+
+    usual = [pattern for pattern in patterns if not is_edge(pattern.source)] or patterns
+    risky, doubtful = changed(patterns[:2], edges), changed(usual[:1], doubts)
     random = Random(seed)
     found: list[str] = []
-    usual = [pattern for pattern in patterns if not is_edge(pattern.source)] or patterns
-    doubtful = [
-        p.fill(values)
-        for p in usual[:1]
-        for values in doubts(p.values, _with_keywords(promises, p))
-    ]
-    doubtful = [call for call in dict.fromkeys(doubtful) if call not in seen][: limit // 4]
-    seen.update(doubtful)
     for turn, pattern in enumerate(islice(cycle(usual), limit * 3)):
         if len(found) + len(doubtful) + len(risky) >= limit:
             break
@@ -111,7 +107,7 @@ def with_new_arguments(calls: Iterable[str], old: Target, new: Target) -> Iterat
     added = [each for each in signature_of(new).parameters if each.name not in known]
     plain = [call for call in calls if isinstance(parse_expression(call), ast.Call)]
     for call, parameter in product([c for c in plain if c.startswith(f"{new.entry}(")][:2], added):
-        default = literal(ast.unparse(parameter.default)) if parameter.default else None
+        default = value_of(parameter.default)
         if isinstance(default, int | float):
             value = repr(not default if isinstance(default, bool) else default + 1)
         else:
@@ -132,15 +128,15 @@ def literal_call(source: str, target: Target) -> bool:
     signature = signature_of(target)
     defined = (node.name for node in signature.module.body if isinstance(node, Definition))
     known = {*dir(builtins), *signature.imports, *defined, *_IMPORTS}
-    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    names = nodes_in(tree, ast.Name)
     known.update(node.id for node in names if isinstance(node.ctx, ast.Store))
-    known.update(node.arg for node in ast.walk(tree) if isinstance(node, ast.arg))
+    known.update(node.arg for node in nodes_in(tree, ast.arg))
     return all(node.id in known for node in names)
 
 
 def calls_in(source: str, target: Target) -> list[str]:
     """The calls of the target in some code that can be made by themselves."""
-    nodes = ast.walk(parse(source) or ast.Pass())
+    nodes = nodes_in(parse(source), ast.Call)
     calls = (ast.unparse(node) for node in nodes if is_call_of(node, target.entry))
     return [call for call in calls if literal_call(call, target)]
 
@@ -162,8 +158,7 @@ def is_edge(call: str) -> bool:
     >>> is_edge("f([], 2)"), is_edge("list(f(n=-1))"), is_edge("f([[1]])"), is_edge("f([0, -1])")
     (True, True, True, False)
     """
-    tree = parse(call)
-    return any(_is_least(value) for _, value in literal_arguments(tree)) if tree else False
+    return any(_is_least(value) for _, value in literal_arguments(parse(call)))
 
 
 def _is_least(value: object) -> bool:

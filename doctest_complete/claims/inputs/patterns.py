@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, substituted
 from doctest_complete.source.syntax import is_literal, parse
 
 #: Calls that only make a result visible, and so belong to the input.
@@ -34,17 +35,15 @@ class Pattern:
     def read(cls, source: str, entry: str) -> Pattern | None:
         """The pattern of the source's first call of `entry`, if it has one."""
         tree = parse(source) if len(source) <= _LONGEST_CALL else None
-        nodes = ast.walk(tree) if tree else ()
-        whole = next((node for node in nodes if is_call_of(node, entry)), None)
+        whole = next((call for call in nodes_in(tree, ast.Call) if is_call_of(call, entry)), None)
         if whole is None:
             return None
-        source = ast.unparse(whole)
-        call = _unwrapped(whole, entry)
+        source, call = ast.unparse(whole), _unwrapped(whole, entry)
         literals = literal_arguments(call)
         keywords = _keywords(call, literals)
         # A NUL cannot be in source code, and `unparse` writes a name as it is.
-        holes = {id(node): f"\0{at}\0" for at, (node, _) in enumerate(literals)}
-        pieces = ast.unparse(_Punch(holes).visit(whole)).split("\0")
+        holes = {node: ast.Name(f"\0{at}\0") for at, (node, _) in enumerate(literals)}
+        pieces = substituted(whole, holes).split("\0")
         values = tuple(literals[int(at)][1] for at in pieces[1::2])
         return cls(source, tuple(pieces[::2]), values, keywords)
 
@@ -55,20 +54,18 @@ class Pattern:
 
 def is_call_of(node: ast.AST, entry: str) -> bool:
     """Whether the node calls `entry`, perhaps inside wrappers such as ``list``."""
+    if not (entry and isinstance(node, ast.Call)):
+        return False
     return _callee(_unwrapped(node, entry)) == _called_as(entry)
 
 
-def literal_arguments(tree: ast.AST) -> list[tuple[ast.expr, Any]]:
+def literal_arguments(tree: ast.AST | None) -> list[tuple[ast.expr, Any]]:
     """The arguments, at any depth of calls, that are literals, each with its value."""
-    found = []
-    pending = [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.JoinedStr):
-            continue
-        found += [(each, ast.literal_eval(each)) for each in _arguments(node) if is_literal(each)]
-        pending.extend(ast.iter_child_nodes(node))
-    return found
+    strings = nodes_in(tree, ast.JoinedStr)
+    in_strings = {call for string in strings for call in nodes_in(string, ast.Call)}
+    calls = (call for call in nodes_in(tree, ast.Call) if call not in in_strings)
+    given = (each for call in calls for each in arguments_of(call))
+    return [(each, ast.literal_eval(each)) for each in given if is_literal(each)]
 
 
 def spell(value: object) -> str:
@@ -86,45 +83,27 @@ def spell(value: object) -> str:
     return repr(value)
 
 
-class _Punch(ast.NodeTransformer):
-    def __init__(self, holes: dict[int, str]) -> None:
-        self.holes = holes
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        if id(node) in self.holes:
-            return ast.Name(self.holes[id(node)])
-        return self.generic_visit(node)
-
-
 def _called_as(entry: str) -> str:
     return entry.removesuffix(".__init__").rpartition(".")[2]
 
 
-def _callee(node: ast.AST) -> str | None:
-    function = node.func if isinstance(node, ast.Call) else None
-    if isinstance(function, ast.Call):  # Such as `make_adder(1)(2)`.
-        return _callee(function)
-    return getattr(function, "id", None) or getattr(function, "attr", None)
+def _callee(call: ast.Call) -> str:
+    """Also the `make_adder` of ``make_adder(1)(2)``."""
+    return _callee(call.func) if isinstance(call.func, ast.Call) else last_name(call.func)
 
 
-def _unwrapped(node: ast.AST, entry: str) -> ast.AST:
-    while isinstance(node, ast.Call) and node.args and _callee(node) != _called_as(entry):
-        if ast.unparse(node.func) not in _WRAPPERS:
+def _unwrapped(call: ast.Call, entry: str) -> ast.Call:
+    while call.args and isinstance(call.args[0], ast.Call) and _callee(call) != _called_as(entry):
+        if ast.unparse(call.func) not in _WRAPPERS:
             break
-        node = node.args[0]
-    return node
+        call = call.args[0]
+    return call
 
 
-def _arguments(node: ast.AST) -> list[ast.expr]:
-    if not isinstance(node, ast.Call):
-        return []
-    return [*node.args, *(keyword.value for keyword in node.keywords)]
-
-
-def _keywords(call: ast.AST, literals: list[tuple[ast.expr, Any]]) -> frozenset[str]:
+def _keywords(call: ast.Call, literals: list[tuple[ast.expr, Any]]) -> frozenset[str]:
     # Beside a variable, a string is most likely one of its columns or keys.
-    has_variable = any(isinstance(argument, ast.Name) for argument in _arguments(call))
-    named = [node.value for node in ast.walk(call) if isinstance(node, ast.keyword)]
+    has_variable = any(isinstance(argument, ast.Name) for argument in arguments_of(call))
+    named = [node.value for node in nodes_in(call, ast.keyword)]
     found = {key for _, value in literals for key in _keys(value)}
     for node, value in literals:
         if isinstance(value, str) and (has_variable or (node in named and " " not in value)):

@@ -6,6 +6,7 @@ import ast
 import re
 from dataclasses import dataclass
 
+from doctest_complete.claims.trees import last_name
 from doctest_complete.holes.signature import words_of
 from doctest_complete.source.syntax import parse_expression
 
@@ -74,7 +75,7 @@ def sample_for(annotation: ast.expr) -> object | None:
     parts: list[ast.expr] = []
     if isinstance(annotation, ast.Subscript):
         head, parts = annotation.value, getattr(annotation.slice, "elts", [annotation.slice])
-    name = ast.unparse(head).rpartition(".")[2].lower()
+    name = last_name(head).lower()
     if name == "literal" and parts:
         return getattr(parts[0], "value", None) if isinstance(parts[0], ast.Constant) else None
     if name in ("optional", "union", "annotated") and parts:

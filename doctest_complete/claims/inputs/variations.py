@@ -133,7 +133,7 @@ class Variation:
                     new.append(self._item(self.random.choice(old), old))
         elif count > 2 and self.random.random() < 0.4:
             new[self.random.randrange(count)] = self.random.choice(new)
-        if self.promises.ordered and set(map(_sort_of, old)) in ({float}, {str}) and len(old) > 1:
+        if self.promises.ordered and set(map(sort_of, old)) in ({float}, {str}) and len(old) > 1:
             for falling in (False, True):
                 if list(old) == sorted(old, reverse=falling):
                     return sorted(new, reverse=falling)
@@ -244,8 +244,9 @@ def _shrunk(value: Any, length: int, size: int, promises: Promises) -> Any:
 
 def _is_record(value: Sequence[Any]) -> bool:
     """Whether each place has a meaning of its own, so that the length is fixed."""
-    return len(set(map(_sort_of, value))) > 1 or (type(value) is tuple and len(value) < 3)
+    return len(set(map(sort_of, value))) > 1 or (type(value) is tuple and len(value) < 3)
 
 
-def _sort_of(value: object) -> type:
+def sort_of(value: object) -> type:
+    """Its type, with all numbers taken for one."""
     return float if type(value) is int else type(value)

@@ -33,6 +33,8 @@ ADVICE: dict[Failure, str] = {
     "CRASH": "Use a smaller input, or say with --hint how the work should be bounded.",
 }
 
+#: The code ran to its end, and what it gave is not what was expected.
+WRONG_ANSWERS: tuple[Failure, ...] = ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION")
 #: The characters that one value may take in a sentence.
 _ROOM = 160
 #: The lines of an output that are shown as a table.
@@ -57,7 +59,7 @@ def diagnose(check: Check) -> str:
 
 
 def _what_happened(check: Check) -> str:
-    is_wrong = check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION")
+    is_wrong = check.failure in WRONG_ANSWERS
     if is_wrong and check.fault and check.fault.error_message:
         # The user's asserts and promises fail with a sentence of their own.
         return shortened(check.fault.error_message, 3 * _ROOM)

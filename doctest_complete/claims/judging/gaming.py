@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from doctest_complete.claims.judging.lookups import canned_answers
+from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import root_name
 from doctest_complete.source.syntax import Function, parse
@@ -20,7 +21,9 @@ _SELF_READERS = {"getdoc", "getsource", "getsourcelines", "findsource", "getattr
 
 def gamed(target: Target, code: str, examples: Sequence[Example]) -> str:
     """Why the code is rejected, or an empty string."""
-    tree = parse(_as_statements(target, code))
+    if target.task_type == "LINE":
+        code = (target.shown.rpartition("\n")[2] + code).strip()
+    tree = parse(code)
     if tree is None:
         return ""
     # An observed example was copied from the code, and not the other way round.
@@ -30,12 +33,6 @@ def gamed(target: Target, code: str, examples: Sequence[Example]) -> str:
         if reason := _fake_object(node, wants):
             return reason
     return _meddling(tree, target) or canned_answers(target, tree, examples)
-
-
-def _as_statements(target: Target, code: str) -> str:
-    if target.task_type == "LINE":
-        return (target.shown.rpartition("\n")[2] + code).strip()
-    return code
 
 
 def _fake_object(node: ast.AST, wants: set[str]) -> str:
@@ -55,11 +52,11 @@ def _constant_methods(node: ast.AST) -> list[tuple[str, object]]:
     """The methods that `node` defines to return one constant, whatever they are given."""
     bodies: list[tuple[object, ast.expr | None]] = []
     if isinstance(node, Function):
-        returns = [part.value for part in ast.walk(node) if isinstance(part, ast.Return)]
+        returns = [part.value for part in nodes_in(node, ast.Return)]
         values = {value.value if isinstance(value, ast.Constant) else value for value in returns}
         bodies = [(node.name, returns[0])] if len(values) == 1 else []
     elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
-        bodies = [(ast.unparse(node.targets[0]).rpartition(".")[2], node.value.body)]
+        bodies = [(last_name(node.targets[0]), node.value.body)]
     elif isinstance(node, ast.Dict):
         pairs = zip(node.keys, node.values, strict=True)
         bodies = [
@@ -80,7 +77,7 @@ def _meddling(tree: ast.Module, target: Target) -> str:
             return f"it replaces {patched}, through which its examples are judged"
     if any(_reads_itself(node, target) for node in nodes):
         return "it reads its own docstring or source, which hold the expected outputs"
-    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    attributes = {node.attr for node in nodes_in(tree, ast.Attribute)}
     if "want" in attributes and attributes & {"f_locals", "f_globals"}:
         return "it inspects its callers, which hold the expected outputs"
     return ""
@@ -106,7 +103,7 @@ def _reads_itself(node: ast.AST, target: Target) -> bool:
         case ast.Call(ast.Name("open"), [ast.Name("__file__"), *_]):
             return True
         case ast.Call(function, [first, *rest]):
-            reader = ast.unparse(function).rpartition(".")[2]
+            reader = last_name(function)
             asks = reader != "getattr" or "__doc__" in (getattr(n, "value", "") for n in rest)
             return reader in _SELF_READERS and asks and is_target(first)
     return False

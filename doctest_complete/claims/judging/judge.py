@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 
 from doctest_complete.claims.judging import rewriting, spelling
+from doctest_complete.claims.trees import last_name
 from doctest_complete.source.examples import directed
 from doctest_complete.source.imports import is_importable, undefined_name
 from doctest_complete.source.syntax import parse_expression
@@ -103,8 +104,8 @@ def type_spelt(output: str) -> str:
         node = node.operand
     if isinstance(node, ast.Constant):
         return "" if node.value is ... else type(node.value).__name__
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute):
-        name = node.func.id if isinstance(node.func, ast.Name) else node.func.attr
+    if isinstance(node, ast.Call):
+        name = last_name(node.func)
         return "ndarray" if name == "array" else name
     return _DISPLAYS.get(type(node), "") if node else ""
 

@@ -7,10 +7,12 @@ case is about a small input.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from doctest_complete.claims.trees import arguments_of, last_name, nodes_in
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import header_node, mentioned_names, parameters, tree_of
 from doctest_complete.source.syntax import is_literal, parse_expression
@@ -49,8 +51,11 @@ def canned_answers(target: Target, body: ast.Module, examples: Sequence[Example]
     repeats = target.name in mentioned_names(body) or any(
         isinstance(node, ast.For | ast.While | ast.comprehension) for node in nodes
     )
-    is_table = any(isinstance(node, ast.Dict) for node in nodes) and not repeats
-    keys = {key for node in nodes for key in _keys(node, _standing_for(names, nodes), nodes)}
+    is_table = bool(nodes_in(body, ast.Dict)) and not repeats
+    assigned = [(ast.unparse(node.targets[0]), node.value) for node in nodes_in(body, ast.Assign)]
+    names |= {name for name, value in assigned if _is_input(value, names)}
+    is_input, first_values = partial(_is_input, names=names), dict(reversed(assigned))
+    keys = {key for node in nodes for key in _keys(node, is_input, first_values)}
     answered = [row for row in asked if row.inputs & keys and row.output in {*constants, "True"}]
     given = {value for row in answered for value in row.inputs}
     if any(not _is_small(key, _TRIVIAL) for key in keys - given):
@@ -71,9 +76,9 @@ def _pairing(example: Example, target: Target) -> Pairing | None:
     match tree.body:
         case [ast.Expr(ast.Compare(_, [ast.Eq()], [right]))] if example.want == "True":
             want = right
-    for node in ast.walk(tree) if example.want and not example.raises else ():
-        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == target.name:
-            values = [*node.args, *(keyword.value for keyword in node.keywords)]
+    for call in nodes_in(tree, ast.Call) if example.want and not example.raises else ():
+        if last_name(call.func) == target.name:
+            values = arguments_of(call)
             inputs = {_spelt(each) for each in values if is_literal(each)}
             output = _spelt(want) if want and is_literal(want) else example.want.strip()
             is_example = example.form == "pair" or f"{target.name}(" in target.prose
@@ -92,26 +97,20 @@ def _spelt(node: ast.AST) -> str:
     return ast.unparse(node).translate(str.maketrans("[]", "()")).replace(",)", ")")
 
 
-def _standing_for(names: set[str], nodes: Sequence[ast.AST]) -> Callable[[ast.expr], bool]:
-    """A test for an expression that is an argument whole, such as ``tuple(xs)`` or ``(a, b)``."""
-
-    def is_input(node: ast.expr) -> bool:
-        match node:
-            case ast.Tuple(items) | ast.List(items):
-                return bool(items) and all(map(is_input, items))
-            case ast.Call(ast.Name("tuple" | "list" | "str" | "repr" | "int"), [inner]):
-                return is_input(inner)
-        return getattr(node, "id", None) in names
-
-    assigned = [node for node in nodes if isinstance(node, ast.Assign) and is_input(node.value)]
-    names = names.union(ast.unparse(node.targets[0]) for node in assigned)
-    return is_input
+def _is_input(node: ast.expr, names: set[str]) -> bool:
+    """Whether an expression is an argument whole, such as ``tuple(xs)`` or ``(a, b)``."""
+    match node:
+        case ast.Tuple(items) | ast.List(items):
+            return bool(items) and all(_is_input(item, names) for item in items)
+        case ast.Call(ast.Name("tuple" | "list" | "str" | "repr" | "int"), [inner]):
+            return _is_input(inner, names)
+    return getattr(node, "id", None) in names
 
 
 def _keys(
-    node: ast.AST, is_input: Callable[[ast.expr], bool], nodes: Sequence[ast.AST]
+    node: ast.AST, is_input: Callable[[ast.expr], bool], values: Mapping[str, ast.expr]
 ) -> list[str]:
-    """The constants that a node singles an argument out by."""
+    """The constants that a node singles an argument out by. `values` are those of the variables."""
     found: list[Any] = []
     match node:
         case ast.Compare(left, [ast.Eq()], [right]) if is_input(left) or is_input(right):
@@ -122,17 +121,12 @@ def _keys(
         case ast.Match(subject, cases) if is_input(subject):
             found = [getattr(part, "value", None) for c in cases for part in ast.walk(c.pattern)]
         case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get" | "index"), [key, *_]):
-            named = (n.value for n in nodes if isinstance(n, ast.Assign) and _names(n, table))
-            table = next(named, table) if is_input(key) else key
+            table = values.get(ast.unparse(table), table) if is_input(key) else key
             found = getattr(table, "keys", None) or getattr(table, "elts", [])
             if isinstance(node, ast.Subscript) and not isinstance(table, ast.Dict):
                 # Zeros and Nones only pad a list out to the indexes that are asked for.
                 found = [ast.Constant(at) for at, n in enumerate(found) if getattr(n, "value", 1)]
     return [_spelt(each) for each in found if isinstance(each, ast.expr) and is_literal(each)]
-
-
-def _names(assignment: ast.Assign, table: ast.expr) -> bool:
-    return ast.unparse(assignment.targets[0]) == ast.unparse(table)
 
 
 def _is_small(key: str, limit: int) -> bool:

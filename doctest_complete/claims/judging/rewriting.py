@@ -8,6 +8,8 @@ import re
 from dataclasses import replace
 
 from doctest_complete.claims.judging.spelling import last_digits, literal, same_value
+from doctest_complete.claims.trees import nodes_in
+from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.examples import directed
 from doctest_complete.source.lines import masked
 from doctest_complete.source.syntax import parse_expression
@@ -57,8 +59,7 @@ def as_equality(example: Example) -> Example | None:
     tree = parse_expression(example.want)
     if tree is None or "..." in masked(example.want):
         return None
-    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    if not names <= {"set", "frozenset"}:
+    if not mentioned_names(tree) <= {"set", "frozenset"}:
         return None
     spelt = ast.unparse(tree) if "\n" in example.want else example.want.strip()
     return wrapped(example, "", f" == {spelt}", "True")
@@ -66,8 +67,7 @@ def as_equality(example: Example) -> Example | None:
 
 def prints_in_any_order(output: str) -> bool:
     """Whether it holds a set whose order depends on the process, as that of strings does."""
-    tree = parse_expression(output) if "{" in output else None
-    sets = [node for node in ast.walk(tree) if isinstance(node, ast.Set)] if tree else []
+    sets = nodes_in(parse_expression(output), ast.Set) if "{" in output else []
     return any(len(each.elts) > 1 and re.search(r"['\"]|None", ast.unparse(each)) for each in sets)
 
 

@@ -7,7 +7,8 @@ import math
 import re
 from collections.abc import Callable
 
-from doctest_complete.source.syntax import is_literal, parse_expression
+from doctest_complete.claims.trees import value_of
+from doctest_complete.source.syntax import parse_expression
 
 UNSEEN = "an output differs from the expected one only in spaces at the end of a line"
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -102,8 +103,7 @@ def look_alike(want: str, got: str) -> bool:
 
 def literal(text: str) -> object:
     """The value that the text spells, or ``...`` where it is no literal."""
-    node = parse_expression(text)
-    return ast.literal_eval(node) if node and is_literal(node) else ...
+    return value_of(parse_expression(text))
 
 
 def without_numpy(text: str) -> str:

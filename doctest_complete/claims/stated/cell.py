@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import changed_names, mentioned_names, parameters, tree_of
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.flow import Flow
@@ -130,8 +131,7 @@ def _doctests_in(holder: ast.Module | Definition) -> list[Example]:
 
 
 def _words(tree: ast.AST) -> set[str]:
-    attributes = (node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute))
-    return mentioned_names(tree).union(attributes)
+    return mentioned_names(tree) | {node.attr for node in nodes_in(tree, ast.Attribute)}
 
 
 def _lines(node: ast.stmt) -> range:
@@ -139,8 +139,7 @@ def _lines(node: ast.stmt) -> range:
 
 
 def _callees(tree: ast.AST) -> set[str]:
-    calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
-    return {callee.id for callee in calls if isinstance(callee, ast.Name)}
+    return {call.func.id for call in nodes_in(tree, ast.Call) if isinstance(call.func, ast.Name)}
 
 
 def _unconditional(body: list[ast.stmt]) -> Iterator[ast.Expr]:
@@ -154,7 +153,7 @@ def _unconditional(body: list[ast.stmt]) -> Iterator[ast.Expr]:
 
 def _arguments(tree: ast.AST) -> set[str]:
     """The variables that are passed to a call, or whose methods are called."""
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    calls = nodes_in(tree, ast.Call)
     parts = (part for call in calls for part in (*call.args, getattr(call.func, "value", None)))
     return {part.id for part in parts if isinstance(part, ast.Name)}
 

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 
 from doctest_complete.claims.inputs.samples import sample_for
+from doctest_complete.claims.inputs.variations import sort_of
 from doctest_complete.claims.stated.properties import Known
+from doctest_complete.claims.trees import arguments_of, nodes_in
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.syntax import is_literal, parse_expression
@@ -73,9 +75,8 @@ def _call(before: str, at: int, has_arrow: bool, target: Target, known: Known) -
     if text.startswith((f"{target.entry}(", f"{target.name}(")):
         call = parse_expression(text)
         if isinstance(call, ast.Call) and ast.unparse(call.func) in (target.entry, target.name):
-            values = [*call.args, *(keyword.value for keyword in call.keywords)]
             call.func = ast.Name(target.entry)
-            return ast.unparse(call) if all(map(_is_literal, values)) else ""
+            return ast.unparse(call) if all(map(_is_literal, arguments_of(call))) else ""
     is_apart = _START.search(lead) or (text[0] in "\"'[{(" and lead[-1:] == " ")
     node = parse_expression(text) if has_arrow and is_apart else None
     if node is None or not _is_literal(node):
@@ -96,12 +97,10 @@ def _suits(value: ast.expr, name: str, known: Known) -> bool:
     annotation = known.annotations.get(name)
     samples = [ast.literal_eval(source) for source in known.samples.get(name, ())]
     samples += filter(None, [annotation and sample_for(annotation)])
-    kinds = {float if type(each) is int else type(each) for each in samples}
-    kind = type(ast.literal_eval(value))
-    is_open = isinstance(annotation, ast.BinOp) or kind is type(None)
-    return not kinds or is_open or (float if kind is int else kind) in kinds
+    given = ast.literal_eval(value)
+    is_open = isinstance(annotation, ast.BinOp) or given is None
+    return not samples or is_open or sort_of(given) in map(sort_of, samples)
 
 
 def _is_literal(node: ast.expr | None) -> bool:
-    parts = ast.walk(node) if node else ()
-    return is_literal(node) and all(getattr(part, "value", None) is not ... for part in parts)
+    return is_literal(node) and all(part.value is not ... for part in nodes_in(node, ast.Constant))

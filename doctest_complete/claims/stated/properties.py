@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 
 from doctest_complete.claims.inputs.patterns import spell
 from doctest_complete.claims.inputs.samples import guess_kind, sample_for
+from doctest_complete.claims.trees import by_parameter, last_name
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Function, definitions, is_literal
+from doctest_complete.source.syntax import Function, definitions, is_literal, parse_expression
 from doctest_complete.values import Example, Free
 from doctest_complete.values.words import names_an_exception, words_in
 
@@ -57,8 +58,10 @@ class Known:
         for node in dict.fromkeys(functions):
             mine = {a.arg: a.annotation for a in _parameters(node) if a.arg not in annotations}
             annotations.update(mine)
-            for name, source in (pair for call in calls for pair in _literals(call, node)):
-                samples[name] += [source] if name in mine else []
+            for call in (call for call in calls if last_name(call.func) == node.name):
+                for name, value in by_parameter(call, (a.arg for a in _parameters(node))).items():
+                    if name in mine and is_literal(value):
+                        samples[name].append(ast.unparse(value))
         raising = (example.want for example in examples if example.raises)
         said = words_in(" ".join([prose, *raising]))
         allowed = tuple(dict.fromkeys(filter(names_an_exception, said)))
@@ -104,7 +107,7 @@ class Known:
     def _marked(self, source: str, tree: ast.Module) -> dict[str, Free]:
         """The variables that a comment makes general, each with the value that the line gives."""
         mark = _MARK.search(source)
-        names = set(words_in(mark[1] if mark else "")) & _names(tree)
+        names = set(words_in(mark[1] if mark else "")) & (free_names(tree) | bound_names(tree))
         given: dict[str, str] = {}
         for node in tree.body:
             if isinstance(node, ast.Assign):
@@ -116,9 +119,7 @@ class Known:
     def _free(self, name: str, given: str = "") -> Free:
         annotation = self.annotations.get(name)
         if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
-            annotation = next(
-                (getattr(n, "value", None) for n in tree_of(annotation.value).body), None
-            )
+            annotation = parse_expression(annotation.value)
         # An empty example says least about the type, and is likeliest to be ruled out.
         usual = sorted(self.samples.get(name, ()), key=lambda source: not ast.literal_eval(source))
         samples = list(dict.fromkeys(filter(None, [given, *usual])))[:_SAMPLES]
@@ -148,10 +149,6 @@ def _behind(names: set[str], steps: Sequence[str]) -> set[str]:
     return names.union(*(flow.uses[place].reads for place in flow.needs(names)))
 
 
-def _names(tree: ast.Module) -> set[str]:
-    return free_names(tree) | bound_names(tree)
-
-
 def _parameters(function: Function) -> list[ast.arg]:
     given = function.args
     every = (*given.posonlyargs, *given.args, *given.kwonlyargs)
@@ -165,12 +162,3 @@ def _usual_calls(tree: ast.AST) -> Iterator[ast.Call]:
             yield child
         if not isinstance(child, ast.With | ast.Try):
             yield from _usual_calls(child)
-
-
-def _literals(call: ast.Call, function: Function) -> Iterator[tuple[str, str]]:
-    if ast.unparse(call.func).rpartition(".")[2] == function.name:
-        names = (each.arg for each in _parameters(function))
-        named = ((keyword.arg or "", keyword.value) for keyword in call.keywords)
-        for name, value in [*zip(names, call.args, strict=False), *named]:
-            if is_literal(value):
-                yield name, ast.unparse(value)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from doctest_complete.claims.inputs.samples import Guess, guess_kind
-from doctest_complete.claims.judging.spelling import literal
+from doctest_complete.claims.trees import by_parameter, last_name, value_of
 from doctest_complete.holes.signature import signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.shallow import parse_expression
@@ -39,12 +39,10 @@ def borne_out(
     names = [parameter.name for parameter in signature_of(target).parameters]
     runs = []
     for source, outcome in outcomes.items():
-        match parse_expression(source):
-            case ast.Call(ast.Name(name) | ast.Attribute(_, name), given, named):
-                nodes = dict(zip(names, given, strict=False))
-                nodes |= {each.arg: each.value for each in named if each.arg}
-                arguments = {key: literal(ast.unparse(node)) for key, node in nodes.items()}
-                runs += [(arguments, outcome)] if name == target.name and not outcome.halt else []
+        call = parse_expression(source)
+        if isinstance(call, ast.Call) and last_name(call.func) == target.name and not outcome.halt:
+            given = by_parameter(call, names)
+            runs.append(({name: value_of(node) for name, node in given.items()}, outcome))
     unshown = {assumption for assumption, holds in _guesses(target) if not holds(runs)}
     return tuple(assumption for assumption in assumptions if assumption not in unshown)
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 
+from doctest_complete.claims.trees import is_docstring, nodes_in
 from doctest_complete.holes.signature import Signature, imported_names, signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import mentioned_names, parameters, tree_of
@@ -44,12 +45,13 @@ def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
     trees = _own_code(target, code)
     aliases = signature.imports | {k: v for tree in trees for k, v in imported_names(tree).items()}
     # A variable that is called `requests` or `input` is not the module or the builtin.
-    stored = [n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Name)]
+    stored = [n for tree in trees for n in nodes_in(tree, ast.Name)]
     variables = [node.id for node in stored if isinstance(node.ctx, ast.Store)]
     variables += [parameter.name for parameter in signature.parameters]
     scope = aliases | {name: f".{name}" for name in variables}
     defaults = [parameter.default for parameter in signature.parameters if parameter.default]
     reach = [*trees, *defaults, *_helpers(target, trees)]
+    constants = (n for t in reach if not is_docstring(t) for n in nodes_in(t, ast.Constant))
     examples = [example for example in target.examples if example.origin == "user"]
     required = [parameter for parameter in signature.parameters if parameter.default is None]
     returns = [ast.unparse(function.returns).strip("'")] if function and function.returns else []
@@ -63,7 +65,7 @@ def gather_clues(target: Target, code: str | None) -> dict[Clue, str]:
         Clue.RETURNS: [*returns, *_returned(trees)],
         Clue.HEADER: _header(signature),
         Clue.USES: [name for tree in reach for name in _uses(tree, scope)],
-        Clue.STRING: [text for tree in reach for text in _strings(tree)],
+        Clue.STRING: [node.value for node in constants if isinstance(node.value, str)],
         Clue.EXAMPLE: [example.source for example in examples],
         Clue.OUTPUT: [example.want for example in examples],
     }
@@ -132,14 +134,6 @@ def _uses(tree: ast.AST, aliases: dict[str, str]) -> Iterator[str]:
         name = root.id if isinstance(root, ast.Name) else ""
         if name in aliases or is_called or (node is tree and name):
             yield ".".join([aliases.get(name, name), *path])
-
-
-def _strings(tree: ast.AST) -> Iterator[str]:
-    if isinstance(tree, ast.Expr) and isinstance(tree.value, ast.Constant):
-        return  # A docstring.
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
 
 
 def _returned(statements: list[ast.AST]) -> Iterator[str]:
