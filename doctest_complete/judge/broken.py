@@ -15,14 +15,12 @@ from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
 from doctest_complete.values.words import shortened
 
-Apart = dict[int, str]
-
 
 def broken_examples(
     candidate: Candidate, contract: Contract, checks: Sequence[Check], outcomes: Sequence[Outcome]
-) -> Apart:
+) -> dict[int, str]:
     """By their places, each with its mending; one that only follows from another has none."""
-    found: Apart = {}
+    found: dict[int, str] = {}
     if any(filling.header for filling in candidate.fillings.values()):
         return found  # A new header can make an example fail before the body runs.
     for scope in dict.fromkeys(example.scope for example in contract.examples if example.scope):

@@ -12,6 +12,7 @@ from dataclasses import replace
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
@@ -95,7 +96,7 @@ def _shows_a_call(example: Example) -> bool:
 def _is_always_true(example: Example) -> bool:
     """Forms that a decoy would pass for claims, since it may raise inside them."""
     tree = tree_of(example.setup if example.form == "test" else example.source)
-    tests = [node.test for node in ast.walk(tree) if isinstance(node, ast.Assert)]
+    tests = [node.test for node in nodes_in(tree, ast.Assert)]
     if not tests:
         return only_names_a_type(example.source) or is_tautology(parse_expression(example.source))
     truthy = ast.Tuple | ast.List | ast.GeneratorExp | ast.Lambda | ast.JoinedStr

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import only_names_a_type
 from doctest_complete.claims.edges import is_ordinary
-from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
 from doctest_complete.judge.reasons import Reason
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
@@ -110,7 +110,7 @@ class Findings:
         return [
             check
             for label, check in self._failed.items()
-            if check.fault and label not in self.answers and not _is_assertion(check)
+            if check.fault and label not in self.answers and check.failure not in WRONG_ANSWERS
         ]
 
     @property
@@ -186,7 +186,3 @@ def reached_by(
     scope = examples[at].scope
     earlier = [place for place in range(at) if scope and examples[place].scope == scope]
     return tuple(dict.fromkeys(key for place in (at, *earlier) for key in outcomes[place].reached))
-
-
-def _is_assertion(check: Check) -> bool:
-    return check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION")

@@ -13,7 +13,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from doctest_complete.claims.contract import Contract
-from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
 from doctest_complete.holes.candidate import Candidate, as_written
 from doctest_complete.holes.template import Template
 from doctest_complete.judge.examiner import Examiner
@@ -148,7 +148,7 @@ class Gates:
         is_written = check.want == wants[check.source] and not self._is_private(check)
         want = check.want if is_written else PRIVATE
         fault = public_part(check.fault, candidate.code, public) if check.fault else None
-        if fault and check.failure in ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCEPTION"):
+        if fault and check.failure in WRONG_ANSWERS:
             return f"`{check.source}` fails ({check.failure}) on values that are private."
         return diagnose(
             Check(check.source, want, check.origin, False, PRIVATE, check.failure, fault)

@@ -13,9 +13,9 @@ import marshal
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from types import CodeType, FunctionType
 
+from doctest_complete.claims.trees import is_docstring, nodes_in
 from doctest_complete.source.syntax import Function, definitions, first_line, parse
 from doctest_complete.values.trials import Program
 
@@ -54,8 +54,9 @@ class FunctionSite:
     #: The cell or module that defines the function.
     source: str
     definition: Function
-    #: Makes a program from a version of `source`, its changed tree and the function in that.
-    build: Callable[[str, ast.Module, Function], Program]
+    filename: str = _FILENAME
+    #: For a notebook's live function: its code, and an expression that gives the function.
+    swapped: tuple[CodeType, str] | None = None
 
     @classmethod
     def live(cls, name: str, function: FunctionType, path: str) -> FunctionSite | None:
@@ -63,11 +64,11 @@ class FunctionSite:
         code = function.__code__
         source = "".join(linecache.getlines(code.co_filename))
         definition = _definition(parse(source), _place(code))
-        return cls(name, source, definition, partial(_grafted, code, path)) if definition else None
+        return cls(name, source, definition, swapped=(code, path)) if definition else None
 
     @classmethod
     def written(cls, name: str, module: Program, definition: Function) -> FunctionSite:
-        return cls(name, module.source, definition, partial(_rewritten, module.filename))
+        return cls(name, module.source, definition, module.filename)
 
     def program(self, source: str, limit: int, change: Change | None = None) -> Program:
         """A program that makes the function run as `source` has it, for up to `limit` steps."""
@@ -78,13 +79,16 @@ class FunctionSite:
             change(definition)
         for node in list(ast.walk(definition)):
             if isinstance(node, Function | ast.For | ast.AsyncFor | ast.While):
-                at = int(_is_docstring(node.body[0]))
+                at = int(is_docstring(node.body[0]))
                 node.body[at:at] = _statements(_COUNT.format(limit=limit), node)
-        return self.build(source, ast.fix_missing_locations(tree), definition)
+        ast.fix_missing_locations(tree)
+        if self.swapped:
+            return _grafted(*self.swapped, source, tree, definition)
+        return lenient(tree.body, _PRELUDE, self.filename)
 
     def statement_at(self, line: int) -> int:
         """The first line of the innermost statement that holds `line`."""
-        statements = (node for node in ast.walk(self.definition) if isinstance(node, ast.stmt))
+        statements = nodes_in(self.definition, ast.stmt)
         return max(s.lineno for s in statements if first_line(s) <= line <= (s.end_lineno or 0))
 
 
@@ -93,7 +97,7 @@ def watched(function: Function) -> None:
     for node in list(ast.walk(function)):
         for _, block in ast.iter_fields(node):
             for at, each in reversed(list(enumerate(block if isinstance(block, list) else ()))):
-                if isinstance(each, ast.stmt) and not _is_docstring(each):
+                if isinstance(each, ast.stmt) and not is_docstring(each):
                     block[at:at] = _statements(f"{LINES}.add({each.lineno})", each)
 
 
@@ -122,10 +126,6 @@ def lenient(statements: list[ast.stmt], prelude: str, filename: str) -> Program:
     return Program(f"{ast.unparse(ast.Module(body, []))}\n", (), filename)
 
 
-def _rewritten(filename: str, source: str, tree: ast.Module, definition: Function) -> Program:
-    return lenient(tree.body, _PRELUDE, filename)
-
-
 def _grafted(
     old: CodeType, path: str, source: str, tree: ast.Module, definition: Function
 ) -> Program:
@@ -143,10 +143,6 @@ def _definition(tree: ast.Module | None, place: tuple[str, int]) -> Function | N
         if isinstance(node, Function) and (node.name, first_line(node)) == place:
             return node
     return None
-
-
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _statements(source: str, at: ast.stmt) -> list[ast.stmt]:
