@@ -194,3 +194,10 @@ def test_the_prompts_own_examples_are_not_reported_as_dropped_drafts():
     target = target_of('def f(n):\n    """\n    >>> k = 3\n    >>> f(k)\n    3\n    """\n')
     drafts = read_drafts(">>> k = 3\n>>> f(k)\n3\n>>> f(-k)\n3", target, ())
     assert ([example.source for example in drafts.examples], drafts.dropped) == (["f(-k)"], ())
+
+
+def test_a_class_whose_name_only_ends_alike_is_not_the_target():
+    target = target_of('class TreeNode:\n    def __init__(self, leaf):\n        """Hold it."""\n')
+    reply = ">>> TreeNode(Node(1, 2)).leaf.size\n2"
+    assert drafted(reply, target, {"Node"}) == [("TreeNode(Node(1, 2)).leaf.size", "2")]
+    assert read_calls(reply, target, {"Node"}) == ("TreeNode(Node(1, 2))",)

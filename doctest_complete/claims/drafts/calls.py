@@ -53,7 +53,7 @@ class Callee:
         entry = self.target.entry
         match node:
             case ast.Call(ast.Name(name)):
-                return name == entry or entry.endswith(f"{name}.__init__")
+                return name == entry or entry.split(".")[-2:] == [name, "__init__"]
             case ast.Call(ast.Attribute(_, name)):
                 return entry.endswith(f".{name}")
         return False
