@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from doctest_complete.claims.judging.judge import without_frames
+from markupsafe import Markup
+
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import markup
 from doctest_complete.notebook.delivery import Delivery
-from doctest_complete.values.attempts import Option
+from doctest_complete.notebook.markup import tag
+from doctest_complete.values.attempts import Question
 from doctest_complete.values.words import counted
 
 
@@ -64,7 +66,8 @@ class Controls:
             Button("more", "function", "Make it a function"): is_step and not result.examples,
         }
         offered = [button for button, is_offered in offers.items() if is_offered]
-        return [] if self.is_over else [*self._answers(), *offered]
+        answers = _answers(result.question) if result.question else ()
+        return [] if self.is_over else [*answers, *offered]
 
     @property
     def box(self) -> Box:
@@ -75,58 +78,60 @@ class Controls:
             return Box("correct", "Say it in words")
         return Box("correct", "An example, such as f(2) -> 4, or words")
 
-    def by_slot(self) -> dict[str, str]:
+    def by_slot(self) -> dict[str, Markup]:
         if self.is_over:
             return {}
-        slots: dict[str, str] = defaultdict(str)
+        slots: dict[str, Markup] = defaultdict(Markup)
         if self.result.comparing:
             words = "Comparing it with other candidates. You can go on working."
             slots["comparison"] = markup.small(words)
         for button in self.buttons:
             slots[button.slot] += self._button(button)
+        below = _row(tag("p", role="status"), self._button(Button("", "stop", "Stop")))
         if self.result.question:
             slots["question"] += self._box()
+        else:
+            below = markup.fold("Not what you meant?", _row(self._box())) + below
         rows = {slot: _row(html) for slot, html in slots.items()}
         last = "question" if self.result.question else "more"
-        folded = (
-            "" if self.result.question else markup.fold("Not what you meant?", _row(self._box()))
-        )
-        status = _row('<p role="status"></p>' + self._button(Button(last, "stop", "Stop")))
-        return rows | {last: rows.get(last, "") + folded + status}
+        return rows | {last: rows.get(last, "") + below}
 
-    def _answers(self) -> Iterator[Button]:
-        question = self.result.question
-        for number, option in enumerate(question.options if question else ()):
-            assert question is not None
-            if question.call:
-                yield Button("question", "choose", _caption(option), number, option.votes, True)
-            elif question.options[1:]:
-                label = f"Take number {number + 1}"
-                yield Button(f"option-{number}", "choose", label, number, option.votes)
-            else:
-                yield Button("option-0", "choose", "Accept")
-
-    def _box(self) -> str:
+    def _box(self) -> Markup:
         box = self.box
-        area = (
-            f'<textarea rows="1" spellcheck="false" placeholder="{box.hint}" '
-            f'aria-label="{box.hint}" data-action="{box.action}" data-turn="{self.turn}">'
+        area = tag(
+            "textarea",
+            rows=1,
+            spellcheck="false",
+            placeholder=box.hint,
+            aria_label=box.hint,
+            data_action=box.action,
+            data_turn=self.turn,
         )
-        return f"<span>{area}</textarea>{self._button(Button('', box.action, box.label))}</span>"
+        return tag("span", area, self._button(Button("", box.action, box.label)))
 
-    def _button(self, button: Button) -> str:
-        label = markup.escape(button.label)
-        html = (f"<code>{label}</code>" if button.is_code else label) + markup.small(button.aside)
-        data = (
-            f'data-action="{button.action}" data-turn="{self.turn}" data-option="{button.option}"'
+    def _button(self, button: Button) -> Markup:
+        return tag(
+            "button",
+            tag("code", button.label) if button.is_code else button.label,
+            markup.small(button.aside),
+            type="button",
+            data_action=button.action,
+            data_turn=self.turn,
+            data_option=button.option,
         )
-        return f'<button type="button" {data}>{html}</button>'
 
 
-def _row(html: str) -> str:
-    return f'<div class="dc-form">{html}</div>'
+def _answers(question: Question) -> Iterator[Button]:
+    for number, option in enumerate(question.options):
+        if question.call:
+            label = markup.brief(option.output) or "None"
+            yield Button("question", "choose", label, number, option.votes, is_code=True)
+        elif question.options[1:]:
+            label = f"Take number {number + 1}"
+            yield Button(f"option-{number}", "choose", label, number, option.votes)
+        else:
+            yield Button("option-0", "choose", "Accept")
 
 
-def _caption(option: Option) -> str:
-    brief = without_frames(option.output)
-    return (option.output if brief == option.output else f"raises {brief}") or "None"
+def _row(*content: str) -> Markup:
+    return tag("div", *content, class_="dc-form")

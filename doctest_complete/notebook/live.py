@@ -5,7 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
+from markupsafe import Markup
+
 from doctest_complete.notebook import markup, rounds
+from doctest_complete.notebook.markup import BREAK, NOTHING, tag
 from doctest_complete.values import events
 from doctest_complete.values.attempts import Attempt
 from doctest_complete.values.words import counted
@@ -75,52 +78,45 @@ class LiveView:
                 self._attempts.append(attempt)
                 self._text = attempt.code
 
-    def _html(self) -> str:
-        last = rounds.candidates(self._attempts)[-1:]
+    def _html(self) -> Markup:
+        steps = (
+            tag("b", label) if name == self._step.name else markup.small(label)
+            for name, label in STEPS.items()
+        )
         return markup.card(
             "info",
-            self._headline(),
-            markup.paragraph(self._steps()),
+            markup.headline("Working", self._doing()),
+            markup.paragraph(Markup(" → ").join(steps)),
             markup.paragraph(markup.small(self._facts())),
             markup.bullets(map(markup.prose, self._notices)),
-            self._progress_bar(),
+            _progress_bar(self._progress) if self._progress else NOTHING,
             rounds.grid(self._attempts, self._sources),
-            *map(rounds.outcome, last),
+            *map(rounds.outcome, rounds.candidates(self._attempts)[-1:]),
             markup.code(_tail(self._text)),
         )
 
-    def _headline(self) -> str:
-        name = self._classified.name if self._classified else ""
-        parts = [
-            f"`{name}`" if name else "",
-            f"round {self._step.round}" if self._step.round else "",
-            self._step.detail,
-        ]
-        return markup.headline("Working", " · ".join(filter(None, parts)))
-
-    def _steps(self) -> str:
-        return " → ".join(
-            f"<b>{label}</b>" if name == self._step.name else markup.small(label)
-            for name, label in STEPS.items()
+    def _doing(self) -> str:
+        known, step = self._classified, self._step
+        return markup.facts(
+            f"`{known.name}`" if known and known.name else "",
+            f"round {step.round}" if step.round else "",
+            step.detail,
         )
 
     def _facts(self) -> str:
         known = self._classified
-        facts = [
+        return markup.facts(
             f"Tier {known.tier}: {known.reason.rstrip('.')}" if known and known.tier else "",
             f"{self._clock() - self._started:.0f} s",
             counted(self._tokens, "token") if self._tokens else "",
             "interrupt the kernel to stop",
-        ]
-        return " · ".join(filter(None, facts))
+        )
 
-    def _progress_bar(self) -> str:
-        if self._progress is None:
-            return ""
-        text, done, total = self._progress.text, self._progress.done, self._progress.total
-        bar = f'<br><progress value="{done}" max="{total}"></progress> ' if total else ""
-        share = f"{done / total:.0%}" if total else ""
-        return markup.paragraph(markup.prose(text) + bar + share)
+
+def _progress_bar(progress: events.Progress) -> Markup:
+    text, done, total = markup.prose(progress.text), progress.done, progress.total
+    bar = [BREAK, tag("progress", value=done, max=total), f" {done / total:.0%}"] if total else []
+    return markup.paragraph(text, *bar)
 
 
 def _tail(reply: str) -> str:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from markupsafe import Markup
+
 from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.judge.audit.report import Report, Survivors, overall
 from doctest_complete.notebook import markup
+from doctest_complete.notebook.markup import NOTHING, tag
 from doctest_complete.values.attempts import Check
 
 _LOOKS: dict[str, tuple[markup.Tone, str]] = {
@@ -17,7 +20,7 @@ _LOOKS: dict[str, tuple[markup.Tone, str]] = {
 }
 
 
-def doctests_html(reports: Sequence[Report]) -> str:
+def doctests_html(reports: Sequence[Report]) -> Markup:
     status, sentence = overall(reports)
     tone, sign = _LOOKS[status]
     if tone == "good" and any(report.gaps for report in reports):
@@ -26,11 +29,11 @@ def doctests_html(reports: Sequence[Report]) -> str:
     return markup.card(tone, markup.headline(f"{sign} {status.capitalize()}", sentence), *sections)
 
 
-def _section(report: Report, *, alone: bool) -> str:
+def _section(report: Report, *, alone: bool) -> Markup:
     html = (
         markup.bullets(map(markup.prose, (*report.errors, *report.notes)))
         + _table(report.checks)
-        + "".join(map(_gap, report.gaps))
+        + NOTHING.join(map(_gap, report.gaps))
     )
     if alone:
         return html
@@ -39,7 +42,7 @@ def _section(report: Report, *, alone: bool) -> str:
     return markup.fold(title, html, unfolded=needs_a_look) or markup.paragraph(markup.prose(title))
 
 
-def _table(checks: Sequence[Check]) -> str:
+def _table(checks: Sequence[Check]) -> Markup:
     all_passed = all(check.passed for check in checks)
     rows = (
         [
@@ -54,19 +57,19 @@ def _table(checks: Sequence[Check]) -> str:
     return markup.table(["", "Example", "Expected", *([] if all_passed else ["Got"]), ""], rows)
 
 
-def _got(check: Check) -> str:
+def _got(check: Check) -> Markup:
     if check.passed:
-        return ""
+        return NOTHING
     if check.fault or not check.got:
         return markup.small(diagnose(check))
-    return f"{markup.output(check.got)}<small>{markup.toned('bad', check.failure or '')}</small>"
+    return markup.output(check.got) + tag("small", markup.toned("bad", check.failure or ""))
 
 
-def _gap(gap: Survivors) -> str:
-    where = f"{markup.prose(f'in `{gap.name}`')} {markup.small(f'({gap.kinds})')}"
+def _gap(gap: Survivors) -> Markup:
+    where = markup.prose(f" in `{gap.name}` ") + markup.small(f"({gap.kinds})")
     return (
-        markup.paragraph(f"<b>{markup.toned('care', 'Not caught')}</b> {where}")
+        markup.paragraph(tag("b", markup.toned("care", "Not caught")), where)
         + markup.diff("\n@@\n".join(gap.diffs))
         + markup.paragraph(markup.small(gap.advice))
-        + markup.verbatim(gap.doctest)
+        + markup.block(gap.doctest)
     )

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from string import ascii_lowercase
 
+from markupsafe import Markup
+
 from doctest_complete.notebook import markup
+from doctest_complete.notebook.markup import NOTHING, tag
 from doctest_complete.values.attempts import Attempt
 
 _MADE = {
@@ -46,7 +49,7 @@ def candidates(attempts: Sequence[Attempt]) -> list[Copies]:
     return found
 
 
-def grid(attempts: Sequence[Attempt], sources: Sequence[str] = ()) -> str:
+def grid(attempts: Sequence[Attempt], sources: Sequence[str] = ()) -> Markup:
     """A row for each example and a column for each candidate. `sources` need not have run."""
     columns = candidates(attempts)
     outcomes = [_outcomes(column.attempt) for column in columns]
@@ -61,16 +64,13 @@ def grid(attempts: Sequence[Attempt], sources: Sequence[str] = ()) -> str:
     )
 
 
-def history(attempts: Sequence[Attempt]) -> str:
+def history(attempts: Sequence[Attempt]) -> Markup:
     """Each candidate's outcome, and its code or what changed since the round before."""
-    parts = []
     tried = candidates(attempts)
-    for index, candidate in enumerate(tried):
-        parts += [outcome(candidate), _code(candidate, tried[:index])]
-    return "".join(parts)
+    return NOTHING.join(outcome(each) + _code(each, tried[:at]) for at, each in enumerate(tried))
 
 
-def outcome(candidate: Copies) -> str:
+def outcome(candidate: Copies) -> Markup:
     attempt = candidate.attempt
     facts = [
         _MADE[attempt.made],
@@ -78,14 +78,14 @@ def outcome(candidate: Copies) -> str:
         "chosen" if attempt.chosen else "",
     ]
     if attempt.rejected:
-        verdict = f"{markup.toned('bad', 'Rejected:')} {markup.prose(attempt.rejected)}"
+        verdict = markup.toned("bad", "Rejected:") + " " + markup.prose(attempt.rejected)
     elif attempt.failure:
-        verdict = f"{markup.toned('bad', attempt.failure)} {markup.prose(attempt.diagnosis)}"
+        verdict = markup.toned("bad", attempt.failure) + " " + markup.prose(attempt.diagnosis)
     else:
         ran = [check.passed for check in attempt.checks if check.passed is not None]
-        verdict = f"{sum(ran)} of {len(ran)} pass" if ran else "No example was run"
+        verdict = markup.prose(f"{sum(ran)} of {len(ran)} pass" if ran else "No example was run")
     aside = markup.small(", ".join(filter(None, facts)))
-    return markup.paragraph(f"<b>Round {candidate.label}</b> · {verdict} {aside}")
+    return markup.paragraph(tag("b", f"Round {candidate.label}"), " · ", verdict, " ", aside)
 
 
 def _heading(candidate: Copies) -> str:
@@ -104,9 +104,8 @@ def _outcomes(attempt: Attempt) -> dict[tuple[str, int], bool | None]:
     return {row: check.passed for row, check in zip(rows, attempt.checks, strict=True)}
 
 
-def _code(candidate: Copies, earlier: Sequence[Copies]) -> str:
+def _code(candidate: Copies, earlier: Sequence[Copies]) -> Markup:
     attempt = candidate.attempt
-    lines = attempt.code.splitlines()
     if same := next((other for other in earlier if other.attempt.code == attempt.code), None):
         return markup.paragraph(markup.small(f"The same code as in round {same.label}."))
 
@@ -120,5 +119,7 @@ def _code(candidate: Copies, earlier: Sequence[Copies]) -> str:
     parent = max(reversed(parents), key=likeness, default=None)
     if parent is None or (attempt.made == "sampled" and likeness(parent) < 0.5):
         return markup.code(attempt.code)
-    changes = difflib.unified_diff(parent.attempt.code.splitlines(), lines, lineterm="", n=99)
+    changes = difflib.unified_diff(
+        parent.attempt.code.splitlines(), attempt.code.splitlines(), lineterm="", n=99
+    )
     return markup.small(f"Changes from round {parent.label}:") + markup.diff("\n".join(changes))

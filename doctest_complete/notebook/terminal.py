@@ -52,14 +52,7 @@ def verdict_text(result: Result) -> str:
     if (hint := result.explanation) and hint.failure:
         steps = (f"    line {at}: {said}" if at else "    ..." for at, _, said in hint.steps)
         lines += [f"The smallest failure: {hint.failure}", *steps, where_to_look(hint)]
-    if result.escalation:
-        said = {
-            "Failing": result.escalation.failing,
-            "Diagnosis": result.escalation.diagnosis,
-            "Stopped": result.escalation.why_stopped,
-            "What to do": result.escalation.what_to_do,
-        }
-        lines += [f"{label}: {text}" for label, text in said.items() if text]
+    lines += [f"{label}: {text}" for label, text in escalation_parts(result)]
     lines += [f"Assumed ({item.confidence} confidence): {item.text}" for item in result.assumptions]
     lines += [f"Warning: {warning}" for warning in result.warnings]
     if result.diff:
@@ -69,6 +62,19 @@ def verdict_text(result: Result) -> str:
     return "\n".join(lines)
 
 
+def escalation_parts(result: Result) -> list[tuple[str, str]]:
+    """Each part that says something, after its label."""
+    if result.escalation is None:
+        return []
+    said = {
+        "Failing": result.escalation.failing,
+        "Diagnosis": result.escalation.diagnosis,
+        "Stopped": result.escalation.why_stopped,
+        "What to do": result.escalation.what_to_do,
+    }
+    return [(label, text) for label, text in said.items() if text]
+
+
 def where_to_look(hint: Explanation) -> str:
     if hint.line:
         return f"Look at line {hint.line}: `{hint.code}`"
@@ -76,21 +82,25 @@ def where_to_look(hint: Explanation) -> str:
 
 
 def _question_lines(question: Question) -> list[str]:
-    if question.options and not question.call:
-        lines = [question.text]
-        for option in question.options:
-            shown = [option.output, option.preview.text if option.preview else ""]
-            lines += ["", textwrap.indent("\n".join(shown).rstrip(), "    ")]
-        return [*lines, "", "Say which in your words, and run the prompt again."]
-    if not question.call:
+    if question.call:
+        return [
+            question.text,
+            "Paste the right answer into the docstring, or write your own, "
+            "and run the prompt again:",
+            *map(_set_off, answers_to_paste(question)),
+        ]
+    if not question.options:
         return [question.text, "Answer in the docstring, and run the prompt again."]
-    lines = [
-        question.text,
-        "Paste the right answer into the docstring, or write your own, and run the prompt again:",
-    ]
-    for example in answers_to_paste(question):
-        lines += ["", textwrap.indent(example, "    ")]
-    return lines
+    rivals = (
+        f"{option.output}\n{option.preview.text if option.preview else ''}".rstrip()
+        for option in question.options
+    )
+    how = "Say which in your words, and run the prompt again."
+    return [question.text, *map(_set_off, rivals), "", how]
+
+
+def _set_off(text: str) -> str:
+    return "\n" + textwrap.indent(text, "    ")
 
 
 def answers_to_paste(question: Question) -> list[str]:

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+
+from markupsafe import Markup
 
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import markup, rounds
 from doctest_complete.notebook.delivery import Delivery
+from doctest_complete.notebook.markup import BREAK, NOTHING, tag
 from doctest_complete.notebook.preview import preview_html
-from doctest_complete.notebook.terminal import answers_to_paste, where_to_look
-from doctest_complete.values.attempts import Check, Exchange, Explanation, Question
+from doctest_complete.notebook.terminal import answers_to_paste, escalation_parts, where_to_look
+from doctest_complete.values.attempts import Better, Check, Exchange, Explanation, Question
 from doctest_complete.values.words import counted
 
 UNCOMPARED = "Its comparison with other candidates was not finished."
-_ORIGINS = {"user": "yours", "drafted": "drafted", "observed": "observed: check this"}
+_ORIGINS = {
+    "user": markup.small("yours"),
+    "drafted": markup.small("drafted"),
+    "observed": markup.toned("care", "observed: check this"),
+}
 #: What is expected of an example that has no output.
 _WANTS = {
     "statement": "holds",
@@ -24,7 +32,7 @@ _WANTS = {
 }
 
 
-def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
+def verdict_html(result: Result, delivery: Delivery, token: str) -> Markup:
     """`token` lets link.js find this verdict in the page. Without it, every word is still true."""
     tone, label = _heading(result, delivery.stopped)
     options = result.question.options if result.question else ()
@@ -35,43 +43,40 @@ def verdict_html(result: Result, delivery: Delivery, token: str) -> str:
             label, "" if result.parts else _after(label, result.verdict or result.summary)
         ),
         markup.bullets(map(_part, result.parts)),
-        preview_html(result.preview) if result.preview and not is_among_options else "",
-        _explanation(result.explanation),
-        _question(result),
-        _better(result),
-        _examples(result, tone),
+        "" if is_among_options else preview_html(result.preview),
+        _explanation(result.explanation) if result.explanation else "",
+        _question(result.question, result.verdict) if result.question else "",
+        _better(result.better) if result.better else "",
+        _examples(result.examples, tone),
         markup.diff(result.diff),
-        _escalation(result),
+        markup.paragraph(BREAK.join(_labelled(*part) for part in escalation_parts(result))),
         *(
-            markup.paragraph(f"{markup.toned('care', 'Note:')} {markup.prose(warning)}")
+            markup.paragraph(markup.toned("care", "Note:"), " ", markup.prose(warning))
             for warning in result.warnings
             if warning not in result.dropped
         ),
         markup.paragraph(markup.prose(" ".join(delivery.notes(result)))),
         markup.code(result.full_output) if delivery.shows_code(result) else "",
-        _unsaved(delivery),
+        _unsaved(delivery) if delivery.unsaved else "",
         _slot("comparison", markup.small(UNCOMPARED)) if result.comparing or is_cut_short else "",
         _slot("more"),
-        *(
-            markup.fold(part.label, "".join(_details(replace(part, attempts=()))))
-            for part in result.parts
-        ),
+        *(markup.fold(part.label, *_details(replace(part, attempts=()))) for part in result.parts),
         *_details(result),
         markup.paragraph(markup.small(_cost(result))),
     ]
-    return markup.card(tone, f'<div class="dc-{token}">', *body, "</div>")
+    return markup.card(tone, tag("div", *body, class_=f"dc-{token}"))
 
 
-def unfinished_html(token: str) -> str:
+def unfinished_html(token: str) -> Markup:
     """What is left of the progress view when the page has no kernel to draw it."""
     words = "This run has no result. If the kernel is still at it, the verdict will appear here."
     card = markup.card("care", markup.headline("■ Stopped, or disconnected", words))
-    return f'<div class="dc-{token}">{_slot("progress", card)}</div>'
+    return tag("div", _slot("progress", card), class_=f"dc-{token}")
 
 
-def _slot(part: str, html: str = "") -> str:
-    """While the kernel lives, link.js shows that part of `Controls` in place of `html`."""
-    return f'<doctest-complete-slot data-part="{part}">{html}</doctest-complete-slot>'
+def _slot(part: str, *content: str) -> Markup:
+    """While the kernel lives, link.js shows that part of `Controls` in place of `content`."""
+    return tag("doctest-complete-slot", *content, data_part=part)
 
 
 def _heading(result: Result, stopped: bool = False) -> tuple[markup.Tone, str]:
@@ -96,124 +101,106 @@ def _after(label: str, verdict: str) -> str:
     return rest[:1].upper() + rest[1:]
 
 
-def _part(part: Result) -> str:
+def _labelled(label: str, text: str) -> Markup:
+    return tag("b", f"{label}:") + " " + markup.prose(text)
+
+
+def _part(part: Result) -> Markup:
     words = markup.prose(f"{part.label}: {part.verdict or part.summary}")
-    return f"{markup.toned(*_heading(part))} {words}"
+    return markup.toned(*_heading(part)) + " " + words
 
 
-def _explanation(hint: Explanation | None) -> str:
-    if not (hint and hint.failure):
-        return ""
+def _explanation(hint: Explanation) -> Markup:
+    if not hint.failure:
+        return NOTHING
     rows = (
         [markup.small(str(at or "⋮")), markup.value(code), markup.value(said)]
         for at, code, said in hint.steps
     )
-    parts = [
-        markup.paragraph(f"<b>The smallest failure:</b> {markup.prose(hint.failure)}"),
+    return tag(
+        "div",
+        markup.paragraph(_labelled("The smallest failure", hint.failure)),
         markup.table(["Line", "Code", "Then"], rows),
-        markup.paragraph(f"<b>{markup.prose(where_to_look(hint))}</b>"),
-    ]
-    return f'<div class="dc-ask">{"".join(parts)}</div>'
+        markup.paragraph(tag("b", markup.prose(where_to_look(hint)))),
+        class_="dc-ask",
+    )
 
 
-def _question(result: Result) -> str:
-    question = result.question
-    if question is None:
-        return ""
+def _question(question: Question, verdict: str) -> Markup:
     if question.call:
         shown, how = markup.code("\n".join(question.setup)), _lines_to_paste(question)
     else:
         shown, how = _rivals(question), markup.small("Change the prompt, and run it again.")
-    said = question.text == result.verdict
-    text = "" if said else markup.paragraph(f"<b>{markup.prose(question.text)}</b>")
-    return f'<div class="dc-ask">{text}{shown}{_slot("question", how)}</div>'
+    text = "" if question.text == verdict else tag("p", tag("b", markup.prose(question.text)))
+    return tag("div", text, shown, _slot("question", how), class_="dc-ask")
 
 
-def _rivals(question: Question) -> str:
-    rivals = "".join(
-        f"<div>{markup.code(option.output)}"
-        f"{preview_html(option.preview) if option.preview else ''}{_slot(f'option-{number}')}</div>"
-        for number, option in enumerate(question.options)
-    )
-    return f'<div class="dc-rivals">{rivals}</div>' if rivals else ""
+def _rivals(question: Question) -> Markup:
+    rivals = [
+        tag("div", markup.code(each.output), preview_html(each.preview), _slot(f"option-{number}"))
+        for number, each in enumerate(question.options)
+    ]
+    return tag("div", *rivals, class_="dc-rivals") if rivals else NOTHING
 
 
-def _lines_to_paste(question: Question) -> str:
+def _lines_to_paste(question: Question) -> Markup:
     advice = "Paste the right one into the docstring, or write your own, and run the cell again."
-    blocks = map(markup.verbatim, answers_to_paste(question))
+    blocks = map(markup.block, answers_to_paste(question))
     return markup.small(advice) + markup.small("or").join(blocks)
 
 
-def _better(result: Result) -> str:
-    if result.better is None:
-        return ""
-    why = f"<b>Another candidate looks better.</b> {markup.prose(result.better.why)}"
-    offer = markup.paragraph(why) + markup.diff(result.better.diff) + _slot("better")
-    return f'<div class="dc-ask">{offer}</div>'
+def _better(better: Better) -> Markup:
+    why = tag("p", tag("b", "Another candidate looks better."), " ", markup.prose(better.why))
+    return tag("div", why, markup.diff(better.diff), _slot("better"), class_="dc-ask")
 
 
-def _unsaved(delivery: Delivery) -> str:
-    if not delivery.unsaved:
-        return ""
+def _unsaved(delivery: Delivery) -> Markup:
     advice = f"Your {delivery.said} is not saved in the notebook. To keep it, make this the prompt:"
-    return markup.paragraph(markup.prose(advice)) + markup.code(delivery.unsaved)
+    return markup.paragraph(advice) + markup.code(delivery.unsaved)
 
 
-def _examples(result: Result, tone: markup.Tone) -> str:
-    failing = any(check.passed is False for check in result.examples)
-    rows = []
-    for check in result.examples:
-        observed = check.origin == "observed"
-        origin = _ORIGINS[check.origin]
-        rows.append(
-            [
-                # Green is for what vouches for the code, and only the user's examples do.
-                markup.mark(
-                    check.passed,
-                    "good"
-                    if tone == "good" and check.origin == "user" and not check.is_idle
-                    else "plain",
-                ),
-                markup.value(check.source),
-                markup.small(f"a property: holds on {counted(check.tried, 'input')}")
-                if check.tried and check.passed
-                else markup.output(check.want) or markup.small(_WANTS.get(check.form, "")),
-                *([_got(check)] if failing else []),
-                markup.toned("care", origin) if observed else markup.small(origin),
-            ]
-        )
+def _examples(checks: Sequence[Check], tone: markup.Tone) -> Markup:
+    failing = any(check.passed is False for check in checks)
+    rows = (
+        [
+            _mark(check, tone),
+            markup.value(check.source),
+            _expected(check),
+            *([_got(check)] if failing else []),
+            _ORIGINS[check.origin],
+        ]
+        for check in checks
+    )
     # A change to an example of the user's is among the warnings.
-    changed = [check for check in result.examples if check.note and check.origin != "user"]
-    notes = "<br>".join(markup.small(f"`{check.source}`: {check.note}") for check in changed)
+    changed = [check for check in checks if check.note and check.origin != "user"]
+    notes = BREAK.join(markup.small(f"`{check.source}`: {check.note}") for check in changed)
     headings = ["", "Example", "Expected", *(["Got"] if failing else []), "Origin"]
     return markup.table(headings, rows) + markup.paragraph(notes)
 
 
-def _got(check: Check) -> str:
+def _mark(check: Check, tone: markup.Tone) -> Markup:
+    """Green is for what vouches for the code, and only the user's examples do."""
+    vouches = tone == "good" and check.origin == "user" and not check.is_idle
+    return markup.mark(check.passed, "good" if vouches else "plain")
+
+
+def _expected(check: Check) -> Markup:
+    if check.tried and check.passed:
+        return markup.small(f"a property: holds on {counted(check.tried, 'input')}")
+    return markup.output(check.want) or markup.small(_WANTS.get(check.form, ""))
+
+
+def _got(check: Check) -> Markup:
     if check.passed is not False:
-        return ""
-    failure = f"<small>{markup.toned('bad', check.failure)}</small>" if check.failure else ""
+        return NOTHING
+    failure = tag("small", markup.toned("bad", check.failure)) if check.failure else ""
     return markup.output(check.got) + failure
 
 
-def _escalation(result: Result) -> str:
-    report = result.escalation
-    if report is None:
-        return ""
-    parts = {
-        "Failing": report.failing,
-        "Diagnosis": report.diagnosis,
-        "Stopped": report.why_stopped,
-        "What to do": report.what_to_do,
-    }
-    lines = (f"<b>{title}:</b> {markup.prose(text)}" for title, text in parts.items() if text)
-    return markup.paragraph("<br>".join(lines))
-
-
-def _details(result: Result) -> list[str]:
+def _details(result: Result) -> list[Markup]:
     tier = f"Tier {result.tier}: {result.tier_reason}" if result.tier else "Summary"
     assumed = markup.bullets(
-        f"{markup.prose(item.text)} {markup.small(f'{item.confidence} confidence')}"
+        markup.prose(item.text) + " " + markup.small(f"{item.confidence} confidence")
         for item in result.assumptions
     )
     tried = counted(len(result.attempts), "candidate")
@@ -223,32 +210,31 @@ def _details(result: Result) -> list[str]:
     dropped = [markup.prose(text) for text in result.dropped]
     faults = [check.fault for check in result.examples if check.fault and check.passed is False]
     return [
-        markup.fold(tier, markup.paragraph(markup.prose(result.summary)) * (not result.parts)),
+        markup.fold(tier, "" if result.parts else markup.paragraph(markup.prose(result.summary))),
         markup.fold(counted(len(result.assumptions), "assumption"), assumed),
         markup.fold(counted(len(dropped), "dropped draft"), markup.bullets(dropped)),
-        markup.fold(tried, rounds.grid(result.attempts) + rounds.history(result.attempts)),
-        markup.fold("Tracebacks", "".join(markup.verbatim(fault.traceback) for fault in faults)),
-        markup.fold("What was sent to the model", "".join(map(_request, result.requests))),
+        markup.fold(tried, rounds.grid(result.attempts), rounds.history(result.attempts)),
+        markup.fold("Tracebacks", *(markup.block(fault.traceback) for fault in faults)),
+        markup.fold("What was sent to the model", *map(_request, result.requests)),
     ]
 
 
-def _request(exchange: Exchange) -> str:
-    facts = [
+def _request(exchange: Exchange) -> Markup:
+    title = markup.facts(
         exchange.purpose.capitalize(),
         counted(exchange.samples, "sample"),
         f"{exchange.prompt_tokens:,} tokens read, {exchange.completion_tokens:,} written",
         f"{exchange.seconds:.1f} s",
-    ]
+    )
     turns = {"System": exchange.system, "User": exchange.user, "Reply's start": exchange.prefill}
-    shown = (markup.small(role) + markup.verbatim(text) for role, text in turns.items() if text)
-    return markup.fold(" · ".join(facts), "".join(shown))
+    shown = (markup.small(role) + markup.block(text) for role, text in turns.items() if text)
+    return markup.fold(title, *shown)
 
 
 def _cost(result: Result) -> str:
-    facts = [
+    return markup.facts(
         "From the cache, and run again just now" if result.cached else "",
         f"{result.seconds:.1f} s" if result.seconds else "",
         counted(result.tokens, "token") if result.tokens else "",
         result.model,
-    ]
-    return " · ".join(filter(None, facts))
+    )

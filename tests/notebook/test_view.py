@@ -169,3 +169,17 @@ def test_each_part_has_a_line():
     failed = replace(SUCCESS, name="g", status="PARTIAL", verdict="It fails.")
     text = page(replace(failed, parts=(replace(SUCCESS, name="f"), failed))).text
     assert "✓ Success f : Trust it. ✗ Partial g : It fails." in text
+
+
+def test_a_piece_of_a_view_escapes_all_that_is_not_markup():
+    text = '"><img src=x>'
+    pieces = [
+        markup.card("plain", text),
+        markup.paragraph(text),
+        markup.bullets([text]),
+        markup.fold(text, text),
+        markup.table([text], [[text]]),
+        markup.tag("p", title=text),
+        markup.small("safe") + text,
+    ]
+    assert not any("img" in Page(piece).tags for piece in pieces)
