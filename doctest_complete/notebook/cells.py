@@ -113,8 +113,9 @@ class Tag:
         """
         is_secret = is_graded or has_any(asked.prompt + result.full_output, _SOLUTION_MARKS)
         stored = "" if is_secret else _slim(result).to_json()
-        facts: dict[str, Any] = {"status": result.status, "result": stored}
-        return replace(self, key=asked.key, base=asked.base, filled=filled, **facts)
+        return replace(
+            self, key=asked.key, base=asked.base, status=result.status, filled=filled, result=stored
+        )
 
     @classmethod
     def read(cls, metadata: Mapping[str, Any]) -> Tag | None:
@@ -193,6 +194,10 @@ class Cell:
     @property
     def edited(self) -> bool:
         return self.tag is not None and self.tag.edited(self.source)
+
+    @property
+    def stored(self) -> Result | None:
+        return self.tag.stored() if self.tag else None
 
 
 def as_solution(cell_id: str) -> dict[str, Any]:

@@ -56,32 +56,33 @@ class Clicks:
 
     def _act(self, click: Click) -> None:
         """What cannot be taken is a `CompleteError`, and changes nothing."""
-        run, action = self._run, click["action"]
-        if str(click["turn"]) != str(run.turn):
+        editor, deliverer, action = self._run.editor, self._run.deliverer, click["action"]
+        if str(click["turn"]) != str(editor.turn):
             raise InputError("The verdict has changed since. Look at it again.")
         Comparison.stop_any()
         if action == "halt":
             return
-        run.result = halted(run.result)
+        deliverer.result = halted(deliverer.result)
         if "cells" in click:
-            run.see([Cell.read(cell) for cell in click["cells"]], click["sent_at"])
+            editor.see([Cell.read(cell) for cell in click["cells"]], click["sent_at"])
         if action == "undo":
-            run.undo()
-        elif action == "mend":
-            run.mend()
+            deliverer.undo()
         else:
-            with run.replacing():
-                if action == "use":
-                    run.deliver(run.result, forced=True)
+            with deliverer.replacing():
+                if action == "mend":
+                    deliverer.mend()
+                elif action == "use":
+                    deliverer.deliver(deliverer.result, forced=True)
                 else:
                     self._go_on(action, click)
-        run.publish()
+        self._run.publish()
 
     def _go_on(self, action: str, click: Click) -> None:
         """Each click gets a session of its own, on the variables as they are now."""
-        run, text, said = self._run, str(click.get("text", "")), "answer"
-        before, settings = run.result, run.settings
-        result = replace(before, prompt=run.with_their_examples(before.prompt) or before.prompt)
+        run, text, said = self._run, str(click.get("text", "")), "correction"
+        before, settings = run.deliverer.result, run.settings
+        prompt = run.editor.sheet.with_their_examples(before.prompt)
+        result = replace(before, prompt=prompt or before.prompt)
         if action == "kernel":
             # Offered as its own better, the code that the user has read is what is tried first.
             result = replace(result, better=Better(result.code or "", "", ""))
@@ -91,18 +92,20 @@ class Clicks:
         )
         if action in ("accept", "kernel"):
             session.accept()
-            said = "correction"
         elif action == "choose" and result.question:
             session.answer(result.question.options[int(click["option"])].output or "None")
+            said = "answer"
         elif action == "answer" and not is_correction(result.question, text):
             session.answer(text)
+            said = "answer"
         else:
-            said = "correction"
             session.correct("make it a function" if action == "function" else text)
         result = run.first_result(session)
-        run.deliver(result, forced=action == "accept" and result.stop_reason != "interrupted")
+        run.deliverer.deliver(
+            result, forced=action == "accept" and result.stop_reason != "interrupted"
+        )
         if result.prompt != before.prompt:
-            run.rewrite_prompt(
+            run.deliverer.rewrite_prompt(
                 result.prompt, "correction" if result.task_type == "STEP" else said, text
             )
 

@@ -6,38 +6,39 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 from doctest_complete.notebook.cells import Asked, Cell, checksum
 from doctest_complete.notebook.effect import defines
+from doctest_complete.notebook.frontend import Frontend
 
 #: For each prompt cell's id, the checksums of what was inserted for it.
 _inserted: dict[str, set[str]] = defaultdict(set)
 
 
-class Insertion(NamedTuple):
-    #: Whether the notebook has this very cell already.
-    is_repeat: bool
-    #: Whether it has another result of this prompt, which stands below any new one.
-    has_older: bool
+def inserted(
+    frontend: Frontend, asked: Asked, text: str, name: str, names: Mapping[str, Any]
+) -> tuple[Literal["repeated", "written", "offered"], bool]:
+    """Note that `text` is to go below a prompt. Gives what becomes of it, and whether the notebook
+    has another result of this prompt, which stands below any new one.
 
-
-def insertion(
-    prompt_id: str, asked: Asked, text: str, name: str, names: Mapping[str, Any]
-) -> Insertion:
-    """Note that `text` is to go below a prompt. What is known comes from this kernel, and from
-    the notebook as it was last saved."""
+    What is known comes from this kernel, and from the notebook as it was last saved.
+    """
     cells = saved_cells(names.get("__vsc_ipynb_file__") or "")
     # The prompt may have been edited since the notebook was saved.
     prompts = [at for at, c in enumerate(cells) if c.is_prompt and _is_like(c.source, asked, name)]
     below = (
         [cell.source for cell in cells[prompts[0] + 1 :] if not cell.is_prompt] if prompts else []
     )
-    earlier = _inserted[prompt_id] if prompt_id else set()
+    earlier = _inserted[frontend.cell_id] if frontend.cell_id else set()
     known = {*earlier, *(checksum(source) for source in below if name and defines(source, name))}
     is_repeat = checksum(text) in {*known, *map(checksum, below[:1])}
     earlier.add(checksum(text))
-    return Insertion(is_repeat, bool(known - {checksum(text)}))
+    has_older = bool(known - {checksum(text)})
+    if is_repeat:
+        return "repeated", has_older
+    # Only some front ends are known to insert it. A server that runs the cells does not.
+    return "written" if frontend.widgets or not frontend.kernel else "offered", has_older
 
 
 def saved_cells(path: str) -> list[Cell]:

@@ -11,7 +11,11 @@ from typing import Literal
 from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import Asked, Cell, checksum, results_by_prompt
-from doctest_complete.notebook.corrections import has_their_examples, only_examples_differ
+from doctest_complete.notebook.corrections import (
+    corrected,
+    has_their_examples,
+    only_examples_differ,
+)
 from doctest_complete.notebook.effect import defines
 from doctest_complete.values.words import has_any, words_in
 
@@ -50,6 +54,13 @@ class Notebook:
         self.is_renamed = self.result is not found
         self.is_graded = any(cell.is_graded for cell in cells)
         self.is_in_run_all = any(cell.queued for cell in cells[self._at + 1 :])
+        self.is_result_queued = bool(found and found.queued)
+
+    def with_their_examples(self, prompt: str) -> str | None:
+        """The prompt with the examples that the user typed into the result cell, if any."""
+        cell = self.result
+        stored = cell.stored if cell and cell.edited else None
+        return corrected(stored, cell.source, prompt) if cell and stored else None
 
     def mended_by(self, result: Result) -> Cell | None:
         """The cell that raised, if `result` is a fix of it that runs."""
@@ -70,7 +81,7 @@ class Notebook:
             return is_theirs and asked.key == tag.key
         if asked.key not in (tag.key, tag.base) and (tag.status or not _fits(cell, asked)):
             return False
-        if not is_theirs and _is_unfinished(tag.stored()):
+        if not is_theirs and _is_unfinished(cell.stored):
             return False
         # Run on its own, a prompt that failed tries again, and a fix looks at the newest error.
         again = _status(cell) == "PARTIAL" or not asked.prompt.strip()
@@ -126,7 +137,7 @@ def _is_theirs(cell: Cell, text: str) -> bool:
     assert cell.tag is not None
     if not cell.edited or cell.is_prompt:
         return cell.edited or cell.tag.filled
-    stored = cell.tag.stored()
+    stored = cell.stored
     if cell.tag.filled or not (stored and only_examples_differ(stored, cell.source)):
         return True
     return not has_their_examples(stored, cell.source, text)

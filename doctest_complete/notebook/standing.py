@@ -28,7 +28,7 @@ def recheck(
     """`name` is that of the prompt's function now, which the cell may have been given too."""
     assert cell.tag is not None
     # A tag of version 1 holds no result, and none holds a prompt that has a credential.
-    stored = cell.tag.stored() or replace(blank(prompt), name=cell.tag.name, full_output="")
+    stored = cell.stored or replace(blank(prompt), name=cell.tag.name, full_output="")
     if cell.is_prompt:
         words = "Its drafts are in the result cell."
         return replace(asking(blank(prompt), words), name=cell.tag.name, summary=words)
@@ -43,7 +43,7 @@ def needs_new_code(cell: Cell, checked: Result) -> bool:
     """Whether the model's own code fails a corrected example, or uses a name that is gone."""
     assert cell.tag is not None
     failing = [check for check in checked.examples if check.passed is False]
-    stored = cell.tag.stored()
+    stored = cell.stored
     if cell.tag.filled or not failing:
         return False
     if cell.edited:

@@ -1,0 +1,241 @@
+"""Bring the kernel and the result cell in line with a result, and keep account of what was done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from doctest_complete.judge.reasons import Why
+from doctest_complete.judge.reporting import overruled
+from doctest_complete.judge.result import Result
+from doctest_complete.notebook import standing
+from doctest_complete.notebook.cells import Cell, checksum
+from doctest_complete.notebook.delivery import Delivery
+from doctest_complete.notebook.editing import Editor
+from doctest_complete.notebook.effect import TOO_LARGE, is_too_large, quoted
+from doctest_complete.notebook.effects import FAILED, Effects
+from doctest_complete.notebook.execution import define, define_only, has_statements, is_for_the_user
+from doctest_complete.notebook.flags import without_contract
+from doctest_complete.notebook.inserting import inserted
+from doctest_complete.notebook.placing import Held, Place
+from doctest_complete.notebook.taking_back import TakingBack
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import Settings
+
+#: The fields of a result that say how some code did.
+_JUDGED = (
+    *("status", "evidence", "verdict", "summary", "escalation", "parts", "preview"),
+    *("examples", "doctests_passing", "doctests_total"),
+)
+
+
+class Deliverer:
+    """`on_ran` is called when the result cell has changed data, and when its backup has gone."""
+
+    result: Result
+
+    def __init__(
+        self,
+        shell: Any,
+        settings: Settings,
+        editor: Editor,
+        effects: Effects,
+        on_ran: Callable[[], None],
+    ) -> None:
+        self._shell, self._settings, self._editor = shell, settings, editor
+        self._effects, self._on_ran, self._delivery = effects, on_ran, Delivery()
+        #: Stands for the prompt, from one run of it to the next.
+        self.owner = editor.frontend.cell_id or editor.asked.key
+        #: The verdict on a result cell that is the user's, and so runs in place of the result.
+        self._theirs: Result | None = None
+        #: What was last put into the variable that `--out` names.
+        self._stored: Result | None = None
+
+    @property
+    def shown(self) -> Result:
+        """The result, with the verdict on the code that runs."""
+        if self._theirs is None:
+            return self.result
+        return replace(self.result, **{name: getattr(self._theirs, name) for name in _JUDGED})
+
+    @property
+    def delivery(self) -> Delivery:
+        """What was done, and what can be done about it now."""
+        effect = self._effects.of(self.owner) if self.result.task_type == "STEP" else None
+        is_placed = self._editor.is_heard and self._delivery.cell in ("written", "stands", "edited")
+        return replace(
+            self._delivery,
+            can_undo=bool(effect and effect.changed and effect.has_backup),
+            can_mend=bool(is_placed and self._editor.sheet.mended_by(self.shown)),
+        )
+
+    def stand(self, cell: Cell, result: Result) -> None:
+        """Leave the result cell as it is. `result` is the verdict on it."""
+        self.result = result
+        self._editor.next_turn()
+        defined = self._may_define and define_only(self._shell, result)
+        overridden = self._editor.sheet.is_overridden(result.name) and not cell.is_prompt
+        self._delivery = Delivery(defined, "stands", overridden=overridden)
+        self._watch(cell.id, cell.source)
+        self._editor.adopt(cell, result.status)
+        self._store()
+
+    def deliver(self, result: Result, *, inserting: bool = False, forced: bool = False) -> None:
+        """`inserting` holds while the prompt's cell runs. `forced` is the user's click."""
+        earlier, stopped = self._delivery, result.stop_reason == "interrupted" and not forced
+        self.result, self._theirs = result, None
+        self._editor.next_turn()
+        defined, fresh = False, self._settings.fresh and inserting
+        runs = inserting and self._gets_no_turn and has_statements(result.full_output)
+        if self._may_define and not (stopped or isinstance(self._place(fresh, forced), str)):
+            try:
+                defined = self._run_whole() if runs else define_only(self._shell, result)
+            except KeyboardInterrupt:
+                self.result = replace(result, stop_reason="interrupted", comparing=False)
+                stopped = True
+        # A cell that raised is no longer the success that it was, so ask again.
+        place, text = self._place(fresh, forced), self.cell_text
+        self._delivery = Delivery(
+            defined,
+            stopped=stopped,
+            waits=defined and not runs and has_statements(text),
+            outdated=not defined and (earlier.defined or earlier.outdated),
+        )
+        if isinstance(place, str):
+            self._hold(place)
+        elif place:
+            self._editor.write(place, text, self.result)
+            self._note(cell="written", overridden=self._editor.sheet.is_overridden(result.name))
+            self._watch(place.cell, text)
+        # A front end drops the next input of a cell that raises.
+        if text and not (stopped or isinstance(place, str) or self._editor.is_heard):
+            self._insert(text, place, is_possible=inserting)
+        self._store()
+
+    def rewrite_prompt(self, prompt: str, said: str, words: str = "") -> None:
+        """Put what the user said into the prompt cell."""
+        self._note(said=said, unsaved=self._editor.rewrite_prompt(prompt, self.result, words))
+
+    def mend(self) -> None:
+        self._editor.mend(self.result)
+        self._delivery = Delivery(cell="mended")
+
+    def undo(self) -> None:
+        effect = self._effects.of(self.owner)
+        if effect is None:
+            raise InputError("It cannot be undone: it has not run since.")
+        if why := effect.obstacle():
+            raise InputError(f"It cannot be undone: {why}.")
+        effect.undo()
+        self._effects.forget(self.owner)
+        self._note(data=(f"What the result cell did to {quoted(effect.changed)} is undone.",))
+
+    @contextmanager
+    def replacing(self, *, is_fix: bool = False) -> Iterator[None]:
+        """The block sees the data as they were before the result cell, or the cell to fix, ran.
+
+        They stay so if it delivers other code.
+        """
+        old, is_replaced = self._effects.text_of(self.owner), False
+        back = TakingBack(self._effects, [self.owner, FAILED] if is_fix else [self.owner])
+        try:
+            yield
+            is_new = checksum(self.cell_text) != checksum(old) or is_fix
+            is_replaced = self._delivery.cell == "mended" or (self._delivery.is_given and is_new)
+        finally:
+            back.settle(is_replaced=is_replaced)
+        if is_replaced:
+            # In Run All, the cells above have made the data anew.
+            lacking = [] if self._editor.sheet.is_result_queued else back.not_done
+            self._note(data=(*back.done, *lacking, *self._delivery.data))
+
+    def compared(self, result: Result) -> None:
+        """Take a later verdict on the code that was delivered."""
+        self.result = result
+        if self._shell.user_ns.get(self._settings.out) is self._stored:
+            self._store()
+        if self._delivery.cell == "written":
+            self._editor.retag(result)
+
+    def ran(self) -> None:
+        """Say what the result cell has changed, as far as that is still known."""
+        effect = self._effects.of(self.owner)
+        if effect and effect.changed:
+            self._note(data=(f"The result cell has run, and changed {quoted(effect.changed)}.",))
+        else:
+            self._note(data=())
+
+    def reported(self, report: Mapping[str, Any]) -> None:
+        """Take back the claims to any edit that the page could not make."""
+        if not report["cell"]:
+            self._note(cell="edited")
+            self._theirs = overruled(self.result, Why.UNTRIED_EDIT.of(), fails=False)
+        if not report["prompt"] and "mend" not in self._editor.edit:
+            self._note(unsaved=self._editor.edit["prompt"]["after"])
+
+    @property
+    def cell_text(self) -> str:
+        """The result cell; empty where there is nothing new to write."""
+        result, flags = self.result, self._editor.asked.flags
+        if self._settings.contract and result.status == "NEEDS_INPUT" and not result.question:
+            return f"{without_contract('%%complete' + flags)}\n{result.full_output}"
+        return "" if result.completion is None else result.full_output
+
+    @property
+    def _may_define(self) -> bool:
+        return self.result.status == "SUCCESS" and not is_for_the_user(self.result)
+
+    @property
+    def _gets_no_turn(self) -> bool:
+        """Whether cells will run after the prompt, and its result cell will not be among them."""
+        sheet, is_headless = self._editor.sheet, not self._editor.frontend.attended
+        return is_headless or (sheet.is_in_run_all and not sheet.is_result_queued)
+
+    def _run_whole(self) -> bool:
+        result, text = self.result, self.result.full_output
+        with self._effects.recording(self.owner, text):
+            self.result = define(self._shell, result)
+        if not self._editor.frontend.attended:
+            is_whole = self.result is result and not result.held_back
+            self._effects.ran_by_prompt(self.owner, text, result.name, is_whole=is_whole)
+        return self.result is result
+
+    def _place(self, fresh: bool, forced: bool) -> Place | Held | None:
+        if not (self._editor.frontend.editable and self.cell_text):
+            return None
+        return self._editor.sheet.place(self.cell_text, self.result, fresh=fresh, forced=forced)
+
+    def _hold(self, why: Held) -> None:
+        self._note(cell=why)
+        cell, result = self._editor.sheet.result, self.result
+        if cell and why != "better" and not self._delivery.stopped:
+            answers = [check for check in result.examples if check.origin == "user"]
+            self._theirs = standing.recheck(
+                self._shell, cell, result.prompt, self._settings, answers, result.name
+            )
+            self._watch(cell.id, cell.source)
+
+    def _insert(self, text: str, place: Place | None, *, is_possible: bool) -> None:
+        """For a front end that has not shown that it can edit cells."""
+        editor, names = self._editor, self._shell.user_ns
+        self._watch("", text)
+        if place or not is_possible:
+            self._note(cell="written" if place else "shown")
+        else:
+            cell, has_older = inserted(editor.frontend, editor.asked, text, self.result.name, names)
+            self._note(cell=cell, has_older=has_older)
+        editor.edit["inserted"] = is_possible and self._delivery.cell != "repeated"
+
+    def _watch(self, cell_id: str, text: str) -> None:
+        self._effects.watch(self.owner, cell_id, text, self._on_ran)
+        if self.result.task_type == "STEP" and is_too_large(self._shell.user_ns, text):
+            self._note(data=(f"It cannot be undone: {TOO_LARGE}.",))
+
+    def _note(self, **facts: Any) -> None:
+        self._delivery = replace(self._delivery, **facts)
+
+    def _store(self) -> None:
+        if self._settings.out:
+            self._shell.user_ns[self._settings.out] = self._stored = self.shown
