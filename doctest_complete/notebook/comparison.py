@@ -33,9 +33,8 @@ class Comparison:
         session.listen(ignore)
         self._stop, self._on_change = session.tools.budget.stop, on_change
         # Only the thread holds the session, and with it the copy of the notebook's data.
-        arguments = [self._compare, rest]
         self._thread = threading.Thread(
-            target=copy_context().run, args=arguments, name="comparison", daemon=True
+            target=copy_context().run, args=[self._compare, rest], name="comparison", daemon=True
         )
 
     def start(self) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -28,8 +27,8 @@ class Effect:
         self._names, self._existing, wanted = names, set(names), _named_in(cell, names)
         #: The variables that it changed, and those that it may have changed unseen.
         self.changed: list[str] = []
-        self.unsaved = _changed_in(cell, (name for name in wanted if not can_save(names[name])))
-        self.unsaved = [name for name in self.unsaved if name not in bound_names(tree_in(cell))]
+        unsaved = _changed_in(cell, (name for name in wanted if not can_save(names[name])))
+        self.unsaved = [name for name in unsaved if name not in bound_names(tree_in(cell))]
         self._before: Backup | None = None
         self._after: Backup | None = None
         #: Why it has no backup.
@@ -47,9 +46,9 @@ class Effect:
             self._before.add_absent(name for name in new if _is_variable(name, self._names))
             self.changed = self._before.changed(self._names)
             self._before.keep_only(self.changed)
-            with suppress(TooLarge):
+            try:
                 self._after = Backup(self._names, self.changed, MOST_BYTES)
-            if self._after is None:
+            except TooLarge:
                 self.let_go(TOO_LARGE)
 
     def follow(self, earlier: Effect) -> None:

@@ -25,8 +25,6 @@ from doctest_complete.values.events import Emit, ignore
 if TYPE_CHECKING:
     from doctest_complete.notebook.link import Link
 
-_WIDGET = "application/vnd.jupyter.widget-view+json"
-
 
 class Output:
     """One display, which starts as progress and ends as a verdict with no widget in it."""
@@ -77,7 +75,7 @@ class Output:
     def finish(self, controls: Any) -> None:
         """The cell is ending. `controls` is a widget to go below the verdict, if any."""
         if controls:
-            display({_WIDGET: _view_of(controls), "text/plain": ""}, raw=True)
+            display(_view_of(controls, ""), raw=True)
         self._request = self._shell.get_parent() if self._frontend.kernel else None
 
     @contextmanager
@@ -89,8 +87,7 @@ class Output:
         widget = HTML(layout=lasting_layout())
         try:
             view = LiveView(lambda html: setattr(widget, "value", html))
-            # The text is for a front end that turns out to have no widgets.
-            self._display({_WIDGET: _view_of(widget), "text/plain": "Working…"})
+            self._display(_view_of(widget, "Working…"))
             yield view
         finally:
             widget.style.close()
@@ -108,8 +105,10 @@ class Output:
             self._displayed.add(part)
 
 
-def _view_of(widget: Any) -> dict[str, Any]:
-    return {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+def _view_of(widget: Any, text: str) -> dict[str, Any]:
+    """Its MIME bundle. `text` is for a front end that turns out to have no widgets."""
+    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+    return {"application/vnd.jupyter.widget-view+json": view, "text/plain": text}
 
 
 def _without_credentials(result: Result, delivery: Delivery) -> tuple[Result, Delivery]:

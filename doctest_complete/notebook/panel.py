@@ -26,11 +26,8 @@ class Panel:
         self.tell({"busy": False, "text": ""})
 
     def show(self, controls: Controls) -> None:
-        old, self._turn, self._box_action = (
-            self._buttons.children,
-            controls.turn,
-            controls.box.action,
-        )
+        self._turn, self._box_action = controls.turn, controls.box.action
+        old = self._buttons.children
         self._box.placeholder, self._send.description = controls.box.hint, controls.box.label
         self._buttons.children = [
             self._button(each.label + each.aside, each.action, each.option)

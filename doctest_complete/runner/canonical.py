@@ -44,9 +44,7 @@ class Drained(list[Any]):
 
 
 def _spell(value: Any, parents: tuple[int, ...]) -> str:
-    if value is None or isinstance(value, bool):
-        return repr(value)
-    if type(value) in (int, str, bytes):
+    if value is None or type(value) in (bool, int, str, bytes):
         return repr(value)
     if isinstance(value, float):
         return _spell_float(float(value))

@@ -40,11 +40,11 @@ class Backup:
     def __init__(self, names: Mapping[str, Any], wanted: Iterable[str], limit: float) -> None:
         """Raises `TooLarge`, before any copy is made, where they hold over `limit` bytes."""
         self._bound = {name: names.get(name, _ABSENT) for name in wanted}
-        parts = {name: list(_parts(value, set(), limit)) for name, value in self._bound.items()}
+        parts = {name: list(_parts(value, limit)) for name, value in self._bound.items()}
         distinct = {id(part): part for found in parts.values() for part in found}
         if sum(map(_size, distinct.values())) > limit:
             raise TooLarge
-        copies = {key: _copy(part) for key, part in distinct.items()}
+        copies = {key: frames.copied(part) for key, part in distinct.items()}
         self._saved = {name: [(p, copies[id(p)]) for p in found] for name, found in parts.items()}
 
     def add_absent(self, names: Iterable[str]) -> None:
@@ -83,7 +83,7 @@ def can_save(value: object) -> bool:
 def size_of(names: Mapping[str, Any], wanted: Iterable[str], limit: float) -> float:
     """What a backup of them would count. Containers are not read past `limit`."""
     try:
-        return sum(map(_size, _parts([names[name] for name in wanted], set(), limit)))
+        return sum(map(_size, _parts([names[name] for name in wanted], limit)))
     except TooLarge:
         return math.inf
 
@@ -98,9 +98,9 @@ def _items(value: Any) -> Collection[Any] | None:
     return [vars(value)] if is_own and type(value).__dictoffset__ else None
 
 
-def _parts(value: Any, seen: set[int], limit: float) -> Iterator[Any]:
+def _parts(value: Any, limit: float) -> Iterator[Any]:
     """The value and all that it holds, as far as they can change."""
-    pending, count = [value], 0
+    pending, seen, count = [value], set(), 0
     while pending:
         part = pending.pop()
         if type(part) in _SCALARS or id(part) in seen:
@@ -121,10 +121,6 @@ def _size(part: Any) -> int:
     if frames.library(part) == "pandas":
         return int(part.memory_usage().sum() if frames.is_frame(part) else part.memory_usage())
     return int(part.nbytes) if frames.library(part) else len(part) * ITEM_BYTES
-
-
-def _copy(part: Any) -> Any:
-    return frames.copied(part) if frames.library(part) else part.copy()
 
 
 def _is_same(now: Any, saved: Any) -> bool:

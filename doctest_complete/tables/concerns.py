@@ -65,16 +65,18 @@ def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) 
         return Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
     if how == "right" or (rows >= len(left) and how in (None, "inner")):
         return None
-    keys = _keys(left, right, options)
-    known = set(keys[1])
-    unmatched = [key for key in keys[0] if key not in known]
+    keys, others = _keys(left, right, options)
+    known = set(others)
+    unmatched = [key for key in keys if key not in known]
     if not (rows < len(left) or (unmatched and len(unmatched) == len(left))):
         return None
     advice = "The join finds no match for some rows: check the keys."
     text = f"{sizes}: {len(unmatched) or len(left) - rows:,} of the first have no match."
-    values = f"Keys with no match: {examples(unmatched[:_ENOUGH])}." if unmatched else ""
-    values += f" The other table has {examples(keys[1][:_ENOUGH])}." if unmatched else ""
-    return Concern("doubt", text, advice, values)
+    values = (
+        f"Keys with no match: {examples(unmatched[:_ENOUGH])}. "
+        f"The other table has {examples(others[:_ENOUGH])}."
+    )
+    return Concern("doubt", text, advice, values if unmatched else "")
 
 
 def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:

@@ -139,7 +139,8 @@ def _contents(field: Field, with_values: bool) -> str:
         return field.dtype
     missing = ", some missing" if field.missing else ""
     if field.is_number or field.is_time:
-        return field.dtype + _range(field) + missing
+        span = " to ".join(map(_spelt, field.ends()))
+        return field.dtype + (f", {span}" if span else "") + missing
     labels = field.label_rows()
     values = [v for v in field.values(labels or frames.telling_rows(field)) if v is not None]
     if labels:
@@ -149,11 +150,6 @@ def _contents(field: Field, with_values: bool) -> str:
     if values[1:] and all(isinstance(v, str) and any(map(str.isdigit, v)) for v in values):
         return f"{field.dtype} in mixed formats: {_listed(values[:MOST_PATTERNS])}{missing}"
     return f"{field.dtype} like {_listed(values[:MOST_PATTERNS])}{missing}"
-
-
-def _range(field: Field) -> str:
-    ends = field.ends()
-    return "" if ends is None else f", {_spelt(ends[0])} to {_spelt(ends[1])}"
 
 
 def _listed(values: Collection[Any]) -> str:

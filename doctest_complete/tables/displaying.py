@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn
@@ -48,13 +48,6 @@ def bundle_of(value: Any) -> dict[str, Any]:
 
 def _raise_again(*arguments: Any, **options: Any) -> NoReturn:
     raise
-
-
-@contextmanager
-def displaying_to(display: Callable[..., None]) -> Iterator[None]:
-    """Have what libraries show through IPython go to `display`."""
-    with mock.patch("IPython.display.display", display):
-        yield
 
 
 def with_bundles(preview: Preview, bundles: Iterable[Mapping[str, Any]]) -> Preview:

@@ -92,10 +92,10 @@ class Field:
             return int(data.null_count() + (data.is_nan().sum() if is_float else 0))
         return int((data != data).sum())
 
-    def ends(self) -> tuple[Any, Any] | None:
-        """The least and the greatest of its numbers or times."""
+    def ends(self) -> tuple[Any, ...]:
+        """The least and the greatest of its numbers or times, if it has any."""
         data = self.data[self.data == self.data] if library(self.data) == "numpy" else self.data
-        return None if self.missing == len(self.data) else (data.min(), data.max())
+        return () if self.missing == len(self.data) else (data.min(), data.max())
 
     def label_rows(self) -> list[int]:
         """The first row of each value, however rare, where there are only a few values."""

@@ -12,6 +12,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from unittest import mock
 
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
@@ -20,7 +21,7 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Import
 from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
-from doctest_complete.tables.displaying import bundle_of, displaying_to, with_bundles
+from doctest_complete.tables.displaying import bundle_of, with_bundles
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.losses import LOOKS, Conversions
 from doctest_complete.values.preview import Preview
@@ -71,8 +72,8 @@ class Observer:
     def __init__(self, names: dict[str, Any], code: str) -> None:
         self._names, self._tree, self._words = names, ast.parse(code), words_in(code)
         self.conversions = Conversions()
-        mentioned = sorted(mentioned_names(self._tree) & names.keys())
-        self._before = {name: names[name] for name in mentioned if frames.library(names[name])}
+        mentioned = mentioned_names(self._tree) & names.keys()
+        self._before = self._tables()
         names.update({name: frames.copied(table) for name, table in self._before.items()})
         names.update({n: copy(names[n]) for n in mentioned if inert.is_container(names[n])})
         names["display"] = self.show
@@ -91,10 +92,9 @@ class Observer:
         """As `display`. What cannot be shown raises here, in the step's own code."""
         for value in (value for value in values if value is not None):
             value = value.collect() if sources.kind_of(value) == "polars LazyFrame" else value
-            count = len(self._bundles)
             if bundle := value if raw else self._bundle(value):
                 self._bundles.append(bundle)
-            self._value = value if count == len(self._bundles) else None
+            self._value = None if bundle else value
 
     def _bundle(self, value: Any) -> dict[str, Any]:
         """Matplotlib's figures are shown at the end, once each."""
@@ -161,13 +161,14 @@ class Observer:
             self._noted.append(concern)
         self._joins.append(f"Joining {len(left):,} and {len(right):,} rows gives {len(joined):,}.")
 
-    def _after(self) -> dict[str, Any]:
+    def _tables(self) -> dict[str, Any]:
+        """Those that the code names, as they are now."""
         names = sorted(mentioned_names(self._tree) & self._names.keys())
         return {name: self._names[name] for name in names if frames.library(self._names[name])}
 
     def _states(self, value: Any) -> list[_State]:
         """Each table as it is now; and the value, where it has all the columns of one."""
-        after = self._after()
+        after = self._tables()
         states = [_State(n, table, after[n]) for n, table in self._before.items() if n in after]
         if frames.is_frame(value) and not self._joins and all(s.after is not value for s in states):
             columns = {field.name for field in frames.fields(value)}
@@ -177,7 +178,7 @@ class Observer:
         return states
 
     def _changes(self, states: list[_State]) -> Iterator[str]:
-        after = self._after()
+        after = self._tables()
         yield from self._joins
         for state in states:
             if facts := "; ".join(state.change.facts):
@@ -211,7 +212,7 @@ class Observer:
                 )
         if all(state.after is not value for state in states):
             yield from concerns.split_labels([*frames.index_fields(value), *frames.fields(value)])
-        known = [*self._before.values(), *self._after().values()]
+        known = [*self._before.values(), *self._tables().values()]
         yield from concerns.absent_labels(self._tree, known)
         yield from concerns.blankness(value)
         if not {"read_csv", "read_table", "read_excel"}.isdisjoint(self._words):
@@ -234,7 +235,8 @@ def observed(names: dict[str, Any], code: str) -> Observation:
         last.value = _call("show", last.value)
     linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
     observer = names["_step"] = Observer(names, code)
-    with observer.conversions.watching(names), displaying_to(observer.show):
+    # Libraries show things through IPython's own `display`.
+    with observer.conversions.watching(names), mock.patch("IPython.display.display", observer.show):
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         if awaited := eval(
             compile(ast.fix_missing_locations(tree), _FILENAME, "exec", flags), names

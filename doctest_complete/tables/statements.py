@@ -59,9 +59,7 @@ def only_defines(reply: str, data: Collection[str]) -> bool:
     """Whether a reply is a function, with at most a demonstration on values of its own."""
     body = [node for block in code_blocks(reply) for node in tree_in(block).body]
     others = as_module(*(node for node in body if not isinstance(node, Definition)))
-    is_about_data = not free_names(others).isdisjoint(data) or not changed_names(others).isdisjoint(
-        data
-    )
+    is_about_data = not (free_names(others) | changed_names(others)).isdisjoint(data)
     return any(isinstance(node, Function) for node in body) and not is_about_data
 
 
@@ -101,22 +99,16 @@ def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
                 yield code.replace(f", {ast.get_source_segment(code, option)}", "")
 
 
-def _without_imports(body: list[ast.stmt]) -> list[ast.stmt]:
-    return [node for node in body if not isinstance(node, Import)]
-
-
 def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
     """The statements, without those that only make again what is already there."""
     lead = tree_in(wish.lead)
     given = {ast.dump(node) for node in lead.body}
+    lacking = mentioned_names(tree) - scene.names - bound_names(lead)
     kept = []
     for node in tree.body:
-        alone = as_module(node)
-        bound = bound_names(alone)
         if isinstance(node, Import):
-            others = ast.Module(_without_imports(tree.body), [])
-            needed = (bound & mentioned_names(others)) - scene.names - bound_names(lead)
-            is_idle = bool(bound) and not needed
+            bound = bound_names(as_module(node))
+            is_idle = bool(bound) and bound.isdisjoint(lacking)
         else:
             is_idle = isinstance(node, ast.Assign) and _invents(node, wish, scene)
         if not is_idle and ast.dump(node) not in given:

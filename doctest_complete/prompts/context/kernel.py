@@ -107,9 +107,7 @@ class LiveNames:
     def statements(self, replaced: Collection[str]) -> Iterator[str]:
         """The notebook's imports, and all that stood with the functions that are `replaced`."""
         for name, value in self.values.items():
-            if name in self.aliases:
-                yield self.describe(name, (), send_values=False)
-            elif line := _import_line(name, value):
+            if line := _import_line(name, value):
                 yield line
             elif name in replaced and (function := unwrapped(value)):
                 cell = "".join(linecache.getlines(function.__code__.co_filename))
@@ -121,7 +119,7 @@ class LiveNames:
             return 1000
         package, kind = self.tables[name]
         words = {word.lower() for word in references.words}
-        libraries = {library for library in ("pandas", "polars") if words & _spellings(library)}
+        libraries = {each for each in ("pandas", "polars") if words & {each, USUAL_ALIASES[each]}}
         if kind != "ndarray" and libraries and package not in libraries:
             return 0
         columns = sum(_is_named(label, words) for label in column_names(self.values[name]))
@@ -132,9 +130,6 @@ class LiveNames:
 
     def describe(self, name: str, words: Collection[str], send_values: bool) -> str:
         value = self.values[name]
-        if name in self.aliases:
-            module = self.aliases[name]
-            return f"import {module}" if module == name else f"import {module} as {name}"
         if line := _import_line(name, value):
             return line
         if inert.is_a(value, type):
@@ -170,10 +165,6 @@ def _is_users(name: object) -> bool:
     return name not in _IPYTHON_TOOLS and name.isidentifier()
 
 
-def _spellings(library: str) -> set[str]:
-    return {library, USUAL_ALIASES[library]}
-
-
 def _is_named(label: str, words: set[str]) -> bool:
     parts = words_in(label.lower())
     is_spelt = all(part in words or part + "s" in words for part in parts)
@@ -181,8 +172,10 @@ def _is_named(label: str, words: set[str]) -> bool:
 
 
 def _import_line(name: str, value: object) -> str:
-    """How a library's function or class is imported, from the shortest path that has it."""
+    """How a module is imported, or a library's function or class, by the shortest path to it."""
     home = inert.home(value)
+    if inert.is_a(value, ModuleType):
+        return f"import {home}" if home == name else f"import {home} as {name}"
     if not callable(value) or not inert.is_library(home):
         return ""
     parts = home.lstrip("_").split(".")

@@ -104,13 +104,16 @@ def _fields(lineage: list[type], members: Mapping[str, Any], send_values: bool) 
     public = [name for name in public if not name.startswith("_")][: 2 * MOST_MEMBERS]
 
     def spelt(name: str) -> str:
-        may_show = send_values and not is_credential_name(name)
-        default = (may_show and literal(members.get(name), 30)) or "..."
-        has_default = name in members and fields[name]
         typed = f"{name}: {fields[name]}" if fields[name] else name
-        return f"{typed} = {default}" if has_default else typed
+        has_default = name in members and fields[name]
+        return f"{typed} = {_default(name, members[name], send_values)}" if has_default else typed
 
     return list(map(spelt, public))
+
+
+def _default(name: str, value: object, send_values: bool) -> str:
+    may_show = send_values and not is_credential_name(name)
+    return (may_show and literal(value, 30)) or "..."
 
 
 def _options(members: Mapping[str, Any]) -> str:
@@ -156,9 +159,8 @@ def _signature(function: types.FunctionType, send_values: bool) -> str:
     parameters = []
     for parameter in inspect.signature(plain).parameters.values():
         if parameter.default is not parameter.empty:
-            may_show = send_values and not is_credential_name(parameter.name)
-            text = literal(parameter.default, 30) if may_show else None
-            parameter = parameter.replace(default=_Spelt(text or "..."))
+            default = _default(parameter.name, parameter.default, send_values)
+            parameter = parameter.replace(default=_Spelt(default))
         if annotations.get(parameter.name):
             parameter = parameter.replace(annotation=_Spelt(annotations[parameter.name]))
         parameters.append(parameter)
