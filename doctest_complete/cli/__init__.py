@@ -42,16 +42,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         code = _dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
     except CompleteError as error:
-        print(f"{PROGRAM}: {error}", file=sys.stderr)
+        say(f"{PROGRAM}: {error}")
         return REFUSED
     except KeyboardInterrupt:
-        print(f"{PROGRAM}: interrupted.", file=sys.stderr)
+        say(f"{PROGRAM}: interrupted.")
         return INTERRUPTED
     except BrokenPipeError:
         # Python flushes standard output as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     return code
+
+
+def say(line: str) -> None:
+    """Progress and refusals go to standard error, which leaves standard output to results."""
+    print(line, file=sys.stderr, flush=True)
 
 
 def _dispatch(argv: Sequence[str]) -> int:

@@ -51,9 +51,9 @@ def main(arguments: argparse.Namespace) -> int:
         return _report_on(path, settings)
     if arguments.isolation == "kernel":
         raise InputError("A table is always made under the guards. Leave out --isolation.")
-    from doctest_complete.cli.table import tabulate
+    from doctest_complete.cli.table import mark_all
 
-    rows = tabulate(arguments.files, settings, arguments.strength, arguments.csv, arguments.against)
+    rows = mark_all(arguments.files, settings, arguments.strength, arguments.csv, arguments.against)
     return max(_EXIT_CODES[row.status] for row in rows)
 
 

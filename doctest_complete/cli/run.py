@@ -10,12 +10,15 @@ import sys
 import threading
 import traceback
 from collections import Counter
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
 from functools import partial
+from pathlib import Path
 
+from doctest_complete.cli import say
+from doctest_complete.cli.batch import output
 from doctest_complete.cli.batch.inputs import Given, check_readable, read_entries
-from doctest_complete.cli.batch.jobs import map_in_order
-from doctest_complete.cli.batch.output import Sink, refuse_to_overwrite
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import terminal
@@ -62,32 +65,48 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.resume and not path:
         raise InputError("--resume needs the file to carry on from: add --output PATH.")
     check_readable(arguments.files)
-    refuse_to_overwrite(arguments.files, path)
+    output.refuse_to_overwrite(arguments.files, path)
     if files.STDIN in arguments.files and sys.stdin.isatty():
-        print("Reading a prompt or records from standard input.", file=sys.stderr)
+        say("Reading a prompt or records from standard input.")
 
     entries = read_entries(arguments.files)
     tally: Counter[Status] = Counter()
-    with Sink(path) as output:
-        if arguments.resume:
-            tally.update(result.status for result in output.resume(entries))
-            print(f"Keeping {tally.total()} of {path}'s results.", file=sys.stderr)
-        stop = threading.Event()
-        work = partial(_complete, settings=settings, stop=stop)
-        with closing(map_in_order(work, entries, arguments.jobs, stop)) as results:
-            for entry, result in results:
-                output.write(entry, result)
-                tally[result.status] += 1
+    with (
+        files.writing(path or "standard output"),
+        Path(path).open("a", newline="\n") if path else nullcontext(sys.stdout) as stream,
+        closing(_complete_all(entries, settings, arguments.jobs)) as results,
+    ):
+        kept = 0 if path and Path(path).is_file() else None
+        if path and arguments.resume:
+            statuses, kept = output.resume(path, entries)
+            tally.update(statuses)
+            say(f"Keeping {len(statuses)} of {path}'s results.")
+        tally.update(output.write(results, stream, kept))
     counts = [f"{tally[status]} {status}" for status in EXIT_CODES if tally[status]]
-    print(f"Done: {', '.join(counts)}.", file=sys.stderr)
+    say(f"Done: {', '.join(counts)}.")
     return max(EXIT_CODES[status] for status in tally)
+
+
+def _complete_all(
+    entries: Iterator[Given], settings: Settings, jobs: int
+) -> Generator[tuple[Given, Result], None, None]:
+    """In the order of the entries. Several jobs read all of those before they start."""
+    stop = threading.Event()
+    work = partial(_complete, settings=settings, stop=stop)
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        # One job stays on this thread, where Ctrl-C reaches the work itself.
+        yield from map(work, entries) if jobs == 1 else pool.map(work, list(entries))
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def _complete(entry: Given, settings: Settings, stop: threading.Event) -> tuple[Given, Result]:
     progress = terminal.ProgressLines(sys.stderr, f"{entry.place}: ")
 
     def emit(event: Event) -> None:
-        # Ctrl-C reaches only the main thread. The others hear of it at their next event.
+        # Ctrl-C reaches only the main thread, and a download does not look at the stop token.
         if stop.is_set():
             raise KeyboardInterrupt
         progress(event)
@@ -95,7 +114,9 @@ def _complete(entry: Given, settings: Settings, stop: threading.Event) -> tuple[
     try:
         if entry.refusal:
             raise InputError(entry.refusal)
-        result = api.open_session(entry.task, settings, emit=emit).final()
+        session = api.open_session(entry.task, settings, emit=emit)
+        session.tools.budget.stop = stop
+        result = session.final()
     except InputError as error:
         result = _error(entry, str(error))
     except (ModelError, BrokenPipeError):

@@ -7,18 +7,17 @@ import io
 import logging
 import os
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from tabulate import tabulate
 from tqdm import tqdm
 
 from doctest_complete.cli.against import Key
-from doctest_complete.cli.batch.jobs import map_in_order
-from doctest_complete.cli.marking import Mark, Score, mark
+from doctest_complete.cli.marking import Mark, mark
 from doctest_complete.values import files
 from doctest_complete.values.errors import CompleteError, InputError
 from doctest_complete.values.settings import Settings
@@ -34,12 +33,12 @@ _SUFFIXES = (".py", ".ipynb")
 _NOT_WORK = (".", "__MACOSX", "__pycache__", "site-packages", "node_modules")
 
 
-def tabulate(
+def mark_all(
     paths: Sequence[str],
     settings: Settings,
     strength: bool,
     sheet: str | None,
-    against: str | None = None,
+    against: str | None,
 ) -> list[Mark]:
     """Mark the files, print the table, and write it to the file `sheet` if that is named."""
     found = list(dict.fromkeys(name for path in paths for name in _files_in(path)))
@@ -54,8 +53,9 @@ def tabulate(
         if not found:
             raise InputError(f"There is nothing to mark but {against}. Name the answers' folder.")
         work = partial(_rows, key.mark, [exercise.name for exercise in key.exercises])
-    jobs = min(os.cpu_count() or 1, MOST_JOBS, len(found))
-    with closing(map_in_order(work, iter(found), jobs, threading.Event())) as marked:
+    # Unlike an executor's, its threads do not hold up the exit after Ctrl-C.
+    with ThreadPool(min(os.cpu_count() or 1, MOST_JOBS)) as pool:
+        marked = pool.imap(work, found)
         bar = tqdm(marked, "Marking", len(found), leave=False, unit="file", disable=None)
         rows = [row for some in bar for row in some]
     if sheet == files.STDIN:
@@ -69,7 +69,7 @@ def tabulate(
     return rows
 
 
-def as_text(rows: Sequence[Mark], strength: bool, compares: bool = False) -> str:
+def as_text(rows: Sequence[Mark], strength: bool, compares: bool) -> str:
     shown = [
         "examples",
         "asserts",
@@ -81,20 +81,19 @@ def as_text(rows: Sequence[Mark], strength: bool, compares: bool = False) -> str
         scores = (getattr(row, name) for name in shown)
         tallies = [f"{score[0]}/{score[1]}" if score and score[1] else "-" for score in scores]
         table.append([printable(row.file), row.name or "-", row.status, *tallies, _note(row)])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
     statuses = Counter(row.status for row in rows)
     counts = ", ".join(f"{statuses[status]} {status}" for status in sorted(statuses))
-    return "\n".join([*lines, f"{counted(len({row.file for row in rows}), 'file')}: {counts}."])
+    total = counted(len({row.file for row in rows}), "file")
+    return f"{tabulate(table, tablefmt='plain', disable_numparse=True)}\n{total}: {counts}."
 
 
-def as_csv(rows: Sequence[Mark], compares: bool = False) -> str:
+def as_csv(rows: Sequence[Mark], compares: bool) -> str:
     """Each number has a column of its own, since a spreadsheet takes ``3/4`` for a date."""
     stream = io.StringIO()
     writer = csv.writer(stream)
     writer.writerow([*COLUMNS, "inputs_same", "inputs"] if compares else COLUMNS)
     for row in rows:
-        scores: list[Score | None] = [row.examples, row.asserts, row.bugs]
+        scores = (row.examples, row.asserts, row.bugs)
         numbers = [number for score in scores for number in score or ("", "")]
         inputs = (row.inputs or ("", "")) if compares else ()
         writer.writerow(

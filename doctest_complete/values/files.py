@@ -1,7 +1,7 @@
 """Reading files as editors really save them, and writing them all or nothing.
 
-Every reader takes ``-`` for standard input, unpacks gzip, and knows UTF-8, UTF-16 and UTF-32
-with or without a byte-order mark. Line ends come out as LF.
+All readers but `read_bytes` take ``-`` for standard input, unpack a ``.gz`` file, and know UTF-8,
+UTF-16 and UTF-32 with or without a byte-order mark. Line ends come out as LF.
 """
 
 from __future__ import annotations
@@ -15,15 +15,13 @@ import secrets
 import shutil
 import stat
 import sys
-import tokenize
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import decode_source
+from itertools import tee
 from pathlib import Path
-from typing import TextIO
 
-from doctest_complete.values import json_stream
 from doctest_complete.values.errors import InputError
 
 STDIN = "-"
@@ -31,28 +29,6 @@ STDIN = "-"
 
 def display_name(path: str | Path) -> str:
     return "standard input" if path == STDIN else str(path)
-
-
-def encoding_of(data: bytes) -> str:
-    r"""An encoding that gives these very bytes back, any byte-order mark included.
-
-    >>> encoding_of(b"\xfe\xff\x00{"), encoding_of(b"{\x00}\x00"), encoding_of(b"\xef\xbb\xbf{}")
-    ('utf-16-be', 'utf-16-le', 'utf-8')
-    """
-    name = json.detect_encoding(data).removesuffix("-sig")
-    return name + ("-le" if data[0] == 0xFF else "-be") if name in ("utf-16", "utf-32") else name
-
-
-@contextmanager
-def open_text(path: str | Path) -> Iterator[TextIO]:
-    """A file's text. Bytes that are not UTF-8 are escaped, so that they spoil only their line."""
-    with ExitStack() as stack, reading(path):
-        binary: io.BufferedReader | gzip.GzipFile = stack.enter_context(_open(path))
-        if binary.peek(2).startswith(b"\x1f\x8b"):
-            binary = stack.enter_context(gzip.open(binary))
-        encoding = json.detect_encoding(binary.peek(4))
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-        yield stack.enter_context(io.TextIOWrapper(binary, encoding, errors))
 
 
 @contextmanager
@@ -71,52 +47,99 @@ def reading(path: str | Path) -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def writing(path: str | Path) -> Iterator[None]:
+    """Turn whatever goes wrong in writing `path` into an InputError, but for a closed pipe."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Check the folder, its permissions and its free space."
+        ) from None
+
+
 def read_bytes(path: str | Path) -> bytes:
     with reading(path):
         return Path(path).read_bytes()
 
 
+def read_lines(path: str | Path) -> Iterator[bytes]:
+    """Each line in UTF-8. Other bytes pass through, for a ``coding:`` comment to explain."""
+    with (
+        reading(path),
+        _open(path) as binary,
+        io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)), "surrogateescape") as text,
+    ):
+        for line in text:
+            yield line.encode(errors="surrogateescape")
+
+
+def look_ahead(
+    lines: Iterator[bytes], is_wanted: Callable[[bytes], object]
+) -> tuple[bytes, Iterator[bytes]]:
+    """The first line that is wanted, if any is, and all of the lines."""
+    ahead, lines = tee(lines)
+    return next(filter(is_wanted, ahead), b""), lines
+
+
 def read_text(path: str | Path) -> str:
-    with open_text(path) as stream:
-        return _require_decoded(stream.read(), path, "Save it as UTF-8.")
+    with reading(path):
+        return b"".join(read_lines(path)).decode()
 
 
 def read_python(path: str | Path) -> str:
+    return decode_python(read_lines(path), path)
+
+
+def decode_python(lines: Iterable[bytes], path: str | Path) -> str:
     """Python source, in the encoding that its ``coding:`` comment names."""
-    with open_text(path) as stream:
-        return decode_python(stream.read(), stream.encoding, path)
-
-
-def decode_python(text: str, read_as: str, path: str | Path) -> str:
-    r"""Apply a ``coding:`` comment to text from `open_text`, unless it was UTF-16 or UTF-32.
-
-    >>> decode_python("# coding: latin-1\nname = 'Ren\udce9'", "utf-8", "a.py")
-    "# coding: latin-1\nname = 'René'"
-    """
-    if not read_as.startswith("utf-8"):
-        return text
-    # The comment is ASCII, but other text on its line need not be.
-    comments = io.BytesIO(text[:1000].encode("ascii", "replace"))
-    with suppress(SyntaxError, LookupError, UnicodeError):
-        encoding, _ = tokenize.detect_encoding(comments.readline)
-        return text.encode("utf-8", "surrogateescape").decode(encoding)
-    fix = "Save it as UTF-8, or name its encoding in a '# coding:' comment."
-    return _require_decoded(text, path, fix)
+    try:
+        return decode_source(b"".join(lines))
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise InputError(
+            f"{display_name(path)} cannot be decoded ({error}). "
+            "Save it as UTF-8, or name its encoding in a '# coding:' comment."
+        ) from None
 
 
 def read_json_values(path: str | Path) -> Iterator[tuple[int, object]]:
-    """Each value of JSON Lines, of a JSON array or of a lone object, with its line number.
+    return json_values(read_lines(path))
 
-    A value that cannot be read comes as an InputError in its place. One is raised only where
-    the file itself cannot be read.
+
+def json_values(lines: Iterator[bytes]) -> Iterator[tuple[int, object]]:
+    r"""Each value of JSON Lines, or of one array or object, numbered by its line or its place.
+
+    A value that cannot be read comes as an InputError in its place.
+
+    >>> list(json_values(iter([b'{"a": 1}\n', b'\n', b'{"a": 2}'])))
+    [(1, {'a': 1}), (3, {'a': 2})]
+    >>> list(json_values(iter([b'[\n', b' {"a": 1},\n', b' {"a": 2}\n', b']\n'])))
+    [(1, {'a': 1}), (2, {'a': 2})]
     """
-    with open_text(path) as stream:
-        yield from json_stream.values(pieces(stream))
+    first, lines = look_ahead(lines, bytes.strip)
+    is_one_value = first.rstrip().endswith((b"[", b"{", b","))
+    for number, text in enumerate([b"".join(lines)] if is_one_value else lines, 1):
+        if not text.strip():
+            continue
+        value = _parse(text.rstrip())
+        if isinstance(value, list) and any(isinstance(each, dict) for each in value):
+            yield from enumerate(value, number)
+        else:
+            yield number, value
 
 
-def pieces(stream: TextIO) -> Iterator[str]:
-    """The stream's lines; one over the size limit comes in several pieces."""
-    return iter(partial(stream.readline, json_stream.MAX_CHARACTERS + 1), "")
+def _parse(text: bytes) -> object:
+    try:
+        return json.loads(text)
+    except UnicodeDecodeError:
+        return InputError("The text is not UTF-8. Save the file as UTF-8.")
+    except (ValueError, RecursionError) as error:
+        return InputError(
+            f"This is not valid JSON ({error}). Give one object a line, or one array of objects."
+        )
 
 
 def check_output(output: str, inputs: Iterable[str]) -> None:
@@ -136,29 +159,20 @@ def write_atomically(path: str | Path, data: bytes) -> None:
     """Leave the old file or the new one, whole. A link stays a link, and permissions are kept."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.tmp"
-    try:
+    with writing(path):
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not a regular file. Name another.")
-        with draft.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-                _copy_owner(target, draft)
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise cannot_write(path, error) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def cannot_write(path: str | Path, error: OSError) -> InputError:
-    return InputError(
-        f"Cannot write {path}: {error.strerror or error}. "
-        "Check the folder, its permissions and its free space."
-    )
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                    _copy_owner(target, draft)
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def _copy_owner(source: Path, target: Path) -> None:
@@ -170,18 +184,10 @@ def _copy_owner(source: Path, target: Path) -> None:
                 os.chown(target, owner, status.st_gid)
 
 
-def _open(path: str | Path) -> io.BufferedReader:
+def _open(path: str | Path) -> io.BufferedReader | gzip.GzipFile:
     if path == STDIN:
-        # A reader of our own: Python aborts if it exits while a thread waits on `sys.stdin`.
         return open(sys.stdin.fileno(), "rb", closefd=False)
-    return Path(path).open("rb")
-
-
-def _require_decoded(text: str, path: str | Path, fix: str) -> str:
-    if found := json_stream.UNDECODED.search(text):
-        line = text.count("\n", 0, found.start()) + 1
-        raise InputError(f"{display_name(path)}, line {line}, is not UTF-8. {fix}")
-    return text
+    return gzip.open(path) if Path(path).suffix.lower() == ".gz" else Path(path).open("rb")
 
 
 def digest(text: str) -> str:

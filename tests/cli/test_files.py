@@ -23,9 +23,9 @@ def file(tmp_path):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(file, encoding, mark, line_end):
     data = (mark + TEXT.replace("\n", line_end)).encode(encoding)
-    for saved in (data, gzip.compress(data)):
-        file.write_bytes(saved)
-        assert files.read_text(file) == files.read_python(file) == TEXT
+    for path, saved in ((file, data), (file.with_suffix(".gz"), gzip.compress(data))):
+        path.write_bytes(saved)
+        assert files.read_text(path) == files.read_python(path) == TEXT
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,6 @@ def test_text_reads_the_same_however_it_was_saved(file, encoding, mark, line_end
     [
         "# -*- coding: latin-1 -*-\n",
         "#!/usr/bin/python\n# coding=cp1252\n",
-        "# Zoë coding: latin-1\n",
     ],
 )
 def test_python_follows_its_coding_comment(file, comment):
@@ -49,18 +48,24 @@ def test_valid_utf8_is_decoded_as_python_would_under_another_coding_comment(file
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b"a = 1\nb = '\xe9'\n", "line 2, is not UTF-8.*coding:"),
-        (b"# coding: klingon\nb = '\xe9'\n", "line 2, is not UTF-8"),
-        (b"# coding: hex\nb = '\xe9'\n", "line 2, is not UTF-8"),
+        (b"a = 1\n\nb = '\xe9'\n", "byte 0xe9.*Save it as UTF-8.*coding:"),
+        (b"# Zo\xeb coding: latin-1\n", "encoding declaration.*Save it as UTF-8"),
+        (b"# coding: klingon\nb = '\xe9'\n", "klingon.*Save it as UTF-8"),
+        (b"# coding: hex\nb = '\xe9'\n", "hex.*Save it as UTF-8"),
         (TEXT.encode("utf-16")[:-1], "not valid utf-16"),
-        (gzip.compress(TEXT.encode())[:-9], "damaged gzip"),
     ],
-    ids=["latin-1", "unknown coding", "no text coding", "cut UTF-16", "cut gzip"],
+    ids=["latin-1", "latin-1 before the coding", "unknown coding", "no text coding", "cut UTF-16"],
 )
 def test_what_cannot_be_decoded_is_refused_with_its_cause(file, data, words):
     file.write_bytes(data)
     with pytest.raises(InputError, match=words):
         files.read_python(file)
+
+
+def test_a_cut_gzip_file_is_refused_with_its_cause(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(TEXT.encode())[:-9])
+    with pytest.raises(InputError, match="damaged gzip"):
+        files.read_python(tmp_path / "a.gz")
 
 
 def test_a_missing_file_and_a_folder_are_named(file, tmp_path):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from doctest_complete.engine import api
+from doctest_complete.holes.prompt import MAX_CHARACTERS
 from doctest_complete.judge.result import Result
-from doctest_complete.values import json_stream
 
 PROMPT = 'def twice(n):\n    """Double n, café.\n\n    >>> twice(4)\n    8\n    """'
 RIGHT = "```python\ndef twice(n):\n    return 2 * n\n```"
@@ -91,7 +91,7 @@ def test_a_line_record_may_stop_at_the_start_of_a_line(quick, server):
 def test_bad_records_are_errors_in_their_places_and_the_run_goes_on(quick):
     both = {"prompt": "x = ", "metadata": {"task_id": "b", "line_no": 1, "function_name": "f"}}
     no_target = {"prompt": "x = 1", "metadata": {"task_id": "c", "function_name": "f"}}
-    huge = {"prompt": "x" * json_stream.MAX_CHARACTERS, "metadata": {"line_no": 1}}
+    huge = {"prompt": "x" * (MAX_CHARACTERS + 1), "metadata": {"line_no": 1}}
     save("a.jsonl", "{torn\n" + lines(record(task_id="a"), both, no_target, huge, 7))
     save("done.py", "def f():\n    return 1\n")
     save("b.json", json.dumps(record(task_id="d"), indent=2))
@@ -105,7 +105,7 @@ def test_bad_records_are_errors_in_their_places_and_the_run_goes_on(quick):
         *[(None, "ERROR")] * 3,
         ("d", "UNVERIFIED"),
     ]
-    assert "a.jsonl:5: ERROR: The record is longer than the limit" in finished.err
+    assert "a.jsonl:5: ERROR: The prompt" in finished.err and "1,000,000" in finished.err
     assert "--repair" in finished.results[-2]["summary"]
 
 
@@ -144,14 +144,15 @@ RECORD_FILES = {
     "blank lines": ("\n" + TWO.replace("\n", "\n \n")).encode(),
     "no last line end": TWO.strip().encode(),
     "array": json.dumps([record(1), record(2)], indent=2).encode(),
-    "gzip": gzip.compress(TWO.encode()),
+    "array on one line": json.dumps([record(1), record(2)]).encode(),
 }
 
 
-@pytest.mark.parametrize("name", ["a.jsonl", "a.txt"])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.txt", "a.jsonl.gz"])
 @pytest.mark.parametrize("variant", RECORD_FILES)
 def test_records_are_read_however_they_were_saved(quick, variant, name):
-    Path(name).write_bytes(RECORD_FILES[variant])
+    data = RECORD_FILES[variant]
+    Path(name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
     prompts = [result["prompt"] for result in quick(name).results]
     assert prompts == [record(1)["prompt"], record(2)["prompt"]]
 
@@ -175,11 +176,11 @@ def test_a_prompt_is_read_however_it_was_saved(quick, start, line_end, encoding)
 @pytest.mark.parametrize(
     ("name", "data", "words"),
     [
-        ("a.py", PROMPT.encode("latin-1"), "line 2, is not UTF-8"),
-        ("a.py", b"#" * (json_stream.MAX_CHARACTERS + 1), "longer than"),
+        ("a.py", PROMPT.encode("latin-1"), "Save it as UTF-8"),
+        ("a.py", b"#" * (MAX_CHARACTERS + 1), "1,000,000"),
         ("a.jsonl", lines(record()).encode("latin-1"), "not UTF-8"),
         ("a.jsonl", b"\n", "no records"),
-        ("a.json", b"[]", "no records"),
+        ("a.json", b"[]", "must be a JSON object"),
     ],
     ids=["latin-1 prompt", "huge prompt", "latin-1 record", "empty", "empty array"],
 )
@@ -318,15 +319,18 @@ def test_results_come_as_they_finish_and_ctrl_c_adds_none(spawn, server, flags, 
     waiting, released = threading.Event(), threading.Event()
 
     def stall(request):
+        if "NUMBER_2" not in json.dumps(request):
+            return RIGHT
         waiting.set()
         released.wait(2 * PATIENCE)
         return RIGHT
 
-    process = spawn("run", "--jobs", jobs, *flags)
-    print(json.dumps(record(1)), file=process.stdin, flush=True)
-    assert json.loads(process.stdout.readline())["status"] == "SUCCESS"
     server.script = stall
-    print(json.dumps(record(2)), file=process.stdin, flush=True)
+    process = spawn("run", "--jobs", jobs, *flags)
+    print(json.dumps(record(1)), json.dumps(record(2)), sep="\n", file=process.stdin, flush=True)
+    if jobs > 1:
+        process.stdin.close()
+    assert json.loads(process.stdout.readline())["status"] == "SUCCESS"
     try:
         assert waiting.wait(PATIENCE)
         process.send_signal(signal.SIGINT)

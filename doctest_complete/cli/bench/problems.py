@@ -42,13 +42,13 @@ def digest(*values: object) -> str:
 
 def read_problems(path: str) -> Iterator[Problem]:
     """A bad task stops the reading, as leaving it out would change the subset unseen."""
-    for line, value in files.read_json_values(path):
+    for number, value in files.read_json_values(path):
         try:
             if isinstance(value, InputError):
                 raise value
             yield read_problem(value)
         except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
+            raise InputError(f"{path}:{number}: {error}") from None
 
 
 def read_problem(value: object) -> Problem:

@@ -7,6 +7,8 @@ import typing
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
+from tabulate import tabulate
+
 from doctest_complete.cli.bench.journal import FORMAT_VERSION
 from doctest_complete.cli.bench.scores import Score, Tally
 from doctest_complete.cli.bench.subset import Subset
@@ -40,17 +42,16 @@ def table(rows: Sequence[Mapping[str, str]]) -> str:
     """Reads well as text too. A column with nothing in it is left out.
 
     >>> print(table([{"Run": "a|b", "Right": "1", "Wins": ""}]))
-    | Run  | Right |
-    | ---- | ----- |
-    | a\\|b | 1     |
+    | Run   | Right   |
+    |-------|---------|
+    | a\\|b  | 1       |
     """
-    columns = []
-    for name in rows[0]:
-        cells = [" ".join(row[name].replace("|", r"\|").split()) for row in rows]
-        if any(cells):
-            width = max(map(len, [name, *cells, "---"]))
-            columns.append([cell.ljust(width) for cell in (name, "-" * width, *cells)])
-    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
+    columns = {
+        name: [" ".join(row[name].replace("|", r"\|").split()) for row in rows]
+        for name in rows[0]
+        if any(row[name] for row in rows)
+    }
+    return tabulate(columns, "keys", tablefmt="github", disable_numparse=True)
 
 
 def _accuracy(score: Score) -> dict[str, str]:

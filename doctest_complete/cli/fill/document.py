@@ -42,14 +42,16 @@ class Document:
     def __init__(self, path: str, *, to_edit: bool = True) -> None:
         self.path = path
         self.data = files.read_bytes(path)
-        self._encoding = files.encoding_of(self.data)
+        self._encoding = json.detect_encoding(self.data)
         try:
             self._text = self.data.decode(self._encoding)
-            notebook = json.loads(self._text.removeprefix("\ufeff"))
+            notebook = json.loads(self._text)
         except UnicodeDecodeError:
             raise InputError(f"{path} is not valid {self._encoding}. Save it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
             raise _no_notebook(path, f"it is not valid JSON ({error})") from None
+        if to_edit and self._text.encode(self._encoding) != self.data:
+            raise InputError(f"{path} cannot be written back in its byte order. Save it as UTF-8.")
         _check_version(path, notebook, to_edit)
         _check_shape(path, notebook)
         self.cells: list[Cell] = notebook["cells"]

@@ -20,13 +20,12 @@ RECORD = {
 @pytest.mark.parametrize(
     "encode",
     [
-        lambda text: gzip.compress(text.encode()),
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("\n", "\r\n\r\n").encode(),
         lambda text: json.dumps([json.loads(x) for x in text.splitlines()], indent=2).encode(),
     ],
-    ids=["gzip", "bom", "utf-16", "crlf", "array"],
+    ids=["bom", "utf-16", "crlf", "array"],
 )
 def test_ordinary_files_give_the_same_tasks(tmp_path, encode):
     clean, other = tmp_path / "clean.jsonl", tmp_path / "other.jsonl"
@@ -34,6 +33,9 @@ def test_ordinary_files_give_the_same_tasks(tmp_path, encode):
     other.write_bytes(encode(clean.read_text()))
     assert len(expected) == 2
     assert list(read_problems(str(other))) == expected
+    packed = tmp_path / "other.jsonl.gz"
+    packed.write_bytes(gzip.compress(other.read_bytes()))
+    assert list(read_problems(str(packed))) == expected
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_ordinary_files_give_the_same_tasks(tmp_path, encode):
     ],
 )
 def test_a_bad_task_is_named_by_its_line(tmp_path, task, words):
-    with pytest.raises(InputError, match=f"tasks.jsonl, line 2: .*{words}"):
+    with pytest.raises(InputError, match=f"tasks.jsonl:2: .*{words}"):
         list(read_problems(write(tmp_path / "tasks.jsonl", sample("good"), task)))
 
 

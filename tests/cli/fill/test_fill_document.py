@@ -40,7 +40,6 @@ STYLES = {
     "BOM": {"encoding": "utf-8-sig"},
     "UTF-16": {"encoding": "utf-16", "line_end": "\r\n"},
     "bare UTF-16": {"encoding": "utf-16-be"},
-    "big-endian UTF-16": {"encoding": "utf-16-be", "start": "\ufeff"},
 }
 
 
@@ -51,6 +50,11 @@ def test_an_edited_file_is_as_its_own_editor_would_have_saved_it(tmp_path, style
     assert edited(tmp_path, before, *edits) == saved(
         notebook(SLOT, RESULT, TEXT, SLOT, RESULT), **style
     )
+
+
+def test_a_byte_order_that_would_not_be_kept_is_refused(tmp_path):
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        edited(tmp_path, saved(notebook(SLOT), "utf-16-be", start="\ufeff"))
 
 
 def test_other_values_keep_their_spelling(tmp_path):

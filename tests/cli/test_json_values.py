@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doctest_complete.values import files, json_stream
+from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
 
 AWKWARD = st.text('[]{},:"\\\n a\u2028é', max_size=8)
@@ -14,7 +14,7 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(AWKWARD, inner, max_size=3),
     max_leaves=6,
 )
-RECORDS = st.lists(st.dictionaries(AWKWARD, VALUES, max_size=3), max_size=4)
+RECORDS = st.lists(st.dictionaries(AWKWARD, VALUES, max_size=3), min_size=1, max_size=4)
 LAYOUTS = {
     "lines": lambda records: "\n".join(json.dumps(r, ensure_ascii=False) for r in records),
     "spaced lines": lambda records: "".join(f"\n  {json.dumps(r)} \n" for r in records),
@@ -22,20 +22,18 @@ LAYOUTS = {
     "indented array": lambda records: json.dumps(records, indent=2),
     "flush array": lambda records: json.dumps(records, indent=0),
     "record a line": lambda records: "[" + ",\n".join(map(json.dumps, records)) + "]\n",
-    "indented objects": lambda records: "\n".join(json.dumps(r, indent=1) for r in records if r),
 }
 
 
 def read(text):
     """The values, with each error as its message."""
-    values = json_stream.values(files.pieces(io.StringIO(text)))
+    values = files.json_values(io.BytesIO(text.encode()))
     return [str(value) if isinstance(value, InputError) else value for _, value in values]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @given(records=RECORDS)
 def test_every_layout_gives_the_same_records(layout, records):
-    records = [record for record in records if record]
     assert read(LAYOUTS[layout](records)) == records
 
 
@@ -46,7 +44,7 @@ def test_damaged_text_gives_errors_and_never_raises(text):
 
 
 @pytest.mark.parametrize(
-    "bad", ['{"a": "torn', "{", "oops", '{"a": 1} x', '{"a": ' + "[" * 100_000], ids=lambda t: t[:9]
+    "bad", ['{"a": "torn', "oops", '{"a": 1} x', '{"a": ' + "[" * 100_000 + "1"], ids=lambda t: t[:9]
 )
 @pytest.mark.parametrize("position", [0, 1, 2])
 def test_a_bad_line_spoils_only_itself(bad, position):
@@ -61,42 +59,27 @@ def test_an_array_on_the_first_of_several_lines_is_one_value():
     assert read('[1, 2]\n{"n": 1}\n') == [[1, 2], {"n": 1}]
 
 
-def test_a_bad_element_spoils_only_itself():
-    first, bad, last = read('[{"n": 1}, {\'n\': 2}, {"n": 3}]')
-    assert (first, last) == ({"n": 1}, {"n": 3}) and "double quotes" in bad
+def test_one_object_may_take_several_lines():
+    assert read('{\n "a": 1,\n "b": 2\n}') == read('{"a": 1,\n "b": 2}') == [{"a": 1, "b": 2}]
 
 
-@pytest.mark.parametrize("text", ['[{"n": 1}, {"n"', '[{"n": 1},', '[{"n": 1}'])
-def test_an_array_that_was_cut_short_says_so(text):
-    first, error = read(text)
-    assert first == {"n": 1} and "not valid JSON" in error
+@pytest.mark.parametrize(
+    "text",
+    ["[\n{\"n\": 1},\n{'n': 2}\n]", '[{"n": 1}, {"n"', '[{"n": 1},', '{\n"n": 1\n}\n{\n"n": 2\n}'],
+    ids=["bad element", "cut short", "cut at a comma", "indented objects"],
+)
+def test_what_is_neither_lines_nor_one_value_gives_one_message(text):
+    [error] = read(text)
+    assert "not valid JSON" in error and "Give one object a line" in error
 
 
 def test_joined_files_may_each_have_a_byte_order_mark():
     assert read('{"n": 1}\n\ufeff{"n": 2}\n') == [{"n": 1}, {"n": 2}]
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("position", [0, 1, 2])
-def test_a_record_over_the_limit_spoils_only_itself(monkeypatch, layout, position):
-    monkeypatch.setattr(json_stream, "MAX_CHARACTERS", 50)
-    records = [{"n": 1}, {"n": 2}]
-    records.insert(position, {"prompt": 'x"}\\' * 100})
-    values = read(LAYOUTS[layout](records))
-    assert "longer than the limit" in values.pop(position)
-    assert values == [{"n": 1}, {"n": 2}]
-
-
-@pytest.mark.parametrize("shift", range(12))
-def test_the_limit_is_on_a_record_and_not_on_its_line(monkeypatch, shift):
-    monkeypatch.setattr(json_stream, "MAX_CHARACTERS", 50)
-    records = [{"n": 'a\\"],' + "b" * (n % 7)} for n in range(40)]
-    assert read(" " * shift + json.dumps(records)) == records
-
-
 def test_a_line_is_handed_on_before_the_next_is_read():
     def lines():
-        yield '{"n": 1}\n'
+        yield b'{"n": 1}\n'
         raise AssertionError("read too far")
 
-    assert next(json_stream.values(lines())) == (1, {"n": 1})
+    assert next(files.json_values(lines())) == (1, {"n": 1})
