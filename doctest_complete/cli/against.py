@@ -7,8 +7,8 @@ solutions, and the student's own claims on the teacher's code.
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -36,12 +36,8 @@ from doctest_complete.values.words import mentions
 MOST_BYTES = 100_000_000
 MOST_INPUTS = 16
 
-
-@dataclass(frozen=True)
-class Exercise:
-    name: str
-    #: Examples with other arguments, each script with what the teacher's solution gives.
-    varied: tuple[tuple[Script, tuple[Outcome, ...]], ...]
+#: Examples with other arguments, each script with what the teacher's solution gives.
+Varied = dict[Script, tuple[Outcome, ...]]
 
 
 class Key:
@@ -54,7 +50,7 @@ class Key:
         self._settings = replace(settings, isolation="process", root=folder)
         with discreet_runner(self._settings, None) as runner:
             marking = Marking(self._sheet, runner, settings.timeout)
-            rows = [marking.row(name, node, False) for name, node in marking.subjects.items()]
+            rows = [marking.row(name) for name in marking.subjects]
             set_ones = [
                 row for row in rows if row.status != "SKIPPED" or row.name in self._sheet.asked
             ]
@@ -66,9 +62,7 @@ class Key:
                     f"{path} has no function or class with examples or tests. Add some."
                 )
             self._names = {row.name for row in set_ones}
-            self.exercises = [
-                Exercise(row.name, self._varied(row.name, runner)) for row in set_ones
-            ]
+            self.exercises = {row.name: self._varied(row.name, runner) for row in set_ones}
 
     def mark(self, path: str) -> list[Mark]:
         """A row for each exercise. A file that cannot be read is an InputError."""
@@ -78,29 +72,23 @@ class Key:
         with discreet_runner(self._settings, None) as runner:
             return [replace(self._row(each, answers, runner), file=path) for each in self.exercises]
 
-    def _row(self, exercise: Exercise, answers: Sheet, runner: Runner) -> Mark:
-        name = exercise.name
+    def _row(self, name: str, answers: Sheet, runner: Runner) -> Mark:
         if not any(name in each.binds for each in answers.statements):
             return Mark("", name, "MISSING", "; ".join(["it is not written", *answers.errors[:1]]))
         for is_whole in (False, True):
             marking = self._marking(name, answers, self._sheet, runner, is_whole=is_whole)
-            row = marking.row(name, marking.subjects[name], False)
+            row = marking.row(name)
             # It may rest on something that another statement did, and that no name shows.
             if row.status != "FAILED" or "in time" in row.note:
                 break
-        if row.status == "FAILED":
-            return replace(row, bugs=self._own_tests(name, answers, runner).bugs)
-        row = self._compared(row, exercise, marking.module, runner)
-        own = self._own_tests(name, answers, runner)
-        if own.status == "FAILED" and row.status != "DIFFERS":
+        if row.status != "FAILED":
+            row = self._compared(row, self.exercises[name], marking.module, runner)
+        own = self._marking(name, self._sheet, answers, runner).row(name, self._strength)
+        if own.status == "FAILED" and row.status not in ("FAILED", "DIFFERS"):
             row = replace(
                 row, status="FAILED", note=f"its own test fails on the solution: {own.note}"
             )
         return replace(row, bugs=own.bugs)
-
-    def _own_tests(self, name: str, answers: Sheet, runner: Runner) -> Mark:
-        marking = self._marking(name, self._sheet, answers, runner)
-        return marking.row(name, marking.subjects[name], self._strength)
 
     def _marking(
         self, name: str, code: Sheet, claims: Sheet, runner: Runner, *, is_whole: bool = False
@@ -108,11 +96,10 @@ class Key:
         sheet = combined_sheet(name, code, claims, self._names, is_whole=is_whole)
         return Marking(sheet, runner, self._settings.timeout)
 
-    def _varied(self, name: str, runner: Runner) -> tuple[tuple[Script, tuple[Outcome, ...]], ...]:
+    def _varied(self, name: str, runner: Runner) -> Varied:
         """Only usual inputs on which the solution gives a value, and the same one each time."""
         marking = self._marking(name, self._sheet, self._sheet, runner)
-        node = marking.subjects[name]
-        parts = docstrings_of(node)
+        parts = docstrings_of(marking.subjects[name])
         given = [script_in(ast.get_docstring(part) or "") for part in parts.values()]
         asserts = (
             each
@@ -135,18 +122,18 @@ class Key:
         ]
         scripts = evenly(usual, MOST_INPUTS)
         first, again = (self._run(scripts, marking.module, runner) for _ in range(2))
-        return tuple(
-            (script, outcomes)
+        return {
+            script: outcomes
             for script, outcomes, twin in zip(scripts, first, again, strict=True)
             if not any(each.fault or each.halt or each.shows_address for each in outcomes)
-            if _gists(outcomes) == _gists(twin)
-        )
+            if [each.canonical for each in outcomes] == [each.canonical for each in twin]
+        }
 
-    def _compared(self, row: Mark, exercise: Exercise, module: Program, runner: Runner) -> Mark:
-        theirs = self._run([script for script, _ in exercise.varied], module, runner)
+    def _compared(self, row: Mark, varied: Varied, module: Program, runner: Runner) -> Mark:
+        theirs = self._run(list(varied), module, runner)
         differences = [
             found
-            for (script, wanted), got in zip(exercise.varied, theirs, strict=True)
+            for (script, wanted), got in zip(varied.items(), theirs, strict=True)
             if (found := next(filter(None, map(_difference, script, got, wanted)), ""))
         ]
         row = replace(row, inputs=(len(theirs) - len(differences), len(theirs)))
@@ -161,10 +148,6 @@ class Key:
         trial = runner.run(module, (report(reseed), *examples), self._settings.timeout)
         outcomes = iter(trial.outcomes[1:])
         return [tuple(islice(outcomes, len(script))) for script in scripts]
-
-
-def _gists(outcomes: Iterable[Outcome]) -> list[str]:
-    return [outcome.canonical for outcome in outcomes]
 
 
 def _difference(example: Example, got: Outcome, wanted: Outcome) -> str:

@@ -13,9 +13,9 @@ import warnings
 from pathlib import Path
 
 from doctest_complete.claims.judging.spelling import UNSEEN, look_alike
+from doctest_complete.judge.audit.audit import discreet_runner
 from doctest_complete.judge.examiner import Examiner
-from doctest_complete.judge.gates import Gates
-from doctest_complete.runner import collection, open_runner
+from doctest_complete.runner import collection
 from doctest_complete.runner.module import Listing, doctests_in
 from doctest_complete.source.credentials import redact
 from doctest_complete.values import Example, files
@@ -81,11 +81,11 @@ def check_file(path: str, settings: Settings) -> list[Ran]:
     source = files.read_python(path)
     # The runner takes any other name for a cell's, and would run it as ``__main__``.
     program = Program(source, filename=path if path.endswith(".py") else f"{path}.py")
-    with open_runner(settings, None) as runner, warnings.catch_warnings():
+    with discreet_runner(settings, None) as runner, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         _require_compiles(source, name := files.display_name(path))
         listing = _listing(runner, program, name, settings.timeout)
-        examiner = Examiner(Gates(None, withholds=False).watching(runner), settings.timeout)
+        examiner = Examiner(runner, settings.timeout)
         tried: list[Ran] = []
         for examples in collection.read_listing(listing, source):
             claims = [example for example in examples if not collection.is_skipped(example)]

@@ -19,7 +19,7 @@ from doctest_complete.judge.audit.rig import Documented
 from doctest_complete.judge.audit.sites import FunctionSite, lenient
 from doctest_complete.judge.audit.strength import measure
 from doctest_complete.judge.examiner import Examiner
-from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
+from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Definition, Function, as_module, first_line
 from doctest_complete.values import Example
@@ -63,7 +63,7 @@ def mark(path: str, settings: Settings, *, strength: bool) -> list[Mark]:
     with discreet_runner(settings, None) as runner:
         marking = Marking(sheet, runner, settings.timeout)
         marking.load()
-        rows = [marking.row(name, node, strength) for name, node in marking.subjects.items()]
+        rows = [marking.row(name, strength) for name in marking.subjects]
         whole = marking.whole()
     return rows if rows and whole.status == "SKIPPED" and not whole.note else [whole, *rows]
 
@@ -73,10 +73,10 @@ class Marking:
         self._sheet, self._examiner = sheet, Examiner(runner, timeout)
         nodes, path = [each.node for each in sheet.statements], sheet.path
         if is_notebook(path):
-            self._module = lenient(nodes, _prelude(sheet), Program.filename)
+            self.module = lenient(nodes, _prelude(sheet), Program.filename)
         else:
-            self._module = lenient(nodes, "", str(Path(path).absolute().with_suffix(".py")))
-        self._tree = ast.parse(self._module.source)
+            self.module = lenient(nodes, "", str(Path(path).absolute().with_suffix(".py")))
+        self._tree = ast.parse(self.module.source)
         self._names = bound_names(self._tree)
         defined = {node.name: node for node in self._tree.body if isinstance(node, Definition)}
         #: The functions and classes that are no tests themselves.
@@ -87,18 +87,15 @@ class Marking:
         self._tests = list(tests_in(sheet, self.subjects))
         self._stumbles: tuple[Stumble, ...] = ()
 
-    @property
-    def module(self) -> Program:
-        return self._module
-
     def load(self) -> None:
         """Run it once, to learn which of its statements fail."""
-        trial = self._examiner.runner.run(self._module, (Example("pass"),), self._examiner.timeout)
+        trial = self._examiner.runner.run(self.module, (Example("pass"),), self._examiner.timeout)
         if fault := trial.load_fault or trial.outcomes[0].fault:
             raise InputError(f"It cannot be run: {fault.brief}.")
         self._stumbles = trial.stumbles
 
-    def row(self, name: str, node: Definition, strength: bool) -> Mark:
+    def row(self, name: str, strength: bool = False) -> Mark:
+        node = self.subjects[name]
         parts = docstrings_of(node)
         functions = {key: each for key, each in parts.items() if isinstance(each, Function)}
         docstrings = [
@@ -107,13 +104,13 @@ class Marking:
         docstrings += self._kept_apart(name)
         tests = tuple(test for test, tested in self._tests if name in tested)
         span = Span(name, first_line(node), node.end_lineno or node.lineno)
-        row = self._row(name, replace(self._module, focus=(span,)), docstrings, tests)
+        row = self._row(name, replace(self.module, focus=(span,)), docstrings, tests)
         if self._sheet.definitions[name].unfinished:
             return replace(row, status="FAILED", note="its prompt has no result cell")
         if not strength or row.status == "FAILED":
             return row
         scripts = {each.name: each.script(self._names) for each in docstrings} | {"": tests}
-        sites = [FunctionSite.written(key, self._module, each) for key, each in functions.items()]
+        sites = [FunctionSite.written(key, self.module, each) for key, each in functions.items()]
         found = measure(
             sites, scripts, self._examiner.runner, self._examiner.timeout, propose=False
         )
@@ -127,7 +124,7 @@ class Marking:
         docstring = ast.get_docstring(as_module(*(each.node for each in statements[:1]))) or ""
         loose = [test for test, tested in self._tests if not tested]
         row = self._row(
-            "", self._module, [Documented("the file", docstring), *self._kept_apart("")], loose
+            "", self.module, [Documented("the file", docstring), *self._kept_apart("")], loose
         )
         errors, blocked = list(self._sheet.errors), list[str]()
         lines = {first_line(node): ast.unparse(node) for node in self._tree.body}
@@ -157,17 +154,15 @@ class Marking:
         failures = [
             self._said(check) for check in found.checks if not (check.passed or check.is_idle)
         ]
-        status = (
-            "PASSED" if found.passed else "FAILED" if found.checks or found.errors else "SKIPPED"
-        )
-        if status == "FAILED" and not (failures or found.errors):
-            status = "SKIPPED"  # It has only claims that count for nothing.
+        status = "PASSED" if found.passed else "SKIPPED"
+        if failures or found.errors:
+            status = "FAILED"
         note = next(iter([*found.errors, *failures, *found.notes]), "")
         scores = (
             (sum(c.passed is True and not c.is_idle for c in each), len(each))
             for each in (examples, asserts)
         )
-        return Mark(self._sheet.path, name, "FAILED" if failures else status, note, *scores)
+        return Mark(self._sheet.path, name, status, note, *scores)
 
     def _said(self, check: Check) -> str:
         place = f"{self._statement(check.source).place}: " if check.form == "statement" else ""
@@ -192,18 +187,14 @@ def tests_in(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[Example,
     source = ast.unparse(ast.Module(rest, []))
     tests = tests_of(source)
     lines = {test.line for test in tests if test.form == "statement"}
-    flow = Flow([each.node for each in sheet.statements])
+    # The subjects are not looked into: one that another calls is not what is tested.
+    nodes = [each.node for each in sheet.statements]
+    flow = Flow(nodes, lambda module: changed_names(module).difference(subjects))
 
     def behind(tree: ast.AST, before: int | None = None) -> set[str]:
-        """The subjects are not looked into: one that another calls is not what is tested."""
-        found, pending, seen = set[str](), [(n, before) for n in mentioned_names(tree)], set[int]()
-        while pending:
-            name, place = pending.pop()
-            givers = set() if name in subjects else set(flow.givers(name, place)) - seen
-            found |= {name} & set(subjects)
-            seen |= givers
-            pending += [wanted for giver in givers for wanted in flow.wanted(giver)]
-        return found
+        names = mentioned_names(tree)
+        wanted = {name for place in flow.needs(names, before) for name, _ in flow.wanted(place)}
+        return wanted.union(names).intersection(subjects)
 
     for number, (each, node) in enumerate(zip(sheet.statements, tree_of(source).body, strict=True)):
         is_unrun = not is_notebook(sheet.path) and "__name__" in mentioned_names(each.node)

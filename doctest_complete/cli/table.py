@@ -52,7 +52,7 @@ def mark_all(
         found = [name for name in found if Path(name).resolve() != Path(against).resolve()]
         if not found:
             raise InputError(f"There is nothing to mark but {against}. Name the answers' folder.")
-        work = partial(_rows, key.mark, [exercise.name for exercise in key.exercises])
+        work = partial(_rows, key.mark, list(key.exercises))
     # Unlike an executor's, its threads do not hold up the exit after Ctrl-C.
     with ThreadPool(min(os.cpu_count() or 1, MOST_JOBS)) as pool:
         marked = pool.imap(work, found)

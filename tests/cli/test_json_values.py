@@ -44,7 +44,9 @@ def test_damaged_text_gives_errors_and_never_raises(text):
 
 
 @pytest.mark.parametrize(
-    "bad", ['{"a": "torn', "oops", '{"a": 1} x', '{"a": ' + "[" * 100_000 + "1"], ids=lambda t: t[:9]
+    "bad",
+    ['{"a": "torn', "oops", '{"a": 1} x', '{"a": ' + "[" * 100_000 + "1"],
+    ids=lambda t: t[:9],
 )
 @pytest.mark.parametrize("position", [0, 1, 2])
 def test_a_bad_line_spoils_only_itself(bad, position):

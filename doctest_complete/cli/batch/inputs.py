@@ -56,12 +56,9 @@ def read_entries(paths: Iterable[str]) -> Iterator[Given]:
 
 def _read_file(path: str) -> Iterator[Given]:
     name, suffix = files.display_name(path), Path(path.lower().removesuffix(".gz")).suffix
-    first, lines = files.look_ahead(files.read_lines(path), bytes.strip)
-    has_records = suffix in (".json", ".jsonl") or (suffix != ".py" and _JSON_START.match(first))
+    lines, has_records = files.read_lines(path), suffix in (".json", ".jsonl")
     if not has_records and suffix != ".py":
-        # A bad first line must not make a prompt of the records below it, answers and all.
-        record, lines = files.look_ahead(lines, _RECORD_LINE.match)
-        has_records = bool(record)
+        has_records, lines = _has_records(lines)
     if has_records:
         for number, value in files.json_values(lines):
             yield _record_entry(f"{name}:{number}", value)
@@ -70,6 +67,18 @@ def _read_file(path: str) -> Iterator[Given]:
         yield Given(name, Task(files.decode_python(lines, path)))
     except InputError as error:
         yield Given(name, Task(""), str(error))
+
+
+def _has_records(lines: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
+    """Whether these are records and no prompt, and all of the lines.
+
+    A record further down counts too, so that a bad first line does not make a prompt of the rest.
+    """
+    first, lines = files.look_ahead(lines, bytes.strip)
+    if _JSON_START.match(first):
+        return True, lines
+    record, lines = files.look_ahead(lines, _RECORD_LINE.match)
+    return bool(record), lines
 
 
 def _record_entry(place: str, value: object) -> Given:

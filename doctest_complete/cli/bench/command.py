@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from doctest_complete.cli import say
 from doctest_complete.cli.bench import report, runs
 from doctest_complete.cli.bench.rows import FIXED, Setup, read_runs
 from doctest_complete.cli.bench.scores import score_runs
@@ -56,8 +57,14 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_tasks(arguments: argparse.Namespace, settings: Settings) -> Subset:
-    cut = {"kind": arguments.kind, "skip": arguments.skip, "limit": arguments.limit}
-    return choose(arguments.tasks, arguments.output, settings, **cut)
+    return choose(
+        arguments.tasks,
+        arguments.output,
+        settings,
+        kind=arguments.kind,
+        skip=arguments.skip,
+        limit=arguments.limit,
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -66,14 +73,14 @@ def main(arguments: argparse.Namespace) -> int:
     settings = replace(settings, seed=settings.seed or 0, **FIXED)
     subset = chosen_tasks(arguments, settings)
     if not arguments.report:
-        _tell(subset.describe())
+        say(subset.describe())
         given = arguments.give_example or arguments.give_assert
         setup = Setup(settings, given, arguments.answer_questions, arguments.give_assert)
         alone = arguments.no_baseline or setup == setup.baseline
         setups = [setup] if alone else [setup.baseline, setup]
         model = open_model(settings, terminal.ProgressLines(sys.stderr))
         runs.run_all(
-            subset.problems, setups, model, arguments.output, rescore=arguments.rescore, tell=_tell
+            subset.problems, setups, model, arguments.output, rescore=arguments.rescore, tell=say
         )
     _report(subset, arguments.output)
     return 0
@@ -102,7 +109,3 @@ def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"must be a whole number from 0 up, not {text!r}")
     return int(text)
-
-
-def _tell(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +24,6 @@ class Cost:
     @property
     def seconds(self) -> float:
         return self.outside_seconds + self.model_seconds
-
-    def __add__(self, other: Cost) -> Cost:
-        return Cost(
-            self.outside_seconds + other.outside_seconds,
-            self.model_seconds + other.model_seconds,
-            self.tokens + other.tokens,
-        )
 
 
 class StoredModel:
@@ -78,9 +71,9 @@ class StoredModel:
         return reply
 
     @contextmanager
-    def metered(self) -> Iterator[Cost]:
-        """What the block would have cost with the model loaded and nothing stored."""
-        self._cost = cost = Cost()
+    def metered(self, so_far: Cost | None = None) -> Iterator[Cost]:
+        """`so_far`, and what the block would have cost with the model loaded and nothing stored."""
+        self._cost = cost = replace(so_far or Cost())
         start = time.perf_counter()
         try:
             yield cost

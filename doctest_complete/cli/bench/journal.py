@@ -55,14 +55,10 @@ class Journal:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """Several commands may share a folder."""
-        try:
+        with files.writing(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.parent / ".lock"):
                 yield
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {self.path}: {error.strerror}. Mend that or choose another --output."
-            ) from None
 
     def _check_version(self, entry: object) -> None:
         version = entry.get("format_version") if isinstance(entry, dict) else None

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from doctest_complete.source.lines import indent_of
+from doctest_complete.source.lines import indent_of, with_lf
 from doctest_complete.values import Task, files, records
 from doctest_complete.values.errors import InputError
 
@@ -37,7 +36,7 @@ class Problem:
 
 def digest(*values: object) -> str:
     """A name for JSON data that is the same in every process."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+    return files.digest(json.dumps(values, sort_keys=True))
 
 
 def read_problems(path: str) -> Iterator[Problem]:
@@ -80,7 +79,7 @@ def _tested(value: Mapping[str, Any]) -> Problem:
         raise InputError("canonical_solution must be text, or a list of texts.")
     task_id = None if value.get("task_id") is None else str(value["task_id"])
     key = digest(task_id, prompt, test, entry_point, solutions)
-    kind, prompt, references = split(_lf(prompt), [_lf(solution) for solution in solutions])
+    kind, prompt, references = split(with_lf(prompt), [with_lf(solution) for solution in solutions])
     task = Task(prompt, task_id=task_id)
     return Problem(key, task, kind, references, test, "" if entry_point == "none" else entry_point)
 
@@ -121,10 +120,6 @@ def _indent(code: str) -> str:
     """That of the first line which is neither blank nor a comment."""
     rows = (row for row in code.split("\n") if row.strip()[:1] not in ("", "#"))
     return indent_of(next(rows, ""))
-
-
-def _lf(text: str) -> str:
-    return text.replace("\r\n", "\n")
 
 
 def _text(holder: Mapping[str, Any], name: str) -> str:

@@ -83,9 +83,8 @@ def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:
     results = _results(session, task)
     with model.metered() as early_cost:
         early = next(results)
-    with model.metered() as cost:
+    with model.metered(early_cost) as cost:
         result = [early, *results][-1]
-    cost += early_cost
     # Opened only now, so that its start does not compete with the work that is timed.
     with grading.open_grader(settings) as grader:
         grade = _grader_of(problem, template, grader)
@@ -96,9 +95,8 @@ def run_task(problem: Problem, setup: Setup, model: StoredModel) -> Row:
             expected = user.answer(problem, result.question, grader) if result.question else None
             if expected is None or not _is_taken(session, expected):
                 break
-            with model.metered() as extra:
+            with model.metered(cost) as cost:
                 *_, result = _results(session, task)
-            cost += extra
             row = replace(row, answered=grade(result, cost))
     return row
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 from pathlib import Path
 
+from doctest_complete.cli import say
 from doctest_complete.cli.export.module import export
 from doctest_complete.cli.sheet import is_notebook, read_sheet
 from doctest_complete.notebook.cells import checksum
@@ -46,7 +46,7 @@ def main(arguments: argparse.Namespace) -> int:
     mark = _MARK.format(format=FORMAT, checksum=checksum(body), notebook=notebook)
     files.write_atomically(output, (mark + body).encode())
     for line in (*exported.notices, f"Wrote {listed(exported.names, 8)} to {output}."):
-        print(line, file=sys.stderr)
+        say(line)
     return int(exported.failed)
 
 

@@ -7,11 +7,11 @@ or a model that cannot be reached, and 3 if the notebook's format is too new to 
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from doctest_complete.cli import say
 from doctest_complete.cli.fill.document import Document, NewerFormat
 from doctest_complete.cli.fill.filling import Walk
 from doctest_complete.cli.fill.kernel import open_kernel
@@ -48,7 +48,7 @@ def main(arguments: argparse.Namespace) -> int:
     try:
         document = Document(arguments.notebook)
     except NewerFormat as error:
-        _say(f"doctest-complete: {error}")
+        say(f"doctest-complete: {error}")
         return NEWER_FORMAT
     output = arguments.output or document.path
     files.check_output(output, [arguments.slots] if arguments.slots else [])
@@ -60,20 +60,16 @@ def main(arguments: argparse.Namespace) -> int:
     if refusals := list(mismatches(slots, bodies)):
         return _refuse(refusals)
 
-    with open_kernel(document, _say) as kernel:
-        filling = Walk(document, kernel, _say, bodies, flags, arguments.keep_partial)
+    with open_kernel(document) as kernel:
+        filling = Walk(document, kernel, bodies, flags, arguments.keep_partial)
         filling.walk(slots)
     if filling.refusals:
         return _refuse(filling.refusals)
-    edits = (
-        plain_edits(document, slots, filling.answers, _say) if arguments.plain else filling.edits
-    )
+    edits = plain_edits(document, slots, filling.answers) if arguments.plain else filling.edits
     _write(document, document.edited(edits), output)
     home = Path(document.path).absolute().parent
     if not Path(output).parent.samefile(home):
-        _say(
-            f"{output} was checked in {home}. Bring along any modules and data it uses from there."
-        )
+        say(f"{output} was checked in {home}. Bring along any modules and data it uses from there.")
     return 0
 
 
@@ -101,10 +97,6 @@ def _write(document: Document, data: bytes, output: str) -> None:
 
 def _refuse(reasons: Iterable[str]) -> int:
     for reason in reasons:
-        _say(f"doctest-complete: {reason}")
-    _say("Nothing was written.")
+        say(f"doctest-complete: {reason}")
+    say("Nothing was written.")
     return UNFILLED
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)

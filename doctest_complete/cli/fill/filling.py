@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from doctest_complete.cli import say
 from doctest_complete.cli.fill.document import CellEdit, Document, has_tag, source_of
 from doctest_complete.cli.fill.given import objection
-from doctest_complete.cli.fill.kernel import Kernel, Say
+from doctest_complete.cli.fill.kernel import Kernel
 from doctest_complete.cli.fill.plain import without_prompt_lines
 from doctest_complete.cli.fill.results import ResultCell, cell_source
 from doctest_complete.cli.fill.slots import Slot, asked_in
@@ -23,7 +24,6 @@ FINISHED = ("SUCCESS", "UNVERIFIED")
 class Walk:
     document: Document
     kernel: Kernel
-    say: Say
     #: None where the model writes them.
     bodies: Mapping[str, str] | None
     #: The command's own flags, for whatever a slot's line does not set.
@@ -52,25 +52,25 @@ class Walk:
             return
         raised = self.kernel.run(without_prompt_lines(source_of(cell)), place)
         if raised and not has_tag(cell, "raises-exception"):
-            self.say(f"Carrying on, though {place} raised {raised}")
+            say(f"Carrying on, though {place} raised {raised}")
 
     def _fill(self, slot: Slot, place: ResultCell) -> None:
         given = self.bodies
         bodies = None if given is None else [given.get(name, "") for name in slot.names]
         if slot.refusal or (bodies is not None and not "".join(bodies).strip()):
-            self.say(f"Leaving out the optional {slot}. {slot.refusal}".rstrip())
+            say(f"Leaving out the optional {slot}. {slot.refusal}".rstrip())
         elif place.edited:
-            self.say(f"Keeping the result cell of {slot}, which was edited.")
+            say(f"Keeping the result cell of {slot}, which was edited.")
             if bodies is not None:
                 self._accept(slot, self._complete(slot, bodies, runs=False))
         elif bodies is None and self._is_current(place):
-            self.say(f"Keeping the result cell of {slot}, which is up to date.")
+            say(f"Keeping the result cell of {slot}, which is up to date.")
         else:
             result = self._complete(slot, bodies, runs=True)
             if self._accept(slot, result):
                 self.edits += filter(None, [place.edit(result)])
                 self.answers[slot.index] = cell_source(result)
-                self._not_to_run |= {place.index, place.twin(result)}
+                self._not_to_run |= {place.index, place.twin(cell_source(result))}
                 return
         if place.edited or place.status:
             self.answers[slot.index] = place.source
@@ -99,10 +99,10 @@ class Walk:
             return False
         if result.status in FINISHED or (self.keep_partial and result.status != "ERROR"):
             # The verdict on several parts names each of them.
-            self.say(headline(result) if result.parts else f"{slot.name}: {headline(result)}")
+            say(headline(result) if result.parts else f"{slot.name}: {headline(result)}")
             return True
         if slot.optional:
-            self.say(f"Leaving out the optional {slot}. {headline(result)}")
+            say(f"Leaving out the optional {slot}. {headline(result)}")
         else:
             why = result.question.text if result.completion is None and result.question else ""
             self.refusals.append(

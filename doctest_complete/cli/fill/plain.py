@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from doctest_complete.cli import say
 from doctest_complete.cli.fill.document import Cell, CellEdit, Document, source_of, with_source
-from doctest_complete.cli.fill.results import result_places
+from doctest_complete.cli.fill.results import result_places, twin_of
 from doctest_complete.cli.fill.slots import Slot, asked_in
 from doctest_complete.holes.cell import without_magics
-from doctest_complete.notebook.cells import KEY, checksum
+from doctest_complete.notebook.cells import KEY
 from doctest_complete.source.lines import masked
 from doctest_complete.source.syntax import Definition, parse
 
@@ -22,19 +23,16 @@ _STILL_NEEDED = re.compile(r"\b(?:import|from) +doctest_complete\b")
 
 
 def plain_edits(
-    document: Document,
-    slots: Sequence[Slot],
-    answers: Mapping[int, str],
-    say: Callable[[str], None],
+    document: Document, slots: Sequence[Slot], answers: Mapping[int, str]
 ) -> list[CellEdit]:
     """`answers` has the code for each slot that has any, by the slot's place."""
     places, slot_at = result_places(document), {slot.index: slot for slot in slots}
-    gone = {places[index] for index in answers if index in places}
+    gone = {places.get(index) for index in answers}
     edits = []
     for index, cell in enumerate(document.cells):
         if slot := slot_at.get(index):
             source = answers.get(index) or _unfilled(slot.asked.prompt)
-            gone.update(_twins(document, index, source))
+            gone.add(twin_of(document, slot, source))
             if "--out" in slot.asked.flags:
                 say(f"The variable that --out names in {slot} is no longer set.")
         elif index in gone or asked_in(cell):
@@ -80,12 +78,6 @@ def _unfilled(prompt: str) -> str:
         isinstance(node, Definition | ast.Import | ast.ImportFrom) for node in tree.body
     )
     return prompt if is_stub else textwrap.indent(prompt, "# ")
-
-
-def _twins(document: Document, index: int, source: str) -> list[int]:
-    """The next cell, if it is the result without its metadata."""
-    below = document.cells[index + 1 : index + 2]
-    return [index + 1 for cell in below if checksum(source_of(cell)) == checksum(source)]
 
 
 def _untagged(cell: Cell, source: str) -> Cell:

@@ -37,23 +37,14 @@ class ResultCell:
         """How the result ended, if the slot has not changed since."""
         return self._tag.status if self._tag and self._tag.key == self._slot.asked.key else None
 
-    def twin(self, result: Result) -> int | None:
-        """The ordinary cell below the slot, if it holds `result` already.
-
-        Front ends other than JupyterLab insert a result cell without its metadata.
-        """
-        below = self._slot.index + 1
-        for cell in self._document.cells[below : below + 1] if self.index is None else ():
-            is_same = cells.checksum(source_of(cell)) == cells.checksum(cell_source(result))
-            if cell["cell_type"] == "code" and is_same:
-                return below
-        return None
+    def twin(self, source: str) -> int | None:
+        return twin_of(self._document, self._slot, source) if self.index is None else None
 
     def edit(self, result: Result) -> CellEdit | None:
         """What puts `result` in this place; None if it is there already."""
         source = cell_source(result)
         is_filled = self._tag and self._tag.filled and self.status and source == self.source
-        if is_filled or self.twin(result) is not None:
+        if is_filled or self.twin(source) is not None:
             return None
         cell = self._cell or self._new_cell()
         tag = Tag.of(source, prompt=self._slot.cell_id, name=result.name, cell=cell.get("id", ""))
@@ -79,6 +70,19 @@ class ResultCell:
         seeds = (ascii((self._slot.name, number)).encode() for number in count())
         ids = (hashlib.sha256(seed).hexdigest()[:12] for seed in seeds)
         return next(cell_id for cell_id in ids if cell_id not in taken)
+
+
+def twin_of(document: Document, slot: Slot, source: str) -> int | None:
+    """The ordinary cell below the slot, if it holds `source` already.
+
+    Front ends other than JupyterLab insert a result cell without its metadata.
+    """
+    for cell in document.cells[slot.index + 1 : slot.index + 2]:
+        if cell["cell_type"] == "code" and cells.checksum(source_of(cell)) == cells.checksum(
+            source
+        ):
+            return slot.index + 1
+    return None
 
 
 def cell_source(result: Result) -> str:

@@ -6,6 +6,7 @@ import nbformat
 import pytest
 
 from doctest_complete.cli.fill.document import Document
+from doctest_complete.cli.fill.plain import plain_edits
 from doctest_complete.cli.fill.results import ResultCell
 from doctest_complete.cli.fill.slots import find_slots
 from doctest_complete.judge.result import Result
@@ -111,3 +112,10 @@ def test_the_prompt_that_contract_wrote_gives_way_to_a_later_slot_of_its_name():
     assert [each.cell_id for each in find_slots(Document("lab.ipynb").cells)] == ["settled"]
     save(contract, slot(prompt(), id="written"))
     assert [each.cell_id for each in find_slots(Document("lab.ipynb").cells)] == ["written"]
+
+
+def test_a_heading_that_reads_like_an_unfilled_prompt_stays_in_a_plain_notebook():
+    save(slot("Plot the sales", "optional"), {**NOTE, "source": "# Plot the sales"})
+    document = Document("lab.ipynb")
+    [edit] = plain_edits(document, find_slots(document.cells), {})
+    assert (edit.index, edit.cell["source"]) == (0, ["# Plot the sales"])
