@@ -10,8 +10,6 @@ import sys
 import threading
 import traceback
 from collections import Counter
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
@@ -19,6 +17,7 @@ from pathlib import Path
 from doctest_complete.cli import say
 from doctest_complete.cli.batch import output
 from doctest_complete.cli.batch.inputs import Given, check_readable, read_entries
+from doctest_complete.cli.batch.jobs import map_in_order
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import terminal
@@ -69,12 +68,13 @@ def main(arguments: argparse.Namespace) -> int:
     if files.STDIN in arguments.files and sys.stdin.isatty():
         say("Reading a prompt or records from standard input.")
 
-    entries = read_entries(arguments.files)
+    entries, stop = read_entries(arguments.files), threading.Event()
+    work = partial(_complete, settings=settings, stop=stop)
     tally: Counter[Status] = Counter()
     with (
         files.writing(path or "standard output"),
         Path(path).open("a", newline="\n") if path else nullcontext(sys.stdout) as stream,
-        closing(_complete_all(entries, settings, arguments.jobs)) as results,
+        closing(map_in_order(work, entries, arguments.jobs, stop)) as results,
     ):
         kept = 0 if path and Path(path).is_file() else None
         if path and arguments.resume:
@@ -85,21 +85,6 @@ def main(arguments: argparse.Namespace) -> int:
     counts = [f"{tally[status]} {status}" for status in EXIT_CODES if tally[status]]
     say(f"Done: {', '.join(counts)}.")
     return max(EXIT_CODES[status] for status in tally)
-
-
-def _complete_all(
-    entries: Iterator[Given], settings: Settings, jobs: int
-) -> Generator[tuple[Given, Result], None, None]:
-    """In the order of the entries. Several jobs read all of those before they start."""
-    stop = threading.Event()
-    work = partial(_complete, settings=settings, stop=stop)
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        # One job stays on this thread, where Ctrl-C reaches the work itself.
-        yield from map(work, entries) if jobs == 1 else pool.map(work, list(entries))
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
 
 
 def _complete(entry: Given, settings: Settings, stop: threading.Event) -> tuple[Given, Result]:
@@ -114,9 +99,7 @@ def _complete(entry: Given, settings: Settings, stop: threading.Event) -> tuple[
     try:
         if entry.refusal:
             raise InputError(entry.refusal)
-        session = api.open_session(entry.task, settings, emit=emit)
-        session.tools.budget.stop = stop
-        result = session.final()
+        result = api.open_session(entry.task, settings, emit=emit, stop=stop).final()
     except InputError as error:
         result = _error(entry, str(error))
     except (ModelError, BrokenPipeError):

@@ -67,9 +67,10 @@ def open_session(
     namespace: Namespace = None,
     emit: Emit = ignore,
     model: Model | None = None,
+    stop: threading.Event | None = None,
 ) -> Session:
     """The session behind `complete`, the magic and the shell. It has not yet begun."""
-    tools = _tools(settings, namespace, emit, model)
+    tools = _tools(settings, namespace, emit, model, stop)
     return Session(task, tools, lambda: opening.begin(task, tools))
 
 
@@ -95,7 +96,7 @@ def _tools(
     namespace: Namespace,
     emit: Emit,
     model: Model | None,
-    stop: threading.Event | None = None,
+    stop: threading.Event | None,
 ) -> Tools:
     relay = Relay(emit)
     model = model or open_model(settings, relay)

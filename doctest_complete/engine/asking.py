@@ -14,7 +14,6 @@ from doctest_complete.judge.gates import Gates
 from doctest_complete.values.attempts import Exchange
 from doctest_complete.values.events import Answered, Emit, Streamed
 from doctest_complete.values.model import Model, Reply, Request
-from doctest_complete.values.told import Sendable, Told
 
 GREEDY = 0.0
 REPAIRING = 0.1
@@ -35,10 +34,6 @@ class Asker:
     def seconds_per_token(self) -> float:
         written = sum(sent.completion_tokens for sent in self.exchanges)
         return sum(sent.seconds for sent in self.exchanges) / max(written, 1)
-
-    def pick(self, told: Told) -> Sendable:
-        """The version that this model may see."""
-        return Sendable(told.public() if self._gates.withholds else told.private())
 
     def ask(
         self,

@@ -89,7 +89,7 @@ class Drafter:
         self._tools.emit(Step("contract", f"Questioning the draft {example.source}", state.round))
         best = ranking.best(state)
         told = self._tools.gates.output(self._trier.examiner, best.candidate, best.findings)
-        got = self._tools.asker.pick(told if best.findings.trouble == example.source else Told(str))
+        got = self._tools.gates.pick(told if best.findings.trouble == example.source else Told(str))
         request = self._writer.prompts(example.scope, best.candidate).review(example, got)
         return self.revised(state, [example], self._writer.ask(state, request))
 

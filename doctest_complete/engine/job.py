@@ -144,7 +144,7 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
         namespace=namespace,
         root=root,
         path=task.path,
-        pick=tools.asker.pick,
+        pick=tools.gates.pick,
         budget=max(int(model.window * CONTEXT_SHARE * CHARACTERS_PER_TOKEN) - shown, 0),
     )
     names = namespace or {}
@@ -153,7 +153,7 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
         told = Told.by(
             partial(_notebook, names, model.window, context.room - len(context.preamble))
         )
-        context = replace(context, notebook=tools.asker.pick(told))
+        context = replace(context, notebook=tools.gates.pick(told))
     tables = {t.key: table for t in template.functions if (table := table_for(t, context, names))}
     # No table is an input as it is: `TableInput` gives excerpts of one that fits.
     others = tuple(each for each in context.variables if each.type_name != "DataFrame")

@@ -205,7 +205,7 @@ class CodeSubject(Subject):
             return self._sample(state, Sample(count, holes=empty))
         diagnosis, failure = self._diagnosis(state, failing)
         request = partial(
-            self._writer.repair, diagnosis=self.tools.asker.pick(diagnosis), failure=failure
+            self._writer.repair, diagnosis=self.tools.gates.pick(diagnosis), failure=failure
         )
         return self._rewrite(state, failing, request, count, temperature, "repaired", doubted)
 

@@ -23,7 +23,7 @@ from doctest_complete.source import inert
 from doctest_complete.source.credentials import Credentials, without_examples, without_random_words
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
-from doctest_complete.values.told import Told
+from doctest_complete.values.told import Sendable, Told
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial
 from doctest_complete.values.words import words_in
 
@@ -64,6 +64,10 @@ class Gates:
     def watching(self, runner: Runner) -> Runner:
         """The runner, with every credential masked in what it reports."""
         return _Watched(runner, self._credentials)
+
+    def pick(self, told: Told) -> Sendable:
+        """The version that the model may see."""
+        return Sendable(told.public() if self.withholds else told.private())
 
     def outgoing(self, text: str) -> str:
         for example in self._private:

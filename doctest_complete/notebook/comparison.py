@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
@@ -15,8 +15,6 @@ from doctest_complete.judge.result import Result
 from doctest_complete.values.events import ignore
 
 _log = logging.getLogger(__name__)
-#: True in a comparison's thread, and in any that takes its context along.
-_is_behind = ContextVar("is_behind", default=False)
 
 
 class Comparison:
@@ -40,9 +38,6 @@ class Comparison:
     def start(self) -> None:
         self.stop_any()
         Comparison._newest = self
-        # Their lines would land in whichever cell the user is running by then.
-        for name in ("httpx", "httpx2", "openai._base_client", "anthropic._base_client"):
-            logging.getLogger(name).addFilter(_is_in_sight)
         self._thread.start()
 
     @classmethod
@@ -54,7 +49,6 @@ class Comparison:
             newest._on_change(newest, halted)
 
     def _compare(self, rest: Iterator[Result]) -> None:
-        _is_behind.set(True)
         try:
             for result in rest:
                 self._on_change(self, partial(_unless_halted, result))
@@ -79,10 +73,6 @@ def _unless_halted(new: Result, old: Result) -> Result:
 def _cut_short(error: Exception, result: Result) -> Result:
     warnings = (*result.warnings, f"The comparison was cut short by {error!r}.")
     return replace(result, comparing=False, stop_reason="error", warnings=warnings)
-
-
-def _is_in_sight(record: logging.LogRecord) -> bool:
-    return not _is_behind.get()
 
 
 def hear_interrupts(shell: Any) -> None:

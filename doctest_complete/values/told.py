@@ -14,7 +14,7 @@ Sendable = NewType("Sendable", str)
 class Told:
     """A part of a request, in two versions. Each is made only when asked for: it may cost a run.
 
-    Only `Asker.pick` chooses between them.
+    Only `Gates.pick` chooses between them.
     """
 
     private: Callable[[], str]

@@ -319,18 +319,15 @@ def test_results_come_as_they_finish_and_ctrl_c_adds_none(spawn, server, flags, 
     waiting, released = threading.Event(), threading.Event()
 
     def stall(request):
-        if "NUMBER_2" not in json.dumps(request):
-            return RIGHT
         waiting.set()
         released.wait(2 * PATIENCE)
         return RIGHT
 
-    server.script = stall
     process = spawn("run", "--jobs", jobs, *flags)
-    print(json.dumps(record(1)), json.dumps(record(2)), sep="\n", file=process.stdin, flush=True)
-    if jobs > 1:
-        process.stdin.close()
+    print(json.dumps(record(1)), file=process.stdin, flush=True)
     assert json.loads(process.stdout.readline())["status"] == "SUCCESS"
+    server.script = stall
+    print(json.dumps(record(2)), file=process.stdin, flush=True)
     try:
         assert waiting.wait(PATIENCE)
         process.send_signal(signal.SIGINT)

@@ -13,19 +13,13 @@ from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.scene import scene_of
 from doctest_complete.values.model import Request
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.told import Sendable, Told
 
 
 def likely_request(names: history.Names, settings: Settings) -> Request | None:
     """A step's request with no words. Where there are no data, there will be no step."""
     if not history.data_in(names):
         return None
-    scene = scene_of(Wish(""), names, _private, Path(), WINDOW)
-    request = StepPrompts(Wish(""), scene, "", True, _private).code()
     gates = Gates(names, withholds=False, root=settings.root)
+    scene = scene_of(Wish(""), names, gates.pick, Path(), WINDOW)
+    request = StepPrompts(Wish(""), scene, "", True, gates.pick).code()
     return replace(request, user=gates.outgoing(request.user))
-
-
-def _private(told: Told) -> Sendable:
-    """The embedded model sees values."""
-    return Sendable(told.private())

@@ -65,7 +65,7 @@ class Said:
 
 def step_for(wish: Wish, tools: Tools) -> StepSubject:
     names, folder, said = tools.namespace or {}, Path(tools.settings.root or "."), Said()
-    scene = scene_of(wish, names, tools.asker.pick, folder, tools.model.window)
+    scene = scene_of(wish, names, tools.gates.pick, folder, tools.model.window)
     if asked := AS_FUNCTION.fullmatch(wish.words):
         code = statements.read(history.last_step(names).code, Wish(""), Scene())
         said = Said(given=code, function_name=asked["name"] or "")
@@ -228,7 +228,7 @@ class StepSubject(Subject):
     def _prompts(self) -> StepPrompts:
         hint, continues = self.tools.settings.hint, self.tools.model.continues
         return StepPrompts(
-            self._wish, self._scene, hint, continues, self.tools.asker.pick, self._said.earlier
+            self._wish, self._scene, hint, continues, self.tools.gates.pick, self._said.earlier
         )
 
     def _repair(self, state: State, failing: Examined) -> Request:
@@ -236,7 +236,7 @@ class StepSubject(Subject):
             return self._prompts.repair(failing.code, Sendable("")).user
 
         code = failing.code if self.tools.gates.withholds else conclusion.unsilenced(failing)
-        flaw = code, self.tools.asker.pick(conclusion.flaw_of(failing, public))
+        flaw = code, self.tools.gates.pick(conclusion.flaw_of(failing, public))
         if not self.tools.model.continues:
             return self._prompts.repair(*flaw)
         causes = self.tools.asker.ask(self._prompts.repair(*flaw), patient=state.awaits_code)
@@ -299,7 +299,7 @@ class StepSubject(Subject):
             trials.append(self._trials.run("", (told,)))
             return trials[0].outcomes[0].value or ""
 
-        added = self.tools.asker.pick(Told.by(description))
+        added = self.tools.gates.pick(Told.by(description))
         for outcome in (each.outcome for each in trials[0].stumbles[:1]):
             assert outcome.fault is not None
             if not (outcome.halt or outcome.doubt):
