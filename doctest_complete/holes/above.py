@@ -7,7 +7,7 @@ import textwrap
 from dataclasses import replace
 from itertools import takewhile
 
-from doctest_complete.holes.anatomy import dissect
+from doctest_complete.holes.anatomy import functions_among
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import DEFAULT_UNIT
 from doctest_complete.source.lines import Edit, logical_lines, masked, splice
@@ -38,30 +38,28 @@ def with_examples_inside(text: str) -> tuple[str, tuple[str, ...]]:
 
 def _moved_inside(text: str, start: int, end: int) -> list[Edit]:
     rows = textwrap.dedent(text[start:end]).rstrip().split("\n")
-    if rows[0].startswith("#"):
+    is_commented = rows[0].startswith("#")
+    if is_commented:
         # The comments end where code begins, and what is not in an example stays.
-        rows = list(takewhile(lambda row: row.startswith("#") and row.strip("# "), rows))
-        stop = start + sum(len(row) + 1 for row in text[start:end].split("\n")[: len(rows)])
-        if masked(text[stop:end]).strip():
-            return []
-        rows = textwrap.dedent("\n".join(row[1:] for row in rows)).split("\n")
+        said = takewhile(lambda row: row.startswith("#") and row.strip("# "), rows)
+        rows = textwrap.dedent("\n".join(row[1:] for row in said)).split("\n")
     else:
         rows = re.split(r"\n\s*\n(?!\s*>>>)", "\n".join(rows))[0].split("\n")
-        stop = start + sum(len(row) + 1 for row in text[start:end].split("\n")[: len(rows)])
-        stop = stop if text[stop:end].strip() else end
-    below = text[end:]
-    function = next((found for b in outline(below) if (found := dissect(below, b))), None)
-    if function is None or (function.inline and function.docstring):
+    between = "\n".join(text[start:end].split("\n")[len(rows) :])
+    if is_commented and masked(between).strip():
         return []
-    if function.own_name not in "".join(rows):
+    stop = end - len(between) if is_commented or between.strip() else end
+    function = next(functions_among(text[end:], outline(text[end:])), None)
+    if function is None or function.own_name not in "".join(rows):
+        return []
+    if function.inline and function.docstring:
         return []
     indent = function.indent(DEFAULT_UNIT)
     old = Docstring.read(function.documentation) or Docstring("r" if "\\" in "".join(rows) else "")
     new = "".join(f"\n{indent}{row}" if row else "\n" for row in rows)
     old = old.able_to_hold(new)
     prose = old.inner.rstrip() + "\n" if old.inner.strip() else ""
-    inner = prose + old.spell(new) + f"\n{indent}"
-    docstring = str(replace(old, inner=inner))
+    docstring = str(replace(old, inner=f"{prose}{old.spell(new)}\n{indent}"))
     if function.docstring:
         (left, right), written = function.docstring, docstring
     elif function.inline:

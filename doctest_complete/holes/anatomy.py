@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from doctest_complete.holes import marks
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import width
-from doctest_complete.source.lines import LITERAL, header_end, indent_of, logical_lines, masked
+from doctest_complete.source.lines import (
+    LITERAL,
+    Edit,
+    header_end,
+    indent_of,
+    logical_lines,
+    masked,
+    removal,
+)
 from doctest_complete.source.outline import Block
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.words import words_in
@@ -99,11 +107,13 @@ class Anatomy:
         if real != statements[-1:] or not real:
             return not real
         # A last `return` of a constant is a stub too, where something marks it as one.
-        comments = (self.text[start:end] for start, end in self.comments())
-        is_marked = any(map(marks.is_marker_string, statements)) or any(
-            map(marks.is_mark, comments)
-        )
+        is_marked = self.has_mark or any(map(marks.is_marker_string, statements))
         return real[0].startswith("return") and marks.is_stand_in(real[0]) and is_marked
+
+    @property
+    def has_mark(self) -> bool:
+        """Whether a comment in it is a TODO, or asks for code."""
+        return any(marks.is_mark(self.text[start:end]) for start, end in self.comments())
 
     @property
     def has_examples(self) -> bool:
@@ -112,10 +122,7 @@ class Anatomy:
     @property
     def inner(self) -> list[Anatomy]:
         """The functions inside it, at any depth."""
-        found = (
-            dissect(self.text, block) for block in self.block.walk() if block is not self.block
-        )
-        return [function for function in found if function]
+        return list(functions_among(self.text, self.block.walk()))[1:]
 
     def holds(self, offset: int) -> bool:
         return self.colon <= offset <= self.end
@@ -133,33 +140,31 @@ class Anatomy:
         literals = LITERAL.finditer(self.text, self.colon, self.end)
         return [found.span() for found in literals if found["comment"]]
 
-    def stub(self) -> list[Extent]:
-        """What a body replaces: the stub's statements, and comments that only mark the place."""
+    def stub(self) -> list[Edit]:
+        """Edits that remove the stub's statements, and comments that only mark the place."""
         said = [span for span in self.comments() if marks.is_only_a_mark(self.text[slice(*span)])]
         spans: list[Extent] = []
         for start, end in sorted([*self.statements, *said]):
             if spans and not self.text[spans[-1][1] : start].strip(" \t;"):
                 start = spans.pop()[0]
             spans.append((start, end))
-        return [self._widened(*span) for span in spans]
-
-    def _widened(self, start: int, end: int) -> Extent:
-        """With the spaces around it, and with its line if nothing else is on that."""
-        text = self.text
-        left, right = start, end
-        while text[left - 1] in " \t;":
-            left -= 1
-        while right < len(text) and text[right] in " \t;":
-            right += 1
-        if text.startswith("#", right):
-            return (start, right) if text[left - 1] == "\n" else (left, end)
-        return (left - 1 if text[left - 1] == "\n" else left), right
+        return [removal(self.text, *span, spaces=" \t;") for span in spans]
 
 
-def dissect(text: str, block: Block) -> Anatomy | None:
-    """The function that starts at `block`; None unless that is a whole ``def`` header."""
-    if block.keyword != "def" or (colon := _colon(block)) is None:
-        return None
+def functions_among(text: str, blocks: Iterable[Block]) -> Iterator[Anatomy]:
+    """The function that starts at each of these blocks that is a whole ``def`` header."""
+    for block in blocks:
+        end = header_end(block.line.text) if block.keyword == "def" else None
+        if end and parse(block.line.text[:end].lstrip() + " pass"):
+            yield _dissect(text, block, block.line.start + end)
+
+
+def functions_around(text: str, block: Block) -> list[Anatomy]:
+    """The functions that a block is or is in, innermost first."""
+    return list(functions_among(text, reversed(block.path())))
+
+
+def _dissect(text: str, block: Block, colon: int) -> Anatomy:
     spans = list(_statements(text, colon, block.line.end))
     for child in block.children:
         spans += _statements(text, child.line.start, child.line.end)
@@ -167,17 +172,6 @@ def dissect(text: str, block: Block) -> Anatomy | None:
     if first and Docstring.read(first) and not marks.is_marker_string(first):
         return Anatomy(text, block, colon, spans[0], tuple(spans[1:]))
     return Anatomy(text, block, colon, None, tuple(spans))
-
-
-def functions_around(text: str, block: Block) -> list[Anatomy]:
-    """The functions that a block is or is in, innermost first."""
-    return [function for each in reversed(block.path()) if (function := dissect(text, each))]
-
-
-def _colon(block: Block) -> int | None:
-    end = header_end(block.line.text)
-    is_whole = end and parse(block.line.text[:end].lstrip() + " pass")
-    return block.line.start + end if end and is_whole else None
 
 
 def _statements(text: str, start: int, end: int) -> Iterator[Extent]:

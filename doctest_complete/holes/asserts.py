@@ -36,7 +36,7 @@ def _as_doctest(target: Target, check: Check) -> tuple[str, Example] | None:
     # The cell's other names may have changed by the time that doctest runs, and a function with
     # no arguments keeps a state.
     names = free_names(ast.Expression(test)) - vars(builtins).keys()
-    has_input = any(node.args or node.keywords for node in _calls(left))
+    has_input = any(isinstance(n, ast.Call) and (n.args or n.keywords) for n in ast.walk(left))
     if names != {target.entry.partition(".")[0]} or not has_input or "\n" in comparison:
         return None
     if not (is_literal(parse_expression(check.got)) and is_literal(right)):
@@ -45,7 +45,3 @@ def _as_doctest(target: Target, check: Check) -> tuple[str, Example] | None:
     if any(isinstance(node, ast.Set) for node in ast.walk(ast.parse(check.got))):
         return call, Example(comparison, "True")
     return call, Example(call, "" if check.got == "None" else check.got)
-
-
-def _calls(tree: ast.AST) -> list[ast.Call]:
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Call)]

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import replace
-from itertools import filterfalse
 
 from doctest_complete.holes import marks
-from doctest_complete.holes.anatomy import Anatomy, functions_around
+from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.comments import earlier_comments
-from doctest_complete.holes.cursor import Cursor, find_cursor, place_of
+from doctest_complete.holes.cursor import block_at_cursor, place_of
 from doctest_complete.holes.frame import Frame
 from doctest_complete.holes.gaps import Gap, gaps_in
-from doctest_complete.holes.placement import locked_parts
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.holes.reach import entry_of, owner_of, qualname_of
-from doctest_complete.holes.target import BLANKS, LINE, Holder, Layout, Target
+from doctest_complete.holes.target import BLANKS, LINE, Layout, Target
 from doctest_complete.holes.tidy import Tidied, tidy
 from doctest_complete.holes.window import salvage
 from doctest_complete.source.indentation import dedent_code
@@ -31,16 +28,15 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
     text, code, gap = prompt.text, prompt.code, function.end
     indent = function.indent(prompt.unit)
     unit = indent.removeprefix(function.block.line.indent)
-    body, replaced = None, function.stub() if function.unfinished else []
+    body, cuts = None, function.stub() if function.unfinished else []
     gaps = [] if repair else _gaps(prompt, function)
     frame = Frame.of(function, gaps, prompt.unit) if gaps else None
     if repair or frame:
         start = _body_start(function) if repair else function.opening_end
-        replaced = [(start, gap)]
+        cuts = [(start, gap, "")]
     if repair:
         written = text[start:gap] if text[start] == "\n" else indent + text[start:gap].lstrip("; ")
         body = dedent_code(written).strip("\n")
-    cuts = [(start, end, "") for start, end in replaced]
     plugs = prompt.plugs
     head = splice(code[:gap], cuts + [plug for plug in plugs if plug[0] < function.start]) + "\n"
     tail = splice(code, [(0, gap, ""), *(plug for plug in plugs if plug[0] > gap)])
@@ -65,13 +61,8 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
     if frame and frame.has_code:
         begun, shown = frame.opening(text, function.start), frame.shown(text, function.start, gap)
     elif frame:
-        remarks = (text[start:end] for start, end in frame.comments if start > function.opening_end)
-        said = [
-            each
-            for each in remarks
-            if marks.says_something(each) and not marks.is_only_a_mark(each)
-        ]
-        shown = "\n".join([shown, *(indent + each for each in said)])
+        shown = "\n".join([shown, *(indent + each for each in _remarks(function))])
+    parent = function.block.parent
     target = Target(
         prompt=prompt.original,
         task_type="FUNCTION_BODY",
@@ -87,13 +78,13 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
             gap,
             indent,
             unit,
-            tuple(replaced),
+            tuple(cuts),
             frame,
             head=head,
             tail=tail,
             header=(function.start, function.colon),
             top=_top(text, function.block),
-            holder=_holder(text, function),
+            holder=parent if parent and parent.keyword == "class" else None,
             window=prompt.window,
         ),
     )
@@ -142,27 +133,19 @@ def _top(text: str, block: Block) -> int:
     return comments_above(text, [*top.decorators(), top][0].line.start)
 
 
-def _holder(text: str, function: Anatomy) -> Holder | None:
-    block = function.block.parent
-    if block is None or block.keyword != "class":
-        return None
-    first = next(each for each in block.children if each.keyword in ("def", "@"))
-    return Holder(block.name, comments_above(text, first.line.start), first.line.indent)
-
-
 def line_target(prompt: Prompt) -> Target:
     """The target for a prompt that ends at its cursor."""
-    cursor = find_cursor(prompt.code, prompt.blocks, prompt.unit)
+    cursor = block_at_cursor(prompt.code, prompt.blocks, prompt.unit)
     tidied = None
     if function := _function_at(prompt, cursor):
         tidied = tidy(prompt, function)
         prompt = tidied.prompt
     else:
-        above = comments_above(prompt.text, cursor.block.line.start)
-        if edits := list(earlier_comments(prompt.text, above, cursor.block.line.start)):
+        above = comments_above(prompt.text, cursor.line.start)
+        if edits := list(earlier_comments(prompt.text, above, cursor.line.start)):
             prompt = replace(prompt, text=splice(prompt.text, edits))
-    cursor = find_cursor(prompt.code, prompt.blocks, prompt.unit)
-    text, code, line = prompt.text, prompt.code, cursor.block.line
+    cursor = block_at_cursor(prompt.code, prompt.blocks, prompt.unit)
+    text, code, line = prompt.text, prompt.code, cursor.line
     head = salvage(code[: line.start], line.indent) if prompt.window else code[: line.start]
     skeleton = f"{head}{closing(head) or ''}".rstrip("\n") + "\n"
     tree = prompt.parse(skeleton)
@@ -173,9 +156,9 @@ def line_target(prompt: Prompt) -> Target:
     if tidied and path and isinstance(path[-1], Function):
         start = tidied.function.start
     else:
-        tidied, start = None, comments_above(text, cursor.block.path()[0].line.start)
+        tidied, start = None, comments_above(text, cursor.path()[0].line.start)
     # Dedenting empties a line of spaces, so a mark holds the cursor's place.
-    typed = text[start : line.start] + line.indent if cursor.on_empty_line else text[start:]
+    typed = text[start:] if code[line.start :].strip() else text[start : line.start] + line.indent
     target = Target(
         prompt=prompt.original,
         task_type="LINE",
@@ -184,7 +167,7 @@ def line_target(prompt: Prompt) -> Target:
         before=text[:start],
         shown=dedent_code(f"{typed}_", docstrings=True)[:-1],
         prose=_comment_text(text[comments_above(text, line.start) : line.start]),
-        place=place_of(cursor.block, in_function=tidied is not None),
+        place=place_of(cursor, in_function=tidied is not None),
         layout=Layout(
             text,
             len(text),
@@ -200,13 +183,10 @@ def line_target(prompt: Prompt) -> Target:
 def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -> Target:
     """The target with all that its function adds."""
     prompt, function, documented = tidied.prompt, tidied.function, tidied.documented
-    node, text = path[-1], prompt.text
-    assert not isinstance(node, ast.ClassDef)
-    cuts = [(start, end, "") for start, end in target.layout.replaced]
-    rest = splice(text[: function.end], cuts)[function.colon :]
-    given = target.layout.frame.comments if target.layout.frame else ()
-    remarks = (text[start:end] for start, end in given if start > function.opening_end)
-    comments = _comment_text("\n".join([rest, *filterfalse(marks.is_only_a_mark, remarks)]))
+    text = prompt.text
+    rest = splice(text[: function.end], target.layout.cuts)[function.colon :]
+    remarks = _remarks(function) if target.layout.frame else []
+    comments = _comment_text("\n".join([rest, *remarks]))
     prose = "\n".join(filter(None, [tidied.reading.prose, comments]))
     # Where the cursor is on the body's first line, only that says how the body is indented.
     indent = function.indent(prompt.unit) if function.block.children else target.layout.indent
@@ -217,7 +197,7 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
         qualname=qualname_of(path),
         owner=owner_of(path),
         entry=entry,
-        def_line=node.lineno,
+        def_line=path[-1].lineno,
         header=dedent_code(text[function.block.line.start : function.colon]),
         prose=prose or _comment_text(text[comments_above(text, function.start) : function.start]),
         examples=tidied.reading.examples,
@@ -229,23 +209,17 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
             docstring_indent=documented.indent(prompt.unit) if documented.docstring else indent,
             comments=(function.opening_end, indent),
             fold=tidied.fold,
-            signature=locked_parts(node),
         ),
     )
 
 
-def _function_at(prompt: Prompt, cursor: Cursor) -> Anatomy | None:
+def _function_at(prompt: Prompt, cursor: Block) -> Anatomy | None:
     """The function in whose body the cursor is. Its header and docstring are not its body."""
-    real = {block.line.start: block for block in prompt.blocks}
-    for around in reversed(cursor.block.path()):
-        block = real.get(around.line.start)
-        if block is None or block.keyword != "def":
-            continue
-        function = next(iter(functions_around(prompt.code, block)), None)
-        if function is None or (block is cursor.block and not function.statements):
-            continue
-        first = cursor.block.parent is block and cursor.block.previous is None
-        return None if first and cursor.block.line.is_string else function
+    starts = {block.line.start for block in cursor.path()}
+    for function in reversed([f for f in prompt.functions if f.block.line.start in starts]):
+        if function.block is not cursor or function.statements:
+            is_first = cursor.parent is function.block and cursor.previous is None
+            return None if is_first and cursor.line.is_string else function
     return None
 
 
@@ -253,6 +227,12 @@ def _body_start(function: Anatomy) -> int:
     if function.docstring and function.statements[0][0] < function.opening_end:
         return function.docstring[1]
     return function.opening_end
+
+
+def _remarks(function: Anatomy) -> list[str]:
+    """What the comments under its docstring say, without the marks of an exercise."""
+    below = (span for span in function.comments() if span[0] > function.opening_end)
+    return list(filter(marks.is_remark, (function.text[start:end] for start, end in below)))
 
 
 def _comment_text(code: str) -> str:

@@ -12,12 +12,12 @@ from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.frame import FrameRow
 from doctest_complete.holes.merge import merged
 from doctest_complete.holes.placement import completion_for
-from doctest_complete.holes.target import BLANKS, STEP, Holder, Target
+from doctest_complete.holes.target import BLANKS, STEP, Target
 from doctest_complete.holes.template import Template
 from doctest_complete.source.bindings import bound_names, changed_names, tree_of
 from doctest_complete.source.flow import usage
 from doctest_complete.source.indentation import DEFAULT_UNIT, dedent_code, indent_code
-from doctest_complete.source.lines import Edit, indent_of, splice
+from doctest_complete.source.lines import Edit, comments_above, indent_of, splice
 from doctest_complete.source.outline import Block, outline
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values.trials import Program, Span
@@ -92,7 +92,7 @@ class Candidate:
             [
                 *(self.completion_of(key) for key in self.template.keys if key in self.fillings),
                 *(
-                    indent_code(each.code, _holding(self.template, each)[0].indent)
+                    indent_code(each.code, _holding(self.template, each)[0].children[0].line.indent)
                     for each in members
                 ),
                 *(each.code for each in self.helpers if not each.holder),
@@ -122,9 +122,8 @@ class Candidate:
         """A function's target as it stands in this cell, among the others' code."""
         target, module = self.template.target(key), self.program
         start = next((span.first for span in module.focus or () if span.hole == key), 0)
-        paths = (path for path in definitions(tree_of(module.source)) if path[-1].lineno <= start)
-        lines = [path[-1].lineno for path in paths if path[-1].name == target.name]
-        return replace(target, skeleton=module.source, def_line=lines[-1]) if lines else target
+        node = placement.definition_above(module.source, target.name, start)
+        return replace(target, skeleton=module.source, def_line=node.lineno) if node else target
 
     def without(self, keys: Collection[str]) -> Candidate:
         kept = {key: filling for key, filling in self.fillings.items() if key not in keys}
@@ -147,12 +146,8 @@ class Candidate:
         for target in template.targets:
             frame, layout = target.layout.frame, target.layout
             if target.key == BLANKS and frame:
-                filled = {
-                    (start, end) for (start, end, new), hole in edits if new and hole == BLANKS
-                }
-                rows = [
-                    r for r in frame.all_rows if any(r.start <= at <= r.last for at, _ in filled)
-                ]
+                starts = [start for (start, _, new), hole in edits if new and hole == BLANKS]
+                rows = [r for r in frame.all_rows if any(r.start <= at <= r.last for at in starts)]
                 plugs = [p for p in plugs if not any(r.start <= p[0] <= r.end for r in rows)]
                 continue
             plugs = [plug for plug in plugs if not layout.header[0] <= plug[0] <= layout.gap]
@@ -215,14 +210,14 @@ def _filling_edits(target: Target, filling: Filling) -> Iterator[_Labelled]:
     elif target.task_type != "FUNCTION_BODY":
         yield (layout.gap, layout.gap, placement.placed(target, filling.code)), target.key
     elif filling.code == target.body:
-        yield from (((*span, layout.text[slice(*span)]), target.key) for span in layout.replaced)
+        yield from (((a, b, layout.text[a:b]), target.key) for a, b, _ in layout.cuts)
     else:
         yield from _body_edits(target, placement.placed(target, filling.code))
 
 
 def _body_edits(target: Target, body: str) -> list[_Labelled]:
     layout = target.layout
-    cuts: list[_Labelled] = [((*span, ""), None) for span in layout.replaced]
+    cuts: list[_Labelled] = [(cut, None) for cut in layout.cuts]
     return [*cuts, ((layout.gap, layout.gap, f"\n{body}"), target.key)]
 
 
@@ -247,9 +242,10 @@ def _helper_edits(
         yield offset, offset, f"\n\n\n{new}" if is_below else f"{new}\n\n\n"
     for helper in (each for each in helpers if each.holder):
         holder, end = _holding(template, helper)
-        new = indent_code(helper.code, holder.indent, unit)
+        first = next(each.line for each in holder.children if each.keyword in ("def", "@"))
+        new, start = indent_code(helper.code, first.indent, unit), comments_above(text, first.start)
         is_method = any(definitions(tree_of(helper.code))) and "def __init__(" not in new
-        yield (end, end, f"\n\n{new}") if is_method else (holder.start, holder.start, f"{new}\n\n")
+        yield (end, end, f"\n\n{new}") if is_method else (start, start, f"{new}\n\n")
 
 
 def _at_the_top(text: str, blocks: Sequence[Block], imports: str) -> Edit:
@@ -270,7 +266,7 @@ def _after_givers(blocks: Sequence[Block], code: str) -> Iterator[int]:
             yield block.end
 
 
-def _holding(template: Template, helper: Helper) -> tuple[Holder, int]:
+def _holding(template: Template, helper: Helper) -> tuple[Block, int]:
     """A member's class, and the end of the last hole in that."""
     layouts = (target.layout for target in reversed(template.targets))
     return next(

@@ -31,8 +31,7 @@ class Choice:
 def choose_in_cell(
     prompt: Prompt, task_flag: str | None, finished: bool, only: Collection[str]
 ) -> Choice:
-    code, blocks = prompt.code, prompt.blocks
-    _refuse_unclosed(code, blocks[-1])
+    _refuse_unclosed(prompt)
     if task_flag == "line":
         return Choice("line")
     if finished and (named := [f for f in _written(prompt) if _is_among(f.name, only)]):
@@ -41,20 +40,19 @@ def choose_in_cell(
     has_blanks = bool(prompt.blanks) and not _has_open_line(prompt)
     if targets or has_blanks:
         for each in targets:
-            _refuse_unindented_docstring(each, blocks)
+            _refuse_unindented_docstring(each, prompt.blocks)
         return Choice("body", tuple(targets), has_blanks)
     return _choose_with_no_hole(prompt, task_flag, finished)
 
 
 def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) -> Choice:
-    code, blocks = prompt.code, prompt.blocks
-    last = blocks[-1]
+    last = prompt.blocks[-1]
     if is_prose(last.code) and closing(last.line.text.strip()) is None and not _is_whole(last):
         raise InputError(
-            f"Line {row_at(code, last.line.start)} is not Python. Put a request in a docstring "
-            "or a comment, or in a cell with no code."
+            f"Line {row_at(prompt.code, last.line.start)} is not Python. Put a request in a "
+            "docstring or a comment, or in a cell with no code."
         )
-    function = _function_at_end(code, last)
+    function = _function_at_end(prompt)
     if function and function.unfinished:
         raise InputError(
             f"`{function.name}` is an abstract, overload or Protocol stub, which keeps its empty "
@@ -62,13 +60,8 @@ def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) 
         )
     written = _written(prompt)
     is_closed = _is_whole(last) and last.code.endswith((")", "]", "}"))
-    if (
-        finished
-        and not task_flag
-        and written
-        and (is_closed or _ends_at_rest(code, blocks, written))
-    ):
-        return Choice("repair", tuple(_subjects(blocks, written)))
+    if finished and not task_flag and written and (is_closed or _ends_at_rest(prompt, written)):
+        return Choice("repair", tuple(_subjects(prompt.blocks, written)))
     if task_flag == "body":
         if function is None:
             raise InputError(
@@ -85,7 +78,7 @@ def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) 
             "The cell has tests, but no function for them to test. Add its `def`, with no body."
         )
     raise InputError(
-        f"`{_subjects(blocks, written or [function])[-1].name}` is already finished. "
+        f"`{_subjects(prompt.blocks, written or [function])[-1].name}` is already finished. "
         "Use --contract to get doctests for it, --hint to say how it should change, --repair to "
         "fix it against its examples, or --task line to carry on with its last line."
     )
@@ -96,7 +89,7 @@ def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
     sure, doubtful = prompt.unfinished
     if any(each.unfinished for each in sure) or (sure and not _has_open_line(prompt)):
         return sure
-    is_at_rest = doubtful and (prompt.blanks or _ends_at_rest(prompt.code, prompt.blocks, doubtful))
+    is_at_rest = doubtful and (prompt.blanks or _ends_at_rest(prompt, doubtful))
     is_idle = is_at_rest and not only_sure
     return doubtful if is_idle else [each for each in doubtful if each.unfinished]
 
@@ -113,33 +106,35 @@ def _is_among(name: str, names: Collection[str]) -> bool:
     return name in names or (name.rpartition(".")[0] in names and not name.endswith("__"))
 
 
-def choose_in_window(code: str, blocks: list[Block]) -> Choice:
+def choose_in_window(prompt: Prompt) -> Choice:
     """The function whose body a record asks for."""
-    function = _function_at_end(code, blocks[-1]) if blocks else None
+    function = _function_at_end(prompt) if prompt.blocks else None
     if function is None:
         raise InputError(
             "The record asks for a function body, but its prompt does not end in a function. "
             "End the prompt after the `def` line or the docstring."
         )
-    _refuse_unclosed(code, blocks[-1])
+    _refuse_unclosed(prompt)
     return Choice("body", (function,))
 
 
 def choose_to_repair(prompt: Prompt, only: Collection[str]) -> Choice:
-    code, blocks = prompt.code, prompt.blocks
-    if blocks and blocks[-1].line.closers.startswith(('"""', "'''")):
-        _refuse_unclosed(code, blocks[-1])
+    if prompt.blocks and prompt.blocks[-1].line.closers.startswith(('"""', "'''")):
+        _refuse_unclosed(prompt)
     written = [each for each in _written(prompt) if not only or _is_among(each.name, only)]
     if not written:
         raise InputError(
             "--repair fixes a finished function, and there is none. Leave the flag out."
         )
-    if not _tested(blocks, written):
+    tested = _tested(prompt.blocks, written)
+    if not tested:
+        names = [f"`{f.name}` (line {row_at(f.text, f.block.line.start)})" for f in written]
         raise InputError(
             f"--repair needs doctests or asserts to fix the code against, and found none for "
-            f"{named(written)}. Add a `>>>` example with its expected output, or an `assert`."
+            f"{listed(names, most=6)}. Add a `>>>` example with its expected output, "
+            "or an `assert`."
         )
-    return Choice("repair", tuple(_subjects(blocks, written)))
+    return Choice("repair", tuple(tested))
 
 
 def _written(prompt: Prompt) -> list[Anatomy]:
@@ -181,9 +176,9 @@ def _is_check(block: Block) -> bool:
     return block.keyword != "class"
 
 
-def _ends_at_rest(code: str, blocks: list[Block], functions: list[Anatomy]) -> bool:
+def _ends_at_rest(prompt: Prompt, functions: list[Anatomy]) -> bool:
     """Whether the cell ends in a function or in a use of one, and so has no line to finish."""
-    last = blocks[-1]
+    code, last = prompt.code, prompt.blocks[-1]
     if not _is_whole(last):
         return False
     words = {*words_in(code[last.path()[0].line.start :])}
@@ -191,8 +186,9 @@ def _ends_at_rest(code: str, blocks: list[Block], functions: list[Anatomy]) -> b
     return uses or last.keyword == "assert" or bool(functions_around(code, last))
 
 
-def _function_at_end(code: str, last: Block) -> Anatomy | None:
+def _function_at_end(prompt: Prompt) -> Anatomy | None:
     """The innermost function at the end, or an outer one that a last comment steps back into."""
+    code, last = prompt.code, prompt.blocks[-1]
     functions = functions_around(code, last)
     final_row = code.rstrip().rpartition("\n")[2]
     if functions and not functions[0].unfinished and len(code.rstrip()) > last.line.end:
@@ -209,8 +205,9 @@ def _is_whole(block: Block) -> bool:
     return any(parse(reading) for reading in readings)
 
 
-def _refuse_unclosed(code: str, last: Block) -> None:
-    line = row_at(code, last.line.start)
+def _refuse_unclosed(prompt: Prompt) -> None:
+    last = prompt.blocks[-1]
+    line = row_at(prompt.code, last.line.start)
     if last.line.closers.startswith(('"""', "'''")):
         raise InputError(
             f"The docstring or string on line {line} is never closed. "
@@ -230,8 +227,3 @@ def _refuse_unindented_docstring(function: Anatomy, blocks: list[Block]) -> None
             f"The docstring on line {row_at(function.text, below.line.start)} is not inside "
             f"`{function.name}`. Indent it under the `def`."
         )
-
-
-def named(functions: list[Anatomy]) -> str:
-    places = [(each.name, row_at(each.text, each.block.line.start)) for each in functions]
-    return listed([f"`{name}` (line {line})" for name, line in places], most=6)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from doctest_complete.holes.target import LinePlace
 from doctest_complete.source.lines import indent_of
@@ -17,14 +16,6 @@ _TYPE_ALIAS = re.compile(
     re.VERBOSE,
 )
 _CONSTANT = re.compile(r"(?:_*[A-Z][A-Z0-9_]+|__\w+__)\s*(?::|=(?!=))")
-
-
-@dataclass(frozen=True)
-class Cursor:
-    #: The statement that it is in. On an empty line, one that stands where the code will.
-    block: Block
-    #: Whether nothing is written on its line yet.
-    on_empty_line: bool
 
 
 def cell_up_to_cursor(text: str, blocks: list[Block], asked: bool) -> str:
@@ -48,15 +39,14 @@ def cell_up_to_cursor(text: str, blocks: list[Block], asked: bool) -> str:
     return on_next_line if trailing and may_end else text[:line_end]
 
 
-def find_cursor(code: str, blocks: list[Block], unit: str) -> Cursor:
-    """The cursor at the end of `code`."""
+def block_at_cursor(code: str, blocks: list[Block], unit: str) -> Block:
+    """The statement in which `code` ends. Past the last, one that stands where the code will."""
     if blocks and blocks[-1].line.end == len(code):
-        return Cursor(blocks[-1], on_empty_line=False)
+        return blocks[-1]
     start = code.rfind("\n") + 1
     row = code[start:]
     indent = indent_of(row) if row.strip() else _next_indent(code, blocks, row, unit)
-    stand_in = outline(f"{code[:start]}{indent}pass")[-1]
-    return Cursor(stand_in, on_empty_line=not row.strip())
+    return outline(f"{code[:start]}{indent}pass")[-1]
 
 
 def place_of(block: Block, in_function: bool) -> LinePlace:

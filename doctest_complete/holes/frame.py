@@ -14,7 +14,7 @@ from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.gaps import Gap
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.source.indentation import width
-from doctest_complete.source.lines import LITERAL, Edit, code_of, masked, splice
+from doctest_complete.source.lines import LITERAL, Edit, code_of, masked, removal, splice
 from doctest_complete.source.outline import Block
 
 #: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew.
@@ -102,13 +102,8 @@ class Frame:
     @cached_property
     def without_marks(self) -> list[Edit]:
         """Edits that remove each comment which only marks a place."""
-        edits = []
-        for start, end in self.comments:
-            if marks.is_only_a_mark(self.text[start:end]):
-                before = self.text[self.text.rfind("\n", 0, start) + 1 : start]
-                spaces = len(before) - len(before.rstrip())
-                edits.append((max(start - spaces - (not before.strip()), 0), end, ""))
-        return edits
+        marked = (span for span in self.comments if marks.is_only_a_mark(self.text[slice(*span)]))
+        return [removal(self.text, *span) for span in marked]
 
     def shown(self, text: str, start: int, end: int) -> str:
         """That part of the prompt, with dots where only a comment marks a gap."""

@@ -129,3 +129,8 @@ def is_stand_in(statement: str) -> bool:
 
 def says_something(comment: str) -> bool:
     return bool(comment.strip()) and not (opens(comment) or closes(comment))
+
+
+def is_remark(comment: str) -> bool:
+    """Whether it says more than where code is to go."""
+    return says_something(comment) and not is_only_a_mark(comment)

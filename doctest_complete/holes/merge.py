@@ -21,7 +21,7 @@ from doctest_complete.holes.frame import Frame, FrameRow
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import changed_names, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
-from doctest_complete.source.lines import Edit, code_of, comments_above, with_lf
+from doctest_complete.source.lines import Edit, code_of, comments_above, removal, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
 from doctest_complete.values.words import first_word, words_in
 
@@ -176,10 +176,8 @@ class _Merge:
         goes = is_stale or (row.role == "stub" and not stands_alone)
         if goes and row.code:
             remark = self._frame.text[row.code_end : row.end].strip()
-            if remark and not marks.is_only_a_mark(remark):
-                self.edits.append((row.start + len(row.indent), row.end - len(remark), ""))
-            else:
-                self.edits.append((max(row.start - 1, 0), row.end, ""))
+            end = row.end if marks.is_only_a_mark(remark) else row.code_end
+            self.edits.append(removal(self._frame.text, row.start + len(row.indent), end))
         is_excused = goes and (is_stale or is_served or row.code.startswith("raise"))
         if (row.sure or marks.has_dots(row.code)) and not is_excused:
             self.left.append(row)
@@ -203,7 +201,7 @@ class _Merge:
     def _heading(text: str, start: int) -> list[str]:
         """The comments directly above a line that say something."""
         rows = (row.strip() for row in text[comments_above(text, start) : start].split("\n"))
-        return [row for row in rows if marks.says_something(row) and not marks.is_only_a_mark(row)]
+        return list(filter(marks.is_remark, rows))
 
 
 def _split(code: str) -> tuple[str, str]:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ast
-import hashlib
 
 from doctest_complete.holes.merge import merged
+from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import logical_line, logical_lines, row_at, splice, with_lf
 from doctest_complete.source.outline import closing, outline
 from doctest_complete.source.syntax import (
+    Definition,
     Function,
     compile_error,
     definitions,
@@ -37,7 +38,7 @@ def completion_for(target: Target, code: str) -> str:
         return "\n".join(merged(layout.frame, code).new_code)
     if target.task_type != "FUNCTION_BODY":
         return placed(target, code).lstrip("\n")
-    stops_at_gap = not layout.replaced and not target.after.strip()
+    stops_at_gap = not layout.cuts and not target.after.strip()
     needs_newline = stops_at_gap and not target.prompt.endswith(("\n", "\r"))
     return ("\n" if needs_newline else "") + placed(target, code)
 
@@ -46,7 +47,7 @@ def placed(target: Target, code: str) -> str:
     """The code as it is written into the gap."""
     layout = target.layout
     if layout.frame:
-        edits = [(0, layout.replaced[0][0], ""), *merged(layout.frame, code).edits]
+        edits = [(0, layout.cuts[0][0], ""), *merged(layout.frame, code).edits]
         return splice(layout.frame.text[: layout.gap], edits).removeprefix("\n")
     if target.task_type == "STEP":
         return f"\n{code}" if layout.text else code
@@ -78,17 +79,24 @@ def with_own_copy(
 ) -> tuple[str, tuple[Span, ...]]:
     """With a copy at the top level of a nested function that examples call by its own name."""
     own = [span for span in spans if span.hole == target.key]
-    if target.is_line or not own or not _is_called_by_name(target):
+    outer_is_namesake = target.qualname.startswith(f"{target.name}.")
+    by_name = target.owner == "function" and target.entry == target.name and not outer_is_namesake
+    if target.is_line or not (own and by_name):
         return source, spans
-    paths = (path for path in definitions(tree_of(source)) if path[-1].name == target.name)
-    above = [path[-1] for path in paths if path[-1].lineno <= own[0].first]
-    if not above:
+    node = definition_above(source, target.name, own[0].first)
+    if node is None:
         return source, spans
-    first, last = above[-1].lineno, above[-1].end_lineno
-    copy = dedent_code("\n".join(source.split("\n")[first - 1 : last]))
-    shift = source.count("\n") + 2 - first
+    copy = dedent_code("\n".join(source.split("\n")[node.lineno - 1 : node.end_lineno]))
+    shift = source.count("\n") + 2 - node.lineno
     moved = (Span(span.hole, span.first + shift, span.last + shift) for span in own)
     return f"{source}\n{copy}", (*spans, *moved)
+
+
+def definition_above(source: str, name: str, line: int) -> Definition | None:
+    """The last one of this name that starts on the line, or above it."""
+    nodes = (path[-1] for path in definitions(tree_of(source)))
+    above = [node for node in nodes if node.name == name and node.lineno <= line]
+    return above[-1] if above else None
 
 
 def problem(target: Target, code: str) -> Fault | None:
@@ -114,31 +122,15 @@ def problem(target: Target, code: str) -> Fault | None:
     return _fault(error, source, focus) if error else None
 
 
-def checksum(target: Target) -> str:
-    """A digest of the contract: the signature, the docstring and the examples."""
-    return _digest(target, target.layout.signature)
-
-
-def locked_parts(function: Function) -> str:
-    """All of a function but its statements."""
+def _locked_parts(function: Function) -> tuple[object, ...]:
+    """All of a function but its statements. Its examples are in its docstring."""
     parts = [function.args, *function.decorator_list, *filter(None, [function.returns])]
     docstring = ast.get_docstring(function, clean=False)
-    return repr((type(function).__name__, function.name, *map(ast.dump, parts), docstring))
+    return type(function), function.name, *map(ast.dump, parts), docstring
 
 
 def _has_new_code(target: Target, code: str) -> bool:
     return any(line.is_code for line in logical_lines(completion_for(target, code)))
-
-
-def _is_called_by_name(target: Target) -> bool:
-    """Whether examples call a nested function directly, so that it needs a copy at top level."""
-    outer_is_namesake = target.qualname.startswith(f"{target.name}.")
-    return target.owner == "function" and target.entry == target.name and not outer_is_namesake
-
-
-def _digest(target: Target, signature: str) -> str:
-    examples = [(example.source, example.want, example.origin) for example in target.examples]
-    return hashlib.sha256(ascii((signature, examples)).encode()).hexdigest()
 
 
 def _assembled(target: Target, code: str) -> tuple[str, tuple[int, int]]:
@@ -188,12 +180,11 @@ def _change_to_prompt(
     target: Target, tree: ast.Module, source: str, focus: tuple[int, int]
 ) -> SyntaxError | None:
     # The line that a record asks for may well be the docstring.
-    if not target.def_line or (target.is_line and target.layout.window):
+    given = signature_of(target).function
+    if given is None or (target.is_line and target.layout.window):
         return None
     function = next(reversed(path_to(tree, target.def_line)), None)
-    if not isinstance(function, Function):
-        return SyntaxError("the completion changes the function's header")
-    if _digest(target, locked_parts(function)) != checksum(target):
+    if not isinstance(function, Function) or _locked_parts(function) != _locked_parts(given):
         return SyntaxError("the completion changes the function's signature or docstring")
     if target.is_line:
         return None

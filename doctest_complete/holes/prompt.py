@@ -8,21 +8,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from doctest_complete.holes import stubs
-from doctest_complete.holes.anatomy import Anatomy, dissect
+from doctest_complete.holes.anatomy import Anatomy, functions_among
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.gaps import Gap, gaps_in, gaps_outside
 from doctest_complete.holes.window import without_ragged_start
 from doctest_complete.source.indentation import DEFAULT_UNIT
 from doctest_complete.source.lines import Edit, row_at, with_lf
 from doctest_complete.source.outline import Block, outline
-from doctest_complete.source.syntax import parse_or_error
+from doctest_complete.source.syntax import is_within_depth, parse_or_error
 from doctest_complete.values.errors import InputError
 
 MAX_CHARACTERS = 1_000_000
 #: Blocks inside blocks.
 MAX_INDENTS = 50
-#: Levels of the syntax tree. Each operator or `elif` in a chain is one. Walking a deeper tree
-#: would come near Python's recursion limit.
+#: Levels of the syntax tree. Walking a deeper one would come near Python's recursion limit.
 MAX_DEPTH = 200
 
 
@@ -42,10 +41,8 @@ class Prompt:
     @cached_property
     def blocks(self) -> list[Block]:
         blocks = outline(self.code)
-        depths: dict[Block | None, int] = {None: 0}
         for block in blocks:
-            depths[block] = depths[block.parent] + 1
-            if depths[block] > MAX_INDENTS:
+            if len(block.path()) > MAX_INDENTS:
                 raise InputError(
                     f"Line {row_at(self.code, block.line.start)} is nested in more than "
                     f"{MAX_INDENTS} blocks, which is the limit. Move some into functions."
@@ -54,7 +51,7 @@ class Prompt:
 
     @cached_property
     def functions(self) -> list[Anatomy]:
-        return [function for block in self.blocks if (function := dissect(self.code, block))]
+        return list(functions_among(self.code, self.blocks))
 
     @cached_property
     def outermost(self) -> list[Anatomy]:
@@ -104,11 +101,8 @@ class Prompt:
         tree = parse_or_error(skeleton)
         if isinstance(tree, SyntaxError):
             raise self._error(tree, skeleton)
-        level: list[ast.AST] = [tree]
-        for _ in range(MAX_DEPTH):
-            level = [child for node in level for child in ast.iter_child_nodes(node)]
-            if not level:
-                return tree
+        if is_within_depth(tree, MAX_DEPTH):
+            return tree
         raise InputError(
             f"The prompt has code that is nested more than {MAX_DEPTH} levels deep, which is the "
             "limit. Move it to a cell or a file of its own."

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import Function, all_statements, definitions
+from doctest_complete.source.syntax import Function, all_statements, path_to
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,9 @@ def signature_of(target: Target) -> Signature:
 @lru_cache(maxsize=8)
 def _read(skeleton: str, def_line: int) -> Signature:
     module = tree_of(skeleton)
-    for *holders, node in definitions(module):
-        if node.lineno == def_line and isinstance(node, Function):
-            return Signature(module, node, tuple(holders), imported_names(module))
-    return Signature(module, None, (), imported_names(module))
+    path = path_to(module, def_line)
+    function = path[-1] if path and isinstance(path[-1], Function) else None
+    return Signature(module, function, path[:-1], imported_names(module))
 
 
 def imported_names(tree: ast.AST) -> dict[str, str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.gaps import Gap, gaps_in
 from doctest_complete.source.lines import Edit
@@ -72,10 +71,9 @@ def _with_gaps(function: Anatomy, unit: str) -> tuple[Anatomy, bool] | None:
 
 
 def _only_raises(function: Anatomy) -> bool:
-    statements = [function.text[start:end] for start, end in function.statements]
-    is_marked = any(marks.is_mark(function.text[slice(*span)]) for span in function.comments())
-    raises = len(statements) == 1 and statements[0].startswith("raise")
-    return raises and function.unfinished and not is_marked
+    statements = function.statements
+    raises = len(statements) == 1 and function.text.startswith("raise", statements[0][0])
+    return raises and function.unfinished and not function.has_mark
 
 
 def _subclasses(base: Block | None, classes: list[Block]) -> list[Block]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from doctest_complete.holes.frame import Frame
+from doctest_complete.source.lines import Edit
+from doctest_complete.source.outline import Block
 from doctest_complete.values import Example, TaskType
 
 LinePlace = Literal[
@@ -15,16 +17,6 @@ LinePlace = Literal[
 
 #: The keys of the holes that are in no function.
 BLANKS, LINE, STEP = "the blanks", "the line", "the step"
-
-
-@dataclass(frozen=True)
-class Holder:
-    """The class whose method a target is."""
-
-    name: str
-    #: Where its first method starts, and the indent of its members.
-    start: int
-    indent: str
 
 
 @dataclass(frozen=True)
@@ -38,8 +30,8 @@ class Layout:
     #: The code's indent, and one step of indentation.
     indent: str = ""
     unit: str = "    "
-    #: The spans that the code replaces: a stub, or a body under repair.
-    replaced: tuple[tuple[int, int], ...] = ()
+    #: Edits that remove what the code replaces: a stub, or a body under repair.
+    cuts: tuple[Edit, ...] = ()
     #: An exercise's given lines, among which the code goes.
     frame: Frame | None = None
     #: The span of the docstring that holds the examples; an empty one where it would go.
@@ -48,17 +40,16 @@ class Layout:
     #: The end of the line that comments about the examples follow, and their indent.
     comments: tuple[int, str] | None = None
     #: Where a one-line function was broken in two to make room, and what stood there.
-    fold: tuple[int, int, str] | None = None
+    fold: Edit | None = None
     #: The runnable text before and after the code.
     head: str = ""
     tail: str = ""
-    #: The function's decorators, signature and docstring, whatever their spelling.
-    signature: str = ""
-    #: The span of its decorators and its ``def``, up to the colon.
+    #: The span of the function's decorators and ``def``, up to the colon.
     header: tuple[int, int] = (0, 0)
     #: Where the top-level statement that holds it starts, with the comments above that.
     top: int = 0
-    holder: Holder | None = None
+    #: The class whose method it is.
+    holder: Block | None = field(default=None, compare=False)
     #: Whether the prompt is a window onto a longer file.
     window: bool = False
 

@@ -190,7 +190,7 @@ def _choose(
         return choose_to_repair(prompt, task.only)
     if prompt.window:
         wants_line = task_flag == "line" if task_flag else task.record_type == "LINE"
-        return Choice("line") if wants_line else choose_in_window(prompt.code, prompt.blocks)
+        return Choice("line") if wants_line else choose_in_window(prompt)
     if task_flag != "line" and not prompt.code.strip() and prompt.text.lstrip()[:1] in "%!":
         raise InputError(
             "The cell holds only `%` or `!` lines. Add a `def`, the start of a line, "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from doctest_complete.holes.anatomy import Anatomy, dissect, functions_around
+from doctest_complete.holes.anatomy import Anatomy, functions_around
 from doctest_complete.holes.comments import earlier_comments
 from doctest_complete.holes.paste import mend_examples
 from doctest_complete.holes.prompt import Prompt
@@ -49,8 +49,7 @@ def tidy(prompt: Prompt, function: Anatomy) -> Tidied:
     if edits:
         start = _moved(function.block.line.start, edits)
         prompt = replace(prompt, text=splice(prompt.text, edits))
-        found = (dissect(prompt.code, b) for b in prompt.blocks if b.line.start == start)
-        function = next(found, None) or function
+        function = next((f for f in prompt.functions if f.block.line.start == start), function)
     return Tidied(prompt, function, _documented(function), reading, fold)
 
 

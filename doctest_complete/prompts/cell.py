@@ -12,7 +12,7 @@ from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts import rules
-from doctest_complete.prompts.function import BODY_TOKENS, FENCE, guide, lines, transcripts
+from doctest_complete.prompts.function import BODY_TOKENS, FENCE, lines, system_message, transcripts
 from doctest_complete.source.credentials import redact
 from doctest_complete.values import Context, Example, Failure
 from doctest_complete.values.model import Purpose, Request
@@ -80,7 +80,7 @@ class CellPrompts:
         )
 
     def _request(self, purpose: Purpose, cell: str, rule: str, holes: int = 1) -> Request:
-        system, rule = guide(self.guidance, rule)
+        system = system_message(self.guidance)
         shown = redact(
             "\n\n".join(filter(None, [self.context.notes, without_magics(cell).strip("\n")]))
         )

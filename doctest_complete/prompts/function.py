@@ -20,7 +20,7 @@ from doctest_complete.holes.target import Target
 from doctest_complete.prompts import rules
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import dedent_code, indent_code
-from doctest_complete.source.lines import logical_lines
+from doctest_complete.source.lines import indent_of, logical_lines
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.model import Purpose, Request
 from doctest_complete.values.told import Sendable
@@ -38,10 +38,10 @@ LINE_TOKENS = 80
 
 def header_request(words: str, guidance: str, continues: bool) -> Request:
     """Ask for the signature that plain words describe."""
-    system, rule = guide(guidance, rules.STEPS["header"])
+    system = system_message(guidance)
     if continues:
         return Request("header", system, words, FENCE + "def", ("\n",), max_tokens=LINE_TOKENS)
-    return Request("header", system, lines(rule, words), max_tokens=BODY_TOKENS)
+    return Request("header", system, lines(rules.STEPS["header"], words), max_tokens=BODY_TOKENS)
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ class TargetPrompts:
     stated: tuple[Example, ...] = ()
 
     def tier(self) -> Request:
-        system, rule = guide(self.guidance, rules.STEPS["tier"])
-        user = lines(fenced(self.target.shown), rule)
-        return Request("tier", system, user, "Answer:" if self.continues else "", max_tokens=8)
+        user = lines(fenced(self.target.shown), rules.STEPS["tier"])
+        prefill = "Answer:" if self.continues else ""
+        return Request("tier", system_message(self.guidance), user, prefill, max_tokens=8)
 
     def draft(self, found: Tier | None, begun: str = "") -> Request:
         """Ask for examples. `begun` is a reply to `first_call`, which it then carries on."""
@@ -125,19 +125,19 @@ class TargetPrompts:
         return self._chat("repair", rule, report)
 
     def _chat(self, purpose: Purpose, rule: str, details: str = "") -> Request:
-        system, rule = guide(self.guidance, rule)
         gaps = rules.STEPS["gaps"] if self.target.begun and purpose != "draft" else ""
         user = lines(fenced(self._before + self._shown), self.hint, details, rule, gaps)
-        return Request(purpose, system, user, max_tokens=2 * BODY_TOKENS)
+        return Request(purpose, system_message(self.guidance), user, max_tokens=2 * BODY_TOKENS)
 
     def _continued(self, purpose: Purpose, rule: str, start: str, details: str = "") -> Request:
-        system, rule = guide(self.guidance, rule)
         # The prefill has the docstring. Saying it here too doubles the reading and wins nothing,
         # unless a failed attempt stands in between.
         task = rules.CARRY_ON["line" if self._is_line else "body"]
         user = lines(self.target.prose if purpose == "repair" else task, self.hint, details, rule)
         # A line end and the indent after it are one token, so the model must write both.
-        return Request(purpose, system, user, (FENCE + self._before + start).rstrip())
+        return Request(
+            purpose, system_message(self.guidance), user, (FENCE + self._before + start).rstrip()
+        )
 
     def _fill(self, purpose: Purpose, rule: str, details: str) -> Request:
         start = self._shown
@@ -176,8 +176,7 @@ class TargetPrompts:
         """That of the function's ``def``, which must line up with the preamble's class."""
         if not self.target.def_line:
             return ""
-        line = self.target.skeleton.split("\n")[self.target.def_line - 1]
-        return line[: len(line) - len(line.lstrip())]
+        return indent_of(self.target.skeleton.split("\n")[self.target.def_line - 1])
 
     @cached_property
     def _shown(self) -> str:
@@ -208,26 +207,24 @@ def _with_comments_as_docstring(target: Target) -> str:
     if has_code or not rows or rows[-1].is_code:
         return target.shown
     examples = f"\n\n{transcripts(target.examples)}" if target.examples else ""
-    text = Docstring().spell(target.prose + examples)
-    docstring = f'"""{text}\n"""' if "\n" in text else f'"""{text}"""'
-    return f"{opening}{header}\n{textwrap.indent(docstring, '    ')}"
+    return f"{opening}{header}\n    {Docstring.of(target.prose + examples, '    ')}"
 
 
-def guide(guidance: str, rule: str) -> tuple[str, str]:
-    """The system message, and the rule that the user's message carries.
+def system_message(guidance: str) -> str:
+    """With ``step``, only the user's message carries a rule.
 
-    >>> guide("step", "Fix it.")
-    ('You are an expert Python programmer.', 'Fix it.')
+    >>> system_message("step")
+    'You are an expert Python programmer.'
     """
     if guidance == "step":
-        return rules.ROLE, rule
+        return rules.ROLE
     every = [
         *(f"To {step}: {text}" for step, text in rules.STEPS.items()),
         *(f"Tier {tier}: {text}" for tier, text in rules.TIERS.items()),
         *(f"For a {need}: {text}" for need, text in rules.SET_UPS.items()),
         *(f"On {failure}: {text}" for failure, text in HINTS.items()),
     ]
-    return "\n".join([rules.ROLE, *every]), rule
+    return "\n".join([rules.ROLE, *every])
 
 
 def transcripts(examples: Sequence[Example]) -> str:

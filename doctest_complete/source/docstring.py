@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import textwrap
 from dataclasses import dataclass, replace
 
 from doctest_complete.source.lines import LITERAL, open_quote
@@ -36,6 +37,18 @@ class Docstring:
         # Several strings side by side, or one in brackets.
         value = _value_of(literal) if literal[len(prefix) :].startswith(("(", '"', "'")) else None
         return None if value is None else cls(inner=cls().spell(value))
+
+    @classmethod
+    def of(cls, text: str, indent: str) -> Docstring:
+        r"""One that says `text` and stands at this indent.
+
+        >>> Docstring.of("one", "  ").inner, Docstring.of("one\ntwo", "  ").inner
+        ('one', 'one\n  two\n  ')
+        """
+        inner = cls().spell(text)
+        if "\n" in text:
+            inner = textwrap.indent(inner, indent).removeprefix(indent) + f"\n{indent}"
+        return cls(inner=inner)
 
     def __str__(self) -> str:
         return f"{self.prefix}{self.quote}{self.inner}{self.quote}"

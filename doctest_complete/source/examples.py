@@ -6,6 +6,7 @@ import ast
 import doctest
 import inspect
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -47,6 +48,9 @@ class _Found:
     first: int
     output: int
     stop: int
+    #: The indent of its ``>>>``, and whether its output has a tab after that.
+    margin: str
+    has_tab: bool
 
 
 def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
@@ -70,7 +74,7 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
         if not example.want and isinstance(parse_expression(example.source), ast.Compare):
             examples[number] = replace(example, want="True")
             notices.append(f"The example on line {example.line} has no output: it expects True.")
-        elif _has_tab(docstring, found[number]) and "NORMALIZE_WHITESPACE" not in example.source:
+        elif found[number].has_tab and "NORMALIZE_WHITESPACE" not in example.source:
             examples[number] = directed(example, "NORMALIZE_WHITESPACE")
             notices.append(
                 f"Doctest turns tabs into spaces, so the example on line {example.line} "
@@ -123,18 +127,16 @@ def write_examples(
     """
     added = [writable for example in added if (writable := _writable(example))]
     text = "\n".join(_rows(added))
-    if docstring is None:
-        if not added:
-            return None
-        docstring, found = Docstring("r" if "\\" in text else ""), []
-    else:
-        found = _find(docstring, 1)
-    margin = _margins(docstring, found[-1:], indent)[0] if found else indent
+    if docstring is None and not added:
+        return None
+    docstring = docstring or Docstring("r" if "\\" in text else "")
+    found, _ = _read(docstring)
+    margin = found[-1].margin if found and found[-1].first else indent
     docstring = _rewritten(docstring, found, present, indent)
     if not added:
         return docstring
     docstring = docstring.able_to_hold(text)
-    found = _find(docstring, 1)
+    found, _ = _read(docstring)
     rows = (docstring.value or "").rstrip(_BLANK).split("\n")
     joins_examples = bool(found) and found[-1].stop >= len(rows)
     # Spaces at the end of the last line may be part of an example's output.
@@ -159,7 +161,7 @@ def write_prose(docstring: Docstring | None, indent: str, rows: Sequence[str]) -
         f"\n{indent}{row.lstrip('> ') if row.startswith('>>>') else row}" for row in rows
     )
     docstring = (docstring or Docstring()).able_to_hold(text)
-    found, inner = _find(docstring, 1), docstring.inner
+    found, inner = _read(docstring)[0], docstring.inner
     start = docstring.line_spans()[found[0].first][0] if found else len(inner)
     above = inner[:start].rstrip(_BLANK)
     below = f"\n\n{inner[start:]}" if found else f"\n{indent}"
@@ -183,11 +185,7 @@ def spelt(example: Example) -> list[str]:
     return [f">>> {first}", *(f"... {row}" if row else "..." for row in more), *output]
 
 
-def _find(docstring: Docstring, line: int) -> list[_Found]:
-    return _read(docstring, line)[0]
-
-
-def _read(docstring: Docstring, line: int) -> tuple[list[_Found], tuple[str, ...]]:
+def _read(docstring: Docstring, line: int = 1) -> tuple[list[_Found], tuple[str, ...]]:
     """The examples that can run, and what is wrong with the others."""
     value = docstring.value
     if value is None:
@@ -197,11 +195,9 @@ def _read(docstring: Docstring, line: int) -> tuple[list[_Found], tuple[str, ...
         )
     if ">>>" not in value:
         return [], ()
-    lines, position = [], 0
-    for start, _ in docstring.line_spans():
-        line += docstring.inner.count("\n", position, start)
-        lines.append(line)
-        position = start
+    # An escape may start a line of the value, and yet no line of the prompt.
+    ends = [end.start() for end in re.finditer("\n", docstring.inner)]
+    lines = [line + bisect_left(ends, start) for start, _ in docstring.line_spans()]
     rows, found, faults = value.split("\n"), [], dict[int, str]()
     #: The names that a malformed example was to bind. What needs one cannot run either.
     lacking: set[str] = set()
@@ -217,7 +213,9 @@ def _read(docstring: Docstring, line: int) -> tuple[list[_Found], tuple[str, ...
             continue
         lacking -= bound_names(tree_of(source))
         example = Example(source, each.want.removesuffix("\n"), origin, lines[each.lineno])
-        found.append(_Found(example, each.lineno, output, output + each.want.count("\n")))
+        stop, margin = output + each.want.count("\n"), indent_of(rows[each.lineno])
+        has_tab = any("\t" in row[len(margin) :] for row in rows[output:stop])
+        found.append(_Found(example, each.lineno, output, stop, margin, has_tab))
     escapes = not docstring.raw and "\\" in docstring.inner
     hint = " Python reads a backslash in a docstring as an escape, so double it." if escapes else ""
     firsts = sorted(row for row in faults if not faults.keys() & {row - 1, row - 2})
@@ -265,10 +263,10 @@ def _meant_raw(docstring: Docstring) -> bool:
     r"""Whether escapes such as ``'a\nb'`` break examples that are sound when read as written."""
     if docstring.raw or "\\" not in docstring.inner or "\\\\" in docstring.inner:
         return False
-    as_written, malformed = _read(replace(docstring, prefix="r"), 1)
+    as_written, malformed = _read(replace(docstring, prefix="r"))
     if malformed:
         return False
-    if docstring.value is None or _read(docstring, 1)[1]:
+    if docstring.value is None or _read(docstring)[1]:
         return True
     # A backslash at the end of an output's line would join the next line to it.
     if any("\\\n" in f"{each.example.want}\n" for each in as_written):
@@ -276,11 +274,6 @@ def _meant_raw(docstring: Docstring) -> bool:
     # No repr holds a control character, so such an output could never match.
     outputs = (Docstring(inner=f"{each.example.want} ").value or "" for each in as_written)
     return any(_CONTROL.search(output) for output in outputs)
-
-
-def _margins(docstring: Docstring, found: Sequence[_Found], indent: str) -> list[str]:
-    rows = (docstring.value or "").split("\n")
-    return [indent_of(rows[each.first]) if each.first else indent for each in found]
 
 
 def _rewritten(
@@ -296,10 +289,9 @@ def _rewritten(
         return docstring
     docstring = docstring.able_to_hold("\n".join(row for _, new in changes for row in _rows(new)))
     spans = docstring.line_spans()
-    margins = _margins(docstring, [old for old, _ in changes], indent)
     edits: list[Edit] = []
-    for (old, new), margin in zip(changes, margins, strict=True):
-        first, rows = old.first, _rows(new)
+    for old, new in changes:
+        first, rows, margin = old.first, _rows(new), old.margin if old.first else indent
         if [(each.source, each.origin) for each in new] == [
             (old.example.source, old.example.origin)
         ]:
@@ -328,15 +320,8 @@ def _writable(example: Example) -> Example | None:
     has_tabs = want != example.want
     example = replace(example, source=source, want=want)
     example = directed(example, "NORMALIZE_WHITESPACE") if has_tabs else example
-    found = _find(Docstring("r", inner="\n".join(spelt(example))), 1)
+    found, _ = _read(Docstring("r", inner="\n".join(spelt(example))))
     return example if [_essence(each.example) for each in found] == [_essence(example)] else None
-
-
-def _has_tab(docstring: Docstring, found: _Found) -> bool:
-    """Whether an output has a tab after its margin."""
-    rows = (docstring.value or "").split("\n")
-    margin = indent_of(rows[found.first])
-    return any("\t" in row[len(margin) :] for row in rows[found.output : found.stop])
 
 
 def _tabs_escaped(literal: re.Match[str], source: str) -> str:

@@ -5,7 +5,7 @@ A line that begins inside a string is part of that string's value, so it is neve
 
 from __future__ import annotations
 
-from doctest_complete.source.lines import indent_of, logical_lines, string_rows
+from doctest_complete.source.lines import code_rows, indent_of, logical_lines
 
 DEFAULT_UNIT = "    "
 
@@ -23,9 +23,8 @@ def dedent_code(text: str, *, docstrings: bool = False) -> str:
     margin = min((line.indent for line in statements), key=width, default="")
     rows = []
     for line in lines:
-        frozen = set() if docstrings and line.is_string else string_rows(line.text)
-        for number, row in enumerate(line.text.split("\n")):
-            rows.append(row if number in frozen else outdent(row, margin))
+        own = line.text.split("\n") if docstrings and line.is_string else code_rows(line.text)
+        rows += [outdent(row, margin) for row in own]
     return "\n".join(rows)
 
 
@@ -47,12 +46,8 @@ def indent_code(code: str, indent: str, unit: str | None = None) -> str:
             elif width(own) in levels or depth == len(levels):
                 levels[depth:] = [width(own)]
                 new = unit * depth
-        frozen = string_rows(line.text)
-        for number, row in enumerate(line.text.split("\n")):
-            if number in frozen:
-                rows.append(row)
-            else:
-                rows.append(indent + new + outdent(row, own) if row.strip() else "")
+        for row in code_rows(line.text):
+            rows.append(indent + new + outdent(row, own) if row.strip() else "")
     return "\n".join(rows)
 
 

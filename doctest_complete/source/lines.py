@@ -116,20 +116,13 @@ def header_end(line: str) -> int | None:
     return None
 
 
-def string_rows(text: str) -> set[int]:
-    r"""The lines, from 0, that begin inside a string.
+def code_rows(text: str) -> list[str]:
+    r"""The lines. A string that spans several stays whole, in the one where it starts.
 
-    >>> string_rows("x = '''a\nb'''\ny = 1")
-    {1}
+    >>> code_rows('x = "a\\\nb"\ny = 1')
+    ['x = "a\\\nb"', 'y = 1']
     """
-    rows: set[int] = set()
-    row = position = 0
-    for literal in LITERAL.finditer(text):
-        if breaks := literal[0].count("\n"):
-            row += text.count("\n", position, literal.start())
-            position = literal.start()
-            rows.update(range(row + 1, row + breaks + 1))
-    return rows
+    return [text[row.start() : row.end()] for row in re.finditer("(?m)^.*$", masked(text))]
 
 
 def row_at(text: str, offset: int) -> int:
@@ -152,6 +145,19 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[position:start], new]
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def removal(text: str, start: int, end: int, spaces: str = " \t") -> Edit:
+    r"""Take a span out, with the spaces around it, and with its line if nothing else is on that.
+
+    >>> [splice(text, [removal(text, 3, 4)]) for text in ("a\n b\nc", "a\n b  # why")]
+    ['a\nc', 'a\n # why']
+    """
+    left, right = len(text[:start].rstrip(spaces)), len(text) - len(text[end:].lstrip(spaces))
+    is_first = left == 0 or text[left - 1] == "\n"
+    if text.startswith("#", right):
+        return (start, right, "") if is_first else (left, end, "")
+    return (max(left - 1, 0) if is_first else left), right, ""
 
 
 def code_of(line: Logical) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import Logical, logical_lines, masked
@@ -43,7 +44,7 @@ class Block:
     @cached_property
     def name(self) -> str:
         """The name that a ``def`` or ``class`` line defines."""
-        found = re.match(r"(?:async\s+)?(?:def|class)\s+(\w+)", self.line.text.lstrip())
+        found = re.match(r"(?:async\s+)?(?:def|class)[\s\\]+(\w+)", self.line.text.lstrip())
         return found[1] if found else ""
 
     @property
@@ -88,33 +89,28 @@ def outline(text: str) -> list[Block]:
     ['class', 'def', 'x']
     """
     blocks: list[Block] = []
-    holders: list[tuple[int, Block]] = []
     for line in logical_lines(text):
         if not line.is_code:
             continue
-        depth, previous = width(line.indent), None
-        while holders and holders[-1][0] >= depth:
-            previous = holders.pop()[1]
-        block = Block(line, holders[-1][1] if holders else None, previous)
-        if block.parent:
-            block.parent.children.append(block)
-        holders.append((depth, block))
-        blocks.append(block)
+        parent, previous = (blocks[-1] if blocks else None), None
+        while parent and width(parent.line.indent) >= width(line.indent):
+            parent, previous = parent.parent, parent
+        blocks.append(Block(line, parent, previous))
+        if parent:
+            parent.children.append(blocks[-1])
     return blocks
 
 
-def statements(siblings: list[Block]) -> Iterator[list[Block]]:
+def statements(siblings: list[Block]) -> list[list[Block]]:
     """The siblings in groups: a statement with its decorators and its clauses."""
-    group: list[Block] = []
-    for block in siblings:
-        joins = group and block.line.indent == group[-1].line.indent
-        joins = joins and (block.keyword in CLAUSES or group[-1].keyword == "@")
-        if group and not joins:
-            yield group
-            group = []
-        group.append(block)
-    if group:
-        yield group
+    groups = [siblings[:1]] if siblings else []
+    for above, block in pairwise(siblings):
+        is_tied = block.keyword in CLAUSES or above.keyword == "@"
+        if is_tied and block.line.indent == above.line.indent:
+            groups[-1].append(block)
+        else:
+            groups.append([block])
+    return groups
 
 
 def closing(source: str) -> str | None:

@@ -48,7 +48,8 @@ def code_blocks(answer: str) -> list[str]:
         elif not foreign and (blocks[-1] or unit.strip()):
             blocks[-1].append(unit)
     texts = ["\n".join(block).strip("\n") for block in blocks]
-    return [text for text in texts if text.strip()] or _inline_code(answer)
+    inline = filter(_is_statement, re.findall(r"`([^`\n]+)`", answer))
+    return [text for text in texts if text.strip()] or list(inline)
 
 
 def is_remark(row: str) -> bool:
@@ -59,10 +60,6 @@ def is_remark(row: str) -> bool:
     """
     is_sentence = re.match(r"[\w',]+ \w+ \w", row) and is_prose(masked(row))
     return bool(_OPENING.match(row) or is_sentence) and not keyword.iskeyword(row.split(" ")[0])
-
-
-def _inline_code(answer: str) -> list[str]:
-    return [span for span in re.findall(r"`([^`\n]+)`", answer) if _is_statement(span)]
 
 
 def _units(text: str) -> Iterator[tuple[str, bool]]:

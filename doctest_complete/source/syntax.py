@@ -114,6 +114,14 @@ def all_statements(tree: ast.AST) -> Iterator[ast.AST]:
         pending += reversed(_held(node))
 
 
+def is_within_depth(tree: ast.AST, depth: int) -> bool:
+    """Whether it has no more levels than this. Each operator or ``elif`` in a chain is one."""
+    level = [tree]
+    for _ in range(depth):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return not level
+
+
 def _held(node: ast.AST) -> list[ast.AST]:
     fields = ("body", "cases", "handlers", "orelse", "finalbody")
     blocks = (getattr(node, field, None) for field in fields)

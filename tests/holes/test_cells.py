@@ -28,6 +28,7 @@ DONE = "def f(x):\n    return x"
         ("def f(x):\r\n\t'Doc.'\r\n\tpass\r\n", "def f(x):\r\n\t'Doc.'\r\n\treturn x\r\n"),
         ("def f(\n  x: {1: 2},  # a:\n):", "def f(\n  x: {1: 2},  # a:\n):\n    return x"),
         ("def f(x):\n    ...\n\n# use\nf(1)\n", DONE + "\n\n# use\nf(1)\n"),
+        ("def \\\nf(x):", "def \\\nf(x):\n    return x"),
         ("def f(x):\nf(1)", DONE + "\nf(1)"),
         ("class A:\n  def f(x):", "class A:\n  def f(x):\n    return x"),
         ("@a\n@b(1,\n   2)\nasync def f(x):", "@a\n@b(1,\n   2)\nasync " + DONE),

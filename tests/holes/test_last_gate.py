@@ -2,7 +2,7 @@ import warnings
 
 import pytest
 
-from doctest_complete.holes.placement import checksum, problem, program
+from doctest_complete.holes.placement import problem, program
 from doctest_complete.holes.scope import unbound_names
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.syntax import compile_error, parse
@@ -42,11 +42,9 @@ def test_the_focus_is_on_the_code():
     assert lines_of(tried) == (5, 6)
 
 
-def test_the_checksum_covers_the_contract_and_not_the_stub():
-    prompt = "def f(x):\n    '''Doc.\n    >>> f(1)\n    2\n    '''\n"
-    changed = [prompt.replace(old, new) for old, new in [("x", "y"), ("Doc", "Do"), ("2", "3")]]
-    assert len({checksum(cell(each)) for each in [prompt, *changed]}) == 4
-    assert checksum(cell(prompt + "    pass")) == checksum(cell(prompt))
+def test_a_line_cannot_give_its_function_a_docstring():
+    target = cell("def f(x):\n    ", task_flag="line")
+    assert "docstring" in problem(target, "'Doc.'").error_message
 
 
 @pytest.mark.parametrize(

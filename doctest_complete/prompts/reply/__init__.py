@@ -71,7 +71,7 @@ def _read(
                 fillings[BLANKS] = Filling(code)
         elif found := read_body(blocks, target, alone=[target.key] == [*keys]):
             fillings[target.key] = filling_of(found, target)
-            used += (piece for piece in found.used if piece.defines[0] != "class" or not found.path)
+            used += (piece for piece in found.used if piece.kind != "class" or not found.path)
     for target in template.targets if fillings else ():
         if target.may_stay_empty and target.key in keys and target.key not in base.fillings:
             fillings.setdefault(target.key, Filling("pass"))

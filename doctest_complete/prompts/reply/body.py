@@ -6,6 +6,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from doctest_complete.holes.anatomy import functions_among
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.prompts.reply.pieces import (
@@ -13,20 +14,20 @@ from doctest_complete.prompts.reply.pieces import (
     functions,
     is_stub,
     joined,
+    parameters_in,
     split,
 )
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import (
     bound_names,
     free_names,
-    header_node,
     mentioned_names,
     own_nodes,
-    parameters,
 )
 from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import logical_lines
-from doctest_complete.source.syntax import definitions
+from doctest_complete.source.outline import outline
+from doctest_complete.source.syntax import as_module, definitions
 from doctest_complete.values.words import first_word
 
 
@@ -43,25 +44,26 @@ class Body:
 
 def read_body(blocks: Sequence[list[Piece]], target: Target, *, alone: bool) -> Body | None:
     """Only where the target was asked for `alone` may its body come bare, or under another name."""
-    readings = [reading for block in blocks for reading in _readings(block, target, alone)]
-    readings = [each for each in readings if each.code or (each.path and target.may_stay_empty)]
+    found = filter(None, (_reading(block, target, alone) for block in blocks))
+    readings = [each for each in found if each.code or (each.path and target.may_stay_empty)]
     # Of equals the last is taken: a model that gives two versions ends with the corrected one.
     return max(reversed(readings), key=lambda reading: _merit(reading, target), default=None)
 
 
-def _readings(block: list[Piece], target: Target, alone: bool) -> list[Body]:
-    path = None if any(map(_returns, block)) else _function_in(block, target)
-    if path and (alone or path[-1].defines[1] == target.name):
-        return [Body(_new_code(path[-1].inside, target), path, path[:1])]
+def _reading(block: list[Piece], target: Target, alone: bool) -> Body | None:
+    returns = any(map(_returns, block))
+    path = None if returns else _function_in(block, target)
+    if path and (alone or path[-1].name == target.name):
+        return Body(_new_code(path[-1].inside, target), path, path[:1])
     if not alone:
-        return []
+        return None
     # A header may be followed by a body that was not indented under it.
-    bare = [p for p in block if p.defines != ("def", target.name) or not is_stub(p.inside)]
-    if not any(map(_returns, block)):
+    bare = [p for p in block if (p.kind, p.name) != ("def", target.name) or not is_stub(p.inside)]
+    if not returns:
         bare = [piece for piece in bare if not _is_another((piece,), target)]
-    return (
-        [] if _is_demonstration(bare, target) else [Body(_new_code(bare, target), (), tuple(block))]
-    )
+        if _is_demonstration(bare, target):
+            return None
+    return Body(_new_code(bare, target), (), tuple(block))
 
 
 def _is_another(path: tuple[Piece, ...], target: Target) -> bool:
@@ -74,12 +76,12 @@ def _is_another(path: tuple[Piece, ...], target: Target) -> bool:
 
 
 def _qualname(path: tuple[Piece, ...]) -> str:
-    return ".".join(piece.defines[1] for piece in path)
+    return ".".join(piece.name for piece in path)
 
 
 def _merit(reading: Body, target: Target) -> tuple[bool, ...]:
     pieces = split(reading.code)
-    named = bool(reading.path) and reading.path[-1].defines[1] == target.name
+    named = bool(reading.path) and reading.path[-1].name == target.name
     returns = any(map(_returns, pieces))
     whole = all(piece.parsed for piece in pieces)
     return named or (returns and not reading.path), whole, reading.code != target.body, returns
@@ -87,49 +89,38 @@ def _merit(reading: Body, target: Target) -> tuple[bool, ...]:
 
 def _function_in(block: list[Piece], target: Target) -> tuple[Piece, ...] | None:
     """The block's version of the target, under its own name or another."""
-    wanted = _parameters(target.header)
+    wanted = parameters_in(target.header)
     found = [path for path in functions(block) if not _is_another(path, target)]
-    loose = [piece for piece in block if not piece.defines[0]]
+    loose = [piece for piece in block if not piece.kind]
     bound = {name for piece in block for name in bound_names(piece.tree)}
     uses_parameters = any((free_names(piece.tree) - bound) & {*wanted} for piece in loose)
 
     def likeness(path: tuple[Piece, ...]) -> tuple[bool, ...]:
-        own = _parameters(path[-1].header)
-        name = path[-1].defines[1]
+        name = path[-1].name
         return (
             not is_stub(path[-1].inside),
             _qualname(path) == target.qualname,
-            own == wanted,
+            parameters_in(path[-1].header) == wanted,
             not any(name in mentioned_names(p[-1].tree) for p in found if p[0] is not path[0]),
         )
 
-    if named := [path for path in found if path[-1].defines[1] == target.name]:
+    if named := [path for path in found if path[-1].name == target.name]:
         if uses_parameters and all(len(path) > 1 for path in named):
             return None
         return max(named, key=likeness)
     # With no return of its own, a body that defines functions looks much like a renamed target.
-    renamed = [p for p in found if len(p) == 1 and len(_parameters(p[0].header)) == len(wanted)]
+    renamed = [p for p in found if len(p) == 1 and len(parameters_in(p[0].header)) == len(wanted)]
     is_body = uses_parameters or (not wanted and any(not is_stub([piece]) for piece in loose))
     return None if is_body else max(renamed, key=likeness, default=None)
 
 
-def _parameters(header: str) -> list[str]:
-    function = header_node(header)
-    return parameters(function) if function else []
-
-
 def _is_demonstration(block: list[Piece], target: Target) -> bool:
     """Whether a block only tries the target out, or shows what it printed."""
-    if any(map(_returns, block)) or not all(piece.parsed for piece in block):
+    nodes = [node for piece in block for node in piece.tree.body]
+    free = free_names(as_module(*nodes))
+    if not all(piece.parsed for piece in block) or free & {*parameters_in(target.header)}:
         return False
-    free = free_names(ast.Module([node for piece in block for node in piece.tree.body], []))
-    if free & {*_parameters(target.header)}:
-        return False
-    return target.name in free or not (free or any(map(_acts, block)))
-
-
-def _acts(piece: Piece) -> bool:
-    return not all(isinstance(node, ast.Expr) for node in piece.tree.body)
+    return target.name in free or (not free and all(isinstance(n, ast.Expr) for n in nodes))
 
 
 def _returns(piece: Piece) -> bool:
@@ -164,7 +155,7 @@ def _without_trailer(pieces: Sequence[Piece]) -> Sequence[Piece]:
             if any(first_word(later.code) == "yield" for later in rest):
                 break
             needed = {name for early in pieces[:count] for name in free_names(early.tree)}
-            helpers = [later for later in rest if later.defines[1] in needed and later.parsed]
+            helpers = [later for later in rest if later.name in needed and later.parsed]
             return [*helpers, *pieces[:count]]
     return pieces
 
@@ -187,11 +178,9 @@ def _always_leaves(statements: Sequence[ast.stmt]) -> bool:
 
 def _without_echo(code: str, target: Target) -> str:
     """Drop the opening lines that repeat the comments and code already under the header."""
-    shown = split(target.shown + "\n" + _last_indent(target.shown) + "_end_")
-    if not shown:
-        return code
-    written = joined(_without_docstring(shown[0].inside)).removesuffix("_end_")
-    lines = [line for line in logical_lines(written) if line.text.strip()]
+    function = next(functions_among(target.shown, outline(target.shown)), None)
+    written = target.shown[function.opening_end :] if function else ""
+    lines = list(logical_lines(written))
     comments = {line.text.strip() for line in lines if not line.is_code}
     statements = [shallow.shape(line.text) for line in lines if line.is_code]
     for line in logical_lines(code):
@@ -204,8 +193,3 @@ def _without_echo(code: str, target: Target) -> str:
             continue
         return dedent_code(code[line.start :])
     return ""
-
-
-def _last_indent(shown: str) -> str:
-    indents = [line.indent for line in logical_lines(shown) if line.is_code and line.indent]
-    return indents[0] if indents else "    "

@@ -6,10 +6,10 @@ import ast
 import builtins
 import keyword
 import re
-import textwrap
 
-from doctest_complete.prompts.reply.pieces import Piece, functions, split
+from doctest_complete.prompts.reply.pieces import Piece, split
 from doctest_complete.source.bindings import header_node
+from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.replies import code_blocks
 from doctest_complete.source.syntax import Function, compile_error, is_literal
@@ -29,14 +29,15 @@ def read_header(text: str, words: str) -> str | None:
     def area(r: float, pi=None):
         """area of a circle"""
     '''
-    blocks = [split(block) for block in code_blocks(text)]
-    paths = [path for block in blocks for path in functions(block, depth=0)]
-    proposals = [(path[0], node) for path in paths if (node := header_node(path[0].header))]
+    pieces = [piece for block in code_blocks(text) for piece in split(block)]
+    proposals = [(piece, node) for piece in pieces if (node := header_node(piece.header))]
     if not proposals:
         return None
     # Helpers come before the function that uses them, and a demonstration comes after it.
     _, function = max(proposals, key=lambda pair: _is_main(pair[1], [p for p, _ in proposals]))
-    header = f"{_safe_signature(function)}\n{_docstring(words.strip())}"
+    prose = with_lf(words.strip())
+    docstring = Docstring.of(f"\n{prose}" if prose.startswith(">>>") else prose, "    ")
+    header = f"{_safe_signature(function)}\n    {docstring}"
     return None if compile_error(header) else header
 
 
@@ -44,7 +45,7 @@ def _is_main(function: Function, pieces: list[Piece]) -> bool:
     def is_aside(name: str) -> bool:
         return name == "main" or name.startswith(("test", "_"))
 
-    callers = [p for p in pieces if p.defines[1] != function.name and not is_aside(p.defines[1])]
+    callers = [p for p in pieces if p.name != function.name and not is_aside(p.name)]
     return not is_aside(function.name) and not any(f"{function.name}(" in p.text for p in callers)
 
 
@@ -73,11 +74,3 @@ def _safe_annotation(annotation: ast.expr | None) -> ast.expr | None:
         return annotation
     text = ast.unparse(annotation)
     return annotation if _PLAIN_TYPE.fullmatch(text) else ast.Constant(text)
-
-
-def _docstring(prose: str) -> str:
-    prose = with_lf(prose).replace("\\", "\\\\")
-    prose = re.sub(r'"(?=""|\Z)', r'\\"', prose)
-    if prose.startswith(">>>"):
-        prose = "\n" + prose
-    return textwrap.indent(f'"""{prose}\n"""' if "\n" in prose else f'"""{prose}"""', "    ")

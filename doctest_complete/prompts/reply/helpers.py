@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -14,15 +14,13 @@ from doctest_complete.holes.merge import DEMONSTRATION
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.holes.template import Template
-from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, split
+from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, parameters_in, split
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
     free_names,
-    header_node,
     imported_name,
     own_nodes,
-    parameters,
     renamed,
     tree_of,
 )
@@ -49,11 +47,11 @@ def with_helpers(
     helpers = _needed(bare, [*kept, *offered]) if kept or offered else []
     if template.first.layout.window:
         return _self_contained(bare, helpers)
-    taken = {*context.names, *vars(builtins)}
+    taken = {*context.names, *vars(builtins), *bound_names(signature_of(template.first).module)}
     for at in range(len(helpers)):
         is_same = ast.unparse(tree_of(helpers[at].code)) in context.statements
         if not (helpers[at].holder or helpers[at] in kept or is_same):
-            for name in sorted(bound_names(tree_of(helpers[at].code)) & (taken | _bound(template))):
+            for name in sorted(bound_names(tree_of(helpers[at].code)) & taken):
                 new, helpers = _clear_of(name, helpers[at], new, helpers, template, taken)
     return fill(template, {**base.fillings, **new}, (each for each in helpers if each.code))
 
@@ -64,10 +62,6 @@ def _without_unnamed_imports(filling: Filling) -> Filling:
     return filling if len(named) == len(pieces) else replace(filling, code=joined(named))
 
 
-def _bound(template: Template) -> set[str]:
-    return bound_names(signature_of(template.first).module)
-
-
 def _gives(helper: Helper) -> set[str]:
     return changed_names(tree_of(helper.code))
 
@@ -76,16 +70,16 @@ def _statements(others: Sequence[Piece], template: Template, context: Context) -
     """The reply's own statements. Its versions of names that it was shown are only echoes."""
     prompt = signature_of(template.first).module
     present = dict(_single_imports(own_nodes(prompt)))
-    imported = {imported_name(alias) for alias in present.values()}
+    defined = bound_names(prompt) - {imported_name(alias) for alias in present.values()}
     shown = set(words_in("\n".join([template.text, context.notes])))
-    known = _bound(template) | (shown & context.names)
+    known = bound_names(prompt) | (shown & context.names)
     functions, own = {target.name for target in template.targets}, set[str]()
     for piece in others:
-        nodes, kind = piece.tree.body, piece.defines[0]
+        nodes, kind = piece.tree.body, piece.kind
         if nodes and isinstance(nodes[0], Import):
-            for statement, alias in _single_imports(iter(nodes)):
+            for statement, alias in _single_imports(nodes):
                 # After `import datetime`, `from datetime import datetime` is no repetition.
-                is_defined = imported_name(alias) in _bound(template) - imported
+                is_defined = imported_name(alias) in defined
                 if not (statement in present or is_defined or _UNNAMED.match(statement)):
                     yield Helper(statement)
         elif nodes and known.isdisjoint(changed_names(piece.tree)):
@@ -93,9 +87,11 @@ def _statements(others: Sequence[Piece], template: Template, context: Context) -
             is_use = not kind and (
                 piece.code.startswith(DEMONSTRATION) or free_names(piece.tree) & functions
             )
-            own |= set() if is_echo or is_use else bound_names(piece.tree)
+            if is_echo or is_use:
+                continue
+            own |= bound_names(piece.tree)
             # It may fill a table that the reply made, but change nothing of the user's.
-            if changed_names(piece.tree) <= own and not (is_echo or is_use):
+            if changed_names(piece.tree) <= own:
                 yield Helper(piece.text.strip("\n"))
 
 
@@ -107,18 +103,17 @@ def _members(others: Sequence[Piece], template: Template) -> Iterator[Helper]:
         if t.layout.holder
     }
     for name, node in holders.items():
-        classes = [piece for piece in others if piece.defines == ("class", name)]
+        classes = [piece for piece in others if (piece.kind, piece.name) == ("class", name)]
         loose = [piece for piece in others if _is_method(piece) and len(holders) == 1]
         for piece in [*loose, *(member for each in classes for member in each.inside)]:
             names = bound_names(piece.tree)
-            is_echo = piece.defines[0] == "def" and is_stub(piece.inside)
+            is_echo = piece.kind == "def" and is_stub(piece.inside)
             if names and names.isdisjoint(bound_names(node)) and not is_echo:
                 yield Helper(piece.text.strip("\n"), name)
 
 
 def _is_method(piece: Piece) -> bool:
-    function = header_node(piece.header) if piece.defines[0] == "def" else None
-    return function is not None and parameters(function)[:1] in (["self"], ["cls"])
+    return piece.kind == "def" and parameters_in(piece.header)[:1] in (["self"], ["cls"])
 
 
 def _needed(bare: Candidate, offered: Sequence[Helper]) -> list[Helper]:
@@ -185,7 +180,7 @@ def _self_contained(bare: Candidate, helpers: Sequence[Helper]) -> Candidate:
     """A record takes one body, so the methods that a reply added become functions inside it."""
     key = bare.template.first.key
     code = bare.code_for(key)
-    pending = {piece.defines[1]: piece for h in helpers if h.holder for piece in split(h.code)}
+    pending = {piece.name: piece for h in helpers if h.holder for piece in split(h.code)}
     moved: dict[str, bool] = {}
     while called := [name for name in pending if name and f"self.{name}(" in masked(code)]:
         for name in called:
@@ -201,7 +196,7 @@ def _self_contained(bare: Candidate, helpers: Sequence[Helper]) -> Candidate:
     return fill(bare.template, {key: Filling(code)}, above)
 
 
-def _single_imports(nodes: Iterator[ast.AST]) -> Iterator[tuple[str, ast.alias]]:
+def _single_imports(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.alias]]:
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from ((ast.unparse(ast.Import([alias])), alias) for alias in node.names)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from doctest_complete.source.bindings import header_node, parameters
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import header_end, logical_line, logical_lines
 from doctest_complete.source.outline import outline, statements
 from doctest_complete.source.syntax import as_module, parse
-
-_DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,9 @@ class Piece:
 
     above: str
     code: str
+    #: ``def`` or ``class``, and the name that it defines. Both are empty for other code.
+    kind: str
+    name: str
 
     @property
     def text(self) -> str:
@@ -35,12 +36,6 @@ class Piece:
     def tree(self) -> ast.Module:
         """The syntax tree, which is empty for a piece that does not parse."""
         return self.parsed or as_module()
-
-    @cached_property
-    def defines(self) -> tuple[str, str]:
-        """Such as ``("def", "f")`` or ``("class", "A")``; two empty strings for other code."""
-        found = _DEFINITION.match(self.code)
-        return (found[1], found[2]) if found else ("", "")
 
     @property
     def header(self) -> str:
@@ -65,8 +60,11 @@ def split(code: str) -> list[Piece]:
     code = dedent_code(code)
     pieces, top = [], 0
     for group in statements([block for block in outline(code) if not block.parent]):
-        start = next((each for each in group if each.keyword != "@"), group[-1]).line.start
-        pieces.append(Piece(code[top:start], code[start : group[-1].end]))
+        head = next((each for each in group if each.keyword != "@"), group[-1])
+        # One that is indented for no reason is broken code, and defines nothing.
+        kind, name = (head.keyword, head.name) if head.name and not head.line.indent else ("", "")
+        start = head.line.start
+        pieces.append(Piece(code[top:start], code[start : group[-1].end], kind, name))
         top = group[-1].end + 1
     return pieces
 
@@ -96,11 +94,15 @@ def joined(pieces: Sequence[Piece]) -> str:
 def functions(pieces: Sequence[Piece], depth: int = 6) -> Iterator[tuple[Piece, ...]]:
     """Each function among the pieces, down to `depth`, after the definitions that hold it."""
     for piece in pieces:
-        kind, _ = piece.defines
-        if kind == "def":
+        if piece.kind == "def":
             yield (piece,)
-        if kind and depth:
+        if piece.kind and depth:
             yield from ((piece, *path) for path in functions(piece.inside, depth - 1))
+
+
+def parameters_in(header: str) -> list[str]:
+    function = header_node(header)
+    return parameters(function) if function else []
 
 
 def is_stub(pieces: Sequence[Piece]) -> bool:

@@ -32,7 +32,7 @@ def filling_of(reading: Body, target: Target) -> Filling:
     if not reading.path or not parse(code):
         return Filling(code)
     function = reading.path[-1]
-    if not target.may_change or function.defines[1] != target.name:
+    if not target.may_change or function.name != target.name:
         return Filling(under_target_signature(code, function, target))
     decorators = [line.text for line in logical_lines(function.above) if line.is_code]
     header = "\n".join([*decorators, function.header])
