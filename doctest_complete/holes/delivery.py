@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
@@ -19,13 +18,13 @@ from doctest_complete.holes.comments import (
 )
 from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.holes.template import Template
-from doctest_complete.source import shallow
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import write_examples, write_prose
 from doctest_complete.source.flow import usage
 from doctest_complete.source.lines import Edit, logical_lines, splice
 from doctest_complete.source.outline import closing
+from doctest_complete.source.shallow import shape
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.words import printable
@@ -78,7 +77,7 @@ def with_examples(target: Target, examples: Sequence[Example]) -> str:
     """
     present, added = list(target.examples), list[Example]()
     for example in examples:
-        same = [n for n, old in enumerate(present) if _call(old) == _call(example)]
+        same = [n for n, old in enumerate(present) if shape(old.source) == shape(example.source)]
         # After set-up of its own, the same call may well have another answer.
         is_set_up = any(_names(new.source)[1] & _names(example.source)[0] for new in added)
         checks = bool(same) and bool(example.want or present[same[-1]].want)
@@ -116,12 +115,6 @@ def with_words(template: Template, words: str) -> str:
     else:
         edits = _rewriting(target, lambda old: write_prose(old, layout.docstring_indent, rows))
     return with_line_ends(_edited(target, edits), target.prompt)
-
-
-def _call(example: Example) -> str:
-    """An example's source, whatever its spacing, quotes and comments."""
-    tree = shallow.parse(example.source)
-    return ast.dump(tree) if tree else example.source
 
 
 def _is_for_docstring(check: Check) -> bool:

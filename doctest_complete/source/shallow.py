@@ -31,23 +31,17 @@ def parse_expression(source: str) -> ast.expr | None:
 
 
 def _is_printable(tree: ast.AST) -> bool:
-    level = [tree]
-    for _ in range(_DEEPEST):
-        values = [node.value for node in level if isinstance(node, ast.Constant)]
-        if any(isinstance(value, int) and value.bit_length() > _MOST_BITS for value in values):
-            return False
-        level = [child for node in level for child in ast.iter_child_nodes(node)]
-        if not level:
-            return True
-    return False
+    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    is_huge = any(isinstance(value, int) and value.bit_length() > _MOST_BITS for value in values)
+    return not is_huge and syntax.is_within_depth(tree, _DEEPEST)
 
 
-def shape(statement: str) -> str:
-    """A statement without what changes in copying: spacing, quotes and comments.
+def shape(code: str) -> str:
+    """Code without what changes in copying: spacing, quotes and comments.
 
-    >>> shape('if x == "a":  # why') == shape("if x=='a':")
-    True
+    >>> shape('if x == "a":  # why') == shape("if x=='a':"), shape("f(' ')") == shape("f('')")
+    (True, False)
     """
-    code = statement[: len(masked(statement).rstrip())].strip()
+    code = code[: len(masked(code).rstrip())].strip()
     tree = parse(f"{code} pass" if code.endswith(":") else code)
-    return "".join((ast.unparse(tree) if tree else code.replace('"', "'")).split())
+    return ast.unparse(tree) if tree else "".join(code.replace('"', "'").split())

@@ -1,4 +1,5 @@
 import textwrap
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, seed
@@ -148,6 +149,13 @@ def test_a_helper_with_a_name_that_is_taken_gets_another():
     )
 
 
+def test_the_other_name_is_none_that_the_cell_has():
+    target = target_of('K_2 = 5\ndef twice(n):\n    """Double n."""\n')
+    assert read("K = 2\ndef twice(n):\n    return K * n", target, {"K"}).code == (
+        "K_3 = 2\n\nreturn K_3 * n"
+    )
+
+
 def test_an_import_that_means_something_else_in_the_prompt_is_moved():
     target = target_of('import datetime\ndef year():\n    """This year."""\n')
     reply = "from datetime import datetime\ndef year():\n    return datetime.now().year"
@@ -276,6 +284,19 @@ def test_a_repair_prefers_the_version_that_changed():
     )
     fixed, old = fenced("def f(n):\n    return 2 * n"), fenced("def f(n):\n    return n")
     assert read_code(f"{fixed}\nIt was:\n{old}", target) == "return 2 * n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('return "".join(xs)', 'return " ".join(xs)'),
+        ("for x in xs:\n    print(x)\n    return x", "for x in xs:\n    print(x)\nreturn x"),
+    ],
+)
+def test_an_edit_may_change_only_a_space_or_an_indent(old, new):
+    prompt, reply = (f"def f(xs):\n{textwrap.indent(body, '    ')}" for body in (old, new))
+    target = replace(target_of(prompt, finished=True), may_change=True)
+    assert read_code(reply, target) == new
 
 
 @seed(0)
