@@ -35,7 +35,7 @@ def rechecked(
     answers: Sequence[Check] = (),
 ) -> Result:
     """`stored` is the result that the cell was written for. The user's `answers` count too."""
-    is_edited = cell.split() != stored.full_output.split()
+    is_edited = _rows(cell) != _rows(stored.full_output)
     if not is_edited and stored.status != "SUCCESS":
         return replace(stored, full_output=cell)
     base = replace(
@@ -62,6 +62,11 @@ def rechecked(
     return gates.saved(
         now if stored.task_type == "STEP" and not stored.examples else worst([kept, now])
     )
+
+
+def _rows(cell: str) -> list[str]:
+    """Without the blank space that an editor trims. An indent, or a space in a string, counts."""
+    return [row.rstrip() for row in cell.splitlines() if row.strip()]
 
 
 def _code(

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from doctest_complete.engine.existing import rechecked
 from doctest_complete.engine.steps.trials import examined_step
 from doctest_complete.judge.verdict import Support, conclude
 from doctest_complete.models import catalogue
@@ -169,3 +170,12 @@ def test_a_helper_that_uses_the_notebooks_data_is_left_for_the_user_to_run(run):
 
     assert run(TRIPLE, reply("queue.pop()"), {"queue": [1]}).unrun
     assert not run(TRIPLE, reply("re.compile('a')"), {"queue": [1]}).unrun
+
+
+def test_a_result_cell_whose_indent_alone_was_mended_is_judged_again(run):
+    header = 'def total(xs):\n    """Add them up.\n\n    >>> total([1, 2])\n    3\n    """\n'
+    wrong = "    n = 0\n    for x in xs:\n        n += x\n        return n"
+    stored = run(header, fenced(header + wrong), max_iterations=1)
+    mended = stored.full_output.replace("        return n", "    return n")
+    assert stored.status == "PARTIAL"
+    assert rechecked(mended, stored, run.settings, {}).status == "SUCCESS"

@@ -29,7 +29,7 @@ from doctest_complete.models import open_model
 from doctest_complete.values.model import Request
 from doctest_complete.values.settings import Settings
 
-model = open_model(Settings(model=sys.argv[1]), ignore)
+model = open_model(Settings.resolve({"model": sys.argv[1]}), ignore)
 while True:
     try:
         model.generate(Request("code", "", "Hello", max_tokens=2), ignore, bool)
