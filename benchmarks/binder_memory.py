@@ -50,7 +50,7 @@ class Peak(threading.Thread):
 
 def role(process: psutil.Process) -> str:
     command = " ".join(process.cmdline())
-    marks = {"ipykernel": "kernel", "server_main": "model", "jupyterlab": "server"}
+    marks = {"ipykernel": "kernel", "--kv-unified": "model", "jupyterlab": "server"}
     return next((name for mark, name in marks.items() if mark in command), "workers")
 
 

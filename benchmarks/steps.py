@@ -19,6 +19,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+import uuid
 import warnings
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -93,7 +94,9 @@ def silently(kernel: Kernel, expression: str) -> Any:
 
 def ask_step(kernel: Kernel, request: str) -> Answer:
     started = time.perf_counter()
-    run = kernel.run(f"%%complete --seed 1 --fresh --out _result\n{request}")
+    # As a notebook sends it. In a console, the cell would wait for the final result.
+    cell = f"%%complete --seed 1 --fresh --out _result\n{request}"
+    run = kernel.run(cell, {"cellId": uuid.uuid4().hex}, allow_stdin=True)
     seconds = time.perf_counter() - started
     while silently(kernel, "_result.comparing"):  # It would take the cores from %%ai.
         time.sleep(0.5)
