@@ -29,6 +29,7 @@ def request(shell: InteractiveShell, with_values: bool) -> tuple[float, int]:
         lambda told: Sendable(told.private() if with_values else told.public()),
         Path(),
         WINDOW,
+        "embedded" if with_values else "remote",
     )
     return time.perf_counter() - started, len(scene.notebook + scene.now)
 

@@ -166,5 +166,5 @@ def _notebook(names: Mapping[str, Any], window: int, room: int, with_values: boo
     from doctest_complete.tables.scene import room_for
     from doctest_complete.tables.transcript import transcript_of
 
-    text = transcript_of(names, with_values, room_for(window)).text
+    text = transcript_of(names, with_values, room_for(window), "remote").text
     return text if len(text) <= room else text[len(text) - room :].partition("\n")[2]

@@ -19,7 +19,10 @@ _current: ContextVar[Call | None] = ContextVar("call", default=None)
 
 
 # The HTTP libraries log each request, in whichever cell the user is running by then.
-for _name in ("httpx", "httpx2", "openai._base_client", "anthropic._base_client"):
+for _name in (
+    *("httpx", "httpx2", "httpcore.connection", "httpcore.http11"),
+    *("openai._base_client", "anthropic._base_client"),
+):
     logging.getLogger(_name).addFilter(lambda record: _current.get() is None)
 
 

@@ -61,8 +61,9 @@ class Slots:
 class Loaded:
     """A server, and what it has been asked."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, may_use_gpu: bool) -> None:
         self.server, self.slots = server, Slots()
+        self.choice = server.options.weights, may_use_gpu
         self.last_request = time.monotonic()
         #: Whether the server is reading ahead. Only then may it be paused.
         self._is_ahead = False
@@ -139,6 +140,8 @@ class EmbeddedModel:
     ) -> Reply:
         call, started = Call(should_stop), time.monotonic()
         work = Continuation(request, call.relay(on_text))
+        if _loaded:
+            _loaded.resume()
         with call, _my_turn(call):
             try:
                 loaded, llama = self._ready(call)
@@ -159,8 +162,8 @@ class EmbeddedModel:
             call.check()
             self._emit(event)
 
-        is_same = _loaded and _loaded.server.options.weights == str(self._weights.find())
-        if _loaded and is_same and _loaded.server.process.poll() is None:
+        choice = str(self._weights.find()), self._settings.gpu
+        if _loaded and _loaded.choice == choice and _loaded.server.process.poll() is None:
             # Asking is surer than polling: a process that was killed takes a while to end.
             with suppress(RequestFailure):
                 return _loaded, _loaded.connect(call)
@@ -168,7 +171,7 @@ class EmbeddedModel:
         options = Options(str(self._weights.fetch(emit)), SLOTS, idle_seconds=IDLE_SECONDS)
         stop_server()
         emit(Progress(f"Loading {self._weights.name}"))
-        _loaded = Loaded(Server(engine, options))
+        _loaded = Loaded(Server(engine, options), self._settings.gpu)
         try:
             return _loaded, _loaded.connect(call)
         except RequestFailure as failure:

@@ -6,6 +6,7 @@ pip does the work: the source package of llama-cpp-python holds llama.cpp, and b
 from __future__ import annotations
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -28,11 +29,14 @@ LEFT_OUT = (
     "LLAMA_TOOLS_INSTALL",
     "LLAMA_USE_PREBUILT_UI",
 )
+#: The extensions that tell processors apart. NumPy's whole list changes with its version.
+TELLING = ("AVX", "AVX2", "AVX512F", "AVX512VNNI", "AVX512VBMI", "AVX512FP16", "ASIMDDP", "SVE")
 
 
 def program(cache: Path) -> Path:
     """Where it is, once it is built. Machines that share a cache may differ in their processors."""
-    processor = zlib.crc32(" ".join(machine.instructions()).encode())
+    features = [platform.machine(), *(each for each in machine.instructions() if each in TELLING)]
+    processor = zlib.crc32(" ".join(features).encode())
     name = "llama-server.exe" if sys.platform == "win32" else "llama-server"
     return cache.absolute() / "engine" / f"{VERSION}-{processor:08x}" / name
 

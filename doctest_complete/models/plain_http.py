@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,7 +21,12 @@ SILENCE_SECONDS = 900.0
 
 @cache
 def _client(direct: bool) -> httpx.Client:
-    return httpx.Client(trust_env=not direct, event_hooks={"request": [own_connection]})
+    return httpx.Client(
+        headers={"Content-Type": "application/json"},
+        verify=ssl.create_default_context(),  # The system's, with an institution's own authority.
+        trust_env=not direct,
+        event_hooks={"request": [own_connection]},
+    )
 
 
 @dataclass(frozen=True)
@@ -40,11 +46,12 @@ class Site:
     @contextmanager
     def open(self, path: str, body: dict[str, Any] | None) -> Iterator[httpx.Response]:
         """Leaving the block hangs up, and so stops the server writing."""
+        data = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
         try:
             with _client(self.direct).stream(
                 "POST" if body else "GET",
                 self.url + path,
-                json=body,
+                content=data,
                 headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
                 timeout=self.timeout,
             ) as response:

@@ -35,6 +35,7 @@ class ReadAhead:
         """The user's objects are looked at on the kernel's own loop, so never during a cell."""
         if model := _loaded_model():
             model.resume()
+            self._busy.set()  # A cell that runs another ends twice.
             self._busy = threading.Event()
             with suppress(RuntimeError):  # IPython in a terminal runs no loop.
                 asyncio.get_running_loop().call_later(QUIET_SECONDS, self._begin, model, self._busy)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Set
 
 from doctest_complete.runner import landlock
 
@@ -18,43 +17,40 @@ DENIALS = (
     "(os error 5)",
     "attempt to write a readonly database",
 )
-#: The methods by which polars, pyarrow and the like open a file in compiled code.
-_WRITER_PREFIXES = ("write_", "sink_")
-_WRITERS = (
-    *("to_feather", "to_file", "to_hdf", "to_netcdf", "to_orc", "to_parquet"),
-    *("create_dataset", "imwrite", "save_model"),
-)
-_PATHLIB_WRITERS = ("write_bytes", "write_text")
+_POLARS_FORMATS = ("avro", "csv", "database", "delta", "ipc", "json", "ndjson", "parquet")
+#: The names by which each library opens a file in compiled code.
+_WRITERS = {
+    "cv2": {"imwrite"},
+    "duckdb": {"to_csv", "to_parquet", "write_csv", "write_parquet"},
+    "geopandas": {"to_file", "to_parquet"},
+    "h5py": {"File"},
+    "pandas": {"to_feather", "to_hdf", "to_orc", "to_parquet"},
+    "polars": {f"{verb}_{kind}" for verb in ("write", "sink") for kind in _POLARS_FORMATS},
+    "pyarrow": {"write_csv", "write_dataset", "write_feather", "write_table", "write_to_dataset"},
+    "torch": {"save"},
+    "xarray": {"to_netcdf"},
+}
 
 
 def confine(folder: str, readable: tuple[str, ...]) -> bool:
-    """For good. Says whether it holds. Only Landlock can also keep reads to `readable`."""
+    """For good. Says whether it holds everywhere. Only Landlock also keeps reads to `readable`."""
     if sys.platform == "darwin":
-        return _enter_sandbox(folder) and not _can_write_beside(folder)
+        return _enter_sandbox(folder)
     if sys.platform == "win32":
-        return _lower_integrity(folder) and not _can_write_beside(folder)
+        _lower_integrity(folder)
+        return False  # A memory stick or a network drive has no labels.
     return landlock.confine(folder, readable)
 
 
-def compiled_writer(words: Iterable[str]) -> str:
-    """One of the names by which code could write unseen, where the system confines nothing.
+def compiled_writer(modules: Iterable[str], words: Set[str]) -> str:
+    """One of the names by which code could write unseen, where the system does not confine it.
 
-    >>> compiled_writer(["df", "write_csv"]), compiled_writer(["to_csv", "write_text"])
-    ('write_csv', '')
+    >>> [compiled_writer([module], {"write_csv"}) for module in ("polars.dataframe", "csv")]
+    ['write_csv', '']
     """
-    found = {word for word in words if word.startswith(_WRITER_PREFIXES) or word in _WRITERS}
-    return min(found.difference(_PATHLIB_WRITERS), default="")
-
-
-def _can_write_beside(folder: str) -> bool:
-    """A system may take the call, and enforce nothing."""
-    probe = Path(f"{folder.rstrip(os.sep)}-probe")
-    try:
-        probe.touch()
-        probe.unlink()
-    except OSError:
-        return False
-    return True
+    packages = {module.partition(".")[0].lstrip("_") for module in modules}
+    found = [name for package in packages for name in words & _WRITERS.get(package, set())]
+    return min(found, default="")
 
 
 if sys.platform == "darwin":
@@ -80,20 +76,17 @@ if sys.platform == "win32":
     class _MandatoryLabel(ctypes.Structure):
         _fields_ = (("sid", ctypes.c_void_p), ("attributes", ctypes.c_uint32))
 
-    def _lower_integrity(folder: str) -> bool:
+    def _lower_integrity(folder: str) -> None:
         """A process of low integrity may change only what is labelled low."""
         api, this_process = ctypes.WinDLL("advapi32"), ctypes.c_void_p(-1)
         descriptor, sid, token = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
         parse = api.ConvertStringSecurityDescriptorToSecurityDescriptorW
-        if not (
+        if (
             parse(_LOW_LABEL, 1, ctypes.byref(descriptor), None)
             and api.SetFileSecurityW(folder.rstrip(os.sep), _LABEL_SECURITY_INFORMATION, descriptor)
             and api.ConvertStringSidToSidW(_LOW_LEVEL, ctypes.byref(sid))
             and api.OpenProcessToken(this_process, _TOKEN_ADJUST_DEFAULT, ctypes.byref(token))
         ):
-            return False
-        label = _MandatoryLabel(sid, _SE_GROUP_INTEGRITY)
-        size = ctypes.sizeof(label) + api.GetLengthSid(sid)
-        return bool(
+            label = _MandatoryLabel(sid, _SE_GROUP_INTEGRITY)
+            size = ctypes.sizeof(label) + api.GetLengthSid(sid)
             api.SetTokenInformation(token, _TOKEN_INTEGRITY_LEVEL, ctypes.byref(label), size)
-        )

@@ -91,11 +91,9 @@ class Guards:
         """Whether the system, which raises nothing of its own, is the likely cause of `error`."""
         root = root_cause(error)
         texts = [argument for argument in root.args if isinstance(argument, str)]
-        return (
-            self.is_confined
-            and any(words in text for words in confinement.DENIALS for text in texts)
-            and not mentions(reduce_fault(error).failing_line_code, "raise")
-        )
+        return any(
+            words in text for words in confinement.DENIALS for text in texts
+        ) and not mentions(reduce_fault(error).failing_line_code, "raise")
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self._readable and event in _READS:

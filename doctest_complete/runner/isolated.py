@@ -57,10 +57,6 @@ class IsolatedRunner:
         stuck = dict(self._stuck)
         while True:
             uncopied = self._snapshot.cover(program, examples)
-            sources = [program.source, *(example.source for example in examples)]
-            words = self._snapshot.uses.words.union(
-                *(references.in_source(s).words for s in sources)
-            )
             job = Order(
                 program,
                 examples,
@@ -70,7 +66,7 @@ class IsolatedRunner:
                 uncopied={} if program.sealed else uncopied,
                 submodules=self._snapshot.submodules,
                 future_flags=0 if program.filename.endswith(".py") else self._future_flags,
-                writer=confinement.compiled_writer(words),
+                writer=self._writer_in(program, examples),
             )
             report = self._try(job)
             stuck.update(report.stuck)
@@ -99,6 +95,13 @@ class IsolatedRunner:
                 worker.channel.send(Forget())
                 self._worker = None
                 pool.give_back(worker)
+
+    def _writer_in(self, program: Program, examples: tuple[Example, ...]) -> str:
+        """In the code, or in the notebook's functions that it calls."""
+        sources = [program.source, *(example.source for example in examples)]
+        found: list[Any] = [self._snapshot.uses, *map(references.in_source, sources)]
+        modules = [module for each in found for module in each.modules]
+        return confinement.compiled_writer(modules, {w for each in found for w in each.words})
 
     def _with_doubts(self, trial: Trial) -> Trial:
         faults = {each.fault for each in trial.outcomes if not (each.passed or each.halt)}

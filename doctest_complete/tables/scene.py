@@ -18,7 +18,7 @@ from doctest_complete.tables.describing import Describer
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.history import Names
 from doctest_complete.tables.privacy import Disguise, public_labels
-from doctest_complete.tables.transcript import Transcript, transcript_of
+from doctest_complete.tables.transcript import Reader, Transcript, transcript_of
 from doctest_complete.values.told import Pick, Sendable, Told
 from doctest_complete.values.words import mentions, words_in
 
@@ -63,11 +63,13 @@ def room_for(window: int) -> int:
     return min(int(window * CHARACTERS_PER_TOKEN_OF_WINDOW), MOST_CHARACTERS)
 
 
-def scene_of(wish: Wish, names: Names, pick: Pick, folder: Path, window: int) -> Scene:
+def scene_of(
+    wish: Wish, names: Names, pick: Pick, folder: Path, window: int, reader: Reader
+) -> Scene:
     data, read = history.data_in(names), list[Transcript]()
 
     def notebook(with_values: bool) -> str:
-        read.append(transcript_of(names, with_values, room_for(window)))
+        read.append(transcript_of(names, with_values, room_for(window), reader))
         return read[0].text
 
     def now(with_values: bool) -> str:

@@ -1,24 +1,25 @@
 """The notebook as a model reads it: the cells that ran, with notes on what they made.
 
 It only grows at its end, so that a server need not read its start again. A note is written when
-a request first needs it, so no ordinary cell pays for it, and follows the last cell that has the
-variable.
+a request needs it or the model reads ahead, so no ordinary cell pays for it. It follows the last
+cell that has the variable.
 """
 
 from __future__ import annotations
 
 import ast
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from itertools import accumulate
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Definition
-from doctest_complete.tables import frames, history
+from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.describing import Describer
 from doctest_complete.tables.history import Names, PastCell
 from doctest_complete.tables.privacy import Disguise, public_labels
@@ -27,16 +28,25 @@ from doctest_complete.values.words import words_in
 CELL_LENGTH = 600
 #: Of a longer literal, the first items show enough.
 MOST_ITEMS = 5
+#: While the kernel is idle, no table with more values is looked at, lest a cell wait for that.
+QUICK_VALUES = 500_000
+
+#: Whom a transcript is for. "ahead" is the embedded model, before there is a request.
+Reader = Literal["remote", "embedded", "ahead"]
 #: The transcripts of the notebook that was last asked about, by what they may show and hold.
-_kept: dict[tuple[bool, int], Transcript] = {}
+_kept: dict[tuple[bool, int, bool], Transcript] = {}
 
 
-def transcript_of(names: Names, with_values: bool, room: int) -> Transcript:
+def transcript_of(names: Names, with_values: bool, room: int, reader: Reader) -> Transcript:
     """Brought up to date. Without IPython's history there is nothing to go on from."""
-    cells, kept = history.cells_of(names), _kept.get((with_values, room))
+    # The embedded model's has notes on data that the user may have removed since.
+    key = with_values, room, reader == "remote"
+    # One whose update fails is not put back, as it would lack those cells for good.
+    cells, kept = history.cells_of(names), _kept.pop(key, None)
     if not (kept and kept.cells and cells[: len(kept.cells)] == kept.cells and kept.is_of(names)):
-        kept = _kept[with_values, room] = Transcript(names, with_values, room)
-    kept.update(names)
+        kept = Transcript(names, with_values, room)
+    kept.update(names, in_haste=reader == "ahead")
+    _kept[key] = kept
     return kept
 
 
@@ -61,7 +71,8 @@ class Transcript:
     def is_of(self, names: Names) -> bool:
         return id(names.get("In")) == self._history
 
-    def update(self, names: Names) -> None:
+    def update(self, names: Names, *, in_haste: bool) -> None:
+        """`in_haste`, the notes that could take long are left for the next update."""
         data, cells = history.data_in(names), history.cells_in(names, self._count)
         self._count = cells[-1].number + 1 if cells else self._count
         self.cells = history.cells_of(names)
@@ -70,7 +81,9 @@ class Transcript:
         last = {name: cell for cell in cells for name in words_in(cell.code) if name in data}
         marks = {name: _mark(value) for name, value in data.items()}
         due = [name for name in data if name in last or marks[name] != self._marks.get(name)]
-        self._marks = marks
+        slow = {name for name in data if in_haste and _is_slow(data[name])}
+        self._marks = {name: marks[name] for name in data if not (name in slow and name in due)}
+        due = [name for name in due if name not in slow]
         notes: dict[PastCell | None, list[str]] = defaultdict(list)
         for name in due:
             notes[last.get(name)].append(name)
@@ -79,7 +92,7 @@ class Transcript:
         for cell in cells:
             entries += [self._shown(cell), *(self._note(name, data[name]) for name in notes[cell])]
         self._entries += filter(None, entries)
-        if len(self.text) > self._room:
+        if len(self.text) > self._room and not slow:
             self._fold(names, data)
 
     def _note(self, name: str, value: Any) -> str:
@@ -127,6 +140,13 @@ def commented(text: str) -> str:
 
 def _mark(value: Any) -> tuple[int, object]:
     return id(value), getattr(value, "shape", None) if frames.library(value) else None
+
+
+def _is_slow(value: Any) -> bool:
+    """A lazy frame or a connection may have to ask a disk or a server."""
+    if sources.kind_of(value):
+        return True
+    return bool(frames.library(value)) and math.prod(getattr(value, "shape", ())) > QUICK_VALUES
 
 
 def _imports(names: Names, cells: Iterable[PastCell]) -> Iterator[str]:

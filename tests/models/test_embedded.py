@@ -79,6 +79,13 @@ def test_it_starts_on_first_use_and_is_shared(model, tiny_gguf):
     assert len(model_servers()) == 1
 
 
+def test_turning_the_gpu_off_starts_it_anew(model):
+    ask(model, max_tokens=1)
+    before = model_servers()
+    ask(model_for(model.name, gpu=False), user="A lone surrogate: \ud800", max_tokens=1)
+    assert len(model_servers()) == 1 and model_servers() != before
+
+
 def test_it_listens_on_loopback_and_wants_its_key(model):
     ask(model, max_tokens=1)
     [server] = model_servers()

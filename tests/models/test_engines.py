@@ -66,7 +66,7 @@ def test_a_build_that_fails_names_its_log_and_keeps_the_last_one(pip, capsys):
 
 def test_another_processor_does_not_take_the_build(monkeypatch):
     write_script(program(), AS_THE_WHEEL)
-    monkeypatch.setattr(machine, "instructions", lambda: ["AVX2", "ANOTHER"])
+    monkeypatch.setattr(machine, "instructions", lambda: ["AVX2", "SVE"])
     assert find_engine(Settings.resolve()).command == WHEEL
 
 

@@ -1,13 +1,17 @@
 """The embedded model reads the notebook while a real kernel is idle, and gives way to its cells."""
 
+import asyncio
 import threading
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from doctest_complete.models import embedded
 from doctest_complete.models.llama import Llama
+from doctest_complete.notebook.ahead import ReadAhead
 from doctest_complete.values.model import Request
+from doctest_complete.values.settings import Settings
 from tests.kernel import Kernel
 from tests.models.asking import ask, eventually, model_for, model_servers
 
@@ -66,6 +70,16 @@ def test_reading_ahead_does_not_count_as_use(model):
     loaded.last_request -= embedded.IDLE_SECONDS
     loaded.read_ahead(Request("code", "", LONG), bool)
     assert not loaded.is_in_use
+
+
+def test_a_cell_that_ends_twice_leaves_no_reader_behind(model, monkeypatch):
+    spells, ahead = [], ReadAhead({}, Settings)
+    loop = SimpleNamespace(call_later=lambda seconds, begin, model, busy: spells.append(busy))
+    monkeypatch.setattr(asyncio, "get_running_loop", lambda: loop)
+    ahead.when_idle()
+    ahead.when_idle()
+    ahead.give_way()
+    assert [busy.is_set() for busy in spells] == [True, True]
 
 
 def test_a_kernel_reads_new_cells_ahead_unless_that_is_turned_off(tiny_gguf, tmp_path):

@@ -153,6 +153,7 @@ def test_sqlite_may_read_and_may_not_write(folder):
     ("cell", "body"),
     [
         ("", "pl.DataFrame({'n': [x]}).write_csv('keep.txt')"),
+        ("table = pl.DataFrame({'n': [1]})", "table.write_csv('keep.txt')"),
         ("def save(table): table.lazy().sink_csv('keep.txt')", "save(pl.DataFrame({'n': [x]}))"),
     ],
 )
@@ -170,10 +171,11 @@ def test_where_the_system_guards_nothing_a_compiled_writer_is_not_run(
     try:
         blocked = outcome(candidate(body), "f(1)", namespace=names)
         harmless = outcome(candidate("return pl.Series([x]).sum()"), "f(1)", namespace=names)
+        namesake = outcome("def write_csv(x): return x", "write_csv(1)", namespace=names)
     finally:
         pool.stop_idle()
     assert blocked.halt == "blocked" and "_csv` may write" in blocked.fault.error_message
-    assert harmless.got == "1"
+    assert harmless.got == namesake.got == "1"
 
 
 def test_a_sealed_trial_keeps_what_windows_needs(monkeypatch):

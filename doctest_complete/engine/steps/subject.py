@@ -33,6 +33,7 @@ from doctest_complete.tables.deciding import AS_FUNCTION, Wish
 from doctest_complete.tables.losses import PANDAS_CONVERSIONS
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene, described, scene_of
+from doctest_complete.tables.transcript import Reader
 from doctest_complete.values import Task
 from doctest_complete.values.attempts import Attempt, Check, Made, StopReason
 from doctest_complete.values.errors import InputError
@@ -65,7 +66,8 @@ class Said:
 
 def step_for(wish: Wish, tools: Tools) -> StepSubject:
     names, folder, said = tools.namespace or {}, Path(tools.settings.root or "."), Said()
-    scene = scene_of(wish, names, tools.gates.pick, folder, tools.model.window)
+    reader: Reader = "remote" if tools.model.remote else "embedded"
+    scene = scene_of(wish, names, tools.gates.pick, folder, tools.model.window, reader)
     if asked := AS_FUNCTION.fullmatch(wish.words):
         code = statements.read(history.last_step(names).code, Wish(""), Scene())
         said = Said(given=code, function_name=asked["name"] or "")
