@@ -65,7 +65,7 @@ class Loaded:
         self.server, self.slots = server, Slots()
         self.choice = server.options.weights, may_use_gpu
         self.last_request = time.monotonic()
-        #: Whether the server is reading ahead. Only then may it be paused.
+        #: Whether its latest work is reading ahead. Only then may it be paused.
         self._is_ahead = False
         self._pausing = threading.Lock()
 
@@ -75,6 +75,8 @@ class Loaded:
         return time.monotonic() - self.last_request < IDLE_SECONDS
 
     def connect(self, call: Call) -> Llama:
+        with self._pausing:
+            self._is_ahead = False
         self.resume()
         [llama] = call.run(lambda: Llama.at(Site(self.server.url(), self.server.options.key)))
         if not llama:
@@ -91,17 +93,13 @@ class Loaded:
                     if (start := self.slots.already_read(prompt)) == len(prompt):
                         return
                     self._is_ahead = True
-                    try:
-                        call.run(partial(llama.read, prompt[: start + TOKENS_AHEAD]))
-                    finally:
-                        with self._pausing:
-                            self._is_ahead = False
+                    call.run(partial(llama.read, prompt[: start + TOKENS_AHEAD]))
                 time.sleep(0.002)  # Or a request that is waiting would never get the turn.
 
     def give_way(self) -> None:
         """Pause any reading ahead, until `resume`, the next request, or `LONGEST_PAUSE`."""
         with self._pausing:
-            if self._is_ahead:
+            if self._is_ahead and not self.server.is_paused:
                 self.server.pause()
                 timer = threading.Timer(LONGEST_PAUSE, self.resume)
                 timer.daemon = True

@@ -129,15 +129,20 @@ class Server:
         errors = [found[1] for line in self._log if (found := LOGGED_ERROR.match(line))]
         return (errors or list(self._log)[-1:] or [f"it exited with code {code}"])[0].rstrip(".")
 
+    @property
+    def is_paused(self) -> bool:
+        return bool(self._paused)
+
     def pause(self) -> None:
         """Take the cores from it, even in the middle of a batch."""
+        if self.process.poll() is not None:  # Its id may be another's by now.
+            return
         with suppress(psutil.Error):
-            if not self._paused:
-                process = psutil.Process(self.process.pid)
-                # On Windows, a virtual environment's Python is a launcher of the real one.
-                self._paused = [process, *(process.children() if sys.platform == "win32" else ())]
-                for each in self._paused:
-                    each.suspend()
+            process = psutil.Process(self.process.pid)
+            # On Windows, a virtual environment's Python is a launcher of the real one.
+            self._paused = [process, *(process.children() if sys.platform == "win32" else ())]
+            for each in self._paused:
+                each.suspend()
 
     def resume(self) -> None:
         paused, self._paused = self._paused, []

@@ -34,7 +34,6 @@ class ReadAhead:
     def when_idle(self) -> None:
         """The user's objects are looked at on the kernel's own loop, so never during a cell."""
         if model := _loaded_model():
-            model.resume()
             self._busy.set()  # A cell that runs another ends twice.
             self._busy = threading.Event()
             with suppress(RuntimeError):  # IPython in a terminal runs no loop.
@@ -43,11 +42,14 @@ class ReadAhead:
     def _begin(self, model: Loaded, busy: threading.Event) -> None:
         from doctest_complete.engine.steps.ahead import likely_request
 
+        if busy.is_set():
+            return
         try:
             settings = self._settings()
-            if busy.is_set() or not (settings.read_ahead and model.is_in_use):
-                return
-            if request := likely_request(self._names, settings):
+            is_wanted = settings.read_ahead and model.is_in_use
+            request = likely_request(self._names, settings) if is_wanted else None
+            model.resume()
+            if request:
                 threading.Thread(
                     target=model.read_ahead,
                     args=[request, busy.is_set],

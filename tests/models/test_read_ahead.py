@@ -61,8 +61,9 @@ def test_it_is_paused_for_a_cell_and_a_request_goes_on(model, held):
 
 
 def test_a_request_is_never_paused(model):
-    reply = ask(model, lambda text: embedded.loaded_model().give_way(), max_tokens=50)
-    assert reply.completion_tokens == 50
+    embedded.loaded_model().read_ahead(Request("code", "", LONG), bool)
+    ask(model, lambda text: embedded.loaded_model().give_way(), max_tokens=50)
+    assert not embedded.loaded_model().server.is_paused
 
 
 def test_reading_ahead_does_not_count_as_use(model):
