@@ -139,7 +139,7 @@ class EmbeddedModel:
         call, started = Call(should_stop), time.monotonic()
         work = Continuation(request, call.relay(on_text))
         if _loaded:
-            _loaded.resume()
+            _loaded.resume()  # Reading ahead may have been paused while it had the turn.
         with call, _my_turn(call):
             try:
                 loaded, llama = self._ready(call)

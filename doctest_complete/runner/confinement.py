@@ -6,8 +6,12 @@ import ctypes
 import os
 import sys
 from collections.abc import Iterable, Set
+from typing import Literal
 
 from doctest_complete.runner import landlock
+
+#: Where the system keeps a trial from writing.
+Extent = Literal["nowhere", "in part", "everywhere"]
 
 #: How Python, Rust and C libraries, and SQLite, word the system's refusal.
 DENIALS = (
@@ -32,14 +36,14 @@ _WRITERS = {
 }
 
 
-def confine(folder: str, readable: tuple[str, ...]) -> bool:
-    """For good. Says whether it holds everywhere. Only Landlock also keeps reads to `readable`."""
+def confine(folder: str, readable: tuple[str, ...]) -> Extent:
+    """For good. Only Landlock also keeps reads to `readable`."""
     if sys.platform == "darwin":
-        return _enter_sandbox(folder)
+        return "everywhere" if _enter_sandbox(folder) else "nowhere"
     if sys.platform == "win32":
-        _lower_integrity(folder)
-        return False  # A memory stick or a network drive has no labels.
-    return landlock.confine(folder, readable)
+        # A memory stick or a network drive has no labels.
+        return "in part" if _lower_integrity(folder) else "nowhere"
+    return "everywhere" if landlock.confine(folder, readable) else "nowhere"
 
 
 def compiled_writer(modules: Iterable[str], words: Set[str]) -> str:
@@ -76,17 +80,20 @@ if sys.platform == "win32":
     class _MandatoryLabel(ctypes.Structure):
         _fields_ = (("sid", ctypes.c_void_p), ("attributes", ctypes.c_uint32))
 
-    def _lower_integrity(folder: str) -> None:
+    def _lower_integrity(folder: str) -> bool:
         """A process of low integrity may change only what is labelled low."""
         api, this_process = ctypes.WinDLL("advapi32"), ctypes.c_void_p(-1)
         descriptor, sid, token = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
         parse = api.ConvertStringSecurityDescriptorToSecurityDescriptorW
-        if (
+        if not (
             parse(_LOW_LABEL, 1, ctypes.byref(descriptor), None)
             and api.SetFileSecurityW(folder.rstrip(os.sep), _LABEL_SECURITY_INFORMATION, descriptor)
             and api.ConvertStringSidToSidW(_LOW_LEVEL, ctypes.byref(sid))
             and api.OpenProcessToken(this_process, _TOKEN_ADJUST_DEFAULT, ctypes.byref(token))
         ):
-            label = _MandatoryLabel(sid, _SE_GROUP_INTEGRITY)
-            size = ctypes.sizeof(label) + api.GetLengthSid(sid)
+            return False
+        label = _MandatoryLabel(sid, _SE_GROUP_INTEGRITY)
+        size = ctypes.sizeof(label) + api.GetLengthSid(sid)
+        return bool(
             api.SetTokenInformation(token, _TOKEN_INTEGRITY_LEVEL, ctypes.byref(label), size)
+        )

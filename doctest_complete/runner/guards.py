@@ -15,7 +15,6 @@ from doctest_complete.runner import confinement, limits
 from doctest_complete.runner.faults import reduce_fault, root_cause
 from doctest_complete.runner.libraries import is_library_file, public_places
 from doctest_complete.runner.watch import Blocked, Watch
-from doctest_complete.values.words import mentions
 
 if sys.platform != "win32":
     import resource
@@ -74,14 +73,14 @@ class Guards:
     def __init__(self, folder: str, watch: Watch, is_sealed: bool) -> None:
         self._folder = os.path.realpath(folder) + os.sep
         self._watch = watch
-        self.is_confined = False
+        self.confined: confinement.Extent = "nowhere"
         #: Where a sealed trial may read. Any other may read everywhere.
         self._readable = (self._folder, *public_places()) if is_sealed else ()
         #: Whether anything has been refused, even to a library that could do without it.
         self.refused = False
 
     def raise_all(self) -> None:
-        self.is_confined = confinement.confine(self._folder, self._readable)
+        self.confined = confinement.confine(self._folder, self._readable)
         if sys.platform != "win32":
             _lower(resource.RLIMIT_CORE, 0)
             _lower(resource.RLIMIT_FSIZE, limits.FILE_BYTES)
@@ -91,9 +90,8 @@ class Guards:
         """Whether the system, which raises nothing of its own, is the likely cause of `error`."""
         root = root_cause(error)
         texts = [argument for argument in root.args if isinstance(argument, str)]
-        return any(
-            words in text for words in confinement.DENIALS for text in texts
-        ) and not mentions(reduce_fault(error).failing_line_code, "raise")
+        is_denial = any(words in text for words in confinement.DENIALS for text in texts)
+        return is_denial and self.confined != "nowhere" and not reduce_fault(root).deliberate
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self._readable and event in _READS:
@@ -124,7 +122,7 @@ class Guards:
             return (
                 name == ""
                 or any(harmless in name for harmless in (":memory:", "mode=memory", "mode=ro"))
-                or (self.is_confined and os.path.exists(name))
+                or (self.confined == "everywhere" and os.path.exists(name))
             )
         return event == "os.mkdir" and os.path.isdir(path)
 

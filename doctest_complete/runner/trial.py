@@ -77,7 +77,7 @@ class _Trial:
             libraries.yield_to(sys.path[0])
         preloaded = len(sys.modules)
         names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins
-        if job.writer and not guards.is_confined:
+        if job.writer and guards.confined != "everywhere":
             why = f"`{job.writer}` may write from compiled code, which this system cannot guard"
             self._channel.send(Failed(reduce_fault(Blocked(why)), "blocked"))
         elif self._rebuild(values):

@@ -149,6 +149,19 @@ def test_sqlite_may_read_and_may_not_write(folder):
     assert halts(trial) == [None, "blocked"]
 
 
+@pytest.fixture
+def unconfined(tmp_path_factory, monkeypatch):
+    site = tmp_path_factory.mktemp("site")
+    (site / "sitecustomize.py").write_text(
+        "from doctest_complete.runner import confinement\n"
+        "confinement.confine = lambda *_: 'nowhere'"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    pool.stop_idle()
+    yield
+    pool.stop_idle()
+
+
 @pytest.mark.parametrize(
     ("cell", "body"),
     [
@@ -158,24 +171,19 @@ def test_sqlite_may_read_and_may_not_write(folder):
     ],
 )
 def test_where_the_system_guards_nothing_a_compiled_writer_is_not_run(
-    folder, tmp_path_factory, monkeypatch, cell, body
+    folder, unconfined, cell, body
 ):
-    site = tmp_path_factory.mktemp("site")
-    patch = (
-        "from doctest_complete.runner import confinement\nconfinement.confine = lambda *_: False"
-    )
-    (site / "sitecustomize.py").write_text(patch)
-    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
     names = notebook(f"import polars as pl\n{cell}")
-    pool.stop_idle()
-    try:
-        blocked = outcome(candidate(body), "f(1)", namespace=names)
-        harmless = outcome(candidate("return pl.Series([x]).sum()"), "f(1)", namespace=names)
-        namesake = outcome("def write_csv(x): return x", "write_csv(1)", namespace=names)
-    finally:
-        pool.stop_idle()
+    blocked = outcome(candidate(body), "f(1)", namespace=names)
+    harmless = outcome(candidate("return pl.Series([x]).sum()"), "f(1)", namespace=names)
+    namesake = outcome("def write_csv(x): return x", "write_csv(1)", namespace=names)
     assert blocked.halt == "blocked" and "_csv` may write" in blocked.fault.error_message
     assert harmless.got == namesake.got == "1"
+
+
+def test_where_the_system_guards_nothing_a_denial_is_the_codes_own(unconfined):
+    failed = outcome(candidate("return int('Permission denied')"), "f()")
+    assert failed.halt is None and failed.fault.error_type == "ValueError"
 
 
 def test_a_sealed_trial_keeps_what_windows_needs(monkeypatch):
