@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 
-from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for
+from doctest_complete.claims.inputs import is_edge, is_trivial, literal_call, set_up_for
 from doctest_complete.engine import amending, ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.state import Examined, State
@@ -16,12 +17,15 @@ SHORT_CALL = 80
 
 
 def choose(state: State, best: Examined) -> Question | None:
-    """Ask where candidates split, or where only the model vouches for the examples."""
+    """Ask where candidates split, only the model vouches, or an answer has yet to be met."""
     found = best.findings
     if not state.callable or state.tier_number == 4 or found.rejected or found.obstacle:
         return None
+    known = [each.source for each in found.contract.examples if each.origin == "user"]
     if any(check.origin == "user" for check in found.failing):
-        return _about_a_broken_example(state, best) if state.job.edits else None
+        if state.job.edits:
+            return _about_a_broken_example(state, best)
+        return _for_another_example(state, best, known) if state.answered else None
     pairs = (
         zip(found.checks, found.outcomes, strict=False) if amending.disputed(state, best) else ()
     )
@@ -37,7 +41,7 @@ def choose(state: State, best: Examined) -> Question | None:
         split = [call for call in setups if len({b[call] for b in behaviours if call in b}) > 1]
         split = [call for call in split if not (state.answered and is_edge(call))]
         setups = {call: setups[call] for call in split or _to_confirm(state, best, setups)}
-    call = _most_telling(list(setups), behaviours)
+    call = _most_telling(list(setups), behaviours, known)
     if call is None:
         return _about_a_draft(disputes[0]) if disputes else None
     outcomes = [c.findings.answers[call] for c in (best, *rivals) if call in c.findings.answers]
@@ -55,6 +59,17 @@ def choose(state: State, best: Examined) -> Question | None:
         *options[MAX_OPTIONS - 1 :],
     )
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
+
+
+def _for_another_example(state: State, best: Examined, known: Sequence[str]) -> Question | None:
+    """No outputs are offered: they would be those of code that is known to be wrong."""
+    calls = (c for c in best.findings.contract.probes if literal_call(c, state.job.targets[0]))
+    usual = (call for call in calls if len(call) <= SHORT_CALL and not is_edge(call))
+    call = max(usual, key=lambda c: (not is_trivial(c), -_likeness(c, known)), default=None)
+    if call is None:
+        return None
+    why = "No candidate meets your examples yet, and one more may help."
+    return Question(f"{why} What should `{call}` give?", call, set_up_for([call]))
 
 
 def _about_a_draft(check: Check) -> Question:
@@ -113,18 +128,21 @@ def _askable(state: State, best: Examined, rivals: list[Examined]) -> dict[str, 
     return {call: setup for call, setup in setups.items() if call in answerable and judgeable(call)}
 
 
-def _most_telling(calls: Sequence[str], behaviours: Sequence[ranking.Behaviour]) -> str | None:
+def _most_telling(
+    calls: Sequence[str], behaviours: Sequence[ranking.Behaviour], known: Sequence[str] = ()
+) -> str | None:
     """The call whose true answer would rule out the most candidates.
 
     A usual input goes before an edge case, which the user may never have thought about, and a
-    call that fits on a line before a longer one.
+    call that fits on a line before a longer one. Wrong code is often right by luck on 1 and 2,
+    and on what is much like a `known` call.
 
     >>> three = [{"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {"f(1)": "1"}]
     >>> _most_telling(["f(1)", "f(2)"], three)
     'f(2)'
     """
 
-    def worth(call: str) -> tuple[bool, bool, float]:
+    def worth(call: str) -> tuple[float, ...]:
         answers = Counter(each[call] for each in behaviours if call in each)
         answered = sum(answers.values())
         # The pairs that it tells apart. A crash tells less: the input itself may be at fault.
@@ -133,7 +151,18 @@ def _most_telling(calls: Sequence[str], behaviours: Sequence[ranking.Behaviour])
         # An answer that many inputs share, such as False, confirms little.
         common = answers.most_common(1)[0][0]
         sharing = sum(list(each.values()).count(common) for each in behaviours)
-        return not is_edge(call), len(call) <= SHORT_CALL, pairs + 1 / sharing
+        is_fit = not is_edge(call), len(call) <= SHORT_CALL
+        return (
+            *is_fit,
+            pairs > 0,
+            not is_trivial(call),
+            pairs + 1 / sharing,
+            -_likeness(call, known),
+        )
 
     answerable = [call for call in calls if any(call in each for each in behaviours)]
     return max(answerable, key=worth, default=None)
+
+
+def _likeness(call: str, known: Sequence[str]) -> float:
+    return max((SequenceMatcher(None, call, each).ratio() for each in known), default=0)
