@@ -18,7 +18,6 @@ from doctest_complete.values.model import Model, Reply, Request
 GREEDY = 0.0
 REPAIRING = 0.1
 SAMPLING = 0.7
-EXPLORING = 1.0
 
 
 class Asker:

@@ -27,8 +27,6 @@ class Sample:
     opens_round: bool = True
     #: The holes to write anew in the best candidate; with none, all of them.
     holes: tuple[str, ...] = ()
-    #: Put the task another way. A small model's samples for one wording share their mistake.
-    reworded: bool = False
 
 
 @dataclass(frozen=True)

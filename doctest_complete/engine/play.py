@@ -8,7 +8,7 @@ from functools import partial
 
 from doctest_complete.claims.answers import examples_from, examples_in
 from doctest_complete.engine import amending, conclusion, preparing, ranking, recall
-from doctest_complete.engine.asking import EXPLORING, GREEDY, REPAIRING, SAMPLING
+from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING
 from doctest_complete.engine.drafting import Drafter
 from doctest_complete.engine.job import Job
 from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample
@@ -16,7 +16,7 @@ from doctest_complete.engine.state import Examined, State
 from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.engine.trying import Trier
-from doctest_complete.engine.writing import DOCSTRING_TOKENS, Writer
+from doctest_complete.engine.writing import Writer
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
@@ -156,9 +156,7 @@ class CodeSubject(Subject):
                 state, best.candidate if best else base, keys, move.count, temperature
             )
         request = writer.code(base, keys, self._shown_drafts(state))
-        if move.reworded and (reworded := writer.prompts(keys[0], base).reworded()):
-            replies = writer.ask(state, reworded, move.count, EXPLORING, spare=DOCSTRING_TOKENS)
-        elif move.with_drafts and self.tools.model.at_once and writer.takes_at_once(state.to_draft):
+        if move.with_drafts and self.tools.model.at_once and writer.takes_at_once(state.to_draft):
             requests = map(writer.with_notebook, (request, writer.draft(state, state.to_draft)))
             both = self.tools.asker.ask_both(*requests)
             replies, drafted = map(writer.unprefixed, both)

@@ -144,9 +144,7 @@ def _mend(state: State, best: Examined) -> Move | Stop:
         return Repair(best.code)
     if batches and not batches[-1].novel and not state.code_turns[-1].novel:
         return Stop("cycle")
-    if state.job.template.has_several:
-        return Sample(BATCH, holes=best.findings.blamed)
-    return Sample(BATCH, reworded=state.contract.own and len(batches) % 2 == 0)
+    return Sample(BATCH, holes=best.findings.blamed if state.job.template.has_several else ())
 
 
 def _needs_rivals(state: State, best: Examined) -> bool:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
 
-from doctest_complete.claims.inputs import is_edge, is_trivial, literal_call, set_up_for
+from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for
 from doctest_complete.engine import amending, ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.state import Examined, State
@@ -17,15 +16,12 @@ SHORT_CALL = 80
 
 
 def choose(state: State, best: Examined) -> Question | None:
-    """Ask where candidates split, only the model vouches, or an answer has yet to be met."""
+    """Ask where candidates split, or where only the model vouches for the examples."""
     found = best.findings
     if not state.callable or state.tier_number == 4 or found.rejected or found.obstacle:
         return None
-    known = [each.source for each in found.contract.examples if each.origin == "user"]
     if any(check.origin == "user" for check in found.failing):
-        if state.job.edits:
-            return _about_a_broken_example(state, best)
-        return _for_another_example(state, best, known) if state.answered else None
+        return _about_a_broken_example(state, best) if state.job.edits else None
     pairs = (
         zip(found.checks, found.outcomes, strict=False) if amending.disputed(state, best) else ()
     )
@@ -41,7 +37,7 @@ def choose(state: State, best: Examined) -> Question | None:
         split = [call for call in setups if len({b[call] for b in behaviours if call in b}) > 1]
         split = [call for call in split if not (state.answered and is_edge(call))]
         setups = {call: setups[call] for call in split or _to_confirm(state, best, setups)}
-    call = _most_telling(list(setups), behaviours, known)
+    call = _most_telling(list(setups), behaviours)
     if call is None:
         return _about_a_draft(disputes[0]) if disputes else None
     outcomes = [c.findings.answers[call] for c in (best, *rivals) if call in c.findings.answers]
@@ -59,17 +55,6 @@ def choose(state: State, best: Examined) -> Question | None:
         *options[MAX_OPTIONS - 1 :],
     )
     return Question(f"What should `{call}` give?", call, setups[call], options[:MAX_OPTIONS])
-
-
-def _for_another_example(state: State, best: Examined, known: Sequence[str]) -> Question | None:
-    """No outputs are offered: they would be those of code that is known to be wrong."""
-    calls = (c for c in best.findings.contract.probes if literal_call(c, state.job.targets[0]))
-    usual = (call for call in calls if len(call) <= SHORT_CALL and not is_edge(call))
-    call = max(usual, key=lambda c: (not is_trivial(c), -_likeness(c, known)), default=None)
-    if call is None:
-        return None
-    why = "No candidate meets your examples yet, and one more may help."
-    return Question(f"{why} What should `{call}` give?", call, set_up_for([call]))
 
 
 def _about_a_draft(check: Check) -> Question:
@@ -128,21 +113,18 @@ def _askable(state: State, best: Examined, rivals: list[Examined]) -> dict[str, 
     return {call: setup for call, setup in setups.items() if call in answerable and judgeable(call)}
 
 
-def _most_telling(
-    calls: Sequence[str], behaviours: Sequence[ranking.Behaviour], known: Sequence[str] = ()
-) -> str | None:
+def _most_telling(calls: Sequence[str], behaviours: Sequence[ranking.Behaviour]) -> str | None:
     """The call whose true answer would rule out the most candidates.
 
     A usual input goes before an edge case, which the user may never have thought about, and a
-    call that fits on a line before a longer one. Wrong code is often right by luck on 1 and 2,
-    and on what is much like a `known` call.
+    call that fits on a line before a longer one.
 
     >>> three = [{"f(1)": "1", "f(2)": "4"}, {"f(1)": "1", "f(2)": "2"}, {"f(1)": "1"}]
     >>> _most_telling(["f(1)", "f(2)"], three)
     'f(2)'
     """
 
-    def worth(call: str) -> tuple[float, ...]:
+    def worth(call: str) -> tuple[bool, bool, float]:
         answers = Counter(each[call] for each in behaviours if call in each)
         answered = sum(answers.values())
         # The pairs that it tells apart. A crash tells less: the input itself may be at fault.
@@ -151,18 +133,7 @@ def _most_telling(
         # An answer that many inputs share, such as False, confirms little.
         common = answers.most_common(1)[0][0]
         sharing = sum(list(each.values()).count(common) for each in behaviours)
-        is_fit = not is_edge(call), len(call) <= SHORT_CALL
-        return (
-            *is_fit,
-            pairs > 0,
-            not is_trivial(call),
-            pairs + 1 / sharing,
-            -_likeness(call, known),
-        )
+        return not is_edge(call), len(call) <= SHORT_CALL, pairs + 1 / sharing
 
     answerable = [call for call in calls if any(call in each for each in behaviours)]
     return max(answerable, key=worth, default=None)
-
-
-def _likeness(call: str, known: Sequence[str]) -> float:
-    return max((SequenceMatcher(None, call, each).ratio() for each in known), default=0)

@@ -29,8 +29,6 @@ from doctest_complete.values.words import fenced
 MOST_SHOWN = 6
 #: The room for a later candidate, beyond about the first one's length.
 SPARE_TOKENS = 96
-#: The further room for one that writes a docstring of its own.
-DOCSTRING_TOKENS = 64
 
 
 class Writer:
@@ -71,19 +69,14 @@ class Writer:
         return self.prompts(keys[0], base).draft(state.tiers.get(keys[0]), state.draft)
 
     def ask(
-        self,
-        state: State,
-        request: Request,
-        count: int = 1,
-        temperature: float = GREEDY,
-        spare: int = 0,
+        self, state: State, request: Request, count: int = 1, temperature: float = GREEDY
     ) -> list[str]:
         first = state.history[0] if state.history else None
         # A sample far longer than a whole first answer is rambling, and holds up the rest.
         is_code = request.prefill and request.purpose != "draft" and request.stop != CELL_END
         if first and is_code and not (first.findings.rejected or first.findings.unfilled):
             longest = max(len(each.code) for each in first.candidate.fillings.values())
-            room = SPARE_TOKENS + spare + longest // CHARACTERS_PER_TOKEN
+            room = SPARE_TOKENS + longest // CHARACTERS_PER_TOKEN
             request = replace(request, max_tokens=min(request.max_tokens, room))
         request = self.with_notebook(request)
         replies = self._tools.asker.ask(request, count, temperature, patient=state.awaits_code)

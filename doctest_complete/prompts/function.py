@@ -6,7 +6,6 @@ writes code and no prose. Any other model gets the same text inside the user's m
 
 from __future__ import annotations
 
-import ast
 import string
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -22,7 +21,6 @@ from doctest_complete.prompts import rules
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import indent_of, logical_lines
-from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.model import Purpose, Request
 from doctest_complete.values.told import Sendable
@@ -104,24 +102,12 @@ class TargetPrompts:
 
     def code(self, drafts: Sequence[Example] = ()) -> Request:
         """Ask for the body or the line. The prompt's own examples are always shown."""
-        shown = lines(*self._stated, transcripts(drafts))
+        cell = [e.source if e.form != "elsewhere" else transcripts([e]) for e in self.stated]
+        shown = lines(*cell, transcripts(drafts))
         examples = f"It must pass:\n{shown}" if shown else ""
         if self.continues:
             return self._fill("code", "", examples)
         return self._chat("code", rules.STEPS["line" if self._is_line else "body"], examples)
-
-    def reworded(self) -> Request | None:
-        """Ask for the body with the docstring as the task, and its examples as tests.
-
-        The model then writes a docstring of its own, in which it recalls the rule or the formula.
-        """
-        target = self.target
-        if not (self.continues and self._ends_in_docstring and target.prose) or target.begun:
-            return None
-        tests = lines(*map(_as_test, target.examples), *self._stated)
-        user = lines(target.prose, self.hint, rules.CARRY_ON["tests"], tests)
-        start = self._indented("".join(target.shown.partition(target.header)[:2]))
-        return replace(self.code(), user=user, prefill=FENCE + self._before + start)
 
     def repair(self, candidate: Candidate, diagnosis: Sendable, failure: Failure | None) -> Request:
         smallest = rules.STEPS["smallest"] if self.target.body is not None else ""
@@ -173,17 +159,9 @@ class TargetPrompts:
 
     def _open_docstring(self) -> str:
         """The function up to the end of its docstring's text."""
-        if self._ends_in_docstring:
+        if not self._is_line and self._shown.rstrip().endswith(('"""', "'''")):
             return self._shown.rstrip()[:-3].rstrip()
         return indent_code(f'{self.target.header}\n    """{self.target.prose}', self._indent)
-
-    @property
-    def _ends_in_docstring(self) -> bool:
-        return not self._is_line and self._shown.rstrip().endswith(('"""', "'''"))
-
-    @property
-    def _stated(self) -> list[str]:
-        return [e.source if e.form != "elsewhere" else transcripts([e]) for e in self.stated]
 
     @property
     def _is_line(self) -> bool:
@@ -216,16 +194,6 @@ def without_preamble(reply: str, preambles: Iterable[str]) -> str:
     starts = (f"{FENCE}{each.rstrip()}\n\n" for each in preambles)
     start = max(filter(reply.startswith, starts), key=len, default=None)
     return FENCE + reply.removeprefix(start) if start else reply
-
-
-def _as_test(example: Example) -> str:
-    """
-    >>> _as_test(Example("f(2)", "[4]")), _as_test(Example("n = 2"))
-    ('assert f(2) == [4]', '>>> n = 2')
-    """
-    if isinstance(parse_expression(example.source), ast.Call) and parse_expression(example.want):
-        return f"assert {example.source} == {example.want}"
-    return transcripts([example])
 
 
 def _with_comments_as_docstring(target: Target) -> str:

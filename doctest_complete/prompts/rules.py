@@ -25,11 +25,7 @@ STEPS = {
 }
 
 #: All that a model which continues its own answer is told about writing code.
-CARRY_ON = {
-    "body": "Complete this Python function.",
-    "line": "Complete this Python code.",
-    "tests": "Your code should pass this test:",
-}
+CARRY_ON = {"body": "Complete this Python function.", "line": "Complete this Python code."}
 
 #: Each is sent only where it applies: a small model does whatever a rule mentions.
 SET_UPS = {"file": "Make files with tempfile.", "coroutine": "Call it with asyncio.run."}

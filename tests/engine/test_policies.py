@@ -59,10 +59,10 @@ def test_there_is_no_comparison_without_an_input_to_compare_on():
 @pytest.mark.parametrize(
     ("failure", "known", "move"),
     [
-        ("WRONG_VALUE", {}, Sample(4, reworded=True)),
+        ("WRONG_VALUE", {}, Sample(4)),
         ("WRONG_TYPE", {}, Repair("return 0")),
-        ("WRONG_TYPE", {"seconds_per_token": 0.1}, Sample(4, reworded=True)),
-        ("WRONG_TYPE", {"turns": (Turn(Repair("other"), futile=True),)}, Sample(4, reworded=True)),
+        ("WRONG_TYPE", {"seconds_per_token": 0.1}, Sample(4)),
+        ("WRONG_TYPE", {"turns": (Turn(Repair("other"), futile=True),)}, Sample(4)),
         ("WRONG_TYPE", {"round": 5}, Stop("budget")),
     ],
 )

@@ -329,26 +329,3 @@ def test_code_that_alone_passes_one_example_is_asked_about_once(run):
 
     answered = run.answer(result, right, RIGHT)
     assert (answered.code, answered.question) == (RIGHT, None)
-
-
-def test_an_answer_that_no_code_meets_brings_one_more_question_and_another_try(run):
-    first = run(BARE, {"draft": DRAFTS, "code": RIGHT})
-    truth = {"triple": lambda n: 30 * n}
-    unmet = run.answer(first, str(eval(first.question.call, truth)), SQUARE)
-    assert unmet.status == "PARTIAL"
-    assert unmet.question.call != first.question.call
-    assert "No candidate meets" in unmet.question.text
-
-    met = run.answer(unmet, str(eval(unmet.question.call, truth)), "return 30 * n")
-    assert (met.status, met.evidence, met.code) == ("SUCCESS", "user", "return 30 * n")
-
-
-def test_an_example_that_the_user_wrote_and_no_code_meets_brings_no_question(run):
-    result = run(TRIPLE, SQUARE)
-    assert (result.status, result.question) == ("PARTIAL", None)
-
-
-def test_a_question_is_not_about_one_or_two_where_another_input_tells_as_well(run):
-    codes = ["return 3 * n", "return n + 20", "return n + 40"]
-    result = run(BARE, {"draft": ">>> triple(1)\n3\n>>> triple(2)\n6", "code": codes})
-    assert result.question.call not in ("triple(0)", "triple(1)", "triple(2)")

@@ -161,15 +161,6 @@ def is_edge(call: str) -> bool:
     return any(_is_least(value) for _, value in literal_arguments(parse(call)))
 
 
-def is_trivial(call: str) -> bool:
-    """Whether it passes nothing but 1 and 2, on which many formulas agree.
-
-    >>> is_trivial("f(2, 1)"), is_trivial("f(2, 3)"), is_trivial("f(True)")
-    (True, False, False)
-    """
-    return all(repr(value) in ("1", "2") for _, value in literal_arguments(parse(call)))
-
-
 def _is_least(value: object) -> bool:
     if isinstance(value, list | tuple):
         return len(value) < 2
