@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from doctest_complete.claims.contract import Contract
@@ -30,6 +31,7 @@ from doctest_complete.prompts.step import CAUSE, StepPrompts
 from doctest_complete.source.bindings import bound_names
 from doctest_complete.tables import history, statements
 from doctest_complete.tables.deciding import AS_FUNCTION, Wish
+from doctest_complete.tables.idioms import respellings
 from doctest_complete.tables.losses import PANDAS_CONVERSIONS
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene, described, scene_of
@@ -260,13 +262,20 @@ class StepSubject(Subject):
             best := standing.ranked(state := self._updated(state))[0].code
         ):
             trials.whole(best)
-        # A conversion that spoils values may be sound without one of its options.
-        for looser in (
-            e for code in codes for e in statements.with_one_option_less(code, PANDAS_CONVERSIONS)
-        ):
-            spoils = standing.of(standing.ranked(state)[0].findings) is Standing.DESTROYS
-            if spoils and standing.of(trials.brief(looser)) is Standing.SOUND:
-                state = self._take(state, [looser], "fixed")
+        # What the user picked vouches for no other code.
+        return state if state.answered else self._mended(state, state.history[-len(codes) :])
+
+    def _mended(self, state: State, new: Sequence[Examined]) -> State:
+        """With the fixes that need no model: today's spelling, or one option less."""
+        brief = self._trials.brief
+        for each in new:
+            if standing.of(each.findings) is Standing.RAISES:
+                running = (code for code in respellings(each.code) if brief(code).report)
+                state = self._take(state, list(islice(running, 1)), "fixed")
+            for looser in statements.with_one_option_less(each.code, PANDAS_CONVERSIONS):
+                spoils = standing.of(standing.ranked(state)[0].findings) is Standing.DESTROYS
+                if spoils and standing.of(brief(looser)) is Standing.SOUND:
+                    state = self._take(state, [looser], "fixed")
         return state
 
     def _updated(self, state: State) -> State:
