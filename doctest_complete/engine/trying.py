@@ -8,13 +8,7 @@ from itertools import chain
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.tiers.tier import Tier
 from doctest_complete.engine import amending, ranking, retiering
-from doctest_complete.engine.fixes import (
-    converted,
-    respelt,
-    with_imports,
-    with_own_fields,
-    with_users_names,
-)
+from doctest_complete.engine.fixes import converted, with_imports, with_own_fields, with_users_names
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.engine.subject import Subject
 from doctest_complete.holes.candidate import Candidate
@@ -122,9 +116,8 @@ class Trier:
             return imported
         # In a comparison a draft is one more opinion, and no reason to convert a value.
         failing = [check for check in found.failing if check.fault or not state.goes_by_agreement]
-        ways = (with_users_names, with_own_fields, respelt) if failing else ()
-        mended = (each for way in ways for each in way(old.candidate))
-        for candidate in chain(mended, converted(old.candidate, failing)):
+        renamed = chain(with_users_names(old.candidate), with_own_fields(old.candidate))
+        for candidate in chain(renamed if failing else (), converted(old.candidate, failing)):
             after = self.examiner.examine(candidate, state.contract)
             if not after.rejected and len(after.failing) < len(found.failing):
                 return candidate

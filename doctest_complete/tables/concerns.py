@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from doctest_complete.tables.frames import Field
 from doctest_complete.values.words import counted
 
 _ENOUGH = 2000
+#: Such as "1.5", "$1,200" or "54 kg".
+_NUMBER_AS_TEXT = re.compile(r"\W{0,3}\d[\d,.]* ?\D{0,4}")
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,16 @@ def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) 
         f"The other table has {examples(others[:_ENOUGH])}."
     )
     return Concern("doubt", text, advice, values if unmatched else "")
+
+
+def unread_numbers(fields: Sequence[Field]) -> Iterator[Concern]:
+    """Among the columns of text that a calculation left out, those that seem to hold numbers."""
+    for field in fields:
+        texts = (str(value) for value in field.shown(frames.telling_rows(field)))
+        if numbers := list(filter(_NUMBER_AS_TEXT.fullmatch, texts)):
+            text = f"`{field.name}` is left out, as its numbers are stored as text."
+            advice = f"Convert `{field.name}` to numbers first."
+            yield Concern("doubt", text, advice, f"It holds {examples(numbers)}.")
 
 
 def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:

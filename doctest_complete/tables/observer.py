@@ -22,14 +22,17 @@ from doctest_complete.source.syntax import Import
 from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.displaying import bundle_of, with_bundles
+from doctest_complete.tables.frames import Field
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.losses import LOOKS, Conversions
 from doctest_complete.values.preview import Preview
-from doctest_complete.values.words import counted, words_in
+from doctest_complete.values.words import counted, listed, words_in
 
 JOINS = ("merge", "join")
 #: The methods that may convert values, or that evaluate an expression which does.
 _WATCHED = (*JOINS, "map", "apply", "with_columns", "select", "filter", "agg")
+#: So are calls with these options.
+_WATCHED_OPTIONS = ("strict", "numeric_only")
 OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
 _FILENAME = "<step>"
@@ -85,6 +88,7 @@ class Observer:
         self._value: Any = None
         self._noted: list[Concern] = []
         self._joins: list[str] = []
+        self._left_out: list[Field] = []
         self._older_figures, self._drawn = _figures(), list[Any]()
         sys.stdout = self._printed = io.StringIO()
 
@@ -114,7 +118,9 @@ class Observer:
             result = function(*arguments, **options)
             owner = getattr(function, "__self__", None)
             tables = list(filter(frames.library, [owner, *arguments, *options.values()]))
-            if name not in JOINS:
+            if options.get("numeric_only"):
+                self._note_left_out(owner, result)
+            elif name not in JOINS:
                 self.conversions.note(name, owner, arguments, result)
             elif len(tables) > 1 and frames.is_frame(result):
                 self._note_join(tables[0], tables[1], result, options)
@@ -161,6 +167,13 @@ class Observer:
             self._noted.append(concern)
         self._joins.append(f"Joining {len(left):,} and {len(right):,} rows gives {len(joined):,}.")
 
+    def _note_left_out(self, owner: Any, result: Any) -> None:
+        """The `owner` is a table, or its groups. These have no public name for their columns."""
+        table = owner if frames.library(owner) else getattr(owner, "_selected_obj", None)
+        kept = {field.name for field in (*frames.index_fields(result), *frames.fields(result))}
+        fields = frames.fields(table) if frames.is_frame(table) else []
+        self._left_out += (field for field in fields if field.is_text and field.name not in kept)
+
     def _tables(self) -> dict[str, Any]:
         """Those that the code names, as they are now."""
         names = sorted(mentioned_names(self._tree) & self._names.keys())
@@ -180,6 +193,8 @@ class Observer:
     def _changes(self, states: list[_State]) -> Iterator[str]:
         after = self._tables()
         yield from self._joins
+        if left_out := list(dict.fromkeys(f"`{field.name}`" for field in self._left_out)):
+            yield f"It leaves out the text in {listed(left_out)}."
         for state in states:
             if facts := "; ".join(state.change.facts):
                 yield f"{'Compared with' if state.is_apart else 'Changes'} `{state.name}`: {facts}."
@@ -190,6 +205,7 @@ class Observer:
 
     def _concerns(self, value: Any, states: list[_State]) -> Iterator[Concern]:
         yield from self._noted
+        yield from concerns.unread_numbers(self._left_out)
         yield from self.conversions.concerns(
             [pair for state in states for pair in state.change.replaced]
         )
@@ -226,7 +242,7 @@ def observed(names: dict[str, Any], code: str) -> Observation:
         match node:
             case ast.Call(ast.Attribute(owner, name), _, options):
                 is_look = name in LOOKS and isinstance(owner, ast.Call)
-                if name in _WATCHED or is_look or any(each.arg == "strict" for each in options):
+                if name in _WATCHED or is_look or any(o.arg in _WATCHED_OPTIONS for o in options):
                     node.func = _call("watch", node.func, ast.Constant(name))
     for handler in (each for node in tree.body for each in getattr(node, "handlers", ())):
         if not any(isinstance(node, ast.Assign | Import) for node in ast.walk(handler)):

@@ -200,13 +200,3 @@ def test_a_table_gives_the_other_arguments_too(run, parameter, body, argument):
     sales = pd.DataFrame({"shop": ["north", "south"] * 9, "amount": range(1, 19)})
     result = run(f'def by(df, {parameter}):\n    """Of the DataFrame."""\n', body, {"sales": sales})
     assert result.status == "SUCCESS" and result.examples[-1].source.endswith(argument)
-
-
-@pytest.mark.skipif(pd.__version__ < "3", reason="The old spelling still runs.")
-def test_a_function_for_an_older_pandas_is_respelt_without_the_model(run):
-    cell = 'def filled(t):\n    """\n    >>> filled(pd.DataFrame({"v": [1, None]})).v.tolist()\n'
-    cell += '    [1.0, 1.0]\n    """\n'
-    reply = "t = t.copy()\nt['v'].fillna(method='ffill', inplace=True)\nreturn t"
-    result = run(f"import pandas as pd\n\n{cell}", reply, strategy="staged")
-    assert (result.evidence, run.purposes) == ("user", ["code"])
-    assert "    t['v'] = t['v'].ffill()\n    return t" in result.full_output

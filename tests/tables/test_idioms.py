@@ -41,6 +41,9 @@ def test_a_step_is_respelt_after_one_request(step, old, new):
     "code",
     [
         "t['v'][t.k == 'a'].fillna(0, inplace=True)\nt",
+        "t[t.k == 'b'].v.fillna(0, inplace=True)\nt.v.mean()",
+        "t.groupby('k').v.fillna(method='ffill', inplace=True)\nt",
+        "t['v'].fillna(0, inplace=True).sum()",
         "t[['k', 'v']].corr()",
         "t.resample('M').w.sum()",
     ],
@@ -54,6 +57,41 @@ def test_what_no_respelling_mends_still_fails(step, code):
 def test_the_warning_of_a_lost_change_is_quoted_whole(step):
     result = step("tidy t", readings(), "t['v'].iloc[0] = 2", max_iterations=1).final()
     assert "always behaves as a copy" in result.verdict
+
+
+@needs_pandas_3
+def test_a_change_in_place_that_works_is_kept(step):
+    code = "tables = {'a': t}\ntables['a'].fillna(method='ffill', inplace=True)\nt"
+    result = step("tidy t", readings(), code, strategy="flat").final()
+    assert result.code == "tables = {'a': t}\ntables['a'].ffill(inplace=True)\nt"
+
+
+@pytest.mark.parametrize("code", ["t.mean()", "t.groupby('v').mean(numeric_only=True)"])
+def test_the_columns_that_a_mean_leaves_out_are_named(step, code):
+    result = step("means of t", readings(), code, strategy="flat").final()
+    assert "It leaves out the text in `k`." in result.summary
+    assert len(result.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "owner", ["t.v", "t.groupby('k')", "t.resample('D')[['v']]", "t.groupby(level=0)[['v']]"]
+)
+def test_a_key_or_a_column_that_was_not_picked_is_not_said_to_be_left_out(step, owner):
+    result = step("means", readings(), f"{owner}.mean(numeric_only=True)", strategy="flat").final()
+    assert result.status == "SUCCESS" and "leaves out" not in result.summary
+
+
+def test_a_mean_that_leaves_out_numbers_is_repaired_and_outvotes_nothing(step):
+    names = {"t": pd.DataFrame({"k": ["a", "b"], "price": ["$1.50", "$2"], "v": [1, 2]})}
+    lazy, right = "t.groupby('k').mean()", "t.price.str[1:].astype(float).groupby(t.k).mean()"
+    result = step("mean price by k", names, lazy, right, lazy).final()
+    assert result.code == right
+    assert "`price` is left out, as its numbers are stored as text." in result.requests[1].user
+
+
+def test_comments_and_layout_are_kept():
+    code = '(\n    t\n    # no refunds\n    .query("v < 1_000")  # why\n    .mean()\n)'
+    assert list(respellings(code)) == [code.replace("mean()", "mean(numeric_only=True)")]
 
 
 def test_code_that_runs_is_left_as_it_is(step):

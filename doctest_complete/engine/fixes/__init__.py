@@ -1,4 +1,4 @@
-"""Mend a candidate without a model: add an import, or put a name, a type or an idiom right."""
+"""Mend a candidate without a model: add an import, put a name right, or convert a value."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from doctest_complete.judge.refusal import packages_in
 from doctest_complete.source.bindings import mentioned_names, renamed, tree_of
 from doctest_complete.source.imports import import_for
 from doctest_complete.source.syntax import as_module, definitions
-from doctest_complete.tables.idioms import respellings
 from doctest_complete.values import Context
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.words import words_in
@@ -51,14 +50,6 @@ def converted(candidate: Candidate, checks: Sequence[Check]) -> Iterator[Candida
             if (code := convert_returns(filling.code, template)) != filling.code:
                 fillings = {**candidate.fillings, key: replace(filling, code=code)}
                 yield fill(candidate.template, fillings, candidate.helpers)
-
-
-def respelt(candidate: Candidate) -> Iterator[Candidate]:
-    """Candidates in which a hole's code is written for today's pandas."""
-    for key, filling in candidate.fillings.items():
-        for code in respellings(filling.code):
-            fillings = {**candidate.fillings, key: replace(filling, code=code)}
-            yield fill(candidate.template, fillings, candidate.helpers)
 
 
 def with_users_names(candidate: Candidate) -> Iterator[Candidate]:
