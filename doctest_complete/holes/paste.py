@@ -29,7 +29,9 @@ _PIECE = re.compile(
        | (?P<odd> [^\0-\x7f] )""",
     LITERAL.flags,
 )
-_FENCED = re.compile(r"```\w*(\n.*\n)```", re.DOTALL)
+_FENCED = re.compile(r"```\w*(?P<code>\n.*\n)```", re.DOTALL)
+#: Definitions that were commented out by making one string of them.
+_QUOTED = re.compile(r"""("{3}|'{3})(?=.*\n *def )(?P<code>\n(?:(?!\1).)*\n)\1""", re.DOTALL)
 _MARGIN = re.compile(rf"[ \t{_SPACES}{_INVISIBLE}]*(?:(?P<prompt>>>>|\.\.\.)[ {_SPACES}]+)?")
 
 
@@ -40,10 +42,11 @@ def mend_paste(text: str) -> tuple[str, tuple[str, ...]]:
     True
     """
     notices = []
-    if fenced := _FENCED.fullmatch(text.strip()):
-        # An empty line in the fence's place keeps the line numbers.
-        text = fenced[1]
-        notices.append("The Markdown fence around the code was removed.")
+    for wrapping, name in ((_FENCED, "Markdown fence"), (_QUOTED, "pair of triple quotes")):
+        if wrapped := wrapping.fullmatch(text.strip()):
+            # An empty line in its place keeps the line numbers.
+            text = wrapped["code"]
+            notices.append(f"The {name} around the code was removed.")
     if not text.isascii() and not parse(text):
         mended = _mend_characters(text)
         if mended != text:

@@ -21,9 +21,11 @@ from doctest_complete.holes.paste import mend_paste
 from doctest_complete.holes.prompt import Prompt, check_size
 from doctest_complete.holes.target import STEP, Layout, Target
 from doctest_complete.holes.tidy import tidy
+from doctest_complete.holes.unclosed import with_docstrings_closed
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Edit, row_at, with_lf
 from doctest_complete.source.outline import outline
+from doctest_complete.source.syntax import parse
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import listed, words_in
@@ -177,8 +179,9 @@ def read_prompt(task: Task) -> tuple[Prompt, tuple[str, ...]]:
     if task.record_type is not None:
         return Prompt(task.prompt, text, window=True), ()
     text, pasted = mend_paste(text)
+    text, closed = (text, ()) if parse(text) else with_docstrings_closed(text)
     text, moved = with_examples_inside(text)
-    return Prompt(task.prompt, text, window=False), pasted + moved
+    return Prompt(task.prompt, text, window=False), pasted + closed + moved
 
 
 def _choose(

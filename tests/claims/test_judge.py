@@ -84,6 +84,7 @@ def test_spelling_is_no_failure(check, source, want):
         ("[frozenset('ab')]", '[frozenset({"a", "b"})]', "== [frozenset("),
         ("np.pi", "3.14...", "np.pi  # doctest: +ELLIPSIS"),
         ("print(np.pi)", "3.14...", "+ELLIPSIS"),
+        ("iter([1])", "<list_iterator object at 0x0000026739977C20>", "+ELLIPSIS"),
         ("list('abcd')", '["a", ..., "d"]', "+ELLIPSIS"),
         ("[][0]", "IndexError", "+IGNORE_EXCEPTION_DETAIL"),
         ("fail(TooFew('x'))", "TooFew", "+IGNORE_EXCEPTION_DETAIL"),

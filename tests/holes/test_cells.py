@@ -2,7 +2,9 @@ import pytest
 
 from doctest_complete.holes.placement import problem, program
 from doctest_complete.holes.prompt import MAX_CHARACTERS, MAX_DEPTH, MAX_INDENTS
+from doctest_complete.holes.template import read_prompt
 from doctest_complete.source.syntax import parse, path_to
+from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from tests.holes.reading import cell, contract, deliver, lines_of, load, passing, plain_doctest
 
@@ -148,6 +150,7 @@ def test_plain_words(words):
         ("def f(x):\n    'a long string that starts the body'.join(x)", {}, "finished"),
         ("def f(x):\n    if x: pass\n    else: return 1", {}, "finished"),
         ('\ndef f(x):\n    """Doc.\n    pass\n', {}, 'line 3 is never closed. End it with """'),
+        ('def f(x):\n    """Doc.\n    return x\ndef g():\n    """Doc."""', {}, "line 2 is never"),
         ("def f(x): def g(): print(f(1))", {}, "line 1, `def` cannot follow the colon of `f`"),
         ("def f(x): y = 1; if x: return x +", {}, "`if` cannot follow the colon"),
         ("x = g(1,\n\ndef f(x):\n    pass", {}, r"line 1 is never closed. Add the `\)`"),
@@ -214,10 +217,31 @@ def test_pasted_text_is_mended_with_a_notice(pasted):
     assert deliver(target, None, passing(target.examples)) == CLEAN
 
 
-def test_a_markdown_fence_is_removed():
-    target = cell(f"```python\n{CLEAN}```\n")
+@pytest.mark.parametrize(("opening", "closing"), [("```python", "```"), ("'''", "'''")])
+def test_a_fence_or_quotes_around_the_cell_are_removed(opening, closing):
+    target = cell(f"{opening}\n{CLEAN}{closing}\n")
     assert target.notices and target.examples[0].line == 5
     assert deliver(target, None, []) == f"\n{CLEAN}"
+
+
+@pytest.mark.parametrize(
+    ("docstring", "closed"),
+    [
+        ('"""One.', '"""One."""'),
+        ('"""Gives "a"', '"""Gives "a"\n    """'),
+        ('r"""\n    >>> f(1)\n    [1]', 'r"""\n    >>> f(1)\n    [1]\n    """'),
+    ],
+)
+@pytest.mark.parametrize("below", ["def g():\n    pass\n", '@a\ndef g():\n    """Two."""\n'])
+def test_a_docstring_that_runs_into_the_next_definition_is_closed(docstring, closed, below):
+    prompt, notices = read_prompt(Task(f"def f(x):\n    {docstring}\n\n{below}"))
+    assert prompt.text == f"def f(x):\n    {closed}\n\n{below}"
+    assert len(notices) == 1 and "line 2 is never closed" in notices[0]
+
+
+def test_a_docstring_may_quote_a_definition():
+    text = 'def f(x):\n    """Use:\n\ndef g():\n    pass\n    """\n\ndef h():\n'
+    assert read_prompt(Task(text))[0].text == text
 
 
 def test_mending_leaves_valid_strings_and_comments_alone():

@@ -177,6 +177,8 @@ def _same_output(example: Example, outcome: Outcome, words: str) -> Example | No
     if not got:
         # Doctest shows nothing for None, and people write it all the same.
         return respelt if want.strip() == "None" else None
+    if dotted := rewriting.at_any_address(example, got):
+        return dotted
     numbers = spelling.trailing_zeros if example.origin == "user" else spelling.any_number
     if _is_printed(outcome):
         alike = spelling.same_print(want, got, numbers)

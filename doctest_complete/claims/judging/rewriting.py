@@ -22,6 +22,7 @@ BARE_ERROR = re.compile(
     r"(?P<type>(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|StopIteration)"
     r"(?:: ?(?P<message>.*)|\((?P<quote>['\"])(?P<argument>.*)(?P=quote)\)|\(\))?"
 )
+_ADDRESS = re.compile(r"(?<= at 0x)[\da-fA-F]+(?=>)")
 #: The decimals to round to, in the order in which they are tried.
 _DECIMALS = (9, 6, 4, 2, 12, 15, 20, 30)
 #: The runner follows an iterator for one item more than this.
@@ -85,6 +86,13 @@ def with_ellipsis(example: Example, got: str, *, printed: bool) -> Example | Non
         if "..." in want and doctest.OutputChecker().check_output(want, got, doctest.ELLIPSIS):
             return directed(replace(example, want=want), "ELLIPSIS")
     return None
+
+
+def at_any_address(example: Example, got: str) -> Example | None:
+    """The example with dots for its memory addresses, where only those differ."""
+    want, gotten = (_ADDRESS.sub("...", output) for output in (example.want, got))
+    is_alike = want == gotten != got
+    return directed(replace(example, want=want), "ELLIPSIS") if is_alike else None
 
 
 def rounded(example: Example, got: str) -> Example | None:

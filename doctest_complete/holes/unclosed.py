@@ -1,0 +1,63 @@
+"""A docstring that lacks its closing quotes, and so runs on into the next definition."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from doctest_complete.source.indentation import width
+from doctest_complete.source.lines import LITERAL, Logical, logical_line, open_quote, row_at
+from doctest_complete.source.syntax import is_literal, parse
+from doctest_complete.values.errors import InputError
+
+_NEXT_DEFINITION = re.compile(r"(?<=\S)\s*\n([ \t]*)(?:@\w|(?:async +)?def +\w+ *\(|class +\w+.*:)")
+
+
+def with_docstrings_closed(text: str) -> tuple[str, tuple[str, ...]]:
+    r"""The text with the quotes put in, and a notice for each. Code in their way is an error.
+
+    >>> print(with_docstrings_closed("def f():\n  '''One.\ndef g():\n  '''Two.'''")[0])
+    def f():
+      '''One.'''
+    def g():
+      '''Two.'''
+    """
+    notices, start, added = [], 0, 0
+    while start < len(text):
+        line = logical_line(text, start)
+        if not (said := _meant(line)):
+            start = line.end + 1
+            continue
+        quote, last = said.lstrip().lstrip("rRuU")[:3], said.rpartition("\n")[2]
+        fault = f"The docstring on line {row_at(text, start) - added} is never closed."
+        if _may_be_code(last.strip()):
+            raise InputError(f"{fault} End it with {quote}.")
+        quotes = quote if last == said and said[-1] not in "\\\"'" else f"\n{line.indent}{quote}"
+        text = text[:start] + said + quotes + text[start + len(said) :]
+        start, added = start + len(said + quotes), added + quotes.count("\n")
+        notices.append(f"{fault} It was ended above the next definition.")
+    return text, tuple(notices)
+
+
+def _meant(line: Logical) -> str:
+    """The docstring up to the definition that it took in, if it took one in.
+
+    A sound one may quote a definition. It does not also end where that one's docstring begins.
+    """
+    literal = LITERAL.match(line.text, len(line.text) - len(line.text.lstrip().lstrip("rRuU")))
+    if not (literal and literal["long"]):
+        return ""
+    ends_under_a_header = literal[0][:-3].rstrip("rRuU").rstrip().endswith(":")
+    if not (open_quote(literal) or ends_under_a_header):
+        return ""
+    found = _NEXT_DEFINITION.finditer(line.text, literal.start(), literal.end())
+    ends = (each.start() for each in found if width(each[1]) < width(line.indent))
+    return line.text[: next(ends, 0)]
+
+
+def _may_be_code(row: str) -> bool:
+    """Whether it may be a body's last line, and not prose or an example's output."""
+    tree = parse(row)
+    if tree and tree.body and isinstance(tree.body[0], ast.Expr):
+        return row == "..." or not is_literal(tree.body[0].value)
+    return bool(tree) or row.endswith((")", "]", "}"))
