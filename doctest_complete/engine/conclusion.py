@@ -208,10 +208,30 @@ def _support(
         differing=sum(any(mine.get(call, v) != v for call, v in each.items()) for each in theirs),
         inputs=len(mine),
         is_unshown_change=job.edits and state.history[0].findings.sound,
-        doubts=(*doubts, *([Why.CRASHES_ON_DATA.of(crash.sentence)] if crash else [])),
+        doubts=(
+            *doubts,
+            *([Why.CRASHES_ON_DATA.of(crash.sentence)] if crash else []),
+            *_of_the_change(state, chosen),
+        ),
         unrun=unrun,
         is_last_round=state.round >= job.most_rounds,
     )
+
+
+def _of_the_change(state: State, chosen: Examined) -> list[Reason]:
+    """A reason to doubt an edit which differs from the old code only by a new crash."""
+    old = state.history[0]
+    if not (state.job.edits and old.findings.sound):
+        return []
+    before, now = ranking.behaviour(state, old), ranking.behaviour(state, chosen)
+    if any(before.get(call) != answer for call, answer in now.items()):
+        return []
+    raised = {call: outcome.canonical for call, outcome in old.findings.probes.items()}
+    return [
+        Why.CHANGE_RAISES.of(call, outcome.fault.brief)
+        for call, outcome in chosen.findings.probes.items()
+        if outcome.fault and not outcome.halt and outcome.canonical != raised.get(call)
+    ][:1]
 
 
 def _better(state: State, kept: Examined) -> Better | None:

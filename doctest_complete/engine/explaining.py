@@ -15,6 +15,7 @@ from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.template import has_holes
 from doctest_complete.judge.audit.mutants import evenly, mutants
 from doctest_complete.judge.examiner import Examiner
@@ -23,6 +24,7 @@ from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support
 from doctest_complete.prompts.reply import candidate_of
+from doctest_complete.prompts.reply.revisions import revisable
 from doctest_complete.runner.tracing import traced
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Function, compile_error, definitions
@@ -110,13 +112,13 @@ class Explaining:
         """The one line by whose change all the tests pass, if there is just one such."""
         self._tools.emit(Step("run", "Trying small changes"))
         source = original.program.source
-        functions = (path[-1] for path in definitions(tree_of(source)))
+        helpers = revisable(original.template)
         changes = [
             each
-            for function in functions
-            if isinstance(function, Function)
-            for each in mutants(source, function)
-            if each.line in original.program.new_lines
+            for path in definitions(tree_of(source))
+            if isinstance(path[-1], Function)
+            for each in mutants(source, path[-1])
+            if each.line in original.program.new_lines or qualname_of(path) in helpers
         ]
         lines = {each.line for each in evenly(changes, MOST_CHANGES) if self._passes(each.source)}
         if len(lines) != 1 and self._may_ask and (fix := self._fix()):

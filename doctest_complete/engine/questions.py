@@ -77,7 +77,7 @@ def _about_a_broken_example(state: State, best: Examined) -> Question | None:
     check = found.failing[0]
     if found.crashes:
         return None
-    if check.form != "doctest":
+    if check.form != "doctest" or " at 0x" in check.got:
         return Question(f"The change breaks `{check.source}`. Which of the two should give way?")
     votes = sum(check in other.findings.checks for other in state.candidates)
     text = f"The change breaks your example. What should `{check.source}` give now?"

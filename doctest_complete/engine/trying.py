@@ -116,7 +116,8 @@ class Trier:
             return imported
         # In a comparison a draft is one more opinion, and no reason to convert a value.
         failing = [check for check in found.failing if check.fault or not state.goes_by_agreement]
-        renamed = chain(with_users_names(old.candidate), with_own_fields(old.candidate))
+        reread = filter(None, [old.candidate.otherwise])
+        renamed = chain(reread, with_users_names(old.candidate), with_own_fields(old.candidate))
         for candidate in chain(renamed if failing else (), converted(old.candidate, failing)):
             after = self.examiner.examine(candidate, state.contract)
             if not after.rejected and len(after.failing) < len(found.failing):

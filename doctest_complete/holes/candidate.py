@@ -47,6 +47,8 @@ class Helper:
     holder: str = ""
     #: The name of the user's that it would have rebound, and the name that it got instead.
     renamed: tuple[str, str] | None = None
+    #: Where it revises a statement of the user's, the edits that do so.
+    edits: tuple[Edit, ...] = ()
 
     @property
     def is_import(self) -> bool:
@@ -61,6 +63,8 @@ class Candidate:
     template: Template = field(compare=False, repr=False)
     fillings: Mapping[str, Filling] = field(compare=False, repr=False)
     helpers: tuple[Helper, ...] = field(default=(), compare=False, repr=False)
+    #: Another reading of the same reply, to try if this one fails.
+    otherwise: Candidate | None = field(default=None, compare=False, repr=False)
 
     @property
     def empty(self) -> tuple[str, ...]:
@@ -193,7 +197,9 @@ def _edits(
     for target in template.targets:
         if target.key in fillings:
             yield from _filling_edits(target, fillings[target.key])
-    yield from ((edit, "") for edit in _helper_edits(template, fillings, helpers))
+    yield from ((edit, "") for helper in helpers for edit in helper.edits)
+    added = [helper for helper in helpers if not helper.edits]
+    yield from ((edit, "") for edit in _helper_edits(template, fillings, added))
 
 
 def _filling_edits(target: Target, filling: Filling) -> Iterator[_Labelled]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
@@ -87,7 +88,21 @@ def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap
             )
             gap = replace(gap, sure=gap.sure and not is_heading)
         gaps += [gap] if gap.sure or gap.is_soft else []
-    return gaps if any(gap.sure for gap in gaps) else []
+    if any(gap.sure for gap in gaps):
+        return gaps
+    return [] if functions else list(_in_empty_classes(places))
+
+
+def _in_empty_classes(places: Sequence[_Place]) -> Iterator[Gap]:
+    """Examples in the docstring of a class with no members say what it is to have."""
+    for place, below in pairwise(places):
+        line = place.line
+        is_documented = line and line.is_string and ">>>" in line.text
+        if line and is_documented and code_of(place.above).startswith("class "):
+            if below.line is None or width(below.line.indent) < width(line.indent):
+                yield Gap(line.end, line.indent, sure=True)
+            elif marks.is_stub(below.code):
+                yield _replacing(below.line, sure=True)
 
 
 def _gaps_at(places: Sequence[_Place], unit: str, indent: str) -> Iterator[tuple[_Place, Gap]]:

@@ -24,10 +24,11 @@ _OPENS = re.compile(rf"\W*(?:(?:begin|start){_WHAT}|your code (?:starts|begins))
 _CLOSES = re.compile(rf"\W*(?:end{_WHAT}|your code ends)", re.IGNORECASE)
 _STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
 _BLANK = re.compile(
-    r"""(?<![\w.]) _{3,} (?!\w)
+    r"""(?<!\w) _{3,} (?!\w)
       | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
     re.VERBOSE,
 )
+_BLANK_FIELD = re.compile(r"""\bf["'].*\{_{3,}[}:!]""")
 _INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
 _DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
 #: Between an exercise's markers: a None that no code could use, or a line that just stops.
@@ -81,8 +82,10 @@ def has_blank(statement: str) -> bool:
     """
     >>> has_blank("if n > ____:"), has_blank("x = ..."), has_blank("x = a[..., 0]")
     (True, True, False)
+    >>> has_blank("s.____()"), has_blank("f'Hi {____}'"), has_blank("'Hi ____'")
+    (True, True, False)
     """
-    return bool(_BLANK.search(masked(statement).strip()))
+    return bool(_BLANK.search(masked(statement).strip()) or _BLANK_FIELD.search(statement))
 
 
 def has_dots(statement: str) -> bool:

@@ -96,7 +96,9 @@ class _Merge:
 
     def _is_filler(self, block: Block) -> bool:
         code = code_of(block.line)
+        # In a cell an import is a helper, unless one of its blanks is in an import.
         is_import = self._frame.is_cell and block.keyword in ("import", "from")
+        is_import &= not any(first_word(gap.code) == block.keyword for gap in self._frame.gaps)
         return is_import or block.line.is_string or marks.is_stub(code)
 
     def _worth(self, row: FrameRow, block: Block) -> float:

@@ -13,7 +13,7 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import mentions, shortened
 
 
 def broken_examples(
@@ -31,13 +31,21 @@ def broken_examples(
             example, outcome = contract.examples[at], outcomes[at]
             is_users = example.origin == "user" and example.form in ("doctest", "elsewhere")
             if is_users and checks[at].passed is False and at not in found and not outcome.doubt:
-                is_apart = not reached_by(contract.examples, outcomes, at)
+                is_apart = not (
+                    reached_by(contract.examples, outcomes, at) or _is_lazy(candidate, example)
+                )
                 if mending := _mending(candidate.template, example, outcome, is_apart, bound):
                     after = (places[each] for each in flow.dependents([number]))
                     found |= {each: "" for each in after if not checks[each].passed}
                     found[at] = f"The example on line {example.line} is set aside: {mending}."
             bound |= flow.uses[number].binds
     return found
+
+
+def _is_lazy(candidate: Candidate, example: Example) -> bool:
+    """A generator can give a wrong answer, or be the wrong thing, before any of its lines runs."""
+    called = candidate.template.called_in(example.source)
+    return called is not None and mentions(candidate.code_for(called.key), "yield")
 
 
 def _mending(
@@ -48,7 +56,6 @@ def _mending(
     if outcome.halt:
         return ""
     if fault is None:
-        # A generator can give a wrong answer before any of its lines runs.
         is_idle = is_apart and template.called_in(example.source) is None
         return (
             f"{source} gives {outcome.got or None} without the new code. Correct it"

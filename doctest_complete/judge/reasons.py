@@ -56,6 +56,7 @@ class Why(Enum):
     # It runs, and little more is known.
     CRASHES_ON_DATA = "It passes its examples, but not your data. {}"
     BREAKS_CALLERS = "It passes its own examples, but the doctests of {} now fail."
+    CHANGE_RAISES = "It passes its examples, but the change was not seen to work: `{}` raises {}."
     UNCHANGED = "Your correction changed nothing: the model wrote the same code again."
     UNTESTED_WORK = (
         "Its checks pass, but its real work was not run: test it against the real thing."

@@ -160,7 +160,7 @@ class Execution:
         outcome = self._attempt(lambda: self._doctest(case, names), plan.focus, seconds, case)
         if outcome.halt:
             self._withheld |= references.in_source(case.source).binds
-        if outcome.reached and self._touched:
+        if self._touched:
             reads = references.in_source(case.source).reads
             return replace(outcome, reached=self._with_holes_behind(reads, outcome))
         return outcome

@@ -200,3 +200,58 @@ def test_a_table_gives_the_other_arguments_too(run, parameter, body, argument):
     sales = pd.DataFrame({"shop": ["north", "south"] * 9, "amount": range(1, 19)})
     result = run(f'def by(df, {parameter}):\n    """Of the DataFrame."""\n', body, {"sales": sales})
     assert result.status == "SUCCESS" and result.examples[-1].source.endswith(argument)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        "class Common:\n{}\nclass TestIt(Common):\n    n = 3",
+        "import unittest\nclass Common:\n{}\nclass It(Common, unittest.TestCase):\n    n = 3",
+        "class TestTwo:\n    n = 2\n{}\nclass Three(TestTwo):\n    n = 3",
+    ],
+)
+def test_an_inherited_test_counts(run, classes):
+    test = "    def test_it(self):\n        assert double(self.n) == 2 * self.n"
+    cell = f'def double(n):\n    """\n    >>> double(2)\n    4\n    """\n{classes.format(test)}'
+    assert run(cell, "return n * n").status == "PARTIAL"
+    assert run(cell, "return 2 * n").status == "SUCCESS"
+
+
+@pytest.mark.parametrize("hole", ["    SIDES = ...\n", "    # YOUR CODE HERE\n", "    pass\n", ""])
+def test_the_examples_of_a_class_judge_a_hole_in_its_body(run, hole):
+    cell = f'class Square:\n    """\n    >>> Square.SIDES\n    4\n    """\n{hole}'
+    wrong, right = (fenced(f"class Square:\n    SIDES = {n}") for n in (3, 4))
+    assert run(cell, wrong).status == "PARTIAL"
+    result = run(cell, [wrong, right])
+    assert (result.status, result.evidence) == ("SUCCESS", "user")
+    assert result.full_output.endswith('"""\n    SIDES = 4\n')
+
+
+@pytest.mark.parametrize(
+    ("cell", "answer"),
+    [
+        ("def f(s):\n    return s.____()\nassert f('a') == 'A'", "upper"),
+        ("def f(s):\n    return f'Hi {____}'\nassert f('a') == 'Hi a'", "s"),
+        ("for key in {'a': 1}.____():\n    pass\nassert key == 1", "values"),
+        ("from math import ____\nassert floor(1.5) == 1", "floor"),
+    ],
+)
+def test_a_blank_may_be_a_method_a_field_or_an_import(run, cell, answer):
+    solved = cell.replace("____", answer)
+    result = run(cell, fenced(solved), no_doctests=True)
+    assert (result.status, result.full_output) == ("SUCCESS", solved)
+
+
+def test_a_namesake_of_the_cells_helper_is_an_echo_unless_the_code_needs_it(run):
+    own = "def clean(s):\n    return s.strip()\n\n\n"
+    cell = own + 'def tidy(s):\n    """\n    >>> tidy(" A")\n    {!r}\n    """\n'
+    reply = fenced("def clean(s):\n    return s.strip().lower()\ndef tidy(s):\n    return clean(s)")
+    assert "lower" not in run(cell.format("A"), reply).full_output
+    result = run(cell.format("a"), reply)
+    assert result.status == "SUCCESS" and result.full_output.startswith(own.rstrip())
+    assert "return clean_2(s)" in result.full_output
+
+
+def test_an_example_is_not_blamed_for_a_generator_that_never_started(run):
+    cell = 'def tag():\n    """\n    >>> with tag():\n    ...     print(1)\n    1\n    """\n'
+    assert run(cell, "yield").status == "PARTIAL"

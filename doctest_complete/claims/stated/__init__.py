@@ -69,7 +69,7 @@ def _roots(template: Template) -> list[int]:
     if blanks.key == BLANKS and blanks.layout.frame:
         # Cutting a stub out of the skeleton has moved the lines below it.
         shift = first.skeleton.rstrip().count("\n") - blanks.skeleton.rstrip().count("\n")
-        for gap in blanks.layout.frame.gaps:
-            is_below = gap.start > first.layout.gap and first is not blanks
-            lines.append(row_at(template.text, gap.start) + (shift if is_below else 0))
+        for row in (r for r in blanks.layout.frame.rows if any(each.is_gap for each in r.walk())):
+            is_below = row.start > first.layout.gap and first is not blanks
+            lines.append(row_at(template.text, row.start) + (shift if is_below else 0))
     return lines

@@ -66,13 +66,13 @@ class Surrounding:
     def tests(self) -> Iterator[Example]:
         """The test functions and methods that use a hole, but for those that the cell calls."""
         called = set().union(*map(_callees, _unconditional(self._body)))
-        for name, path in self._paths.items():
+        for name, path in self._with_inherited().items():
             node = path[-1]
             if not _is_test(path) or name in called:
                 continue
             assert isinstance(node, Function)
             # A fixture is named as a parameter.
-            uses = not self._given.isdisjoint([path[0].name, *parameters(node)])
+            uses = not self._given.isdisjoint([name.partition(".")[0], *parameters(node)])
             if uses and path[0] not in map(self._body.__getitem__, self._roots):
                 yield Example(f"{name}()", line=node.lineno, form="test", setup=self._text(node))
 
@@ -84,6 +84,19 @@ class Surrounding:
             if any(mentioned_names(tree_of(each.source)) & self._given for each in found):
                 kept = (each for each in found if each.origin == "user" or not each.want)
                 yield tuple(replace(e, form="elsewhere", scope=name) for e in kept)
+
+    def _with_inherited(self) -> dict[str, tuple[Definition, ...]]:
+        """Each definition by its name, and each method under the names of its class's heirs too.
+
+        An inherited one has the holder by which it may count as a test: the heir, or its base.
+        """
+        paths = dict(self._paths)
+        for heir in (node for node in self._body if isinstance(node, ast.ClassDef)):
+            for base in map(ast.unparse, heir.bases):
+                for name, path in [(n, p) for n, p in paths.items() if n.startswith(f"{base}.")]:
+                    own = path if _is_test(path) else (heir, *path[1:])
+                    paths.setdefault(heir.name + name.removeprefix(base), own)
+        return paths
 
     def _set_up(self, place: int) -> str:
         needed = self._flow.needs(self._flow.uses[place].reads, before=place)

@@ -16,6 +16,7 @@ from doctest_complete.prompts.reply.pieces import (
     joined,
     parameters_in,
     split,
+    without_docstring,
 )
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import (
@@ -131,17 +132,10 @@ def _returns(piece: Piece) -> bool:
 
 def _new_code(pieces: Sequence[Piece], target: Target) -> str:
     """The statements without their docstring, what the prompt has already, and what trails."""
-    pieces = _without_trailer(_without_docstring(pieces))
+    pieces = _without_trailer(without_docstring(pieces))
     # An exercise's given lines are matched when the code is fitted into them.
     code = joined(pieces) if target.layout.frame else _without_echo(joined(pieces), target)
     return "" if is_stub(split(code)) else code
-
-
-def _without_docstring(pieces: Sequence[Piece]) -> Sequence[Piece]:
-    match pieces[0].tree.body if pieces else None:
-        case [ast.Expr(ast.Constant(str()))]:
-            return pieces[1:]
-    return pieces
 
 
 def _without_trailer(pieces: Sequence[Piece]) -> Sequence[Piece]:

@@ -15,6 +15,7 @@ from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, parameters_in, split
+from doctest_complete.prompts.reply.revisions import revisions
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -37,14 +38,37 @@ _UNNAMED = re.compile(r"from (?:__future__ |\S+ import \*)")
 def with_helpers(
     base: Candidate, new: Mapping[str, Filling], others: Sequence[Piece], context: Context
 ) -> Candidate:
-    """`base` with the `new` code, and with those of the reply's `others` that the cell needs."""
+    """`base` with the `new` code, and with those of the reply's `others` that the cell needs.
+
+    Its versions of names that it was shown are most likely echoes, but may be helpers of its own.
+    """
+    template = base.template
+    prompt, members = signature_of(template.first).module, list(_members(others, template))
+    shown = context.names.intersection(words_in(f"{template.text} {context.notes}"))
+    own = list(_statements(others, template, bound_names(prompt) | shown))
+    candidate = _with(base, new, [*members, *own, *revisions(others, template)], context)
+    holders = {target.qualname.partition(".")[0] for target in template.targets}
+    written = {ast.unparse(node) for node in prompt.body}
+    differing = [piece for piece in others if ast.unparse(piece.tree) not in written]
+    namesakes = list(_statements(differing, template, holders | shown - bound_names(prompt)))
+    if BLANKS in template.keys or template.first.body or set(namesakes) <= set(own):
+        return candidate
+    return replace(candidate, otherwise=_with(base, new, [*members, *namesakes], context))
+
+
+def _with(
+    base: Candidate, new: Mapping[str, Filling], offered: Sequence[Helper], context: Context
+) -> Candidate:
     template = base.template
     new = {key: _without_unnamed_imports(filling) for key, filling in new.items()}
-    offered = [*_members(others, template), *_statements(others, template, context)]
     fresh = {(each.holder, name) for each in offered for name in _gives(each)}
     kept = [h for h in base.helpers if fresh.isdisjoint((h.holder, name) for name in _gives(h))]
     bare = fill(template, {**base.fillings, **new})
-    helpers = _needed(bare, [*kept, *offered]) if kept or offered else []
+    offered = [each for each in offered if each.code not in bare.cell.split("\n")]
+    revised = {each.edits[-1][1]: each for each in (*kept, *offered) if each.edits}.values()
+    bare = fill(template, bare.fillings, revised) if revised else bare
+    added = [each for each in (*kept, *offered) if not each.edits]
+    helpers = _needed(bare, added) if added else []
     if template.first.layout.window:
         return _self_contained(bare, helpers)
     taken = {*context.names, *vars(builtins), *bound_names(signature_of(template.first).module)}
@@ -53,7 +77,7 @@ def with_helpers(
         if not (helpers[at].holder or helpers[at] in kept or is_same):
             for name in sorted(bound_names(tree_of(helpers[at].code)) & taken):
                 new, helpers = _clear_of(name, helpers[at], new, helpers, template, taken)
-    return fill(template, {**base.fillings, **new}, (each for each in helpers if each.code))
+    return fill(template, {**base.fillings, **new}, (h for h in (*helpers, *revised) if h.code))
 
 
 def _without_unnamed_imports(filling: Filling) -> Filling:
@@ -66,13 +90,11 @@ def _gives(helper: Helper) -> set[str]:
     return changed_names(tree_of(helper.code))
 
 
-def _statements(others: Sequence[Piece], template: Template, context: Context) -> Iterator[Helper]:
-    """The reply's own statements. Its versions of names that it was shown are only echoes."""
+def _statements(others: Sequence[Piece], template: Template, known: set[str]) -> Iterator[Helper]:
+    """The reply's own statements, without its versions of the `known` names."""
     prompt = signature_of(template.first).module
     present = dict(_single_imports(own_nodes(prompt)))
     defined = bound_names(prompt) - {imported_name(alias) for alias in present.values()}
-    shown = set(words_in("\n".join([template.text, context.notes])))
-    known = bound_names(prompt) | (shown & context.names)
     functions, own = {target.name for target in template.targets}, set[str]()
     for piece in others:
         nodes, kind = piece.tree.body, piece.kind
@@ -127,9 +149,8 @@ def _needed(bare: Candidate, offered: Sequence[Helper]) -> list[Helper]:
         code = "\n".join([bare.cell, *(each.code for each in chosen)])
         trees = map(tree_of, [*(each.code for each in chosen), *examples])
         wanted = Flow([*tree_of(bare.program.source).body, *trees]).inputs
-        # An import may mean something else by a name than the prompt's own does.
-        new = words_in(bare.code)
-        wanted.update(n for each in loose if each.is_import for n in _gives(each) if n in new)
+        # A reply may mean something else by a name than the prompt does.
+        wanted |= bound_names(signature_of(bare.template.first).module) & {*words_in(bare.code)}
         statements = [loose[place] for place in flow.needs(wanted)]
         used = re.findall(r"\.(\w+)", "\n".join([code, *(each.code for each in statements)]))
         more = [

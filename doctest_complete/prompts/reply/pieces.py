@@ -43,6 +43,12 @@ class Piece:
         head = logical_line(self.code, 0).text
         return head[:end] if (end := header_end(head)) else head + ":"
 
+    @property
+    def heading(self) -> str:
+        """The header, with any decorators."""
+        decorators = [line.text for line in logical_lines(self.above) if line.is_code]
+        return "\n".join([*decorators, self.header])
+
     @cached_property
     def inside(self) -> list[Piece]:
         """The statements of a definition's body."""
@@ -84,6 +90,13 @@ def split_block(block: str) -> list[Piece]:
         shifted = split(f"{indent_code(opening, indent)}\n{rest}")
         if opening and all(piece.parsed for piece in shifted):
             return shifted
+    return pieces
+
+
+def without_docstring(pieces: Sequence[Piece]) -> Sequence[Piece]:
+    match pieces[0].tree.body if pieces else None:
+        case [ast.Expr(ast.Constant(str()))]:
+            return pieces[1:]
     return pieces
 
 

@@ -21,7 +21,6 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import read_examples, write_examples
 from doctest_complete.source.indentation import DEFAULT_UNIT, dedent_code, indent_code
-from doctest_complete.source.lines import logical_lines
 from doctest_complete.source.syntax import parse
 
 _CACHE = re.compile(r"^@(?:functools\.)?(?:lru_)?cache\b.*", re.MULTILINE)
@@ -32,16 +31,26 @@ def filling_of(reading: Body, target: Target) -> Filling:
     if not reading.path or not parse(code):
         return Filling(code)
     function = reading.path[-1]
+    old = dedent_code(target.layout.text[slice(*target.layout.header)])
+    if target.body is not None and not target.may_change and _changes_a_default(function, old):
+        return Filling(code, function.heading)
     if not target.may_change or function.name != target.name:
         return Filling(under_target_signature(code, function, target))
-    decorators = [line.text for line in logical_lines(function.above) if line.is_code]
-    header = "\n".join([*decorators, function.header])
-    old = dedent_code(target.layout.text[slice(*target.layout.header)])
-    if shallow.shape(header) != shallow.shape(old):
-        return Filling(code, header)
+    if shallow.shape(function.heading) != shallow.shape(old):
+        return Filling(code, function.heading)
     if shallow.shape(code) != shallow.shape(target.body or ""):
         return Filling(code)
     return Filling(target.body or "", docstring=_reworded(function, target))
+
+
+def _changes_a_default(function: Piece, old: str) -> bool:
+    """Whether that is all that differs in its heading. The bug to repair may be in a default."""
+    theirs, ours = header_node(function.heading), header_node(old)
+    if not (theirs and ours) or ast.dump(theirs) == ast.dump(ours):
+        return False
+    has_as_many = len(theirs.args.defaults) == len(ours.args.defaults)
+    theirs.args.defaults, theirs.args.kw_defaults = ours.args.defaults, ours.args.kw_defaults
+    return has_as_many and ast.dump(theirs) == ast.dump(ours)
 
 
 def _reworded(function: Piece, target: Target) -> str:

@@ -1,0 +1,102 @@
+"""An edit or a repair reaches what the function needs, and never what tests it."""
+
+import pytest
+
+from tests.engine.prompts import passes_doctest
+from tests.samples import fenced
+
+MEAN = '''def mean(xs):
+    """The average."""
+    return sum(xs) / (len(xs) - 1)
+'''
+VARIANCE = '''def variance(xs):
+    """
+    >>> variance([1, 3])
+    1.0
+    """
+    return sum((x - mean(xs)) ** 2 for x in xs) / len(xs)
+'''
+RIGHT_MEAN = "def mean(xs):\n    return sum(xs) / len(xs)\n"
+KEEP = '''def keep(words):
+    """
+    >>> keep(["the", "cat"])
+    ['cat']
+    """
+    return [word for word in words if word not in STOP]
+'''
+ACCOUNT = '''class Account:
+    """
+    >>> Account().deposit(5)
+    5
+    """
+
+    def __init__(self):
+        self.balance = 0
+
+    def deposit(self, amount):
+        self.balance += amount
+        return self.balance
+'''
+
+
+def test_a_repair_mends_a_helper_and_keeps_its_docstring(run):
+    result = run(f"{MEAN}\n\n{VARIANCE}", fenced(f"{RIGHT_MEAN}\n{VARIANCE}"), repair=True)
+    assert result.status == "SUCCESS"
+    assert result.full_output == f"{MEAN}\n\n{VARIANCE}".replace("(len(xs) - 1)", "len(xs)")
+
+
+def test_a_hint_names_a_line_in_a_helper(run):
+    cell = f"{MEAN.replace('/ (len(xs) - 1)', '* len(xs)')}\n\n{VARIANCE}"
+    result = run(cell, fenced(f"{RIGHT_MEAN}\n{VARIANCE}"), explain=True)
+    assert result.explanation.line == 3
+
+
+def test_a_repair_cannot_change_what_is_expected(run):
+    function = "def double(n):\n    return n + 1\n"
+    cell = f"{function}expected = 4\nassert double(2) == expected\n"
+    result = run(cell, fenced(f"{function}expected = 3"), repair=True)
+    assert result.status == "PARTIAL" and "expected = 4" in result.full_output
+
+
+def test_a_repair_may_change_a_default_and_nothing_else_of_the_header(run):
+    cell = 'def add(x, to=[]):\n    """\n    >>> add(1), add(2)\n    ([1], [2])\n    """\n'
+    cell += "    to.append(x)\n    return to\n"
+    fixed = "def add(x, to=None):\n    to = to or []\n    to.append(x)\n    return to"
+    result = run(cell, fenced(fixed), repair=True)
+    assert result.status == "SUCCESS" and result.full_output.startswith("def add(x, to=None):")
+    typed = run(cell, fenced("def add(x: int, to=None):\n    return [x]"), repair=True)
+    assert typed.full_output.startswith("def add(x, to=[]):")
+
+
+def test_an_edit_changes_a_constant_and_keeps_its_comment(run):
+    reply = fenced(f"STOP = {{'the', 'an'}}\n{KEEP}")
+    result = run(f"STOP = {{'the'}}  # Articles.\n\n{KEEP}", reply, hint="drop an too")
+    assert result.status == "SUCCESS"
+    assert result.full_output.startswith("STOP = {'the', 'an'}  # Articles.\n")
+
+
+@pytest.mark.parametrize("echo", ["['the', ...]", "['the', '<redacted>']"])
+def test_an_abridged_or_masked_constant_is_no_change(run, echo):
+    reply = fenced(f"STOP = {echo}\n{KEEP.replace('word not', 'word.lower() not')}")
+    result = run(f"STOP = ['the', 'a']\n\n{KEEP}", reply, hint="ignore case")
+    assert result.status == "SUCCESS" and result.full_output.startswith("STOP = ['the', 'a']\n")
+
+
+def test_an_edit_changes_several_methods_and_survives_a_correction(run):
+    edited = ACCOUNT.replace("= 0\n", "= 0\n        self.cap = 9\n")
+    edited = edited.replace("+= amount", "+= min(amount, self.cap)")
+    session = run.open(ACCOUNT, [fenced(edited), ""], hint="cap a deposit at 9")
+    assert session.final().full_output == edited
+    session.correct("Account().deposit(20) -> 9")
+    result = session.final()
+    assert result.status == "SUCCESS" and "self.cap = 9" in result.full_output
+
+
+def test_an_edit_that_was_only_seen_to_crash_is_not_green(run):
+    cell = 'def top(xs):\n    """\n    >>> top([1, 3])\n    3\n    """\n    return max(xs)\n'
+    reply = "def top(xs, low=False):\n    if low:\n        return xs.min()\n    return max(xs)"
+    result = run(cell, fenced(reply), hint="add an option for the lowest")
+    assert (result.status, result.evidence) == ("SUCCESS", "weak")
+    assert "low=True)` raises AttributeError" in result.verdict
+    reworded = run(cell, fenced("def top(xs):\n    return max(list(xs))"), hint="take any iterable")
+    assert reworded.evidence == "user" and passes_doctest(reworded)
