@@ -15,6 +15,8 @@ from doctest_complete.runner import limits
 
 #: A larger SQLite file is opened for reading instead.
 MOST_BYTES = 200 * limits.MEGABYTE
+#: These belong to a connection and not to its file, and decide what a statement does.
+_PRAGMAS = ("foreign_keys", "recursive_triggers", "ignore_check_constraints", "query_only")
 
 
 def reduce_connection(connection: Any, check_size: Callable[[int], None]) -> Any:
@@ -38,18 +40,21 @@ def _reduce_sqlite(connection: Any) -> Any:
         [size] = cursor.execute(
             "select page_count * page_size from pragma_page_count, pragma_page_size"
         ).fetchone()
+        pragmas = {name: cursor.execute(f"pragma {name}").fetchone()[0] for name in _PRAGMAS}
     options = {
         name: getattr(connection, name)
         for name in ("isolation_level", "row_factory", "text_factory")
     }
     if size > MOST_BYTES and files["main"] and not connection.in_transaction:
-        return _sqlite, (Path(files["main"]).as_uri() + "?mode=ro", "", options)
+        return _sqlite, (Path(files["main"]).as_uri() + "?mode=ro", "", options, pragmas)
     is_whole = size and hasattr(connection, "serialize")  # Python 3.10 cannot.
     contents = connection.serialize() if is_whole else "\n".join(connection.iterdump())
-    return _sqlite, (":memory:", contents, options)
+    return _sqlite, (":memory:", contents, options, pragmas)
 
 
-def _sqlite(address: str, contents: str | bytes, options: dict[str, Any]) -> Any:
+def _sqlite(
+    address: str, contents: str | bytes, options: dict[str, Any], pragmas: dict[str, int]
+) -> Any:
     import sqlite3
 
     connection = sqlite3.connect(address, uri=True, check_same_thread=False)
@@ -58,6 +63,7 @@ def _sqlite(address: str, contents: str | bytes, options: dict[str, Any]) -> Any
     else:
         # These two bytes say that it has a write-ahead log, which none in memory can have.
         cast(Any, connection).deserialize(contents[:18] + b"\1\1" + contents[20:])
+    connection.executescript("".join(f"pragma {name} = {on};" for name, on in pragmas.items()))
     for name, value in options.items():
         setattr(connection, name, value)
     return connection

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import csv
 import os
 import re
 import sys
@@ -62,6 +63,7 @@ _EXAMPLE = re.compile(
 _FILE_NAME = re.compile(r"""["']([\w~./\\:-]{2,200})["']""")
 _SETTING = re.compile(r"""([\w.-]{1,60})["']?[ \t]*[=:][ \t]*["']?([^\s"',]{6,400})""")
 _LARGEST_FILE = 100_000
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 #: How far into a container to look for a credential's name.
 _ITEMS, _DEPTH = 100, 3
 _START = 3
@@ -84,13 +86,13 @@ class Credentials:
         self._known: dict[str, set[str]] = defaultdict(set)
         names = namespace or {}
         typed = _asked_for(names.get("In"))
-        self._add(_among(names, _DEPTH, set(), typed))
-        self._add(_in_environment(typed))
+        self.add(_among(names, _DEPTH, set(), typed))
+        self.add(_in_environment(typed))
         self._files: set[str] = set()
 
     def learn(self, code: str) -> None:
         """Note those that code spells outside its examples."""
-        self._add(secret for secret in _spelt(without_examples(code)) if secret != MASK)
+        self.add(secret for secret in _spelt(without_examples(code)) if secret != MASK)
 
     def learn_files(self, code: str) -> None:
         """Note those in the small files that code names."""
@@ -98,7 +100,7 @@ class Credentials:
         for name in names - self._files:
             self._files.add(name)
             with suppress(OSError, ValueError, RuntimeError):
-                self._add(_in_file(self._folder / Path(name).expanduser()))
+                self.add(_in_file(self._folder / Path(name).expanduser()))
 
     def mask(self, text: str, typed: str = "") -> str:
         """A mere look, or a likeness to a short one, is no reason to mask what is in `typed`.
@@ -117,7 +119,7 @@ class Credentials:
             text = look.sub(lambda found: _masked(found, found["secret"] not in typed), text)
         return text
 
-    def _add(self, secrets: Iterable[str]) -> None:
+    def add(self, secrets: Iterable[str]) -> None:
         for secret in filter(None, secrets):
             self._known[secret[:_START].lower()].add(secret)
 
@@ -193,13 +195,13 @@ def in_columns(table: Any) -> Iterator[str]:
     names = table.columns if kind == "DataFrame" else [table.name] if kind == "Series" else ()
     for name in {name for name in names if type(name) is str and is_credential_name(name)}:
         column = table[name] if kind == "DataFrame" else table
-        values = [
-            str(v)
-            for v in column.head(_MOST_ROWS).to_numpy().ravel()
-            if isinstance(v, str | Integral)
-        ]
-        if any(is_credential(name, value) for value in values[:_ITEMS]):
-            yield from values
+        yield from in_column(name, column.head(_MOST_ROWS).to_numpy().ravel())
+
+
+def in_column(name: str, column: Iterable[object]) -> list[str]:
+    """All of its values, if its name and some of them are those of a credential."""
+    values = [str(value) for value in column if isinstance(value, str | Integral)]
+    return values if any(is_credential(name, value) for value in values[:_ITEMS]) else []
 
 
 def _asked_for(cells: object) -> set[str]:
@@ -261,6 +263,8 @@ def _in_environment(typed: Collection[str]) -> Iterator[str]:
 
 
 def _in_file(file: Path) -> Iterator[str]:
+    if file.is_file() and file.suffix.lower() in _SEPARATORS:
+        yield from _in_rows(file)
     if file.is_file() and file.stat().st_size <= _LARGEST_FILE:
         text = file.read_text(errors="replace")
         yield from (value for name, value in _SETTING.findall(text) if is_credential(name, value))
@@ -270,6 +274,16 @@ def _in_file(file: Path) -> Iterator[str]:
         )
         if is_named and len(text.split()) == 1:
             yield text.strip()
+
+
+def _in_rows(file: Path) -> Iterator[str]:
+    """The values of a text table's columns that are named as secrets."""
+    with file.open(encoding="utf-8-sig", errors="replace", newline="") as text, suppress(csv.Error):
+        reader = csv.DictReader(text, restval="", delimiter=_SEPARATORS[file.suffix.lower()])
+        names = list(filter(is_credential_name, reader.fieldnames or ()))
+        rows = list(islice(reader, _MOST_ROWS if names else 0))
+        for name in names:
+            yield from in_column(name, [row[name] for row in rows])
 
 
 def _is_wordlike(secret: str) -> bool:

@@ -12,9 +12,12 @@ from typing import Any, Literal
 from doctest_complete.tables import frames
 from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
+from doctest_complete.tables.sources import rows_in
 from doctest_complete.values.words import counted
 
 _ENOUGH = 2000
+#: The keys of a longer table are read only where a join has dropped rows.
+_MOST_KEYS = 1_000_000
 #: Such as "1.5", "$1,200" or "54 kg".
 _NUMBER_AS_TEXT = re.compile(r"\W{0,3}\d[\d,.]* ?\D{0,4}")
 
@@ -54,32 +57,37 @@ def misread(table: Any) -> Iterator[Concern]:
         yield Concern("doubt", said, "Read the file with the separator that it has.")
 
 
-def uneven_join(left: Any, right: Any, joined: Any, options: Mapping[str, Any]) -> Concern | None:
-    rows, how = len(joined), options.get("how")
-    sizes = f"Joining {len(left):,} and {counted(len(right), 'row')} gives {rows:,}"
+def of_a_join(
+    left: Any, right: Any, joined: Any, options: Mapping[str, Any]
+) -> tuple[str, Concern | None]:
+    """What it does, in numbers, and any doubt about that."""
+    (first, second, rows), how = map(rows_in, (left, right, joined)), options.get("how")
+    sizes = f"Joining {first:,} and {counted(second, 'row')} gives {rows:,}"
     if how in ("cross", "anti", "semi"):
-        return None
-    if rows > (len(left) + len(right) if how in ("outer", "full") else max(len(left), len(right))):
+        return f"{sizes}.", None
+    if rows > (first + second if how in ("outer", "full") else max(first, second)):
         repeated = [
             key for key, times in Counter(_keys(left, right, options)[1]).items() if times > 1
         ]
         values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
         advice = "The join multiplies rows: join on keys that are unique in one table."
-        return Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
-    if how == "right" or (rows >= len(left) and how in (None, "inner")):
-        return None
+        return f"{sizes}.", Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
+    if how == "right" or (first <= rows and first > _MOST_KEYS):
+        return f"{sizes}.", None
     keys, others = _keys(left, right, options)
     known = set(others)
     unmatched = [key for key in keys if key not in known]
-    if not (rows < len(left) or (unmatched and len(unmatched) == len(left))):
-        return None
+    lacking = len(unmatched) or max(first - rows, 0)
+    text = f"{sizes}: {lacking:,} of the first have no match." if lacking else f"{sizes}."
+    # Repeated rows may make up for dropped ones, as where one table is the other's detail.
+    if rows >= first and not 0 < lacking == first:
+        return text, None
     advice = "The join finds no match for some rows: check the keys."
-    text = f"{sizes}: {len(unmatched) or len(left) - rows:,} of the first have no match."
     values = (
         f"Keys with no match: {examples(unmatched[:_ENOUGH])}. "
         f"The other table has {examples(others[:_ENOUGH])}."
     )
-    return Concern("doubt", text, advice, values if unmatched else "")
+    return f"{sizes}.", Concern("doubt", text, advice, values if unmatched else "")
 
 
 def unread_numbers(fields: Sequence[Field]) -> Iterator[Concern]:

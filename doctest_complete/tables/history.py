@@ -51,7 +51,7 @@ def cells_in(names: Names, start: int = 0) -> list[PastCell]:
     if cells and "_magic('complete'" in cells[-1].replace('"', "'"):
         cells.pop()
     ran = (n for n in range(start, len(cells)) if n not in raised and cells[n].strip() != failure)
-    return [cell for n in ran if (cell := _read(n, cells[n])).code or cell.words]
+    return [cell for n in ran if (cell := read_cell(n, cells[n])).code or cell.words]
 
 
 def last_step(names: Names) -> PastCell:
@@ -63,7 +63,7 @@ def last_step(names: Names) -> PastCell:
     return cells[0]
 
 
-def _read(number: int, source: str) -> PastCell:
+def read_cell(number: int, source: str) -> PastCell:
     """IPython's history has each magic and shell line as a call."""
     kept = []
     for statement in tree_of(source).body:

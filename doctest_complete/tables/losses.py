@@ -6,7 +6,7 @@ import functools
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,6 +18,7 @@ from doctest_complete.tables import frames
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
+from doctest_complete.tables.sources import is_table
 from doctest_complete.values.words import counted
 
 #: Texts that stand for no value, so that nothing is lost where they become missing.
@@ -25,6 +26,8 @@ NO_VALUE = frozenset({"", "-", "--", "?", ".", "na", "n/a", "nan", "null", "none
 PANDAS_CONVERSIONS = ("to_numeric", "to_datetime", "to_timedelta")
 #: The methods that ask where values are missing.
 LOOKS = ("isna", "isnull", "notna", "notnull", "is_null", "is_not_null")
+#: The options by which a reader skips what it cannot read: their values, and the strict one.
+FORGIVING = {"on_bad_lines": (("skip", "warn"), "error"), "ignore_errors": ((True,), False)}
 _SHOWN_FROM = 2000
 _CAUSE_LENGTH = 2000
 
@@ -58,6 +61,7 @@ class Conversions:
         self._singles: list[tuple[Any, Any]] = []
         #: Polars expressions that forgive, each after its input, until a table evaluates them.
         self._pending: list[tuple[Any, Any]] = []
+        self._table: Any = None
 
     @contextmanager
     def watching(self, names: dict[str, Any]) -> Iterator[None]:
@@ -77,8 +81,12 @@ class Conversions:
         if name in LOOKS:  # A conversion that is only asked where it fails has lost nothing.
             self._seen = [each for each in self._seen if each.result is not owner]
             self._pending = [pair for pair in self._pending if pair[1] is not owner]
-        elif frames.is_frame(table := getattr(owner, "df", owner) if name == "agg" else owner):
-            self._evaluate(table)
+        elif is_table(owner) and name == "cast":
+            for pair in zip(owner.lazy().collect(), result.lazy().collect(), strict=True):
+                self._add(*pair)
+        elif is_table(owner) or name == "agg":  # Groups are those of the last table.
+            self._table = owner if is_table(owner) else self._table
+            self._evaluate()
         elif type(result).__name__ == "Expr":
             is_whole = type(owner) is type(result)
             self._pending.append(
@@ -123,11 +131,12 @@ class Conversions:
 
         return watched
 
-    def _evaluate(self, table: Any) -> None:
+    def _evaluate(self) -> None:
         pending, self._pending = self._pending, []
-        for given, converted in pending if frames.library(table) == "polars" else ():
+        for expressions in pending:
             with suppress(Exception):  # It is meant for another table.
-                for pair in zip(table.select(given), table.select(converted), strict=True):
+                tables = (self._table.lazy().select(each).collect() for each in expressions)
+                for pair in zip(*tables, strict=True):
                     self._add(*pair)
 
     def _add(self, before: Any, after: Any, **facts: Any) -> Conversion | None:
@@ -136,6 +145,22 @@ class Conversions:
             return None
         self._seen.append(Conversion(old[0], new[0], **{"result": after, **facts}))
         return self._seen[-1]
+
+
+def passed_over(call: Callable[..., Any], options: Mapping[str, Any]) -> Iterator[Concern]:
+    """What a call was told to forgive shows when it is made again, and told not to."""
+    strict = {name: new for name, (old, new) in FORGIVING.items() if options.get(name) in old}
+    if strict and (cause := _raised(partial(call, **{**options, **strict}))):
+        text = "It passes over values that it cannot read."
+        yield Concern("lost", text, "Read every value, and skip none.", f"{cause}.", cause)
+
+
+def _raised(call: Callable[[], Any]) -> str:
+    try:
+        call()
+    except Exception as error:
+        return frames.as_text(str(error).strip().partition("\n")[0].rstrip("."), _CAUSE_LENGTH)
+    return ""
 
 
 def _series_behind(namespace: Any) -> Any:

@@ -10,29 +10,24 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from unittest import mock
 
 from doctest_complete.source import inert
-from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
-from doctest_complete.source.credentials import in_columns
+from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, root_name
+from doctest_complete.source.credentials import Credentials, in_columns
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Import
 from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.displaying import bundle_of, with_bundles
 from doctest_complete.tables.frames import Field
+from doctest_complete.tables.hooks import JOINS, OBSERVER, with_hooks
 from doctest_complete.tables.likeness import fingerprint
-from doctest_complete.tables.losses import LOOKS, Conversions
+from doctest_complete.tables.losses import Conversions, passed_over
 from doctest_complete.values.preview import Preview
 from doctest_complete.values.words import counted, listed, words_in
 
-JOINS = ("merge", "join")
-#: The methods that may convert values, or that evaluate an expression which does.
-_WATCHED = (*JOINS, "map", "apply", "with_columns", "select", "filter", "agg")
-#: So are calls with these options.
-_WATCHED_OPTIONS = ("strict", "numeric_only")
 OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
 _FILENAME = "<step>"
@@ -77,13 +72,16 @@ class Observer:
         self.conversions = Conversions()
         mentioned = mentioned_names(self._tree) & names.keys()
         self._before = self._tables()
-        names.update({name: frames.copied(table) for name, table in self._before.items()})
-        names.update({n: copy(names[n]) for n in mentioned if inert.is_container(names[n])})
+        copies = {id(table): frames.copied(table) for table in self._before.values()}
+        copies |= {id(names[n]): copy(names[n]) for n in mentioned if inert.is_container(names[n])}
+        # Two names for one table stay so.
+        names.update({name: copies[id(old)] for name, old in names.items() if id(old) in copies})
         names["display"] = self.show
         # SQL names a table in a string.
         inputs = Flow(self._tree.body).inputs | (set(self._words) - bound_names(self._tree))
         data = (n for n in history.data_in(names) if not inert.is_container(names[n]))
         self._read = tuple(name for name in data if name in inputs)
+        self._secrets = {each for name in self._read for each in sources.secrets_in(names[name])}
         self._bundles: list[Mapping[str, Any]] = []
         self._value: Any = None
         self._noted: list[Concern] = []
@@ -116,14 +114,20 @@ class Observer:
 
         def watched(*arguments: Any, **options: Any) -> Any:
             result = function(*arguments, **options)
-            owner = getattr(function, "__self__", None)
-            tables = list(filter(frames.library, [owner, *arguments, *options.values()]))
+            owner, given = getattr(function, "__self__", None), [*arguments, *options.values()]
+            tables = [v for v in (owner, *given) if frames.library(v) or sources.is_table(v)]
+            if not any(hasattr(each, "read") for each in given):  # A stream is read only once.
+                self._noted += passed_over(partial(function, *arguments), options)
             if options.get("numeric_only"):
                 self._note_left_out(owner, result)
+            elif name == "astype":
+                self._note_ignored(function, arguments, options)
             elif name not in JOINS:
                 self.conversions.note(name, owner, arguments, result)
-            elif len(tables) > 1 and frames.is_frame(result):
-                self._note_join(tables[0], tables[1], result, options)
+            elif len(tables) > 1 and sources.is_table(result):
+                said, concern = concerns.of_a_join(tables[0], tables[1], result, options)
+                self._joins.append(said)
+                self._noted += filter(None, [concern])
             return result
 
         return watched
@@ -131,6 +135,8 @@ class Observer:
     def draw(self) -> None:
         """As the notebook does when a cell ends."""
         self._drawn = [figure for figure in _figures() if figure not in self._older_figures]
+        if inert.home(self._value) == "matplotlib.figure" and self._value not in self._drawn:
+            self._drawn.append(self._value)
         self._bundles += map(bundle_of, self._drawn[:MOST_FIGURES])
 
     def report(self) -> Observation:
@@ -140,7 +146,8 @@ class Observer:
         if figures and not is_data:
             value = None  # It is only what the plotting call gives back.
         states = self._states(value)
-        secrets = {each for table in self._before.values() for each in in_columns(table)}
+        tables = (*self._before.values(), *self._tables().values())
+        secrets = self._secrets.union(*map(in_columns, tables))
         change = next((state.change for state in states if state.after is value), None)
         table = showing.head(value, change, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
@@ -148,7 +155,9 @@ class Observer:
             state.after for state in states if state.after is not value and state.change.facts
         ]
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
-        output = "\n".join(filter(None, [printed, shown]))
+        credentials = Credentials()
+        credentials.add(secrets)
+        output = credentials.mask("\n".join(filter(None, [printed, shown])))
         found = {c.text: c for c in reversed(list(self._concerns(value, states)))}
         report = Observation(
             with_bundles(
@@ -162,10 +171,13 @@ class Observer:
             sys.modules["matplotlib.pyplot"].close(figure)
         return report
 
-    def _note_join(self, left: Any, right: Any, joined: Any, options: dict[str, Any]) -> None:
-        if concern := concerns.uneven_join(left, right, joined, options):
-            self._noted.append(concern)
-        self._joins.append(f"Joining {len(left):,} and {len(right):,} rows gives {len(joined):,}.")
+    def _note_ignored(self, astype: Any, arguments: Any, options: dict[str, Any]) -> None:
+        """Told to ignore errors, it gives back all of a column as it was."""
+        try:
+            if options.get("errors") == "ignore":
+                astype(*arguments, **{**options, "errors": "raise"})
+        except (ValueError, TypeError):
+            self.caught()
 
     def _note_left_out(self, owner: Any, result: Any) -> None:
         """The `owner` is a table, or its groups. These have no public name for their columns."""
@@ -221,7 +233,9 @@ class Observer:
             for field in (each for each in written if 0 < each.missing == len(state.after)):
                 text = f"`{field.name}` is missing in all {counted(field.missing, 'row')}."
                 yield Concern("doubt", text, f"`{field.name}` must have values.")
-            is_meant = state.after is value and name in changed_names(self._tree)
+            loops = (node.iter for node in self._tree.body if isinstance(node, ast.For))
+            worked_on = {*changed_names(self._tree), *map(root_name, loops)}
+            is_meant = state.after is value and name in worked_on
             if is_meant and not state.change.facts:
                 yield Concern(
                     "doubt", f"It changes nothing in `{name}`.", "It must have an effect."
@@ -237,26 +251,12 @@ class Observer:
 
 def observed(names: dict[str, Any], code: str) -> Observation:
     """In a trial: run a step's statements under watch."""
-    tree = ast.parse(code)
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(ast.Attribute(owner, name), _, options):
-                is_look = name in LOOKS and isinstance(owner, ast.Call)
-                if name in _WATCHED or is_look or any(o.arg in _WATCHED_OPTIONS for o in options):
-                    node.func = _call("watch", node.func, ast.Constant(name))
-    for handler in (each for node in tree.body for each in getattr(node, "handlers", ())):
-        if not any(isinstance(node, ast.Assign | Import) for node in ast.walk(handler)):
-            handler.body.insert(0, ast.Expr(_call("caught")))
-    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
-        last.value = _call("show", last.value)
     linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
-    observer = names["_step"] = Observer(names, code)
+    observer = names[OBSERVER] = Observer(names, code)
     # Libraries show things through IPython's own `display`.
     with observer.conversions.watching(names), mock.patch("IPython.display.display", observer.show):
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        if awaited := eval(
-            compile(ast.fix_missing_locations(tree), _FILENAME, "exec", flags), names
-        ):
+        if awaited := eval(compile(with_hooks(code), _FILENAME, "exec", flags), names):
             import asyncio
 
             asyncio.run(awaited)
@@ -265,13 +265,6 @@ def observed(names: dict[str, Any], code: str) -> Observation:
         return observer.report()
     except Exception:
         return Observation(Preview(), "", (), crash=traceback.format_exc())
-
-
-def _call(method: str, *arguments: ast.expr) -> ast.Call:
-    call = ast.Call(
-        ast.Attribute(ast.Name("_step", ast.Load()), method, ast.Load()), [*arguments], []
-    )
-    return ast.copy_location(call, arguments[0]) if arguments else call
 
 
 def _figures() -> list[Any]:

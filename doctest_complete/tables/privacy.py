@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import difflib
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from itertools import combinations
 
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.source.bindings import tree_of
@@ -15,6 +16,7 @@ from doctest_complete.source.lines import LITERAL, masked, splice
 from doctest_complete.source.syntax import parse
 from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.history import Names
+from doctest_complete.values.words import mentions, words_in
 
 #: These make labels out of values.
 _RESHAPING = {
@@ -22,6 +24,8 @@ _RESHAPING = {
     *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
 }
 _ROWS = 200
+#: The words and separators of a label that are looked at for a value.
+_PARTS = 15
 _NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
 _STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
 
@@ -31,7 +35,8 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     tables = {
         name: value for name, value in history.data_in(names).items() if frames.library(value)
     }
-    body = [node for cell in (*history.cells_of(names), *cells) for node in tree_of(cell).body]
+    ran = (history.read_cell(0, cell).code for cell in history.cells_of(names))
+    body = [node for cell in (*ran, *cells) for node in tree_of(cell).body]
     flow, labels, values = Flow(body), set[str](), set[str]()
     reshaping = {at for at, each in enumerate(body) if _reshapes(each)}
     for name, table in tables.items():
@@ -45,21 +50,35 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
             is_reshaped or any(getattr(getattr(table, "columns", ()), "names", ()))
         ):
             labels.update(field.name for field in fields)
-    # A dummy column is called after its source and a value.
-    dummies = {
-        label
-        for label in labels
-        if label.partition("_")[0] in labels and label.partition("_")[2] in values
-    }
     for name, value in history.data_in(names).items():
-        if sources.kind_of(value) == sources.LAZY and reshaping.isdisjoint(flow.needs([name])):
-            with suppress(Exception):  # Its plan does not hold.
-                labels.update(value.collect_schema())
-    return frozenset(labels - values - dummies)
+        if sources.kind_of(value) != sources.LAZY or reshaping.isdisjoint(flow.needs([name])):
+            labels.update(column for _, column, _ in sources.schema_of(value))
+    return frozenset(labels - values - _made_of(values, labels))
+
+
+def _made_of(values: set[str], labels: set[str]) -> set[str]:
+    """The labels that hold a value, after a column's name or as others hold theirs.
+
+    >>> sorted(_made_of({"Ann", "Bo", "male"}, {"who", "who_Bo", "Ann_n", "Bo_n", "adult_male"}))
+    ['Ann_n', 'Bo_n', 'who_Bo']
+    """
+    families: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for label in labels:
+        parts = re.split(r"([\W_])", label)[:_PARTS]
+        for start, end in combinations(range(len(parts) + 1), 2):
+            if (middle := "".join(parts[start:end])) in values and words_in(middle.strip("_")):
+                families["".join(parts[:start]), "".join(parts[end:])].add(label)
+    made = (
+        found for (before, _), found in families.items() if len(found) > 1 or before[:-1] in labels
+    )
+    return set[str]().union(*made)
 
 
 def _reshapes(statement: ast.stmt) -> bool:
-    return any(getattr(node, "attr", None) in _RESHAPING for node in ast.walk(statement))
+    """SQL may do so too."""
+    texts = (node.value for node in ast.walk(statement) if isinstance(node, ast.Constant))
+    has_sql = any(mentions(text.lower(), "pivot") for text in texts if isinstance(text, str))
+    return has_sql or any(getattr(node, "attr", None) in _RESHAPING for node in ast.walk(statement))
 
 
 def has_stand_in(code: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import groupby, islice
@@ -9,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from doctest_complete.source import inert
-from doctest_complete.source.credentials import is_credential_name
+from doctest_complete.source.credentials import in_column, in_columns, is_credential_name
+from doctest_complete.tables import frames
 from doctest_complete.values.words import first_word, shortened
 
 MOST_NAMES = 40
+MOST_SECRETS = 100_000
 FIRST_ROWS = 4
 ROW_LENGTH = 160
 LAZY = "polars LazyFrame"
@@ -42,31 +45,65 @@ def kind_of(value: Any) -> str:
     return ""
 
 
+def is_table(value: Any) -> bool:
+    return frames.is_frame(value) or kind_of(value) == LAZY
+
+
+def rows_in(table: Any) -> int:
+    """A lazy frame is counted without being held in memory."""
+    is_lazy = kind_of(table) == LAZY
+    return int(
+        table.select(sys.modules["polars"].len()).collect().item() if is_lazy else len(table)
+    )
+
+
 def describe(name: str, value: Any, with_values: bool, labels: Collection[str]) -> str:
-    """A database's tables and columns are named in any case, as a frame's columns are."""
+    """Without values, a column is named only if it is among the `labels`."""
     lines = [f"`{name}` is a {kind_of(value)}."]
-    with suppress(Exception):  # It is closed, or its plan does not hold.
+    with suppress(Exception):  # A model may have been fitted on columns with no names.
         lines += _details(value, with_values, labels)
     return "\n".join(lines)
 
 
 def _details(value: Any, with_values: bool, labels: Collection[str]) -> Iterator[str]:
-    first, _, rest = kind_of(value).partition(" ")
+    first = kind_of(value).partition(" ")[0]
+    shown = [each for each in schema_of(value) if with_values or each[1] in labels]
     if first in _SCHEMAS:
-        with closing(value.cursor()) as cursor:
-            if first == "sqlite3":
-                cursor.row_factory = None
-            rows = cursor.execute(_SCHEMAS[first]).fetchall()
-        for table, columns in islice(groupby(rows, lambda row: row[0]), MOST_NAMES):
+        for table, columns in islice(groupby(shown, lambda row: row[0]), MOST_NAMES):
             yield f"Table {table}({_some(f'{column} {kind}' for _, column, kind in columns)})"
-    elif rest == "LazyFrame":
-        schema = [
-            each for each in value.collect_schema().items() if with_values or each[0] in labels
-        ]
-        yield f"Columns: {_some(f'{label!r} {first_word(str(kind))}' for label, kind in schema)}"
+    elif kind_of(value) == LAZY:
+        yield f"Columns: {_some(f'{label!r} {kind}' for _, label, kind in shown)}"
     elif first == "fitted":
         inputs = (each for each in value.feature_names_in_ if with_values or each in labels)
         yield f"It takes {_some(map(repr, inputs))}"
+
+
+def schema_of(value: Any) -> list[tuple[str, str, str]]:
+    """The table, name and type of each column of a database or a lazy frame."""
+    with suppress(Exception):  # It is closed, its plan does not hold, or it has no schema.
+        if kind_of(value) == LAZY:
+            return [("", n, first_word(str(kind))) for n, kind in value.collect_schema().items()]
+        return _rows(value, _SCHEMAS[kind_of(value).partition(" ")[0]])
+    return []
+
+
+def secrets_in(value: Any) -> Iterator[str]:
+    """In a trial, since it reads them: the values of the columns that are named as secrets."""
+    for table, name, _ in (each for each in schema_of(value) if is_credential_name(each[1])):
+        with suppress(Exception):  # The step cannot read it either.
+            if kind_of(value) == LAZY:
+                yield from in_columns(value.select(name).collect())
+            else:
+                column, source = (each.replace('"', '""') for each in (name, table))
+                rows = _rows(value, f'select "{column}" from "{source}" limit {MOST_SECRETS}')
+                yield from in_column(name, (row[0] for row in rows))
+
+
+def _rows(connection: Any, query: str) -> list[Any]:
+    with closing(connection.cursor()) as cursor:
+        if hasattr(cursor, "row_factory"):
+            cursor.row_factory = None
+        return list(cursor.execute(query).fetchall())
 
 
 def describe_file(path: Path, name: str) -> str:

@@ -85,6 +85,10 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     lost = (changed_names(assigned) - changed_names(tree)) & {*bound_names(old), *data}
     if mentioned_names(tree).isdisjoint(data):
         lost |= mentioned_names(old).intersection(data)
+    was, now = ([ast.dump(node) for node in each.body] for each in (old, tree))
+    dropped = (node for node, text in zip(old.body, was, strict=True) if text not in now)
+    if set(now) < set(was):
+        lost |= changed_names(as_module(*dropped)).intersection(data)
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 
@@ -105,12 +109,15 @@ def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
     given = {ast.dump(node) for node in lead.body}
     lacking = mentioned_names(tree) - scene.names - bound_names(lead)
     kept = []
-    for node in tree.body:
+    for at, node in enumerate(tree.body, 1):
         if isinstance(node, Import):
             bound = bound_names(as_module(node))
             is_idle = bool(bound) and bound.isdisjoint(lacking)
         else:
-            is_idle = isinstance(node, ast.Assign) and _invents(node, wish, scene)
+            # Where nothing is then done with the data, they are the answer.
+            rest = _ending_in_outcome(list(map(ast.unparse, tree.body[at:])))
+            is_used = bool(rest) and not rest.isidentifier()
+            is_idle = is_used and isinstance(node, ast.Assign) and _invents(node, wish, scene)
         if not is_idle and ast.dump(node) not in given:
             is_decorated = getattr(node, "decorator_list", None)
             kept.append(ast.unparse(node) if is_decorated else ast.get_source_segment(code, node))
@@ -157,6 +164,10 @@ def _ending_in_outcome(statements: list[str]) -> str:
                 statements = [*statements, root_name(target) or ast.unparse(target)]
             case ast.For() | ast.While() | ast.With() | ast.If():
                 inner = _ending_in_outcome([ast.unparse(node.body[-1])]).rpartition("\n")[2]
-                if inner in changed_names(as_module(node)):
+                if isinstance(node, ast.For) and inner in mentioned_names(node.target):
+                    # A loop's own variable is no outcome. The table that it goes through is.
+                    is_method = isinstance(getattr(node.iter, "func", None), ast.Attribute)
+                    statements = [*statements, root_name(node.iter)] if is_method else statements
+                elif inner in changed_names(as_module(node)):
                     statements = [*statements, inner]
     return "\n".join(statements)

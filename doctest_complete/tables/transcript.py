@@ -18,6 +18,7 @@ from typing import Any, Literal
 
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.credentials import MASK, in_column
 from doctest_complete.source.syntax import Definition
 from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.describing import Describer
@@ -171,7 +172,16 @@ def _shortened(code: str) -> str:
             node.elts[end:] = [ast.Constant(...)] if node.elts[end:] else []
         elif isinstance(node, Definition) and (docstring := ast.get_docstring(node)):
             node.body[0] = ast.Expr(ast.Constant(docstring.partition("\n")[0]))
+        elif isinstance(node, ast.Dict):
+            node.values = list(map(_unless_secret, node.keys, node.values))
     return ast.unparse(tree)
+
+
+def _unless_secret(key: ast.expr | None, value: ast.expr) -> ast.expr:
+    """A column of credentials may have left its table, and so is no longer known by its values."""
+    name, items = str(getattr(key, "value", "")), getattr(value, "elts", ())
+    is_secret = in_column(name, (getattr(item, "value", None) for item in items))
+    return ast.List([ast.Constant(MASK)]) if is_secret else value
 
 
 def _within(texts: Sequence[str], room: int) -> list[str]:

@@ -66,6 +66,10 @@ T = pd.DataFrame({"k": ["b", "a", None], "v": [1, 2, 3]})
             ["Compared with `t`: 3 → 2 rows.", "Makes `u`: 2 rows, 2 columns."],
         ),
         ("t.groupby('k').v.sum()", []),
+        (
+            "t.merge(pd.DataFrame({'v': [1, 1, 2]})).v.sum()",
+            ["Joining 3 and 3 rows gives 3: 1 of the first have no match."],
+        ),
     ],
 )
 def test_what_changed_is_said_in_numbers(code, changes):
@@ -112,6 +116,16 @@ def test_a_changed_column_of_a_wide_table_is_shown_first():
     table = showing.head(wide, showing.change(wide.assign(c29=0), wide))
     assert [column.name for column in table.columns[:2]] == ["c29", "c0"]
     assert table.size == "1 row, 30 columns; showing 12 columns; changed columns first"
+
+
+def test_two_names_for_one_table_stay_so():
+    assert observed("t['v'] = 0\nu.v.sum()", t=T, u=T)["preview"]["output"] == "0"
+    assert T.v.sum() == 6
+
+
+def test_an_earlier_figure_that_is_the_outcome_is_drawn():
+    figure, axes = plt.subplots()
+    assert observed("axes.set_title('a')\nfigure", figure=figure, axes=axes)["preview"]["figures"]
 
 
 def test_values_stay_text_in_the_html():

@@ -61,12 +61,24 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
         "u = t\n!echo ZQX 987654",
         "u = t\nseen = %who_ls ZQX",
         "u = t.assign(who=['ZQX', 'b']).pivot(columns='who', values='v')",
+        "s = t.assign(who=['ZQXa', 'ZQXb'])\nu = t.assign(**{f'is_{v}': 1 for v in s.who})",
+        "s = t.assign(first_name='ZQX')\nu = t.assign(**{'first_name_' + s.first_name[0]: 1})",
+        "%%time\nu = t.assign(w='ZQX').pivot(columns='w', values='v').rename_axis(columns=None)",
+        "import duckdb\nu = duckdb.sql(\"pivot (select 'ZQX' as w) on w\").df()",
+        "import sqlite3\ncon = sqlite3.connect(':memory:')\ns = t.assign(w='ZQX')\n"
+        "s.pivot(columns='w', values='v').to_sql('wide', con)",
         ASKED.format("the rows of ZQX") + "\n",
     ],
 )
 def test_a_remote_model_is_shown_names_and_columns_and_no_other_text(cell, ask):
     sent = ask("how many?", cell, "n = len(t['v'])", remote=True)
     assert "len(t['v'])" in sent and "ZQX" not in sent and "9876" not in sent
+
+
+def test_a_column_of_passwords_that_was_dropped_is_masked_in_its_cell(ask):
+    cells = "u = pd.DataFrame({'n': [1], 'password': ['tulip99zqk']})", "u = u[['n']]"
+    sent = ask("how many?", *cells, remote=True, send_values=True)
+    assert "'password'" in sent and "tulip99zqk" not in sent
 
 
 def test_a_remote_model_sees_its_own_requests_again_and_can_reuse_a_hidden_value(

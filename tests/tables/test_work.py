@@ -60,6 +60,10 @@ def test_a_step_is_repaired_with_the_values_that_it_lost_and_ends_in_its_outcome
         (pd, "t['amount'] = [None if '$' in each else float(each) for each in t.amount]"),
         (pl, "t.select(pl.col('amount').cast(pl.Float64, strict=False).sum())"),
         (pl, "t['amount'].cast(pl.Float64, strict=False).sum()"),
+        (pl, "t.lazy().select(pl.col('amount').cast(pl.Float64, strict=False).sum())"),
+        (pl, "t.lazy().group_by(1).agg(pl.col('amount').cast(pl.Float64, strict=False).sum())"),
+        (pl, "t.cast({'amount': pl.Float64}, strict=False).sum()"),
+        (pd, "n = pd.to_numeric(t.amount, errors='coerce')\nn.isna().sum(), n.sum()"),
         (pl, "t = t.with_columns(pl.col('amount').cast(pl.Float64, strict=False))"),
         (pl, "t.with_columns(n=pl.col('amount').cast(pl.Float64, strict=False))['n'].sum()"),
     ],
@@ -91,6 +95,7 @@ def test_gaps_that_no_conversion_made_are_only_counted(step, words, values, code
     ("library", "code"),
     [
         (pd, "t[pd.to_numeric(t.amount, errors='coerce').isna()]"),
+        (pd, "n = pd.to_numeric(t.amount, errors='coerce')\nt[n.isna()]"),
         (pl, "t.filter(pl.col('amount').cast(pl.Float64, strict=False).is_null())"),
         (
             pd,
@@ -128,6 +133,8 @@ def test_words_spare_the_repair_of_lost_values_and_a_click_accepts_them(step):
             "t.join(u.head(1), on='k')",
             "gives 2: 1 of the first have no match. Keys with no match: 'b'.",
         ),
+        (pl, "t.lazy().join(u.lazy().head(1), on='k')", "gives 2: 1 of the first have no match."),
+        (pd, "for _, row in t.iterrows():\n    row['v'] = 0", "It changes nothing in `t`."),
         (pd, "t['m'] = t.groupby('k').v.sum()", "`m` is missing in all 3 rows."),
         (pd, "t['m'] = t.k.map({'a': 1})", "1 of 3 values of `k` found no match."),
         (pd, "t.loc[0, 'k'] = ' A'", "2 labels of `k` differ only in case or spaces."),

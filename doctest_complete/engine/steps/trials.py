@@ -178,6 +178,9 @@ def examined_step(
         return replace(
             found, failure=None, diagnosis="", obstacle=Why.TOO_SLOW.of(timeout * PATIENCE)
         )
+    if outcome.lacks == "_":
+        lacking = Why.UNCOPIED.of("The last output, `_`,")
+        return replace(found, failure=None, diagnosis="", obstacle=lacking)
     if found.obstacle and (found.obstacle.needs_kernel or not outcome.fault):
         return found
     fault = outcome.fault or Fault("Crash", "it did not finish")
