@@ -35,6 +35,7 @@ from doctest_complete.values.attempts import (
     StopReason,
 )
 
+ASK_APART = "if you want that change, ask for it by itself."
 INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
 
 
@@ -230,7 +231,8 @@ def _of_the_change(state: State, chosen: Examined) -> list[Reason]:
     return [
         Why.CHANGE_RAISES.of(call, outcome.fault.brief)
         for call, outcome in chosen.findings.probes.items()
-        if outcome.fault and not outcome.halt and outcome.canonical != raised.get(call)
+        if outcome.fault and not outcome.halt
+        if outcome.canonical not in (raised.get(call), "raises AssertionError")
     ][:1]
 
 
@@ -290,6 +292,9 @@ def _attempt(candidate: Examined, chosen: Examined, final: Findings) -> Attempt:
 def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     job, tried = state.job, chosen.findings
     yield from (*tried.warnings, *found.contract.warnings)
+    if job.edits and (bolder := chosen.candidate.otherwise):
+        rows = (each.code.partition("\n")[0] for each in bolder[-1].helpers if each.edits)
+        yield from (f"The model also wrote `{row}`. Yours was kept: {ASK_APART}" for row in rows)
     delivered = {check.source for check in found.checks}
     yield from (diagnose(check) for check in tried.crashes if check.source not in delivered)
     faults = [outcome.fault for outcome in tried.probes.values() if outcome.fault]

@@ -16,6 +16,7 @@ from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.reach import qualname_of
+from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import has_holes
 from doctest_complete.judge.audit.mutants import evenly, mutants
 from doctest_complete.judge.examiner import Examiner
@@ -24,7 +25,6 @@ from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support
 from doctest_complete.prompts.reply import candidate_of
-from doctest_complete.prompts.reply.revisions import revisable
 from doctest_complete.runner.tracing import traced
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Function, compile_error, definitions

@@ -101,7 +101,9 @@ class Trier:
             history[index] = replace(old, superseded=old.candidate != self._job.original)
             index = len(history)
             state = replace(state, history=tuple(history))
-            state = self.added(state, fixed, "fixed", old.independent)
+            # A fix is made again when a stored result is reopened, but a reply is not at hand.
+            made = old.made if fixed in old.candidate.otherwise else "fixed"
+            state = self.added(state, fixed, made, old.independent)
         return state
 
     def _fix(self, state: State, old: Examined) -> Candidate | None:
@@ -116,8 +118,8 @@ class Trier:
             return imported
         # In a comparison a draft is one more opinion, and no reason to convert a value.
         failing = [check for check in found.failing if check.fault or not state.goes_by_agreement]
-        reread = filter(None, [old.candidate.otherwise])
-        renamed = chain(reread, with_users_names(old.candidate), with_own_fields(old.candidate))
+        written = old.candidate
+        renamed = chain(written.otherwise, with_users_names(written), with_own_fields(written))
         for candidate in chain(renamed if failing else (), converted(old.candidate, failing)):
             after = self.examiner.examine(candidate, state.contract)
             if not after.rejected and len(after.failing) < len(found.failing):

@@ -43,7 +43,7 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
     carries_on = not (repair or frame or function.unfinished)
     if carries_on and prompt.blocks[-1].opens:
         indent = prompt.blocks[-1].line.indent + unit
-    rows_below = head.count("\n", function.block.line.start)
+    rows_below = splice(code[:gap], cuts).count("\n", function.block.line.start) + 1
     if prompt.window:
         head = salvage(head, indent)
     body_plug = f"{indent}pass"

@@ -63,8 +63,8 @@ class Candidate:
     template: Template = field(compare=False, repr=False)
     fillings: Mapping[str, Filling] = field(compare=False, repr=False)
     helpers: tuple[Helper, ...] = field(default=(), compare=False, repr=False)
-    #: Another reading of the same reply, to try if this one fails.
-    otherwise: Candidate | None = field(default=None, compare=False, repr=False)
+    #: Bolder readings of the same reply, to try if this one fails.
+    otherwise: tuple[Candidate, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def empty(self) -> tuple[str, ...]:

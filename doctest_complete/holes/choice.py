@@ -98,7 +98,12 @@ def _has_open_line(prompt: Prompt) -> bool:
     """Whether the cell stops in mid-line, and not at a placeholder between markers."""
     last = prompt.blocks[-1]
     is_marked = any(map(marks.closes, prompt.code[last.line.end :].split("\n")))
-    return not (last.opens or is_marked or _is_whole(last))
+    # An assignment with no value is a blank, where a comment follows it or it is one of several.
+    is_blank = marks.lacks_a_value(last.line.text) and (
+        "#" in prompt.code[last.line.start + len(last.line.indent + last.code) :]
+        or any(marks.lacks_a_value(block.line.text) for block in prompt.blocks[:-1])
+    )
+    return not (last.opens or is_marked or is_blank or _is_whole(last))
 
 
 def _is_among(name: str, names: Collection[str]) -> bool:

@@ -12,7 +12,7 @@ from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import Logical, code_of, indent_of, logical_lines, masked, splice
-from doctest_complete.values.words import first_word
+from doctest_complete.values.words import first_word, words_in
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,14 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
 
 
 def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap]:
-    """The gaps that no function holds. A mere TODO is none here."""
+    """The gaps that no function holds. Code with a mere TODO beside it is none here."""
     bodies = [(each.block.line.start, each.end) for each in functions]
     # A function counts as one line that says nothing.
     plain = splice(text, [(a, b, (indent_of(text[a:b]) + "def").ljust(b - a)) for a, b in bodies])
     places = list(_places(Logical(0, 0, ""), logical_lines(plain)))
     gaps = []
     for place, gap in _gaps_at(places, unit, ""):
-        comments = [each.text for each in place.comments]
+        comments, is_heading = [each.text for each in place.comments], False
         if gap.is_statement:
             is_class_body = place.above.is_string or code_of(place.above).startswith("class ")
             is_blank = marks.has_dots(place.code) or (place.code == "..." and not is_class_body)
@@ -86,19 +86,26 @@ def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap
                 or first_word(place.code) in ("def", "class")
                 or place.code.startswith("@")
             )
-            gap = replace(gap, sure=gap.sure and not is_heading)
-        gaps += [gap] if gap.sure or gap.is_soft else []
+        is_mere_todo = gap.is_statement and not (gap.sure or gap.is_soft or _is_open(place))
+        gaps += [] if is_mere_todo or is_heading else [gap]
     if any(gap.sure for gap in gaps):
         return gaps
-    return [] if functions else list(_in_empty_classes(places))
+    # With nothing surer to do, they count. But the last line may be one to finish, or a request.
+    last = places[-2] if places[1:] and not places[-1].comments else places[-1]
+    is_at_rest = last.code.endswith((")", "]")) or _is_open(last)
+    return [] if functions else [*(gaps if is_at_rest else ()), *_in_empty_classes(places)]
+
+
+def _is_open(place: _Place) -> bool:
+    return place.code.endswith("= None") or marks.holds_a_mark(place.code)
 
 
 def _in_empty_classes(places: Sequence[_Place]) -> Iterator[Gap]:
-    """Examples in the docstring of a class with no members say what it is to have."""
+    """Examples in the docstring of a class with no members or bases say what it is to have."""
     for place, below in pairwise(places):
         line = place.line
         is_documented = line and line.is_string and ">>>" in line.text
-        if line and is_documented and code_of(place.above).startswith("class "):
+        if line and is_documented and re.fullmatch(r"class \w+:", code_of(place.above)):
             if below.line is None or width(below.line.indent) < width(line.indent):
                 yield Gap(line.end, line.indent, sure=True)
             elif marks.is_stub(below.code):
@@ -106,13 +113,28 @@ def _in_empty_classes(places: Sequence[_Place]) -> Iterator[Gap]:
 
 
 def _gaps_at(places: Sequence[_Place], unit: str, indent: str) -> Iterator[tuple[_Place, Gap]]:
-    marked = _between_markers(places)
+    marked: dict[Logical, Gap | None] = {
+        line: _replacing(line, sure=False) for line in _none_for_good(places)
+    }
+    marked |= _between_markers(places)
     for place, after in zip(places, [*places[1:], None], strict=True):
         found = _at_statement(place, after, marked)
         if under := _under_comment(place, unit, indent, taken=bool(found and not found.is_soft)):
             yield place, under
         if found:
             yield place, found
+
+
+def _none_for_good(places: Sequence[_Place]) -> Iterator[Logical]:
+    """Under a comment or among marks, a new variable that is never set again waits for a value."""
+    assigned = Counter(first_word(place.code) for place in places if "=" in place.code)
+    has_mark = any(marks.is_mark(each.text) for place in places for each in place.comments)
+    known: set[str] = set()
+    for place in places:
+        known.update(words_in(masked(place.above.text)))
+        name, _, value = place.code.partition(" = ")
+        is_idle = value == "None" and assigned[name] == 1 and name not in known
+        yield from [place.line] if place.line and is_idle and (place.comments or has_mark) else ()
 
 
 def _ignores_its_arguments(function: Anatomy, places: Sequence[_Place]) -> bool:
@@ -226,7 +248,10 @@ def _at_statement(
     if marked and marks.is_stand_in(code):
         is_last = ends_block or _only_returns(after.code)
         return _replacing(line, sure=is_last and any(map(marks.is_only_a_mark, marked)))
-    return _replacing(line, sure=False) if marks.has_dots(code) else in_region
+    if marks.has_dots(code) or marks.holds_a_mark(code):
+        return _replacing(line, sure=False)
+    is_singled_out = marks.is_only_a_mark(place.remark) and not code.endswith(":")
+    return replace(_replacing(line, sure=False), is_soft=True) if is_singled_out else in_region
 
 
 def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> Gap | None:
@@ -258,7 +283,7 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
     if (has_left or marks.has_blank(above.text)) and width(above.indent) <= width(gap.indent):
         return None
     heads_code = place.is_first and line and not _only_returns(place.code)
-    if marks.is_only_a_mark(mark.text):
+    if marks.is_only_a_mark(mark.text) or marks.asks(mark.text):
         return replace(gap, sure=not heads_code)
     is_note = heads_code and line and line.start == last.end + 1
     return None if is_note else replace(gap, sure=False)

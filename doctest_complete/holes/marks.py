@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import re
 
 from doctest_complete.holes.comments import TODO
-from doctest_complete.source.lines import masked
+from doctest_complete.source.lines import LITERAL, masked
 from doctest_complete.source.syntax import parse
 
 _HERE = r"(?:your[ _]\w+|code|solution|implementation|answer)(?:[ _]goes)?[ _]here"
-_ASKS = rf"{_HERE}|replace\ this\ (?:line|with)|(?:implement|fill\ in)\ (?:me|this)\b"
+_ASKS = (
+    rf"{_HERE}|^\W*your\ (?:code|solution)\W*$"
+    r"|replace\ this\ (?:line|with)|(?:implement|fill\ in)\ (?:me|this)\b"
+)
 _MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}", re.IGNORECASE)
 _ONLY_A_MARK = re.compile(
     rf"""[\W_]* (?: (?:todo|fixme) [\W_]* )?
          (?: (?: (?:write|put|add|insert|enter)\ )? (?: (?:your|the)\ )? {_HERE} [\W_]*
+           | your\ (?:code|solution) [\W_]*
            | replace\ this\ (?:line\ )?with\ your\ \w+ [\W_]*
            | (?:implement|fill\ in) (?:\ (?:me|this|it))? (?:\ function)? [\W_]* )?
     """,
@@ -28,7 +33,10 @@ _BLANK = re.compile(
       | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
     re.VERBOSE,
 )
-_BLANK_FIELD = re.compile(r"""\bf["'].*\{_{3,}[}:!]""")
+#: A blank in an f-string, or a TODO in triple quotes that stands for a value.
+_BLANK_IN_TEXT = re.compile(
+    r"""\bf(["'])(?:(?!\1).)*\{_{3,}[}:!] | [(\[,=] \s* (?:"{3}|'{3}) \W{0,2} TODO\b""", re.VERBOSE
+)
 _INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
 _DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
 #: Between an exercise's markers: a None that no code could use, or a line that just stops.
@@ -59,6 +67,15 @@ def is_only_a_mark(comment: str) -> bool:
     return any(map(str.isalpha, comment)) and bool(_ONLY_A_MARK.fullmatch(comment))
 
 
+def asks(comment: str) -> bool:
+    """Whether it calls for the reader's code, which a TODO need not.
+
+    >>> asks("# Your code here (use a loop)"), asks("# TODO: more code here")
+    (True, False)
+    """
+    return bool(re.match(rf"\W*(?:{_ASKS})", comment, re.IGNORECASE))
+
+
 def opens(comment: str) -> bool:
     """
     >>> opens("### BEGIN SOLUTION"), opens("### START CODE HERE ###"), opens("# start at one")
@@ -85,7 +102,24 @@ def has_blank(statement: str) -> bool:
     >>> has_blank("s.____()"), has_blank("f'Hi {____}'"), has_blank("'Hi ____'")
     (True, True, False)
     """
-    return bool(_BLANK.search(masked(statement).strip()) or _BLANK_FIELD.search(statement))
+    code = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
+    is_found = _BLANK.search(masked(statement).strip()) or _BLANK_IN_TEXT.search(code)
+    return bool(is_found) or lacks_a_value(statement)
+
+
+def lacks_a_value(statement: str) -> bool:
+    """
+    >>> [lacks_a_value(code) for code in ("a, b =  # Both.", "n +=", "if n ==", "f(n=")]
+    [True, True, False, False]
+    """
+    code = statement[: len(masked(statement).rstrip())].strip()
+    tree = parse(f"{code} _") if code.endswith("=") else None
+    return tree is not None and not isinstance(tree.body[-1], ast.Expr | ast.Assert | ast.Return)
+
+
+def holds_a_mark(statement: str) -> bool:
+    """Whether a line inside its brackets is only a comment that marks a gap."""
+    return any(is_mark(row) for row in statement.split("\n")[1:] if row.lstrip().startswith("#"))
 
 
 def has_dots(statement: str) -> bool:

@@ -23,7 +23,7 @@ from doctest_complete.source.bindings import changed_names, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of, comments_above, removal, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
-from doctest_complete.values.words import first_word, words_in
+from doctest_complete.values.words import first_word, mentions, words_in
 
 #: A statement that is this much like a given one is a careless copy of it.
 _LIKE = 0.7
@@ -98,7 +98,7 @@ class _Merge:
         code = code_of(block.line)
         # In a cell an import is a helper, unless one of its blanks is in an import.
         is_import = self._frame.is_cell and block.keyword in ("import", "from")
-        is_import &= not any(first_word(gap.code) == block.keyword for gap in self._frame.gaps)
+        is_import &= not any(mentions(gap.code, "import") for gap in self._frame.gaps)
         return is_import or block.line.is_string or marks.is_stub(code)
 
     def _worth(self, row: FrameRow, block: Block) -> float:
@@ -112,6 +112,12 @@ class _Merge:
             return _SAME
         subject, rest = _split(row.code)
         other, their_rest = _split(code)
+        if (
+            subject.startswith("___")
+            and not rest.startswith(("(", "."))
+            and row.opens == block.opens
+        ):
+            return _ANY_FOR_A_GAP + SequenceMatcher(None, rest, their_rest).ratio()
         if subject != other or (row.opens and not block.opens):
             fits = row.role == "blank" and not (row.opens or is_tied or block.keyword in _DEFINES)
             return _ANY_FOR_A_GAP if fits else 0

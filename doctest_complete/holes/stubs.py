@@ -52,6 +52,10 @@ def plugs(blocks: Iterable[Block], gaps: Iterable[Gap]) -> list[Edit]:
             stop := re.search(r"(?<==)$|(?:(?<=\bif)|(?<=\bin)|(?<=\bwhile)) *:$", block.code)
         ):
             edits.append((end - len(stop[0]), end - len(stop[0]), " _"))
+        elif block.line.end in ends and re.match(r"_{3,}(?::$| +\w)", block.code):
+            # The blank stands for a keyword.
+            plug = "if _:" if block.code.endswith(":") else "pass"
+            edits.append((end - len(block.code), end, plug + "\n" * block.code.count("\n")))
         if block.opens and not block.children:
             edits.append((end, end, " pass"))
     return edits

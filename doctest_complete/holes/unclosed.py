@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
+from keyword import iskeyword
 
 from doctest_complete.source.indentation import width
-from doctest_complete.source.lines import LITERAL, Logical, logical_line, open_quote, row_at
-from doctest_complete.source.syntax import is_literal, parse
+from doctest_complete.source.lines import LITERAL, Logical, logical_line, masked, open_quote, row_at
+from doctest_complete.source.outline import closing
+from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.words import first_word
 
 _NEXT_DEFINITION = re.compile(r"(?<=\S)\s*\n([ \t]*)(?:@\w|(?:async +)?def +\w+ *\(|class +\w+.*:)")
 
@@ -30,7 +33,7 @@ def with_docstrings_closed(text: str) -> tuple[str, tuple[str, ...]]:
             continue
         quote, last = said.lstrip().lstrip("rRuU")[:3], said.rpartition("\n")[2]
         fault = f"The docstring on line {row_at(text, start) - added} is never closed."
-        if _may_be_code(last.strip()):
+        if any(map(_is_statement, said.split("\n")[1:])) or _is_expression(last):
             raise InputError(f"{fault} End it with {quote}.")
         quotes = quote if last == said and said[-1] not in "\\\"'" else f"\n{line.indent}{quote}"
         text = text[:start] + said + quotes + text[start + len(said) :]
@@ -55,9 +58,14 @@ def _meant(line: Logical) -> str:
     return line.text[: next(ends, 0)]
 
 
-def _may_be_code(row: str) -> bool:
-    """Whether it may be a body's last line, and not prose or an example's output."""
-    tree = parse(row)
-    if tree and tree.body and isinstance(tree.body[0], ast.Expr):
-        return row == "..." or not is_literal(tree.body[0].value)
-    return bool(tree) or row.endswith((")", "]", "}"))
+def _is_statement(row: str) -> bool:
+    """Whether it may be a line of the body, and not prose or an example."""
+    code = masked(row).strip()
+    is_like_one = iskeyword(first_word(code)) or "=" in code
+    return is_like_one and code not in ("True", "False") and closing(row.strip()) is not None
+
+
+def _is_expression(row: str) -> bool:
+    """An example's output is a literal, as a rule. Anything else may end a body."""
+    tree = parse_expression(row)
+    return row.strip() == "..." or isinstance(tree, ast.Call)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import Template
 from doctest_complete.judge.audit.collect import everything
 from doctest_complete.judge.examiner import Examiner
@@ -30,7 +31,8 @@ class Caller:
 def callers_of(template: Template, namespace: Mapping[str, Any]) -> tuple[Caller, ...]:
     """Each docstring with examples that may reach one of the cell's functions or classes."""
     defined = bound_names(tree_of(template.first.skeleton))
-    replaced = {target.qualname.partition(".")[0] for target in template.targets} & namespace.keys()
+    changing = (*(target.qualname for target in template.targets), *revisable(template))
+    replaced = {name.partition(".")[0] for name in changing} & namespace.keys()
     others = (
         [each for each in everything(namespace) if each.name not in defined] if replaced else []
     )

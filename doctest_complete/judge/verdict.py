@@ -90,7 +90,7 @@ def _failure(found: Findings, support: Support) -> Reason | None:
     if found.sound or _is_a_question(found, support):
         return None
     own = [check for check in found.failing if check.origin == "user"]
-    if own and not (found.unfilled or all(check.form == "promise" for check in own)):
+    if own and not (found.unfilled or all(check.form in ("promise", "blanks") for check in own)):
         some = f"{len(own)} of " if len(own) < len(_claims(found)) else ""
         return Why.FAILS.of(some + _yours(found))
     if found.failing and not (own or found.unfilled):

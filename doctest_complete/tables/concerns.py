@@ -17,7 +17,7 @@ from doctest_complete.values.words import counted
 
 _ENOUGH = 2000
 #: The keys of a longer table are read only where a join has dropped rows.
-_MOST_KEYS = 1_000_000
+_MOST_KEYS = 100_000
 #: Such as "1.5", "$1,200" or "54 kg".
 _NUMBER_AS_TEXT = re.compile(r"\W{0,3}\d[\d,.]* ?\D{0,4}")
 
@@ -72,16 +72,17 @@ def of_a_join(
         values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
         advice = "The join multiplies rows: join on keys that are unique in one table."
         return f"{sizes}.", Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
-    if how == "right" or (first <= rows and first > _MOST_KEYS):
+    # Repeated rows may make up for dropped ones, as where one table is the other's detail.
+    is_even = rows >= first and how in (None, "inner")
+    if how == "right" or (is_even and not ("on" in options and first + second <= _MOST_KEYS)):
         return f"{sizes}.", None
     keys, others = _keys(left, right, options)
     known = set(others)
     unmatched = [key for key in keys if key not in known]
     lacking = len(unmatched) or max(first - rows, 0)
     text = f"{sizes}: {lacking:,} of the first have no match." if lacking else f"{sizes}."
-    # Repeated rows may make up for dropped ones, as where one table is the other's detail.
     if rows >= first and not 0 < lacking == first:
-        return text, None
+        return text if is_even else f"{sizes}.", None
     advice = "The join finds no match for some rows: check the keys."
     values = (
         f"Keys with no match: {examples(unmatched[:_ENOUGH])}. "

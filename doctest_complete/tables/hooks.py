@@ -13,25 +13,30 @@ from doctest_complete.tables.losses import FORGIVING, LOOKS
 OBSERVER = "_step"
 JOINS = ("merge", "join")
 #: The methods that may convert values, or that evaluate an expression which does.
-_WATCHED = (*JOINS, "map", "apply", "astype", "with_columns", "select", "filter", "group_by", "agg")
+_WATCHED = (*JOINS, "map", "apply", "with_columns", "select", "filter", "group_by", "agg")
 #: So are calls with these options.
-_WATCHED_OPTIONS = ("strict", "numeric_only", *FORGIVING)
+_WATCHED_OPTIONS = ("strict", "numeric_only")
+#: The functions that read a file are watched where they are told to forgive.
+READERS = ("read_", "scan_")
 
 
-def with_hooks(code: str) -> ast.Module:
-    """
+def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
+    """A step may have reason to let an error pass, and a fix of that very error has none.
+
     >>> ast.unparse(with_hooks("t.merge(u)"))
     "_step.show(_step.watch(t.merge, 'merge')(u))"
     """
     tree = ast.parse(code)
     looks = _mere_looks(tree)
     for node in nodes_in(tree, ast.Call):
-        is_method = isinstance(node.func, ast.Attribute)
-        has_option = any(option.arg in _WATCHED_OPTIONS for option in node.keywords)
-        if (is_method and last_name(node.func) in _WATCHED) or node.func in looks or has_option:
-            node.func = _call("watch", node.func, ast.Constant(last_name(node.func)))
+        name, options = last_name(node.func), {option.arg for option in node.keywords}
+        forgives = name.startswith(READERS) and not options.isdisjoint(FORGIVING)
+        is_watched = name in _WATCHED or (is_fix and name == "astype")
+        is_watched |= node.func in looks or not options.isdisjoint(_WATCHED_OPTIONS)
+        if forgives or (is_watched and isinstance(node.func, ast.Attribute)):
+            node.func = _call("watch", node.func, ast.Constant(name))
     for statement in tree.body:
-        _hear_of_hidden_errors(statement)
+        _hear_of_hidden_errors(statement, is_fix)
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         last.value = _call("show", last.value)
     return ast.fix_missing_locations(tree)
@@ -49,18 +54,18 @@ def _mere_looks(tree: ast.Module) -> set[ast.Attribute]:
     }
 
 
-def _hear_of_hidden_errors(statement: ast.stmt) -> None:
-    """A handler hides one unless it does the same work in another way."""
+def _hear_of_hidden_errors(statement: ast.stmt, is_fix: bool) -> None:
+    """A handler hides one unless it does some work: in a fix, the same work in another way."""
     caught = ast.Expr(_call("caught"))
     match statement:
-        case ast.With([ast.withitem(ast.Call(manager))]) if last_name(manager) == "suppress":
+        case ast.With([ast.withitem(manager)]) if is_fix and "suppress(" in ast.unparse(manager):
             again = ast.ExceptHandler(None, None, [caught, ast.Raise()])
             statement.body = [ast.Try(statement.body, [again], [], [])]
         case ast.Try(body, handlers):
-            work = changed_names(as_module(*body))
             for handler in handlers:
-                has_import = any(isinstance(node, Import) for node in handler.body)
-                if work.isdisjoint(changed_names(as_module(*handler.body))) and not has_import:
+                is_same = changed_names(as_module(*body)) & changed_names(as_module(*handler.body))
+                kinds = Import if is_fix and not is_same else ast.Assign | Import
+                if not any(isinstance(node, kinds) for node in ast.walk(handler)):
                     handler.body.insert(0, caught)
 
 

@@ -15,16 +15,17 @@ from typing import Any
 from unittest import mock
 
 from doctest_complete.source import inert
-from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, root_name
+from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
 from doctest_complete.source.credentials import Credentials, in_columns
 from doctest_complete.source.flow import Flow
 from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.displaying import bundle_of, with_bundles
 from doctest_complete.tables.frames import Field
-from doctest_complete.tables.hooks import JOINS, OBSERVER, with_hooks
+from doctest_complete.tables.hooks import JOINS, OBSERVER, READERS, with_hooks
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.losses import Conversions, passed_over
+from doctest_complete.tables.statements import table_behind_rows
 from doctest_complete.values.preview import Preview
 from doctest_complete.values.words import counted, listed, words_in
 
@@ -116,7 +117,8 @@ class Observer:
             result = function(*arguments, **options)
             owner, given = getattr(function, "__self__", None), [*arguments, *options.values()]
             tables = [v for v in (owner, *given) if frames.library(v) or sources.is_table(v)]
-            if not any(hasattr(each, "read") for each in given):  # A stream is read only once.
+            # A stream can be read only once.
+            if name.startswith(READERS) and not any(hasattr(each, "read") for each in given):
                 self._noted += passed_over(partial(function, *arguments), options)
             if options.get("numeric_only"):
                 self._note_left_out(owner, result)
@@ -233,8 +235,7 @@ class Observer:
             for field in (each for each in written if 0 < each.missing == len(state.after)):
                 text = f"`{field.name}` is missing in all {counted(field.missing, 'row')}."
                 yield Concern("doubt", text, f"`{field.name}` must have values.")
-            loops = (node.iter for node in self._tree.body if isinstance(node, ast.For))
-            worked_on = {*changed_names(self._tree), *map(root_name, loops)}
+            worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}
             is_meant = state.after is value and name in worked_on
             if is_meant and not state.change.facts:
                 yield Concern(
@@ -249,14 +250,14 @@ class Observer:
             yield from concerns.misread(value)
 
 
-def observed(names: dict[str, Any], code: str) -> Observation:
+def observed(names: dict[str, Any], code: str, is_fix: bool = False) -> Observation:
     """In a trial: run a step's statements under watch."""
     linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
     observer = names[OBSERVER] = Observer(names, code)
     # Libraries show things through IPython's own `display`.
     with observer.conversions.watching(names), mock.patch("IPython.display.display", observer.show):
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        if awaited := eval(compile(with_hooks(code), _FILENAME, "exec", flags), names):
+        if awaited := eval(compile(with_hooks(code, is_fix), _FILENAME, "exec", flags), names):
             import asyncio
 
             asyncio.run(awaited)

@@ -5,9 +5,7 @@ from __future__ import annotations
 import ast
 import difflib
 import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from itertools import combinations
+from collections.abc import Collection, Iterable, Sequence
 
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.source.bindings import tree_of
@@ -16,7 +14,7 @@ from doctest_complete.source.lines import LITERAL, masked, splice
 from doctest_complete.source.syntax import parse
 from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.history import Names
-from doctest_complete.values.words import mentions, words_in
+from doctest_complete.values.words import has_any
 
 #: These make labels out of values.
 _RESHAPING = {
@@ -24,8 +22,8 @@ _RESHAPING = {
     *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
 }
 _ROWS = 200
-#: The words and separators of a label that are looked at for a value.
-_PARTS = 15
+_SEPARATORS = re.compile(r"[\W_]+")
+_SQL_PIVOT = re.compile(r"(?is)\bpivot(?:\s*\(|\s.*\son\s)")
 _NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
 _STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
 
@@ -50,35 +48,48 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
             is_reshaped or any(getattr(getattr(table, "columns", ()), "names", ()))
         ):
             labels.update(field.name for field in fields)
+    # A dummy column is called after its source and a value.
+    dummies = {
+        label
+        for label in labels
+        if label.partition("_")[0] in labels and label.partition("_")[2] in values
+    }
+    computing = {at for at, each in enumerate(body) if _may_compute_labels(each)}
+    for name in (name for name in tables if not computing.isdisjoint(flow.needs([name]))):
+        dummies.update(_holding(values, (field.name for field in frames.fields(tables[name]))))
+    in_databases = set[str]()
     for name, value in history.data_in(names).items():
-        if sources.kind_of(value) != sources.LAZY or reshaping.isdisjoint(flow.needs([name])):
-            labels.update(column for _, column, _ in sources.schema_of(value))
-    return frozenset(labels - values - _made_of(values, labels))
-
-
-def _made_of(values: set[str], labels: set[str]) -> set[str]:
-    """The labels that hold a value, after a column's name or as others hold theirs.
-
-    >>> sorted(_made_of({"Ann", "Bo", "male"}, {"who", "who_Bo", "Ann_n", "Bo_n", "adult_male"}))
-    ['Ann_n', 'Bo_n', 'who_Bo']
-    """
-    families: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for label in labels:
-        parts = re.split(r"([\W_])", label)[:_PARTS]
-        for start, end in combinations(range(len(parts) + 1), 2):
-            if (middle := "".join(parts[start:end])) in values and words_in(middle.strip("_")):
-                families["".join(parts[:start]), "".join(parts[end:])].add(label)
-    made = (
-        found for (before, _), found in families.items() if len(found) > 1 or before[:-1] in labels
+        columns = (column for _, column, _ in sources.schema_of(value))
+        if sources.kind_of(value) != sources.LAZY:
+            in_databases.update(columns)
+        elif reshaping.isdisjoint(flow.needs([name])):
+            labels.update(columns)
+    return frozenset(
+        (labels - values - dummies) | (in_databases - (values if reshaping else set()))
     )
-    return set[str]().union(*made)
+
+
+def _holding(values: Iterable[str], labels: Iterable[str]) -> list[str]:
+    """
+    >>> _holding(["Ann Lee", "a", "-"], ["is_ann_lee", "name", "pay"])
+    ['is_ann_lee']
+    """
+    parts = {_SEPARATORS.sub("_", f"_{value.lower()}_") for value in values} - {"_"}
+    return [each for each in labels if has_any(_SEPARATORS.sub("_", f"_{each.lower()}_"), parts)]
+
+
+def _may_compute_labels(statement: ast.stmt) -> bool:
+    kinds = ast.For | ast.comprehension | ast.JoinedStr
+    names = (getattr(node, "attr", "") for node in ast.walk(statement))
+    return any(name.endswith("transform") for name in names) or any(
+        isinstance(node, kinds) for node in ast.walk(statement)
+    )
 
 
 def _reshapes(statement: ast.stmt) -> bool:
-    """SQL may do so too."""
-    texts = (node.value for node in ast.walk(statement) if isinstance(node, ast.Constant))
-    has_sql = any(mentions(text.lower(), "pivot") for text in texts if isinstance(text, str))
-    return has_sql or any(getattr(node, "attr", None) in _RESHAPING for node in ast.walk(statement))
+    texts = (str(node.value) for node in ast.walk(statement) if isinstance(node, ast.Constant))
+    has_call = any(getattr(node, "attr", None) in _RESHAPING for node in ast.walk(statement))
+    return has_call or any(map(_SQL_PIVOT.search, texts))
 
 
 def has_stand_in(code: str) -> bool:

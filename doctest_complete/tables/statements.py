@@ -29,6 +29,7 @@ from doctest_complete.tables.deciding import DATA_FILE, Wish
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
+from doctest_complete.values.words import has_any
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
@@ -85,11 +86,13 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     lost = (changed_names(assigned) - changed_names(tree)) & {*bound_names(old), *data}
     if mentioned_names(tree).isdisjoint(data):
         lost |= mentioned_names(old).intersection(data)
-    was, now = ([ast.dump(node) for node in each.body] for each in (old, tree))
-    dropped = (node for node, text in zip(old.body, was, strict=True) if text not in now)
-    if set(now) < set(was):
-        lost |= changed_names(as_module(*dropped)).intersection(data)
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
+
+
+def only_deleted(code: str, wish: Wish) -> str:
+    """The first statement that a fix leaves out, where it does no more than leave out."""
+    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
+    return next(each for each in was if each not in now) if set(now) < set(was) else ""
 
 
 def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
@@ -114,10 +117,10 @@ def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
             bound = bound_names(as_module(node))
             is_idle = bool(bound) and bound.isdisjoint(lacking)
         else:
-            # Where nothing is then done with the data, they are the answer.
+            # An array that spells out no data, and that nothing then uses, is the answer.
             rest = _ending_in_outcome(list(map(ast.unparse, tree.body[at:])))
-            is_used = bool(rest) and not rest.isidentifier()
-            is_idle = is_used and isinstance(node, ast.Assign) and _invents(node, wish, scene)
+            is_answer = (not rest or rest.isidentifier()) and not has_any(ast.unparse(node), "'[{")
+            is_idle = not is_answer and isinstance(node, ast.Assign) and _invents(node, wish, scene)
         if not is_idle and ast.dump(node) not in given:
             is_decorated = getattr(node, "decorator_list", None)
             kept.append(ast.unparse(node) if is_decorated else ast.get_source_segment(code, node))
@@ -132,6 +135,15 @@ def _invents(node: ast.Assign, wish: Wish, scene: Scene) -> bool:
     is_empty = isinstance(node.value, ast.Call) and not (node.value.args or node.value.keywords)
     is_asked = DATA_FILE.search(wish.words) or is_empty or is_literal(node.value)
     return replaces and is_from_nothing and not is_asked
+
+
+def table_behind_rows(node: ast.stmt) -> str:
+    """The table, where a loop writes to the rows that it hands out. Those are only copies."""
+    match node:
+        case ast.For(target, ast.Call(ast.Attribute(ast.Name(table), "iterrows")), body):
+            is_written = mentioned_names(target) & changed_names(as_module(*body))
+            return table if is_written else ""
+    return ""
 
 
 def _ending_in_outcome(statements: list[str]) -> str:
@@ -164,10 +176,8 @@ def _ending_in_outcome(statements: list[str]) -> str:
                 statements = [*statements, root_name(target) or ast.unparse(target)]
             case ast.For() | ast.While() | ast.With() | ast.If():
                 inner = _ending_in_outcome([ast.unparse(node.body[-1])]).rpartition("\n")[2]
-                if isinstance(node, ast.For) and inner in mentioned_names(node.target):
-                    # A loop's own variable is no outcome. The table that it goes through is.
-                    is_method = isinstance(getattr(node.iter, "func", None), ast.Attribute)
-                    statements = [*statements, root_name(node.iter)] if is_method else statements
+                if table := table_behind_rows(node):
+                    statements = [*statements, table]
                 elif inner in changed_names(as_module(node)):
                     statements = [*statements, inner]
     return "\n".join(statements)

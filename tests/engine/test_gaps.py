@@ -1,4 +1,10 @@
+import ast
+import re
+
 import pytest
+
+from doctest_complete.holes.template import read_template
+from doctest_complete.values import Task
 
 PROMPT = '''def twice(n):
     """Double n.
@@ -28,3 +34,48 @@ def test_a_model_that_continues_goes_on_from_the_gap(run, monkeypatch, rest):
     first = run.model.requests[0]
     assert first.prefill.endswith("# TODO: add two") and "return out" in first.user
     assert (result.status, result.full_output) == ("SUCCESS", SOLVED)
+
+
+#: Exercises as courses spell them, with each gap as ``|answer|`` or ``|answer|placeholder|``.
+SPELLINGS = {
+    "no values": "width =| 2|\nheight =| 3|",
+    "no value, under a comment": "lr =| 0.1|  # Try a small one.",
+    "no values in a function": "def plus_one(a):\n    b =| a|  # TODO\n    b +=| 1|\n    return b",
+    "a TODO in quotes": "n = round(2.5, |1|'''TODO'''|)",
+    "None under comments": "# TODO: count\nn = |2|None|\nm = |n + 1|None|\nprint(n, m)",
+    "None for good": "def mean(xs):\n    # The mean.\n    m = |sum(xs) / 2|None|\n    return m",
+    "a keyword": "for n in [1, 5]:\n    |if n > 2|____|:\n        print(n)",
+    "an import": "|from|____| os import |sep|____|\nx = sep",
+    "a parameter": "def double(|n|____|):\n    return |2 * n|____|",
+    "arguments": "def first_two():\n    a = range(|2|)  # TODO\n    return a",
+    "only comments": "class A:\n"
+    + "".join(f"    def {name}(self):\n        # One.|\n        return 1|\n\n" for name in "fgh"),
+    "a TODO beside a blank": "x = |2|____|\nxs = []\n# TODO: add x|\nxs.append(x)|\n\nprint(xs)",
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS.values(), ids=SPELLINGS)
+def test_a_gap_is_filled_however_it_is_spelt(run, spelling):
+    gap = re.compile(r"\|([^|]*)\|(?:(None|____|'''TODO''')\|)?")
+    prompt, solved = gap.sub(lambda found: found[2] or "", spelling), gap.sub(r"\1", spelling)
+    result = run(prompt, f"```python\n{solved}\n```", no_doctests=True)
+    assert ast.dump(ast.parse(result.full_output)) == ast.dump(ast.parse(solved))
+
+
+def test_a_mark_inside_brackets_is_a_gap(run):
+    prompt = "steps = [\n    str.strip,\n    # TODO: lower the case\n]"
+    result = run(prompt, "```python\nsteps = [str.strip, str.lower]\n```")
+    assert result.full_output == "steps = [str.strip, str.lower]"
+
+
+@pytest.mark.parametrize("prompt", ["total =", "# The best so far.\nbest = None\nn = len"])
+def test_a_line_that_stops_is_still_a_line_to_finish(prompt):
+    assert read_template(Task(prompt)).first.is_line
+
+
+def test_a_mark_above_code_is_not_passed_over_in_silence(run):
+    prompt = "def f(x):\n    # your code here\n    x = abs(x)\n    return x\n\n\ndef g():\n    ..."
+    assert any(
+        "`f` has code under its mark" in each
+        for each in run(prompt, "return 1", hint="one").warnings
+    )

@@ -52,20 +52,31 @@ def test_a_hint_names_a_line_in_a_helper(run):
 
 
 def test_a_repair_cannot_change_what_is_expected(run):
-    function = "def double(n):\n    return n + 1\n"
-    cell = f"{function}expected = 4\nassert double(2) == expected\n"
-    result = run(cell, fenced(f"{function}expected = 3"), repair=True)
-    assert result.status == "PARTIAL" and "expected = 4" in result.full_output
+    function = "def double(n):\n    return n + 1 if n in KNOWN else None\n"
+    cell = f"KNOWN = {{2: 4}}\n{function}assert double(2) == KNOWN[2]\n"
+    for flag in ({"repair": True}, {"hint": "fix it"}):
+        result = run(cell, fenced(f"KNOWN = {{2: 3}}\n{function}"), **flag)
+        assert result.status == "PARTIAL" and "KNOWN = {2: 4}" in result.full_output
 
 
 def test_a_repair_may_change_a_default_and_nothing_else_of_the_header(run):
     cell = 'def add(x, to=[]):\n    """\n    >>> add(1), add(2)\n    ([1], [2])\n    """\n'
     cell += "    to.append(x)\n    return to\n"
-    fixed = "def add(x, to=None):\n    to = to or []\n    to.append(x)\n    return to"
+    fixed = (
+        "def add(x, to=None):\n    to = [] if to is None else to\n    to.append(x)\n    return to"
+    )
     result = run(cell, fenced(fixed), repair=True)
     assert result.status == "SUCCESS" and result.full_output.startswith("def add(x, to=None):")
     typed = run(cell, fenced("def add(x: int, to=None):\n    return [x]"), repair=True)
     assert typed.full_output.startswith("def add(x, to=[]):")
+
+
+def test_a_repair_takes_only_the_changes_that_it_needs(run):
+    cell = f"SIZES = [1, 2]\n\n{MEAN}\n\n{VARIANCE}".replace("variance(xs)", "variance(xs, k=1)")
+    cell = cell.replace("** 2 for", "** SIZES[1] for")
+    reply = cell.replace("(len(xs) - 1)", "len(xs)")
+    careless = reply.replace("[1, 2]", "[0, 2]").replace("def mean(xs)", "def mean(xs: list)")
+    assert run(cell, fenced(careless), repair=True).full_output == reply
 
 
 def test_an_edit_changes_a_constant_and_keeps_its_comment(run):
@@ -75,11 +86,17 @@ def test_an_edit_changes_a_constant_and_keeps_its_comment(run):
     assert result.full_output.startswith("STOP = {'the', 'an'}  # Articles.\n")
 
 
-@pytest.mark.parametrize("echo", ["['the', ...]", "['the', '<redacted>']"])
-def test_an_abridged_or_masked_constant_is_no_change(run, echo):
-    reply = fenced(f"STOP = {echo}\n{KEEP.replace('word not', 'word.lower() not')}")
+def test_a_constant_that_changes_beside_the_function_is_kept_and_named(run):
+    reply = fenced(f"STOP = ['the']\n{KEEP.replace('word not', 'word.lower() not')}")
     result = run(f"STOP = ['the', 'a']\n\n{KEEP}", reply, hint="ignore case")
     assert result.status == "SUCCESS" and result.full_output.startswith("STOP = ['the', 'a']\n")
+    assert any("also wrote `STOP = ['the']`" in each for each in result.warnings)
+
+
+@pytest.mark.parametrize("echo", ["['the', ...]", "['the', '<redacted>']"])
+def test_an_abridged_or_masked_constant_is_no_change(run, echo):
+    result = run(f"STOP = ['the', 'a']\n\n{KEEP}", fenced(f"STOP = {echo}\n{KEEP}"), hint="tidy it")
+    assert result.status == "PARTIAL" and "STOP = ['the', 'a']\n" in result.full_output
 
 
 def test_an_edit_changes_several_methods_and_survives_a_correction(run):

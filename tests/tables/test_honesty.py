@@ -22,13 +22,30 @@ def table():
         (f"import contextlib\nwith contextlib.suppress(ValueError):\n    {FAILING}", "PARTIAL"),
         (f"try:\n    {FAILING}\nexcept ValueError as error:\n    said = str(error)", "PARTIAL"),
         ("t['v'] = t['v'].astype(float, errors='ignore')", "PARTIAL"),
-        ("", "PARTIAL"),
         (f"try:\n    {FAILING}\nexcept ValueError:\n    t['v'] = t['v'].str.strip('$')", "SUCCESS"),
     ],
 )
 def test_a_fix_has_to_do_the_work(step, fix, status):
     broken, fixed = (f"t['n'] = 1\n{code}" for code in (FAILING, fix))
     assert step(broken, table(), fixed, repair=True, max_iterations=1).final().status == status
+
+
+def test_a_fix_that_only_deletes_is_said_to(step):
+    result = step(f"t['n'] = 1\n{FAILING}", table(), "t['n'] = 1", repair=True).final()
+    assert f"It only leaves out `{FAILING}`" in result.verdict
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import contextlib\nwith contextlib.suppress(KeyError):\n    t.pop('x')\nt.size",
+        "for _, row in t.iterrows():\n    print(row.v)",
+        "t.merge(t, left_index=True, right_index=True)",
+    ],
+)
+def test_a_sound_step_needs_no_repair(step, code):
+    result = step("work on t", table(), code, strategy="flat").final()
+    assert (result.status, len(result.requests)) == ("SUCCESS", 1)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +88,11 @@ def test_the_last_output_is_no_fault_of_the_code(step, notebook):
 def test_new_data_are_the_answer_where_nothing_is_done_with_them(step, end):
     result = step("reset w", {"w": np.ones(3), "np": np}, f"w = np.zeros(10){end}").final()
     assert (result.status, result.full_output) == ("SUCCESS", "w = np.zeros(10)\nw")
+
+
+def test_made_up_rows_do_not_take_the_place_of_a_table(step):
+    result = step("tidy t", table(), "t = pd.DataFrame({'v': [1]})\nprint(t)").final()
+    assert "DataFrame" not in result.full_output
 
 
 @pytest.mark.parametrize(

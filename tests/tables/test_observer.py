@@ -67,7 +67,7 @@ T = pd.DataFrame({"k": ["b", "a", None], "v": [1, 2, 3]})
         ),
         ("t.groupby('k').v.sum()", []),
         (
-            "t.merge(pd.DataFrame({'v': [1, 1, 2]})).v.sum()",
+            "t.merge(pd.DataFrame({'v': [1, 1, 2]}), on='v').v.sum()",
             ["Joining 3 and 3 rows gives 3: 1 of the first have no match."],
         ),
     ],

@@ -62,7 +62,8 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
         "u = t\nseen = %who_ls ZQX",
         "u = t.assign(who=['ZQX', 'b']).pivot(columns='who', values='v')",
         "s = t.assign(who=['ZQXa', 'ZQXb'])\nu = t.assign(**{f'is_{v}': 1 for v in s.who})",
-        "s = t.assign(first_name='ZQX')\nu = t.assign(**{'first_name_' + s.first_name[0]: 1})",
+        "from sklearn.preprocessing import OneHotEncoder as E\ns = t.assign(first_name='ZQX')\n"
+        "u = E(sparse_output=False).set_output(transform='pandas').fit_transform(s)",
         "%%time\nu = t.assign(w='ZQX').pivot(columns='w', values='v').rename_axis(columns=None)",
         "import duckdb\nu = duckdb.sql(\"pivot (select 'ZQX' as w) on w\").df()",
         "import sqlite3\ncon = sqlite3.connect(':memory:')\ns = t.assign(w='ZQX')\n"

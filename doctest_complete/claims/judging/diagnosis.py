@@ -64,6 +64,7 @@ def _what_happened(check: Check) -> str:
         # The user's asserts and promises fail with a sentence of their own.
         return shortened(check.fault.error_message, 3 * _ROOM)
     call = _short(re.sub(r"\s*#\s*doctest:.*", "", check.source))
+    call = "The cell" if check.form == "blanks" else call
     if is_wrong and check.got and any("\n" in without_frames(o) for o in (check.got, check.want)):
         should = "raise" if check.failure == "MISSING_EXCEPTION" else "give"
         return f"{call} gave\n{_table(check.got)}\nbut should {should}\n{_table(check.want)}"

@@ -133,6 +133,9 @@ class Trials:
         wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
+        if deleted := statements.only_deleted(code, wish):
+            text = f"It only leaves out `{shortened(deleted, 80)}`."
+            yield Concern("doubt", text, "Mend the statement that fails, and do not delete it.")
         named = [name for name in words_in(wish.words) if name in scene.data and name != "a"]
         if (
             named
@@ -201,7 +204,7 @@ def _claim(code: str, wish: Wish, data: Collection[str]) -> Example:
     # The runner copies what is read, and a table that is only replaced is wanted too.
     existing = set(data) - bound_names(tree_in(wish.lead))
     uses = "\n".join([*sorted(mentioned_names(tree) & existing), ast.unparse(tree)])
-    return report(observed, ast.unparse(tree), uses=uses)
+    return report(observed, ast.unparse(tree), bool(wish.broken), uses=uses)
 
 
 def _start(text: str) -> str:

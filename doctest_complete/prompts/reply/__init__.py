@@ -49,7 +49,9 @@ def read_reply(text: str, base: Candidate, keys: Sequence[str], context: Context
 def read_cell(cell: str, template: Template) -> Candidate:
     """The candidate that an earlier cell is, for a prompt that may since have more examples."""
     code = without_magics(with_lf(cell).removeprefix(f"{PARTIAL}\n"))
-    return _read([code], fill(template, {}), template.keys, Context())
+    read = _read([code], fill(template, {}), template.keys, Context())
+    # Unlike a reply, a cell means each change that it has.
+    return read.otherwise[-1] if read.otherwise and template.first.body is not None else read
 
 
 def candidate_of(attempt: Attempt, template: Template) -> Candidate:

@@ -27,6 +27,7 @@ from doctest_complete.source.bindings import (
 )
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import masked
+from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import Import
 from doctest_complete.values import Context
 from doctest_complete.values.words import words_in
@@ -40,20 +41,41 @@ def with_helpers(
 ) -> Candidate:
     """`base` with the `new` code, and with those of the reply's `others` that the cell needs.
 
-    Its versions of names that it was shown are most likely echoes, but may be helpers of its own.
+    Its versions of what it was shown are most likely careless echoes. They count only in its other
+    readings, or where it changes nothing else.
     """
     template = base.template
     prompt, members = signature_of(template.first).module, list(_members(others, template))
     shown = context.names.intersection(words_in(f"{template.text} {context.notes}"))
-    own = list(_statements(others, template, bound_names(prompt) | shown))
-    candidate = _with(base, new, [*members, *own, *revisions(others, template)], context)
-    holders = {target.qualname.partition(".")[0] for target in template.targets}
+    own = [*members, *_statements(others, template, bound_names(prompt) | shown)]
+    locked = {
+        key: each if template.target(key).has_open_header else replace(each, header="")
+        for key, each in new.items()
+    }
+    plain, revised = _with(base, locked, own, context), list(revisions(others, template))
+    offers = [[*own, each] for each in revised if revised[1:]]
+    offers += [[*own, *revised]] if revised or locked != new else []
+    if namesakes := _namesakes(others, template, shown):
+        offers.append([*own, *namesakes])
+    bolder = tuple(_with(base, new, offered, context) for offered in offers)
+    is_idle = all(
+        shape(each.code) == shape(template.target(k).body or "") for k, each in new.items()
+    )
+    if bolder and is_idle and not any(each.header or each.docstring for each in locked.values()):
+        return bolder[-1]
+    return replace(plain, otherwise=bolder)
+
+
+def _namesakes(others: Sequence[Piece], template: Template, shown: Collection[str]) -> list[Helper]:
+    """Helpers that may only share a name with the cell's. One named in the prose is meant."""
+    prompt = signature_of(template.first).module
+    if BLANKS in template.keys or template.first.body is not None:
+        return []
+    meant = words_in(" ".join(f"{target.qualname} {target.prose}" for target in template.targets))
     written = {ast.unparse(node) for node in prompt.body}
-    differing = [piece for piece in others if ast.unparse(piece.tree) not in written]
-    namesakes = list(_statements(differing, template, holders | shown - bound_names(prompt)))
-    if BLANKS in template.keys or template.first.body or set(namesakes) <= set(own):
-        return candidate
-    return replace(candidate, otherwise=_with(base, new, [*members, *namesakes], context))
+    differing = [p for p in others if p.kind != "class" and ast.unparse(p.tree) not in written]
+    helpers = _statements(differing, template, {*meant, *shown} - (bound_names(prompt) - {*meant}))
+    return [each for each in helpers if not each.is_import and _gives(each) & bound_names(prompt)]
 
 
 def _with(

@@ -1,8 +1,4 @@
-"""An edit or a repair may reach past the finished function, into what the cell gives it.
-
-That is the functions, classes and constants that it needs. Tests and their data are never among
-them, so no reply can pass by changing what is expected.
-"""
+"""A reply's changes to the user's other statements, in an edit or a repair."""
 
 from __future__ import annotations
 
@@ -10,36 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from doctest_complete.holes.anatomy import Anatomy, functions_among
 from doctest_complete.holes.candidate import Helper
-from doctest_complete.holes.cell import tree_in, without_magics
+from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, without_docstring
-from doctest_complete.source.bindings import bound_names, tree_of
-from doctest_complete.source.credentials import MASK
-from doctest_complete.source.flow import Flow
+from doctest_complete.source.bindings import bound_names
+from doctest_complete.source.credentials import MASK, redact
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of
-from doctest_complete.source.outline import Block, outline
+from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
 
 #: A longer assignment is data, which a model is likelier to miscopy than to change.
 LONGEST_CONSTANT = 200
-
-
-def revisable(template: Template) -> dict[str, Block]:
-    """By their qualified names, the statements that may change beside the finished functions."""
-    first, own = template.first, {target.qualname for target in template.targets}
-    if first.body is None or first.layout.window:
-        return {}
-    flow = Flow(tree_in(template.text).body)
-    places = flow.needs(name.partition(".")[0] for name in own)
-    needed = {name for place in places for name in flow.uses[place].binds}
-    found: dict[str, list[Block]] = {}
-    for block in outline(without_magics(template.text)):
-        path = [_name_of(each) for each in block.path()]
-        if path[0] in needed and all(each.keyword == "class" for each in block.path()[:-1]):
-            found.setdefault(".".join(path), []).append(block)
-    # Of a name that is bound twice, nobody can say which one a reply means.
-    return {name: one for name, (one, *more) in found.items() if not (more or name in own)}
 
 
 def revisions(pieces: Sequence[Piece], template: Template) -> Iterator[Helper]:
@@ -48,14 +27,8 @@ def revisions(pieces: Sequence[Piece], template: Template) -> Iterator[Helper]:
     for name, piece in _named(pieces) if blocks else ():
         if name in blocks and piece.parsed and MASK not in piece.text:
             edits = tuple(_edits(blocks[name], piece, template))
-            shown = piece.heading if piece.kind == "class" else piece.text.strip("\n")
+            shown = f"{piece.heading} ..." if piece.kind == "class" else piece.text.strip("\n")
             yield from [Helper(shown, edits=edits)] if edits else ()
-
-
-def _name_of(block: Block) -> str:
-    is_assignment = not block.opens and block.keyword not in ("import", "from")
-    names = bound_names(tree_of(block.line.text.strip())) if is_assignment else ()
-    return block.name or ",".join(sorted(names))
 
 
 def _named(pieces: Sequence[Piece], holder: str = "") -> Iterator[tuple[str, Piece]]:
@@ -74,8 +47,9 @@ def _edits(block: Block, piece: Piece, template: Template) -> Iterator[Edit]:
     function = next(functions_among(text, [block]), None)
     end = function.colon if function else end + len(code_of(line))
     old, new = dedent_code(text[start:end]), piece.heading if piece.kind else piece.code
-    is_data = not piece.kind and (len(old) > LONGEST_CONSTANT or "..." in new)
-    if shape(old) != shape(new) and not (is_data or (piece.kind and is_stub(piece.inside))):
+    is_data = not piece.kind and (len(old) > LONGEST_CONSTANT or "..." in new or redact(old) != old)
+    is_echo = is_data or (piece.kind and is_stub(piece.inside)) or shape(old) == shape(new)
+    if template.first.may_change and not is_echo:
         yield start, end, indent_code(new, line.indent, unit)
     if function and not is_stub(piece.inside):
         yield from _body_edits(function, joined(without_docstring(piece.inside)), unit)

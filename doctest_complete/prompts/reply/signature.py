@@ -18,10 +18,11 @@ from doctest_complete.source.bindings import (
     parameters,
     tree_of,
 )
+from doctest_complete.source.credentials import MASK
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import read_examples, write_examples
 from doctest_complete.source.indentation import DEFAULT_UNIT, dedent_code, indent_code
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import is_literal, parse
 
 _CACHE = re.compile(r"^@(?:functools\.)?(?:lru_)?cache\b.*", re.MULTILINE)
 
@@ -34,7 +35,7 @@ def filling_of(reading: Body, target: Target) -> Filling:
     old = dedent_code(target.layout.text[slice(*target.layout.header)])
     if target.body is not None and not target.may_change and _changes_a_default(function, old):
         return Filling(code, function.heading)
-    if not target.may_change or function.name != target.name:
+    if not target.has_open_header or function.name != target.name:
         return Filling(under_target_signature(code, function, target))
     if shallow.shape(function.heading) != shallow.shape(old):
         return Filling(code, function.heading)
@@ -48,9 +49,11 @@ def _changes_a_default(function: Piece, old: str) -> bool:
     theirs, ours = header_node(function.heading), header_node(old)
     if not (theirs and ours) or ast.dump(theirs) == ast.dump(ours):
         return False
+    defaults = [*theirs.args.defaults, *filter(None, theirs.args.kw_defaults)]
+    is_plain = all(map(is_literal, defaults)) and MASK not in function.heading
     has_as_many = len(theirs.args.defaults) == len(ours.args.defaults)
     theirs.args.defaults, theirs.args.kw_defaults = ours.args.defaults, ours.args.kw_defaults
-    return has_as_many and ast.dump(theirs) == ast.dump(ours)
+    return is_plain and has_as_many and ast.dump(theirs) == ast.dump(ours)
 
 
 def _reworded(function: Piece, target: Target) -> str:
