@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from doctest_complete.claims.judging.diagnosis import diagnose
-from doctest_complete.claims.stated import tests_of
+from doctest_complete.claims.stated import is_for_tests, tests_of
 from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of, is_notebook, read_sheet
 from doctest_complete.judge.audit.audit import discreet_runner, run_doctests
 from doctest_complete.judge.audit.rig import Documented
@@ -79,10 +79,8 @@ class Marking:
         self._tree = ast.parse(self.module.source)
         self._names = bound_names(self._tree)
         defined = {node.name: node for node in self._tree.body if isinstance(node, Definition)}
-        #: The functions and classes that are no tests themselves.
-        self.subjects = {
-            name: node for name, node in defined.items() if not tests_of(ast.unparse(node))
-        }
+        #: The functions and classes that are no tests or fixtures themselves.
+        self.subjects = {name: node for name, node in defined.items() if not is_for_tests(node)}
         #: Each assert and test, with the subjects that it is about.
         self._tests = list(tests_in(sheet, self.subjects))
         self._stumbles: tuple[Stumble, ...] = ()
@@ -154,7 +152,9 @@ class Marking:
         failures = [
             self._said(check) for check in found.checks if not (check.passed or check.is_idle)
         ]
-        status = "PASSED" if found.passed else "SKIPPED"
+        claims = [check for check in found.checks if check.want or check in asserts]
+        is_idle = bool(claims) and all(check.is_idle for check in claims)
+        status = "PASSED" if found.passed and not is_idle else "SKIPPED"
         if failures or found.errors:
             status = "FAILED"
         note = next(iter([*found.errors, *failures, *found.notes]), "")

@@ -13,7 +13,7 @@ from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
 from doctest_complete.judge.callers import broken_callers
 from doctest_complete.judge.examiner import Examiner
-from doctest_complete.judge.reporting import judged_cell
+from doctest_complete.judge.reporting import WARNS, judged_cell
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support, worst
 from doctest_complete.prompts.reply import candidate_of
@@ -55,13 +55,13 @@ def recalled(task: Task, template: Template | None, tools: Tools) -> tuple[Job, 
     passing = {(check.source, check.want) for check in found.checks if check.passed}
     holds = all((check.source, check.want) in passing for check in result.examples if check.passed)
     is_agreed = result.evidence == "agreed" and job.trusts_agreement
-    now = judged_cell(result, candidate, found, Support(result.tier, is_agreed=is_agreed))
+    base = replace(result, warnings=tuple(w for w in result.warnings if not w.startswith(WARNS)))
+    now = judged_cell(base, candidate, found, Support(result.tier, is_agreed=is_agreed))
     if not holds or now.status != "SUCCESS" or broken_callers(candidate, job.callers, examiner):
         return None
     # What the comparison said of it still holds, unless the verdict has fallen.
-    return job, replace(
-        worst([result, now]), task_id=task.task_id, cached=True, held_back=now.held_back
-    )
+    hit = replace(worst([result, now]), warnings=now.warnings, held_back=now.held_back)
+    return job, replace(hit, task_id=task.task_id, cached=True)
 
 
 def part_for(result: Result, target: Target) -> Result:

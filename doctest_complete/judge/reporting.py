@@ -40,6 +40,7 @@ _WHY_STOPPED = {
     "untestable": "Nothing more could be run.",
     "error": "An error ended the work.",
 }
+WARNS = "It warns:"
 _ACCEPT = "May these values become missing?"
 
 
@@ -48,7 +49,7 @@ def judged(result: Result, found: Findings, support: Support) -> Result:
     verdict = conclude(found, support, result.stop_reason)
     notes = (f"`{c.source}`: {c.note}" for c in found.checks if c.origin == "user" and c.note)
     aside = (words for _, words in found.aside if verdict.status != "UNVERIFIED")
-    warned = (f"It warns: {each}" for each in found.warned)
+    warned = (f"{WARNS} {each}" for each in found.warned)
     result = replace(
         verdict.on(result),
         examples=found.checks,

@@ -77,8 +77,8 @@ class Execution:
     def run_examples(self, plan: Plan) -> None:
         # Like doctest, give each docstring a copy of the module's names.
         scopes: dict[str, dict[str, Any]] = defaultdict(self._names.copy)
-        self._begin(Stage("examples", self._job.example_seconds))
         with self._captured(), self._search:
+            self._begin(Stage("examples", self._job.example_seconds))
             for index, case in enumerate(plan.cases):
                 if case.example.form in (*OWN_STATEMENTS, "promise") or case.flags & doctest.SKIP:
                     self._emit(self._loaded.get(index, NOT_RUN))

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from doctest_complete.values.trials import Program
 from doctest_complete.values.words import shortened
@@ -23,6 +24,7 @@ class Signs:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._warnings: list[warnings.WarningMessage] = []
+        self._filters: Sequence[Any] = ()
         self._errors: list[BaseException] = []
 
     @contextmanager
@@ -31,6 +33,8 @@ class Signs:
         threading.excepthook = self._on_thread
         try:
             with warnings.catch_warnings(record=True) as self._warnings:
+                # What the program's statements set holds for its examples too.
+                warnings.filters = self._filters = self._filters or warnings.filters
                 yield
         finally:
             threading.excepthook = before

@@ -20,6 +20,8 @@ from doctest_complete.runner.importable import (
 )
 from doctest_complete.runner.messages import Copied
 from doctest_complete.runner.pickling import NotebookPickler, Uses, by_itself, detached, is_public
+from doctest_complete.source.bindings import parameters, tree_of
+from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Program
 from doctest_complete.values.words import words_in
@@ -84,6 +86,9 @@ class Snapshot:
         self.uses.modules |= found.modules
         for example in examples:
             more = references.in_source(example.source)
+            # A test names its fixtures as its parameters.
+            tests = tree_of(example.setup).body if example.form == "test" else ()
+            reads.update(*(parameters(test) for test in tests if isinstance(test, Function)))
             reads |= more.reads - binds
             binds |= more.binds | {"_"}  # From now on it is doctest's last value.
             self.uses.add(more)

@@ -9,6 +9,8 @@ from typing import Any
 from doctest_complete.runner.importable import home_module
 from doctest_complete.runner.search import Search
 
+_SET_UPS = ("setup_function", "setup_module", "setUpModule")
+
 
 class Unrunnable(Exception):
     """An example cannot be run here, whatever the code on trial is."""
@@ -20,8 +22,10 @@ def run_test(path: str, names: dict[str, Any], search: Search) -> None:
     owner = eval(holder, names) if holder else None
     function = getattr(owner, name) if owner else eval(name, names)
     search.adopt(function)
-    uses_pytest = any(
-        home_module(value).startswith(("pytest", "_pytest")) for value in names.values()
+    uses_pytest = (
+        any(home_module(value).startswith(("pytest", "_pytest")) for value in names.values())
+        or not names.keys().isdisjoint(_SET_UPS)
+        or hasattr(function, "__unittest_expecting_failure__")
     )
     unittest = sys.modules.get("unittest")
     is_plain = not (

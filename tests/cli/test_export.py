@@ -155,3 +155,10 @@ def test_what_cannot_be_exported_is_one_message(shell, cell, words, message):
     save(cell)
     finished = shell("export", "lab.ipynb", *words.split())
     assert finished.code == 2 and message in finished.err and not list(Path().glob("a.*"))
+
+
+def test_tests_and_fixtures_stay_in_the_notebook(shell):
+    fixture = "import pytest\n@pytest.fixture\ndef two():\n    return 2"
+    case = "class TestIt:\n    def test_it(self, two):\n        assert half(two) == 1"
+    module, _ = exported(shell, "def half(n):\n    return n / 2", fixture, case)
+    assert module == "def half(n):\n    return n / 2"

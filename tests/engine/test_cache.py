@@ -69,3 +69,17 @@ def test_the_entry_used_longest_ago_goes_first(run, monkeypatch):
     run(TRIPLE, RIGHT, hint="c", fresh=False)
     assert len(entries(run)) == 2
     assert run(TRIPLE, RIGHT, hint="a", fresh=False).cached
+
+
+def test_a_hit_has_the_warnings_of_its_own_run(run):
+    prompt = 'def twice(n):\n    """\n    >>> twice(4)\n    8\n    """\n'
+    names = {"__name__": "__main__"}
+    for body, warned in (
+        ("warnings.warn('old')", ["old"]),
+        ("pass", []),
+        ("warnings.warn('new')", ["new"]),
+    ):
+        exec(f"import warnings\ndef note():\n    {body}", names)
+        result = run(prompt, "note()\nreturn 2 * n", names, fresh=False)
+        assert [each.split()[-1] for each in result.warnings] == warned
+    assert result.cached

@@ -47,6 +47,29 @@ OF_CODE = {
         {FAILS}, "return n + 4", doctest=FOUR, below="assert twice(1) == 2"
     ),
     "asserts alone are green": rule(TRUSTED, RIGHT, below="assert twice(3) == 6"),
+    "a warning that the user made an error fails": rule(
+        {FAILS},
+        f"warnings.warn('no more')\n{RIGHT}",
+        doctest=FOUR,
+        setup="import warnings\nwarnings.filterwarnings('error', 'no more')",
+    ),
+    "a test with a fixture from another cell counts": rule(
+        {FAILS},
+        "return n + 4",
+        doctest=FOUR,
+        setup="import pytest\n@pytest.fixture\ndef one():\n    return 1",
+        below="def test_it(one):\n    assert twice(one) == 2",
+    ),
+    "a test counts whatever follows its first word": rule(
+        {FAILS}, "return n + 4", doctest=FOUR, below="def testit():\n    assert twice(1) == 2"
+    ),
+    "a test that is expected to fail blames nothing": rule(
+        TRUSTED,
+        RIGHT,
+        doctest=FOUR,
+        below="import unittest\nclass TestIt(unittest.TestCase):\n    @unittest.expectedFailure\n"
+        "    def test_it(self):\n        self.assertEqual(twice(1), 3)",
+    ),
     "a failing property fails": rule(
         {FAILS},
         "return n + 4",

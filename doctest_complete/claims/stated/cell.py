@@ -9,7 +9,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from doctest_complete.claims.trees import nodes_in
-from doctest_complete.source.bindings import changed_names, mentioned_names, parameters, tree_of
+from doctest_complete.source.bindings import (
+    bound_names,
+    changed_names,
+    mentioned_names,
+    parameters,
+    tree_of,
+)
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import (
@@ -21,6 +27,7 @@ from doctest_complete.source.syntax import (
     is_literal,
 )
 from doctest_complete.values import Example, Form
+from doctest_complete.values.words import mentions
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
 _ASSERTING = ("raises", "warns", "fail")
@@ -95,7 +102,8 @@ class Surrounding:
             for base in map(ast.unparse, heir.bases):
                 for name, path in [(n, p) for n, p in paths.items() if n.startswith(f"{base}.")]:
                     own = path if _is_test(path) else (heir, *path[1:])
-                    paths.setdefault(heir.name + name.removeprefix(base), own)
+                    if path[-1].name not in bound_names(heir):
+                        paths.setdefault(heir.name + name.removeprefix(base), own)
         return paths
 
     def _set_up(self, place: int) -> str:
@@ -119,6 +127,12 @@ def tests_of(source: str) -> tuple[Example, ...]:
     """
     cell = Surrounding(source)
     return (*(each for each in cell.statements() if each.form == "statement"), *cell.tests())
+
+
+def is_for_tests(node: ast.stmt) -> bool:
+    """Whether it is a test, a class of tests or a fixture."""
+    decorators = " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
+    return mentions(decorators, "fixture") or bool(tests_of(ast.unparse(node)))
 
 
 def as_doctest(source: str) -> Example | None:
@@ -182,12 +196,20 @@ def _has_assert(tree: ast.AST) -> bool:
 def _is_test(path: tuple[ast.stmt, ...]) -> bool:
     """Whether pytest or unittest would collect it. A function that returns a value is no test."""
     *holders, node = path
-    if not isinstance(node, Function) or not re.match(r"test(_|$|[A-Z\d])", node.name):
+    if not isinstance(node, Function) or not node.name.startswith("test"):
         return False
     if any(isinstance(n, ast.Return) and n.value for n in node.body) and not _has_assert(node):
         return False
-    return all(
-        isinstance(holder, ast.ClassDef)
-        and "Test" in holder.name + "".join(map(ast.unparse, holder.bases))
-        for holder in holders
-    )
+    # A name such as `testing_split` may be an ordinary function's.
+    takes_nothing = not set(parameters(node)) - {"self"}
+    if not (re.match(r"test(_|$|[A-Z\d])", node.name) or (takes_nothing and _has_assert(node))):
+        return False
+    return all(_holds_tests(holder) for holder in holders)
+
+
+def _holds_tests(holder: ast.stmt) -> bool:
+    """A base class from another cell may be a `TestCase`, whatever it is called."""
+    if not isinstance(holder, ast.ClassDef):
+        return False
+    is_case = bool(holder.bases) and "self.assert" in ast.unparse(holder)
+    return is_case or "Test" in holder.name + "".join(map(ast.unparse, holder.bases))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from doctest_complete.claims.stated import is_for_tests
 from doctest_complete.cli.export.needs import Needs
 from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of
 from doctest_complete.judge.audit.audit import discreet_runner
@@ -77,7 +78,8 @@ def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
             fix = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(found) or 'none'}."
             raise InputError(f"{sheet.path} defines no function or class {name}. {fix}")
     # pytest would take a function with such a name for a test of its own.
-    usual = [name for name, s in found.items() if not (s.unfinished or name.startswith("test_"))]
+    usual = [name for name, s in found.items() if not (s.unfinished or name.startswith("test"))]
+    usual = [name for name in usual if not is_for_tests(found[name].node)]
     if not (names or usual):
         raise InputError(f"{sheet.path} has no finished function or class to export.")
     return list(dict.fromkeys(names or usual))
