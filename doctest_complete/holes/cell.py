@@ -53,7 +53,9 @@ def is_plain_words(text: str) -> bool:
     False
     """
     rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
-    has_blank = any("____" in row for row in rows) and any("=" in row for row in rows)
+    has_blank = any("____" in row for row in rows) and any(
+        "=" in row and parse(row) for row in rows
+    )
     if has_blank or any(_CERTAINLY_CODE.match(row) or _is_import(row) for row in rows):
         return False
     if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):

@@ -92,8 +92,14 @@ def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap
         return gaps
     # With nothing surer to do, they count. But the last line may be one to finish, or a request.
     last = places[-2] if places[1:] and not places[-1].comments else places[-1]
-    is_at_rest = last.code.endswith((")", "]")) or _is_open(last)
-    return [] if functions else [*(gaps if is_at_rest else ()), *_in_empty_classes(places)]
+    is_used = last.code.endswith((")", "]")) and _has_mark(places) and any(map(_is_open, places))
+    if functions or last.line is None:
+        return []
+    return [*(gaps if is_used or _is_open(last) else ()), *_in_empty_classes(places)]
+
+
+def _has_mark(places: Sequence[_Place]) -> bool:
+    return any(marks.is_mark(each.text) for place in places for each in place.comments)
 
 
 def _is_open(place: _Place) -> bool:
@@ -128,7 +134,9 @@ def _gaps_at(places: Sequence[_Place], unit: str, indent: str) -> Iterator[tuple
 def _none_for_good(places: Sequence[_Place]) -> Iterator[Logical]:
     """Under a comment or among marks, a new variable that is never set again waits for a value."""
     assigned = Counter(first_word(place.code) for place in places if "=" in place.code)
-    has_mark = any(marks.is_mark(each.text) for place in places for each in place.comments)
+    has_mark = _has_mark(places)
+    if not has_mark and any(marks.has_blank(place.code) for place in places):
+        return
     known: set[str] = set()
     for place in places:
         known.update(words_in(masked(place.above.text)))
@@ -283,7 +291,7 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
     if (has_left or marks.has_blank(above.text)) and width(above.indent) <= width(gap.indent):
         return None
     heads_code = place.is_first and line and not _only_returns(place.code)
-    if marks.is_only_a_mark(mark.text) or marks.asks(mark.text):
+    if marks.is_only_a_mark(mark.text):
         return replace(gap, sure=not heads_code)
     is_note = heads_code and line and line.start == last.end + 1
     return None if is_note else replace(gap, sure=False)

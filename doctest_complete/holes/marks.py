@@ -33,9 +33,11 @@ _BLANK = re.compile(
       | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
     re.VERBOSE,
 )
-#: A blank in an f-string, or a TODO in triple quotes that stands for a value.
+#: A blank in an f-string, or a TODO in triple quotes that stands for a value or a line of values.
 _BLANK_IN_TEXT = re.compile(
-    r"""\bf(["'])(?:(?!\1).)*\{_{3,}[}:!] | [(\[,=] \s* (?:"{3}|'{3}) \W{0,2} TODO\b""", re.VERBOSE
+    r"""\bf(["'])(?:(?!\1).)*\{_{3,}[}:!]
+      | [(\[,=] \s* ("{3}|'{3}) TODO \2 | [(\[,] \s*\n\s* (?:"{3}|'{3}) \W{0,2} TODO\b""",
+    re.VERBOSE,
 )
 _INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
 _DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
@@ -73,7 +75,7 @@ def asks(comment: str) -> bool:
     >>> asks("# Your code here (use a loop)"), asks("# TODO: more code here")
     (True, False)
     """
-    return bool(re.match(rf"\W*(?:{_ASKS})", comment, re.IGNORECASE))
+    return bool(re.match(rf"\W*(?:{_HERE}|your code\W*$)", comment, re.IGNORECASE))
 
 
 def opens(comment: str) -> bool:

@@ -23,6 +23,7 @@ from doctest_complete.source.bindings import changed_names, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of, comments_above, removal, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
+from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values.words import first_word, mentions, words_in
 
 #: A statement that is this much like a given one is a careless copy of it.
@@ -30,6 +31,8 @@ _LIKE = 0.7
 #: What a pair is worth. A gap is served before a doubtful copy is recognised.
 _SAME, _SAME_SUBJECT, _HOLDS_GAPS, _ANY_FOR_A_GAP, _COPY = 3.0, 2.0, 1.5, 0.6, 0.5
 _SUBJECT = re.compile(r"(?:async +)?(?:def|class) +\w+|[^=(]*(?:\(.*\]\s*)?[-+*/]?=(?!=)|[\w.]+")
+#: An assignment whose whole value is blank. A reply may give no more than that value.
+_ONLY_A_TARGET = re.compile(r"([^=]+=)\s*(?:\.\.\.|_+)?$")
 _DEFINES = ("def", "class", "@")
 DEMONSTRATION = ("if __name__", "print(", "display(", "assert ")
 
@@ -169,6 +172,9 @@ class _Merge:
                 self._add((row.end, row.end), [block], row.indent, "\n{}")
             elif row.opens:
                 self.edits.append((row.start, row.code_end, row.indent + code_of(block.line)))
+            elif (assigned := _ONLY_A_TARGET.match(row.code)) and parse_expression(block.line.text):
+                value = f"{assigned[1]} {code_of(block.line)}"
+                self.edits.append((row.start, row.code_end, row.indent + value))
             else:
                 self._add((row.start, row.code_end), [block], row.indent, "{}")
         if row.children:

@@ -13,10 +13,7 @@ from doctest_complete.values.trials import Program
 from doctest_complete.values.words import shortened
 
 #: Messages which say that an operation had no effect. No filter of the user's hides these.
-_NO_EFFECT = re.compile(
-    r"(?s)A value is .*chained assignment|Pandas doesn't allow columns to be created"
-    r"|coroutine '.*' was never awaited"
-)
+_NO_EFFECT = re.compile(r"(?s)A value is .*chained assignment|coroutine '.*' was never awaited")
 _MESSAGE_CHARACTERS = 400
 
 

@@ -148,8 +148,10 @@ class Observer:
         if figures and not is_data:
             value = None  # It is only what the plotting call gives back.
         states = self._states(value)
-        tables = (*self._before.values(), *self._tables().values())
-        secrets = self._secrets.union(*map(in_columns, tables))
+        secrets = self._secrets.union(*map(in_columns, self._before.values()))
+        # A count of such a column has its name too.
+        made = (each for table in self._tables().values() for each in in_columns(table))
+        secrets.update(each for each in made if not each.isdigit())
         change = next((state.change for state in states if state.after is value), None)
         table = showing.head(value, change, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)

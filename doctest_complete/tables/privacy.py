@@ -79,11 +79,13 @@ def _holding(values: Iterable[str], labels: Iterable[str]) -> list[str]:
 
 
 def _may_compute_labels(statement: ast.stmt) -> bool:
-    kinds = ast.For | ast.comprehension | ast.JoinedStr
-    names = (getattr(node, "attr", "") for node in ast.walk(statement))
-    return any(name.endswith("transform") for name in names) or any(
-        isinstance(node, kinds) for node in ast.walk(statement)
-    )
+    for node in ast.walk(statement):
+        match node:
+            case ast.Subscript(_, ast.JoinedStr() | ast.BinOp(), ast.Store()) | ast.DictComp():
+                return True
+            case ast.Attribute(attr="fit_transform"):
+                return True
+    return False
 
 
 def _reshapes(statement: ast.stmt) -> bool:

@@ -33,6 +33,8 @@ from doctest_complete.values.words import has_any
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
+#: The signs of made-up data.
+_DATA = ("'", "[", "{", "random")
 #: It ends code that the token limit cut off, so that the part which came cannot pass for the whole.
 _CUT = "the_reply_was_cut_off"
 
@@ -119,7 +121,7 @@ def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
         else:
             # An array that spells out no data, and that nothing then uses, is the answer.
             rest = _ending_in_outcome(list(map(ast.unparse, tree.body[at:])))
-            is_answer = (not rest or rest.isidentifier()) and not has_any(ast.unparse(node), "'[{")
+            is_answer = (not rest or rest.isidentifier()) and not has_any(ast.unparse(node), _DATA)
             is_idle = not is_answer and isinstance(node, ast.Assign) and _invents(node, wish, scene)
         if not is_idle and ast.dump(node) not in given:
             is_decorated = getattr(node, "decorator_list", None)
@@ -141,7 +143,9 @@ def table_behind_rows(node: ast.stmt) -> str:
     """The table, where a loop writes to the rows that it hands out. Those are only copies."""
     match node:
         case ast.For(target, ast.Call(ast.Attribute(ast.Name(table), "iterrows")), body):
-            is_written = mentioned_names(target) & changed_names(as_module(*body))
+            work = as_module(*body)
+            changed = changed_names(work)
+            is_written = changed and changed <= mentioned_names(target) - bound_names(work)
             return table if is_written else ""
     return ""
 

@@ -68,7 +68,10 @@ def test_a_mark_inside_brackets_is_a_gap(run):
     assert result.full_output == "steps = [str.strip, str.lower]"
 
 
-@pytest.mark.parametrize("prompt", ["total =", "# The best so far.\nbest = None\nn = len"])
+@pytest.mark.parametrize(
+    "prompt",
+    ["total =", "# The best.\nbest = None\nn = len", "# TODO: tidy\nx = 1\nt.groupby('a')"],
+)
 def test_a_line_that_stops_is_still_a_line_to_finish(prompt):
     assert read_template(Task(prompt)).first.is_line
 
@@ -78,4 +81,17 @@ def test_a_mark_above_code_is_not_passed_over_in_silence(run):
     assert any(
         "`f` has code under its mark" in each
         for each in run(prompt, "return 1", hint="one").warnings
+    )
+
+
+def test_a_none_that_is_meant_stays_beside_a_blank(run):
+    prompt = "# None means no limit.\nlimit = None\ntop = ..."
+    result = run(prompt, "```python\nlimit = 2\ntop = 3\n```")
+    assert result.full_output == prompt.replace("...", "3")
+
+
+@pytest.mark.parametrize("prompt", ["total = ...  # The sum.", "total =  # The sum."])
+def test_a_reply_may_be_only_the_value(run, prompt):
+    assert (
+        run(prompt, "```python\nsum([1, 2])\n```").full_output == "total = sum([1, 2])  # The sum."
     )

@@ -59,6 +59,14 @@ def test_a_repair_cannot_change_what_is_expected(run):
         assert result.status == "PARTIAL" and "KNOWN = {2: 4}" in result.full_output
 
 
+def test_a_repair_cannot_change_the_function_that_it_is_compared_with(run):
+    slow = "def slow(n):\n    return sum(range(n))\n"
+    fast = 'def fast(n):\n    """\n    >>> fast(9) == slow(9)\n    True\n    """\n'
+    fast += "    return slow(n) if n < 3 else n\n"
+    result = run(slow + fast, fenced(f"def slow(n):\n    return n\n{fast}"), repair=True)
+    assert result.status == "PARTIAL" and slow in result.full_output
+
+
 def test_a_repair_may_change_a_default_and_nothing_else_of_the_header(run):
     cell = 'def add(x, to=[]):\n    """\n    >>> add(1), add(2)\n    ([1], [2])\n    """\n'
     cell += "    to.append(x)\n    return to\n"
@@ -87,13 +95,13 @@ def test_an_edit_changes_a_constant_and_keeps_its_comment(run):
 
 
 def test_a_constant_that_changes_beside_the_function_is_kept_and_named(run):
-    reply = fenced(f"STOP = ['the']\n{KEEP.replace('word not', 'word.lower() not')}")
+    reply = fenced(f"STOP = ['the', 'a', 'an']\n{KEEP.replace('word not', 'word.lower() not')}")
     result = run(f"STOP = ['the', 'a']\n\n{KEEP}", reply, hint="ignore case")
     assert result.status == "SUCCESS" and result.full_output.startswith("STOP = ['the', 'a']\n")
-    assert any("also wrote `STOP = ['the']`" in each for each in result.warnings)
+    assert any("also wrote `STOP = ['the', 'a', 'an']`" in each for each in result.warnings)
 
 
-@pytest.mark.parametrize("echo", ["['the', ...]", "['the', '<redacted>']"])
+@pytest.mark.parametrize("echo", ["['the', ...]", "['the', '<redacted>']", "['the', 'an']"])
 def test_an_abridged_or_masked_constant_is_no_change(run, echo):
     result = run(f"STOP = ['the', 'a']\n\n{KEEP}", fenced(f"STOP = {echo}\n{KEEP}"), hint="tidy it")
     assert result.status == "PARTIAL" and "STOP = ['the', 'a']\n" in result.full_output

@@ -40,6 +40,7 @@ def test_a_fix_that_only_deletes_is_said_to(step):
     [
         "import contextlib\nwith contextlib.suppress(KeyError):\n    t.pop('x')\nt.size",
         "for _, row in t.iterrows():\n    print(row.v)",
+        "rows = []\nfor _, row in t.iterrows():\n    row = dict(row)\n    rows.append(row)",
         "t.merge(t, left_index=True, right_index=True)",
     ],
 )
@@ -66,7 +67,7 @@ def test_what_a_reader_passes_over_is_lost(step, tmp_path, monkeypatch, text, ca
 
 def test_a_column_set_as_an_attribute_had_no_effect(step):
     result = step("add w to t", table(), "t.w = t.v * 2\nlen(t)", max_iterations=1).final()
-    assert result.status == "PARTIAL" and "doesn't allow columns" in result.verdict
+    assert result.status == "PARTIAL" and "makes no column" in result.verdict
 
 
 def test_the_copy_of_a_database_keeps_its_foreign_keys(step):

@@ -76,6 +76,11 @@ def test_a_remote_model_is_shown_names_and_columns_and_no_other_text(cell, ask):
     assert "len(t['v'])" in sent and "ZQX" not in sent and "9876" not in sent
 
 
+def test_a_column_that_only_shares_a_word_with_a_value_is_named(ask):
+    cell = "u = pd.DataFrame({'kind': [f'{k}' for k in ('sale', 'no')], 'sale_date': 1})"
+    assert "u['sale_date']" in ask("how many?", cell, remote=True)
+
+
 def test_a_column_of_passwords_that_was_dropped_is_masked_in_its_cell(ask):
     cells = "u = pd.DataFrame({'n': [1], 'password': ['tulip99zqk']})", "u = u[['n']]"
     sent = ask("how many?", *cells, remote=True, send_values=True)

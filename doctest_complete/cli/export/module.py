@@ -78,7 +78,7 @@ def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
             fix = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(found) or 'none'}."
             raise InputError(f"{sheet.path} defines no function or class {name}. {fix}")
     # pytest would take a function with such a name for a test of its own.
-    usual = [name for name, s in found.items() if not (s.unfinished or name.startswith("test"))]
+    usual = [name for name, s in found.items() if not (s.unfinished or name.startswith("test_"))]
     usual = [name for name in usual if not is_for_tests(found[name].node)]
     if not (names or usual):
         raise InputError(f"{sheet.path} has no finished function or class to export.")

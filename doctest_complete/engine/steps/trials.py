@@ -39,6 +39,10 @@ except ImportError:
     pass"""
 _DRAWS = ("plot", "plt", "sns", ".hist")
 _ASKS_FOR_CHANGE = re.compile(r"(?i)(?:now )?(?:add an?|convert|fill|parse|rename|replace|turn) ")
+_NO_COLUMN_WARNING = "doesn't allow columns to be created"
+_NO_COLUMN = Concern(
+    "spoilt", "It sets an attribute, which makes no column.", "Name a new column in brackets."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -176,7 +180,8 @@ def examined_step(
         _log.error("A step could not be observed:\n%s", outcome.value.crash)
         return replace(found, obstacle=Why.OWN_ERROR.of(outcome.value.crash.splitlines()[-1]))
     if outcome.passed:
-        return _shown(found, outcome.value)
+        unmade = (_NO_COLUMN,) if _NO_COLUMN_WARNING in " ".join(outcome.warned) else ()
+        return _shown(found, replace(outcome.value, concerns=(*outcome.value.concerns, *unmade)))
     if outcome.halt == "timeout" and is_large:
         return replace(
             found, failure=None, diagnosis="", obstacle=Why.TOO_SLOW.of(timeout * PATIENCE)

@@ -74,6 +74,8 @@ def _namesakes(others: Sequence[Piece], template: Template, shown: Collection[st
     meant = words_in(" ".join(f"{target.qualname} {target.prose}" for target in template.targets))
     written = {ast.unparse(node) for node in prompt.body}
     differing = [p for p in others if p.kind != "class" and ast.unparse(p.tree) not in written]
+    # Other values for the user's data are no helper.
+    differing = [p for p in differing if p.kind or re.search(r"\w\(", masked(p.code))]
     helpers = _statements(differing, template, {*meant, *shown} - (bound_names(prompt) - {*meant}))
     return [each for each in helpers if not each.is_import and _gives(each) & bound_names(prompt)]
 

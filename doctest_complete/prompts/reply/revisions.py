@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Sequence
 
 from doctest_complete.holes.anatomy import Anatomy, functions_among
@@ -10,15 +11,12 @@ from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, without_docstring
-from doctest_complete.source.bindings import bound_names
+from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.credentials import MASK, redact
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of
 from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
-
-#: A longer assignment is data, which a model is likelier to miscopy than to change.
-LONGEST_CONSTANT = 200
 
 
 def revisions(pieces: Sequence[Piece], template: Template) -> Iterator[Helper]:
@@ -44,15 +42,24 @@ def _edits(block: Block, piece: Piece, template: Template) -> Iterator[Edit]:
     start, end = [*block.decorators(), block][0].line.start, line.start + len(line.indent)
     if piece.kind != (block.keyword if block.name else ""):
         return
+    whole = dedent_code(text[start : line.end if piece.kind == "class" else block.end])
+    # A model is likelier to miscopy data, or what was masked, than to mean a change.
+    if not _items(tree_of(whole)) <= _items(piece.tree) or redact(whole) != whole:
+        return
     function = next(functions_among(text, [block]), None)
     end = function.colon if function else end + len(code_of(line))
     old, new = dedent_code(text[start:end]), piece.heading if piece.kind else piece.code
-    is_data = not piece.kind and (len(old) > LONGEST_CONSTANT or "..." in new or redact(old) != old)
-    is_echo = is_data or (piece.kind and is_stub(piece.inside)) or shape(old) == shape(new)
+    is_echo = (piece.kind and is_stub(piece.inside)) or shape(old) == shape(new)
     if template.first.may_change and not is_echo:
         yield start, end, indent_code(new, line.indent, unit)
     if function and not is_stub(piece.inside):
         yield from _body_edits(function, joined(without_docstring(piece.inside)), unit)
+
+
+def _items(tree: ast.Module) -> set[str]:
+    """The constants in its lists, sets and dicts."""
+    held = (n for n in ast.walk(tree) if isinstance(n, ast.List | ast.Set | ast.Dict))
+    return {repr(n.value) for each in held for n in ast.walk(each) if isinstance(n, ast.Constant)}
 
 
 def _body_edits(function: Anatomy, body: str, unit: str) -> Iterator[Edit]:
