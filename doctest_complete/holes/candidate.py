@@ -25,6 +25,7 @@ from doctest_complete.values.words import words_in
 
 #: An edit, with the hole whose code it brings: "" for a helper, and None for text that is no code.
 _Labelled = tuple[Edit, str | None]
+_NOTHING = ("", "pass")
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,9 @@ class Candidate:
     @property
     def needed(self) -> list[str]:
         """The holes that have code or need it. An ``__init__`` may do without."""
+        optional = (t.key for t in self.template.targets if t.may_stay_empty)
         idle = [
-            t.key
-            for t in self.template.targets
-            if t.may_stay_empty and self.code_for(t.key) == "pass"
+            k for k in optional if k in self.fillings and self.completion_of(k).strip() in _NOTHING
         ]
         return [key for key in self.template.keys if key not in idle] or idle
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy, functions_around
+from doctest_complete.holes.gaps import gaps_in
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import indent_of, masked, row_at
@@ -88,7 +89,8 @@ def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
     """The functions to complete. A doubtful gap counts only where nothing else is asked for."""
     sure, doubtful = prompt.unfinished
     if any(each.unfinished for each in sure) or (sure and not _has_open_line(prompt)):
-        return sure
+        likely = [f for f in doubtful if any(gap.is_likely for gap in gaps_in(f, prompt.unit))]
+        return [each for each in prompt.functions if each in sure or each in likely]
     is_at_rest = doubtful and (prompt.blanks or _ends_at_rest(prompt, doubtful))
     is_idle = is_at_rest and not only_sure
     return doubtful if is_idle else [each for each in doubtful if each.unfinished]
@@ -103,6 +105,7 @@ def _has_open_line(prompt: Prompt) -> bool:
         "#" in prompt.code[last.line.start + len(last.line.indent + last.code) :]
         or any(marks.lacks_a_value(block.line.text) for block in prompt.blocks[:-1])
     )
+    is_blank |= bool(marks.NO_ARGUMENT.search(last.code)) and not last.line.closers
     return not (last.opens or is_marked or is_blank or _is_whole(last))
 
 
@@ -186,7 +189,9 @@ def _ends_at_rest(prompt: Prompt, functions: list[Anatomy]) -> bool:
     code, last = prompt.code, prompt.blocks[-1]
     if not _is_whole(last):
         return False
-    words = {*words_in(code[last.path()[0].line.start :])}
+    # Lines that follow a use of one go on from that.
+    below = (b.code for b in prompt.blocks if b.line.start > min(each.end for each in functions))
+    words = {*words_in(" ".join(below))}
     uses = last.code.endswith(")") and any(each.own_name in words for each in functions)
     return uses or last.keyword == "assert" or bool(functions_around(code, last))
 

@@ -145,4 +145,4 @@ def _role(code: str, gap: Gap | None) -> Role:
     if gap is None or gap.is_soft:
         return "soft" if gap else "given"
     is_string = not masked(code).strip("'")
-    return "stub" if marks.is_stub(code) or is_string or code == "None" else "blank"
+    return "stub" if marks.is_stub(code) or is_string or code in ("None", "break") else "blank"

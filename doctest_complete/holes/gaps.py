@@ -25,6 +25,8 @@ class Gap:
     is_statement: bool = False
     #: Whether it is real code beside a gap, between the same markers, and so may stay or change.
     is_soft: bool = False
+    #: Whether it is doubtful only as an exercise that is solved may still have it.
+    is_likely: bool = False
 
 
 @dataclass(frozen=True)
@@ -247,17 +249,21 @@ def _at_statement(
             or (code == "..." and not is_alone)
         ):
             return _replacing(line, sure=True)
+        if code == "pass" and after.line is None and not _has_left(place.above) and not is_alone:
+            return replace(_replacing(line, sure=False), is_likely=True)
         # Finished code passes on an exception, and raises for a case that it does not know.
         is_loop_body = ends_block and code_of(place.above).startswith(("for ", "while "))
         may_be = (
             is_loop_body if code == "pass" else not code.startswith("raise") or after.line is None
         )
         return _replacing(line, sure=False) if may_be else None
+    if marked and code == "break" and code_of(place.above).startswith("while True"):
+        return _replacing(line, sure=True)
     if marked and marks.is_stand_in(code):
         is_last = ends_block or _only_returns(after.code)
         return _replacing(line, sure=is_last and any(map(marks.is_only_a_mark, marked)))
     if marks.has_dots(code) or marks.holds_a_mark(code):
-        return _replacing(line, sure=False)
+        return replace(_replacing(line, sure=False), is_likely=bool(marked))
     is_singled_out = marks.is_only_a_mark(place.remark) and not code.endswith(":")
     return replace(_replacing(line, sure=False), is_soft=True) if is_singled_out else in_region
 
@@ -268,7 +274,7 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
     marked = [each for each in comments if marks.is_mark(each.text) or marks.opens(each.text)]
     marked = [each for each in marked if not marks.closes(each.text)]
     if not marked:
-        return None
+        return _at_the_end(place, body_indent)
     mark = last = marked[-1]
     below = comments[comments.index(mark) + 1 :]
     closer = next((each for each in below if marks.closes(each.text)), None)
@@ -287,14 +293,29 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
         return gap
     if any(marks.opens(each.text) for each in marked) or (taken and not ends_block):
         return None
-    has_left = (first_word(code_of(above)) or code_of(above)) in ("return", "raise", "pass", "...")
-    if (has_left or marks.has_blank(above.text)) and width(above.indent) <= width(gap.indent):
+    if (_has_left(above) or marks.has_blank(above.text)) and width(above.indent) <= width(
+        gap.indent
+    ):
         return None
     heads_code = place.is_first and line and not _only_returns(place.code)
+    gap = replace(gap, is_likely=marks.asks(mark.text))
     if marks.is_only_a_mark(mark.text):
         return replace(gap, sure=not heads_code)
     is_note = heads_code and line and line.start == last.end + 1
-    return None if is_note else replace(gap, sure=False)
+    return None if is_note and not gap.is_likely else replace(gap, sure=False)
+
+
+def _at_the_end(place: _Place, body_indent: str) -> Gap | None:
+    """An ``__init__`` that has only called its base's, and then ends in comments."""
+    is_last = place.line is None and place.comments and place.comments[-1].indent == body_indent
+    is_bare = re.match(r"super\(.*\)\.__init__\(", code_of(place.above))
+    if is_last and is_bare and body_indent:
+        return Gap(place.comments[-1].end, body_indent, sure=False, is_likely=True)
+    return None
+
+
+def _has_left(line: Logical) -> bool:
+    return (first_word(code_of(line)) or code_of(line)) in ("return", "raise", "pass", "...")
 
 
 def _heading(place: _Place) -> list[Logical]:

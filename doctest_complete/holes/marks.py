@@ -11,10 +11,11 @@ from doctest_complete.source.syntax import parse
 
 _HERE = r"(?:your[ _]\w+|code|solution|implementation|answer)(?:[ _]goes)?[ _]here"
 _ASKS = (
-    rf"{_HERE}|^\W*your\ (?:code|solution)\W*$"
+    rf"{_HERE}|^\W*(?:your\ (?:code|solution)|implement)\W*$"
     r"|replace\ this\ (?:line|with)|(?:implement|fill\ in)\ (?:me|this)\b"
 )
-_MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}", re.IGNORECASE)
+_BIDS = r"^\W*(?:add|compute|create|define|implement|write)\b.*\bhere\W*$"
+_MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}|{_BIDS}", re.IGNORECASE)
 _ONLY_A_MARK = re.compile(
     rf"""[\W_]* (?: (?:todo|fixme) [\W_]* )?
          (?: (?: (?:write|put|add|insert|enter)\ )? (?: (?:your|the)\ )? {_HERE} [\W_]*
@@ -39,6 +40,8 @@ _BLANK_IN_TEXT = re.compile(
       | [(\[,=] \s* ("{3}|'{3}) TODO \2 | [(\[,] \s*\n\s* (?:"{3}|'{3}) \W{0,2} TODO\b""",
     re.VERBOSE,
 )
+#: Where an argument is a question mark, or a keyword with no value.
+NO_ARGUMENT = re.compile(r"(?<=[(,=]) *\?+(?= *[,)])|(?<=\w=)(?= *[,)])")
 _INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
 _DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
 #: Between an exercise's markers: a None that no code could use, or a line that just stops.
@@ -75,7 +78,7 @@ def asks(comment: str) -> bool:
     >>> asks("# Your code here (use a loop)"), asks("# TODO: more code here")
     (True, False)
     """
-    return bool(re.match(rf"\W*(?:{_HERE}|your code\W*$)", comment, re.IGNORECASE))
+    return bool(re.match(rf"\W*(?:{_HERE}|your code\W*$)|{_BIDS}", comment, re.IGNORECASE))
 
 
 def opens(comment: str) -> bool:
@@ -106,7 +109,7 @@ def has_blank(statement: str) -> bool:
     """
     code = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
     is_found = _BLANK.search(masked(statement).strip()) or _BLANK_IN_TEXT.search(code)
-    return bool(is_found) or lacks_a_value(statement)
+    return bool(is_found or NO_ARGUMENT.search(masked(statement))) or lacks_a_value(statement)
 
 
 def lacks_a_value(statement: str) -> bool:

@@ -23,7 +23,7 @@ from doctest_complete.source.bindings import changed_names, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of, comments_above, removal, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
-from doctest_complete.source.syntax import parse_expression
+from doctest_complete.source.syntax import is_literal, parse_expression
 from doctest_complete.values.words import first_word, mentions, words_in
 
 #: A statement that is this much like a given one is a careless copy of it.
@@ -88,7 +88,9 @@ class _Merge:
             if spare := written[start + 1 : stop]:
                 self._share_out(rows, left, right, spare, before, after)
         for row in rows:
-            self._add((row.start, row.start), before[row], row.indent, "{}\n")
+            self._add(
+                (row.start, row.start), before[row], row.indent, "{}\n" if row.code else "\n{}"
+            )
             self._take(row, partners.get(row))
             self._add((row.last, row.last), after[row], row.indent, "\n{}")
         for at, row in enumerate(rows):
@@ -129,7 +131,8 @@ class _Merge:
             return _SAME_SUBJECT + likeness / 2
         if row.role == "soft":
             return _ANY_FOR_A_GAP + likeness if row.opens == block.opens else 0
-        if likeness < _LIKE:
+        is_other_value = all(is_literal(parse_expression(each)) for each in (rest, their_rest))
+        if likeness < _LIKE and not (self._frame.is_cell and is_other_value):
             return 0
         return _HOLDS_GAPS if any(each.is_gap for each in row.walk()) else _COPY
 
@@ -154,10 +157,8 @@ class _Merge:
             ]
         if above and (above.role == "stub" or (above.is_gap and not gaps)):
             after[above] += spare
-        elif gaps and gaps[0].code:
-            before[gaps[0]] += spare
         elif gaps:
-            after[gaps[0]] += spare
+            before[gaps[0]] += spare
         elif self._is_open and right == left + 1 and rows:
             (after[above] if above else before[rows[0]]).extend(spare)
         elif gap := next((row for row in rows[right:] if row.is_gap), None):

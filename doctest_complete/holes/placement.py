@@ -112,7 +112,7 @@ def problem(target: Target, code: str) -> Fault | None:
         if reason := _detached(target, code):
             return _fault(SyntaxError(reason), source, focus)
         source += closing(source) or ""
-    elif not _has_new_code(target, code):
+    elif not (target.is_optional or _has_new_code(target, code)):
         what = "the gap is still" if target.begun else "the body is"
         return _fault(SyntaxError(f"{what} empty"), source, focus)
     tree = parse_or_error(source)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.gaps import Gap, gaps_in
+from doctest_complete.holes.marks import NO_ARGUMENT
 from doctest_complete.source.lines import Edit
 from doctest_complete.source.outline import Block
 from doctest_complete.values.words import words_in
@@ -56,6 +57,9 @@ def plugs(blocks: Iterable[Block], gaps: Iterable[Gap]) -> list[Edit]:
             # The blank stands for a keyword.
             plug = "if _:" if block.code.endswith(":") else "pass"
             edits.append((end - len(block.code), end, plug + "\n" * block.code.count("\n")))
+        start = end - len(block.code)
+        lacking = NO_ARGUMENT.finditer(block.code) if block.line.end in ends else ()
+        edits += ((start + each.start(), start + each.end(), "_") for each in lacking)
         if block.opens and not block.children:
             edits.append((end, end, " pass"))
     return edits

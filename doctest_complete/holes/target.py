@@ -91,6 +91,8 @@ class Target:
     body: str | None = None
     #: Whether it is finished code that the user asked to have changed, header and all.
     may_change: bool = False
+    #: Whether it may be solved already, beside holes that are sure to want code.
+    is_optional: bool = False
     #: For a line task, where the line stands.
     place: LinePlace | None = None
     #: What was read otherwise than it was written, in words for the user.
@@ -115,7 +117,8 @@ class Target:
     @property
     def may_stay_empty(self) -> bool:
         """An ``__init__`` that is given nothing may have nothing to set."""
-        return self.name == "__init__" and "," not in self.header and not self.layout.frame
+        is_bare = self.name == "__init__" and "," not in self.header and not self.layout.frame
+        return is_bare or self.is_optional
 
     @property
     def is_line(self) -> bool:

@@ -12,7 +12,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from doctest_complete.holes import marks
 from doctest_complete.holes.above import with_examples_inside
 from doctest_complete.holes.build import blanks_target, body_target, line_target
 from doctest_complete.holes.cell import is_plain_words
@@ -124,9 +123,11 @@ def read_template(
         prompt, notices = tidied.prompt, notices + tidied.reading.notices
     is_finished = choice.job == "repair"
     targets = [body_target(prompt, prompt.functions[at], repair=is_finished) for at in places]
+    sure, doubtful = prompt.unfinished
+    for number, at in enumerate(places if sure and not is_finished else ()):
+        targets[number] = replace(targets[number], is_optional=prompt.functions[at] in doubtful)
     targets += [blanks_target(prompt)] if choice.has_blanks else []
     notices += tuple(notice for target in targets for notice in target.notices)
-    notices += () if is_finished else tuple(_passed_over(prompt, places))
     if targets[0].layout.text != prompt.text:
         prompt = replace(prompt, text=targets[0].layout.text)
     return Template(
@@ -163,16 +164,6 @@ def refuse_if_silent(template: Template) -> None:
             f"{listed(names, most=6)} are unfinished, and nothing says what they are for. "
             "Give each a docstring or an example."
         )
-
-
-def _passed_over(prompt: Prompt, places: Sequence[int]) -> Iterator[str]:
-    """A mark that heads a function's code may be left over from an exercise that is solved."""
-    for function in (f for f in prompt.unfinished[1] if prompt.functions.index(f) not in places):
-        if any(marks.asks(prompt.text[start:end]) for start, end in function.comments()):
-            yield (
-                f"`{function.name}` has code under its mark, and was taken as solved. "
-                "If it is not, put `...` under the mark."
-            )
 
 
 def _with_own_keys(targets: Sequence[Target]) -> Iterator[Target]:

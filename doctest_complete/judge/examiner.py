@@ -151,7 +151,8 @@ def _with_gaps(found: Findings, candidate: Candidate) -> Findings:
     unfilled = {
         t.key: f"There is no code for {t.label}." for t in targets if t.key in candidate.empty
     }
-    warnings = []
+    idle = (t for t in targets if t.is_optional and t.key not in candidate.needed)
+    warnings = [f"{target.label} got no code: it was taken as solved." for target in idle]
     for key, row in candidate.left:
         line = row_at(candidate.template.text, row.start + (not row.code))
         if row.sure and row.role == "blank" and not row.code.endswith("= None"):

@@ -44,6 +44,17 @@ SPELLINGS = {
     "a TODO in quotes": "n = round(2.5, |1|'''TODO'''|)",
     "None under comments": "# TODO: count\nn = |2|None|\nm = |n + 1|None|\nprint(n, m)",
     "None for good": "def mean(xs):\n    # The mean.\n    m = |sum(xs) / 2|None|\n    return m",
+    "question marks": "q, rest = divmod(|7|?|, |2|?|)",
+    "no value for a keyword": "def ranked(xs):\n    return sorted(xs, key=|abs|, reverse=True)",
+    "a pass after given lines": "def squares(n):\n    out = []\n    |return out|pass|\n\n"
+    "first = squares(2)\nprint(first)",
+    "a loop that only breaks": "def halve(x):\n    while True:\n        # TODO: Implement!\n"
+    "        |return x / 2|break|",
+    "an __init__ beside a stub": "class Box:\n    def __init__(self, w):\n"
+    "        super().__init__()\n        # Keep the width.|\n        self.w = w|\n\n"
+    "    def area(self):\n        |return 1|pass|",
+    "a namesake of a parameter": "class A:\n    def same(self, x):\n        |return x|pass|\n\n"
+    "print(A, x)",
     "a keyword": "for n in [1, 5]:\n    |if n > 2|____|:\n        print(n)",
     "an import": "|from|____| os import |sep|____|\nx = sep",
     "a parameter": "def double(|n|____|):\n    return |2 * n|____|",
@@ -56,7 +67,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS.values(), ids=SPELLINGS)
 def test_a_gap_is_filled_however_it_is_spelt(run, spelling):
-    gap = re.compile(r"\|([^|]*)\|(?:(None|____|'''TODO''')\|)?")
+    gap = re.compile(r"\|([^|]*)\|(?:(None|____|\?|pass|break|'''TODO''')\|)?")
     prompt, solved = gap.sub(lambda found: found[2] or "", spelling), gap.sub(r"\1", spelling)
     result = run(prompt, f"```python\n{solved}\n```", no_doctests=True)
     assert ast.dump(ast.parse(result.full_output)) == ast.dump(ast.parse(solved))
@@ -76,12 +87,15 @@ def test_a_line_that_stops_is_still_a_line_to_finish(prompt):
     assert read_template(Task(prompt)).first.is_line
 
 
-def test_a_mark_above_code_is_not_passed_over_in_silence(run):
-    prompt = "def f(x):\n    # your code here\n    x = abs(x)\n    return x\n\n\ndef g():\n    ..."
-    assert any(
-        "`f` has code under its mark" in each
-        for each in run(prompt, "return 1", hint="one").warnings
-    )
+@pytest.mark.parametrize(
+    "solved", ["    # your code here\n    xs.sort()\n", "    xs.sort()\n    pass\n"]
+)
+def test_an_exercise_that_may_be_solved_is_left_to_the_reply(run, solved):
+    prompt = f"def order(xs):\n{solved}\n\ndef one():\n    ...\n\n\nassert one() == 1"
+    result = run(prompt, "def one():\n    return 1")
+    assert (result.status, result.evidence) == ("SUCCESS", "user")
+    assert "`order` got no code: it was taken as solved." in result.warnings
+    assert "    xs.sort()\n" in result.full_output
 
 
 def test_a_none_that_is_meant_stays_beside_a_blank(run):
@@ -95,3 +109,10 @@ def test_a_reply_may_be_only_the_value(run, prompt):
     assert (
         run(prompt, "```python\nsum([1, 2])\n```").full_output == "total = sum([1, 2])  # The sum."
     )
+
+
+def test_the_lines_of_a_reply_keep_their_order(run):
+    prompt = "def doubled(x):\n    x = abs(x)\n    # Double it.\n    # YOUR CODE HERE\n    return z"
+    reply = "y = x\n# Double it.\nz = 2 * y\nreturn z"
+    output = run(prompt, reply).full_output
+    assert output.index("y = x") < output.index("z = 2 * y")

@@ -106,7 +106,9 @@ def _function_in(block: list[Piece], target: Target) -> tuple[Piece, ...] | None
         )
 
     if named := [path for path in found if path[-1].name == target.name]:
-        if uses_parameters and all(len(path) > 1 for path in named):
+        if uses_parameters and all(
+            path[1:] and _qualname(path) != target.qualname for path in named
+        ):
             return None
         return max(named, key=likeness)
     # With no return of its own, a body that defines functions looks much like a renamed target.
