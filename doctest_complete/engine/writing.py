@@ -14,6 +14,7 @@ from doctest_complete.engine.state import State
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate, fill
 from doctest_complete.holes.delivery import with_examples
+from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.refusal import unfit
 from doctest_complete.prompts.cell import CELL_END, CellPrompts
@@ -29,6 +30,8 @@ from doctest_complete.values.words import fenced
 MOST_SHOWN = 6
 #: The room for a later candidate, beyond about the first one's length.
 SPARE_TOKENS = 96
+#: The characters of a cell that a small model can write again well within the budget.
+SHORT_CELL = 1200
 
 
 class Writer:
@@ -55,7 +58,7 @@ class Writer:
         diagnosis: Sendable,
         failure: Failure | None,
     ) -> Request:
-        if self._shows_the_cell(keys):
+        if self._shows_the_cell(keys) or self._may_be_a_helpers_fault:
             return self._cell.repair(candidate, keys, diagnosis, failure)
         return self.prompts(keys[0], candidate).repair(candidate, diagnosis, failure)
 
@@ -130,6 +133,12 @@ class Writer:
     def _shows_the_cell(self, keys: Sequence[str]) -> bool:
         template = self._job.template
         return BLANKS in keys or (template.has_several and self.takes_at_once(template.keys))
+
+    @property
+    def _may_be_a_helpers_fault(self) -> bool:
+        """A model that is handed a function's start can mend nothing but that function."""
+        template = self._job.template
+        return bool(revisable(template)) and len(template.text) <= SHORT_CELL
 
     @property
     def _cell(self) -> CellPrompts:

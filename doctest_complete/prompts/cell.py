@@ -9,6 +9,7 @@ from doctest_complete.claims.judging.diagnosis import HINTS
 from doctest_complete.claims.tiers.tier import Tier
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts import rules
@@ -62,9 +63,10 @@ class CellPrompts:
     ) -> Request:
         """`keys` are those of the holes that the failing run reached."""
         targets = list(map(candidate.template.target, keys))
+        helpers = (f" or `{name}`" for name in revisable(candidate.template))
         rule = lines(
             f"This fails: {diagnosis}",
-            f"The fault is in {_labels(targets, 'or')}.",
+            f"The fault is in {_labels(targets, 'or')}{''.join(helpers)}.",
             rules.STEPS["repair"],
             HINTS[failure] if failure else "",
             rules.STEPS["smallest"] if targets[0].body is not None else "",

@@ -45,6 +45,13 @@ def test_a_repair_mends_a_helper_and_keeps_its_docstring(run):
     assert result.full_output == f"{MEAN}\n\n{VARIANCE}".replace("(len(xs) - 1)", "len(xs)")
 
 
+def test_a_model_that_continues_may_write_the_helper_too(run, monkeypatch):
+    monkeypatch.setattr("tests.scripted.ScriptedModel.continues", True)
+    cell = f"{MEAN}\n\n{VARIANCE}"
+    result = run(cell, lambda request: f"{request.prefill}\n{RIGHT_MEAN}\n{VARIANCE}", repair=True)
+    assert result.status == "SUCCESS" and "in `variance` or `mean`" in run.sent()
+
+
 def test_a_hint_names_a_line_in_a_helper(run):
     cell = f"{MEAN.replace('/ (len(xs) - 1)', '* len(xs)')}\n\n{VARIANCE}"
     result = run(cell, fenced(f"{RIGHT_MEAN}\n{VARIANCE}"), explain=True)
