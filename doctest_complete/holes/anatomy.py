@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from doctest_complete.holes import marks
+from doctest_complete.source.bindings import header_node
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import (
@@ -81,6 +82,12 @@ class Anatomy:
     def words(self) -> set[str]:
         """The words of its code, without its strings and comments."""
         return set(words_in(masked(self.text[self.colon : self.block.end])))
+
+    @property
+    def ignores_a_parameter(self) -> bool:
+        node = header_node(self.text[self.block.line.start : self.colon].lstrip())
+        named = (*node.args.args, *node.args.kwonlyargs) if node else ()
+        return any(each.arg not in (*self.words, "self", "cls", "_") for each in named)
 
     @property
     def documentation(self) -> str:

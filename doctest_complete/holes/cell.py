@@ -6,7 +6,7 @@ import ast
 import re
 
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.lines import indent_of, logical_line, masked
+from doctest_complete.source.lines import indent_of, logical_line, logical_lines, masked
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.words import blanked
@@ -53,9 +53,8 @@ def is_plain_words(text: str) -> bool:
     False
     """
     rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
-    has_blank = any("____" in row for row in rows) and any(
-        "=" in row and parse(row) for row in rows
-    )
+    has_code = parse(text) or any("=" in row and parse(row) for row in rows)
+    has_blank = has_code and any("___" in line.text for line in logical_lines(text) if line.is_code)
     if has_blank or any(_CERTAINLY_CODE.match(row) or _is_import(row) for row in rows):
         return False
     if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):

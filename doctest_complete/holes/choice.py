@@ -88,10 +88,11 @@ def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) 
 def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
     """The functions to complete. A doubtful gap counts only where nothing else is asked for."""
     sure, doubtful = prompt.unfinished
+    likely = [f for f in doubtful if any(gap.is_likely for gap in gaps_in(f, prompt.unit))]
     if any(each.unfinished for each in sure) or (sure and not _has_open_line(prompt)):
-        likely = [f for f in doubtful if any(gap.is_likely for gap in gaps_in(f, prompt.unit))]
-        return [each for each in prompt.functions if each in sure or each in likely]
-    is_at_rest = doubtful and (prompt.blanks or _ends_at_rest(prompt, doubtful))
+        return sure + likely
+    ends_in_a_call = likely and prompt.blocks[-1].code.endswith(")") and not _has_open_line(prompt)
+    is_at_rest = doubtful and (prompt.blanks or ends_in_a_call or _ends_at_rest(prompt, doubtful))
     is_idle = is_at_rest and not only_sure
     return doubtful if is_idle else [each for each in doubtful if each.unfinished]
 
@@ -189,9 +190,7 @@ def _ends_at_rest(prompt: Prompt, functions: list[Anatomy]) -> bool:
     code, last = prompt.code, prompt.blocks[-1]
     if not _is_whole(last):
         return False
-    # Lines that follow a use of one go on from that.
-    below = (b.code for b in prompt.blocks if b.line.start > min(each.end for each in functions))
-    words = {*words_in(" ".join(below))}
+    words = {*words_in(code[last.path()[0].line.start :])}
     uses = last.code.endswith(")") and any(each.own_name in words for each in functions)
     return uses or last.keyword == "assert" or bool(functions_around(code, last))
 

@@ -25,7 +25,7 @@ class Gap:
     is_statement: bool = False
     #: Whether it is real code beside a gap, between the same markers, and so may stay or change.
     is_soft: bool = False
-    #: Whether it is doubtful only as an exercise that is solved may still have it.
+    #: Whether it is an exercise's kind of mark, in a function that makes no use of a parameter.
     is_likely: bool = False
 
 
@@ -58,6 +58,10 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     if _ignores_its_arguments(function, places):
         return [_replacing(place.line, sure=True) for place in places if place.line]
     gaps = [gap for _, gap in _gaps_at(places, unit, function.indent(unit))]
+    if function.ignores_a_parameter:
+        gaps = gaps or list(_at_the_end(places, function.indent(unit)))
+    else:
+        gaps = [replace(gap, is_likely=False) for gap in gaps]
     last = places[-2].code if len(places) > 1 else ""
     if last == "return NotImplemented" and not function.own_name.startswith("__"):
         line = places[-1].above
@@ -101,7 +105,8 @@ def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap
 
 
 def _has_mark(places: Sequence[_Place]) -> bool:
-    return any(marks.is_mark(each.text) for place in places for each in place.comments)
+    is_above = any(marks.is_mark(each.text) for place in places for each in place.comments)
+    return is_above or any(marks.holds_a_mark(place.code) for place in places)
 
 
 def _is_open(place: _Place) -> bool:
@@ -121,8 +126,9 @@ def _in_empty_classes(places: Sequence[_Place]) -> Iterator[Gap]:
 
 
 def _gaps_at(places: Sequence[_Place], unit: str, indent: str) -> Iterator[tuple[_Place, Gap]]:
+    dummies = (*_none_for_good(places), *_given_up(places))
     marked: dict[Logical, Gap | None] = {
-        line: _replacing(line, sure=False) for line in _none_for_good(places)
+        line: replace(_replacing(line, sure=False), is_likely=True) for line in dummies
     }
     marked |= _between_markers(places)
     for place, after in zip(places, [*places[1:], None], strict=True):
@@ -131,6 +137,15 @@ def _gaps_at(places: Sequence[_Place], unit: str, indent: str) -> Iterator[tuple
             yield place, under
         if found:
             yield place, found
+
+
+def _given_up(places: Sequence[_Place]) -> Iterator[Logical]:
+    """The line that a comment says to replace, and any constants that are set right below it."""
+    is_dummy = False
+    for place in places:
+        goes_on = is_dummy and not place.comments and marks.is_stand_in(place.code)
+        is_dummy = goes_on or any(marks.GIVES_UP.search(each.text) for each in _heading(place))
+        yield from [place.line] if place.line and is_dummy and not place.code.endswith(":") else ()
 
 
 def _none_for_good(places: Sequence[_Place]) -> Iterator[Logical]:
@@ -249,8 +264,6 @@ def _at_statement(
             or (code == "..." and not is_alone)
         ):
             return _replacing(line, sure=True)
-        if code == "pass" and after.line is None and not _has_left(place.above) and not is_alone:
-            return replace(_replacing(line, sure=False), is_likely=True)
         # Finished code passes on an exception, and raises for a case that it does not know.
         is_loop_body = ends_block and code_of(place.above).startswith(("for ", "while "))
         may_be = (
@@ -263,7 +276,7 @@ def _at_statement(
         is_last = ends_block or _only_returns(after.code)
         return _replacing(line, sure=is_last and any(map(marks.is_only_a_mark, marked)))
     if marks.has_dots(code) or marks.holds_a_mark(code):
-        return replace(_replacing(line, sure=False), is_likely=bool(marked))
+        return _replacing(line, sure=marks.has_dots(code) and any(map(marks.asks, marked)))
     is_singled_out = marks.is_only_a_mark(place.remark) and not code.endswith(":")
     return replace(_replacing(line, sure=False), is_soft=True) if is_singled_out else in_region
 
@@ -274,7 +287,7 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
     marked = [each for each in comments if marks.is_mark(each.text) or marks.opens(each.text)]
     marked = [each for each in marked if not marks.closes(each.text)]
     if not marked:
-        return _at_the_end(place, body_indent)
+        return None
     mark = last = marked[-1]
     below = comments[comments.index(mark) + 1 :]
     closer = next((each for each in below if marks.closes(each.text)), None)
@@ -298,20 +311,25 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
     ):
         return None
     heads_code = place.is_first and line and not _only_returns(place.code)
-    gap = replace(gap, is_likely=marks.asks(mark.text))
+    gap = replace(gap, is_likely=marks.asks(mark.text) or marks.is_only_a_mark(mark.text))
     if marks.is_only_a_mark(mark.text):
         return replace(gap, sure=not heads_code)
     is_note = heads_code and line and line.start == last.end + 1
-    return None if is_note and not gap.is_likely else replace(gap, sure=False)
+    return None if is_note else replace(gap, sure=False)
 
 
-def _at_the_end(place: _Place, body_indent: str) -> Gap | None:
-    """An ``__init__`` that has only called its base's, and then ends in comments."""
-    is_last = place.line is None and place.comments and place.comments[-1].indent == body_indent
-    is_bare = re.match(r"super\(.*\)\.__init__\(", code_of(place.above))
-    if is_last and is_bare and body_indent:
-        return Gap(place.comments[-1].end, body_indent, sure=False, is_likely=True)
-    return None
+def _at_the_end(places: Sequence[_Place], indent: str) -> Iterator[Gap]:
+    """A last ``pass`` that nothing needs, or last comments under a call of ``super``."""
+    *_, last, end = places[0], *places
+    if (
+        last.line
+        and last.code == "pass"
+        and last.line.indent == indent
+        and not _has_left(last.above)
+    ):
+        yield replace(_replacing(last.line, sure=False), is_likely=True)
+    elif end.comments and last.code.startswith("super("):
+        yield Gap(end.comments[-1].end, indent, sure=False, is_likely=True)
 
 
 def _has_left(line: Logical) -> bool:

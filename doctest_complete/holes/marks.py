@@ -12,19 +12,20 @@ from doctest_complete.source.syntax import parse
 _HERE = r"(?:your[ _]\w+|code|solution|implementation|answer)(?:[ _]goes)?[ _]here"
 _ASKS = (
     rf"{_HERE}|^\W*(?:your\ (?:code|solution)|implement)\W*$"
-    r"|replace\ this\ (?:line|with)|(?:implement|fill\ in)\ (?:me|this)\b"
+    r"|replace\ this\ (?:line|with)|(?:implement|fill\ in)\ (?:me|this)\b|fill\ (?:me|this)\ in\b"
 )
-_BIDS = r"^\W*(?:add|compute|create|define|implement|write)\b.*\bhere\W*$"
-_MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}|{_BIDS}", re.IGNORECASE)
+_MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}", re.IGNORECASE)
 _ONLY_A_MARK = re.compile(
     rf"""[\W_]* (?: (?:todo|fixme) [\W_]* )?
          (?: (?: (?:write|put|add|insert|enter)\ )? (?: (?:your|the)\ )? {_HERE} [\W_]*
-           | your\ (?:code|solution) [\W_]*
+           | (?:your\ (?:code|solution)|fill\ (?:me|this)\ in) [\W_]*
            | replace\ this\ (?:line\ )?with\ your\ \w+ [\W_]*
            | (?:implement|fill\ in) (?:\ (?:me|this|it))? (?:\ function)? [\W_]* )?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+#: A comment that gives up the line below it.
+GIVES_UP = re.compile(r"(?i)\breplace (?:this|these) (?:lines?|code)\b|\breplace the .{1,12} below")
 _WHAT = r"(?:[ _](?:of|your))*(?:[ _](?:solution|code|answer|problem|question|todo)\b|\W*$)"
 _OPENS = re.compile(rf"\W*(?:(?:begin|start){_WHAT}|your code (?:starts|begins))", re.IGNORECASE)
 _CLOSES = re.compile(rf"\W*(?:end{_WHAT}|your code ends)", re.IGNORECASE)
@@ -49,7 +50,7 @@ _PLACEHOLDER = re.compile(
     r"(?:^|\b(?:if|elif|while|in) +|[-+*/@] *|range\()None\b"
     r"|\bNone *[-+*/@.]|=$|\b(?:if|while|in) *:$"
 )
-_GIVES = r"(?:return\b|(?!def\b)[^=]+=)\s*"
+_GIVES = r"(?:return\b|yield\b|(?!def\b)[^=]+=)\s*"
 _CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"
 _STAND_IN = re.compile(rf"{_GIVES}(?:(?:{_CONSTANT})(?:,\s*(?:{_CONSTANT}))*)?")
 _MARKER_STRING = re.compile(rf"(?:{_GIVES})?(?P<string>[\"'].*[\"'])", re.DOTALL)
@@ -78,7 +79,7 @@ def asks(comment: str) -> bool:
     >>> asks("# Your code here (use a loop)"), asks("# TODO: more code here")
     (True, False)
     """
-    return bool(re.match(rf"\W*(?:{_HERE}|your code\W*$)|{_BIDS}", comment, re.IGNORECASE))
+    return bool(re.match(rf"\W*(?:{_HERE}|your code\W*$)", comment, re.IGNORECASE))
 
 
 def opens(comment: str) -> bool:

@@ -38,7 +38,7 @@ MOST_TARGETS = 50
 class Template:
     """The user's text, which is locked, and the places in it where code is wanted."""
 
-    #: From the top of the cell down, with any blanks outside functions last.
+    #: From the top of the cell down; then any that may be solved, and any blanks outside functions.
     targets: tuple[Target, ...]
     #: Edits that make the holes parse while they are empty.
     plugs: tuple[Edit, ...] = ()
@@ -125,7 +125,9 @@ def read_template(
     targets = [body_target(prompt, prompt.functions[at], repair=is_finished) for at in places]
     sure, doubtful = prompt.unfinished
     for number, at in enumerate(places if sure and not is_finished else ()):
-        targets[number] = replace(targets[number], is_optional=prompt.functions[at] in doubtful)
+        # Its own examples say whether it is solved.
+        is_optional = prompt.functions[at] in doubtful and not targets[number].examples
+        targets[number] = replace(targets[number], is_optional=is_optional)
     targets += [blanks_target(prompt)] if choice.has_blanks else []
     notices += tuple(notice for target in targets for notice in target.notices)
     if targets[0].layout.text != prompt.text:

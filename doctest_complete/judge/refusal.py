@@ -19,6 +19,10 @@ from doctest_complete.source.syntax import compile_error
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.values import Failure, Fault
 
+_NO_LINE = (
+    "The reply does not finish the cell's last line. If code is wanted elsewhere, put `...` there."
+)
+
 
 def refusal(
     candidate: Candidate, contract: Contract, modules: Collection[str] | None
@@ -26,7 +30,7 @@ def refusal(
     """`modules` are the third-party ones that code may import; None allows any."""
     unrun, first = Findings.unrun(contract), candidate.template.first
     if not candidate.fillings:
-        why = "The reply holds no code."
+        why = _NO_LINE if first.is_line and not first.layout.window else "The reply holds no code."
         return replace(unrun, failure="SYNTAX", diagnosis=why, rejected=why)
     if first.key == STEP:
         return None  # Its claim compiles it.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from doctest_complete.holes.cell import without_magics
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import LITERAL, masked, splice
 from doctest_complete.source.syntax import parse
@@ -79,12 +79,18 @@ def _holding(values: Iterable[str], labels: Iterable[str]) -> list[str]:
 
 
 def _may_compute_labels(statement: ast.stmt) -> bool:
+    """A loop's own variable as a label is a value or a label already, and is known as such."""
+    own = mentioned_names(statement.target) if isinstance(statement, ast.For) else None
     for node in ast.walk(statement):
         match node:
-            case ast.Subscript(_, ast.JoinedStr() | ast.BinOp(), ast.Store()) | ast.DictComp():
+            case ast.DictComp() | ast.Attribute(attr="fit_transform"):
                 return True
-            case ast.Attribute(attr="fit_transform"):
-                return True
+            case ast.Subscript(_, label, ast.Store()):
+                is_plain = isinstance(label, ast.Constant) or getattr(label, "id", "") in (
+                    own or ()
+                )
+                if isinstance(label, ast.JoinedStr | ast.BinOp) or (own and not is_plain):
+                    return True
     return False
 
 

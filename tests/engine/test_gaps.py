@@ -55,6 +55,10 @@ SPELLINGS = {
     "    def area(self):\n        |return 1|pass|",
     "a namesake of a parameter": "class A:\n    def same(self, x):\n        |return x|pass|\n\n"
     "print(A, x)",
+    "a dummy under a mark": "def total(xs):\n    # FILL THIS IN\n    return |sum(xs)|0|",
+    "dummies to replace": "def width(xs):\n    # TODO: find the ends. Replace this code.\n"
+    "    lo = |min(xs)|0|\n    hi = |max(xs)|0|\n    return hi - lo",
+    "only blanks": "# The share.\n|3|____| / |4|____|",
     "a keyword": "for n in [1, 5]:\n    |if n > 2|____|:\n        print(n)",
     "an import": "|from|____| os import |sep|____|\nx = sep",
     "a parameter": "def double(|n|____|):\n    return |2 * n|____|",
@@ -67,7 +71,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS.values(), ids=SPELLINGS)
 def test_a_gap_is_filled_however_it_is_spelt(run, spelling):
-    gap = re.compile(r"\|([^|]*)\|(?:(None|____|\?|pass|break|'''TODO''')\|)?")
+    gap = re.compile(r"\|([^|]*)\|(?:(None|0|____|\?|pass|break|'''TODO''')\|)?")
     prompt, solved = gap.sub(lambda found: found[2] or "", spelling), gap.sub(r"\1", spelling)
     result = run(prompt, f"```python\n{solved}\n```", no_doctests=True)
     assert ast.dump(ast.parse(result.full_output)) == ast.dump(ast.parse(solved))
@@ -91,11 +95,19 @@ def test_a_line_that_stops_is_still_a_line_to_finish(prompt):
     "solved", ["    # your code here\n    xs.sort()\n", "    xs.sort()\n    pass\n"]
 )
 def test_an_exercise_that_may_be_solved_is_left_to_the_reply(run, solved):
-    prompt = f"def order(xs):\n{solved}\n\ndef one():\n    ...\n\n\nassert one() == 1"
+    prompt = f"def order(xs, unused=0):\n{solved}\n\ndef one():\n    ...\n\n\nassert one() == 1"
     result = run(prompt, "def one():\n    return 1")
     assert (result.status, result.evidence) == ("SUCCESS", "user")
     assert "`order` got no code: it was taken as solved." in result.warnings
     assert "    xs.sort()\n" in result.full_output
+
+
+def test_a_function_that_uses_its_parameters_is_solved_whatever_marks_are_left(run):
+    fee = "def fee(n):\n    # Your code here\n    return n * 0.03\n\n\n"
+    prompt = f"{fee}def total(n):\n    ...\n\n\nassert total(100) > 100"
+    reply = "def fee(n):\n    return n * 0.05\ndef total(n):\n    return n + fee(n)"
+    result = run(prompt, reply)
+    assert result.status == "SUCCESS" and result.full_output.startswith(fee)
 
 
 def test_a_none_that_is_meant_stays_beside_a_blank(run):
@@ -116,3 +128,9 @@ def test_the_lines_of_a_reply_keep_their_order(run):
     reply = "y = x\n# Double it.\nz = 2 * y\nreturn z"
     output = run(prompt, reply).full_output
     assert output.index("y = x") < output.index("z = 2 * y")
+
+
+def test_a_cell_with_no_gap_that_is_known_says_how_to_mark_one(run):
+    prompt = "# Set up the options.\noptions = dict()"
+    result = run(prompt, "```python\nsep = '-'\noptions = dict()\n```")
+    assert result.status == "PARTIAL" and "put `...` there" in result.verdict

@@ -64,6 +64,7 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
         "s = t.assign(who=['ZQXa', 'ZQXb'])\nu = t.assign(**{f'is_{v}': 1 for v in s.who})",
         "from sklearn.preprocessing import OneHotEncoder as E\ns = t.assign(first_name='ZQX')\n"
         "u = E(sparse_output=False).set_output(transform='pandas').fit_transform(s)",
+        "u = t.assign(w='ZQX')\nfor w in u.w.unique():\n    c = 'is_' + w\n    u.loc[:, c] = 1",
         "%%time\nu = t.assign(w='ZQX').pivot(columns='w', values='v').rename_axis(columns=None)",
         "import duckdb\nu = duckdb.sql(\"pivot (select 'ZQX' as w) on w\").df()",
         "import sqlite3\ncon = sqlite3.connect(':memory:')\ns = t.assign(w='ZQX')\n"
