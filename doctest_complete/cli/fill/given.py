@@ -77,9 +77,6 @@ def objection(result: Result) -> str:
     if result.status == "PARTIAL":
         failures = [diagnose(check) for check in result.examples if check.passed is False]
         return " ".join(failures) or result.verdict
-    idle = [f"`{check.source}`: {check.note}" for check in result.examples if check.is_idle]
-    if idle and not any(check.vouches for check in result.examples):
-        return " ".join(idle)
     return result.verdict if result.status == "UNVERIFIED" and has_claims else ""
 
 
