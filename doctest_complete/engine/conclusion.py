@@ -155,6 +155,10 @@ def unified_diff(before: str, after: str) -> str:
 
 def known(state: State) -> Result:
     task, target = state.job.task, state.job.targets[0]
+    # A blank outside a body would run as soon as it is defined.
+    has_blank = any(
+        each.key == BLANKS or "____" in each.header for each in state.job.template.targets
+    )
     return replace(
         blank(target.prompt, task.task_id),
         task_type=target.task_type,
@@ -165,7 +169,7 @@ def known(state: State) -> Result:
         from_record=task.record_type is not None,
         assumptions=state.assumptions,
         warnings=state.warnings,
-        unrun=state.job.unrun or BLANKS in state.job.template.keys,
+        unrun=state.job.unrun or has_blank,
         settings=state.job.settings.stored,
     )
 

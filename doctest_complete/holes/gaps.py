@@ -116,9 +116,9 @@ def _is_open(place: _Place) -> bool:
 def _in_empty_classes(places: Sequence[_Place]) -> Iterator[Gap]:
     """Examples in the docstring of a class with no members or bases say what it is to have."""
     for place, below in pairwise(places):
-        line = place.line
+        line, header = place.line, code_of(place.above)
         is_documented = line and line.is_string and ">>>" in line.text
-        if line and is_documented and re.fullmatch(r"class \w+:", code_of(place.above)):
+        if line and is_documented and header.startswith("class ") and "(" not in header:
             if below.line is None or width(below.line.indent) < width(line.indent):
                 yield Gap(line.end, line.indent, sure=True)
             elif marks.is_stub(below.code):
@@ -306,9 +306,8 @@ def _under_comment(place: _Place, unit: str, body_indent: str, taken: bool) -> G
         return gap
     if any(marks.opens(each.text) for each in marked) or (taken and not ends_block):
         return None
-    if (_has_left(above) or marks.has_blank(above.text)) and width(above.indent) <= width(
-        gap.indent
-    ):
+    is_served = _has_left(above) or marks.has_blank(above.text)
+    if is_served and width(above.indent) <= width(gap.indent):
         return None
     heads_code = place.is_first and line and not _only_returns(place.code)
     gap = replace(gap, is_likely=marks.asks(mark.text) or marks.is_only_a_mark(mark.text))

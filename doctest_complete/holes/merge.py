@@ -31,8 +31,6 @@ _LIKE = 0.7
 #: What a pair is worth. A gap is served before a doubtful copy is recognised.
 _SAME, _SAME_SUBJECT, _HOLDS_GAPS, _ANY_FOR_A_GAP, _COPY = 3.0, 2.0, 1.5, 0.6, 0.5
 _SUBJECT = re.compile(r"(?:async +)?(?:def|class) +\w+|[^=(]*(?:\(.*\]\s*)?[-+*/]?=(?!=)|[\w.]+")
-#: An assignment whose whole value is blank. A reply may give no more than that value.
-_ONLY_A_TARGET = re.compile(r"([^=]+=)\s*(?:\.\.\.|_+)?$")
 _DEFINES = ("def", "class", "@")
 DEMONSTRATION = ("if __name__", "print(", "display(", "assert ")
 
@@ -173,8 +171,8 @@ class _Merge:
                 self._add((row.end, row.end), [block], row.indent, "\n{}")
             elif row.opens:
                 self.edits.append((row.start, row.code_end, row.indent + code_of(block.line)))
-            elif (assigned := _ONLY_A_TARGET.match(row.code)) and parse_expression(block.line.text):
-                value = f"{assigned[1]} {code_of(block.line)}"
+            elif (assigned := _assigned(row.code)) and parse_expression(block.line.text):
+                value = f"{assigned} {code_of(block.line)}"
                 self.edits.append((row.start, row.code_end, row.indent + value))
             else:
                 self._add((row.start, row.code_end), [block], row.indent, "{}")
@@ -217,6 +215,16 @@ class _Merge:
         """The comments directly above a line that say something."""
         rows = (row.strip() for row in text[comments_above(text, start) : start].split("\n"))
         return list(filter(marks.is_remark, rows))
+
+
+def _assigned(code: str) -> str:
+    """Up to its ``=``, an assignment whose whole value is blank. A reply may give only that.
+
+    >>> _assigned("n += ____"), _assigned("n = f(...)")
+    ('n +=', '')
+    """
+    target, sign, value = code.partition("=")
+    return target + sign if sign and not value.strip(" ._") else ""
 
 
 def _split(code: str) -> tuple[str, str]:

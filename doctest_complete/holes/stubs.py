@@ -10,6 +10,7 @@ from doctest_complete.holes.gaps import Gap, gaps_in
 from doctest_complete.holes.marks import NO_ARGUMENT
 from doctest_complete.source.lines import Edit
 from doctest_complete.source.outline import Block
+from doctest_complete.source.syntax import parse
 from doctest_complete.values.words import words_in
 
 _INTERFACE_DECORATOR = re.compile(r"@\s*([\w.]+\.)?(overload|abstract\w+)")
@@ -53,7 +54,7 @@ def plugs(blocks: Iterable[Block], gaps: Iterable[Gap]) -> list[Edit]:
             stop := re.search(r"(?<==)$|(?:(?<=\bif)|(?<=\bin)|(?<=\bwhile)) *:$", block.code)
         ):
             edits.append((end - len(stop[0]), end - len(stop[0]), " _"))
-        elif block.line.end in ends and re.match(r"_{3,}(?::$| +\w)", block.code):
+        elif block.line.end in ends and block.code.startswith("___") and not parse(block.code):
             # The blank stands for a keyword.
             plug = "if _:" if block.code.endswith(":") else "pass"
             edits.append((end - len(block.code), end, plug + "\n" * block.code.count("\n")))

@@ -14,7 +14,7 @@ from doctest_complete.source.lines import LITERAL, masked, splice
 from doctest_complete.source.syntax import parse
 from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.history import Names
-from doctest_complete.values.words import has_any
+from doctest_complete.values.words import has_any, words_in
 
 #: These make labels out of values.
 _RESHAPING = {
@@ -22,7 +22,6 @@ _RESHAPING = {
     *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
 }
 _ROWS = 200
-_SEPARATORS = re.compile(r"[\W_]+")
 _SQL_PIVOT = re.compile(r"(?is)\bpivot(?:\s*\(|\s.*\son\s)")
 _NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
 _STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
@@ -74,8 +73,12 @@ def _holding(values: Iterable[str], labels: Iterable[str]) -> list[str]:
     >>> _holding(["Ann Lee", "a", "-"], ["is_ann_lee", "name", "pay"])
     ['is_ann_lee']
     """
-    parts = {_SEPARATORS.sub("_", f"_{value.lower()}_") for value in values} - {"_"}
-    return [each for each in labels if has_any(_SEPARATORS.sub("_", f"_{each.lower()}_"), parts)]
+
+    def spaced(text: str) -> str:
+        return f" {' '.join(words_in(text.lower().replace('_', ' ')))} "
+
+    parts = set(map(spaced, values))
+    return [each for each in labels if has_any(spaced(each), parts)]
 
 
 def _may_compute_labels(statement: ast.stmt) -> bool:

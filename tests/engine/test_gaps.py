@@ -134,3 +134,9 @@ def test_a_cell_with_no_gap_that_is_known_says_how_to_mark_one(run):
     prompt = "# Set up the options.\noptions = dict()"
     result = run(prompt, "```python\nsep = '-'\noptions = dict()\n```")
     assert result.status == "PARTIAL" and "put `...` there" in result.verdict
+
+
+def test_a_filled_default_is_left_for_the_user_to_run(run):
+    prompt = "def greet(name, word=____):\n    return ____\nassert greet('A') == 'HiA'"
+    result = run(prompt, "def greet(name, word=str('Hi')):\n    return word + name")
+    assert (result.status, result.unrun) == ("SUCCESS", True)

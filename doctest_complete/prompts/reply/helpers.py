@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.candidate import Candidate, Filling, Helper, fill
 from doctest_complete.holes.merge import DEMONSTRATION
 from doctest_complete.holes.signature import signature_of
@@ -75,7 +76,7 @@ def _namesakes(others: Sequence[Piece], template: Template, shown: Collection[st
     written = {ast.unparse(node) for node in prompt.body}
     differing = [p for p in others if p.kind != "class" and ast.unparse(p.tree) not in written]
     # Other values for the user's data are no helper.
-    differing = [p for p in differing if p.kind or re.search(r"\w\(", masked(p.code))]
+    differing = [p for p in differing if p.kind or nodes_in(p.tree, ast.Call)]
     helpers = _statements(differing, template, {*meant, *shown} - (bound_names(prompt) - {*meant}))
     return [each for each in helpers if not each.is_import and _gives(each) & bound_names(prompt)]
 
