@@ -260,8 +260,9 @@ def test_jobs_send_requests_side_by_side_and_keep_the_order(run, server):
 
     server.script = reply
     save("a.jsonl", lines(*(record(n, str(n)) for n in range(4))))
-    results = run("a.jsonl", "--jobs", 3).results
-    assert [(r["task_id"], r["status"]) for r in results] == [(n, "SUCCESS") for n in "0123"]
+    finished = run("a.jsonl", "--jobs", 3)
+    statuses = [(r["task_id"], r["status"]) for r in finished.results]
+    assert statuses == [(n, "SUCCESS") for n in "0123"], finished.err
 
 
 @pytest.fixture
