@@ -157,7 +157,7 @@ def known(state: State) -> Result:
     task, target = state.job.task, state.job.targets[0]
     # A blank outside a body would run as soon as it is defined.
     has_blank = any(
-        each.key == BLANKS or "____" in each.header for each in state.job.template.targets
+        each.key == BLANKS or each.has_blank_header for each in state.job.template.targets
     )
     return replace(
         blank(target.prompt, task.task_id),

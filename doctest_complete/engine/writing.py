@@ -138,7 +138,7 @@ class Writer:
     def _may_be_a_helpers_fault(self) -> bool:
         """A model that is handed a function's start can mend nothing but that function."""
         template = self._job.template
-        return bool(revisable(template)) and len(template.text) <= SHORT_CELL
+        return len(template.text) <= SHORT_CELL and bool(revisable(template))
 
     @property
     def _cell(self) -> CellPrompts:

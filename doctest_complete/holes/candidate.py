@@ -74,7 +74,7 @@ class Candidate:
 
     @property
     def needed(self) -> list[str]:
-        """The holes that have code or need it. An ``__init__`` may do without."""
+        """The holes that have code, or that may not stay empty."""
         optional = (t.key for t in self.template.targets if t.may_stay_empty)
         idle = [
             k for k in optional if k in self.fillings and self.completion_of(k).strip() in _NOTHING

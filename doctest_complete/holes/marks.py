@@ -109,8 +109,9 @@ def has_blank(statement: str) -> bool:
     (True, True, False)
     """
     code = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
-    is_found = _BLANK.search(masked(statement).strip()) or _BLANK_IN_TEXT.search(code)
-    return bool(is_found or NO_ARGUMENT.search(masked(statement))) or lacks_a_value(statement)
+    bare = masked(statement)
+    is_found = _BLANK.search(bare.strip()) or _BLANK_IN_TEXT.search(code)
+    return bool(is_found or NO_ARGUMENT.search(bare)) or lacks_a_value(statement)
 
 
 def lacks_a_value(statement: str) -> bool:

@@ -110,13 +110,17 @@ class Target:
         return f"`{self.qualname}`" if self.qualname else self.key
 
     @property
+    def has_blank_header(self) -> bool:
+        return "____" in self.header
+
+    @property
     def has_open_header(self) -> bool:
         """Whether a reply may write its header: in an edit, or where that has a blank."""
-        return self.may_change or "____" in self.header
+        return self.may_change or self.has_blank_header
 
     @property
     def may_stay_empty(self) -> bool:
-        """An ``__init__`` that is given nothing may have nothing to set."""
+        """It may be solved already, or be an ``__init__`` that is given nothing to set."""
         is_bare = self.name == "__init__" and "," not in self.header and not self.layout.frame
         return is_bare or self.is_optional
 

@@ -66,6 +66,6 @@ def _is_statement(row: str) -> bool:
 
 
 def _is_expression(row: str) -> bool:
-    """An example's output is a literal, as a rule. Anything else may end a body."""
+    """A call or ``...`` may end a body, and is seldom an example's output."""
     tree = parse_expression(row)
     return row.strip() == "..." or isinstance(tree, ast.Call)
