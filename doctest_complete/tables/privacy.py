@@ -1,106 +1,17 @@
-"""What of a notebook's tables and cells is shown to be public: labels, and code without data."""
+"""A notebook's cells as a remote model may see them: the code without its data."""
 
 from __future__ import annotations
 
-import ast
 import difflib
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 
 from doctest_complete.holes.cell import without_magics
-from doctest_complete.source.bindings import mentioned_names, tree_of
-from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import LITERAL, masked, splice
 from doctest_complete.source.syntax import parse
-from doctest_complete.tables import frames, history, sources
-from doctest_complete.tables.history import Names
-from doctest_complete.values.words import has_any, words_in
 
-#: These make labels out of values.
-_RESHAPING = {
-    *("pivot", "pivot_table", "unstack", "crosstab", "get_dummies", "to_dummies"),
-    *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
-}
-_ROWS = 200
-_SQL_PIVOT = re.compile(r"(?is)\bpivot(?:\s*\(|\s.*\son\s)")
 _NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
 _STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
-
-
-def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
-    """The names of columns, but for any that came from values. `cells` ran after the notebook's."""
-    tables = {
-        name: value for name, value in history.data_in(names).items() if frames.library(value)
-    }
-    ran = (history.read_cell(0, cell).code for cell in history.cells_of(names))
-    body = [node for cell in (*ran, *cells) for node in tree_of(cell).body]
-    flow, labels, values = Flow(body), set[str](), set[str]()
-    reshaping = {at for at, each in enumerate(body) if _reshapes(each)}
-    for name, table in tables.items():
-        fields, index = frames.fields(table), frames.index_fields(table)
-        for field in (each for each in (*fields, *index) if each.is_text):
-            values.update(map(str, field.values(frames.spread(len(table), _ROWS))))
-        is_reshaped = bool(reshaping) and not reshaping.isdisjoint(flow.needs([name]))
-        labels.update(level.name for level in index if not is_reshaped)
-        has_columns = frames.is_frame(table) or frames.library(table) == "numpy"
-        if has_columns and not (
-            is_reshaped or any(getattr(getattr(table, "columns", ()), "names", ()))
-        ):
-            labels.update(field.name for field in fields)
-    # A dummy column is called after its source and a value.
-    dummies = {
-        label
-        for label in labels
-        if label.partition("_")[0] in labels and label.partition("_")[2] in values
-    }
-    computing = {at for at, each in enumerate(body) if _may_compute_labels(each)}
-    for name in (name for name in tables if not computing.isdisjoint(flow.needs([name]))):
-        dummies.update(_holding(values, (field.name for field in frames.fields(tables[name]))))
-    in_databases = set[str]()
-    for name, value in history.data_in(names).items():
-        columns = (column for _, column, _ in sources.schema_of(value))
-        if sources.kind_of(value) != sources.LAZY:
-            in_databases.update(columns)
-        elif reshaping.isdisjoint(flow.needs([name])):
-            labels.update(columns)
-    return frozenset(
-        (labels - values - dummies) | (in_databases - (values if reshaping else set()))
-    )
-
-
-def _holding(values: Iterable[str], labels: Iterable[str]) -> list[str]:
-    """
-    >>> _holding(["Ann Lee", "a", "-"], ["is_ann_lee", "name", "pay"])
-    ['is_ann_lee']
-    """
-
-    def spaced(text: str) -> str:
-        return f" {' '.join(words_in(text.lower().replace('_', ' ')))} "
-
-    parts = set(map(spaced, values))
-    return [each for each in labels if has_any(spaced(each), parts)]
-
-
-def _may_compute_labels(statement: ast.stmt) -> bool:
-    """A loop's own variable as a label is a value or a label already, and is known as such."""
-    own = mentioned_names(statement.target) if isinstance(statement, ast.For) else None
-    for node in ast.walk(statement):
-        match node:
-            case ast.DictComp() | ast.Attribute(attr="fit_transform"):
-                return True
-            case ast.Subscript(_, label, ast.Store()):
-                is_plain = isinstance(label, ast.Constant) or getattr(label, "id", "") in (
-                    own or ()
-                )
-                if isinstance(label, ast.JoinedStr | ast.BinOp) or (own and not is_plain):
-                    return True
-    return False
-
-
-def _reshapes(statement: ast.stmt) -> bool:
-    texts = (str(node.value) for node in ast.walk(statement) if isinstance(node, ast.Constant))
-    has_call = any(getattr(node, "attr", None) in _RESHAPING for node in ast.walk(statement))
-    return has_call or any(map(_SQL_PIVOT.search, texts))
 
 
 def has_stand_in(code: str) -> bool:

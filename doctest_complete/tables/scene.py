@@ -17,7 +17,8 @@ from doctest_complete.tables.deciding import AS_FUNCTION, DATA_FILE, Wish
 from doctest_complete.tables.describing import Describer
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.history import Names
-from doctest_complete.tables.privacy import Disguise, public_labels
+from doctest_complete.tables.labels import public_labels
+from doctest_complete.tables.privacy import Disguise
 from doctest_complete.tables.transcript import Reader, Transcript, transcript_of
 from doctest_complete.values.told import Pick, Sendable, Told
 from doctest_complete.values.words import mentions, words_in

@@ -23,7 +23,8 @@ from doctest_complete.source.syntax import Definition
 from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.describing import Describer
 from doctest_complete.tables.history import Names, PastCell
-from doctest_complete.tables.privacy import Disguise, public_labels
+from doctest_complete.tables.labels import public_labels
+from doctest_complete.tables.privacy import Disguise
 from doctest_complete.values.words import words_in
 
 CELL_LENGTH = 600

@@ -17,7 +17,7 @@ from doctest_complete.source import inert
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import is_credential_name
 from doctest_complete.tables.data import USUAL_ALIASES, column_names, describe_data, library_kind
-from doctest_complete.tables.privacy import public_labels
+from doctest_complete.tables.labels import public_labels
 from doctest_complete.values import Variable
 from doctest_complete.values.words import words_in
 

@@ -1,0 +1,79 @@
+"""Which labels are the names of columns, and so may go to a remote model."""
+
+import io
+import json
+
+import pandas as pd
+import polars as pl
+import pytest
+
+from doctest_complete.tables.labels import public_labels
+
+
+def public(*cells, text="", has_history=True):
+    names = {"pd": pd, "pl": pl, "json": json, "file": io.StringIO(text)}
+    for cell in cells:
+        exec(cell, names)
+    return public_labels({**names, "In": ["", *cells] if has_history else []}) - {""}
+
+
+@pytest.mark.parametrize("has_history", [True, False])
+@pytest.mark.parametrize("library", ["pd", "pl"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann Lee,5200\nBob Ray,4100\nCy Fox,3900\n",
+        "Ann Lee,1,2\nBob Ray,3,7\n",
+        "Ann Lee,,-3.5,7\nBob Ray,4,1.25,8\n",
+        "Ann,ann@example.org\nBob,bob@example.org\n",
+        "Ann,2024-01-05\nBob,2024-02-11\n",
+        "Ann,Paris\nBob,Rome\nCy,Paris\n",
+    ],
+)
+def test_the_first_record_of_a_file_with_no_header_is_private(text, library, has_history):
+    cells = f"t = {library}.read_csv(file)", "first = t[t.columns[:1]]"
+    assert public(*cells, text=text, has_history=has_history) == set()
+
+
+def test_columns_that_code_adds_do_not_make_a_header_of_a_record():
+    cells = "t = pd.read_csv(file)", "t['half'] = 0.5\nt['twice'] = 2"
+    assert public(*cells, text="Ann Lee,5200\nBob Ray,4100\n") == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,pay\nAnn,5200\nBob,4100\n",
+        "country,2019,2020,2021\nPeru,1,2,3\nChad,4,5,6\n",
+        "age,weight,401k,2020\n31,70.5,1,2\n45,82.0,0,3\n",
+        "Q1,Q2\nyes,no\nno,no\n",
+        "Sepal.Length,Species\n5.1,setosa\n4.9,setosa\n",
+    ],
+)
+def test_a_header_is_public(text):
+    assert public("t = pd.read_csv(file)", text=text) == set(text.split("\n")[0].split(","))
+
+
+PAY = '[{"month": 1, "pay": {"Ann": 3, "Bob": 4}}, {"month": 2, "pay": {"Ann": 5, "Bob": 6}}]'
+BY_NAME = '{"Ann": {"pay": 3, "age": 30}, "Bob": {"pay": 4, "age": 41}}'
+
+
+@pytest.mark.parametrize(
+    ("cell", "text", "labels"),
+    [
+        ("t = pd.json_normalize(json.load(file))", PAY, {"month"}),
+        ("t = pl.json_normalize(json.load(file))", PAY, {"month"}),
+        ("t = pd.json_normalize(json.load(file), sep='_')", PAY, set()),
+        ("t = pd.json_normalize(json.load(file), max_level=0)", BY_NAME, set()),
+        ("t = pd.read_json(file)", BY_NAME, set()),
+        ("d = json.load(file)\nt = pd.DataFrame(d)", BY_NAME, set()),
+        ("t = pd.read_json(file)", PAY, {"month", "pay"}),
+        ("t = pd.DataFrame({who: [1, 2] for who in file.read().split()})", "Ann Bob", set()),
+        ("d = {}\nfor w in file.read().split():\n    d[w] = [1]\nt = pd.DataFrame(d)", "Al", set()),
+        ("d = dict(zip(file.read().split(), [[1], [2]]))\nt = pl.DataFrame(d)", "Ann Bob", set()),
+        ("d = {w: 1 for w in file.read().split()}\nt = pd.DataFrame({'w': [*d]})", "Ann", {"w"}),
+        ("t = pd.DataFrame(zip('ab', 'cd'), columns=['one', 'two'])", "", {"one", "two"}),
+    ],
+)
+def test_a_key_is_public_only_as_a_field_of_records(cell, text, labels):
+    assert public(cell, text=text) == labels
