@@ -14,6 +14,7 @@ from doctest_complete.judge.evidence import Scales
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.refusal import refusal
 from doctest_complete.runner.options import reseed
+from doctest_complete.runner.plan import OWN_STATEMENTS
 from doctest_complete.source.lines import row_at
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
@@ -21,6 +22,7 @@ from doctest_complete.values.trials import Outcome, Program, Runner, Trial, repo
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
 PATIENCE = 5
+_NO_DOCTESTS = ("test", "promise", *OWN_STATEMENTS)
 
 
 class Examiner:
@@ -118,6 +120,23 @@ class Examiner:
         return trial
 
     def _run(self, module: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
+        """Tests get a trial of their own: pytest would not meet what the doctests leave behind."""
+        tests = [at for at, example in enumerate(examples) if example.form == "test"]
+        if not tests or all(each.form in _NO_DOCTESTS for each in examples):
+            return self._run_each_hole(module, examples, timeout)
+        others = tuple(example for example in examples if example.form != "test")
+        trial = self._run_each_hole(module, others, timeout)
+        if trial.load_fault:
+            return replace(trial, outcomes=trial.outcomes[:1] * len(examples))
+        tested = self._run_each_hole(module, tuple(examples[at] for at in tests), timeout)
+        outcomes = list(trial.outcomes)
+        for at, outcome in zip(tests, tested.outcomes, strict=True):
+            outcomes.insert(at, outcome)
+        return replace(trial, outcomes=tuple(outcomes))
+
+    def _run_each_hole(
+        self, module: Program, examples: tuple[Example, ...], timeout: float
+    ) -> Trial:
         """An example that ends its trial costs the other holes nothing: they get a new one."""
         trial = self.runner.run(module, examples, timeout)
         outcomes, keys = list(trial.outcomes), {span.hole for span in module.focus or ()}
@@ -127,7 +146,7 @@ class Examiner:
         scope = examples[ended[-1]].scope
         left = [at for at in range(ended[-1] + 1, len(examples)) if examples[at].scope != scope]
         if left and outcomes[left[0]].halt == "not run":
-            rest = self._run(module, tuple(examples[at] for at in left), timeout)
+            rest = self._run_each_hole(module, tuple(examples[at] for at in left), timeout)
             for at, outcome in zip(left, rest.outcomes, strict=True):
                 outcomes[at] = outcome
         return replace(trial, outcomes=tuple(outcomes))

@@ -16,6 +16,7 @@ LOCK = "import threading\nlock = threading.Lock()\n"
 
 TRUSTED = {GREEN, PASSES}
 UNTRUSTED = {RUNS, UNKNOWN}
+KINDS, NO_METHOD = ("function", "class", "edit"), ("function", "edit")
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,11 @@ class Rule:
     private: str = ""
     #: Where a command has a documented name of its own for the same findings.
     instead: dict = field(default_factory=dict)
+    kinds: tuple = KINDS
 
 
-def rule(levels, body, says="", secret="", private="", instead=None, **work):
-    return Rule(levels, {"body": body, **work}, says, secret, private, instead or {})
+def rule(levels, body, says="", secret="", private="", instead=None, kinds=KINDS, **work):
+    return Rule(levels, {"body": body, **work}, says, secret, private, instead or {}, kinds)
 
 
 #: In a table, "passes" is all that can be said, and what could not be run has not passed.
@@ -69,6 +71,13 @@ OF_CODE = {
         doctest=FOUR,
         below="import unittest\nclass TestIt(unittest.TestCase):\n    @unittest.expectedFailure\n"
         "    def test_it(self):\n        self.assertEqual(twice(1), 3)",
+    ),
+    "a test does not meet what a doctest left behind": rule(
+        TRUSTED,
+        "seen.append(n)\nreturn 2 * n",
+        setup="seen = []",
+        doctest=FOUR,
+        below="def test_it():\n    assert twice(3) == 6 and seen == [3]",
     ),
     "a failing property fails": rule(
         {FAILS},
@@ -155,6 +164,27 @@ OF_CODE = {
         "n.extend(n)",
         prose="Double n. Use no extra memory and work in place.",
         doctest=">>> a = [1, 2]; twice(a); a\n[1, 2, 1, 2]",
+    ),
+    "a failing pair in the prose fails": rule(
+        {FAILS}, "return n + 4", doctest=FOUR, prose="Double n, so 3 -> 6.", kinds=NO_METHOD
+    ),
+    "a pair has no spelling": rule(TRUSTED, RIGHT, prose='So "ab" -> "abab".', kinds=NO_METHOD),
+    "a broken promise fails": rule(
+        {FAILS},
+        "n.extend(n)\nreturn n",
+        "changed its argument `n`",
+        prose="Double n. It never mutates n.",
+        doctest=">>> twice([1, 2])\n[1, 2, 1, 2]",
+    ),
+    "an assert can break a promise": rule(
+        {FAILS},
+        "n.extend(n)\nreturn n",
+        "changed its argument `n`",
+        prose="Return a copy of n, doubled.",
+        below="assert twice([1, 2]) == [1, 2, 1, 2]",
+    ),
+    "a kept promise passes": rule(
+        TRUSTED, RIGHT, prose="It never mutates n.", doctest=">>> twice([1, 2])\n[1, 2, 1, 2]"
     ),
     "an operation with no effect fails": rule(
         {FAILS},
@@ -285,7 +315,7 @@ def cases():
         work = Work("step", **{"prose": "work on t", **each.work})
         yield from ((name, each, work, path) for path in IN_A_CELL)
     for name, each in OF_CODE.items():
-        for kind in ("function", "class", "edit"):
+        for kind in each.kinds:
             work, ways = Work(kind, **each.work), [*IN_A_CELL, paths.cache_hit]
             # The last two see only finished code: its docstrings, or a file with no notebook.
             ways += [paths.doctests_magic] if kind != "edit" and not work.below else []
