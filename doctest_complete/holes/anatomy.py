@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from keyword import kwlist
 
 from doctest_complete.holes import marks
 from doctest_complete.source.bindings import header_node
@@ -84,10 +85,18 @@ class Anatomy:
         return set(words_in(masked(self.text[self.colon : self.block.end])))
 
     @property
-    def ignores_a_parameter(self) -> bool:
+    def lacks_code(self) -> bool:
+        """Whether it makes no use of a parameter, or returns a name that is nowhere else."""
         node = header_node(self.text[self.block.line.start : self.colon].lstrip())
         named = (*node.args.args, *node.args.kwonlyargs) if node else ()
-        return any(each.arg not in (*self.words, "self", "cls", "_") for each in named)
+        if any(each.arg not in (*self.words, "self", "cls", "_") for each in named):
+            return True
+        for block in (each for each in self.block.walk() if each.keyword == "return"):
+            returned = block.code.removeprefix("return").split(",")
+            names = {name for name in map(str.strip, returned) if name.isidentifier()}
+            if names and names.difference(kwlist, words_in(masked(self.text[: block.line.start]))):
+                return True
+        return False
 
     @property
     def documentation(self) -> str:

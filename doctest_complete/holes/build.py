@@ -9,7 +9,8 @@ from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.comments import earlier_comments
 from doctest_complete.holes.cursor import block_at_cursor, place_of
 from doctest_complete.holes.frame import Frame
-from doctest_complete.holes.gaps import Gap, gaps_in
+from doctest_complete.holes.gaps import gaps_in
+from doctest_complete.holes.places import Gap
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.holes.reach import entry_of, owner_of, qualname_of
 from doctest_complete.holes.target import BLANKS, LINE, Layout, Target
@@ -22,14 +23,14 @@ from doctest_complete.source.syntax import Definition, Function, path_to
 from doctest_complete.values.errors import InputError
 
 
-def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
-    tidied = tidy(prompt, function)
+def body_target(prompt: Prompt, function: Anatomy, job: str) -> Target:
+    tidied, repair = tidy(prompt, function), job == "repair"
     prompt, function = tidied.prompt, tidied.function
     text, code, gap = prompt.text, prompt.code, function.end
     indent = function.indent(prompt.unit)
     unit = indent.removeprefix(function.block.line.indent)
     body, cuts = None, function.stub() if function.unfinished else []
-    gaps = [] if repair else _gaps(prompt, function)
+    gaps = _gaps(prompt, function) if job == "body" else []
     frame = Frame.of(function, gaps, prompt.unit) if gaps else None
     if repair or frame:
         start = _body_start(function) if repair else function.opening_end
@@ -93,13 +94,9 @@ def body_target(prompt: Prompt, function: Anatomy, *, repair: bool) -> Target:
 
 def _gaps(prompt: Prompt, function: Anatomy) -> list[Gap]:
     """The gaps among an exercise's lines, or between its markers. A plain stub has none."""
-    if prompt.window:
-        return []
-    if function.unfinished:
-        comments = (prompt.text[start:end] for start, end in function.comments())
-        return gaps_in(function, prompt.unit) if any(map(marks.closes, comments)) else []
-    sure, doubtful = prompt.unfinished
-    return gaps_in(function, prompt.unit) if function in (*sure, *doubtful) else []
+    comments = (prompt.text[start:end] for start, end in function.comments())
+    is_plain = function.unfinished and not any(map(marks.closes, comments))
+    return [] if is_plain else gaps_in(function, prompt.unit)
 
 
 def blanks_target(prompt: Prompt) -> Target:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from doctest_complete.holes import marks
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import indent_of, logical_line, logical_lines, masked
 from doctest_complete.source.prose import is_prose
@@ -54,7 +55,10 @@ def is_plain_words(text: str) -> bool:
     """
     rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
     has_code = parse(text) or any("=" in row and parse(row) for row in rows)
-    has_blank = has_code and any("___" in line.text for line in logical_lines(text) if line.is_code)
+    has_blank = has_code and any(
+        "___" in line.text if line.is_code else rows and marks.is_only_a_mark(line.text)
+        for line in logical_lines(text)
+    )
     if has_blank or any(_CERTAINLY_CODE.match(row) or _is_import(row) for row in rows):
         return False
     if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):

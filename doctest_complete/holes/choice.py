@@ -12,18 +12,17 @@ from doctest_complete.holes.anatomy import Anatomy, functions_around
 from doctest_complete.holes.gaps import gaps_in
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.source.indentation import width
-from doctest_complete.source.lines import indent_of, masked, row_at
-from doctest_complete.source.outline import Block, closing
+from doctest_complete.source.lines import code_of, indent_of, masked, row_at
+from doctest_complete.source.outline import Block, closing, is_whole
 from doctest_complete.source.prose import is_prose
-from doctest_complete.source.syntax import parse
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import has_any, listed, words_in
 
 
 @dataclass(frozen=True)
 class Choice:
-    #: `body` fills a stub, or carries on after the statements that the function has.
-    job: Literal["body", "repair", "line"]
+    #: `body` fills a stub or gaps, and `more` carries on after the function's statements.
+    job: Literal["body", "more", "repair", "line"]
     #: None for a line, whose function depends on where the cursor is.
     functions: tuple[Anatomy, ...] = ()
     has_blanks: bool = False
@@ -38,7 +37,9 @@ def choose_in_cell(
     if finished and (named := [f for f in _written(prompt) if _is_among(f.name, only)]):
         return Choice("repair", tuple(named))
     targets = waiting(prompt, finished or task_flag == "body")
-    has_blanks = bool(prompt.blanks) and not _has_open_line(prompt)
+    # As in a function, a doubtful gap counts only where nothing else is asked for.
+    is_idle = not (targets or (finished and prompt.functions))
+    has_blanks = any(is_idle or gap.sure for gap in prompt.blanks) and not _has_open_line(prompt)
     if targets or has_blanks:
         for each in targets:
             _refuse_unindented_docstring(each, prompt.blocks)
@@ -71,7 +72,7 @@ def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) 
             )
         if not last.opens and not _is_whole(last):
             raise InputError("The cell stops in the middle of a line. Use --task line.")
-        return Choice("body", (function,))
+        return Choice("more", (function,))
     if function is None or not _is_whole(last):
         return Choice("line")
     if function.is_test and all(each.is_test for each in written):
@@ -88,10 +89,9 @@ def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) 
 def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
     """The functions to complete. A doubtful gap counts only where nothing else is asked for."""
     sure, doubtful = prompt.unfinished
-    likely = [f for f in doubtful if any(gap.is_likely for gap in gaps_in(f, prompt.unit))]
     if any(each.unfinished for each in sure) or (sure and not _has_open_line(prompt)):
-        return sure + likely
-    ends_in_a_call = likely and prompt.blocks[-1].code.endswith(")") and not _has_open_line(prompt)
+        return sure + [f for f in doubtful if any(gap.is_likely for gap in gaps_in(f, prompt.unit))]
+    ends_in_a_call = prompt.blocks[-1].code.endswith(")") and not _has_open_line(prompt)
     is_at_rest = doubtful and (prompt.blanks or ends_in_a_call or _ends_at_rest(prompt, doubtful))
     is_idle = is_at_rest and not only_sure
     return doubtful if is_idle else [each for each in doubtful if each.unfinished]
@@ -106,7 +106,9 @@ def _has_open_line(prompt: Prompt) -> bool:
         "#" in prompt.code[last.line.start + len(last.line.indent + last.code) :]
         or any(marks.lacks_a_value(block.line.text) for block in prompt.blocks[:-1])
     )
-    is_blank |= bool(marks.NO_ARGUMENT.search(last.code)) and not last.line.closers
+    is_blank |= marks.has_blank(last.line.text) and not (
+        last.line.closers or last.code.endswith("=")
+    )
     return not (last.opens or is_marked or is_blank or _is_whole(last))
 
 
@@ -124,7 +126,7 @@ def choose_in_window(prompt: Prompt) -> Choice:
             "End the prompt after the `def` line or the docstring."
         )
     _refuse_unclosed(prompt)
-    return Choice("body", (function,))
+    return Choice("more", (function,))
 
 
 def choose_to_repair(prompt: Prompt, only: Collection[str]) -> Choice:
@@ -207,11 +209,8 @@ def _function_at_end(prompt: Prompt) -> Anatomy | None:
 
 
 def _is_whole(block: Block) -> bool:
-    """Whether the line is a finished statement, given what a clause needs before it."""
-    before = {"elif": "if _: _\n", "else": "if _: _\n", "except": "try: _\n", "finally": "try: _\n"}
-    statement = block.line.text.strip()
-    readings = (before.get(block.keyword, "") + statement, f"match _:\n {statement}")
-    return any(parse(reading) for reading in readings)
+    """Whether the line is a finished statement, which a header is not."""
+    return not block.code.endswith(":") and is_whole(code_of(block.line))
 
 
 def _refuse_unclosed(prompt: Prompt) -> None:

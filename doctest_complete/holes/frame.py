@@ -11,14 +11,15 @@ from typing import Literal
 
 from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
-from doctest_complete.holes.gaps import Gap
+from doctest_complete.holes.places import Gap
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import LITERAL, Edit, code_of, masked, removal, splice
 from doctest_complete.source.outline import Block
 
-#: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew.
-Role = Literal["given", "soft", "blank", "stub"]
+#: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew,
+#: and a `dummy` may get other values for those that could be placeholders.
+Role = Literal["given", "soft", "dummy", "blank", "stub"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +74,14 @@ class Frame:
     def of(cls, function: Anatomy, gaps: Sequence[Gap], unit: str) -> Frame:
         blocks = function.block.children[bool(function.docstring) :]
         unit = function.indent(unit).removeprefix(function.block.line.indent)
-        return cls(function.text, _rows(blocks, gaps, False), unit, tuple(function.comments()))
+        rows = _rows(blocks, gaps, False, _is_vague(gaps))
+        return cls(function.text, rows, unit, tuple(function.comments()))
 
     @classmethod
     def outside(cls, prompt: Prompt) -> Frame:
         found = (each.span() for each in LITERAL.finditer(prompt.code) if each["comment"])
         own = [span for span in found if not any(f.holds(span[0]) for f in prompt.outermost)]
-        rows = _rows(prompt.top_level, prompt.blanks, True)
+        rows = _rows(prompt.top_level, prompt.blanks, True, _is_vague(prompt.blanks))
         return cls(prompt.code, rows, prompt.unit, tuple(own), is_cell=True)
 
     @cached_property
@@ -89,6 +91,11 @@ class Frame:
     @cached_property
     def gaps(self) -> list[FrameRow]:
         return [row for row in self.all_rows if row.is_gap]
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether nothing shows for sure where code is wanted, so that the reply has to."""
+        return not any(row.sure for row in self.gaps)
 
     @property
     def has_code(self) -> bool:
@@ -107,7 +114,8 @@ class Frame:
 
     def shown(self, text: str, start: int, end: int) -> str:
         """That part of the prompt, with dots where only a comment marks a gap."""
-        dots = [(gap.end, gap.end, f"\n{gap.indent}...") for gap in self.gaps if not gap.code]
+        places = (gap for gap in self.gaps if not gap.code and (gap.sure or self.is_vague))
+        dots = [(gap.end, gap.end, f"\n{gap.indent}...") for gap in places]
         return splice(text[:end], dots)[start:]
 
     def opening(self, text: str, start: int) -> str:
@@ -118,22 +126,29 @@ class Frame:
         return splice(text[:end], [(0, start, ""), *marked])
 
 
-def _rows(blocks: Sequence[Block], gaps: Sequence[Gap], is_cell: bool) -> tuple[FrameRow, ...]:
+def _is_vague(gaps: Sequence[Gap]) -> bool:
+    return not any(gap.sure for gap in gaps)
+
+
+def _rows(
+    blocks: Sequence[Block], gaps: Sequence[Gap], is_cell: bool, is_vague: bool
+) -> tuple[FrameRow, ...]:
     """The blocks of one level, with the gaps that are among them and under them."""
     at_line = {gap.end: gap for gap in gaps if gap.is_statement}
     rows, placed = [], set[Gap]()
     for block, following in zip_longest(blocks, blocks[1:]):
         line, stop = block.line, following.line.start if following else math.inf
-        below = [gap for gap in gaps if line.end < gap.end < stop] if block.opens else []
+        is_header = block.opens or block.children
+        below = [gap for gap in gaps if line.end < gap.end < stop] if is_header else []
         under = [gap for gap in below if width(gap.indent) > width(line.indent)]
         placed.update(under)
         is_opaque = is_cell and block.keyword == "def"
-        children = () if is_opaque else _rows(block.children, under, is_cell)
+        children = () if is_opaque else _rows(block.children, under, is_cell, is_vague)
         gap, code = at_line.get(line.end), code_of(line)
         sure = gap is not None and gap.sure
-        rows.append(
-            FrameRow(_role(code, gap), code, line.indent, line.start, line.end, sure, children)
-        )
+        is_dummy = is_vague and not (gap or block.name) and marks.has_dummy(code)
+        role = "dummy" if is_dummy else _role(code, gap)
+        rows.append(FrameRow(role, code, line.indent, line.start, line.end, sure, children))
     for gap in gaps:
         if not gap.is_statement and gap not in placed:
             indent = blocks[0].line.indent if blocks else gap.indent

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Sequence
 
 from doctest_complete.holes.comments import TODO
 from doctest_complete.source.lines import LITERAL, masked
+from doctest_complete.source.outline import is_whole
+from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import parse
+from doctest_complete.values.words import has_any
 
 _HERE = r"(?:your[ _]\w+|code|solution|implementation|answer)(?:[ _]goes)?[ _]here"
 _ASKS = (
     rf"{_HERE}|^\W*(?:your\ (?:code|solution)|implement)\W*$"
     r"|replace\ this\ (?:line|with)|(?:implement|fill\ in)\ (?:me|this)\b|fill\ (?:me|this)\ in\b"
 )
-_MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}", re.IGNORECASE)
+_MARK = re.compile(rf"^[\W_]*(?:to[ -]?do\b|fixme\b)|{_ASKS}|^[#\s]+\.{{3,}}\s*$", re.IGNORECASE)
 _ONLY_A_MARK = re.compile(
     rf"""[\W_]* (?: (?:todo|fixme) [\W_]* )?
          (?: (?: (?:write|put|add|insert|enter)\ )? (?: (?:your|the)\ )? {_HERE} [\W_]*
@@ -42,7 +46,7 @@ _BLANK_IN_TEXT = re.compile(
     re.VERBOSE,
 )
 #: Where an argument is a question mark, or a keyword with no value.
-NO_ARGUMENT = re.compile(r"(?<=[(,=]) *\?+(?= *[,)])|(?<=\w=)(?= *[,)])")
+_NO_ARGUMENT = re.compile(r"(?<=[(,=]) *\?+(?= *[,)])|(?<=\w=)(?= *[,)])")
 _INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
 _DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
 #: Between an exercise's markers: a None that no code could use, or a line that just stops.
@@ -50,6 +54,12 @@ _PLACEHOLDER = re.compile(
     r"(?:^|\b(?:if|elif|while|in) +|[-+*/@] *|range\()None\b"
     r"|\bNone *[-+*/@.]|=$|\b(?:if|while|in) *:$"
 )
+#: Values that may only hold a place, as `shape` spells them.
+_DUMMY = re.compile(
+    r"(?<!is )(?<!is not )\bNone\b|'[\s\\n]*(?:\.{3}|TODO\b[^']*)'"
+    r"|(?:(?<= = )|(?<=^return ))(?:0|0\.0|''|\[\]|\{\})$"
+)
+_DUMMY_ARGUMENT = re.compile(r"""(?:print|format)\(None\)|[(=] *["'](?:\.{3}["']|TODO\b)""")
 _GIVES = r"(?:return\b|yield\b|(?!def\b)[^=]+=)\s*"
 _CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"
 _STAND_IN = re.compile(rf"{_GIVES}(?:(?:{_CONSTANT})(?:,\s*(?:{_CONSTANT}))*)?")
@@ -70,7 +80,8 @@ def is_only_a_mark(comment: str) -> bool:
     >>> is_only_a_mark("# YOUR CODE HERE"), is_only_a_mark("# TODO: use a set")
     (True, False)
     """
-    return any(map(str.isalpha, comment)) and bool(_ONLY_A_MARK.fullmatch(comment))
+    says_something = any(map(str.isalpha, comment)) or is_mark(comment)
+    return says_something and bool(_ONLY_A_MARK.fullmatch(comment))
 
 
 def asks(comment: str) -> bool:
@@ -80,6 +91,18 @@ def asks(comment: str) -> bool:
     (True, False)
     """
     return bool(re.match(rf"\W*(?:{_HERE}|your code\W*$)", comment, re.IGNORECASE))
+
+
+def is_request(comments: Sequence[str]) -> bool:
+    """Whether the lines hold words that could ask for code: no marker, and no code that is off.
+
+    >>> is_request(["# ---", "# Add the gates."]), is_request(["# df.head()"])
+    (True, False)
+    """
+    first = next((each for each in comments if any(map(str.isalpha, each))), "")
+    words = first.lstrip("# \t")
+    is_off = parse(words) is not None and has_any(words, "=(.")
+    return says_something(first) and not is_off
 
 
 def opens(comment: str) -> bool:
@@ -111,7 +134,23 @@ def has_blank(statement: str) -> bool:
     code = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
     bare = masked(statement)
     is_found = _BLANK.search(bare.strip()) or _BLANK_IN_TEXT.search(code)
-    return bool(is_found or NO_ARGUMENT.search(bare)) or lacks_a_value(statement)
+    return (
+        bool(is_found or _NO_ARGUMENT.search(bare))
+        or lacks_a_value(statement)
+        or _is_torn(statement)
+    )
+
+
+def _is_torn(statement: str) -> bool:
+    """Whether it is no Python for its dots, or stops at an operator where a comment follows.
+
+    >>> [_is_torn(code) for code in ("t. ...", "f(....)", "a = b /  # By what?", "a = b /", "a b")]
+    [True, True, True, False, False]
+    """
+    bare = masked(statement).strip()
+    code = statement.strip()[: len(bare)]
+    stops = code != statement.strip() and bare.endswith((*"+-*/@.", " in"))
+    return (stops or "..." in bare) and not is_whole(code)
 
 
 def lacks_a_value(statement: str) -> bool:
@@ -125,8 +164,30 @@ def lacks_a_value(statement: str) -> bool:
 
 
 def holds_a_mark(statement: str) -> bool:
-    """Whether a line inside its brackets is only a comment that marks a gap."""
-    return any(is_mark(row) for row in statement.split("\n")[1:] if row.lstrip().startswith("#"))
+    """Whether a comment inside its brackets marks a gap."""
+    return any(is_mark(found["comment"] or "") for found in LITERAL.finditer(statement))
+
+
+def has_dummy_argument(statement: str) -> bool:
+    """
+    >>> [has_dummy_argument(code) for code in ("print(None)", "f(x='...')", "f(x, None)")]
+    [True, True, False]
+    """
+    return bool(_DUMMY_ARGUMENT.search(statement))
+
+
+def completes(given: str, written: str) -> bool:
+    """Whether a statement is the given one, with something in the place of its dummies.
+
+    >>> completes("f(a, b=None)", "f(a, b=2)"), completes("f(a, b=None)", "f(z, b=2)")
+    (True, False)
+    """
+    parts = map(re.escape, _DUMMY.split(shape(given)))
+    return bool(re.fullmatch(".+".join(parts), shape(written), re.DOTALL))
+
+
+def has_dummy(statement: str) -> bool:
+    return bool(_DUMMY.search(shape(statement)))
 
 
 def has_dots(statement: str) -> bool:

@@ -17,6 +17,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from doctest_complete.holes import marks
+from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.frame import Frame, FrameRow
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import changed_names, tree_of
@@ -49,7 +50,7 @@ class Merged:
 
 @lru_cache(maxsize=64)
 def merged(frame: Frame, code: str) -> Merged:
-    code = dedent_code(with_lf(code))
+    code = without_magics(dedent_code(with_lf(code)))
     blocks = outline(code)
     merge = _Merge(frame, code)
     merge.level(frame.rows, [block for block in blocks if not block.parent])
@@ -73,8 +74,9 @@ class _Merge:
         self.edits: list[Edit] = []
         self.left: list[FrameRow] = []
         self.filled: set[FrameRow] = set()
-        # Nothing is added outside an exercise's markers, or to the statements of a cell.
-        self._is_open = not frame.is_cell and not any(map(marks.closes, frame.remarks))
+        # Nothing is added outside an exercise's markers, or in a cell whose gaps are known.
+        has_markers = any(map(marks.closes, frame.remarks))
+        self._is_open = not has_markers and (frame.is_vague or not frame.is_cell)
 
     def level(self, rows: Sequence[FrameRow], blocks: Sequence[Block]) -> None:
         written = [block for block in blocks if not self._is_filler(block)]
@@ -113,6 +115,8 @@ class _Merge:
             return 0 if is_tied else _ANY_FOR_A_GAP + repeats
         if shallow.shape(row.code) == shallow.shape(code):
             return _SAME
+        if row.role == "dummy" and _fills(row.code, code):
+            return _SAME_SUBJECT
         subject, rest = _split(row.code)
         other, their_rest = _split(code)
         if (
@@ -165,6 +169,7 @@ class _Merge:
 
     def _take(self, row: FrameRow, block: Block | None) -> None:
         is_copy = block is None or shallow.shape(row.code) == shallow.shape(block.line.text)
+        is_copy |= row.role == "dummy" and not (block and _fills(row.code, code_of(block.line)))
         if block and row.is_gap and not is_copy:
             self.filled.add(row)
             if not row.code:
@@ -215,6 +220,12 @@ class _Merge:
         """The comments directly above a line that say something."""
         rows = (row.strip() for row in text[comments_above(text, start) : start].split("\n"))
         return list(filter(marks.is_remark, rows))
+
+
+def _fills(dummy: str, code: str) -> bool:
+    """One constant for another is a careless copy: ``total = 0`` may well be meant."""
+    is_constant = marks.is_stand_in(dummy) and marks.is_stand_in(code) and "None" not in dummy
+    return marks.completes(dummy, code) and not is_constant
 
 
 def _assigned(code: str) -> str:

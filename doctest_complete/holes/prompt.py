@@ -10,7 +10,8 @@ from functools import cached_property
 from doctest_complete.holes import stubs
 from doctest_complete.holes.anatomy import Anatomy, functions_among
 from doctest_complete.holes.cell import without_magics
-from doctest_complete.holes.gaps import Gap, gaps_in, gaps_outside
+from doctest_complete.holes.gaps import gaps_in, gaps_outside
+from doctest_complete.holes.places import Gap
 from doctest_complete.holes.window import without_ragged_start
 from doctest_complete.source.indentation import DEFAULT_UNIT
 from doctest_complete.source.lines import Edit, row_at, with_lf

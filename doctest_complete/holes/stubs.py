@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterable
 
 from doctest_complete.holes.anatomy import Anatomy
-from doctest_complete.holes.gaps import Gap, gaps_in
-from doctest_complete.holes.marks import NO_ARGUMENT
-from doctest_complete.source.lines import Edit
-from doctest_complete.source.outline import Block
-from doctest_complete.source.syntax import parse
+from doctest_complete.holes.gaps import gaps_in
+from doctest_complete.holes.places import Gap
+from doctest_complete.source.lines import Edit, code_of
+from doctest_complete.source.outline import Block, is_whole
 from doctest_complete.values.words import words_in
 
 _INTERFACE_DECORATOR = re.compile(r"@\s*([\w.]+\.)?(overload|abstract\w+)")
@@ -50,20 +49,21 @@ def plugs(blocks: Iterable[Block], gaps: Iterable[Gap]) -> list[Edit]:
     edits, ends = [], {gap.end for gap in gaps}
     for block in blocks:
         end = block.line.start + len(block.line.indent) + len(block.code)
-        if block.line.end in ends and (
-            stop := re.search(r"(?<==)$|(?:(?<=\bif)|(?<=\bin)|(?<=\bwhile)) *:$", block.code)
-        ):
-            edits.append((end - len(stop[0]), end - len(stop[0]), " _"))
-        elif block.line.end in ends and block.code.startswith("___") and not parse(block.code):
-            # The blank stands for a keyword.
-            plug = "if _:" if block.code.endswith(":") else "pass"
-            edits.append((end - len(block.code), end, plug + "\n" * block.code.count("\n")))
-        start = end - len(block.code)
-        lacking = NO_ARGUMENT.finditer(block.code) if block.line.end in ends else ()
-        edits += ((start + each.start(), start + each.end(), "_") for each in lacking)
+        if block.line.end in ends and not is_whole(code_of(block.line)):
+            edits.append((end - len(block.code), end, _plug(block) + "\n" * block.code.count("\n")))
         if block.opens and not block.children:
             edits.append((end, end, " pass"))
     return edits
+
+
+def _plug(block: Block) -> str:
+    """A line that parses, and opens the same kind of block or binds the same names."""
+    if block.code.endswith(":") or block.children:
+        return {"for": "while _:", "while": "while _:", "elif": "elif _:"}.get(
+            block.keyword, "if _:"
+        )
+    assignment = f"{code_of(block.line).partition('=')[0]}= _"
+    return assignment if "=" in block.code and is_whole(assignment) else "pass"
 
 
 def _with_gaps(function: Anatomy, unit: str) -> tuple[Anatomy, bool] | None:

@@ -21,7 +21,7 @@ from doctest_complete.holes.paste import mend_paste
 from doctest_complete.holes.prompt import Prompt, check_size
 from doctest_complete.holes.target import STEP, Layout, Target
 from doctest_complete.holes.tidy import tidy
-from doctest_complete.holes.unclosed import with_docstrings_closed
+from doctest_complete.holes.unclosed import with_brackets_closed, with_docstrings_closed
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Edit, row_at, with_lf
 from doctest_complete.source.outline import outline
@@ -101,7 +101,7 @@ def read_template(
     >>> read_template(Task("the mean of each column")) is None
     True
     """
-    prompt, notices = read_prompt(task)
+    prompt, notices = read_prompt(task, is_line=task_flag == "line")
     choice = _choose(prompt, task, task_flag, repair, finished)
     if choice is None:
         return None
@@ -122,7 +122,7 @@ def read_template(
         tidied = tidy(prompt, prompt.functions[place])
         prompt, notices = tidied.prompt, notices + tidied.reading.notices
     is_finished = choice.job == "repair"
-    targets = [body_target(prompt, prompt.functions[at], repair=is_finished) for at in places]
+    targets = [body_target(prompt, prompt.functions[at], choice.job) for at in places]
     sure, doubtful = prompt.unfinished
     for number, at in enumerate(places if sure and not is_finished else ()):
         # Its own examples say whether it is solved.
@@ -144,7 +144,7 @@ def step_template(prompt: str, lead: str, skeleton: str) -> Template:
 
 def has_holes(text: str) -> bool:
     """Whether a cell surely waits for code somewhere above its end."""
-    prompt, _ = read_prompt(Task(text))
+    prompt, _ = read_prompt(Task(text), is_line=False)
     return bool(prompt.blanks or prompt.unfinished[0])
 
 
@@ -177,7 +177,7 @@ def _with_own_keys(targets: Sequence[Target]) -> Iterator[Target]:
 
 
 @lru_cache(maxsize=2)
-def read_prompt(task: Task) -> tuple[Prompt, tuple[str, ...]]:
+def read_prompt(task: Task, *, is_line: bool) -> tuple[Prompt, tuple[str, ...]]:
     """The prompt as it was meant, and a notice for each kind of change that this took."""
     check_size(task.prompt)
     text = with_lf(task.prompt).removeprefix("\ufeff")
@@ -185,8 +185,9 @@ def read_prompt(task: Task) -> tuple[Prompt, tuple[str, ...]]:
         return Prompt(task.prompt, text, window=True), ()
     text, pasted = mend_paste(text)
     text, closed = (text, ()) if parse(text) else with_docstrings_closed(text)
+    text, ended = (text, ()) if is_line or parse(text) else with_brackets_closed(text)
     text, moved = with_examples_inside(text)
-    return Prompt(task.prompt, text, window=False), pasted + closed + moved
+    return Prompt(task.prompt, text, window=False), pasted + closed + ended + moved
 
 
 def _choose(

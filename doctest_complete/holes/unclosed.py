@@ -1,13 +1,23 @@
-"""A docstring that lacks its closing quotes, and so runs on into the next definition."""
+"""Quotes and brackets that are never closed, and so run on into the lines below."""
 
 from __future__ import annotations
 
 import ast
 import re
+from itertools import takewhile
 from keyword import iskeyword
 
 from doctest_complete.source.indentation import width
-from doctest_complete.source.lines import LITERAL, Logical, logical_line, masked, open_quote, row_at
+from doctest_complete.source.lines import (
+    LITERAL,
+    Logical,
+    code_rows,
+    indent_of,
+    logical_line,
+    masked,
+    open_quote,
+    row_at,
+)
 from doctest_complete.source.outline import closing
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values.errors import InputError
@@ -40,6 +50,34 @@ def with_docstrings_closed(text: str) -> tuple[str, tuple[str, ...]]:
         start, added = start + len(said + quotes), added + quotes.count("\n")
         notices.append(f"{fault} It was ended above the next definition.")
     return text, tuple(notices)
+
+
+def with_brackets_closed(text: str) -> tuple[str, tuple[str, ...]]:
+    r"""A statement that stops at a comment, with its brackets open, gets a blank that ends it.
+
+    >>> print(with_brackets_closed("plot(x,  # and y\nshow()")[0])
+    plot(x, ____)  # and y
+    show()
+    """
+    notices, start = [], 0
+    while start < len(text):
+        line = logical_line(text, start)
+        written = _own_rows(line) if line.closers else ""
+        code = written[: len(masked(written).rstrip())]
+        closers = logical_line(code, 0).closers
+        if "#" in written[len(code) :] and closers and not closers.strip(")]}"):
+            blank = "____" if code[-1] in "([{" else " ____"
+            text = text[:start] + code + blank + closers + text[start + len(code) :]
+            notices.append(f"The open bracket on line {row_at(text, start)} was taken for a blank.")
+        start = logical_line(text, start).end + 1
+    return text, tuple(notices)
+
+
+def _own_rows(line: Logical) -> str:
+    """Its first row, and those that are indented under it."""
+    first, *rows = code_rows(line.text)
+    own = takewhile(lambda row: width(indent_of(row)) > width(line.indent), rows)
+    return "\n".join([first, *own])
 
 
 def _meant(line: Logical) -> str:

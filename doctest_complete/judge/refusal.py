@@ -22,6 +22,7 @@ from doctest_complete.values import Failure, Fault
 _NO_LINE = (
     "The reply does not finish the cell's last line. If code is wanted elsewhere, put `...` there."
 )
+_NO_GAP = "The reply adds no code. Put `...` where some is wanted, or use --task line to carry on."
 
 
 def refusal(
@@ -32,6 +33,8 @@ def refusal(
     if not candidate.fillings:
         why = _NO_LINE if first.is_line and not first.layout.window else "The reply holds no code."
         return replace(unrun, failure="SYNTAX", diagnosis=why, rejected=why)
+    if first.layout.frame and first.layout.frame.is_vague and not candidate.spans:
+        return replace(unrun, failure="SYNTAX", diagnosis=_NO_GAP, rejected=_NO_GAP)
     if first.key == STEP:
         return None  # Its claim compiles it.
     for failure, why in [*unfit(candidate, contract).values(), *_uncompiled(candidate)]:

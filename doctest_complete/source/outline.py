@@ -11,6 +11,7 @@ from itertools import pairwise
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import Logical, logical_lines, masked
 from doctest_complete.source.syntax import parse
+from doctest_complete.values.words import first_word
 
 #: Keywords that carry on the statement before them.
 CLAUSES = frozenset({"elif", "else", "except", "finally"})
@@ -111,6 +112,24 @@ def statements(siblings: list[Block]) -> list[list[Block]]:
         else:
             groups.append([block])
     return groups
+
+
+def is_whole(statement: str) -> bool:
+    """Whether a line parses, given what a clause needs before it and a header after it.
+
+    >>> [is_whole(code) for code in ("elif x:", "case 1: pass", "x = 1 +")]
+    [True, True, False]
+    """
+    before = {"elif": "if _: _\n", "else": "if _: _\n", "except": "try: _\n", "finally": "try: _\n"}
+    after = {"try": " _\nfinally: _", "match": "\n case _: _"}
+    keyword = first_word(statement)
+    statement += (
+        after.get(keyword, " _")
+        if statement.endswith(":") and keyword in _COMPOUND | {"async"}
+        else ""
+    )
+    readings = (before.get(keyword, "") + statement, f"match _:\n {statement}")
+    return any(parse(reading) for reading in readings)
 
 
 def closing(source: str) -> str | None:

@@ -4,7 +4,10 @@ import re
 import pytest
 
 from doctest_complete.holes.template import read_template
+from doctest_complete.tables.deciding import wish_in
 from doctest_complete.values import Task
+from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import Settings
 
 PROMPT = '''def twice(n):
     """Double n.
@@ -65,13 +68,33 @@ SPELLINGS = {
     "arguments": "def first_two():\n    a = range(|2|)  # TODO\n    return a",
     "only comments": "class A:\n"
     + "".join(f"    def {name}(self):\n        # One.|\n        return 1|\n\n" for name in "fgh"),
+    "a comment with nothing below": "xs = []\n\n# Add one.|\nxs.append(1)|\n\nprint(xs)",
+    "comments at the end": "xs = []\n# Add one.|\nxs.append(1)|\n\n# Count.|\nn = len(xs)|",
+    "a comment in a function": "def kept(xs):\n    out = []\n    # Filter.|\n    out += xs|\n\n"
+    "    return out\n\nkept([1])  # [1]",
+    "a comment above a return": "def half(n):\n    # Halve.|\n    m = n / 2|\n    return m",
+    "a return that stops": "def half(n):\n    return| n / 2|  # complete",
+    "a comment of dots": "xs = [1]\n# ...|\nn = len(xs)|",
+    "a block of a comment": "for n in [1]:\n    # Show it.|\n    print(n)|\nprint('done')",
+    "a branch that passes": "x = 1\nif x:\n    # Double it.\n    |x *= 2|pass|\nprint(x)",
+    "None with no comment": "n = |len('ab')|None|\nn",
+    "None for several": "a, b = |divmod(7, 2)|None|",
+    "None to show": "n = 2\nprint(|n * 2|None|)",
+    "a dummy beside a None": "a = |abs(1)|None|\nb = |abs(2)|0|\nprint(a, b, end=|''|None|)",
+    "an open bracket": "n = len(|'ab')|  # Of what?\nm = max(1,| n)|  # And?\nprint(m)",
+    "an open bracket at the end": "n = len(|'ab')|  # Of what?",
+    "an operator": "share = 3 /| 4|  # Of what?",
+    "a header that stops": "for n in| [1]:|  # Which?\n    m =| n|  # What?\nprint(m)",
+    "dots for a method": "word = 'a'.|upper()|...|\nword",
+    "a mark above a name": "# YOUR CODE HERE|\nn = 1|\n\nn",
+    "an empty class": "class Account:\n    |balance = 0|pass|",
     "a TODO beside a blank": "x = |2|____|\nxs = []\n# TODO: add x|\nxs.append(x)|\n\nprint(xs)",
 }
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS.values(), ids=SPELLINGS)
 def test_a_gap_is_filled_however_it_is_spelt(run, spelling):
-    gap = re.compile(r"\|([^|]*)\|(?:(None|0|____|\?|pass|break|'''TODO''')\|)?")
+    gap = re.compile(r"\|([^|]*)\|(?:(None|0|____|\.\.\.|\?|pass|break|'''TODO''')\|)?")
     prompt, solved = gap.sub(lambda found: found[2] or "", spelling), gap.sub(r"\1", spelling)
     result = run(prompt, f"```python\n{solved}\n```", no_doctests=True)
     assert ast.dump(ast.parse(result.full_output)) == ast.dump(ast.parse(solved))
@@ -140,3 +163,39 @@ def test_a_filled_default_is_left_for_the_user_to_run(run):
     prompt = "def greet(name, word=____):\n    return ____\nassert greet('A') == 'HiA'"
     result = run(prompt, "def greet(name, word=str('Hi')):\n    return word + name")
     assert (result.status, result.unrun) == ("SUCCESS", True)
+
+
+def test_a_magic_in_the_reply_is_not_taken_for_the_gap(run):
+    prompt = "%matplotlib inline\n# YOUR CODE HERE\nraise NotImplementedError()"
+    result = run(prompt, "```python\n%matplotlib inline\nn = 1\n```")
+    assert result.full_output == "%matplotlib inline\nn = 1"
+
+
+def test_where_the_reply_shows_the_gap_it_still_changes_no_given_line(run):
+    prompt = "total = 0\nxs = [1, 2]\n\n# Add them up.\n\nprint(total, end=None)"
+    reply = "total = 5\nxs = [1, 3]\n# Add them up.\ntotal += sum(xs)\nprint(xs, end=None)"
+    result = run(prompt, f"```python\n{reply}\n```")
+    assert result.full_output == prompt.replace("up.\n", "up.\ntotal += sum(xs)\n")
+
+
+def test_a_reply_that_adds_nothing_is_no_answer(run):
+    prompt = "a = 4\n\n# Results\n\nprint(a)"
+    result = run(prompt, f"```python\n{prompt}\n```")
+    assert result.status == "PARTIAL" and "adds no code. Put `...`" in result.verdict
+
+
+def test_titles_in_a_finished_function_are_no_gaps():
+    prompt = "def tidy(s):\n    # Trim\n\n    s = s.strip()\n\n    # Case\n\n    return s.title()"
+    with pytest.raises(InputError, match="already finished"):
+        read_template(Task(prompt))
+
+
+@pytest.mark.parametrize(
+    "lead", ["# Load\n\na = 1\n\n# Clean\n\nb = a\n", "a = 1\n# print(a)\n\n\nb = a\n\n"]
+)
+def test_a_last_comment_below_titles_still_asks_for_a_step(lead):
+    assert wish_in(Task(f"{lead}# double b"), Settings(), {}).words == "double b"
+
+
+def test_task_line_carries_on_inside_an_open_bracket():
+    assert read_template(Task("n = max(  # Of what?"), task_flag="line").text.endswith("what?\n")

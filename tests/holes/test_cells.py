@@ -234,14 +234,14 @@ def test_a_fence_or_quotes_around_the_cell_are_removed(opening, closing):
 )
 @pytest.mark.parametrize("below", ["def g():\n    pass\n", '@a\ndef g():\n    """Two."""\n'])
 def test_a_docstring_that_runs_into_the_next_definition_is_closed(docstring, closed, below):
-    prompt, notices = read_prompt(Task(f"def f(x):\n    {docstring}\n\n{below}"))
+    prompt, notices = read_prompt(Task(f"def f(x):\n    {docstring}\n\n{below}"), is_line=False)
     assert prompt.text == f"def f(x):\n    {closed}\n\n{below}"
     assert len(notices) == 1 and "line 2 is never closed" in notices[0]
 
 
 def test_a_docstring_may_quote_a_definition():
     text = 'def f(x):\n    """Use:\n\ndef g():\n    pass\n    """\n\ndef h():\n'
-    assert read_prompt(Task(text))[0].text == text
+    assert read_prompt(Task(text), is_line=False)[0].text == text
 
 
 def test_mending_leaves_valid_strings_and_comments_alone():

@@ -1,0 +1,131 @@
+"""The statements that are gaps: blanks, stubs and dummies."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+from doctest_complete.holes import marks
+from doctest_complete.holes.places import Gap, Place
+from doctest_complete.source.lines import Logical, code_of, masked
+from doctest_complete.values.words import first_word, words_in
+
+
+def statement_gaps(places: Sequence[Place]) -> dict[Place, Gap]:
+    stay_none = _stay_none(places)
+    dummies = (*_waiting(places, stay_none), *_given_up(places))
+    implied: dict[Logical, Gap | None] = {line: Gap.at(line, is_likely=True) for line in dummies}
+    for region in _between_markers(places):
+        implied |= _in_region(region, stay_none)
+    found = (
+        (place, _at(place, place.line, after, implied.get(place.line)))
+        for place, after in pairwise(places)
+        if place.line
+    )
+    return {place: gap for place, gap in found if gap}
+
+
+def _stay_none(places: Sequence[Place]) -> set[Logical]:
+    """The lines that set a variable to None for good. Finished code would set it again."""
+    sides = {place.line: place.code.partition("=") for place in places if place.line}
+    targets = {line: target.rstrip(" +-*/") for line, (target, sign, _) in sides.items() if sign}
+    counts = Counter(targets.values())
+    return {n for n, target in targets.items() if counts[target] == 1 and sides[n][2] == " None"}
+
+
+def _waiting(places: Sequence[Place], stay_none: set[Logical]) -> Iterator[Logical]:
+    """New variables that stay None, and lines that only show a dummy. Not so beside blanks."""
+    is_marked = any(marks.is_mark(each.text) for place in places for each in place.comments)
+    if not is_marked and any(marks.has_blank(place.code) for place in places):
+        return
+    known: set[str] = set()
+    for place in places:
+        known.update(words_in(masked(place.above.text)))
+        is_new = first_word(place.code) not in known and "." not in place.code
+        is_shown = place.code == "None" or marks.has_dummy_argument(place.code)
+        if place.line and (is_shown or (is_new and place.line in stay_none)):
+            yield place.line
+
+
+def _given_up(places: Sequence[Place]) -> Iterator[Logical]:
+    """The line that a comment says to replace, and any constants that are set right below it."""
+    is_dummy = False
+    for place in places:
+        goes_on = is_dummy and not place.comments and marks.is_stand_in(place.code)
+        is_dummy = goes_on or any(map(marks.GIVES_UP.search, place.heading))
+        if place.line and is_dummy and not place.code.endswith(":"):
+            yield place.line
+
+
+def _between_markers(places: Sequence[Place]) -> Iterator[list[Logical]]:
+    inside: list[Logical] | None = None
+    for place in places:
+        for comment in place.comments:
+            if marks.opens(comment.text):
+                inside = []
+            elif marks.closes(comment.text) and inside is not None:
+                yield inside
+                inside = None
+        if place.line and inside is not None:
+            inside.append(place.line)
+
+
+def _in_region(lines: Sequence[Logical], stay_none: set[Logical]) -> dict[Logical, Gap | None]:
+    """Real code between markers is a solution, unless a placeholder stands beside it."""
+
+    def those(*tests: Callable[[str], bool]) -> set[Logical]:
+        return {line for line in lines if any(test(code_of(line)) for test in tests)}
+
+    empty = those(marks.has_placeholder, marks.has_blank, marks.is_stub) | (stay_none & {*lines})
+    constant = those(marks.is_marker_string, marks.is_stand_in)
+    if not empty and constant != {*lines}:
+        nones = {line for line in constant if code_of(line).endswith("None")}
+        return {line: Gap.at(line) if line in nones else None for line in lines}
+    gaps = empty | constant
+    return {line: Gap.at(line, sure=line in gaps, is_soft=line not in gaps) for line in lines}
+
+
+def _at(place: Place, line: Logical, after: Place, implied: Gap | None) -> Gap | None:
+    """`implied` is the gap that markers or the other lines make of it."""
+    code, ends_block = place.code, after.depth < place.depth
+    if re.match(r"(async +)?def\b(.*:)?$", code, re.DOTALL):
+        return None
+    if marks.has_blank(line.text) or (implied and implied.sure):
+        return Gap.at(line, sure=True)
+    if marks.is_marker_string(code):
+        # Somebody who has solved it may have left the marker above the solution.
+        is_left_over = place.is_first and not ends_block and not marks.has_blank(after.code)
+        return Gap.at(line, sure=not is_left_over or after.only_returns)
+    marked = list(filter(marks.is_mark, [*place.heading, place.remark]))
+    if place.above.indent == line.indent and marks.is_marker_string(code_of(place.above)):
+        marked.append(code_of(place.above))
+    if marks.is_stub(code):
+        return Gap.at(line, sure=True) if marked else _at_bare_stub(place, line, after)
+    if code == "return" and place.remark and after.line is None:
+        return Gap.at(line, is_likely=True)
+    if marked and code == "break" and code_of(place.above).startswith("while True"):
+        return Gap.at(line, sure=True)
+    if marked and marks.is_stand_in(code):
+        is_last = ends_block or after.only_returns
+        return Gap.at(line, sure=is_last and any(map(marks.is_only_a_mark, marked)))
+    if marks.has_dots(code) or marks.holds_a_mark(code):
+        return Gap.at(line, sure=marks.has_dots(code) and any(map(marks.asks, marked)))
+    is_singled_out = marks.is_only_a_mark(place.remark) and not code.endswith(":")
+    return Gap.at(line, is_soft=True) if is_singled_out else implied
+
+
+def _at_bare_stub(place: Place, line: Logical, after: Place) -> Gap | None:
+    """Finished code passes on an exception, and raises for a case that it does not know."""
+    code, header = place.code, code_of(place.above)
+    ends_block = after.depth < place.depth
+    is_alone = ends_block and header.endswith(":")
+    # Nothing after a `raise` can run, and dots that a block does not need can only stand for code.
+    if (code.startswith("raise") and not ends_block) or (code == "..." and not is_alone):
+        return Gap.at(line, sure=True)
+    if code != "pass":
+        return Gap.at(line) if after.line is None or not code.startswith("raise") else None
+    if is_alone and place.heading and first_word(header) in ("if", "elif"):
+        return Gap.at(line, is_likely=True)
+    return Gap.at(line) if ends_block and first_word(header) in ("for", "while") else None
