@@ -54,10 +54,15 @@ def is_plain_words(text: str) -> bool:
     False
     """
     rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
+    lines = list(logical_lines(text))
     has_code = parse(text) or any("=" in row and parse(row) for row in rows)
-    has_blank = has_code and any(
-        "___" in line.text if line.is_code else rows and marks.is_only_a_mark(line.text)
-        for line in logical_lines(text)
+    has_blank = any(
+        marks.has_blank(line.text) and (has_code or not is_prose(masked(line.text).split("=")[0]))
+        for line in lines
+        if line.is_code
+    )
+    has_blank |= bool(rows and has_code) and any(
+        marks.is_only_a_mark(each.text) for each in lines if not each.is_code
     )
     if has_blank or any(_CERTAINLY_CODE.match(row) or _is_import(row) for row in rows):
         return False

@@ -69,8 +69,8 @@ def _gaps_at(
         elif not (own and own.sure):
             idle += ((place, gap) for gap in under_idle_comments(place, indent))
     # Markers say where all code goes. In a function, code may go anywhere once it has a gap.
-    is_settled = any(marks.closes(each.text) for place in places for each in place.comments)
-    is_settled |= in_function and any(gap.sure for _, gap in marked)
+    has_markers = any(marks.closes(each.text) for place in places for each in place.comments)
+    is_settled = (has_markers or in_function) and any(gap.sure for _, gap in marked)
     return sorted(marked if is_settled else marked + idle, key=lambda pair: pair[1].end)
 
 
@@ -79,8 +79,8 @@ def _outside(place: Place, gap: Gap) -> Gap | None:
     comments, above = [each.text for each in place.comments], code_of(place.above)
     if not gap.is_statement:
         defines = first_word(place.code) in ("def", "class") or place.code.startswith("@")
-        is_heading = (above == "def" or defines) and not any(map(marks.closes, comments))
-        return None if is_heading else gap
+        is_beside = defines or (above == "def" and not gap.sure)
+        return None if is_beside and not any(map(marks.closes, comments)) else gap
     is_class_body = place.above.is_string or above.startswith("class ")
     is_blank = marks.has_dots(place.code) or (place.code == "..." and not is_class_body)
     is_marked = any(map(marks.is_only_a_mark, [*comments, place.remark])) and not gap.is_soft
@@ -94,7 +94,9 @@ def _is_at_rest(places: Sequence[Place], gaps: Sequence[Gap]) -> bool:
     """Not so where the last line may be one to finish, or a last comment alone asks for a step."""
     *_, last, end = places
     if end.comments:
-        return any(gap.end < end.comments[-1].end and not gap.may_be_a_title for gap in gaps)
+        final = end.comments[-1]
+        has_others = any(gap.end < final.end and not gap.may_be_a_title for gap in gaps)
+        return has_others or marks.has_blank(final.text.lstrip("# \t"))
     is_gap = any(gap.end == end.above.end for gap in gaps)
     return is_gap or last.code.isidentifier() or last.code.endswith((")", "]", "}", "'", '"'))
 
@@ -131,10 +133,12 @@ def _in_stub(function: Anatomy, unit: str) -> list[Gap]:
 
 
 def _at_the_end(places: Sequence[Place], indent: str) -> Iterator[Gap]:
-    """A last ``pass`` that nothing needs, or a comment above a ``return`` that is all there is."""
+    """A last ``pass`` that nothing needs, or a ``return`` that is all there is."""
     *_, last, _ = places[0], *places
     is_spare = last.line and last.line.indent == indent and not last.is_past_the_end(indent)
     if last.line and last.code == "pass" and is_spare:
         yield Gap.at(last.line, is_likely=True)
+    elif last.line and last.is_first and last.code in ("return 0", "return None"):
+        yield Gap.at(last.line)
     elif last.is_first and last.comments and (last.only_returns or marks.is_stand_in(last.code)):
         yield Gap(last.comments[-1].end, indent)

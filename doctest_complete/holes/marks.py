@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from doctest_complete.holes.comments import TODO
 from doctest_complete.source.lines import LITERAL, masked
 from doctest_complete.source.outline import is_whole
+from doctest_complete.source.prose import is_prose
 from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.words import has_any
@@ -35,18 +36,20 @@ _OPENS = re.compile(rf"\W*(?:(?:begin|start){_WHAT}|your code (?:starts|begins))
 _CLOSES = re.compile(rf"\W*(?:end{_WHAT}|your code ends)", re.IGNORECASE)
 _STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
 _BLANK = re.compile(
-    r"""(?<!\w) _{3,} (?!\w)
-      | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
+    r"""(?<!\w) _{3,} (?!\w) | (?<![\w.]) (?: __(?i:fill|blank|todo)\w* | TODO\( ) | =\ *TODO$
+      | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:\.\.\.,?\s*)+ :?$""",
     re.VERBOSE,
 )
+#: Finished code may bind ``__`` to what it throws away, but does not read it.
+_SHORT_BLANK = re.compile(r"\bfor [\w, ()*]+? in\b|^[\w, *]+=(?!=)|\bas __\b|(?P<read>\b__\b)")
 #: A blank in an f-string, or a TODO in triple quotes that stands for a value or a line of values.
 _BLANK_IN_TEXT = re.compile(
     r"""\bf(["'])(?:(?!\1).)*\{_{3,}[}:!]
       | [(\[,=] \s* ("{3}|'{3}) TODO \2 | [(\[,] \s*\n\s* (?:"{3}|'{3}) \W{0,2} TODO\b""",
     re.VERBOSE,
 )
-#: Where an argument is a question mark, or a keyword with no value.
-_NO_ARGUMENT = re.compile(r"(?<=[(,=]) *\?+(?= *[,)])|(?<=\w=)(?= *[,)])")
+#: What stands for a value in a line that is no Python: dots, question marks, or nothing.
+_TORN = re.compile(r"\.\.\.|\?|\w= *[,)]")
 _INDEX = re.compile(r"(?<=[\w)\]])\[[^][]*\]")
 _DOTS = re.compile(r"(?<!\bis )(?<!\bis not )\.\.\.")
 #: Between an exercise's markers: a None that no code could use, or a line that just stops.
@@ -59,7 +62,11 @@ _DUMMY = re.compile(
     r"(?<!is )(?<!is not )\bNone\b|'[\s\\n]*(?:\.{3}|TODO\b[^']*)'"
     r"|(?:(?<= = )|(?<=^return ))(?:0|0\.0|''|\[\]|\{\})$"
 )
-_DUMMY_ARGUMENT = re.compile(r"""(?:print|format)\(None\)|[(=] *["'](?:\.{3}["']|TODO\b)""")
+_DUMMY_ARGUMENT = re.compile(
+    r"""(?:print|format)\(None\) | [(=]\ *(?:"{3}|'{3}|["'])\s*(?:\.{3}["']|TODO\b)
+      | ("{3}|'{3}) (?:(?!\1).)* \s\.{3}\s""",
+    re.VERBOSE | re.DOTALL,
+)
 _GIVES = r"(?:return\b|yield\b|(?!def\b)[^=]+=)\s*"
 _CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"
 _STAND_IN = re.compile(rf"{_GIVES}(?:(?:{_CONSTANT})(?:,\s*(?:{_CONSTANT}))*)?")
@@ -101,7 +108,7 @@ def is_request(comments: Sequence[str]) -> bool:
     """
     first = next((each for each in comments if any(map(str.isalpha, each))), "")
     words = first.lstrip("# \t")
-    is_off = parse(words) is not None and has_any(words, "=(.")
+    is_off = parse(words) is not None and has_any(words, "=(.") and not has_blank(words)
     return says_something(first) and not is_off
 
 
@@ -130,27 +137,28 @@ def has_blank(statement: str) -> bool:
     (True, True, False)
     >>> has_blank("s.____()"), has_blank("f'Hi {____}'"), has_blank("'Hi ____'")
     (True, True, False)
+    >>> has_blank("f(__)"), has_blank("a, __ = [1 for __ in xs]"), has_blank("TODO.append(x)")
+    (True, False, False)
     """
     code = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
-    bare = masked(statement)
-    is_found = _BLANK.search(bare.strip()) or _BLANK_IN_TEXT.search(code)
-    return (
-        bool(is_found or _NO_ARGUMENT.search(bare))
-        or lacks_a_value(statement)
-        or _is_torn(statement)
-    )
+    bare = masked(statement).strip()
+    is_found = _BLANK.search(bare) or _BLANK_IN_TEXT.search(code) or any(_SHORT_BLANK.findall(bare))
+    return bool(is_found) or lacks_a_value(statement) or _is_torn(statement)
 
 
 def _is_torn(statement: str) -> bool:
-    """Whether it is no Python for its dots, or stops at an operator where a comment follows.
+    """Whether it is no Python because something stands for a value, or a comment cuts it short.
 
-    >>> [_is_torn(code) for code in ("t. ...", "f(....)", "a = b /  # By what?", "a = b /", "a b")]
-    [True, True, True, False, False]
+    >>> [_is_torn(code) for code in ("t. ...", "x = ???", "x = YOUR CODE", "a = b /  # By what?")]
+    [True, True, True, True]
+    >>> [_is_torn(code) for code in ("a = b /", "x = = 1", "what does it do?")]
+    [False, False, False]
     """
     bare = masked(statement).strip()
     code = statement.strip()[: len(bare)]
     stops = code != statement.strip() and bare.endswith((*"+-*/@.", " in"))
-    return (stops or "..." in bare) and not is_whole(code)
+    has_sign = _TORN.search(bare) and not is_prose(bare.partition("...")[0])
+    return bool(stops or has_sign or "YOUR CODE" in bare) and not is_whole(code)
 
 
 def lacks_a_value(statement: str) -> bool:
@@ -165,7 +173,8 @@ def lacks_a_value(statement: str) -> bool:
 
 def holds_a_mark(statement: str) -> bool:
     """Whether a comment inside its brackets marks a gap."""
-    return any(is_mark(found["comment"] or "") for found in LITERAL.finditer(statement))
+    comments = (found["comment"] or "" for found in LITERAL.finditer(statement))
+    return any(is_mark(each) or opens(each) for each in comments)
 
 
 def has_dummy_argument(statement: str) -> bool:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from doctest_complete.holes import marks
 from doctest_complete.holes.places import Gap, Place
+from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import Logical, code_of, masked
 from doctest_complete.values.words import first_word, words_in
 
@@ -45,7 +46,11 @@ def _waiting(places: Sequence[Place], stay_none: set[Logical]) -> Iterator[Logic
         known.update(words_in(masked(place.above.text)))
         is_new = first_word(place.code) not in known and "." not in place.code
         is_shown = place.code == "None" or marks.has_dummy_argument(place.code)
-        if place.line and (is_shown or (is_new and place.line in stay_none)):
+        if (
+            place.line
+            and not place.line.is_string
+            and (is_shown or (is_new and place.line in stay_none))
+        ):
             yield place.line
 
 
@@ -126,6 +131,7 @@ def _at_bare_stub(place: Place, line: Logical, after: Place) -> Gap | None:
         return Gap.at(line, sure=True)
     if code != "pass":
         return Gap.at(line) if after.line is None or not code.startswith("raise") else None
-    if is_alone and place.heading and first_word(header) in ("if", "elif"):
+    is_explained = place.heading or any(width(c.indent) == place.depth for c in after.comments)
+    if is_alone and is_explained and first_word(header) in ("if", "elif", "with"):
         return Gap.at(line, is_likely=True)
     return Gap.at(line) if ends_block and first_word(header) in ("for", "while") else None

@@ -63,7 +63,7 @@ class Gates:
 
     def watching(self, runner: Runner) -> Runner:
         """The runner, with every credential masked in what it reports."""
-        return _Watched(runner, self._credentials)
+        return _Masking(runner, self._credentials)
 
     def pick(self, told: Told) -> Sendable:
         """The version that the model may see."""
@@ -178,7 +178,7 @@ class Gates:
         return any(example.source == check.source for example in self._private)
 
 
-class _Watched:
+class _Masking:
     def __init__(self, runner: Runner, credentials: Credentials) -> None:
         self._runner, self._credentials = runner, credentials
         self.warm, self.freeze, self.close = runner.warm, runner.freeze, runner.close

@@ -19,7 +19,7 @@ from doctest_complete.notebook.effects import FAILED, Effects
 from doctest_complete.notebook.execution import define, define_only, has_statements, is_for_the_user
 from doctest_complete.notebook.flags import without_contract
 from doctest_complete.notebook.inserting import inserted
-from doctest_complete.notebook.placing import Held, Place
+from doctest_complete.notebook.placing import Destination, Held
 from doctest_complete.notebook.taking_back import TakingBack
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -202,7 +202,7 @@ class Deliverer:
             self._effects.ran_by_prompt(self.owner, text, result.name, is_whole=is_whole)
         return self.result is result
 
-    def _place(self, fresh: bool, forced: bool) -> Place | Held | None:
+    def _place(self, fresh: bool, forced: bool) -> Destination | Held | None:
         if not (self._editor.frontend.editable and self.cell_text):
             return None
         return self._editor.sheet.place(self.cell_text, self.result, fresh=fresh, forced=forced)
@@ -217,7 +217,7 @@ class Deliverer:
             )
             self._watch(cell.id, cell.source)
 
-    def _insert(self, text: str, place: Place | None, *, is_possible: bool) -> None:
+    def _insert(self, text: str, place: Destination | None, *, is_possible: bool) -> None:
         """For a front end that has not shown that it can edit cells."""
         editor, names = self._editor, self._shell.user_ns
         self._watch("", text)

@@ -12,7 +12,7 @@ from doctest_complete.notebook import corrections
 from doctest_complete.notebook.cells import Asked, Cell, Tag, as_solution, checksum
 from doctest_complete.notebook.execution import is_for_the_user
 from doctest_complete.notebook.frontend import Frontend
-from doctest_complete.notebook.placing import Notebook, Place
+from doctest_complete.notebook.placing import Destination, Notebook
 from doctest_complete.notebook.stale import NOT_RUN, StaleCells
 from doctest_complete.values.errors import InputError
 
@@ -53,7 +53,7 @@ class Editor:
         elif cell.is_copy or cell.tag.prompt != tag.prompt or self.sheet.is_renamed:
             self.tag = tag
 
-    def write(self, place: Place, text: str, result: Result) -> None:
+    def write(self, place: Destination, text: str, result: Result) -> None:
         self.edit["result"] = {**vars(place), "text": text}
         if self.sheet.is_graded:
             self.edit["marks"] = as_solution(place.cell)

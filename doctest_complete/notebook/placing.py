@@ -28,7 +28,7 @@ Held = Literal["edited", "filled", "better"]
 
 
 @dataclass(frozen=True)
-class Place:
+class Destination:
     """The cell that takes a new result."""
 
     cell: str
@@ -89,26 +89,30 @@ class Notebook:
 
     def place(
         self, text: str, result: Result, *, fresh: bool = False, forced: bool = False
-    ) -> Place | Held:
+    ) -> Destination | Held:
         """Where `text` goes. `forced` is the user's click, and still costs no edit."""
         cell, spare = self.result, self._spare_copies()
         if cell is None or cell.tag is None:
             below = self.cells[self._at + 1 :][:1]
             twins = [c for c in below if not c.tag and checksum(c.source) == checksum(text)]
-            return Place(twins[0].id, twins[0].source) if twins else Place(_new_id(), release=spare)
+            return (
+                Destination(twins[0].id, twins[0].source)
+                if twins
+                else Destination(_new_id(), release=spare)
+            )
         renamed = cell.tag.name != result.name and not defines(cell.source, result.name)
         is_theirs = _is_theirs(cell, text)
         if checksum(cell.source) == checksum(text) or (renamed and self._is_doubled(cell)):
-            return Place(cell.id, cell.source, release=spare)
+            return Destination(cell.id, cell.source, release=spare)
         old, new = _RANKS.get(_status(cell), 0), _RANKS.get(result.status, 0)
         if not forced and (0 < new < old or result.stop_reason == "interrupted"):
             return "better"
         if not is_theirs and new >= min(old, 1) and not (forced and new < old):
-            return Place(cell.id, cell.source, release=spare)
+            return Destination(cell.id, cell.source, release=spare)
         if renamed:
-            return Place(_new_id(), release=(cell.id, *spare))
+            return Destination(_new_id(), release=(cell.id, *spare))
         if fresh or forced or not is_theirs:
-            return Place(cell.id, cell.source, keep=True, release=spare)
+            return Destination(cell.id, cell.source, keep=True, release=spare)
         return "edited" if cell.edited else "filled"
 
     def is_overridden(self, name: str) -> bool:

@@ -39,6 +39,7 @@ def test_a_model_that_continues_goes_on_from_the_gap(run, monkeypatch, rest):
     assert (result.status, result.full_output) == ("SUCCESS", SOLVED)
 
 
+PLACEHOLDERS = r"None|0|_+|__fill__|\.\.\.|\?+|pass|break|'''TODO'''|YOUR CODE HERE"
 #: Exercises as courses spell them, with each gap as ``|answer|`` or ``|answer|placeholder|``.
 SPELLINGS = {
     "no values": "width =| 2|\nheight =| 3|",
@@ -88,13 +89,22 @@ SPELLINGS = {
     "dots for a method": "word = 'a'.|upper()|...|\nword",
     "a mark above a name": "# YOUR CODE HERE|\nn = 1|\n\nn",
     "an empty class": "class Account:\n    |balance = 0|pass|",
+    "question marks for a value": "n = |len('ab')|???|\nprint(n)",
+    "words for a value": "n = |len('ab')|YOUR CODE HERE|\nm = n",
+    "short blanks": "n = max(|1|__|, |2|__|)",
+    "a name that asks": "for n in [1]:\n    |print(n)|__fill__|",
+    "dots after a name": "# Its length.\nstr|.upper('a')|...|",
+    "dots in a query": "q = '''select |a|...| from t'''\nn = len(q)",
+    "a commented line with a blank": "import math\n# root = ...|\nroot = math.sqrt(2)|",
+    "a mark below a function": "def one():\n    return 1\n\n# YOUR CODE HERE|\nn = one()|",
+    "a return of nothing": "def size(xs):\n    return |len(xs)|0|",
     "a TODO beside a blank": "x = |2|____|\nxs = []\n# TODO: add x|\nxs.append(x)|\n\nprint(xs)",
 }
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS.values(), ids=SPELLINGS)
 def test_a_gap_is_filled_however_it_is_spelt(run, spelling):
-    gap = re.compile(r"\|([^|]*)\|(?:(None|0|____|\.\.\.|\?|pass|break|'''TODO''')\|)?")
+    gap = re.compile(rf"\|([^|]*)\|(?:({PLACEHOLDERS})\|)?")
     prompt, solved = gap.sub(lambda found: found[2] or "", spelling), gap.sub(r"\1", spelling)
     result = run(prompt, f"```python\n{solved}\n```", no_doctests=True)
     assert ast.dump(ast.parse(result.full_output)) == ast.dump(ast.parse(solved))
@@ -199,3 +209,8 @@ def test_a_last_comment_below_titles_still_asks_for_a_step(lead):
 
 def test_task_line_carries_on_inside_an_open_bracket():
     assert read_template(Task("n = max(  # Of what?"), task_flag="line").text.endswith("what?\n")
+
+
+@pytest.mark.parametrize("words", ["what is the mean?", "sum the prices...", "mean = sum over n?"])
+def test_a_question_or_dots_in_a_sentence_are_no_blank(words):
+    assert read_template(Task(words)) is None

@@ -8,7 +8,7 @@ import pytest
 
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import KEY, Asked, Cell, Tag, results_by_prompt
-from doctest_complete.notebook.placing import Notebook, Place
+from doctest_complete.notebook.placing import Destination, Notebook
 from tests.notebook.page import code_cell, pasted, write_result
 from tests.samples import BY_PLACE, MIDDLE, TRIPLE, fenced, in_turn, split_opinions
 
@@ -205,7 +205,7 @@ def run_prompt(cells, prompt, number, succeeds):
     name, text = asked.prompt[4:].partition("(")[0], f"{asked.prompt}\n    return {number}"
     result = Result("SUCCESS" if succeeds else "PARTIAL", "", name=name, full_output=text)
     place = sheet.place(text, result, fresh=fresh)
-    if isinstance(place, Place):
+    if isinstance(place, Destination):
         tag = Tag.of(text, prompt=prompt["id"], name=name, cell=place.cell)
         cell = write_result(cells, prompt, text=text, **vars(place))
         cell["metadata"] |= tag.answering(asked, result).metadata()
