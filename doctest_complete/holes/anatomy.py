@@ -92,9 +92,10 @@ class Anatomy:
         if any(each.arg not in (*self.words, "self", "cls", "_") for each in named):
             return True
         for block in (each for each in self.block.walk() if each.keyword == "return"):
-            returned = block.code.removeprefix("return").split(",")
-            names = {name for name in map(str.strip, returned) if name.isidentifier()}
-            if names and names.difference(kwlist, words_in(masked(self.text[: block.line.start]))):
+            names = {name.strip() for name in block.code.removeprefix("return").split(",")}
+            if all(map(str.isidentifier, names)) and names.difference(
+                kwlist, words_in(masked(self.text[: block.line.start]))
+            ):
                 return True
         return False
 

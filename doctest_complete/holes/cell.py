@@ -7,7 +7,7 @@ import re
 
 from doctest_complete.holes import marks
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.lines import indent_of, logical_line, logical_lines, masked
+from doctest_complete.source.lines import Logical, indent_of, logical_line, logical_lines, masked
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.words import blanked
@@ -54,21 +54,21 @@ def is_plain_words(text: str) -> bool:
     False
     """
     rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
-    lines = list(logical_lines(text))
-    has_code = parse(text) or any("=" in row and parse(row) for row in rows)
-    has_blank = any(
-        marks.has_blank(line.text) and (has_code or not is_prose(masked(line.text).split("=")[0]))
-        for line in lines
-        if line.is_code
-    )
-    has_blank |= bool(rows and has_code) and any(
-        marks.is_only_a_mark(each.text) for each in lines if not each.is_code
-    )
+    has_code = bool(parse(text)) or any("=" in row and parse(row) for row in rows)
+    has_blank = bool(rows) and any(_is_a_gap(line, has_code) for line in logical_lines(text))
     if has_blank or any(_CERTAINLY_CODE.match(row) or _is_import(row) for row in rows):
         return False
     if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):
         return True
     return not any(_LIKE_CODE.search(row.rstrip()) for row in rows)
+
+
+def _is_a_gap(line: Logical, is_among_code: bool) -> bool:
+    """A sentence may end in dots or a question mark too, but has spaces before any ``=``."""
+    if not line.is_code:
+        return is_among_code and marks.is_only_a_mark(line.text)
+    is_tight = len(masked(line.text).partition("=")[0].split()) == 1
+    return (is_among_code or is_tight) and marks.has_blank(line.text)
 
 
 def _is_import(row: str) -> bool:

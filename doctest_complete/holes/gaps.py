@@ -79,7 +79,8 @@ def _outside(place: Place, gap: Gap) -> Gap | None:
     comments, above = [each.text for each in place.comments], code_of(place.above)
     if not gap.is_statement:
         defines = first_word(place.code) in ("def", "class") or place.code.startswith("@")
-        is_beside = defines or (above == "def" and not gap.sure)
+        is_alone = gap.sure and place.line is None and gap.indent == place.above.indent
+        is_beside = defines or (above == "def" and not is_alone)
         return None if is_beside and not any(map(marks.closes, comments)) else gap
     is_class_body = place.above.is_string or above.startswith("class ")
     is_blank = marks.has_dots(place.code) or (place.code == "..." and not is_class_body)
@@ -95,8 +96,11 @@ def _is_at_rest(places: Sequence[Place], gaps: Sequence[Gap]) -> bool:
     *_, last, end = places
     if end.comments:
         final = end.comments[-1]
-        has_others = any(gap.end < final.end and not gap.may_be_a_title for gap in gaps)
-        return has_others or marks.has_blank(final.text.lstrip("# \t"))
+        others = [gap for gap in gaps if gap.end < final.end and gap.is_likely]
+        # One stray comment is no reason to give up a step.
+        strays = 0 if final.indent else 1
+        is_exercise = len(others) > strays or any(gap.is_statement for gap in others)
+        return is_exercise or marks.has_blank(final.text.lstrip("# \t"))
     is_gap = any(gap.end == end.above.end for gap in gaps)
     return is_gap or last.code.isidentifier() or last.code.endswith((")", "]", "}", "'", '"'))
 

@@ -80,9 +80,8 @@ class Prompt:
             return []
         sure, _ = self.unfinished
         gaps = [*self.blanks, *(gap for each in sure for gap in gaps_in(each, self.unit))]
-        outside = (
-            b for b in self.blocks if self.blanks and all(h.keyword != "def" for h in b.path())
-        )
+        blocks = self.blocks if any(gap.sure for gap in self.blanks) else []
+        outside = (block for block in blocks if all(h.keyword != "def" for h in block.path()))
         return stubs.plugs({*outside, *(b for each in sure for b in each.block.walk())}, gaps)
 
     @cached_property

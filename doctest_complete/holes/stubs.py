@@ -46,7 +46,7 @@ def declares_interface(function: Anatomy) -> bool:
 
 def plugs(blocks: Iterable[Block], gaps: Iterable[Gap]) -> list[Edit]:
     """Edits that make unfinished lines parse, and move no line."""
-    edits, ends = [], {gap.end for gap in gaps}
+    edits, ends = [], {gap.end for gap in gaps if gap.sure}
     for block in blocks:
         end = block.line.start + len(block.line.indent) + len(block.code)
         if block.line.end in ends and not is_whole(code_of(block.line)):

@@ -70,7 +70,8 @@ SPELLINGS = {
     "only comments": "class A:\n"
     + "".join(f"    def {name}(self):\n        # One.|\n        return 1|\n\n" for name in "fgh"),
     "a comment with nothing below": "xs = []\n\n# Add one.|\nxs.append(1)|\n\nprint(xs)",
-    "comments at the end": "xs = []\n# Add one.|\nxs.append(1)|\n\n# Count.|\nn = len(xs)|",
+    "comments at the end": "xs = []\n# Add one.|\nxs.append(1)|\n\n# And two.|\nxs.append(2)|\n\n"
+    "# Count.|\nn = len(xs)|",
     "a comment in a function": "def kept(xs):\n    out = []\n    # Filter.|\n    out += xs|\n\n"
     "    return out\n\nkept([1])  # [1]",
     "a comment above a return": "def half(n):\n    # Halve.|\n    m = n / 2|\n    return m",
@@ -201,7 +202,8 @@ def test_titles_in_a_finished_function_are_no_gaps():
 
 
 @pytest.mark.parametrize(
-    "lead", ["# Load\n\na = 1\n\n# Clean\n\nb = a\n", "a = 1\n# print(a)\n\n\nb = a\n\n"]
+    "lead",
+    ["# Load\n\na = 1\n\n# Clean\n\nb = a\n", "a = 1\n# print(a)\n\n# A note.\n\n\nb = a\n\n"],
 )
 def test_a_last_comment_below_titles_still_asks_for_a_step(lead):
     assert wish_in(Task(f"{lead}# double b"), Settings(), {}).words == "double b"
@@ -211,6 +213,18 @@ def test_task_line_carries_on_inside_an_open_bracket():
     assert read_template(Task("n = max(  # Of what?"), task_flag="line").text.endswith("what?\n")
 
 
-@pytest.mark.parametrize("words", ["what is the mean?", "sum the prices...", "mean = sum over n?"])
+@pytest.mark.parametrize(
+    "words", ["what is the mean?", "sum the prices...", "sales in 2020?", "mean = sum over n?"]
+)
 def test_a_question_or_dots_in_a_sentence_are_no_blank(words):
     assert read_template(Task(words)) is None
+
+
+def test_a_mark_in_a_function_that_is_commented_out_is_no_gap():
+    prompt = "def one():\n    return 1\n\n# def two():\n    # TODO\n\nn = one("
+    assert read_template(Task(prompt)).first.is_line
+
+
+def test_a_doubtful_gap_hides_no_syntax_error():
+    with pytest.raises(InputError, match="does not parse"):
+        read_template(Task("n = 1\n\n# A note.\n\nif n:\nm = 2\n\ndef f(x):\n    ..."))

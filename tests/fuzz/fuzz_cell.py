@@ -15,6 +15,8 @@ from doctest_complete.holes.comments import Skipped
 from doctest_complete.holes.delivery import with_examples
 from doctest_complete.holes.placement import completion_for, problem, program
 from doctest_complete.holes.scope import unbound_names
+from doctest_complete.holes.target import BLANKS
+from doctest_complete.holes.template import read_prompt
 from doctest_complete.source.syntax import Function, parse, path_to
 from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Check
@@ -66,6 +68,9 @@ def exercise(task, flags):
     checks = [Check(e.source, e.want, e.origin, True) for e in (*target.examples, *ADDED)]
     checks.append(Check("f(2)", "3", "drafted", False, "4\n\r5"))
     is_plain_cell = not task.record_type and not set("%!?") & set(task.prompt)
+    # A cell with blanks parses only once they are filled too.
+    if target.key == BLANKS or any(g.sure for g in read_prompt(task, is_line=False)[0].blanks):
+        return
     for code in CODES:
         completion_for(target, code)
         unbound_names(filled(target, code), ())
