@@ -142,7 +142,7 @@ def _at_the_end(places: Sequence[Place], indent: str) -> Iterator[Gap]:
     is_spare = last.line and last.line.indent == indent and not last.is_past_the_end(indent)
     if last.line and last.code == "pass" and is_spare:
         yield Gap.at(last.line, is_likely=True)
-    elif last.line and last.is_first and last.code in ("return 0", "return None"):
+    elif last.line and last.is_first and last.code in ("return", "return 0", "return None"):
         yield Gap.at(last.line)
     elif last.is_first and last.comments and (last.only_returns or marks.is_stand_in(last.code)):
         yield Gap(last.comments[-1].end, indent)

@@ -156,7 +156,8 @@ def _is_torn(statement: str) -> bool:
     """
     bare = masked(statement).strip()
     code = statement.strip()[: len(bare)]
-    stops = code != statement.strip() and bare.endswith((*"+-*/@.", " in"))
+    stops = code != statement.strip() and bare.endswith((*"+-*/@.", " in", "if", "while"))
+    stops |= has_any(code.replace(" ", ""), (":#", "=#"))
     has_sign = _TORN.search(bare) and not is_prose(bare.partition("...")[0])
     return bool(stops or has_sign or "YOUR CODE" in bare) and not is_whole(code)
 
@@ -182,7 +183,8 @@ def has_dummy_argument(statement: str) -> bool:
     >>> [has_dummy_argument(code) for code in ("print(None)", "f(x='...')", "f(x, None)")]
     [True, True, False]
     """
-    return bool(_DUMMY_ARGUMENT.search(statement))
+    texts = (found[0] for found in LITERAL.finditer(statement) if not found["comment"])
+    return bool(_DUMMY_ARGUMENT.search(statement)) or any(map(is_marker_string, texts))
 
 
 def completes(given: str, written: str) -> bool:

@@ -54,7 +54,7 @@ def merged(frame: Frame, code: str) -> Merged:
     blocks = outline(code)
     merge = _Merge(frame, code)
     merge.level(frame.rows, [block for block in blocks if not block.parent])
-    if not merge.filled:
+    if not (merge.filled or merge.has_placed):
         # It is only what was missing, and so has no depth of its own.
         given = {shallow.shape(row.code) for row in frame.all_rows if not row.is_gap}
         new = [b for b in blocks if not b.parent and shallow.shape(b.line.text) not in given]
@@ -74,6 +74,8 @@ class _Merge:
         self.edits: list[Edit] = []
         self.left: list[FrameRow] = []
         self.filled: set[FrameRow] = set()
+        #: Whether the code has shown, by the given lines around it, that it goes elsewhere.
+        self.has_placed = False
         # Nothing is added outside an exercise's markers, or in a cell whose gaps are known.
         has_markers = any(map(marks.closes, frame.remarks))
         self._is_open = not has_markers and (frame.is_vague or not frame.is_cell)
@@ -163,6 +165,7 @@ class _Merge:
             before[gaps[0]] += spare
         elif self._is_open and right == left + 1 and rows:
             (after[above] if above else before[rows[0]]).extend(spare)
+            self.has_placed |= self._frame.is_vague and self._frame.is_cell and above is not None
         elif gap := next((row for row in rows[right:] if row.is_gap), None):
             needed = [b for b in spare if b.keyword in (*_DEFINES, "import", "from")]
             before[gap] += [] if self._frame.is_cell else needed

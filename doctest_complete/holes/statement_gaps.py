@@ -33,7 +33,9 @@ def _stay_none(places: Sequence[Place]) -> set[Logical]:
     sides = {place.line: place.code.partition("=") for place in places if place.line}
     targets = {line: target.rstrip(" +-*/") for line, (target, sign, _) in sides.items() if sign}
     counts = Counter(targets.values())
-    return {n for n, target in targets.items() if counts[target] == 1 and sides[n][2] == " None"}
+    return {
+        n for n, target in targets.items() if counts[target] == 1 and sides[n][2].strip() == "None"
+    }
 
 
 def _waiting(places: Sequence[Place], stay_none: set[Logical]) -> Iterator[Logical]:
@@ -130,7 +132,11 @@ def _at_bare_stub(place: Place, line: Logical, after: Place) -> Gap | None:
     if (code.startswith("raise") and not ends_block) or (code == "..." and not is_alone):
         return Gap.at(line, sure=True)
     if code != "pass":
-        return Gap.at(line) if after.line is None or not code.startswith("raise") else None
+        is_last = after.line is None
+        is_likely = is_last and not header.endswith(":") and place.above.indent == line.indent
+        return (
+            Gap.at(line, is_likely=is_likely) if is_last or not code.startswith("raise") else None
+        )
     is_explained = place.heading or any(width(c.indent) == place.depth for c in after.comments)
     if is_alone and is_explained and first_word(header) in ("if", "elif", "with"):
         return Gap.at(line, is_likely=True)

@@ -39,7 +39,9 @@ def test_a_model_that_continues_goes_on_from_the_gap(run, monkeypatch, rest):
     assert (result.status, result.full_output) == ("SUCCESS", SOLVED)
 
 
-PLACEHOLDERS = r"None|0|_+|__fill__|\.\.\.|\?+|pass|break|'''TODO'''|YOUR CODE HERE"
+PLACEHOLDERS = (
+    r"None|0|_+|__fill__|\.\.\.|\?+|pass|break|'''TODO'''|YOUR CODE HERE|'your code here'"
+)
 #: Exercises as courses spell them, with each gap as ``|answer|`` or ``|answer|placeholder|``.
 SPELLINGS = {
     "no values": "width =| 2|\nheight =| 3|",
@@ -99,6 +101,10 @@ SPELLINGS = {
     "a commented line with a blank": "import math\n# root = ...|\nroot = math.sqrt(2)|",
     "a mark below a function": "def one():\n    return 1\n\n# YOUR CODE HERE|\nn = one()|",
     "a return of nothing": "def size(xs):\n    return |len(xs)|0|",
+    "a mark above the data": "# Your code here\n\nxs = [1, 2]|\nn = sum(xs)|",
+    "a marker for an argument": "n = len(|'ab'|'your code here'|)",
+    "a comment for a value": "d = {\n    'a':| 1,|  # How many?\n}\nn = len(d)",
+    "a comment for a condition": "x = 1\nif| x:|  # When?\n    print(x)",
     "a TODO beside a blank": "x = |2|____|\nxs = []\n# TODO: add x|\nxs.append(x)|\n\nprint(xs)",
 }
 
