@@ -10,6 +10,7 @@ from doctest_complete.engine import amending, ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.values.attempts import Check, Option, Question
+from doctest_complete.values.words import has_address
 
 MAX_OPTIONS = 5
 SHORT_CALL = 80
@@ -77,7 +78,7 @@ def _about_a_broken_example(state: State, best: Examined) -> Question | None:
     check = found.failing[0]
     if found.crashes:
         return None
-    if check.form != "doctest" or " at 0x" in check.got:
+    if check.form != "doctest" or has_address(check.got):
         return Question(f"The change breaks `{check.source}`. Which of the two should give way?")
     votes = sum(check in other.findings.checks for other in state.candidates)
     text = f"The change breaks your example. What should `{check.source}` give now?"

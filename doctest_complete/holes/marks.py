@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from doctest_complete.holes.comments import TODO
-from doctest_complete.source.lines import LITERAL, masked
+from doctest_complete.source.lines import LITERAL, masked, without_comments
 from doctest_complete.source.outline import is_whole
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.shallow import shape
@@ -140,7 +140,7 @@ def has_blank(statement: str) -> bool:
     >>> has_blank("f(__)"), has_blank("a, __ = [1 for __ in xs]"), has_blank("TODO.append(x)")
     (True, False, False)
     """
-    code = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
+    code = without_comments(statement)
     bare = masked(statement).strip()
     is_found = _BLANK.search(bare) or _BLANK_IN_TEXT.search(code) or any(_SHORT_BLANK.findall(bare))
     return bool(is_found) or lacks_a_value(statement) or _is_torn(statement)

@@ -102,6 +102,10 @@ def masked(text: str) -> str:
     return LITERAL.sub(lambda found: (" " if found["comment"] else "'") * len(found[0]), text)
 
 
+def without_comments(text: str) -> str:
+    return LITERAL.sub(lambda found: "" if found["comment"] else found[0], text)
+
+
 def header_end(line: str) -> int | None:
     """The offset just after the colon that ends a block's header, if the line has one.
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from doctest_complete.source import inert
 from doctest_complete.tables import frames
+from doctest_complete.values.words import has_address
 
 #: An outcome with more values than this is not compared.
 MOST_VALUES = 2_000_000
@@ -52,7 +53,11 @@ def _data(value: Any) -> object:
     if isinstance(value, list | tuple | dict):
         return list(map(_data, value.items() if isinstance(value, dict) else value))
     text = repr(value)
-    if inert.home(value).partition(".")[0] not in _PLAIN_HOMES or " at 0x" in text or "..." in text:
+    if (
+        inert.home(value).partition(".")[0] not in _PLAIN_HOMES
+        or has_address(text)
+        or "..." in text
+    ):
         raise _Incomparable
     return text
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from doctest_complete.values import Example, Fault
+from doctest_complete.values.words import has_address
 
 #: The type of a fault that lies in this package, and not in the code on trial.
 OWN_ERROR = "InternalError"
@@ -99,7 +100,7 @@ class Outcome:
     @property
     def shows_address(self) -> bool:
         """Whether the output holds a memory address, and so will differ on another run."""
-        return " at 0x" in self.got
+        return has_address(self.got)
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,11 @@ def has_any(text: str, parts: Iterable[str]) -> bool:
     return any(part in text for part in parts)
 
 
+def has_address(text: str) -> bool:
+    """Whether it shows where an object is in memory, and so differs from run to run."""
+    return " at 0x" in text
+
+
 def blanked(text: str) -> str:
     """Spaces in the place of all but the line ends."""
     return "\n".join(" " * len(row) for row in text.split("\n"))

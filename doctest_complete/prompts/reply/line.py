@@ -6,7 +6,13 @@ import keyword
 import re
 
 from doctest_complete.holes.target import Target
-from doctest_complete.source.lines import LITERAL, indent_of, logical_line, masked, splice
+from doctest_complete.source.lines import (
+    indent_of,
+    logical_line,
+    masked,
+    splice,
+    without_comments,
+)
 from doctest_complete.source.replies import FENCE, is_remark
 from doctest_complete.source.shallow import parse
 from doctest_complete.values.words import first_word, words_in
@@ -125,7 +131,7 @@ def _finish(typed: str, rest: str) -> str:
 
 
 def _folded(statement: str) -> str:
-    plain = LITERAL.sub(lambda found: "" if found["comment"] else found[0], statement)
+    plain = without_comments(statement)
     gaps = re.finditer(r"([(\[{])?[ \t]*\\?\n\s*([)\]}.])?", masked(plain))
     return splice(plain, ((*gap.span(), "".join(gap.groups("")) or " ") for gap in gaps)).rstrip()
 
