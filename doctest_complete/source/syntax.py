@@ -138,6 +138,11 @@ def _compile(source: str, flags: int) -> object:
         return SyntaxError("the code holds a null byte or half of a surrogate pair")
     except (RecursionError, MemoryError):
         return SyntaxError("the code is nested too deeply")
+    except SystemError as error:
+        # Python 3.11 may count a tree's depth in one place for all threads (CPython's gh-106905).
+        if "recursion depth mismatch" not in str(error):
+            raise
+        return _compile(source, flags)
 
 
 def _silence() -> None:
