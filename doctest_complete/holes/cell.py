@@ -55,7 +55,8 @@ def is_plain_words(text: str) -> bool:
     """
     rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
     has_code = bool(parse(text)) or any("=" in row and parse(row) for row in rows)
-    has_blank = bool(rows) and any(_is_a_gap(line, has_code) for line in logical_lines(text))
+    lines = list(logical_lines(without_magics(text)))
+    has_blank = bool(rows) and any(_is_a_gap(line, has_code) for line in lines)
     if has_blank or any(_CERTAINLY_CODE.match(row) or _is_import(row) for row in rows):
         return False
     if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):
@@ -64,10 +65,11 @@ def is_plain_words(text: str) -> bool:
 
 
 def _is_a_gap(line: Logical, is_among_code: bool) -> bool:
-    """A sentence may end in dots or a question mark too, but has spaces before any ``=``."""
+    """Words may end in dots too. Code assigns to one name, or is one name below a comment."""
     if not line.is_code:
         return is_among_code and marks.is_only_a_mark(line.text)
-    is_tight = len(masked(line.text).partition("=")[0].split()) == 1
+    target, sign, _ = masked(line.text).partition("=")
+    is_tight = len(target.split()) == 1 and bool(sign or line.start)
     return (is_among_code or is_tight) and marks.has_blank(line.text)
 
 

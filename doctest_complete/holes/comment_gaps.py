@@ -64,8 +64,8 @@ def under_idle_comments(place: Place, body_indent: str) -> Iterator[Gap]:
         is_idle = not (is_heading or (is_title and not marks.is_mark(first.text)))
         is_request = marks.is_request([each.text for each in paragraph])
         if is_idle and is_request and not place.is_past_the_end(indent):
-            may_be_a_title = has_code and place.blank_lines == 1 and not place.only_returns
-            yield Gap(last.end, indent, is_likely=not may_be_a_title, may_be_a_title=may_be_a_title)
+            may_be_a_title = has_code and place.blank_lines == 1
+            yield Gap(last.end, indent, is_likely=place.line is None, may_be_a_title=may_be_a_title)
 
 
 def _paragraphs(comments: Sequence[Logical]) -> list[list[Logical]]:

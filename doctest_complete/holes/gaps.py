@@ -93,16 +93,18 @@ def _outside(place: Place, gap: Gap) -> Gap | None:
 
 def _is_at_rest(places: Sequence[Place], gaps: Sequence[Gap]) -> bool:
     """Not so where the last line may be one to finish, or a last comment alone asks for a step."""
-    *_, last, end = places
+    *earlier, last, end = places
     if end.comments:
         final = end.comments[-1]
-        others = [gap for gap in gaps if gap.end < final.end and gap.is_likely]
+        said = final.text.strip("# \t")
+        others = [gap for gap in gaps if gap.end < final.end and not gap.is_statement]
         # One stray comment is no reason to give up a step.
-        strays = 0 if final.indent else 1
-        is_exercise = len(others) > strays or any(gap.is_statement for gap in others)
-        return is_exercise or marks.has_blank(final.text.lstrip("# \t"))
+        is_exercise = sum(not gap.may_be_a_title for gap in others) > (0 if final.indent else 1)
+        return is_exercise or said.startswith("...") or marks.has_blank(said)
     is_gap = any(gap.end == end.above.end for gap in gaps)
-    return is_gap or last.code.isidentifier() or last.code.endswith((")", "]", "}", "'", '"'))
+    is_known = last.code in ("def", *(first_word(place.code) for place in earlier))
+    is_shown = last.code.isidentifier() and (is_known or not all(g.may_be_a_title for g in gaps))
+    return is_gap or is_shown or last.code.endswith((")", "]", "}", "'", '"'))
 
 
 def _in_empty_classes(places: Sequence[Place]) -> Iterator[Gap]:

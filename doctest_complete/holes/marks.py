@@ -37,11 +37,13 @@ _CLOSES = re.compile(rf"\W*(?:end{_WHAT}|your code ends)", re.IGNORECASE)
 _STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
 _BLANK = re.compile(
     r"""(?<!\w) _{3,} (?!\w) | (?<![\w.]) (?: __(?i:fill|blank|todo)\w* | TODO\( ) | =\ *TODO$
-      | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:\.\.\.,?\s*)+ :?$""",
+      | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
     re.VERBOSE,
 )
 #: Finished code may bind ``__`` to what it throws away, but does not read it.
-_SHORT_BLANK = re.compile(r"\bfor [\w, ()*]+? in\b|^[\w, *]+=(?!=)|\bas __\b|(?P<read>\b__\b)")
+_SHORT_BLANK = re.compile(
+    r"\bfor [\w, ()*]+? in\b|^\(?[\w, *)]+=(?!=)|\b(?:as|lambda) __\b|(?P<read>\b__\b)"
+)
 #: A blank in an f-string, or a TODO in triple quotes that stands for a value or a line of values.
 _BLANK_IN_TEXT = re.compile(
     r"""\bf(["'])(?:(?!\1).)*\{_{3,}[}:!]
@@ -63,7 +65,7 @@ _DUMMY = re.compile(
     r"|(?:(?<= = )|(?<=^return ))(?:0|0\.0|''|\[\]|\{\})$"
 )
 _DUMMY_ARGUMENT = re.compile(
-    r"""(?:print|format)\(None\) | [(=]\ *(?:"{3}|'{3}|["'])\s*(?:\.{3}["']|TODO\b)
+    r"""(?:print|format)\(None\) | \w=["']\.{3}["'] | [(=]\ *(?:"{3}|'{3}|["'])\s*TODO\b
       | ("{3}|'{3}) (?:(?!\1).)* \s\.{3}\s""",
     re.VERBOSE | re.DOTALL,
 )
@@ -87,8 +89,7 @@ def is_only_a_mark(comment: str) -> bool:
     >>> is_only_a_mark("# YOUR CODE HERE"), is_only_a_mark("# TODO: use a set")
     (True, False)
     """
-    says_something = any(map(str.isalpha, comment)) or is_mark(comment)
-    return says_something and bool(_ONLY_A_MARK.fullmatch(comment))
+    return any(map(str.isalpha, comment)) and bool(_ONLY_A_MARK.fullmatch(comment))
 
 
 def asks(comment: str) -> bool:
@@ -137,12 +138,10 @@ def has_blank(statement: str) -> bool:
     (True, True, False)
     >>> has_blank("s.____()"), has_blank("f'Hi {____}'"), has_blank("'Hi ____'")
     (True, True, False)
-    >>> has_blank("f(__)"), has_blank("a, __ = [1 for __ in xs]"), has_blank("TODO.append(x)")
-    (True, False, False)
     """
     code = without_comments(statement)
     bare = masked(statement).strip()
-    is_found = _BLANK.search(bare) or _BLANK_IN_TEXT.search(code) or any(_SHORT_BLANK.findall(bare))
+    is_found = _BLANK.search(bare) or _BLANK_IN_TEXT.search(code)
     return bool(is_found) or lacks_a_value(statement) or _is_torn(statement)
 
 
@@ -170,6 +169,14 @@ def lacks_a_value(statement: str) -> bool:
     code = statement[: len(masked(statement).rstrip())].strip()
     tree = parse(f"{code} _") if code.endswith("=") else None
     return tree is not None and not isinstance(tree.body[-1], ast.Expr | ast.Assert | ast.Return)
+
+
+def has_short_blank(statement: str) -> bool:
+    """
+    >>> has_short_blank("f(__)"), has_short_blank("(a, __), b = [(1, 2) for __ in xs]")
+    (True, False)
+    """
+    return any(_SHORT_BLANK.findall(masked(statement)))
 
 
 def holds_a_mark(statement: str) -> bool:

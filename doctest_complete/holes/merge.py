@@ -22,7 +22,7 @@ from doctest_complete.holes.frame import Frame, FrameRow
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import changed_names, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
-from doctest_complete.source.lines import Edit, code_of, comments_above, removal, with_lf
+from doctest_complete.source.lines import Edit, code_of, comments_above, masked, removal, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
 from doctest_complete.source.syntax import is_literal, parse_expression
 from doctest_complete.values.words import first_word, mentions, words_in
@@ -128,7 +128,9 @@ class _Merge:
         ):
             return _ANY_FOR_A_GAP + SequenceMatcher(None, rest, their_rest).ratio()
         if subject != other or (row.opens and not block.opens):
-            fits = row.role == "blank" and not (row.opens or is_tied or block.keyword in _DEFINES)
+            fits = _may_give_way(row, code) and not (
+                row.opens or is_tied or block.keyword in _DEFINES
+            )
             return _ANY_FOR_A_GAP if fits else 0
         likeness = SequenceMatcher(None, rest, their_rest).ratio()
         if row.role == "blank" or block.keyword in _DEFINES:
@@ -200,7 +202,7 @@ class _Merge:
             end = row.end if marks.is_only_a_mark(remark) else row.code_end
             self.edits.append(removal(self._frame.text, row.start + len(row.indent), end))
         is_excused = goes and (is_stale or is_served or row.code.startswith("raise"))
-        if (row.sure or marks.has_dots(row.code)) and not is_excused:
+        if (row.sure or marks.has_dots(row.code) or row.code.endswith("None")) and not is_excused:
             self.left.append(row)
 
     def _add(self, span: tuple[int, int], blocks: Sequence[Block], indent: str, shape: str) -> None:
@@ -223,6 +225,15 @@ class _Merge:
         """The comments directly above a line that say something."""
         rows = (row.strip() for row in text[comments_above(text, start) : start].split("\n"))
         return list(filter(marks.is_remark, rows))
+
+
+def _may_give_way(row: FrameRow, code: str) -> bool:
+    """Whether a statement about something else can take a blank's line, and lose none of it."""
+    given = {word for word in words_in(masked(row.code)) if not word.startswith("__")}
+    is_partly_written = given and marks.has_blank(row.code) and not _assigned(row.code)
+    is_lost = is_partly_written and given.isdisjoint(words_in(code))
+    is_meant = not row.sure and row.code.endswith("None")
+    return row.role == "blank" and not (is_lost or is_meant)
 
 
 def _fills(dummy: str, code: str) -> bool:

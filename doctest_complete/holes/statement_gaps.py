@@ -16,7 +16,8 @@ from doctest_complete.values.words import first_word, words_in
 
 def statement_gaps(places: Sequence[Place]) -> dict[Place, Gap]:
     stay_none = _stay_none(places)
-    dummies = (*_waiting(places, stay_none), *_given_up(places))
+    short = (place.line for place in places if place.line and marks.has_short_blank(place.code))
+    dummies = (*short, *_waiting(places, stay_none), *_given_up(places))
     implied: dict[Logical, Gap | None] = {line: Gap.at(line, is_likely=True) for line in dummies}
     for region in _between_markers(places):
         implied |= _in_region(region, stay_none)

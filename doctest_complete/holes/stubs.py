@@ -76,7 +76,7 @@ def _with_gaps(function: Anatomy, unit: str) -> tuple[Anatomy, bool] | None:
     if not places:
         return None
     holders = [each for each in (function, *inner) if all(map(each.holds, places))]
-    return holders[-1], is_sure
+    return [function, *holders][-1], is_sure
 
 
 def _only_raises(function: Anatomy) -> bool:

@@ -142,10 +142,10 @@ def step_template(prompt: str, lead: str, skeleton: str) -> Template:
     return Template((Target(prompt, "STEP", Layout(lead, len(lead)), STEP, skeleton=skeleton),))
 
 
-def has_holes(text: str) -> bool:
+def has_holes(text: str, *, or_doubtful_blanks: bool = False) -> bool:
     """Whether a cell surely waits for code somewhere above its end."""
     prompt, _ = read_prompt(Task(text), is_line=False)
-    return bool(prompt.blanks or prompt.unfinished[0])
+    return bool(prompt.unfinished[0]) or any(or_doubtful_blanks or g.sure for g in prompt.blanks)
 
 
 def refuse_if_silent(template: Template) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from itertools import takewhile
 from keyword import iskeyword
 
+from doctest_complete.holes import marks
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import (
     LITERAL,
@@ -53,31 +53,31 @@ def with_docstrings_closed(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def with_brackets_closed(text: str) -> tuple[str, tuple[str, ...]]:
-    r"""A statement that stops at a comment, with its brackets open, gets a blank that ends it.
+    r"""A row that stops at a comment, with brackets that nothing closes, gets a blank that ends it.
+
+    The last row is a line to finish, unless there are blanks above it.
 
     >>> print(with_brackets_closed("plot(x,  # and y\nshow()")[0])
     plot(x, ____)  # and y
     show()
     """
-    notices, start = [], 0
+    notices, start, has_blanks = [], 0, False
     while start < len(text):
         line = logical_line(text, start)
-        written = _own_rows(line) if line.closers else ""
-        code = written[: len(masked(written).rstrip())]
-        closers = logical_line(code, 0).closers
-        if "#" in written[len(code) :] and closers and not closers.strip(")]}"):
+        row, *below = code_rows(line.text)
+        code = row[: len(masked(row).rstrip())]
+        closers = logical_line(code, 0).closers if line.closers else ""
+        following = next((each for each in map(masked, below) if each.strip()), "")
+        is_an_item = following.rstrip().endswith(",") and not logical_line(following, 0).closers
+        goes_on = is_an_item or width(indent_of(following)) > width(line.indent)
+        is_torn = closers and not closers.strip(")]}") and "#" in row[len(code) :]
+        if is_torn and not goes_on and (following or has_blanks):
             blank = "____" if code[-1] in "([{" else " ____"
             text = text[:start] + code + blank + closers + text[start + len(code) :]
             notices.append(f"The open bracket on line {row_at(text, start)} was taken for a blank.")
-        start = logical_line(text, start).end + 1
+            line = logical_line(text, start)
+        start, has_blanks = line.end + 1, has_blanks or marks.has_blank(line.text)
     return text, tuple(notices)
-
-
-def _own_rows(line: Logical) -> str:
-    """Its first row, and those that are indented under it."""
-    first, *rows = code_rows(line.text)
-    own = takewhile(lambda row: width(indent_of(row)) > width(line.indent), rows)
-    return "\n".join([first, *own])
 
 
 def _meant(line: Logical) -> str:

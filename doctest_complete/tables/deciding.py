@@ -102,7 +102,8 @@ def _in_code(prompt: str, text: str, comment: str, settings: Settings) -> Wish |
     if settings.repair:
         defines = re.search(r"(?m)^\s*(?:async def|def|class) ", text)
         return Wish(prompt, broken=text) if forced or not defines else None
-    if tree and comment and (forced or (_asks_for_lines(tree, comment) and not has_holes(text))):
+    is_asked = tree and comment and _asks_for_lines(tree, comment)
+    if (tree and comment and forced) or (is_asked and not has_holes(text, or_doubtful_blanks=True)):
         return Wish(prompt, comment, lead=text)
     if forced and tree:
         raise InputError("Say what the step is to do, in a comment on the cell's last line.")

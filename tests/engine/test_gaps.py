@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from doctest_complete.holes.template import read_template
+from doctest_complete.holes.template import has_holes, read_template
 from doctest_complete.tables.deciding import wish_in
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
@@ -86,7 +86,7 @@ SPELLINGS = {
     "None to show": "n = 2\nprint(|n * 2|None|)",
     "a dummy beside a None": "a = |abs(1)|None|\nb = |abs(2)|0|\nprint(a, b, end=|''|None|)",
     "an open bracket": "n = len(|'ab')|  # Of what?\nm = max(1,| n)|  # And?\nprint(m)",
-    "an open bracket at the end": "n = len(|'ab')|  # Of what?",
+    "an open bracket at the end": "m = |1|____|\nn = len(|'ab')|  # Of what?",
     "an operator": "share = 3 /| 4|  # Of what?",
     "a header that stops": "for n in| [1]:|  # Which?\n    m =| n|  # What?\nprint(m)",
     "dots for a method": "word = 'a'.|upper()|...|\nword",
@@ -125,7 +125,15 @@ def test_a_mark_inside_brackets_is_a_gap(run):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["total =", "# The best.\nbest = None\nn = len", "# TODO: tidy\nx = 1\nt.groupby('a')"],
+    [
+        "t.agg(  # Sum.",
+        "d = dict(\n    a=1,  # One.\n    # Two.",
+        "xs = [2]\n# Sort.\n\nsor",
+        "xs = [2]\n# ...\nys = sor",
+        "total =",
+        "# The best.\nbest = None\nn = len",
+        "# TODO: tidy\nx = 1\nt.groupby('a')",
+    ],
 )
 def test_a_line_that_stops_is_still_a_line_to_finish(prompt):
     assert read_template(Task(prompt)).first.is_line
@@ -209,18 +217,30 @@ def test_titles_in_a_finished_function_are_no_gaps():
 
 @pytest.mark.parametrize(
     "lead",
-    ["# Load\n\na = 1\n\n# Clean\n\nb = a\n", "a = 1\n# print(a)\n\n# A note.\n\n\nb = a\n\n"],
+    [
+        "limit = None\n",
+        "a = 1\n# ...\nb = a\n",
+        "# Load\n\na = 1\n\n# Clean\n\nb = a\n",
+        "a = 1\n# print(a)\n\n# A note.\n\n\nb = a\n\n",
+    ],
 )
 def test_a_last_comment_below_titles_still_asks_for_a_step(lead):
     assert wish_in(Task(f"{lead}# double b"), Settings(), {}).words == "double b"
 
 
 def test_task_line_carries_on_inside_an_open_bracket():
-    assert read_template(Task("n = max(  # Of what?"), task_flag="line").text.endswith("what?\n")
+    assert read_template(Task("m = ...\nn = max(  # Which?"), task_flag="line").text.endswith("?\n")
 
 
 @pytest.mark.parametrize(
-    "words", ["what is the mean?", "sum the prices...", "sales in 2020?", "mean = sum over n?"]
+    "words",
+    [
+        "fibonacci...",
+        "what is the mean?",
+        "sum the prices...",
+        "sales in 2020?",
+        "mean = sum over n?",
+    ],
 )
 def test_a_question_or_dots_in_a_sentence_are_no_blank(words):
     assert read_template(Task(words)) is None
@@ -234,3 +254,29 @@ def test_a_mark_in_a_function_that_is_commented_out_is_no_gap():
 def test_a_doubtful_gap_hides_no_syntax_error():
     with pytest.raises(InputError, match="does not parse"):
         read_template(Task("n = 1\n\n# A note.\n\nif n:\nm = 2\n\ndef f(x):\n    ..."))
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "def cb(event, unused):\n    y = event + 1\n    # Done.\n\n    return y",
+        "def first(xs):\n    (a, __), b = xs\n    # ...\n    return a",
+        "import os\n# ...\nx = 1",
+    ],
+)
+def test_finished_code_beside_a_stub_is_no_hole(helper):
+    assert read_template(Task(f"{helper}\n\n\ndef main(x):\n    ...")).keys == ("main",)
+
+
+@pytest.mark.parametrize("prompt", ["n = max(1, 2, key=____)", "limit = None\n# Add.\n\nprint(1)"])
+def test_a_reply_about_something_else_takes_no_given_line(run, prompt):
+    assert prompt.split("\n")[0] in run(prompt, "```python\ntotal = 5\n```").full_output
+
+
+def test_a_none_that_got_no_value_is_named(run):
+    result = run("a = None\nb = None\nprint(a, b)", "```python\na = 1\n```")
+    assert "No code was put at line 2, which looks like a gap." in result.warnings
+
+
+def test_a_doubtful_gap_leaves_a_written_function_to_be_explained():
+    assert not has_holes("def f(x):\n    return x\n\nname = None\nprint(f(1))")
