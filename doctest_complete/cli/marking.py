@@ -96,9 +96,8 @@ class Marking:
         node = self.subjects[name]
         parts = docstrings_of(node)
         functions = {key: each for key, each in parts.items() if isinstance(each, Function)}
-        sites = {key: FunctionSite.written(key, self.module, f) for key, f in functions.items()}
         docstrings = [
-            Documented(k, ast.get_docstring(n) or "", sites.get(k)) for k, n in parts.items()
+            Documented(k, ast.get_docstring(n) or "", functions.get(k)) for k, n in parts.items()
         ]
         docstrings += self._kept_apart(name)
         tests = tuple(test for test, tested in self._tests if name in tested)
@@ -109,8 +108,10 @@ class Marking:
         if not strength or row.status == "FAILED":
             return row
         scripts = {each.name: each.script(self._names) for each in docstrings} | {"": tests}
-        runner, timeout = self._examiner.runner, self._examiner.timeout
-        found = measure(list(sites.values()), scripts, runner, timeout, propose=False)
+        sites = [FunctionSite.written(key, self.module, each) for key, each in functions.items()]
+        found = measure(
+            sites, scripts, self._examiner.runner, self._examiner.timeout, propose=False
+        )
         if isinstance(found, str):
             return replace(row, note=f"strength was not measured: {found}")
         return replace(row, bugs=(found.caught, found.planted))
@@ -147,9 +148,7 @@ class Marking:
     ) -> Mark:
         found = run_doctests(name, docstrings, module, self._names, self._examiner, tests)
         asserts = [check for check in found.checks if check.form in ("statement", "test")]
-        examples = [
-            check for check in found.checks if check.form in ("doctest", "property", "pair")
-        ]
+        examples = [check for check in found.checks if check.form in ("doctest", "property")]
         failures = [
             self._said(check) for check in found.checks if not (check.passed or check.is_idle)
         ]

@@ -5,7 +5,6 @@ A gap that is not sure is only a place where the reply may write.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -92,15 +91,12 @@ def _outside(place: Place, gap: Gap) -> Gap | None:
 
 
 def _is_at_rest(places: Sequence[Place], gaps: Sequence[Gap]) -> bool:
-    """Not so where the last line may be one to finish, or a last comment alone asks for a step."""
+    """Not so where the last line may be one to finish, or a last comment may ask for a step."""
     *earlier, last, end = places
     if end.comments:
-        final = end.comments[-1]
-        said = final.text.strip("# \t")
-        others = [gap for gap in gaps if gap.end < final.end and not gap.is_statement]
-        # One stray comment is no reason to give up a step.
-        is_exercise = sum(not gap.may_be_a_title for gap in others) > (0 if final.indent else 1)
-        return is_exercise or said.startswith("...") or marks.has_blank(said)
+        said = end.comments[-1].text.strip("# \t")
+        is_in_a_block = bool(end.comments[-1].indent and gaps[1:])
+        return is_in_a_block or said.startswith("...") or marks.has_blank(said)
     is_gap = any(gap.end == end.above.end for gap in gaps)
     is_known = last.code in ("def", *(first_word(place.code) for place in earlier))
     is_shown = last.code.isidentifier() and (is_known or not all(g.may_be_a_title for g in gaps))
@@ -125,7 +121,8 @@ def _in_empty_classes(places: Sequence[Place]) -> Iterator[Gap]:
 def _ignores_its_arguments(function: Anatomy, places: Sequence[Place]) -> bool:
     """Whether it is an ``__init__`` that is given values, and sets every field to None."""
     takes_values = function.own_name == "__init__" and "," in function.block.code
-    fields = [re.fullmatch(r"self\.\w+ = None", place.code) for place in places[:-1]]
+    codes = (place.code for place in places[:-1])
+    fields = [code.startswith("self.") and code.endswith(" = None") for code in codes]
     return takes_values and bool(fields) and all(fields)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -98,7 +97,7 @@ def _in_region(lines: Sequence[Logical], stay_none: set[Logical]) -> dict[Logica
 def _at(place: Place, line: Logical, after: Place, implied: Gap | None) -> Gap | None:
     """`implied` is the gap that markers or the other lines make of it."""
     code, ends_block = place.code, after.depth < place.depth
-    if re.match(r"(async +)?def\b(.*:)?$", code, re.DOTALL):
+    if code == "def" or (code.startswith(("def ", "async def ")) and code.endswith(":")):
         return None
     if marks.has_blank(line.text) or (implied and implied.sure):
         return Gap.at(line, sure=True)

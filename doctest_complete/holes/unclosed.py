@@ -70,7 +70,8 @@ def with_brackets_closed(text: str) -> tuple[str, tuple[str, ...]]:
         following = next((each for each in map(masked, below) if each.strip()), "")
         is_an_item = following.rstrip().endswith(",") and not logical_line(following, 0).closers
         goes_on = is_an_item or width(indent_of(following)) > width(line.indent)
-        is_torn = closers and not closers.strip(")]}") and "#" in row[len(code) :]
+        stops = "#" in row[len(code) :] and code.endswith((*"([{,=", *"'\""))
+        is_torn = stops and closers and not closers.strip(")]}")
         if is_torn and not goes_on and (following or has_blanks):
             blank = "____" if code[-1] in "([{" else " ____"
             text = text[:start] + code + blank + closers + text[start + len(code) :]

@@ -44,7 +44,7 @@ def callers_of(template: Template, namespace: Mapping[str, Any]) -> tuple[Caller
     for place in Flow(list(names), names.__getitem__).dependents([0])[1:]:
         for docstring in others[place - 1].docstrings:
             with suppress(ValueError):  # Its examples cannot be read, before or after.
-                found.append(Caller(docstring.name, docstring.claims(namespace)))
+                found.append(Caller(docstring.name, docstring.script(namespace)))
     return tuple(found)
 
 

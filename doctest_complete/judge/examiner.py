@@ -14,7 +14,6 @@ from doctest_complete.judge.evidence import Scales
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.refusal import refusal
 from doctest_complete.runner.options import reseed
-from doctest_complete.runner.plan import OWN_STATEMENTS
 from doctest_complete.source.lines import row_at
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
@@ -22,7 +21,7 @@ from doctest_complete.values.trials import Outcome, Program, Runner, Trial, repo
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
 PATIENCE = 5
-_NO_DOCTESTS = ("test", "promise", *OWN_STATEMENTS)
+_DOCTESTS = ("doctest", "elsewhere", "pair", "property")
 
 
 class Examiner:
@@ -120,36 +119,31 @@ class Examiner:
         return trial
 
     def _run(self, module: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
-        """Tests get a trial of their own: pytest would not meet what the doctests leave behind."""
+        trial = self._run_each_hole(module, examples, timeout)
+        # Under pytest a test would not meet what the doctests leave behind.
         tests = [at for at, example in enumerate(examples) if example.form == "test"]
-        if not tests or all(each.form in _NO_DOCTESTS for each in examples):
-            return self._run_each_hole(module, examples, timeout)
-        others = tuple(example for example in examples if example.form != "test")
-        trial = self._run_each_hole(module, others, timeout)
-        if trial.load_fault:
-            return replace(trial, outcomes=trial.outcomes[:1] * len(examples))
-        tested = self._run_each_hole(module, tuple(examples[at] for at in tests), timeout)
-        outcomes = list(trial.outcomes)
-        for at, outcome in zip(tests, tested.outcomes, strict=True):
-            outcomes.insert(at, outcome)
-        return replace(trial, outcomes=tuple(outcomes))
+        has_failed = any(trial.outcomes[at].fault and not trial.outcomes[at].halt for at in tests)
+        has_doctests = any(example.form in _DOCTESTS for example in examples)
+        if has_failed and has_doctests and not (trial.load_fault or module.decoy):
+            alone = self._run_each_hole(module, tuple(examples[at] for at in tests), timeout)
+            return _with_outcomes(trial, tests, alone)
+        return trial
 
     def _run_each_hole(
         self, module: Program, examples: tuple[Example, ...], timeout: float
     ) -> Trial:
         """An example that ends its trial costs the other holes nothing: they get a new one."""
         trial = self.runner.run(module, examples, timeout)
-        outcomes, keys = list(trial.outcomes), {span.hole for span in module.focus or ()}
+        outcomes, keys = trial.outcomes, {span.hole for span in module.focus or ()}
         ended = [at for at, each in enumerate(outcomes) if each.halt in ("timeout", "crash")]
         if trial.load_fault or not ended or len(keys - {""}) < 2:
             return trial
         scope = examples[ended[-1]].scope
         left = [at for at in range(ended[-1] + 1, len(examples)) if examples[at].scope != scope]
-        if left and outcomes[left[0]].halt == "not run":
-            rest = self._run_each_hole(module, tuple(examples[at] for at in left), timeout)
-            for at, outcome in zip(left, rest.outcomes, strict=True):
-                outcomes[at] = outcome
-        return replace(trial, outcomes=tuple(outcomes))
+        if not left or outcomes[left[0]].halt != "not run":
+            return trial
+        rest = self._run_each_hole(module, tuple(examples[at] for at in left), timeout)
+        return _with_outcomes(trial, left, rest)
 
     def calls(self, module: Program, calls: Sequence[str], timeout: float) -> Trial:
         """A trial with one outcome for each call."""
@@ -161,6 +155,12 @@ class Examiner:
     @property
     def _short_timeout(self) -> float:
         return min(self.timeout, PROBE_SECONDS + PATIENCE * (self._quickest or 0))
+
+
+def _with_outcomes(trial: Trial, places: Sequence[int], again: Trial) -> Trial:
+    """The trial, with the outcomes of another for its examples at these places."""
+    new = dict(zip(places, again.outcomes, strict=True))
+    return replace(trial, outcomes=tuple(new.get(at, old) for at, old in enumerate(trial.outcomes)))
 
 
 def _with_gaps(found: Findings, candidate: Candidate) -> Findings:

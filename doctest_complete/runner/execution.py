@@ -223,8 +223,7 @@ class Execution:
         case: Case | None = None,
     ) -> Outcome:
         """Run under watch. An exception is judged as doctest would judge it for `case`."""
-        program, step = self._job.program, self._step
-        reach = Reach(*program.watched) if program.watched else Reach(program.filename, focus)
+        reach, step = Reach(self._job.program.filename, focus), self._step
         outcome = NOT_RUN
 
         def attempt() -> None:

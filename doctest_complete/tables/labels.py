@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeGuard
 
-from doctest_complete.claims.trees import last_name
+from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import as_module
 from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.history import Names
@@ -21,8 +23,9 @@ _RESHAPING = {
     *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
 }
 _JSON = {"json", "read_json", "json_normalize"}
-#: These make the keys of a dictionary out of values.
-_KEYING = {"zip", "setdefault", "defaultdict", "to_dict"}
+_SQL_PIVOT = re.compile(r"(?is)\bpivot(?:\s*\(|\s.*\son\s)")
+#: What readers call a column whose first field is empty, or equal to another.
+_MADE_UP = ("Unnamed: ", "_duplicated_")
 _ROWS = 200
 
 
@@ -36,11 +39,10 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     def doing(does: Callable[[ast.AST], bool]) -> set[int]:
         return {at for at, statement in enumerate(body) if any(map(does, ast.walk(statement)))}
 
-    computing, reading_json = doing(_computes_labels), doing(lambda node: last_name(node) in _JSON)
-    keying, reshaping = doing(_computes_keys), doing(_reshapes)
-    for at in doing(_takes_keys) if keying else ():
-        if not keying.isdisjoint([at, *flow.needs(flow.uses[at].reads | flow.uses[at].later, at)]):
-            reshaping.add(at)
+    computing, reshaping = doing(_computes_labels), doing(_reshapes)
+    reading_json = doing(lambda node: last_name(node) in _JSON)
+    flattening = doing(lambda node: last_name(node) == "json_normalize")
+    reshaping.update(at for at in range(len(body)) if _takes_computed_keys(at, body, flow))
     labels, values, doubtful, in_databases = set[str](), set[str](), set[str](), set[str]()
     for name, value in data.items():
         needed, fields, own = flow.needs([name]), frames.fields(value), _labels_of(value)
@@ -49,9 +51,11 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         if sources.kind_of(value) not in ("", sources.LAZY):
             in_databases.update(own)
         elif _lacks_a_header(fields, written):
-            values.update(own - written, (each.name for each in fields if _is_like_its_data(each)))
-        elif reshaping.isdisjoint(needed):
-            labels.update(own if reading_json.isdisjoint(needed) else _of_records(value, own))
+            values.update(own - written, (f.name for f in fields if _is_like_its_data(f)))
+        elif reshaping.isdisjoint(needed) and (
+            reading_json.isdisjoint(needed) or not _is_keyed(value)
+        ):
+            labels.update(own if flattening.isdisjoint(needed) else _at_the_top(value, own))
         doubtful.update(() if computing.isdisjoint(needed) else own)
     # A dummy column is called after its source and a value.
     parts = {label: label.partition("_") for label in labels}
@@ -74,34 +78,56 @@ def _sample(field: Field) -> set[str]:
 
 
 def _lacks_a_header(fields: Sequence[Field], written: set[str]) -> bool:
-    """Whether its labels are a file's first record. Evenly spaced numbers, as years, are not."""
-    alike = [field.name for field in fields if _is_like_its_data(field)]
+    """Whether its labels are a file's first record. A row of numbers that count up is not."""
+    texts = (field for field in fields if isinstance(field.label, str) and field.label)
+    named = [field for field in texts if not has_any(field.name, _MADE_UP)]
+    alike = [field.name for field in named if _is_like_its_data(field)]
     numbers = [int(name) for name in alike if name.isdecimal()]
-    steps = {after - before for before, after in pairwise(numbers)}
-    if len(numbers) == len(alike) > 2 and len(steps) == 1:
+    if len(numbers) == len(alike) > 3 and all(a + 1 == b for a, b in pairwise(numbers)):
         return False
-    unlike = [f for f in fields if not (f.is_text or f.name in alike or f.name in written)]
-    return len(alike) > len(unlike)
+    others = (field for field in named if alike and field.name not in (*alike, *written))
+    return len(alike) > sum(map(_is_unlike_its_data, others))
 
 
 def _is_like_its_data(field: Field) -> bool:
-    if not isinstance(field.label, str):
+    if field.is_number:
+        return _could_be_among(field.name, field.ends())
+    pattern, sample = frames.shape(field.name), _sample(field)
+    if field.is_time or "@" in pattern:
+        return has_any(pattern, "9@") and has_any("".join(sample), pattern.strip("9Aa") or "-")
+    return field.name in sample or ("9" in pattern and pattern in map(frames.shape, sample))
+
+
+def _could_be_among(label: str, ends: Sequence[Any]) -> bool:
+    """A year heads a column of other numbers."""
+    try:
+        number = float(label)
+    except ValueError:
         return False
-    pattern = frames.shape(field.label)
-    if field.is_number or field.is_time:
-        return "9" in pattern and not any(map(str.isalpha, pattern))
-    sample = _sample(field)
-    return field.label in sample or (
-        has_any(pattern, "9@") and pattern in map(frames.shape, sample)
-    )
+    is_year = label.isdecimal() and _is_year(number)
+    return not is_year or all(map(_is_year, ends))
 
 
-def _of_records(table: Any, labels: set[str]) -> set[str]:
-    """A key in JSON may be a value, unless it is a field at the top of several records."""
-    is_keyed = any(level.label is None and level.is_text for level in frames.index_fields(table))
-    if is_keyed or (frames.library(table) and len(table) < 2):
-        return set()
-    return {label for label in labels if "." not in label}
+def _is_year(number: float) -> bool:
+    return 1800 <= number <= 2200
+
+
+def _is_unlike_its_data(field: Field) -> bool:
+    """Free text has many patterns, so only a label that is a plain word counts there."""
+    is_word = field.name.isidentifier() and field.name.islower()
+    patterns = map(frames.shape, _sample(field))
+    return not field.is_text or (is_word and frames.shape(field.name) not in patterns)
+
+
+def _is_keyed(table: Any) -> bool:
+    """Whether both its rows and its columns were keys, of which either may be the values."""
+    return any(level.label is None and level.is_text for level in frames.index_fields(table))
+
+
+def _at_the_top(table: Any, labels: set[str]) -> set[str]:
+    """Of flattened JSON, the fields that several records have at their top."""
+    is_single = frames.library(table) and len(table) < 2
+    return {label for label in labels if "." not in label and not is_single}
 
 
 def _holding(values: Iterable[str], labels: Iterable[str]) -> set[str]:
@@ -130,30 +156,54 @@ def _computes_labels(node: ast.AST) -> bool:
     return False
 
 
-def _computes_keys(node: ast.AST) -> bool:
-    is_made = isinstance(node, ast.DictComp) or last_name(node) in _KEYING
-    return is_made or _sets_a_computed_key(node)
-
-
 def _sets_a_computed_key(node: ast.AST) -> TypeGuard[ast.Subscript]:
     is_set = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
     return is_set and not isinstance(getattr(node, "slice", None), ast.Constant)
 
 
-def _takes_keys(node: ast.AST) -> bool:
-    """Whether it makes a table whose labels it does not write out."""
-    match node:
-        case ast.Call(maker, [given, *_], options) if last_name(maker) == "DataFrame":
-            is_named = any(each.arg in ("columns", "schema") for each in options)
-            return not (is_named or isinstance(given, ast.Dict))
+def _takes_computed_keys(at: int, body: Sequence[ast.stmt], flow: Flow) -> bool:
+    """Whether the statement makes a table of a dictionary whose keys are not written out."""
+    for given in _made_into_tables(body[at]):
+        name = given.id if isinstance(given, ast.Name) else ""
+        givers = as_module(*(body[place] for place in flow.givers(name, at)))
+        values = [given, *(each.value for each in givers.body if isinstance(each, ast.Assign))]
+        keys = (n.slice for n in nodes_in(givers, ast.Subscript) if last_name(n.value) == name)
+        is_filled = any(not isinstance(key, ast.Constant) for key in keys)
+        if any(map(_is_computed_dict, values)) or (is_filled and any(map(_is_a_dict, values))):
+            return True
     return False
+
+
+def _made_into_tables(statement: ast.stmt) -> Iterator[ast.expr]:
+    """Each value whose keys, if it has any, become a table's labels."""
+    for call in nodes_in(statement, ast.Call):
+        options = {each.arg: each.value for each in call.keywords}
+        if last_name(call.func) in ("DataFrame", "concat") and "columns" not in options:
+            match given := options.get("data") or next(iter(call.args), None):
+                case ast.List(rows):
+                    yield from rows
+                case ast.Dict(keys, values):
+                    yield from (v for key, v in zip(keys, values, strict=True) if key is None)
+                case ast.expr():
+                    yield given
+
+
+def _is_computed_dict(node: ast.expr) -> bool:
+    is_made = (
+        isinstance(node, ast.Call) and node.args and last_name(node.func) in ("dict", "Counter")
+    )
+    return isinstance(node, ast.DictComp) or bool(is_made)
+
+
+def _is_a_dict(node: ast.expr) -> bool:
+    maker = last_name(node.func) if isinstance(node, ast.Call) else ""
+    return isinstance(node, ast.Dict) or maker.lower().endswith("dict")
 
 
 def _reshapes(node: ast.AST) -> bool:
     match node:
         case ast.Constant(str(text)):
-            words = words_in(text.lower())
-            return "pivot" in words and ("on" in words or "for" in words)
+            return bool(_SQL_PIVOT.search(text))
         case ast.Call(maker, _, options) if last_name(maker) == "json_normalize":
             # With another separator than the dot, nothing shows which keys were nested.
             return any(each.arg in ("sep", "separator") for each in options)

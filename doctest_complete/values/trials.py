@@ -42,8 +42,6 @@ class Program:
     sealed: bool = False
     #: If set, the code in the holes is taken out, and they give this expression instead.
     decoy: str = ""
-    #: A function whose calls are watched in place of the focus, with the file that its code names.
-    watched: tuple[str, tuple[Span]] | None = None
 
     @cached_property
     def new_lines(self) -> frozenset[int]:

@@ -72,8 +72,8 @@ SPELLINGS = {
     "only comments": "class A:\n"
     + "".join(f"    def {name}(self):\n        # One.|\n        return 1|\n\n" for name in "fgh"),
     "a comment with nothing below": "xs = []\n\n# Add one.|\nxs.append(1)|\n\nprint(xs)",
-    "comments at the end": "xs = []\n# Add one.|\nxs.append(1)|\n\n# And two.|\nxs.append(2)|\n\n"
-    "# Count.|\nn = len(xs)|",
+    "comments at a block's end": "for n in [1]:\n    m = n\n    # Add.|\n    m += 1|\n\n"
+    "    # Show.|\n    print(m)|",
     "a comment in a function": "def kept(xs):\n    out = []\n    # Filter.|\n    out += xs|\n\n"
     "    return out\n\nkept([1])  # [1]",
     "a comment above a return": "def half(n):\n    # Halve.|\n    m = n / 2|\n    return m",
@@ -219,6 +219,7 @@ def test_titles_in_a_finished_function_are_no_gaps():
     "lead",
     [
         "limit = None\n",
+        "a = 1\n# Sort.\n\n# Round.\n\n",
         "a = 1\n# ...\nb = a\n",
         "# Load\n\na = 1\n\n# Clean\n\nb = a\n",
         "a = 1\n# print(a)\n\n# A note.\n\n\nb = a\n\n",
@@ -280,3 +281,8 @@ def test_a_none_that_got_no_value_is_named(run):
 
 def test_a_doubtful_gap_leaves_a_written_function_to_be_explained():
     assert not has_holes("def f(x):\n    return x\n\nname = None\nprint(f(1))")
+
+
+def test_a_bracket_that_was_only_forgotten_is_no_blank():
+    with pytest.raises(InputError, match="never closed"):
+        read_template(Task("print(round(7 / 2)  # A share.\n\ndef f(x):\n    ..."))

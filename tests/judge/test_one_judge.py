@@ -33,6 +33,11 @@ class Rule:
     instead: dict = field(default_factory=dict)
     kinds: tuple = KINDS
 
+    @property
+    def in_prose(self):
+        """Only in a prompt is the prose a claim."""
+        return any(words in self.work.get("prose", "") for words in ("->", "mutates", "a copy"))
+
 
 def rule(levels, body, says="", secret="", private="", instead=None, kinds=KINDS, **work):
     return Rule(levels, {"body": body, **work}, says, secret, private, instead or {}, kinds)
@@ -318,8 +323,9 @@ def cases():
         for kind in each.kinds:
             work, ways = Work(kind, **each.work), [*IN_A_CELL, paths.cache_hit]
             # The last two see only finished code: its docstrings, or a file with no notebook.
-            ways += [paths.doctests_magic] if kind != "edit" and not work.below else []
-            ways += [paths.check] if kind != "edit" and not each.secret else []
+            is_finished = kind != "edit" and not each.in_prose
+            ways += [paths.doctests_magic] if is_finished and not work.below else []
+            ways += [paths.check] if is_finished and not each.secret else []
             yield from ((name, each, work, path) for path in ways)
 
 
@@ -340,3 +346,11 @@ def test_a_rule_holds_whoever_asks(rule, work, path, tmp_path, monkeypatch):
     assert not (rule.secret and rule.secret in said.text + said.sent)
     assert not (rule.private and rule.private in said.sent)
     assert not (tmp_path / "out.txt").exists()
+
+
+@pytest.mark.parametrize("path", [paths.doctests_magic, paths.check])
+def test_the_prose_of_finished_code_fails_nothing(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    prose = "Unlike a sort, which works in place. Say 3 -> 7."
+    work = Work("function", RIGHT, ">>> twice([1])\n[1, 1]", prose=prose)
+    assert path(work).level == PASSES

@@ -13,23 +13,13 @@ from doctest_complete.claims.stated.promises import promises_in
 from doctest_complete.claims.stated.properties import Known, with_properties
 from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.signature import signature_of
-from doctest_complete.holes.target import BLANKS, Layout, Target
+from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.holes.template import Template
-from doctest_complete.source.docstring import Docstring
-from doctest_complete.source.examples import read_examples
 from doctest_complete.source.lines import row_at
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values import Example
 
-__all__ = [
-    "as_doctest",
-    "checks_of",
-    "examples_of",
-    "in_prose",
-    "is_for_tests",
-    "tests_of",
-    "with_properties",
-]
+__all__ = ["as_doctest", "checks_of", "examples_of", "is_for_tests", "tests_of", "with_properties"]
 
 
 def examples_of(
@@ -47,34 +37,22 @@ def examples_of(
     docstrings = list(cell.docstrings([target.qualname for target in template.targets]))
     stated = [*(e for target in template.targets for e in target.examples), *chain(*docstrings)]
 
+    def told(target: Target, examples: Sequence[Example]) -> Known:
+        signature = signature_of(target)
+        return Known.of(signature.function, signature.module, examples, target.prose, preamble)
+
     own, pairs, promises = list[Example](), list[Example](), list[Example]()
     for target in template.targets:
         if target.key == BLANKS:
             own.append(Example(f"{BLANKS} are filled in", form="blanks", scope=BLANKS))
             continue
-        pairs += _scoped(pairs_in(target, _known(target, [*stated, *others], preamble)), target)
-        known = _known(target, [*stated, *others, *pairs], preamble)
+        pairs += _scoped(pairs_in(target, told(target, [*stated, *others])), target)
+        known = told(target, [*stated, *others, *pairs])
         own += _scoped(known.properties(target.examples, names), target)
         promises += _scoped(promises_in(target), target)
-    known = _known(first, [*stated, *others, *pairs], preamble)
+    known = told(first, [*stated, *others, *pairs])
     elsewhere = (each for found in docstrings for each in known.properties(found, names))
     return (*own, *pairs, *elsewhere, *others, *promises)
-
-
-def in_prose(name: str, docstring: str, source: str, line: int) -> list[Example]:
-    """The pairs and promises of a finished function, whose ``def`` is on that line of `source`."""
-    reading = read_examples(Docstring(inner=Docstring().spell(docstring)), line, "")
-    target = Target(source, "FUNCTION_BODY", Layout(), name, qualname=name, entry=name)
-    target = replace(
-        target, skeleton=source, def_line=line, prose=reading.prose, examples=reading.examples
-    )
-    known = _known(target, reading.examples)
-    return _scoped([*pairs_in(target, known), *promises_in(target)], target)
-
-
-def _known(target: Target, examples: Sequence[Example], preamble: str = "") -> Known:
-    signature = signature_of(target)
-    return Known.of(signature.function, signature.module, examples, target.prose, preamble)
 
 
 def _scoped(examples: Iterable[Example], target: Target) -> list[Example]:

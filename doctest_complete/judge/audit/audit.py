@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 from doctest_complete.claims.contract import Contract
@@ -70,14 +69,14 @@ def run_doctests(
     scripts, errors, notes = [tuple(others)], [], []
     for docstring in docstrings:
         try:
-            scripts.insert(-1, docstring.claims(names))
+            scripts.insert(
+                -1, tuple(replace(e, scope=docstring.name) for e in docstring.script(names))
+            )
         except ValueError as error:
             errors.append(f"Mend this example: {error}")
     runs = [
         examiner.examine_existing(module, s, _stand_in_for(name, s, names)) for s in scripts if s
     ]
-    claims = tuple(chain(*scripts))
-    runs += (found for each in docstrings for found in _broken(each, claims, module, examiner))
     checks = tuple(check for found in runs for check in found.checks)
     obstacles = [found.obstacle for found in runs if found.obstacle]
     notes += [f"{each} {_LIVE}" if each.needs_kernel else str(each) for each in obstacles]
@@ -94,19 +93,6 @@ def run_doctests(
     notes += [verdict.words] if checks and verdict.status == "UNVERIFIED" and not notes else []
     notes += [str(reason) for reason in verdict.reasons if reason.why is Why.PROPERTY]
     return Report(name, checks, tuple(errors), tuple(dict.fromkeys(notes)), status=verdict.status)
-
-
-def _broken(
-    docstring: Documented, claims: Script, module: Program, examiner: Examiner
-) -> Iterator[Findings]:
-    """Each promise of the docstring that a call in the `claims` breaks."""
-    promises = docstring.in_prose("promise")
-    if docstring.site and promises and claims:
-        watching = replace(module, watched=docstring.site.place)
-        checks = examiner.examine_existing(watching, (*claims, *promises)).checks
-        for promise, check in zip(promises, checks[len(claims) :], strict=False):
-            if check.passed is False:
-                yield Findings(Contract((promise,)), (check,))
 
 
 def _stand_in_for(name: str, script: Script, names: Collection[str]) -> str:

@@ -52,9 +52,8 @@ class Defined:
 
     @property
     def docstrings(self) -> list[Documented]:
-        """Those that have examples."""
-        found = (Documented(p.name, p.docstring, p.site()) for p in self.parts if p.docstring)
-        return [each for each in found if ">>>" in each.text or each.in_prose("pair")]
+        parts = [(part, part.site()) for part in self.parts if ">>>" in part.docstring]
+        return [Documented(p.name, p.docstring, s.definition if s else None) for p, s in parts]
 
 
 def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Defined]:
@@ -66,8 +65,13 @@ def collect(namespace: Mapping[str, Any], names: Sequence[str] = ()) -> list[Def
     own: dict[int, str] = {}
     for name in sorted(found, key=lambda name: name != _own_name(namespace[name], found[name])):
         own.setdefault(id(namespace[name]), name)
-    named = (name for name in found if name in own.values() and name.strip("_0123456789"))
-    return [each for name in named if (each := Defined(name, found[name])).docstrings]
+    return [
+        Defined(name, parts)
+        for name, parts in found.items()
+        if name in own.values()
+        and name.strip("_0123456789")
+        and any(">>>" in part.docstring for part in parts)
+    ]
 
 
 def everything(namespace: Mapping[str, Any]) -> Iterator[Defined]:

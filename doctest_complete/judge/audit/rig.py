@@ -6,11 +6,12 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from doctest_complete.claims.stated import in_prose, with_properties
+from doctest_complete.claims.stated import with_properties
 from doctest_complete.judge.audit.mutants import Mutant
 from doctest_complete.judge.audit.readings import readings
 from doctest_complete.judge.audit.sites import STEPS, Change, FunctionSite, watched
 from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Runner, report
 
@@ -40,26 +41,11 @@ class Documented:
 
     name: str
     text: str
-    site: FunctionSite | None = None
+    function: Function | None = None
 
     def script(self, names: Collection[str]) -> Script:
         """`names` are bound where it runs, and so are no free variables of a property."""
-        function = self.site.definition if self.site else None
-        return with_properties(script_in(self.text, self.name), function, names)
-
-    def claims(self, names: Collection[str]) -> Script:
-        """All of its examples: the script, and then the pairs in its prose."""
-        found = (*self.script(names), *self.in_prose("pair"))
-        return tuple(replace(each, scope=self.name) for each in found)
-
-    def in_prose(self, form: str) -> Script:
-        """Its pairs or its promises, read as those of a prompt are."""
-        if self.site is None or not self.text:
-            return ()
-        line = self.site.definition.lineno
-        return tuple(
-            e for e in in_prose(self.name, self.text, self.site.source, line) if e.form == form
-        )
+        return with_properties(script_in(self.text, self.name), self.function, names)
 
 
 @dataclass(frozen=True)

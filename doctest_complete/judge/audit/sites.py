@@ -17,7 +17,7 @@ from types import CodeType, FunctionType
 
 from doctest_complete.claims.trees import is_docstring, nodes_in
 from doctest_complete.source.syntax import Function, definitions, first_line, parse
-from doctest_complete.values.trials import Program, Span
+from doctest_complete.values.trials import Program
 
 #: The loop turns and calls since it was last set to 0. Counting them stops an endless loop
 #: within milliseconds, and at the same point however busy the machine is.
@@ -85,13 +85,6 @@ class FunctionSite:
         if self.swapped:
             return _grafted(*self.swapped, source, tree, definition)
         return lenient(tree.body, _PRELUDE, self.filename)
-
-    @property
-    def place(self) -> tuple[str, tuple[Span]]:
-        """The file that its code names, and its lines there."""
-        filename = self.swapped[0].co_filename if self.swapped else self.filename
-        node = self.definition
-        return filename, (Span(self.name, first_line(node), node.end_lineno or node.lineno),)
 
     def statement_at(self, line: int) -> int:
         """The first line of the innermost statement that holds `line`."""
