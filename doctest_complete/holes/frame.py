@@ -119,9 +119,12 @@ class Frame:
         return splice(text[:end], dots)[start:]
 
     def opening(self, text: str, start: int) -> str:
-        """The prompt from `start` to the first gap."""
+        """The prompt from `start` to the first gap. In a cell, that may follow an ``=``."""
         gap = self.gaps[0]
         end = max(gap.start - 1, 0) if gap.code else gap.end
+        name, sign, _ = gap.code.partition("=")
+        if self.is_cell and sign and name.strip("_ ").isidentifier():
+            end = gap.start + len(gap.indent + name + sign)
         marked = [edit for edit in self.without_marks if edit[1] <= end]
         return splice(text[:end], [(0, start, ""), *marked])
 

@@ -10,7 +10,7 @@ from doctest_complete.claims.tiers.tier import Tier
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.revisable import revisable
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts import rules
 from doctest_complete.prompts.function import BODY_TOKENS, FENCE, lines, system_message, transcripts
@@ -18,7 +18,7 @@ from doctest_complete.source.credentials import redact
 from doctest_complete.values import Context, Example, Failure
 from doctest_complete.values.model import Purpose, Request
 from doctest_complete.values.told import Sendable
-from doctest_complete.values.words import fenced
+from doctest_complete.values.words import fenced, listed
 
 #: A reply may repeat the cell, and a token of code has about this many characters.
 _CHARACTERS_PER_TOKEN = 3
@@ -46,6 +46,7 @@ class CellPrompts:
         rule = lines(
             f"Write the code for {_labels(targets)}.",
             rules.STEPS["gaps"] if has_gaps else "",
+            self._data if BLANKS in keys else "",
             f"It must pass:\n{transcripts(drafts)}" if drafts else "",
             rules.STEPS["cell"],
         )
@@ -68,6 +69,7 @@ class CellPrompts:
             f"This fails: {diagnosis}",
             f"The fault is in {_labels(targets, 'or')}{''.join(helpers)}.",
             rules.STEPS["repair"],
+            self._data if BLANKS in keys else "",
             HINTS[failure] if failure else "",
             rules.STEPS["smallest"] if targets[0].body is not None else "",
             rules.STEPS["cell"],
@@ -80,6 +82,12 @@ class CellPrompts:
         return replace(self, hint=self.hint.replace(change, ""))._request(
             "code", original.cell, rule
         )
+
+    @property
+    def _data(self) -> str:
+        """Unless it is told, a small model makes up data, or calls every table `df`."""
+        names = [f"`{name}`" for name in self.context.tables]
+        return f"The data are already loaded, in {listed(names)}." if names else ""
 
     def _request(self, purpose: Purpose, cell: str, rule: str, holes: int = 1) -> Request:
         system = system_message(self.guidance)

@@ -124,6 +124,8 @@ class Context:
     statements: frozenset[str] = frozenset()
     #: What the cell's own statements and examples take from the notebook, described.
     inputs: tuple[str, ...] = ()
+    #: The tables and arrays that the notes describe.
+    tables: tuple[str, ...] = ()
     #: Notebook variables that would suit the target's parameters, best first.
     variables: tuple[Variable, ...] = ()
     #: The top-level modules that the notebook has imported, which a candidate may import too.

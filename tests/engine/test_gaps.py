@@ -1,6 +1,7 @@
 import ast
 import re
 
+import pandas as pd
 import pytest
 
 from doctest_complete.holes.template import has_holes, read_template
@@ -286,3 +287,18 @@ def test_a_doubtful_gap_leaves_a_written_function_to_be_explained():
 def test_a_bracket_that_was_only_forgotten_is_no_blank():
     with pytest.raises(InputError, match="never closed"):
         read_template(Task("print(round(7 / 2)  # A share.\n\ndef f(x):\n    ..."))
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_blank_is_told_of_a_table_that_its_cell_does_not_name(run, remote):
+    names = {"bills": pd.DataFrame({"tip": [7654, 2]})}
+    result = run("# The mean tip.\navg = ...", "avg = bills.tip.mean()", names, remote=remote)
+    assert result.status == "SUCCESS" and "7654" not in run.sent()
+    assert "'tip'" in run.sent() and "already loaded, in `bills`" in run.sent()
+
+
+def test_a_model_that_continues_is_handed_the_name_whose_value_is_missing(run, monkeypatch):
+    monkeypatch.setattr("tests.scripted.ScriptedModel.continues", True)
+    result = run("# Count.\nn = None\nprint(n)", lambda request: f"{request.prefill} len('ab')")
+    assert run.model.requests[0].prefill.endswith("# Count.\nn =")
+    assert result.full_output == "# Count.\nn = len('ab')\nprint(n)"

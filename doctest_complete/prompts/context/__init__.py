@@ -72,6 +72,7 @@ def gather(
         names=frozenset(defined | kernel.values.keys()),
         statements=frozenset(kernel.statements(defined)),
         inputs=tuple(kernel.describe(name, (), send_values=False) for name in inputs),
+        tables=tuple(name for name in kernel.tables if f"# {name}: " in added),
         variables=tuple(kernel.suited(references)),
         notices=(notice,) if is_cut else (),
         modules=frozenset(kernel.modules | at_hand),

@@ -29,6 +29,7 @@ _KIND_WORDS = {
     "ndarray": {"ndarray", "array", "matrix"},
 }
 _MOST_TABLES_COMPARED = 50
+_NEWEST_TABLES = 3
 
 
 class LiveNames:
@@ -87,6 +88,7 @@ class LiveNames:
         wanted += [n for n in suited if n in references.parameters and (n[1:] or n in self.tables)]
         if not any(name in self.tables for name in wanted):
             wanted += [name for name in suited if name in self.tables][:1]
+            wanted += list(self.tables)[-_NEWEST_TABLES:] if references.has_blanks else []
         words = {word.lower() for word in references.words}
         packages = {self.tables[name][0] for name in wanted if name in self.tables}
         if "dataframe" in words and not packages:

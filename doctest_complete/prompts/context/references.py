@@ -7,7 +7,7 @@ import keyword
 import re
 from dataclasses import dataclass
 
-from doctest_complete.holes.target import Target
+from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.source.bindings import header_node
 from doctest_complete.source.lines import LITERAL
 from doctest_complete.values.words import words_in
@@ -28,6 +28,8 @@ class References:
     words: frozenset[str]
     #: Each parameter, with its annotation as text.
     parameters: dict[str, str]
+    #: Whether it has blanks outside functions, which may be about data that it does not name.
+    has_blanks: bool = False
 
     @classmethod
     def of(cls, *targets: Target) -> References:
@@ -36,6 +38,7 @@ class References:
             tuple(dict.fromkeys(name for each in found for name in each.names)),
             frozenset[str]().union(*(each.words for each in found)),
             {name: kind for each in found for name, kind in each.parameters.items()},
+            any(target.key == BLANKS for target in targets),
         )
 
     @classmethod
