@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import glob
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from doctest_complete.holes.comments import TODO
 from doctest_complete.source.lines import LITERAL, masked, without_comments
@@ -199,9 +201,11 @@ def completes(given: str, written: str) -> bool:
 
     >>> completes("f(a, b=None)", "f(a, b=2)"), completes("f(a, b=None)", "f(z, b=2)")
     (True, False)
+    >>> completes(f"a = {[None] * 40}", f"a = {[0] * 80} + b")
+    False
     """
-    parts = map(re.escape, _DUMMY.split(shape(given)))
-    return bool(re.fullmatch(".+".join(parts), shape(written), re.DOTALL))
+    # `fnmatch` takes no longer for many wildcards, where a plain pattern would backtrack.
+    return fnmatchcase(shape(written), "*".join(map(glob.escape, _DUMMY.split(shape(given)))))
 
 
 def has_dummy(statement: str) -> bool:

@@ -91,21 +91,23 @@ def _lacks_a_header(fields: Sequence[Field], written: set[str]) -> bool:
 
 def _is_like_its_data(field: Field) -> bool:
     if field.is_number:
-        return _could_be_among(field.name, field.ends())
+        return _is_among_its_numbers(field)
     pattern, sample = frames.shape(field.name), _sample(field)
-    if field.is_time or "@" in pattern:
-        return has_any(pattern, "9@") and has_any("".join(sample), pattern.strip("9Aa") or "-")
+    if field.is_time:
+        return pattern.startswith("9")
+    if "@" in pattern:
+        return any("@" in value for value in sample)
     return field.name in sample or ("9" in pattern and pattern in map(frames.shape, sample))
 
 
-def _could_be_among(label: str, ends: Sequence[Any]) -> bool:
-    """A year heads a column of other numbers."""
+def _is_among_its_numbers(field: Field) -> bool:
+    """Whether its label could be one of them. A year heads a column of other numbers."""
     try:
-        number = float(label)
+        number = float(field.name)
     except ValueError:
         return False
-    is_year = label.isdecimal() and _is_year(number)
-    return not is_year or all(map(_is_year, ends))
+    is_year = field.name.isdecimal() and _is_year(number)
+    return not is_year or all(map(_is_year, field.ends()))
 
 
 def _is_year(number: float) -> bool:
