@@ -28,8 +28,8 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     if _ignores_its_arguments(function, places):
         return [Gap.at(place.line, sure=True) for place in places if place.line]
     gaps = [gap for _, gap in _gaps_at(places, unit, indent, in_function=True)]
-    if function.lacks_code:
-        gaps = gaps or list(_at_the_end(places, indent))
+    if (found := gaps or list(_at_the_end(places, indent))) and function.lacks_code:
+        gaps = found
     else:
         are_titles = all(gap.may_be_a_title for gap in gaps)
         gaps = [] if are_titles else [replace(gap, is_likely=False) for gap in gaps]
