@@ -20,11 +20,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 #: These start kernels, browsers, models or many processes. `pytest -m "not slow"` leaves them out.
 SLOW = ("browser", "cli", "models", "notebook", "release", "runner")
+SLOW_FILES = ("judge/test_strength.py", "judge/test_finished.py", "engine/test_privacy.py")
 
 
 def pytest_collection_modifyitems(items):
+    slow = (*(f"tests/{folder}/" for folder in SLOW), *(f"tests/{file}" for file in SLOW_FILES))
     for item in items:
-        if item.nodeid.startswith(tuple(f"tests/{folder}/" for folder in SLOW)):
+        if item.nodeid.startswith(slow):
             item.add_marker(pytest.mark.slow)
 
 
