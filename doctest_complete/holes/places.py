@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import Logical, code_of, masked
@@ -44,7 +45,7 @@ class Place:
     #: Those directly above the statement.
     blank_lines: int = 0
 
-    @property
+    @cached_property
     def code(self) -> str:
         return code_of(self.line) if self.line else ""
 

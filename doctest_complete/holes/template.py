@@ -185,7 +185,7 @@ def read_prompt(task: Task, *, is_line: bool) -> tuple[Prompt, tuple[str, ...]]:
         return Prompt(task.prompt, text, window=True), ()
     text, pasted = mend_paste(text)
     text, closed = (text, ()) if parse(text) else with_docstrings_closed(text)
-    text, ended = (text, ()) if is_line or parse(text) else with_brackets_closed(text)
+    text, ended = (text, ()) if is_line else with_brackets_closed(text)
     text, moved = with_examples_inside(text)
     return Prompt(task.prompt, text, window=False), pasted + closed + ended + moved
 

@@ -14,6 +14,7 @@ from doctest_complete.source.lines import (
     code_rows,
     indent_of,
     logical_line,
+    logical_lines,
     masked,
     open_quote,
     row_at,
@@ -61,6 +62,8 @@ def with_brackets_closed(text: str) -> tuple[str, tuple[str, ...]]:
     plot(x, ____)  # and y
     show()
     """
+    if not any(line.closers for line in logical_lines(text)):
+        return text, ()
     notices, start, has_blanks = [], 0, False
     while start < len(text):
         line = logical_line(text, start)

@@ -96,14 +96,15 @@ class Blame:
             return checks_of(contract.examples, outcomes)
         keys = candidate.template.keys
 
-        def leniently(example: Example, outcome: Outcome) -> Check:
+        def judged(example: Example, outcome: Outcome) -> Check:
+            # No doctest runner reads a pair in the prose, so it has no spelling to keep to.
+            if self._strict and example.form != "pair":
+                return judge_strictly(example, outcome)
             key = next(key for key in (example.scope, *outcome.reached, keys[0]) if key in keys)
             target = candidate.template.target(key)
             return judge(example, outcome, f"{target.name} {target.prose}")
 
-        checks = checks_of(
-            contract.examples, outcomes, judge_strictly if self._strict else leniently, probes
-        )
+        checks = checks_of(contract.examples, outcomes, judged, probes)
         found = []
         for at, (example, check) in enumerate(zip(contract.examples, checks, strict=True)):
             reached = reached_by(contract.examples, outcomes, at)

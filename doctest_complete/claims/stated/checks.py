@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from doctest_complete.claims.judging.judge import judge as judge_leniently
 from doctest_complete.claims.judging.judge import judge_strictly
 from doctest_complete.claims.stated.promises import check_promise
 from doctest_complete.claims.stated.properties import FOR_ANY
@@ -43,9 +42,6 @@ def checks_of(
 def _check(example: Example, outcome: Outcome, judge: Judge) -> Check:
     if example.form in ("statement", "call", "blanks", "test") or (example.free and outcome.fault):
         return _asserted(example, outcome)
-    # No doctest runner reads a pair in the prose, so it has no spelling to keep to.
-    if example.form == "pair" and judge is judge_strictly:
-        return judge_leniently(example, outcome)
     check = judge(example, outcome)
     if example.form == "elsewhere" and check.note:
         note = f"It holds in meaning, but plain doctest needs it spelt otherwise. {check.note}"
