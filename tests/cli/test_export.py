@@ -45,6 +45,14 @@ def exported(shell, *cells, names=(), exit_code=0):
     return Path("lab.py").read_text(encoding="utf-8").partition("\n")[2].strip(), finished.err
 
 
+def under_pytest():
+    command = [sys.executable, "-I", "-m", "pytest", "--doctest-modules", "lab.py"]
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
 def test_the_file_passes_pytest_without_this_package(shell):
     Path("hours.txt").write_text("1")
     source, said = exported(
@@ -64,10 +72,15 @@ def test_the_file_passes_pytest_without_this_package(shell):
 
     Path("conftest.py").write_text("import sys\nsys.modules['doctest_complete'] = None")
     Path("hours.txt").unlink()
-    command = [sys.executable, "-I", "-m", "pytest", "--doctest-modules", "lab.py"]
-    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
-    assert done.returncode == 0 and "2 passed" in done.stdout, done.stdout
+    assert "2 passed" in under_pytest()
+
+
+@pytest.mark.parametrize("name", ["testing_split", "test_share"])
+def test_a_function_that_is_only_named_like_a_test_is_exported(shell, name):
+    exported(
+        shell, f'def {name}(n):\n    """\n    >>> {name}(8)\n    2\n    """\n    return n // 4'
+    )
+    assert "1 passed" in under_pytest()
 
 
 @pytest.mark.parametrize(

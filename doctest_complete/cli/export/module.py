@@ -77,9 +77,7 @@ def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
             close = difflib.get_close_matches(name.partition(".")[0], found, n=1)
             fix = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(found) or 'none'}."
             raise InputError(f"{sheet.path} defines no function or class {name}. {fix}")
-    # pytest would take a function with such a name for a test of its own.
-    usual = [name for name, s in found.items() if not (s.unfinished or name.startswith("test_"))]
-    usual = [name for name in usual if not is_for_tests(found[name].node)]
+    usual = [name for name, s in found.items() if not (s.unfinished or is_for_tests(s.node))]
     if not (names or usual):
         raise InputError(f"{sheet.path} has no finished function or class to export.")
     return list(dict.fromkeys(names or usual))
@@ -209,6 +207,8 @@ class _Module:
         for each in (self._statements[place] for place in places):
             blank = 2 if each.name or was_definition else int(was_definition is None)
             text += "\n" * (blank + 1) + each.text
+            if each.name.startswith("test") and not each.is_test:
+                text += f"\n\n\n{each.name}.__test__ = False  # Or pytest would run it as a test."
             was_definition = bool(each.name)
         return text.strip("\n") + "\n"
 
