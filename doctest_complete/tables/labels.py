@@ -23,6 +23,8 @@ _RESHAPING = {
     *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
 }
 _JSON = {"json", "read_json", "json_normalize"}
+#: After one of these, a table no longer shows that its rows were keys.
+_UNKEYING = {"reset_index", "rename_axis"}
 _SQL_PIVOT = re.compile(r"(?is)\bpivot(?:\s*\(|\s.*\son\s)")
 #: What readers call a column whose first field is empty, or equal to another.
 _MADE_UP = ("Unnamed: ", "_duplicated_")
@@ -41,20 +43,20 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
 
     computing, reshaping = doing(_computes_labels), doing(_reshapes)
     reading_json = doing(lambda node: last_name(node) in _JSON)
+    unkeying = doing(lambda node: last_name(node) in _UNKEYING)
     flattening = doing(lambda node: last_name(node) == "json_normalize")
     reshaping.update(at for at in range(len(body)) if _takes_computed_keys(at, body, flow))
     labels, values, doubtful, in_databases = set[str](), set[str](), set[str](), set[str]()
     for name, value in data.items():
-        needed, fields, own = flow.needs([name]), frames.fields(value), _labels_of(value)
+        needed, fields, own = flow.needs([name]), _fields_of(value), _labels_of(value)
+        is_keyed = _is_keyed(value) or not unkeying.isdisjoint(needed)
         for field in (each for each in (*fields, *frames.index_fields(value)) if each.is_text):
             values.update(_sample(field))
         if sources.kind_of(value) not in ("", sources.LAZY):
             in_databases.update(own)
         elif _lacks_a_header(fields, written):
             values.update(own - written, (f.name for f in fields if _is_like_its_data(f)))
-        elif reshaping.isdisjoint(needed) and (
-            reading_json.isdisjoint(needed) or not _is_keyed(value)
-        ):
+        elif reshaping.isdisjoint(needed) and (reading_json.isdisjoint(needed) or not is_keyed):
             labels.update(own if flattening.isdisjoint(needed) else _at_the_top(value, own))
         doubtful.update(() if computing.isdisjoint(needed) else own)
     # A dummy column is called after its source and a value.
@@ -62,6 +64,12 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     dummies = {label for label, (of, _, value) in parts.items() if of in labels and value in values}
     public = labels - values - dummies - _holding(values, doubtful)
     return frozenset(public | (in_databases - (values if reshaping else set())))
+
+
+def _fields_of(value: Any) -> list[Field]:
+    """Those of a lazy frame have no rows, as its plan may take long to run."""
+    is_lazy = sources.kind_of(value) == sources.LAZY and sources.schema_of(value)
+    return frames.fields(value.clear().collect() if is_lazy else value)
 
 
 def _labels_of(value: Any) -> set[str]:
@@ -93,8 +101,8 @@ def _is_like_its_data(field: Field) -> bool:
     if field.is_number:
         return _is_among_its_numbers(field)
     pattern, sample = frames.shape(field.name), _sample(field)
-    if field.is_time:
-        return pattern.startswith("9")
+    if field.is_time or not sample:
+        return pattern.startswith("9") or "@" in pattern
     if "@" in pattern:
         return any("@" in value for value in sample)
     return field.name in sample or ("9" in pattern and pattern in map(frames.shape, sample))
@@ -117,8 +125,9 @@ def _is_year(number: float) -> bool:
 def _is_unlike_its_data(field: Field) -> bool:
     """Free text has many patterns, so only a label that is a plain word counts there."""
     is_word = field.name.isidentifier() and field.name.islower()
-    patterns = map(frames.shape, _sample(field))
-    return not field.is_text or (is_word and frames.shape(field.name) not in patterns)
+    patterns = set(map(frames.shape, _sample(field)))
+    is_odd = is_word and bool(patterns) and frames.shape(field.name) not in patterns
+    return is_odd or not field.is_text
 
 
 def _is_keyed(table: Any) -> bool:

@@ -39,6 +39,20 @@ def test_the_first_record_of_a_file_with_no_header_is_private(text, library, has
     assert public(*cells, text=text, has_history=has_history) == set()
 
 
+@pytest.mark.parametrize(
+    ("first", "labels"),
+    [
+        ("Ann,5200,x", set()),
+        ("Ann,7,ann@example.org", set()),
+        ("Ann,4,2024-01-05", set()),
+        ("name,pay,Q1", {"name", "pay", "Q1"}),
+    ],
+)
+def test_a_lazy_frame_is_judged_without_running_its_plan(first, labels):
+    cell = "t = pl.scan_csv(file).map_batches(lambda rows: 1 / 0)"
+    assert public(cell, text=f"{first}\nBob,4100,y\n") == labels
+
+
 def test_columns_that_code_adds_do_not_make_a_header_of_a_record():
     cells = "t = pd.read_csv(file)", "t['half'] = 0.5\nt['twice'] = 2"
     assert public(*cells, text="Ann Lee,5200\nBob Ray,4100\n") == set()
@@ -73,6 +87,8 @@ BY_NAME = '{"Ann": {"pay": 3, "age": 30}, "Bob": {"pay": 4, "age": 41}}'
         ("t = pd.json_normalize(json.load(file), sep='_')", PAY, set()),
         ("t = pd.json_normalize(json.load(file), max_level=0)", BY_NAME, set()),
         ("t = pd.read_json(file)", BY_NAME, set()),
+        ("t = pd.read_json(file).reset_index()", BY_NAME, set()),
+        ("t = pd.read_json(file)\nt = t.rename_axis('what')", BY_NAME, set()),
         ("d = json.load(file)\nt = pd.DataFrame(d)", BY_NAME, set()),
         ("t = pd.read_json(file)", PAY, {"month", "pay"}),
         ("t = pd.DataFrame({who: [1, 2] for who in file.read().split()})", "Ann Bob", set()),
