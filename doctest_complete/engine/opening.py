@@ -27,7 +27,10 @@ from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.settings import Settings
 
-NO_HEADER = "What does it take and return? Write the def line, with your words as its docstring."
+NO_HEADER = (
+    "What does it take and return? Write the def line, with your words as its docstring. "
+    "For statements and no function, add --task step."
+)
 
 
 class Unanswerable:

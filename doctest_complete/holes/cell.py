@@ -8,7 +8,7 @@ import re
 from doctest_complete.holes import marks
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Logical, indent_of, logical_line, logical_lines, masked
-from doctest_complete.source.prose import is_prose
+from doctest_complete.source.prose import DATA_FILE, is_prose
 from doctest_complete.source.syntax import parse
 from doctest_complete.values.words import blanked
 
@@ -53,6 +53,8 @@ def is_plain_words(text: str) -> bool:
     >>> is_plain_words("df.gro")
     False
     """
+    if _is_about_a_file(text):
+        return True
     rows = [row for row in masked(without_magics(text)).split("\n") if row.strip()]
     has_code = bool(parse(text)) or any("=" in row and parse(row) for row in rows)
     lines = list(logical_lines(without_magics(text)))
@@ -62,6 +64,16 @@ def is_plain_words(text: str) -> bool:
     if rows and (is_prose(rows[0]) or rows[0].lstrip().startswith(">>>")):
         return True
     return not any(_LIKE_CODE.search(row.rstrip()) for row in rows)
+
+
+def _is_about_a_file(text: str) -> bool:
+    """A verb and a path may pass for Python.
+
+    >>> [_is_about_a_file(text) for text in ("load ../a.csv", "import a.csv as t", "x = r.json")]
+    [True, True, False]
+    """
+    verb, path, *_ = *text.split(), "", ""
+    return verb.isalpha() and bool(DATA_FILE.fullmatch(path)) and "\n" not in text.strip()
 
 
 def _is_a_gap(line: Logical, is_among_code: bool) -> bool:

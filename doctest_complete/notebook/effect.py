@@ -8,7 +8,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from doctest_complete.holes.cell import tree_in
-from doctest_complete.runner import references
+from doctest_complete.source import references
 from doctest_complete.source.bindings import bound_names, changed_names
 from doctest_complete.source.syntax import Definition
 from doctest_complete.tables.backup import Backup, TooLarge, can_save, size_of

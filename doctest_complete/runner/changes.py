@@ -12,10 +12,11 @@ from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
-from doctest_complete.runner import options, references
+from doctest_complete.runner import options
 from doctest_complete.runner.definitions import is_dispatcher
 from doctest_complete.runner.importable import contents, home_module, is_own_module
 from doctest_complete.runner.pickling import Uses, is_public
+from doctest_complete.source import references
 
 #: Their state reaches a trial by other ways, or is the kernel's own business.
 _LEFT_ALONE = {"__main__", "builtins", "sys", "os", "IPython", "ipykernel", "doctest_complete"}

@@ -14,7 +14,7 @@ from dataclasses import replace
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from doctest_complete.runner import limits, references
+from doctest_complete.runner import limits
 from doctest_complete.runner.asserts import Miss, compared, miss
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault
@@ -25,6 +25,7 @@ from doctest_complete.runner.search import Search, assignment, is_from_hypothesi
 from doctest_complete.runner.signs import Signs
 from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
 from doctest_complete.runner.watch import Blocked, Capture, Reach, Watch
+from doctest_complete.source import references
 from doctest_complete.values import TRACEBACK_HEADER
 from doctest_complete.values.trials import Halt, Outcome, Span
 from doctest_complete.values.words import shortened, with_blank_lines_marked

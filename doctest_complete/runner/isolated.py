@@ -13,13 +13,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.runner import confinement, doubts, landlock, limits, pool, references
+from doctest_complete.runner import confinement, doubts, landlock, limits, pool
 from doctest_complete.runner.changes import history
 from doctest_complete.runner.channel import ready
 from doctest_complete.runner.messages import Copied, Failed, Forget, Order, Preload, Summed
 from doctest_complete.runner.processes import describe_exit, remove_folder
 from doctest_complete.runner.snapshot import Snapshot
 from doctest_complete.runner.surroundings import Surroundings, future_flags
+from doctest_complete.source import references
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Outcome, Program, Trial

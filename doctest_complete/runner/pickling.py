@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from doctest_complete.runner import definitions, limits, references
+from doctest_complete.runner import definitions, limits
 from doctest_complete.runner.databases import reduce_connection
 from doctest_complete.runner.importable import (
     Places,
@@ -25,6 +25,7 @@ from doctest_complete.runner.importable import (
     is_own_module,
 )
 from doctest_complete.runner.messages import Copied
+from doctest_complete.source import references
 
 _CACHED_FUNCTION = type(functools.cache(len))
 _PICKLING_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
-from doctest_complete.runner import limits, references
+from doctest_complete.runner import limits
 from doctest_complete.runner.changes import Changes
 from doctest_complete.runner.definitions import is_dispatcher
 from doctest_complete.runner.importable import (
@@ -20,6 +20,7 @@ from doctest_complete.runner.importable import (
 )
 from doctest_complete.runner.messages import Copied
 from doctest_complete.runner.pickling import NotebookPickler, Uses, by_itself, detached, is_public
+from doctest_complete.source import references
 from doctest_complete.source.bindings import parameters, tree_of
 from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example

@@ -16,7 +16,7 @@ from doctest_complete.tables.sources import rows_in
 from doctest_complete.values.words import counted
 
 _ENOUGH = 2000
-#: The keys of a longer table are read only where a join has dropped rows.
+#: The keys of longer tables are not read for an inner join that seems to keep its rows.
 _MOST_KEYS = 100_000
 #: Such as "1.5", "$1,200" or "54 kg".
 _NUMBER_AS_TEXT = re.compile(r"\W{0,3}\d[\d,.]* ?\D{0,4}")
@@ -65,18 +65,19 @@ def of_a_join(
     sizes = f"Joining {first:,} and {counted(second, 'row')} gives {rows:,}"
     if how in ("cross", "anti", "semi"):
         return f"{sizes}.", None
-    if rows > (first + second if how in ("outer", "full") else max(first, second)):
-        repeated = [
-            key for key, times in Counter(_keys(left, right, options)[1]).items() if times > 1
-        ]
+    is_swollen = rows > (first + second if how in ("outer", "full") else max(first, second))
+    # Repeated rows may make up for dropped ones, as where one table is the other's detail.
+    is_even = rows >= first and how in (None, "inner")
+    if is_even and not is_swollen and first + second > _MOST_KEYS:
+        return f"{sizes}.", None
+    keys, others = _keys(left, right, options)
+    repeated = _repeated(others)
+    if is_swollen or (rows > first and not set(repeated).isdisjoint(_repeated(keys))):
         values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
         advice = "The join multiplies rows: join on keys that are unique in one table."
         return f"{sizes}.", Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
-    # Repeated rows may make up for dropped ones, as where one table is the other's detail.
-    is_even = rows >= first and how in (None, "inner")
-    if how == "right" or (is_even and not ("on" in options and first + second <= _MOST_KEYS)):
+    if how == "right":
         return f"{sizes}.", None
-    keys, others = _keys(left, right, options)
     known = set(others)
     unmatched = [key for key in keys if key not in known]
     lacking = len(unmatched) or max(first - rows, 0)
@@ -89,6 +90,10 @@ def of_a_join(
         f"The other table has {examples(others[:_ENOUGH])}."
     )
     return f"{sizes}.", Concern("doubt", text, advice, values if unmatched else "")
+
+
+def _repeated(keys: Sequence[Any]) -> list[Any]:
+    return [key for key, times in Counter(keys).items() if times > 1]
 
 
 def unread_numbers(fields: Sequence[Field]) -> Iterator[Concern]:
@@ -164,11 +169,14 @@ def _comparisons(tree: ast.AST) -> Iterator[tuple[str, str | bool]]:
 
 def _keys(left: Any, right: Any, options: Mapping[str, Any]) -> tuple[list[Any], list[Any]]:
     """Each table's keys, where they are plain columns."""
+    # Pandas' `join` has no `left_on`, and always takes the other table's index.
+    if options.get("left_index") or options.get("right_index") or "left_on" not in options:
+        return [], []
     sides = [{f.name: f for f in frames.fields(table)} for table in (left, right)]
     shared = options.get("on") or [name for name in sides[0] if name in sides[1]]
     keys = []
     for side, option in zip(sides, ("left_on", "right_on"), strict=True):
-        on = options.get(option, shared)
+        on = shared if options[option] is None else options[option]
         names = on if isinstance(on, list) else [on]
         if not names or not all(
             type(n) is str and n in side and not side[n].is_secret for n in names

@@ -11,6 +11,7 @@ from doctest_complete.holes.prompt import check_size
 from doctest_complete.holes.template import has_holes
 from doctest_complete.source import inert
 from doctest_complete.source.lines import with_lf
+from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.source.syntax import Definition, parse
 from doctest_complete.tables import history
 from doctest_complete.tables.history import Names
@@ -19,7 +20,6 @@ from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.words import words_in
 
-DATA_FILE = re.compile(r"[\w./~-]*\w\.(?:csv|tsv|parquet|jsonl?|xlsx?|feather|npy)(?:\.gz)?\b")
 AS_FUNCTION = re.compile(
     r"(?i)(?:now |please )?(?:make|turn|wrap) (?:it|this|that) (?:in |into )?a function"
     r"(?: (?:called|named) `?(?P<name>[a-z_]\w*)`?)?\.?"

@@ -42,9 +42,10 @@ def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
     return ast.fix_missing_locations(tree)
 
 
-def _mere_looks(tree: ast.Module) -> set[ast.Attribute]:
-    """Each method that asks where values are missing, in something that has no other use."""
-    looks = {node.value: node for node in nodes_in(tree, ast.Attribute) if node.attr in LOOKS}
+def _mere_looks(tree: ast.Module) -> set[ast.expr]:
+    """Each call that asks where values are missing, in something that has no other use."""
+    calls = (call for call in nodes_in(tree, ast.Call) if isinstance(call.func, ast.Attribute))
+    looks = {_subject(call): call.func for call in calls if last_name(call.func) in LOOKS}
     reads = (node for node in nodes_in(tree, ast.Name) if isinstance(node.ctx, ast.Load))
     used = {node.id for node in reads if node not in looks}
     return {
@@ -52,6 +53,11 @@ def _mere_looks(tree: ast.Module) -> set[ast.Attribute]:
         for owner, look in looks.items()
         if isinstance(owner, ast.Call) or (isinstance(owner, ast.Name) and owner.id not in used)
     }
+
+
+def _subject(call: ast.Call) -> ast.expr:
+    """The ``x`` of ``x.isna()`` and of ``pd.isna(x)``."""
+    return call.args[0] if call.args else getattr(call.func, "value", call.func)
 
 
 def _hear_of_hidden_errors(statement: ast.stmt, is_fix: bool) -> None:

@@ -79,6 +79,7 @@ class Conversions:
     def note(self, name: str, owner: Any, arguments: Sequence[Any], result: Any) -> None:
         """Hear of a method that the step called, and what it gave."""
         if name in LOOKS:  # A conversion that is only asked where it fails has lost nothing.
+            owner = arguments[0] if arguments else owner
             self._seen = [each for each in self._seen if each.result is not owner]
             self._pending = [pair for pair in self._pending if pair[1] is not owner]
         elif is_table(owner) and name == "cast":

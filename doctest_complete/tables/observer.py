@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import io
 import linecache
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 from unittest import mock
 
@@ -18,6 +20,7 @@ from doctest_complete.source import inert
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
 from doctest_complete.source.credentials import Credentials, in_columns
 from doctest_complete.source.flow import Flow
+from doctest_complete.source.references import through_functions
 from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.displaying import bundle_of, with_bundles
@@ -71,18 +74,23 @@ class Observer:
     def __init__(self, names: dict[str, Any], code: str) -> None:
         self._names, self._tree, self._words = names, ast.parse(code), words_in(code)
         self.conversions = Conversions()
-        mentioned = mentioned_names(self._tree) & names.keys()
+        self._used = through_functions(mentioned_names(self._tree), names)
+        mentioned = self._used & names.keys()
         self._before = self._tables()
         copies = {id(table): frames.copied(table) for table in self._before.values()}
         copies |= {id(names[n]): copy(names[n]) for n in mentioned if inert.is_container(names[n])}
         # Two names for one table stay so.
         names.update({name: copies[id(old)] for name, old in names.items() if id(old) in copies})
-        names["display"] = self.show
+        if inert.home(names.get("display")) != "__main__":
+            names["display"] = self.show
         # SQL names a table in a string.
-        inputs = Flow(self._tree.body).inputs | (set(self._words) - bound_names(self._tree))
-        data = (n for n in history.data_in(names) if not inert.is_container(names[n]))
+        in_sql = {b for a, b in pairwise(self._words) if a.lower() in ("from", "join")}
+        inputs = through_functions(Flow(self._tree.body).inputs, names)
+        inputs |= in_sql - bound_names(self._tree)
+        data = [n for n in history.data_in(names) if not inert.is_container(names[n])]
         self._read = tuple(name for name in data if name in inputs)
-        self._secrets = {each for name in self._read for each in sources.secrets_in(names[name])}
+        in_reach = {*self._words, *self._used}.intersection(data)
+        self._secrets = {each for name in in_reach for each in sources.secrets_in(names[name])}
         self._bundles: list[Mapping[str, Any]] = []
         self._value: Any = None
         self._noted: list[Concern] = []
@@ -127,7 +135,8 @@ class Observer:
             elif name not in JOINS:
                 self.conversions.note(name, owner, arguments, result)
             elif len(tables) > 1 and sources.is_table(result):
-                said, concern = concerns.of_a_join(tables[0], tables[1], result, options)
+                by_name = _by_name(function, arguments) | options
+                said, concern = concerns.of_a_join(tables[0], tables[1], result, by_name)
                 self._joins.append(said)
                 self._noted += filter(None, [concern])
             return result
@@ -191,8 +200,8 @@ class Observer:
         self._left_out += (field for field in fields if field.is_text and field.name not in kept)
 
     def _tables(self) -> dict[str, Any]:
-        """Those that the code names, as they are now."""
-        names = sorted(mentioned_names(self._tree) & self._names.keys())
+        """Those that the code or its helpers name, as they are now."""
+        names = sorted(self._used & self._names.keys())
         return {name: self._names[name] for name in names if frames.library(self._names[name])}
 
     def _states(self, value: Any) -> list[_State]:
@@ -239,7 +248,7 @@ class Observer:
                 yield Concern("doubt", text, f"`{field.name}` must have values.")
             worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}
             is_meant = state.after is value and name in worked_on
-            if is_meant and not state.change.facts:
+            if is_meant and not any(each.change.facts for each in states if each.name == name):
                 yield Concern(
                     "doubt", f"It changes nothing in `{name}`.", "It must have an effect."
                 )
@@ -268,6 +277,12 @@ def observed(names: dict[str, Any], code: str, is_fix: bool = False) -> Observat
         return observer.report()
     except Exception:
         return Observation(Preview(), "", (), crash=traceback.format_exc())
+
+
+def _by_name(function: Callable[..., Any], arguments: Sequence[Any]) -> dict[str, Any]:
+    """What its parameters get from these arguments, or by default."""
+    defaults = {name: each.default for name, each in inspect.signature(function).parameters.items()}
+    return defaults | dict(zip(defaults, arguments, strict=False))
 
 
 def _figures() -> list[Any]:

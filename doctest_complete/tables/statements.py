@@ -6,6 +6,7 @@ import ast
 import textwrap
 from collections.abc import Collection, Iterator
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.source.bindings import (
     bound_names,
@@ -15,6 +16,7 @@ from doctest_complete.source.bindings import (
     root_name,
     tree_of,
 )
+from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.source.replies import code_blocks
 from doctest_complete.source.syntax import (
     Definition,
@@ -25,16 +27,14 @@ from doctest_complete.source.syntax import (
     parse,
     parse_or_error,
 )
-from doctest_complete.tables.deciding import DATA_FILE, Wish
+from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
-from doctest_complete.values.words import has_any
+from doctest_complete.values.words import mentions, shortened
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
-#: The signs of made-up data.
-_DATA = ("'", "[", "{", "random")
 #: It ends code that the token limit cut off, so that the part which came cannot pass for the whole.
 _CUT = "the_reply_was_cut_off"
 
@@ -47,12 +47,19 @@ def marked_if_cut(reply: str) -> str:
 def read(reply: str, wish: Wish, scene: Scene) -> str:
     """The statements, after what they need. Code that does not parse is left as it is."""
     blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
-    code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
+    code, *later = [block for block in blocks if tree_in(block).body] or ["".join(blocks[:1])]
+    for block in later:
+        # One that uses what the code has made goes on from it. Any other is another way to do it.
+        if (bound_names(tree_in(code)) - scene.names) & free_names(tree_in(block)):
+            code += f"\n{block}"
     tree = parse(without_magics(code))
     if not tree or not tree.body:
         return "" if tree else code
     if not wish.broken:
+        last = _text(code, tree.body[-1])
+        is_quiet = code.endswith(f"{last};")
         code = _ending_in_outcome(_needed(code, tree, wish, scene))
+        code += ";" if is_quiet and code.endswith(last) else ""
     unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
     before = [line for name, line in scene.supplies.items() if name in unbound]
     return "\n".join([*before, code])
@@ -81,7 +88,7 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     if isinstance(tree, SyntaxError):
         return f"It does not parse: {tree.msg}, in line {tree.lineno}."
     if not tree.body:
-        return "The reply holds no code."
+        return "The reply holds no Python statement to try."
     # A fix is locked to the cell that it fixes: it may not pass by doing less.
     old = tree_in(wish.broken)
     assigned = as_module(*(n for n in old.body if not isinstance(n, ast.Expr | Import)))
@@ -91,10 +98,11 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 
-def only_deleted(code: str, wish: Wish) -> str:
-    """The first statement that a fix leaves out, where it does no more than leave out."""
-    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
-    return next(each for each in was if each not in now) if set(now) < set(was) else ""
+def only_deleted(code: str, earlier: str) -> str:
+    """The start of the first statement that the code leaves out, where it differs in no more."""
+    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (earlier, code))
+    deleted = (each for each in was if each not in now and set(now) < set(was))
+    return shortened(next(deleted, ""), 80)
 
 
 def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
@@ -108,35 +116,38 @@ def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
                 yield code.replace(f", {ast.get_source_segment(code, option)}", "")
 
 
+def without_new_data(code: str, wish: Wish, scene: Scene) -> str:
+    """The code on the notebook's own data, where it first replaces them and then works on them."""
+    body = tree_in(code).body
+    kept = [node for node in body if not new_data(node, wish, scene)]
+    rest = _ending_in_outcome([_text(code, node) for node in kept if not isinstance(node, Import)])
+    if kept == body or not rest or rest.isidentifier():
+        return code
+    return "\n".join(_text(code, node) for node in kept)
+
+
+def new_data(node: ast.stmt, wish: Wish, scene: Scene) -> str:
+    """The user's variable that it sets to data of which neither notebook nor words speak."""
+    match node:
+        case ast.Assign([ast.Name(name)], value) if name in scene.data and not is_literal(value):
+            is_from_nothing = mentioned_names(value) <= {*scene.modules, *scene.supplies, "range"}
+            constants = {each.value for each in nodes_in(value, ast.Constant)} - {0, 1, None}
+            is_asked = all(mentions(wish.words, str(each)) for each in constants)
+            if is_from_nothing and not (is_asked or DATA_FILE.search(wish.words)):
+                return name
+    return ""
+
+
 def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
-    """The statements, without those that only make again what is already there."""
-    lead = tree_in(wish.lead)
-    given = {ast.dump(node) for node in lead.body}
-    lacking = mentioned_names(tree) - scene.names - bound_names(lead)
-    kept = []
-    for at, node in enumerate(tree.body, 1):
-        if isinstance(node, Import):
-            bound = bound_names(as_module(node))
-            is_idle = bool(bound) and bound.isdisjoint(lacking)
-        else:
-            # An array that spells out no data, and that nothing then uses, is the answer.
-            rest = _ending_in_outcome(list(map(ast.unparse, tree.body[at:])))
-            is_answer = (not rest or rest.isidentifier()) and not has_any(ast.unparse(node), _DATA)
-            is_idle = not is_answer and isinstance(node, ast.Assign) and _invents(node, wish, scene)
-        if not is_idle and ast.dump(node) not in given:
-            is_decorated = getattr(node, "decorator_list", None)
-            kept.append(ast.unparse(node) if is_decorated else ast.get_source_segment(code, node))
-    return [text for text in kept if text]
+    """The statements, without the user's own lines and the imports that are there already."""
+    given = map(ast.unparse, tree_in(wish.lead).body)
+    known = {*given, *scene.imports, *scene.supplies.values()}
+    return [_text(code, node) for node in tree.body if ast.unparse(node) not in known]
 
 
-def _invents(node: ast.Assign, wish: Wish, scene: Scene) -> bool:
-    """Whether it replaces one of the user's variables with made-up data, or a made-up file's."""
-    replaces = any(isinstance(t, ast.Name) and t.id in scene.data for t in node.targets)
-    is_from_nothing = mentioned_names(node.value) <= {*scene.modules, *scene.supplies, "range"}
-    is_from_nothing &= mentioned_names(node.value).isdisjoint(scene.data)
-    is_empty = isinstance(node.value, ast.Call) and not (node.value.args or node.value.keywords)
-    is_asked = DATA_FILE.search(wish.words) or is_empty or is_literal(node.value)
-    return replaces and is_from_nothing and not is_asked
+def _text(code: str, node: ast.stmt) -> str:
+    is_decorated = getattr(node, "decorator_list", None)
+    return ast.unparse(node) if is_decorated else ast.get_source_segment(code, node) or ""
 
 
 def table_behind_rows(node: ast.stmt) -> str:

@@ -39,6 +39,8 @@ def is_step(prompt, names=NAMES, **settings):
         "sort numbers downwards",
         "apply slug to the name column",
         "load data/visits.csv",
+        "load ../visits.csv",
+        "import visits.csv",
         "# describe sales",
         "x = 1\n# double it, as y",
         "def f(n):\n    return n\nx = f(1)\n# double x",
@@ -65,6 +67,7 @@ def test_flags_and_records_decide_a_doubt():
     assert is_step("the nth Fibonacci number", task="step")
     assert not is_step("plot sales", task="body")
     assert not is_step("plot sales", contract=True)
+    assert is_step("read the visits from shop.sqlite", {})
     assert not is_step("plot it", {}) and not is_step("reverse a string", {"xs": [1]})
     assert is_step("sales.gro(", repair=True)
     assert not is_step("def f():\n    return 1", repair=True)

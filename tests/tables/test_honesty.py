@@ -1,6 +1,8 @@
 """A step is not passed for hiding its error, and shows no credential that it comes upon."""
 
+import datetime
 import sqlite3
+import xml
 
 import duckdb
 import numpy as np
@@ -91,9 +93,83 @@ def test_new_data_are_the_answer_where_nothing_is_done_with_them(step, end):
     assert (result.status, result.full_output) == ("SUCCESS", "w = np.zeros(10)\nw")
 
 
-def test_made_up_rows_do_not_take_the_place_of_a_table(step):
-    result = step("tidy t", table(), "t = pd.DataFrame({'v': [1]})\nprint(t)").final()
-    assert "DataFrame" not in result.full_output
+MADE_UP = "t = pd.DataFrame({'v': ['7']})"
+
+
+def test_made_up_rows_drive_a_repair_and_are_said_if_they_stay(step):
+    assert step("tidy t", table(), MADE_UP, "t.dropna()").final().code == "t.dropna()"
+    assert (
+        "replaces `t` with data of the model's" in step("tidy t", table(), MADE_UP).final().verdict
+    )
+
+
+def test_work_on_made_up_rows_is_done_on_the_users_and_that_is_said(step):
+    result = step("how long is t?", table(), f"{MADE_UP}\nlen(t)").final()
+    assert (result.code, result.preview.output) == ("len(t)", "2")
+    assert MADE_UP in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("set w to 50 points from 0 to 10, and sum it", "w = np.linspace(0, 10, 50)\nw.sum()"),
+        ("take b.db instead", "con = sqlite3.connect('file:b.db?mode=memory', uri=True)\nw.size"),
+        ("reload the data", "t = pd.read_csv('t.csv')\nt"),
+        ("an example of a mean", "t = pd.DataFrame({'n': [3, 4]})\nt.n.mean()"),
+        ("add a date", "from datetime import datetime\ndatetime(2020, 1, 2)"),
+        ("as XML", "import xml.dom.minidom\nxml.dom.minidom.parseString('<a/>').toxml()"),
+        ("plot w", "pd.Series(w).plot();"),
+    ],
+)
+def test_a_right_reply_is_delivered_as_it_was_written(step, tmp_path, monkeypatch, words, code):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("v\n1\n")
+    names = {**table(), "w": np.ones(3), "con": sqlite3.connect(":memory:")}
+    names.update(np=np, sqlite3=sqlite3, datetime=datetime, xml=xml)
+    result = step(words, names, code, strategy="flat").final()
+    assert (result.status, result.code) == ("SUCCESS", code)
+
+
+@pytest.mark.parametrize(
+    ("second", "code"),
+    [("g.size()", "g = t.groupby('v')\ng.size()"), ("t.v.size", "g = t.groupby('v')\ng")],
+)
+def test_a_second_block_is_taken_where_it_goes_on_from_the_first(step, second, code):
+    reply = f"g = t.groupby('v')\n```\nAnd then:\n```python\n{second}"
+    assert step("count t", table(), reply, strategy="flat").final().code == code
+
+
+def test_what_a_helper_does_to_a_table_is_watched(step, notebook):
+    notebook.run_cell("def clean():\n    global t\n    t = t[:0]", store_history=True)
+    result = step("clean t", notebook.user_ns, "clean()", max_iterations=1).final()
+    assert result.status == "PARTIAL" and "`t` loses all of its 2 rows" in result.verdict
+
+
+def test_the_users_own_display_is_the_one_that_runs(step, notebook):
+    notebook.run_cell("def display(n):\n    return f'{n} rows'", store_history=True)
+    result = step("count t", notebook.user_ns, "n = display(len(t))", strategy="flat").final()
+    assert result.preview.output == "2 rows"
+
+
+@pytest.mark.parametrize(
+    ("code", "said", "unsaid"),
+    [
+        ("t.merge(s, left_index=True, right_index=True)", "1 of the first have no", "Keys"),
+        ("t.merge(s, 'inner', 'k')", "Keys with no match: 'a', 'b'", "multiplied"),
+        ("t.merge(u, on='k', how='left')", "gives 5: rows are multiplied", "no match"),
+        ("t['e'] = 0\nt.drop(columns='e')", "adds `e`", "changes nothing"),
+        ("t.k.str.count(r'\\s')", "copy of `t`", "`s`"),
+        ("import duckdb\nduckdb.sql('select * from t').df()", "copy of `t`", "does not use"),
+        ("t['n'] = t.n.astype('int8')", "int64 → int8, differs in 1 row", "missing"),
+        ("n = pd.to_numeric(t.k, errors='coerce')\nt['bad'] = pd.isna(n)", "adds `bad`", "became"),
+    ],
+)
+def test_what_is_said_of_a_step_is_true(step, code, said, unsaid):
+    t = pd.DataFrame({"k": ["a", "a", "b"], "n": [1, 2, 300]})
+    names = {"t": t, "s": pd.DataFrame({"k": [*"xy"]}), "u": pd.DataFrame({"k": [*"aabxyz"]})}
+    result = step("work on t", names, code, max_iterations=1).final()
+    text = f"{result.verdict} {result.preview.text}"
+    assert said in text and unsaid not in text
 
 
 @pytest.mark.parametrize(

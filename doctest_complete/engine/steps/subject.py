@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from doctest_complete.claims.contract import Contract
@@ -45,9 +45,10 @@ from doctest_complete.values.told import Sendable, Told
 from doctest_complete.values.trials import Trial, report
 
 VALUES_WITHHELD = (
-    "The model saw the columns' names and types, and none of their values, which would have "
-    "helped here. --send-values shows it a few."
+    "The model saw the columns' names and types, and none of their values, which may matter "
+    "here. --send-values shows it a few."
 )
+LEFT_OUT = "The model also wrote `{}`. That would replace your data, and is left out."
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ class StepSubject(Subject):
         self._early: Result | None = None
         #: Whether the last replies used a private value.
         self._has_hidden = False
+        #: Each reply as it was written, by its code without the data that it brought along.
+        self._with_new_data: dict[str, str] = {}
 
     def opening(self) -> str:
         """Ask for the next cell. The reply, if it turns out to be only a function."""
@@ -135,12 +138,21 @@ class StepSubject(Subject):
         if not texts:
             request = self._repair(state, failing) if failing else self._prompts.code()
             texts = self._ask(request, move.count, patient=state.awaits_code)
-        codes = [statements.read(text, self._wish, self._scene) for text in texts]
+        codes = list(map(self._read, texts))
         if not opens_round(move):
             self._trials.brief(
                 standing.ranked(state)[0].code
             )  # Rivals are compared on equal terms.
         return self._take(state, codes, "repaired" if isinstance(move, Repair) else "sampled")
+
+    def _read(self, reply: str) -> str:
+        """A small model makes up data, or reads a file again and so undoes the user's work."""
+        written = statements.read(reply, self._wish, self._scene)
+        code = statements.without_new_data(written, self._wish, self._scene)
+        if self._wish.broken or code == written:
+            return written
+        self._with_new_data[code] = written
+        return code
 
     def _ask(self, request: Request, count: int, *, patient: bool) -> list[str]:
         temperature = GREEDY if count == 1 else SAMPLING
@@ -180,6 +192,9 @@ class StepSubject(Subject):
         tried_before = [self._wish.broken, *self._said.rivals]
         earlier = (Attempt(0, c, "given") for c in tried_before if c and c != state.history[0].code)
         result = replace(result, attempts=(*earlier, *result.attempts))
+        if written := self._with_new_data.get(chosen.code):
+            left_out = LEFT_OUT.format(statements.only_deleted(chosen.code, written))
+            result = replace(result, warnings=(*result.warnings, left_out))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
             result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
         if self._said.function_name is not None:
@@ -266,11 +281,13 @@ class StepSubject(Subject):
         return state if state.answered else self._mended(state, state.history[-len(codes) :])
 
     def _mended(self, state: State, new: Sequence[Examined]) -> State:
-        """With the fixes that need no model: today's spelling, or one option less."""
+        """With the fixes that need no model: today's spelling, the whole reply, one option less."""
         brief = self._trials.brief
         for each in new:
             if standing.of(each.findings) is Standing.RAISES:
-                running = (code for code in respellings(each.code) if brief(code).report)
+                whole = filter(None, [self._with_new_data.get(each.code)])
+                others = chain(respellings(each.code), whole)
+                running = (code for code in others if brief(code).report)
                 state = self._take(state, list(islice(running, 1)), "fixed")
             for looser in statements.with_one_option_less(each.code, PANDAS_CONVERSIONS):
                 spoils = standing.of(standing.ranked(state)[0].findings) is Standing.DESTROYS

@@ -19,9 +19,10 @@ from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.runner import new_runner
 from doctest_complete.source.bindings import bound_names, mentioned_names
+from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.tables import excerpt, frames, statements
 from doctest_complete.tables.concerns import Concern
-from doctest_complete.tables.deciding import DATA_FILE, Wish
+from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.observer import Observation, observed
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values import Example, Fault
@@ -137,15 +138,17 @@ class Trials:
         wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
-        if deleted := statements.only_deleted(code, wish):
-            text = f"It only leaves out `{shortened(deleted, 80)}`."
+        if deleted := statements.only_deleted(code, wish.broken):
+            text = f"It only leaves out `{deleted}`."
             yield Concern("doubt", text, "Mend the statement that fails, and do not delete it.")
+        for node in () if wish.broken else tree.body:
+            is_spelt_out = any(isinstance(each, ast.List) for each in ast.walk(node))
+            if is_spelt_out and (name := statements.new_data(node, wish, scene)):
+                text = f"It replaces `{name}` with data of the model's own."
+                yield Concern("doubt", text, f"Use `{name}` as it is.")
         named = [name for name in words_in(wish.words) if name in scene.data and name != "a"]
-        if (
-            named
-            and mentioned_names(tree).isdisjoint(scene.data)
-            and not (wish.lead or DATA_FILE.search(wish.words))
-        ):
+        uses_data = seen.read or not mentioned_names(tree).isdisjoint(scene.data)
+        if named and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
             yield Concern("doubt", f"It does not use `{named[0]}`.", "That already exists.")
 
 
