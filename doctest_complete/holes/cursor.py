@@ -11,7 +11,7 @@ from doctest_complete.source.outline import Block, outline
 _TYPE_ALIAS = re.compile(
     r"""type\s+\w+ | \w+\s*:\s*(?:\w+\.)?TypeAlias\b
       | [A-Z]\w*\s*=\s*(?:\w+\.)?(?:TypeVar|NewType|ParamSpec|Union|Optional|Literal|Callable)\b
-      | [A-Z][A-Z0-9_]*[a-z]\w*\s*=\s*(?:$|(?:\w+\.)?(?i:list|dict|tuple|set|mapping|sequence)\[)
+      | [A-Z][A-Z0-9]*[a-z][^\W_]*\s*=\s*(?:$|(?:\w+\.)?(?i:list|dict|tuple|set|mapping|sequence)\[)
     """,
     re.VERBOSE,
 )

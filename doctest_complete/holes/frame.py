@@ -14,8 +14,17 @@ from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.places import Gap
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.source.indentation import width
-from doctest_complete.source.lines import LITERAL, Edit, code_of, masked, removal, splice
+from doctest_complete.source.lines import (
+    LITERAL,
+    Edit,
+    code_of,
+    logical_lines,
+    masked,
+    removal,
+    splice,
+)
 from doctest_complete.source.outline import Block
+from doctest_complete.source.shallow import shape
 
 #: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew,
 #: and a `dummy` may get other values for those that could be placeholders.
@@ -92,6 +101,11 @@ class Frame:
     def gaps(self) -> list[FrameRow]:
         return [row for row in self.all_rows if row.is_gap]
 
+    @cached_property
+    def given(self) -> set[str]:
+        """The shapes of the statements that are no gaps."""
+        return {shape(row.code) for row in self.all_rows if not row.is_gap}
+
     @property
     def is_vague(self) -> bool:
         """Whether nothing shows for sure where code is wanted, so that the reply has to."""
@@ -111,6 +125,15 @@ class Frame:
         """Edits that remove each comment which only marks a place."""
         marked = (span for span in self.comments if marks.is_only_a_mark(self.text[slice(*span)]))
         return [removal(self.text, *span) for span in marked]
+
+    def end_of(self, row: FrameRow) -> int:
+        """After the last line under it, and the comments that end its block."""
+        end = row.last
+        for line in logical_lines(self.text, end + 1) if row.opens else ():
+            if line.is_code or width(line.indent) <= width(row.indent):
+                break
+            end = line.end
+        return end
 
     def shown(self, text: str, start: int, end: int) -> str:
         """That part of the prompt, with dots where only a comment marks a gap."""

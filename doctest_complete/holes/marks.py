@@ -221,9 +221,15 @@ def has_dots(statement: str) -> bool:
     code = masked(statement).strip()
     if code == "..." or re.match(r"(?:async +)?def\b|class\b|\w+ *:[^=]+= *\w+\(", code):
         return False
-    while (shorter := _INDEX.sub("", code)) != code:
+    while (shorter := _INDEX.sub(_operands_in, code)) != code:
         code = shorter
     return bool(_DOTS.search(code))
+
+
+def _operands_in(index: re.Match[str]) -> str:
+    """In an index, only dots that stand alone are NumPy's."""
+    items = index[0][1:-1].split(",")
+    return " ..." if any("..." in each and each.strip("() ") != "..." for each in items) else ""
 
 
 def has_placeholder(statement: str) -> bool:

@@ -11,7 +11,7 @@ import keyword
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
@@ -52,13 +52,12 @@ class Merged:
 def merged(frame: Frame, code: str) -> Merged:
     code = without_magics(dedent_code(with_lf(code)))
     blocks = outline(code)
-    merge = _Merge(frame, code)
+    merge = _Merge(frame, code, blocks)
     merge.level(frame.rows, [block for block in blocks if not block.parent])
     if not (merge.filled or merge.has_placed):
         # It is only what was missing, and so has no depth of its own.
-        given = {shallow.shape(row.code) for row in frame.all_rows if not row.is_gap}
-        new = [b for b in blocks if not b.parent and shallow.shape(b.line.text) not in given]
-        merge = _Merge(frame, code)
+        new = [b for b in blocks if not b.parent and shallow.shape(b.line.text) not in frame.given]
+        merge = _Merge(frame, code, new)
         merge.level(list(_outermost_gaps(frame.rows)), new)
     return Merged((*frame.without_marks, *merge.edits), tuple(merge.left))
 
@@ -69,19 +68,25 @@ def _outermost_gaps(rows: Sequence[FrameRow]) -> Iterator[FrameRow]:
 
 
 class _Merge:
-    def __init__(self, frame: Frame, code: str) -> None:
+    def __init__(self, frame: Frame, code: str, blocks: Sequence[Block]) -> None:
         self._frame, self._code = frame, code
+        self._lines = {shallow.shape(code_of(block.line)) for block in blocks}
+        #: Code that repeats all the given lines means what it adds to them, and what it leaves out.
+        self._is_whole = bool(frame.given) and frame.given <= self._lines
         self.edits: list[Edit] = []
         self.left: list[FrameRow] = []
         self.filled: set[FrameRow] = set()
         #: Whether the code has shown, by the given lines around it, that it goes elsewhere.
         self.has_placed = False
-        # Nothing is added outside an exercise's markers, or in a cell whose gaps are known.
-        has_markers = any(map(marks.closes, frame.remarks))
-        self._is_open = not has_markers and (frame.is_vague or not frame.is_cell)
+        # A grader takes out what is between its markers, so no solution may stand outside them.
+        ends = list(filter(marks.closes, frame.remarks))
+        may_stray = self._is_whole and not (frame.is_cell or "solution" in "".join(ends).lower())
+        self._is_open = (may_stray or not ends) and (frame.is_vague or not frame.is_cell)
 
     def level(self, rows: Sequence[FrameRow], blocks: Sequence[Block]) -> None:
-        written = [block for block in blocks if not self._is_filler(block)]
+        unwrapped = (each for block in blocks for each in self._unwrapped(block, rows))
+        written = [block for block in unwrapped if not self._is_filler(block)]
+        rows = [replace(r, role="stub") if self._is_set_elsewhere(r, written) else r for r in rows]
         pairs = _paired([[self._worth(row, block) for block in written] for row in rows])
         partners = {rows[at]: written[number] for at, number in pairs}
         before: dict[FrameRow, list[Block]] = defaultdict(list)
@@ -94,12 +99,20 @@ class _Merge:
                 (row.start, row.start), before[row], row.indent, "{}\n" if row.code else "\n{}"
             )
             self._take(row, partners.get(row))
-            self._add((row.last, row.last), after[row], row.indent, "\n{}")
+            end = self._frame.end_of(row)
+            self._add((end, end), after[row], row.indent, "\n{}")
         for at, row in enumerate(rows):
             if row.role in ("blank", "stub") and row not in self.filled:
                 self._leave(
                     row, rows, is_served=not self.filled.isdisjoint(rows[max(at - 1, 0) : at + 2])
                 )
+
+    def _unwrapped(self, block: Block, rows: Sequence[FrameRow]) -> Sequence[Block]:
+        """Given lines cannot move into a new ``with`` block, so its lines come out to them."""
+        is_new = block.keyword == "with" and not any(row.code.startswith("with") for row in rows)
+        inside = {shallow.shape(code_of(each.line)) for each in block.children} if is_new else ()
+        holds_given = any(shallow.shape(row.code) in inside for row in rows if not row.is_gap)
+        return block.children if holds_given and not mentions(block.code, "as") else [block]
 
     def _is_filler(self, block: Block) -> bool:
         code = code_of(block.line)
@@ -161,7 +174,8 @@ class _Merge:
                 for b in spare
                 if b.keyword not in _DEFINES and not b.code.startswith(DEMONSTRATION)
             ]
-        if above and (above.role == "stub" or (above.is_gap and not gaps)):
+        follows_on = not gaps or any(block.keyword in CLAUSES for block in spare[:1])
+        if above and (above.role == "stub" or (above.is_gap and follows_on)):
             after[above] += spare
         elif gaps:
             before[gaps[0]] += spare
@@ -204,6 +218,14 @@ class _Merge:
         is_excused = goes and (is_stale or is_served or row.code.startswith("raise"))
         if (row.sure or marks.has_dots(row.code) or row.code.endswith("None")) and not is_excused:
             self.left.append(row)
+
+    def _is_set_elsewhere(self, row: FrameRow, beside: Sequence[Block]) -> bool:
+        """Whether the code sets a blank's variable only in another block, such as a branch."""
+        subject = _split(row.code)[0]
+        if not (row.role == "blank" and subject.endswith("=") and self._is_whole and self._is_open):
+            return False
+        is_here = any(_split(code_of(block.line))[0] == subject for block in beside)
+        return not is_here and any(_split(line)[0] == subject for line in self._lines)
 
     def _add(self, span: tuple[int, int], blocks: Sequence[Block], indent: str, shape: str) -> None:
         rows = []

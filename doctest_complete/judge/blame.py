@@ -16,6 +16,7 @@ from doctest_complete.claims.judging.judge import judge, judge_strictly
 from doctest_complete.claims.stated import checks_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.broken import broken_examples
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.judge.reasons import Reason, Why
@@ -183,7 +184,9 @@ class Blame:
             outcome = outcomes[at]
             is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
             if check.passed is False and example.form in _IN_THE_CELL:
-                if is_apart or self._is_beyond_the_code(outcome.fault):
+                # With no new function to be slow, it is the user's own statement that is.
+                is_slow = outcome.halt == "timeout" and check.holes == (BLANKS,)
+                if is_apart or is_slow or self._is_beyond_the_code(outcome.fault):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
                     check = _unjudged(check)
             elif outcome.halt == "not run" and outcome.fault:

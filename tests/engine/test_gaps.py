@@ -106,6 +106,7 @@ SPELLINGS = {
     "a marker for an argument": "n = len(|'ab'|'your code here'|)",
     "a comment for a value": "d = {\n    'a':| 1,|  # How many?\n}\nn = len(d)",
     "a comment for a condition": "x = 1\nif| x:|  # When?\n    print(x)",
+    "dots beside an operator in an index": "xs = [1, 2]\nn = xs[len(xs) - |1|...|]",
     "a TODO beside a blank": "x = |2|____|\nxs = []\n# TODO: add x|\nxs.append(x)|\n\nprint(xs)",
 }
 
@@ -302,3 +303,55 @@ def test_a_model_that_continues_is_handed_the_name_whose_value_is_missing(run, m
     result = run("# Count.\nn = None\nprint(n)", lambda request: f"{request.prefill} len('ab')")
     assert run.model.requests[0].prefill.endswith("# Count.\nn =")
     assert result.full_output == "# Count.\nn = len('ab')\nprint(n)"
+
+
+def test_a_line_that_lacks_its_value_is_told_of_the_tables_too(run):
+    run("# The mean tip.\navg =", "avg = bills.tip.mean()", {"bills": pd.DataFrame({"tip": [2]})})
+    assert "bills" in run.sent() and "'tip'" in run.sent()
+
+
+SQUARES = """\
+def squares(xs):
+    total, slope = 0, 0
+    for x in xs:
+        total += x * x{}
+    ### BEGIN {marker}
+    {}
+    ### END {marker}
+    return total, slope
+"""
+
+
+@pytest.mark.parametrize(("marker", "is_taken"), [("YOUR CODE", True), ("SOLUTION", False)])
+def test_a_line_outside_the_markers_is_taken_unless_a_grader_would_publish_it(
+    run, marker, is_taken
+):
+    solved = SQUARES.format("\n        slope += 2 * x", "slope /= len(xs)", marker=marker)
+    output = run(SQUARES.format("", "pass", marker=marker), solved, no_doctests=True).full_output
+    assert "slope /= len(xs)" in output and (output == solved) == is_taken
+
+
+@pytest.mark.parametrize(
+    ("dummies", "code"),
+    [
+        ("p[0] = 0\n    p[1] = 0", "if a:\n        p[0] = 1\n    else:\n        p[1] = 2"),
+        ("q = 0\n    r = 0", "if a:\n        p[0] = 1\n    else:\n        p[1] = 2"),
+    ],
+)
+def test_dummies_give_way_to_branches(run, dummies, code):
+    cell = "def mark(p, a):\n    # TODO: set one.\n    # Replace this code.\n    {}\n    return p\n"
+    solved = cell.format(code)
+    assert run(cell.format(dummies), solved, no_doctests=True).full_output == solved
+
+
+def test_given_lines_that_a_reply_wraps_are_not_doubled(run):
+    reply = "n = 2\nwith contextlib.nullcontext():\n    print('a')\n    print(n)"
+    result = run("n = 2\nprint('a')\nprint(...)", f"```python\n{reply}\n```")
+    assert result.full_output == "n = 2\nprint('a')\nprint(n)"
+
+
+def test_a_blank_is_not_blamed_for_a_slow_line_of_the_users(run):
+    names = {}
+    exec("def draw(n):\n    while n: pass", names)
+    result = run("n = ...\ndraw(n)", "```python\nn = 1\ndraw(n)\n```", names, timeout=0.3)
+    assert result.status == "UNVERIFIED" and "not in the new code" in result.verdict

@@ -17,6 +17,7 @@ from tests.holes.reading import cell, deliver, lines_of, load, plain_doctest
         ("class A:\n    @static", "method", "decorator"),
         ("Row: TypeAlias = ", "list[int]", "type alias"),
         ("Row = dict[str, ", "int]", "type alias"),
+        ("X_scaled = ", "X / 2", "statement"),
         ("result = df.\n  \n", "sum()", "statement"),
         ("X = ", "1", "statement"),
         ("df.gro", "ups", "statement"),

@@ -38,7 +38,7 @@ class References:
             tuple(dict.fromkeys(name for each in found for name in each.names)),
             frozenset[str]().union(*(each.words for each in found)),
             {name: kind for each in found for name, kind in each.parameters.items()},
-            any(target.key == BLANKS for target in targets),
+            any(target.key == BLANKS or _lacks_its_value(target) for target in targets),
         )
 
     @classmethod
@@ -65,3 +65,8 @@ class References:
             frozenset(words_in("\n".join([*sources, prose]))),
             parameters,
         )
+
+
+def _lacks_its_value(target: Target) -> bool:
+    """Such a line, ``total =``, is a blank too."""
+    return target.place == "statement" and target.shown.rstrip().endswith("=")
