@@ -116,7 +116,8 @@ def _at(place: Place, line: Logical, after: Place, implied: Gap | None) -> Gap |
         return Gap.at(line, sure=True)
     if marked and marks.is_stand_in(code):
         is_last = ends_block or after.only_returns
-        return Gap.at(line, sure=is_last and any(map(marks.is_only_a_mark, marked)))
+        is_sure = is_last and any(map(marks.is_only_a_mark, marked))
+        return Gap.at(line, sure=is_sure, is_likely=code.endswith("None"))
     if marks.has_dots(code) or marks.holds_a_mark(code):
         return Gap.at(line, sure=marks.has_dots(code) and any(map(marks.asks, marked)))
     is_singled_out = marks.is_only_a_mark(place.remark) and not code.endswith(":")

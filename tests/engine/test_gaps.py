@@ -60,6 +60,9 @@ SPELLINGS = {
     "an __init__ beside a stub": "class Box:\n    def __init__(self, w):\n"
     "        super().__init__()\n        # Keep the width.|\n        self.w = w|\n\n"
     "    def area(self):\n        |return 1|pass|",
+    "fields under a TODO, beside a stub": "class Net:\n    def __init__(self, n, m):\n"
+    "        # TODO: set up\n        self.w = |[0] * m|None|\n        self.b = |m + 1|None|\n"
+    "        self.n = n\n\n    def size(self):\n        |return 1|pass|",
     "a namesake of a parameter": "class A:\n    def same(self, x):\n        |return x|pass|\n\n"
     "print(A, x)",
     "a dummy under a mark": "def total(xs):\n    # FILL THIS IN\n    return |sum(xs)|0|",
