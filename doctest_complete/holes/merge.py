@@ -70,9 +70,9 @@ def _outermost_gaps(rows: Sequence[FrameRow]) -> Iterator[FrameRow]:
 class _Merge:
     def __init__(self, frame: Frame, code: str, blocks: Sequence[Block]) -> None:
         self._frame, self._code = frame, code
-        self._lines = {shallow.shape(code_of(block.line)) for block in blocks}
+        lines = {shallow.shape(code_of(block.line)) for block in blocks}
         #: Code that repeats all the given lines means what it adds to them, and what it leaves out.
-        self._is_whole = bool(frame.given) and frame.given <= self._lines
+        self._is_whole = bool(frame.given) and frame.given <= lines
         self.edits: list[Edit] = []
         self.left: list[FrameRow] = []
         self.filled: set[FrameRow] = set()
@@ -108,8 +108,9 @@ class _Merge:
                 )
 
     def _unwrapped(self, block: Block, rows: Sequence[FrameRow]) -> Sequence[Block]:
-        """Given lines cannot move into a new ``with`` block, so its lines come out to them."""
+        """A cell's lines cannot move into a new ``with`` block, so its lines come out to them."""
         is_new = block.keyword == "with" and not any(row.code.startswith("with") for row in rows)
+        is_new &= self._frame.is_cell
         inside = {shallow.shape(code_of(each.line)) for each in block.children} if is_new else ()
         holds_given = any(shallow.shape(row.code) in inside for row in rows if not row.is_gap)
         return block.children if holds_given and not mentions(block.code, "as") else [block]
@@ -220,12 +221,13 @@ class _Merge:
             self.left.append(row)
 
     def _is_set_elsewhere(self, row: FrameRow, beside: Sequence[Block]) -> bool:
-        """Whether the code sets a blank's variable only in another block, such as a branch."""
+        """Whether the code sets a blank's variable only in branches, an ``else`` among them."""
         subject = _split(row.code)[0]
         if not (row.role == "blank" and subject.endswith("=") and self._is_whole and self._is_open):
             return False
         is_here = any(_split(code_of(block.line))[0] == subject for block in beside)
-        return not is_here and any(_split(line)[0] == subject for line in self._lines)
+        last = (each for block in beside if block.keyword == "else" for each in block.children)
+        return not is_here and any(_split(code_of(each.line))[0] == subject for each in last)
 
     def _add(self, span: tuple[int, int], blocks: Sequence[Block], indent: str, shape: str) -> None:
         rows = []

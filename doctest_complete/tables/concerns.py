@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -68,16 +68,14 @@ def of_a_join(
     is_swollen = rows > (first + second if how in ("outer", "full") else max(first, second))
     # Repeated rows may make up for dropped ones, as where one table is the other's detail.
     is_even = rows >= first and how in (None, "inner")
-    if is_even and not is_swollen and first + second > _MOST_KEYS:
+    if not is_swollen and (how == "right" or (is_even and first + second > _MOST_KEYS)):
         return f"{sizes}.", None
     keys, others = _keys(left, right, options)
-    repeated = _repeated(others)
-    if is_swollen or (rows > first and not set(repeated).isdisjoint(_repeated(keys))):
+    repeated = _repeated(others) if rows > first else []
+    if is_swollen or (repeated and not set(repeated).isdisjoint(_repeated(keys))):
         values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
         advice = "The join multiplies rows: join on keys that are unique in one table."
         return f"{sizes}.", Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
-    if how == "right":
-        return f"{sizes}.", None
     known = set(others)
     unmatched = [key for key in keys if key not in known]
     lacking = len(unmatched) or max(first - rows, 0)
@@ -93,7 +91,7 @@ def of_a_join(
 
 
 def _repeated(keys: Sequence[Any]) -> list[Any]:
-    return [key for key, times in Counter(keys).items() if times > 1]
+    return [key for key, times in Counter(keys).items() if times > 1 and key is not None]
 
 
 def unread_numbers(fields: Sequence[Field]) -> Iterator[Concern]:
@@ -173,7 +171,8 @@ def _keys(left: Any, right: Any, options: Mapping[str, Any]) -> tuple[list[Any],
     if options.get("left_index") or options.get("right_index") or "left_on" not in options:
         return [], []
     sides = [{f.name: f for f in frames.fields(table)} for table in (left, right)]
-    shared = options.get("on") or [name for name in sides[0] if name in sides[1]]
+    if (shared := options.get("on")) is None:
+        shared = [name for name in sides[0] if name in sides[1]]
     keys = []
     for side, option in zip(sides, ("left_on", "right_on"), strict=True):
         on = shared if options[option] is None else options[option]
@@ -183,5 +182,7 @@ def _keys(left: Any, right: Any, options: Mapping[str, Any]) -> tuple[list[Any],
         ):
             return [], []
         columns = [side[name].values() for name in names]
+        if not all(isinstance(value, Hashable) for column in columns for value in column[:_ENOUGH]):
+            return [], []
         keys.append(columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)))
     return keys[0], keys[1]

@@ -60,7 +60,11 @@ class Field:
 
     @property
     def is_number(self) -> bool:
-        return self.dtype.lower().startswith(("int", "uint", "float", "decimal", "double"))
+        return self.is_whole or self.dtype.lower().startswith(("float", "decimal", "double"))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.dtype.lower().rstrip("0123456789") in ("int", "uint")
 
     @property
     def is_time(self) -> bool:

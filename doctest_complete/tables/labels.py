@@ -101,8 +101,10 @@ def _is_like_its_data(field: Field) -> bool:
     if field.is_number:
         return _is_among_its_numbers(field)
     pattern, sample = frames.shape(field.name), _sample(field)
-    if field.is_time or not sample:
-        return pattern.startswith("9") or "@" in pattern
+    if field.is_time:
+        return pattern.startswith("9")
+    if not sample:
+        return pattern.startswith(("9-9", "9/9", "9.9")) or "@" in pattern
     if "@" in pattern:
         return any("@" in value for value in sample)
     return field.name in sample or ("9" in pattern and pattern in map(frames.shape, sample))

@@ -20,7 +20,7 @@ from doctest_complete.tables.frames import Field
 from doctest_complete.tables.history import Names
 from doctest_complete.tables.labels import public_labels
 from doctest_complete.tables.privacy import Disguise
-from doctest_complete.tables.transcript import Reader, Transcript, imports_in, transcript_of
+from doctest_complete.tables.transcript import Reader, Transcript, transcript_of
 from doctest_complete.values.told import Pick, Sendable, Told
 from doctest_complete.values.words import mentions, words_in
 
@@ -46,8 +46,6 @@ class Scene:
     data: frozenset[str] = frozenset()
     #: For a name that is not bound, the statement to put before code that uses it.
     supplies: Mapping[str, str] = field(default_factory=dict)
-    #: The statements that would import its modules again.
-    imports: frozenset[str] = frozenset()
     #: What the user asked for, where the last step came from a prompt.
     last_words: str = ""
     #: For each table, the levels of its index that the model may know of.
@@ -107,7 +105,6 @@ def scene_of(
         frozenset(name for name in names if _is_value(names[name])),
         frozenset(data),
         {name: line for name, line in USUAL_IMPORTS.items() if name not in names},
-        frozenset(imports_in(names)),
         history.last_step(names).words if AS_FUNCTION.fullmatch(wish.words) else "",
         _indexes(data, read[0].describer),
     )

@@ -98,7 +98,7 @@ def change(before: Any, after: Any) -> Change:
     if has_same_rows and _is_relabelled(before, after):
         facts.append("the rows have other labels")
     for word, these, those in (("adds", new, old), ("drops", old, new)):
-        if names := [f"`{name}`" for name in these if name and name not in those]:
+        if names := [f"`{n}`" for n in these if n not in those and these[n].label is not None]:
             facts.append(f"{word} {listed(names)}")
     if [name for name in old if name in new] != [name for name in new if name in old]:
         facts.append("the columns are in another order")
@@ -119,7 +119,7 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[st
     if was.dtype != now.dtype:
         fact = f"{was.dtype} → {now.dtype}"
         # A cast to whole numbers cuts off fractions, and wraps round what is too large.
-        is_cut = has_same_rows and was.is_number and "int" in now.dtype.lower()
+        is_cut = has_same_rows and was.is_number and now.is_whole
         if is_cut and (number := len(was.differing(now))):
             fact += f", differs in {counted(number, 'row')}"
     elif was.whole_type != now.whole_type:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 import textwrap
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
-from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.source.bindings import (
     bound_names,
@@ -31,10 +32,14 @@ from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
-from doctest_complete.values.words import mentions, shortened
+from doctest_complete.values.words import has_any, mentions, shortened
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
+#: The signs of made-up data.
+_DATA = ("'", "[", "{", "random")
+_LOADS = ("load", "reload", "read", "reset")
+_SETS = "|".join([*_LOADS, "set", "replace", "create", "make", "define", "generate", "called"])
 #: It ends code that the token limit cut off, so that the part which came cannot pass for the whole.
 _CUT = "the_reply_was_cut_off"
 
@@ -44,25 +49,36 @@ def marked_if_cut(reply: str) -> str:
     return f"{reply}\n{_CUT}" if isinstance(reply, CutOff) and reply.count("```") % 2 else reply
 
 
-def read(reply: str, wish: Wish, scene: Scene) -> str:
-    """The statements, after what they need. Code that does not parse is left as it is."""
+@dataclass(frozen=True)
+class StepReply:
+    """A reply's statements, after what they need. Code that does not parse is left as it is."""
+
+    code: str
+    #: The same with the imports that seem idle, which may yet be needed for what they do.
+    with_imports: str = ""
+    #: The first statement that was left out because it replaces the user's data.
+    left_out: str = ""
+
+
+def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
-    code, *later = [block for block in blocks if tree_in(block).body] or ["".join(blocks[:1])]
-    for block in later:
-        # One that uses what the code has made goes on from it. Any other is another way to do it.
-        if (bound_names(tree_in(code)) - scene.names) & free_names(tree_in(block)):
-            code += f"\n{block}"
+    code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
     tree = parse(without_magics(code))
     if not tree or not tree.body:
-        return "" if tree else code
-    if not wish.broken:
-        last = _text(code, tree.body[-1])
-        is_quiet = code.endswith(f"{last};")
-        code = _ending_in_outcome(_needed(code, tree, wish, scene))
-        code += ";" if is_quiet and code.endswith(last) else ""
-    unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
-    before = [line for name, line in scene.supplies.items() if name in unbound]
-    return "\n".join([*before, code])
+        return StepReply("" if tree else code)
+    if wish.broken:
+        return StepReply(_supplied(code, wish, scene))
+    lead = tree_in(wish.lead)
+    given = {ast.dump(node) for node in lead.body}
+    lacking = mentioned_names(tree) - scene.names - bound_names(lead)
+    replacing = _replacing(tree, wish, scene)
+    new = [node for node in tree.body if ast.dump(node) not in given and node not in replacing]
+    needed = [node for node in new if not _is_idle_import(node, lacking)]
+    return StepReply(
+        _supplied(_as_cell(code, needed), wish, scene),
+        _supplied(_as_cell(code, new), wish, scene),
+        shortened(ast.unparse(replacing[0]), 80) if replacing else "",
+    )
 
 
 def only_defines(reply: str, data: Collection[str]) -> bool:
@@ -98,11 +114,10 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 
-def only_deleted(code: str, earlier: str) -> str:
-    """The start of the first statement that the code leaves out, where it differs in no more."""
-    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (earlier, code))
-    deleted = (each for each in was if each not in now and set(now) < set(was))
-    return shortened(next(deleted, ""), 80)
+def only_deleted(code: str, wish: Wish) -> str:
+    """The first statement that a fix leaves out, where it does no more than leave out."""
+    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
+    return next(each for each in was if each not in now) if set(now) < set(was) else ""
 
 
 def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
@@ -116,38 +131,68 @@ def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
                 yield code.replace(f", {ast.get_source_segment(code, option)}", "")
 
 
-def without_new_data(code: str, wish: Wish, scene: Scene) -> str:
-    """The code on the notebook's own data, where it first replaces them and then works on them."""
-    body = tree_in(code).body
-    kept = [node for node in body if not new_data(node, wish, scene)]
-    rest = _ending_in_outcome([_text(code, node) for node in kept if not isinstance(node, Import)])
-    if kept == body or not rest or rest.isidentifier():
-        return code
-    return "\n".join(_text(code, node) for node in kept)
+def _as_cell(code: str, body: Sequence[ast.stmt]) -> str:
+    """These of the code's statements, as they were written, and ending in their outcome."""
+    texts = [
+        ast.unparse(node)
+        if getattr(node, "decorator_list", None)
+        else ast.get_source_segment(code, node) or ""
+        for node in body
+    ]
+    cell = _ending_in_outcome(texts)
+    is_quiet = texts and cell.endswith(texts[-1]) and code.endswith(f"{texts[-1]};")
+    return f"{cell};" if is_quiet else cell
 
 
-def new_data(node: ast.stmt, wish: Wish, scene: Scene) -> str:
-    """The user's variable that it sets to data of which neither notebook nor words speak."""
-    match node:
-        case ast.Assign([ast.Name(name)], value) if name in scene.data and not is_literal(value):
-            is_from_nothing = mentioned_names(value) <= {*scene.modules, *scene.supplies, "range"}
-            constants = {each.value for each in nodes_in(value, ast.Constant)} - {0, 1, None}
-            is_asked = all(mentions(wish.words, str(each)) for each in constants)
-            if is_from_nothing and not (is_asked or DATA_FILE.search(wish.words)):
-                return name
-    return ""
+def _supplied(code: str, wish: Wish, scene: Scene) -> str:
+    unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
+    return "\n".join([*(line for name, line in scene.supplies.items() if name in unbound), code])
 
 
-def _needed(code: str, tree: ast.Module, wish: Wish, scene: Scene) -> list[str]:
-    """The statements, without the user's own lines and the imports that are there already."""
-    given = map(ast.unparse, tree_in(wish.lead).body)
-    known = {*given, *scene.imports, *scene.supplies.values()}
-    return [_text(code, node) for node in tree.body if ast.unparse(node) not in known]
+def _is_idle_import(node: ast.stmt, lacking: set[str]) -> bool:
+    bound = bound_names(as_module(node)) if isinstance(node, Import) else set()
+    return bool(bound) and bound.isdisjoint(lacking)
 
 
-def _text(code: str, node: ast.stmt) -> str:
-    is_decorated = getattr(node, "decorator_list", None)
-    return ast.unparse(node) if is_decorated else ast.get_source_segment(code, node) or ""
+def _replacing(tree: ast.Module, wish: Wish, scene: Scene) -> list[ast.stmt]:
+    """The statements that replace the user's data unasked.
+
+    A small model makes up data, or reads a file again and so undoes the user's work.
+    """
+    work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
+    shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
+    found: list[ast.stmt] = []
+    #: The lists and dicts that it spells out, as for the rows of a table.
+    made: dict[str, ast.stmt] = {}
+    for node in (each for each in tree.body if isinstance(each, ast.Assign)):
+        name, value = ast.unparse(node.targets[0]), node.value
+        if not mentioned_names(value) <= {*scene.modules, *scene.supplies, *made, "range"}:
+            continue
+        if name not in scene.data:
+            made |= {name: node} if isinstance(value, ast.Dict | ast.List) else {}
+        elif not (_is_no_data(value, shown == name) or _asks_for(name, wish.words, shown == name)):
+            found.append(node)
+    # What only served to make them goes too.
+    used = {name for node in tree.body if node not in found for name in free_names(as_module(node))}
+    parts = mentioned_names(as_module(*found)) - used
+    return [*found, *(node for name, node in made.items() if name in parts)]
+
+
+def _is_no_data(value: ast.expr, is_all: bool) -> bool:
+    """An array that spells out no data is the answer, where it `is_all` that the code makes."""
+    is_empty = isinstance(value, ast.Call) and not (value.args or value.keywords)
+    return is_empty or is_literal(value) or (is_all and not has_any(ast.unparse(value), _DATA))
+
+
+def _asks_for(name: str, words: str, is_all: bool) -> bool:
+    """Whether the words call for a new value. If that `is_all`, they need not name it.
+
+    >>> [_asks_for("t", words, False) for words in ("set t to noise", "make a chart of t")]
+    [True, False]
+    """
+    is_named = re.search(rf"(?i)\b(?:{_SETS})(?: an?| the| new)* `?{name}\b", words)
+    is_loaded = is_all and any(mentions(words.lower(), verb) for verb in _LOADS)
+    return bool(is_named or is_loaded or DATA_FILE.search(words))
 
 
 def table_behind_rows(node: ast.stmt) -> str:

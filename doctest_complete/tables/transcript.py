@@ -89,7 +89,7 @@ class Transcript:
         notes: dict[PastCell | None, list[str]] = defaultdict(list)
         for name in due:
             notes[last.get(name)].append(name)
-        entries = [] if self._entries else list(imports_in(names, cells))
+        entries = [] if self._entries else list(_imports(names, cells))
         entries += [self._note(name, data[name]) for name in notes[None]]
         for cell in cells:
             entries += [self._shown(cell), *(self._note(name, data[name]) for name in notes[cell])]
@@ -133,7 +133,7 @@ class Transcript:
                 break
             notes.append(note)
             room -= len(note) + 1
-        self._entries = [*_within(list(imports_in(names)), self._room // 8), *notes, *newest]
+        self._entries = [*_within(list(_imports(names, ())), self._room // 8), *notes, *newest]
 
 
 def commented(text: str) -> str:
@@ -151,8 +151,8 @@ def _is_slow(value: Any) -> bool:
     return bool(frames.library(value)) and math.prod(getattr(value, "shape", ())) > QUICK_VALUES
 
 
-def imports_in(names: Names, cells: Iterable[PastCell] = ()) -> Iterator[str]:
-    """Those of the notebook's modules, but for any that these cells show."""
+def _imports(names: Names, cells: Iterable[PastCell]) -> Iterator[str]:
+    """Those that no cell shows."""
     shown = set(words_in("\n".join(cell.code for cell in cells if "import " in cell.code)))
     for name, value in list(names.items()):
         if type(value) is ModuleType and not (name in shown or name.startswith("_")):

@@ -337,7 +337,10 @@ def test_a_line_outside_the_markers_is_taken_unless_a_grader_would_publish_it(
 @pytest.mark.parametrize(
     ("dummies", "code"),
     [
-        ("p[0] = 0\n    p[1] = 0", "if a:\n        p[0] = 1\n    else:\n        p[1] = 2"),
+        (
+            "p[0] = 0\n    p[1] = 0",
+            "if a:\n        p = a\n    else:\n        p[0] = 2\n        p[1] = 2",
+        ),
         ("q = 0\n    r = 0", "if a:\n        p[0] = 1\n    else:\n        p[1] = 2"),
     ],
 )
@@ -358,3 +361,9 @@ def test_a_blank_is_not_blamed_for_a_slow_line_of_the_users(run):
     exec("def draw(n):\n    while n: pass", names)
     result = run("n = ...\ndraw(n)", "```python\nn = 1\ndraw(n)\n```", names, timeout=0.3)
     assert result.status == "UNVERIFIED" and "not in the new code" in result.verdict
+
+
+def test_a_first_value_stays_where_the_reply_may_never_set_one(run):
+    prompt = "def find(xs):\n    found = None\n    # TODO: search\n    return found"
+    reply = "def find(xs):\n    for x in xs:\n        found = x\n    return found"
+    assert "found = None" in run(prompt, reply, no_doctests=True).full_output

@@ -96,17 +96,29 @@ def test_new_data_are_the_answer_where_nothing_is_done_with_them(step, end):
 MADE_UP = "t = pd.DataFrame({'v': ['7']})"
 
 
-def test_made_up_rows_drive_a_repair_and_are_said_if_they_stay(step):
-    assert step("tidy t", table(), MADE_UP, "t.dropna()").final().code == "t.dropna()"
-    assert (
-        "replaces `t` with data of the model's" in step("tidy t", table(), MADE_UP).final().verdict
-    )
+def test_made_up_rows_do_not_take_the_place_of_a_table(step):
+    result = step("create a column in t", table(), f"{MADE_UP}\nprint(t)").final()
+    assert "DataFrame" not in result.full_output
 
 
-def test_work_on_made_up_rows_is_done_on_the_users_and_that_is_said(step):
-    result = step("how long is t?", table(), f"{MADE_UP}\nlen(t)").final()
-    assert (result.code, result.preview.output) == ("len(t)", "2")
-    assert MADE_UP in result.warnings[0]
+@pytest.mark.parametrize(
+    ("words", "idle", "work"),
+    [
+        ("make a count of t", MADE_UP, "len(t)"),
+        ("count t", "rows = {'v': [1]}\nt = pd.DataFrame(rows)", "len(t)"),
+        ("show the first rows", "t = pd.read_csv('t.csv')", "t.head()"),
+        ("the mean of the first 100 of w", "w = np.random.rand(100)", "w[:100].mean()"),
+    ],
+)
+def test_a_line_that_would_replace_the_users_data_is_left_out_and_named(step, words, idle, work):
+    result = step(words, {**table(), "w": np.ones(3), "np": np}, f"{idle}\n{work}").final()
+    assert (result.status, result.code) == ("SUCCESS", work)
+    assert idle.splitlines()[-1] in result.warnings[0]
+
+
+def test_an_import_that_no_run_needs_rebinds_nothing(step):
+    result = step("count t", table(), "import time as t\nimport nothing_such\nlen(t)").final()
+    assert (result.status, result.code) == ("SUCCESS", "len(t)")
 
 
 @pytest.mark.parametrize(
@@ -115,9 +127,9 @@ def test_work_on_made_up_rows_is_done_on_the_users_and_that_is_said(step):
         ("set w to 50 points from 0 to 10, and sum it", "w = np.linspace(0, 10, 50)\nw.sum()"),
         ("take b.db instead", "con = sqlite3.connect('file:b.db?mode=memory', uri=True)\nw.size"),
         ("reload the data", "t = pd.read_csv('t.csv')\nt"),
-        ("an example of a mean", "t = pd.DataFrame({'n': [3, 4]})\nt.n.mean()"),
+        ("create a new t, and its mean", "t = pd.DataFrame({'n': [3, 4]})\nt.n.mean()"),
         ("add a date", "from datetime import datetime\ndatetime(2020, 1, 2)"),
-        ("as XML", "import xml.dom.minidom\nxml.dom.minidom.parseString('<a/>').toxml()"),
+        ("a part of a module", "import xml.dom.pulldom\nxml.dom.pulldom.START_ELEMENT"),
         ("plot w", "pd.Series(w).plot();"),
     ],
 )
@@ -128,15 +140,6 @@ def test_a_right_reply_is_delivered_as_it_was_written(step, tmp_path, monkeypatc
     names.update(np=np, sqlite3=sqlite3, datetime=datetime, xml=xml)
     result = step(words, names, code, strategy="flat").final()
     assert (result.status, result.code) == ("SUCCESS", code)
-
-
-@pytest.mark.parametrize(
-    ("second", "code"),
-    [("g.size()", "g = t.groupby('v')\ng.size()"), ("t.v.size", "g = t.groupby('v')\ng")],
-)
-def test_a_second_block_is_taken_where_it_goes_on_from_the_first(step, second, code):
-    reply = f"g = t.groupby('v')\n```\nAnd then:\n```python\n{second}"
-    assert step("count t", table(), reply, strategy="flat").final().code == code
 
 
 def test_what_a_helper_does_to_a_table_is_watched(step, notebook):
@@ -191,3 +194,17 @@ def test_a_password_in_a_file_or_a_database_is_masked(step, tmp_path, monkeypatc
         names[name].execute(f"create table u as select '{SECRET}' as password")
     result = step("show the users", names, code, max_iterations=2).final()
     assert "<redacted>" in result.to_json() and SECRET not in result.to_json()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "t.join(u, on=pl.col('k'), how='right')",
+        "t.join(u, on='k', how='left')",
+        "t.select(l=pl.concat_list('k')).join(u.select(l=pl.concat_list('k')).unique(), on='l')",
+    ],
+)
+def test_a_polars_join_is_not_doubted_for_its_kind_of_key(step, code):
+    t, u = pl.DataFrame({"k": ["a", None, None]}), pl.DataFrame({"k": ["a", "a", None, None, "z"]})
+    result = step("join t and u", {"t": t, "u": u}, code, max_iterations=1).final()
+    assert result.status == "SUCCESS" and "multiplied" not in result.verdict

@@ -45,7 +45,7 @@ def test_the_first_record_of_a_file_with_no_header_is_private(text, library, has
         ("Ann,5200,x", set()),
         ("Ann,7,ann@example.org", set()),
         ("Ann,4,2024-01-05", set()),
-        ("name,pay,Q1", {"name", "pay", "Q1"}),
+        ("name,pay,1st_job", {"name", "pay", "1st_job"}),
     ],
 )
 def test_a_lazy_frame_is_judged_without_running_its_plan(first, labels):

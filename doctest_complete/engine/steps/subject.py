@@ -48,7 +48,10 @@ VALUES_WITHHELD = (
     "The model saw the columns' names and types, and none of their values, which may matter "
     "here. --send-values shows it a few."
 )
-LEFT_OUT = "The model also wrote `{}`. That would replace your data, and is left out."
+LEFT_OUT = (
+    "The model's `{}` would replace your data, and is left out. "
+    'If you want that, say "replace" and then its name.'
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def step_for(wish: Wish, tools: Tools) -> StepSubject:
     reader: Reader = "remote" if tools.model.remote else "embedded"
     scene = scene_of(wish, names, tools.gates.pick, folder, tools.model.window, reader)
     if asked := AS_FUNCTION.fullmatch(wish.words):
-        code = statements.read(history.last_step(names).code, Wish(""), Scene())
+        code = statements.read(history.last_step(names).code, Wish(""), Scene()).code
         said = Said(given=code, function_name=asked["name"] or "")
     return StepSubject(tools, wish, scene, said)
 
@@ -93,8 +96,8 @@ class StepSubject(Subject):
         self._early: Result | None = None
         #: Whether the last replies used a private value.
         self._has_hidden = False
-        #: Each reply as it was written, by its code without the data that it brought along.
-        self._with_new_data: dict[str, str] = {}
+        #: How each candidate was read from its reply, by its code.
+        self._readings: dict[str, statements.StepReply] = {}
 
     def opening(self) -> str:
         """Ask for the next cell. The reply, if it turns out to be only a function."""
@@ -138,21 +141,14 @@ class StepSubject(Subject):
         if not texts:
             request = self._repair(state, failing) if failing else self._prompts.code()
             texts = self._ask(request, move.count, patient=state.awaits_code)
-        codes = list(map(self._read, texts))
+        readings = [statements.read(text, self._wish, self._scene) for text in texts]
+        self._readings = {each.code: each for each in readings} | self._readings
+        codes = [each.code for each in readings]
         if not opens_round(move):
             self._trials.brief(
                 standing.ranked(state)[0].code
             )  # Rivals are compared on equal terms.
         return self._take(state, codes, "repaired" if isinstance(move, Repair) else "sampled")
-
-    def _read(self, reply: str) -> str:
-        """A small model makes up data, or reads a file again and so undoes the user's work."""
-        written = statements.read(reply, self._wish, self._scene)
-        code = statements.without_new_data(written, self._wish, self._scene)
-        if self._wish.broken or code == written:
-            return written
-        self._with_new_data[code] = written
-        return code
 
     def _ask(self, request: Request, count: int, *, patient: bool) -> list[str]:
         temperature = GREEDY if count == 1 else SAMPLING
@@ -192,9 +188,8 @@ class StepSubject(Subject):
         tried_before = [self._wish.broken, *self._said.rivals]
         earlier = (Attempt(0, c, "given") for c in tried_before if c and c != state.history[0].code)
         result = replace(result, attempts=(*earlier, *result.attempts))
-        if written := self._with_new_data.get(chosen.code):
-            left_out = LEFT_OUT.format(statements.only_deleted(chosen.code, written))
-            result = replace(result, warnings=(*result.warnings, left_out))
+        if (reading := self._readings.get(chosen.code)) and reading.left_out:
+            result = replace(result, warnings=(*result.warnings, LEFT_OUT.format(reading.left_out)))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
             result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
         if self._said.function_name is not None:
@@ -281,13 +276,13 @@ class StepSubject(Subject):
         return state if state.answered else self._mended(state, state.history[-len(codes) :])
 
     def _mended(self, state: State, new: Sequence[Examined]) -> State:
-        """With the fixes that need no model: today's spelling, the whole reply, one option less."""
+        """With the fixes that need no model: all its imports, today's spelling, one option less."""
         brief = self._trials.brief
         for each in new:
             if standing.of(each.findings) is Standing.RAISES:
-                whole = filter(None, [self._with_new_data.get(each.code)])
-                others = chain(respellings(each.code), whole)
-                running = (code for code in others if brief(code).report)
+                reading = self._readings.get(each.code)
+                others = chain([reading.with_imports] if reading else [], respellings(each.code))
+                running = (code for code in others if code and brief(code).report)
                 state = self._take(state, list(islice(running, 1)), "fixed")
             for looser in statements.with_one_option_less(each.code, PANDAS_CONVERSIONS):
                 spoils = standing.of(standing.ranked(state)[0].findings) is Standing.DESTROYS

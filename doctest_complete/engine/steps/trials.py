@@ -138,14 +138,9 @@ class Trials:
         wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
-        if deleted := statements.only_deleted(code, wish.broken):
-            text = f"It only leaves out `{deleted}`."
+        if deleted := statements.only_deleted(code, wish):
+            text = f"It only leaves out `{shortened(deleted, 80)}`."
             yield Concern("doubt", text, "Mend the statement that fails, and do not delete it.")
-        for node in () if wish.broken else tree.body:
-            is_spelt_out = any(isinstance(each, ast.List) for each in ast.walk(node))
-            if is_spelt_out and (name := statements.new_data(node, wish, scene)):
-                text = f"It replaces `{name}` with data of the model's own."
-                yield Concern("doubt", text, f"Use `{name}` as it is.")
         named = [name for name in words_in(wish.words) if name in scene.data and name != "a"]
         uses_data = seen.read or not mentioned_names(tree).isdisjoint(scene.data)
         if named and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
