@@ -12,6 +12,7 @@ from doctest_complete.claims.judging.rewriting import all_yielded, prints_in_any
 from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.engine import ranking
 from doctest_complete.engine.state import Examined, State
+from doctest_complete.judge.reporting import concerned
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome
@@ -97,7 +98,7 @@ def is_shown_to_run(state: State, best: Examined) -> bool:
     """Whether the cell can have examples that execute each hole's code."""
     if best.findings.obstacle:
         return False
-    keys = best.candidate.needed
+    keys = concerned(best.candidate, best.findings)
     unproven = {k for k in keys if not best.about(k).findings.has_run}
     examples = to_deliver(state, best).examples if unproven else ()
     return unproven <= {each.scope for each in examples if each.origin == "observed" and each.want}

@@ -19,7 +19,7 @@ from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.reasons import Reason, Why
-from doctest_complete.judge.reporting import combined, judged
+from doctest_complete.judge.reporting import combined, concerned, judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support, asking
 from doctest_complete.source.bindings import bound_names, tree_of
@@ -62,7 +62,7 @@ def result_of(
 
     result = part(None)
     if state.job.template.has_several and not found.rejected:
-        result = combined(result, list(map(part, chosen.candidate.needed)))
+        result = combined(result, list(map(part, concerned(chosen.candidate, found))))
     cell = kept.full_output if kept else _cell(result, state, chosen.candidate, found)
     parts = tuple(replace(each, full_output=cell) for each in result.parts)
     better = _better(state, chosen) if kept else None

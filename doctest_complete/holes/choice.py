@@ -137,7 +137,8 @@ def choose_to_repair(prompt: Prompt, only: Collection[str]) -> Choice:
         raise InputError(
             "--repair fixes a finished function, and there is none. Leave the flag out."
         )
-    tested = _tested(prompt.blocks, written)
+    named = _tested(prompt.blocks, written)
+    tested = [each for each in written if each in named or _is_tested_by_its_class(each)]
     if not tested:
         names = [f"`{f.name}` (line {row_at(f.text, f.block.line.start)})" for f in written]
         raise InputError(
@@ -177,6 +178,14 @@ def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
     # Pairs in the prose, such as `f(2) -> 4`, are examples too.
     paired = [each for each in written if has_any(each.documentation, ("->", "=>", "→"))]
     return [each for each in written if each.own_name in words and each.is_outermost] or paired
+
+
+def _is_tested_by_its_class(method: Anatomy) -> bool:
+    """An example in the class's docstring may call a special method without naming it."""
+    holder, name = method.block.parent, method.own_name
+    first = holder.children[0].line if holder and holder.keyword == "class" else None
+    examples = first.text.partition(">>>")[2] if first and first.is_string else ""
+    return bool(examples) and (name.endswith("__") or name in words_in(examples))
 
 
 def _is_check(block: Block) -> bool:

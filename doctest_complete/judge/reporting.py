@@ -73,11 +73,18 @@ def judged_cell(base: Result, candidate: Candidate, found: Findings, support: Su
     if not candidate.template.has_several or found.rejected:
         return whole
     parts = []
-    for key in candidate.needed:
+    for key in concerned(candidate, found):
         name, code = candidate.template.target(key).qualname, candidate.completion_of(key)
         part = replace(base, name=name, completion=code, parts=())
         parts.append(judged(part, found.about(key), support))
     return combined(whole, parts)
+
+
+def concerned(candidate: Candidate, found: Findings) -> list[str]:
+    """The holes that get a verdict. Finished code that was neither changed nor run gets none."""
+    bodies = {target.key: target.body for target in candidate.template.targets}
+    keys = candidate.needed
+    return [k for k in keys if candidate.code_for(k) != bodies[k] or found.about(k).checks] or keys
 
 
 def combined(whole: Result, parts: Sequence[Result]) -> Result:

@@ -132,3 +132,37 @@ def test_an_edit_that_was_only_seen_to_crash_is_not_green(run):
     assert "low=True)` raises AttributeError" in result.verdict
     reworded = run(cell, fenced("def top(xs):\n    return max(list(xs))"), hint="take any iterable")
     assert reworded.evidence == "user" and passes_doctest(reworded)
+
+
+STACK = '''class Stack:
+    """
+    >>> s = Stack([1, 2])
+    >>> len(s)
+    2
+    """
+
+    def __init__(self, xs):
+        self.xs = xs
+
+    def __repr__(self):
+        return "a stack"
+
+    def __len__(self):
+        return len(self.xs) + 1
+'''
+TOP = '''
+    def top(self):
+        """
+        >>> Stack([1, 2]).top()
+        2
+        """
+        return self.xs[-1]
+'''
+
+
+@pytest.mark.parametrize("broken", [STACK, STACK + TOP], ids=["alone", "beside a tested method"])
+def test_a_repair_mends_the_method_that_fails_an_example_of_its_class(run, broken):
+    fixed = broken.replace(" + 1", "")
+    result = run(broken, f"```python\n{fixed}```", repair=True)
+    assert (result.status, result.evidence, result.full_output) == ("SUCCESS", "user", fixed)
+    assert run(broken, f"```python\n{broken}```", repair=True).status == "PARTIAL"
