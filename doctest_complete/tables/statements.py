@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,29 +16,24 @@ from doctest_complete.source.bindings import (
     root_name,
     tree_of,
 )
-from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.source.replies import code_blocks
 from doctest_complete.source.syntax import (
     Definition,
     Function,
     Import,
     as_module,
-    is_literal,
     parse,
     parse_or_error,
 )
 from doctest_complete.tables.deciding import Wish
+from doctest_complete.tables.frames import as_text
+from doctest_complete.tables.invention import unasked_data
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
-from doctest_complete.values.words import has_any, mentions, shortened
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
-#: The signs of made-up data.
-_DATA = ("'", "[", "{", "random")
-_LOADS = ("load", "reload", "read", "reset")
-_SETS = "|".join([*_LOADS, "set", "replace", "create", "make", "define", "generate", "called"])
 #: It ends code that the token limit cut off, so that the part which came cannot pass for the whole.
 _CUT = "the_reply_was_cut_off"
 
@@ -71,13 +65,15 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     lead = tree_in(wish.lead)
     given = {ast.dump(node) for node in lead.body}
     lacking = mentioned_names(tree) - scene.names - bound_names(lead)
-    replacing = _replacing(tree, wish, scene)
+    work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
+    shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
+    replacing = unasked_data(tree, shown, wish.words, scene)
     new = [node for node in tree.body if ast.dump(node) not in given and node not in replacing]
     needed = [node for node in new if not _is_idle_import(node, lacking)]
     return StepReply(
         _supplied(_as_cell(code, needed), wish, scene),
         _supplied(_as_cell(code, new), wish, scene),
-        shortened(ast.unparse(replacing[0]), 80) if replacing else "",
+        as_text(ast.unparse(replacing[0]), 80) if replacing else "",
     )
 
 
@@ -152,47 +148,6 @@ def _supplied(code: str, wish: Wish, scene: Scene) -> str:
 def _is_idle_import(node: ast.stmt, lacking: set[str]) -> bool:
     bound = bound_names(as_module(node)) if isinstance(node, Import) else set()
     return bool(bound) and bound.isdisjoint(lacking)
-
-
-def _replacing(tree: ast.Module, wish: Wish, scene: Scene) -> list[ast.stmt]:
-    """The statements that replace the user's data unasked.
-
-    A small model makes up data, or reads a file again and so undoes the user's work.
-    """
-    work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
-    shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
-    found: list[ast.stmt] = []
-    #: The lists and dicts that it spells out, as for the rows of a table.
-    made: dict[str, ast.stmt] = {}
-    for node in (each for each in tree.body if isinstance(each, ast.Assign)):
-        name, value = ast.unparse(node.targets[0]), node.value
-        if not mentioned_names(value) <= {*scene.modules, *scene.supplies, *made, "range"}:
-            continue
-        if name not in scene.data:
-            made |= {name: node} if isinstance(value, ast.Dict | ast.List) else {}
-        elif not (_is_no_data(value, shown == name) or _asks_for(name, wish.words, shown == name)):
-            found.append(node)
-    # What only served to make them goes too.
-    used = {name for node in tree.body if node not in found for name in free_names(as_module(node))}
-    parts = mentioned_names(as_module(*found)) - used
-    return [*found, *(node for name, node in made.items() if name in parts)]
-
-
-def _is_no_data(value: ast.expr, is_all: bool) -> bool:
-    """An array that spells out no data is the answer, where it `is_all` that the code makes."""
-    is_empty = isinstance(value, ast.Call) and not (value.args or value.keywords)
-    return is_empty or is_literal(value) or (is_all and not has_any(ast.unparse(value), _DATA))
-
-
-def _asks_for(name: str, words: str, is_all: bool) -> bool:
-    """Whether the words call for a new value. If that `is_all`, they need not name it.
-
-    >>> [_asks_for("t", words, False) for words in ("set t to noise", "make a chart of t")]
-    [True, False]
-    """
-    is_named = re.search(rf"(?i)\b(?:{_SETS})(?: an?| the| new)* `?{name}\b", words)
-    is_loaded = is_all and any(mentions(words.lower(), verb) for verb in _LOADS)
-    return bool(is_named or is_loaded or DATA_FILE.search(words))
 
 
 def table_behind_rows(node: ast.stmt) -> str:
