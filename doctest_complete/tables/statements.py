@@ -12,6 +12,7 @@ from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
     free_names,
+    imported_name,
     mentioned_names,
     root_name,
     tree_of,
@@ -64,12 +65,13 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
         return StepReply(_supplied(code, wish, scene))
     lead = tree_in(wish.lead)
     given = {ast.dump(node) for node in lead.body}
-    lacking = mentioned_names(tree) - scene.names - bound_names(lead)
+    used = mentioned_names(tree)
+    lacking = used - scene.names - bound_names(lead)
     work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
     shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
     replacing = unasked_data(tree, shown, wish.words, scene)
     new = [node for node in tree.body if ast.dump(node) not in given and node not in replacing]
-    needed = [node for node in new if not _is_idle_import(node, lacking)]
+    needed = [node for node in new if not _is_idle_import(node, lacking, used)]
     return StepReply(
         _supplied(_as_cell(code, needed), wish, scene),
         _supplied(_as_cell(code, new), wish, scene),
@@ -145,7 +147,11 @@ def _supplied(code: str, wish: Wish, scene: Scene) -> str:
     return "\n".join([*(line for name, line in scene.supplies.items() if name in unbound), code])
 
 
-def _is_idle_import(node: ast.stmt, lacking: set[str]) -> bool:
+def _is_idle_import(node: ast.stmt, lacking: set[str], used: set[str]) -> bool:
+    """No run shows ``import a.b`` to be idle, as the worker may have loaded that part."""
+    parts = (each for each in node.names if not each.asname) if isinstance(node, ast.Import) else ()
+    if any("." in each.name and imported_name(each) in used for each in parts):
+        return False
     bound = bound_names(as_module(node)) if isinstance(node, Import) else set()
     return bool(bound) and bound.isdisjoint(lacking)
 

@@ -2,6 +2,7 @@
 
 import datetime
 import sqlite3
+import xml.dom.pulldom
 
 import duckdb
 import numpy as np
@@ -128,6 +129,7 @@ def test_an_import_that_no_run_needs_rebinds_nothing(step):
         ("reload the data", "t = pd.read_csv('t.csv')\nt"),
         ("create a new t, and its mean", "t = pd.DataFrame({'n': [3, 4]})\nt.n.mean()"),
         ("add a date", "from datetime import datetime\ndatetime(2020, 1, 2)"),
+        ("a part of a module", "import xml.dom.pulldom\nxml.dom.pulldom.START_ELEMENT"),
         ("plot w", "pd.Series(w).plot();"),
     ],
 )
@@ -135,7 +137,7 @@ def test_a_right_reply_is_delivered_as_it_was_written(step, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     (tmp_path / "t.csv").write_text("v\n1\n")
     names = {**table(), "w": np.ones(3), "con": sqlite3.connect(":memory:")}
-    names.update(np=np, sqlite3=sqlite3, datetime=datetime)
+    names.update(np=np, sqlite3=sqlite3, datetime=datetime, xml=xml)
     result = step(words, names, code, strategy="flat").final()
     assert (result.status, result.code) == ("SUCCESS", code)
 
