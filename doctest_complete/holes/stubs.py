@@ -30,7 +30,8 @@ def unfinished(
         if any(b.name == function.own_name for each in subclasses for b in each.children):
             continue
         if function.unfinished:
-            (doubtful if subclasses and not function.has_examples else sure).append(function)
+            is_a_base = bool(subclasses) or _is_left_to_subclasses(function)
+            (doubtful if is_a_base and not function.has_examples else sure).append(function)
         elif found := _with_gaps(function, unit):
             (sure if found[1] else doubtful).append(found[0])
     return sure, doubtful
@@ -83,6 +84,11 @@ def _only_raises(function: Anatomy) -> bool:
     statements = function.statements
     raises = len(statements) == 1 and function.text.startswith("raise", statements[0][0])
     return raises and function.unfinished and not function.has_mark
+
+
+def _is_left_to_subclasses(function: Anatomy) -> bool:
+    words = function.documentation.lower()
+    return "subclass" in words and "overrid" in words and not function.has_mark
 
 
 def _subclasses(base: Block | None, classes: list[Block]) -> list[Block]:

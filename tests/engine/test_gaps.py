@@ -342,6 +342,8 @@ def test_a_line_outside_the_markers_is_taken_unless_a_grader_would_publish_it(
             "if a:\n        p = a\n    else:\n        p[0] = 2\n        p[1] = 2",
         ),
         ("q = 0\n    r = 0", "if a:\n        p[0] = 1\n    else:\n        p[1] = 2"),
+        ("p[0] = 0\n    p[1] = 0\n    p[2] = 0", "if a:\n        p[1] = 1\n        p[2] = 2"),
+        ("p[0] = 0\n    p[1] = 0", "match a:\n        case 1:\n            p[1] = 1"),
     ],
 )
 def test_dummies_give_way_to_branches(run, dummies, code):

@@ -92,3 +92,8 @@ def test_a_cursor_at_the_start_of_a_line(reply, expected):
 def test_a_reply_that_repeats_the_lines_above_a_fresh_statement():
     target = target_of("import os\ntotal = 1\n", "LINE")
     assert read_code(fenced("import os\ntotal = 1\ncount = 2"), target) == "count = 2"
+
+
+def test_another_statement_is_not_glued_to_a_finished_call():
+    assert rest("plot(xs)\nplot(ys)", fenced("plot(xs, label='x')\nplot(ys, label='y')")) == ""
+    assert rest("plot(ys)", " if ys else None") == " if ys else None"

@@ -7,6 +7,7 @@ import keyword
 import re
 from dataclasses import dataclass
 
+from doctest_complete.holes import marks
 from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.source.bindings import header_node
 from doctest_complete.source.lines import LITERAL
@@ -69,4 +70,4 @@ class References:
 
 def _lacks_its_value(target: Target) -> bool:
     """Such a line, ``total =``, is a blank too."""
-    return target.place == "statement" and target.shown.rstrip().endswith("=")
+    return target.place == "statement" and marks.lacks_a_value(target.shown.rpartition("\n")[2])

@@ -36,7 +36,9 @@ def read_line(answer: str, target: Target) -> str:
     rows = [row for row in text.split("\n") if row.strip() and not row.lstrip().startswith("#")]
     if not rows or _is_rewrite(rows, above):
         return ""
-    return _finish(typed, _attached(typed, text[text.index(rows[0]) :]))
+    rest = _finish(typed, _attached(typed, text[text.index(rows[0]) :]))
+    is_another_statement = typed.endswith(")") and _closes(typed) and rest[:1].isidentifier()
+    return "" if is_another_statement else rest
 
 
 def _after_rows(answer: str, shown: str) -> str | None:
