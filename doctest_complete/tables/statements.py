@@ -53,6 +53,8 @@ class StepReply:
     with_imports: str = ""
     #: The first statement that was left out because it replaces the user's data.
     left_out: str = ""
+    #: The code with such statements, which only the user may take.
+    whole: str = ""
 
 
 def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
@@ -70,12 +72,17 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
     shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
     replacing = unasked_data(tree, shown, wish.words, scene)
-    new = [node for node in tree.body if ast.dump(node) not in given and node not in replacing]
-    needed = [node for node in new if not _is_idle_import(node, lacking, used)]
+    new = [node for node in tree.body if ast.dump(node) not in given]
+    idle = [node for node in new if _is_idle_import(node, lacking, used)]
+
+    def without(*nodes: ast.stmt) -> str:
+        return _supplied(_as_cell(code, [node for node in new if node not in nodes]), wish, scene)
+
     return StepReply(
-        _supplied(_as_cell(code, needed), wish, scene),
-        _supplied(_as_cell(code, new), wish, scene),
+        without(*replacing, *idle),
+        without(*replacing) if idle else "",
         as_text(ast.unparse(replacing[0]), 80) if replacing else "",
+        without(*idle) if replacing else "",
     )
 
 

@@ -116,6 +116,25 @@ def test_a_line_that_would_replace_the_users_data_is_left_out_and_named(step, wo
     assert idle.splitlines()[-1] in result.warnings[0]
 
 
+@pytest.mark.parametrize(("work", "options"), [("t.v.size", 2), ("t.n.sum()", 1)])
+def test_the_code_with_that_line_is_an_option_that_only_a_choice_takes(step, work, options):
+    names, whole = table(), f"t = pd.DataFrame({{'n': [3], 'v': [4]}})\n{work}"
+    session = step("another example", names, whole)
+    result = session.final()
+    assert "DataFrame" not in result.full_output and "replaces your data" in result.question.text
+    assert [each.output for each in result.question.options] == [work, whole][-options:]
+    session.answer(str(options))
+    result = session.final()
+    assert (result.status, result.code, result.question) == ("SUCCESS", whole, None)
+    assert names["t"].equals(table()["t"])
+
+
+def test_that_option_is_not_tried_on_the_live_objects(step):
+    names = table()
+    result = step("count t", names, "t.v[0]\nt = pd.DataFrame({'v': [4]})", isolation="kernel")
+    assert result.final().question is None
+
+
 def test_an_import_that_no_run_needs_rebinds_nothing(step):
     result = step("count t", table(), "import time as t\nimport nothing_such\nlen(t)").final()
     assert (result.status, result.code) == ("SUCCESS", "len(t)")

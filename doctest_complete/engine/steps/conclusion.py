@@ -11,6 +11,7 @@ from doctest_complete.engine.state import Examined, State
 from doctest_complete.engine.steps import standing
 from doctest_complete.engine.steps.standing import Standing
 from doctest_complete.engine.steps.trials import raises
+from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.gates import public_part
 from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
@@ -25,6 +26,9 @@ from doctest_complete.values.words import listed, mentions
 #: What the table libraries raise for a value that they cannot take.
 ERRORS = ("ValueError", "ParserError", "DateParseError", "InvalidOperationError", "ComputeError")
 MOST_OPTIONS = 3
+_WHICH = "Which outcome do you mean?"
+_LAST_REPLACES = "The last one replaces your data."
+_REPLACES = "This replaces your data. Is that what you mean?"
 
 
 def flaw_of(examined: Examined, public: Callable[[], str]) -> Told:
@@ -102,9 +106,20 @@ def compared(result: Result, state: State, chosen: Examined, large: Sequence[str
         for other in list(rivals.values())[:MOST_OPTIONS]
         if other.compared and other.compared.report
     )
-    text = "Which outcome do you mean?"
+    text = _WHICH
     if large:
         text += f" These are on an excerpt of {listed([f'`{name}`' for name in large])}."
+    return replace(result, question=Question(text, options=options))
+
+
+def with_offer(result: Result, code: str, found: Findings | None) -> Result:
+    """With the code that replaces the user's data as a last option, if it runs."""
+    if not (found and found.report):
+        return result
+    own = (Option(result.completion or "", 0, result.preview),) if result.preview else ()
+    asked = result.question or Question(_WHICH if own else "", options=own)
+    text = f"{asked.text} {_LAST_REPLACES if own else _REPLACES}".strip()
+    options = (*asked.options, Option(code, 0, found.report.preview))
     return replace(result, question=Question(text, options=options))
 
 

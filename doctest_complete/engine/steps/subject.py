@@ -48,10 +48,7 @@ VALUES_WITHHELD = (
     "The model saw the columns' names and types, and none of their values, which may matter "
     "here. --send-values shows it a few."
 )
-LEFT_OUT = (
-    "The model's `{}` would replace your data, and is left out. "
-    'If you want that, say "replace" and then its name.'
-)
+LEFT_OUT = "The model's `{}` would replace your data, and is left out."
 
 
 @dataclass(frozen=True)
@@ -144,6 +141,10 @@ class StepSubject(Subject):
         readings = [statements.read(text, self._wish, self._scene) for text in texts]
         self._readings = {each.code: each for each in readings} | self._readings
         codes = [each.code for each in readings]
+        # In the kernel, such a trial would itself replace the data.
+        if self.job.runs and self.job.settings.isolation != "kernel":
+            for whole in filter(None, (each.whole for each in readings)):
+                self._trials.brief(whole)
         if not opens_round(move):
             self._trials.brief(
                 standing.ranked(state)[0].code
@@ -188,7 +189,8 @@ class StepSubject(Subject):
         tried_before = [self._wish.broken, *self._said.rivals]
         earlier = (Attempt(0, c, "given") for c in tried_before if c and c != state.history[0].code)
         result = replace(result, attempts=(*earlier, *result.attempts))
-        if (reading := self._readings.get(chosen.code)) and reading.left_out:
+        reading = self._readings.get(chosen.code, statements.StepReply(chosen.code))
+        if reading.left_out:
             result = replace(result, warnings=(*result.warnings, LEFT_OUT.format(reading.left_out)))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
             result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
@@ -198,7 +200,8 @@ class StepSubject(Subject):
             return replace(result, doctests_passing=passing, doctests_total=passing)
         if reason is None or is_chosen or result.status == "UNVERIFIED":
             return result
-        return conclusion.compared(result, state, chosen, self._trials.large)
+        result = conclusion.compared(result, state, chosen, self._trials.large)
+        return conclusion.with_offer(result, reading.whole, self._trials.compared(reading.whole))
 
     def freeze(self, result: Result) -> None:
         self._trials.freeze(result.code or "")
