@@ -10,7 +10,7 @@ from itertools import takewhile
 from doctest_complete.holes import placement
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.frame import FrameRow
-from doctest_complete.holes.merge import merged
+from doctest_complete.holes.merge import Merged, merged
 from doctest_complete.holes.placement import completion_for
 from doctest_complete.holes.target import BLANKS, STEP, Target
 from doctest_complete.holes.template import Template
@@ -84,9 +84,20 @@ class Candidate:
     @property
     def left(self) -> list[tuple[str, FrameRow]]:
         """Each gap that the code for its hole passed over, after that hole's key."""
+        return [(key, row) for key, merge in self._merges.items() for row in merge.left]
+
+    @property
+    def unplaced(self) -> list[str]:
+        """The statements that were written for an exercise, and are not in the cell."""
+        found = (code for merge in self._merges.values() for code in merge.unplaced)
+        # A helper has a place of its own, and may have got another name.
+        names = {name for each in self.helpers for name in each.renamed or ()}
+        return [c for c in found if c not in self.cell and names.isdisjoint(words_in(c))]
+
+    @property
+    def _merges(self) -> dict[str, Merged]:
         frames = ((target.key, target.layout.frame) for target in self.template.targets)
-        written = ((key, frame) for key, frame in frames if frame and key in self.fillings)
-        return [(key, row) for key, f in written for row in merged(f, self.code_for(key)).left]
+        return {k: merged(f, self.code_for(k)) for k, f in frames if f and k in self.fillings}
 
     @property
     def completion(self) -> str:

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from doctest_complete.holes import marks
 from doctest_complete.holes.cell import without_magics
@@ -35,6 +35,8 @@ class Merged:
     edits: tuple[Edit, ...]
     #: The gaps that got no code.
     left: tuple[FrameRow, ...]
+    #: The statements of a whole reply for which the given lines leave no place.
+    unplaced: tuple[str, ...]
 
     @property
     def new_code(self) -> list[str]:
@@ -55,7 +57,12 @@ def merged(frame: Frame, code: str) -> Merged:
     rest = Leftovers(frame, code, merge.is_whole, merge.edits, merge.filled, merge.repeated)
     for rows in merge.levels:
         rest.clear(rows)
-    return Merged((*frame.without_marks, *merge.edits, *rest.removals), tuple(rest.left))
+    edits = (*frame.without_marks, *merge.edits, *rest.removals)
+    work = (
+        b for b in merge.spare if not (b.keyword in DEFINES or b.code.startswith(DEMONSTRATION))
+    )
+    unplaced = tuple(code_of(block.line) for block in work if merge.is_whole)
+    return Merged(edits, tuple(rest.left), unplaced)
 
 
 def _with_given_loop_names(frame: Frame, code: str) -> str:
@@ -83,6 +90,8 @@ class _Merge:
         self.is_whole = bool(frame.given) and frame.given <= lines
         self.edits: list[Edit] = []
         self.levels: list[Sequence[FrameRow]] = []
+        #: The blocks that went nowhere.
+        self.spare: list[Block] = []
         self.filled: set[FrameRow] = set()
         #: The rows that the code has as they are, or in a careless copy.
         self.repeated: set[FrameRow] = set()
@@ -111,6 +120,8 @@ class _Merge:
             end = self._frame.end_of(row)
             self._add((end, end), after[row], row.indent, "\n{}")
         self.levels.append(rows)
+        placed = {*partners.values(), *chain(*before.values(), *after.values())}
+        self.spare += (b for b in blocks if not (b in placed or self._is_filler(b)))
 
     def _unwrapped(self, block: Block, rows: Sequence[FrameRow]) -> Sequence[Block]:
         """A cell's lines cannot move into a new ``with`` block, so its lines come out to them."""

@@ -17,6 +17,7 @@ from doctest_complete.runner.options import reseed
 from doctest_complete.source.lines import row_at
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
+from doctest_complete.values.words import shortened
 
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
@@ -172,6 +173,8 @@ def _with_gaps(found: Findings, candidate: Candidate) -> Findings:
     }
     idle = (t for t in targets if t.is_optional and t.key not in candidate.needed)
     warnings = [f"{target.label} got no code: it was taken as solved." for target in idle]
+    for code in candidate.unplaced[:1]:
+        warnings.append(f"The model's `{shortened(code, 80)}` is outside the gaps, and left out.")
     for key, row in candidate.left:
         line = row_at(candidate.template.text, row.start + (not row.code))
         if row.sure and row.role == "blank" and not row.code.endswith("= None"):

@@ -330,8 +330,9 @@ def test_a_line_outside_the_markers_is_taken_unless_a_grader_would_publish_it(
     run, marker, is_taken
 ):
     solved = SQUARES.format("\n        slope += 2 * x", "slope /= len(xs)", marker=marker)
-    output = run(SQUARES.format("", "pass", marker=marker), solved, no_doctests=True).full_output
-    assert "slope /= len(xs)" in output and (output == solved) == is_taken
+    result = run(SQUARES.format("", "pass", marker=marker), solved, no_doctests=True)
+    assert "slope /= len(xs)" in result.full_output and (result.full_output == solved) == is_taken
+    assert any("`slope += 2 * x` is outside" in each for each in result.warnings) != is_taken
 
 
 @pytest.mark.parametrize(
@@ -356,6 +357,7 @@ def test_given_lines_that_a_reply_wraps_are_not_doubled(run):
     reply = "n = 2\nwith contextlib.nullcontext():\n    print('a')\n    print(n)"
     result = run("n = 2\nprint('a')\nprint(...)", f"```python\n{reply}\n```")
     assert result.full_output == "n = 2\nprint('a')\nprint(n)"
+    assert "`with contextlib.nullcontext():` is outside" in result.warnings[0]
 
 
 def test_a_blank_is_not_blamed_for_a_slow_line_of_the_users(run):
