@@ -28,7 +28,7 @@ ERRORS = ("ValueError", "ParserError", "DateParseError", "InvalidOperationError"
 MOST_OPTIONS = 3
 _WHICH = "Which outcome do you mean?"
 _LAST_REPLACES = "The last one replaces your data."
-_REPLACES = "This replaces your data. Is that what you mean?"
+_REPLACES = "With the line that was left out it runs, but replaces your data. Do you mean that?"
 
 
 def flaw_of(examined: Examined, public: Callable[[], str]) -> Told:
