@@ -66,13 +66,12 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     if wish.broken:
         return StepReply(_supplied(code, wish, scene))
     lead = tree_in(wish.lead)
-    given = {ast.dump(node) for node in lead.body}
     used = mentioned_names(tree)
     lacking = used - scene.names - bound_names(lead)
     work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
     shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
     replacing = unasked_data(tree, shown, wish.words, scene)
-    new = [node for node in tree.body if ast.dump(node) not in given]
+    new = _without_echo(tree.body, lead)
     idle = [node for node in new if _is_idle_import(node, lacking, used)]
 
     def without(*nodes: ast.stmt) -> str:
@@ -84,6 +83,19 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
         as_text(ast.unparse(replacing[0]), 80) if replacing else "",
         without(*idle) if replacing else "",
     )
+
+
+def _without_echo(body: Sequence[ast.stmt], lead: ast.Module) -> list[ast.stmt]:
+    """Leave out the copy of the user's own lines. One that follows new work is meant again."""
+    given, new = [ast.dump(node) for node in lead.body], list[ast.stmt]()
+    is_whole = set(given) <= set(map(ast.dump, body))
+    for node in body:
+        is_opening = all(isinstance(each, Import) for each in new)
+        if ast.dump(node) in given and (is_whole or is_opening or isinstance(node, Import)):
+            given.remove(ast.dump(node))
+        else:
+            new.append(node)
+    return new
 
 
 def only_defines(reply: str, data: Collection[str]) -> bool:

@@ -227,3 +227,10 @@ def test_a_polars_join_is_not_doubted_for_its_kind_of_key(step, code):
     t, u = pl.DataFrame({"k": ["a", None, None]}), pl.DataFrame({"k": ["a", "a", None, None, "z"]})
     result = step("join t and u", {"t": t, "u": u}, code, max_iterations=1).final()
     assert result.status == "SUCCESS" and "multiplied" not in result.verdict
+
+
+@pytest.mark.parametrize("echo", ["", "n = 1\n", "k = 2\nn = 1\nm = n * k\n"])
+def test_a_line_of_the_users_that_follows_new_work_is_run_again(step, echo):
+    work = "n = 5\nm = n * k\nm"
+    result = step("k = 2\nn = 1\nm = n * k\n# the same for five", {}, echo + work).final()
+    assert result.code == work
