@@ -92,7 +92,8 @@ class Job:
     @property
     def modules(self) -> frozenset[str] | None:
         """The third-party modules that code may import. A window onto a file cannot tell."""
-        if not self.runs or self.task.record_type:
+        frames = filter(None, (target.layout.frame for target in self.template.targets))
+        if not self.runs or self.task.record_type or any(each.wants_imports for each in frames):
             return None
         said = [*(target.prose for target in self.targets), self.settings.hint, self.change]
         asked_for = words_in(" ".join(said))

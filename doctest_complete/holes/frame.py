@@ -25,6 +25,7 @@ from doctest_complete.source.lines import (
 )
 from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
+from doctest_complete.values.words import mentions
 
 #: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew,
 #: and a `dummy` may get other values for those that could be placeholders.
@@ -110,6 +111,11 @@ class Frame:
     def is_vague(self) -> bool:
         """Whether nothing shows for sure where code is wanted, so that the reply has to."""
         return not any(row.sure for row in self.gaps)
+
+    @property
+    def wants_imports(self) -> bool:
+        """Whether one of its blanks is in an import."""
+        return any(mentions(gap.code, "import") for gap in self.gaps)
 
     @property
     def has_code(self) -> bool:

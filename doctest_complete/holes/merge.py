@@ -135,7 +135,7 @@ class _Merge:
         code = code_of(block.line)
         # In a cell an import is a helper, unless one of its blanks is in an import.
         is_import = self._frame.is_cell and block.keyword in ("import", "from")
-        is_import &= not any(mentions(gap.code, "import") for gap in self._frame.gaps)
+        is_import &= not self._frame.wants_imports
         return is_import or block.line.is_string or marks.is_stub(code)
 
     def _share_out(

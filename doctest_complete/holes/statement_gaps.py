@@ -87,11 +87,12 @@ def _in_region(lines: Sequence[Logical], stay_none: set[Logical]) -> dict[Logica
 
     empty = those(marks.has_placeholder, marks.has_blank, marks.is_stub) | (stay_none & {*lines})
     constant = those(marks.is_marker_string, marks.is_stand_in)
+    nones = {line for line in constant if code_of(line).endswith("None")}
     if not empty and constant != {*lines}:
-        nones = {line for line in constant if code_of(line).endswith("None")}
         return {line: Gap.at(line) if line in nones else None for line in lines}
-    gaps = empty | constant
-    return {line: Gap.at(line, sure=line in gaps, is_soft=line not in gaps) for line in lines}
+    # Beside a placeholder, another constant may be the very value that is meant.
+    sure = empty | nones | those(marks.is_marker_string) if empty else constant
+    return {n: Gap.at(n, sure=n in sure, is_soft=n not in sure | constant) for n in lines}
 
 
 def _at(place: Place, line: Logical, after: Place, implied: Gap | None) -> Gap | None:

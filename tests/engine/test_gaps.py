@@ -71,6 +71,7 @@ SPELLINGS = {
     "only blanks": "# The share.\n|3|____| / |4|____|",
     "a keyword": "for n in [1, 5]:\n    |if n > 2|____|:\n        print(n)",
     "an import": "|from|____| os import |sep|____|\nx = sep",
+    "a whole import": "from |os.path|...| import |*|...|\nx = sep",
     "a parameter": "def double(|n|____|):\n    return |2 * n|____|",
     "arguments": "def first_two():\n    a = range(|2|)  # TODO\n    return a",
     "only comments": "class A:\n"
@@ -371,3 +372,26 @@ def test_a_first_value_stays_where_the_reply_may_never_set_one(run):
     prompt = "def find(xs):\n    found = None\n    # TODO: search\n    return found"
     reply = "def find(xs):\n    for x in xs:\n        found = x\n    return found"
     assert "found = None" in run(prompt, reply, no_doctests=True).full_output
+
+
+def test_a_blank_in_an_import_may_name_any_package(run):
+    result = run("import ... as ...\nn = np.ones(2).size", "import numpy as np")
+    assert (result.status, result.completion) == ("SUCCESS", "import numpy as np")
+
+
+def test_a_constant_between_markers_that_a_reply_keeps_is_no_empty_blank(run):
+    prompt = """def count(xs):
+    '''
+    >>> count('ab')
+    2
+    '''
+    ### START CODE HERE ###
+    n = 0
+    for _ in {}:
+        n += 1
+    ### END CODE HERE ###
+    return n
+"""
+    result = run(prompt.format(None), prompt.format("xs"))
+    assert (result.status, result.full_output) == ("SUCCESS", prompt.format("xs"))
+    assert not result.warnings

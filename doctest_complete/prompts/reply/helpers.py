@@ -85,7 +85,7 @@ def _with(
     base: Candidate, new: Mapping[str, Filling], offered: Sequence[Helper], context: Context
 ) -> Candidate:
     template = base.template
-    new = {key: _without_unnamed_imports(filling) for key, filling in new.items()}
+    new = {k: each if k == BLANKS else _without_unnamed_imports(each) for k, each in new.items()}
     fresh = {(each.holder, name) for each in offered for name in _gives(each)}
     kept = [h for h in base.helpers if fresh.isdisjoint((h.holder, name) for name in _gives(h))]
     bare = fill(template, {**base.fillings, **new})
