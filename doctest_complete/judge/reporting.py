@@ -162,6 +162,7 @@ def _escalation(result: Result, found: Findings, support: Support) -> Escalation
             "Mend the statement that raised, and run the prompt again.",
         )
     if result.task_type == "STEP":
+        why = "" if result.stop_reason == "passed" else why
         return Escalation("", "", why, "Name the columns, or say how to do it, and run it again.")
     advice = ADVICE[found.failure] if found.failure else "Say in the docstring how to do it."
     if failing and all(check.origin != "user" for check in failing):

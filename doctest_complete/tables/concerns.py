@@ -104,6 +104,17 @@ def unread_numbers(fields: Sequence[Field]) -> Iterator[Concern]:
             yield Concern("doubt", text, advice, f"It holds {examples(numbers)}.")
 
 
+def not_text(methods: Any, result: Any) -> Iterator[Concern]:
+    """Pandas' ``.str`` drops the numbers of a mixed column. The code may yet put them back."""
+    before, after = frames.fields(getattr(methods, "_orig", None)), frames.fields(result)
+    if not (before and after and before[0].dtype == "object"):
+        return
+    pairs = zip(before[0].values(), after[0].values(), strict=False)
+    if lost := sum(isinstance(was, int | float) and now is None for was, now in pairs):
+        text = f"`.str` makes {counted(lost, 'number')} missing, as it works only on text."
+        yield Concern("doubt", text, "Call `.astype(str)` before it.")
+
+
 def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:
     """The texts that the code looks for in a column, and that no such column holds."""
     fields = [field for table in tables for field in frames.fields(table)]

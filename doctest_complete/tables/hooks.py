@@ -32,14 +32,21 @@ def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
         name, options = last_name(node.func), {option.arg for option in node.keywords}
         forgives = name.startswith(READERS) and not options.isdisjoint(FORGIVING)
         is_watched = name in _WATCHED or (is_fix and name == "astype")
+        is_watched |= name == "cast" and "strict" in code
         is_watched |= node.func in looks or not options.isdisjoint(_WATCHED_OPTIONS)
         if forgives or (is_watched and isinstance(node.func, ast.Attribute)):
             node.func = _call("watch", node.func, ast.Constant(name))
+        elif _is_of_text(node.func):
+            node.func = _call("watch", node.func, ast.Constant("str"))
     for statement in tree.body:
         _hear_of_hidden_errors(statement, is_fix)
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         last.value = _call("show", last.value)
     return ast.fix_missing_locations(tree)
+
+
+def _is_of_text(function: ast.expr) -> bool:
+    return isinstance(function, ast.Attribute) and getattr(function.value, "attr", "") == "str"
 
 
 def _mere_looks(tree: ast.Module) -> set[ast.expr]:

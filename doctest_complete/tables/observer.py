@@ -130,6 +130,8 @@ class Observer:
                 self._noted += passed_over(partial(function, *arguments), options)
             if options.get("numeric_only"):
                 self._note_left_out(owner, result)
+            elif name == "str":
+                self._noted += concerns.not_text(owner, result)
             elif name == "astype":
                 self._note_ignored(function, arguments, options)
             elif name not in JOINS:

@@ -234,3 +234,17 @@ def test_a_line_of_the_users_that_follows_new_work_is_run_again(step, echo):
     work = "n = 5\nm = n * k\nm"
     result = step("k = 2\nn = 1\nm = n * k\n# the same for five", {}, echo + work).final()
     assert result.code == work
+
+
+@pytest.mark.parametrize(("values", "is_said"), [(["$1", 2, 3.5], True), (["$1", None], False)])
+def test_the_numbers_that_a_text_method_drops_are_counted(step, values, is_said):
+    names = {"t": pd.DataFrame({"v": pd.Series(values, dtype=object)})}
+    result = step("total of v", names, "pd.to_numeric(t.v.str.replace('$', '')).sum()").final()
+    assert ("makes 2 numbers missing" in result.verdict, result.status) == (is_said, "SUCCESS")
+
+
+def test_values_that_a_second_cast_reads_are_not_lost(step):
+    casts = "pl.col('v').cast(float, strict=False), pl.col('v').str.strip_chars('$').cast(float)"
+    names = {"t": pl.DataFrame({"v": ["1", "$2"]})}
+    result = step("v as numbers", names, f"t = t.with_columns(pl.coalesce({casts}))").final()
+    assert result.status == "SUCCESS"
