@@ -17,6 +17,7 @@ from doctest_complete.source import inert
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import is_credential_name
 from doctest_complete.tables.data import USUAL_ALIASES, column_names, describe_data, library_kind
+from doctest_complete.tables.history import cells_of
 from doctest_complete.tables.labels import public_labels
 from doctest_complete.values import Variable
 from doctest_complete.values.words import words_in
@@ -37,6 +38,7 @@ class LiveNames:
 
     def __init__(self, namespace: Mapping[str, Any]) -> None:
         self._labels = cache(partial(public_labels, namespace))
+        self._cells = cells_of(namespace)
         self.values = {name: value for name, value in list(namespace.items()) if _is_users(name)}
         by_type: dict[int, list[str]] = {}
         for name, value in self.values.items():
@@ -135,7 +137,7 @@ class LiveNames:
         if line := _import_line(name, value):
             return line
         if inert.is_a(value, type):
-            return outline_class(name, value, send_values)
+            return outline_class(name, value, send_values, self._cells)
         if function := unwrapped(value):
             return outline_function(name, function, send_values)
         labels = self._labels() if name in self.tables and not send_values else ()

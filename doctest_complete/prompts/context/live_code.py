@@ -9,16 +9,17 @@ import linecache
 import textwrap
 import types
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import is_credential_name
 from doctest_complete.source.syntax import Function, definitions, parse_expression
 from doctest_complete.tables.data import literal
 from doctest_complete.values import Fault
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import first_word, has_any, mentions, shortened
 
 MOST_MEMBERS = 12
 _LONGEST_SUMMARY = 200
@@ -58,8 +59,11 @@ def outline_function(name: str, function: types.FunctionType, send_values: bool)
     return f"{kind} {name}{_signature(function, send_values)}: {body or '...'}"
 
 
-def outline_class(name: str, cls: type, send_values: bool) -> str:
-    """Its fields and public methods, with those that it inherits from the user's own classes."""
+def outline_class(name: str, cls: type, send_values: bool, cells: Sequence[str] = ()) -> str:
+    """Its fields and public methods, with those that it inherits from the user's own classes.
+
+    Where a call in the notebook's `cells` made it, a field that it does not spell came from values.
+    """
     lineage = [base for base in inert.bases(cls) if not inert.is_library(inert.home(base))]
     members = {k: v for base in reversed(lineage) for k, v in inert.attributes(base).items()}
     parents = [base for base in inert.bases(cls)[len(lineage) : -1] if base is not tuple][:1]
@@ -68,6 +72,8 @@ def outline_class(name: str, cls: type, send_values: bool) -> str:
     if type(docstring) is not str or docstring.startswith(f"{inert.class_name(cls)}("):
         docstring = None
     fields = _fields(lineage, members, send_values)
+    if calls := "" if send_values else _calls_that_made(lineage, cells):
+        fields = [field for field in fields if mentions(calls, first_word(field))]
     lines = [summary(docstring), f"# fields: {', '.join(fields)}" if fields else ""]
     lines += list(_methods(members, send_values))[:MOST_MEMBERS]
     if all(not line or line.startswith("#") for line in lines):
@@ -76,6 +82,14 @@ def outline_class(name: str, cls: type, send_values: bool) -> str:
     return f"{_options(members)}class {name}{inherits}:\n" + textwrap.indent(
         "\n".join(filter(None, lines)), "    "
     )
+
+
+def _calls_that_made(lineage: Sequence[type], cells: Sequence[str]) -> str:
+    """Such as ``Enum("City", names)``, which gives the name of its class first."""
+    names = list(map(inert.class_name, lineage))
+    trees = (tree_of(cell) for cell in cells if has_any(cell, names))
+    calls = (call for tree in trees for call in nodes_in(tree, ast.Call) if call.args[1:])
+    return " ".join(ast.unparse(call) for call in calls if value_of(call.args[0]) in names)
 
 
 def summary(docstring: object) -> str:
