@@ -10,6 +10,9 @@ from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, val
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.values import Example
 
+_NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
+_CONTAINERS = ("set", "list", "dict", "array", "Series", "DataFrame")
+
 
 def is_ordinary(example: Example) -> bool:
     """Whether it is about more than an edge case: an error, or arguments that are next to nothing.
@@ -17,13 +20,26 @@ def is_ordinary(example: Example) -> bool:
     >>> calls = "f([3, 1], 0)", "f(-3)", "f(t, 0)", "f([], 2)", "f(0)", "list(f(''))", "f([5])"
     >>> [is_ordinary(Example(call, "1")) for call in calls]
     [True, True, True, False, False, False, False]
+    >>> calls = "f(pd.Series([1, 2]))", "f(pd.DataFrame())", "A().size()", "assertRaises(E, f, 4)"
+    >>> [is_ordinary(Example(call, "0")) for call in calls]
+    [True, False, False, False]
     """
     tree = tree_of(f"{example.setup}\n{example.source}")
-    blocks = (b for b in nodes_in(tree, ast.With) if "raises" in ast.unparse(b.items[0]).lower())
+    blocks = filter(_expects_an_error, ast.walk(tree))
     raising = {call for block in blocks for call in nodes_in(block, ast.Call)}
     calls = list(filter(_is_telling, nodes_in(tree, ast.Call)))
-    is_edge = bool(calls) and all(call in raising or _is_edge(call) for call in calls)
-    return not (example.raises or is_edge)
+    is_edge = all(call in raising or _is_edge(call) for call in calls)
+    # With no input to go by, as in `Stack().size()`, the output has to be more than nothing.
+    return not (example.raises or (is_edge and (bool(calls) or example.want in _NOTHING)))
+
+
+def _expects_an_error(node: ast.AST) -> bool:
+    match node:
+        case ast.With([ast.withitem(head), *_]) | ast.Call(head):
+            return "raises" in ast.unparse(head).lower().partition("(")[0]
+        case ast.Try(handlers=[ast.ExceptHandler(body=[ast.Pass()]), *_]):
+            return True
+    return False
 
 
 def _is_telling(call: ast.Call) -> bool:
@@ -35,8 +51,14 @@ def _is_telling(call: ast.Call) -> bool:
     return bool(arguments_of(call))
 
 
+def _is_made_empty(node: ast.expr) -> bool:
+    if not (isinstance(node, ast.Call) and last_name(node.func) in _CONTAINERS):
+        return False
+    return not any(map(value_of, arguments_of(node)))
+
+
 def _is_edge(call: ast.Call) -> bool:
-    values = list(map(value_of, arguments_of(call)))
+    values = [() if _is_made_empty(each) else value_of(each) for each in arguments_of(call)]
     is_slight = (
         not v or (type(v) is list and len(v) == 1 and not isinstance(v[0], Sized)) for v in values
     )

@@ -10,6 +10,7 @@ from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.claims.tiers.assumptions import assumed, borne_out
 from doctest_complete.engine import amending, questions, ranking
 from doctest_complete.engine.state import Examined, State
+from doctest_complete.holes.asserts import as_doctests
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.comments import Skipped
 from doctest_complete.holes.delivery import deliver, prompt_with_drafts
@@ -185,8 +186,25 @@ def as_delivered(state: State, chosen: Examined, examiner: Examiner | None) -> F
         return found
     contract = amending.to_deliver(state, chosen)
     if contract.examples == found.contract.examples:
-        return replace(found, contract=contract)
-    return examiner.examine(chosen.candidate, contract)
+        found = replace(found, contract=contract)
+    else:
+        found = examiner.examine(chosen.candidate, contract)
+    is_live = state.job.settings.isolation == "kernel"
+    return replace(found, asserts_go_stale=not is_live and _go_stale(chosen, found, examiner))
+
+
+def _go_stale(chosen: Examined, found: Findings, examiner: Examiner) -> bool:
+    """A seed, or a variable that the code changes, may be needed for an assert to hold."""
+    copies = tuple(
+        replace(example, scope=target.key)
+        for target in chosen.candidate.template.targets
+        for example in as_doctests(target, found.checks)
+    )
+    if not copies:
+        return False
+    examples = (*found.contract.examples, *copies)
+    trial = examiner.runner.run(chosen.candidate.program, examples, examiner.timeout)
+    return not all(outcome.passed for outcome in trial.outcomes[-len(copies) :])
 
 
 def _support(
@@ -327,6 +345,7 @@ def _cell(result: Result, state: State, candidate: Candidate, found: Findings) -
         notes={key: INTEGRATION_NOTE for key in state.tiers if state.tier_of(key) == 4},
         fix=result.escalation.what_to_do if result.escalation else "",
         add_doctests=not state.job.settings.no_doctests,
+        copy_asserts=not found.asserts_go_stale,
     )
 
 

@@ -39,6 +39,7 @@ def deliver(
     notes: Mapping[str, str] = {},
     fix: str = "",
     add_doctests: bool = True,
+    copy_asserts: bool = True,
 ) -> str:
     """The candidate's cell, with the examples that pass and a comment on each that fails.
 
@@ -50,7 +51,8 @@ def deliver(
         given = len(target.examples)
         own = [*mine[:given], *(check for check in mine[given:] if _is_for_docstring(check))]
         kept = _with_set_up(own, _kept(target, own))
-        added = [*chain(*kept[given:]), *as_doctests(target, mine)] if add_doctests else []
+        copies = as_doctests(target, mine) if copy_asserts else []
+        added = [*chain(*kept[given:]), *copies] if add_doctests else []
         failed = [check for check in mine if check.passed is False and check.holes[0] == target.key]
         comments = [row for check in failed for row in todo_comment(check, fix)]
         comments += note_comment(notes[target.key]) if target.key in notes else []

@@ -6,19 +6,20 @@ Whether it could have is learnt by a run too: one in which the code is taken out
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
+from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING
-from doctest_complete.values.trials import Program, Span, Trial
+from doctest_complete.values.trials import Outcome, Program, Span, Trial
 
 #: What the holes give instead: one value that is true and one that is false, both equal to little.
 _DECOYS = ("...", "()")
@@ -49,20 +50,41 @@ class Scales:
                 continue
             is_reached = not module.focus or bool(reached_by(examples, found.outcomes, at))
             is_sure = stand_in is None or (bool(outcome.reached) and _shows_a_call(example))
-            vouches = is_reached and not _is_always_true(example)
+            is_idle = _is_always_true(example) or _skips_its_asserts(example, outcome, module)
+            vouches = is_reached and not is_idle
             if vouches and stand_in and not is_sure:
                 vouches = any(
                     self._notices(stand_in, decoy, found.contract, at) for decoy in _DECOYS
                 )
             is_named = not vouches and (example.want or example.form != "doctest")
             checks[at] = replace(check, vouches=vouches, note=_IDLE if is_named else check.note)
-        return replace(found, checks=tuple(checks))
+        found = replace(found, checks=tuple(checks))
+        return replace(found, unnoticed=frozenset(self._unnoticed(found, module)))
+
+    def _unnoticed(self, found: Findings, module: Program) -> Iterator[str]:
+        """Of several holes that a claim runs, it need not look at what each of them gives."""
+        examples, spans = found.contract.examples, module.focus or ()
+        claims = [at for at, check in enumerate(found.checks) if check.vouches]
+        reached = {key for at in claims for key in reached_by(examples, found.outcomes, at)}
+        if found.failing or len(reached) < 2:
+            return
+        for key in reached - {examples[at].scope for at in claims}:
+            alone = replace(module, focus=tuple(span for span in spans if span.hole == key))
+            trials = (self.run(replace(alone, decoy=decoy), examples) for decoy in _DECOYS)
+            if all(trial.outcomes[at].passed for trial in trials for at in claims):
+                yield key
 
     def _notices(self, module: Program, decoy: str, contract: Contract, at: int) -> bool:
         examples = contract.examples[: max(contract.given, at + 1)]
         if (decoy, examples) not in self._decoyed:
             self._decoyed[decoy, examples] = self.run(replace(module, decoy=decoy), examples)
-        return not self._decoyed[decoy, examples].outcomes[at].passed
+        example, outcome = examples[at], self._decoyed[decoy, examples].outcomes[at]
+        if example.form == "test" and outcome.fault and not has_assert(tree_of(example.setup)):
+            # Any code may stumble over a decoy. Only a helper's assert makes this a claim.
+            return (
+                "assert" in f"{outcome.fault.error_type} {outcome.fault.failing_line_code}".lower()
+            )
+        return not outcome.passed
 
 
 def _stand_in(module: Program, name: str) -> Program | None:
@@ -91,6 +113,17 @@ def _shows_a_call(example: Example) -> bool:
     call = parse_expression(example.source)
     is_bare = isinstance(call, ast.Call) and all(map(is_literal, call.args))
     return is_bare and bool(example.want) and "..." not in example.want
+
+
+def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> bool:
+    """As a loop over nothing does. Only the asserts in the module's own text are counted."""
+    text = example.setup if example.form == "test" else example.source
+    if example.form not in ("test", "statement") or outcome.asserts:
+        return False
+    tests = [node.test for node in nodes_in(tree_of(text), ast.Assert)]
+    has_others = len(tests) < text.count("assert") + text.count("raise")
+    is_counted = all(row.strip() in module.source for row in text.split("\n"))
+    return is_counted and not (has_others or all(map(is_literal, tests)))
 
 
 def _is_always_true(example: Example) -> bool:

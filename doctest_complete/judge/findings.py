@@ -44,6 +44,10 @@ class Findings:
     unfilled: Mapping[str, str] = field(default_factory=dict)
     #: For each broken example, the hole in whose docstring it stands, and how to mend it.
     aside: tuple[tuple[str, str], ...] = ()
+    #: The holes whose code could be taken out, and every claim would still pass.
+    unnoticed: frozenset[str] = frozenset()
+    #: Whether the cell's asserts would fail as doctests, which run when all of it has.
+    asserts_go_stale: bool = False
     #: For a step, its outcome.
     report: Observation | None = None
 
@@ -75,8 +79,9 @@ class Findings:
         examples = tuple(self.contract.examples[at] for at in mine)
         probes = {c: narrowed(o) for c, o in self.probes.items() if o.reached[:1] == (key,)}
         given = sum(at < self.contract.given for at in mine)
+        noticing = set() if key in self.unnoticed else helped
         checks = (
-            replace(self.checks[at], vouches=self.checks[at].vouches and at in helped)
+            replace(self.checks[at], vouches=self.checks[at].vouches and at in noticing)
             for at in mine
         )
         found = replace(

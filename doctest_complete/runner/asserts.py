@@ -29,6 +29,18 @@ class Miss:
     value_type: str = ""
 
 
+class _Tally:
+    count = 0
+
+    def __call__(self, claim: object) -> object:
+        self.count += 1
+        return claim
+
+
+#: Counts the asserts that run.
+tally = _Tally()
+
+
 def instrument(tree: ast.AST, variables: bool = True) -> None:
     """Change the tree's asserts so that `miss` can explain them, and name their `variables`."""
     for node in list(ast.walk(tree)):
@@ -103,17 +115,17 @@ def _recording(node: ast.Assert, variables: bool) -> ast.expr:
             text = ast.unparse(sides[names.index(_GOT)])
         test.left, *test.comparators = map(_kept, names, sides)
         if isinstance(test.ops[0], ast.Eq) and any(map(_is_inert, sides)):
-            test = ast.BoolOp(ast.And(), [test, _asking_if_choosy(ast.Name(_GOT, ast.Load()))])
+            test = ast.BoolOp(ast.And(), [test, _calling("is_choosy", ast.Name(_GOT, ast.Load()))])
     read = (part.id for part in ast.walk(ast.parse(f"({text})")) if isinstance(part, ast.Name))
     shown = tuple(dict.fromkeys(read)) if variables else ()
     claim: Any = (node.lineno, node.end_lineno, kind, text, shown)
-    return ast.BoolOp(ast.And(), [_kept(_CLAIM, ast.Constant(claim)), test])
+    return ast.BoolOp(ast.And(), [_kept(_CLAIM, _calling("tally", ast.Constant(claim))), test])
 
 
-def _asking_if_choosy(value: ast.expr) -> ast.expr:
-    """Code for whether a value is not one that says that it equals anything."""
+def _calling(name: str, value: ast.expr) -> ast.expr:
+    """Code that gives the value to one of this module's functions."""
     module = ast.parse(f"__import__({__name__!r}, fromlist=['_'])", mode="eval").body
-    call = ast.Call(ast.Attribute(module, is_choosy.__name__, ast.Load()), [value], [])
+    call = ast.Call(ast.Attribute(module, name, ast.Load()), [value], [])
     for node in ast.walk(call):
         for place in ("lineno", "col_offset", "end_lineno", "end_col_offset"):
             vars(node).pop(place, None)
@@ -121,7 +133,8 @@ def _asking_if_choosy(value: ast.expr) -> ast.expr:
 
 
 def is_choosy(value: object) -> bool:
-    """
+    """Whether a value is not one that says that it equals anything.
+
     >>> from unittest.mock import ANY
     >>> is_choosy(3), is_choosy(ANY)
     (True, False)

@@ -71,7 +71,9 @@ def _only_in_the_kernel(fault: Fault, snapshot: Snapshot) -> str:
         return ""
     owner, name = found.groups()
     is_there = (owner, name) in snapshot.uses.attributes or name in contents(owner)
-    for package in {module.partition(".")[0] for module in snapshot.uses.modules}:
+    # A module may have a class of its own name, as `datetime` has.
+    modules = () if fault.error_message.startswith("module ") else snapshot.uses.modules
+    for package in {module.partition(".")[0] for module in modules}:
         cls = contents(package).get(owner)
         # Another library may have added it. A property of its own may raise that error itself.
         if isinstance(cls, type) and name in vars(cls):

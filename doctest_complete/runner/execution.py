@@ -15,7 +15,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from doctest_complete.runner import limits
-from doctest_complete.runner.asserts import Miss, compared, miss
+from doctest_complete.runner.asserts import Miss, compared, miss, tally
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault
 from doctest_complete.runner.messages import NOT_RUN, Failed, Order, Signal, Stage
@@ -25,7 +25,8 @@ from doctest_complete.runner.search import Search, assignment, is_from_hypothesi
 from doctest_complete.runner.signs import Signs
 from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
 from doctest_complete.runner.watch import Blocked, Capture, Reach, Watch
-from doctest_complete.source import references
+from doctest_complete.source import inert, references
+from doctest_complete.tables import frames
 from doctest_complete.values import TRACEBACK_HEADER
 from doctest_complete.values.trials import Halt, Outcome, Span
 from doctest_complete.values.words import shortened, with_blank_lines_marked
@@ -62,6 +63,7 @@ class Execution:
         self._was_blocked = False
         #: The variables that statements have given to a hole or got from it, with those holes.
         self._touched: dict[str, tuple[str, ...]] = {}
+        self._read_by_holes: set[str] = set()
         #: The outcomes of the examples that are the program's own statements.
         self._loaded: dict[int | None, Outcome] = {}
 
@@ -104,6 +106,8 @@ class Execution:
             outcome = self._attempt(lambda: self._execute(statement), focus, seconds)
         if statement.optional:
             self._note(statement.case, self._followed(statement.code, outcome))
+        elif plan.focus:
+            self._read_by_holes |= references.in_code(statement.code).reads
         if outcome.fault is None:
             return True
         self._withheld |= references.in_code(statement.code).binds
@@ -137,7 +141,10 @@ class Execution:
         found = references.in_code(code)
         reached = self._with_holes_behind(found.reads, outcome)
         if reached:
-            values = {name: self._names.get(name) for name in found.reads & self._names.keys()}
+            # The code may also have changed a container that it names itself.
+            behind = references.through_functions(found.reads | self._read_by_holes, self._names)
+            held = {name for name in behind if inert.is_container(self._names.get(name))}
+            values = {name: self._names[name] for name in (found.reads | held) & self._names.keys()}
             data = (name for name, value in values.items() if not isinstance(value, _NOT_DATA))
             self._touched |= dict.fromkeys(
                 [*found.binds, *(data if outcome.reached else ())], reached
@@ -225,7 +232,7 @@ class Execution:
     ) -> Outcome:
         """Run under watch. An exception is judged as doctest would judge it for `case`."""
         reach, step = Reach(self._job.program.filename, focus), self._step
-        outcome = NOT_RUN
+        outcome, asserts = NOT_RUN, tally.count
 
         def attempt() -> None:
             nonlocal outcome
@@ -263,6 +270,7 @@ class Execution:
             lacks=lacks,
             warned=warned,
             tried=self._search.tried,
+            asserts=tally.count - asserts,
         )
 
     def _begin(self, step: Stage) -> None:
@@ -283,6 +291,8 @@ class Execution:
         outcome = Outcome(
             passed, _as_want(got), type(value).__name__, holds_strings=_holds_strings(value)
         )
+        if not passed and frames.library(value) == "pandas":
+            outcome = replace(outcome, has_padded_text=frames.has_padded_text(value))
         try:
             # An iterator is used up only where a call gave it, and its repr was not expected.
             is_lazy = isinstance(value, Iterator) and not isinstance(value, io.IOBase)

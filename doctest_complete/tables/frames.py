@@ -215,3 +215,10 @@ def telling_rows(field: Field) -> list[int]:
     for row, value in zip(rows, field.values(rows), strict=True):
         groups.setdefault(shape(value), []).append(row)
     return [group[0] for group in sorted(groups.values(), key=len, reverse=True)]
+
+
+def has_padded_text(table: Any) -> bool:
+    """Whether a label or a text among its first rows starts or ends with a space."""
+    head = table.head(SAMPLE_ROWS)
+    texts = (v for f in (*index_fields(head), *fields(head)) for v in (f.label, *f.values()))
+    return any(isinstance(text, str) and text != text.strip() for text in texts)

@@ -83,6 +83,10 @@ class Outcome:
     lacks: str = ""
     #: Whether the value is a container with several strings, whose order a set may have chosen.
     holds_strings: bool = False
+    #: Whether the value is a table with spaces round a text, which could pass for its layout.
+    has_padded_text: bool = False
+    #: How many of the program's asserts it ran.
+    asserts: int = 0
     #: The warnings that it gave, each as its class and its message.
     warned: tuple[str, ...] = ()
     #: For a property, the number of inputs that it was tried on.

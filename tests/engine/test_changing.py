@@ -29,7 +29,7 @@ def notebook(tmp_path):
 def test_a_hint_changes_a_finished_function_and_the_verdict_says_what_is_untested(run):
     result = run(TOTAL, POSITIVE, hint="skip the negative ones")
     assert (result.status, f"+    {POSITIVE}" in result.diff) == ("SUCCESS", True)
-    assert "before the change" in result.verdict
+    assert "before the change" in result.verdict and result.evidence == "weak"
     assert "return sum(xs)" in run.sent() and "skip the negative ones" in run.sent()
 
 

@@ -131,7 +131,8 @@ def test_an_edit_that_was_only_seen_to_crash_is_not_green(run):
     assert (result.status, result.evidence) == ("SUCCESS", "weak")
     assert "low=True)` raises AttributeError" in result.verdict
     reworded = run(cell, fenced("def top(xs):\n    return max(list(xs))"), hint="take any iterable")
-    assert reworded.evidence == "user" and passes_doctest(reworded)
+    assert reworded.evidence == "weak" and "raises" not in reworded.verdict
+    assert passes_doctest(reworded)
 
 
 STACK = '''class Stack:

@@ -125,6 +125,31 @@ OF_CODE = {
         below="def test_it():\n    twice(2)",
         instead=NO_GREEN,
     ),
+    "a test that only stumbles without the code is no evidence": rule(
+        UNTRUSTED,
+        WRONG,
+        "counts for nothing",
+        below="def test_it():\n    twice(2) + 1 == 5",
+        instead=NO_GREEN,
+    ),
+    "an assert in a loop over nothing is no evidence": rule(
+        UNTRUSTED,
+        "return 0",
+        "counts for nothing",
+        below="for k in range(twice(2)):\n    assert k < 4",
+        instead=NO_GREEN,
+    ),
+    "an assert on what the code changed fails": rule(
+        {FAILS},
+        f"seen.append(0)\n{RIGHT}",
+        setup="seen = []",
+        below="twice(3)\nassert seen == [3]",
+        # It names no function, and so fails the file's own row.
+        instead={paths.check: {UNKNOWN}},
+    ),
+    "a module is not taken for its class of the same name": rule(
+        {FAILS}, f"datetime.now()\n{RIGHT}", doctest=FOUR, setup="import datetime"
+    ),
     "a skipped test is no evidence": rule(
         UNTRUSTED,
         WRONG,

@@ -47,6 +47,9 @@ def judge(example: Example, outcome: Outcome, words: str = "") -> Check:
     strict = judge_strictly(example, outcome)
     if outcome.halt or outcome.masked or example.form not in _SPELT:
         return strict
+    if (example.want.strip(), outcome.got) in (("1", "True"), ("0", "False")):
+        outcome = replace(outcome, passed=False)  # Doctest lets it pass, for Python 2.2's sake.
+        strict = judge_strictly(example, outcome)
     if outcome.passed:
         by_luck = not _is_printed(outcome) and rewriting.prints_in_any_order(example.want)
         mended = rewriting.as_equality(example) if by_luck else None
@@ -177,6 +180,8 @@ def _same_output(example: Example, outcome: Outcome, words: str) -> Example | No
     if not got:
         # Doctest shows nothing for None, and people write it all the same.
         return respelt if want.strip() == "None" else None
+    if outcome.has_padded_text:
+        return respelt if spelling.look_alike(want, got) else None
     if dotted := rewriting.at_any_address(example, got):
         return dotted
     numbers = spelling.trailing_zeros if example.origin == "user" else spelling.any_number

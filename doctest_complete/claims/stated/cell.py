@@ -53,18 +53,21 @@ class Surrounding:
         self._given = set[str]().union(*(self._flow.changes[place] for place in places))
         #: A function of the notebook's may call the new code.
         self._foreign = set(names) - changed_names(self._module) - set(vars(builtins))
-        asserting = (path[-1] for path in self._paths.values() if _has_assert(path[-1]))
+        asserting = (path[-1] for path in self._paths.values() if has_assert(path[-1]))
         self._asserting = {node.name for node in asserting if node.lineno not in (roots or ())}
 
     def statements(self) -> Iterator[Example]:
         """The top-level statements that use a hole, or what it gave or was given."""
         passed = Flow(self._body, lambda node: changed_names(node) | _arguments(node))
         may_see, below = passed.dependents(self._roots), min(self._roots, default=-1)
+        has_effect = False
         for place, node in enumerate(self._body):
             if isinstance(node, Definition | Import) or place in self._roots or place < below:
                 continue
-            asserts = _has_assert(node) or not self._asserting.isdisjoint(_words(node))
-            may_reach = place in may_see or _callees(node) & self._foreign
+            asserts = has_assert(node) or not self._asserting.isdisjoint(_words(node))
+            may_reach = has_effect or place in may_see or _callees(node) & self._foreign
+            # A hole that is called for nothing but its effect may change any variable.
+            has_effect |= place in self._using and _is_bare_call(node)
             if place in self._using or (asserts and may_reach):
                 form: Form = "statement" if asserts else "call"
                 setup = self._set_up(place)
@@ -169,6 +172,11 @@ def _callees(tree: ast.AST) -> set[str]:
     return {call.func.id for call in nodes_in(tree, ast.Call) if isinstance(call.func, ast.Name)}
 
 
+def _is_bare_call(node: ast.stmt) -> bool:
+    is_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    return is_call and _callees(node).isdisjoint(("print", "display"))
+
+
 def _unconditional(body: list[ast.stmt]) -> Iterator[ast.Expr]:
     """The expression statements that a cell is sure to run, with nothing to catch a failure."""
     for node in body:
@@ -185,7 +193,7 @@ def _arguments(tree: ast.AST) -> set[str]:
     return {part.id for part in parts if isinstance(part, ast.Name)}
 
 
-def _has_assert(tree: ast.AST) -> bool:
+def has_assert(tree: ast.AST) -> bool:
     if isinstance(tree, ast.ClassDef):
         return False
     kinds = ast.Assert if isinstance(tree, Function) else ast.Assert | ast.Raise
@@ -198,11 +206,11 @@ def _is_test(path: tuple[ast.stmt, ...]) -> bool:
     *holders, node = path
     if not isinstance(node, Function) or not node.name.startswith("test"):
         return False
-    if any(isinstance(n, ast.Return) and n.value for n in node.body) and not _has_assert(node):
+    if any(isinstance(n, ast.Return) and n.value for n in node.body) and not has_assert(node):
         return False
     # A name such as `testing_split` may be an ordinary function's.
     takes_nothing = not set(parameters(node)) - {"self"}
-    if not (re.match(r"test(_|$|[A-Z\d])", node.name) or (takes_nothing and _has_assert(node))):
+    if not (re.match(r"test(_|$|[A-Z\d])", node.name) or (takes_nothing and has_assert(node))):
         return False
     return all(_holds_tests(holder) for holder in holders)
 
