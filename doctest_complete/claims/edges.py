@@ -11,6 +11,7 @@ from doctest_complete.source.bindings import tree_of
 from doctest_complete.values import Example
 
 _NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
+_RAISES = ("raises", "assertRaises", "assert_raises")
 _CONTAINERS = ("set", "list", "dict", "array", "Series", "DataFrame")
 
 
@@ -28,15 +29,16 @@ def is_ordinary(example: Example) -> bool:
     blocks = filter(_expects_an_error, ast.walk(tree))
     raising = {call for block in blocks for call in nodes_in(block, ast.Call)}
     calls = list(filter(_is_telling, nodes_in(tree, ast.Call)))
-    is_edge = all(call in raising or _is_edge(call) for call in calls)
-    # With no input to go by, as in `Stack().size()`, the output has to be more than nothing.
-    return not (example.raises or (is_edge and (bool(calls) or example.want in _NOTHING)))
+    # A new object, as in `Stack().size()`, is an edge case too where the answer is nothing.
+    is_bare = len(nodes_in(tree, ast.Call)) > 1 and example.want in _NOTHING
+    is_edge = (bool(calls) or is_bare) and all(c in raising or _is_edge(c) for c in calls)
+    return not (example.raises or is_edge)
 
 
 def _expects_an_error(node: ast.AST) -> bool:
     match node:
         case ast.With([ast.withitem(head), *_]) | ast.Call(head):
-            return "raises" in ast.unparse(head).lower().partition("(")[0]
+            return last_name(getattr(head, "func", head)).startswith(_RAISES)
         case ast.Try(handlers=[ast.ExceptHandler(body=[ast.Pass()]), *_]):
             return True
     return False
@@ -58,8 +60,9 @@ def _is_made_empty(node: ast.expr) -> bool:
 
 
 def _is_edge(call: ast.Call) -> bool:
-    values = [() if _is_made_empty(each) else value_of(each) for each in arguments_of(call)]
+    values = list(map(value_of, arguments_of(call)))
     is_slight = (
         not v or (type(v) is list and len(v) == 1 and not isinstance(v[0], Sized)) for v in values
     )
-    return values[0] == "" or any(value in ([], (), {}) for value in values) or all(is_slight)
+    starts_empty = values[0] == "" or _is_made_empty(arguments_of(call)[0])
+    return starts_empty or any(value in ([], (), {}) for value in values) or all(is_slight)

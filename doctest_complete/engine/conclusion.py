@@ -202,7 +202,8 @@ def _go_stale(chosen: Examined, found: Findings, examiner: Examiner) -> bool:
     )
     if not copies:
         return False
-    examples = (*found.contract.examples, *copies)
+    scopes = {example.scope for example in copies}
+    examples = (*(each for each in found.contract.examples if each.scope in scopes), *copies)
     trial = examiner.runner.run(chosen.candidate.program, examples, examiner.timeout)
     return not all(outcome.passed for outcome in trial.outcomes[-len(copies) :])
 

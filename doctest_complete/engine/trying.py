@@ -120,23 +120,18 @@ class Trier:
         failing = [check for check in found.failing if check.fault or not state.goes_by_agreement]
         written = old.candidate
         renamed = chain(written.otherwise, with_users_names(written), with_own_fields(written))
-        lossless = (
-            c for c in converted(written, failing) if not self._truncates(state, written, c)
-        )
-        for candidate in chain(renamed if failing else (), lossless):
+        conversions = converted(written, failing, lambda: self._may_give_fractions(state, written))
+        for candidate in chain(renamed if failing else (), conversions):
             after = self.examiner.examine(candidate, state.contract)
             if not after.rejected and len(after.failing) < len(found.failing):
                 return candidate
         return None
 
-    def _truncates(self, state: State, old: Candidate, new: Candidate) -> bool:
-        """Whether a conversion to `int` may cut off a fraction on inputs that no example has."""
-        is_asked = all(t.header.replace(" ", "").endswith("->int:") for t in self._job.targets)
-        if is_asked or new.code.count("int(") == old.code.count("int("):
-            return False
+    def _may_give_fractions(self, state: State, candidate: Candidate) -> bool:
+        """Whether it does on other inputs than the examples', or none can be tried."""
         if not (probes := state.with_probes(state.contract).probes):
             return True
-        trial = self.examiner.calls(old.program, probes, self.examiner.timeout)
+        trial = self.examiner.calls(candidate.program, probes, self.examiner.timeout)
         return any("." in outcome.canonical for outcome in trial.outcomes)
 
     def _on_the_tables(self, state: State) -> State:

@@ -7,6 +7,7 @@ its partner, and a statement with no partner joins the gap beside it.
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from doctest_complete.holes.frame import Frame, FrameRow
 from doctest_complete.holes.leftovers import Leftovers
 from doctest_complete.holes.pairing import DEFINES, assigned_in, fills, heading, partners_in
 from doctest_complete.source import shallow
-from doctest_complete.source.bindings import renamed
+from doctest_complete.source.bindings import renamed, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
@@ -49,7 +50,7 @@ def merged(frame: Frame, code: str) -> Merged:
     blocks = outline(code)
     merge = _Merge(frame, code, blocks)
     merge.level(frame.rows, [block for block in blocks if not block.parent])
-    if not (merge.filled or merge.has_placed):
+    if not (merge.filled or merge.has_placed or (merge.is_whole and merge.edits)):
         # It is only what was missing, and so has no depth of its own.
         new = [b for b in blocks if not b.parent and shallow.shape(b.line.text) not in frame.given]
         merge = _Merge(frame, code, new)
@@ -57,7 +58,8 @@ def merged(frame: Frame, code: str) -> Merged:
     rest = Leftovers(frame, code, merge.is_whole, merge.edits, merge.filled, merge.repeated)
     for rows in merge.levels:
         rest.clear(rows)
-    edits = (*frame.without_marks, *merge.edits, *rest.removals)
+    new_code = (_clear_of(rest.removals, edit) for edit in merge.edits)
+    edits = (*frame.without_marks, *new_code, *rest.removals)
     work = (
         b for b in merge.spare if not (b.keyword in DEFINES or b.code.startswith(DEMONSTRATION))
     )
@@ -65,12 +67,21 @@ def merged(frame: Frame, code: str) -> Merged:
     return Merged(edits, tuple(rest.left), unplaced)
 
 
+def _clear_of(removals: Sequence[Edit], edit: Edit) -> Edit:
+    """A line goes with the line break above it, so what is put before it moves above that."""
+    start, end, new = edit
+    is_inside = start == end and any(cut[0] == start - 1 for cut in removals)
+    return (start - 1, start - 1, "\n" + new.removesuffix("\n")) if is_inside else edit
+
+
 def _with_given_loop_names(frame: Frame, code: str) -> str:
     """A given loop stays as it is, so code that calls its variable otherwise takes up its name."""
-    given = [row.code.split(None, 2) for row in frame.all_rows if not row.is_gap]
+    open_rows = (row for row in frame.all_rows if any(each.is_gap for each in row.walk()))
+    given = [row.code.split(None, 2) for row in open_rows if not row.is_gap]
+    arguments = {node.arg for node in ast.walk(tree_of(code)) if isinstance(node, ast.arg)}
     for block in outline(code):
         match block.code.split(None, 2):
-            case ["for", theirs, rest] if not mentions(frame.text, theirs):
+            case ["for", theirs, rest] if not (mentions(frame.text, theirs) or theirs in arguments):
                 names = [each[1] for each in given if each[::2] == ["for", rest]]
                 if names and names[0].isidentifier() and names[0] not in words_in(code):
                     code = renamed(code, theirs, names[0])

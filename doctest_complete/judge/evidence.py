@@ -9,7 +9,6 @@ import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert
@@ -20,9 +19,11 @@ from doctest_complete.source.syntax import Definition, Import, is_literal, parse
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING
 from doctest_complete.values.trials import Outcome, Program, Span, Trial
+from doctest_complete.values.words import has_any
 
 #: What the holes give instead: one value that is true and one that is false, both equal to little.
 _DECOYS = ("...", "()")
+_CHECKING = ("assert", "raise")
 _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
 
@@ -32,8 +33,9 @@ Run = Callable[[Program, tuple[Example, ...]], Trial]
 class Scales:
     """A decoy's run does not depend on the candidate, so each contract gets one at most."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, run_briefly: Run | None = None) -> None:
+        """With only one hole taken out, the rest may never end: for that there is `run_briefly`."""
+        self.run, self._run_briefly = run, run_briefly or run
         self._decoyed: dict[tuple[str, tuple[Example, ...]], Trial] = {}
 
     def weighed(self, found: Findings, module: Program, name: str = "") -> Findings:
@@ -53,9 +55,7 @@ class Scales:
             is_idle = _is_always_true(example) or _skips_its_asserts(example, outcome, module)
             vouches = is_reached and not is_idle
             if vouches and stand_in and not is_sure:
-                vouches = any(
-                    self._notices(stand_in, decoy, found.contract, at) for decoy in _DECOYS
-                )
+                vouches = any(self._notices(stand_in, decoy, found, at) for decoy in _DECOYS)
             is_named = not vouches and (example.want or example.form != "doctest")
             checks[at] = replace(check, vouches=vouches, note=_IDLE if is_named else check.note)
         found = replace(found, checks=tuple(checks))
@@ -70,20 +70,20 @@ class Scales:
             return
         for key in reached - {examples[at].scope for at in claims}:
             alone = replace(module, focus=tuple(span for span in spans if span.hole == key))
-            trials = (self.run(replace(alone, decoy=decoy), examples) for decoy in _DECOYS)
+            trials = (self._run_briefly(replace(alone, decoy=decoy), examples) for decoy in _DECOYS)
             if all(trial.outcomes[at].passed for trial in trials for at in claims):
                 yield key
 
-    def _notices(self, module: Program, decoy: str, contract: Contract, at: int) -> bool:
-        examples = contract.examples[: max(contract.given, at + 1)]
+    def _notices(self, module: Program, decoy: str, found: Findings, at: int) -> bool:
+        examples = found.contract.examples[: max(found.contract.given, at + 1)]
         if (decoy, examples) not in self._decoyed:
             self._decoyed[decoy, examples] = self.run(replace(module, decoy=decoy), examples)
         example, outcome = examples[at], self._decoyed[decoy, examples].outcomes[at]
-        if example.form == "test" and outcome.fault and not has_assert(tree_of(example.setup)):
-            # Any code may stumble over a decoy. Only a helper's assert makes this a claim.
-            return (
-                "assert" in f"{outcome.fault.error_type} {outcome.fault.failing_line_code}".lower()
-            )
+        asserts = found.outcomes[at].asserts or has_assert(tree_of(example.setup))
+        if example.form == "test" and outcome.fault and not asserts:
+            # Any code may stumble over a decoy. A helper that checks it raises on purpose.
+            line = outcome.fault.failing_line_code
+            return outcome.fault.error_type == "AssertionError" or has_any(line, _CHECKING)
         return not outcome.passed
 
 
@@ -121,7 +121,7 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
     if example.form not in ("test", "statement") or outcome.asserts:
         return False
     tests = [node.test for node in nodes_in(tree_of(text), ast.Assert)]
-    has_others = len(tests) < text.count("assert") + text.count("raise")
+    has_others = len(tests) < sum(map(text.count, _CHECKING))
     is_counted = all(row.strip() in module.source for row in text.split("\n"))
     return is_counted and not (has_others or all(map(is_literal, tests)))
 

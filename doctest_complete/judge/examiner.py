@@ -42,7 +42,10 @@ class Examiner:
         self._modules, self._strict = modules, strict
         self._quickest: float | None = None
         self._known: dict[tuple[Candidate, Contract, bool], Findings] = {}
-        self._scales = Scales(lambda module, examples: self._run(module, examples, timeout))
+        self._scales = Scales(
+            lambda module, examples: self._run(module, examples, timeout),
+            lambda module, examples: self._run(module, examples, self._short_timeout),
+        )
         self._probed: dict[tuple[Candidate, bool], dict[str, Outcome]] = {}
 
     def examine(

@@ -97,6 +97,7 @@ class Execution:
             seconds = max(seconds, limits.LOAD_SECONDS)
         kind: Any = "optional statement" if statement.optional else "statement"
         self._begin(Stage(kind, seconds, statement.text, statement.line))
+        before = self._held() if statement.case is not None else {}
         if statement.optional and (fault := self._job.stuck.get(statement.text)):
             halt: Halt = "timeout" if fault.error_type == "Timeout" else "crash"
             holes = tuple(span.hole for span in plan.focus if statement.case is not None)
@@ -105,7 +106,9 @@ class Execution:
             focus = plan.focus if statement.optional else ()
             outcome = self._attempt(lambda: self._execute(statement), focus, seconds)
         if statement.optional:
-            self._note(statement.case, self._followed(statement.code, outcome))
+            now = self._held() if before else {}
+            changed = [name for name, items in before.items() if not _is_same(items, now.get(name))]
+            self._note(statement.case, self._followed(statement.code, outcome, changed))
         elif plan.focus:
             self._read_by_holes |= references.in_code(statement.code).reads
         if outcome.fault is None:
@@ -114,6 +117,16 @@ class Execution:
         self._was_blocked |= outcome.halt == "blocked"
         self._emit(Failed(outcome.fault, outcome.halt, outcome.reached, outcome.lacks))
         return statement.optional
+
+    def _held(self) -> dict[str, list[object]]:
+        """What is now in each container that the holes name themselves, and so may change."""
+        names = references.through_functions(self._read_by_holes, self._names)
+        values = {name: self._names.get(name, ()) for name in names & self._names.keys()}
+        return {
+            name: [*value, *(value.values() if type(value) is dict else ())]
+            for name, value in values.items()
+            if inert.is_container(value)
+        }
 
     def _note(self, case: int | None, outcome: Outcome) -> None:
         """One example may stand for several statements, of which the first to fail decides."""
@@ -134,17 +147,16 @@ class Execution:
             asyncio.run(awaited)
         return Outcome(True, compared(self._names)) if statement.is_assert else _PASSED
 
-    def _followed(self, code: CodeType, outcome: Outcome) -> Outcome:
+    def _followed(self, code: CodeType, outcome: Outcome, changed: Iterable[str] = ()) -> Outcome:
         """Code that looks at what the focus gave or changed has reached it too."""
         if not (outcome.reached or self._touched):
             return outcome
         found = references.in_code(code)
         reached = self._with_holes_behind(found.reads, outcome)
         if reached:
-            # The code may also have changed a container that it names itself.
-            behind = references.through_functions(found.reads | self._read_by_holes, self._names)
-            held = {name for name in behind if inert.is_container(self._names.get(name))}
-            values = {name: self._names[name] for name in (found.reads | held) & self._names.keys()}
+            values = {
+                name: self._names[name] for name in {*found.reads, *changed} & self._names.keys()
+            }
             data = (name for name, value in values.items() if not isinstance(value, _NOT_DATA))
             self._touched |= dict.fromkeys(
                 [*found.binds, *(data if outcome.reached else ())], reached
@@ -328,6 +340,10 @@ class Execution:
                 yield
         finally:
             sys.stdout, sys.displayhook = before
+
+
+def _is_same(items: list[object], others: list[object] | None) -> bool:
+    return list(map(id, items)) == list(map(id, others or ()))
 
 
 def _failed(error: BaseException) -> Outcome:

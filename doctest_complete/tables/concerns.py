@@ -104,15 +104,14 @@ def unread_numbers(fields: Sequence[Field]) -> Iterator[Concern]:
             yield Concern("doubt", text, advice, f"It holds {examples(numbers)}.")
 
 
-def not_text(methods: Any, result: Any) -> Iterator[Concern]:
+def not_text(methods: Any, result: Any) -> Iterator[str]:
     """Pandas' ``.str`` drops the numbers of a mixed column. The code may yet put them back."""
-    before, after = frames.fields(getattr(methods, "_orig", None)), frames.fields(result)
-    if not (before and after and before[0].dtype == "object"):
-        return
-    pairs = zip(before[0].values(), after[0].values(), strict=False)
-    if lost := sum(isinstance(was, int | float) and now is None for was, now in pairs):
-        text = f"`.str` makes {counted(lost, 'number')} missing, as it works only on text."
-        yield Concern("doubt", text, "Call `.astype(str)` before it.")
+    column = getattr(methods, "_orig", None)
+    before, after = frames.fields(column), frames.fields(result)
+    if before and after and before[0].dtype == "object" and after[0].missing > before[0].missing:
+        pairs = zip(before[0].values(), after[0].values(), strict=False)
+        if lost := sum(isinstance(was, int | float) and now is None for was, now in pairs):
+            yield f"`.str` works only on text, and gives nothing for {counted(lost, 'number')}."
 
 
 def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:

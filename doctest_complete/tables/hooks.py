@@ -32,7 +32,6 @@ def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
         name, options = last_name(node.func), {option.arg for option in node.keywords}
         forgives = name.startswith(READERS) and not options.isdisjoint(FORGIVING)
         is_watched = name in _WATCHED or (is_fix and name == "astype")
-        is_watched |= name == "cast" and "strict" in code
         is_watched |= node.func in looks or not options.isdisjoint(_WATCHED_OPTIONS)
         if forgives or (is_watched and isinstance(node.func, ast.Attribute)):
             node.func = _call("watch", node.func, ast.Constant(name))

@@ -95,6 +95,7 @@ class Observer:
         self._value: Any = None
         self._noted: list[Concern] = []
         self._joins: list[str] = []
+        self._remarks: list[str] = []
         self._left_out: list[Field] = []
         self._older_figures, self._drawn = _figures(), list[Any]()
         sys.stdout = self._printed = io.StringIO()
@@ -131,7 +132,7 @@ class Observer:
             if options.get("numeric_only"):
                 self._note_left_out(owner, result)
             elif name == "str":
-                self._noted += concerns.not_text(owner, result)
+                self._remarks += concerns.not_text(owner, result)
             elif name == "astype":
                 self._note_ignored(function, arguments, options)
             elif name not in JOINS:
@@ -219,7 +220,7 @@ class Observer:
 
     def _changes(self, states: list[_State]) -> Iterator[str]:
         after = self._tables()
-        yield from self._joins
+        yield from (*self._joins, *self._remarks)
         if left_out := list(dict.fromkeys(f"`{field.name}`" for field in self._left_out)):
             yield f"It leaves out the text in {listed(left_out)}."
         for state in states:

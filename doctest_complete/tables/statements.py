@@ -71,7 +71,7 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
     shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
     replacing = unasked_data(tree, shown, wish.words, scene)
-    new = _without_echo(tree.body, lead)
+    new = _after_the_lead(tree.body, lead)
     idle = [node for node in new if _is_idle_import(node, lacking, used)]
 
     def without(*nodes: ast.stmt) -> str:
@@ -85,15 +85,17 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     )
 
 
-def _without_echo(body: Sequence[ast.stmt], lead: ast.Module) -> list[ast.stmt]:
-    """Leave out the copy of the user's own lines. One that follows new work is meant again."""
+def _after_the_lead(body: Sequence[ast.stmt], lead: ast.Module) -> list[ast.stmt]:
+    """Leave out the copy of the user's own lines. One that reads what new lines set is no copy."""
     given, new = [ast.dump(node) for node in lead.body], list[ast.stmt]()
     is_whole = set(given) <= set(map(ast.dump, body))
+    unseen = given.copy() if is_whole else []
     for node in body:
-        is_opening = all(isinstance(each, Import) for each in new)
-        if ast.dump(node) in given and (is_whole or is_opening or isinstance(node, Import)):
-            given.remove(ast.dump(node))
-        else:
+        work = as_module(*(each for each in new if not isinstance(each, Import)))
+        is_affected = changed_names(work) & (mentioned_names(node) - changed_names(node))
+        if ast.dump(node) in unseen:
+            unseen.remove(ast.dump(node))
+        elif is_affected or is_whole or ast.dump(node) not in given:
             new.append(node)
     return new
 

@@ -52,7 +52,7 @@ def test_an_assert_becomes_a_doctest_only_if_it_still_holds_after_the_cell(run, 
 
 ACCOUNT = """class Account:
     def __init__(self):
-        self.total = 0{}
+        self.total = self.n = 0
 
     def add(self, n):
         {}
@@ -65,18 +65,12 @@ def test_it():
     account.add(4)
     {}
 """
-SOLVED = "\n        self.n = 0", "self.total += n; self.n += 1", "return self.total / self.n"
-
-
-def test_a_field_that_a_reply_needs_is_added_to_the_given_init(run):
-    claim = "assert account.mean() == 4"
-    result = run(ACCOUNT.format("", "...", "...", claim), fenced(ACCOUNT.format(*SOLVED, claim)))
-    assert (result.evidence, result.full_output) == ("user", ACCOUNT.format(*SOLVED, claim))
+SOLVED = "self.total += n; self.n += 1", "return self.total / self.n"
 
 
 def test_a_method_that_a_test_only_prints_is_not_green(run):
     claim = "print(account.mean())\n    assert account.total == 4"
-    result = run(ACCOUNT.format("", "...", "...", claim), fenced(ACCOUNT.format(*SOLVED, claim)))
+    result = run(ACCOUNT.format("...", "...", claim), fenced(ACCOUNT.format(*SOLVED, claim)))
     assert [part.evidence for part in result.parts] == ["user", "weak"]
 
 

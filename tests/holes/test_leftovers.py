@@ -7,6 +7,7 @@ import pytest
 from tests.holes.reading import cell, deliver, filled
 
 HEAD = "def f(n, xs):\n"
+MARK = "    # YOUR CODE HERE\n"
 REGION = "### START CODE HERE ###\n{}\n### END CODE HERE ###"
 
 
@@ -30,12 +31,12 @@ def branches(first, second):
             branches("a = 1", "a = 2") + "b, c = divmod(n, a)\nreturn b",
         ),
         (
-            REGION.format("n = None\nn = None") + "\nreturn n",
-            REGION.format("n = abs(n) + 1") + "\nreturn n",
+            "n += 1\nlabel = None\nreturn label",
+            "n += 1\nif n:\n    label = 6\nelse:\n    label = 0\nreturn label",
         ),
         ("# TODO: square it\nreturn n", "# TODO: square it\nreturn n * n + len(xs)"),
         (
-            "n += 1\n# TODO: count them\nm = max(1, 0)\n\n# TODO: add\nk = ...\nreturn k",
+            "n += 1\n# TODO: count them\nm = abs(0)\n\n# TODO: add\nk = ...\nreturn k",
             "n += 1\n# TODO: count them\nm = len(xs)\n\n# TODO: add\nk = m + n\nreturn k",
         ),
         (
@@ -60,12 +61,25 @@ def test_a_blank_is_not_served_by_code_in_another_branch():
     ("given", "code"),
     [
         ("n += 1\n# TODO: scale it\n{}n = n * 2\nreturn n", "n = abs(n) / len(xs)"),
+        ("n += 1\n# TODO: add\n{}m = round(100 * k)\nreturn m", "k = len(xs)\nm = n"),
+        ("for x in xs:\n    n += x\n# YOUR CODE HERE\n{}return n", "for v in xs:\n    n *= v"),
         ("m = n\n# TODO: finish it\n{}return m", "return sorted(xs)[n]"),
     ],
 )
 def test_a_given_line_below_a_mark_stays_if_it_may_be_meant(given, code):
     solved = function(given.format(f"{code}\n"))
-    assert deliver(cell(function(given.format(""))), code, []) == solved
+    assert deliver(cell(function(given.format(""))), code, []) == solved.replace(MARK, "")
+
+
+@pytest.mark.parametrize(
+    ("given", "code"),
+    [
+        ("a = ...\na = ...\nreturn a", "a = n\nreturn a"),
+        ("a = ...\nif n:\n    a = ...\nreturn a", "if n:\n    a = n\nreturn a"),
+    ],
+)
+def test_a_blank_is_not_served_by_the_code_for_another(given, code):
+    assert [row.code for _, row in filled(cell(function(given)), code).left] == ["a = ..."]
 
 
 def test_a_reply_takes_up_the_name_of_a_given_loops_variable():

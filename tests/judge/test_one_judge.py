@@ -147,6 +147,20 @@ OF_CODE = {
         # It names no function, and so fails the file's own row.
         instead={paths.check: {UNKNOWN}},
     ),
+    "an assert on what the code only reads is not its fault": rule(
+        {UNKNOWN},
+        "return ks[0] * n",
+        setup="ks = [2]",
+        doctest=FOUR,
+        below="twice(3)\nassert len(ks) == 2",
+        instead={paths.check: {PASSES}},
+    ),
+    "a test counts whose helper asserts": rule(
+        TRUSTED,
+        RIGHT,
+        below="def expect(m):\n    m += 1\n    assert m == 7\ndef test_it():\n    expect(twice(3))",
+        kinds=("function", "class"),
+    ),
     "a module is not taken for its class of the same name": rule(
         {FAILS}, f"datetime.now()\n{RIGHT}", doctest=FOUR, setup="import datetime"
     ),

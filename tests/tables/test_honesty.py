@@ -240,11 +240,9 @@ def test_a_line_of_the_users_that_follows_new_work_is_run_again(step, echo):
 def test_the_numbers_that_a_text_method_drops_are_counted(step, values, is_said):
     names = {"t": pd.DataFrame({"v": pd.Series(values, dtype=object)})}
     result = step("total of v", names, "pd.to_numeric(t.v.str.replace('$', '')).sum()").final()
-    assert ("makes 2 numbers missing" in result.verdict, result.status) == (is_said, "SUCCESS")
+    assert any("nothing for 2 numbers" in each for each in result.preview.changes) == is_said
 
 
-def test_values_that_a_second_cast_reads_are_not_lost(step):
-    casts = "pl.col('v').cast(float, strict=False), pl.col('v').str.strip_chars('$').cast(float)"
-    names = {"t": pl.DataFrame({"v": ["1", "$2"]})}
-    result = step("v as numbers", names, f"t = t.with_columns(pl.coalesce({casts}))").final()
-    assert result.status == "SUCCESS"
+def test_a_line_of_the_users_that_a_reply_echoes_in_part_is_not_run_twice(step):
+    result = step("len(w)\nw *= 2\n# with tax", {"w": np.ones(2)}, "k = 3\nw *= 2\nk * w").final()
+    assert result.code == "k = 3\nk * w"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from doctest_complete.claims.judging.spelling import without_numpy
 from doctest_complete.engine.fixes.conversions import conversions, convert_returns
 from doctest_complete.holes.candidate import Candidate, Helper, fill
 from doctest_complete.holes.scope import missing_names, unbound_names
@@ -17,7 +18,7 @@ from doctest_complete.source.imports import import_for
 from doctest_complete.source.syntax import as_module, definitions
 from doctest_complete.values import Context
 from doctest_complete.values.attempts import Check
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import mentions, words_in
 
 
 def with_imports(candidate: Candidate, found: Findings, context: Context) -> Candidate | None:
@@ -41,12 +42,20 @@ def with_imports(candidate: Candidate, found: Findings, context: Context) -> Can
     return fill(candidate.template, candidate.fillings, helpers) if statements else None
 
 
-def converted(candidate: Candidate, checks: Sequence[Check]) -> Iterator[Candidate]:
-    """Candidates in which a function returns the type that one of its checks expects."""
+def converted(
+    candidate: Candidate, checks: Sequence[Check], may_give_fractions: Callable[[], bool]
+) -> Iterator[Candidate]:
+    """Candidates in which a function returns the type that one of its checks expects.
+
+    A float that is whole in the examples need not be elsewhere, unless the header says so.
+    """
     for key, filling in candidate.fillings.items():
-        if candidate.template.target(key).task_type != "FUNCTION_BODY":
-            continue
-        for template in conversions([check for check in checks if key in check.holes]):
+        target, own = candidate.template.target(key), [c for c in checks if key in c.holes]
+        is_declared = mentions(target.header.partition("->")[2], "int")
+        has_floats = any("." in without_numpy(check.got) for check in own) and not is_declared
+        for template in conversions(own) if target.task_type == "FUNCTION_BODY" else ():
+            if has_floats and mentions(template, "int") and may_give_fractions():
+                continue
             if (code := convert_returns(filling.code, template)) != filling.code:
                 fillings = {**candidate.fillings, key: replace(filling, code=code)}
                 yield fill(candidate.template, fillings, candidate.helpers)

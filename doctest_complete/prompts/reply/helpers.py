@@ -16,7 +16,7 @@ from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, parameters_in, split
-from doctest_complete.prompts.reply.revisions import new_fields, revisions
+from doctest_complete.prompts.reply.revisions import revisions
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -49,8 +49,6 @@ def with_helpers(
     prompt, members = signature_of(template.first).module, list(_members(others, template))
     shown = context.names.intersection(words_in(f"{template.text} {context.notes}"))
     own = [*members, *_statements(others, template, bound_names(prompt) | shown)]
-    codes = [each.code for each in {**base.fillings, **new}.values()]
-    own += new_fields(others, template, "\n".join([*codes, *(each.code for each in members)]))
     locked = {
         key: each if template.target(key).has_open_header else replace(each, header="")
         for key, each in new.items()

@@ -17,7 +17,6 @@ from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import Edit, code_of
 from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
-from doctest_complete.values.words import mentions
 
 
 def revisions(pieces: Sequence[Piece], template: Template) -> Iterator[Helper]:
@@ -28,28 +27,6 @@ def revisions(pieces: Sequence[Piece], template: Template) -> Iterator[Helper]:
             edits = tuple(_edits(blocks[name], piece, template))
             shown = f"{piece.heading} ..." if piece.kind == "class" else piece.text.strip("\n")
             yield from [Helper(shown, edits=edits)] if edits else ()
-
-
-def new_fields(pieces: Sequence[Piece], template: Template, code: str) -> Iterator[Helper]:
-    """The fields that a reply adds to a finished ``__init__``, where its `code` uses them."""
-    written, holes = dict(_named(pieces)), {target.qualname for target in template.targets}
-    holders = {t.layout.holder for t in template.targets if t.layout.holder and t.body is None}
-    for block in (member for holder in holders for member in holder.children):
-        name = ".".join(each.name for each in block.path())
-        if block.name != "__init__" or name in holes or not (name in written and block.children):
-            continue
-        fields = (p.code for p in written[name].inside if _is_new_field(p, template.text, code))
-        if lines := "\n".join(fields):
-            added = indent_code(lines, block.children[0].line.indent, template.first.layout.unit)
-            yield Helper(lines, edits=((block.end, block.end, f"\n{added}"),))
-
-
-def _is_new_field(piece: Piece, cell: str, code: str) -> bool:
-    match piece.tree.body:
-        case [ast.Assign([ast.Attribute(attr=name)]) | ast.AnnAssign(ast.Attribute(attr=name))]:
-            is_known = mentions(cell, f"self.{name}") or mentions(cell, f"def {name}")
-            return mentions(code, f"self.{name}") and not is_known
-    return False
 
 
 def _named(pieces: Sequence[Piece], holder: str = "") -> Iterator[tuple[str, Piece]]:
