@@ -81,7 +81,7 @@ class Why(Enum):
     CHOSEN = "You chose this outcome, and it runs on a copy of {}."
     PASSES = "Passes {}."
     PROPERTY = "`{}` is a property, and held on {}."
-    UNSHOWN_CHANGE = "So did the code before the change, which is thus untested."
+    UNSHOWN_CHANGE = "So did the code before the change, which is thus untested: add an example."
     RIVALS_DIFFER = "So does code that behaves otherwise on other inputs, which are untested."
     RIVALS_AGREE = "No rival differs: it was compared with {} on {} inputs."
     OTHERS_UNTESTED = "Other inputs are untested."
