@@ -20,7 +20,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 #: These start kernels, browsers, models or many processes. `pytest -m "not slow"` leaves them out.
 SLOW = ("browser", "cli", "models", "notebook", "release", "runner")
-SLOW_FILES = ("judge/test_strength.py", "judge/test_finished.py", "engine/test_privacy.py")
+SLOW_FILES = (
+    "judge/test_strength.py",
+    "judge/test_finished.py",
+    "engine/test_privacy.py",
+    "claims/test_stated.py",
+    "tables/test_transcript.py",
+)
 
 
 def pytest_collection_modifyitems(items):

@@ -24,7 +24,7 @@ def fixes(target, code, checks, context):
     checks = [replace(check, holes=(target.key,)) for check in checks]
     if imported := with_imports(candidate, Findings(Contract(), ()), context):
         return (imported.code,)
-    return tuple(dict.fromkeys(each.code for each in converted(candidate, checks)))
+    return tuple(dict.fromkeys(each.code for each in converted(candidate, checks, lambda: False)))
 
 
 def result_of(code):
