@@ -63,6 +63,7 @@ class Execution:
         self._was_blocked = False
         #: The variables that statements have given to a hole or got from it, with those holes.
         self._touched: dict[str, tuple[str, ...]] = {}
+        #: The names that the definitions with holes read.
         self._read_by_holes: set[str] = set()
         #: The outcomes of the examples that are the program's own statements.
         self._loaded: dict[int | None, Outcome] = {}
@@ -154,9 +155,8 @@ class Execution:
         found = references.in_code(code)
         reached = self._with_holes_behind(found.reads, outcome)
         if reached:
-            values = {
-                name: self._names[name] for name in {*found.reads, *changed} & self._names.keys()
-            }
+            used = {*found.reads, *changed}
+            values = {name: self._names[name] for name in used & self._names.keys()}
             data = (name for name, value in values.items() if not isinstance(value, _NOT_DATA))
             self._touched |= dict.fromkeys(
                 [*found.binds, *(data if outcome.reached else ())], reached

@@ -71,7 +71,7 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
     shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
     replacing = unasked_data(tree, shown, wish.words, scene)
-    new = _after_the_lead(tree.body, lead)
+    new = _after_the_lead(tree.body, lead, replacing)
     idle = [node for node in new if _is_idle_import(node, lacking, used)]
 
     def without(*nodes: ast.stmt) -> str:
@@ -85,18 +85,19 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     )
 
 
-def _after_the_lead(body: Sequence[ast.stmt], lead: ast.Module) -> list[ast.stmt]:
+def _after_the_lead(
+    body: Sequence[ast.stmt], lead: ast.Module, left_out: Collection[ast.stmt]
+) -> list[ast.stmt]:
     """Leave out the copy of the user's own lines. One that reads what new lines set is no copy."""
     given, new = [ast.dump(node) for node in lead.body], list[ast.stmt]()
     is_whole = set(given) <= set(map(ast.dump, body))
-    unseen = given.copy() if is_whole else []
     for node in body:
-        work = as_module(*(each for each in new if not isinstance(each, Import)))
+        work = as_module(*(n for n in new if not (isinstance(n, Import) or n in left_out)))
         is_affected = changed_names(work) & (mentioned_names(node) - changed_names(node))
-        if ast.dump(node) in unseen:
-            unseen.remove(ast.dump(node))
-        elif is_affected or is_whole or ast.dump(node) not in given:
+        if is_affected or ast.dump(node) not in given:
             new.append(node)
+        elif is_whole:
+            given.remove(ast.dump(node))  # After a whole copy, a second one is meant.
     return new
 
 
