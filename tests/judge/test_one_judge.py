@@ -17,6 +17,8 @@ LOCK = "import threading\nlock = threading.Lock()\n"
 TRUSTED = {GREEN, PASSES}
 UNTRUSTED = {RUNS, UNKNOWN}
 KINDS, NO_METHOD = ("function", "class", "edit"), ("function", "edit")
+#: For a slow variant of a rule that is tried on every kind.
+ONCE = ("function",)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ OF_CODE = {
         doctest=FOUR,
         setup="import pytest\n@pytest.fixture\ndef one():\n    return 1",
         below="def test_it(one):\n    assert twice(one) == 2",
+        kinds=ONCE,
     ),
     "a test counts whatever follows its first word": rule(
         {FAILS}, "return n + 4", doctest=FOUR, below="def testit():\n    assert twice(1) == 2"
@@ -76,6 +79,7 @@ OF_CODE = {
         doctest=FOUR,
         below="import unittest\nclass TestIt(unittest.TestCase):\n    @unittest.expectedFailure\n"
         "    def test_it(self):\n        self.assertEqual(twice(1), 3)",
+        kinds=ONCE,
     ),
     "a test does not meet what a doctest left behind": rule(
         TRUSTED,
@@ -199,6 +203,7 @@ OF_CODE = {
         TRUSTED,
         "print(n)\nreturn 2 * n",
         below="def test_it(capsys):\n    twice(3)\n    assert capsys.readouterr().out == '3\\n'",
+        kinds=ONCE,
     ),
     "an edge case alone is not green": rule(
         {RUNS}, "return n * n", doctest=">>> twice(0)\n0", instead=NO_GREEN
