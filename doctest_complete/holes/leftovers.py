@@ -53,9 +53,10 @@ class Leftovers:
 
     def _is_replaced(self, row: FrameRow, rows: Sequence[FrameRow]) -> bool:
         """Whether new code elsewhere sets what a blank was to set, so that it is no default."""
-        is_alone = all(each.is_gap and each not in self.filled for each in rows)
-        if row.role != "blank" or row in self.repeated or is_alone:
+        if row.role != "blank" or row in self.repeated:
             return False
+        if all(each.is_gap and each not in self.filled for each in rows):
+            return False  # Its block could be left empty.
         for place, block in self._setting(row, rows):
             is_undone = marks.is_stand_in(row.code) and rows[0].start <= place <= row.start
             is_certain = all(each.keyword == "else" for each in block.path()[:-1])

@@ -60,11 +60,13 @@ def merged(frame: Frame, code: str) -> Merged:
         rest.clear(rows)
     new_code = (_clear_of(rest.removals, edit) for edit in merge.edits)
     edits = (*frame.without_marks, *new_code, *rest.removals)
-    work = (
-        b for b in merge.spare if not (b.keyword in DEFINES or b.code.startswith(DEMONSTRATION))
-    )
-    unplaced = tuple(code_of(block.line) for block in work if merge.is_whole)
-    return Merged(edits, tuple(rest.left), unplaced)
+    unplaced = filter(_is_work, merge.spare if merge.is_whole else ())
+    return Merged(edits, tuple(rest.left), tuple(code_of(block.line) for block in unplaced))
+
+
+def _is_work(block: Block) -> bool:
+    """A definition is a helper, which has a place of its own, and a demonstration needs none."""
+    return block.keyword not in DEFINES and not block.code.startswith(DEMONSTRATION)
 
 
 def _clear_of(removals: Sequence[Edit], edit: Edit) -> Edit:
@@ -162,12 +164,7 @@ class _Merge:
         above = rows[left] if left >= 0 else None
         gaps = [row for row in rows[left + 1 : right + 1] if row.is_gap]
         if self._frame.is_cell and not any(r and r.role == "stub" for r in (above, *gaps)):
-            # Definitions are helpers, and have a place of their own.
-            spare = [
-                b
-                for b in spare
-                if b.keyword not in DEFINES and not b.code.startswith(DEMONSTRATION)
-            ]
+            spare = list(filter(_is_work, spare))
         follows_on = not gaps or any(block.keyword in CLAUSES for block in spare[:1])
         if above and (above.role == "stub" or (above.is_gap and follows_on)):
             after[above] += spare

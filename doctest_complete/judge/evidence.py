@@ -31,7 +31,7 @@ Run = Callable[[Program, tuple[Example, ...]], Trial]
 
 
 class Scales:
-    """A decoy's run does not depend on the candidate, so each contract gets one at most."""
+    """With every hole taken out, a run does not depend on the candidate, and so is made once."""
 
     def __init__(self, run: Run, run_briefly: Run | None = None) -> None:
         """With only one hole taken out, the rest may never end: for that there is `run_briefly`."""
