@@ -132,13 +132,12 @@ def _trust(found: Findings, support: Support) -> tuple[Any, ...]:
         return "weak", *support.doubts
     if support.tier == 4:
         return "weak", Why.UNTESTED_WORK.of()
-    if found.is_vouched and support.is_unshown_change:
-        return "weak", Why.PASSES.of(_yours(found)), Why.UNSHOWN_CHANGE.of()
     if found.is_vouched:
         laws = (
             Why.PROPERTY.of(c.source, counted(c.tried, "input")) for c in found.checks if c.tried
         )
-        return "user", Why.PASSES.of(_yours(found)), _beyond_examples(support), *laws
+        evidence = "weak" if support.is_unshown_change else "user"
+        return evidence, Why.PASSES.of(_yours(found)), _beyond_examples(support), *laws
     if any(check.vouches for check in _claims(found)):
         return "weak", Why.ONLY_EDGES.of(_yours(found))
     if support.is_agreed:
@@ -155,6 +154,8 @@ def _trust(found: Findings, support: Support) -> tuple[Any, ...]:
 
 
 def _beyond_examples(support: Support) -> Reason:
+    if support.is_unshown_change:
+        return Why.UNSHOWN_CHANGE.of()
     if support.differing:
         return Why.RIVALS_DIFFER.of()
     if support.rivals and support.inputs > 1:

@@ -33,6 +33,13 @@ def test_a_hint_changes_a_finished_function_and_the_verdict_says_what_is_unteste
     assert "return sum(xs)" in run.sent() and "skip the negative ones" in run.sent()
 
 
+def test_an_untested_change_still_shows_a_property_as_one(run):
+    docstring = '"""\n    >>> twice(n) == n + n\n    True\n    """'
+    cell = f"def twice(n: int):\n    {docstring}\n    return n * 2"
+    result = run(cell, "return n << 1", hint="use a shift")
+    assert result.evidence == "weak" and "is a property, and held on" in result.verdict
+
+
 def test_the_code_as_it_was_is_no_change(run):
     result = run(TOTAL, "return sum(xs)", hint="skip the negative ones")
     assert (result.status, result.completion) == ("PARTIAL", None)
