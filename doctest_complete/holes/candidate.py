@@ -205,12 +205,14 @@ def as_written(template: Template) -> Candidate | None:
 def _edits(
     template: Template, fillings: Mapping[str, Filling], helpers: Sequence[Helper]
 ) -> Iterator[_Labelled]:
+    added = list(_helper_edits(template, fillings, [each for each in helpers if not each.edits]))
+    # Edits at one offset keep their order, and a gap may start the line that a helper goes above.
+    yield from ((edit, "") for edit in added if edit[2].endswith("\n"))
     for target in template.targets:
         if target.key in fillings:
             yield from _filling_edits(target, fillings[target.key])
     yield from ((edit, "") for helper in helpers for edit in helper.edits)
-    added = [helper for helper in helpers if not helper.edits]
-    yield from ((edit, "") for edit in _helper_edits(template, fillings, added))
+    yield from ((edit, "") for edit in added if not edit[2].endswith("\n"))
 
 
 def _filling_edits(target: Target, filling: Filling) -> Iterator[_Labelled]:

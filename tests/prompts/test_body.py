@@ -123,6 +123,13 @@ def test_needed_imports_constants_and_helpers_go_above_the_function():
     )
 
 
+def test_they_go_above_new_lines_at_the_top_of_the_cell_too():
+    reply = "import math\ndef half(x):\n    return x / 2\ny = half(math.e)\nprint(y)"
+    assert read(reply, target_of("print(...)")).cell == (
+        "import math\n\ndef half(x):\n    return x / 2\n\n\ny = half(math.e)\nprint(y)"
+    )
+
+
 def test_a_record_gets_them_inside_its_body():
     target = target_of("class A:\n    def f(self, n):\n", "FUNCTION_BODY")
     reply = (
