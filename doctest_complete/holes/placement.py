@@ -13,7 +13,6 @@ from doctest_complete.source.lines import logical_line, logical_lines, row_at, s
 from doctest_complete.source.outline import closing, outline
 from doctest_complete.source.syntax import (
     Definition,
-    Function,
     compile_error,
     definitions,
     parse,
@@ -122,13 +121,6 @@ def problem(target: Target, code: str) -> Fault | None:
     return _fault(error, source, focus) if error else None
 
 
-def _locked_parts(function: Function) -> tuple[object, ...]:
-    """All of a function but its statements. Its examples are in its docstring."""
-    parts = [function.args, *function.decorator_list, *filter(None, [function.returns])]
-    docstring = ast.get_docstring(function, clean=False)
-    return type(function), function.name, *map(ast.dump, parts), docstring
-
-
 def _has_new_code(target: Target, code: str) -> bool:
     return any(line.is_code for line in logical_lines(completion_for(target, code)))
 
@@ -179,12 +171,13 @@ def _compile_error(target: Target, source: str) -> SyntaxError | None:
 def _change_to_prompt(
     target: Target, tree: ast.Module, source: str, focus: tuple[int, int]
 ) -> SyntaxError | None:
+    """The header stands whole above the gap, so only the docstring and the end can change."""
     # The line that a record asks for may well be the docstring.
     given = signature_of(target).function
     if given is None or (target.is_line and target.layout.window):
         return None
-    function = next(reversed(path_to(tree, target.def_line)), None)
-    if not isinstance(function, Function) or _locked_parts(function) != _locked_parts(given):
+    function = path_to(tree, target.def_line)[-1]
+    if ast.get_docstring(function, clean=False) != ast.get_docstring(given, clean=False):
         return SyntaxError("the completion changes the function's signature or docstring")
     if target.is_line:
         return None
