@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from keyword import kwlist
 
 from doctest_complete.holes import marks
@@ -13,7 +14,6 @@ from doctest_complete.source.bindings import header_node
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import (
-    LITERAL,
     Edit,
     header_end,
     indent_of,
@@ -47,16 +47,13 @@ class Anatomy:
     @cached_property
     def end(self) -> int:
         """The end of its last line, counting comments that are under it or end the text."""
-        end = last_comment = self.block.end
-        own = width(self.block.line.indent)
-        for line in logical_lines(self.text, end + 1):
-            if line.is_code:
-                return end
-            if line.text.strip():
-                if end == last_comment and width(line.indent) > own:
-                    end = line.end
-                last_comment = line.end
-        return end if self.statements else last_comment
+        following = logical_lines(self.text, self.block.end + 1)
+        below = list(takewhile(lambda line: not line.is_code, following))
+        comments = [line for line in below if line.text.strip()]
+        if comments and (self.statements or below[-1].end < len(self.text)):
+            own = width(self.block.line.indent)
+            comments = list(takewhile(lambda line: width(line.indent) > own, comments))
+        return comments[-1].end if comments else self.block.end
 
     @property
     def name(self) -> str:
@@ -130,7 +127,7 @@ class Anatomy:
     @property
     def has_mark(self) -> bool:
         """Whether a comment in it is a TODO, or asks for code."""
-        return any(marks.is_mark(self.text[start:end]) for start, end in self.comments())
+        return any(marks.is_mark(comment[0]) for comment in self.comments())
 
     @property
     def has_examples(self) -> bool:
@@ -152,14 +149,13 @@ class Anatomy:
         comment = indent_of(self.text[self.block.line.end : self.end].lstrip("\n"))
         return comment if comment.startswith(own) and comment != own else own + unit
 
-    def comments(self) -> list[Extent]:
+    def comments(self) -> list[re.Match[str]]:
         """The comments after the header."""
-        literals = LITERAL.finditer(self.text, self.colon, self.end)
-        return [found.span() for found in literals if found["comment"]]
+        return marks.comments_in(self.text, self.colon, self.end)
 
     def stub(self) -> list[Edit]:
         """Edits that remove the stub's statements, and comments that only mark the place."""
-        said = [span for span in self.comments() if marks.is_only_a_mark(self.text[slice(*span)])]
+        said = [each.span() for each in self.comments() if marks.is_only_a_mark(each[0])]
         spans: list[Extent] = []
         for start, end in sorted([*self.statements, *said]):
             if spans and not self.text[spans[-1][1] : start].strip(" \t;"):

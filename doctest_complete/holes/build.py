@@ -17,7 +17,7 @@ from doctest_complete.holes.target import BLANKS, LINE, Layout, Target
 from doctest_complete.holes.tidy import Tidied, tidy
 from doctest_complete.holes.window import salvage
 from doctest_complete.source.indentation import dedent_code
-from doctest_complete.source.lines import LITERAL, comments_above, row_at, splice
+from doctest_complete.source.lines import comments_above, row_at, splice
 from doctest_complete.source.outline import CLAUSES, Block, closing, outline, try_endings
 from doctest_complete.source.syntax import Definition, Function, path_to
 from doctest_complete.values.errors import InputError
@@ -94,8 +94,7 @@ def body_target(prompt: Prompt, function: Anatomy, job: str) -> Target:
 
 def _gaps(prompt: Prompt, function: Anatomy) -> list[Gap]:
     """The gaps among an exercise's lines, or between its markers. A plain stub has none."""
-    comments = (prompt.text[start:end] for start, end in function.comments())
-    is_plain = function.unfinished and not any(map(marks.closes, comments))
+    is_plain = function.unfinished and not any(marks.closes(c[0]) for c in function.comments())
     return [] if is_plain else gaps_in(function, prompt.unit)
 
 
@@ -118,7 +117,7 @@ def blanks_target(prompt: Prompt) -> Target:
         BLANKS,
         skeleton=skeleton,
         shown=frame.shown(text, 0, len(text)).rstrip(),
-        prose=_comment_text("\n".join(text[start:end] for start, end in frame.comments)),
+        prose=_comment_text("\n".join(comment[0] for comment in frame.comments)),
         begun=frame.opening(text, 0).rstrip(),
     )
 
@@ -228,12 +227,10 @@ def _body_start(function: Anatomy) -> int:
 
 def _remarks(function: Anatomy) -> list[str]:
     """What the comments under its docstring say, without the marks of an exercise."""
-    below = (span for span in function.comments() if span[0] > function.opening_end)
-    return list(filter(marks.is_remark, (function.text[start:end] for start, end in below)))
+    below = (each[0] for each in function.comments() if each.start() > function.opening_end)
+    return list(filter(marks.is_remark, below))
 
 
 def _comment_text(code: str) -> str:
-    comments = (found["comment"] or "" for found in LITERAL.finditer(code))
-    return "\n".join(
-        each.lstrip("#").strip() for each in comments if marks.says_something(each)
-    ).strip()
+    said = (each[0] for each in marks.comments_in(code) if marks.says_something(each[0]))
+    return "\n".join(comment.lstrip("#").strip() for comment in said).strip()

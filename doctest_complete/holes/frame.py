@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,6 @@ from doctest_complete.holes.places import Gap
 from doctest_complete.holes.prompt import Prompt
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import (
-    LITERAL,
     Edit,
     code_of,
     logical_lines,
@@ -77,7 +77,7 @@ class Frame:
     text: str
     rows: tuple[FrameRow, ...]
     unit: str
-    comments: tuple[tuple[int, int], ...]
+    comments: Sequence[re.Match[str]]
     is_cell: bool = False
 
     @classmethod
@@ -85,14 +85,14 @@ class Frame:
         blocks = function.block.children[bool(function.docstring) :]
         unit = function.indent(unit).removeprefix(function.block.line.indent)
         rows = _rows(blocks, gaps, False, _is_vague(gaps))
-        return cls(function.text, rows, unit, tuple(function.comments()))
+        return cls(function.text, rows, unit, function.comments())
 
     @classmethod
     def outside(cls, prompt: Prompt) -> Frame:
-        found = (each.span() for each in LITERAL.finditer(prompt.code) if each["comment"])
-        own = [span for span in found if not any(f.holds(span[0]) for f in prompt.outermost)]
+        found = marks.comments_in(prompt.code)
+        own = [each for each in found if not any(f.holds(each.start()) for f in prompt.outermost)]
         rows = _rows(prompt.top_level, prompt.blanks, True, _is_vague(prompt.blanks))
-        return cls(prompt.code, rows, prompt.unit, tuple(own), is_cell=True)
+        return cls(prompt.code, rows, prompt.unit, own, is_cell=True)
 
     @cached_property
     def all_rows(self) -> list[FrameRow]:
@@ -124,13 +124,13 @@ class Frame:
 
     @cached_property
     def remarks(self) -> set[str]:
-        return {self.text[start:end].strip() for start, end in self.comments}
+        return {comment[0].strip() for comment in self.comments}
 
     @cached_property
     def without_marks(self) -> list[Edit]:
         """Edits that remove each comment which only marks a place."""
-        marked = (span for span in self.comments if marks.is_only_a_mark(self.text[slice(*span)]))
-        return [removal(self.text, *span) for span in marked]
+        marked = (each for each in self.comments if marks.is_only_a_mark(each[0]))
+        return [removal(self.text, *each.span()) for each in marked]
 
     def end_of(self, row: FrameRow) -> int:
         """After the last line under it, and the comments that end its block."""

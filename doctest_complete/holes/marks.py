@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import glob
 import re
+import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -75,6 +76,10 @@ _GIVES = r"(?:return\b|yield\b|(?!def\b)[^=]+=)\s*"
 _CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"
 _STAND_IN = re.compile(rf"{_GIVES}(?:(?:{_CONSTANT})(?:,\s*(?:{_CONSTANT}))*)?")
 _MARKER_STRING = re.compile(rf"(?:{_GIVES})?(?P<string>[\"'].*[\"'])", re.DOTALL)
+
+
+def comments_in(text: str, start: int = 0, end: int = sys.maxsize) -> list[re.Match[str]]:
+    return [found for found in LITERAL.finditer(text, start, end) if found["comment"]]
 
 
 def is_mark(comment: str) -> bool:
@@ -183,8 +188,7 @@ def has_short_blank(statement: str) -> bool:
 
 def holds_a_mark(statement: str) -> bool:
     """Whether a comment inside its brackets marks a gap."""
-    comments = (found["comment"] or "" for found in LITERAL.finditer(statement))
-    return any(is_mark(each) or opens(each) for each in comments)
+    return any(is_mark(each[0]) or opens(each[0]) for each in comments_in(statement))
 
 
 def has_dummy_argument(statement: str) -> bool:
