@@ -18,13 +18,12 @@ def under_mark(place: Place, unit: str, body_indent: str, taken: bool) -> Gap | 
     marked = [each for each in marked if not marks.closes(each.text)]
     if not marked:
         return _in_empty_block(place)
-    mark = last = marked[-1]
-    below = comments[comments.index(mark) + 1 :]
-    closer = next((each for each in below if marks.closes(each.text)), None)
-    for comment in below:
-        if comment is closer or (comment.start > last.end + 1 and closer is None):
-            break
-        last = comment
+    mark = marked[-1]
+    closer = next(
+        (each for each in comments[comments.index(mark) :] if marks.closes(each.text)), None
+    )
+    paragraph = next(each for each in _paragraphs(comments) if mark in each)
+    last = comments[comments.index(closer) - 1] if closer else paragraph[-1]
     gap = Gap(last.end, max(mark.indent, body_indent, key=width), sure=True)
     if place.follows_empty_block:
         is_under = width(mark.indent) > width(above.indent)
