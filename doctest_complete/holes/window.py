@@ -45,28 +45,21 @@ def salvage(head: str, indent: str) -> str:
         return head
     path = blocks[-1].path()
     edits: list[Edit] = []
-    held = False
     for block, child in zip(path, [*path[1:], None], strict=True):
-        siblings = block.parent.children if block.parent else [b for b in blocks if not b.parent]
-        *earlier, own = statements(siblings)
+        *earlier, own = statements([each for each in blocks if each.parent is block.parent])
         for group in earlier:
             # The line at the gap may be the clause or the function that this group waits for.
             may_be_open = child is None and group is earlier[-1]
             if group[0].line.indent != block.line.indent or not _parses(text, group, may_be_open):
                 edits.append(_replaced(text, group[0].line.start, group[-1].end))
-        if child is None:
-            continue
-        if _holds(text, own, child):
-            held = held or block.keyword == "def"
-            continue
-        edits.append(_replaced(text, own[0].line.start, block.line.start))
-        if not _holds(text, [block], child):
-            header = block.line.indent + _stand_in(child, held)
-            edits.append(_replaced(text, block.line.start, block.line.end, header))
-        held = held or block.keyword == "def"
+        if child and not _holds(text, own, child):
+            edits.append(_replaced(text, own[0].line.start, block.line.start))
+            if not _holds(text, [block], child):
+                header = block.line.indent + _stand_in(child, blocks)
+                edits.append(_replaced(text, block.line.start, block.line.end, header))
     kept = splice(text, edits).removesuffix(f"{indent}pass")
     if path[0].line.indent:
-        return _stand_in(path[0], False, blocks) + "\n" + kept.removeprefix("\n")
+        return _stand_in(path[0], blocks) + "\n" + kept.removeprefix("\n")
     return kept
 
 
@@ -103,11 +96,12 @@ def _holds(text: str, group: list[Block], child: Block) -> bool:
     return closing(_alone(text, group, block.line.end)) is not None
 
 
-def _stand_in(child: Block, in_function: bool, blocks: list[Block] | None = None) -> str:
-    siblings = child.parent.children if child.parent else blocks or []
-    level = (block for block in siblings if block.line.indent == child.line.indent)
+def _stand_in(child: Block, blocks: list[Block]) -> str:
+    """A header in the place of the one that held `child`."""
+    level = (b for b in blocks if b.parent is child.parent and b.line.indent == child.line.indent)
     if any(_METHOD.search(block.code) for block in level):
         return f"class {CUT_OFF_CLASS}:"
+    in_function = any(block.keyword == "def" for block in child.path()[:-2])
     return "if True:" if in_function else f"def {CUT_OFF_FUNCTION}():"
 
 
