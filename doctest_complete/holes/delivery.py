@@ -60,7 +60,9 @@ def deliver(
         if changes := _docstring_edits(target, kept[:given], added, reworded):
             code = [edit for edit in code if not (reworded and edit[2].endswith(reworded))]
         edits += changes
-        edits += _comment_edits(target, comments, skipped_comment(skipped) if skipped else [])
+        edits += _comment_edits(target, comments)
+        if skipped and (target.is_line or target.layout.comments):
+            edits += _comment_edits(target, skipped_comment(skipped), is_above=target.is_line)
     layout = template.first.layout
     if template.first.is_line and code and not layout.window and any(c.passed for c in checks):
         # The cell has to run as the trial did.
@@ -113,7 +115,7 @@ def with_words(template: Template, words: str) -> str:
         start = len(layout.text) - len(layout.text.lstrip("\n"))
         edits = [(start, start, "".join(f"# {row}\n" for row in rows))]
     elif layout.docstring is None:
-        edits = _comment_edits(target, [f"# {row}" for row in rows], [])
+        edits = _comment_edits(target, [f"# {row}" for row in rows])
     else:
         edits = _rewriting(target, lambda old: write_prose(old, layout.docstring_indent, rows))
     return with_line_ends(_edited(target, edits), target.prompt)
@@ -194,24 +196,17 @@ def _rewriting(
     return [(start, end, str(new) if old else f"\n{layout.docstring_indent}{new}")]
 
 
-def _comment_edits(target: Target, on_examples: list[str], on_code: list[str]) -> list[Edit]:
-    """Comments go under the docstring, except that those about a line go above it."""
+def _comment_edits(target: Target, rows: Sequence[str], is_above: bool = False) -> list[Edit]:
+    """Comments go under the docstring. With no function, or if `is_above`, they head the code."""
     layout = target.layout
-    under: list[str] = []
-    above: list[str] = []
-    (under if layout.comments else above).extend(on_examples)
-    (above if target.is_line else under).extend(on_code)
-    edits: list[Edit] = []
-    if under and layout.comments:
+    if not rows:
+        return []
+    if layout.comments and not is_above:
         offset, indent = layout.comments
-        edits.append((offset, offset, "".join(f"\n{indent}{row}" for row in under)))
-    if above and target.key == BLANKS:
-        edits.append((layout.top, layout.top, "".join(f"{row}\n" for row in above)))
-    elif above:
-        *_, statement = logical_lines(layout.head)
-        start = layout.gap - len(statement.text)
-        edits.append((start, start, "".join(f"{layout.indent}{row}\n" for row in above)))
-    return edits
+        return [(offset, offset, "".join(f"\n{indent}{row}" for row in rows))]
+    *_, statement = logical_lines(layout.head)
+    start = layout.top if target.key == BLANKS else layout.gap - len(statement.text)
+    return [(start, start, "".join(f"{layout.indent}{row}\n" for row in rows))]
 
 
 def _edited(target: Target, edits: list[Edit]) -> str:
