@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from doctest_complete.holes.window import CUT_OFF_CLASS, CUT_OFF_FUNCTION
+from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.lines import masked
 from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Example, TaskType
@@ -44,10 +45,7 @@ def entry_of(
     if any(node.name in _STAND_INS for node in path):
         return "", ()
     outermost = next(n for n, node in enumerate(path) if not isinstance(node, ast.ClassDef))
-    if path[outermost] is not function and not _uses(path[outermost], path[outermost + 1]):
+    outer, *inner = path[outermost:]
+    if inner and inner[0].name not in mentioned_names(outer):
         return "", ()
     return qualname_of(path[: outermost + 1]), ()
-
-
-def _uses(outer: Definition, inner: Definition) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == inner.name for node in ast.walk(outer))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import textwrap
 
 from doctest_complete.holes.candidate import Filling
 from doctest_complete.holes.target import Target
@@ -63,9 +62,7 @@ def _reworded(function: Piece, target: Target) -> str:
     if not prose or prose.split() == target.prose.split():
         return ""
     indent = target.layout.docstring_indent
-    text = textwrap.indent(f"{prose}\n", indent, lambda row: row != "\n").lstrip()
-    docstring = Docstring(inner=Docstring().spell(text + indent if "\n" in prose else prose))
-    return str(write_examples(docstring, indent, [], target.examples))
+    return str(write_examples(Docstring.of(prose, indent), indent, [], target.examples))
 
 
 def under_target_signature(code: str, function: Piece, target: Target) -> str:
