@@ -10,6 +10,7 @@ from doctest_complete.holes.anatomy import functions_among
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.prompts.reply.pieces import (
+    UNNAMED_IMPORT,
     Piece,
     functions,
     is_stub,
@@ -134,7 +135,8 @@ def _returns(piece: Piece) -> bool:
 
 def _new_code(pieces: Sequence[Piece], target: Target) -> str:
     """The statements without their docstring, what the prompt has already, and what trails."""
-    pieces = _without_trailer(without_docstring(pieces))
+    pieces = [p for p in without_docstring(pieces) if not UNNAMED_IMPORT.match(p.code)]
+    pieces = _without_trailer(pieces)
     # An exercise's given lines are matched when the code is fitted into them.
     code = joined(pieces) if target.layout.frame else _without_echo(joined(pieces), target)
     return "" if is_stub(split(code)) else code

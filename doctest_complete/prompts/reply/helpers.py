@@ -15,7 +15,13 @@ from doctest_complete.holes.merge import DEMONSTRATION
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.holes.template import Template
-from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, parameters_in, split
+from doctest_complete.prompts.reply.pieces import (
+    UNNAMED_IMPORT,
+    Piece,
+    is_stub,
+    parameters_in,
+    split,
+)
 from doctest_complete.prompts.reply.revisions import revisions
 from doctest_complete.source.bindings import (
     bound_names,
@@ -32,9 +38,6 @@ from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import Import
 from doctest_complete.values import Context
 from doctest_complete.values.words import words_in
-
-#: What these would have bound is imported by name, as a fix.
-_UNNAMED = re.compile(r"from (?:__future__ |\S+ import \*)")
 
 
 def with_helpers(
@@ -85,7 +88,6 @@ def _with(
     base: Candidate, new: Mapping[str, Filling], offered: Sequence[Helper], context: Context
 ) -> Candidate:
     template = base.template
-    new = {k: each if k == BLANKS else _without_unnamed_imports(each) for k, each in new.items()}
     fresh = {(each.holder, name) for each in offered for name in _gives(each)}
     kept = [h for h in base.helpers if fresh.isdisjoint((h.holder, name) for name in _gives(h))]
     bare = fill(template, {**base.fillings, **new})
@@ -105,12 +107,6 @@ def _with(
     return fill(template, {**base.fillings, **new}, (h for h in (*helpers, *revised) if h.code))
 
 
-def _without_unnamed_imports(filling: Filling) -> Filling:
-    pieces = split(filling.code)
-    named = [piece for piece in pieces if not _UNNAMED.match(piece.code)]
-    return filling if len(named) == len(pieces) else replace(filling, code=joined(named))
-
-
 def _gives(helper: Helper) -> set[str]:
     return changed_names(tree_of(helper.code))
 
@@ -127,7 +123,7 @@ def _statements(others: Sequence[Piece], template: Template, known: set[str]) ->
             for statement, alias in _single_imports(nodes):
                 # After `import datetime`, `from datetime import datetime` is no repetition.
                 is_defined = imported_name(alias) in defined
-                if not (statement in present or is_defined or _UNNAMED.match(statement)):
+                if not (statement in present or is_defined or UNNAMED_IMPORT.match(statement)):
                     yield Helper(statement)
         elif nodes and known.isdisjoint(changed_names(piece.tree)):
             is_echo = kind == "def" and (is_stub(piece.inside) or _is_method(piece))

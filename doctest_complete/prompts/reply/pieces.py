@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,9 @@ from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import header_end, logical_line, logical_lines
 from doctest_complete.source.outline import outline, statements
 from doctest_complete.source.syntax import as_module, parse
+
+#: No function can hold these. What they would have bound is imported by name, as a fix.
+UNNAMED_IMPORT = re.compile(r"from (?:__future__ |\S+ import \*)")
 
 
 @dataclass(frozen=True)
