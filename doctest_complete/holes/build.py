@@ -64,6 +64,9 @@ def body_target(prompt: Prompt, function: Anatomy, job: str) -> Target:
     elif frame:
         shown = "\n".join([shown, *(indent + each for each in _remarks(function))])
     parent = function.block.parent
+    sure, doubtful = prompt.unfinished if job == "body" else ([], [])
+    # Beside a sure hole it may be solved. Where it has examples, they say whether it is.
+    is_optional = bool(sure) and function in doubtful and not tidied.reading.examples
     target = Target(
         prompt=prompt.original,
         task_type="FUNCTION_BODY",
@@ -74,6 +77,7 @@ def body_target(prompt: Prompt, function: Anatomy, job: str) -> Target:
         shown=dedent_code(shown, docstrings=True).rstrip(),
         begun=dedent_code(begun, docstrings=True).rstrip(),
         body=body,
+        is_optional=is_optional,
         layout=Layout(
             text,
             gap,

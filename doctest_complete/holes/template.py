@@ -121,13 +121,7 @@ def read_template(
     for place in places if len(places) + choice.has_blanks > 1 else ():
         tidied = tidy(prompt, prompt.functions[place])
         prompt, notices = tidied.prompt, notices + tidied.reading.notices
-    is_finished = choice.job == "repair"
     targets = [body_target(prompt, prompt.functions[at], choice.job) for at in places]
-    sure, doubtful = prompt.unfinished
-    for number, at in enumerate(places if sure and not is_finished else ()):
-        # Its own examples say whether it is solved.
-        is_optional = prompt.functions[at] in doubtful and not targets[number].examples
-        targets[number] = replace(targets[number], is_optional=is_optional)
     targets += [blanks_target(prompt)] if choice.has_blanks else []
     notices += tuple(notice for target in targets for notice in target.notices)
     if targets[0].layout.text != prompt.text:
