@@ -1,6 +1,6 @@
 import pytest
 
-from doctest_complete.claims.tiers.tier import RULES, classify
+from doctest_complete.claims.tiers.tier import classify
 from doctest_complete.values import Context
 from tests.claims.prompts import described, target_of
 
@@ -110,6 +110,6 @@ def test_faint_evidence_is_a_doubt_until_there_is_code():
     assert classify(target, Context(), "return USERS[key]").sure
 
 
-def test_faint_rules_come_last_so_that_they_hide_no_sure_one():
-    faint = [rule.faint for rule in RULES]
-    assert faint == sorted(faint)
+def test_faint_evidence_hides_no_sure_sign():
+    tier = classify(described("fetch_card(deck)", "Choose one at random."), Context())
+    assert (tier.number, tier.sure) == (2, True)

@@ -124,16 +124,12 @@ def _header(signature: Signature) -> list[str]:
 
 def _uses(tree: ast.AST, aliases: dict[str, str]) -> Iterator[str]:
     """The dotted names that are called, or that start with an alias."""
+    called = {call.func for call in nodes_in(tree, ast.Call)}
     for node in ast.walk(tree):
-        is_called = isinstance(node, ast.Call)
-        root = node.func if isinstance(node, ast.Call) else node
-        path: list[str] = []
-        while isinstance(root, ast.Attribute):
-            path.insert(0, root.attr)
-            root = root.value
-        name = root.id if isinstance(root, ast.Name) else ""
-        if name in aliases or is_called or (node is tree and name):
-            yield ".".join([aliases.get(name, name), *path])
+        if isinstance(node, ast.Name | ast.Attribute):
+            name, dot, path = ast.unparse(node).partition(".")
+            if name in aliases or node in called or node is tree:
+                yield aliases.get(name, name) + dot + path
 
 
 def _returned(statements: list[ast.AST]) -> Iterator[str]:
