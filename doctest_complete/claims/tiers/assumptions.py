@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 
 from doctest_complete.claims.inputs.samples import Guess, guess_kind
 from doctest_complete.claims.trees import by_parameter, last_name, value_of
@@ -29,7 +28,7 @@ _CHANGERS = ("add", "remove", "sort", "reverse", "drop", "clean", "update", "ins
 
 def assumed(target: Target) -> tuple[Assumption, ...]:
     """What the target is taken to accept, return and raise."""
-    return tuple(assumption for assumption, _ in _guesses(target))
+    return tuple(assumption for assumption, _ in _guesses(target, ()))
 
 
 def borne_out(
@@ -43,27 +42,31 @@ def borne_out(
         if isinstance(call, ast.Call) and last_name(call.func) == target.name and not outcome.halt:
             given = by_parameter(call, names)
             runs.append(({name: value_of(node) for name, node in given.items()}, outcome))
-    unshown = {assumption for assumption, holds in _guesses(target) if not holds(runs)}
+    unshown = {assumption for assumption, holds in _guesses(target, runs) if not holds}
     return tuple(assumption for assumption in assumptions if assumption not in unshown)
 
 
-def _guesses(target: Target) -> Iterator[tuple[Assumption, Callable[[Runs], bool]]]:
+def _guesses(target: Target, runs: Runs) -> Iterator[tuple[Assumption, bool]]:
+    """Each assumption, and whether the runs show it."""
     signature, words = signature_of(target), words_of(target.name)
     unstated = [] if target.examples else signature.parameters[:3]
     for name in (each.name for each in unstated if not (each.annotation or each.default)):
         if (kind := guess_kind(name)) and kind.words != f"a {name}":
-            yield Assumption(f"`{name}` is {kind.words}.", "medium"), partial(_takes, name, kind)
+            yield Assumption(f"`{name}` is {kind.words}.", "medium"), _takes(name, kind, runs)
     first = signature.parameters[0].name if signature.parameters else ""
     is_annotated = not signature.function or signature.function.returns
     if words and not (target.examples or is_annotated or _SAYS_RETURN.search(target.prose)):
+        returns = [outcome for _, outcome in runs if not outcome.fault]
         if words[0] in _PREDICATES:
-            yield Assumption("It returns True or False.", "high"), _gives_booleans
+            types = {each.value_type for each in returns}
+            yield Assumption("It returns True or False.", "high"), types == {"bool"}
         elif words[0] in _CHANGERS and first and not signature.is_method:
-            yield Assumption(f"It returns a new value, not a changed `{first}`.", "medium"), _copies
+            copies = any(each.got for each in returns) and not any(each.changed for each in returns)
+            yield Assumption(f"It returns a new value, not a changed `{first}`.", "medium"), copies
     picks = _PICKS.search(" ".join([*words, target.prose.lower()]))
     if picks and _holds_items(target) and not has_any(target.prose.lower(), _SAYS_ERRORS):
         text = f"`{first}` is never empty: nothing says what that should give."
-        yield Assumption(text, "low"), partial(_crashes_if_empty, first)
+        yield Assumption(text, "low"), _crashes_if_empty(first, runs)
 
 
 def _holds_items(target: Target) -> bool:
@@ -80,15 +83,6 @@ def _takes(name: str, kind: Guess, runs: Runs) -> bool:
         return [type(each) for each in (value, *items)]
 
     return any(shape(given.get(name)) == shape(kind.sample) for given, o in runs if not o.fault)
-
-
-def _gives_booleans(runs: Runs) -> bool:
-    return {outcome.value_type for _, outcome in runs if not outcome.fault} == {"bool"}
-
-
-def _copies(runs: Runs) -> bool:
-    outcomes = [outcome for _, outcome in runs if not outcome.fault]
-    return any(each.got for each in outcomes) and not any(each.changed for each in outcomes)
 
 
 def _crashes_if_empty(name: str, runs: Runs) -> bool:
