@@ -5,15 +5,19 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import cycle, islice, product
 from random import Random
-from typing import Any
 
-from doctest_complete.claims.inputs.patterns import Pattern, is_call_of, literal_arguments, spell
-from doctest_complete.claims.inputs.samples import guess_kind, sample_for
+from doctest_complete.claims.inputs.patterns import (
+    Pattern,
+    literal_arguments,
+    own_call,
+    with_keyword,
+)
+from doctest_complete.claims.inputs.samples import guessed
 from doctest_complete.claims.inputs.variations import Promises, Variation, doubts, edges
 from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.holes.signature import Parameter, signature_of, words_of
@@ -37,7 +41,6 @@ _ORDERED = (
 _DISTINCT = ("distinct", "unique", "permutation")
 _MOST_CHOICES = 30
 _IMPORTS = {"asyncio": "import asyncio", **USUAL_IMPORTS}
-_Change = Callable[[Sequence[Any], Promises], Iterator[list[Any]]]
 
 
 def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tuple[str, ...]:
@@ -46,29 +49,27 @@ def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tupl
     promises = _promises(target, patterns)
     seen = {pattern.fill(pattern.values) for pattern in patterns}
 
-    def changed(some: Sequence[Pattern], change: _Change) -> list[str]:
-        made = (p.fill(new) for p in some for new in change(p.values, _with_keywords(promises, p)))
-        unseen = [call for call in dict.fromkeys(made) if call not in seen][: limit // 4]
-        seen.update(unseen)
-        return unseen
+    def unseen(made: Iterable[str], most: int) -> list[str]:
+        new = [call for call in dict.fromkeys(made) if call not in seen][:most]
+        seen.update(new)
+        return new
 
     usual = [pattern for pattern in patterns if not is_edge(pattern.source)] or patterns
-    risky, doubtful = changed(patterns[:2], edges), changed(usual[:1], doubts)
-    random = Random(seed)
-    found: list[str] = []
-    for turn, pattern in enumerate(islice(cycle(usual), limit * 3)):
-        if len(found) + len(doubtful) + len(risky) >= limit:
-            break
+    few = limit // 4
+    risky = unseen((p.fill(new) for p in patterns[:2] for new in edges(p.values, promises)), few)
+    doubtful = unseen((p.fill(new) for p in usual[:1] for new in doubts(p.values, promises)), few)
+    found = unseen(_at_random(usual, promises, Random(seed), limit), limit - len(risky + doubtful))
+    return tuple(sorted(found + doubtful + risky, key=is_edge))
+
+
+def _at_random(
+    patterns: Sequence[Pattern], promises: Promises, random: Random, limit: int
+) -> Iterator[str]:
+    for turn, pattern in enumerate(islice(cycle(patterns), limit * 3)):
         # An example is often in order by chance, so later turns try other orders, unless
         # the description speaks of order.
         kept = replace(promises, ordered=True) if turn < max(1, limit // 4) else promises
-        call = pattern.fill(
-            Variation(random, _with_keywords(kept, pattern)).arguments(pattern.values)
-        )
-        if call not in seen:
-            seen.add(call)
-            found.append(call)
-    return tuple(sorted(found + doubtful + risky, key=is_edge))
+        yield pattern.fill(Variation(random, kept).arguments(pattern.values))
 
 
 def from_signature(target: Target, context: Context, *, seed: int, limit: int) -> tuple[str, ...]:
@@ -105,25 +106,16 @@ def with_new_arguments(calls: Iterable[str], old: Target, new: Target) -> Iterat
     """Some of the calls, each with a value for a parameter that only the `new` target has."""
     known = {parameter.name for parameter in signature_of(old).parameters}
     added = [each for each in signature_of(new).parameters if each.name not in known]
-    plain = [call for call in calls if isinstance(parse_expression(call), ast.Call)]
+    plain = [call for call in calls if own_call(parse_expression(call), new.entry)]
     for call, parameter in product([c for c in plain if c.startswith(f"{new.entry}(")][:2], added):
-        default = value_of(parameter.default)
-        if isinstance(default, int | float):
-            value = repr(not default if isinstance(default, bool) else default + 1)
-        else:
-            value = (
-                "'+'" if isinstance(default, str) else _argument(replace(parameter, default=None))
-            )
-        tree = parse_expression(call)
-        if value and isinstance(tree, ast.Call):
-            tree.keywords.append(ast.keyword(parameter.name, ast.Name(value)))
-            yield ast.unparse(tree)
+        if value := _unusual(parameter):
+            yield with_keyword(call, new.entry, parameter.name, value)
 
 
 def literal_call(source: str, target: Target) -> bool:
     """Whether the source is one call of the target that needs no more than `set_up_for` gives."""
     tree = parse_expression(source)
-    if tree is None or not is_call_of(tree, target.entry):
+    if not own_call(tree, target.entry):
         return False
     signature = signature_of(target)
     defined = (node.name for node in signature.module.body if isinstance(node, Definition))
@@ -137,7 +129,7 @@ def literal_call(source: str, target: Target) -> bool:
 def calls_in(source: str, target: Target) -> list[str]:
     """The calls of the target in some code that can be made by themselves."""
     nodes = nodes_in(parse(source), ast.Call)
-    calls = (ast.unparse(node) for node in nodes if is_call_of(node, target.entry))
+    calls = (ast.unparse(node) for node in nodes if own_call(node, target.entry))
     return [call for call in calls if literal_call(call, target)]
 
 
@@ -177,12 +169,8 @@ def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
     # What the user never varied from one example to the next, such as a unit, may be a mode.
     strings = [{v for v in pattern.values if isinstance(v, str)} for pattern in patterns]
     constant = set.intersection(*strings) if len({p.source for p in patterns}) > 1 else set()
-    keywords = frozenset([*quoted, *constant])
+    keywords = frozenset([*quoted, *constant]).union(*(each.keywords for each in patterns))
     return Promises(has_any(said, _ORDERED), has_any(said, _DISTINCT), keywords)
-
-
-def _with_keywords(promises: Promises, pattern: Pattern) -> Promises:
-    return replace(promises, keywords=promises.keywords | pattern.keywords)
 
 
 def _call(target: Target, variables: Sequence[Variable], given: Mapping[str, str] = {}) -> str:
@@ -212,14 +200,21 @@ def _call(target: Target, variables: Sequence[Variable], given: Mapping[str, str
 
 def _argument(parameter: Parameter) -> str:
     """A literal that suits the parameter, or "" where none is known or none is needed."""
-    if parameter.default is not None:
-        value = getattr(parameter.default, "value", None)
-        is_plain = isinstance(parameter.default, ast.Constant) and isinstance(value, int | float)
-        return repr(value) if is_plain and not parameter.positional_only else ""
-    kind = guess_kind(parameter.name)
-    sample = kind.sample if kind and not parameter.starred else None
-    if parameter.annotation:
-        annotated = sample_for(parameter.annotation)
-        is_plain = isinstance(parameter.annotation, ast.Name)
-        sample = sample if is_plain and type(sample) is type(annotated) else annotated
-    return "" if sample is None else spell(sample)
+    match parameter.default:
+        case ast.Constant(int() | float() as number) if not parameter.positional_only:
+            return repr(number)
+        case None:
+            return guessed("" if parameter.starred else parameter.name, parameter.annotation)
+    return ""
+
+
+def _unusual(parameter: Parameter) -> str:
+    """A literal for the parameter that is not its default, or "" where none is known."""
+    match value_of(parameter.default):
+        case bool(switch):
+            return repr(not switch)
+        case int(number) | float(number):
+            return repr(number + 1)
+        case str():
+            return "'+'"
+    return guessed(parameter.name, parameter.annotation)

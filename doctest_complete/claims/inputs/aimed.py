@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from doctest_complete.claims.inputs.patterns import Pattern
-from doctest_complete.claims.trees import last_name, nodes_in, value_of
+from doctest_complete.claims.inputs.patterns import Pattern, with_keyword
+from doctest_complete.claims.inputs.variations import one_changed
+from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 
@@ -18,12 +19,10 @@ def aimed(pattern: Pattern, code: Sequence[ast.AST]) -> Iterator[str]:
     """
     constants = (node.value for tree in code for node in nodes_in(tree, ast.Constant))
     numbers = [n for n in constants if isinstance(n, int | float) and not isinstance(n, bool)]
-    changes = [(at, new) for at, old in enumerate(pattern.values) for new in _roughened(old)]
+    old = pattern.values
+    yield from map(pattern.fill, one_changed(old, map(_roughened, old)))
     for number in dict.fromkeys(each + step for step in (0, 1, -1) for each in numbers):
-        for at, old in enumerate(pattern.values):
-            changes += [(at, new) for new in _reaching(old, number)]
-    for at, new in changes:
-        yield pattern.fill([*pattern.values[:at], new, *pattern.values[at + 1 :]])
+        yield from map(pattern.fill, one_changed(old, (_reaching(each, number) for each in old)))
 
 
 def flagged(source: str, target: Target) -> Iterator[str]:
@@ -31,11 +30,7 @@ def flagged(source: str, target: Target) -> Iterator[str]:
     for parameter in signature_of(target).parameters:
         default = value_of(parameter.default)
         if isinstance(default, bool) and not parameter.positional_only:
-            tree, thrown = ast.parse(source), ast.keyword(parameter.name, ast.Constant(not default))
-            for call in nodes_in(tree, ast.Call):
-                if last_name(call.func) == target.name:
-                    call.keywords = [*(k for k in call.keywords if k.arg != thrown.arg), thrown]
-            yield ast.unparse(tree)
+            yield with_keyword(source, target.name, parameter.name, repr(not default))
 
 
 def _roughened(value: object) -> list[object]:

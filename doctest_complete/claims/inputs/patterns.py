@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, substituted
-from doctest_complete.source.syntax import is_literal, parse
+from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, substituted, value_of
+from doctest_complete.source.syntax import is_literal, parse, parse_expression
 
 #: Calls that only make a result visible, and so belong to the input.
 _WRAPPERS = ("list", "tuple", "dict", "sorted", "round", "asyncio.run")
@@ -35,28 +35,44 @@ class Pattern:
     def read(cls, source: str, entry: str) -> Pattern | None:
         """The pattern of the source's first call of `entry`, if it has one."""
         tree = parse(source) if len(source) <= _LONGEST_CALL else None
-        whole = next((call for call in nodes_in(tree, ast.Call) if is_call_of(call, entry)), None)
-        if whole is None:
-            return None
-        source, call = ast.unparse(whole), _unwrapped(whole, entry)
-        literals = literal_arguments(call)
-        keywords = _keywords(call, literals)
-        # A NUL cannot be in source code, and `unparse` writes a name as it is.
-        holes = {node: ast.Name(f"\0{at}\0") for at, (node, _) in enumerate(literals)}
-        pieces = substituted(whole, holes).split("\0")
-        values = tuple(literals[int(at)][1] for at in pieces[1::2])
-        return cls(source, tuple(pieces[::2]), values, keywords)
+        for whole in nodes_in(tree, ast.Call):
+            if call := own_call(whole, entry):
+                source, literals = ast.unparse(whole), literal_arguments(call)
+                keywords = _keywords(call, literals)
+                # A NUL cannot be in source code, and `unparse` writes a name as it is.
+                holes = {node: ast.Name(f"\0{at}\0") for at, (node, _) in enumerate(literals)}
+                pieces = substituted(whole, holes).split("\0")
+                values = tuple(literals[int(at)][1] for at in pieces[1::2])
+                return cls(source, tuple(pieces[::2]), values, keywords)
+        return None
 
     def fill(self, values: Sequence[Any]) -> str:
         spelt = [*map(spell, values), ""]
         return "".join(text + value for text, value in zip(self.between, spelt, strict=True))
 
 
-def is_call_of(node: ast.AST, entry: str) -> bool:
-    """Whether the node calls `entry`, perhaps inside wrappers such as ``list``."""
-    if not (entry and isinstance(node, ast.Call)):
-        return False
-    return _callee(_unwrapped(node, entry)) == _called_as(entry)
+def own_call(node: ast.AST | None, entry: str) -> ast.Call | None:
+    """The call of `entry` that the node is, or holds inside wrappers such as ``list``."""
+    name = entry.removesuffix(".__init__").rpartition(".")[2]
+    match node:
+        case ast.Call() if entry and _callee(node) == name:
+            return node
+        case ast.Call(function, [inner, *_]) if ast.unparse(function) in _WRAPPERS:
+            return own_call(inner, entry)
+    return None
+
+
+def with_keyword(source: str, entry: str, name: str, value: str) -> str:
+    """
+    >>> with_keyword("list(f(1, k=2))", "f", "k", "3")
+    'list(f(1, k=3))'
+    """
+    tree = parse_expression(source)
+    if not (tree and (call := own_call(tree, entry))):
+        return source
+    others = [keyword for keyword in call.keywords if keyword.arg != name]
+    call.keywords = [*others, ast.keyword(name, ast.Name(value))]
+    return ast.unparse(tree)
 
 
 def literal_arguments(tree: ast.AST | None) -> list[tuple[ast.expr, Any]]:
@@ -83,37 +99,15 @@ def spell(value: object) -> str:
     return repr(value)
 
 
-def _called_as(entry: str) -> str:
-    return entry.removesuffix(".__init__").rpartition(".")[2]
-
-
 def _callee(call: ast.Call) -> str:
     """Also the `make_adder` of ``make_adder(1)(2)``."""
     return _callee(call.func) if isinstance(call.func, ast.Call) else last_name(call.func)
-
-
-def _unwrapped(call: ast.Call, entry: str) -> ast.Call:
-    while call.args and isinstance(call.args[0], ast.Call) and _callee(call) != _called_as(entry):
-        if ast.unparse(call.func) not in _WRAPPERS:
-            break
-        call = call.args[0]
-    return call
 
 
 def _keywords(call: ast.Call, literals: list[tuple[ast.expr, Any]]) -> frozenset[str]:
     # Beside a variable, a string is most likely one of its columns or keys.
     has_variable = any(isinstance(argument, ast.Name) for argument in arguments_of(call))
     named = [node.value for node in nodes_in(call, ast.keyword)]
-    found = {key for _, value in literals for key in _keys(value)}
-    for node, value in literals:
-        if isinstance(value, str) and (has_variable or (node in named and " " not in value)):
-            found.add(value)
-    return frozenset(found)
-
-
-def _keys(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from (key for key in value if isinstance(key, str))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _keys(item)
+    found = [value_of(key) for node in nodes_in(call, ast.Dict) for key in node.keys]
+    found += [v for node, v in literals if has_variable or (node in named and " " not in str(v))]
+    return frozenset(each for each in found if isinstance(each, str))

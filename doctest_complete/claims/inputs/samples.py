@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import dataclass
 
+from doctest_complete.claims.inputs.patterns import spell
 from doctest_complete.claims.trees import last_name
 from doctest_complete.holes.signature import words_of
 from doctest_complete.source.syntax import parse_expression
@@ -15,7 +15,7 @@ from doctest_complete.source.syntax import parse_expression
 class Guess:
     """What a parameter's name suggests that it holds."""
 
-    #: Matches the whole of the name's last word.
+    #: The words that the name may end in, with bars between.
     names: str
     words: str
     sample: object
@@ -55,52 +55,67 @@ def guess_kind(name: str) -> Guess | None:
     >>> guess_kind("test_list2").words, guess_kind("thing")
     ('a list', None)
     """
-    for word in words_of(name)[-1:]:
-        return next((kind for kind in _KINDS if re.fullmatch(kind.names, word)), None)
-    return None
+    last = "".join(words_of(name)[-1:])
+    return next((kind for kind in _KINDS if last in kind.names.split("|")), None)
 
 
-def sample_for(annotation: ast.expr) -> object | None:
+def guessed(name: str, annotation: ast.expr | None) -> str:
+    """A literal that suits a parameter, or "" where none is known.
+
+    >>> [guessed("text", parse_expression(each)) for each in ("", "str", "bytes", "Path")]
+    ["'the quick fox'", "'the quick fox'", "b'abc'", '']
+    """
+    kind = guess_kind(name)
+    sample = kind.sample if kind else None
+    if annotation:
+        annotated = sample_for(annotation)
+        is_plain = isinstance(annotation, ast.Name)
+        sample = sample if is_plain and type(sample) is type(annotated) else annotated
+    return "" if sample is None else spell(sample)
+
+
+def sample_for(annotation: ast.expr | None) -> object | None:
     """A value of the annotated type, or None where it has no literal.
 
     >>> sample_for(parse_expression("dict[str, list[int]] | None"))
     {'pear': [3, 1, 2], 'fig': [3, 1, 2]}
     """
-    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
-        quoted = parse_expression(annotation.value)
-        return sample_for(quoted) if quoted else None
-    if isinstance(annotation, ast.BinOp):
-        return sample_for(annotation.left) or sample_for(annotation.right)
-    head = annotation
-    parts: list[ast.expr] = []
-    if isinstance(annotation, ast.Subscript):
-        head, parts = annotation.value, getattr(annotation.slice, "elts", [annotation.slice])
-    name = last_name(head).lower()
-    if name == "literal" and parts:
-        return getattr(parts[0], "value", None) if isinstance(parts[0], ast.Constant) else None
-    if name in ("optional", "union", "annotated") and parts:
-        return sample_for(parts[0])
-    if name in _SCALARS:
-        return _SCALARS[name]
+    match annotation:
+        case ast.Constant(str(quoted)):
+            return sample_for(parse_expression(quoted))
+        case ast.BinOp(left, _, right):
+            return sample_for(left) or sample_for(right)
+        case ast.Subscript(head, inside):
+            return _of_type(last_name(head).lower(), getattr(inside, "elts", [inside]))
+    return _of_type(last_name(annotation).lower(), []) if annotation else None
+
+
+def _of_type(name: str, parts: list[ast.expr]) -> object | None:
     is_open = any(getattr(part, "value", None) is ... for part in parts)
     inner = [sample_for(part) for part in (parts[:1] if is_open else parts)]
+    match name, parts:
+        case "literal", [ast.Constant(value), *_]:
+            return value
+        case "optional" | "union" | "annotated", [_, *_]:
+            return inner[0]
     try:
-        return None if None in inner else _container(name, inner, is_open)
+        return None if None in inner else _SCALARS.get(name) or _container(name, inner, is_open)
     except TypeError:  # Such as a set of lists.
         return None
 
 
 def _container(name: str, inner: list[object], is_open: bool) -> object | None:
     items = _several(inner[0] if inner else 4)
-    if name in ("list", "sequence", "iterable", "collection"):
-        return items
-    if name == "set":
-        return set(items)
-    if name == "tuple":
-        return tuple(items if is_open or not inner else inner)
-    if name in ("dict", "mapping"):
-        keys, values = inner if len(inner) == 2 else ("apple", 4)
-        return dict(zip(_several(keys)[:2], _several(values), strict=False))
+    match name:
+        case "list" | "sequence" | "iterable" | "collection":
+            return items
+        case "set":
+            return set(items)
+        case "tuple":
+            return tuple(items if is_open or not inner else inner)
+        case "dict" | "mapping":
+            keys, values = inner if len(inner) == 2 else ("apple", 4)
+            return dict(zip(_several(keys)[:2], _several(values), strict=False))
     return None
 
 

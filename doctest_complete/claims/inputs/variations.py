@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from random import Random
@@ -59,20 +59,21 @@ class Variation:
         return new
 
     def value(self, old: Any) -> Any:
-        if isinstance(old, bool):
-            return self.random.random() < 0.5
-        if isinstance(old, int | float):
-            return self._number(old)
-        if isinstance(old, str):
-            if old not in self.strings:
-                self.strings[old] = old if old in self.promises.keywords else self._text(old)
-            return self.strings[old]
-        if isinstance(old, dict):
-            return {key: self.value(item) for key, item in old.items()}
-        if isinstance(old, set):
-            return set(self._items(sorted(old, key=repr)))
-        if isinstance(old, list | tuple):
-            return type(old)(self._record(old) if _is_record(old) else self._items(old))
+        match old:
+            case bool():
+                return self.random.random() < 0.5
+            case int() | float():
+                return self._number(old)
+            case str() if old not in self.promises.keywords:
+                if old not in self.strings:
+                    self.strings[old] = self._text(old)
+                return self.strings[old]
+            case dict():
+                return {key: self.value(item) for key, item in old.items()}
+            case set() if old:
+                return set(self._items(sorted(old, key=repr)))
+            case list() | tuple() if old:
+                return type(old)(self._record(old) if _is_record(old) else self._items(old))
         return old
 
     def _related(self, old: Any, new: Any, holder: Any, changed: Any) -> Any:
@@ -118,8 +119,6 @@ class Variation:
         return new
 
     def _items(self, old: Sequence[Any]) -> list[Any]:
-        if not old:
-            return []
         if len(old) not in self.lengths:
             change = self.random.choice((-1, 0, 0, 1, 1, 2))
             self.lengths[len(old)] = max(2, min(len(old) + change, 6))
@@ -187,9 +186,10 @@ def edges(old: Sequence[Any], promises: Promises) -> Iterator[list[Any]]:
     for size in (1, 0) if lengths else ():
         yield [_shrunk(value, lengths[0], size, promises) for value in old]
     for number in (1, 0, -2):
-        for at, value in enumerate(old):
-            if type(value) in (int, float) and value not in lengths:
-                yield [*old[:at], type(value)(number), *old[at + 1 :]]
+        others = (
+            [type(v)(number)] if sort_of(v) is float and v not in lengths else [] for v in old
+        )
+        yield from one_changed(old, others)
 
 
 def doubts(old: Sequence[Any], promises: Promises) -> Iterator[list[Any]]:
@@ -198,9 +198,17 @@ def doubts(old: Sequence[Any], promises: Promises) -> Iterator[list[Any]]:
     >>> [new for new, in doubts([[1, 2, 5]], Promises())]
     [[1, -2, 5], [5, 2, 5], [5, 2, 1], [1, 1, 1]]
     """
-    changes = [(at, _doubts(value, promises)) for at, value in enumerate(old)]
-    for turn in zip_longest(*(made for _, made in changes)):
-        for (at, _), new in zip(changes, turn, strict=True):
+    return one_changed(old, (_doubts(value, promises) for value in old))
+
+
+def one_changed(old: Sequence[Any], others: Iterable[Iterable[Any]]) -> Iterator[list[Any]]:
+    """The arguments with one of them replaced. Each has its `others`, and they take turns.
+
+    >>> list(one_changed([1, "a"], [[2, 3], ["b"]]))
+    [[2, 'a'], [1, 'b'], [3, 'a']]
+    """
+    for turn in zip_longest(*others):
+        for at, new in enumerate(turn):
             if new is not None and new != old[at]:
                 yield [*old[:at], new, *old[at + 1 :]]
 

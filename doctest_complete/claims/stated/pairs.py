@@ -96,7 +96,7 @@ def _suits(value: ast.expr, name: str, known: Known) -> bool:
     """Not so ``"A" -> "T"`` for a function of a list: that is about its items."""
     annotation = known.annotations.get(name)
     samples = [ast.literal_eval(source) for source in known.samples.get(name, ())]
-    samples += filter(None, [annotation and sample_for(annotation)])
+    samples += filter(None, [sample_for(annotation)])
     given = ast.literal_eval(value)
     is_open = isinstance(annotation, ast.BinOp) or given is None
     return not samples or is_open or sort_of(given) in map(sort_of, samples)

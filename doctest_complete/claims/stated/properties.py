@@ -9,8 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from doctest_complete.claims.inputs.patterns import spell
-from doctest_complete.claims.inputs.samples import guess_kind, sample_for
+from doctest_complete.claims.inputs.samples import guessed
 from doctest_complete.claims.trees import by_parameter, last_name
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
 from doctest_complete.source.flow import Flow
@@ -122,12 +121,10 @@ class Known:
             annotation = parse_expression(annotation.value)
         # An empty example says least about the type, and is likeliest to be ruled out.
         usual = sorted(self.samples.get(name, ()), key=lambda source: not ast.literal_eval(source))
-        samples = list(dict.fromkeys(filter(None, [given, *usual])))[:_SAMPLES]
-        if not samples:
-            kind = guess_kind(name)
-            guess = sample_for(annotation) if annotation else kind and kind.sample
-            samples = [] if guess is None else [spell(guess)]
-        return Free(name, ast.unparse(annotation) if annotation else "", tuple(samples))
+        guess = guessed("" if annotation else name, annotation)
+        known = [given, *usual] if given or usual else [guess]
+        samples = tuple(dict.fromkeys(filter(None, known)))[:_SAMPLES]
+        return Free(name, ast.unparse(annotation) if annotation else "", samples)
 
 
 def with_properties(
