@@ -115,15 +115,12 @@ def with_new_arguments(calls: Iterable[str], old: Target, new: Target) -> Iterat
 def literal_call(source: str, target: Target) -> bool:
     """Whether the source is one call of the target that needs no more than `set_up_for` gives."""
     tree = parse_expression(source)
-    if not own_call(tree, target.entry):
+    if tree is None or not own_call(tree, target.entry):
         return False
     signature = signature_of(target)
     defined = (node.name for node in signature.module.body if isinstance(node, Definition))
     known = {*dir(builtins), *signature.imports, *defined, *_IMPORTS}
-    names = nodes_in(tree, ast.Name)
-    known.update(node.id for node in names if isinstance(node.ctx, ast.Store))
-    known.update(node.arg for node in nodes_in(tree, ast.arg))
-    return all(node.id in known for node in names)
+    return free_names(tree) <= known
 
 
 def calls_in(source: str, target: Target) -> list[str]:
