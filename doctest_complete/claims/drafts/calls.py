@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import cast
 
-from doctest_complete.claims.trees import nodes_in, substituted
+from doctest_complete.claims.trees import last_name, nodes_in, substituted
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.bindings import (
@@ -24,7 +24,6 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.lines import masked
 from doctest_complete.source.shallow import parse, parse_expression
 from doctest_complete.source.syntax import Function
-from doctest_complete.values.words import first_word
 
 #: Any other decorator may change what the function takes.
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "cache", "lru_cache"}
@@ -89,12 +88,10 @@ class Callee:
         return ""
 
     def _binds(self, call: ast.Call, function: Function) -> bool:
-        decorators = [ast.unparse(decorator) for decorator in function.decorator_list]
+        decorators = {last_name(getattr(each, "func", each)) for each in function.decorator_list}
         keywords = {keyword.arg: None for keyword in call.keywords if keyword.arg}
         unpacks = any(isinstance(argument, ast.Starred) for argument in call.args)
-        unpacks = unpacks or len(keywords) < len(call.keywords)
-        named = {first_word(each.removeprefix("functools.")) for each in decorators}
-        if unpacks or not named <= _PLAIN_DECORATORS:
+        if unpacks or len(keywords) < len(call.keywords) or decorators - _PLAIN_DECORATORS:
             return True
         count = len(call.args)
         if self.target.owner == "class" and "staticmethod" not in decorators:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import ast
-import doctest
 import re
 
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.lines import logical_line
 from doctest_complete.source.shallow import parse_expression
 from doctest_complete.values import Example
-from doctest_complete.values.words import transcript
 
 _ADDRESS = re.compile(r"\bat 0x|<[^<>]*\b0x[\da-fA-F]{4,}")
 _MOMENT = re.compile(r"\b20\d\d(?:[-/]\d\d?[-/]\d|, \d\d?, \d)|\b1\d{9}\.\d")
+_ERROR = re.compile(r"Traceback \(most recent call last\):(?:\n\W[^\n]*)*\n[\w.]+(?::|$)")
 _PLACEHOLDER = re.compile(r"\.\.\.|\?+|<?(?:expected|output|result)(?:[ _]\w+)?>?", re.IGNORECASE)
 
 
@@ -56,7 +55,7 @@ def _empty(check: Example) -> str:
     if _PLACEHOLDER.fullmatch(check.want):
         return "its output is a placeholder"
     unclosed = re.match(r"""[][({'"]|\w+\(""", check.want) and logical_line(check.want, 0).closers
-    if unclosed or (check.want.startswith("Traceback") and not _reads_as_error(check)):
+    if unclosed or (check.want.startswith("Traceback") and not _ERROR.match(check.want)):
         return "its output is cut off"
     if only_names_a_type(check.source):
         return "it only shows the name of a type"
@@ -80,18 +79,3 @@ def is_tautology(claim: ast.expr | None) -> bool:
         case ast.BoolOp(ast.Or(), options):
             return any(isinstance(option, ast.Constant) and option.value for option in options)
     return False
-
-
-def read_back(example: Example) -> doctest.Example | None:
-    """The example as the standard parser reads it, unless that is not what was meant."""
-    try:
-        found = doctest.DocTestParser().get_examples(transcript(example.source, example.want))
-    except ValueError:
-        return None
-    read = [(one.source.removesuffix("\n"), one.want.removesuffix("\n")) for one in found]
-    return found[0] if read == [(example.source, example.want)] else None
-
-
-def _reads_as_error(check: Example) -> bool:
-    read = read_back(check)
-    return bool(read and re.match(r"[\w.]+(?::|$)", read.exc_msg or ""))

@@ -13,28 +13,26 @@ from doctest_complete.claims.judging.rewriting import BARE_ERROR, traceback_of
 from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.source.examples import directed
-from doctest_complete.source.lines import LITERAL, splice
+from doctest_complete.source.lines import code_rows, splice, without_comments
 from doctest_complete.source.shallow import parse
 from doctest_complete.values import Example
 
 
 def mend(example: Example, callee: Callee) -> Example:
-    source, comments = _without_comments(example.source)
-    want, _ = _without_comments(example.want)
-    source, want = _as_expression(source, example.want if literal(want) is ... else want)
+    value = _without_comments(example.want)
+    output = example.want if literal(value) is ... else value
+    source, want = _as_expression(_without_comments(example.source), output)
     want, needed = _as_traceback(want)
     mended = Example(_runnable(source, callee), want, "drafted")
-    flags = re.findall(r"\+([A-Z_]+)", " ".join(c for c in comments if "doctest:" in c))
+    flags = re.findall(r"\+([A-Z_]+)", example.source.partition("doctest:")[2])
     for flag in (*flags, *needed):
         mended = directed(mended, flag) if flag in doctest.OPTIONFLAGS_BY_NAME else mended
     return mended
 
 
-def _without_comments(source: str) -> tuple[str, list[str]]:
-    comments = [found for found in LITERAL.finditer(source) if found["comment"]]
-    for found in reversed(comments):
-        source = source[: found.start()].rstrip(" ") + source[found.end() :]
-    return source.strip().removesuffix(";"), [found[0] for found in comments]
+def _without_comments(text: str) -> str:
+    rows = (row.rstrip(" ") for row in code_rows(without_comments(text)))
+    return "\n".join(rows).strip().removesuffix(";")
 
 
 def _as_expression(source: str, want: str) -> tuple[str, str]:

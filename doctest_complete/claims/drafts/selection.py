@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from doctest_complete.claims.drafts.calls import Callee
-from doctest_complete.claims.drafts.flaws import flaw, read_back
+from doctest_complete.claims.drafts.flaws import flaw
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import (
     bound_names,
@@ -15,11 +15,13 @@ from doctest_complete.source.bindings import (
     mentioned_names,
     root_name,
 )
+from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.flow import usage
 from doctest_complete.source.imports import import_for
 from doctest_complete.source.shallow import parse
 from doctest_complete.source.syntax import Import, compile_error
 from doctest_complete.values import Example
+from doctest_complete.values.words import transcript
 
 MOST_CHECKS = 6
 _LONGEST_SOURCE = 1000
@@ -94,7 +96,7 @@ def _add(example: Example, history: list[Runnable], callee: Callee) -> str:
         return "it is not one Python statement"
     if example.want and isinstance(tree.body[0], ast.Assign | Import):
         return "only an expression has an output"
-    if not read_back(example):
+    if not _reads_back(example):
         return "doctest cannot read it"
     if callee.target.entry.partition(".")[0] in bound_names(tree):
         return "it replaces the function under test"
@@ -113,6 +115,14 @@ def _add(example: Example, history: list[Runnable], callee: Callee) -> str:
         history.append(_step(Example(statement, "", "drafted"), ast.parse(statement), history))
     history.append(_step(example, tree, history))
     return ""
+
+
+def _reads_back(example: Example) -> bool:
+    try:
+        found = parsed_examples(transcript(example.source, example.want))
+    except ValueError:
+        return False
+    return [(each.source, each.want) for each in found] == [(example.source, example.want)]
 
 
 def _step(example: Example, tree: ast.Module, history: list[Runnable]) -> Runnable:
