@@ -20,12 +20,6 @@ from doctest_complete.values.words import has_any, shortened
 _SPELT = ("doctest", "elsewhere", "pair")
 _SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
-_DISPLAYS: dict[type[ast.expr], str] = {
-    ast.List: "list",
-    ast.Tuple: "tuple",
-    ast.Set: "set",
-    ast.Dict: "dict",
-}
 # Where a task has these words, what would be a mere spelling is the job itself.
 _OF_ORDER = re.compile(
     r"(?<!any )(?<!particular )(?<![a-z])(?:(?:re)?order(?! does)|sort|rank|revers|top(?![a-z])"
@@ -102,15 +96,15 @@ def type_spelt(output: str) -> str:
     >>> [type_spelt(text) for text in ("-1.5", "(1,)", "", "np.int64(1)", "two words")]
     ['float', 'tuple', 'NoneType', 'int64', '']
     """
-    node = parse_expression(output or "None")
-    if isinstance(node, ast.UnaryOp):
-        node = node.operand
-    if isinstance(node, ast.Constant):
-        return "" if node.value is ... else type(node.value).__name__
-    if isinstance(node, ast.Call):
-        name = last_name(node.func)
-        return "ndarray" if name == "array" else name
-    return _DISPLAYS.get(type(node), "") if node else ""
+    match parse_expression(output or "None"):
+        case ast.Constant(value) | ast.UnaryOp(_, ast.Constant(value)) if value is not ...:
+            return type(value).__name__
+        case ast.Call(function):
+            name = last_name(function)
+            return "ndarray" if name == "array" else name
+        case ast.List() | ast.Tuple() | ast.Set() | ast.Dict() as display:
+            return type(display).__name__.lower()
+    return ""
 
 
 def _failure(example: Example, outcome: Outcome) -> Failure:
