@@ -18,7 +18,7 @@ from doctest_complete.runner import limits
 from doctest_complete.runner.asserts import Miss, compared, miss, tally
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault
-from doctest_complete.runner.messages import NOT_RUN, Failed, Order, Signal, Stage
+from doctest_complete.runner.messages import NOT_RUN, Order, Signal, Stage
 from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Compiled, Plan, source_lines
 from doctest_complete.runner.properties import Property
 from doctest_complete.runner.search import Search, assignment, is_from_hypothesis
@@ -68,27 +68,28 @@ class Execution:
         #: The outcomes of the examples that are the program's own statements.
         self._loaded: dict[int | None, Outcome] = {}
 
-    def load(self, plan: Plan) -> bool:
-        """Run the program's statements, and say whether its examples can follow."""
+    def run(self, plan: Plan) -> None:
         _remember_source(self._job.program.filename, self._job.program.source)
         if plan.error:
             self._emit(Stage("statement", limits.LOAD_SECONDS))
-            self._emit(Failed(reduce_fault(plan.error)))
-            return False
+            self._emit(Outcome(False, fault=reduce_fault(plan.error)))
+            return
         with self._captured(), self._search:
-            return all(self._load(statement, plan) for statement in plan.statements)
+            is_loaded = all(self._load(statement, plan) for statement in plan.statements)
+        if is_loaded:
+            self._run_examples(plan)
 
-    def run_examples(self, plan: Plan) -> None:
+    def _run_examples(self, plan: Plan) -> None:
         # Like doctest, give each docstring a copy of the module's names.
         scopes: dict[str, dict[str, Any]] = defaultdict(self._names.copy)
         with self._captured(), self._search:
             self._begin(Stage("examples", self._job.example_seconds))
             for index, case in enumerate(plan.cases):
                 if case.example.form in (*OWN_STATEMENTS, "promise") or case.flags & doctest.SKIP:
-                    self._emit(self._loaded.get(index, NOT_RUN))
+                    self._emit(self._with_compiled(self._loaded.get(index, NOT_RUN)))
                     continue
                 outcome = self._try(case, scopes[case.example.scope], plan)
-                self._emit(outcome)
+                self._emit(self._with_compiled(outcome))
                 if outcome.halt in ("timeout", "crash"):
                     return
 
@@ -116,7 +117,15 @@ class Execution:
             return True
         self._withheld |= references.in_code(statement.code).binds
         self._was_blocked |= outcome.halt == "blocked"
-        self._emit(Failed(outcome.fault, outcome.halt, outcome.reached, outcome.lacks))
+        self._emit(
+            Outcome(
+                False,
+                fault=outcome.fault,
+                halt=outcome.halt,
+                reached=outcome.reached,
+                lacks=outcome.lacks,
+            )
+        )
         return statement.optional
 
     def _held(self) -> dict[str, list[object]]:
@@ -167,6 +176,17 @@ class Execution:
         names = sorted(references.through_functions(reads, self._names))
         behind = (hole for name in names for hole in self._touched.get(name, ()))
         return tuple(dict.fromkeys((*outcome.reached, *behind)))
+
+    def _with_compiled(self, outcome: Outcome) -> Outcome:
+        """numba runs none of a function's lines, but compiles it at the first call."""
+        if "numba" not in sys.modules:
+            return outcome
+        program = self._job.program
+        compiled = (v for v in self._names.values() if type(v).__name__ == "CPUDispatcher")
+        codes = (function.py_func.__code__ for function in compiled if function.signatures)
+        lines = {n for c in codes if c.co_filename == program.filename for *_, n in c.co_lines()}
+        holes = (s.hole for s in program.focus or () if s.hole and not lines.isdisjoint(s.lines))
+        return replace(outcome, reached=tuple(dict.fromkeys((*outcome.reached, *holes))))
 
     def _try(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
         _remember_source(case.filename, case.source)

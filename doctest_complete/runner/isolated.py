@@ -16,7 +16,7 @@ from typing import Any
 from doctest_complete.runner import confinement, doubts, landlock, limits, pool
 from doctest_complete.runner.changes import history
 from doctest_complete.runner.channel import ready
-from doctest_complete.runner.messages import Copied, Failed, Forget, Order, Preload, Summed
+from doctest_complete.runner.messages import Copied, Forget, Order, Preload, Summed
 from doctest_complete.runner.processes import describe_exit, remove_folder
 from doctest_complete.runner.snapshot import Snapshot
 from doctest_complete.runner.surroundings import Surroundings, future_flags
@@ -74,7 +74,7 @@ class IsolatedRunner:
             for name, fault in report.broken.items():
                 reason = f"its copy could not be rebuilt ({fault.brief})"
                 self._snapshot.give_up(name, reason)
-            if report.retry:
+            if report.retry or report.broken:
                 continue
             trial = report.trial(len(examples), tuple(sorted(job.uncopied.items())))
             if program.sealed:
@@ -126,7 +126,7 @@ class IsolatedRunner:
                 if self._worker is None:  # It was killed before it could clear up.
                     remove_folder(folder)
         fault = Fault("Crash", f"the worker was lost: {describe_exit(worker.process.returncode)}")
-        return Summed(load_failure=Failed(fault, "crash"))
+        return Summed(rest=Outcome(False, fault=fault, halt="crash"))
 
     def _ask(self, worker: pool.WorkerHandle, job: Order) -> Summed:
         sources = "\n".join([job.program.source, *(example.source for example in job.examples)])

@@ -65,10 +65,7 @@ class LiveRunner:
             job = replace(job, future_flags=future_flags(self._namespace))
         report = Summed()
         with _ONE_AT_A_TIME, _like_a_script(), self._names(program) as names:
-            plan = make_plan(job)
-            execution = Execution(job, names, report.add, _InterruptibleWatch())
-            if execution.load(plan):
-                execution.run_examples(plan)
+            Execution(job, names, report.add, _InterruptibleWatch()).run(make_plan(job))
         self._stuck.update(report.stuck_before(program))
         return report.trial(len(examples))
 

@@ -69,22 +69,13 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Failed:
-    """The present step, which is no example, went wrong."""
-
-    fault: Fault
-    halt: Halt | None = None
-    reached: tuple[str, ...] = ()
-    lacks: str = ""
-
-
-@dataclass(frozen=True)
 class Finished:
     #: The library modules that the trial had to import for itself.
     imported: tuple[str, ...] = ()
 
 
-Signal = Stage | Failed | Outcome | Finished
+#: Outside the step for the examples, an `Outcome` says that the step went wrong.
+Signal = Stage | Outcome
 
 
 @dataclass
@@ -94,11 +85,12 @@ class Summed:
     step: Stage = Stage("start", 0)
     outcomes: list[Outcome] = field(default_factory=list)
     stumbles: list[Stumble] = field(default_factory=list)
-    load_failure: Failed | None = None
+    #: For the examples that have no outcome of their own. It has a fault where the load failed.
+    rest: Outcome = NOT_RUN
     stuck: dict[str, Fault] = field(default_factory=dict)
     #: Values that were pickled but could not be rebuilt.
     broken: dict[str, Fault] = field(default_factory=dict)
-    #: Whether it ended early on something that another trial can leave out.
+    #: Whether it ended early on a statement that another trial can leave out.
     retry: bool = False
     #: Whether a library has started threads in the worker, so that it can no longer fork.
     is_worker_spoilt: bool = False
@@ -106,18 +98,25 @@ class Summed:
     def add(self, event: Signal) -> None:
         if isinstance(event, Stage):
             self.step = event
-        elif isinstance(event, Outcome):
+        elif self.step.kind == "examples" or event.fault is None:
             self.outcomes.append(event)
-        elif isinstance(event, Failed):
-            self._fail(event)
-
-    def cut_short(self, fault: Fault, halt: Halt) -> None:
-        """The trial's process died, or was killed, during the present step."""
-        if self.step.kind == "examples":
-            self.add(Outcome(passed=False, fault=fault, halt=halt))
+        elif self.step.kind == "value":
+            self.broken[self.step.subject] = event.fault
+        elif self.step.kind == "optional statement":
+            self.stumbles.append(Stumble(self.step.line, event))
+            if event.halt in ("timeout", "crash"):
+                self.stuck[self.step.subject] = event.fault
         else:
-            self.add(Failed(fault, halt))
-            self.retry = self.load_failure is None
+            self.rest = Outcome(False, fault=event.fault, halt=event.halt)
+
+    def cut_short(self, halt: Halt, message: str, filename: str) -> None:
+        """The trial's process died, or was killed, during the present step."""
+        fault = Fault(halt.capitalize(), message)
+        if self.step.line:
+            code = self.step.subject.strip().partition("\n")[0]
+            fault = Fault(fault.error_type, message, filename, self.step.line, code)
+        self.add(Outcome(False, fault=fault, halt=halt))
+        self.retry = self.step.kind == "optional statement"
 
     def stuck_before(self, program: Program) -> dict[str, Fault]:
         """The stuck statements that come before the focus, and so would stop any candidate."""
@@ -126,19 +125,5 @@ class Summed:
 
     def trial(self, count: int, uncopied: tuple[tuple[str, str], ...] = ()) -> Trial:
         """The trial of `count` examples."""
-        failure = self.load_failure
-        rest = Outcome(passed=False, fault=failure.fault, halt=failure.halt) if failure else NOT_RUN
-        outcomes = (*self.outcomes, *[rest] * count)[:count]
-        return Trial(outcomes, failure.fault if failure else None, tuple(self.stumbles), uncopied)
-
-    def _fail(self, failure: Failed) -> None:
-        if self.step.kind == "value":
-            self.broken[self.step.subject] = failure.fault
-            self.retry = True
-        elif self.step.kind == "optional statement":
-            outcome = Outcome(False, **vars(failure))
-            self.stumbles.append(Stumble(self.step.line, outcome))
-            if failure.halt in ("timeout", "crash"):
-                self.stuck[self.step.subject] = failure.fault
-        else:
-            self.load_failure = failure
+        outcomes = (*self.outcomes, *[self.rest] * count)[:count]
+        return Trial(outcomes, self.rest.fault, tuple(self.stumbles), uncopied)

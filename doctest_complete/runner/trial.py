@@ -18,7 +18,7 @@ from doctest_complete.runner.channel import Channel
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.faults import reduce_fault
 from doctest_complete.runner.guards import Guards, limit_memory
-from doctest_complete.runner.messages import Copied, Failed, Finished, Order, Signal, Stage
+from doctest_complete.runner.messages import Copied, Finished, Order, Signal, Stage
 from doctest_complete.runner.module import new_module
 from doctest_complete.runner.pickling import NotebookUnpickler
 from doctest_complete.runner.plan import Plan, make_plan
@@ -51,73 +51,59 @@ def run_trial(
             surroundings = surroundings.sealed(job.folder)
             surroundings.adopt()
         _settle(job)
-        _Trial(channel, job, surroundings).run(plan, values)
+        channel.send(_run_guarded(channel, job, plan, values, surroundings))
     except Exception as error:  # The code on trial raises only under watch, so this is ours.
+        fault = replace(reduce_fault(error), error_type=OWN_ERROR)
         channel.send(Stage("start", limits.LOAD_SECONDS))
-        channel.send(Failed(replace(reduce_fault(error), error_type=OWN_ERROR), "not run"))
+        channel.send(Outcome(False, fault=fault, halt="not run"))
         channel.send(Finished())
     finally:
         os._exit(0)  # Without waiting for a candidate's threads or running its exit handlers.
 
 
-class _Trial:
-    def __init__(self, channel: Channel, job: Order, surroundings: Surroundings) -> None:
-        self._channel, self._job, self._surroundings = channel, job, surroundings
-        self._watch = Watch()
-        self._names: dict[str, Any] = {}
+def _run_guarded(
+    channel: Channel, job: Order, plan: Plan, values: list[Copied], surroundings: Surroundings
+) -> Finished:
+    def emit(event: Signal) -> None:
+        options.apply(surroundings.options)  # The last step may have imported a library.
+        channel.send(event)
 
-    def run(self, plan: Plan, values: list[Copied]) -> None:
-        job, watch = self._job, self._watch
-        guards = Guards(job.folder, watch, job.program.sealed)
-        guards.raise_all()
-        names = self._names = vars(new_module(job.program))
-        if self._surroundings.is_project:
-            libraries.yield_to(self._surroundings.folder)
-        if "__file__" in names and not job.program.sealed:
-            libraries.yield_to(sys.path[0])
-        preloaded = len(sys.modules)
-        names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins
-        if job.writer and guards.confined != "everywhere":
-            why = f"`{job.writer}` may write from compiled code, which this system cannot guard"
-            self._channel.send(Failed(reduce_fault(Blocked(why)), "blocked"))
-        elif self._rebuild(values):
-            limit_memory()
-            execution = Execution(job, names, self._emit, watch, guards.is_refusal)
-            if execution.load(plan):
-                execution.run_examples(plan)
-        self._channel.send(Finished(() if guards.refused else tuple(sys.modules)[preloaded:]))
+    watch = Watch()
+    guards = Guards(job.folder, watch, job.program.sealed)
+    guards.raise_all()
+    names = vars(new_module(job.program))
+    if surroundings.is_project:
+        libraries.yield_to(surroundings.folder)
+    if "__file__" in names and not job.program.sealed:
+        libraries.yield_to(sys.path[0])
+    preloaded = len(sys.modules)
+    names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins
+    if job.writer and guards.confined != "everywhere":
+        why = f"`{job.writer}` may write from compiled code, which this system cannot guard"
+        channel.send(Outcome(False, fault=reduce_fault(Blocked(why)), halt="blocked"))
+    elif _rebuild(channel, values, job.submodules, names):
+        limit_memory()
+        Execution(job, names, emit, watch, guards.is_refusal).run(plan)
+    return Finished(() if guards.refused else tuple(sys.modules)[preloaded:])
 
-    def _rebuild(self, values: list[Copied]) -> bool:
-        unpickler = NotebookUnpickler(values, self._names)
-        for value in values:
-            self._channel.send(Stage("value", limits.LOAD_SECONDS, value.name))
-            try:
-                rebuilt = unpickler.load_next()
-            except BaseException as error:
-                self._channel.send(Failed(reduce_fault(error)))
-                return False
-            if "." not in value.name:
-                self._names[value.name] = rebuilt
-        for module in self._job.submodules:
-            with suppress(Exception):
-                importlib.import_module(module)
-        return True
 
-    def _emit(self, event: Signal) -> None:
-        options.apply(self._surroundings.options)  # The last step may have imported a library.
-        if isinstance(event, Outcome) and "numba" in sys.modules:
-            event = replace(
-                event, reached=tuple(dict.fromkeys((*event.reached, *self._compiled())))
-            )
-        self._channel.send(event)
-
-    def _compiled(self) -> list[str]:
-        """numba runs none of a function's lines, but compiles it at the first call."""
-        program = self._job.program
-        compiled = (v for v in self._names.values() if type(v).__name__ == "CPUDispatcher")
-        codes = (function.py_func.__code__ for function in compiled if function.signatures)
-        lines = {n for c in codes if c.co_filename == program.filename for *_, n in c.co_lines()}
-        return [s.hole for s in program.focus or () if s.hole and not lines.isdisjoint(s.lines)]
+def _rebuild(
+    channel: Channel, values: list[Copied], submodules: tuple[str, ...], names: dict[str, Any]
+) -> bool:
+    unpickler = NotebookUnpickler(values, names)
+    for value in values:
+        channel.send(Stage("value", limits.LOAD_SECONDS, value.name))
+        try:
+            rebuilt = unpickler.load_next()
+        except BaseException as error:
+            channel.send(Outcome(False, fault=reduce_fault(error)))
+            return False
+        if "." not in value.name:
+            names[value.name] = rebuilt
+    for module in submodules:
+        with suppress(Exception):
+            importlib.import_module(module)
+    return True
 
 
 def main(channel: Channel) -> None:

@@ -25,8 +25,6 @@ from doctest_complete.runner.plan import make_plan
 from doctest_complete.runner.processes import describe_exit, remove_folder, start_python
 from doctest_complete.runner.surroundings import Surroundings
 from doctest_complete.runner.trial import run_trial
-from doctest_complete.values import Fault
-from doctest_complete.values.trials import Halt
 
 #: Housekeeping threads, which importing polars or pyarrow starts and which a fork does not upset.
 _HARMLESS_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
@@ -144,13 +142,14 @@ class Worker:
                 event = trial.channel.receive()
             except EOFError:
                 trial.kill()
-                _blame(report, job, "crash", describe_exit(trial.wait()))
+                report.cut_short("crash", describe_exit(trial.wait()), job.program.filename)
                 return report, Finished()
             if isinstance(event, Finished):
                 return report, event
             report.add(event)
             deadline = time.monotonic() + report.step.seconds
-        _blame(report, job, "timeout", f"still running after {report.step.seconds:g} s")
+        message = f"still running after {report.step.seconds:g} s"
+        report.cut_short("timeout", message, job.program.filename)
         return report, Finished()
 
 
@@ -158,15 +157,6 @@ def _end(trial: Child) -> None:
     trial.kill()
     trial.wait()
     trial.channel.close()
-
-
-def _blame(report: Summed, job: Order, halt: Halt, message: str) -> None:
-    step = report.step
-    fault = Fault(halt.capitalize(), message)
-    if step.line:
-        code = step.subject.strip().partition("\n")[0]
-        fault = Fault(fault.error_type, message, job.program.filename, step.line, code)
-    report.cut_short(fault, halt)
 
 
 def _is_single_threaded() -> bool:
