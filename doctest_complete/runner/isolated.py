@@ -10,12 +10,13 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
 from doctest_complete.runner import confinement, doubts, landlock, limits, pool
 from doctest_complete.runner.changes import history
-from doctest_complete.runner.channel import ready
+from doctest_complete.runner.channel import receive, send
 from doctest_complete.runner.messages import Copied, Forget, Order, Preload, Summed
 from doctest_complete.runner.processes import describe_exit, remove_folder
 from doctest_complete.runner.snapshot import Snapshot
@@ -93,7 +94,7 @@ class IsolatedRunner:
             self._worker.kill()
         elif self._worker:
             with suppress(EOFError), self._conversation() as worker:
-                worker.channel.send(Forget())
+                send(worker.channel, Forget())
                 self._worker = None
                 pool.give_back(worker)
 
@@ -133,13 +134,13 @@ class IsolatedRunner:
         modules = [*references.imports(sources), *self._snapshot.uses.modules, *job.submodules]
         self._preload(worker, modules)
         self._send_values(worker)
-        worker.channel.send(job)
+        send(worker.channel, job)
         seconds = job.statement_seconds * (sources.count("\n") + 1)
         deadline = time.monotonic() + _PATIENCE_SECONDS + seconds
-        while not ready([worker.channel], 1):
+        while not wait([worker.channel], 1):
             if time.monotonic() > deadline:
                 raise EOFError
-        report: Summed = worker.channel.receive()
+        report: Summed = receive(worker.channel)
         self._is_worker_spoilt = report.is_worker_spoilt
         return report
 
@@ -147,15 +148,15 @@ class IsolatedRunner:
         new = tuple(name for name in dict.fromkeys(modules) if name not in self._preloaded)
         if new and self._may_preload:
             self._preloaded.update(new)
-            worker.channel.send(Preload(new))
+            send(worker.channel, Preload(new))
 
     def _send_values(self, worker: pool.WorkerHandle) -> None:
         values = self._snapshot.values
         if len(self._sent) > len(values) or not all(map(operator.is_, self._sent, values)):
-            worker.channel.send(Forget())
+            send(worker.channel, Forget())
             self._sent = []
         for value in values[len(self._sent) :]:
-            worker.channel.send(value)
+            send(worker.channel, value)
             self._sent.append(value)
 
     @contextmanager
@@ -167,7 +168,7 @@ class IsolatedRunner:
             if is_new:
                 self._preloaded, self._sent = set(), []
                 with suppress(EOFError):  # The next message meets the same end.
-                    worker.channel.send(self._surroundings)
+                    send(worker.channel, self._surroundings)
             yield worker
         except BaseException:
             self._worker = None

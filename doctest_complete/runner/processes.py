@@ -9,6 +9,7 @@ import stat
 import subprocess
 import sys
 from contextlib import closing, suppress
+from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ import sys
 sys.path[:] = [*filter(None, sys.path), *sys.argv[1:]]
 from doctest_complete.runner.channel import Channel
 from doctest_complete.runner.{module} import main
-main(Channel.inherited({handle}))
+main(Channel({handle}))
 """
 
 
@@ -31,7 +32,7 @@ def start_python(module: str, *, own_group: bool) -> tuple[subprocess.Popen[byte
         str(Path(__file__).parents[2]),
         *(entry for entry in sys.path if isinstance(entry, str)),
     ]
-    channel, far_end = Channel.pair()
+    channel, far_end = Pipe()
     handle = far_end.fileno()
     options: dict[str, Any] = {"pass_fds": [handle], "start_new_session": own_group}
     if sys.platform == "win32":

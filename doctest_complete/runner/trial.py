@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from doctest_complete.runner import landlock, libraries, limits, options
-from doctest_complete.runner.channel import Channel
+from doctest_complete.runner.channel import Channel, receive, send
 from doctest_complete.runner.execution import Execution
 from doctest_complete.runner.faults import reduce_fault
 from doctest_complete.runner.guards import Guards, limit_memory
@@ -51,12 +51,12 @@ def run_trial(
             surroundings = surroundings.sealed(job.folder)
             surroundings.adopt()
         _settle(job)
-        channel.send(_run_guarded(channel, job, plan, values, surroundings))
+        send(channel, _run_guarded(channel, job, plan, values, surroundings))
     except Exception as error:  # The code on trial raises only under watch, so this is ours.
         fault = replace(reduce_fault(error), error_type=OWN_ERROR)
-        channel.send(Stage("start", limits.LOAD_SECONDS))
-        channel.send(Outcome(False, fault=fault, halt="not run"))
-        channel.send(Finished())
+        send(channel, Stage("start", limits.LOAD_SECONDS))
+        send(channel, Outcome(False, fault=fault, halt="not run"))
+        send(channel, Finished())
     finally:
         os._exit(0)  # Without waiting for a candidate's threads or running its exit handlers.
 
@@ -66,7 +66,7 @@ def _run_guarded(
 ) -> Finished:
     def emit(event: Signal) -> None:
         options.apply(surroundings.options)  # The last step may have imported a library.
-        channel.send(event)
+        send(channel, event)
 
     watch = Watch()
     guards = Guards(job.folder, watch, job.program.sealed)
@@ -80,7 +80,7 @@ def _run_guarded(
     names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins
     if job.writer and guards.confined != "everywhere":
         why = f"`{job.writer}` may write from compiled code, which this system cannot guard"
-        channel.send(Outcome(False, fault=reduce_fault(Blocked(why)), halt="blocked"))
+        send(channel, Outcome(False, fault=reduce_fault(Blocked(why)), halt="blocked"))
     elif _rebuild(channel, values, job.submodules, names):
         limit_memory()
         Execution(job, names, emit, watch, guards.is_refusal).run(plan)
@@ -92,11 +92,11 @@ def _rebuild(
 ) -> bool:
     unpickler = NotebookUnpickler(values, names)
     for value in values:
-        channel.send(Stage("value", limits.LOAD_SECONDS, value.name))
+        send(channel, Stage("value", limits.LOAD_SECONDS, value.name))
         try:
             rebuilt = unpickler.load_next()
         except BaseException as error:
-            channel.send(Outcome(False, fault=reduce_fault(error)))
+            send(channel, Outcome(False, fault=reduce_fault(error)))
             return False
         if "." not in value.name:
             names[value.name] = rebuilt
@@ -108,7 +108,7 @@ def _rebuild(
 
 def main(channel: Channel) -> None:
     """Be a trial in a fresh interpreter, for a worker that cannot fork."""
-    job, values, surroundings, modules = channel.receive()
+    job, values, surroundings, modules = receive(channel)
     surroundings.adopt()
     libraries.preload(modules)
     gc.freeze()

@@ -12,13 +12,14 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 from pickle import PickleBuffer
 
 import psutil
 
 from doctest_complete.runner import libraries, limits
-from doctest_complete.runner.channel import Channel, ready
+from doctest_complete.runner.channel import Channel, receive, send
 from doctest_complete.runner.messages import Copied, Finished, Forget, Order, Preload, Stage, Summed
 from doctest_complete.runner.pickling import Public
 from doctest_complete.runner.plan import make_plan
@@ -34,7 +35,7 @@ class ForkedTrial:
     def __init__(self, worker: Worker, job: Order) -> None:
         assert sys.platform != "win32"
         plan = make_plan(job)
-        self.channel, far_end = Channel.pair()
+        self.channel, far_end = Pipe()
         self._pid = os.fork()
         if self._pid == 0:
             worker.channel.close()
@@ -62,7 +63,7 @@ class FreshTrial:
             for value in worker.values_for(job)
         ]
         with suppress(EOFError):  # Its death is noticed when its events are read.
-            self.channel.send((job, values, worker.surroundings, worker.modules))
+            send(self.channel, (job, values, worker.surroundings, worker.modules))
 
 
 Child = ForkedTrial | FreshTrial
@@ -74,12 +75,12 @@ class Worker:
         self.values: list[Copied] = []
         self.modules: list[str] = []
         self._can_fork = hasattr(os, "fork")
-        self._adopt(channel.receive())
+        self._adopt(receive(channel))
 
     def serve(self) -> None:
         """Until the runner's process closes the channel or dies."""
         while True:
-            message = self.channel.receive()
+            message = receive(self.channel)
             if isinstance(message, Surroundings):
                 self._adopt(message)
             elif isinstance(message, Preload):
@@ -116,7 +117,7 @@ class Worker:
             report.is_worker_spoilt = hasattr(os, "fork") and not self._can_fork
             trial.kill()
             remove_folder(job.folder)
-            self.channel.send(report)
+            send(self.channel, report)
         finally:
             if trial:
                 _end(trial)
@@ -133,13 +134,13 @@ class Worker:
         report = Summed(Stage("start", 2 * limits.LOAD_SECONDS))
         deadline = time.monotonic() + report.step.seconds
         while (left := deadline + limits.GRACE_SECONDS - time.monotonic()) > 0:
-            waiting = ready([self.channel, trial.channel], min(left, 60))
+            waiting = wait([self.channel, trial.channel], min(left, 60))
             if self.channel in waiting:
                 raise EOFError  # The runner says nothing during a trial, so it has gone.
             if not waiting:
                 continue
             try:
-                event = trial.channel.receive()
+                event = receive(trial.channel)
             except EOFError:
                 trial.kill()
                 report.cut_short("crash", describe_exit(trial.wait()), job.program.filename)
