@@ -41,8 +41,7 @@ class IsolatedRunner:
         self._snapshot = Snapshot(namespace)
         self._stuck: dict[str, Fault] = {}
         self._worker: pool.WorkerHandle | None = None
-        #: What the present worker has been sent.
-        self._preloaded: set[str] = set()
+        #: The values that the present worker holds.
         self._sent: list[Copied] = []
         #: False once a worker has died, which importing a library may have caused.
         self._may_preload = True
@@ -137,7 +136,7 @@ class IsolatedRunner:
         send(worker.channel, job)
         seconds = job.statement_seconds * (sources.count("\n") + 1)
         deadline = time.monotonic() + _PATIENCE_SECONDS + seconds
-        while not wait([worker.channel], 1):
+        while not wait([worker.channel], 1):  # An interrupt may not wake a wait.
             if time.monotonic() > deadline:
                 raise EOFError
         report: Summed = receive(worker.channel)
@@ -145,10 +144,8 @@ class IsolatedRunner:
         return report
 
     def _preload(self, worker: pool.WorkerHandle, modules: Iterable[str]) -> None:
-        new = tuple(name for name in dict.fromkeys(modules) if name not in self._preloaded)
-        if new and self._may_preload:
-            self._preloaded.update(new)
-            send(worker.channel, Preload(new))
+        if self._may_preload:
+            send(worker.channel, Preload(tuple(modules)))
 
     def _send_values(self, worker: pool.WorkerHandle) -> None:
         values = self._snapshot.values
@@ -157,7 +154,7 @@ class IsolatedRunner:
             self._sent = []
         for value in values[len(self._sent) :]:
             send(worker.channel, value)
-            self._sent.append(value)
+        self._sent = list(values)
 
     @contextmanager
     def _conversation(self) -> Iterator[pool.WorkerHandle]:
@@ -166,7 +163,7 @@ class IsolatedRunner:
         worker = self._worker = self._worker or pool.take()
         try:
             if is_new:
-                self._preloaded, self._sent = set(), []
+                self._sent = []
                 with suppress(EOFError):  # The next message meets the same end.
                     send(worker.channel, self._surroundings)
             yield worker

@@ -66,8 +66,6 @@ def describe_exit(code: int) -> str:
 
 def remove_folder(folder: str) -> None:
     """Remove a trial's temp folder, whatever permissions the trial left in it."""
-    if not os.path.lexists(folder):
-        return
     pending = [Path(folder)]
     while pending:
         path = pending.pop()

@@ -9,8 +9,7 @@ import gc
 import os
 import signal
 import sys
-import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from pathlib import Path
@@ -73,7 +72,6 @@ class Worker:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.values: list[Copied] = []
-        self.modules: list[str] = []
         self._can_fork = hasattr(os, "fork")
         self._adopt(receive(channel))
 
@@ -84,7 +82,7 @@ class Worker:
             if isinstance(message, Surroundings):
                 self._adopt(message)
             elif isinstance(message, Preload):
-                self._preload(message.modules)
+                self._preload([name for name in message.modules if name not in self.modules])
             elif isinstance(message, Copied):
                 self.values.append(message)
             elif isinstance(message, Forget):
@@ -97,10 +95,11 @@ class Worker:
 
     def _adopt(self, surroundings: Surroundings) -> None:
         self.surroundings = surroundings
-        self.modules = []
+        #: Those that have been asked for, whether or not they could be imported.
+        self.modules: list[str] = []
         surroundings.adopt()
 
-    def _preload(self, modules: Iterable[str]) -> None:
+    def _preload(self, modules: Sequence[str]) -> None:
         self.modules += modules
         if self._can_fork:
             count = len(sys.modules)
@@ -132,13 +131,9 @@ class Worker:
 
     def _supervise(self, trial: Child, job: Order) -> tuple[Summed, Finished]:
         report = Summed(Stage("start", 2 * limits.LOAD_SECONDS))
-        deadline = time.monotonic() + report.step.seconds
-        while (left := deadline + limits.GRACE_SECONDS - time.monotonic()) > 0:
-            waiting = wait([self.channel, trial.channel], min(left, 60))
+        while waiting := wait([self.channel, trial.channel], _patience(report.step)):
             if self.channel in waiting:
                 raise EOFError  # The runner says nothing during a trial, so it has gone.
-            if not waiting:
-                continue
             try:
                 event = receive(trial.channel)
             except EOFError:
@@ -148,10 +143,14 @@ class Worker:
             if isinstance(event, Finished):
                 return report, event
             report.add(event)
-            deadline = time.monotonic() + report.step.seconds
         message = f"still running after {report.step.seconds:g} s"
         report.cut_short("timeout", message, job.program.filename)
         return report, Finished()
+
+
+def _patience(step: Stage) -> float:
+    """How long to wait for a trial's next event. The system takes under 2**31 milliseconds."""
+    return min(step.seconds + limits.GRACE_SECONDS, 2e6)
 
 
 def _end(trial: Child) -> None:
