@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import doctest
 import inspect
 import io
@@ -26,6 +27,7 @@ from doctest_complete.runner.signs import Signs
 from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
 from doctest_complete.runner.watch import Blocked, Capture, Reach, Watch
 from doctest_complete.source import inert, references
+from doctest_complete.source.syntax import Import, first_line
 from doctest_complete.tables import frames
 from doctest_complete.values import TRACEBACK_HEADER
 from doctest_complete.values.trials import Halt, Outcome, Span
@@ -95,10 +97,10 @@ class Execution:
 
     def _load(self, statement: Compiled, plan: Plan) -> bool:
         seconds = self._job.statement_seconds
-        if statement.is_import:
+        if isinstance(statement.node, Import):
             seconds = max(seconds, limits.LOAD_SECONDS)
         kind: Any = "optional statement" if statement.optional else "statement"
-        self._begin(Stage(kind, seconds, statement.text, statement.line))
+        self._begin(Stage(kind, seconds, statement.text, first_line(statement.node)))
         before = self._held() if statement.case is not None else {}
         if statement.optional and (fault := self._job.stuck.get(statement.text)):
             halt: Halt = "timeout" if fault.error_type == "Timeout" else "crash"
@@ -155,7 +157,8 @@ class Execution:
             import asyncio
 
             asyncio.run(awaited)
-        return Outcome(True, compared(self._names)) if statement.is_assert else _PASSED
+        is_claim = statement.case is not None and isinstance(statement.node, ast.Assert)
+        return Outcome(True, compared(self._names)) if is_claim else _PASSED
 
     def _followed(self, code: CodeType, outcome: Outcome, changed: Iterable[str] = ()) -> Outcome:
         """Code that looks at what the focus gave or changed has reached it too."""
@@ -185,11 +188,11 @@ class Execution:
         compiled = (v for v in self._names.values() if type(v).__name__ == "CPUDispatcher")
         codes = (function.py_func.__code__ for function in compiled if function.signatures)
         lines = {n for c in codes if c.co_filename == program.filename for *_, n in c.co_lines()}
-        holes = (s.hole for s in program.focus or () if s.hole and not lines.isdisjoint(s.lines))
+        holes = (span.hole for span in program.holes if not lines.isdisjoint(span.lines))
         return replace(outcome, reached=tuple(dict.fromkeys((*outcome.reached, *holes))))
 
     def _try(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
-        _remember_source(case.filename, case.source)
+        _remember_source(case.filename, case.example.source)
         example, seconds = case.example, self._job.example_seconds
         if example.form == "test":
             outcome = self._attempt(lambda: self._test(case), plan.focus, seconds)
@@ -199,9 +202,9 @@ class Execution:
             return self._property(case, names, plan)
         outcome = self._attempt(lambda: self._doctest(case, names), plan.focus, seconds, case)
         if outcome.halt:
-            self._withheld |= references.in_source(case.source).binds
+            self._withheld |= references.in_source(case.example.source).binds
         if self._touched:
-            reads = references.in_source(case.source).reads
+            reads = references.in_source(case.example.source).reads
             return replace(outcome, reached=self._with_holes_behind(reads, outcome))
         return outcome
 
@@ -215,7 +218,7 @@ class Execution:
         return self._describe(case)
 
     def _test(self, case: Case) -> Outcome:
-        run_test(case.source.removesuffix("()"), self._names, self._search)
+        run_test(case.example.source.removesuffix("()"), self._names, self._search)
         return _PASSED
 
     def _property(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
@@ -314,9 +317,9 @@ class Execution:
         self._begin(replace(self._step, seconds=seconds))
 
     def _describe(self, case: Case) -> Outcome:
-        shown = self._output.shown if case.is_expression else None
+        shown = self._output.shown if case.value else None
         got = self._output.take()
-        passed = doctest.OutputChecker().check_output(case.want, got, case.flags)
+        passed = case.matches(f"{case.example.want}\n" if case.example.want else "", got)
         if shown is None:
             return Outcome(passed, _as_want(got), canonical=canonical(None, got) if got else "")
         printed, value = shown
@@ -328,7 +331,11 @@ class Execution:
         try:
             # An iterator is used up only where a call gave it, and its repr was not expected.
             is_lazy = isinstance(value, Iterator) and not isinstance(value, io.IOBase)
-            seen = Drained(value) if is_lazy and case.is_call and not passed else value
+            seen = (
+                Drained(value)
+                if is_lazy and isinstance(case.value, ast.Call) and not passed
+                else value
+            )
             if isinstance(seen, Drained):
                 outcome = replace(outcome, yielded=tuple(map(repr, seen[:_YIELDED])))
         except Exception as error:
@@ -383,12 +390,11 @@ def _failed(error: BaseException) -> Outcome:
 def _raised(case: Case, error: BaseException) -> Outcome:
     """Judge an exception as `doctest.DocTestRunner` does."""
     line = exception_line(error)
-    check = doctest.OutputChecker().check_output
     passed = case.exception is not None and (
-        check(case.exception, line, case.flags)
+        case.matches(case.exception, line)
         or (
             bool(case.flags & doctest.IGNORE_EXCEPTION_DETAIL)
-            and check(_exception_name(case.exception), _exception_name(line), case.flags)
+            and case.matches(_exception_name(case.exception), _exception_name(line))
         )
     )
     got = _as_want(f"{TRACEBACK_HEADER}\n{line[: limits.OUTPUT_CHARACTERS]}")

@@ -66,7 +66,7 @@ class IsolatedRunner:
                 stuck=stuck,
                 uncopied={} if program.sealed else uncopied,
                 submodules=self._snapshot.submodules,
-                future_flags=0 if program.filename.endswith(".py") else self._future_flags,
+                future_flags=self._future_flags,
                 writer=self._writer_in(program, examples),
             )
             report = self._try(job)

@@ -60,9 +60,14 @@ class LiveRunner:
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
         if program.sealed or program.decoy:
             return self._sealed.run(replace(program, sealed=True), examples, timeout)
-        job = Order(program, examples, timeout, max(timeout, self._settings.timeout), self._stuck)
-        if self._namespace and not program.filename.endswith(".py"):
-            job = replace(job, future_flags=future_flags(self._namespace))
+        job = Order(
+            program,
+            examples,
+            example_seconds=timeout,
+            statement_seconds=max(timeout, self._settings.timeout),
+            stuck=self._stuck,
+            future_flags=future_flags(self._namespace or {}),
+        )
         report = Summed()
         with _ONE_AT_A_TIME, _like_a_script(), self._names(program) as names:
             Execution(job, names, report.add, _InterruptibleWatch()).run(make_plan(job))
@@ -78,7 +83,7 @@ class LiveRunner:
                 stack.callback(os.chdir, Path.cwd())
                 os.chdir(self._settings.root)
                 sys.path.insert(0, str(Path.cwd()))
-            if isinstance(self._namespace, dict) and not program.filename.endswith(".py"):
+            if isinstance(self._namespace, dict) and not program.is_file:
                 names = stack.enter_context(_restored(self._namespace))
                 names.setdefault("__name__", "__main__")
             else:

@@ -16,7 +16,7 @@ from doctest_complete.values.trials import Program
 
 def new_module(program: Program) -> ModuleType:
     """Make the module, put it in `sys.modules`, and make a file's neighbours importable."""
-    if not program.filename.endswith(".py"):
+    if not program.is_file:
         module = sys.modules["__main__"] = ModuleType("__main__")
         return module
     file = Path(program.filename).absolute()

@@ -16,7 +16,7 @@ from doctest_complete.runner.decoys import overlaps, with_decoy
 from doctest_complete.runner.messages import Order
 from doctest_complete.source.syntax import as_module, first_line
 from doctest_complete.values import Example
-from doctest_complete.values.trials import Program, Span
+from doctest_complete.values.trials import Span
 from doctest_complete.values.words import transcript
 
 #: What `compile` raises for source that it cannot take.
@@ -27,15 +27,13 @@ OWN_STATEMENTS = ("statement", "call", "blanks")
 
 @dataclass(frozen=True)
 class Compiled:
+    node: ast.stmt
     code: CodeType
     text: str
-    line: int
     #: Whether the load goes on if it fails.
     optional: bool
-    is_import: bool
     #: The example that it is, by its place among the cases.
-    case: int | None = None
-    is_assert: bool = False
+    case: int | None
 
 
 @dataclass(frozen=True)
@@ -43,18 +41,19 @@ class Case:
     """An example, ready to run. If it does not compile, `code` is the error."""
 
     example: Example
-    code: CodeType | Exception
     filename: str
-    source: str
-    want: str
+    code: CodeType | Exception
     #: The end of the traceback that it expects, if it expects one.
-    exception: str | None = None
-    flags: int = 0
-    is_expression: bool = False
-    is_call: bool = False
+    exception: str | None
+    flags: int
+    #: The expression that it ends in, if any.
+    value: ast.expr | None = None
     #: For a property, what runs on each input before it, and its comparison as an assert.
     steps: CodeType | None = None
     claim: CodeType | None = None
+
+    def matches(self, want: str, got: str) -> bool:
+        return doctest.OutputChecker().check_output(want, got, self.flags)
 
 
 @dataclass(frozen=True)
@@ -80,39 +79,32 @@ def make_plan(job: Order) -> Plan:
     program = job.program
     try:
         tree = ast.parse(program.source, program.filename)
-        future = _future_flags(tree) | job.future_flags
+        future = _future_flags(job, tree)
+        # A cell may `await` at its top level, and a file may not.
+        flags = future if program.is_file else future | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         if program.focus is None:
-            flags = future | _top_level_flags(program)
             compile(tree, program.filename, "exec", flags, dont_inherit=True)
-        statements = list(_statements(job, tree, future))
+        statements = list(_statements(job, tree, flags))
     except _UNCOMPILABLE as error:
         return Plan(error=error.with_traceback(None))
     cases = [_case(example, index, future) for index, example in enumerate(job.examples)]
     executable = {line for each in statements for line in _lines(each.code)}
-    holes = (span for span in program.focus or () if span.hole)
-    return Plan(statements, cases, tuple(_traceable(span, tree, executable) for span in holes))
+    return Plan(statements, cases, tuple(_traceable(s, tree, executable) for s in program.holes))
 
 
-def _top_level_flags(program: Program) -> int:
-    """A cell may `await` at its top level, and a file may not."""
-    return 0 if program.filename.endswith(".py") else ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+def _future_flags(job: Order, tree: ast.Module) -> int:
+    """Only `annotations` changes anything. A cell has it from earlier cells too."""
+    imports = (n for n in tree.body if isinstance(n, ast.ImportFrom) and n.module == "__future__")
+    if any(alias.name == "annotations" for node in imports for alias in node.names):
+        return __future__.annotations.compiler_flag
+    return 0 if job.program.is_file else job.future_flags
 
 
-def _future_flags(tree: ast.Module) -> int:
-    flags = 0
-    for node in tree.body:
-        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-            for alias in node.names:
-                flags |= getattr(getattr(__future__, alias.name, None), "compiler_flag", 0)
-    return flags
-
-
-def _statements(job: Order, tree: ast.Module, future: int) -> Iterator[Compiled]:
+def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
     program, cases = job.program, _places(job, tree)
     has_asserts = bool(cases) or any(example.form == "test" for example in job.examples)
     lines = source_lines(program.source)
-    flags = future | _top_level_flags(program)
-    holes = [span for span in program.focus or () if span.hole]
+    holes = program.holes
     on_trial = {getattr(n, "name", "") for n in tree.body if any(overlaps(n, s) for s in holes)}
     for index, node in enumerate(tree.body):
         if index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
@@ -124,13 +116,11 @@ def _statements(job: Order, tree: ast.Module, future: int) -> Iterator[Compiled]
             instrument(node)
         statement = with_decoy(node, holes, program.decoy) if program.decoy else node
         yield Compiled(
+            node,
             compile(as_module(statement), program.filename, "exec", flags, dont_inherit=True),
             text=" " * node.col_offset + "".join(lines[first - 1 : last]),
-            line=first,
             optional=(is_apart and program.focus is not None) or index in cases,
-            is_import=isinstance(node, ast.Import | ast.ImportFrom),
             case=cases.get(index),
-            is_assert=index in cases and isinstance(node, ast.Assert),
         )
 
 
@@ -180,25 +170,19 @@ def parse_example(example: Example) -> doctest.Example | None:
 @lru_cache(maxsize=256)
 def _case(example: Example, index: int, future: int) -> Case:
     filename = f"<example {index + 1}>"
-    want = example.want + "\n" if example.want else ""
-    exception, flags = None, 0
+    exception, flags, source = None, 0, "pass"
+    is_doctest = example.form not in (*OWN_STATEMENTS, "report", "test", "promise")
     try:
-        if example.form in (*OWN_STATEMENTS, "report", "test", "promise"):
-            code = compile("None", filename, "eval", future, dont_inherit=True)
-            return Case(example, code, filename, example.source, "")
-        parsed = parse_example(example)
-        source = example.source + "\n" if parsed else "pass\n"
-        if parsed:
-            exception = parsed.exc_msg
+        if is_doctest and (parsed := parse_example(example)):
+            exception, source = parsed.exc_msg, example.source
             flags = sum(flag for flag, on in parsed.options.items() if on)
-        tree = ast.parse(source, filename, "single")
+        tree = ast.parse(source + "\n", filename, "single")
         code = compile(tree, filename, "single", future, dont_inherit=True)
     except _UNCOMPILABLE as error:
-        return Case(example, error, filename, example.source, want, exception, flags)
+        return Case(example, filename, error, exception, flags)
     last = tree.body[-1]
     value = last.value if isinstance(last, ast.Expr) else None
-    is_call = isinstance(value, ast.Call)
-    case = Case(example, code, filename, source, want, exception, flags, value is not None, is_call)
+    case = Case(example, filename, code, exception, flags, value)
     if example.free:
         case = replace(case, steps=compile(example.setup, "<set-up>", "exec", dont_inherit=True))
     if example.free and isinstance(value, ast.Compare) and example.want == "True":

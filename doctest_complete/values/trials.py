@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, Protocol
 
 from doctest_complete.values import Example, Fault
@@ -42,6 +42,14 @@ class Program:
     sealed: bool = False
     #: If set, the code in the holes is taken out, and they give this expression instead.
     decoy: str = ""
+
+    @property
+    def is_file(self) -> bool:
+        return self.filename.endswith(".py")
+
+    @property
+    def holes(self) -> list[Span]:
+        return [span for span in self.focus or () if span.hole]
 
     @cached_property
     def new_lines(self) -> frozenset[int]:
@@ -149,7 +157,7 @@ def report(function: Callable[..., object], *arguments: object, uses: str = "") 
 
     The function has to be importable. `uses` is code that reads the notebook's names that it needs.
     """
-    return Example(uses, form="report", call=_Bound(function, arguments))
+    return Example(uses, form="report", call=partial(_call_with_names, function, arguments))
 
 
 def call(
@@ -164,10 +172,7 @@ def call(
     return runner.run(program, (report(function, *arguments, uses=uses),), timeout).outcomes[0]
 
 
-@dataclass(frozen=True, eq=False)
-class _Bound:
-    function: Callable[..., object]
-    arguments: tuple[object, ...]
-
-    def __call__(self, names: dict[str, Any]) -> object:
-        return self.function(names, *self.arguments)
+def _call_with_names(
+    function: Callable[..., object], arguments: tuple[object, ...], names: dict[str, Any]
+) -> object:
+    return function(names, *arguments)
