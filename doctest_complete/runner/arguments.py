@@ -16,21 +16,20 @@ _ROWS = 200
 _CONTAINERS = (list, tuple, set, deque, bytearray)
 _PLAIN = (int, float, complex, bool, str, bytes, frozenset, type(None))
 
+#: By name, each argument and the state that it had.
+Arguments = dict[str, tuple[object, list[object]]]
 
-class Arguments:
-    """Those arguments of a call that can change, as they were when it began."""
 
-    def __init__(self, frame: FrameType) -> None:
-        names, rest, keywords, values = inspect.getargvalues(frame)
-        given = [name for name in (*names, rest, keywords) if name and name not in ("self", "cls")]
-        states = {name: (values[name], _state(values[name])) for name in given if name in values}
-        self._before = {name: state for name, state in states.items() if state[1]}
+def changeable(frame: FrameType) -> Arguments:
+    """Those arguments of a call that can change, as they are now."""
+    names, rest, keywords, values = inspect.getargvalues(frame)
+    given = [name for name in (*names, rest, keywords) if name and name not in ("self", "cls")]
+    states = {name: (values[name], _state(values[name])) for name in given if name in values}
+    return {name: state for name, state in states.items() if state[1]}
 
-    def __bool__(self) -> bool:
-        return bool(self._before)
 
-    def changed(self) -> list[str]:
-        return [name for name, (value, state) in self._before.items() if _state(value) != state]
+def changed_since(before: Arguments) -> list[str]:
+    return [name for name, (value, state) in before.items() if _state(value) != state]
 
 
 def _state(value: object) -> list[object]:

@@ -5,28 +5,20 @@ from __future__ import annotations
 import ast
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from inspect import ismodule
 from typing import Any
 
-from doctest_complete.runner.faults import short_value
+from doctest_complete.runner.faults import reduce_fault, short_value
 from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.syntax import Function
+from doctest_complete.values.trials import Outcome
 from doctest_complete.values.words import shortened
 
 #: Where a running assert keeps its facts. No code can spell these names.
 _CLAIM, _GOT, _WANTED = "@claim", "@got", "@wanted"
 _VALUE_CHARACTERS = 300
-
-
-@dataclass(frozen=True)
-class Miss:
-    """How an assert failed. An equality also has the reprs of its sides."""
-
-    sentence: str
-    got: str = ""
-    wanted: str = ""
-    value_type: str = ""
+_SAID_CHARACTERS = 400
 
 
 class _Tally:
@@ -65,36 +57,44 @@ def unswallow(node: ast.AST, on_trial: set[str]) -> None:
         node.handlers.insert(0, ast.ExceptHandler(kind, None, [ast.Raise()]))
 
 
-def miss(error: BaseException) -> Miss | None:
-    """
+def miss(error: BaseException) -> Outcome:
+    """The outcome of a failed claim. For an equality it has the reprs of the sides.
+
     >>> tree = ast.parse("assert 6 == 3 * 3, 'double it'")
     >>> instrument(tree)
     >>> try:
     ...     exec(compile(tree, "<cell>", "exec"), {})
     ... except AssertionError as error:
-    ...     miss(error).sentence
+    ...     miss(error).fault.error_message
     '3 * 3 gave 9, but should give 6 (double it)'
     """
+    fault = replace(reduce_fault(error), error_type="AssertionError")
+
+    def failure(sentence: str, **sides: Any) -> Outcome:
+        return Outcome(False, fault=replace(fault, error_message=sentence), **sides)
+
+    said = shortened(" ".join(str(error).split()), _SAID_CHARACTERS)
+    unexplained = failure(f"`{fault.failing_line_code}` fails: {said}".removesuffix(": "))
     if type(error) is not AssertionError or error.__traceback__ is None:
-        return None
+        return unexplained
     *_, (frame, line) = traceback.walk_tb(error.__traceback__)
     facts = frame.f_locals
     first, last, kind, text, names = facts.get(_CLAIM, (0, -1, "", "", ()))
     if not first <= line <= last:
-        return None
+        return unexplained
     values = (name for name in names if name in facts and not callable(facts[name]))
     given = ", ".join(f"{n} = {short_value(facts[n])}" for n in values if not ismodule(facts[n]))
     text = f"With {given}, {text}" if given else text
     remark = f" ({shortened(str(error), _VALUE_CHARACTERS)})" if error.args else ""
     if kind == "truth":
-        return Miss(f"{text} is not true{remark}")
+        return failure(f"{text} is not true{remark}")
     got, wanted = _shown(facts[_GOT]), _shown(facts[_WANTED])
     if kind == "order":
-        return Miss(f"{text} is not true: its sides are {got} and {wanted}{remark}")
+        return failure(f"{text} is not true: its sides are {got} and {wanted}{remark}")
     if not is_choosy(facts[_GOT]):
-        return Miss(f"{text} gave an object that equals everything, in place of {wanted}")
+        return failure(f"{text} gave an object that equals everything, in place of {wanted}")
     sentence = f"{text} gave {got}, but should give {wanted}{remark}"
-    return Miss(sentence, got, wanted, type(facts[_GOT]).__name__)
+    return failure(sentence, got=got, wanted=wanted, value_type=type(facts[_GOT]).__name__)
 
 
 def compared(names: dict[str, Any]) -> str:
@@ -124,12 +124,10 @@ def _recording(node: ast.Assert, variables: bool) -> ast.expr:
 
 def _calling(name: str, value: ast.expr) -> ast.expr:
     """Code that gives the value to one of this module's functions."""
-    module = ast.parse(f"__import__({__name__!r}, fromlist=['_'])", mode="eval").body
-    call = ast.Call(ast.Attribute(module, name, ast.Load()), [value], [])
-    for node in ast.walk(call):
-        for place in ("lineno", "col_offset", "end_lineno", "end_col_offset"):
-            vars(node).pop(place, None)
-    return call
+    # Without a last argument, `__import__` would give the top package.
+    importing: list[ast.expr] = [ast.Constant(each) for each in (__name__, None, None, "_")]
+    module = ast.Call(ast.Name("__import__", ast.Load()), importing, [])
+    return ast.Call(ast.Attribute(module, name, ast.Load()), [value], [])
 
 
 def is_choosy(value: object) -> bool:

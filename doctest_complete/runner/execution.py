@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from doctest_complete.runner import limits
-from doctest_complete.runner.asserts import Miss, compared, miss, tally
+from doctest_complete.runner.asserts import compared, miss, tally
 from doctest_complete.runner.canonical import Drained, canonical
 from doctest_complete.runner.faults import exception_line, reduce_fault
 from doctest_complete.runner.messages import NOT_RUN, Order, Signal, Stage
@@ -31,11 +31,10 @@ from doctest_complete.source.syntax import Import, first_line
 from doctest_complete.tables import frames
 from doctest_complete.values import TRACEBACK_HEADER
 from doctest_complete.values.trials import Halt, Outcome, Span
-from doctest_complete.values.words import shortened, with_blank_lines_marked
+from doctest_complete.values.words import with_blank_lines_marked
 
 _YIELDED = 101
 _NESTING = 4
-_SAID_CHARACTERS = 400
 _PASSED = Outcome(passed=True)
 _NOT_DATA = (FunctionType, ModuleType, type)
 #: On a large input a property gets this long, and these errors say nothing about it.
@@ -195,8 +194,11 @@ class Execution:
         _remember_source(case.filename, case.example.source)
         example, seconds = case.example, self._job.example_seconds
         if example.form == "test":
-            outcome = self._attempt(lambda: self._test(case), plan.focus, seconds)
-            test = self._names.get(example.source.removesuffix("()"))
+            path = example.source.removesuffix("()")
+            outcome = self._attempt(
+                lambda: run_test(path, self._names, self._search), plan.focus, seconds
+            )
+            test = self._names.get(path)
             return self._followed(test.__code__, outcome) if inspect.isfunction(test) else outcome
         if example.free and isinstance(case.code, CodeType):
             return self._property(case, names, plan)
@@ -217,24 +219,16 @@ class Execution:
         # Looking at a value runs its code too, so that is watched as well.
         return self._describe(case)
 
-    def _test(self, case: Case) -> Outcome:
-        run_test(case.example.source.removesuffix("()"), self._names, self._search)
-        return _PASSED
-
     def _property(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
         """The first failure among many inputs; else what plain doctest would find on one."""
         law = Property(case, names, lambda values: self._check(case, values))
         seconds = self._job.example_seconds
-
-        def search(large: bool) -> Outcome:
-            self._search.pause()
-            law.search(self._search, large)
-            return _PASSED
-
-        small = self._attempt(lambda: search(False), plan.focus, seconds)
+        small = self._attempt(lambda: law.search(self._search, large=False), plan.focus, seconds)
         if not small.passed:
             return small
-        large = self._attempt(lambda: search(True), plan.focus, min(seconds, _LARGE_SECONDS))
+        large = self._attempt(
+            lambda: law.search(self._search, large=True), plan.focus, min(seconds, _LARGE_SECONDS)
+        )
         if large.fault and not large.halt and large.fault.error_type not in _TOO_LARGE:
             return large
         missing = {name: source for name, source in law.witness.items() if name not in names}
@@ -260,21 +254,23 @@ class Execution:
 
     def _attempt(
         self,
-        action: Callable[[], Outcome],
+        action: Callable[[], Outcome | None],
         focus: Sequence[Span],
         seconds: float,
         case: Case | None = None,
     ) -> Outcome:
-        """Run under watch. An exception is judged as doctest would judge it for `case`."""
+        """Run under watch. An action with no outcome of its own passes unless it raises.
+
+        An exception is judged as doctest would judge it for `case`.
+        """
         reach, step = Reach(self._job.program.filename, focus), self._step
         outcome, asserts = NOT_RUN, tally.count
 
         def attempt() -> None:
             nonlocal outcome
             with reach:
-                outcome = action()
+                outcome = action() or _PASSED
 
-        self._watch.reset()
         self._search.begin(seconds)
         self._signs.begin()
         error = self._watch.call(attempt, seconds)
@@ -289,7 +285,7 @@ class Execution:
         if error is not None:
             cause = self._watch.cause or error
             outcome = _raised(case, cause) if case else _failed(cause)
-        halt = self._watch.halt or (None if outcome.passed else self._halt(error))
+        halt = self._watch.halt or (None if outcome.passed or error is None else self._halt(error))
         if halt and (stopper := self._watch.cause or error) is not None:
             outcome = Outcome(False, fault=outcome.fault or reduce_fault(stopper), halt=halt)
         lacks = (error.name or "") if isinstance(error, NameError) else ""
@@ -345,18 +341,14 @@ class Execution:
         except Exception:  # A value that cannot be taken apart has still been shown.
             return replace(outcome, canonical=canonical(None, got))
 
-    def _halt(self, error: BaseException | None) -> Halt | None:
-        if self._watch.halt or error is None:
-            return self._watch.halt
+    def _halt(self, error: BaseException) -> Halt | None:
         lacks_a_name = isinstance(error, NameError) and error.name in self._withheld
         lacks_a_file = isinstance(error, FileNotFoundError) and self._was_blocked
         if lacks_a_name or lacks_a_file or isinstance(error, Blocked) or self._is_refusal(error):
             return "blocked"
         if isinstance(error, Unrunnable) or is_from_hypothesis(error):
             return "not run"
-        if isinstance(error, MemoryError | SystemExit):
-            self._watch.stop("crash", error)
-        return self._watch.halt
+        return "crash" if isinstance(error, MemoryError | SystemExit) else None
 
     @contextmanager
     def _captured(self) -> Iterator[None]:
@@ -377,14 +369,10 @@ def _failed(error: BaseException) -> Outcome:
     """The outcome of a statement, a test or a property that raised."""
     if is_skip(error):
         return NOT_RUN
-    fault = reduce_fault(error)
     # What `pytest.raises` and `pytest.fail` raise is no `Exception`.
-    if not isinstance(error, AssertionError) and type(error).__name__ != "Failed":
-        return Outcome(False, fault=fault)
-    said = shortened(" ".join(str(error).split()), _SAID_CHARACTERS)
-    found = miss(error) or Miss(f"`{fault.failing_line_code}` fails: {said}".removesuffix(": "))
-    fault = replace(fault, error_type="AssertionError", error_message=found.sentence)
-    return Outcome(False, found.got, found.value_type, fault=fault, wanted=found.wanted)
+    if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
+        return miss(error)
+    return Outcome(False, fault=reduce_fault(error))
 
 
 def _raised(case: Case, error: BaseException) -> Outcome:

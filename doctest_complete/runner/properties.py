@@ -22,8 +22,9 @@ class Property:
         #: Inputs on which it holds, as source: the examples' own, if it holds on those.
         self.witness: dict[str, str] = {}
 
-    def search(self, search: Search, large: bool) -> None:
+    def search(self, search: Search, *, large: bool) -> None:
         """Raises what the smallest failing input led to."""
+        search.pause()
         search.configure()
         from hypothesis import given, settings
         from hypothesis.errors import UnsatisfiedAssumption

@@ -15,7 +15,7 @@ from types import FrameType
 from typing import Any
 
 from doctest_complete.runner import limits
-from doctest_complete.runner.arguments import Arguments
+from doctest_complete.runner.arguments import Arguments, changeable, changed_since
 from doctest_complete.values.trials import Halt, Span
 
 #: A timeout is raised again this often, in case the code catches it.
@@ -42,12 +42,8 @@ class Blocked(PermissionError):
 class Watch:
     """Remembers why the running code was stopped, even if the code catches the exception."""
 
-    def __init__(self) -> None:
-        self.halt: Halt | None = None
-        self.cause: BaseException | None = None
-
-    def reset(self) -> None:
-        self.halt = self.cause = None
+    halt: Halt | None = None
+    cause: BaseException | None = None
 
     def allow(self, seconds: float) -> None:
         """Let what is running go on until this many seconds from now."""
@@ -62,6 +58,7 @@ class Watch:
     def call(self, action: Callable[[], object], seconds: float) -> BaseException | None:
         """Run `action` with a time limit, and give what it raised."""
         running = True
+        self.halt = self.cause = None
         self.allow(seconds)
 
         def expire() -> BaseException | None:
@@ -168,14 +165,10 @@ class Reach:
         self._holes = {line: span.hole for span in focus for line in span.lines}
         self._budget = _TRACED_LINES
         self.reached: tuple[str, ...] = ()
-        self._changed: dict[str, None] | None = None
+        self.changed: tuple[str, ...] | None = None
         #: The outermost call that is running, and every call that may yet be resumed.
         self._running: FrameType | None = None
         self._calls: dict[FrameType, Arguments] = {}
-
-    @property
-    def changed(self) -> tuple[str, ...] | None:
-        return None if self._changed is None else tuple(self._changed)
 
     def __enter__(self) -> None:
         self._before = sys.gettrace(), threading.gettrace()
@@ -199,7 +192,7 @@ class Reach:
         holds_focus = code.co_flags & CO_OPTIMIZED and code.co_firstlineno <= max(starts)
         if holds_focus and self._running is None and len(self._calls) < _WATCHED_CALLS:
             if frame not in self._calls:
-                self._calls[frame] = Arguments(frame)
+                self._calls[frame] = changeable(frame)
             self._running = frame
         return self._on_line
 
@@ -225,5 +218,5 @@ class Reach:
 
     def _returned(self) -> None:
         if self._running and (arguments := self._calls[self._running]):
-            self._changed = {**(self._changed or {}), **dict.fromkeys(arguments.changed())}
+            self.changed = tuple(dict.fromkeys([*(self.changed or ()), *changed_since(arguments)]))
         self._running = None
