@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import dropwhile, islice
 from pathlib import Path
-from types import FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from doctest_complete.runner.libraries import is_library_file
@@ -31,8 +31,6 @@ _ANY_ERROR = (Exception, SystemExit)
 #: Python 3.10 has none.
 _GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
-
-Frames = list[tuple[FrameType, int]]
 
 
 def reduce_fault(error: BaseException) -> Fault:
@@ -152,7 +150,7 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
             link = link.__context__
 
 
-def _frames(error: BaseException) -> Frames:
+def _frames(error: BaseException) -> list[tuple[FrameType, int]]:
     return [
         (frame, line or 0)
         for frame, line in traceback.walk_tb(error.__traceback__)
@@ -171,23 +169,16 @@ def _whole_traceback(chain: list[BaseException]) -> str:
 
 
 def _one_traceback(error: BaseException) -> str:
-    frames = _frames(error)
-    if len(frames) > _FRAMES:
-        gap = f"  [{len(frames) - _FRAMES} more frames]\n"
-        body = _listing(frames[: _FRAMES // 2]) + gap + _listing(frames[-_FRAMES // 2 :])
-    else:
-        body = _listing(frames)
-    return f"{TRACEBACK_HEADER}\n{body}{_text(exception_line(error).rstrip())}\n"
+    entries = [_entry(frame.f_code, line) for frame, line in _frames(error)]
+    if len(entries) > _FRAMES:
+        entries[_FRAMES // 2 : -_FRAMES // 2] = [f"  [{len(entries) - _FRAMES} more frames]\n"]
+    return f"{TRACEBACK_HEADER}\n{''.join(entries)}{_text(exception_line(error).rstrip())}\n"
 
 
-def _listing(frames: Frames) -> str:
-    text = ""
-    for frame, line in frames:
-        filename = frame.f_code.co_filename
-        text += f'  File "{filename}", line {line}, in {frame.f_code.co_name}\n'
-        if code := linecache.getline(filename, line).strip():
-            text += f"    {code}\n"
-    return text
+def _entry(code: CodeType, line: int) -> str:
+    place = f'  File "{code.co_filename}", line {line}, in {code.co_name}\n'
+    text = linecache.getline(code.co_filename, line).strip()
+    return f"{place}    {text}\n" if text else place
 
 
 def _local_values(frame: FrameType) -> tuple[str, ...]:
@@ -201,12 +192,9 @@ def _local_values(frame: FrameType) -> tuple[str, ...]:
     return tuple(islice(values, _LOCALS))
 
 
-def _str(message: object) -> str:
-    try:
-        return str(message)
-    except _ANY_ERROR:
-        return "<exception str() failed>"
-
-
 def _text(message: object) -> str:
-    return shortened(_str(message), _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()
+    try:
+        text = str(message)
+    except _ANY_ERROR:
+        text = "<exception str() failed>"
+    return shortened(text, _MESSAGE_CHARACTERS).encode(errors="backslashreplace").decode()
