@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import EnumMeta
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
@@ -26,14 +26,8 @@ _SETTING = re.compile(
 _DATA = (bool, int, float, str, bytes, type(None), list, tuple, dict, set, frozenset)
 
 
-class Replay:
-    """Unpickling it makes a call."""
-
-    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
-        self._call = function, arguments
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._call
+#: A trial makes the change by calling it.
+Replay = Callable[[], object]
 
 
 class Changes:
@@ -77,7 +71,7 @@ class Changes:
                 self._follow_value(value)
                 is_code = issubclass(type(value), type | FunctionType | ModuleType)
                 if not is_code or is_dispatcher(value) or self._is_notebooks(value):
-                    self._found[f"{module}.{name}"] = Replay(_set, module, name, value)
+                    self._found[f"{module}.{name}"] = partial(_set, module, name, value)
 
     def _follow_class(self, cls: type) -> None:
         """Carry what a class holds, with what it inherits. Of a library's, only what is public."""
@@ -95,7 +89,7 @@ class Changes:
                     is_special or isinstance(base, EnumMeta) or home_module(base) == "__main__"
                 )
                 if (is_state and not is_fixed) or (is_own and self._is_notebooks(member)):
-                    self._found[label] = Replay(_set_on_class, base, name, member)
+                    self._found[label] = partial(_set_on_class, base, name, member)
 
     def _follow_value(self, value: Any) -> None:
         if is_own_module(home := home_module(value)):
@@ -111,14 +105,14 @@ class Changes:
         """Accessors and other additions from the notebook, and settings made in earlier cells."""
         for name, value in contents(package).items():
             if self._is_notebooks(value):
-                yield f"{package}.{name}", Replay(_set, package, name, value)
+                yield f"{package}.{name}", partial(_set, package, name, value)
             elif issubclass(type(value), type):
                 for key, member in list(vars(value).items()):
                     if self._is_notebooks(member):
-                        yield f"{package}.{name}.{key}", Replay(setattr, value, key, member)
+                        yield f"{package}.{name}.{key}", partial(setattr, value, key, member)
         for number, (line, names) in enumerate(self._settings(package)):
             if package not in options.LIBRARIES or ".register" in line:
-                yield f"{package}.setting{number:04}", Replay(_repeat, line, names)
+                yield f"{package}.setting{number:04}", partial(_repeat, line, names)
 
     def _settings(self, package: str) -> Iterator[tuple[str, dict[str, Any]]]:
         """Such as ``calendar.setfirstweekday(6)``: lines that use nothing but libraries."""

@@ -34,15 +34,12 @@ trial_globals: dict[str, Any] = {}
 
 
 def reduce_function(function: FunctionType) -> Reduction:
-    code, cells = function.__code__, {}
-    for index, cell in enumerate(function.__closure__ or ()):
-        with suppress(ValueError):  # The cell is empty.
-            cells[index] = cell.cell_contents
+    code = function.__code__
     attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES}
     with suppress(NameError):  # From Python 3.14 on, they may name what is not yet defined.
         attributes["__annotations__"] = function.__annotations__
     # The state comes second because it may lead back to the function itself.
-    state = (attributes, cells, linecache.getlines(code.co_filename))
+    state = (attributes, function.__closure__, linecache.getlines(code.co_filename))
     return _new_function, (marshal.dumps(code),), state, None, None, _fill_function
 
 
@@ -101,9 +98,9 @@ def _fill_function(function: FunctionType, state: tuple[Any, ...]) -> None:
     attributes, cells, lines = state
     for name, value in attributes.items():
         setattr(function, name, value)
-    for index, cell in enumerate(function.__closure__ or ()):
-        if index in cells:
-            cell.cell_contents = cells[index]
+    for own, copied in zip(function.__closure__ or (), cells or (), strict=True):
+        with suppress(ValueError):  # The cell is empty.
+            own.cell_contents = copied.cell_contents
     if lines:
         filename = function.__code__.co_filename
         linecache.cache.setdefault(filename, (0, None, lines, filename))

@@ -8,6 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from doctest_complete.runner.libraries import is_library_file
+from doctest_complete.source import inert
 
 _NAMED = (type, FunctionType, BuiltinFunctionType)
 #: These hold whatever the notebook last showed or raised.
@@ -36,18 +37,17 @@ def home_module(value: Any) -> str:
 
 
 def contents(module: str) -> dict[str, Any]:
-    """The globals of a module that has been imported; else none."""
+    """The globals of a module that has been imported; else none. A lazy one stays unloaded."""
     found = sys.modules.get(module)
-    # A lazy module would load itself if it were asked.
-    return dict(object.__getattribute__(found, "__dict__")) if _is_module(found) else {}
+    return dict(inert.attributes(found)) if _is_module(found) else {}
 
 
 def is_own_module(module: str) -> bool:
     """Whether it is one of the user's files, which the kernel has imported."""
-    found = sys.modules.get(module)
     if module.partition(".")[0] in ("__main__", "__mp_main__", _THIS_PACKAGE):
         return False
-    file = _is_module(found) and object.__getattribute__(found, "__dict__").get("__file__")
+    found = sys.modules.get(module)
+    file = _is_module(found) and inert.attributes(found).get("__file__")
     return type(file) is str and not is_library_file(file)
 
 
@@ -68,32 +68,24 @@ def is_importable(name: str, value: Any) -> bool:
     return any(_is_module(place) and vars(place).get(spelt) is value for place in places)
 
 
-class Places:
-    """Finds the module that holds an object, such as a sentinel."""
+def holdings(home: str | None) -> dict[int, tuple[str, str, object]]:
+    """By id, the module and the name of each object that `home` or its package holds of its own.
 
-    def __init__(self) -> None:
-        #: By id. Each entry holds its object, so that the id stays its own.
-        self._found: dict[int, tuple[str, str, object]] = {}
-        self._searched = set(_NO_HOMES)
-        self._asked: set[str] = set()
+    A trial imports those two anyway. A bare object has no home: for None, all modules are searched.
+    Each entry holds its object, so that the id stays its own.
+    """
+    found: dict[int, tuple[str, str, object]] = {}
+    for module in (home, _package(home)) if home else list(sys.modules):
+        members = {} if module in _NO_HOMES else contents(module)
+        package = _package(module)
+        for name, value in members.items():
+            if type(value) is object or f"{home_module(value)}.".startswith(f"{package}."):
+                found.setdefault(id(value), (module, name, value))
+    return found
 
-    def of(self, value: object, home: str) -> tuple[str, str] | None:
-        """It looks in the value's `home`, which a trial imports anyway. A bare object has none."""
-        if (kind := "object" if type(value) is object else home) not in self._asked:
-            self._asked.add(kind)
-            package = home if is_own_module(home) else home.partition(".")[0]
-            for module in list(sys.modules) if type(value) is object else (home, package):
-                self._search(module)
-        place = self._found.get(id(value))
-        return place[:2] if place else None
 
-    def _search(self, module: str) -> None:
-        if module not in self._searched:
-            self._searched.add(module)
-            package = module if is_own_module(module) else module.partition(".")[0]
-            for name, value in contents(module).items():
-                if type(value) is object or f"{home_module(value)}.".startswith(f"{package}."):
-                    self._found.setdefault(id(value), (module, name, value))
+def _package(module: str) -> str:
+    return module if is_own_module(module) else module.partition(".")[0]
 
 
 def _is_module(value: object) -> bool:

@@ -18,7 +18,7 @@ import cloudpickle
 from doctest_complete.runner import definitions, limits
 from doctest_complete.runner.databases import reduce_connection
 from doctest_complete.runner.importable import (
-    Places,
+    holdings,
     home_module,
     is_importable,
     is_notebook_function,
@@ -89,6 +89,7 @@ class Uses:
     def add(self, found: references.Mentions) -> None:
         self.words |= found.words
         self.strings |= found.strings
+        self.modules |= found.modules
 
 
 class NotebookPickler(cloudpickle.Pickler):
@@ -98,18 +99,15 @@ class NotebookPickler(cloudpickle.Pickler):
         self, namespace: Mapping[str, Any], uses: Uses, limit: int, weight: int = 1
     ) -> None:
         """Towards `limit`, a byte that is not in an array of numbers counts `weight` times."""
-        self._parcel = _Parcel(limit, weight)
-        super().__init__(self._parcel, protocol=5, buffer_callback=self._parcel.attach)
-        self._namespace, self._uses, self._places = namespace, uses, Places()
+        self.parcel = _Parcel(limit, weight)
+        super().__init__(self.parcel, protocol=5, buffer_callback=self.parcel.attach)
+        self._namespace, self._uses = namespace, uses
+        self._holdings = functools.cache(holdings)
         self._is_lossy: Callable[[type], bool] = functools.cache(_pickles_itself)
-
-    @property
-    def size(self) -> int:
-        return self._parcel.total
 
     def copy(self, name: str, value: object) -> Copied:
         self.dump(value)
-        return self._parcel.take(name)
+        return self.parcel.take(name)
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
@@ -121,24 +119,28 @@ class NotebookPickler(cloudpickle.Pickler):
             return kind, (value.func,), {"attrname": value.attrname}
         if issubclass(kind, io.IOBase) and kind not in (io.StringIO, io.BytesIO):
             raise pickle.PicklingError("it is, or holds, a file")
-        if (copy := reduce_connection(value, self._parcel.check)) is not NotImplemented:
+        if (copy := reduce_connection(value, self.parcel.check)) is not NotImplemented:
             return copy
-        self._parcel.check(_known_size(value))
+        self.parcel.check(_known_size(value))
         self._uses.modules.add(home := home_module(value))
         if definitions.is_dispatcher(value):
             return definitions.reduce_dispatcher(value, is_importable("", value))
         if not issubclass(kind, type | FunctionType | ModuleType):
             return self._reduce_instance(value, home)
-        if kind is FunctionType and "<" in value.__qualname__ and self._places.of(value, home):
-            return definitions.imported, self._places.of(value, home)  # A factory made it.
+        if kind is FunctionType and "<" in value.__qualname__ and self._place(value, home):
+            return definitions.imported, self._place(value, home)  # A factory made it.
         reduction = super().reducer_override(value)
         is_by_value = issubclass(kind, type) and reduction is not NotImplemented and reduction[2:]
         return definitions.complete_class(value, reduction) if is_by_value else reduction
 
+    def _place(self, value: object, home: str) -> tuple[str, str] | None:
+        """The module and the name under which the value is held, as a sentinel is."""
+        found = self._holdings(None if type(value) is object else home).get(id(value))
+        return found[:2] if found else None
+
     def _reduce_function(self, function: FunctionType) -> definitions.Reduction:
         found = references.in_code(function.__code__)
         self._uses.add(found)
-        self._uses.modules |= found.modules
         for scope in (function.__globals__, self._namespace):
             self._uses.needs.update({name: scope[name] for name in found.reads if name in scope})
         return definitions.reduce_function(function)
@@ -157,7 +159,7 @@ class NotebookPickler(cloudpickle.Pickler):
             return kind.__new__, (kind, *value.args), vars(value)  # `__init__` may take others.
         if self._is_lossy(kind):
             self._uses.attributes.update((kind.__name__, name) for name in vars(value))
-        if (place := self._places.of(value, home)) is None:
+        if (place := self._place(value, home)) is None:
             return NotImplemented
         if not is_own_module(place[0]):
             return definitions.imported, place
@@ -217,11 +219,9 @@ def _known_size(value: Any) -> int:
     return 0
 
 
-class NotebookUnpickler:
-    """Rebuilds the values of one `NotebookPickler`, in their order, on a trial's globals."""
-
-    def __init__(self, values: list[Copied], names: dict[str, Any]) -> None:
-        definitions.trial_globals = names
-        stream = io.BytesIO(b"".join(value.data for value in values))
-        buffers = [buffer for value in values for buffer in value.buffers]
-        self.load_next = pickle.Unpickler(stream, buffers=buffers).load
+def rebuilder(values: list[Copied], names: dict[str, Any]) -> Callable[[], Any]:
+    """Each call rebuilds the next value of one `NotebookPickler`, on a trial's globals."""
+    definitions.trial_globals = names
+    stream = io.BytesIO(b"".join(value.data for value in values))
+    buffers = [buffer for value in values for buffer in value.buffers]
+    return pickle.Unpickler(stream, buffers=buffers).load

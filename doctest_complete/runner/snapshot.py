@@ -84,7 +84,6 @@ class Snapshot:
         found = references.in_source(program.source)
         reads, binds = set(found.reads), set(found.binds)
         self.uses.add(found)
-        self.uses.modules |= found.modules
         for example in examples:
             more = references.in_source(example.source)
             # A test names its fixtures as its parameters.
@@ -93,7 +92,6 @@ class Snapshot:
             reads |= more.reads - binds
             binds |= more.binds | {"_"}  # From now on it is doctest's last value.
             self.uses.add(more)
-            self.uses.modules |= more.modules
         needed = self._copy_all(reads, found.binds)
         return {name: why for name, why in self.uncopied.items() if name in needed}
 
@@ -226,7 +224,7 @@ class Snapshot:
         except Exception:
             self._lose(name, value, _MOVED_ON)
             return False
-        self._spare -= trying.size
+        self._spare -= trying.parcel.total
         return True
 
     def _lose(self, name: str, value: object, reason: str) -> None:

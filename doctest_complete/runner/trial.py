@@ -20,7 +20,7 @@ from doctest_complete.runner.faults import reduce_fault
 from doctest_complete.runner.guards import Guards, limit_memory
 from doctest_complete.runner.messages import Copied, Finished, Order, Signal, Stage
 from doctest_complete.runner.module import new_module
-from doctest_complete.runner.pickling import NotebookUnpickler
+from doctest_complete.runner.pickling import rebuilder
 from doctest_complete.runner.plan import Plan, make_plan
 from doctest_complete.runner.surroundings import Surroundings
 from doctest_complete.runner.watch import Blocked, Watch
@@ -90,16 +90,18 @@ def _run_guarded(
 def _rebuild(
     channel: Channel, values: list[Copied], submodules: tuple[str, ...], names: dict[str, Any]
 ) -> bool:
-    unpickler = NotebookUnpickler(values, names)
+    load_next = rebuilder(values, names)
     for value in values:
         send(channel, Stage("value", limits.LOAD_SECONDS, value.name))
         try:
-            rebuilt = unpickler.load_next()
+            rebuilt = load_next()
+            if "." in value.name:
+                rebuilt()  # It is a change to a module or a class.
+            else:
+                names[value.name] = rebuilt
         except BaseException as error:
             send(channel, Outcome(False, fault=reduce_fault(error)))
             return False
-        if "." not in value.name:
-            names[value.name] = rebuilt
     for module in submodules:
         with suppress(Exception):
             importlib.import_module(module)
