@@ -45,7 +45,6 @@ class IsolatedRunner:
         self._sent: list[Copied] = []
         #: False once a worker has died, which importing a library may have caused.
         self._may_preload = True
-        self._is_worker_spoilt = False
 
     def warm(self, source: str) -> None:
         modules = [*references.imports(source), *self._snapshot.likely_modules(source)]
@@ -89,9 +88,7 @@ class IsolatedRunner:
         self._snapshot.freeze(source)
 
     def close(self) -> None:
-        if self._worker and self._is_worker_spoilt:
-            self._worker.kill()
-        elif self._worker:
+        if self._worker:
             with suppress(EOFError), self._conversation() as worker:
                 send(worker.channel, Forget())
                 self._worker = None
@@ -140,7 +137,7 @@ class IsolatedRunner:
             if time.monotonic() > deadline:
                 raise EOFError
         report: Summed = receive(worker.channel)
-        self._is_worker_spoilt = report.is_worker_spoilt
+        worker.is_spoilt = report.is_worker_spoilt
         return report
 
     def _preload(self, worker: pool.WorkerHandle, modules: Iterable[str]) -> None:

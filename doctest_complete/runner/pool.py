@@ -17,6 +17,9 @@ _idle: list[WorkerHandle] = []
 
 
 class WorkerHandle:
+    #: Whether it can no longer fork, and so is not worth keeping.
+    is_spoilt = False
+
     def __init__(self) -> None:
         try:
             self.process, self.channel = start_python("worker", own_group=True)
@@ -51,7 +54,7 @@ def take() -> WorkerHandle:
 
 
 def give_back(worker: WorkerHandle) -> None:
-    if len(_idle) < _MOST_IDLE:
+    if len(_idle) < _MOST_IDLE and not worker.is_spoilt:
         _idle.append(worker)
     else:
         worker.kill()
