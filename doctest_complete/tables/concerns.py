@@ -12,6 +12,7 @@ from typing import Any, Literal
 from doctest_complete.tables import frames
 from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
+from doctest_complete.tables.showing import Change
 from doctest_complete.tables.sources import rows_in
 from doctest_complete.values.words import counted
 
@@ -55,6 +56,18 @@ def misread(table: Any) -> Iterator[Concern]:
     if len(fields) == 1 and (found := [each for each in fields[0].name if each in "\t;|,"]):
         said = f"It has one column, with {found[0]!r} in its name."
         yield Concern("doubt", said, "Read the file with the separator that it has.")
+
+
+def of_a_change(change: Change) -> Iterator[Concern]:
+    name, rows = change.name, len(change.after)
+    if len(change.before) and not rows and not change.is_apart:
+        text = f"`{name}` loses all of its {len(change.before):,} rows."
+        yield Concern("spoilt", text, f"`{name}` must keep some rows.")
+    written = [field for field in frames.fields(change.after, None) if field.name in change.columns]
+    yield from split_labels(written)
+    for field in (each for each in written if 0 < each.missing == rows):
+        text = f"`{field.name}` is missing in all {counted(rows, 'row')}."
+        yield Concern("doubt", text, f"`{field.name}` must have values.")
 
 
 def of_a_join(

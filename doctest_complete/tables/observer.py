@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from typing import Any
 from unittest import mock
@@ -23,14 +23,15 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.source.references import through_functions
 from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
-from doctest_complete.tables.displaying import bundle_of, with_bundles
+from doctest_complete.tables.displaying import bundle_of
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.hooks import JOINS, OBSERVER, READERS, with_hooks
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.losses import Conversions, passed_over
+from doctest_complete.tables.showing import Change
 from doctest_complete.tables.statements import table_behind_rows
 from doctest_complete.values.preview import Preview
-from doctest_complete.values.words import counted, listed, words_in
+from doctest_complete.values.words import listed, words_in
 
 OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
@@ -51,21 +52,6 @@ class Observation:
     def only_loses(self) -> bool:
         """Whether lost values are the one harm that it does, which the user may accept."""
         return {concern.kind for concern in self.concerns} - {"doubt"} == {"lost"}
-
-
-@dataclass(frozen=True, eq=False)
-class _State:
-    """A table before the step and after it."""
-
-    name: str
-    before: Any
-    after: Any
-    #: Whether the later one is only shown, so that the variable stays as it was.
-    is_apart: bool = False
-
-    @cached_property
-    def change(self) -> showing.Change:
-        return showing.change(self.before, self.after)
 
 
 class Observer:
@@ -159,26 +145,22 @@ class Observer:
         is_data = frames.library(value) and str(getattr(value, "dtype", "")) != "object"
         if figures and not is_data:
             value = None  # It is only what the plotting call gives back.
-        states = self._states(value)
+        changes = self._changes(value)
         secrets = self._secrets.union(*map(in_columns, self._before.values()))
         # A count of such a column has its name too.
         made = (each for table in self._tables().values() for each in in_columns(table))
         secrets.update(each for each in made if not each.isdigit())
-        change = next((state.change for state in states if state.after is value), None)
-        table = showing.head(value, change, secrets)
+        own = next((change for change in changes if change.after is value), None)
+        table = showing.head(value, own, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
-        others = [
-            state.after for state in states if state.after is not value and state.change.facts
-        ]
+        others = [change.after for change in changes if change.after is not value and change.facts]
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
         credentials = Credentials()
         credentials.add(secrets)
         output = credentials.mask("\n".join(filter(None, [printed, shown])))
-        found = {c.text: c for c in reversed(list(self._concerns(value, states)))}
+        found = {c.text: c for c in reversed(list(self._concerns(value, changes)))}
         report = Observation(
-            with_bundles(
-                showing.preview(table, output, list(self._changes(states))), self._bundles
-            ),
+            showing.preview(table, output, list(self._summary(changes)), self._bundles),
             "" if is_rich else fingerprint([value, *others], self._printed.getvalue(), figures),
             tuple(reversed(found.values())),
             self._read,
@@ -207,55 +189,46 @@ class Observer:
         names = sorted(self._used & self._names.keys())
         return {name: self._names[name] for name in names if frames.library(self._names[name])}
 
-    def _states(self, value: Any) -> list[_State]:
-        """Each table as it is now; and the value, where it has all the columns of one."""
+    def _changes(self, value: Any) -> list[Change]:
+        """To each table; and from one to the value, where that has all of its columns."""
         after = self._tables()
-        states = [_State(n, table, after[n]) for n, table in self._before.items() if n in after]
-        if frames.is_frame(value) and not self._joins and all(s.after is not value for s in states):
+        changes = [Change(n, table, after[n]) for n, table in self._before.items() if n in after]
+        if (
+            frames.is_frame(value)
+            and not self._joins
+            and all(c.after is not value for c in changes)
+        ):
             columns = {field.name for field in frames.fields(value)}
             for name, table in self._before.items():
                 if {field.name for field in frames.fields(table)} <= columns:
-                    return [_State(name, table, value, is_apart=True), *states]
-        return states
+                    return [Change(name, table, value, is_apart=True), *changes]
+        return changes
 
-    def _changes(self, states: list[_State]) -> Iterator[str]:
+    def _summary(self, changes: list[Change]) -> Iterator[str]:
         after = self._tables()
         yield from (*self._joins, *self._remarks)
         if left_out := list(dict.fromkeys(f"`{field.name}`" for field in self._left_out)):
             yield f"It leaves out the text in {listed(left_out)}."
-        for state in states:
-            if facts := "; ".join(state.change.facts):
-                yield f"{'Compared with' if state.is_apart else 'Changes'} `{state.name}`: {facts}."
+        for change in (each for each in changes if each.facts):
+            verb = "Compared with" if change.is_apart else "Changes"
+            yield f"{verb} `{change.name}`: {'; '.join(change.facts)}."
         for name in sorted(self._before.keys() - after.keys()):
             yield f"`{name}` is no longer a table."
         for name in sorted(after.keys() - self._before.keys()):
             yield f"Makes `{name}`: {showing.size(after[name])}."
 
-    def _concerns(self, value: Any, states: list[_State]) -> Iterator[Concern]:
+    def _concerns(self, value: Any, changes: list[Change]) -> Iterator[Concern]:
         yield from self._noted
         yield from concerns.unread_numbers(self._left_out)
-        yield from self.conversions.concerns(
-            [pair for state in states for pair in state.change.replaced]
-        )
-        for state in states:
-            name = state.name
-            if len(state.before) and not len(state.after) and not state.is_apart:
-                text = f"`{name}` loses all of its {len(state.before):,} rows."
-                yield Concern("spoilt", text, f"`{name}` must keep some rows.")
-            written = [
-                f for f in frames.fields(state.after, None) if f.name in state.change.columns
-            ]
-            yield from concerns.split_labels(written)
-            for field in (each for each in written if 0 < each.missing == len(state.after)):
-                text = f"`{field.name}` is missing in all {counted(field.missing, 'row')}."
-                yield Concern("doubt", text, f"`{field.name}` must have values.")
-            worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}
-            is_meant = state.after is value and name in worked_on
-            if is_meant and not any(each.change.facts for each in states if each.name == name):
-                yield Concern(
-                    "doubt", f"It changes nothing in `{name}`.", "It must have an effect."
-                )
-        if all(state.after is not value for state in states):
+        yield from self.conversions.concerns([pair for each in changes for pair in each.replaced])
+        worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}
+        unchanged = worked_on - {change.name for change in changes if change.facts}
+        for change in changes:
+            yield from concerns.of_a_change(change)
+            if change.after is value and change.name in unchanged:
+                text = f"It changes nothing in `{change.name}`."
+                yield Concern("doubt", text, "It must have an effect.")
+        if all(change.after is not value for change in changes):
             yield from concerns.split_labels([*frames.index_fields(value), *frames.fields(value)])
         known = [*self._before.values(), *self._tables().values()]
         yield from concerns.absent_labels(self._tree, known)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import base64
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from doctest_complete.source.credentials import MASK
@@ -18,11 +19,41 @@ HEAD_ROWS = 5
 MOST_COLUMNS = 12
 COLUMNS_IN_SIGHT = 5
 CELL_LENGTH = 48
+#: A richer form than this is left out of a preview.
+MOST_CHARACTERS = 2_000_000
 
 
-def preview(table: Table | None, output: str, changes: Sequence[str] = ()) -> Preview:
-    text = "\n".join(filter(None, [output, _as_text(table) if table else "", *changes]))
-    return Preview(text, table, output, changes=tuple(changes))
+def preview(
+    table: Table | None,
+    output: str,
+    changes: Sequence[str] = (),
+    bundles: Iterable[Mapping[str, Any]] = (),
+) -> Preview:
+    """It has each bundle in the one form that a front end would choose."""
+    figures, pages, others = [], [], []
+    for bundle in bundles:
+        own = {kind: bundle[kind] for kind in bundle if kind.startswith("application/vnd.")}
+        if own and "application/vnd.jupyter.widget-view+json" not in own:
+            others.append(json.dumps(own))
+        elif png := bundle.get("image/png"):
+            figures.append(png if isinstance(png, str) else base64.b64encode(png).decode())
+        elif page := bundle.get("text/html") or bundle.get("image/svg+xml"):
+            pages.append(page)
+    count = len(figures) + len(pages) + len(others)
+    parts = [
+        f"[{counted(count, 'figure')}]" if count else "",
+        output,
+        _as_text(table) if table else "",
+    ]
+    return Preview(
+        "\n".join(filter(None, [*parts, *changes])),
+        table,
+        output,
+        figures=tuple(figures),
+        changes=tuple(changes),
+        pages=tuple(each for each in pages if len(each) <= MOST_CHARACTERS),
+        bundles=tuple(each for each in others if len(each) <= MOST_CHARACTERS),
+    )
 
 
 def head(value: Any, change: Change | None = None, secrets: Collection[str] = ()) -> Table | None:
@@ -36,8 +67,8 @@ def head(value: Any, change: Change | None = None, secrets: Collection[str] = ()
         return None
     rows: Sequence[int] = range(len(value) if len(value) <= SHORT_TABLE else HEAD_ROWS)
     which = f"the first {len(rows)} rows"
-    if change and change.rows and change.rows[-1] not in rows:
-        rows, which = change.rows, f"{counted(len(change.rows), 'row')} that changed"
+    if change and (differing := change.first_rows()) and differing[-1] not in rows:
+        rows, which = differing, f"{counted(len(differing), 'row')} that changed"
     shown = sorted(fields, key=lambda field: field.name not in changed)[:MOST_COLUMNS]
     is_moved = len(fields) > COLUMNS_IN_SIGHT and shown != fields[:MOST_COLUMNS]
     shown = shown if is_moved else fields[:MOST_COLUMNS]
@@ -72,65 +103,62 @@ def size(value: Any) -> str:
     return counted(len(value), "value") if len(value.shape) == 1 else f"shape {value.shape}"
 
 
-@dataclass(frozen=True)
 class Change:
     """How two states of a table differ: in rows, columns, types and missing values."""
 
-    facts: tuple[str, ...]
-    #: The columns that are new, or hold other values.
-    columns: tuple[str, ...]
-    #: Those that were written over, row for row, as they were and as they are.
-    replaced: tuple[tuple[Field, Field], ...]
-    #: The first rows in which those differ.
-    rows: tuple[int, ...]
+    def __init__(self, name: str, before: Any, after: Any, *, is_apart: bool = False) -> None:
+        """It `is_apart` if the later state is only shown, so that the variable stays as it was."""
+        self.name, self.before, self.after, self.is_apart = name, before, after, is_apart
+        old, new = ({f.name: f for f in frames.fields(table, None)} for table in (before, after))
+        has_same_rows = len(before) == len(after) and not _is_reordered(before, after)
+        said = {n: _column_facts(old.get(n), now, has_same_rows) for n, now in new.items()}
+        #: The columns that are new, or hold other values.
+        self.columns = [n for n in new if said[n] or n not in old]
+        #: Those that were written over, row for row, as they were and as they are.
+        self.replaced = [(old[n], new[n]) for n in self.columns if n in old and has_same_rows]
+        self.facts = [*_row_facts(before, after), *_layout_facts(old, new)]
+        self.facts += [
+            (f"`{n}` " if n else "") + said[n] for n in self.columns[:MOST_COLUMNS] if said[n]
+        ]
+
+    def first_rows(self) -> list[int]:
+        """Those in which the replaced columns differ."""
+        differing = (was.differing(now) for was, now in self.replaced if was.dtype == now.dtype)
+        return sorted({int(row) for each in differing for row in each[:HEAD_ROWS]})[:HEAD_ROWS]
 
 
-def change(before: Any, after: Any) -> Change:
-    old, new = (
-        {field.name: field for field in frames.fields(table, None)} for table in (before, after)
-    )
-    facts = []
+def _row_facts(before: Any, after: Any) -> Iterator[str]:
     if len(before) != len(after):
-        facts.append(f"{len(before):,} → {counted(len(after), 'row')}")
+        yield f"{len(before):,} → {counted(len(after), 'row')}"
     elif _is_reordered(before, after):
-        facts.append("the rows are in another order")
-    has_same_rows = not facts
-    if has_same_rows and _is_relabelled(before, after):
-        facts.append("the rows have other labels")
+        yield "the rows are in another order"
+    elif _is_relabelled(before, after):
+        yield "the rows have other labels"
+
+
+def _layout_facts(old: Mapping[str, Field], new: Mapping[str, Field]) -> Iterator[str]:
     for word, these, those in (("adds", new, old), ("drops", old, new)):
         if names := [f"`{n}`" for n in these if n not in those and these[n].label is not None]:
-            facts.append(f"{word} {listed(names)}")
+            yield f"{word} {listed(names)}"
     if [name for name in old if name in new] != [name for name in new if name in old]:
-        facts.append("the columns are in another order")
-    said = {name: _column_facts(old.get(name), now, has_same_rows) for name, now in new.items()}
-    changed = tuple(name for name in new if said[name] or name not in old)
-    facts += [
-        (f"`{n}` " if n else "") + ", ".join(said[n]) for n in changed[:MOST_COLUMNS] if said[n]
-    ]
-    replaced = tuple((old[name], new[name]) for name in changed if name in old and has_same_rows)
-    differing = (was.differing(now)[:HEAD_ROWS] for was, now in replaced if was.dtype == now.dtype)
-    rows = sorted({int(row) for each in differing for row in each})[:HEAD_ROWS]
-    return Change(tuple(facts), changed, replaced, tuple(rows))
+        yield "the columns are in another order"
 
 
-def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> list[str]:
+def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> str:
     if was is None:
-        return [f"{now.missing:,} missing"] if now.missing else []
+        return f"{now.missing:,} missing" if now.missing else ""
+    facts = []
     if was.dtype != now.dtype:
-        fact = f"{was.dtype} → {now.dtype}"
-        # A cast to whole numbers cuts off fractions, and wraps round what is too large.
-        is_cut = has_same_rows and was.is_number and now.is_whole
-        if is_cut and (number := len(was.differing(now))):
-            fact += f", differs in {counted(number, 'row')}"
+        facts.append(f"{was.dtype} → {now.dtype}")
     elif was.whole_type != now.whole_type:
-        fact = " → ".join(frames.as_text(each.whole_type, CELL_LENGTH) for each in (was, now))
-    elif has_same_rows and (number := len(was.differing(now))):
-        fact = f"differs in {counted(number, 'row')}"
-    else:
-        return []
-    if was.missing == now.missing:
-        return [fact]
-    return [fact, f"{was.missing:,} → {now.missing:,} missing"]
+        facts.append(" → ".join(frames.as_text(f.whole_type, CELL_LENGTH) for f in (was, now)))
+    # A cast to whole numbers cuts off fractions, and wraps round what is too large.
+    is_comparable = not facts or (was.is_number and now.is_whole)
+    if has_same_rows and is_comparable and (number := len(was.differing(now))):
+        facts.append(f"differs in {counted(number, 'row')}")
+    if facts and was.missing != now.missing:
+        facts.append(f"{was.missing:,} → {now.missing:,} missing")
+    return ", ".join(facts)
 
 
 def _is_relabelled(before: Any, after: Any) -> bool:
