@@ -11,7 +11,6 @@ from doctest_complete.engine.state import Examined, State
 from doctest_complete.engine.steps import standing
 from doctest_complete.engine.steps.standing import Standing
 from doctest_complete.engine.steps.trials import raises
-from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.gates import public_part
 from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
@@ -112,15 +111,12 @@ def compared(result: Result, state: State, chosen: Examined, large: Sequence[str
     return replace(result, question=Question(text, options=options))
 
 
-def with_offer(result: Result, code: str, found: Findings | None) -> Result:
-    """With the code that replaces the user's data as a last option, if it runs."""
-    if not (found and found.report):
-        return result
+def with_offer(result: Result, offer: Option) -> Result:
+    """With the code that replaces the user's data as a last option."""
     own = (Option(result.completion or "", 0, result.preview),) if result.preview else ()
     asked = result.question or Question(_WHICH if own else "", options=own)
     text = f"{asked.text} {_LAST_REPLACES if own else _REPLACES}".strip()
-    options = (*asked.options, Option(code, 0, found.report.preview))
-    return replace(result, question=Question(text, options=options))
+    return replace(result, question=Question(text, options=(*asked.options, offer)))
 
 
 def wanted_values(state: State) -> bool:

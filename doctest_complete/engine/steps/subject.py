@@ -37,7 +37,7 @@ from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene, described, scene_of
 from doctest_complete.tables.transcript import Reader
 from doctest_complete.values import Task
-from doctest_complete.values.attempts import Attempt, Check, Made, StopReason
+from doctest_complete.values.attempts import Attempt, Check, Made, Option, StopReason
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
@@ -141,14 +141,8 @@ class StepSubject(Subject):
         readings = [statements.read(text, self._wish, self._scene) for text in texts]
         self._readings = {each.code: each for each in readings} | self._readings
         codes = [each.code for each in readings]
-        # In the kernel, such a trial would itself replace the data.
-        if self.job.runs and self.job.settings.isolation != "kernel":
-            for whole in filter(None, (each.whole for each in readings)):
-                self._trials.brief(whole)
-        if not opens_round(move):
-            self._trials.brief(
-                standing.ranked(state)[0].code
-            )  # Rivals are compared on equal terms.
+        if not opens_round(move):  # Rivals are compared on equal terms.
+            self._trials.brief(standing.ranked(state)[0].code)
         return self._take(state, codes, "repaired" if isinstance(move, Repair) else "sampled")
 
     def _ask(self, request: Request, count: int, *, patient: bool) -> list[str]:
@@ -201,7 +195,12 @@ class StepSubject(Subject):
         if reason is None or is_chosen or result.status == "UNVERIFIED":
             return result
         result = conclusion.compared(result, state, chosen, self._trials.large)
-        return conclusion.with_offer(result, reading.whole, self._trials.compared(reading.whole))
+        # In the kernel, a trial of the option would itself replace the data.
+        is_safe = self.job.runs and self.job.settings.isolation != "kernel"
+        may_try = is_safe and reason != "interrupted"
+        if reading.whole and may_try and (seen := self._trials.brief(reading.whole).report):
+            return conclusion.with_offer(result, Option(reading.whole, 0, seen.preview))
+        return result
 
     def freeze(self, result: Result) -> None:
         self._trials.freeze(result.code or "")
@@ -294,13 +293,7 @@ class StepSubject(Subject):
         return state
 
     def _updated(self, state: State) -> State:
-        """With the runs that its candidates have had since they were added."""
-        known, compared = self._trials.known, self._trials.compared
-        history = (
-            replace(each, findings=known(each.code) or each.findings, compared=compared(each.code))
-            for each in state.history
-        )
-        return replace(state, history=tuple(history))
+        return replace(state, history=tuple(map(self._trials.updated, state.history)))
 
     def _blank(self, state: State, reason: StopReason | None) -> Result:
         return replace(

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from doctest_complete.claims.contract import Contract
+from doctest_complete.engine.state import Examined
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
 from doctest_complete.holes.cell import tree_in, without_magics
@@ -87,8 +88,10 @@ class Trials:
         if self._small:
             self._small.close()
 
-    def known(self, code: str) -> Findings | None:
-        return self._whole.get(code) or self._brief.get(code)
+    def updated(self, examined: Examined) -> Examined:
+        """With the runs that it has had since it was added."""
+        whole, brief = self._whole.get(examined.code), self._brief.get(examined.code)
+        return replace(examined, findings=whole or brief or examined.findings, compared=brief)
 
     def has_run_whole(self, code: str) -> bool:
         return code in self._whole
@@ -107,10 +110,6 @@ class Trials:
             self._tools.runner.close()
             self._brief[code] = self._try(code, self._excerpts(), doubts=False)
         return self._brief[code]
-
-    def compared(self, code: str) -> Findings | None:
-        """The run by which it is compared with others, if it has had one."""
-        return self._brief.get(code)
 
     def run(self, code: str, examples: tuple[Example, ...]) -> Trial:
         """A trial of examples that follow the user's own lines and the code."""
