@@ -9,7 +9,6 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from doctest_complete.holes.cell import tree_in
@@ -39,31 +38,20 @@ RETRIES = 12
 NO_EXAMPLE = "No few rows gave an outcome that could be a doctest. Add one of your own."
 
 
-@dataclass(frozen=True)
-class Wrapped:
-    code: str
-    examples: tuple[Check, ...]
-    warnings: tuple[str, ...] = ()
-
-
 def made(
     code: str, name: str, rivals: Sequence[str], wish: Wish, scene: Scene, trials: Trials
-) -> Wrapped:
-    """The doctest is on rows, if there are such, on which the `rivals` give something else."""
+) -> tuple[str, tuple[Check, ...]]:
+    """The cell, and its doctest. That is on rows on which any `rivals` give something else."""
     tree = tree_in(code)
     imports = [ast.unparse(node) for node in tree.body if isinstance(node, Import)]
     tree.body = [node for node in tree.body if not isinstance(node, Import)]
-    known = scene.variables & {
-        *scene.names,
-        *bound_names(tree_in(wish.lead)),
-    }
-    parameters = [variable for variable in _read_first(tree) if variable in known]
+    parameters = [variable for variable in _read_first(tree) if variable in scene.variables]
     is_elsewhere = AS_FUNCTION.fullmatch(wish.words) is not None
     words = (scene.last_words or _told_by(tree)) if is_elsewhere else wish.words
     name = name or _name(words, parameters, scene)
     body, outcome = _body(tree, parameters, scene)
     call = f"{name}({', '.join(parameters)})"
-    summary = f"{words[:1].upper()}{words[1:].rstrip('.?')}."
+    summary = f"{words[:1].upper()}{words[1:].rstrip('.?')}.".replace('"', "'")
 
     def cell(docstring: str) -> str:
         prefix = "r" if "\\" in docstring else ""
@@ -71,14 +59,15 @@ def made(
         text = f"def {call}:\n{textwrap.indent(quoted, '    ')}\n{textwrap.indent(body, '    ')}"
         return "\n\n\n".join(filter(None, ["\n".join(imports), text]))
 
-    summary = summary.replace('"', "'")
-    checks = _doctest(cell(summary), name, parameters, rivals, trials)
+    uses = "\n".join([*parameters, *rivals])
+    asked = report(example_for, name, parameters, body, rivals, uses=uses)
+    checks = _doctest(cell(summary), asked, trials)
     lines = "\n".join(transcript(check.source, check.want) for check in checks)
     use = f"{outcome} = {call}\n{outcome}" if outcome else call
     if is_elsewhere and not changed_names(as_module(*_effective(tree))).isdisjoint(parameters):
         use = f"# In place of the step's own cell: {f'{outcome} = ' if outcome else ''}{call}"
     text = cell(f"{summary}\n\n{lines}\n" if checks else summary)
-    return Wrapped(f"{text}\n\n\n{use}", checks, () if checks else (NO_EXAMPLE,))
+    return f"{text}\n\n\n{use}", checks
 
 
 def _effective(tree: ast.Module) -> list[ast.stmt]:
@@ -154,12 +143,8 @@ def _gives(names: Mapping[str, Any], lines: Sequence[str], code: str, value: Any
     return False
 
 
-def _doctest(
-    definition: str, name: str, parameters: Sequence[str], rivals: Sequence[str], trials: Trials
-) -> tuple[Check, ...]:
-    body = textwrap.dedent(definition.rpartition('"""')[2])
-    uses = "\n".join([*parameters, *rivals])
-    asked = report(example_for, name, parameters, body, rivals, uses=uses)
+def _doctest(definition: str, asked: Example, trials: Trials) -> tuple[Check, ...]:
+    """The statements that `asked` reports, each with its output."""
     sources = trials.run(definition, (asked,)).outcomes[0].value or ()
     # The last is run twice, since an output that varies can be no doctest.
     outcomes = trials.run(definition, tuple(map(Example, sources * 2))).outcomes

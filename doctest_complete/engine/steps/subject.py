@@ -120,11 +120,12 @@ class StepSubject(Subject):
         given, name = self._said.given, self._said.function_name
         self._trials.begin_with(" ".join([given, self._said.earlier, *self._first]))
         if name is not None:
-            made = function.made(
+            cell, self._examples = function.made(
                 given, name, self._said.rivals, self._wish, self._scene, self._trials
             )
-            self._examples, state = made.examples, replace(state, warnings=made.warnings)
-            return self._take(replace(state, answered=True), [made.code], "fixed"), None
+            warnings = () if self._examples else (function.NO_EXAMPLE,)
+            state = replace(state, answered=True, warnings=warnings)
+            return self._take(state, [cell], "fixed"), None
         if given:
             return self._take(replace(state, answered=True), [given], "given"), None
         return self._take(state, [self._wish.broken] if self.job.original else [], "given"), None
