@@ -19,6 +19,7 @@ from doctest_complete.holes.signature import Parameter, signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.source.syntax import parse_expression
+from doctest_complete.tables import excerpt, frames
 from doctest_complete.values import Context, Example
 from doctest_complete.values.words import mentions, shortened
 
@@ -55,27 +56,19 @@ class TableInput:
         if not self.others:
             return self
         calls = [self.call, *self.others]
-        small = [self._on_rows(call, self._telling(), None) for call in calls]
+        rows = excerpt.varied_rows(self.sample, None, 2 * ROWS)
+        small = [self._on_rows(call, rows, None) for call in calls]
         outcomes = examiner.calls(candidate.program, small, examiner.timeout).outcomes
         running = {c: o for c, o in zip(calls, outcomes, strict=True) if not (o.fault or o.halt)}
         call = min(running, key=lambda call: bool(_BLANK.search(running[call].got)), default=None)
         return self if call is None else replace(self, call=call, others=())
 
-    def _telling(self) -> list[int]:
-        from doctest_complete.tables import excerpt
-
-        return excerpt.varied_rows(self.sample, None, 2 * ROWS)
-
     def _on_rows(self, call: str, rows: Sequence[int], columns: Sequence[str] | None) -> str:
-        from doctest_complete.tables import excerpt
-
         before, after = re.split(rf"(?<=[(=, ]){self.name}(?=[,)])", call, maxsplit=1)
         return before + excerpt.spelt(self.sample, rows, columns) + after
 
     def probes(self, texts: Iterable[str], seed: int) -> tuple[str, ...]:
         """Calls on a few rows, and only the columns that the code or words in `texts` name."""
-        from doctest_complete.tables import excerpt, frames
-
         fields = frames.fields(self.sample)
         if self.column:
             [values] = (each for each in fields if each.name == self.column)
@@ -121,8 +114,6 @@ def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> Tab
     variable = next((each for each in context.variables if each.type_name == "DataFrame"), None)
     if variable is None:
         return None
-    from doctest_complete.tables import excerpt, frames
-
     table = names[variable.name]
     if not frames.is_frame(table) or not len(table):
         return None
@@ -150,8 +141,6 @@ def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> Tab
 
 def _options(parameters: Sequence[Parameter], table: Any, name: str) -> dict[str, list[str]]:
     """For each parameter that may take text, the table's columns and labels, as source."""
-    from doctest_complete.tables import frames
-
     fields = [
         each for each in frames.fields(table) if not each.is_secret and type(each.label) is str
     ]

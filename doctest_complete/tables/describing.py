@@ -35,10 +35,10 @@ class Describer:
     "`u` is a pandas DataFrame.\\nIts columns: 'n', 'state'"
     """
 
-    def __init__(self, with_values: bool) -> None:
+    def __init__(self, with_values: bool, labels: Collection[str] = ()) -> None:
         self.with_values = with_values
         #: Without values, a column is named only if it is among these.
-        self.labels: Collection[str] = ()
+        self.labels = labels
         self._said: dict[str, list[str]] = {}
         self._columns: dict[str, list[str]] = {}
         #: Each column that has been described, under any table, with its type.

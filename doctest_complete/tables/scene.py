@@ -114,9 +114,8 @@ def described(names: Names, lead: str, made: Sequence[str], words: str, with_val
     """In a trial: the variables that the user's own lines made, those in the words first."""
     latest = [name for name in reversed(list(names)) if name in made and _is_value(names[name])]
     latest.sort(key=lambda name: not mentions(words, name))
-    describer = Describer(with_values)
-    if not with_values:
-        describer.labels = {*public_labels(names, [lead]), *words_in(f"{words} {lead}")}
+    labels = () if with_values else {*public_labels(names, [lead]), *words_in(f"{words} {lead}")}
+    describer = Describer(with_values, labels)
     return "\n".join(describer.note(name, names[name]) for name in latest[:MOST_MADE])
 
 

@@ -44,8 +44,8 @@ def transcript_of(names: Names, with_values: bool, room: int, reader: Reader) ->
     # The embedded model's has notes on data that the user may have removed since.
     key = with_values, room, reader == "remote"
     # One whose update fails is not put back, as it would lack those cells for good.
-    cells, kept = history.cells_of(names), _kept.pop(key, None)
-    if not (kept and kept.cells and cells[: len(kept.cells)] == kept.cells and kept.is_of(names)):
+    kept = _kept.pop(key, None)
+    if not (kept and kept.is_start_of(names)):
         kept = Transcript(names, with_values, room)
     kept.update(names, in_haste=reader == "ahead")
     _kept[key] = kept
@@ -56,7 +56,7 @@ class Transcript:
     def __init__(self, names: Names, with_values: bool, room: int) -> None:
         self.describer, self.disguise = Describer(with_values), Disguise()
         #: The history that it has read.
-        self.cells: list[str] = []
+        self._cells: list[str] = []
         #: The requests that a model has had with it. Without values, no other is repeated.
         self.sent: set[str] = set()
         self._history, self._room = id(names.get("In")), room
@@ -70,14 +70,15 @@ class Transcript:
     def text(self) -> str:
         return "\n".join(self._entries)
 
-    def is_of(self, names: Names) -> bool:
-        return id(names.get("In")) == self._history
+    def is_start_of(self, names: Names) -> bool:
+        is_prefix = history.cells_of(names)[: len(self._cells)] == self._cells
+        return bool(self._cells) and is_prefix and id(names.get("In")) == self._history
 
     def update(self, names: Names, *, in_haste: bool) -> None:
         """`in_haste`, the notes that could take long are left for the next update."""
         data, cells = history.data_in(names), history.cells_in(names, self._count)
         self._count = cells[-1].number + 1 if cells else self._count
-        self.cells = history.cells_of(names)
+        self._cells = history.cells_of(names)
         if not self.describer.with_values:
             self.describer.labels = public_labels(names)
         last = {name: cell for cell in cells for name in words_in(cell.code) if name in data}
@@ -120,9 +121,8 @@ class Transcript:
         """Keep the newest third, after a list of what exists, so that it has room to grow again."""
         code = [each for each in self._entries if not each.startswith("#")]
         newest = _within(code[::-1], self._room // 3)[::-1]
-        labels, self._code = self.describer.labels, set()
-        self.describer = Describer(self.describer.with_values)
-        self.describer.labels = labels
+        self.describer = Describer(self.describer.with_values, self.describer.labels)
+        self._code.clear()
         in_use = list(dict.fromkeys(words_in("\n".join(newest))[::-1]))
         ordered = [name for name in dict.fromkeys([*in_use, *list(data)[::-1]]) if name in data]
         notes, room = [], self._room // 2

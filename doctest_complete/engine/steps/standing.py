@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from doctest_complete.engine.state import Examined, State
-    from doctest_complete.judge.findings import Findings
+from doctest_complete.engine.state import Examined, State
+from doctest_complete.judge.findings import Findings
 
 #: A doubt may be about just what was asked for, so it gets no more rounds than this.
 DOUBT_ROUNDS = 2
