@@ -6,7 +6,6 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from doctest_complete.engine import opening
 from doctest_complete.engine.session import Session
 from doctest_complete.engine.tools import Tools
 from doctest_complete.judge.result import Result
@@ -70,8 +69,10 @@ def open_session(
     stop: threading.Event | None = None,
 ) -> Session:
     """The session behind `complete`, the magic and the shell. It has not yet begun."""
-    tools = _tools(settings, namespace, emit, model, stop)
-    return Session(task, tools, lambda: opening.begin(task, tools))
+    relay = Relay(emit)
+    model = model or open_model(settings, relay)
+    runner = new_runner(settings, namespace)
+    return Session(task, Tools(settings, model, runner, namespace, relay, stop))
 
 
 def reopen_session(
@@ -84,23 +85,10 @@ def reopen_session(
     stop: threading.Event | None = None,
 ) -> Session:
     """A session in which a stored result can be answered or corrected."""
-    tools = _tools(settings, namespace, emit, model, stop)
     task = Task(result.prompt, result.task_type if result.from_record else None, result.task_id)
-    session = Session(task, tools, lambda: opening.reopen(task, result, tools))
+    session = open_session(task, settings, namespace=namespace, emit=emit, model=model, stop=stop)
     session.resume(result)
     return session
-
-
-def _tools(
-    settings: Settings,
-    namespace: Namespace,
-    emit: Emit,
-    model: Model | None,
-    stop: threading.Event | None,
-) -> Tools:
-    relay = Relay(emit)
-    model = model or open_model(settings, relay)
-    return Tools(settings, model, new_runner(settings, namespace), namespace, relay, stop)
 
 
 def _checked(namespace: object) -> Namespace:

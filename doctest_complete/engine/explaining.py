@@ -6,7 +6,6 @@ import difflib
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from typing import NoReturn
 
 from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.engine.conclusion import blank
@@ -14,7 +13,6 @@ from doctest_complete.engine.job import locate, prepare
 from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.tools import Tools
-from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import has_holes
@@ -56,10 +54,11 @@ class Explaining:
             raise InputError(NO_SOLUTIONS)
         self._job, self._tools = prepare(task, template, settings, tools), tools
         self._examiner = Examiner(tools.runner, settings.timeout)
+        assert self._job.original is not None
+        self._original = self._job.original
 
-    def results(self) -> Iterator[Result]:
-        job, original = self._job, self._job.original
-        assert original is not None
+    def result(self) -> Result:
+        job, original = self._job, self._original
         found = self._examiner.examine(original, job.contract)
         base = replace(
             blank(job.task.prompt),
@@ -74,7 +73,7 @@ class Explaining:
             check = min(found.failing, key=lambda each: len(each.setup + each.source))
             line = 0
             try:
-                line = self._line(original, found)
+                line = self._line()
             except ModelError as error:
                 base = replace(base, warnings=(f"No fix could be looked for. {error}",))
             except KeyboardInterrupt:
@@ -82,19 +81,10 @@ class Explaining:
             rows = ["", *original.program.source.split("\n")]
             steps = tuple((at, rows[at].strip(), said) for at, said in self._steps(found, check))
             explanation = Explanation(diagnose(check), steps, line, rows[line].strip())
-        yield replace(judged(base, found, Support()), explanation=explanation, escalation=None)
-
-    def keep(self, result: Result) -> None:
-        """It has no code to keep."""
-
-    def accept(self, result: Result, text: str = "") -> NoReturn:
-        raise InputError(NO_SOLUTIONS)
-
-    answer = correct = accept
+        return replace(judged(base, found, Support()), explanation=explanation, escalation=None)
 
     def _steps(self, found: Findings, check: Check) -> tuple[tuple[int, str], ...]:
-        assert self._job.original is not None
-        at, module = found.checks.index(check), self._job.original.program
+        at, module = found.checks.index(check), self._original.program
         example, examples = found.contract.examples[at], found.contract.examples[:at]
         before = [each.source for each in examples if each.scope and each.scope == example.scope]
         before.append(found.outcomes[at].inputs)
@@ -108,17 +98,17 @@ class Explaining:
         )
         return outcome.value or ()
 
-    def _line(self, original: Candidate, found: Findings) -> int:
+    def _line(self) -> int:
         """The one line by whose change all the tests pass, if there is just one such."""
         self._tools.emit(Step("run", "Trying small changes"))
-        source = original.program.source
-        helpers = revisable(original.template)
+        source, new_lines = self._original.program.source, self._original.program.new_lines
+        helpers = revisable(self._job.template)
         changes = [
             each
             for path in definitions(tree_of(source))
             if isinstance(path[-1], Function)
             for each in mutants(source, path[-1])
-            if each.line in original.program.new_lines or qualname_of(path) in helpers
+            if each.line in new_lines or qualname_of(path) in helpers
         ]
         lines = {each.line for each in evenly(changes, MOST_CHANGES) if self._passes(each.source)}
         if len(lines) != 1 and self._may_ask and (fix := self._fix()):
@@ -127,16 +117,15 @@ class Explaining:
         return min(lines) if len(lines) == 1 else 0
 
     def _passes(self, source: str) -> bool:
-        assert self._job.original is not None
         if compile_error(source):
             return False
         # A change may leave a loop endless.
         quick = Examiner(self._tools.runner, min(self._examiner.timeout, CHANGE_SECONDS))
         last = source.count("\n") + 1
         focus = tuple(
-            replace(s, last=min(s.last, last)) for s in self._job.original.program.focus or ()
+            replace(s, last=min(s.last, last)) for s in self._original.program.focus or ()
         )
-        module = replace(self._job.original.program, source=source, focus=focus)
+        module = replace(self._original.program, source=source, focus=focus)
         claims = self._job.contract.examples
         return all(check.passed for check in quick.examine_existing(module, claims).checks)
 
@@ -147,7 +136,7 @@ class Explaining:
         tools.emit(Step("generate", "Looking for the fault"))
         tools.emit.listener = lambda event: listener(event) if isinstance(event, Progress) else None
         try:
-            with closing(Loop(_Unremembered(tools, job)).results()) as results:
+            with closing(Loop(CodeSubject(tools, job)).results()) as results:
                 fixed = next(results)
         finally:
             tools.emit.listener = listener
@@ -156,11 +145,6 @@ class Explaining:
             raise KeyboardInterrupt
         chosen = [each for each in fixed.attempts if each.chosen and fixed.status == "SUCCESS"]
         return candidate_of(chosen[0], job.template).program.source if chosen else ""
-
-
-class _Unremembered(CodeSubject):
-    def remember(self, result: Result) -> None:
-        """It is a solution."""
 
 
 def _single_changes(old: str, new: str) -> Iterator[tuple[int, str]]:

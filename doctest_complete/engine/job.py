@@ -12,17 +12,19 @@ from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.engine.tables import TableInput, table_for
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate, as_written
+from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.callers import Caller, callers_of
 from doctest_complete.judge.reasons import Reason, Why
+from doctest_complete.judge.result import Result
 from doctest_complete.models.catalogue import agrees_reliably
 from doctest_complete.prompts.context import gather
 from doctest_complete.source import shallow
-from doctest_complete.values import Context, Task
+from doctest_complete.values import Context, Example, Task
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.told import Told
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import transcript, words_in
 
 #: The share of a model's window that context may take, and a cautious size for a token.
 CONTEXT_SHARE = 0.4
@@ -41,6 +43,8 @@ class Job:
     callers: tuple[Caller, ...] = ()
     #: Whether its function would replace one of the user's, which they did not write out.
     unrun: bool = False
+    #: Where the user only named a function, their words. The task's prompt is then its source.
+    words: str = ""
     #: Code that was delivered, and the user's words on what is wrong with it.
     correction: tuple[Candidate, str] | None = None
     #: Code of which the user has said in words that it is not what they meant.
@@ -118,13 +122,33 @@ class Job:
         is_same = self.disliked and shallow.shape(code) == shallow.shape(self.disliked)
         return (Why.UNCHANGED.of(),) if is_same else ()
 
-    def with_prompt(self, prompt: str) -> Job:
+    def as_asked(self, result: Result) -> Result:
+        """A function that was only named keeps the words as its prompt, and is not run."""
+        return replace(result, prompt=self.words, unrun=True) if self.words else result
+
+    def with_examples(self, target: Target, examples: Sequence[Example]) -> Job:
+        rows = [self.words.rstrip(), *(transcript(each.source, each.want) for each in examples)]
+        return self._with_prompt(with_examples(target, examples), "\n".join(rows))
+
+    def with_words(self, text: str) -> Job:
+        said, mark, examples = self.words.partition(">>>")
+        words = f"{said.rstrip()}\n{text.strip()}\n{mark}{examples}"
+        return self._with_prompt(with_words(self.template, text), words)
+
+    def _with_prompt(self, prompt: str, words: str) -> Job:
         """The same job, now that its prompt says more. The notebook is not read again."""
         task, settings = replace(self.task, prompt=prompt), self.settings
         is_line = self.template.first.is_line
         template = locate(task, replace(settings, task="line") if is_line else settings)
         assert template is not None
-        return replace(self, task=task, template=template, correction=None, disliked="")
+        return replace(
+            self,
+            task=task,
+            template=template,
+            words=words if self.words else "",
+            correction=None,
+            disliked="",
+        )
 
 
 def locate(task: Task, settings: Settings) -> Template | None:

@@ -19,13 +19,13 @@ _log = logging.getLogger(__name__)
 class Loop:
     def __init__(self, subject: Subject, known: Result | None = None) -> None:
         """A `known` result needs no work, but the user can still answer it and correct it."""
-        self._subject, self._known, self._budget = subject, known, subject.tools.budget
+        self.subject, self._known, self._budget = subject, known, subject.tools.budget
         self._state = subject.unread()
         #: The result whose code the user has.
         self._kept: Result | None = None
 
     def results(self) -> Generator[Result, None, None]:
-        subject, early = self._subject, self._known
+        subject, early = self.subject, self._known
         try:
             if not (early or self._state.candidates):
                 self._budget.allow_for(len(subject.job.targets))
@@ -37,7 +37,7 @@ class Loop:
             subject.close()
 
     def _rounds(self) -> Iterator[Result]:
-        subject, shown = self._subject, None
+        subject, shown = self.subject, None
         while not isinstance(move := next_move(self._state), Stop):
             if not self._kept and (code := subject.presentable(self._state)) not in (None, shown):
                 shown = code
@@ -66,20 +66,10 @@ class Loop:
 
     def _latest(self) -> State:
         """With the candidates of a move that did not end."""
-        states = filter(None, [self._state, self._subject.unfinished])
+        states = filter(None, [self._state, self.subject.unfinished])
         self._state = max(states, key=lambda state: len(state.history))
         return self._state
 
     def keep(self, result: Result) -> None:
         self._kept = result if result.comparing else None
-        self._subject.freeze(result)
-
-    def accept(self, result: Result) -> Loop:
-        self._kept = None
-        return self if self._state.candidates else Loop(self._subject.resumed(result))
-
-    def answer(self, result: Result, expected: str) -> Loop:
-        return Loop(self._subject.answered(result, expected))
-
-    def correct(self, result: Result, text: str) -> Loop:
-        return Loop(self._subject.corrected(result, text))
+        self.subject.freeze(result)

@@ -6,24 +6,22 @@ import ast
 import difflib
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from doctest_complete.claims.answers import examples_from, examples_in
+from doctest_complete.claims.answers import examples_in
 from doctest_complete.engine.job import locate
-from doctest_complete.engine.session import Work
 from doctest_complete.holes.cell import is_plain_words, tree_in
 from doctest_complete.holes.delivery import with_examples
 from doctest_complete.judge.audit.collect import Defined, collect, everything
-from doctest_complete.judge.result import Result
 from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.syntax import Definition, as_module, first_line, path_to
-from doctest_complete.values import Example, Task
+from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.words import transcript, words_in
+from doctest_complete.values.words import words_in
 
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
@@ -51,7 +49,6 @@ _REQUESTS = {
 class Naming:
     """What words about a function come to: its source as the prompt, and the flag they mean."""
 
-    words: str
     task: Task
     settings: Settings
     #: Whether the prompt has the statements of a cell that raised, which the user did not name.
@@ -76,44 +73,8 @@ class Naming:
                 if given and (template := locate(task, replace(settings, contract=True))):
                     target = template.called_in(given[-1].source) or template.first
                     task = replace(task, prompt=with_examples(target, given))
-                return cls(
-                    words + mark + examples, task, _with_flag(settings, flag, said), bool(checks)
-                )
+                return cls(task, _with_flag(settings, flag, said), bool(checks))
         return None
-
-
-@dataclass(frozen=True)
-class Named:
-    """Work on a function's source, whose prompt is still the user's words."""
-
-    words: str
-    work: Work
-
-    def results(self) -> Iterator[Result]:
-        return (replace(each, prompt=self.words, unrun=True) for each in self.work.results())
-
-    def keep(self, result: Result) -> None:
-        self.work.keep(result)
-
-    def accept(self, result: Result) -> Named:
-        return Named(self.words, self.work.accept(result))
-
-    def answer(self, result: Result, expected: str) -> Named:
-        work = self.work.answer(result, expected)
-        raised = [expected.partition(":")[0].strip()]
-        return Named(self._with(examples_from(result.question, expected, raised)), work)
-
-    def correct(self, result: Result, text: str) -> Named:
-        work = self.work.correct(result, text)
-        if examples := examples_in(
-            text, [each.name.rpartition(".")[2] for each in (result, *result.parts)]
-        ):
-            return Named(self._with(examples), work)
-        words, mark, given = self.words.partition(">>>")
-        return Named(f"{words.rstrip()}\n{text.strip()}\n{mark}{given}", work)
-
-    def _with(self, examples: tuple[Example, ...]) -> str:
-        return "\n".join([self.words.rstrip(), *(transcript(e.source, e.want) for e in examples)])
 
 
 def _with_flag(settings: Settings, flag: str, words: str) -> Settings:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -10,11 +9,10 @@ from doctest_complete.engine import cache, conclusion, steps
 from doctest_complete.engine.asking import GREEDY, SAMPLING
 from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.engine.loop import Loop
-from doctest_complete.engine.named import Named, Naming
+from doctest_complete.engine.named import Naming
 from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.proposal import Proposal
 from doctest_complete.engine.recall import recalled
-from doctest_complete.engine.session import Work
 from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.template import Template, has_holes, refuse_if_silent
@@ -23,7 +21,6 @@ from doctest_complete.prompts.function import header_request
 from doctest_complete.prompts.reply import read_header
 from doctest_complete.values import Task
 from doctest_complete.values.attempts import Question
-from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.settings import Settings
 
@@ -33,27 +30,8 @@ NO_HEADER = (
 )
 
 
-class Unanswerable:
-    """Work that ended before it had a target."""
-
-    def __init__(self, result: Result) -> None:
-        self._result = result
-
-    def results(self) -> Iterator[Result]:
-        yield self._result
-
-    def keep(self, result: Result) -> None:
-        """It has no code to keep."""
-
-    def accept(self, result: Result, text: str = "") -> Work:
-        raise InputError(
-            "This result has no function in its prompt. Change that, and run it again."
-        )
-
-    answer = correct = accept
-
-
-def begin(task: Task, tools: Tools) -> Work:
+def begin(task: Task, tools: Tools) -> Loop | Result:
+    """The loop that writes the code, or the result where none is to be written."""
     tools.emit(Step("classify"))
     naming = Naming.of(task, tools.settings, tools.namespace or {})
     asked, settings = (naming.task, naming.settings) if naming else (task, tools.settings)
@@ -61,9 +39,9 @@ def begin(task: Task, tools: Tools) -> Work:
         from doctest_complete.engine.explaining import Explaining
 
         is_private = bool(naming and naming.has_other_cell and tools.gates.withholds)
-        return Explaining(asked, settings, tools, may_ask=not is_private)
+        return Explaining(asked, settings, tools, may_ask=not is_private).result()
     if naming:
-        return Named(naming.words, _code(naming.task, naming.settings, tools))
+        return _code(asked, settings, tools, words=task.prompt)
     step = steps.subject_of(task, tools)
     if step is None:
         return _code(task, tools.settings, tools)
@@ -75,15 +53,15 @@ def begin(task: Task, tools: Tools) -> Work:
     return _code(task, tools.settings, tools, reply) if reply or is_known else Loop(step)
 
 
-def reopen(task: Task, result: Result, tools: Tools) -> Work:
-    """The work behind a result that another session gave."""
+def reopen(task: Task, result: Result, tools: Tools) -> Subject | None:
+    """The work behind a result that another session gave, if it has code that could change."""
     settings = tools.settings
     if result.explanation:
-        return Unanswerable(result)
+        return None
     if result.task_type == "STEP":
-        return Loop(steps.subject_behind(result, tools))
+        return steps.subject_behind(result, tools)
     if result.unrun and (naming := Naming.of(task, settings, tools.namespace or {})):
-        return Named(naming.words, _known(naming.task, naming.settings, result, tools))
+        return _known(naming.task, naming.settings, result, tools, words=task.prompt)
     if not result.settings:  # Format version 1 has none, and a diff only from --repair.
         settings = replace(settings, repair=bool(result.diff) or settings.repair)
     elif result.diff and not (settings.repair or settings.hint or has_holes(task.prompt)):
@@ -93,7 +71,9 @@ def reopen(task: Task, result: Result, tools: Tools) -> Work:
     return _known(task, settings, result, tools)
 
 
-def _code(task: Task, settings: Settings, tools: Tools, reply: str = "") -> Work:
+def _code(
+    task: Task, settings: Settings, tools: Tools, reply: str = "", *, words: str = ""
+) -> Loop | Result:
     """The work on a cell's holes. `reply` is a function that the model has written for it."""
     template = locate(task, settings)
     is_words = template is None
@@ -103,13 +83,13 @@ def _code(task: Task, settings: Settings, tools: Tools, reply: str = "") -> Work
     if may_recall and (found := recalled(task, template, tools)):
         job, result = found
         unrun = _is_taken(job, tools) if is_words else result.unrun
-        return Loop(CodeSubject(tools, job), replace(result, unrun=unrun))
+        return Loop(CodeSubject(tools, replace(job, words=words)), replace(result, unrun=unrun))
     if template is None and (template := _proposed(task.prompt, tools, reply)) is None:
         blank = conclusion.blank(task.prompt, task.task_id)
         why = "The model proposed no usable signature."
-        return Unanswerable(conclusion.needs_input(blank, why, Question(NO_HEADER)))
+        return conclusion.needs_input(blank, why, Question(NO_HEADER))
     job = prepare(task, template, settings, tools)
-    job = replace(job, unrun=is_words and _is_taken(job, tools))
+    job = replace(job, unrun=is_words and _is_taken(job, tools), words=words)
     if job.runs and not settings.contract:
         tools.runner.warm(job.sources)
     return Loop(
@@ -126,11 +106,13 @@ def _is_taken(job: Job, tools: Tools) -> bool:
     return job.template.first.name in (tools.namespace or {})
 
 
-def _known(task: Task, settings: Settings, result: Result, tools: Tools) -> Work:
+def _known(
+    task: Task, settings: Settings, result: Result, tools: Tools, words: str = ""
+) -> Subject | None:
     if (template := locate(task, settings)) is None:
-        return Unanswerable(result)
-    job = replace(prepare(task, template, settings, tools), unrun=result.unrun)
-    return Loop(_subject(job, tools), result)
+        return None
+    job = replace(prepare(task, template, settings, tools), unrun=result.unrun, words=words)
+    return _subject(job, tools)
 
 
 def _proposed(words: str, tools: Tools, first: str) -> Template | None:

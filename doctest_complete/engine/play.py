@@ -18,7 +18,6 @@ from doctest_complete.engine.tools import Tools
 from doctest_complete.engine.trying import Trier
 from doctest_complete.engine.writing import Writer
 from doctest_complete.holes.candidate import Candidate
-from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.callers import broken_callers
 from doctest_complete.judge.findings import Findings
@@ -112,7 +111,7 @@ class CodeSubject(Subject):
         called = [target.name for target in template.targets]
         if examples := examples_in(text, called, self.job.context.names):
             return self._with_examples(examples, None, result)
-        job = replace(self.job.with_prompt(with_words(template, text)), disliked=result.code or "")
+        job = replace(self.job.with_words(text), disliked=result.code or "")
         chosen = next((each for each in result.attempts if each.chosen), None)
         if template.has_several and chosen and not job.original:
             delivered = candidate_of(chosen, job.template)
@@ -128,8 +127,8 @@ class CodeSubject(Subject):
     ) -> Subject:
         template = self.job.template
         called = filter(None, (template.called_in(each.source) for each in reversed(examples)))
-        prompt = with_examples(target or next(called, template.first), examples)
-        return self.following(self.job.with_prompt(prompt), earlier)
+        job = self.job.with_examples(target or next(called, template.first), examples)
+        return self.following(job, earlier)
 
     def _sample(self, state: State, move: Sample) -> State:
         what = "Writing the code" if move.count == 1 else f"Writing {move.count} more candidates"

@@ -25,7 +25,8 @@ _CUT_SHORT = ("interrupted", "budget", "error")
 
 
 def remember(result: Result, job: Job, tools: Tools) -> None:
-    if tools.gates.holds_credential(job.task.prompt):
+    # The fix behind a hint is a solution.
+    if job.settings.explain or tools.gates.holds_credential(job.task.prompt):
         return
     if result.status == "SUCCESS" and result.completion and result.stop_reason not in _CUT_SHORT:
         # The candidates behind a better one are not stored with their trials.

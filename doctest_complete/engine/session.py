@@ -4,33 +4,18 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
-from typing import Protocol
 
+from doctest_complete.engine import opening
 from doctest_complete.engine.conclusion import blank, unwritten
+from doctest_complete.engine.loop import Loop
+from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.judge.result import Result
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Emit
-
-
-class Work(Protocol):
-    """One kind of request, such as a function or a step. `Session` explains each method.
-
-    Those that take the user's word give the work that follows from it, and run nothing.
-    """
-
-    def results(self) -> Iterator[Result]: ...
-
-    def keep(self, result: Result) -> None: ...
-
-    def accept(self, result: Result) -> Work: ...
-
-    def answer(self, result: Result, expected: str) -> Work: ...
-
-    def correct(self, result: Result, text: str) -> Work: ...
 
 
 class Session:
@@ -40,10 +25,10 @@ class Session:
     `answer`, `correct` or `accept` it does the same again. A program takes `final`.
     """
 
-    def __init__(self, task: Task, tools: Tools, begin: Callable[[], Work]) -> None:
-        self.tools = tools
-        self._begin = begin
-        self._work: Work | None = None
+    def __init__(self, task: Task, tools: Tools) -> None:
+        self.tools, self._task = tools, task
+        #: None until the work has begun, and where it has no code: a hint, or words with no target.
+        self._loop: Loop | None = None
         self._latest = blank(task.prompt, task.task_id)
 
     def results(self) -> Generator[Result, None, None]:
@@ -87,39 +72,49 @@ class Session:
 
         The notebook's names are free to change once this returns.
         """
-        if self._work:
-            self._work.keep(self._latest)
+        if self._loop:
+            self._loop.keep(self._latest)
 
     def accept(self) -> None:
         """Take the `better` that the last result offers."""
         if self._latest.better is None:
             raise InputError("This result offers no better candidate.")
-        self._carry_on(lambda work: work.accept(self._latest))
+        self._carry_on(self._subject.resumed(self._latest))
 
     def answer(self, expected: str) -> None:
         """Answer the last result's question. What cannot be an answer is an InputError."""
-        self._carry_on(lambda work: work.answer(self._latest, expected))
+        self._carry_on(self._subject.answered(self._latest, expected))
 
     def correct(self, text: str) -> None:
         """Take an example, or words, that the last result does not heed."""
         if not text.strip():
             raise InputError("Type an example, such as f(2) -> 4, or say in words what is wrong.")
-        self._carry_on(lambda work: work.correct(self._latest, text))
+        self._carry_on(self._subject.corrected(self._latest, text))
 
     def resume(self, result: Result) -> None:
         """Take another session's result as the last of this one."""
-        self._work, self._latest = self._begin(), result
+        subject = opening.reopen(self._task, result, self.tools)
+        self._loop, self._latest = Loop(subject) if subject else None, result
 
-    def _carry_on(self, change: Callable[[Work], Work]) -> None:
-        if self._work is None:
-            raise InputError("Nothing was written that could be changed. Run the prompt again.")
-        self._work = change(self._work)
+    @property
+    def _subject(self) -> Subject:
+        if self._loop is None:
+            raise InputError(
+                "Nothing was written that could be changed. Edit the prompt, and run it again."
+            )
+        return self._loop.subject
+
+    def _carry_on(self, subject: Subject) -> None:
+        self._loop = Loop(subject)
         self.tools.budget.renew()
 
     def _results(self) -> Iterator[Result]:
         try:
-            self._work = self._work or self._begin()
+            work = self._loop or opening.begin(self._task, self.tools)
         except KeyboardInterrupt:
-            yield unwritten(self._latest, "interrupted")
+            work = unwritten(self._latest, "interrupted")
+        if isinstance(work, Result):
+            yield work
         else:
-            yield from self._work.results()
+            self._loop = work
+            yield from map(work.subject.job.as_asked, work.results())

@@ -13,7 +13,6 @@ from doctest_complete.engine.job import CHARACTERS_PER_TOKEN, Job
 from doctest_complete.engine.state import State
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate, fill
-from doctest_complete.holes.delivery import with_examples
 from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.refusal import unfit
@@ -123,8 +122,7 @@ class Writer:
             each: found for each in stated[:MOST_SHOWN] if (found := as_doctest(each.source))
         }
         if doctests:
-            prompt = with_examples(target, list(doctests.values()))
-            target = job.with_prompt(prompt).template.target(key)
+            target = job.with_examples(target, list(doctests.values())).template.target(key)
         others = tuple(each for each in stated[:MOST_SHOWN] if each not in doctests)
         self._preambles.add(preamble)
         continues = self._tools.model.continues
