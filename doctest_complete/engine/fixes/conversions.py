@@ -6,9 +6,12 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
+from asttokens import ASTText
+
 from doctest_complete.claims.judging.judge import type_spelt
 from doctest_complete.claims.judging.spelling import any_number, same_value, without_numpy
 from doctest_complete.source.bindings import own_nodes, tree_of
+from doctest_complete.source.lines import splice
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values.attempts import Check
 
@@ -31,19 +34,13 @@ def convert_returns(code: str, template: str) -> str:
         return list((a, b))  # both
     return []
     """
-    tree = tree_of(code)
-    rows = code.encode().split(b"\n")  # The tree counts columns in bytes.
-    text = b"\n".join(rows)
-    returned = [n.value for n in own_nodes(tree) if isinstance(n, ast.Return) and n.value]
-    for value in sorted(returned, key=_start, reverse=True):
+    source, edits = ASTText(code, tree_of(code)), []
+    for value in (n.value for n in own_nodes(source.tree) if isinstance(n, ast.Return) and n.value):
         spelt = type_spelt(ast.unparse(value))
-        if spelt == "NoneType" or template == spelt + "({})":
-            continue
-        ends = (_start(value), (value.end_lineno or 0, value.end_col_offset or 0))
-        start, end = (sum(len(row) + 1 for row in rows[: line - 1]) + at for line, at in ends)
-        new = _fill(template, value, text[start:end].decode())
-        text = text[:start] + new.encode() + text[end:]
-    return text.decode()
+        if spelt != "NoneType" and template != spelt + "({})":
+            start, end = source.get_text_range(value, padded=False)
+            edits.append((start, end, _fill(template, value, code[start:end])))
+    return splice(code, edits)
 
 
 def _templates(check: Check) -> Iterator[str]:
@@ -71,10 +68,6 @@ def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[st
     inner = type_spelt(ast.unparse(items[0])) if items else ""
     if wanted == gotten == "list" and inner in (*_COLLECTIONS, "int", "float", "bool", "str"):
         yield f"[{inner}(item) for item in {{}}]"
-
-
-def _start(node: ast.expr) -> tuple[int, int]:
-    return node.lineno, node.col_offset
 
 
 def _fill(template: str, value: ast.expr, text: str) -> str:
