@@ -7,6 +7,7 @@ import json
 import os
 import time
 from dataclasses import asdict
+from itertools import accumulate
 from pathlib import Path
 
 from doctest_complete.judge.result import Result
@@ -74,11 +75,8 @@ class Entry:
 
 
 def _trim(folder: Path) -> None:
-    with os.scandir(folder) as files:
-        entries = [(file.stat().st_mtime, file.stat().st_size, file.path) for file in files]
-    excess = sum(size for _, size, _ in entries) - MAX_BYTES
-    for _, size, path in sorted(entries) if excess > 0 else ():
-        if excess <= 0:
-            break
-        Path(path).unlink(missing_ok=True)
-        excess -= size
+    newest_first = sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)
+    totals = accumulate(map(os.path.getsize, newest_first))
+    for path, total in zip(newest_first, totals, strict=True):
+        if total > MAX_BYTES:
+            path.unlink(missing_ok=True)

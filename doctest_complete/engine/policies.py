@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from doctest_complete.engine import amending, ranking
 from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample, Stop, opens_round
@@ -25,12 +26,27 @@ def oneshot(state: State) -> Move | Stop:
     return Stop("budget" if ranking.best(state).findings.rejected else "untestable")
 
 
-def flat(state: State) -> Move | Stop:
-    return _one_at_a_time(state, fixes_before_doubt=0)
-
-
-def staged(state: State) -> Move | Stop:
-    return _one_at_a_time(state, fixes_before_doubt=FIXES)
+def one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
+    """Repair the best candidate. Where that gets nowhere, doubt a draft or start afresh."""
+    if state.drafting != "done":
+        return Draft()
+    if not state.candidates:
+        return Sample()
+    best = ranking.best(state)
+    found = best.findings
+    if found.sound or found.obstacle:
+        return _ending(state, best)
+    if _breaks_an_example(state, best):
+        return Stop("question")
+    fixes = state.code_turns if state.job.original else state.code_turns[1:]
+    survived = sum(turn.trouble == found.trouble for turn in fixes)
+    doubted = found.failing_drafts if survived >= fixes_before_doubt else ()
+    repeated = bool(fixes) and not fixes[-1].novel
+    if not repeated and survived < FIXES:
+        return Repair(best.code, doubted)
+    if doubted and all(turn.move != Review(doubted[0]) for turn in state.turns):
+        return Review(doubted[0])
+    return Stop("cycle") if repeated and isinstance(fixes[-1].move, Sample) else Sample()
 
 
 def search(state: State) -> Move | Stop:
@@ -89,7 +105,10 @@ def step(state: State) -> Move | Stop:
 
 
 POLICIES: dict[str, Callable[[State], Move | Stop]] = {
-    policy.__name__: policy for policy in (oneshot, flat, staged, search)
+    "oneshot": oneshot,
+    "flat": partial(one_at_a_time, fixes_before_doubt=0),
+    "staged": partial(one_at_a_time, fixes_before_doubt=FIXES),
+    "search": search,
 }
 
 
@@ -100,29 +119,6 @@ def next_move(state: State) -> Move | Stop:
     if not isinstance(move, Stop) and opens_round(move) and state.round >= job.most_rounds:
         return Stop("budget")
     return move
-
-
-def _one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
-    """Repair the best candidate. Where that gets nowhere, doubt a draft or start afresh."""
-    if state.drafting != "done":
-        return Draft()
-    if not state.candidates:
-        return Sample()
-    best = ranking.best(state)
-    found = best.findings
-    if found.sound or found.obstacle:
-        return _ending(state, best)
-    if _breaks_an_example(state, best):
-        return Stop("question")
-    fixes = state.code_turns if state.job.original else state.code_turns[1:]
-    survived = sum(turn.trouble == found.trouble for turn in fixes)
-    doubted = found.failing_drafts if survived >= fixes_before_doubt else ()
-    repeated = bool(fixes) and not fixes[-1].novel
-    if not repeated and survived < FIXES:
-        return Repair(best.code, doubted)
-    if doubted and all(turn.move != Review(doubted[0]) for turn in state.turns):
-        return Review(doubted[0])
-    return Stop("cycle") if repeated and isinstance(fixes[-1].move, Sample) else Sample()
 
 
 def _mend(state: State, best: Examined) -> Move | Stop:

@@ -10,6 +10,7 @@ import builtins
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from doctest_complete.claims.contract import Contract
@@ -209,13 +210,11 @@ def _masked(
     value: Value, credentials: Credentials, typed: str, spared: frozenset[str] = frozenset()
 ) -> Value:
     """A value with each text inside it masked, but for the fields that are `spared`."""
-    done: dict[str, str] = {}
+    mask = cache(partial(credentials.mask, typed=typed))
 
     def masked(part: Any) -> Any:
         if isinstance(part, str):
-            if part not in done:
-                done[part] = credentials.mask(part, typed)
-            return done[part]
+            return mask(part)
         if type(part) is tuple:
             return tuple(map(masked, part))
         if is_dataclass(part) and not isinstance(part, type):
