@@ -47,7 +47,7 @@ class Asker:
         request = self._prepared(request, samples, temperature)
         started = time.monotonic()
         reply = self._model.generate(request, self._show, self._stop_test(patient))
-        self._budget.refund(time.monotonic() - started - reply.seconds)
+        self._budget.extend(time.monotonic() - started - reply.seconds)
         return self._record(request, reply)
 
     def ask_both(self, main: Request, side: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -18,12 +18,8 @@ class Budget:
         """Start the clock afresh, as for a user's answer."""
         self._deadline = time.monotonic() + self._seconds
 
-    def allow_for(self, targets: int) -> None:
-        """Each target has a budget of its own."""
-        self._deadline += self._seconds * (targets - 1)
-
-    def refund(self, seconds: float) -> None:
-        """Give back time that was no work on the target, such as loading the model."""
+    def extend(self, seconds: float) -> None:
+        """Allow for more targets, or for time that was no work, such as loading the model."""
         self._deadline += seconds
 
     def reason_to_stop(self, *, patient: bool = False) -> StopReason | None:

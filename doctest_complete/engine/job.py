@@ -15,7 +15,7 @@ from doctest_complete.holes.candidate import Candidate, as_written
 from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
-from doctest_complete.judge.callers import Caller, callers_of
+from doctest_complete.judge.callers import Callers, callers_of
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.judge.result import Result
 from doctest_complete.models.catalogue import agrees_reliably
@@ -40,7 +40,7 @@ class Job:
     #: By a target's key, the notebook's table that it is tried on.
     tables: Mapping[str, TableInput] = field(default_factory=dict)
     #: The notebook's functions that use one which the cell replaces.
-    callers: tuple[Caller, ...] = ()
+    callers: Callers = field(default_factory=dict)
     #: Whether its function would replace one of the user's, which they did not write out.
     unrun: bool = False
     #: Where the user only named a function, their words. The task's prompt is then its source.
@@ -108,7 +108,7 @@ class Job:
         """The text that names whatever its candidates are likely to use."""
         names = [variable.name for variable in self.context.variables]
         names += [table.name for table in self.tables.values()]
-        names += [example.source for caller in self.callers for example in caller.examples]
+        names += [example.source for script in self.callers.values() for example in script]
         listed = " ".join(names).replace("\n", " ")
         return f"{self.context.preamble}\n{self.template.first.skeleton}\n# {listed}"
 
@@ -182,7 +182,7 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
     tables = {t.key: table for t in template.functions if (table := table_for(t, context, names))}
     # No table is an input as it is: `TableInput` gives excerpts of one that fits.
     others = tuple(each for each in context.variables if each.type_name != "DataFrame")
-    callers = () if settings.contract else callers_of(template, names)
+    callers = {} if settings.contract else callers_of(template, names)
     job = Job(task, settings, template, replace(context, variables=others), tables, callers)
     return replace(job, trusts_agreement=agrees_reliably(model.name))
 

@@ -28,7 +28,7 @@ class Loop:
         subject, early = self.subject, self._known
         try:
             if not (early or self._state.candidates):
-                self._budget.allow_for(len(subject.job.targets))
+                self._budget.extend(subject.job.settings.budget * (len(subject.job.targets) - 1))
                 self._state, early = subject.prepared(self._state)
             yield from [early] if early else self._rounds()
         except KeyboardInterrupt:

@@ -84,7 +84,7 @@ class CodeSubject(Subject):
         chosen = state.candidate(kept.code) if kept and kept.code else ranking.best(state)
         if not (kept and self._delivered):
             found = conclusion.as_delivered(state, chosen, examiner)
-            callers = job.callers if job.runs and found.sound else ()
+            callers = job.callers if job.runs and found.sound else {}
             broken = broken_callers(chosen.candidate, callers, examiner) if examiner else []
             self._delivered = found, [*broken, *job.doubts_of(chosen.code)]
         found, doubts = self._delivered

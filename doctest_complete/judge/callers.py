@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from doctest_complete.holes.candidate import Candidate
@@ -21,14 +21,11 @@ from doctest_complete.values import Example
 from doctest_complete.values.trials import Program
 from doctest_complete.values.words import listed
 
-
-@dataclass(frozen=True)
-class Caller:
-    name: str
-    examples: tuple[Example, ...]
+#: By its name, the examples of each docstring.
+Callers = Mapping[str, tuple[Example, ...]]
 
 
-def callers_of(template: Template, namespace: Mapping[str, Any]) -> tuple[Caller, ...]:
+def callers_of(template: Template, namespace: Mapping[str, Any]) -> Callers:
     """Each docstring with examples that may reach one of the cell's functions or classes."""
     defined = bound_names(tree_of(template.first.skeleton))
     changing = (*(target.qualname for target in template.targets), *revisable(template))
@@ -40,23 +37,21 @@ def callers_of(template: Template, namespace: Mapping[str, Any]) -> tuple[Caller
     for other in others:
         sites = filter(None, (part.site() for part in other.parts))
         names[as_module(*(site.definition for site in sites))] = {other.name}
-    found = []
+    found = {}
     for place in Flow(list(names), names.__getitem__).dependents([0])[1:]:
         for docstring in others[place - 1].docstrings:
             with suppress(ValueError):  # Its examples cannot be read, before or after.
-                found.append(Caller(docstring.name, docstring.script(namespace)))
-    return tuple(found)
+                found[docstring.name] = docstring.script(namespace)
+    return found
 
 
-def broken_callers(
-    candidate: Candidate, callers: Sequence[Caller], examiner: Examiner
-) -> list[Reason]:
+def broken_callers(candidate: Candidate, callers: Callers, examiner: Examiner) -> list[Reason]:
     """A reason, if some of them pass in the notebook as it is, and fail with the candidate."""
 
-    def failing(module: Program, caller: Caller) -> set[str]:
-        found = examiner.examine_existing(module, caller.examples)
+    def failing(module: Program, name: str) -> set[str]:
+        found = examiner.examine_existing(module, callers[name])
         return {check.source for check in found.failing}
 
     now = {each: failing(replace(candidate.program, focus=()), each) for each in callers}
-    names = [f"`{c.name}`" for c in callers if now[c] and now[c] - failing(Program(""), c)]
+    names = [f"`{n}`" for n in callers if now[n] and now[n] - failing(Program(""), n)]
     return [Why.BREAKS_CALLERS.of(listed(names))] if names else []

@@ -14,6 +14,9 @@ _GUARDS = (
 class Why(Enum):
     """Each kind of reason, with a place in its words for each of its facts."""
 
+    #: Words that were made elsewhere, such as how to mend an example.
+    QUOTED = "{}"
+
     # It fails.
     INTERRUPTED = "Interrupted."
     NO_CODE = "There is no code that could be accepted. {}"
@@ -27,7 +30,6 @@ class Why(Enum):
     # It could not be judged.
     READ_IT = "Read it before you use it."
     UNSETTLED = "It differs from {} that the model drafted, and only you can say which is right."
-    SET_ASIDE = "{0}"
     UNLOADED = "The code around it does not load: {}."
     BLOCKED = "A guard stopped `{}` ({}). " + _GUARDS
     DOUBTED = "{} --isolation kernel tries it on the live objects."
@@ -74,7 +76,6 @@ class Why(Enum):
         "Ran, not checked: it runs on a copy of {}, "
         "and only you can tell whether the outcome is right."
     )
-    SHOWS = "{}"
     VOTES = "It has {} of {} votes."
 
     # The user vouches for it.

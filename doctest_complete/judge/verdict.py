@@ -105,7 +105,7 @@ def _is_a_question(found: Findings, support: Support) -> bool:
 
 
 def _obstacles(found: Findings, support: Support) -> list[Reason]:
-    aside = (Why.SET_ASIDE.of(words) for _, words in found.aside)
+    aside = (Why.QUOTED.of(words) for _, words in found.aside)
     if known := [*aside, *filter(None, [found.obstacle])]:
         return known
     if found.failing:
@@ -118,7 +118,7 @@ def _obstacles(found: Findings, support: Support) -> list[Reason]:
 
 def _of_a_step(found: Findings, support: Support) -> tuple[Any, ...]:
     assert found.report is not None
-    shown = Why.SHOWS.of(found.diagnosis)
+    shown = Why.QUOTED.of(found.diagnosis)
     read = listed([f"`{name}`" for name in found.report.read] or ["your data"])
     if support.is_chosen:
         return "user", Why.CHOSEN.of(read), shown
