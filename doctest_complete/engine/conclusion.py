@@ -47,10 +47,12 @@ def result_of(
     reason: StopReason | None,
     kept: Result | None,
     doubts: Sequence[Reason],
+    examiner: Examiner | None,
 ) -> Result:
     """`found` is how the `chosen` code does on the examples that go into the cell.
 
-    With no `reason` the work goes on. The cell of a `kept` result stays as it is.
+    With no `reason` the work goes on. The cell of a `kept` result stays as it is. With no
+    `examiner`, nothing is run.
     """
 
     def part(key: str | None) -> Result:
@@ -64,7 +66,7 @@ def result_of(
     result = part(None)
     if state.job.template.has_several and not found.rejected:
         result = combined(result, list(map(part, concerned(chosen.candidate, found))))
-    cell = kept.full_output if kept else _cell(result, state, chosen.candidate, found)
+    cell = kept.full_output if kept else _cell(result, state, chosen.candidate, found, examiner)
     parts = tuple(replace(each, full_output=cell) for each in result.parts)
     better = _better(state, chosen) if kept else None
     return _with_diff(replace(result, full_output=cell, parts=parts, better=better), state, chosen)
@@ -186,26 +188,26 @@ def as_delivered(state: State, chosen: Examined, examiner: Examiner | None) -> F
         return found
     contract = amending.to_deliver(state, chosen)
     if contract.examples == found.contract.examples:
-        found = replace(found, contract=contract)
-    else:
-        found = examiner.examine(chosen.candidate, contract)
-    is_live = state.job.settings.isolation == "kernel"
-    return replace(found, asserts_go_stale=not is_live and _go_stale(chosen, found, examiner))
+        return replace(found, contract=contract)
+    return examiner.examine(chosen.candidate, contract)
 
 
-def _go_stale(chosen: Examined, found: Findings, examiner: Examiner) -> bool:
-    """A seed, or a variable that the code changes, may be needed for an assert to hold."""
+def _asserts_go_stale(candidate: Candidate, found: Findings, examiner: Examiner) -> bool:
+    """Whether the cell's asserts would fail as doctests, which run when all of it has.
+
+    A seed, or a variable that the code changes, may be needed for one to hold.
+    """
     copies = tuple(
         replace(example, scope=target.key)
-        for target in chosen.candidate.template.targets
+        for target in candidate.template.targets
         for example in as_doctests(target, found.checks)
     )
     if not copies:
         return False
     scopes = {example.scope for example in copies}
     examples = (*(each for each in found.contract.examples if each.scope in scopes), *copies)
-    trial = examiner.runner.run(chosen.candidate.program, examples, examiner.timeout)
-    return not all(outcome.passed for outcome in trial.outcomes[-len(copies) :])
+    checks = examiner.examine_existing(replace(candidate.program, focus=()), examples).checks
+    return not all(check.passed for check in checks[-len(copies) :])
 
 
 def _support(
@@ -328,7 +330,9 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
         yield from (f"The code uses `{name}`, which is not in scope." for name in unbound)
 
 
-def _cell(result: Result, state: State, candidate: Candidate, found: Findings) -> str:
+def _cell(
+    result: Result, state: State, candidate: Candidate, found: Findings, examiner: Examiner | None
+) -> str:
     target, skipped = state.job.template.first, None
     if found.rejected:
         candidate = state.job.original or candidate.without(candidate.template.keys)
@@ -338,6 +342,7 @@ def _cell(result: Result, state: State, candidate: Candidate, found: Findings) -
             target.qualname or target.shown.rpartition("\n")[2].strip() + candidate.code,
             "Run it where it is used, and check the outcome.",
         )
+    is_live = state.job.settings.isolation == "kernel"
     return deliver(
         candidate,
         result.examples,
@@ -346,7 +351,7 @@ def _cell(result: Result, state: State, candidate: Candidate, found: Findings) -
         notes={key: INTEGRATION_NOTE for key in state.tiers if state.tier_of(key) == 4},
         fix=result.escalation.what_to_do if result.escalation else "",
         add_doctests=not state.job.settings.no_doctests,
-        copy_asserts=not found.asserts_go_stale,
+        copy_asserts=is_live or not (examiner and _asserts_go_stale(candidate, found, examiner)),
     )
 
 

@@ -88,7 +88,7 @@ class CodeSubject(Subject):
             broken = broken_callers(chosen.candidate, callers, examiner) if examiner else []
             self._delivered = found, [*broken, *job.doubts_of(chosen.code)]
         found, doubts = self._delivered
-        return conclusion.result_of(state, chosen, found, reason, kept, doubts)
+        return conclusion.result_of(state, chosen, found, reason, kept, doubts, examiner)
 
     def remember(self, result: Result) -> None:
         recall.remember(result, self.job, self.tools)

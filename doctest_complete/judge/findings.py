@@ -46,8 +46,6 @@ class Findings:
     aside: tuple[tuple[str, str], ...] = ()
     #: The holes whose code could be taken out, and every claim would still pass.
     unnoticed: frozenset[str] = frozenset()
-    #: Whether the cell's asserts would fail as doctests, which run when all of it has.
-    asserts_go_stale: bool = False
     #: For a step, its outcome.
     report: Observation | None = None
 
