@@ -8,9 +8,9 @@ from contextlib import closing
 from dataclasses import replace
 
 from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.engine import loop
 from doctest_complete.engine.conclusion import blank
 from doctest_complete.engine.job import locate, prepare
-from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.reach import qualname_of
@@ -136,7 +136,7 @@ class Explaining:
         tools.emit(Step("generate", "Looking for the fault"))
         tools.emit.listener = lambda event: listener(event) if isinstance(event, Progress) else None
         try:
-            with closing(Loop(CodeSubject(tools, job)).results()) as results:
+            with closing(loop.results(CodeSubject(tools, job))) as results:
                 fixed = next(results)
         finally:
             tools.emit.listener = listener

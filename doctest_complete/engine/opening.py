@@ -8,7 +8,6 @@ from itertools import chain
 from doctest_complete.engine import cache, conclusion, steps
 from doctest_complete.engine.asking import GREEDY, SAMPLING
 from doctest_complete.engine.job import Job, locate, prepare
-from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.named import Naming
 from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.proposal import Proposal
@@ -30,8 +29,8 @@ NO_HEADER = (
 )
 
 
-def begin(task: Task, tools: Tools) -> Loop | Result:
-    """The loop that writes the code, or the result where none is to be written."""
+def begin(task: Task, tools: Tools) -> Subject | Result:
+    """What the loop is to work on, or the result where no code is to be written."""
     tools.emit(Step("classify"))
     naming = Naming.of(task, tools.settings, tools.namespace or {})
     asked, settings = (naming.task, naming.settings) if naming else (task, tools.settings)
@@ -50,7 +49,7 @@ def begin(task: Task, tools: Tools) -> Loop | Result:
         not tools.settings.fresh and cache.Entry(task, tools.settings, tools.model.name).read()
     )
     reply = "" if is_known and not tools.settings.task else step.opening()
-    return _code(task, tools.settings, tools, reply) if reply or is_known else Loop(step)
+    return _code(task, tools.settings, tools, reply) if reply or is_known else step
 
 
 def reopen(task: Task, result: Result, tools: Tools) -> Subject | None:
@@ -73,7 +72,7 @@ def reopen(task: Task, result: Result, tools: Tools) -> Subject | None:
 
 def _code(
     task: Task, settings: Settings, tools: Tools, reply: str = "", *, words: str = ""
-) -> Loop | Result:
+) -> Subject | Result:
     """The work on a cell's holes. `reply` is a function that the model has written for it."""
     template = locate(task, settings)
     is_words = template is None
@@ -83,7 +82,7 @@ def _code(
     if may_recall and (found := recalled(task, template, tools)):
         job, result = found
         unrun = _is_taken(job, tools) if is_words else result.unrun
-        return Loop(CodeSubject(tools, replace(job, words=words)), replace(result, unrun=unrun))
+        return CodeSubject(tools, replace(job, words=words), cached=replace(result, unrun=unrun))
     if template is None and (template := _proposed(task.prompt, tools, reply)) is None:
         blank = conclusion.blank(task.prompt, task.task_id)
         why = "The model proposed no usable signature."
@@ -92,9 +91,7 @@ def _code(
     job = replace(job, unrun=is_words and _is_taken(job, tools), words=words)
     if job.runs and not settings.contract:
         tools.runner.warm(job.sources)
-    return Loop(
-        CodeSubject(tools, job, reply=reply) if reply and is_words else _subject(job, tools)
-    )
+    return CodeSubject(tools, job, reply=reply) if reply and is_words else _subject(job, tools)
 
 
 def _subject(job: Job, tools: Tools) -> Subject:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from doctest_complete.claims.answers import examples_from, examples_in
-from doctest_complete.engine import amending, conclusion, preparing, ranking, recall
+from doctest_complete.engine import amending, conclusion, preparing, ranking
 from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING
 from doctest_complete.engine.drafting import Drafter
 from doctest_complete.engine.job import Job
@@ -36,17 +36,27 @@ from doctest_complete.values.words import fenced
 
 class CodeSubject(Subject):
     def __init__(
-        self, tools: Tools, job: Job, earlier: Result | None = None, reply: str = ""
+        self,
+        tools: Tools,
+        job: Job,
+        earlier: Result | None = None,
+        reply: str = "",
+        cached: Result | None = None,
     ) -> None:
-        """It begins with the candidates of an `earlier` result, or with a `reply` at hand."""
+        """It begins with the candidates of an `earlier` result, or with a `reply` at hand.
+
+        A `cached` result needs no work, but the user can still answer it and correct it.
+        """
         super().__init__(tools, job)
-        self._earlier, self._reply, self._emit = earlier, reply, tools.emit
+        self._earlier, self._reply, self._cached = earlier, reply, cached
         self._writer, self._trier = Writer(job, tools), Trier(self)
         self._drafter = Drafter(job, tools, self._writer, self._trier)
         #: How the code that was delivered last does in its cell, and what else speaks against it.
         self._delivered: tuple[Findings, list[Reason]] | None = None
 
     def prepared(self, state: State) -> tuple[State, Result | None]:
+        if self._cached:
+            return state, self._cached
         state = preparing.prepared(state, self._trier, self._writer, self.tools, self._earlier)
         if self.job.settings.contract and not state.question:
             state = self._drafter.draft(
@@ -63,7 +73,7 @@ class CodeSubject(Subject):
             case Repair():
                 failing = state.candidate(move.code)
                 what = f"Repairing: {failing.findings.failure or 'rejected'}"
-                self._emit(Step("generate", what, state.round))
+                self.tools.emit(Step("generate", what, state.round))
                 return self._repair(state, failing, 1, REPAIRING, move.doubted)
             case Review():
                 return self._drafter.review(state, move.example)
@@ -89,9 +99,6 @@ class CodeSubject(Subject):
             self._delivered = found, [*broken, *job.doubts_of(chosen.code)]
         found, doubts = self._delivered
         return conclusion.result_of(state, chosen, found, reason, kept, doubts, examiner)
-
-    def remember(self, result: Result) -> None:
-        recall.remember(result, self.job, self.tools)
 
     def freeze(self, result: Result) -> None:
         self.tools.runner.freeze(self.job.sources)
@@ -132,7 +139,7 @@ class CodeSubject(Subject):
 
     def _sample(self, state: State, move: Sample) -> State:
         what = "Writing the code" if move.count == 1 else f"Writing {move.count} more candidates"
-        self._emit(Step("generate", what, state.round))
+        self.tools.emit(Step("generate", what, state.round))
         job, writer = self.job, self._writer
         temperature = SAMPLING if state.candidates else GREEDY
         if self._reply and not state.candidates:
@@ -252,7 +259,7 @@ class CodeSubject(Subject):
     def _consider(
         self, state: State, candidates: Iterable[Candidate], made: Made, independent: bool
     ) -> State:
-        self._emit(Step("run", "Running the examples", state.round))
+        self.tools.emit(Step("run", "Running the examples", state.round))
         for number, candidate in enumerate(candidates):
             if number and self.is_stopped(state):
                 break

@@ -25,8 +25,12 @@ _CUT_SHORT = ("interrupted", "budget", "error")
 
 
 def remember(result: Result, job: Job, tools: Tools) -> None:
-    # The fix behind a hint is a solution.
-    if job.settings.explain or tools.gates.holds_credential(job.task.prompt):
+    """A step depends on the data, and the fix behind a hint is a solution: neither is stored."""
+    if (
+        result.task_type == "STEP"
+        or job.settings.explain
+        or tools.gates.holds_credential(job.task.prompt)
+    ):
         return
     if result.status == "SUCCESS" and result.completion and result.stop_reason not in _CUT_SHORT:
         # The candidates behind a better one are not stored with their trials.

@@ -7,9 +7,8 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
-from doctest_complete.engine import opening
+from doctest_complete.engine import loop, opening
 from doctest_complete.engine.conclusion import blank, unwritten
-from doctest_complete.engine.loop import Loop
 from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.judge.result import Result
@@ -28,7 +27,7 @@ class Session:
     def __init__(self, task: Task, tools: Tools) -> None:
         self.tools, self._task = tools, task
         #: None until the work has begun, and where it has no code: a hint, or words with no target.
-        self._loop: Loop | None = None
+        self._subject: Subject | None = None
         self._latest = blank(task.prompt, task.task_id)
 
     def results(self) -> Generator[Result, None, None]:
@@ -72,49 +71,48 @@ class Session:
 
         The notebook's names are free to change once this returns.
         """
-        if self._loop:
-            self._loop.keep(self._latest)
+        if self._subject:
+            self._subject.kept = self._latest if self._latest.comparing else None
+            self._subject.freeze(self._latest)
 
     def accept(self) -> None:
         """Take the `better` that the last result offers."""
         if self._latest.better is None:
             raise InputError("This result offers no better candidate.")
-        self._carry_on(self._subject.resumed(self._latest))
+        self._carry_on(self._changeable().resumed(self._latest))
 
     def answer(self, expected: str) -> None:
         """Answer the last result's question. What cannot be an answer is an InputError."""
-        self._carry_on(self._subject.answered(self._latest, expected))
+        self._carry_on(self._changeable().answered(self._latest, expected))
 
     def correct(self, text: str) -> None:
         """Take an example, or words, that the last result does not heed."""
         if not text.strip():
             raise InputError("Type an example, such as f(2) -> 4, or say in words what is wrong.")
-        self._carry_on(self._subject.corrected(self._latest, text))
+        self._carry_on(self._changeable().corrected(self._latest, text))
 
     def resume(self, result: Result) -> None:
         """Take another session's result as the last of this one."""
-        subject = opening.reopen(self._task, result, self.tools)
-        self._loop, self._latest = Loop(subject) if subject else None, result
+        self._subject, self._latest = opening.reopen(self._task, result, self.tools), result
 
-    @property
-    def _subject(self) -> Subject:
-        if self._loop is None:
+    def _changeable(self) -> Subject:
+        if self._subject is None:
             raise InputError(
                 "Nothing was written that could be changed. Edit the prompt, and run it again."
             )
-        return self._loop.subject
+        return self._subject
 
     def _carry_on(self, subject: Subject) -> None:
-        self._loop = Loop(subject)
+        self._subject = subject
         self.tools.budget.renew()
 
     def _results(self) -> Iterator[Result]:
         try:
-            work = self._loop or opening.begin(self._task, self.tools)
+            work = self._subject or opening.begin(self._task, self.tools)
         except KeyboardInterrupt:
             work = unwritten(self._latest, "interrupted")
         if isinstance(work, Result):
             yield work
         else:
-            self._loop = work
-            yield from map(work.subject.job.as_asked, work.results())
+            self._subject = work
+            yield from map(work.job.as_asked, loop.results(work))

@@ -19,8 +19,10 @@ from doctest_complete.values.events import Tried
 class Subject(ABC):
     def __init__(self, tools: Tools, job: Job) -> None:
         self.tools, self.job = tools, job
-        #: The state as of the last candidate, for a move that is broken off.
-        self.unfinished: State | None = None
+        #: As of the last move or candidate, so that a move that is broken off keeps its code.
+        self.state = self.unread()
+        #: The result whose code the user has.
+        self.kept: Result | None = None
 
     def unread(self) -> State:
         notices = (*self.job.template.notices, *self.job.context.notices)
@@ -66,16 +68,13 @@ class Subject(ABC):
     @abstractmethod
     def corrected(self, result: Result, text: str) -> Subject: ...
 
-    def remember(self, result: Result) -> None:  # noqa: B027
-        """Store the last result, if it is of a kind that is stored."""
-
     def close(self) -> None:  # noqa: B027
         """Let go of any process of its own."""
 
     def with_candidate(self, state: State, examined: Examined) -> State:
-        self.unfinished = replace(state, history=(*state.history, examined))
+        self.state = replace(state, history=(*state.history, examined))
         self.tools.emit(Tried(replace(examined.attempt(), cell="")))
-        return self.unfinished
+        return self.state
 
     def is_stopped(self, state: State) -> bool:
         return self.tools.budget.reason_to_stop(patient=state.awaits_code) is not None
