@@ -23,7 +23,6 @@ from doctest_complete.values.words import has_any
 
 #: What the holes give instead: one value that is true and one that is false, both equal to little.
 _DECOYS = ("...", "()")
-_CHECKING = ("assert", "raise")
 _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
 
@@ -83,7 +82,9 @@ class Scales:
         if example.form == "test" and outcome.fault and not asserts:
             # Any code may stumble over a decoy. A helper that checks it raises on purpose.
             line = outcome.fault.failing_line_code
-            return outcome.fault.error_type == "AssertionError" or has_any(line, _CHECKING)
+            return outcome.fault.error_type == "AssertionError" or has_any(
+                line, ("assert", "raise")
+            )
         return not outcome.passed
 
 
@@ -120,8 +121,9 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
     text = example.setup if example.form == "test" else example.source
     if example.form not in ("test", "statement") or outcome.asserts:
         return False
-    tests = [node.test for node in nodes_in(tree_of(text), ast.Assert)]
-    has_others = len(tests) < sum(map(text.count, _CHECKING))
+    tree = tree_of(text)
+    tests = [node.test for node in nodes_in(tree, ast.Assert)]
+    has_others = any(map(has_assert, (*nodes_in(tree, ast.Call), *nodes_in(tree, ast.Raise))))
     is_counted = all(row.strip() in module.source for row in text.split("\n"))
     return is_counted and not (has_others or all(map(is_literal, tests)))
 

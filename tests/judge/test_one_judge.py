@@ -140,7 +140,7 @@ OF_CODE = {
         UNTRUSTED,
         "return 0",
         "counts for nothing",
-        below="for k in range(twice(2)):\n    assert k < 4",
+        below="for k in range(twice(2)):\n    assert k < 4, 'raise the bound'",
         instead=NO_GREEN,
     ),
     "an assert on what the code changed fails": rule(
