@@ -184,9 +184,7 @@ class Blame:
             outcome = outcomes[at]
             is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
             if check.passed is False and example.form in _IN_THE_CELL:
-                # With no new function to be slow, it is the user's own statement that is.
-                is_slow = outcome.halt == "timeout" and check.holes == (BLANKS,)
-                if is_apart or is_slow or self._is_beyond_the_code(outcome.fault):
+                if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
                     check = _unjudged(check)
             elif outcome.halt == "not run" and outcome.fault:
@@ -201,9 +199,11 @@ class Blame:
             not self._candidate or bool(self._candidate.template.called_in(check.source))
         )
 
-    def _is_beyond_the_code(self, fault: Fault | None) -> bool:
+    def _is_beyond_the_code(self, check: Check, outcome: Outcome) -> bool:
+        fault = outcome.fault
         if fault is None or fault.error_type not in _BEYOND_THE_CODE:
-            return False
+            # With no new function to be slow, it is the user's own statement that is.
+            return outcome.halt == "timeout" and check.holes == (BLANKS,)
         return (
             fault.file_path != self._module.filename
             or fault.line_number not in self._module.new_lines
