@@ -61,7 +61,7 @@ def read_settings(line: str, config: Mapping[str, Any]) -> Settings:
     flags = read_flags(line)
     for name, value in config.items():
         if value is not None and flags.get(name) is None:
-            _check_config(name, value)
+            CONFIGURABLE[name].metadata["kind"].read(f"%config CompleteMagics.{name}", value)
     return Settings.resolve(flags, config)
 
 
@@ -105,13 +105,3 @@ def _advice(word: str) -> str:
         return "The prompt goes on the lines below, and a --hint of several words in quotes."
     close = difflib.get_close_matches(word.partition("=")[0], map(flag_name, FLAGS), 1, 0.7)
     return f"Did you mean {close[0]}?" if close else "%%complete? lists the flags."
-
-
-def _check_config(name: str, value: Any) -> None:
-    kind = CONFIGURABLE[name].metadata["kind"]
-    try:
-        kind.read(value)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"%config CompleteMagics.{name} must be {kind.wanted}, not {value!r}."
-        ) from None

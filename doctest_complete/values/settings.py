@@ -8,6 +8,7 @@ import keyword
 import math
 import os
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -19,36 +20,32 @@ ENV_PREFIX = "DOCTEST_COMPLETE_"
 PROVIDERS = ("local", "openai", "gemini", "anthropic", "ollama")
 STRATEGIES = ("search", "staged", "flat", "oneshot")
 _FOR_ONE_RUN = ("contract", "fresh", "out")
+_SWITCH_WORDS = {
+    **dict.fromkeys(("1", "true", "yes", "on"), True),
+    **dict.fromkeys(("0", "false", "no", "off"), False),
+}
 
 
 @dataclass(frozen=True)
 class Kind:
-    """The values that a setting takes. `read` raises ValueError or TypeError for any other."""
+    """The values that a setting takes."""
 
     wanted: str
-    read: Callable[[Any], Any]
-    metavar: str | None = None
+    metavar: str | None
+    convert: Callable[[str], Any]
+    accepts: Callable[[Any], bool] = lambda converted: converted is not None
 
-
-def _kind(wanted: str, metavar: str, convert: Callable[[str], Any], ok: Callable[..., Any]) -> Kind:
-    def read(value: Any) -> Any:
-        converted = convert(str(value))
-        if not ok(converted):
-            raise ValueError(value)
-        return converted
-
-    return Kind(wanted, read, metavar)
+    def read(self, label: str, value: object) -> Any:
+        """`label` says where the value was given."""
+        with suppress(TypeError, ValueError):
+            converted = self.convert(str(value))
+            if self.accepts(converted):
+                return converted
+        raise InputError(f"{label} must be {self.wanted}, not {value!r}.")
 
 
 def _one_of(*choices: str) -> Kind:
-    return _kind(f"one of {', '.join(choices)}", "|".join(choices), str, choices.__contains__)
-
-
-def _switch(value: Any) -> bool:
-    word = str(value).lower()
-    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
-        raise ValueError(value)
-    return word in ("1", "true", "yes", "on")
+    return Kind(f"one of {', '.join(choices)}", "|".join(choices), str, choices.__contains__)
 
 
 def _is_model(spec: str) -> bool:
@@ -56,23 +53,21 @@ def _is_model(spec: str) -> bool:
     return spec == "local" or (provider in PROVIDERS and bool(name))
 
 
-SWITCH = Kind("true or false", _switch)
-TEXT = Kind("text", str, "TEXT")
-MODEL = _kind(
+SWITCH = Kind("true or false", None, lambda word: _SWITCH_WORDS.get(word.lower()))
+TEXT = Kind("text", "TEXT", str)
+MODEL = Kind(
     "local, local:REPO_OR_PATH, openai:NAME, gemini:NAME, anthropic:NAME or ollama:NAME",
     "MODEL",
     str,
     _is_model,
 )
-URL = _kind("an http(s) address", "URL", str, lambda url: url.startswith(("http://", "https://")))
-COUNT = _kind("a whole number from 1 to 100", "N", int, lambda n: 1 <= n <= 100)
-SECONDS = _kind("a number of seconds above 0", "SECONDS", float, lambda s: 0 < s < math.inf)
-TIER = _kind("a whole number from 1 to 5", "1-5", int, lambda n: 1 <= n <= 5)
-SEED = _kind("a whole number from 0 to 2147483647", "N", int, lambda n: 0 <= n < 2**31)
-NAME = _kind(
-    "a variable name", "NAME", str, lambda s: s.isidentifier() and not keyword.iskeyword(s)
-)
-FOLDER = _kind("a folder that exists", "DIR", os.path.expanduser, os.path.isdir)
+URL = Kind("an http(s) address", "URL", str, lambda url: url.startswith(("http://", "https://")))
+COUNT = Kind("a whole number from 1 to 100", "N", int, lambda n: 1 <= n <= 100)
+SECONDS = Kind("a number of seconds above 0", "SECONDS", float, lambda s: 0 < s < math.inf)
+TIER = Kind("a whole number from 1 to 5", "1-5", int, lambda n: 1 <= n <= 5)
+SEED = Kind("a whole number from 0 to 2147483647", "N", int, lambda n: 0 <= n < 2**31)
+NAME = Kind("a variable name", "NAME", str, lambda s: s.isidentifier() and not keyword.iskeyword(s))
+FOLDER = Kind("a folder that exists", "DIR", os.path.expanduser, os.path.isdir)
 
 
 def _setting(default: Any, kind: Kind, help: str, *, flag: bool = True) -> Any:
@@ -130,7 +125,7 @@ class Settings:
             sources.append((variable, os.environ.get(variable) or None))
             for label, value in sources:
                 if value is not None:
-                    values[setting.name] = _read(setting.metadata["kind"], label, value)
+                    values[setting.name] = setting.metadata["kind"].read(label, value)
                     break
         settings = cls(**values)
         settings._refuse_conflicts()
@@ -189,13 +184,6 @@ def add_flags(parser: argparse.ArgumentParser, without: Collection[str] = ()) ->
 def given_flags(arguments: argparse.Namespace) -> dict[str, Any]:
     """The settings among parsed arguments, as a layer for `Settings.resolve`."""
     return {name: value for name, value in vars(arguments).items() if name in FLAGS}
-
-
-def _read(kind: Kind, label: str, value: Any) -> Any:
-    try:
-        return kind.read(value)
-    except (TypeError, ValueError):
-        raise InputError(f"{label} must be {kind.wanted}, not {value!r}.") from None
 
 
 def _refuse_unknown(layer: Mapping[str, Any]) -> None:
