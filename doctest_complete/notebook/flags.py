@@ -1,9 +1,10 @@
-"""The words after ``%%complete``, and the settings that they make."""
+"""The words after a magic, and the settings that they make."""
 
 from __future__ import annotations
 
 import argparse
 import difflib
+import keyword
 import re
 import shlex
 from collections.abc import Mapping
@@ -84,6 +85,25 @@ def without_contract(magic_line: str) -> str:
     "%%complete --hint 'no --contract here'"
     """
     return shlex.join(word for word in _words(magic_line) if word != "--contract")
+
+
+def read_doctests_line(line: str) -> tuple[list[str], bool, str]:
+    """The names, whether to measure strength, and the variable for the report.
+
+    >>> read_doctests_line("f, A.g --out=r  # A comment.")
+    (['f', 'A.g'], False, 'r')
+    """
+    words = line.partition("#")[0].replace(",", " ").replace("--out=", "--out ").split()
+    out = ""
+    if "--out" in words:
+        at = words.index("--out")
+        out, words[at : at + 2] = "".join(words[at + 1 : at + 2]), []
+        if not out.isidentifier() or keyword.iskeyword(out):
+            raise InputError("--out needs the name of a variable, such as --out report.")
+    names = [word for word in words if word != "--strength"]
+    if flag := next((name for name in names if name.startswith("-")), None):
+        raise InputError(f"%doctests does not take {flag}. It takes names, --strength and --out.")
+    return names, len(names) < len(words), out
 
 
 def _words(line: str) -> list[str]:

@@ -1,19 +1,28 @@
-"""``%%complete``, and what ``%load_ext`` sets up. Anything slow is imported on first use."""
+"""The magics, and what ``%load_ext`` sets up. Anything slow is imported on first use."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import traitlets
-from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
+from IPython.display import display
 
 from doctest_complete.notebook.ahead import ReadAhead
-from doctest_complete.notebook.doctests_magic import DoctestsMagics
 from doctest_complete.notebook.effects import Effects
-from doctest_complete.notebook.errors import without_tracebacks
-from doctest_complete.notebook.flags import CONFIGURABLE, flag_help, read_settings, split_words
+from doctest_complete.notebook.flags import (
+    CONFIGURABLE,
+    flag_help,
+    read_doctests_line,
+    read_settings,
+    split_words,
+)
 from doctest_complete.notebook.stale import StaleCells
 from doctest_complete.notebook.transforms import protect_docstrings
+from doctest_complete.values.errors import CompleteError
 
 HELP = f'''\
 Write a function, run it against doctests, and say how far to trust it.
@@ -46,9 +55,22 @@ _ConfigurableMagics: Any = type(
 )
 
 
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """A magic fails with one line."""
+    try:
+        yield
+    except CompleteError as error:
+        raise UsageError(str(error)) from None
+    except KeyboardInterrupt as interrupt:
+        # Raising it stops the cells that wait. IPython shows this in place of a traceback.
+        interrupt._render_traceback_ = lambda: ["Interrupted."]  # type: ignore[attr-defined]
+        raise
+
+
 @magics_class
 class CompleteMagics(_ConfigurableMagics):
-    """Adapts `PromptRun` to IPython."""
+    """Adapts `PromptRun` and `audit` to IPython."""
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
@@ -61,20 +83,46 @@ class CompleteMagics(_ConfigurableMagics):
 
     @no_var_expand
     @line_cell_magic
+    @_without_tracebacks()
     def complete(self, line: str, cell: str | None = None) -> None:
         flags, prompt = split_words(line) if cell is None else (f" {line}".rstrip(), cell)
-        with without_tracebacks():
-            settings = read_settings(flags, self._config)
-            from doctest_complete.notebook.cells import Asked
-            from doctest_complete.notebook.prompt_run import PromptRun
+        settings = read_settings(flags, self._config)
+        from doctest_complete.notebook.cells import Asked
+        from doctest_complete.notebook.prompt_run import PromptRun
 
-            # As it was typed, the prompt has the blank space that IPython changes.
-            asked = Asked.read(self._raw_cell)
-            if asked is None or asked.prompt.split() != prompt.split():
-                asked = Asked(flags, prompt, caller=self._raw_cell)
-            PromptRun(self.shell, settings, asked, self._stale, self._effects).run()
+        # As it was typed, the prompt has the blank space that IPython changes.
+        asked = Asked.read(self._raw_cell)
+        if asked is None or asked.prompt.split() != prompt.split():
+            asked = Asked(flags, prompt, caller=self._raw_cell)
+        PromptRun(self.shell, settings, asked, self._stale, self._effects).run()
 
     complete.__doc__ = HELP
+
+    @no_var_expand
+    @line_magic
+    @_without_tracebacks()
+    def doctests(self, line: str) -> None:
+        """Run the doctests of the notebook's functions and classes, with no model.
+
+            %doctests [NAME ...] [--strength] [--out NAME]
+
+        NAME        a function, a class or Class.method; with none, all that have examples
+        --strength  plant small bugs, count those that the examples catch, and propose
+                    examples for the rest
+        --out NAME  store the report in a variable
+
+        `%config CompleteMagics.timeout` and `CompleteMagics.isolation` apply here too.
+        """
+        from doctest_complete.judge.audit.audit import audit
+        from doctest_complete.judge.audit.report import Audit, as_text
+        from doctest_complete.notebook.report import doctests_html
+
+        names, strength, out = read_doctests_line(line)
+        settings = read_settings("", {"timeout": self.timeout, "isolation": self.isolation})
+        reports = audit(self.shell.user_ns, names, settings, strength=strength)
+        if out:
+            self.shell.user_ns[out] = Audit(tuple(reports))
+        display({"text/plain": as_text(reports), "text/html": doctests_html(reports)}, raw=True)
 
     def detach(self) -> None:
         self._ahead.give_way()
@@ -102,4 +150,4 @@ def register(ipython: Any) -> None:
         earlier.detach()
         ipython.configurables.remove(earlier)
     protect_docstrings(ipython)
-    ipython.register_magics(CompleteMagics, DoctestsMagics)
+    ipython.register_magics(CompleteMagics)
