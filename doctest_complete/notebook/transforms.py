@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 import re
-import warnings
+from functools import partial
 from typing import Any
 
 from IPython.core.inputtransformer2 import PromptStripper, TransformerManager
+
+from doctest_complete.source.syntax import parse
 
 _MAGIC_LINE = re.compile(r"\s*%%complete(?!\S)[^\r\n]*(\r\n|\r|\n)")
 
@@ -32,36 +33,30 @@ def protect_words(lines: list[str]) -> list[str]:
     return [f'get_ipython().run_line_magic("complete", {match[1]!r})\n'] if match else lines
 
 
-class CarefulStripper:
-    """Strips pasted ``>>>`` prompts only from a cell that cannot run with them.
+def _strip_carefully(
+    stripper: PromptStripper, manager: TransformerManager, lines: list[str]
+) -> list[str]:
+    """Strip pasted ``>>>`` prompts only from a cell that cannot run with them.
 
     IPython guesses where strings are, and a wrong guess silently takes the prompts out of a
     docstring, which leaves a function with no doctests.
     """
+    stripped: list[str] = stripper(lines)
+    if stripped != lines and (split_cell("".join(lines)) or _parses(manager, lines)):
+        return lines
+    return stripped
 
-    def __init__(self, stripper: PromptStripper, manager: TransformerManager) -> None:
-        self.stripper = stripper
-        self.manager = manager
 
-    def __call__(self, lines: list[str]) -> list[str]:
-        stripped: list[str] = self.stripper(lines)
-        if stripped != lines and (split_cell("".join(lines)) or self._parses(lines)):
-            return lines
-        return stripped
-
-    def _parses(self, lines: list[str]) -> bool:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # Running the cell gives them again.
-                ast.parse("".join(self.manager.do_token_transforms(list(lines))))
-        except (SyntaxError, ValueError, RuntimeError, MemoryError):
-            return False
-        return True
+def _parses(manager: TransformerManager, lines: list[str]) -> bool:
+    try:
+        return parse("".join(manager.do_token_transforms(list(lines)))) is not None
+    except (SyntaxError, ValueError, RuntimeError, MemoryError):
+        return False
 
 
 def protect_docstrings(shell: Any) -> None:
     shell.input_transformers_cleanup[:] = [
-        CarefulStripper(transform, shell.input_transformer_manager)
+        partial(_strip_carefully, transform, shell.input_transformer_manager)
         if isinstance(transform, PromptStripper)
         else transform
         for transform in shell.input_transformers_cleanup
