@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -32,20 +32,11 @@ _JUDGED = (
 
 
 class Deliverer:
-    """`on_ran` is called when the result cell has changed data, and when its backup has gone."""
-
     result: Result
 
-    def __init__(
-        self,
-        shell: Any,
-        settings: Settings,
-        editor: Editor,
-        effects: Effects,
-        on_ran: Callable[[], None],
-    ) -> None:
+    def __init__(self, shell: Any, settings: Settings, editor: Editor, effects: Effects) -> None:
         self._shell, self._settings, self._editor = shell, settings, editor
-        self._effects, self._on_ran, self._delivery = effects, on_ran, Delivery()
+        self._effects, self._delivery = effects, Delivery()
         #: Stands for the prompt, from one run of it to the next.
         self.owner = editor.frontend.cell_id or editor.asked.key
         #: The verdict on a result cell that is the user's, and so runs in place of the result.
@@ -229,7 +220,7 @@ class Deliverer:
         editor.edit["inserted"] = is_possible and self._delivery.cell != "repeated"
 
     def _watch(self, cell_id: str, text: str) -> None:
-        self._effects.watch(self.owner, cell_id, text, self._on_ran)
+        self._effects.watch(self.owner, cell_id, text)
         if self.result.task_type == "STEP" and is_too_large(self._shell.user_ns, text):
             self._note(data=(f"It cannot be undone: {TOO_LARGE}.",))
 

@@ -22,8 +22,6 @@ MOST_WATCHED = 256
 class _Watched(NamedTuple):
     cell_id: str
     text: str
-    #: Called when the cell has run, and when its backup has gone.
-    listener: Callable[[], None]
 
 
 class _JustRan(NamedTuple):
@@ -43,10 +41,12 @@ class Effects:
         self._just_ran: _JustRan | None = None
         #: The text of the last cell that raised.
         self.failed_cell = ""
+        #: Gets the owner of a cell that has run, or whose backup has gone.
+        self.on_change: Callable[[str], None] = lambda owner: None
 
-    def watch(self, owner: str, cell_id: str, text: str, listener: Callable[[], None]) -> None:
+    def watch(self, owner: str, cell_id: str, text: str) -> None:
         self._watched.pop(owner, None)
-        self._watched[owner] = _Watched(cell_id, text, listener)
+        self._watched[owner] = _Watched(cell_id, text)
         for oldest in list(self._watched)[:-MOST_WATCHED]:
             del self._watched[oldest]
             self.forget(oldest)
@@ -130,5 +130,5 @@ class Effects:
             is_displaced = effect.changed and each.has_backup and other not in (owner, FAILED)
             if is_displaced and owner != FAILED:
                 each.let_go("a later step has changed data since")
-            if other in self._watched and (is_displaced or other == owner):
-                self._watched[other].listener()
+            if is_displaced or other == owner:
+                self.on_change(other)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import weakref
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -50,9 +49,8 @@ class PromptRun:
     ) -> None:
         self.shell, self.settings, self._effects = shell, settings, effects
         self.mailbox, self.editor = Mailbox(), Editor(Frontend.of(shell), asked, stale)
-        # `effects` lasts as long as the kernel, and must not keep every run alive.
-        on_ran = partial(self._hear_of_run, weakref.ref(self))
-        self.deliverer = Deliverer(shell, settings, self.editor, effects, on_ran)
+        self.deliverer = Deliverer(shell, settings, self.editor, effects)
+        effects.on_change = self._hear_of_run
         self._output, self._clicks = Output(shell, self.editor.frontend), Clicks(self)
         self._link: Link | None = None
         self._controls: Link | Panel | None = None
@@ -177,16 +175,16 @@ class PromptRun:
             self.deliverer.compared(change(self.deliverer.result))
             self._show()
 
-    @staticmethod
-    def _hear_of_run(reference: weakref.ref[PromptRun]) -> None:
-        if run := reference():
+    @classmethod
+    def _hear_of_run(cls, owner: str) -> None:
+        if run := cls._open.get(owner):
             run.mailbox.post(run._ran)
 
     def _ran(self) -> None:
         """The result cell has changed data, or its backup has given way to another's."""
         deliverer = self.deliverer
-        is_step = deliverer.result.task_type == "STEP"
-        if self._controls and is_step and deliverer.delivery.cell != "mended":
+        is_step = self._controls and deliverer.result.task_type == "STEP"
+        if is_step and deliverer.delivery.cell != "mended":
             deliverer.ran()
             self._show()
 
