@@ -24,16 +24,10 @@ from doctest_complete.values.errors import InputError
 _EXAMPLE = re.compile(r"""^[ \t]*>>>.*\n(?:(?![ \t]*(?:\n|\"\"\"|''')).*\n)*""", re.MULTILINE)
 
 
-def documented(cell: str, stored: Result | None = None) -> dict[str, tuple[Example, ...]]:
-    """The examples of each function and class. One that is not as in `stored` is the user's."""
+def _documented(cell: str) -> dict[str, tuple[Example, ...]]:
+    """The examples of each function and class."""
     paths = definitions(tree_in(textwrap.dedent(with_lf(cell))))
-    found = {".".join(node.name for node in path): tuple(_examples(path[-1])) for path in paths}
-    for name, written in documented(stored.full_output).items() if stored else ():
-        if name in found:
-            found[name] = tuple(
-                e if e in written else replace(e, origin="user") for e in found[name]
-            )
-    return found
+    return {".".join(node.name for node in path): tuple(_examples(path[-1])) for path in paths}
 
 
 def only_examples_differ(stored: Result, cell: str) -> bool:
@@ -64,7 +58,7 @@ def corrected(stored: Result, cell: str, prompt: str) -> str | None:
 
 def has_their_examples(stored: Result, cell: str, text: str) -> bool:
     """Whether `text` has all the examples that the user changed in a result cell."""
-    written = documented(text)
+    written = _documented(text)
     for name, examples in _their_examples(stored, cell).items():
         new = name if name in written else next(iter(written), "")
         old, kept = name.rpartition(".")[2], {(e.source, e.want) for e in written.get(new, ())}
@@ -74,8 +68,8 @@ def has_their_examples(stored: Result, cell: str, text: str) -> bool:
 
 
 def _their_examples(stored: Result, cell: str) -> dict[str, list[Example]]:
-    written = documented(stored.full_output)
-    now = documented(cell, stored) if written else {}
+    written = _documented(stored.full_output)
+    now = _documented(cell) if written else {}
     return {name: new for name in now if (new := _changed(written.get(name, ()), now[name]))}
 
 
