@@ -25,17 +25,12 @@ class Button:
     option: int = 0
     votes: int = 0
     is_code: bool = False
+    #: For the button that sends the box, what the box suggests.
+    hint: str = ""
 
     @property
     def aside(self) -> str:
         return f" ({counted(self.votes, 'vote')})" if self.votes else ""
-
-
-@dataclass(frozen=True)
-class Box:
-    action: str
-    hint: str
-    label: str = "Change it"
 
 
 @dataclass(frozen=True)
@@ -70,13 +65,13 @@ class Controls:
         return [] if self.is_over else [*answers, *offered]
 
     @property
-    def box(self) -> Box:
+    def box(self) -> Button:
         question = self.result.question
         if question and question.call:
-            return Box("answer", "Another value, an example, or words", "Answer")
+            return Button("", "answer", "Answer", hint="Another value, an example, or words")
         if question or self.result.task_type == "STEP":
-            return Box("correct", "Say it in words")
-        return Box("correct", "An example, such as f(2) -> 4, or words")
+            return Button("", "correct", "Change it", hint="Say it in words")
+        return Button("", "correct", "Change it", hint="An example, such as f(2) -> 4, or words")
 
     def by_slot(self) -> dict[str, Markup]:
         if self.is_over:
@@ -107,7 +102,7 @@ class Controls:
             data_action=box.action,
             data_turn=self.turn,
         )
-        return tag("span", area, self._button(Button("", box.action, box.label)))
+        return tag("span", area, self._button(box))
 
     def _button(self, button: Button) -> Markup:
         return tag(
