@@ -15,7 +15,7 @@ from doctest_complete.cli import say
 from doctest_complete.cli.fill.document import Document, NewerFormat
 from doctest_complete.cli.fill.filling import Walk
 from doctest_complete.cli.fill.kernel import open_kernel
-from doctest_complete.cli.fill.plain import plain_edits
+from doctest_complete.cli.fill.plain import plain_draft
 from doctest_complete.cli.fill.slots import by_full_name, find_slots, mismatches, read_bodies
 from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
@@ -61,12 +61,12 @@ def main(arguments: argparse.Namespace) -> int:
         return _refuse(refusals)
 
     with open_kernel(document) as kernel:
-        filling = Walk(document, kernel, bodies, flags, arguments.keep_partial)
+        filling = Walk(document, kernel, bodies, flags, arguments.keep_partial, document.draft())
         filling.walk(slots)
     if filling.refusals:
         return _refuse(filling.refusals)
-    edits = plain_edits(document, slots, filling.answers) if arguments.plain else filling.edits
-    _write(document, document.edited(edits), output)
+    draft = plain_draft(document, slots, filling.answers) if arguments.plain else filling.draft
+    _write(document, document.edited(draft), output)
     home = Path(document.path).absolute().parent
     if not Path(output).parent.samefile(home):
         say(f"{output} was checked in {home}. Bring along any modules and data it uses from there.")

@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 from nbformat import v4
@@ -17,25 +16,17 @@ from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
 
 Cell = dict[str, Any]
+#: For each of a notebook's cells, the cells that are to stand in its place.
+Draft = list[list[Cell]]
 #: The first minor version whose cells have ids. An id in an earlier one is invalid.
 MINOR_WITH_IDS = 5
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class NewerFormat(InputError):
     """The notebook may hold things that this nbformat, and so `fill`, would not understand."""
-
-
-@dataclass(frozen=True)
-class CellEdit:
-    """A cell that `replaces` the one at `index`, or else goes after it. None removes that one."""
-
-    index: int
-    cell: Cell | None
-    replaces: bool
 
 
 class Document:
@@ -58,26 +49,29 @@ class Document:
         self.metadata: dict[str, Any] = notebook.get("metadata", {})
         self.has_ids: bool = notebook.get("nbformat_minor", 0) >= MINOR_WITH_IDS
 
-    def edited(self, edits: Sequence[CellEdit]) -> bytes:
-        """The file's bytes with the edits made, in the layout that the file already has."""
+    def draft(self) -> Draft:
+        """One that changes nothing."""
+        return [[cell] for cell in self.cells]
+
+    def edited(self, draft: Draft) -> bytes:
+        """The file's bytes with the draft's cells, in the layout that the file already has."""
         text = self._text
         root = text.index("{")
         spans = list(_spans(text, _value_starts(text, root)["cells"]))
-        style = _Style.of(text, root)
-        replaced = {edit.index: edit.cell for edit in edits if edit.replaces}
-        added = {edit.index: edit.cell for edit in edits if not edit.replaces}
-        # Each cell's text, with what stands between it and the one before.
-        pieces: list[tuple[str, str]] = []
+        encoder, new_line = _layout(text[root:])
+        usual_gap = encoder.item_separator + new_line
+        # What stands before each cell, and then its text.
+        pieces: list[str] = []
         for index, (start, end) in enumerate(spans):
-            gap = text[spans[index - 1][1] : start] if index else ""
-            if (cell := replaced.get(index, self.cells[index])) is not None:
-                pieces.append(
-                    (gap, style.dump(cell) if cell != self.cells[index] else text[start:end])
-                )
-            if cell := added.get(index):
-                pieces.append((style.between_cells, style.dump(cell)))
-        cells = "".join(gap * bool(at) + cell for at, (gap, cell) in enumerate(pieces))
-        return (text[: spans[0][0]] + cells + text[spans[-1][1] :]).encode(self._encoding)
+            for at, cell in enumerate(draft[index]):
+                pieces.append(text[spans[index - 1][1] : start] if index and not at else usual_gap)
+                if cell == self.cells[index]:
+                    pieces.append(text[start:end])
+                else:
+                    pieces.append(encoder.encode(cell).replace("\n", new_line))
+        whole = text[: spans[0][0]] + "".join(pieces[1:]) + text[spans[-1][1] :]
+        # This spells a lone surrogate as JSON does.
+        return whole.encode(self._encoding, "backslashreplace")
 
 
 def source_of(cell: Cell) -> str:
@@ -99,41 +93,17 @@ def has_tag(cell: Cell, tag: str) -> bool:
     return tag in cell.get("metadata", {}).get("tags", [])
 
 
-@dataclass(frozen=True)
-class _Style:
-    """How a file spells its JSON."""
-
-    #: Empty where the file is all on one line.
-    line_end: str
-    indent: str
-    colon: str
-    escapes_non_ascii: bool
-
-    @classmethod
-    def of(cls, text: str, root: int) -> _Style:
-        opening = re.compile(r'\{\s*?(?:(\r\n|\r|\n)([ \t]*))?"[^"]*"(\s*:[ ]?)').match(text, root)
-        line_end, indent, colon = opening.groups("") if opening else ("", "", ": ")
-        # Jupyter itself escapes nothing but control characters.
-        escapes = text[root:].isascii() and re.search(r"(?<!\\)\\u(?!00[0-7])", text)
-        return cls(line_end, indent, colon, bool(escapes))
-
-    @property
-    def comma(self) -> str:
-        return ", " if self.colon.endswith(" ") and not self.line_end else ","
-
-    @property
-    def between_cells(self) -> str:
-        return self.comma + self.line_end + self.indent * 2
-
-    def dump(self, cell: Cell) -> str:
-        text = json.dumps(
-            cell,
-            indent=self.indent if self.line_end else None,
-            separators=(self.comma, self.colon),
-            ensure_ascii=self.escapes_non_ascii,
-        )
-        text = _SURROGATE.sub(lambda found: json.dumps(found[0])[1:-1], text)
-        return text.replace("\n", self.line_end + self.indent * 2)
+def _layout(text: str) -> tuple[json.JSONEncoder, str]:
+    """An encoder that spells JSON as this notebook does, and what starts the line of a cell."""
+    opening = re.match(r'\{\s*?(?:(\r\n|\r|\n)([ \t]*))?"[^"]*"(\s*:[ ]?)', text)
+    line_end, indent, colon = opening.groups("") if opening else ("", "", ": ")
+    comma = ", " if colon.endswith(" ") and not line_end else ","
+    # Jupyter itself escapes nothing but control characters.
+    escapes = text.isascii() and re.search(r"(?<!\\)\\u(?!00[0-7])", text) is not None
+    encoder = json.JSONEncoder(
+        indent=indent if line_end else None, separators=(comma, colon), ensure_ascii=escapes
+    )
+    return encoder, line_end + indent * 2
 
 
 def _spans(text: str, opening: int) -> Iterator[tuple[int, int]]:

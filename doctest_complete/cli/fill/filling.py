@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doctest_complete.cli import say
-from doctest_complete.cli.fill.document import CellEdit, Document, has_tag, source_of
+from doctest_complete.cli.fill.document import Document, Draft, has_tag, source_of
 from doctest_complete.cli.fill.given import objection
 from doctest_complete.cli.fill.kernel import Kernel
 from doctest_complete.cli.fill.plain import without_prompt_lines
@@ -29,7 +29,8 @@ class Walk:
     #: The command's own flags, for whatever a slot's line does not set.
     flags: Mapping[str, Any]
     keep_partial: bool
-    edits: list[CellEdit] = field(default_factory=list)
+    #: Where the result cells are put.
+    draft: Draft
     #: The code that answers each slot, by the slot's place.
     answers: dict[int, str] = field(default_factory=dict)
     #: Why the notebook must not be written.
@@ -59,7 +60,7 @@ class Walk:
         bodies = None if given is None else [given.get(name, "") for name in slot.names]
         if slot.refusal or (bodies is not None and not "".join(bodies).strip()):
             say(f"Leaving out the optional {slot}. {slot.refusal}".rstrip())
-        elif place.edited:
+        elif place.held.edited:
             say(f"Keeping the result cell of {slot}, which was edited.")
             if bodies is not None:
                 self._accept(slot, self._complete(slot, bodies, runs=False))
@@ -68,14 +69,14 @@ class Walk:
         else:
             result = self._complete(slot, bodies, runs=True)
             if self._accept(slot, result):
-                self.edits += filter(None, [place.edit(result)])
+                place.put(result, self.draft)
                 self.answers[slot.index] = cell_source(result)
-                self._not_to_run |= {place.index, place.twin(cell_source(result))}
+                self._not_to_run.add(place.holding(cell_source(result)))
                 return
-        if place.edited or place.status:
-            self.answers[slot.index] = place.source
+        if place.held.edited or place.status:
+            self.answers[slot.index] = place.held.source
         # A result cell that is kept runs when its turn comes, like any cell of the user's.
-        if not (place.edited or place.status == "SUCCESS"):
+        if not (place.held.edited or place.status == "SUCCESS"):
             self._not_to_run.add(place.index)
 
     def _complete(self, slot: Slot, bodies: list[str] | None, runs: bool) -> Result:

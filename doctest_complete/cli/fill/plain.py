@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from doctest_complete.cli import say
-from doctest_complete.cli.fill.document import Cell, CellEdit, Document, source_of, with_source
-from doctest_complete.cli.fill.results import result_places, twin_of
+from doctest_complete.cli.fill.document import Cell, Document, Draft, source_of, with_source
+from doctest_complete.cli.fill.results import ResultCell
 from doctest_complete.cli.fill.slots import Slot, asked_in
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.notebook.cells import KEY
@@ -22,17 +22,13 @@ _DOCTESTS = "import doctest; doctest.testmod()"
 _STILL_NEEDED = re.compile(r"\b(?:import|from) +doctest_complete\b")
 
 
-def plain_edits(
-    document: Document, slots: Sequence[Slot], answers: Mapping[int, str]
-) -> list[CellEdit]:
+def plain_draft(document: Document, slots: Sequence[Slot], answers: Mapping[int, str]) -> Draft:
     """`answers` has the code for each slot that has any, by the slot's place."""
-    places, slot_at = result_places(document), {slot.index: slot for slot in slots}
-    gone = {places.get(index) for index in answers}
-    edits = []
+    draft, slot_at = document.draft(), {slot.index: slot for slot in slots}
+    gone = {ResultCell(document, slot_at[at]).holding(code) for at, code in answers.items()}
     for index, cell in enumerate(document.cells):
         if slot := slot_at.get(index):
             source = answers.get(index) or _unfilled(slot.asked.prompt)
-            gone.add(twin_of(document, slot, source))
             if "--out" in slot.asked.flags:
                 say(f"The variable that --out names in {slot} is no longer set.")
         elif index in gone or asked_in(cell):
@@ -44,8 +40,8 @@ def plain_edits(
             source = without_prompt_lines(source)
         if _STILL_NEEDED.search(masked(source)):
             say(f"Cell {index + 1} imports doctest_complete, and so still needs it.")
-        edits.append(CellEdit(index, _untagged(cell, source) if source.strip() else None, True))
-    return edits
+        draft[index] = [_untagged(cell, source)] if source.strip() else []
+    return draft
 
 
 def without_prompt_lines(source: str) -> str:

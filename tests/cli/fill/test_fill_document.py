@@ -3,7 +3,7 @@ import json
 import nbformat
 import pytest
 
-from doctest_complete.cli.fill.document import CellEdit, Document
+from doctest_complete.cli.fill.document import Document
 from doctest_complete.values.errors import InputError
 
 SLOT = {"source": ["%%complete\n", "café"], "metadata": {"z": 1, "a": []}, "cell_type": "code"}
@@ -20,10 +20,17 @@ def saved(value, encoding="utf-8", line_end="\n", start="", end="\n", **spelling
     return (start + text + end).replace("\n", line_end).encode(encoding)
 
 
-def edited(tmp_path, data, *edits):
+def edited(tmp_path, data, replaced=(), added=()):
+    """The file with cells put in place of, and after, those at some indexes."""
     path = tmp_path / "a.ipynb"
     path.write_bytes(data)
-    return Document(str(path)).edited(edits)
+    document = Document(str(path))
+    draft = document.draft()
+    for index in replaced:
+        draft[index][0] = replaced[index]
+    for index in added:
+        draft[index].append(added[index])
+    return document.edited(draft)
 
 
 STYLES = {
@@ -46,8 +53,7 @@ STYLES = {
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
 def test_an_edited_file_is_as_its_own_editor_would_have_saved_it(tmp_path, style):
     before = saved(notebook(SLOT, TEXT, TEXT, SLOT), **style)
-    edits = [CellEdit(1, RESULT, replaces=True), CellEdit(3, RESULT, replaces=False)]
-    assert edited(tmp_path, before, *edits) == saved(
+    assert edited(tmp_path, before, replaced={1: RESULT}, added={3: RESULT}) == saved(
         notebook(SLOT, RESULT, TEXT, SLOT, RESULT), **style
     )
 
@@ -62,18 +68,18 @@ def test_other_values_keep_their_spelling(tmp_path):
     before = saved(notebook({**SLOT, "outputs": "ODD"}, {**TEXT, "x": "ODD"})).replace(
         b'"ODD"', odd
     )
-    assert edited(tmp_path, before, CellEdit(0, RESULT, replaces=False)).count(odd) == 2
+    assert edited(tmp_path, before, added={0: RESULT}).count(odd) == 2
 
 
 def test_an_edit_that_changes_no_value_changes_no_byte(tmp_path):
     before = saved(notebook(SLOT, RESULT)).replace(b'"tags": [', b'"tags" :[ ')
     reordered = dict(reversed(RESULT.items()))
-    assert edited(tmp_path, before, CellEdit(1, reordered, replaces=True)) == before
+    assert edited(tmp_path, before, replaced={1: reordered}) == before
 
 
 def test_a_lone_surrogate_is_escaped(tmp_path):
     result = {**RESULT, "source": "\ud800"}
-    after = edited(tmp_path, saved(notebook(SLOT)), CellEdit(0, result, replaces=False))
+    after = edited(tmp_path, saved(notebook(SLOT)), added={0: result})
     assert json.loads(after.decode())["cells"][1] == result
 
 
@@ -82,7 +88,7 @@ def test_what_nbformat_wrote_stays_as_nbformat_would_write_it(tmp_path):
     before = nbformat.writes(book).encode()
     book.cells.append(nbformat.v4.new_code_cell("a\nb"))
     result = json.loads(nbformat.writes(book))["cells"][1]
-    assert edited(tmp_path, before, CellEdit(0, result, False)) == nbformat.writes(book).encode()
+    assert edited(tmp_path, before, added={0: result}) == nbformat.writes(book).encode()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from doctest_complete.cli.fill.document import Document
-from doctest_complete.cli.fill.plain import plain_edits
+from doctest_complete.cli.fill.plain import plain_draft
 from doctest_complete.cli.fill.results import ResultCell
 from doctest_complete.cli.fill.slots import find_slots
 from doctest_complete.judge.result import Result
@@ -32,8 +32,9 @@ def places():
 
 def put(text):
     result = Result("SUCCESS", "", completion=text, full_output=text, name="twice")
-    edit = places()[0].edit(result)
-    Path("lab.ipynb").write_bytes(Document("lab.ipynb").edited([edit] if edit else []))
+    document = Document("lab.ipynb")
+    places()[0].put(result, draft := document.draft())
+    Path("lab.ipynb").write_bytes(document.edited(draft))
 
 
 @pytest.mark.parametrize(
@@ -117,5 +118,5 @@ def test_the_prompt_that_contract_wrote_gives_way_to_a_later_slot_of_its_name():
 def test_a_heading_that_reads_like_an_unfilled_prompt_stays_in_a_plain_notebook():
     save(slot("Plot the sales", "optional"), {**NOTE, "source": "# Plot the sales"})
     document = Document("lab.ipynb")
-    [edit] = plain_edits(document, find_slots(document.cells), {})
-    assert (edit.index, edit.cell["source"]) == (0, ["# Plot the sales"])
+    [first], rest = plain_draft(document, find_slots(document.cells), {})
+    assert (first["source"], rest) == (["# Plot the sales"], document.cells[1:])
