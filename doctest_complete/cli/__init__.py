@@ -27,6 +27,7 @@ COMMANDS = {
 #: The commands that have a package of their own.
 _MODULES = {"bench": "bench.command", "export": "export.command", "fill": "fill.command"}
 
+#: For an error that has no `exit_code` of its own.
 REFUSED = 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
@@ -43,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except CompleteError as error:
         say(f"{PROGRAM}: {error}")
-        return REFUSED
+        return getattr(error, "exit_code", REFUSED)
     except KeyboardInterrupt:
         say(f"{PROGRAM}: interrupted.")
         return INTERRUPTED

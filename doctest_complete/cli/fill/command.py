@@ -7,12 +7,11 @@ or a model that cannot be reached, and 3 if the notebook's format is too new to 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from doctest_complete.cli import say
-from doctest_complete.cli.fill.document import Document, NewerFormat
+from doctest_complete.cli import PROGRAM, say
+from doctest_complete.cli.fill.document import Document
 from doctest_complete.cli.fill.filling import Walk
 from doctest_complete.cli.fill.kernel import open_kernel
 from doctest_complete.cli.fill.plain import plain_draft
@@ -21,8 +20,14 @@ from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings, add_flags, given_flags
 
-UNFILLED = 1
-NEWER_FORMAT = 3
+
+class Unfilled(InputError):
+    """Its arguments are the reasons why slots have no result."""
+
+    exit_code = 1
+
+    def __str__(self) -> str:
+        return f"\n{PROGRAM}: ".join(self.args) + "\nNothing was written."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,11 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     flags = _kernel_flags(arguments)
-    try:
-        document = Document(arguments.notebook)
-    except NewerFormat as error:
-        say(f"doctest-complete: {error}")
-        return NEWER_FORMAT
+    document = Document(arguments.notebook)
     output = arguments.output or document.path
     files.check_output(output, [arguments.slots] if arguments.slots else [])
     slots = find_slots(document.cells)
@@ -58,13 +59,13 @@ def main(arguments: argparse.Namespace) -> int:
         if slot.refusal and (not slot.optional or slot.name in (bodies or ())):
             raise InputError(f"Cannot fill {slot}: {slot.refusal}")
     if refusals := list(mismatches(slots, bodies)):
-        return _refuse(refusals)
+        raise Unfilled(*refusals)
 
     with open_kernel(document) as kernel:
         filling = Walk(document, kernel, bodies, flags, arguments.keep_partial, document.draft())
         filling.walk(slots)
     if filling.refusals:
-        return _refuse(filling.refusals)
+        raise Unfilled(*filling.refusals)
     draft = plain_draft(document, slots, filling.answers) if arguments.plain else filling.draft
     _write(document, document.edited(draft), output)
     home = Path(document.path).absolute().parent
@@ -93,10 +94,3 @@ def _write(document: Document, data: bytes, output: str) -> None:
         )
     if not Path(output).is_file() or files.read_bytes(output) != data:
         files.write_atomically(output, data)
-
-
-def _refuse(reasons: Iterable[str]) -> int:
-    for reason in reasons:
-        say(f"doctest-complete: {reason}")
-    say("Nothing was written.")
-    return UNFILLED

@@ -28,6 +28,8 @@ _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 class NewerFormat(InputError):
     """The notebook may hold things that this nbformat, and so `fill`, would not understand."""
 
+    exit_code = 3
+
 
 class Document:
     def __init__(self, path: str, *, to_edit: bool = True) -> None:

@@ -27,7 +27,7 @@ def serve(request: str) -> None:
     try:
         _send(result=_complete(**json.loads(request)).to_dict())
     except InputError as error:
-        _send(input_error=str(error))
+        _send(result=Result("ERROR", str(error)).to_dict())
     except ModelError as error:
         _send(model_error=str(error))
 

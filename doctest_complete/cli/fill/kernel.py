@@ -53,8 +53,6 @@ class Kernel(NotebookClient):
         match self._reply:
             case {"result": result}:
                 return Result.from_dict(result)
-            case {"input_error": message}:
-                return Result("ERROR", message)
             case {"model_error": message}:
                 raise ModelError(f"Cannot fill {place}: {message}")
         raise InputError(f"doctest_complete failed on {place}: {raised}. Report it.")
