@@ -14,15 +14,15 @@ from pathlib import Path
 
 from doctest_complete.claims.inputs import is_edge
 from doctest_complete.claims.stated import as_doctest
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.cli.combining import combined_sheet
 from doctest_complete.cli.marking import Mark, Marking
-from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of, read_sheet
+from doctest_complete.cli.sheet import Sheet, Statement, read_sheet
 from doctest_complete.holes.marks import is_stub
 from doctest_complete.judge.audit.audit import discreet_runner
 from doctest_complete.judge.audit.mutants import evenly
 from doctest_complete.judge.audit.probes import probes
 from doctest_complete.judge.audit.rig import Script, script_in
-from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.runner.options import reseed
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Function
@@ -94,27 +94,19 @@ class Key:
         self, name: str, code: Sheet, claims: Sheet, runner: Runner, *, is_whole: bool = False
     ) -> Marking:
         sheet = combined_sheet(name, code, claims, self._names, is_whole=is_whole)
-        return Marking(sheet, runner, self._settings.timeout)
+        return Marking(sheet, runner, self._settings.timeout, claims)
 
     def _varied(self, name: str, runner: Runner) -> Varied:
         """Only usual inputs on which the solution gives a value, and the same one each time."""
         marking = self._marking(name, self._sheet, self._sheet, runner)
-        parts = docstrings_of(marking.subjects[name])
-        given = [script_in(ast.get_docstring(part) or "") for part in parts.values()]
-        asserts = (
-            each
-            for each in ast.walk(tree_of(marking.module.source))
-            if isinstance(each, ast.Assert)
-        )
+        given = list(map(script_in, self._sheet.docstrings(name).values()))
+        asserts = nodes_in(tree_of(marking.module.source), ast.Assert)
         given += [
             (e,)
             for each in asserts
             if (e := as_doctest(ast.unparse(each))) and mentions(e.source, name)
         ]
-        given += map(script_in, (text for text in self._sheet.doctests if mentions(text, name)))
-        functions = [(key, part) for key, part in parts.items() if isinstance(part, Function)]
-        sites = [FunctionSite.written(key, marking.module, part) for key, part in functions]
-        found = dict.fromkeys(probe for site in sites for probe in probes(site, given))
+        found = dict.fromkeys(probe for s in marking.sites(name) for probe in probes(s, given))
         usual = [
             script
             for script in found

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Sequence
-from copy import deepcopy
 from dataclasses import replace
-from typing import cast
 
 from doctest_complete.cli.marking import tests_in
-from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of
+from doctest_complete.cli.sheet import Sheet, Statement
 from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Definition, Import
-from doctest_complete.values.words import mentions, words_in
+from doctest_complete.source.syntax import Import
+from doctest_complete.values.words import words_in
+
+#: Only a definition is marked, so this stands in for an answer such as a lambda.
+_CALLING = "def {name}(*given, _answer={name}, **named): return _answer(*given, **named)"
 
 
 def combined_sheet(
@@ -22,18 +23,15 @@ def combined_sheet(
     """Unless `is_whole`, it has only those of the code's statements that the exercise needs."""
     tests = _tests(name, claims)
     asked = {used for at in tests for used in mentioned_names(claims.statements[at].node)}
-    definition = claims.definitions.get(name)
-    texts = [*_docstrings(definition).values(), *(t for t in claims.doctests if mentions(t, name))]
+    texts = claims.docstrings(name).values()
     asked.update(word for text in texts for word in words_in("\n".join(_sources(text))))
     support = _support(claims, tests, asked, exercises)
     used = asked.union(*(mentioned_names(each.node) for each in support))
     statements = _code({name, *used.intersection(exercises)}, code, is_whole)
-    return Sheet(
-        "combined.ipynb",
-        [*_documented(statements, name, definition), *support],
-        written=claims.written | code.written,
-        doctests=[text for text in claims.doctests if mentions(text, name)],
-    )
+    answer = [each for each in statements if name in each.binds][-1]
+    if not answer.name:
+        statements.append(replace(answer, node=ast.parse(_CALLING.format(name=name)).body[0]))
+    return Sheet("combined.ipynb", [*statements, *support], written=claims.written | code.written)
 
 
 def _tests(name: str, sheet: Sheet) -> list[int]:
@@ -78,31 +76,6 @@ def _code(names: Collection[str], sheet: Sheet, is_whole: bool) -> list[Statemen
 
 def _binds(statement: Statement, names: Collection[str]) -> bool:
     return not statement.binds.isdisjoint(names)
-
-
-def _documented(statements: list[Statement], name: str, model: Statement | None) -> list[Statement]:
-    """With the exercise's docstrings taken from `model`, and none of its own."""
-    last = max(at for at, each in enumerate(statements) if _binds(each, [name]))
-    node, texts = deepcopy(statements[last].node), _docstrings(model)
-    if not isinstance(node, Definition):
-        # An answer such as a lambda has no docstring, so a function that calls it stands in.
-        calling = f"def {name}(*given, _answer={name}, **named): return _answer(*given, **named)"
-        statements, last = [*statements, statements[last]], len(statements)
-        node = cast(Definition, ast.parse(calling).body[0])
-    parts = docstrings_of(node)
-    # The examples of a method that it lacks still count.
-    texts[name] = "\n\n".join(t for key, t in texts.items() if key == name or key not in parts)
-    for key, part in parts.items():
-        kept = part.body[ast.get_docstring(part) is not None :]
-        part.body = [ast.Expr(ast.Constant(texts.get(key, ""))), *kept]
-    new = replace(statements[last], node=ast.fix_missing_locations(node))
-    return [*statements[:last], new, *statements[last + 1 :]]
-
-
-def _docstrings(statement: Statement | None) -> dict[str, str]:
-    node = statement.node if statement else None
-    parts = docstrings_of(node) if isinstance(node, Definition) else {}
-    return {key: ast.get_docstring(part) or "" for key, part in parts.items()}
 
 
 def _sources(docstring: str) -> list[str]:

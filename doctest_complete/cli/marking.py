@@ -26,7 +26,7 @@ from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program, Runner, Span, Stumble
+from doctest_complete.values.trials import Program, Runner, Span
 from doctest_complete.values.words import words_in
 
 #: What a notebook has without importing it.
@@ -62,14 +62,17 @@ def mark(path: str, settings: Settings, *, strength: bool) -> list[Mark]:
     settings = replace(settings, isolation="process", root=str(Path(path).absolute().parent))
     with discreet_runner(settings, None) as runner:
         marking = Marking(sheet, runner, settings.timeout)
-        marking.load()
-        rows = [marking.row(name, strength) for name in marking.subjects]
         whole = marking.whole()
+        rows = [marking.row(name, strength) for name in marking.subjects]
     return rows if rows and whole.status == "SKIPPED" and not whole.note else [whole, *rows]
 
 
 class Marking:
-    def __init__(self, sheet: Sheet, runner: Runner, timeout: float) -> None:
+    def __init__(
+        self, sheet: Sheet, runner: Runner, timeout: float, claims: Sheet | None = None
+    ) -> None:
+        """The docstrings of `claims` count in place of the sheet's own."""
+        self._claims = claims or sheet
         self._sheet, self._examiner = sheet, Examiner(runner, timeout)
         nodes, path = [each.node for each in sheet.statements], sheet.path
         if is_notebook(path):
@@ -83,23 +86,20 @@ class Marking:
         self.subjects = {name: node for name, node in defined.items() if not is_for_tests(node)}
         #: Each assert and test, with the subjects that it is about.
         self._tests = list(tests_in(sheet, self.subjects))
-        self._stumbles: tuple[Stumble, ...] = ()
 
-    def load(self) -> None:
-        """Run it once, to learn which of its statements fail."""
-        trial = self._examiner.runner.run(self.module, (Example("pass"),), self._examiner.timeout)
-        if fault := trial.load_fault or trial.outcomes[0].fault:
-            raise InputError(f"It cannot be run: {fault.brief}.")
-        self._stumbles = trial.stumbles
+    def sites(self, name: str) -> list[FunctionSite]:
+        """A subject's function, or its methods."""
+        source, filename = self.module.source, self.module.filename
+        parts = docstrings_of(self.subjects[name]).items()
+        return [
+            FunctionSite(key, source, n, filename) for key, n in parts if isinstance(n, Function)
+        ]
 
     def row(self, name: str, strength: bool = False) -> Mark:
-        node = self.subjects[name]
-        parts = docstrings_of(node)
-        functions = {key: each for key, each in parts.items() if isinstance(each, Function)}
-        docstrings = [
-            Documented(k, ast.get_docstring(n) or "", functions.get(k)) for k, n in parts.items()
-        ]
-        docstrings += self._kept_apart(name)
+        node, sites = self.subjects[name], self.sites(name)
+        functions = {site.name: site.definition for site in sites}
+        texts = self._claims.docstrings(name).items()
+        docstrings = [Documented(key, text, functions.get(key)) for key, text in texts]
         tests = tuple(test for test, tested in self._tests if name in tested)
         span = Span(name, first_line(node), node.end_lineno or node.lineno)
         row = self._row(name, replace(self.module, focus=(span,)), docstrings, tests)
@@ -108,7 +108,6 @@ class Marking:
         if not strength or row.status == "FAILED":
             return row
         scripts = {each.name: each.script(self._names) for each in docstrings} | {"": tests}
-        sites = [FunctionSite.written(key, self.module, each) for key, each in functions.items()]
         found = measure(
             sites, scripts, self._examiner.runner, self._examiner.timeout, propose=False
         )
@@ -118,30 +117,28 @@ class Marking:
 
     def whole(self) -> Mark:
         """What belongs to no function: the file's own doctests, other asserts, and errors."""
-        statements = self._sheet.statements
-        docstring = ast.get_docstring(as_module(*(each.node for each in statements[:1]))) or ""
-        loose = [test for test, tested in self._tests if not tested]
-        row = self._row(
-            "", self.module, [Documented("the file", docstring), *self._kept_apart("")], loose
+        trial = self._examiner.runner.run(self.module, (Example("pass"),), self._examiner.timeout)
+        if fault := trial.load_fault or trial.outcomes[0].fault:
+            raise InputError(f"It cannot be run: {fault.brief}.")
+        first = as_module(*(each.node for each in self._sheet.statements[:1]))
+        docstrings = [Documented("the file", ast.get_docstring(first) or "")]
+        docstrings += (
+            Documented(key, text)
+            for key, text in self._sheet.doctests.items()
+            if self.subjects.keys().isdisjoint(words_in(text))
         )
+        loose = [test for test, tested in self._tests if not tested]
+        row = self._row("", self.module, docstrings, loose)
         errors, blocked = list(self._sheet.errors), list[str]()
         lines = {first_line(node): ast.unparse(node) for node in self._tree.body}
         asserts = {test.source for test, _ in self._tests}
-        for text, fault in ((lines[each.line], each.outcome.fault) for each in self._stumbles):
+        for text, fault in ((lines[each.line], each.outcome.fault) for each in trial.stumbles):
             if fault and text not in asserts and not self._statement(text).may_raise:
                 said = f"{self._statement(text).place}: {fault.brief}"
                 (blocked if fault.error_type == "Blocked" else errors).append(said)
         notes = [*errors, *filter(None, [row.note]), *blocked]
         note = f"{notes[0]} (and {len(notes) - 1} more)" if notes[1:] else "".join(notes)
         return replace(row, status="ERROR" if errors else row.status, note=note)
-
-    def _kept_apart(self, name: str) -> list[Documented]:
-        """The sheet's own doctests that are about this subject, or with no name about none."""
-        return [
-            Documented(f"test {number}", text)
-            for number, text in enumerate(self._sheet.doctests, 1)
-            if name in ({*words_in(text)} & self.subjects.keys() or {""})
-        ]
 
     def _row(
         self, name: str, module: Program, docstrings: Sequence[Documented], tests: Sequence[Example]

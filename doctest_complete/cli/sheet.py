@@ -23,6 +23,7 @@ from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Definition, as_module, compile_error, first_line, parse
 from doctest_complete.values import Example, Task, files
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.words import mentions
 
 #: A cell magic under which the cell is not Python to be run.
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!(?:time|capture|prun)\b)")
@@ -64,7 +65,7 @@ class Sheet:
     #: What its ``%%writefile`` cells write, by the file's name.
     written: dict[str, str] = field(default_factory=dict)
     #: The doctests that otter keeps in its metadata.
-    doctests: list[str] = field(default_factory=list)
+    doctests: dict[str, str] = field(default_factory=dict)
     #: The functions and classes that a prompt asks for.
     asked: set[str] = field(default_factory=set)
     #: The tests that have been found in it, by the subjects that were looked for.
@@ -76,6 +77,13 @@ class Sheet:
     def definitions(self) -> dict[str, Statement]:
         """Each function and class, as it was last defined."""
         return {each.name: each for each in self.statements if each.name}
+
+    def docstrings(self, name: str) -> dict[str, str]:
+        """Those of a function or class, and each of otter's doctests that names it."""
+        definition = self.definitions.get(name)
+        parts = docstrings_of(definition.node) if definition else {}
+        own = {key: ast.get_docstring(part) or "" for key, part in parts.items()}
+        return own | {key: text for key, text in self.doctests.items() if mentions(text, name)}
 
 
 def is_notebook(path: str) -> bool:
@@ -92,7 +100,8 @@ def read_sheet(path: str) -> Sheet:
     language = document.metadata.get("kernelspec", {}).get("language") or "python"
     if str(language).lower() != "python":
         raise InputError(f"{path} is a notebook in {language}, and only Python can be run.")
-    sheet.doctests += _otter_cases(document.metadata)
+    cases = enumerate(_otter_cases(document.metadata), 1)
+    sheet.doctests = {f"test {number}": text for number, text in cases}
     for number, cell in enumerate(document.cells, 1):
         if cell["cell_type"] == "code" and not any(has_tag(cell, tag) for tag in _SKIPPED):
             _read_cell(cell, f"cell {number}", sheet)
@@ -134,7 +143,7 @@ def _otter_cases(metadata: Mapping[str, Any]) -> list[str]:
 
 def _without_tools(statements: list[Statement]) -> list[Statement]:
     """Without the calls of IPython and of otter's grader, which need a live kernel."""
-    roots = (
+    roots = [
         at
         for at, each in enumerate(statements)
         if not each.name
@@ -142,25 +151,26 @@ def _without_tools(statements: list[Statement]) -> list[Statement]:
             "get_ipython" in mentioned_names(each.node)
             or "otter" in packages_in(as_module(each.node))
         )
-    )
-    if not (found := list(roots)):
+    ]
+    if not roots:
         return statements
-    gone = set(Flow([each.node for each in statements], bound_names).dependents(found, calls=False))
+    gone = set(Flow([each.node for each in statements], bound_names).dependents(roots, calls=False))
     return [each for at, each in enumerate(statements) if at not in gone or each.name]
 
 
-def docstrings_of(node: Definition, prefix: str = "") -> dict[str, Definition]:
-    r"""The definition and, for a class, all of its members, under the names that doctest uses.
+def docstrings_of(node: ast.stmt, prefix: str = "") -> dict[str, Definition]:
+    r"""A definition and, for a class, all of its members, under the names that doctest uses.
 
     >>> list(docstrings_of(parse("class A:\n def f(): pass").body[0]))
     ['A', 'A.f']
     """
+    if not isinstance(node, Definition):
+        return {}
     found = {prefix + node.name: node}
     for member in node.body if isinstance(node, ast.ClassDef) else ():
-        if isinstance(member, Definition):
-            # A property's setter has the getter's name.
-            for name, inner in docstrings_of(member, f"{prefix}{node.name}.").items():
-                found[f"{name} ({inner.lineno})" if name in found else name] = inner
+        # A property's setter has the getter's name.
+        for name, inner in docstrings_of(member, f"{prefix}{node.name}.").items():
+            found[f"{name} ({len(found)})" if name in found else name] = inner
     return found
 
 

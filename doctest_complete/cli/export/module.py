@@ -165,8 +165,7 @@ class _Module:
                     raise InputError(f"Mend this example: {error}") from None
 
     def _parts(self, place: int) -> dict[str, Definition]:
-        node = ast.parse(self._statements[place].text).body[0]
-        return docstrings_of(node) if isinstance(node, Definition) else {}
+        return docstrings_of(ast.parse(self._statements[place].text).body[0])
 
     def _mended(self, owner: str, example: Example, outcome: Outcome) -> Example | None:
         raised, wanted = (text.rpartition("\n")[2] for text in (outcome.got, example.want))

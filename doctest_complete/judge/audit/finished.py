@@ -89,5 +89,5 @@ def _site(target: Target) -> FunctionSite | None:
     for *_, node in definitions(tree) if tree else ():
         holds_body = node.lineno <= line <= (node.end_lineno or 0)
         if isinstance(node, Function) and node.name == target.name and holds_body:
-            return FunctionSite.written(target.qualname, module, node)
+            return FunctionSite(target.qualname, module.source, node, module.filename)
     return None

@@ -66,10 +66,6 @@ class FunctionSite:
         definition = _definition(parse(source), _place(code))
         return cls(name, source, definition, swapped=(code, path)) if definition else None
 
-    @classmethod
-    def written(cls, name: str, module: Program, definition: Function) -> FunctionSite:
-        return cls(name, module.source, definition, module.filename)
-
     def program(self, source: str, limit: int, change: Change | None = None) -> Program:
         """A program that makes the function run as `source` has it, for up to `limit` steps."""
         tree = parse(source)
