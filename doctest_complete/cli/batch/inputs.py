@@ -45,13 +45,9 @@ def check_readable(paths: Iterable[str]) -> None:
 
 def read_entries(paths: Iterable[str]) -> Iterator[Given]:
     for path in paths:
-        empty = True
-        for entry in _read_file(path):
-            empty = False
-            yield entry
-        if empty:
-            name = files.display_name(path)
-            yield Given(name, Task(""), "There are no records in it. Give at least one.")
+        entries, name = _read_file(path), files.display_name(path)
+        yield next(entries, Given(name, Task(""), "There are no records in it. Give at least one."))
+        yield from entries
 
 
 def _read_file(path: str) -> Iterator[Given]:

@@ -43,9 +43,9 @@ def resume(path: str, entries: Iterator[Given]) -> tuple[list[Status], int]:
     statuses, end = [], 0
     with files.reading(path), Path(path).open("rb") as stream:
         for number, line in enumerate(stream, 1):
-            if line.strip() and not _is_torn(line):
-                problem = f"Cannot resume from {path}: line {number}"
-                statuses.append(_result_for(next(entries, None), line, problem).status)
+            problem = f"Cannot resume from {path}: line {number}"
+            if line.strip() and (status := _status_in(line, entries, problem)):
+                statuses.append(status)
                 end = stream.tell() - line.endswith(b"\n")
     return statuses, end
 
@@ -66,34 +66,22 @@ def write(
         yield result.status
 
 
-def _result_for(entry: Given | None, line: bytes, problem: str) -> Result:
+def _status_in(line: bytes, entries: Iterator[Given], problem: str) -> Status | None:
+    """How the next entry's result ended; None for a result whose writing was cut short."""
     try:
         data = json.loads(line)
         result = Result.from_dict(data)
     except InputError as error:
         raise InputError(f"{problem}: {error} {_START_AGAIN}") from None
     except (ValueError, RecursionError):
+        if _RESULT_START.startswith(line[: len(_RESULT_START)]) and not line.endswith(b"\n"):
+            return None
         raise InputError(f"{problem} is not a result in UTF-8 JSON. {_START_AGAIN}") from None
-    if entry is None:
+    if (entry := next(entries, None)) is None:
         raise InputError(f"{problem} is past the end of this input. {_START_AGAIN}")
     if data.get(DIGEST_KEY) != entry.digest:
         raise InputError(f"{problem} is not the result for {entry.place}. {_START_AGAIN}")
-    return result
-
-
-def _is_torn(line: bytes) -> bool:
-    """Whether this is the start of a result whose writing was cut short.
-
-    >>> _is_torn(b'{"status": "SUCC'), _is_torn(b'{"sta'), _is_torn(b"my notes")
-    (True, True, False)
-    """
-    if line.endswith(b"\n") or not _RESULT_START.startswith(line[: len(_RESULT_START)]):
-        return False
-    try:
-        json.loads(line)
-    except ValueError:
-        return True
-    return False
+    return result.status
 
 
 def _identity(file: str | TextIO) -> tuple[int, int] | None:
