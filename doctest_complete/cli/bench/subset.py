@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
+from itertools import islice
 from pathlib import Path
 
 from doctest_complete.cli.bench import grading
@@ -45,24 +46,18 @@ def choose(
     distinct = list({problem.key: problem for problem in read}.values())
     fitting = [problem for problem in distinct if problem.kind != "other"]
     ordered = sorted((problem for problem in fitting if kind in (None, problem.kind)), key=_place)
-    sound: list[Problem] = []
-    failing = 0
+    waiting = iter(ordered)
     with grading.open_grader(settings) as grader:
-        references = _References(Journal(folder / "references.jsonl"), grader)
-        for problem in ordered:
-            if limit is not None and len(sound) == skip + limit:
-                break
-            if checked := references.check(problem):
-                sound.append(checked)
-            else:
-                failing += 1
+        checked = _sound(waiting, Journal(folder / "references.jsonl"), grader)
+        sound = list(islice(checked, None if limit is None else skip + limit))
+    unchecked = len(list(waiting))
     left_out = {
         "repeated": len(read) - len(distinct),
         "neither a body nor one line": len(distinct) - len(fitting),
         "not of this --kind": len(fitting) - len(ordered),
-        "whose reference fails": failing,
+        "whose reference fails": len(ordered) - len(sound) - unchecked,
         "before --skip": len(sound[:skip]),
-        "past --limit": len(ordered) - len(sound) - failing,
+        "past --limit": unchecked,
     }
     subset = Subset(tuple(sound[skip:]), len(read), left_out)
     if not subset.problems:
@@ -75,38 +70,30 @@ def _place(problem: Problem) -> tuple[str, str]:
     return hashlib.sha256(task_id).hexdigest(), problem.key
 
 
-class _References:
-    """Which reference passes each task's tests here, remembered between commands."""
-
-    def __init__(self, journal: Journal, grader: Runner) -> None:
-        self.journal, self.grader = journal, grader
-        self.known = {entry.get("key"): entry for entry in journal.read()}
-        self.versions = [platform.python_version(), _version("numpy"), _version("pandas")]
-
-    def check(self, problem: Problem) -> Problem | None:
-        """The problem with one reference, which passes; None if it has no such reference."""
+def _sound(problems: Iterable[Problem], journal: Journal, grader: Runner) -> Iterator[Problem]:
+    """Each problem with the first reference that passes here, which the journal remembers."""
+    known = {entry.get("key"): entry for entry in journal.read()}
+    versions = [platform.python_version(), _version("numpy"), _version("pandas")]
+    for problem in problems:
         if problem.test is None:
-            return problem
+            yield problem
+            continue
         for reference in problem.references:
-            key = digest(problem.key, reference, self.versions)
-            if key not in self.known:
+            key = digest(problem.key, reference, versions)
+            if key not in known:
                 start = time.perf_counter()
-                passed = grading.passes(problem, reference, self.grader, grading.REFERENCE_LIMIT)
-                self.known[key] = {
+                known[key] = {
                     "key": key,
                     "task_id": problem.task.task_id,
-                    "passed": passed,
+                    "passed": grading.passes(problem, reference, grader, grading.REFERENCE_LIMIT),
                     "seconds": time.perf_counter() - start,
                 }
-                self.journal.append(self.known[key])
-            if self.known[key]["passed"]:
-                seconds = self.known[key]["seconds"]
-                return replace(problem, references=(reference,), reference_seconds=seconds)
-        return None
+                journal.append(known[key])
+            if known[key]["passed"]:
+                seconds = known[key]["seconds"]
+                yield replace(problem, references=(reference,), reference_seconds=seconds)
+                break
 
 
 def _version(package: str) -> str:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return ""
+    return next((each.version for each in metadata.distributions(name=package)), "")
