@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.cli.bench.grading import time_limit
 from doctest_complete.cli.bench.problems import Problem
 from doctest_complete.holes.delivery import with_examples
@@ -53,19 +54,14 @@ def first_call(test: str, entry_point: str) -> str:
     if not entry_point:
         return ""
     tree = ast.parse(test)
-    names = {entry_point, "candidate"}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef) and node.name == "check":
-            names.update(parameter.arg for parameter in node.args.args[:1])
-    assertions = [node for node in ast.walk(tree) if isinstance(node, ast.Assert)]
-    for assertion in sorted(assertions, key=lambda node: node.lineno):
-        for node in ast.walk(assertion.test):
-            if isinstance(node, ast.Name) and node.id in names:
-                node.id = entry_point
-        for node in ast.walk(assertion.test):
-            if isinstance(node, ast.Call) and ast.unparse(node.func) == entry_point:
-                return ast.unparse(node)
-    return ""
+    checks = (node for node in nodes_in(tree, ast.FunctionDef) if node.name == "check")
+    aliases = {"candidate", *(given.arg for check in checks for given in check.args.args[:1])}
+    for name in nodes_in(tree, ast.Name):
+        if name.id in aliases:
+            name.id = entry_point
+    assertions = sorted(nodes_in(tree, ast.Assert), key=lambda node: node.lineno)
+    calls = (call for each in assertions for call in nodes_in(each.test, ast.Call))
+    return next((ast.unparse(call) for call in calls if ast.unparse(call.func) == entry_point), "")
 
 
 def _reference_output(problem: Problem, statements: Sequence[str], grader: Runner) -> str | None:
