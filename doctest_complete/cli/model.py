@@ -12,6 +12,8 @@ import sys
 from collections.abc import Container
 from dataclasses import replace
 
+from tabulate import tabulate
+
 from doctest_complete.models import native
 from doctest_complete.models.catalogue import MEASURED, TASKS
 from doctest_complete.models.engines import find_engine
@@ -91,11 +93,12 @@ def _list(arguments: argparse.Namespace, settings: Settings) -> None:
 
 
 def _measured(ready: Container[str]) -> str:
-    rows = [f"{'Measured, for `model pull`':46}{'size':>7}  right of {TASKS}  CPU s a reply"]
-    for repo, model in MEASURED.items():
-        figures = f"{model.gigabytes:4.1f} GB{model.right:13}{model.seconds:15.1f}"
-        rows.append(f"local:{repo:40}{figures}{'  ready' if repo in ready else ''}")
-    return "\n".join(rows)
+    headers = ("Measured, for `model pull`", "size", f"right of {TASKS}", "CPU s a reply", "")
+    rows = [
+        (f"local:{repo}", f"{m.gigabytes} GB", m.right, m.seconds, "ready" if repo in ready else "")
+        for repo, m in MEASURED.items()
+    ]
+    return tabulate(rows, headers, "plain", floatfmt=".1f")
 
 
 def _serve(arguments: argparse.Namespace, settings: Settings) -> None:
