@@ -6,12 +6,12 @@ import ast
 import difflib
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from doctest_complete.claims.stated import is_for_tests
 from doctest_complete.cli.export.needs import Needs
-from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of
+from doctest_complete.cli.sheet import Sheet, docstrings_of
 from doctest_complete.judge.audit.audit import discreet_runner
 from doctest_complete.judge.audit.rig import Script, script_in
 from doctest_complete.runner.collection import is_skipped
@@ -21,51 +21,28 @@ from doctest_complete.source.examples import write_examples
 from doctest_complete.source.imports import undefined_name
 from doctest_complete.source.lines import indent_of
 from doctest_complete.source.syntax import Definition
-from doctest_complete.values import Example
+from doctest_complete.values import Example, Fault
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Outcome, Program, Runner
+from doctest_complete.values.trials import Outcome, Program, Runner, Trial
 from doctest_complete.values.words import listed
 
 #: In a module, a class's name has the module's before it in a traceback.
 _ANY_MODULE = "  # doctest: +IGNORE_EXCEPTION_DETAIL"
 
 
-@dataclass(frozen=True)
-class Exported:
-    source: str
-    names: tuple[str, ...]
-    #: What was left out, and why.
-    notices: tuple[str, ...]
-    #: Whether an example was left out because the code gets it wrong.
-    failed: bool
-
-
 def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) -> Exported:
     """The module that is to be written to `output`. With no `names` it has every definition."""
-    chosen = _chosen(sheet, names)
-    statements = [each for each in sheet.statements if not each.unfinished]
     # In an empty folder, an example that reads a file fails as it would on another machine.
     with (
         tempfile.TemporaryDirectory() as empty,
         discreet_runner(replace(settings, isolation="process", root=empty), None) as runner,
     ):
-        module = _Module(statements, chosen, runner, settings.timeout, Path(output).absolute())
+        module = Exported(sheet, names, runner, settings.timeout, Path(output).absolute())
         module.load()
         while module.mend():
             pass
-    notices = [f"Left out: {error}." for error in sheet.errors]
-    notices += [
-        f"Left out: {name}, whose prompt has no result cell."
-        for name, each in sheet.definitions.items()
-        if each.unfinished and not names
-    ]
-    if lacking := sorted(module.lacking):
-        notices.append(
-            f"The code uses {listed(lacking, 8)}, which the notebook reads in, keeps secret or "
-            "never defines. That is not exported: make it a parameter."
-        )
-    return Exported(module.source, tuple(chosen), (*notices, *module.notices), module.failed)
+    return module
 
 
 def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
@@ -83,38 +60,37 @@ def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names or usual))
 
 
-class _Module:
+class Exported:
     def __init__(
-        self,
-        statements: list[Statement],
-        names: Sequence[str],
-        runner: Runner,
-        timeout: float,
-        path: Path,
+        self, sheet: Sheet, names: Sequence[str], runner: Runner, timeout: float, path: Path
     ) -> None:
-        self._statements, self._names = statements, names
+        self.names = _chosen(sheet, names)
+        self._statements = [each for each in sheet.statements if not each.unfinished]
         self._runner, self._timeout, self._path = runner, timeout, path
-        self._data: set[int] = set()
-        self.notices: list[str] = []
+        #: What was left out, and why.
+        self.notices = [f"Left out: {error}." for error in sheet.errors]
+        self.notices += [
+            f"Left out: {name}, whose prompt has no result cell."
+            for name, each in sheet.definitions.items()
+            if each.unfinished and not names
+        ]
+        #: Whether an example was left out because the code gets it wrong.
         self.failed = False
+        self._passing: set[Script] = {()}
+        self._thinned: set[str] = set()
 
     def load(self) -> None:
         """Gather what is needed, less each variable that turns out not to load here."""
-        while True:
-            self._gather()
-            fault = self._runner.run(self._program(), (), self._timeout).load_fault
-            if fault is None:
-                return
-            others = self._needs.others()
-            loads = (self._loads(others[: at + 1]) for at in range(len(others)))
-            culprit = next((at for at, ok in zip(others, loads, strict=True) if not ok), None)
-            if culprit is None or self._statements[culprit].name or not self._loads([]):
-                raise InputError(
-                    f"The exported code would not import: {fault.brief}"
-                    f", at `{fault.failing_line_code.strip()}`. Name the "
-                    "functions that do without it, or write the file beside what it imports."
-                )
-            self._data.add(culprit)
+        data: list[int] = []
+        lacking = self._gather(data)
+        while fault := self._run(self._needs.others()).load_fault:
+            data.append(self._culprit(fault))
+            lacking = self._gather(data)
+        if lacking:
+            self.notices.append(
+                f"The code uses {listed(lacking, 8)}, which the notebook reads in, keeps secret "
+                "or never defines. That is not exported: make it a parameter."
+            )
 
     def mend(self) -> bool:
         """Mend or leave out one example that fails here. Returns whether there was one."""
@@ -125,7 +101,7 @@ class _Module:
             examples = tuple(example for *_, script in group for example in script)
             if examples in self._passing:
                 continue
-            outcomes = self._runner.run(self._program(), examples, self._timeout).outcomes
+            outcomes = self._run(self._needs.others(), examples).outcomes
             for (place, owner, at), example, outcome in zip(
                 places, examples, outcomes, strict=True
             ):
@@ -139,13 +115,27 @@ class _Module:
     def source(self) -> str:
         return self._text(self._needs.others())
 
-    def _gather(self) -> None:
-        self._needs = needs = Needs(self._statements, self._data)
-        self._passing: set[Script] = {()}
-        self._thinned: set[str] = set()
-        for name in self._names:
+    def _culprit(self, fault: Fault) -> int:
+        """The statement at which the load fails. Only a variable can be done without."""
+        others = self._needs.others()
+        failing = (
+            place for at, place in enumerate(others) if self._run(others[: at + 1]).load_fault
+        )
+        culprit = next(failing, None)
+        if culprit is None or self._statements[culprit].name or self._run([]).load_fault:
+            raise InputError(
+                f"The exported code would not import: {fault.brief}"
+                f", at `{fault.failing_line_code.strip()}`. Name the "
+                "functions that do without it, or write the file beside what it imports."
+            )
+        return culprit
+
+    def _gather(self, data: Sequence[int]) -> list[str]:
+        """Take all that the code and its examples need but `data`. Returns what the code lacks."""
+        self._needs = needs = Needs(self._statements, data)
+        for name in self.names:
             needs.take(name)
-        self.lacking = set(needs.lacking)
+        lacking = sorted(needs.lacking)
         taken: set[int] = set()
         while taken != needs.taken:
             taken = set(needs.taken)
@@ -154,6 +144,7 @@ class _Module:
                 for at, tree in enumerate(trees):
                     for name in free_names(tree).difference(*map(bound_names, trees[:at])):
                         needs.take_for_example(name)
+        return lacking
 
     def _scripts(self) -> Iterator[tuple[int, str, Script]]:
         """Each docstring's statement, the name of what has it, and its examples."""
@@ -211,9 +202,6 @@ class _Module:
             was_definition = bool(each.name)
         return text.strip("\n") + "\n"
 
-    def _program(self) -> Program:
-        return Program(self.source, filename=str(self._path))
-
-    def _loads(self, places: Sequence[int]) -> bool:
-        program = replace(self._program(), source=self._text(places))
-        return self._runner.run(program, (), self._timeout).load_fault is None
+    def _run(self, places: Sequence[int], examples: Script = ()) -> Trial:
+        program = Program(self._text(places), filename=str(self._path))
+        return self._runner.run(program, examples, self._timeout)
