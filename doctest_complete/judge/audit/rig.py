@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from doctest_complete.claims.stated import with_properties
 from doctest_complete.judge.audit.mutants import Mutant
-from doctest_complete.judge.audit.readings import readings
-from doctest_complete.judge.audit.sites import STEPS, Change, FunctionSite, watched
+from doctest_complete.judge.audit.sites import LINES, STEPS, Change, FunctionSite, watched
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
@@ -24,6 +24,7 @@ SPARE_STEPS = 10_000
 SPARE_SECONDS = 0.5
 
 _RESET = Example(f"{STEPS} = 0")
+_READINGS = report(partial(eval, f"{STEPS}, {LINES}"))
 
 
 def script_in(docstring: str, name: str = "", *, skipped: bool = False) -> Script:
@@ -74,7 +75,7 @@ class Rig:
         self.run([])  # The first trial also waits for the worker to start.
         started, most, reached = time.perf_counter(), 0, set[int]()
         for script in scripts:
-            [outcomes] = self.run([(*script, report(readings))], change=watched)
+            [outcomes] = self.run([(*script, _READINGS)], change=watched)
             if not all(outcome.passed for outcome in outcomes):
                 return None
             steps, lines = outcomes[-1].value
