@@ -23,24 +23,6 @@ Stream = Callable[[Endpoint, Request, dict[str, Any]], Generator[Delta, None, No
 
 
 @dataclass
-class Growing:
-    text: str = ""
-    finished: bool = False
-    cut_off: bool = False
-    reasoned: bool = False
-    declined: bool = False
-    excuse: str = ""
-
-    def add(self, piece: Delta) -> None:
-        self.text += piece.text
-        self.excuse += piece.excuse
-        self.finished |= piece.finished
-        self.cut_off |= piece.cut_off
-        self.reasoned |= piece.reasoned
-        self.declined |= piece.declined
-
-
-@dataclass
 class Chat:
     """One request, from its first call to its last sample."""
 
@@ -49,7 +31,7 @@ class Chat:
     call: Call
     on_text: Callable[[str], None]
     on_pause: Callable[[float], None]
-    _samples: dict[int, Growing] = field(default_factory=dict)
+    _samples: dict[int, Delta] = field(default_factory=dict)
     _usage: list[tuple[int, int]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -91,8 +73,8 @@ class Chat:
             samples = self._persist(first, count, draw=first + self.request.samples)
         return len(samples)
 
-    def _persist(self, first: int, count: int, draw: int) -> list[Growing]:
-        def attempt() -> list[Growing]:
+    def _persist(self, first: int, count: int, draw: int) -> list[Delta]:
+        def attempt() -> list[Delta]:
             while True:
                 options = self._quirks.options(self.request, draw, count)
                 try:
@@ -105,18 +87,18 @@ class Chat:
             attempt, lambda seconds: None if first else self.on_pause(seconds), self.call.over
         )
 
-    def _call(self, options: dict[str, Any], first: int, count: int) -> list[Growing]:
-        samples: defaultdict[int, Growing] = defaultdict(Growing)
+    def _call(self, options: dict[str, Any], first: int, count: int) -> list[Delta]:
+        samples: defaultdict[int, Delta] = defaultdict(Delta)
         read = written = 0
         stream = _load_api(self.endpoint)
         with closing(stream(self.endpoint, self.request, options)) as pieces:
             for piece in pieces:
                 read, written = piece.prompt_tokens or read, piece.completion_tokens or written
                 if piece.sample < count:
-                    sample = self._samples[first + piece.sample] = samples[piece.sample]
-                    sample.add(piece)
+                    samples[piece.sample] += piece
+                    self._samples[first + piece.sample] = samples[piece.sample]
                     if first + piece.sample == 0 and piece.text:
-                        self.on_text(self._answer(sample))
+                        self.on_text(self._answer(samples[0]))
         if not samples or not all(sample.finished for sample in samples.values()):
             raise RequestFailure(
                 None, "the reply broke off" if samples else "it sent no chat stream"
@@ -124,11 +106,11 @@ class Chat:
         self._usage.append((read, written))
         return list(samples.values())
 
-    def _answer(self, sample: Growing) -> str:
+    def _answer(self, sample: Delta) -> str:
         text = without_reasoning(sample.text, self.request.user)
         return CutOff(text) if sample.cut_off else text
 
-    def _ran_out_thinking(self, sample: Growing) -> bool:
+    def _ran_out_thinking(self, sample: Delta) -> bool:
         answer = self._answer(sample)
         return sample.cut_off and (sample.reasoned or answer != sample.text or not answer)
 

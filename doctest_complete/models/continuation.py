@@ -3,41 +3,31 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import replace
+from typing import TypeAlias
 
 from doctest_complete.models.boundary import loose_end
 from doctest_complete.models.failures import RequestFailure
+from doctest_complete.models.llama import Llama
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.sampling import sample_seed
 from doctest_complete.models.transport import Delta
+from doctest_complete.models.vllm import Vllm
 from doctest_complete.values.model import CutOff, Reply, Request
 
 #: A sample is in a loop once it ends in three copies of a text, with this many characters or more.
 LOOP_LENGTH = 150
 LONGEST_PERIOD = 300
 
-
-class Continuer(Protocol):
-    @property
-    def window(self) -> int: ...
-
-    def tokens(self, text: str) -> list[int]: ...
-
-    def stream(self, request: Request, opening: str) -> Generator[Delta]:
-        """Samples that begin with `opening`: as many as fit, each announced by an empty piece."""
+#: Its `stream` gives samples that begin with an opening: as many as fit, each announced by an
+#: empty piece.
+Continuer: TypeAlias = Llama | Vllm
 
 
 class _Unbound(Exception):
     """The server did not begin a sample as it was told to."""
-
-
-@dataclass
-class _Sample:
-    written: str = ""
-    ended: bool = False
 
 
 class Continuation:
@@ -71,7 +61,7 @@ class Continuation:
             samples=len(numbers),
             seed=sample_seed(self._request.seed, numbers[0]),
         )
-        samples: defaultdict[int, _Sample] = defaultdict(_Sample)
+        samples: defaultdict[int, Delta] = defaultdict(Delta)
         running: set[int] = set()
         read = written = 0
         self._usage.append((read, written))
@@ -81,31 +71,31 @@ class Continuation:
                 written = piece.completion_tokens or written + bool(piece.text)
                 self._usage[-1] = (read, written)
                 if piece.sample < len(numbers):
-                    self._add(piece, samples[piece.sample], numbers[piece.sample], opening)
+                    number = numbers[piece.sample]
+                    samples[number] += piece
+                    if number not in self._texts:
+                        self._take(number, samples[number], opening, has_grown=bool(piece.text))
                 (running.add if piece.text and not piece.finished else running.discard)(
                     piece.sample
                 )
-                if running and all(sample.ended for sample in samples.values()):
+                if running and samples.keys() <= self._texts.keys():
                     break  # What the server is still writing is of no use.
-        if not any(sample.ended for sample in samples.values()):
+        if samples.keys().isdisjoint(self._texts):
             raise RequestFailure(None, "the reply broke off")
 
-    def _add(self, piece: Delta, sample: _Sample, number: int, opening: str) -> None:
-        if sample.ended:
-            return
-        sample.written += piece.text
-        if not opening.startswith(sample.written[: len(opening)]):
+    def _take(self, number: int, sample: Delta, opening: str, has_grown: bool) -> None:
+        """Show the first sample as it grows, and keep each that has ended."""
+        if not opening.startswith(sample.text[: len(opening)]):
             raise _Unbound
-        new = sample.written[len(opening) :]
+        new = sample.text[len(opening) :]
         stops = [new.index(stop) for stop in self._request.stop if stop in new]
         text = self._request.prefill + new[: min(stops, default=None)]
         if not self._request.prefill:
             text = without_reasoning(text, self._request.user)
-        if number == 0 and piece.text and new:
+        if number == 0 and has_grown and new:
             self._on_text(text)
-        if piece.finished or stops or is_looping(new):
-            sample.ended = True
-            is_whole = stops or (piece.finished and not piece.cut_off)
+        if sample.finished or stops or is_looping(new):
+            is_whole = stops or (sample.finished and not sample.cut_off)
             self._texts[number] = text if is_whole else CutOff(text)
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from doctest_complete.models.call import Call
 from doctest_complete.models.chat import Chat
-from doctest_complete.models.continuation import Continuation
+from doctest_complete.models.continuation import Continuation, Continuer
 from doctest_complete.models.failures import RequestFailure, explain, retrying
 from doctest_complete.models.llama import Llama
 from doctest_complete.models.plain_http import Site
@@ -71,7 +71,7 @@ class RemoteModel:
         return work.reply(time.monotonic() - started)
 
     @cached_property
-    def _continuer(self) -> Llama | Vllm | None:
+    def _continuer(self) -> Continuer | None:
         """Set where the server can continue. A fault is left for the first request to report."""
         endpoint = self._endpoint
         if endpoint.provider_name != "openai" or endpoint.official:

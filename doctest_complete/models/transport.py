@@ -31,7 +31,7 @@ PLAIN_HEADERS = (
 
 @dataclass(frozen=True)
 class Delta:
-    """What one event of a stream adds to a sample."""
+    """What one event of a stream adds to a sample, or what several add together."""
 
     sample: int = 0
     text: str = ""
@@ -46,6 +46,17 @@ class Delta:
     #: Totals so far, where the event has them.
     prompt_tokens: int = 0
     completion_tokens: int = 0
+
+    def __add__(self, later: Delta) -> Delta:
+        return Delta(
+            later.sample,
+            self.text + later.text,
+            self.finished or later.finished,
+            self.cut_off or later.cut_off,
+            self.declined or later.declined,
+            self.excuse + later.excuse,
+            self.reasoned or later.reasoned,
+        )
 
 
 def messages_of(system: str, user: str, prefill: str = "") -> list[dict[str, str]]:
