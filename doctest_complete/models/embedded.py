@@ -79,8 +79,6 @@ class Loaded:
             self._is_ahead = False
         self.resume()
         [llama] = call.run(lambda: Llama.at(Site(self.server.url(), self.server.options.key)))
-        if not llama:
-            raise RequestFailure(None, "it gave no account of itself")
         return replace(llama, slots=SAMPLES_AT_ONCE, choose_slot=self.slots.choose)
 
     def read_ahead(self, request: Request, should_stop: Callable[[], bool]) -> None:

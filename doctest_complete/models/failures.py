@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import random
 import re
 import threading
@@ -59,19 +60,19 @@ class RequestFailure(Exception):
             words = self.text
         return " ".join(re.sub(r"</?\w+[^<>]*>", " ", words).split()).rstrip(".")
 
-    def pause(self, tries: int) -> float | None:
-        """Seconds to wait after this many tries, or None where another is not worth it."""
+    def pause(self, tries: int) -> float:
+        """Seconds to wait after this many tries: for ever, where another would be of no use."""
         if self.status is None:
-            return PAUSES[0] / 4 if tries == 1 else None
+            return PAUSES[0] / 4 if tries == 1 else math.inf
         passing = self.status in (408, 409, 429) or self.status >= 500
         if not passing or tries > len(PAUSES) or SPENT_QUOTA.search(self.text):
-            return None
+            return math.inf
         # Gemini names its delay in the body.
         named = re.match(r"(\d+(?:\.\d+)?)$", self.retry_after or "") or re.search(
             r'(?:"retryDelay":\s*"|retry in )(\d+(?:\.\d+)?)s', self.text
         )
         if named:
-            return float(named[1]) if float(named[1]) <= LONGEST_PAUSE else None
+            return float(named[1])
         # The jitter keeps a class, refused together, from coming back together.
         return PAUSES[tries - 1] * random.uniform(0.5, 1)
 
@@ -95,11 +96,9 @@ def retrying(
     """Call `attempt` until it works or its failure is not worth another try."""
 
     def pause(state: tenacity.RetryCallState) -> float:
-        """Negative where there is to be no further try."""
         failure = state.outcome and state.outcome.exception()
         assert isinstance(failure, RequestFailure)
-        seconds = failure.pause(state.attempt_number)
-        return -1 if seconds is None else seconds
+        return failure.pause(state.attempt_number)
 
     def sleep(seconds: float) -> None:
         on_pause(seconds)
@@ -109,7 +108,7 @@ def retrying(
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(RequestFailure),
         wait=pause,
-        stop=lambda state: state.upcoming_sleep < 0,
+        stop=lambda state: state.upcoming_sleep > LONGEST_PAUSE,
         sleep=sleep,
         reraise=True,
     )(attempt)

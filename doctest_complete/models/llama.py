@@ -37,8 +37,8 @@ class Llama:
     choose_slot: Callable[[list[int]], int] = any_slot
 
     @classmethod
-    def at(cls, site: Site) -> Llama | None:
-        """None where the server is something other than llama.cpp with one model."""
+    def at(cls, site: Site) -> Llama:
+        """It fails where the server is something other than llama.cpp with one model."""
         properties = site.ask("/props")
         with suppress(ValueError, LookupError, TypeError):
             window = int(properties["default_generation_settings"]["n_ctx"])
@@ -47,7 +47,7 @@ class Llama:
             # Other servers imitate /props. This also wakes a server that has gone to sleep.
             if window > 0 and found.tokens(found._turns(Request("code", "", "Hello"))):
                 return found
-        return None
+        raise RequestFailure(None, "it gave no account of itself")
 
     def tokens(self, text: str, *, whole_prompt: bool = False) -> list[int]:
         body = {"content": text, "add_special": whole_prompt}

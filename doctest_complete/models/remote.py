@@ -79,11 +79,9 @@ class RemoteModel:
         site = Site(endpoint.url.removesuffix("/v1"), endpoint.key, direct=endpoint.loopback)
         hasty = replace(site, timeout=CONNECT_SECONDS)
         with suppress(RequestFailure):
-            if llama := Llama.at(hasty):
-                return replace(llama, site=site)
+            return replace(Llama.at(hasty), site=site)
         with suppress(RequestFailure):
-            if vllm := Vllm.at(hasty, endpoint):
-                return replace(vllm, site=site)
+            return replace(Vllm.at(hasty, endpoint), site=site)
         return None
 
     def _tell_of_pause(self, seconds: float) -> None:

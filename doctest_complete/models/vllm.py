@@ -27,15 +27,15 @@ class Vllm:
     window: int
 
     @classmethod
-    def at(cls, site: Site, endpoint: Endpoint) -> Vllm | None:
-        """None where the server is something else."""
+    def at(cls, site: Site, endpoint: Endpoint) -> Vllm:
+        """It fails where the server is something else."""
         with suppress(ValueError, LookupError, TypeError):
             for model in site.ask("/v1/models")["data"]:
                 # gpt-oss is not served through its chat template, so it starts a new turn.
                 continues = "gpt-oss" not in f"{model['id']} {model.get('root')}"
                 if model["owned_by"] == "vllm" and model["id"] == endpoint.model and continues:
                     return cls(site, endpoint, int(model["max_model_len"]))
-        return None
+        raise RequestFailure(None, "it is no vLLM that can continue this model")
 
     def tokens(self, text: str) -> list[int]:
         body = {"model": self.endpoint.model, "prompt": text, "add_special_tokens": False}
