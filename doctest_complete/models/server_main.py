@@ -3,11 +3,11 @@
 It is run as a script, so that no module in the user's folder can shadow one that it imports.
 """
 
-import argparse
 import csv
 import os
 import sys
 import threading
+from itertools import pairwise
 from typing import Any
 
 READY = "listening on "
@@ -34,46 +34,31 @@ def main() -> None:
             if device["name"] != "CPU":
                 print(f"  {device['name']}: {device['description']}")
         return
-    server = xllamacpp.Server(_parameters(xllamacpp, _arguments()))
+    server = xllamacpp.Server(_parameters(xllamacpp, sys.argv))
     print(f"\n{READY}{server.listening_address}", flush=True)
     threading.Event().wait()
 
 
-def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(allow_abbrev=False)
-    for flag, name in {**NUMBERS, "--threads": "threads"}.items():
-        parser.add_argument(flag, dest=name, type=int, default=-1)
-    for flag in (
-        "--model",
-        "--host",
-        "--device",
-        "--load-mode",
-        "--cache-type-k",
-        "--cache-type-v",
-    ):
-        parser.add_argument(flag)
-    for flag in ("--kv-unified", "--no-ui", "--no-slots", "--no-warmup"):
-        parser.add_argument(flag, action="store_true")
-    return parser.parse_args()
-
-
-def _parameters(xllamacpp: Any, given: argparse.Namespace) -> Any:
+def _parameters(xllamacpp: Any, arguments: list[str]) -> Any:
+    after = dict(pairwise(arguments))
     parameters = xllamacpp.CommonParams()
-    for name in NUMBERS.values():
-        setattr(parameters, name, getattr(given, name))
-    parameters.model.path = given.model
-    parameters.hostnames = [given.host]
+    for flag, name in NUMBERS.items():
+        setattr(parameters, name, int(after[flag]))
+    parameters.model.path = after["--model"]
+    parameters.hostnames = [after["--host"]]
     parameters.api_keys = next(csv.reader([os.environ[KEY_VARIABLE]]))
-    parameters.kv_unified = given.kv_unified
-    parameters.ui = not given.no_ui
-    parameters.endpoint_slots = not given.no_slots
-    parameters.warmup = not given.no_warmup
+    parameters.kv_unified = "--kv-unified" in arguments
+    parameters.ui = "--no-ui" not in arguments
+    parameters.endpoint_slots = "--no-slots" not in arguments
+    parameters.warmup = "--no-warmup" not in arguments
     parameters.verbosity = 1  # Errors only.
-    parameters.cpuparams.n_threads = given.threads
-    parameters.load_mode = xllamacpp.llama_load_mode[f"LLAMA_LOAD_MODE_{given.load_mode.upper()}"]
-    parameters.cache_type_k = xllamacpp.ggml_type[f"GGML_TYPE_{given.cache_type_k.upper()}"]
-    parameters.cache_type_v = xllamacpp.ggml_type[f"GGML_TYPE_{given.cache_type_v.upper()}"]
-    if given.device == "none":
+    parameters.cpuparams.n_threads = int(after.get("--threads", -1))
+    parameters.load_mode = xllamacpp.llama_load_mode[
+        f"LLAMA_LOAD_MODE_{after['--load-mode'].upper()}"
+    ]
+    parameters.cache_type_k = xllamacpp.ggml_type[f"GGML_TYPE_{after['--cache-type-k'].upper()}"]
+    parameters.cache_type_v = xllamacpp.ggml_type[f"GGML_TYPE_{after['--cache-type-v'].upper()}"]
+    if after.get("--device") == "none":
         parameters.n_gpu_layers, parameters.no_op_offload = 0, True
     return parameters
 

@@ -1,4 +1,7 @@
-"""A script that ends the model's server when its owner has ended, however that came about."""
+"""A script that ends the model's server when its owner has ended, however that came about.
+
+Where the server ends first, its owner ends this script.
+"""
 
 import sys
 import time
@@ -7,17 +10,11 @@ from contextlib import suppress
 import psutil
 
 
-def _lives(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
 def main(owner_id: int, server_id: int) -> None:
     server = psutil.Process(server_id)
-    with suppress(psutil.NoSuchProcess):
+    with suppress(psutil.Error):
         owner = psutil.Process(owner_id)
-        while _lives(owner) and _lives(server):
+        while owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
     server.kill()
 
