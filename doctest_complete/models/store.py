@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from doctest_complete.values.errors import ModelError
@@ -26,69 +27,71 @@ class Store:
     def __init__(self, cache: Path) -> None:
         self.root = cache.absolute() / "models" / f"v{VERSION}"
 
-    def find(self, repo: str) -> Path | None:
-        with suppress(OSError):
-            return min((self.root / repo).glob("*.gguf"), default=None)
-        return None
-
     def contents(self) -> dict[str, Path]:
         """Each repository that is ready, with its file."""
         files = sorted(self.root.glob("*/*/*.gguf"))
         return {file.parent.relative_to(self.root).as_posix(): file for file in files}
 
-    def was_refused(self, repo: str) -> bool:
-        with suppress(OSError):
-            return (self.root / repo / "refused").exists()
-        return False
 
-    def note_refusal(self, repo: str) -> None:
+@dataclass(frozen=True)
+class Repository:
+    """A Hugging Face repository, and its place in the store."""
+
+    store: Store
+    name: str
+
+    @property
+    def _folder(self) -> Path:
+        return self.store.root / self.name
+
+    def find(self) -> Path | None:
+        with suppress(OSError):
+            return min(self._folder.glob("*.gguf"), default=None)
+        return None
+
+    def was_refused(self) -> bool:
+        return os.path.exists(self._folder / "refused")  # noqa: PTH110  (pathlib's may raise)
+
+    def note_refusal(self) -> None:
         # In a read-only cache the hub is simply asked again next time.
         with suppress(OSError):
-            (self.root / repo).mkdir(parents=True, exist_ok=True)
-            (self.root / repo / "refused").touch()
+            (self._folder / "refused").touch()
 
-    def fetch(self, repo: str, emit: Emit) -> Path:
-        """The repository's GGUF file, from the hub unless it is here."""
-        if found := self.find(repo):
+    def fetch(self, emit: Emit) -> Path:
+        """Its GGUF file, from the hub unless it is here."""
+        if found := self.find():
             return found
         try:
-            with self._lock(repo, emit):
-                return self.find(repo) or self._add(repo, emit)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with self._lock(emit):
+                return self.find() or self._add(emit)
         except OSError as error:
             raise ModelError(
-                f"Cannot save {repo} in {self.root} ({error.strerror or error}). Make room there, "
-                "or set DOCTEST_COMPLETE_CACHE_DIR to a folder that you can write to."
+                f"Cannot save {self.name} in {self.store.root} ({error.strerror or error}). Make "
+                "room there, or set DOCTEST_COMPLETE_CACHE_DIR to a folder that you can write to."
             ) from None
 
-    def _add(self, repo: str, emit: Emit) -> Path:
+    def _add(self, emit: Emit) -> Path:
         from doctest_complete.models import hub
 
-        workshop = self.root / repo / "unfinished"
+        workshop = self._folder / "unfinished"
         _tidy(workshop)  # A process that was killed here could not.
         workshop.mkdir(exist_ok=True)
         try:
-            made = hub.obtain(repo, workshop, emit)
-            kept = made.replace(self.root / repo / made.name)
+            made = hub.obtain(self.name, workshop, emit)
+            kept = made.replace(self._folder / made.name)
             shutil.rmtree(workshop, ignore_errors=True)
         finally:
             _tidy(workshop)
         return kept
 
-    @contextmanager
-    def _lock(self, repo: str, emit: Emit) -> Iterator[None]:
+    def _lock(self, emit: Emit) -> AbstractContextManager[object]:
         import filelock
 
-        (self.root / repo).mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.root / repo / "lock")
-        while not lock.is_locked:
-            try:
-                lock.acquire(timeout=0.5)
-            except filelock.Timeout:
-                emit(Progress(f"Waiting for another process that is fetching {repo}"))
-        try:
-            yield
-        finally:
-            lock.release()
+        while True:
+            with suppress(filelock.Timeout):
+                return filelock.FileLock(self._folder / "lock").acquire(timeout=0.5)
+            emit(Progress(f"Waiting for another process that is fetching {self.name}"))
 
 
 def size_text(size: int) -> str:

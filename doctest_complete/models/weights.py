@@ -6,10 +6,9 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from doctest_complete.models import catalogue, machine
-from doctest_complete.models.store import Refused, Store
+from doctest_complete.models.store import Refused, Repository, Store
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Emit, Notice
 from doctest_complete.values.settings import Settings
@@ -18,19 +17,8 @@ REPO_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 SMALL_MEMORY = 4 * 10**9
 
 
-class Weights(Protocol):
-    @property
-    def name(self) -> str:
-        """The repository or the file."""
-
-    def find(self) -> Path | None:
-        """The GGUF file, if it is on this machine."""
-
-    def fetch(self, emit: Emit) -> Path:
-        """The GGUF file, downloaded and converted if need be."""
-
-
-def find_weights(settings: Settings) -> Weights:
+def find_weights(settings: Settings) -> Default | Repository | OwnFile:
+    """Each has a `name`, can `find` its GGUF file on this machine, and can `fetch` it."""
     store = Store(settings.cache_path)
     name = settings.model.partition(":")[2]
     if not name:
@@ -73,18 +61,6 @@ class OwnFile:
 
 
 @dataclass(frozen=True)
-class Repository:
-    store: Store
-    name: str
-
-    def find(self) -> Path | None:
-        return self.store.find(self.name)
-
-    def fetch(self, emit: Emit) -> Path:
-        return self.store.fetch(self.name, emit)
-
-
-@dataclass(frozen=True)
 class Default:
     """The best model that is here. Only `model pull` looks for a better one."""
 
@@ -119,7 +95,7 @@ class Default:
         try:
             return self.preferred.fetch(emit)
         except Refused:
-            self.preferred.store.note_refusal(self.preferred.name)
+            self.preferred.note_refusal()
         emit(
             Notice(
                 f"The Hugging Face hub refused {self.preferred.name}, so {self.fallback.name} "
@@ -132,5 +108,4 @@ class Default:
         for model in (self.preferred, self.fallback, self.former):
             if model.find():
                 return model
-        refused = self.preferred.store.was_refused(self.preferred.name)
-        return self.fallback if refused else self.preferred
+        return self.fallback if self.preferred.was_refused() else self.preferred
