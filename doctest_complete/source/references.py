@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 import dis
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType, FunctionType
 
+from doctest_complete.source.syntax import compiled
 from doctest_complete.values.words import words_in
 
 _IMPORT = re.compile(
     r"^[ \t]*(?:>>> )?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE
 )
-_FILENAME = "<references>"
 
 
 @dataclass(frozen=True)
@@ -40,12 +38,8 @@ def in_source(source: str) -> Mentions:
     >>> sorted(found.reads), sorted(found.binds)
     (['df', 'print', 'rate'], ['df', 'n'])
     """
-    warnings.filterwarnings("ignore", module=_FILENAME)
-    try:
-        code = compile(source, _FILENAME, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return Mentions()
-    return in_code(code)
+    code = compiled(source)
+    return in_code(code) if isinstance(code, CodeType) else Mentions()
 
 
 def in_code(code: CodeType) -> Mentions:

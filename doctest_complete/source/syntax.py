@@ -40,7 +40,7 @@ def parse_expression(source: str) -> ast.expr | None:
 
 def parse_or_error(source: str) -> ast.Module | SyntaxError:
     """The syntax tree, or why there is none."""
-    tree = _compile(source, ast.PyCF_ONLY_AST)
+    tree = compiled(source, ast.PyCF_ONLY_AST)
     assert isinstance(tree, ast.Module | SyntaxError)
     return tree
 
@@ -51,7 +51,7 @@ def compile_error(source: str) -> SyntaxError | None:
     >>> compile_error("break").msg, compile_error("await later()")
     ("'break' outside loop", None)
     """
-    code = _compile(source, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    code = compiled(source)
     return code if isinstance(code, SyntaxError) else None
 
 
@@ -128,7 +128,8 @@ def _held(node: ast.AST) -> list[ast.AST]:
     return [child for block in blocks if isinstance(block, list) for child in block]
 
 
-def _compile(source: str, flags: int) -> object:
+def compiled(source: str, flags: int = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT) -> object:
+    """What `compile` gives, or else a SyntaxError that says why not."""
     _silence()
     try:
         return compile(source, _FILENAME, "exec", flags, dont_inherit=True)
@@ -142,7 +143,7 @@ def _compile(source: str, flags: int) -> object:
         # Python 3.11 may count a tree's depth in one place for all threads (CPython's gh-106905).
         if "recursion depth mismatch" not in str(error):
             raise
-        return _compile(source, flags)
+        return compiled(source, flags)
 
 
 def _silence() -> None:
