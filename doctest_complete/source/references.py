@@ -13,7 +13,7 @@ from doctest_complete.source.syntax import compiled
 from doctest_complete.values.words import words_in
 
 _IMPORT = re.compile(
-    r"^[ \t]*(?:>>> )?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE
+    r"^[ \t]*(?:>>> )?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+\(?([\w., \t]*)", re.MULTILINE
 )
 
 

@@ -7,7 +7,7 @@ prompt does not define, in few words, since a small model reads slowly.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,8 @@ from doctest_complete.source.bindings import bound_names, own_nodes, tree_of
 from doctest_complete.source.credentials import redact
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_installed
-from doctest_complete.source.syntax import Import
+from doctest_complete.source.references import imports as modules_in
+from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.values import Context
 from doctest_complete.values.told import Pick, Sendable, Told
 
@@ -61,7 +62,8 @@ def gather(
 
     added = pick(Told.by(notes))
     preamble, is_cut = _preamble(added, parts, budget, namespace)
-    at_hand = {m for m in _packages(imports) if is_installed(m) or (root and has_package(root, m))}
+    packages = {name.partition(".")[0] for name in modules_in(ast.unparse(as_module(*imports)))}
+    at_hand = {m for m in packages if is_installed(m) or (root and has_package(root, m))}
     notice = "The prompt is too long for the model, which sees only the part around the target."
     examples = [tree_of(example.source) for each in template.targets for example in each.examples]
     inputs = sorted(Flow([*tree.body, *examples]).inputs & kernel.values.keys())
@@ -101,11 +103,3 @@ def _within(notes: Iterable[str], room: int) -> list[str]:
             kept.append(note)
             room -= len(note) + 1
     return sorted(kept, key=lambda note: not note.startswith(("import ", "from ")))
-
-
-def _packages(imports: Iterable[Import]) -> Iterator[str]:
-    for node in imports:
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif node.module and not node.level:
-            yield node.module.partition(".")[0]
