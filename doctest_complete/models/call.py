@@ -8,7 +8,7 @@ import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
@@ -30,7 +30,7 @@ class Stopped(Exception):
     """The caller no longer wants the answer."""
 
 
-class Call:
+class Call(AbstractContextManager["Call"]):
     """The threads and sockets of one request.
 
     The caller's own thread never reads from a socket. However it leaves the `with` block, which
@@ -42,9 +42,6 @@ class Call:
         self._should_stop = should_stop
         self._errands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._sockets: list[socket.socket] = []
-
-    def __enter__(self) -> Call:
-        return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
         self.over.set()

@@ -8,6 +8,7 @@ import random
 import re
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import tenacity
@@ -37,14 +38,13 @@ STATUS_OF = {
 DECLINED = "Reword the prompt, or choose another --model."
 
 
+@dataclass(eq=False)
 class RequestFailure(Exception):
     """`status` is the HTTP status, or None where the connection failed. `text` is the body."""
 
-    def __init__(self, status: int | None, text: str, retry_after: str | None = None) -> None:
-        super().__init__(text)
-        self.status = status
-        self.text = text
-        self.retry_after = retry_after
+    status: int | None
+    text: str
+    retry_after: str | None = None
 
     @property
     def message(self) -> str:
