@@ -60,5 +60,5 @@ def _state(value: object) -> list[object]:
         elif library == "__main__" and not callable(part) and hasattr(part, "__dict__"):
             pending.append(vars(part))
         else:
-            state.append(kind)
+            state.append(id(part))  # Its inside is not looked at, but where it stands is.
     return state if can_change else []

@@ -259,6 +259,13 @@ def test_a_promise_is_checked_on_more_than_the_examples(run, words, keeps, break
     assert run(MIDDLE.format(words), breaks).status == "PARTIAL"
 
 
+def test_a_change_in_the_order_of_a_librarys_objects_is_seen(run):
+    example = "middle([date(2020, 1, 3), date(2020, 1, 1), date(2020, 1, 2)]).day"
+    prompt = MIDDLE.format("Never mutates its argument.").replace("middle([1, 2, 3])", example)
+    assert run(f"from datetime import date\n{prompt}", COPIES).status == "SUCCESS"
+    assert run(f"from datetime import date\n{prompt}", SORTS).status == "PARTIAL"
+
+
 def test_a_change_that_nobody_asked_for_is_said(run):
     result = run(MIDDLE.format(""), SORTS)
     assert result.status == "SUCCESS"
