@@ -17,6 +17,8 @@ from types import CellType, FunctionType
 from typing import Any, cast
 
 Reduction = tuple[Any, ...]
+#: Travels empty in place of a closure's cell, so that functions which share one still do.
+Holder = dict[str, CellType]
 
 _FUNCTION_ATTRIBUTES = (
     "__defaults__",
@@ -33,14 +35,16 @@ _DISPATCH = cast(FunctionType, functools.singledispatch(len)).__code__
 trial_globals: dict[str, Any] = {}
 
 
-def reduce_function(function: FunctionType) -> Reduction:
+def reduce_function(function: FunctionType, holders: dict[int, Holder]) -> Reduction:
+    """`holders` go by the id of a cell, and last as long as the pickler's memo."""
     code = function.__code__
+    held = [holders.setdefault(id(cell), {}) for cell in function.__closure__ or ()]
     attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES}
     with suppress(NameError):  # From Python 3.14 on, they may name what is not yet defined.
         attributes["__annotations__"] = function.__annotations__
     # The state comes second because it may lead back to the function itself.
     state = (attributes, function.__closure__, linecache.getlines(code.co_filename))
-    return _new_function, (marshal.dumps(code),), state, None, None, _fill_function
+    return _new_function, (marshal.dumps(code), held), state, None, None, _fill_function
 
 
 def is_dispatcher(value: object) -> bool:
@@ -88,9 +92,9 @@ def imported_or_new(module: str, name: str, cls: Any) -> Any:
     return found if type(found) is cls else cls.__new__(cls)
 
 
-def _new_function(marshalled: bytes) -> FunctionType:
+def _new_function(marshalled: bytes, held: list[Holder]) -> FunctionType:
     code = marshal.loads(marshalled)  # cloudpickle would drop its file name.
-    closure = tuple(CellType() for _ in code.co_freevars)
+    closure = tuple(holder.setdefault("cell", CellType()) for holder in held)
     return FunctionType(code, trial_globals, closure=closure)
 
 

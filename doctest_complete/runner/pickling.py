@@ -103,6 +103,7 @@ class NotebookPickler(cloudpickle.Pickler):
         super().__init__(self.parcel, protocol=5, buffer_callback=self.parcel.attach)
         self._namespace, self._uses = namespace, uses
         self._holdings = functools.cache(holdings)
+        self._holders: dict[int, definitions.Holder] = {}
         self._is_lossy: Callable[[type], bool] = functools.cache(_pickles_itself)
 
     def copy(self, name: str, value: object) -> Copied:
@@ -143,7 +144,7 @@ class NotebookPickler(cloudpickle.Pickler):
         self._uses.add(found)
         for scope in (function.__globals__, self._namespace):
             self._uses.needs.update({name: scope[name] for name in found.reads if name in scope})
-        return definitions.reduce_function(function)
+        return definitions.reduce_function(function, self._holders)
 
     def _wraps_notebook_function(self, value: Any) -> bool:
         kind = type(value)

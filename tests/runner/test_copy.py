@@ -41,6 +41,23 @@ def assert_as_in_the_notebook(names, *sources):
     ] == expected
 
 
+def test_closures_still_share_their_variables():
+    names = notebook("""
+        def counter():
+            count = 0
+            def add():
+                nonlocal count
+                count += 1
+                return read()
+            def read():
+                return count
+            return add, read
+        add, read = counter()
+        other = counter()
+        """)
+    assert_as_in_the_notebook(names, "add(), add()", "read()", "other[1]()")
+
+
 def test_enums_and_slots():
     names = notebook("""
         import dataclasses, enum
