@@ -18,7 +18,7 @@ from doctest_complete.runner.libraries import is_library_file
 from doctest_complete.values import TRACEBACK_HEADER, Fault
 from doctest_complete.values.words import shortened
 
-_RUNNER_FOLDER = str(Path(__file__).parent) + os.sep
+_OWN_FOLDER = str(Path(__file__).parents[1]) + os.sep
 _MESSAGE_CHARACTERS = 2000
 _VALUE_CHARACTERS = 80
 _LOCALS = 12
@@ -154,7 +154,7 @@ def _frames(error: BaseException) -> list[tuple[FrameType, int]]:
     return [
         (frame, line or 0)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_code.co_filename.startswith(_RUNNER_FOLDER)
+        if not frame.f_code.co_filename.startswith(_OWN_FOLDER)
     ]
 
 

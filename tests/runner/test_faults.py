@@ -71,6 +71,7 @@ def test_a_runaway_recursion_has_a_short_traceback():
     assert fault.error_type == "RecursionError"
     assert "more frames]" in fault.traceback
     assert fault.traceback.count("\n") < 100
+    assert fault.failing_line_code == "return (lambda: f())()"
 
 
 @pytest.mark.parametrize(
