@@ -45,7 +45,7 @@ def _piece(event: dict[str, Any]) -> Delta:
     if kind == "message_delta":
         return Delta(
             finished=True,
-            cut_off=delta["stop_reason"] == "max_tokens",
+            cut_off=delta["stop_reason"] in ("max_tokens", "model_context_window_exceeded"),
             declined=delta["stop_reason"] == "refusal",
             completion_tokens=event["usage"]["output_tokens"],
         )

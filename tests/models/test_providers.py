@@ -7,6 +7,7 @@ import pytest
 
 from doctest_complete.models import providers
 from doctest_complete.values.errors import InputError, ModelError
+from doctest_complete.values.model import CutOff
 from doctest_complete.values.settings import Settings
 from tests.models.asking import ask, model_for
 from tests.models.mocks import Provider, Stall, delta, events, refuses, says, unused_url, whole
@@ -221,6 +222,12 @@ def test_anthropics_refusal_is_told_at_once(keys, official):
     with pytest.raises(ModelError, match="declined"):
         ask(model_for("anthropic:m"))
     assert len(official.bodies) == 1
+
+
+@pytest.mark.parametrize("reason", ["max_tokens", "model_context_window_exceeded"])
+def test_anthropics_reply_is_known_to_be_cut_off(keys, official, reason):
+    official.answer = lambda body: claude_says("return [1,", reason)
+    assert isinstance(ask(model_for("anthropic:m")).texts[0], CutOff)
 
 
 def test_anthropic(keys, official):
