@@ -58,10 +58,9 @@ def wish_in(task: Task, settings: Settings, names: Names) -> Wish | None:
     if (hint := fix_asked(text, settings)) is not None:
         return Wish(task.prompt, hint, "", history.failed_cell(names))
     check_size(task.prompt)
-    code, comment = _split(text)
-    words = " ".join((comment or text).split())
-    if code and not is_plain_words(text):
-        return _in_code(task.prompt, text, comment, settings)
+    code, words = _split(text)
+    if code:
+        return _in_code(task.prompt, text, words, settings)
     if forced or _has_data_for(words, names):
         return Wish(task.prompt, words)
     return None
@@ -78,23 +77,26 @@ def fix_asked(prompt: str, settings: Settings) -> str | None:
 def wish_behind(prompt: str, broken: str) -> Wish:
     """What a stored step asked. `broken` is the code that it fixed, if any."""
     text = with_lf(prompt).strip()
-    code, comment = _split(text)
+    code, words = _split(text)
     if broken:
         return Wish(prompt, broken=broken)
-    return Wish(prompt, " ".join((comment or text).split()), text if code and comment else "")
+    return Wish(prompt, words or " ".join(text.split()), text if code and words else "")
 
 
 def _split(text: str) -> tuple[str, str]:
-    r"""The code, and the words of the comment in which it ends.
+    r"""The code, and the words of the comment in which it ends. With no code, all are words.
 
-    >>> _split("x = 1  # one\n# double\n# it")
-    ('x = 1  # one', 'double it')
+    >>> _split("x = 1  # one\n# double\n# it"), _split("total by region\n# only 2024")
+    (('x = 1  # one', 'double it'), ('', 'total by region only 2024'))
     """
     rows = text.split("\n")
     cut = len(rows)
     while cut and rows[cut - 1].startswith("#"):
         cut -= 1
-    return "\n".join(rows[:cut]), " ".join(row.lstrip("# ") for row in rows[cut:]).strip()
+    code, words = "\n".join(rows[:cut]), " ".join(row.lstrip("# ") for row in rows[cut:])
+    if is_plain_words(text):
+        code, words = "", f"{without_magics(code)} {words}" if words else code
+    return code, " ".join(words.split())
 
 
 def _in_code(prompt: str, text: str, comment: str, settings: Settings) -> Wish | None:

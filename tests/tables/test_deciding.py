@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from doctest_complete.tables.deciding import wish_in
+from doctest_complete.tables.deciding import wish_behind, wish_in
 from doctest_complete.tables.describing import Describer
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
@@ -61,6 +61,15 @@ def test_these_ask_for_the_next_cell(prompt):
 )
 def test_these_do_not(prompt):
     assert not is_step(prompt)
+
+
+@pytest.mark.parametrize(
+    "prompt", ["total by region\n# only 2024", "%matplotlib inline\n# total by region only 2024"]
+)
+def test_words_above_a_comment_are_part_of_the_request(prompt):
+    wish = wish_in(Task(prompt), Settings(), NAMES)
+    assert (wish.words, wish.lead) == ("total by region only 2024", "")
+    assert wish_behind(prompt, "") == wish
 
 
 def test_flags_and_records_decide_a_doubt():
