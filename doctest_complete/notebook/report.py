@@ -46,7 +46,9 @@ def _table(checks: Sequence[Check]) -> Markup:
     all_passed = all(check.passed for check in checks)
     rows = (
         [
-            markup.mark(check.passed, "good" if check.origin == "user" else "plain"),
+            markup.mark(
+                check.passed, "good" if check.origin == "user" and not check.is_idle else "plain"
+            ),
             markup.value(check.source),
             markup.output(check.want),
             *([] if all_passed else [_got(check)]),
