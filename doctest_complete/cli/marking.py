@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from doctest_complete.claims.judging.diagnosis import diagnose
-from doctest_complete.claims.stated import is_for_tests, tests_of
+from doctest_complete.claims.stated import tests_of
 from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of, is_notebook, read_sheet
 from doctest_complete.judge.audit.audit import discreet_runner, run_doctests
 from doctest_complete.judge.audit.rig import Documented
@@ -81,9 +81,10 @@ class Marking:
             self.module = lenient(nodes, "", str(Path(path).absolute().with_suffix(".py")))
         self._tree = ast.parse(self.module.source)
         self._names = bound_names(self._tree)
-        defined = {node.name: node for node in self._tree.body if isinstance(node, Definition)}
+        defined = (node for node in self._tree.body if isinstance(node, Definition))
+        written = sheet.definitions
         #: The functions and classes that are no tests or fixtures themselves.
-        self.subjects = {name: node for name, node in defined.items() if not is_for_tests(node)}
+        self.subjects = {n.name: n for n in defined if not written[n.name].is_for_tests}
         #: Each assert and test, with the subjects that it is about.
         self._tests = list(tests_in(sheet, self.subjects))
 

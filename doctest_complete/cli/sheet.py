@@ -17,7 +17,7 @@ from doctest_complete.cli.fill.slots import asked_in
 from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.template import read_template
 from doctest_complete.judge.refusal import packages_in
-from doctest_complete.source.bindings import bound_names, mentioned_names
+from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Definition, as_module, compile_error, first_line, parse
@@ -41,6 +41,8 @@ class Statement:
     may_raise: bool = False
     #: Whether it is from a prompt that was never completed.
     unfinished: bool = False
+    #: Whether it is a class that inherits tests, or hands them down.
+    shares_tests: bool = False
 
     @property
     def name(self) -> str:
@@ -49,7 +51,13 @@ class Statement:
 
     @cached_property
     def is_test(self) -> bool:
-        return bool(tests_of(ast.unparse(self.node)))
+        return self.shares_tests or bool(tests_of(ast.unparse(self.node)))
+
+    @property
+    def is_for_tests(self) -> bool:
+        """Whether it is a test, a class of tests or a fixture."""
+        decorators = " ".join(map(ast.unparse, getattr(self.node, "decorator_list", ())))
+        return mentions(decorators, "fixture") or self.is_test
 
     @cached_property
     def binds(self) -> set[str]:
@@ -94,7 +102,8 @@ def read_sheet(path: str) -> Sheet:
     """A file that cannot be read is an InputError. A cell that does not compile is left out."""
     sheet = Sheet(path)
     if not is_notebook(path):
-        sheet.statements += _statements(files.read_python(path), "", sheet.errors)
+        found = _statements(files.read_python(path), "", sheet.errors)
+        sheet.statements = _with_shared_tests(list(found))
         return sheet
     document = Document(path, to_edit=False)
     language = document.metadata.get("kernelspec", {}).get("language") or "python"
@@ -105,7 +114,7 @@ def read_sheet(path: str) -> Sheet:
     for number, cell in enumerate(document.cells, 1):
         if cell["cell_type"] == "code" and not any(has_tag(cell, tag) for tag in _SKIPPED):
             _read_cell(cell, f"cell {number}", sheet)
-    sheet.statements = _without_tools(sheet.statements)
+    sheet.statements = _with_shared_tests(_without_tools(sheet.statements))
     # A result cell repeats all of its prompt.
     finished = {each.name for each in sheet.statements if not each.unfinished}
     waiting = {each.place for each in sheet.statements if each.name not in {"", *finished}}
@@ -156,6 +165,17 @@ def _without_tools(statements: list[Statement]) -> list[Statement]:
         return statements
     gone = set(Flow([each.node for each in statements], bound_names).dependents(roots, calls=False))
     return [each for at, each in enumerate(statements) if at not in gone or each.name]
+
+
+def _with_shared_tests(statements: list[Statement]) -> list[Statement]:
+    """Neither a mixin nor the class that takes its tests shows by itself that it has any."""
+    classes = (each.node for each in statements if isinstance(each.node, ast.ClassDef))
+    source = ast.unparse(as_module(*classes))
+    sharing = set[str]()
+    for test in tests_of(source):
+        above = [node for node in tree_of(source).body if node.lineno <= (test.line or 0)]
+        sharing |= {test.source.partition(".")[0], *bound_names(as_module(*above[-1:]))}
+    return [replace(each, shares_tests=each.name in sharing) for each in statements]
 
 
 def docstrings_of(node: ast.stmt, prefix: str = "") -> dict[str, Definition]:

@@ -66,6 +66,15 @@ def test_test_classes_and_properties_count(shell):
     ]
 
 
+def test_inherited_tests_count(shell):
+    mixin = "class Checks:\n    def test_it(self): assert adult(self.age)"
+    heirs = "class TestOld(Checks): age = 80\nclass TestYoung(Checks): age = 8"
+    Path("lab.py").write_text(f"{ADULT}\n{mixin}\n{heirs}")
+    code_, rows = marked(shell, "lab.py")
+    assert (code_, list(rows)) == (1, [("lab.py", "adult")])
+    assert rows["lab.py", "adult"][:5] == ["FAILED", "0", "0", "1", "2"]
+
+
 def test_asserts_catch_bugs_too(shell):
     Path("lab.py").write_text(f"{ADULT}\nassert adult(18)\nif __name__ == '__main__': assert 0")
     assert marked(shell, "lab.py", "--strength") == (

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from doctest_complete.claims.stated.cell import Surrounding, as_doctest, is_for_tests, tests_of
+from doctest_complete.claims.stated.cell import Surrounding, as_doctest, tests_of
 from doctest_complete.claims.stated.checks import checks_of
 from doctest_complete.claims.stated.pairs import pairs_in
 from doctest_complete.claims.stated.promises import promises_in
@@ -19,7 +19,7 @@ from doctest_complete.source.lines import row_at
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values import Example
 
-__all__ = ["as_doctest", "checks_of", "examples_of", "is_for_tests", "tests_of", "with_properties"]
+__all__ = ["as_doctest", "checks_of", "examples_of", "tests_of", "with_properties"]
 
 
 def examples_of(

@@ -27,7 +27,6 @@ from doctest_complete.source.syntax import (
     is_literal,
 )
 from doctest_complete.values import Example, Form
-from doctest_complete.values.words import mentions
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
 _ASSERTING = ("raises", "warns", "fail")
@@ -130,12 +129,6 @@ def tests_of(source: str) -> tuple[Example, ...]:
     """
     cell = Surrounding(source)
     return (*(each for each in cell.statements() if each.form == "statement"), *cell.tests())
-
-
-def is_for_tests(node: ast.stmt) -> bool:
-    """Whether it is a test, a class of tests or a fixture."""
-    decorators = " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
-    return mentions(decorators, "fixture") or bool(tests_of(ast.unparse(node)))
 
 
 def as_doctest(source: str) -> Example | None:

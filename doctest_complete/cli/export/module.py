@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from doctest_complete.claims.stated import is_for_tests
 from doctest_complete.cli.export.needs import Needs
 from doctest_complete.cli.sheet import Sheet, docstrings_of
 from doctest_complete.judge.audit.audit import discreet_runner
@@ -54,7 +53,7 @@ def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
             close = difflib.get_close_matches(name.partition(".")[0], found, n=1)
             fix = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(found) or 'none'}."
             raise InputError(f"{sheet.path} defines no function or class {name}. {fix}")
-    usual = [name for name, s in found.items() if not (s.unfinished or is_for_tests(s.node))]
+    usual = [name for name, s in found.items() if not (s.unfinished or s.is_for_tests)]
     if not (names or usual):
         raise InputError(f"{sheet.path} has no finished function or class to export.")
     return list(dict.fromkeys(names or usual))
