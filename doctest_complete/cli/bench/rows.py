@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from doctest_complete.cli.bench.generations import Cost
 from doctest_complete.cli.bench.journal import Journal
 from doctest_complete.cli.bench.problems import digest
@@ -74,6 +72,11 @@ class Graded:
     #: For a record only.
     edit_similarity: float | None = None
 
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Graded:
+        result, cost = Result.from_dict(data["result"]), Cost(**data["cost"])
+        return cls(result, data["right"], cost, data["candidates"], data["edit_similarity"])
+
 
 @dataclass(frozen=True)
 class Row:
@@ -87,8 +90,16 @@ class Row:
     #: The first result, where a comparison went on after it. Format version 1 has none.
     early: Graded | None = None
 
+    @property
+    def last(self) -> Graded:
+        return self.answered or self.first
 
-_ROWS = TypeAdapter(Row)
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Row:
+        first = Graded.from_dict(data["first"])
+        answered = data["answered"] and Graded.from_dict(data["answered"])
+        early = Graded.from_dict(data["early"]) if data.get("early") else None
+        return cls(data["key"], data["task_id"], first, answered, data["example_given"], early)
 
 
 class Run:
@@ -103,8 +114,8 @@ class Run:
         self._journal = Journal(folder / "runs" / f"{self.name}.jsonl")
         try:
             entries = [entry for entry in self._journal.read() if entry["config"] == self.config]
-            self.rows = {entry["key"]: _ROWS.validate_python(entry) for entry in entries}
-        except (KeyError, ValidationError):
+            self.rows = {entry["key"]: Row.from_dict(entry) for entry in entries}
+        except (KeyError, TypeError):
             raise InputError(f"{self._journal.path} is damaged. Delete it and run again.") from None
 
     def add(self, row: Row) -> None:

@@ -13,7 +13,7 @@ from doctest_complete.cli.bench.rows import HELP, Graded, Run
 from doctest_complete.values.attempts import Evidence, Status
 from doctest_complete.values.settings import FLAGS, flag_name
 
-Stage = Literal["early", "first", "answered"]
+Stage = Literal["early", "first", "last"]
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def score_runs(runs: Sequence[Run], keys: Collection[str]) -> list[Score]:
             scores.append(_score(f"{label}, first result", run, baseline, keys, "early"))
         if run.config.get("answer_questions"):
             scores.append(_score(f"{label}, before the answer", run, baseline, keys, "first"))
-            scores.append(_score(f"{label}, after the answer", run, baseline, keys, "answered"))
+            scores.append(_score(f"{label}, after the answer", run, baseline, keys, "last"))
         else:
             scores.append(_score(label, run, baseline, keys, "first"))
     return scores
@@ -153,7 +153,7 @@ def _score(
         by_evidence=_tallies(graded, "evidence", typing.get_args(Evidence)),
         questions_asked=0 if stage == "early" else sum(bool(r.first.result.question) for r in rows),
         questions_answered=sum(row.answered is not None for row in rows)
-        if stage == "answered"
+        if stage == "last"
         else None,
         examples_given=examples if run.config.get("give_example") else None,
     )
