@@ -42,18 +42,27 @@ class StoredModel:
             if entry["server"] == server:
                 self._remember(entry)
 
-    def __getattr__(self, trait: str) -> Any:
-        """The model's traits. Those that were stored are replayed, as asking may need a server."""
-        if trait in (stored := self._latest.get(self._model.name, {})):
-            return stored[trait]
-        with self._off_the_clock():
-            return getattr(self._model, trait)
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def remote(self) -> bool:
+        return self._model.remote
+
+    @property
+    def continues(self) -> bool:
+        return bool(self._trait("continues"))
+
+    @property
+    def window(self) -> int:
+        return int(self._trait("window"))
 
     def generate(
         self, request: Request, on_text: Callable[[str], None], should_stop: Callable[[], bool]
     ) -> Reply:
         with self._off_the_clock():
-            reply = self._replies.get(digest(self._model.name, asdict(request)))
+            reply = self._replies.get(digest(self.name, asdict(request)))
             if reply is None:
                 reply = self._model.generate(request, on_text, should_stop)
                 self._store(request, reply)
@@ -80,9 +89,16 @@ class StoredModel:
         finally:
             self._cost.outside_seconds -= time.perf_counter() - start
 
+    def _trait(self, trait: str) -> Any:
+        """Traits shape the requests, and asking may need the server, so they are replayed too."""
+        if self.name in self._latest:
+            return self._latest[self.name][trait]
+        with self._off_the_clock():
+            return getattr(self._model, trait)
+
     def _store(self, request: Request, reply: Reply) -> None:
         entry = {
-            "model": self._model.name,
+            "model": self.name,
             "server": self._server,
             "continues": self._model.continues,
             "window": self._model.window,
