@@ -25,7 +25,7 @@ from doctest_complete.values.settings import FLAGS, Settings, add_flags, given_f
 from doctest_complete.values.trials import Program, Runner, report
 
 _EXIT_CODES = {"PASSED": 0, "SKIPPED": 0, "FAILED": 1, "DIFFERS": 1, "MISSING": 1, "ERROR": 2}
-_SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+
 
 #: An example, and how it did.
 Ran = tuple[Example, Check]
@@ -83,7 +83,8 @@ def check_file(path: str, settings: Settings) -> list[Ran]:
     program = Program(source, filename=path if path.endswith(".py") else f"{path}.py")
     with discreet_runner(settings, None) as runner, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        listing = _listing(runner, program, files.display_name(path), settings.timeout)
+        _require_compiles(source, name := files.display_name(path))
+        listing = _listing(runner, program, name, settings.timeout)
         examiner = Examiner(runner, settings.timeout)
         tried: list[Ran] = []
         for examples in collection.read_listing(listing, source):
@@ -92,14 +93,22 @@ def check_file(path: str, settings: Settings) -> list[Ran]:
         return tried
 
 
+def _require_compiles(source: str, name: str) -> None:
+    try:
+        compile(source, "<file>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        message = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
+        where = f" ({name}:{line})" if (line := getattr(error, "lineno", None)) else ""
+        cause = f"{type(error).__name__}: {message.rstrip('.')}"
+        raise InputError(f"{name} does not compile: {cause}{where}.") from None
+
+
 def _listing(runner: Runner, program: Program, name: str, timeout: float) -> Listing:
     trial = runner.run(program, (report(doctests_in),), timeout)
     if fault := trial.load_fault:
         place = name if fault.file_path == program.filename else fault.file_path
         where = f" ({place}:{fault.line_number})" if fault.line_number else ""
-        is_syntax = fault.error_type in _SYNTAX_ERRORS and place in (name, "")
-        verb = "compile" if is_syntax else "import"
-        raise InputError(f"{name} does not {verb}: {redact(fault.brief)}{where}.")
+        raise InputError(f"{name} does not import: {redact(fault.brief)}{where}.")
     if fault := trial.outcomes[0].fault:
         raise InputError(f"The doctests of {name} cannot be read: {fault.brief}.")
     listing: Listing = trial.outcomes[0].value
