@@ -129,13 +129,16 @@ def test_the_code_with_that_line_is_an_option_that_only_a_choice_takes(step, wor
     assert names["t"].equals(table()["t"])
 
 
-def test_that_option_is_tried_after_the_first_result_on_the_frozen_copy(step):
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_that_option_is_tried_after_the_first_result_on_the_frozen_copy(step, is_stopped):
     names = table()
     session = step("count t", names, f"{MADE_UP}\nlen(t)")
     results = session.results()
     assert next(results).question is None
     session.keep()
     names.clear()
+    if is_stopped:
+        session.stop()
     (last,) = results
     assert [option.preview.output for option in last.question.options] == ["2", "1"]
 

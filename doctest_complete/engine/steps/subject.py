@@ -198,7 +198,7 @@ class StepSubject(Subject):
         result = conclusion.compared(result, state, chosen, self._trials.large)
         # In the kernel, a trial of the option would itself replace the data.
         is_safe = self.job.runs and self.job.settings.isolation != "kernel"
-        may_try = is_safe and reason != "interrupted"
+        may_try = is_safe and may_run
         if reading.whole and may_try and (seen := self._trials.brief(reading.whole).report):
             return conclusion.with_offer(result, Option(reading.whole, 0, seen.preview))
         return result
