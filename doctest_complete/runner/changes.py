@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from enum import EnumMeta
 from functools import lru_cache, partial
 from importlib import import_module
@@ -96,7 +97,8 @@ class Changes:
             self._uses.modules.add(home)
             self._uses.words.add(type(value).__name__)
         if type(value) is FunctionType and is_own_module(home):
-            self._uses.add(references.in_code(value.__code__))
+            # Its lazy imports may never run, and so are not worth loading ahead.
+            self._uses.add(replace(references.in_code(value.__code__), modules=set()))
         if callable(value) or type(value) is classmethod:
             with suppress(AttributeError):
                 self._follow_value(object.__getattribute__(value, "__wrapped__"))

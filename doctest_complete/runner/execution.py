@@ -191,7 +191,7 @@ class Execution:
         return replace(outcome, reached=tuple(dict.fromkeys((*outcome.reached, *holes))))
 
     def _try(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
-        _remember_source(case.filename, case.example.source)
+        _remember_source(case.filename, f"{case.example.source}\n")
         example, seconds = case.example, self._job.example_seconds
         if example.form == "test":
             path = example.source.removesuffix("()")

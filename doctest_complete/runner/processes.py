@@ -66,7 +66,7 @@ def describe_exit(code: int) -> str:
 
 def remove_folder(folder: str) -> None:
     """Remove a trial's temp folder, whatever permissions the trial left in it."""
-    pending = [Path(folder)]
+    pending = [Path(folder)] if folder else []  # An empty path is the working directory.
     while pending:
         path = pending.pop()
         with suppress(OSError):
