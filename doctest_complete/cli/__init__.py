@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except CompleteError as error:
         say(f"{PROGRAM}: {error}")
-        return getattr(error, "exit_code", REFUSED)
+        return error.exit_code
     except KeyboardInterrupt:
         say(f"{PROGRAM}: interrupted.")
         return INTERRUPTED

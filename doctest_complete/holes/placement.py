@@ -178,7 +178,7 @@ def _change_to_prompt(
         return None
     function = path_to(tree, target.def_line)[-1]
     if ast.get_docstring(function, clean=False) != ast.get_docstring(given, clean=False):
-        return SyntaxError("the completion changes the function's signature or docstring")
+        return SyntaxError("the completion changes the function's docstring")
     if target.is_line:
         return None
     rows = source.split("\n")

@@ -48,14 +48,15 @@ class Delta:
     completion_tokens: int = 0
 
     def __add__(self, later: Delta) -> Delta:
+        """Without the tokens, which are counted for a whole request."""
         return Delta(
-            later.sample,
-            self.text + later.text,
-            self.finished or later.finished,
-            self.cut_off or later.cut_off,
-            self.declined or later.declined,
-            self.excuse + later.excuse,
-            self.reasoned or later.reasoned,
+            sample=later.sample,
+            text=self.text + later.text,
+            finished=self.finished or later.finished,
+            cut_off=self.cut_off or later.cut_off,
+            declined=self.declined or later.declined,
+            excuse=self.excuse + later.excuse,
+            reasoned=self.reasoned or later.reasoned,
         )
 
 

@@ -116,7 +116,7 @@ class Change:
         self.columns = [n for n in new if said[n] or n not in old]
         #: Those that were written over, row for row, as they were and as they are.
         self.replaced = [(old[n], new[n]) for n in self.columns if n in old and has_same_rows]
-        self.facts = [*_row_facts(before, after), *_layout_facts(old, new)]
+        self.facts = [*_row_facts(before, after, has_same_rows), *_layout_facts(old, new)]
         self.facts += [
             (f"`{n}` " if n else "") + said[n] for n in self.columns[:MOST_COLUMNS] if said[n]
         ]
@@ -127,10 +127,10 @@ class Change:
         return sorted({int(row) for each in differing for row in each[:HEAD_ROWS]})[:HEAD_ROWS]
 
 
-def _row_facts(before: Any, after: Any) -> Iterator[str]:
+def _row_facts(before: Any, after: Any, has_same_rows: bool) -> Iterator[str]:
     if len(before) != len(after):
         yield f"{len(before):,} → {counted(len(after), 'row')}"
-    elif _is_reordered(before, after):
+    elif not has_same_rows:
         yield "the rows are in another order"
     elif _is_relabelled(before, after):
         yield "the rows have other labels"

@@ -4,6 +4,9 @@
 class CompleteError(Exception):
     """Something that the user must change. The message gives the cause and the fix."""
 
+    #: That of a command which it ends.
+    exit_code = 2
+
 
 class InputError(CompleteError, ValueError):
     """A prompt, record, file or setting that cannot be used."""
