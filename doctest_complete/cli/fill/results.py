@@ -30,15 +30,14 @@ class ResultCell:
         tag = self.held.tag
         return tag.status if tag and tag.key == self._slot.asked.key else None
 
-    def holding(self, source: str) -> int | None:
-        """Where the result cell is; or else the ordinary cell below the slot, if it has `source`.
+    def twin(self, source: str) -> int | None:
+        """The place of the cell below the slot, if that has `source`.
 
         Front ends other than JupyterLab insert a result cell without its metadata.
         """
         below = self._slot.index + 1
         code = "".join(cell.source for cell in self._cells[below : below + 1])
-        is_twin = code and cells.checksum(code) == cells.checksum(source)
-        return below if is_twin and self.index is None else self.index
+        return below if code and cells.checksum(code) == cells.checksum(source) else None
 
     def put(self, result: Result, draft: Draft) -> None:
         """Put `result` in this place, unless it is there already."""
@@ -46,7 +45,7 @@ class ResultCell:
         is_filled = old.tag and old.tag.filled and self.status and source == old.source
         if self.index is not None and not is_filled:
             draft[self.index][0] = self._answering(self._document.cells[self.index], result)
-        elif self.holding(source) is None:
+        elif self.index is None and self.twin(source) is None:
             draft[self._slot.index].append(self._answering(self._new_cell(), result))
 
     def _answering(self, cell: Cell, result: Result) -> Cell:
