@@ -92,6 +92,7 @@ def test_mending(reply, source, want):
         (">>> f(1)\n1714557600.25", "timestamp"),
         (">>> f(1)\n{'a', 'b'}", "order of a set"),
         (">>> f(1)\nTraceback (most recent call last):\n    ...", "cut off"),
+        (">>> f(1)\nTraceback (most recent call last):\n...", "cut off"),
         (">>> f(1)\n'abc", "cut off"),
         (">>> f(1 2)\n3", "not one Python statement"),
         (">>> f(1)", "no expected output"),

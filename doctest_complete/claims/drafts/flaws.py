@@ -12,7 +12,7 @@ from doctest_complete.values import Example
 
 _ADDRESS = re.compile(r"\bat 0x|<[^<>]*\b0x[\da-fA-F]{4,}")
 _MOMENT = re.compile(r"\b20\d\d(?:[-/]\d\d?[-/]\d|, \d\d?, \d)|\b1\d{9}\.\d")
-_ERROR = re.compile(r"Traceback \(most recent call last\):(?:\n\W[^\n]*)*\n[\w.]+(?::|$)")
+_ERROR = re.compile(r"Traceback \(most recent call last\):(?:\n\W[^\n]*)*\n\w[\w.]*(?::|$)")
 _PLACEHOLDER = re.compile(r"\.\.\.|\?+|<?(?:expected|output|result)(?:[ _]\w+)?>?", re.IGNORECASE)
 
 

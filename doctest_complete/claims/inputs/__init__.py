@@ -214,4 +214,4 @@ def _unusual(parameter: Parameter) -> str:
             return repr(number + 1)
         case str():
             return "'+'"
-    return guessed(parameter.name, parameter.annotation)
+    return "" if parameter.starred else guessed(parameter.name, parameter.annotation)

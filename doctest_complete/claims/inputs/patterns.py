@@ -64,12 +64,14 @@ def own_call(node: ast.AST | None, entry: str) -> ast.Call | None:
 
 def with_keyword(source: str, entry: str, name: str, value: str) -> str:
     """
-    >>> with_keyword("list(f(1, k=2))", "f", "k", "3")
-    'list(f(1, k=3))'
+    >>> with_keyword("list(f(1, k=2))", "f", "k", "3"), with_keyword("f(1)(2)", "f", "k", "3")
+    ('list(f(1, k=3))', 'f(1, k=3)(2)')
     """
     tree = parse_expression(source)
     if not (tree and (call := own_call(tree, entry))):
         return source
+    while isinstance(call.func, ast.Call):
+        call = call.func
     others = [keyword for keyword in call.keywords if keyword.arg != name]
     call.keywords = [*others, ast.keyword(name, ast.Name(value))]
     return ast.unparse(tree)
