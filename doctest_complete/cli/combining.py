@@ -14,7 +14,11 @@ from doctest_complete.source.syntax import Import
 from doctest_complete.values.words import words_in
 
 #: Only a definition is marked, so this stands in for an answer such as a lambda.
-_CALLING = "def {name}(*given, _answer={name}, **named): return _answer(*given, **named)"
+_CALLING = """
+def {name}(*given, _answer={name}, **named):
+    {docstring!r}
+    return _answer(*given, **named)
+"""
 
 
 def combined_sheet(
@@ -30,7 +34,8 @@ def combined_sheet(
     statements = _code({name, *used.intersection(exercises)}, code, is_whole)
     answer = [each for each in statements if name in each.binds][-1]
     if not answer.name:
-        statements.append(replace(answer, node=ast.parse(_CALLING.format(name=name)).body[0]))
+        calling = _CALLING.format(name=name, docstring=claims.docstrings(name).get(name, ""))
+        statements.append(replace(answer, node=ast.parse(calling).body[0]))
     return Sheet("combined.ipynb", [*statements, *support], written=claims.written | code.written)
 
 

@@ -134,6 +134,16 @@ def test_everyone_is_measured_on_the_same_bugs(marked, tmp_path):
     )
 
 
+def test_no_input_breaks_what_the_exercise_promises(marked, tmp_path):
+    top = (
+        'def top(xs):\n    """Of sorted xs.\n\n    >>> top([1, 3, 8])\n    8\n    """\n    return '
+    )
+    write(tmp_path / "sheet.ipynb", [top + "max(xs[0:])", "top = (lambda f: f)(top)"])
+    write(tmp_path / "class" / "a.ipynb", [top + "xs[-1]"])
+    (row,) = marked("--against", "sheet.ipynb")[1].values()
+    assert row["status"] == "PASSED" and int(row["inputs"]) > 3
+
+
 def test_a_sheet_whose_solution_fails_is_refused(marked, tmp_path, capsys):
     write(tmp_path / "sheet.ipynb", having(total=TOTAL.format("return 0")))
     write(tmp_path / "class" / "a.ipynb", RIGHT)

@@ -46,7 +46,7 @@ _IMPORTS = {"asyncio": "import asyncio", **USUAL_IMPORTS}
 def vary(calls: Sequence[str], target: Target, *, seed: int, limit: int) -> tuple[str, ...]:
     """Up to `limit` new calls like the given ones. A quarter at most are edge cases, and last."""
     patterns = [pattern for call in calls if (pattern := Pattern.read(call, target.entry))]
-    promises = _promises(target, patterns)
+    promises = promised(target, patterns)
     seen = {pattern.fill(pattern.values) for pattern in patterns}
 
     def unseen(made: Iterable[str], most: int) -> list[str]:
@@ -158,7 +158,7 @@ def _is_least(value: object) -> bool:
     return not value and value is not False
 
 
-def _promises(target: Target, patterns: Sequence[Pattern]) -> Promises:
+def promised(target: Target, patterns: Sequence[Pattern]) -> Promises:
     parameters = signature_of(target).parameters
     names = " ".join([target.name, *(parameter.name for parameter in parameters)])
     said = " ".join([*words_of(names), target.prose.lower()])

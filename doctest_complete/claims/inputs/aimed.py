@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
+from doctest_complete.claims.inputs import promised
 from doctest_complete.claims.inputs.patterns import Pattern, with_keyword
 from doctest_complete.claims.inputs.variations import one_changed
 from doctest_complete.claims.trees import nodes_in, value_of
@@ -12,17 +13,20 @@ from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 
 
-def aimed(pattern: Pattern, code: Sequence[ast.AST]) -> Iterator[str]:
-    """Calls with one argument changed to where bugs tend to show.
+def aimed(pattern: Pattern, target: Target, code: Sequence[ast.AST]) -> Iterator[str]:
+    """Calls with one argument changed to where bugs tend to show, within what it is promised.
 
     That is above all at the numbers in the `code`, and at their neighbours.
     """
     constants = (node.value for tree in code for node in nodes_in(tree, ast.Constant))
     numbers = [n for n in constants if isinstance(n, int | float) and not isinstance(n, bool)]
-    old = pattern.values
-    yield from map(pattern.fill, one_changed(old, map(_roughened, old)))
+    old, kept = pattern.values, promised(target, [pattern]).borne_out
+    changes = list(one_changed(old, map(_roughened, old)))
     for number in dict.fromkeys(each + step for step in (0, 1, -1) for each in numbers):
-        yield from map(pattern.fill, one_changed(old, (_reaching(each, number) for each in old)))
+        changes += one_changed(old, [_reaching(each, number) for each in old])
+    for new in changes:
+        if all(not was or kept(was) <= kept(now) for was, now in zip(old, new, strict=True)):
+            yield pattern.fill(new)
 
 
 def flagged(source: str, target: Target) -> Iterator[str]:

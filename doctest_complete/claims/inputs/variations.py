@@ -29,6 +29,21 @@ class Promises:
     #: Strings that choose a mode or name a column, and so cannot be made up.
     keywords: frozenset[str] = frozenset()
 
+    def borne_out(self, value: object) -> set[str]:
+        """Those that a sequence keeps.
+
+        >>> sorted(Promises(ordered=True, distinct=True).borne_out([1, 2, 2]))
+        ['rising']
+        """
+        items = list(value) if isinstance(value, list | tuple) else []
+        is_ordered = self.ordered and set(map(sort_of, items)) in (set(), {float}, {str})
+        kept = {
+            "rising": is_ordered and items == sorted(items),
+            "falling": is_ordered and items == sorted(items, reverse=True),
+            "distinct": self.distinct and len(set(map(repr, items))) == len(items),
+        }
+        return {name for name, is_kept in kept.items() if is_kept}
+
 
 @dataclass
 class Variation:

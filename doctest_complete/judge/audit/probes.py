@@ -62,7 +62,7 @@ def _from_example(site: FunctionSite, script: Script, at: int) -> Iterator[Scrip
         return
     target = _target(site, name)
     ways = (
-        aimed(pattern, [site.definition, *(tree_of(example.source) for example in script)]),
+        aimed(pattern, target, [site.definition, *(tree_of(example.source) for example in script)]),
         vary([pattern.source], target, seed=at, limit=_VARIED),
         flagged(pattern.source, target),
     )
