@@ -27,8 +27,6 @@ COMMANDS = {
 #: The commands that have a package of their own.
 _MODULES = {"bench": "bench.command", "export": "export.command", "fill": "fill.command"}
 
-#: For an error that has no `exit_code` of its own.
-REFUSED = 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
 PIPE_CLOSED = 141

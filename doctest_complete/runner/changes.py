@@ -98,7 +98,7 @@ class Changes:
             self._uses.words.add(type(value).__name__)
         if type(value) is FunctionType and is_own_module(home):
             # Its lazy imports may never run, and so are not worth loading ahead.
-            self._uses.add(replace(references.in_code(value.__code__), modules=set()))
+            self._uses.add(replace(references.in_code(value.__code__), modules=frozenset()))
         if callable(value) or type(value) is classmethod:
             with suppress(AttributeError):
                 self._follow_value(object.__getattribute__(value, "__wrapped__"))

@@ -71,7 +71,7 @@ class Walk:
             if self._accept(slot, result):
                 place.put(result, self.draft)
                 self.answers[slot.index] = cell_source(result)
-                self._not_to_run.add(place.holding(cell_source(result)))
+                self._not_to_run |= {place.index, place.twin(cell_source(result))}
                 return
         if place.held.edited or place.status:
             self.answers[slot.index] = place.held.source

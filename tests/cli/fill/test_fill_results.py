@@ -120,3 +120,10 @@ def test_a_heading_that_reads_like_an_unfilled_prompt_stays_in_a_plain_notebook(
     document = Document("lab.ipynb")
     [first], rest = plain_draft(document, find_slots(document.cells), {})
     assert (first["source"], rest) == (["# Plot the sales"], document.cells[1:])
+
+
+def test_a_plain_notebook_has_neither_the_result_cell_nor_its_untagged_copy():
+    save(slot(prompt(), id="a"), code("x = 1"), tagged("a"))
+    document = Document("lab.ipynb")
+    [first], *rest = plain_draft(document, find_slots(document.cells), {0: "x = 1"})
+    assert (first["source"], rest) == (["x = 1"], [[], []])
