@@ -127,6 +127,7 @@ class Job:
         return replace(result, prompt=self.words, unrun=True) if self.words else result
 
     def with_examples(self, target: Target, examples: Sequence[Example]) -> Job:
+        """They join the source and, where the function was only named, the user's words too."""
         rows = [self.words.rstrip(), *(transcript(each.source, each.want) for each in examples)]
         return self._with_prompt(with_examples(target, examples), "\n".join(rows))
 

@@ -200,10 +200,11 @@ class Blame:
         )
 
     def _is_beyond_the_code(self, check: Check, outcome: Outcome) -> bool:
+        if outcome.halt == "timeout" and check.holes == (BLANKS,):
+            return True  # With no new function to be slow, it is the user's own statement that is.
         fault = outcome.fault
         if fault is None or fault.error_type not in _BEYOND_THE_CODE:
-            # With no new function to be slow, it is the user's own statement that is.
-            return outcome.halt == "timeout" and check.holes == (BLANKS,)
+            return False
         return (
             fault.file_path != self._module.filename
             or fault.line_number not in self._module.new_lines

@@ -12,7 +12,7 @@ from dataclasses import replace
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert
-from doctest_complete.claims.trees import nodes_in
+from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
@@ -23,6 +23,8 @@ from doctest_complete.values.words import has_any
 
 #: What the holes give instead: one value that is true and one that is false, both equal to little.
 _DECOYS = ("...", "()")
+#: Calls that check something as they pass, which `fail` does not.
+_CHECKS = ("assert", "raises", "warns")
 _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
 
@@ -123,7 +125,8 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
         return False
     tree = tree_of(text)
     tests = [node.test for node in nodes_in(tree, ast.Assert)]
-    has_others = any(map(has_assert, (*nodes_in(tree, ast.Call), *nodes_in(tree, ast.Raise))))
+    called = (last_name(call.func) for call in nodes_in(tree, ast.Call))
+    has_others = nodes_in(tree, ast.Raise) or any(name.startswith(_CHECKS) for name in called)
     is_counted = all(row.strip() in module.source for row in text.split("\n"))
     return is_counted and not (has_others or all(map(is_literal, tests)))
 

@@ -246,6 +246,13 @@ def test_a_property_in_the_kernel_leaves_hypothesis_as_it_was(run):
     assert settings.get_current_profile_name() == before
 
 
+def test_a_failure_that_was_never_reached_is_no_evidence(run):
+    loop = "for n in evens(9):\n        assert n % 2 == 0\n        if n > 9: pytest.fail()"
+    prompt = f'import pytest\ndef evens(limit):\n    """Those below."""\ndef test_it():\n    {loop}'
+    assert once(run, prompt, "return list(range(0, limit, 2))").evidence == "user"
+    assert once(run, prompt, "return list(range(limit, 0, 2))").evidence == "weak"
+
+
 MIDDLE = 'def middle(xs):\n    """The median. {}\n\n    >>> middle([1, 2, 3])\n    2\n    """\n'
 SORTS, COPIES = "xs.sort()\nreturn xs[len(xs) // 2]", "return sorted(xs)[len(xs) // 2]"
 
