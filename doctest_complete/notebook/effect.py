@@ -11,7 +11,7 @@ from doctest_complete.holes.cell import tree_in
 from doctest_complete.source import references
 from doctest_complete.source.bindings import bound_names, changed_names
 from doctest_complete.source.syntax import Definition
-from doctest_complete.tables.backup import Backup, TooLarge, can_save, size_of
+from doctest_complete.tables.backup import Backup, Parts, TooLarge, can_save, size_of
 from doctest_complete.values.words import listed, words_in
 
 #: Past this many bytes in the variables that a result cell names, it gets no backup.
@@ -31,6 +31,8 @@ class Effect:
         self.unsaved = [name for name in unsaved if name not in bound_names(tree_in(cell))]
         self._before: Backup | None = None
         self._after: Backup | None = None
+        #: What it changed in place. What it only unbound may be another variable's, and is left.
+        self._touched: Parts = {}
         #: Why it has no backup.
         self._lack = ""
         try:
@@ -46,8 +48,9 @@ class Effect:
             self._before.add_absent(name for name in new if _is_variable(name, self._names))
             self.changed = self._before.changed(self._names)
             self._before.keep_only(self.changed)
+            self._touched = self._before.touched()
             try:
-                self._after = Backup(self._names, self.changed, MOST_BYTES)
+                self._after = Backup(self._names, self.changed, MOST_BYTES, self._touched)
             except TooLarge:
                 self.let_go(TOO_LARGE)
 
@@ -55,10 +58,12 @@ class Effect:
         """Reach back past an `earlier` run of the same cell, which nothing has disturbed."""
         if self._before and earlier._before and set(self.changed) <= set(earlier.changed):
             self._before, self.changed = earlier._before, earlier.changed
-            self._after = Backup(self._names, self.changed, math.inf)
+            self._touched = {n: p + self._touched.get(n, []) for n, p in earlier._touched.items()}
+            self._after = Backup(self._names, self.changed, math.inf, self._touched)
 
     def let_go(self, why: str) -> None:
         self._before, self._after, self._lack = None, None, self._lack or why
+        self._touched = {}
 
     @property
     def has_backup(self) -> bool:
@@ -78,11 +83,11 @@ class Effect:
 
     def undo(self) -> None:
         assert self._before is not None
-        self._before.restore(self._names, self.changed)
+        self._before.restore(self._names, self._touched)
 
     def redo(self) -> None:
         assert self._after is not None
-        self._after.restore(self._names, self.changed)
+        self._after.restore(self._names, self._after.touched())
 
 
 def is_too_large(names: Mapping[str, Any], cell: str) -> bool:

@@ -20,6 +20,9 @@ _ABSENT = object()
 _MUTABLE = (dict, list, set, deque)
 _SCALARS = (bool, int, float, complex, str, bytes, type(None))
 
+#: Tables, arrays and containers, by the variable that holds them.
+Parts = Mapping[str, list[Any]]
+
 
 class TooLarge(Exception):
     pass
@@ -32,48 +35,69 @@ class Backup:
     >>> exec("xs.append(2); n = 2; new = 3", {}, names)
     >>> before.changed(names)
     ['xs', 'n', 'new']
-    >>> before.restore(names, ["xs", "new"])
+    >>> before.restore(names, before.touched())
     >>> names
-    {'xs': [1], 'n': 2}
+    {'xs': [1], 'n': 1}
     """
 
-    def __init__(self, names: Mapping[str, Any], wanted: Iterable[str], limit: float) -> None:
-        """Raises `TooLarge`, before any copy is made, where they hold over `limit` bytes."""
+    def __init__(
+        self,
+        names: Mapping[str, Any],
+        wanted: Iterable[str],
+        limit: float,
+        former: Parts | None = None,
+    ) -> None:
+        """Raises `TooLarge`, before any copy is made, where they hold over `limit` bytes.
+
+        `former` are saved too: parts that a variable had, and that another may still have.
+        """
         self._bound = {name: names.get(name, _ABSENT) for name in wanted}
         parts = {name: list(_parts(value, limit)) for name, value in self._bound.items()}
+        for name, more in (former or {}).items():
+            parts[name] += more
         distinct = {id(part): part for found in parts.values() for part in found}
         if sum(map(_size, distinct.values())) > limit:
             raise TooLarge
         copies = {key: frames.copied(part) for key, part in distinct.items()}
-        self._saved = {name: [(p, copies[id(p)]) for p in found] for name, found in parts.items()}
+        self._saved = {
+            name: {id(part): (part, copies[id(part)]) for part in found}
+            for name, found in parts.items()
+        }
 
     def add_absent(self, names: Iterable[str]) -> None:
         """Note variables that did not exist."""
         for name in set(names) - self._bound.keys():
-            self._bound[name], self._saved[name] = _ABSENT, []
+            self._bound[name], self._saved[name] = _ABSENT, {}
 
     def changed(self, names: Mapping[str, Any]) -> list[str]:
         return [name for name in self._bound if not self._holds(name, names.get(name, _ABSENT))]
+
+    def touched(self) -> Parts:
+        """Those that have been changed in place."""
+        return {
+            name: [part for part, copy in saved.values() if not _is_same(part, copy)]
+            for name, saved in self._saved.items()
+        }
 
     def keep_only(self, names: Collection[str]) -> None:
         self._bound = {name: self._bound[name] for name in names}
         self._saved = {name: self._saved[name] for name in names}
 
-    def restore(self, names: dict[str, Any], wanted: Iterable[str]) -> None:
-        for name in wanted:
-            for part, saved in self._saved[name]:
-                if not _is_same(part, saved):
-                    _overwrite(part, saved)
+    def restore(self, names: dict[str, Any], touched: Parts) -> None:
+        """Bind these variables as they were, and put back what these parts held."""
+        for name, parts in touched.items():
+            for key in self._saved[name].keys() & map(id, parts):
+                _overwrite(*self._saved[name][key])
             names[name] = self._bound[name]
             if names[name] is _ABSENT:
                 del names[name]
 
     def _holds(self, name: str, value: Any) -> bool:
-        saved = self._saved[name]
-        if value is self._bound[name]:
-            return all(_is_same(*pair) for pair in saved)
+        saved, bound = self._saved[name], self._bound[name]
+        if value is bound:
+            return all(_is_same(*pair) for pair in saved.values())
         # An earlier cell may have made it again.
-        return _is_same(value, saved[0][1] if saved else self._bound[name])
+        return _is_same(value, saved[id(bound)][1] if id(bound) in saved else bound)
 
 
 def can_save(value: object) -> bool:

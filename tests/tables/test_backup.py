@@ -2,6 +2,7 @@
 
 import pytest
 
+from doctest_complete.notebook.effect import Effect
 from doctest_complete.tables.backup import Backup, TooLarge
 
 SET_UP = """
@@ -39,8 +40,35 @@ def test_it_sees_the_change_and_takes_it_back(code):
     backup = Backup(names, wanted, 10**6)
     assert not backup.changed(names)
     exec(code, names)
-    backup.restore(names, backup.changed(names))
+    backup.restore(names, backup.touched())
     assert names["state"]() == before and not backup.changed(names)
+
+
+def after(step, later=""):
+    names = {"__name__": "__main__"}
+    exec(SET_UP, names)
+    effect = Effect(names, step, 10**6)
+    exec(step, names)
+    effect.finish()
+    exec(later, names)
+    return effect, names
+
+
+def test_undo_leaves_later_work_on_a_table_that_the_step_only_unbound():
+    effect, names = after("t = t.head(1)", "tables['t']['later'] = 1")
+    assert not effect.obstacle()
+    effect.undo()
+    assert names["t"] is names["tables"]["t"] and list(names["t"]) == ["a", "later"]
+
+
+def test_a_table_that_the_step_changed_and_unbound_is_still_followed():
+    step = "t['b'] = 1; t = t.head(1)"
+    assert after(step, "tables['t']['later'] = 1")[0].obstacle()
+    effect, names = after(step)
+    effect.undo()
+    assert list(names["tables"]["t"]) == ["a"]
+    effect.redo()
+    assert (list(names["tables"]["t"]), len(names["t"])) == (["a", "b"], 1)
 
 
 def test_it_is_bounded():
