@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import Any, TypeGuard
+from itertools import combinations, pairwise
+from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
-from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import as_module
+from doctest_complete.source.syntax import as_module, is_literal
 from doctest_complete.tables import frames, history, sources
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.history import Names
@@ -29,6 +29,9 @@ _SQL_PIVOT = re.compile(r"(?is)\bpivot(?:\s*\(|\s.*\son\s)")
 #: What readers call a column whose first field is empty, or equal to another.
 _MADE_UP = ("Unnamed: ", "_duplicated_")
 _ROWS = 200
+_MOST_ROWS = 100_000
+#: What stands between the items of a list that is kept as text.
+_SEPARATORS = str.maketrans(",;", "||")
 
 
 def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
@@ -47,11 +50,11 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     flattening = doing(lambda node: last_name(node) == "json_normalize")
     reshaping.update(at for at in range(len(body)) if _takes_computed_keys(at, body, flow))
     labels, values, doubtful, in_databases = set[str](), set[str](), set[str](), set[str]()
+    texts: list[Field] = []
     for name, value in data.items():
         needed, fields, own = flow.needs([name]), _fields_of(value), _labels_of(value)
         is_keyed = _is_keyed(value) or not unkeying.isdisjoint(needed)
-        for field in (each for each in (*fields, *frames.index_fields(value)) if each.is_text):
-            values.update(_sample(field))
+        texts += (each for each in (*fields, *frames.index_fields(value)) if each.is_text)
         if sources.kind_of(value) not in ("", sources.LAZY):
             in_databases.update(own)
         elif _lacks_a_header(fields, written):
@@ -59,10 +62,13 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         elif reshaping.isdisjoint(needed) and (reading_json.isdisjoint(needed) or not is_keyed):
             labels.update(own if flattening.isdisjoint(needed) else _at_the_top(value, own))
         doubtful.update(() if computing.isdisjoint(needed) else own)
+    values.update(*map(_sample, texts))
     # A dummy column is called after its source and a value.
     parts = {label: label.partition("_") for label in labels}
     dummies = {label for label, (of, _, value) in parts.items() if of in labels and value in values}
-    public = labels - values - dummies - _holding(values, doubtful)
+    public = labels - values - dummies
+    if doubtful & public:  # The rarest value may have become one of these.
+        public -= _holding(values.union(*(_sample(f, _MOST_ROWS) for f in texts)), doubtful)
     return frozenset(public | (in_databases - (values if reshaping else set())))
 
 
@@ -81,8 +87,8 @@ def _labels_of(value: Any) -> set[str]:
     return {*(field.name for field in fields), *(name for _, name, _ in sources.schema_of(value))}
 
 
-def _sample(field: Field) -> set[str]:
-    return set(map(str, field.values(frames.spread(len(field.data), _ROWS))))
+def _sample(field: Field, rows: int = _ROWS) -> set[str]:
+    return set(map(str, field.values(frames.spread(len(field.data), rows))))
 
 
 def _lacks_a_header(fields: Sequence[Field], written: set[str]) -> bool:
@@ -144,34 +150,44 @@ def _at_the_top(table: Any, labels: set[str]) -> set[str]:
 
 
 def _holding(values: Iterable[str], labels: Iterable[str]) -> set[str]:
-    """
-    >>> _holding(["Ann Lee", "a", "-"], ["is_ann_lee", "name", "pay"])
-    {'is_ann_lee'}
+    """The labels that have a value in them, or an item of one.
+
+    >>> sorted(_holding(["Ann Lee", "a", "-", "flu|gout"], ["is_ann_lee", "name", "gout"]))
+    ['gout', 'is_ann_lee']
     """
 
-    def spaced(text: str) -> str:
-        return f" {' '.join(words_in(text.lower().replace('_', ' ')))} "
+    def split(text: str) -> tuple[str, ...]:
+        return tuple(words_in(text.lower().replace("_", " ")))
 
-    parts = set(map(spaced, values))
-    return {each for each in labels if has_any(spaced(each), parts)}
+    def runs(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        return (words[start:end] for start, end in combinations(range(len(words) + 1), 2))
+
+    items = {split(item) for value in values for item in value.translate(_SEPARATORS).split("|")}
+    return {each for each in labels if not items.isdisjoint(runs(split(each)))}
 
 
 def _computes_labels(node: ast.AST) -> bool:
-    """A loop's own variable as a label is a value or a label already, and is known as such."""
+    """A key by which a loop also reads is a label already."""
     match node:
         case ast.DictComp() | ast.Attribute(attr="fit_transform"):
             return True
         case ast.Subscript(_, ast.JoinedStr() | ast.BinOp(), ast.Store()):
             return True
-        case ast.For(target):
-            keys = (each.slice for each in ast.walk(node) if _sets_a_computed_key(each))
-            return any(getattr(key, "id", "") not in mentioned_names(target) for key in keys)
+        case ast.Call(maker, _, options) if last_name(maker) == "DataFrame":
+            return any(each.arg == "columns" and _are_new_labels(each.value) for each in options)
+        case ast.Assign([ast.Attribute(attr="columns")], value):
+            return _are_new_labels(value)
+        case ast.For():
+            keyed = [n for n in nodes_in(node, ast.Subscript) if not is_literal(n.slice)]
+            read = {last_name(each.slice) for each in keyed if isinstance(each.ctx, ast.Load)}
+            stored = {last_name(each.slice) for each in keyed if isinstance(each.ctx, ast.Store)}
+            return bool(stored - (read - {""}))
     return False
 
 
-def _sets_a_computed_key(node: ast.AST) -> TypeGuard[ast.Subscript]:
-    is_set = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
-    return is_set and not isinstance(getattr(node, "slice", None), ast.Constant)
+def _are_new_labels(value: ast.expr) -> bool:
+    """Whether they are neither written out nor made of a table's own."""
+    return not (is_literal(value) or "columns" in map(last_name, nodes_in(value, ast.Attribute)))
 
 
 def _takes_computed_keys(at: int, body: Sequence[ast.stmt], flow: Flow) -> bool:

@@ -106,3 +106,20 @@ BY_NAME = '{"Ann": {"pay": 3, "age": 30}, "Bob": {"pay": 4, "age": 41}}'
 )
 def test_a_key_is_public_only_as_a_field_of_records(cell, text, labels):
     assert public(cell, text=text) == labels
+
+
+CODES = "id,codes\n" + "1,flu\n2,cold\n" * 3 + "3,gout|lupus\n" + "1,flu\n2,cold\n" * 999
+
+
+@pytest.mark.parametrize(
+    ("cell", "added"),
+    [
+        ("for d in '|'.join(t.codes).split('|')[:9]:\n    t[d] = t.codes.str.contains(d)", set()),
+        ("u = pd.DataFrame([[1, 2]], columns=t.codes[6].split('|'))", set()),
+        ("u = pd.DataFrame([[1, 2]])\nu.columns = ['has_' + c for c in t.codes[5:7]]", set()),
+        ("for c in t.columns:\n    t[c] = t[c].dropna()", set()),
+        ("names = ['low', 'high']\nu = pd.DataFrame([[1, 2]], columns=names)", {"low", "high"}),
+    ],
+)
+def test_a_computed_label_is_private_if_any_row_has_it(cell, added):
+    assert public("t = pd.read_csv(file)", cell, text=CODES) == {"id", "codes", *added}
