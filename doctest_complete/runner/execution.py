@@ -25,6 +25,7 @@ from doctest_complete.runner.properties import Property
 from doctest_complete.runner.search import Search, assignment, is_from_hypothesis
 from doctest_complete.runner.signs import Signs
 from doctest_complete.runner.testcases import Unrunnable, is_skip, run_test
+from doctest_complete.runner.unwritten import Unwritten
 from doctest_complete.runner.watch import Blocked, Capture, Reach, Watch
 from doctest_complete.source import inert, references
 from doctest_complete.source.syntax import Import, first_line
@@ -52,9 +53,11 @@ class Execution:
         emit: Callable[[Signal], None],
         watch: Watch,
         is_refusal: Callable[[BaseException], bool] = lambda error: False,
+        unwritten: Unwritten | None = None,
     ) -> None:
         self._job, self._names, self._emit = job, names, emit
         self._watch, self._is_refusal = watch, is_refusal
+        self._unwritten = unwritten or Unwritten()
         self._output = Capture(watch)
         self._signs = Signs(job.program)
         self._search = Search(self._allow)
@@ -90,6 +93,7 @@ class Execution:
                     self._emit(self._with_compiled(self._loaded.get(index, NOT_RUN)))
                     continue
                 outcome = self._try(case, scopes[case.example.scope], plan)
+                outcome = self._unwritten.doubting(outcome, case.example.source)
                 self._emit(self._with_compiled(outcome))
                 if outcome.halt in ("timeout", "crash"):
                     return
@@ -108,6 +112,7 @@ class Execution:
         else:
             focus = plan.focus if statement.optional else ()
             outcome = self._attempt(lambda: self._execute(statement), focus, seconds)
+        outcome = self._unwritten.doubting(outcome, statement.text)
         if statement.optional:
             now = self._held() if before else {}
             changed = [name for name, items in before.items() if not _is_same(items, now.get(name))]
@@ -117,7 +122,6 @@ class Execution:
         if outcome.fault is None:
             return True
         self._withheld |= references.in_code(statement.code).binds
-        self._was_blocked |= outcome.halt == "blocked"
         self._emit(
             Outcome(
                 False,
@@ -125,6 +129,7 @@ class Execution:
                 halt=outcome.halt,
                 reached=outcome.reached,
                 lacks=outcome.lacks,
+                doubt=outcome.doubt,
             )
         )
         return statement.optional
@@ -288,6 +293,7 @@ class Execution:
         halt = self._watch.halt or (None if outcome.passed or error is None else self._halt(error))
         if halt and (stopper := self._watch.cause or error) is not None:
             outcome = Outcome(False, fault=outcome.fault or reduce_fault(stopper), halt=halt)
+        self._was_blocked |= halt == "blocked"
         lacks = (error.name or "") if isinstance(error, NameError) else ""
         # A thread may have reached a hole while an earlier statement was being watched.
         reached = (

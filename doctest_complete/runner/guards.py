@@ -14,6 +14,7 @@ from typing import Any
 from doctest_complete.runner import confinement, limits
 from doctest_complete.runner.faults import reduce_fault, root_cause
 from doctest_complete.runner.libraries import is_library_file, public_places
+from doctest_complete.runner.unwritten import Unwritten
 from doctest_complete.runner.watch import Blocked, Watch
 
 if sys.platform != "win32":
@@ -78,6 +79,7 @@ class Guards:
         self._readable = (self._folder, *public_places()) if is_sealed else ()
         #: Whether anything has been refused, even to a library that could do without it.
         self.refused = False
+        self.unwritten = Unwritten()
 
     def raise_all(self) -> None:
         self.confined = confinement.confine(self._folder, self._readable)
@@ -96,6 +98,8 @@ class Guards:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self._readable and event in _READS:
             self._check_read(arguments[0] if arguments else os.sep)
+        if event == "open":
+            self.unwritten.note_opening(arguments[0])
         if event in _CHANGES:
             if not self._changes_nothing(event, arguments):
                 for path, folder in _CHANGES[event]:
@@ -138,6 +142,8 @@ class Guards:
         else:
             real = os.path.realpath(name)
         if not (real + os.sep).startswith(self._folder):
+            if not _is_importing_library():
+                self.unwritten.paths.add(real)
             self._refuse(f"change {name!r}, which is outside its temp folder")
 
     def _refuse(self, what: str) -> None:

@@ -105,7 +105,9 @@ class IsolatedRunner:
         faults = {each.fault for each in trial.outcomes if not (each.passed or each.halt)}
         found = {fault: doubts.doubt(fault, self._snapshot, self._cells) for fault in faults}
         outcomes = (
-            each if each.passed or each.halt else replace(each, doubt=found[each.fault])
+            each
+            if each.passed or each.halt
+            else replace(each, doubt=each.doubt or found[each.fault])
             for each in trial.outcomes
         )
         return replace(trial, outcomes=tuple(outcomes))

@@ -83,7 +83,7 @@ def _run_guarded(
         send(channel, Outcome(False, fault=reduce_fault(Blocked(why)), halt="blocked"))
     elif _rebuild(channel, values, job.submodules, names):
         limit_memory()
-        Execution(job, names, emit, watch, guards.is_refusal).run(plan)
+        Execution(job, names, emit, watch, guards.is_refusal, guards.unwritten).run(plan)
     return Finished(() if guards.refused else tuple(sys.modules)[preloaded:])
 
 

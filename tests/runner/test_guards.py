@@ -247,3 +247,20 @@ def test_the_temp_folder_is_the_trials_own_and_is_removed(folder):
 def test_a_temp_file_cannot_grow_without_end():
     program = candidate("import tempfile\ntempfile.TemporaryFile().truncate(10**9)")
     assert "too large" in outcome(program, "f()").fault.error_message
+
+
+def test_a_failure_on_a_file_that_was_not_written_is_not_the_codes(folder):
+    doubted = [
+        ("read()", "'new'"),
+        ("text.upper()", "'NEW'"),
+        ("os.path.exists('made.txt')", "True"),
+    ]
+    trial = run(
+        "import os\ndef read(): return open('keep.txt').read()",
+        *("open('keep.txt', 'w')", "open('made.txt', 'w')", "open('made.txt')", "text = read()"),
+        *doubted,
+        *(("read()", "'mine'"), ("1 + 1", "3"), "text = 'a'", ("text", "'b'")),
+    )
+    assert halts(trial) == ["blocked"] * 3 + [None] * 8
+    assert [at for at, each in enumerate(trial.outcomes) if each.doubt] == [4, 5, 6]
+    assert trial.outcomes[7].passed
