@@ -1,64 +1,136 @@
-"""Notice whether a call changes its arguments, at a cost that does not grow with their size."""
+"""Notice whether a call changes its arguments, at a cost that has a limit."""
 
 from __future__ import annotations
 
 import inspect
+import zlib
 from collections import deque
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import chain, islice
 from types import FrameType
 from typing import Any
 
 from doctest_complete.runner.canonical import canonical
+from doctest_complete.runner.importable import is_own_module
+from doctest_complete.source import inert
 
-_PARTS = 5000
+#: How many cells of an argument are looked at, at most and at least. A number in an array is one.
+_CELLS, _FEWEST_CELLS = 1_000_000, 25_000
+#: These take longer, and count as several: an item of a container, a text in a table.
+_OBJECT_CELLS, _TEXT_CELLS = 5, 20
+#: The parts that are looked at one by one: this many, or more where there are many cells.
+_PARTS, _CELLS_TO_A_PART = 1000, 200
 _ROWS = 200
-_CONTAINERS = (list, tuple, set, deque, bytearray)
-_PLAIN = (int, float, complex, bool, str, bytes, frozenset, type(None))
-
-#: By name, each argument and the state that it had.
-Arguments = dict[str, tuple[object, list[object]]]
+_RESUMED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_CONTAINERS = (dict, list, tuple, set, deque, bytearray)
+_PLAIN = {int, float, complex, bool, str, bytes, frozenset, type(None)}
 
 
-def changeable(frame: FrameType) -> Arguments:
-    """Those arguments of a call that can change, as they are now."""
-    names, rest, keywords, values = inspect.getargvalues(frame)
-    given = [name for name in (*names, rest, keywords) if name and name not in ("self", "cls")]
-    states = {name: (values[name], _state(values[name])) for name in given if name in values}
-    return {name: state for name, state in states.items() if state[1]}
+class Arguments:
+    """Those of a call that can change, as they were when it began."""
+
+    def __init__(self, frame: FrameType, earlier_calls: int) -> None:
+        """Less is looked at in each further call, and where every `yield` means another look."""
+        cells = 0 if frame.f_code.co_flags & _RESUMED else _CELLS >> earlier_calls
+        self._cells = max(cells, _FEWEST_CELLS)
+        names, rest, keywords, values = inspect.getargvalues(frame)
+        given = (n for n in (*names, rest, keywords) if n and n not in ("self", "cls"))
+        looks = {name: _Look(values[name], self._cells) for name in given if name in values}
+        self._before = {name: look for name, look in looks.items() if look.can_change}
+
+    def changed(self) -> list[str] | None:
+        """None if none can change, or if one may have changed where it was not looked at."""
+        before = self._before
+        names = [n for n, it in before.items() if _Look(it.value, self._cells).state != it.state]
+        is_sure = before and all(look.is_whole for look in before.values())
+        return names if names or is_sure else None
 
 
-def changed_since(before: Arguments) -> list[str]:
-    return [name for name, (value, state) in before.items() if _state(value) != state]
+class _Look:
+    """The `state` of a value's first parts, flat.
 
-
-def _state(value: object) -> list[object]:
-    """The first parts of a value, flat; none if nothing in it can change.
-
-    >>> _state({"a": [1]}), _state((1, "a"))
-    ([1, 'a', 1, 1], [])
+    >>> _Look({"a": [1]}, 100).can_change, _Look((1, "a"), 100).can_change
+    (True, False)
     """
-    state: list[object] = []
-    pending: deque[Any] = deque([value])
-    can_change = False
-    while pending and len(state) < _PARTS:
-        part = pending.popleft()
-        kind, room = type(part), max(0, _PARTS - len(state) - len(pending))
-        library = str(kind.__module__).partition(".")[0]
+
+    def __init__(self, value: object, cells: int) -> None:
+        self.value, self._cells = value, cells
+        self.state: list[object] = []
+        self.can_change, self.is_whole = False, True
+        self._pending: deque[Any] = deque([value])
+        self._instances: set[int] = set()
+        self._is_own = cache(lambda module: module == "__main__" or is_own_module(module))
+        for _ in range(max(_PARTS, cells // _CELLS_TO_A_PART)):
+            if not self._pending:
+                break
+            self._add(self._pending.popleft())
+        self.is_whole &= not self._pending
+        self._pending.clear()
+
+    def _add(self, part: Any) -> None:
+        kind = type(part)
         if kind in _PLAIN:
-            state.append(part)
-        elif issubclass(kind, (dict, *_CONTAINERS)):
-            can_change |= not issubclass(kind, tuple)
-            state.append(len(part))
-            pending.extend(islice(part, room))
-            pending.extend(islice(part.values(), room) if issubclass(kind, dict) else ())
-        elif kind.__name__ in ("ndarray", "DataFrame", "Series") and library != "__main__":
-            can_change = True
-            with suppress(Exception):
-                head = part.flat[:_PARTS] if library == "numpy" else part.head(_ROWS)
-                state += [part.shape, canonical(head)]
-        elif library == "__main__" and not callable(part) and hasattr(part, "__dict__"):
-            pending.append(vars(part))
+            self.state += kind, part
+        elif issubclass(kind, _CONTAINERS):
+            self._add_container(part)
+        elif self._is_own(str(kind.__module__)) and not callable(part) and kind.__dictoffset__:
+            if id(part) not in self._instances:
+                self._instances.add(id(part))
+                self._add_container(_fields(part))
+        elif kind.__name__ in ("ndarray", "DataFrame", "Series"):
+            self.can_change = True
+            try:
+                self.state += self._array(part) if kind.__name__ == "ndarray" else self._table(part)
+            except Exception:
+                self.is_whole = False
         else:
-            state.append(id(part))  # Its inside is not looked at, but where it stands is.
-    return state if can_change else []
+            self.state.append(id(part))  # Its inside is not looked at, but where it stands is.
+
+    def _add_container(self, container: Any) -> None:
+        self.can_change |= not isinstance(container, tuple)
+        is_dict = isinstance(container, dict)
+        count = self._afford(len(container), _OBJECT_CELLS * (1 + is_dict))
+        values = islice(container.values(), count) if is_dict else ()
+        items = list(chain(islice(container, count), values))
+        self.state.append(len(container))
+        if _PLAIN.issuperset(kinds := list(map(type, items))):
+            self.state += kinds, items
+        else:
+            self._pending += items
+
+    def _array(self, array: Any) -> Iterator[object]:
+        yield array.shape, array.dtype.str
+        if array.dtype.kind in "biufcmMSU":
+            count = self._afford(array.size, max(1, array.itemsize // 8))
+            yield zlib.crc32(array.flat[:count].tobytes())
+        else:
+            yield canonical(array.flat[: self._afford(array.size, _TEXT_CELLS)].tolist())
+
+    def _table(self, table: Any) -> Iterator[object]:
+        dtypes = list(table.dtypes) if len(table.shape) == 2 else [table.dtype]
+        yield table.shape, list(map(repr, dtypes))
+        texts = sum(getattr(dtype, "kind", "") == "O" for dtype in dtypes)
+        more = self._afford(max(0, len(table) - _ROWS), len(dtypes) + texts * _TEXT_CELLS or 1)
+        try:
+            yield canonical(table.head(_ROWS + more))
+        except Exception:  # Cells that are lists have no checksum, but a few can be spelt.
+            self.is_whole = False
+            yield canonical(table.head(_ROWS))
+
+    def _afford(self, count: int, cells_each: int) -> int:
+        """How many of `count` things there are cells left for."""
+        afforded = min(count, self._cells // cells_each)
+        self._cells -= afforded * cells_each
+        self.is_whole &= afforded == count
+        return afforded
+
+
+def _fields(instance: Any) -> dict[str, object]:
+    """What it holds, but for what reading a `cached_property` has left there."""
+    kind = type(instance)
+    return {
+        name: value
+        for name, value in inert.attributes(instance).items()
+        if type(getattr(kind, name, None)) is not cached_property
+    }

@@ -15,7 +15,7 @@ from types import FrameType
 from typing import Any
 
 from doctest_complete.runner import limits
-from doctest_complete.runner.arguments import Arguments, changeable, changed_since
+from doctest_complete.runner.arguments import Arguments
 from doctest_complete.values.trials import Halt, Span
 
 #: A timeout is raised again this often, in case the code catches it.
@@ -192,7 +192,7 @@ class Reach:
         holds_focus = code.co_flags & CO_OPTIMIZED and code.co_firstlineno <= max(starts)
         if holds_focus and self._running is None and len(self._calls) < _WATCHED_CALLS:
             if frame not in self._calls:
-                self._calls[frame] = changeable(frame)
+                self._calls[frame] = Arguments(frame, len(self._calls))
             self._running = frame
         return self._on_line
 
@@ -217,6 +217,6 @@ class Reach:
         return is_spent
 
     def _returned(self) -> None:
-        if self._running and (arguments := self._calls[self._running]):
-            self.changed = tuple(dict.fromkeys([*(self.changed or ()), *changed_since(arguments)]))
+        if self._running and (names := self._calls[self._running].changed()) is not None:
+            self.changed = tuple(dict.fromkeys([*(self.changed or ()), *names]))
         self._running = None

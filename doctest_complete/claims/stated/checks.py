@@ -23,11 +23,11 @@ def checks_of(
 ) -> tuple[Check, ...]:
     """`judge` is for doctests. A promise is judged by every call, `probes` among them."""
     pairs = list(zip(examples, outcomes, strict=True))
-    calls = {**{example.source: outcome for example, outcome in pairs}, **(probes or {})}
+    calls = [*((example.source, outcome) for example, outcome in pairs), *(probes or {}).items()]
     checks, written = [], ""
     for example, outcome in pairs:
         if example.form == "promise":
-            own = {c: o for c, o in calls.items() if o.reached[:1] in ((), (example.scope,))}
+            own = [(c, o) for c, o in calls if o.reached[:1] in ((), (example.scope,))]
             checks.append(check_promise(example, own))
             continue
         check = replace(_check(example, outcome, judge), form=example.form, tried=outcome.tried)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 from doctest_complete.holes.signature import signature_of
@@ -61,19 +61,19 @@ def promises_in(target: Target) -> tuple[Example, ...]:
     return tuple(found)
 
 
-def check_promise(promise: Example, calls: Mapping[str, Outcome]) -> Check:
+def check_promise(promise: Example, calls: Sequence[tuple[str, Outcome]]) -> Check:
     """It is not judged where no call had an argument that could change."""
     check = Check.of(promise)
-    seen = {call: o.changed for call, o in calls.items() if o.changed is not None}
+    seen = [(call, o.changed) for call, o in calls if o.changed is not None]
     if promise.source == IN_PLACE:
-        if not seen or any(seen.values()):
+        if not seen or any(names for _, names in seen):
             return replace(check, passed=True if seen else None)
-        why = f"{_short(next(iter(seen)))} changed no argument, but it should work in place"
+        why = f"{_short(seen[0][0])} changed no argument, but it should work in place"
     else:
         kept = [free.name for free in promise.free]
-        broken = [(call, name) for call in seen for name in seen[call] if name in kept]
+        broken = [(call, name) for call, names in seen for name in names if name in kept]
         if not broken:
-            return replace(check, passed=any(o.reached for o in calls.values()) or None)
+            return replace(check, passed=any(o.reached for _, o in calls) or None)
         call, name = broken[0]
         why = f"{_short(call)} changed its argument `{name}`, but should leave it unchanged"
     return replace(check, passed=False, failure="WRONG_VALUE", fault=Fault("AssertionError", why))
