@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,6 +10,8 @@ from types import CodeType, FunctionType
 
 from doctest_complete.runner.importable import contents, home_module, is_own_module
 from doctest_complete.runner.snapshot import Snapshot
+from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
+from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Fault
 from doctest_complete.values.words import words_in
 
@@ -41,6 +44,9 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
     for module in modules:
         if changed := sorted(_changed_on_disk(module) & snapshot.uses.words):
             return f"`{module}.{changed[0]}` has changed on disk since the kernel imported it."
+    if "hash" in snapshot.uses.words:
+        for name in sorted(_made_with_hash(cells) & {value.name for value in snapshot.values}):
+            return f"`{name}` was built with `hash`, which gives other numbers in a trial."
     if fault is None:
         return ""
     for name, reason in snapshot.uncopied.items():
@@ -58,6 +64,31 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
     for name in sorted(missed & registered):
         return f"An earlier cell registered `{name}` with a library, which a trial starts afresh."
     return ""
+
+
+def _made_with_hash(cells: Sequence[str]) -> set[str]:
+    """The variables that may depend on the hash of a text, which each process seeds anew.
+
+    >>> sorted(_made_with_hash(["def put(t, k): t[hash(k)] = 1", "a = {}; b = {}; put(a, 'x')"]))
+    ['a']
+    """
+    code, data = {"hash"}, set[str]()
+    for node in (node for cell in cells for node in tree_of(cell).body):
+        if mentioned_names(node).isdisjoint(code | data):
+            data -= bound_names(node)
+        elif isinstance(node, Definition):
+            code.add(node.name)
+        else:
+            data |= changed_names(node) | set(_handed_over(node))
+    return data
+
+
+def _handed_over(statement: ast.stmt) -> Iterator[str]:
+    """The first argument of each call that is made for its effect."""
+    for node in ast.walk(statement):
+        match node:
+            case ast.Expr(ast.Call(ast.Name(callee), [ast.Name(name), _, *_])) if callee != "print":
+                yield name
 
 
 def _only_in_the_kernel(fault: Fault, snapshot: Snapshot) -> str:

@@ -351,3 +351,10 @@ def test_torch():
 def test_an_annotation_may_name_what_is_not_yet_defined():
     names = notebook("def link(a: Node): return a\nclass Tree:\n    left: Node\n    size = 2")
     assert outcome("", "link(Tree.size)", namespace=names).got == "2"
+
+
+def test_a_table_that_the_kernel_built_with_hash_is_doubted():
+    cells = ["keys = ['ann']", "table = {hash(key): key for key in keys}"]
+    names = notebook("\n".join(cells)) | {"_ih": cells}
+    assert "`table` was built" in outcome("", ("table[hash('bob')]", "1"), namespace=names).doubt
+    assert not outcome("", ("hash(keys[0]) * 0", "1"), namespace=names).doubt
