@@ -38,6 +38,7 @@ _YIELDED = 101
 _NESTING = 4
 _PASSED = Outcome(passed=True)
 _NOT_DATA = (FunctionType, ModuleType, type)
+_TESTMOD_NAMES = {"doctest", "testmod", "print", "__name__"}
 #: On a large input a property gets this long, and these errors say nothing about it.
 _LARGE_SECONDS = 0.5
 _TOO_LARGE = ("RecursionError", "OverflowError")
@@ -78,12 +79,18 @@ class Execution:
             self._emit(Stage("statement", limits.LOAD_SECONDS))
             self._emit(Outcome(False, fault=reduce_fault(plan.error)))
             return
-        with self._captured(), self._search:
-            is_loaded = all(self._load(statement, plan) for statement in plan.statements)
-        if is_loaded:
-            self._run_examples(plan)
+        # The examples are written for their first run, which a closing `testmod` would take.
+        closing = [each for each in plan.statements[-1:] if _only_runs_doctests(each)]
+        before = plan.statements[:-1] if closing else plan.statements
+        if self._load_all(before, plan) and self._run_examples(plan) and closing:
+            self._load_all(closing, plan)
 
-    def _run_examples(self, plan: Plan) -> None:
+    def _load_all(self, statements: list[Compiled], plan: Plan) -> bool:
+        with self._captured(), self._search:
+            return all(self._load(statement, plan) for statement in statements)
+
+    def _run_examples(self, plan: Plan) -> bool:
+        """Says whether the trial can go on."""
         # Like doctest, give each docstring a copy of the module's names.
         scopes: dict[str, dict[str, Any]] = defaultdict(self._names.copy)
         with self._captured(), self._search:
@@ -96,7 +103,8 @@ class Execution:
                 outcome = self._unwritten.doubting(outcome, case.example.source)
                 self._emit(self._with_compiled(outcome))
                 if outcome.halt in ("timeout", "crash"):
-                    return
+                    return False
+        return True
 
     def _load(self, statement: Compiled, plan: Plan) -> bool:
         seconds = self._job.statement_seconds
@@ -365,6 +373,13 @@ class Execution:
                 yield
         finally:
             sys.stdout, sys.displayhook = before
+
+
+def _only_runs_doctests(statement: Compiled) -> bool:
+    if not statement.optional or statement.case is not None:
+        return False
+    found = references.in_code(statement.code)
+    return "testmod" in found.words and found.reads | found.binds <= _TESTMOD_NAMES
 
 
 def _is_same(items: list[object], others: list[object] | None) -> bool:

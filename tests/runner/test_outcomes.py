@@ -281,3 +281,9 @@ def test_tests_may_share_what_their_class_set_up(isolation):
     with open_runner(Settings(isolation=isolation), None) as runner:
         trial = runner.run(Program(textwrap.dedent(program)), tests, 5)
     assert [each.passed for each in trial.outcomes] == [True, True, True, False]
+
+
+def test_a_closing_testmod_leaves_the_examples_their_first_run(isolation):
+    source = "def f(seen=[]):\n    '>>> f()'\n    seen += [1]\n    return len(seen)\n"
+    program = Program(f"{source}import doctest\ndoctest.testmod()\n", (Span("f", 3, 4),))
+    assert outputs(run(program, "f()", "f()", isolation=isolation)) == ["1", "2"]
