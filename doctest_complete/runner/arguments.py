@@ -22,6 +22,7 @@ _OBJECT_CELLS, _TEXT_CELLS = 5, 20
 #: The parts that are looked at one by one: this many, or more where there are many cells.
 _PARTS, _CELLS_TO_A_PART = 1000, 200
 _ROWS = 200
+_YIELDS = 5
 _RESUMED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _CONTAINERS = (dict, list, tuple, set, deque, bytearray)
 _PLAIN = {int, float, complex, bool, str, bytes, frozenset, type(None)}
@@ -34,14 +35,19 @@ class Arguments:
         """Less is looked at in each further call, and where every `yield` means another look."""
         cells = 0 if frame.f_code.co_flags & _RESUMED else _CELLS >> earlier_calls
         self._cells = max(cells, _FEWEST_CELLS)
+        self._returns = 0
         names, rest, keywords, values = inspect.getargvalues(frame)
         given = (n for n in (*names, rest, keywords) if n and n not in ("self", "cls"))
         looks = {name: _Look(values[name], self._cells) for name in given if name in values}
         self._before = {name: look for name, look in looks.items() if look.can_change}
 
-    def changed(self) -> list[str] | None:
-        """None if none can change, or if one may have changed where it was not looked at."""
-        before = self._before
+    def changed(self, gave: object = None) -> list[str] | None:
+        """None if none can change, or if one may have changed where it was not looked at.
+
+        After its first items, a generator is looked at only as it ends, when it `gave` nothing.
+        """
+        self._returns += 1
+        before = self._before if gave is None or self._returns <= _YIELDS else {}
         names = [n for n, it in before.items() if _Look(it.value, self._cells).state != it.state]
         is_sure = before and all(look.is_whole for look in before.values())
         return names if names or is_sure else None
@@ -108,10 +114,11 @@ class _Look:
             yield canonical(array.flat[: self._afford(array.size, _TEXT_CELLS)].tolist())
 
     def _table(self, table: Any) -> Iterator[object]:
+        rows = int(table.shape[0])  # A lazy table raises here, and is not computed.
         dtypes = list(table.dtypes) if len(table.shape) == 2 else [table.dtype]
         yield table.shape, list(map(repr, dtypes))
         texts = sum(getattr(dtype, "kind", "") == "O" for dtype in dtypes)
-        more = self._afford(max(0, len(table) - _ROWS), len(dtypes) + texts * _TEXT_CELLS or 1)
+        more = self._afford(max(0, rows - _ROWS), len(dtypes) + texts * _TEXT_CELLS or 1)
         try:
             yield canonical(table.head(_ROWS + more))
         except Exception:  # Cells that are lists have no checksum, but a few can be spelt.

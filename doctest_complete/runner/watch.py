@@ -203,7 +203,7 @@ class Reach:
             is_last = len(self.reached) == len(set(self._holes.values()))
             self._budget = _TRACED_AFTERWARDS if is_last else _TRACED_LINES
         if event == "return" and frame is self._running:
-            self._returned()
+            self._returned(argument)
         elif not self._is_spent():
             self._budget -= not self.reached
             # The line at which it returns or raises is still seen.
@@ -216,7 +216,7 @@ class Reach:
             sys.settrace(None)
         return is_spent
 
-    def _returned(self) -> None:
-        if self._running and (names := self._calls[self._running].changed()) is not None:
+    def _returned(self, gave: object = None) -> None:
+        if self._running and (names := self._calls[self._running].changed(gave)) is not None:
             self.changed = tuple(dict.fromkeys([*(self.changed or ()), *names]))
         self._running = None

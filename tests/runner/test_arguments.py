@@ -66,3 +66,11 @@ def test_a_promise_is_judged_by_each_of_two_equal_calls():
     examples = [Example("f(xs)"), Example("f(xs)"), Example(IN_PLACE, form="promise")]
     outcomes = [Outcome(True, changed=("xs",)), Outcome(True, changed=()), Outcome(False)]
     assert checks_of(examples, outcomes)[-1].passed
+
+
+def test_a_long_generator_is_looked_at_again_only_as_it_ends():
+    xs = [1]
+    arguments = (lambda xs: Arguments(sys._getframe(), 0))(xs)
+    assert [arguments.changed(item) for item in range(99)][-1] is None
+    xs.clear()
+    assert arguments.changed() == ["xs"]
