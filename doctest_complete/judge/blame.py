@@ -12,6 +12,7 @@ from itertools import chain
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.claims.judging.formatting import formatting_of
 from doctest_complete.claims.judging.judge import judge, judge_strictly
 from doctest_complete.claims.stated import checks_of
 from doctest_complete.holes.candidate import Candidate
@@ -103,7 +104,8 @@ class Blame:
                 return judge_strictly(example, outcome)
             key = next(key for key in (example.scope, *outcome.reached, keys[0]) if key in keys)
             target = candidate.template.target(key)
-            return judge(example, outcome, f"{target.name} {target.prose}")
+            own = formatting_of(candidate, example, outcome)
+            return judge(example, outcome, f"{target.name} {target.prose}", own)
 
         checks = checks_of(contract.examples, outcomes, judged, probes)
         found = []

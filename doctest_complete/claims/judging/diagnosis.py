@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from doctest_complete.claims.judging.judge import type_spelt, without_frames
+from doctest_complete.claims.judging.spelling import lacks_quotes
 from doctest_complete.values import Failure, Fault
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.words import shortened
@@ -55,6 +56,8 @@ def diagnose(check: Check) -> str:
     if check.failure == "WRONG_VALUE" and is_spacing and "\n" not in sentence:
         got, want = (_short(repr(output)) for output in (check.got, check.want))
         sentence = f"{_short(check.source)} shows {got}, not {want}: the spaces differ"
+    if check.form == "doctest" and check.want and lacks_quotes(check.want, check.got):
+        sentence = f"{_short(check.source)} returned {_short(check.got)}, but should print it"
     return sentence if sentence.endswith(".") or "\n" in sentence else sentence + "."
 
 

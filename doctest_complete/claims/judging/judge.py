@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 
 from doctest_complete.claims.judging import rewriting, spelling
+from doctest_complete.claims.judging.formatting import Formatting
 from doctest_complete.claims.trees import last_name
 from doctest_complete.source.examples import directed
 from doctest_complete.source.imports import is_importable, undefined_name
@@ -27,12 +28,13 @@ _OF_ORDER = re.compile(
     r"|first (?:seen|appear|occur)|to the (?:front|end)"
 )
 _OF_YIELDING = ("yield", "generat", "iterator", "lazy", "lazi")
+_PLAIN = Formatting()
 
 
-def judge(example: Example, outcome: Outcome, words: str = "") -> Check:
+def judge(example: Example, outcome: Outcome, words: str = "", own: Formatting = _PLAIN) -> Check:
     """Judge one outcome. An example that is off only in form passes, rewritten and with a note.
 
-    `words` are the task's name and description.
+    `words` are the task's name and description, and `own` is the formatting that is its job.
 
     >>> got = Outcome(passed=False, got="2.0", value_type="float")
     >>> judge(Example("f()", "2", "drafted"), got).want, judge(Example("f()", "2"), got).failure
@@ -54,7 +56,7 @@ def judge(example: Example, outcome: Outcome, words: str = "") -> Check:
         if outcome.fault or meant.raises:
             mended = _same_exception(meant, outcome)
         else:
-            mended = _same_output(meant, outcome, words.lower())
+            mended = _same_output(meant, outcome, words.lower(), own)
     if mended is None:
         return strict
     return replace(Check.of(mended), passed=True, got=outcome.got, note=_note(example, mended))
@@ -168,7 +170,7 @@ def _as_meant(example: Example, outcome: Outcome, words: str) -> tuple[Example, 
     return example, outcome
 
 
-def _same_output(example: Example, outcome: Outcome, words: str) -> Example | None:
+def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting) -> Example | None:
     want, got = example.want, outcome.got
     respelt = replace(example, want=got)
     if not got:
@@ -180,14 +182,18 @@ def _same_output(example: Example, outcome: Outcome, words: str) -> Example | No
         return dotted
     numbers = spelling.trailing_zeros if example.origin == "user" else spelling.any_number
     if _is_printed(outcome):
-        alike = spelling.same_print(want, got, numbers)
+        alike = spelling.same_print(want, got, numbers, by_hand=own.pads)
         return respelt if alike else rewriting.with_ellipsis(example, got, printed=True)
     printed, _, value = got.rpartition("\n")
     if printed and type_spelt(value) == outcome.value_type and not parse_expression(got):
         head, _, tail = want.rpartition("\n")
-        alike = spelling.same_print(head, printed, numbers)
+        alike = spelling.same_print(head, printed, numbers, by_hand=own.pads)
         return respelt if alike and spelling.same_value(tail, value, numbers) else None
-    if spelling.same_value(want, got, numbers) or spelling.lacks_quotes(want, got):
+    is_alike = spelling.same_value(want, got, numbers)
+    if is_alike and own.writes_repr and outcome.value_type not in ("str", "tuple"):
+        outlines = spelling.outline(want), spelling.outline(got)
+        return respelt if spelling.same_print(*outlines, numbers, by_hand=own.pads) else None
+    if is_alike or (spelling.lacks_quotes(want, got) and not own.must_print):
         varies = rewriting.prints_in_any_order(got)
         return (rewriting.as_equality(respelt) if varies else None) or respelt
     if spelling.same_items(want, got, dict_order=bool(_OF_ORDER.search(words))):

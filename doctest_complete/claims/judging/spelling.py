@@ -6,6 +6,7 @@ import ast
 import math
 import re
 from collections.abc import Callable
+from itertools import accumulate
 
 from doctest_complete.claims.trees import value_of
 from doctest_complete.source.syntax import parse_expression
@@ -58,13 +59,27 @@ def same_value(want: str, got: str, numbers: Numbers = trailing_zeros) -> bool:
     )
 
 
-def same_print(want: str, got: str, numbers: Numbers) -> bool:
+def same_print(want: str, got: str, numbers: Numbers, *, by_hand: bool = False) -> bool:
     r"""Whether two printed texts differ only in trailing spaces or the alignment of a table.
+
+    In a table that was padded `by_hand`, the alignment counts.
 
     >>> same_print("a\n0 1", "   a\n0  1", any_number), same_print("*\n**", " *\n**", any_number)
     (True, False)
     """
-    return look_alike(want, got) or (_is_table(got) and same_value(want, got, numbers))
+    is_table = not by_hand and _is_table(got)
+    return look_alike(want, got) or (is_table and same_value(want, got, numbers))
+
+
+def outline(text: str) -> str:
+    """The part of a ``repr`` that its author spells: all but the quotes, lists and dicts.
+
+    >>> outline('Bag("a",  [1,[2]], 3.50)')
+    "Bag('a',  , 3.50)"
+    """
+    steps = ((character in "[{") - (character in "]}") for character in text)
+    pairs = zip(text.replace('"', "'"), accumulate(steps), strict=True)
+    return "".join(character for character, depth in pairs if not (depth or character in "]}"))
 
 
 def same_items(want: str, got: str, *, dict_order: bool) -> bool:
