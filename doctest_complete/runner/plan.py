@@ -14,7 +14,7 @@ from types import CodeType
 from doctest_complete.runner.asserts import instrument, unswallow
 from doctest_complete.runner.decoys import overlaps, with_decoy
 from doctest_complete.runner.messages import Order
-from doctest_complete.source.syntax import as_module, first_line
+from doctest_complete.source.syntax import Function, as_module, first_line
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Span
 from doctest_complete.values.words import transcript
@@ -106,13 +106,15 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
     lines = source_lines(program.source)
     holes = program.holes
     on_trial = {getattr(n, "name", "") for n in tree.body if any(overlaps(n, s) for s in holes)}
+    functions = {node.name: node for node in tree.body if isinstance(node, Function)}
     for index, node in enumerate(tree.body):
         if index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue  # Compiled alone, a string would become the module's docstring.
         first, last = first_line(node), node.end_lineno or node.lineno
         is_apart = program.new_lines.isdisjoint(range(first, last + 1))
         if has_asserts and is_apart:
-            unswallow(node, on_trial)
+            if index in cases or any(isinstance(n, ast.Assert | Function) for n in ast.walk(node)):
+                unswallow(node, on_trial, functions)
             instrument(node)
         statement = with_decoy(node, holes, program.decoy) if program.decoy else node
         yield Compiled(

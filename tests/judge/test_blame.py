@@ -48,3 +48,48 @@ FRAME = "class Frame:\n    def __str__(self): return 'tea       3\\ncake     12'
 )
 def test_a_format_that_the_code_chose_is_no_spelling(prompt, body, passes):
     assert [check.passed for check in examined(prompt, body, FRAME).checks] == [passes]
+
+
+HALF = stub("half(n)", "half(4)", "2.0")
+RIGHT, CRASHES, WRONG = "return 8 / n", "return 8 / n / (n - 3)", "return float(8 // n)"
+CHECK = "def check(got, want):\n    assert got == want\n"
+GUARD = "def guard(n):\n    assert n > 0\n"
+
+
+def caught(*lines, handler="Exception", then="print('FAIL')"):
+    body = "\n    ".join(lines)
+    return f"try:\n    {body}\nexcept {handler}:\n    {then}\n"
+
+
+@pytest.mark.parametrize(
+    ("below", "body"),
+    [
+        (caught("assert half(3) == 8 / 3"), CRASHES),
+        (caught("got = half(3)", "assert abs(got - 8 / 3) < 0.1"), CRASHES),
+        (CHECK + caught("check(half(3), 8 / 3)", handler="AssertionError"), WRONG),
+        (CHECK + caught("got = half(3)", "check(got, 8 / 3)"), CRASHES),
+        (caught("assert_equal(half(3), 8 / 3)", handler="AssertionError"), WRONG),
+    ],
+)
+def test_a_failure_that_the_cell_only_prints_has_failed(below, body):
+    earlier = "def assert_equal(a, b): assert a == b"
+    assert examined(HALF + below, body, earlier).failing
+    assert examined(HALF + below, RIGHT, earlier).sound
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        caught("half(0)", "assert False"),
+        caught("half(0)", "assert 1 == 0"),
+        caught("assert half(8) == 1", "half(0)", "assert False"),
+        caught("assert half(0) == 1", handler="ZeroDivisionError"),
+        caught("assert half(0) == 1", handler="Exception as e", then="assert 'zero' in str(e)"),
+        caught("n = half(0)", "assert n > 0"),
+        caught("n = int('x')", "assert half(n) == 1"),
+        GUARD + caught("guard(half(-1))", handler="AssertionError"),
+    ],
+)
+def test_an_error_that_the_cell_waits_for_is_no_failure(below):
+    found = examined(HALF + below, RIGHT)
+    assert found.sound and not found.obstacle
