@@ -15,6 +15,7 @@ from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.claims.judging.formatting import formatting_of
 from doctest_complete.claims.judging.judge import judge, judge_strictly
 from doctest_complete.claims.stated import checks_of
+from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.target import BLANKS
@@ -165,12 +166,16 @@ class Blame:
         return outcome
 
     def _with_unforeseen(self, contract: Contract) -> tuple[Contract, tuple[Outcome, ...]]:
-        """Add the statements that failed in the code, though nothing showed that they call it."""
+        """Add the statements that failed in the code, though nothing showed that they call it.
+
+        One that ran out of time and asserts nothing may be the cell's real work.
+        """
         known = {example.source for example in contract.examples}
         more = [
             (Example(self._text(node), line=node.lineno, form="call"), outcome)
             for node, outcome in self._stumbles
-            if outcome.reached and not outcome.halt and self._text(node) not in known
+            if outcome.reached and self._text(node) not in known
+            if not outcome.halt or (outcome.halt in ("timeout", "crash") and has_assert(node))
             if self._module.new_lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))
         ]
         examples = (*contract.examples, *(example for example, _ in more))

@@ -12,6 +12,7 @@ from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.evidence import Scales
 from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.indirect import Scout
 from doctest_complete.judge.refusal import refusal
 from doctest_complete.runner.options import reseed
 from doctest_complete.source.lines import row_at
@@ -46,6 +47,7 @@ class Examiner:
             lambda module, examples: self._run(module, examples, timeout),
             lambda module, examples: self._run(module, examples, self._short_timeout),
         )
+        self._scout = Scout(lambda module, examples: self._run(module, examples, timeout))
         self._probed: dict[tuple[Candidate, bool], dict[str, Outcome]] = {}
 
     def examine(
@@ -83,6 +85,7 @@ class Examiner:
         return outputs[: len(calls)] != outputs[len(calls) :]
 
     def _try(self, candidate: Candidate, contract: Contract, sealed: bool) -> Findings:
+        contract = contract if sealed else self._scout.widened(contract, candidate)
         if not contract.is_testable:
             return Findings.unrun(contract)
         module = replace(candidate.program, sealed=sealed)

@@ -93,3 +93,40 @@ def test_a_failure_that_the_cell_only_prints_has_failed(below, body):
 def test_an_error_that_the_cell_waits_for_is_no_failure(below):
     found = examined(HALF + below, RIGHT)
     assert found.sound and not found.obstacle
+
+
+EARLIER = """
+def report(n): return half(n)
+def other(n): return n
+class Book:
+    def width(self): return half(3)
+book = Book()
+"""
+SIBLING = stub("line(n)", "line(3) == 8 / 3", "True") + "    return {}(n)\n"
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "def test_it():\n    assert report(3) == 8 / 3",
+        "def test_it():\n    assert book.width() == 8 / 3",
+        SIBLING.format("report"),
+    ],
+)
+def test_a_claim_counts_that_reaches_the_code_through_an_earlier_cell(below):
+    assert examined(HALF + below, WRONG, EARLIER).failing
+    assert [check.vouches for check in examined(HALF + below, RIGHT, EARLIER).checks] == [True] * 2
+
+
+@pytest.mark.parametrize("below", ["def test_it():\n    assert other(0)", SIBLING.format("other")])
+def test_a_claim_about_other_code_is_left_out(below):
+    found = examined(HALF + below, RIGHT, EARLIER)
+    assert (len(found.checks), found.sound, found.obstacle) == (1, True, None)
+
+
+@pytest.mark.parametrize(
+    ("below", "failure"), [("assert book.width()", "TIMEOUT"), ("book.width()", None)]
+)
+def test_an_assert_that_hangs_in_the_code_has_failed(below, failure):
+    body = "while n == 3:\n    pass\nreturn 8 / n"
+    assert examined(HALF + below, body, EARLIER, timeout=0.3).failure == failure

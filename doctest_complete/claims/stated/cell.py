@@ -7,11 +7,13 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
+    free_names,
     mentioned_names,
     parameters,
     tree_of,
@@ -22,6 +24,7 @@ from doctest_complete.source.syntax import (
     Definition,
     Function,
     Import,
+    as_module,
     definitions,
     first_line,
     is_literal,
@@ -50,6 +53,7 @@ class Surrounding:
         self._using = set(places)
         #: The names whose values may come from a hole.
         self._given = set[str]().union(*(self._flow.changes[place] for place in places))
+        self._is_whole = roots is None
         #: A function of the notebook's may call the new code.
         self._foreign = set(names) - changed_names(self._module) - set(vars(builtins))
         asserting = (path[-1] for path in self._paths.values() if has_assert(path[-1]))
@@ -90,7 +94,8 @@ class Surrounding:
         holders = {"__main__": self._module, **{n: path[-1] for n, path in self._paths.items()}}
         for name, holder in holders.items():
             found = [] if name in without else _doctests_in(holder)
-            if any(mentioned_names(tree_of(each.source)) & self._given for each in found):
+            uses = (mentioned_names(tree_of(each.source)) & self._given for each in found)
+            if self._is_whole or any(uses):
                 kept = (each for each in found if each.origin == "user" or not each.want)
                 yield tuple(replace(e, form="elsewhere", scope=name) for e in kept)
 
@@ -129,6 +134,16 @@ def tests_of(source: str) -> tuple[Example, ...]:
     """
     cell = Surrounding(source)
     return (*(each for each in cell.statements() if each.form == "statement"), *cell.tests())
+
+
+def indirect_claims(source: str, targets: Collection[str]) -> list[tuple[Example, ...]]:
+    """Each test and other docstring, if an earlier cell's code may lead them to the `targets`."""
+    cell = Surrounding(source)
+    tests = [(each,) for each in cell.tests() if each.source.removesuffix("()") not in targets]
+    claims = [*filter(None, cell.docstrings(targets)), *tests]
+    code = (tree_of(each.source).body for claim in claims for each in claim)
+    outside = free_names(as_module(*tree_of(source).body, *chain(*code))) - set(vars(builtins))
+    return claims if outside else []
 
 
 def as_doctest(source: str) -> Example | None:
