@@ -35,6 +35,7 @@ from doctest_complete.values.words import listed, shortened, words_in
 _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemExit")
 #: These bind names that their own line does not show.
 _BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
+_NO_INPUT = "EOF when reading a line"
 _log = logging.getLogger(__name__)
 _IN_THE_CELL = ("statement", "call", "test", "elsewhere")
 
@@ -160,8 +161,13 @@ class Blame:
             name in words_in(self._magics)
             or (_BINDS_ANYTHING.search(self._magics) and not is_importable(name))
         )
-        is_typed = fault.error_type == "EOFError" and fault.file_path == self._module.filename
-        if is_bound or (is_typed and not outcome.reached):
+        is_new = outcome.reached and self._is_in_new_code(fault)
+        # Past the new code, another EOFError may be about a file that it wrote.
+        is_typed = fault.error_type == "EOFError" and (
+            fault.error_message == _NO_INPUT
+            or (fault.file_path == self._module.filename and not outcome.reached)
+        )
+        if is_bound or (is_typed and not is_new):
             return replace(outcome, halt="blocked")
         return outcome
 
@@ -212,10 +218,11 @@ class Blame:
         fault = outcome.fault
         if fault is None or fault.error_type not in _BEYOND_THE_CODE:
             return False
-        return (
-            fault.file_path != self._module.filename
-            or fault.line_number not in self._module.new_lines
-        )
+        return not self._is_in_new_code(fault)
+
+    def _is_in_new_code(self, fault: Fault) -> bool:
+        module = self._module
+        return fault.file_path == module.filename and fault.line_number in module.new_lines
 
     def _raising(self) -> Iterator[Reason]:
         """Neither a window onto a file nor a cell with empty holes is meant to run whole."""

@@ -130,3 +130,15 @@ def test_a_claim_about_other_code_is_left_out(below):
 def test_an_assert_that_hangs_in_the_code_has_failed(below, failure):
     body = "while n == 3:\n    pass\nreturn 8 / n"
     assert examined(HALF + below, body, EARLIER, timeout=0.3).failure == failure
+
+
+@pytest.mark.parametrize("asking", ["input()", "ask()"])
+def test_the_cells_own_input_is_held_back_after_the_code_ran_too(asking):
+    loop = f"while half(4):\n    {asking}"
+    earlier = "def ask(): return input()"
+    found = examined(HALF + loop, RIGHT, earlier)
+    assert (found.sound, found.obstacle, found.held_back) == (True, None, (loop,))
+
+
+def test_input_in_the_new_code_fails():
+    assert examined(HALF, "return int(input())").failing
