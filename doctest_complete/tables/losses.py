@@ -18,6 +18,7 @@ from doctest_complete.tables import frames
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
+from doctest_complete.tables.showing import Change
 from doctest_complete.tables.sources import is_table
 from doctest_complete.values.words import counted
 
@@ -102,17 +103,16 @@ class Conversions:
             cause = _silenced(arguments[0], unread) if callable(arguments[0]) else ""
             self._seen[-1] = replace(seen, cause=cause, is_lookup=not cause)
 
-    def concerns(self, replaced: Sequence[tuple[Field, Field]]) -> Iterator[Concern]:
-        """`replaced` are the columns that the step wrote over, as they were and as they are."""
+    def concerns(self, changes: Sequence[Change]) -> Iterator[Concern]:
         groups: dict[str, list[Conversion]] = defaultdict(list)
         if self._singles:
             self._add(*map(sys.modules["pandas"].Series, zip(*self._singles, strict=True)))
         for each in self._seen:
             groups[each.before.name].append(each)
-        for old, new in replaced:
+        for old, new in (pair for change in changes for pair in change.replaced):
             if old.is_text and not new.is_text and old.name not in groups and not self._singles:
                 groups[old.name].append(Conversion(old, new))
-        emptied = {old.name for old, new in replaced if new.missing > old.missing}
+        emptied = {name for change in changes for name in change.emptied}
         for name, group in groups.items():
             yield from filter(None, [_lost(group, name in emptied), *map(_misdated, group)])
 

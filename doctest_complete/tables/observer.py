@@ -220,7 +220,7 @@ class Observer:
     def _concerns(self, value: Any, changes: list[Change]) -> Iterator[Concern]:
         yield from self._noted
         yield from concerns.unread_numbers(self._left_out)
-        yield from self.conversions.concerns([pair for each in changes for pair in each.replaced])
+        yield from self.conversions.concerns(changes)
         worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}
         unchanged = worked_on - {change.name for change in changes if change.facts}
         for change in changes:

@@ -10,6 +10,7 @@ from typing import Any
 from doctest_complete.source.credentials import MASK
 from doctest_complete.tables import frames
 from doctest_complete.tables.frames import Field
+from doctest_complete.tables.matching import by_name, is_relabelled, matched
 from doctest_complete.values.preview import Column, Preview, Table
 from doctest_complete.values.words import counted, listed
 
@@ -109,30 +110,36 @@ class Change:
     def __init__(self, name: str, before: Any, after: Any, *, is_apart: bool = False) -> None:
         """It `is_apart` if the later state is only shown, so that the variable stays as it was."""
         self.name, self.before, self.after, self.is_apart = name, before, after, is_apart
-        old, new = ({f.name: f for f in frames.fields(table, None)} for table in (before, after))
-        has_same_rows = len(before) == len(after) and not _is_reordered(before, after)
+        earlier = matched(before, after)
+        has_same_rows = earlier is not None
+        old, new = by_name(earlier if has_same_rows else before), by_name(after)
         said = {n: _column_facts(old.get(n), now, has_same_rows) for n, now in new.items()}
         #: The columns that are new, or hold other values.
         self.columns = [n for n in new if said[n] or n not in old]
+        written = [(old[n], new[n]) for n in self.columns if n in old]
         #: Those that were written over, row for row, as they were and as they are.
-        self.replaced = [(old[n], new[n]) for n in self.columns if n in old and has_same_rows]
-        self.facts = [*_row_facts(before, after, has_same_rows), *_layout_facts(old, new)]
+        self.replaced = written if has_same_rows else []
+        #: Those with more missing values, for which no new rows account.
+        self.emptied = {now.name for was, now in written if _has_new_gaps(was, now)}
+        self.facts = [*_row_facts(before, after, earlier is before), *_layout_facts(old, new)]
+        if _is_retitled(before, after, old, new):
+            self.facts.append("the columns have other labels")
         self.facts += [
             (f"`{n}` " if n else "") + said[n] for n in self.columns[:MOST_COLUMNS] if said[n]
         ]
 
     def first_rows(self) -> list[int]:
         """Those in which the replaced columns differ."""
-        differing = (was.differing(now) for was, now in self.replaced if was.dtype == now.dtype)
+        differing = (was.differing(now) for was, now in self.replaced if _is_comparable(was, now))
         return sorted({int(row) for each in differing for row in each[:HEAD_ROWS]})[:HEAD_ROWS]
 
 
-def _row_facts(before: Any, after: Any, has_same_rows: bool) -> Iterator[str]:
+def _row_facts(before: Any, after: Any, is_in_place: bool) -> Iterator[str]:
     if len(before) != len(after):
         yield f"{len(before):,} → {counted(len(after), 'row')}"
-    elif not has_same_rows:
+    elif not is_in_place:
         yield "the rows are in another order"
-    elif _is_relabelled(before, after):
+    elif is_relabelled(before, after):
         yield "the rows have other labels"
 
 
@@ -152,29 +159,34 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> str:
         facts.append(f"{was.dtype} → {now.dtype}")
     elif was.whole_type != now.whole_type:
         facts.append(" → ".join(frames.as_text(f.whole_type, CELL_LENGTH) for f in (was, now)))
-    # A cast to whole numbers cuts off fractions, and wraps round what is too large.
-    is_comparable = not facts or (was.is_number and now.is_whole)
-    if has_same_rows and is_comparable and (number := len(was.differing(now))):
+    if has_same_rows and _is_comparable(was, now) and (number := len(was.differing(now))):
         facts.append(f"differs in {counted(number, 'row')}")
-    if facts and was.missing != now.missing:
+    if (facts and was.missing != now.missing) or (not has_same_rows and _has_new_gaps(was, now)):
         facts.append(f"{was.missing:,} → {now.missing:,} missing")
     return ", ".join(facts)
 
 
-def _is_relabelled(before: Any, after: Any) -> bool:
-    if not frames.library(before) == frames.library(after) == "pandas":
-        return False
-    old, new = before.index, after.index
-    return not old.equals(new) or old.dtype != new.dtype or old.names != new.names
+def _is_comparable(was: Field, now: Field) -> bool:
+    """A cast to whole numbers cuts off fractions, and arithmetic on them may give fractions."""
+    are_numbers = was.is_number and now.is_number and (was.is_whole or now.is_whole)
+    return are_numbers or was.whole_type == now.whole_type
 
 
-def _is_reordered(before: Any, after: Any) -> bool:
-    is_other = _is_relabelled(before, after) and not before.index.equals(after.index)
-    return (
-        is_other
-        and before.index.dtype == after.index.dtype
-        and bool(after.index.isin(before.index).all())
-    )
+def _has_new_gaps(was: Field, now: Field) -> bool:
+    return len(now.data) <= len(was.data) and now.missing > was.missing
+
+
+def _is_retitled(
+    before: Any, after: Any, old: Mapping[str, Field], new: Mapping[str, Field]
+) -> bool:
+    """In ways that the names do not show: the type of a label, or the title over all of them."""
+    titles = [
+        each.columns.names
+        for each in (before, after)
+        if frames.is_frame(each) and frames.library(each) == "pandas"
+    ]
+    labels = ((old[name].label, new[name].label) for name in new if name in old)
+    return titles[:1] != titles[-1:] or any(repr(was) != repr(now) for was, now in labels)
 
 
 def _as_text(table: Table) -> str:

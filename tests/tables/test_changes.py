@@ -1,0 +1,61 @@
+"""What a step did to a table is said truly, however it moves the rows."""
+
+import pandas as pd
+import polars as pl
+import pytest
+
+from tests.tables.test_observer import observed
+
+T = pd.DataFrame({"k": [*"eenw"], "p": [10, 20, 30, 40], "q": [1, None, 3, None]})
+SORTED = T.sort_values("p", ascending=False)
+PANEL = pd.DataFrame({"k": [*"aabbcc"], "year": [1, 2] * 3, "p": range(6)})
+MAP = "t['k'] = t.k.map({'e': 'E'})\n"
+
+
+def kinds(seen):
+    return {concern["kind"] for concern in seen["concerns"]}
+
+
+@pytest.mark.parametrize(
+    ("table", "code", "facts"),
+    [
+        (T, "t = t[:3].fillna(0)", "4 → 3 rows; `q` differs in 1 row, 1 → 0 missing"),
+        (T, "t = t.assign(p=0)[::-1]", "the rows are in another order; `p` differs in 4 rows"),
+        (T.set_index("p").q, "t = t[1:3] * 2", "4 → 2 rows; `q` differs in 1 row"),
+        (T, "t = t.dropna()", "4 → 2 rows"),
+        (T, "t = t.dropna().reset_index(drop=True)", "4 → 2 rows"),
+        (T, "t = t[1:].reset_index(drop=True)[::-1]", "4 → 3 rows"),
+        (PANEL, "t = t[t.k != 'a'].reset_index(drop=True)", "6 → 4 rows"),
+        (SORTED, "t = t.reset_index(drop=True)", "the rows have other labels"),
+        (SORTED, "t = t.sort_index()", "the rows are in another order"),
+        (SORTED, "t = t.sort_values('q', ignore_index=True)", "the rows are in another order"),
+        (T, "t['p'] = t.p * [1, 1, 1, 0.9]", "`p` int64 → float64, differs in 1 row"),
+        (T, "t['p'] = t.p.astype(float)", "`p` int64 → float64"),
+        (pd.DataFrame({1: [1]}), "t.columns = ['1']", "the columns have other labels"),
+        (T.rename_axis(columns="c"), "t.columns.name = None", "the columns have other labels"),
+        (T[["k", "p", "p"]], "t = t.loc[:, ~t.columns.duplicated()]", "drops `p (2)`"),
+    ],
+)
+def test_a_change_is_said_as_it_is(table, code, facts):
+    seen = observed(f"{code}\nt", t=table)
+    assert (seen["preview"]["changes"], kinds(seen)) == ([f"Changes `t`: {facts}."], set())
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        (MAP + "t = t.sort_values('p', ascending=False)", "lost"),
+        (MAP + "t = t[1:].reset_index(drop=True)", "lost"),
+        ("t['k'] = t.k.str.extract('(1)')[0].astype(float)\nt = t[::-1]", "lost"),
+        (MAP + "t = t.dropna(subset='k')", "doubt"),
+        ("t['short'] = t.k.map({'e': 'E'})\nt = t[::-1]", "doubt"),
+    ],
+)
+def test_moving_rows_hides_no_loss_and_makes_none(code, kind):
+    assert max(kinds(observed(f"{code}\nt", t=T)), key="lost".__eq__) == kind
+
+
+def test_new_gaps_are_counted_where_rows_have_no_labels():
+    code = "t = t[1:].with_columns(pl.col('k').replace('b', None))\nt"
+    changes = observed(code, t=pl.DataFrame({"k": [*"abc"]}))["preview"]["changes"]
+    assert changes == ["Changes `t`: 3 → 2 rows; `k` 0 → 1 missing."]
