@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -39,6 +40,37 @@ def matched(before: Any, after: Any) -> Any:
                 if frames.index_fields(after) or _are_same_rows(taken, after):
                     return taken
     return None
+
+
+def with_keys(value: Any, tables: Collection[Any]) -> Any:
+    """With a name for an index of integers that are no row numbers, so that it counts as data.
+
+    The `tables` are those from which the value may have its rows.
+    """
+    if frames.library(value) != "pandas" or frames.index_fields(value) or _is_numbered(value):
+        return value
+    sources = [t for t in tables if frames.is_frame(t) or _is_numbered(t)]
+    known = {f.name: f for t in sources if frames.library(t) == "pandas" for f in frames.fields(t)}
+    with suppress(Exception):  # Labels that repeat cannot be looked up.
+        # The parts of a date are narrower than row numbers ever are.
+        if value.index.dtype != "int64" or not _has_rows_from(value, known):
+            return value.rename_axis("")
+    return value
+
+
+def _is_numbered(table: Any) -> bool:
+    index: Any = getattr(table, "index", None)
+    return type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
+
+
+def _has_rows_from(value: Any, known: Mapping[str, Field]) -> bool:
+    """A frame is taken to, unless it is all numbers and all of them are new."""
+    fields = frames.fields(value.head(frames.SAMPLE_ROWS))
+    pairs = [(field.data, known[field.name].data) for field in fields if field.name in known]
+    if not frames.is_frame(value):
+        return any(own.equals(other.reindex(own.index)) for own, other in pairs)
+    has_labels = not all(field.is_number for field in fields)
+    return has_labels or not known or any(own.isin(other).all() for own, other in pairs)
 
 
 def is_relabelled(before: Any, after: Any) -> bool:

@@ -28,6 +28,7 @@ from doctest_complete.tables.frames import Field
 from doctest_complete.tables.hooks import JOINS, OBSERVER, READERS, with_hooks
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.losses import Conversions, passed_over
+from doctest_complete.tables.matching import with_keys
 from doctest_complete.tables.showing import Change
 from doctest_complete.tables.statements import table_behind_rows
 from doctest_complete.values.preview import Preview
@@ -151,7 +152,8 @@ class Observer:
         made = (each for table in self._tables().values() for each in in_columns(table))
         secrets.update(each for each in made if not each.isdigit())
         own = next((change for change in changes if change.after is value), None)
-        table = showing.head(value, own, secrets)
+        keyed = with_keys(value, self._before.values())
+        table = showing.head(keyed, own, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
         others = [change.after for change in changes if change.after is not value and change.facts]
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
@@ -161,7 +163,7 @@ class Observer:
         found = {c.text: c for c in reversed(list(self._concerns(value, changes)))}
         report = Observation(
             showing.preview(table, output, list(self._summary(changes)), self._bundles),
-            "" if is_rich else fingerprint([value, *others], self._printed.getvalue(), figures),
+            "" if is_rich else fingerprint([keyed, *others], self._printed.getvalue(), figures),
             tuple(reversed(found.values())),
             self._read,
         )

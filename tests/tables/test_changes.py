@@ -59,3 +59,38 @@ def test_new_gaps_are_counted_where_rows_have_no_labels():
     code = "t = t[1:].with_columns(pl.col('k').replace('b', None))\nt"
     changes = observed(code, t=pl.DataFrame({"k": [*"abc"]}))["preview"]["changes"]
     assert changes == ["Changes `t`: 3 → 2 rows; `k` 0 → 1 missing."]
+
+
+DAYS = pd.Series(1, pd.date_range("2022-12-30", periods=5))
+
+
+@pytest.mark.parametrize(
+    ("code", "labels"),
+    [
+        ("(t.p - t.p // 20 * 20).value_counts()", ["10", "0"]),
+        ("t.groupby(t.p.values // 30).p.max()", ["0", "1"]),
+        ("t.groupby(t.p.values // 30).p.agg(['min', 'max'])", ["0", "1"]),
+        ("s.groupby(s.index.year).sum()", ["2022", "2023"]),
+        ("t[t.p > 20]", []),
+        ("t.p[t.p > 20]", []),
+        ("t.groupby('p', as_index=False).q.sum().sort_values('q')", []),
+        ("pd.Series([5, 6])", []),
+    ],
+)
+def test_an_index_of_integers_is_shown_unless_it_numbers_rows(code, labels):
+    columns = observed(code, t=T, s=DAYS)["preview"]["table"]["columns"]
+    assert [cell for each in columns if each["is_label"] for cell in each["cells"]] == labels
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_alike"),
+    [
+        ("s.groupby(s.index.year).sum()", "s.groupby(s.index.month, sort=False).sum()", False),
+        ("s.groupby(s.index.year).sum()", "s.groupby(s.index.year).sum().reset_index()", True),
+        ("t[t.p > 20]", "t[t.p > 20].reset_index(drop=True)", True),
+        ("t.k.drop_duplicates()", "pd.Series(t.k.unique())", True),
+    ],
+)
+def test_outcomes_are_alike_only_if_their_data_are(one, other, is_alike):
+    digests = [observed(code, t=T, s=DAYS, xs=[2, 1])["digest"] for code in (one, other)]
+    assert all(digests) and (digests[0] == digests[1]) == is_alike
