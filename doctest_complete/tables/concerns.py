@@ -58,11 +58,18 @@ def misread(table: Any) -> Iterator[Concern]:
         yield Concern("doubt", said, "Read the file with the separator that it has.")
 
 
+def lost_rows(changes: Sequence[Change]) -> Iterator[Concern]:
+    """A filter may rightly leave nothing in some tables of a dict, though not in all."""
+    own = [change for change in changes if not change.is_apart]
+    with_rows = {change.variable for change in own if len(change.after)}
+    for change in (each for each in own if len(each.before) and not len(each.after)):
+        text = f"`{change.name}` loses all of its {len(change.before):,} rows."
+        advice = f"`{change.variable}` must keep some rows."
+        yield Concern("doubt" if change.variable in with_rows else "spoilt", text, advice)
+
+
 def of_a_change(change: Change) -> Iterator[Concern]:
-    name, rows = change.name, len(change.after)
-    if len(change.before) and not rows and not change.is_apart:
-        text = f"`{name}` loses all of its {len(change.before):,} rows."
-        yield Concern("spoilt", text, f"`{name}` must keep some rows.")
+    rows = len(change.after)
     written = [field for field in frames.fields(change.after, None) if field.name in change.columns]
     yield from split_labels(written)
     for field in (each for each in written if 0 < each.missing == rows):

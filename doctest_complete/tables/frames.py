@@ -19,6 +19,8 @@ MOST_LABELS = 12
 #: The rows that stand for a longer table.
 SAMPLE_ROWS = 2000
 MOST_COLUMNS = 500
+#: A dict with more items than this is not searched for tables.
+MOST_SHEETS = 200
 
 
 def library(value: object) -> str:
@@ -29,6 +31,12 @@ def library(value: object) -> str:
 
 def is_frame(value: object) -> bool:
     return library_kind(type(value))[1] == "DataFrame"
+
+
+def sheets_in(value: Any) -> dict[Any, Any]:
+    """The tables of a dict, such as a workbook's, by their keys."""
+    items = value.items() if type(value) is dict and len(value) <= MOST_SHEETS else ()
+    return {key: item for key, item in items if is_frame(item)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,7 @@ from doctest_complete.values.words import listed, words_in
 
 OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
+KEY_LENGTH = 80
 _FILENAME = "<step>"
 
 
@@ -67,6 +68,9 @@ class Observer:
         copies = {id(table): frames.copied(table) for table in self._before.values()}
         copies |= {id(names[n]): copy(names[n]) for n in mentioned if inert.is_container(names[n])}
         # Two names for one table stay so.
+        for book in (copies[id(names[n])] for n in mentioned if frames.sheets_in(names[n])):
+            sheets = frames.sheets_in(book).items()
+            book.update({key: copies.get(id(old), old) for key, old in sheets})
         names.update({name: copies[id(old)] for name, old in names.items() if id(old) in copies})
         if inert.home(names.get("display")) != "__main__":
             names["display"] = self.show
@@ -187,9 +191,13 @@ class Observer:
         self._left_out += (field for field in fields if field.is_text and field.name not in kept)
 
     def _tables(self) -> dict[str, Any]:
-        """Those that the code or its helpers name, as they are now."""
-        names = sorted(self._used & self._names.keys())
-        return {name: self._names[name] for name in names if frames.library(self._names[name])}
+        """Those that the code or its helpers name, alone or in a dict, as they are now."""
+        found = {}
+        for name in sorted(self._used & self._names.keys()):
+            found[name] = self._names[name]
+            for key, sheet in frames.sheets_in(found[name]).items():
+                found[f"{name}[{frames.as_text(repr(key), KEY_LENGTH)}]"] = sheet
+        return {name: value for name, value in found.items() if frames.library(value)}
 
     def _changes(self, value: Any) -> list[Change]:
         """To each table; and from one to the value, where that has all of its columns."""
@@ -202,7 +210,7 @@ class Observer:
         ):
             columns = {field.name for field in frames.fields(value)}
             for name, table in self._before.items():
-                if {field.name for field in frames.fields(table)} <= columns:
+                if name in self._used and {field.name for field in frames.fields(table)} <= columns:
                     return [Change(name, table, value, is_apart=True), *changes]
         return changes
 
@@ -225,6 +233,7 @@ class Observer:
         yield from self.conversions.concerns(changes)
         worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}
         unchanged = worked_on - {change.name for change in changes if change.facts}
+        yield from concerns.lost_rows(changes)
         for change in changes:
             yield from concerns.of_a_change(change)
             if change.after is value and change.name in unchanged:

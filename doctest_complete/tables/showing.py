@@ -22,6 +22,7 @@ COLUMNS_IN_SIGHT = 5
 CELL_LENGTH = 48
 #: A richer form than this is left out of a preview.
 MOST_CHARACTERS = 2_000_000
+MOST_CHANGES = 20
 
 
 def preview(
@@ -40,6 +41,8 @@ def preview(
             figures.append(png if isinstance(png, str) else base64.b64encode(png).decode())
         elif page := bundle.get("text/html") or bundle.get("image/svg+xml"):
             pages.append(page)
+    if len(changes) > MOST_CHANGES:
+        changes = [*changes[:MOST_CHANGES], f"And {len(changes) - MOST_CHANGES:,} more."]
     count = len(figures) + len(pages) + len(others)
     parts = [
         f"[{counted(count, 'figure')}]" if count else "",
@@ -110,6 +113,8 @@ class Change:
     def __init__(self, name: str, before: Any, after: Any, *, is_apart: bool = False) -> None:
         """It `is_apart` if the later state is only shown, so that the variable stays as it was."""
         self.name, self.before, self.after, self.is_apart = name, before, after, is_apart
+        #: The variable that is the table, or the dict that holds it.
+        self.variable = name.partition("[")[0]
         earlier = matched(before, after)
         has_same_rows = earlier is not None
         old, new = by_name(earlier if has_same_rows else before), by_name(after)

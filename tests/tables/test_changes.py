@@ -94,3 +94,21 @@ def test_an_index_of_integers_is_shown_unless_it_numbers_rows(code, labels):
 def test_outcomes_are_alike_only_if_their_data_are(one, other, is_alike):
     digests = [observed(code, t=T, s=DAYS, xs=[2, 1])["digest"] for code in (one, other)]
     assert all(digests) and (digests[0] == digests[1]) == is_alike
+
+
+@pytest.mark.parametrize(("least", "found"), [(10, set()), (40, {"doubt"}), (400, {"spoilt"})])
+def test_the_tables_in_a_dict_are_watched(least, found):
+    code = f"for k in book:\n    book[k] = book[k][book[k].p > {least}]\nbook"
+    seen = observed(code, book={"Jan": T, "Feb": T.assign(p=T.p * 10)})
+    assert seen["preview"]["changes"][0].startswith("Changes `book['Jan']`: 4 → ")
+    assert kinds(seen) == found and not any("Jan" in each["advice"] for each in seen["concerns"])
+
+
+def test_a_table_in_a_dict_is_a_copy_that_its_other_names_share():
+    seen = observed("book['Jan']['p'] = 0\nt.p.sum()", book={"Jan": T}, t=T)["preview"]
+    assert (seen["output"], T.p.sum()) == ("0", 100)
+    assert "Changes `book['Jan']`: `p` differs in 4 rows." in seen["changes"]
+
+
+def test_a_value_is_not_compared_with_another_sheet():
+    assert not observed("book['Feb'].head(2)", book={"Jan": T, "Feb": SORTED})["preview"]["changes"]
