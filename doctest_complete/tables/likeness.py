@@ -75,4 +75,12 @@ def _drawn(axes: Any) -> Iterator[object]:
     yield from (p.get_patch_transform().transform(p.get_path().vertices) for p in axes.patches)
     for each in axes.collections:
         yield each.get_offsets(), each.get_array(), [path.vertices for path in each.get_paths()]
-        yield getattr(each, "get_sizes", tuple)()
+        yield getattr(each, "get_sizes", tuple)(), _colouring(each)
+
+
+def _colouring(collection: Any) -> list[int]:
+    """Which of its points share a colour, whatever the colours are. An array says that itself."""
+    colours = collection.get_facecolor() if collection.get_array() is None else ()
+    seen: dict[bytes, int] = {}
+    groups = [seen.setdefault(colour.tobytes(), len(seen)) for colour in colours]
+    return groups if len(seen) > 1 else []

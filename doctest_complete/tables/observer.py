@@ -24,6 +24,7 @@ from doctest_complete.source.references import through_functions
 from doctest_complete.tables import concerns, frames, history, showing, sources
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.displaying import bundle_of
+from doctest_complete.tables.effects import Effects
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.hooks import JOINS, OBSERVER, READERS, with_hooks
 from doctest_complete.tables.likeness import fingerprint
@@ -80,6 +81,7 @@ class Observer:
         inputs |= in_sql - bound_names(self._tree)
         data = [n for n in history.data_in(names) if not inert.is_container(names[n])]
         self._read = tuple(name for name in data if name in inputs)
+        self._effects = Effects(names, code, inputs)
         in_reach = {*self._words, *self._used}.intersection(data)
         self._secrets = {each for name in in_reach for each in sources.secrets_in(names[name])}
         self._bundles: list[Mapping[str, Any]] = []
@@ -159,7 +161,6 @@ class Observer:
         keyed = with_keys(value, self._before.values())
         table = showing.head(keyed, own, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
-        others = [change.after for change in changes if change.after is not value and change.facts]
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
         credentials = Credentials()
         credentials.add(secrets)
@@ -167,13 +168,24 @@ class Observer:
         found = {c.text: c for c in reversed(list(self._concerns(value, changes)))}
         report = Observation(
             showing.preview(table, output, list(self._summary(changes)), self._bundles),
-            "" if is_rich else fingerprint([keyed, *others], self._printed.getvalue(), figures),
+            "" if is_rich else self._digest(value, keyed, changes, output),
             tuple(reversed(found.values())),
             self._read,
         )
         for figure in figures:
             sys.modules["matplotlib.pyplot"].close(figure)
         return report
+
+    def _digest(self, value: Any, keyed: Any, changes: list[Change], output: str) -> str:
+        """It is empty where the step's work is out of sight."""
+        tables, printed = self._tables().items(), self._printed.getvalue()
+        made = {n: table for n, table in tables if n not in self._before and table is not value}
+        results = sorted(fingerprint([each]) for each in self._effects.results(made, output))
+        effects = [*self._effects.on_variables(changes, value), *results]
+        is_blank = value is None and not (effects or printed or self._drawn)
+        if is_blank or self._effects.are_unseen or not all(results):
+            return ""
+        return fingerprint([keyed, *effects], printed, self._drawn)
 
     def _note_ignored(self, astype: Any, arguments: Any, options: dict[str, Any]) -> None:
         """Told to ignore errors, it gives back all of a column as it was."""
@@ -222,6 +234,9 @@ class Observer:
         for change in (each for each in changes if each.facts):
             verb = "Compared with" if change.is_apart else "Changes"
             yield f"{verb} `{change.name}`: {'; '.join(change.facts)}."
+        for name in self._effects.altered():
+            if sources.kind_of(self._names.get(name)) == sources.LAZY:
+                yield f"Changes `{name}`, which is lazy and so is not compared."
         for name in sorted(self._before.keys() - after.keys()):
             yield f"`{name}` is no longer a table."
         for name in sorted(after.keys() - self._before.keys()):

@@ -126,6 +126,8 @@ class Change:
         self.replaced = written if has_same_rows else []
         #: Those with more missing values, for which no new rows account.
         self.emptied = {now.name for was, now in written if _has_new_gaps(was, now)}
+        #: The old and the new name of each column that only has another name.
+        self.renamed = _renamed(old, new) if has_same_rows else []
         self.facts = [*_row_facts(before, after, earlier is before), *_layout_facts(old, new)]
         if _is_retitled(before, after, old, new):
             self.facts.append("the columns have other labels")
@@ -175,6 +177,12 @@ def _is_comparable(was: Field, now: Field) -> bool:
     """A cast to whole numbers cuts off fractions, and arithmetic on them may give fractions."""
     are_numbers = was.is_number and now.is_number and (was.is_whole or now.is_whole)
     return are_numbers or was.whole_type == now.whole_type
+
+
+def _renamed(old: Mapping[str, Field], new: Mapping[str, Field]) -> list[tuple[str, str]]:
+    pairs = zip((n for n in old if n not in new), (n for n in new if n not in old), strict=False)
+    alike = ((was, now) for was, now in pairs if old[was].whole_type == new[now].whole_type)
+    return [(was, now) for was, now in alike if not len(old[was].differing(new[now]))]
 
 
 def _has_new_gaps(was: Field, now: Field) -> bool:

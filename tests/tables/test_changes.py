@@ -1,5 +1,8 @@
 """What a step did to a table is said truly, however it moves the rows."""
 
+import sqlite3
+from contextlib import closing
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -61,6 +64,8 @@ def test_new_gaps_are_counted_where_rows_have_no_labels():
     assert changes == ["Changes `t`: 3 → 2 rows; `k` 0 → 1 missing."]
 
 
+SPLIT = "a = t.{}(3)\nb = t.drop(a.index)\nprint({})"
+SCATTER = "plt.scatter(t.p, t.p, c={})"
 DAYS = pd.Series(1, pd.date_range("2022-12-30", periods=5))
 
 
@@ -89,6 +94,21 @@ def test_an_index_of_integers_is_shown_unless_it_numbers_rows(code, labels):
         ("s.groupby(s.index.year).sum()", "s.groupby(s.index.year).sum().reset_index()", True),
         ("t[t.p > 20]", "t[t.p > 20].reset_index(drop=True)", True),
         ("t.k.drop_duplicates()", "pd.Series(t.k.unique())", True),
+        ("t = t[1:]\nt", "t[1:]", False),
+        ("u = t[1:]\nu", "t[1:]", True),
+        ("s = t[1:]\ns", "u = t[1:]\nu", True),
+        ("xs.sort()\nxs", "sorted(xs)", False),
+        ("xs.index(1)", "len(xs) - 1", True),
+        (SPLIT.format("head", "a.shape, b.shape"), SPLIT.format("tail", "a.shape, b.shape"), False),
+        (SPLIT.format("head", "len(a), len(b)"), SPLIT.format("tail", "len(a), len(b)"), False),
+        ("a = t[:2]\nb = t[3:]\nb", "a = t[:1]\nb = t[3:]\nb", False),
+        ("a = t[:3]\nprint(a.shape)", "b = t.head(3)\nprint(b.shape)", True),
+        ("a = t[t.p > 20]\nlen(a)", "(t.p > 20).sum()", True),
+        ("a = t[1:]\nprint('sum', a.p.sum())", "print('sum', t[1:].p.sum())", True),
+        ("t = t.rename(columns={'p': 'c'})\nt", "t = t.rename(columns={'q': 'c'})\nt", False),
+        ("t['a'] = t.pop('p') * 2\nt", "t['b'] = t.pop('p') * 2\nt", True),
+        (SCATTER.format([*"rrbb"]), SCATTER.format([*"rbrb"]), False),
+        (SCATTER.format([*"rrbb"]), SCATTER.format([*"ggyy"]), True),
     ],
 )
 def test_outcomes_are_alike_only_if_their_data_are(one, other, is_alike):
@@ -112,3 +132,24 @@ def test_a_table_in_a_dict_is_a_copy_that_its_other_names_share():
 
 def test_a_value_is_not_compared_with_another_sheet():
     assert not observed("book['Feb'].head(2)", book={"Jan": T, "Feb": SORTED})["preview"]["changes"]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_compared"),
+    [
+        ("con.execute('delete from t')\nprint('done')", False),
+        ("con.commit()", False),
+        ("con.execute('select p from t').fetchall()", True),
+    ],
+)
+def test_work_that_is_out_of_sight_has_no_fingerprint(code, is_compared):
+    with closing(sqlite3.connect(":memory:")) as con:
+        T.to_sql("t", con)
+        assert bool(observed(code, con=con)["digest"]) == is_compared
+
+
+def test_a_lazy_frame_that_is_replaced_is_said_to_be():
+    lazy = pl.LazyFrame({"v": [1, 2]})
+    changed, shown = (observed(code, t=lazy) for code in ("t = t.head(1)\nt", "t.head(1)"))
+    assert changed["preview"]["changes"][0].startswith("Changes `t`")
+    assert not shown["preview"]["changes"] and changed["digest"] != shown["digest"]
