@@ -129,7 +129,7 @@ class Change:
         #: The old and the new name of each column that only has another name.
         self.renamed = _renamed(old, new) if has_same_rows else []
         self.facts = [*_row_facts(before, after, earlier is before), *_layout_facts(old, new)]
-        if _is_retitled(before, after, old, new):
+        if not self.facts and _is_retitled(before, after, old, new):
             self.facts.append("the columns have other labels")
         self.facts += [
             (f"`{n}` " if n else "") + said[n] for n in self.columns[:MOST_COLUMNS] if said[n]
@@ -176,7 +176,8 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> str:
 def _is_comparable(was: Field, now: Field) -> bool:
     """A cast to whole numbers cuts off fractions, and arithmetic on them may give fractions."""
     are_numbers = was.is_number and now.is_number and (was.is_whole or now.is_whole)
-    return are_numbers or was.whole_type == now.whole_type
+    is_one_library = frames.library(was.data) == frames.library(now.data)
+    return (are_numbers and is_one_library) or was.whole_type == now.whole_type
 
 
 def _renamed(old: Mapping[str, Field], new: Mapping[str, Field]) -> list[tuple[str, str]]:

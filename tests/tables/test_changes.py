@@ -34,6 +34,7 @@ def kinds(seen):
         (SORTED, "t = t.sort_values('q', ignore_index=True)", "the rows are in another order"),
         (T, "t['p'] = t.p * [1, 1, 1, 0.9]", "`p` int64 → float64, differs in 1 row"),
         (T, "t['p'] = t.p.astype(float)", "`p` int64 → float64"),
+        (pl.DataFrame({"p": [1]}), "t = pd.DataFrame({'p': [1.0]})", "`p` Int64 → float64"),
         (pd.DataFrame({1: [1]}), "t.columns = ['1']", "the columns have other labels"),
         (T.rename_axis(columns="c"), "t.columns.name = None", "the columns have other labels"),
         (T[["k", "p", "p"]], "t = t.loc[:, ~t.columns.duplicated()]", "drops `p (2)`"),
