@@ -22,9 +22,9 @@ from doctest_complete.source.credentials import Credentials, in_columns
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.references import through_functions
 from doctest_complete.tables import concerns, frames, history, showing, sources
+from doctest_complete.tables.aftermath import Aftermath
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.displaying import bundle_of
-from doctest_complete.tables.effects import Effects
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.hooks import JOINS, OBSERVER, READERS, with_hooks
 from doctest_complete.tables.likeness import fingerprint
@@ -81,7 +81,7 @@ class Observer:
         inputs |= in_sql - bound_names(self._tree)
         data = [n for n in history.data_in(names) if not inert.is_container(names[n])]
         self._read = tuple(name for name in data if name in inputs)
-        self._effects = Effects(names, code, inputs)
+        self._aftermath = Aftermath(names, code, inputs)
         in_reach = {*self._words, *self._used}.intersection(data)
         self._secrets = {each for name in in_reach for each in sources.secrets_in(names[name])}
         self._bundles: list[Mapping[str, Any]] = []
@@ -180,10 +180,10 @@ class Observer:
         """It is empty where the step's work is out of sight."""
         tables, printed = self._tables().items(), self._printed.getvalue()
         made = {n: table for n, table in tables if n not in self._before and table is not value}
-        results = sorted(fingerprint([each]) for each in self._effects.results(made, output))
-        effects = [*self._effects.on_variables(changes, value), *results]
+        results = sorted(fingerprint([each]) for each in self._aftermath.results(made, output))
+        effects = [*self._aftermath.on_variables(changes, value), *results]
         is_blank = value is None and not (effects or printed or self._drawn)
-        if is_blank or self._effects.are_unseen or not all(results):
+        if is_blank or self._aftermath.is_unseen or not all(results):
             return ""
         return fingerprint([keyed, *effects], printed, self._drawn)
 
@@ -234,7 +234,7 @@ class Observer:
         for change in (each for each in changes if each.facts):
             verb = "Compared with" if change.is_apart else "Changes"
             yield f"{verb} `{change.name}`: {'; '.join(change.facts)}."
-        for name in self._effects.altered():
+        for name in self._aftermath.altered():
             if sources.kind_of(self._names.get(name)) == sources.LAZY:
                 yield f"Changes `{name}`, which is lazy and so is not compared."
         for name in sorted(self._before.keys() - after.keys()):

@@ -17,7 +17,7 @@ _RUNS_SQL = frozenset({"execute", "executemany", "executescript", "sql"})
 _SQL_WRITES = frozenset({"alter", "create", "delete", "drop", "insert", "update"})
 
 
-class Effects:
+class Aftermath:
     """Made just before the step's code. The `inputs` are the variables that the code reads."""
 
     def __init__(self, names: Mapping[str, Any], code: str, inputs: set[str]) -> None:
@@ -26,7 +26,7 @@ class Effects:
         self._held = {n: _contents(names[n]) for n in others if not frames.library(names[n])}
 
     @property
-    def are_unseen(self) -> bool:
+    def is_unseen(self) -> bool:
         """Whether it may write to a database, whose data are not read."""
         words = set(words_in(self._code.lower()))
         return "to_sql" in words or bool(words & _RUNS_SQL and words & _SQL_WRITES)
