@@ -127,7 +127,10 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
 
 
 def _places(job: Order, tree: ast.Module) -> dict[int, int]:
-    """For each statement that is an example, which one. Of equal statements the last are meant."""
+    """For each statement that is an example, which one.
+
+    Of equal statements the last are meant, unless a `scope` counts those above the one that is.
+    """
     wanted: dict[str, list[int]] = {}
     places: dict[int, int] = {}
     for index, example in enumerate(job.examples):
@@ -137,9 +140,13 @@ def _places(job: Order, tree: ast.Module) -> dict[int, int]:
             places |= dict.fromkeys(holding, index)
         elif example.form in OWN_STATEMENTS:
             wanted.setdefault(ast.unparse(ast.parse(example.source)), []).append(index)
-    nodes = reversed(list(enumerate(tree.body))) if wanted else ()
-    found = ((at, wanted.get(ast.unparse(ast.Module([node], [])))) for at, node in nodes)
-    return places | {at: indexes.pop() for at, indexes in found if indexes}
+    texts = [ast.unparse(as_module(node)) for node in tree.body] if wanted else []
+    for text, indexes in wanted.items():
+        equal = [at for at, each in enumerate(texts) if each == text]
+        for last, index in zip(reversed(equal), reversed(indexes), strict=False):
+            above = job.examples[index].scope
+            places[equal[int(above)] if above.isdigit() else last] = index
+    return places
 
 
 def _traceable(span: Span, tree: ast.Module, executable: set[int]) -> Span:
