@@ -15,8 +15,8 @@ from pathlib import Path
 from doctest_complete.claims.inputs import is_edge
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.trees import nodes_in
-from doctest_complete.cli.combining import combined_sheet
-from doctest_complete.cli.marking import Mark, Marking
+from doctest_complete.cli.combining import OWN, combined_sheet
+from doctest_complete.cli.marking import HELPER, Mark, Marking
 from doctest_complete.cli.sheet import Sheet, Statement, read_sheet
 from doctest_complete.holes.marks import is_stub
 from doctest_complete.judge.audit.audit import discreet_runner
@@ -62,6 +62,9 @@ class Key:
                     f"{path} has no function or class with examples or tests. Add some."
                 )
             self._names = {row.name for row in set_ones}
+            self.helpers = [row.name for row in rows if row.note == HELPER]
+            #: The exercises whose tests rest on more of the sheet than any name shows.
+            self._entangled = {row.name for row in set_ones if self._is_entangled(row, runner)}
             self.exercises = {row.name: self._varied(row.name, runner) for row in set_ones}
 
     def mark(self, path: str) -> list[Mark]:
@@ -70,35 +73,61 @@ class Key:
             raise InputError(f"It is larger than {MOST_BYTES // 10**6} MB. Clear its outputs.")
         answers = _without_stubs(read_sheet(path), self._names)
         with discreet_runner(self._settings, None) as runner:
-            return [replace(self._row(each, answers, runner), file=path) for each in self.exercises]
+            rows = [self._row(each, answers, runner) for each in self.exercises]
+        return [replace(row, file=path, note=row.note.replace(OWN, "")) for row in rows]
+
+    def _is_entangled(self, whole: Mark, runner: Runner) -> bool:
+        """Whether the solution does worse on a part of the sheet than on the whole of it."""
+        for all_claims in (False, True):
+            marking = self._marking(
+                whole.name, self._sheet, self._sheet, runner, all_claims=all_claims
+            )
+            row = marking.row(whole.name)
+            if row.status != "FAILED":
+                return all_claims
+        why = f"In {self._sheet.path}, the tests of {row.name} pass only where they stand."
+        raise InputError(f"{why} Define it once, above them. {row.note}")
 
     def _row(self, name: str, answers: Sheet, runner: Runner) -> Mark:
         if not any(name in each.binds for each in answers.statements):
             return Mark("", name, "MISSING", "; ".join(["it is not written", *answers.errors[:1]]))
-        for is_whole in (False, True):
-            marking = self._marking(name, answers, self._sheet, runner, is_whole=is_whole)
+        all_claims = name in self._entangled
+        for all_code in (False, True):
+            marking = self._marking(
+                name, answers, self._sheet, runner, all_code=all_code, all_claims=all_claims
+            )
             row = marking.row(name)
             # It may rest on something that another statement did, and that no name shows.
             if row.status != "FAILED" or "in time" in row.note:
                 break
         if row.status != "FAILED":
             row = self._compared(row, self.exercises[name], marking.module, runner)
-        own = self._marking(name, self._sheet, answers, runner).row(name, self._strength)
+        own = self._own(name, answers, runner)
         if own.status == "FAILED" and row.status not in ("FAILED", "DIFFERS"):
             row = replace(
                 row, status="FAILED", note=f"its own test fails on the solution: {own.note}"
             )
         return replace(row, bugs=own.bugs)
 
+    def _own(self, name: str, answers: Sheet, runner: Runner) -> Mark:
+        """The student's tests on the solution. They may rest on more than any name shows."""
+        row = self._marking(name, self._sheet, answers, runner).row(name, self._strength)
+        if row.status != "FAILED" or "in time" in row.note:
+            return row
+        whole = self._marking(name, self._sheet, answers, runner, all_code=True, all_claims=True)
+        again = whole.row(name, self._strength)
+        return row if again.status == "FAILED" else again
+
     def _marking(
-        self, name: str, code: Sheet, claims: Sheet, runner: Runner, *, is_whole: bool = False
+        self, name: str, code: Sheet, claims: Sheet, runner: Runner, **extent: bool
     ) -> Marking:
-        sheet = combined_sheet(name, code, claims, self._names, is_whole=is_whole)
+        sheet = combined_sheet(name, code, claims, self._names, **extent)
         return Marking(sheet, runner, self._settings.timeout, claims)
 
     def _varied(self, name: str, runner: Runner) -> Varied:
         """Only usual inputs on which the solution gives a value, and the same one each time."""
-        marking = self._marking(name, self._sheet, self._sheet, runner)
+        all_claims = name in self._entangled
+        marking = self._marking(name, self._sheet, self._sheet, runner, all_claims=all_claims)
         given = list(map(script_in, self._sheet.docstrings(name).values()))
         asserts = nodes_in(tree_of(marking.module.source), ast.Assert)
         given += [

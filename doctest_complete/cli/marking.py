@@ -7,20 +7,19 @@ An assert runs where it stands. Doctests run afterwards, on the names as the fil
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from doctest_complete.claims.judging.diagnosis import diagnose
-from doctest_complete.claims.stated import tests_of
-from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of, is_notebook, read_sheet
+from doctest_complete.cli.sheet import Sheet, SheetTest, docstrings_of, is_notebook, read_sheet
+from doctest_complete.cli.tested import subjects_of, tests_in
 from doctest_complete.judge.audit.audit import discreet_runner, run_doctests
 from doctest_complete.judge.audit.rig import Documented
 from doctest_complete.judge.audit.sites import FunctionSite, lenient
 from doctest_complete.judge.audit.strength import measure
 from doctest_complete.judge.examiner import Examiner
-from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
-from doctest_complete.source.flow import Flow
+from doctest_complete.source.bindings import bound_names
 from doctest_complete.source.syntax import Definition, Function, as_module, first_line
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
@@ -38,6 +37,7 @@ for _name, _text in {!r}.items():
     _pathlib.Path(_sys.path[0], _name).parent.mkdir(parents=True, exist_ok=True)
     _pathlib.Path(_sys.path[0], _name).write_text(_text, encoding="utf-8")
 """
+HELPER = "it is taken for a helper of the tests; give it an example to have it marked"
 #: How many passed, and of how many.
 Score = tuple[int, int]
 
@@ -79,14 +79,17 @@ class Marking:
             self.module = lenient(nodes, _prelude(sheet), Program.filename)
         else:
             self.module = lenient(nodes, "", str(Path(path).absolute().with_suffix(".py")))
-        self._tree = ast.parse(self.module.source)
+        self._tree, self._texts = ast.parse(self.module.source), list(map(ast.unparse, nodes))
         self._names = bound_names(self._tree)
         defined = (node for node in self._tree.body if isinstance(node, Definition))
         written = sheet.definitions
         #: The functions and classes that are no tests or fixtures themselves.
-        self.subjects = {n.name: n for n in defined if not written[n.name].is_for_tests}
-        #: Each assert and test, with the subjects that it is about.
-        self._tests = list(tests_in(sheet, self.subjects))
+        self.subjects = {
+            n.name: n
+            for n in defined
+            if n.name in subjects_of(sheet) or not written[n.name].is_for_tests
+        }
+        self._tests = tests_in(sheet)
 
     def sites(self, name: str) -> list[FunctionSite]:
         """A subject's function, or its methods."""
@@ -97,18 +100,21 @@ class Marking:
         ]
 
     def row(self, name: str, strength: bool = False) -> Mark:
+        if name not in subjects_of(self._sheet):
+            return Mark(self._sheet.path, name, "SKIPPED", HELPER)
         node, sites = self.subjects[name], self.sites(name)
         functions = {site.name: site.definition for site in sites}
         texts = self._claims.docstrings(name).items()
         docstrings = [Documented(key, text, functions.get(key)) for key, text in texts]
-        tests = tuple(test for test, tested in self._tests if name in tested)
+        tests = [test for test in self._tests if name in test.about]
         span = Span(name, first_line(node), node.end_lineno or node.lineno)
         row = self._row(name, replace(self.module, focus=(span,)), docstrings, tests)
         if self._sheet.definitions[name].unfinished:
             return replace(row, status="FAILED", note="its prompt has no result cell")
         if not strength or row.status == "FAILED":
             return row
-        scripts = {each.name: each.script(self._names) for each in docstrings} | {"": tests}
+        scripts = {each.name: each.script(self._names) for each in docstrings}
+        scripts[""] = tuple(map(self._example, tests))
         found = measure(
             sites, scripts, self._examiner.runner, self._examiner.timeout, propose=False
         )
@@ -128,31 +134,43 @@ class Marking:
             for key, text in self._sheet.doctests.items()
             if self.subjects.keys().isdisjoint(words_in(text))
         )
-        loose = [test for test, tested in self._tests if not tested]
+        loose = [test for test in self._tests if not test.about]
         row = self._row("", self.module, docstrings, loose)
         errors, blocked = list(self._sheet.errors), list[str]()
-        lines = {first_line(node): ast.unparse(node) for node in self._tree.body}
-        asserts = {test.source for test, _ in self._tests}
-        for text, fault in ((lines[each.line], each.outcome.fault) for each in trial.stumbles):
-            if fault and text not in asserts and not self._statement(text).may_raise:
-                said = f"{self._statement(text).place}: {fault.brief}"
+        # The program has the sheet's statements last, but for those from `__future__`.
+        own = [s for s in self._sheet.statements if getattr(s.node, "module", "") != "__future__"]
+        lines = dict(zip(map(first_line, self._tree.body[::-1]), own[::-1], strict=False))
+        asserts = {test.statement for test in self._tests if test.example.form == "statement"}
+        for statement, fault in ((lines.get(s.line), s.outcome.fault) for s in trial.stumbles):
+            if fault and statement and statement not in asserts and not statement.may_raise:
+                said = f"{statement.place}: {fault.brief}"
                 (blocked if fault.error_type == "Blocked" else errors).append(said)
         notes = [*errors, *filter(None, [row.note]), *blocked]
         note = f"{notes[0]} (and {len(notes) - 1} more)" if notes[1:] else "".join(notes)
         return replace(row, status="ERROR" if errors else row.status, note=note)
 
     def _row(
-        self, name: str, module: Program, docstrings: Sequence[Documented], tests: Sequence[Example]
+        self,
+        name: str,
+        module: Program,
+        docstrings: Sequence[Documented],
+        tests: Sequence[SheetTest],
     ) -> Mark:
-        found = run_doctests(name, docstrings, module, self._names, self._examiner, tests)
+        others = list(map(self._example, tests))
+        found = run_doctests(name, docstrings, module, self._names, self._examiner, others)
         asserts = [check for check in found.checks if check.form in ("statement", "test")]
         examples = [check for check in found.checks if check.form in ("doctest", "property")]
-        failures = [
-            self._said(check) for check in found.checks if not (check.passed or check.is_idle)
-        ]
+        places = {
+            id(check): f"{test.statement.place}: "
+            for check, test in zip(asserts, tests, strict=True)
+            if check.form == "statement"
+        }
+        foreign = list(filter(self._is_foreign, found.checks))
+        failed = (c for c in found.checks if not (c.passed or c.is_idle or c in foreign))
+        failures = [places.get(id(check), "") + diagnose(check) for check in failed]
         claims = [check for check in found.checks if check.want or check in asserts]
         is_idle = bool(claims) and all(check.is_idle for check in claims)
-        status = "PASSED" if found.passed and not is_idle else "SKIPPED"
+        status = "PASSED" if (found.passed or foreign) and not is_idle else "SKIPPED"
         if failures or found.errors:
             status = "FAILED"
         note = next(iter([*found.errors, *failures, *found.notes]), "")
@@ -162,41 +180,21 @@ class Marking:
         )
         return Mark(self._sheet.path, name, status, note, *scores)
 
-    def _said(self, check: Check) -> str:
-        place = f"{self._statement(check.source).place}: " if check.form == "statement" else ""
-        return place + diagnose(check)
+    def _is_foreign(self, check: Check) -> bool:
+        """Whether it is another subject's test, which ran this one on the way to being false."""
+        is_false = check.fault is not None and check.fault.error_type == "AssertionError"
+        tests = (test.example.source for test in tests_in(self._claims) if test.about)
+        return check.form == "call" and is_false and check.source in tests
 
-    def _statement(self, text: str) -> Statement:
-        return next(
-            each for each in reversed(self._sheet.statements) if ast.unparse(each.node) == text
-        )
+    def _example(self, test: SheetTest) -> Example:
+        """The runner tells equal statements apart by how many of them stand above."""
+        if test.example.form != "statement":
+            return test.example
+        above = self._texts[: self._sheet.statements.index(test.statement)]
+        return replace(test.example, scope=str(above.count(test.example.source)))
 
 
 def _prelude(sheet: Sheet) -> str:
     """The modules that its cells write go to the trial's own folder."""
     modules = {name: text for name, text in sheet.written.items() if name.endswith(".py")}
     return _NOTEBOOK_PRELUDE + (_WRITING.format(modules) if modules else "")
-
-
-def tests_in(sheet: Sheet, subjects: Collection[str]) -> Iterator[tuple[Example, set[str]]]:
-    """A test is about the subjects that it names, or that its variables came from."""
-    # A subject may check its arguments with an assert, which makes no test of a call to it.
-    rest = [ast.Pass() if each.name in subjects else each.node for each in sheet.statements]
-    source = ast.unparse(ast.Module(rest, []))
-    tests = tests_of(source)
-    lines = {test.line for test in tests if test.form == "statement"}
-    # The subjects are not looked into: one that another calls is not what is tested.
-    nodes = [each.node for each in sheet.statements]
-    flow = Flow(nodes, lambda module: changed_names(module).difference(subjects))
-
-    def behind(tree: ast.AST, before: int | None = None) -> set[str]:
-        names = mentioned_names(tree)
-        wanted = {name for place in flow.needs(names, before) for name, _ in flow.wanted(place)}
-        return wanted.union(names).intersection(subjects)
-
-    for number, (each, node) in enumerate(zip(sheet.statements, tree_of(source).body, strict=True)):
-        is_unrun = not is_notebook(sheet.path) and "__name__" in mentioned_names(each.node)
-        if node.lineno in lines and not (is_unrun or each.may_raise or isinstance(node, ast.Raise)):
-            yield Example(ast.unparse(each.node), form="statement"), behind(each.node, number)
-    for test in (test for test in tests if test.form == "test"):
-        yield test, behind(tree_of(test.setup)) or behind(tree_of(test.source))

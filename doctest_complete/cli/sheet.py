@@ -31,8 +31,10 @@ _SKIPPED = ("skip-execution", "otter_ignore")
 _TIMED = re.compile(r"^([ \t]*(?:\w+ *= *)?)%time +", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Statement:
+    """Two that read alike are still two."""
+
     node: ast.stmt
     #: As it was written, with the comments right above it.
     text: str
@@ -64,6 +66,15 @@ class Statement:
         return bound_names(as_module(self.node))
 
 
+@dataclass(frozen=True)
+class SheetTest:
+    #: The assert itself, or the function or class that holds the test.
+    statement: Statement
+    example: Example
+    #: The subjects that it tests.
+    about: set[str]
+
+
 @dataclass
 class Sheet:
     path: str
@@ -76,10 +87,10 @@ class Sheet:
     doctests: dict[str, str] = field(default_factory=dict)
     #: The functions and classes that a prompt asks for.
     asked: set[str] = field(default_factory=set)
-    #: The tests that have been found in it, by the subjects that were looked for.
-    tests: dict[frozenset[str], list[tuple[Example, set[str]]]] = field(
-        default_factory=dict, init=False
-    )
+    #: What it has to be tested, once that has been found.
+    subjects: frozenset[str] | None = field(default=None, init=False)
+    #: The tests that have been found in it, by the further subjects that were looked for.
+    tests: dict[frozenset[str], list[SheetTest]] = field(default_factory=dict, init=False)
 
     @property
     def definitions(self) -> dict[str, Statement]:

@@ -1,0 +1,206 @@
+"""Find a sheet's tests, and tell which of its functions and classes each one is about."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from doctest_complete.claims.stated import tests_of
+from doctest_complete.claims.stated.cell import has_assert
+from doctest_complete.claims.trees import arguments_of, last_name, nodes_in
+from doctest_complete.cli.sheet import Sheet, SheetTest, is_notebook
+from doctest_complete.source.bindings import (
+    bound_names,
+    changed_names,
+    free_names,
+    mentioned_names,
+    own_nodes,
+    parameters,
+    root_name,
+    tree_of,
+)
+from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import Function, as_module
+from doctest_complete.values import Example
+
+#: These leave their arguments as they are.
+_LOOKING = frozenset([*vars(builtins), "display"]) - {"next", "setattr", "delattr"}
+
+
+def tests_in(sheet: Sheet, name: str = "") -> list[SheetTest]:
+    """`name` is a subject, however the sheet binds it and whatever it looks like."""
+    own = frozenset(filter(None, [name])) - (subjects := subjects_of(sheet))
+    if own not in sheet.tests:
+        sheet.tests[own] = list(_Finder(sheet, subjects | own).tests())
+    return sheet.tests[own]
+
+
+def subjects_of(sheet: Sheet) -> frozenset[str]:
+    """The functions and classes that are no tests, fixtures or helpers of tests."""
+    if sheet.subjects is None:
+        names = frozenset(n for n, each in sheet.definitions.items() if not each.is_for_tests)
+        sheet.subjects = names - _helpers(sheet, names)
+    return sheet.subjects
+
+
+def effects(sheet: Sheet, suspects: Collection[str] = (), without: Collection[str] = ()) -> Flow:
+    """A flow in which a call changes its receiver, and what the function's body shows it to.
+
+    The `suspects`, and functions from elsewhere, may change any argument. What binds a name in
+    `without` is passed over.
+    """
+    functions = {n: s.node for n, s in sheet.definitions.items() if isinstance(s.node, Function)}
+    harmless = _LOOKING.union(functions).difference(suspects, _changing(sheet))
+    outside = {n: changed_names(as_module(*f.body)) & free_names(f) for n, f in functions.items()}
+
+    def changes(module: ast.Module) -> set[str]:
+        names = set[str]()
+        for call in (node for node in own_nodes(module) if isinstance(node, ast.Call)):
+            names.update(outside.get(callee := ast.unparse(call.func), ()))
+            if callee not in harmless:
+                names.update(map(root_name, [call.func, *arguments_of(call)]))
+        return changed_names(module) | (names - {"", *sheet.definitions})
+
+    nodes = [s.node if s.binds.isdisjoint(without) else ast.Pass() for s in sheet.statements]
+    return Flow(nodes, changes)
+
+
+def _changing(sheet: Sheet) -> Iterator[str]:
+    """The functions that visibly change an argument, or assign to one and give nothing."""
+    for name, each in sheet.definitions.items():
+        if isinstance(each.node, Function):
+            body = as_module(*each.node.body)
+            changed = changed_names(body) - (bound_names(body) if _gives(each.node) else set())
+            if changed.intersection(parameters(each.node)):
+                yield name
+
+
+def _gives(definition: ast.stmt) -> bool:
+    return any(isinstance(n, ast.Return | ast.Yield) and n.value for n in own_nodes(definition))
+
+
+class _Finder:
+    def __init__(self, sheet: Sheet, subjects: frozenset[str]) -> None:
+        self._sheet, self._subjects = sheet, subjects
+        self._nodes = [each.node for each in sheet.statements]
+        # The subjects are not looked into: one that another calls is not what is tested.
+        self._flow = Flow(self._nodes, lambda module: changed_names(module) - subjects)
+
+    def tests(self) -> Iterator[SheetTest]:
+        statements = self._sheet.statements
+        source = ast.unparse(as_module(*self._outline()))
+        tests = tests_of(source)
+        lines = {test.line for test in tests if test.form == "statement"}
+        places = [at for at, node in enumerate(tree_of(source).body) if node.lineno in lines]
+        for at in places:
+            node = self._nodes[at]
+            is_unrun = not is_notebook(self._sheet.path) and "__name__" in mentioned_names(node)
+            if not (is_unrun or statements[at].may_raise or isinstance(node, ast.Raise)):
+                example = Example(ast.unparse(node), form="statement")
+                yield SheetTest(statements[at], example, self._about(at, places))
+        for test in (test for test in tests if test.form == "test"):
+            holder = self._sheet.definitions[test.source.partition("(")[0].partition(".")[0]]
+            about = self._behind(tree_of(test.setup)) or self._behind(tree_of(test.source))
+            yield SheetTest(holder, test, about)
+
+    def _outline(self) -> Iterator[ast.stmt]:
+        """A subject may check its arguments with an assert, which makes no test of a call to it."""
+        asserting = _asserting(self._sheet, self._subjects)
+        for each in self._sheet.statements:
+            if each.name in self._subjects:
+                yield ast.Pass()
+            elif each.name in asserting:
+                yield tree_of(f"def {each.name}(): assert ...").body[0]
+            else:
+                yield each.node
+
+    def _about(self, at: int, tests: Collection[int]) -> set[str]:
+        """A test that only looks at variables is also about what last had them to change."""
+        about, names = self._behind(self._nodes[at], at), mentioned_names(self._nodes[at])
+        if names & self._subjects:
+            return about
+        suspects, found = self._suspects(self._nodes[at], about), set[str]()
+        for place in reversed(self._effects.needs(names - self._sheet.definitions.keys(), at)):
+            if found and place in tests:
+                break
+            if not self._sheet.statements[place].name:
+                found |= suspects & mentioned_names(self._nodes[place])
+        return about | found
+
+    def _suspects(self, test: ast.stmt, about: Collection[str]) -> frozenset[str]:
+        """``assert xs == before`` may ask that a function leaves its argument as it is."""
+        if about:
+            return self._subjects.intersection(_changing(self._sheet))
+        if any(isinstance(node.left, ast.Name) for node in nodes_in(test, ast.Compare)):
+            return self._subjects
+        giving = {name for name, each in self._sheet.definitions.items() if _gives(each.node)}
+        return self._subjects - giving.difference(_changing(self._sheet))
+
+    @cached_property
+    def _effects(self) -> Flow:
+        return effects(self._sheet, self._subjects)
+
+    def _behind(self, tree: ast.AST, before: int | None = None) -> set[str]:
+        """The subjects that it names, or that its variables came from."""
+        names, flow = mentioned_names(tree), self._flow
+        wanted = {name for place in flow.needs(names, before) for name, _ in flow.wanted(place)}
+        return wanted.union(names) & self._subjects
+
+
+def _helpers(sheet: Sheet, names: frozenset[str]) -> set[str]:
+    """The functions that only pass judgement on what others give, and have no test of their own."""
+    judges = _asserting(sheet, names) | {name for name in names if _only_agrees(name, sheet)}
+    documented = {n for n in judges if any(">>>" in text for text in sheet.docstrings(n).values())}
+    judges -= documented | sheet.asked
+    used, tested = set[str](), set[str]()
+    flow = Flow([s.node for s in sheet.statements if s.name in judges])
+    for test in _Finder(sheet, names - judges).tests() if judges else ():
+        tree = tree_of(test.example.setup or test.example.source)
+        named = mentioned_names(tree)
+        if test.about:
+            used.update(named, *(flow.uses[at].later for at in flow.needs(named)))
+        elif any(map(has_assert, tree.body)):
+            tested |= named
+    return judges & (used - tested)
+
+
+def _asserting(sheet: Sheet, subjects: Collection[str]) -> set[str]:
+    """The functions that give nothing, and have no work left to do after their last assert."""
+    found = set[str]()
+    for name, each in sheet.definitions.items():
+        if not isinstance(node := each.node, Function) or each.is_for_tests:
+            continue
+        signs = {"AssertionError", *found}
+        checks = [
+            at
+            for at, line in enumerate(node.body)
+            if mentioned_names(line) & signs or (has_assert(line) and has_assert(node))
+        ]
+        rest = as_module(*node.body[max(checks, default=0) + 1 :])
+        works = mentioned_names(rest).intersection(subjects) or (
+            changed_names(rest).intersection(parameters(node))
+        )
+        if checks and not (works or _gives(node)):
+            found.add(name)
+    return found
+
+
+def _only_agrees(name: str, sheet: Sheet) -> bool:
+    """Whether it is only ever asserted, as ``close(got, wanted)`` is, and never to be false.
+
+    One that takes a single value is more often an exercise, unless it stands among the tests.
+    """
+    definition = sheet.definitions[name]
+    users = [each for each in sheet.statements if name in mentioned_names(each.node)]
+    tree = as_module(*(each.node for each in users))
+    claims = [node.test for node in nodes_in(tree, ast.Assert)]
+    claims += (v for c in claims[:] if isinstance(c, ast.BoolOp) for v in c.values)
+    calls = [c for c in claims if isinstance(c, ast.Call) and last_name(c.func) == name]
+    is_among_tests = any(each.place == definition.place for each in users)
+    return (
+        bool(calls)
+        and len(calls) == sum(node.id == name for node in nodes_in(tree, ast.Name))
+        and (is_among_tests or all(len(call.args) > 1 for call in calls))
+    )
