@@ -10,7 +10,7 @@ from functools import cached_property
 from doctest_complete.claims.stated import tests_of
 from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.claims.trees import arguments_of, last_name, nodes_in
-from doctest_complete.cli.sheet import Sheet, SheetTest, is_notebook
+from doctest_complete.cli.sheet import Sheet, SheetTest, docstrings_of, is_notebook
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -53,13 +53,14 @@ def effects(sheet: Sheet, suspects: Collection[str] = (), without: Collection[st
     """
     functions = {n: s.node for n, s in sheet.definitions.items() if isinstance(s.node, Function)}
     harmless = _LOOKING.union(functions).difference(suspects, _changing(sheet))
-    outside = {n: changed_names(as_module(*f.body)) & free_names(f) for n, f in functions.items()}
+    parts = (p for s in sheet.definitions.values() for p in docstrings_of(s.node).values())
+    outside = [(p.name, changed_names(as_module(*p.body)) & free_names(p)) for p in parts]
 
     def changes(module: ast.Module) -> set[str]:
         names = set[str]()
         for call in (node for node in own_nodes(module) if isinstance(node, ast.Call)):
-            names.update(outside.get(callee := ast.unparse(call.func), ()))
-            if callee not in harmless:
+            names.update(*(some for name, some in outside if name == last_name(call.func)))
+            if ast.unparse(call.func) not in harmless:
                 names.update(map(root_name, [call.func, *arguments_of(call)]))
         return changed_names(module) | (names - {"", *sheet.definitions})
 

@@ -148,8 +148,6 @@ OF_CODE = {
         f"seen.append(0)\n{RIGHT}",
         setup="seen = []",
         below="twice(3)\nassert seen == [3]",
-        # It names no function, and so fails the file's own row.
-        instead={paths.check: {UNKNOWN}},
     ),
     "an assert on what the code only reads is not its fault": rule(
         {UNKNOWN},
