@@ -14,7 +14,7 @@ from pathlib import Path
 
 from doctest_complete.claims.inputs import is_edge
 from doctest_complete.claims.stated import as_doctest
-from doctest_complete.claims.trees import nodes_in
+from doctest_complete.claims.trees import arguments_of, nodes_in
 from doctest_complete.cli.combining import OWN, combined_sheet
 from doctest_complete.cli.marking import HELPER, Mark, Marking
 from doctest_complete.cli.sheet import Sheet, Statement, read_sheet
@@ -25,7 +25,7 @@ from doctest_complete.judge.audit.probes import probes
 from doctest_complete.judge.audit.rig import Script, script_in
 from doctest_complete.runner.options import reseed
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import Function
+from doctest_complete.source.syntax import Function, is_literal
 from doctest_complete.values import Example
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -130,12 +130,9 @@ class Key:
         marking = self._marking(name, self._sheet, self._sheet, runner, all_claims=all_claims)
         given = list(map(script_in, self._sheet.docstrings(name).values()))
         asserts = nodes_in(tree_of(marking.module.source), ast.Assert)
-        given += [
-            (e,)
-            for each in asserts
-            if (e := as_doctest(ast.unparse(each))) and mentions(e.source, name)
-        ]
-        found = dict.fromkeys(probe for s in marking.sites(name) for probe in probes(s, given))
+        given += [(e,) for each in asserts if (e := _example(each)) and mentions(e.source, name)]
+        sites = (site for site in marking.sites(name) if not _is_private(site.name))
+        found = dict.fromkeys(probe for site in sites for probe in probes(site, given))
         usual = [
             script
             for script in found
@@ -169,6 +166,20 @@ class Key:
         trial = runner.run(module, (report(reseed), *examples), self._settings.timeout)
         outcomes = iter(trial.outcomes[1:])
         return [tuple(islice(outcomes, len(script))) for script in scripts]
+
+
+def _example(claim: ast.Assert) -> Example | None:
+    """One that asks only whether a call is true asks no more of other inputs."""
+    match claim.test:
+        case (ast.Call() as call) | ast.UnaryOp(ast.Not(), ast.Call() as call):
+            is_plain = all(map(is_literal, arguments_of(call)))
+            return Example(f"bool({ast.unparse(call)})") if is_plain else None
+    return as_doctest(ast.unparse(claim))
+
+
+def _is_private(path: str) -> bool:
+    """Whether it is a member that the solution may have, and an answer need not."""
+    return any(part.startswith("_") and not part.endswith("__") for part in path.split(".")[1:])
 
 
 def _difference(example: Example, got: Outcome, wanted: Outcome) -> str:

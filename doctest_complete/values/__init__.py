@@ -79,7 +79,8 @@ class Example:
     #: Where it stands in the prompt, from 1; None for one that is not in the prompt.
     line: int | None = None
     form: Form = "doctest"
-    #: The docstring whose names it shares: that of a hole goes by the hole's key.
+    #: The docstring whose names it shares: that of a hole goes by the hole's key. For a statement,
+    #: it may count the equal statements above it.
     scope: str = field(default="", repr=False)
     #: The code that it cannot be understood without: a test's definition, or earlier statements.
     setup: str = field(default="", repr=False)

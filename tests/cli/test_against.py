@@ -144,6 +144,16 @@ def test_no_input_breaks_what_the_exercise_promises(marked, tmp_path):
     assert row["status"] == "PASSED" and int(row["inputs"]) > 3
 
 
+def test_an_answer_owes_only_truth_to_a_bare_assert_and_no_private_method(marked, tmp_path):
+    odd, tests = "def odd(n):\n    return {}", "assert odd(7)\nassert not odd(8)"
+    pile = PILE.format("return self._top()\n    def _top(self):\n        return self.item")
+    write(tmp_path / "sheet.ipynb", [odd.format("n % 2 == 1"), tests, pile])
+    write(tmp_path / "class" / "right.ipynb", [odd.format("n % 2"), RIGHT[3]])
+    write(tmp_path / "class" / "wrong.ipynb", [odd.format("n == 7"), RIGHT[3]])
+    rows = marked("--against", "sheet.ipynb")[1]
+    assert [key for key, row in rows.items() if row["status"] != "PASSED"] == [("wrong", "odd")]
+
+
 def test_a_sheet_whose_solution_fails_is_refused(marked, tmp_path, capsys):
     write(tmp_path / "sheet.ipynb", having(total=TOTAL.format("return 0")))
     write(tmp_path / "class" / "a.ipynb", RIGHT)

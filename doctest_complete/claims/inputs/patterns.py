@@ -11,7 +11,7 @@ from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, sub
 from doctest_complete.source.syntax import is_literal, parse, parse_expression
 
 #: Calls that only make a result visible, and so belong to the input.
-_WRAPPERS = ("list", "tuple", "dict", "sorted", "round", "asyncio.run")
+_WRAPPERS = ("list", "tuple", "dict", "sorted", "round", "bool", "asyncio.run")
 #: Varying a longer call would give nothing that a person wants to read.
 _LONGEST_CALL = 400
 
