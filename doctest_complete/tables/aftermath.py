@@ -63,7 +63,7 @@ class Aftermath:
             table
             for name, table in made.items()
             # The length of one table may be the very answer.
-            if (name in measured and (measured[1:] or str(table.shape) in output))
+            if (name in measured and measured[1:])
             or (name.isidentifier() and name not in read and frames.is_frame(table))
         ]
 

@@ -53,11 +53,12 @@ class Backup:
         """
         self._bound = {name: names.get(name, _ABSENT) for name in wanted}
         parts = {name: list(_parts(value, limit)) for name, value in self._bound.items()}
-        for name, more in (former or {}).items():
-            parts[name] += more
         distinct = {id(part): part for found in parts.values() for part in found}
         if sum(map(_size, distinct.values())) > limit:
             raise TooLarge
+        for name, more in (former or {}).items():
+            parts[name] += more
+            distinct |= {id(part): part for part in more}
         copies = {key: frames.copied(part) for key, part in distinct.items()}
         self._saved = {
             name: {id(part): (part, copies[id(part)]) for part in found}
@@ -86,8 +87,9 @@ class Backup:
     def restore(self, names: dict[str, Any], touched: Parts) -> None:
         """Bind these variables as they were, and put back what these parts held."""
         for name, parts in touched.items():
-            for key in self._saved[name].keys() & map(id, parts):
-                _overwrite(*self._saved[name][key])
+            for pair in filter(None, map(self._saved[name].get, map(id, parts))):
+                if not _is_same(*pair):  # A view may have come back with its base.
+                    _overwrite(*pair)
             names[name] = self._bound[name]
             if names[name] is _ABSENT:
                 del names[name]

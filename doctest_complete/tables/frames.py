@@ -20,7 +20,7 @@ MOST_LABELS = 12
 SAMPLE_ROWS = 2000
 MOST_COLUMNS = 500
 #: A dict with more items than this is not searched for tables.
-MOST_SHEETS = 200
+MOST_SHEETS = 50
 
 
 def library(value: object) -> str:

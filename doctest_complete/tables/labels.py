@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import as_module, is_literal
 from doctest_complete.tables import frames, history, sources
@@ -67,8 +67,10 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     parts = {label: label.partition("_") for label in labels}
     dummies = {label for label, (of, _, value) in parts.items() if of in labels and value in values}
     public = labels - values - dummies
-    if doubtful & public:  # The rarest value may have become one of these.
-        public -= _holding(values.union(*(_sample(f, _MOST_ROWS) for f in texts)), doubtful)
+    spelt = {node.value for node in nodes_in(as_module(*body), ast.Constant)}
+    if computed := doubtful.intersection(public).difference(spelt):
+        # The rarest value may have become one of these.
+        public -= _holding(values.union(*(_sample(f, _MOST_ROWS) for f in texts)), computed)
     return frozenset(public | (in_databases - (values if reshaping else set())))
 
 
@@ -149,7 +151,7 @@ def _at_the_top(table: Any, labels: set[str]) -> set[str]:
     return {label for label in labels if "." not in label and not is_single}
 
 
-def _holding(values: Iterable[str], labels: Iterable[str]) -> set[str]:
+def _holding(values: Iterable[str], labels: Collection[str]) -> set[str]:
     """The labels that have a value in them, or an item of one.
 
     >>> sorted(_holding(["Ann Lee", "a", "-", "flu|gout"], ["is_ann_lee", "name", "gout"]))
@@ -162,7 +164,9 @@ def _holding(values: Iterable[str], labels: Iterable[str]) -> set[str]:
     def runs(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
         return (words[start:end] for start, end in combinations(range(len(words) + 1), 2))
 
-    items = {split(item) for value in values for item in value.translate(_SEPARATORS).split("|")}
+    longest = 2 * max(map(len, labels))  # A label may lack a value's punctuation.
+    listed = set("|".join(values).translate(_SEPARATORS).split("|"))
+    items = {split(item) for item in listed if len(item) <= longest}
     return {each for each in labels if not items.isdisjoint(runs(split(each)))}
 
 
@@ -181,7 +185,7 @@ def _computes_labels(node: ast.AST) -> bool:
             keyed = [n for n in nodes_in(node, ast.Subscript) if not is_literal(n.slice)]
             read = {last_name(each.slice) for each in keyed if isinstance(each.ctx, ast.Load)}
             stored = {last_name(each.slice) for each in keyed if isinstance(each.ctx, ast.Store)}
-            return bool(stored - (read - {""}))
+            return bool(stored - (read & mentioned_names(node.target)))
     return False
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +12,8 @@ from doctest_complete.tables.frames import Field
 
 #: No more columns than this are read to tell rows apart.
 _MOST_WITNESSES = 20
+_GROUPING = frozenset({"groupby", "value_counts"})
+_NUMBERING = frozenset({"reset_index", "as_index", "transform", "isin"})
 
 
 def by_name(table: Any) -> dict[str, Field]:
@@ -30,47 +32,30 @@ def matched(before: Any, after: Any) -> Any:
     if len(before) < len(after) or not frames.library(before) == frames.library(after) == "pandas":
         return None
     with suppress(Exception):  # Nested labels and values cannot be compared.
-        if len(before) == len(after) and _are_same_rows(before, after):
+        if len(before) == len(after) and _are_same_rows(before, after, before):
             return before
         old, new = before.index, after.index
         if (old.dtype, old.names) == (new.dtype, new.names) and old.is_unique:
             rows = old.get_indexer(new)
             if (rows >= 0).all():
                 taken = before.take(rows)
-                if frames.index_fields(after) or _are_same_rows(taken, after):
+                # Fewer dates may each stand for a period.
+                is_resampled = len(after) < len(before) and new.dtype.kind == "M"
+                has_keys = frames.index_fields(after) and not is_resampled
+                if has_keys or _are_same_rows(taken, after, before):
                     return taken
     return None
 
 
-def with_keys(value: Any, tables: Collection[Any]) -> Any:
+def with_keys(value: Any, words: Collection[str]) -> Any:
     """With a name for an index of integers that are no row numbers, so that it counts as data.
 
-    The `tables` are those from which the value may have its rows.
+    Nothing in the value shows that, so it goes by the `words` of the code that made it.
     """
-    if frames.library(value) != "pandas" or frames.index_fields(value) or _is_numbered(value):
+    is_grouped = _GROUPING.intersection(words) and _NUMBERING.isdisjoint(words)
+    if frames.library(value) != "pandas" or frames.index_fields(value) or not is_grouped:
         return value
-    sources = [t for t in tables if frames.is_frame(t) or _is_numbered(t)]
-    known = {f.name: f for t in sources if frames.library(t) == "pandas" for f in frames.fields(t)}
-    with suppress(Exception):  # Labels that repeat cannot be looked up.
-        # The parts of a date are narrower than row numbers ever are.
-        if value.index.dtype != "int64" or not _has_rows_from(value, known):
-            return value.rename_axis("")
-    return value
-
-
-def _is_numbered(table: Any) -> bool:
-    index: Any = getattr(table, "index", None)
-    return type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
-
-
-def _has_rows_from(value: Any, known: Mapping[str, Field]) -> bool:
-    """A frame is taken to, unless it is all numbers and all of them are new."""
-    fields = frames.fields(value.head(frames.SAMPLE_ROWS))
-    pairs = [(field.data, known[field.name].data) for field in fields if field.name in known]
-    if not frames.is_frame(value):
-        return any(own.equals(other.reindex(own.index)) for own, other in pairs)
-    has_labels = not all(field.is_number for field in fields)
-    return has_labels or not known or any(own.isin(other).all() for own, other in pairs)
+    return value if type(value.index).__name__ == "RangeIndex" else value.rename_axis("")
 
 
 def is_relabelled(before: Any, after: Any) -> bool:
@@ -89,12 +74,13 @@ def _has_labels_in_other_order(before: Any, after: Any) -> bool:
     )
 
 
-def _are_same_rows(before: Any, after: Any) -> bool:
-    """Whether all shared columns are as they were, or enough of them to tell most rows apart."""
+def _are_same_rows(before: Any, after: Any, whole: Any) -> bool:
+    """Whether all shared columns are as they were, or enough to tell the `whole`'s rows apart."""
     old = by_name(before.reset_index(drop=True))
     new = by_name(after.reset_index(drop=True))
     shared = [name for name in new if name in old]
-    kept = [new[name] for name in shared if new[name].data.equals(old[name].data)]
-    rows = frames.spread(len(after))
+    every = by_name(whole)
+    kept = [every[name] for name in shared if new[name].data.equals(old[name].data)]
+    rows = frames.spread(len(whole))
     samples = (map(str, field.values(rows)) for field in kept[:_MOST_WITNESSES])
     return 0 < len(kept) == len(shared) or 2 * len(set(zip(*samples, strict=True))) > len(rows)

@@ -158,7 +158,7 @@ class Observer:
         made = (each for table in self._tables().values() for each in in_columns(table))
         secrets.update(each for each in made if not each.isdigit())
         own = next((change for change in changes if change.after is value), None)
-        keyed = with_keys(value, self._before.values())
+        keyed = with_keys(value, self._words)
         table = showing.head(keyed, own, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)

@@ -71,6 +71,16 @@ def test_a_table_that_the_step_changed_and_unbound_is_still_followed():
     assert (list(names["tables"]["t"]), len(names["t"])) == (["a", "b"], 1)
 
 
+def test_a_read_only_view_comes_back_with_its_base():
+    names = {"__name__": "__main__"}
+    exec(SET_UP + "view.flags.writeable = False", names)
+    effect = Effect(names, "x += 1; view", 10**6)
+    names["x"] += 1
+    effect.finish()
+    effect.undo()
+    assert list(names["view"]) == [1, 2, 3]
+
+
 def test_it_is_bounded():
     with pytest.raises(TooLarge):
         Backup({"xs": list(range(10**5))}, ["xs"], 10**6)

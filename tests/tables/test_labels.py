@@ -117,6 +117,8 @@ CODES = "id,codes\n" + "1,flu\n2,cold\n" * 3 + "3,gout|lupus\n" + "1,flu\n2,cold
         ("for d in '|'.join(t.codes).split('|')[:9]:\n    t[d] = t.codes.str.contains(d)", set()),
         ("u = pd.DataFrame([[1, 2]], columns=t.codes[6].split('|'))", set()),
         ("u = pd.DataFrame([[1, 2]])\nu.columns = ['has_' + c for c in t.codes[5:7]]", set()),
+        ("for c in ['gout']:\n    k = f'is_{c}'\n    t[k] = 1\n    t[k].sum()", set()),
+        ("cols = ['flu_cases']\nu = pd.DataFrame([[1]], columns=cols)", {"flu_cases"}),
         ("for c in t.columns:\n    t[c] = t[c].dropna()", set()),
         ("names = ['low', 'high']\nu = pd.DataFrame([[1, 2]], columns=names)", {"low", "high"}),
     ],
