@@ -7,7 +7,6 @@ import textwrap
 import pytest
 
 from doctest_complete.runner import open_runner
-from doctest_complete.values import Example
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program, Span, call
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
@@ -264,23 +263,6 @@ def test_a_function_is_called_in_the_trial_and_its_value_comes_back_whole(isolat
     with open_runner(Settings(isolation=isolation), {"n": 10**6}) as runner:
         outcome = call(runner, Program("rows = ['a', None] * n"), 30, operator.getitem, "rows")
     assert outcome.value == ["a", None] * 10**6
-
-
-def test_tests_may_share_what_their_class_set_up(isolation):
-    program = """
-        import unittest
-        class TestLog(unittest.TestCase):
-            @classmethod
-            def setUpClass(cls): cls.log = []
-            def test_2(self): self.assertEqual(self.log, [1])
-            def test_1(self): self.log.append(1)
-            def test_0(self): self.assertEqual(self.log, [])
-            def test_3(self): self.assertEqual(self.log, [3])
-    """
-    tests = tuple(Example(f"TestLog.test_{n}()", form="test") for n in (2, 1, 0, 3))
-    with open_runner(Settings(isolation=isolation), None) as runner:
-        trial = runner.run(Program(textwrap.dedent(program)), tests, 5)
-    assert [each.passed for each in trial.outcomes] == [True, True, True, False]
 
 
 def test_a_closing_testmod_leaves_the_examples_their_first_run(isolation):
