@@ -5,14 +5,13 @@ from __future__ import annotations
 import ast
 import sys
 import traceback
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from inspect import ismodule
 from typing import Any
 
 from doctest_complete.runner.faults import reduce_fault, short_value
-from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names
+from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.syntax import Function, as_module
 from doctest_complete.values.trials import Outcome
 from doctest_complete.values.words import shortened
@@ -43,26 +42,24 @@ def instrument(tree: ast.AST, variables: bool = True) -> None:
     ast.fix_missing_locations(tree)
 
 
-def unswallow(node: ast.AST, on_trial: set[str], functions: Mapping[str, Function]) -> None:
+def unswallow(node: ast.AST, on_trial: set[str]) -> None:
     """A claim about the names `on_trial` has failed, even if the cell only prints that.
 
     A function that gives a value, or has nothing to do with them, is a helper and stays as it is.
-    `functions` are the program's own, some of which may make claims for their callers.
     """
-    if isinstance(node, Function) and (_gives(node) or not _is_about(node, on_trial)):
-        return
+    if isinstance(node, Function):
+        gives = any(isinstance(part, ast.Return) and part.value for part in ast.walk(node))
+        if gives or not (node.name.startswith("test") or mentioned_names(node) & on_trial):
+            return
     for child in ast.iter_child_nodes(node):
-        unswallow(child, on_trial, functions)
+        unswallow(child, on_trial)
     if not isinstance(node, ast.Try):
         return
-    body = as_module(*node.body)
-    subjects = on_trial | functions.keys() | bound_names(body)
-    parts = (part for part in ast.walk(body) if isinstance(part, ast.stmt))
-    claims = [part for part in parts if _is_claim(part, functions, on_trial, subjects)]
-    # A mere `assert n > 0` may be there to skip bad input, as may the handler.
-    if exact := [part for part in claims if _holds(part, ast.Eq | ast.Call)]:
-        last = max(exact, key=lambda part: part.lineno)
-        lines: Any = (last.lineno, last.end_lineno)
+    parts = (part for part in ast.walk(as_module(*node.body)) if isinstance(part, ast.stmt))
+    claims = list(filter(_is_claim, parts))
+    # A crash on another line may be one that the cell means to skip.
+    for claim in (each for each in claims if mentioned_names(each) & on_trial):
+        lines: Any = (claim.lineno, claim.end_lineno)
         for handler in filter(_takes_anything, node.handlers):
             handler.body.insert(0, ast.Expr(_calling("let_through", ast.Constant(lines))))
     if claims:
@@ -70,11 +67,10 @@ def unswallow(node: ast.AST, on_trial: set[str], functions: Mapping[str, Functio
         node.handlers.insert(0, ast.ExceptHandler(kind, None, [ast.Raise()]))
 
 
-def let_through(claim: tuple[int, int]) -> None:
-    """Raise what is being handled, if it came from the claim's lines or a function before them."""
-    (frame, line), *below = traceback.walk_tb(sys.exc_info()[2])
-    is_own = any(each.f_code.co_filename == frame.f_code.co_filename for each, _ in below)
-    if line <= claim[1] and (is_own or line >= claim[0]):
+def let_through(lines: tuple[int, int]) -> None:
+    """Raise what is being handled, if it came from these lines."""
+    _, line = next(traceback.walk_tb(sys.exc_info()[2]))
+    if lines[0] <= line <= lines[1]:
         raise
 
 
@@ -163,50 +159,21 @@ def is_choosy(value: object) -> bool:
     return True
 
 
-def _is_claim(
-    node: ast.AST, functions: Mapping[str, Function], on_trial: set[str], subjects: set[str]
-) -> bool:
+def _is_claim(node: ast.stmt) -> bool:
     """``assert False`` and its like only mark a line that an exception should have skipped."""
     match node:
-        case ast.Assert(test) | ast.If(test, [ast.Raise(ast.Call(ast.Name("AssertionError")))]):
+        case ast.Assert(test):
             return not _is_inert(test)
-        case ast.Expr(ast.Call(ast.Name(name)) as call) if name in functions:
-            helper = functions[name]
-            # One that gets a single value may be a guard, which is meant to refuse some.
-            compares = call.args[1:] and mentioned_names(call) & subjects - {name}
-            runs = _is_about(helper, on_trial) or functions.keys() & map(ast.unparse, call.args)
-            return name not in on_trial and bool(compares or runs) and _only_asserts(helper)
-    return _is_assert_call(node)
-
-
-def _is_about(function: Function, on_trial: set[str]) -> bool:
-    return function.name.startswith("test") or bool(mentioned_names(function) & on_trial)
-
-
-def _only_asserts(function: Function) -> bool:
-    """Whether it asserts, and neither gives a value nor changes one."""
-    asserts = _holds(function, ast.Assert) or any(map(_is_assert_call, ast.walk(function)))
-    return asserts and changed_names(function) == bound_names(function) and not _gives(function)
-
-
-def _is_assert_call(node: ast.AST) -> bool:
-    match node:
-        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments)):
-            return name.startswith("assert") and not all(map(_is_inert, arguments))
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name), [one, other, *_])):
+            return name.startswith("assert") and not (_is_inert(one) and _is_inert(other))
     return False
 
 
 def _takes_anything(handler: ast.ExceptHandler) -> bool:
     """One that looks at the error, or at the case, may have been waiting for it."""
-    is_broad = handler.type is None or mentioned_names(handler.type) & {
-        "Exception",
-        "BaseException",
-    }
-    return bool(is_broad) and not _holds(handler, ast.If | ast.IfExp | ast.Assert)
-
-
-def _gives(function: Function) -> bool:
-    return any(isinstance(part, ast.Return) and part.value for part in ast.walk(function))
+    is_broad = handler.type is None or ast.unparse(handler.type) in ("Exception", "BaseException")
+    looks = _holds(handler, ast.If | ast.IfExp | ast.Assert | ast.Compare)
+    return is_broad and not looks and "isinstance" not in mentioned_names(handler)
 
 
 def _holds(tree: ast.AST, kind: Any) -> bool:

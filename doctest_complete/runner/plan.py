@@ -106,7 +106,6 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
     lines = source_lines(program.source)
     holes = program.holes
     on_trial = {getattr(n, "name", "") for n in tree.body if any(overlaps(n, s) for s in holes)}
-    functions = {node.name: node for node in tree.body if isinstance(node, Function)}
     for index, node in enumerate(tree.body):
         if index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue  # Compiled alone, a string would become the module's docstring.
@@ -114,7 +113,7 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
         is_apart = program.new_lines.isdisjoint(range(first, last + 1))
         if has_asserts and is_apart:
             if index in cases or any(isinstance(n, ast.Assert | Function) for n in ast.walk(node)):
-                unswallow(node, on_trial, functions)
+                unswallow(node, on_trial)
             instrument(node)
         statement = with_decoy(node, holes, program.decoy) if program.decoy else node
         yield Compiled(

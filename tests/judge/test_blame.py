@@ -52,7 +52,6 @@ def test_a_format_that_the_code_chose_is_no_spelling(prompt, body, passes):
 
 HALF = stub("half(n)", "half(4)", "2.0")
 RIGHT, CRASHES, WRONG = "return 8 / n", "return 8 / n / (n - 3)", "return float(8 // n)"
-CHECK = "def check(got, want):\n    assert got == want\n"
 GUARD = "def guard(n):\n    assert n > 0\n"
 
 
@@ -65,9 +64,6 @@ def caught(*lines, handler="Exception", then="print('FAIL')"):
     ("below", "body"),
     [
         (caught("assert half(3) == 8 / 3"), CRASHES),
-        (caught("got = half(3)", "assert abs(got - 8 / 3) < 0.1"), CRASHES),
-        (CHECK + caught("check(half(3), 8 / 3)", handler="AssertionError"), WRONG),
-        (CHECK + caught("got = half(3)", "check(got, 8 / 3)"), CRASHES),
         (caught("assert_equal(half(3), 8 / 3)", handler="AssertionError"), WRONG),
     ],
 )
@@ -85,7 +81,8 @@ def test_a_failure_that_the_cell_only_prints_has_failed(below, body):
         caught("assert half(8) == 1", "half(0)", "assert False"),
         caught("assert half(0) == 1", handler="ZeroDivisionError"),
         caught("assert half(0) == 1", handler="Exception as e", then="assert 'zero' in str(e)"),
-        caught("n = half(0)", "assert n > 0"),
+        caught("assert half(0) == 1", handler="Exception as e", then="isinstance(e, OSError)"),
+        caught("n = half(0)", "assert round(n) == 2"),
         caught("n = int('x')", "assert half(n) == 1"),
         GUARD + caught("guard(half(-1))", handler="AssertionError"),
     ],
