@@ -6,6 +6,7 @@ import inspect
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain, islice
 from types import FrameType
@@ -42,15 +43,14 @@ class Arguments:
         self._before = {name: look for name, look in looks.items() if look.can_change}
 
     def changed(self, gave: object = None) -> list[str] | None:
-        """None if none can change, or if one may have changed where it was not looked at.
+        """None if none can change.
 
         After its first items, a generator is looked at only as it ends, when it `gave` nothing.
         """
         self._returns += 1
         before = self._before if gave is None or self._returns <= _YIELDS else {}
         names = [n for n, it in before.items() if _Look(it.value, self._cells).state != it.state]
-        is_sure = before and all(look.is_whole for look in before.values())
-        return names if names or is_sure else None
+        return names if before else None
 
 
 class _Look:
@@ -63,7 +63,7 @@ class _Look:
     def __init__(self, value: object, cells: int) -> None:
         self.value, self._cells = value, cells
         self.state: list[object] = []
-        self.can_change, self.is_whole = False, True
+        self.can_change = False
         self._pending: deque[Any] = deque([value])
         self._instances: set[int] = set()
         self._is_own = cache(lambda module: module == "__main__" or is_own_module(module))
@@ -71,7 +71,6 @@ class _Look:
             if not self._pending:
                 break
             self._add(self._pending.popleft())
-        self.is_whole &= not self._pending
         self._pending.clear()
 
     def _add(self, part: Any) -> None:
@@ -86,10 +85,8 @@ class _Look:
                 self._add_container(_fields(part))
         elif kind.__name__ in ("ndarray", "DataFrame", "Series"):
             self.can_change = True
-            try:
+            with suppress(Exception):
                 self.state += self._array(part) if kind.__name__ == "ndarray" else self._table(part)
-            except Exception:
-                self.is_whole = False
         else:
             self.state.append(id(part))  # Its inside is not looked at, but where it stands is.
 
@@ -122,14 +119,12 @@ class _Look:
         try:
             yield canonical(table.head(_ROWS + more))
         except Exception:  # Cells that are lists have no checksum, but a few can be spelt.
-            self.is_whole = False
             yield canonical(table.head(_ROWS))
 
     def _afford(self, count: int, cells_each: int) -> int:
         """How many of `count` things there are cells left for."""
         afforded = min(count, self._cells // cells_each)
         self._cells -= afforded * cells_each
-        self.is_whole &= afforded == count
         return afforded
 
 

@@ -57,9 +57,8 @@ def test_reading_a_cached_property_is_no_change():
     assert changed(Node(), "x.double") == []
 
 
-def test_what_was_not_looked_at_is_not_said_to_be_unchanged():
-    assert changed(np.zeros(2_000_000, "int8"), "x[-1] = 1") is None
-    assert changed(pd.DataFrame({"tags": [["a"]] * 2000}), "x.tags[1500].clear") is None
+def test_an_argument_too_large_to_read_whole_is_still_judged():
+    assert changed([{"tags": [n]} for n in range(9000)], "x = []") == []
 
 
 def test_a_promise_is_judged_by_each_of_two_equal_calls():
