@@ -166,6 +166,9 @@ class Gates:
         # A sealed trial would only wait as long again.
         if found.failure == "TIMEOUT" or any(map(self._is_private, first)):
             return False
+        # A promise quotes the call that broke it, which may spell out rows of the user's table.
+        if any(check.form == "promise" for check in first):
+            return False
         sealed = examiner.examine(candidate, found.contract, sealed=True)
         if not first:
             return sealed.diagnosis == found.diagnosis
