@@ -85,7 +85,8 @@ class Examiner:
         return outputs[: len(calls)] != outputs[len(calls) :]
 
     def _try(self, candidate: Candidate, contract: Contract, sealed: bool) -> Findings:
-        contract = contract if sealed else self._scout.widened(contract, candidate)
+        if not (sealed or self.runner.is_live):
+            contract = self._scout.widened(contract, candidate)
         if not contract.is_testable:
             return Findings.unrun(contract)
         module = replace(candidate.program, sealed=sealed)

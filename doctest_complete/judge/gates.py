@@ -186,6 +186,7 @@ class _Masking:
     def __init__(self, runner: Runner, credentials: Credentials) -> None:
         self._runner, self._credentials = runner, credentials
         self.warm, self.freeze, self.close = runner.warm, runner.freeze, runner.close
+        self.is_live = runner.is_live
 
     def run(self, program: Program, examples: tuple[Example, ...], timeout: float) -> Trial:
         credentials, lines = self._credentials, program.source.split("\n")

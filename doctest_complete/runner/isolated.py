@@ -32,6 +32,8 @@ _PATH = re.compile(r"""['"](/[\w.-]+|[A-Za-z]:[/\\]|~)""")
 
 
 class IsolatedRunner:
+    is_live = False
+
     def __init__(self, settings: Settings, namespace: Mapping[str, Any] | None) -> None:
         self._timeout = settings.timeout
         namespace = {} if namespace is None else namespace

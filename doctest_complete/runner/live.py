@@ -41,6 +41,8 @@ class _InterruptibleWatch(Watch):
 
 
 class LiveRunner:
+    is_live = True
+
     def __init__(self, settings: Settings, namespace: Mapping[str, Any] | None) -> None:
         self._settings = settings
         self._namespace = namespace

@@ -136,6 +136,9 @@ class Trial:
 
 
 class Runner(Protocol):
+    #: Whether its trials change the notebook's own objects.
+    is_live: bool
+
     def warm(self, source: str) -> None:
         """Get ready, in the background, for programs that use what `source` uses."""
 

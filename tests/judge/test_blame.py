@@ -12,10 +12,10 @@ from doctest_complete.values.settings import Settings
 from tests.runner.trying import notebook
 
 
-def examined(prompt, body, earlier="", timeout=5):
+def examined(prompt, body, earlier="", timeout=5, isolation="kernel"):
     names, template = notebook(earlier), read_template(Task(prompt))
     candidate = fill(template, {template.first.key: Filling(body)})
-    with open_runner(Settings(isolation="kernel", timeout=timeout), names) as runner:
+    with open_runner(Settings(isolation=isolation, timeout=timeout), names) as runner:
         return Examiner(runner, timeout).examine(candidate, of_template(template, names))
 
 
@@ -111,13 +111,14 @@ SIBLING = stub("line(n)", "line(3) == 8 / 3", "True") + "    return {}(n)\n"
     ],
 )
 def test_a_claim_counts_that_reaches_the_code_through_an_earlier_cell(below):
-    assert examined(HALF + below, WRONG, EARLIER).failing
-    assert [check.vouches for check in examined(HALF + below, RIGHT, EARLIER).checks] == [True] * 2
+    assert examined(HALF + below, WRONG, EARLIER, isolation="process").failing
+    found = examined(HALF + below, RIGHT, EARLIER, isolation="process")
+    assert [check.vouches for check in found.checks] == [True] * 2
 
 
 @pytest.mark.parametrize("below", ["def test_it():\n    assert other(0)", SIBLING.format("other")])
 def test_a_claim_about_other_code_is_left_out(below):
-    found = examined(HALF + below, RIGHT, EARLIER)
+    found = examined(HALF + below, RIGHT, EARLIER, isolation="process")
     assert (len(found.checks), found.sound, found.obstacle) == (1, True, None)
 
 
