@@ -67,14 +67,17 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
 
 
 def _made_with_hash(cells: Sequence[str]) -> set[str]:
-    """The variables that may depend on the hash of a text, which each process seeds anew.
+    r"""The variables that may depend on the hash of a text, which each process seeds anew.
 
     >>> sorted(_made_with_hash(["def put(t, k): t[hash(k)] = 1", "a = {}; b = {}; put(a, 'x')"]))
     ['a']
+    >>> _made_with_hash(["class P:\n def __hash__(self): return hash(1)", "p = P()"])
+    set()
     """
     code, data = {"hash"}, set[str]()
     for node in (node for cell in cells for node in tree_of(cell).body):
-        if mentioned_names(node).isdisjoint(code | data):
+        # A dict or a set hashes its keys anew as it is copied.
+        if mentioned_names(node).isdisjoint(code | data) or "__hash__" in bound_names(node):
             data -= bound_names(node)
         elif isinstance(node, Definition):
             code.add(node.name)

@@ -20,6 +20,8 @@ _DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
 
 #: Whether two decimal numbers, as they are written, count as the same.
 Numbers = Callable[[str, str], bool]
+#: One pair of parentheses may be the author's own.
+_DEPTHS = {"(": 1, ")": -1, "[": 2, "]": -2, "{": 2, "}": -2}
 
 
 def trailing_zeros(want: str, got: str) -> bool:
@@ -72,14 +74,14 @@ def same_print(want: str, got: str, numbers: Numbers, *, by_hand: bool = False) 
 
 
 def outline(text: str) -> str:
-    """The part of a ``repr`` that its author spells: all but the quotes, lists and dicts.
+    """The part of a ``repr`` that its author spells: all but the quotes and inner containers.
 
-    >>> outline('Bag("a",  [1,[2]], 3.50)')
-    "Bag('a',  , 3.50)"
+    >>> outline('Bag("a",  [1,[2]], (0,0), 3.50)')
+    "Bag('a',  , , 3.50)"
     """
-    steps = ((character in "[{") - (character in "]}") for character in text)
-    pairs = zip(text.replace('"', "'"), accumulate(steps), strict=True)
-    return "".join(character for character, depth in pairs if not (depth or character in "]}"))
+    steps = [_DEPTHS.get(character, 0) for character in text]
+    rows = zip(text.replace('"', "'"), steps, accumulate(steps), strict=True)
+    return "".join(character for character, step, depth in rows if depth - min(step, 0) < 2)
 
 
 def same_items(want: str, got: str, *, dict_order: bool) -> bool:
