@@ -32,9 +32,15 @@ from doctest_complete.tables.invention import unasked_data
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
+from doctest_complete.values.words import has_any
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
+#: Those of them that change a table or an array. The others give it, or a new one.
+_IN_TABLES = ("insert", "update")
+#: The signs, in the words or in the code, that the first rows are the answer and no mere glance.
+_FEW = ("5", "five", "first", "top", "few", "head", "preview", "sample", "peek")
+_RANKS = ("sort", "value_counts", "rank", "largest", "smallest", "top_k", "[::-1]")
 #: It ends code that the token limit cut off, so that the part which came cannot pass for the whole.
 _CUT = "the_reply_was_cut_off"
 
@@ -55,6 +61,8 @@ class StepReply:
     left_out: str = ""
     #: The code with such statements, which only the user may take.
     whole: str = ""
+    #: The first new statement of a later block, which may be more work or only an alternative.
+    later: str = ""
 
 
 def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
@@ -63,26 +71,50 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     tree = parse(without_magics(code))
     if not tree or not tree.body:
         return StepReply("" if tree else code)
+    later = _later_work(blocks[blocks.index(code) + 1 :], tree, scene)
     if wish.broken:
-        return StepReply(_supplied(code, wish, scene))
+        return StepReply(_supplied(code, wish, scene), later=later)
     lead = tree_in(wish.lead)
     used = mentioned_names(tree)
     lacking = used - scene.names - bound_names(lead)
     work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
-    shown = _ending_in_outcome(work).removeprefix("".join(work[:1])).strip()
-    replacing = unasked_data(tree, shown, wish.words, scene)
+    shown = _ending_in_outcome(work, scene).removeprefix("".join(work[:1])).strip()
+    replacing = unasked_data(tree, shown.removesuffix(".head()"), wish.words, scene)
     new = _after_the_lead(tree.body, lead, replacing)
     idle = [node for node in new if _is_idle_import(node, lacking, used)]
 
     def without(*nodes: ast.stmt) -> str:
-        return _supplied(_as_cell(code, [node for node in new if node not in nodes]), wish, scene)
+        cell = _as_cell(code, [node for node in new if node not in nodes], scene)
+        return _supplied(_without_glance(cell, wish.words), wish, scene)
 
     return StepReply(
         without(*replacing, *idle),
         without(*replacing) if idle else "",
         as_text(ast.unparse(replacing[0]), 80) if replacing else "",
         without(*idle) if replacing else "",
+        later,
     )
+
+
+def _later_work(blocks: Sequence[str], first: ast.Module, scene: Scene) -> str:
+    """A sample output may parse too, but it neither assigns nor works on a variable."""
+    taken = _ending_in_outcome(list(map(ast.unparse, first.body)), scene)
+    known, names = {*map(ast.unparse, tree_of(taken).body)}, scene.names | bound_names(first)
+    for node in (node for block in blocks for node in tree_in(block).body):
+        text = ast.unparse(node)
+        is_work = isinstance(node, ast.Assign) or mentioned_names(node) & names
+        is_shown = _ending_in_outcome([text], scene).removesuffix(".head()") in known
+        if is_work and not (is_shown or text in known or isinstance(node, ast.AnnAssign)):
+            return as_text(text, 80)
+    return ""
+
+
+def _without_glance(cell: str, words: str) -> str:
+    """A model ends in `head()` by habit, where all that it made is the outcome."""
+    work, _, last = cell.rpartition("\n")
+    is_meant = has_any(words.lower(), _FEW) or has_any(work, _RANKS)
+    is_glance = not is_meant and last.removesuffix(".head()") in changed_names(tree_of(work))
+    return cell.removesuffix(".head()") if is_glance else cell
 
 
 def _after_the_lead(
@@ -151,7 +183,7 @@ def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:
                 yield code.replace(f", {ast.get_source_segment(code, option)}", "")
 
 
-def _as_cell(code: str, body: Sequence[ast.stmt]) -> str:
+def _as_cell(code: str, body: Sequence[ast.stmt], scene: Scene) -> str:
     """These of the code's statements, as they were written, and ending in their outcome."""
     texts = [
         ast.unparse(node)
@@ -159,7 +191,7 @@ def _as_cell(code: str, body: Sequence[ast.stmt]) -> str:
         else ast.get_source_segment(code, node) or ""
         for node in body
     ]
-    cell = _ending_in_outcome(texts)
+    cell = _ending_in_outcome(texts, scene)
     is_quiet = texts and cell.endswith(texts[-1]) and code.endswith(f"{texts[-1]};")
     return f"{cell};" if is_quiet else cell
 
@@ -189,11 +221,24 @@ def table_behind_rows(node: ast.stmt) -> str:
     return ""
 
 
-def _ending_in_outcome(statements: list[str]) -> str:
+def changed_by_call(node: ast.AST, scene: Scene) -> str:
+    """The variable, where a statement calls a method whose work is to change its owner."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(owner, method), _, keywords)):
+            name, options = root_name(owner), set(map(ast.unparse, keywords)) - {"inplace=False"}
+            is_variable = name not in {*scene.modules, *scene.supplies} - scene.data
+            is_labels = getattr(owner, "attr", "") in ("index", "columns")
+            changes = method in (_IN_TABLES if name in scene.indexes else _IN_PLACE)
+            is_told = any(option.startswith("inplace=") for option in options)
+            return name if is_told or (changes and is_variable and not is_labels) else ""
+    return ""
+
+
+def _ending_in_outcome(statements: list[str], scene: Scene) -> str:
     r"""
-    >>> _ending_in_outcome(["t['a'] = 1"]), _ending_in_outcome(["n = 1", "print(n)"])
-    ("t['a'] = 1\nt", 'n = 1\nn')
-    >>> _ending_in_outcome(["t.dropna(inplace=True)"])
+    >>> [_ending_in_outcome(each, Scene()) for each in (["t['a'] = 1"], ["n = 1", "print(n)"])]
+    ["t['a'] = 1\nt", 'n = 1\nn']
+    >>> _ending_in_outcome(["t.dropna(inplace=True)"], Scene())
     't.dropna(inplace=True)\nt'
     """
     for node in tree_of("".join(statements[-1:])).body:
@@ -201,16 +246,9 @@ def _ending_in_outcome(statements: list[str]) -> str:
             case ast.Expr(ast.Call(ast.Name("print" | "display"), [shown], [])) if not isinstance(
                 shown, ast.JoinedStr | ast.Constant | ast.Starred
             ):
-                return _ending_in_outcome([*statements[:-1], ast.unparse(shown)])
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "head"), [], [])) if (
-                name in changed_names(tree_of("\n".join(statements[:-1])))
-                and "sort" not in "".join(statements)
-            ):
-                statements = [*statements[:-1], name]
-            case ast.Expr(ast.Call(ast.Attribute(owner, method), _, keywords)) if (
-                method in _IN_PLACE or any(keyword.arg == "inplace" for keyword in keywords)
-            ):
-                statements = [*statements, root_name(owner)]
+                return _ending_in_outcome([*statements[:-1], ast.unparse(shown)], scene)
+            case ast.Expr() if owner := changed_by_call(node, scene):
+                statements = [*statements, owner]
             case (
                 ast.Assign([target, *_])
                 | ast.AugAssign(target)
@@ -218,7 +256,7 @@ def _ending_in_outcome(statements: list[str]) -> str:
             ):
                 statements = [*statements, root_name(target) or ast.unparse(target)]
             case ast.For() | ast.While() | ast.With() | ast.If():
-                inner = _ending_in_outcome([ast.unparse(node.body[-1])]).rpartition("\n")[2]
+                inner = _ending_in_outcome([ast.unparse(node.body[-1])], scene).rpartition("\n")[2]
                 if table := table_behind_rows(node):
                     statements = [*statements, table]
                 elif inner in changed_names(as_module(node)):

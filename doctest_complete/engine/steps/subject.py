@@ -49,6 +49,7 @@ VALUES_WITHHELD = (
     "here. --send-values shows it a few."
 )
 LEFT_OUT = "The model's `{}` would replace your data, and is left out."
+LATER_BLOCK = "Only the model's first block of code is taken. A later one has `{}`."
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def step_for(wish: Wish, tools: Tools) -> StepSubject:
     reader: Reader = "remote" if tools.model.remote else "embedded"
     scene = scene_of(wish, names, tools.gates.pick, folder, tools.model.window, reader)
     if asked := AS_FUNCTION.fullmatch(wish.words):
-        code = statements.read(history.last_step(names).code, Wish(""), Scene()).code
+        kinds = Scene(modules=scene.modules, indexes=scene.indexes)
+        code = statements.read(history.last_step(names).code, Wish(""), kinds).code
         said = Said(given=code, function_name=asked["name"] or "")
     return StepSubject(tools, wish, scene, said)
 
@@ -187,6 +189,8 @@ class StepSubject(Subject):
         reading = self._readings.get(chosen.code, statements.StepReply(chosen.code))
         if reading.left_out:
             result = replace(result, warnings=(*result.warnings, LEFT_OUT.format(reading.left_out)))
+        if reading.later:
+            result = replace(result, warnings=(*result.warnings, LATER_BLOCK.format(reading.later)))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
             result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
         if self._said.function_name is not None:
@@ -286,12 +290,18 @@ class StepSubject(Subject):
                 reading = self._readings.get(each.code)
                 others = chain([reading.with_imports] if reading else [], respellings(each.code))
                 running = (code for code in others if code and brief(code).report)
-                state = self._take(state, list(islice(running, 1)), "fixed")
+                state = self._take_fixed(state, each.code, list(islice(running, 1)))
             for looser in statements.with_one_option_less(each.code, PANDAS_CONVERSIONS):
                 spoils = standing.of(standing.ranked(state)[0].findings) is Standing.DESTROYS
                 if spoils and standing.of(brief(looser)) is Standing.SOUND:
-                    state = self._take(state, [looser], "fixed")
+                    state = self._take_fixed(state, each.code, [looser])
         return state
+
+    def _take_fixed(self, state: State, old: str, codes: Sequence[str]) -> State:
+        """What was left out of the `old` code is missing from these too."""
+        reading = replace(self._readings.get(old, statements.StepReply(old)), whole="")
+        self._readings = dict.fromkeys(codes, reading) | self._readings
+        return self._take(state, codes, "fixed")
 
     def _updated(self, state: State) -> State:
         return replace(state, history=tuple(map(self._trials.updated, state.history)))
