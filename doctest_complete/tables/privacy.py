@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import takewhile
 
 from doctest_complete.holes.cell import without_magics
-from doctest_complete.source.lines import LITERAL, masked, splice
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.lines import LITERAL, masked, splice, without_comments
+from doctest_complete.source.syntax import parse, parse_expression
 
 _NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
-_STAND_IN = re.compile(r"""(["'])<private \d+>\1|# <private \d+>|\bPRIVATE_\d+\b""")
+_STAND_IN = re.compile(r"""(["'])<private \d+>\1|(?:# )?<private \d+>|\bPRIVATE_\d+\b""")
 
 
 def has_stand_in(code: str) -> bool:
-    return _STAND_IN.search(code) is not None
+    """One that a comment only speaks of does no harm."""
+    is_whole = any(found[0][0] != "<" for found in _STAND_IN.finditer(code))
+    return is_whole or _STAND_IN.search(without_comments(code)) is not None
+
+
+def _bare(literal: str) -> str:
+    """What stays the same when a literal is written with other quotes."""
+    return literal.translate(str.maketrans("\n\t", "nt", "'\"\\"))
 
 
 class Disguise:
@@ -32,6 +40,9 @@ class Disguise:
     def __init__(self) -> None:
         self._stand_ins: dict[str, str] = {}
         self._magics: list[str] = []
+        #: How the model spelt each literal that was put back, and the texts that went into others.
+        self._spellings: dict[str, str] = {}
+        self._inserted: set[str] = set()
 
     def learn(self, code: str, public: Collection[str], *, allows_slips: bool = False) -> None:
         """A text stays if it is among the `public` ones or, if allowed, is a slip for one."""
@@ -64,14 +75,42 @@ class Disguise:
 
     def _on_literal(self, text: str) -> str:
         """A text may hold code, as a query does, or a doctest that we made of the user's rows."""
-        if ">>>" in text:
-            self._hide(text)
         if _STAND_IN.fullmatch(text) or not text[1:-1]:
             return text
+        if spelling := self._spellings.get(_bare(text)):
+            return spelling
+        if ">>>" in text or any(part in _bare(text) for part in self._inserted if part):
+            self._hide(text)
         return self._stand_ins.get(text) or text[0] + self.on(text[1:-1]) + text[-1]
 
     def off(self, reply: str) -> str:
         originals = {stand_in: text for text, stand_in in self._stand_ins.items()}
-        return _STAND_IN.sub(
-            lambda found: originals.get(found[0].replace('"', "'"), found[0]), reply
-        )
+
+        def whole(found: re.Match[str]) -> str:
+            original = originals.get(found[0].replace('"', "'"), found[0])
+            if found[1]:
+                self._spellings[_bare(original)] = found[0]
+            return original
+
+        return _STAND_IN.sub(whole, LITERAL.sub(lambda m: self._off_inside(m, originals), reply))
+
+    def _off_inside(self, literal: re.Match[str], originals: Mapping[str, str]) -> str:
+        """Put values back inside a longer text, spelt so that none of them can end it."""
+        text = literal[0]
+        if literal["comment"] or _STAND_IN.fullmatch(text):
+            return text
+        prefix = "".join(takewhile(str.isalpha, reversed(literal.string[: literal.start()])))
+        for stand_in, original in originals.items():
+            if stand_in[0] == "'" and stand_in[1:-1] in text:
+                spelt = _spelt(original, text[0], is_format="f" in prefix.lower())
+                text = text.replace(stand_in[1:-1], spelt)
+                self._inserted.add(_bare(spelt))
+                self._spellings[_bare(text)] = literal[0]
+        return text
+
+
+def _spelt(literal: str, quote: str, *, is_format: bool) -> str:
+    """A literal's value, as it is written between such quotes."""
+    value = str(getattr(parse_expression(literal), "value", literal[1:-1]))
+    spelt = "".join(f"\\{each}" if each == quote else repr(each)[1:-1] for each in value)
+    return spelt.replace("{", "{{").replace("}", "}}") if is_format else spelt
