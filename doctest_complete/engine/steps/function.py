@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from doctest_complete.holes.cell import tree_in
-from doctest_complete.source.bindings import bound_names, changed_names, root_name
+from doctest_complete.source.bindings import bound_names, changed_names, own_nodes, root_name
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.tables import excerpt, frames
@@ -20,6 +20,7 @@ from doctest_complete.tables.data import literal
 from doctest_complete.tables.deciding import AS_FUNCTION, Wish
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.scene import Scene
+from doctest_complete.tables.statements import changed_by_call
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import report
@@ -32,16 +33,18 @@ _FILLER = words_in(
     """a all an and are as at by column each for from has i in is it no not now of on or per show
     the to with"""
 )
+_Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Delete
 EXAMPLE_ROWS = 4
 #: Other choices of rows to try, where the telling ones give nothing to show.
 RETRIES = 12
 NO_EXAMPLE = "No few rows gave an outcome that could be a doctest. Add one of your own."
+NOT_KEPT = "Unlike the step, the function does not set or change {} in the notebook."
 
 
 def made(
     code: str, name: str, rivals: Sequence[str], wish: Wish, scene: Scene, trials: Trials
-) -> tuple[str, tuple[Check, ...]]:
-    """The cell, and its doctest. That is on rows on which any `rivals` give something else."""
+) -> tuple[str, tuple[Check, ...], tuple[str, ...]]:
+    """The cell, its doctest and warnings. The doctest's rows tell it from any `rivals`."""
     tree = tree_in(code)
     imports = [ast.unparse(node) for node in tree.body if isinstance(node, Import)]
     tree.body = [node for node in tree.body if not isinstance(node, Import)]
@@ -67,7 +70,17 @@ def made(
     if is_elsewhere and not changed_names(as_module(*_effective(tree))).isdisjoint(parameters):
         use = f"# In place of the step's own cell: {f'{outcome} = ' if outcome else ''}{call}"
     text = cell(f"{summary}\n\n{lines}\n" if checks else summary)
-    return f"{text}\n\n\n{use}", checks
+    lost = [f"`{each}`" for each in sorted(_left_by(tree, scene) - set(words_in(outcome)))]
+    warnings = ("" if checks else NO_EXAMPLE, NOT_KEPT.format(listed(lost)) if lost else "")
+    return f"{text}\n\n\n{use}", checks, tuple(filter(None, warnings))
+
+
+def _left_by(tree: ast.Module, scene: Scene) -> set[str]:
+    """The variables that the step assigns, and the data that it changes. A loop's own are none."""
+    nodes = list(own_nodes(tree))
+    assigned = as_module(*(n for n in nodes if isinstance(n, _Assignment)))
+    changed = changed_names(assigned) | {changed_by_call(node, scene) for node in nodes}
+    return bound_names(assigned) | (changed & scene.data)
 
 
 def _effective(tree: ast.Module) -> list[ast.stmt]:
@@ -192,14 +205,15 @@ def _read_first(tree: ast.Module) -> list[str]:
 
 
 def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[str, str]:
-    """The statements, on copies of what they change, and the name that their outcome had."""
+    """The statements, on copies of what they change, and the names that their outcome had."""
     *rest, last = [ast.unparse(node) for node in tree.body] or ["pass"]
     changed = changed_names(ast.Module(tree.body[:-1], []))
     in_place = [n for n in parameters if n in changed - bound_names(tree) and n in scene.data]
     copies = [f"{name} = {name}.copy()" for name in in_place]
     if not tree.body or not isinstance(tree.body[-1], ast.Expr):
         return "\n".join([*copies, *rest, last]), ""
-    outcome = last if last in changed else ""
+    shown = last.removeprefix("(").removesuffix(")")
+    outcome = shown if changed.issuperset(shown.split(", ")) else ""
     if root_name(tree.body[-1].value) == "plt":
         rest, last = rest if last == "plt.show()" else [*rest, last], "plt.gca()"
     return "\n".join([*copies, *rest, f"return {last}"]), outcome

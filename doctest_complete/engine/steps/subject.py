@@ -122,10 +122,9 @@ class StepSubject(Subject):
         given, name = self._said.given, self._said.function_name
         self._trials.begin_with(" ".join([given, self._said.earlier, *self._first]))
         if name is not None:
-            cell, self._examples = function.made(
+            cell, self._examples, warnings = function.made(
                 given, name, self._said.rivals, self._wish, self._scene, self._trials
             )
-            warnings = () if self._examples else (function.NO_EXAMPLE,)
             state = replace(state, answered=True, warnings=warnings)
             return self._take(state, [cell], "fixed"), None
         if given:
