@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doctest_complete.cli import say
-from doctest_complete.cli.fill.document import Document, Draft, has_tag, source_of
+from doctest_complete.cli.fill.document import Document, Draft, has_tag
 from doctest_complete.cli.fill.given import objection
 from doctest_complete.cli.fill.kernel import Kernel
 from doctest_complete.cli.fill.plain import without_prompt_lines
 from doctest_complete.cli.fill.results import ResultCell, cell_source
-from doctest_complete.cli.fill.slots import Slot, asked_in
+from doctest_complete.cli.fill.slots import Slot, code_in
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.terminal import headline
 from doctest_complete.values.errors import InputError
@@ -49,9 +49,10 @@ class Walk:
 
     def _run(self, index: int) -> None:
         cell, place = self.document.cells[index], f"cell {index + 1}"
-        if has_tag(cell, "skip-execution") or asked_in(cell):
+        code = code_in(self.document.cells, index)
+        if has_tag(cell, "skip-execution") or not code:
             return
-        raised = self.kernel.run(without_prompt_lines(source_of(cell)), place)
+        raised = self.kernel.run(without_prompt_lines(code), place)
         if raised and not has_tag(cell, "raises-exception"):
             say(f"Carrying on, though {place} raised {raised}")
 

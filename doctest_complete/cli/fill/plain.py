@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from doctest_complete.cli import say
 from doctest_complete.cli.fill.document import Cell, Document, Draft, source_of, with_source
 from doctest_complete.cli.fill.results import ResultCell
-from doctest_complete.cli.fill.slots import Slot, asked_in
+from doctest_complete.cli.fill.slots import Slot, code_in
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.notebook.cells import KEY
 from doctest_complete.source.lines import masked
@@ -32,13 +32,13 @@ def plain_draft(document: Document, slots: Sequence[Slot], answers: Mapping[int,
             gone.add(ResultCell(document, slot).twin(source))
             if "--out" in slot.asked.flags:
                 say(f"The variable that --out names in {slot} is no longer set.")
-        elif index in gone or asked_in(cell):
+        elif index in gone:
             source = ""
         elif cell["cell_type"] != "code" or not source_of(cell).strip():
             continue
         else:
-            source = _replaced(_replaced(source_of(cell), _SET_UP, ""), "%doctests", _DOCTESTS)
-            source = without_prompt_lines(source)
+            source = _replaced(code_in(document.cells, index), _SET_UP, "")
+            source = without_prompt_lines(_replaced(source, "%doctests", _DOCTESTS))
         if _STILL_NEEDED.search(masked(source)):
             say(f"Cell {index + 1} imports doctest_complete, and so still needs it.")
         draft[index] = [_untagged(cell, source)] if source.strip() else []

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from doctest_complete.cli.fill.document import Cell, has_tag, source_of
-from doctest_complete.holes.template import read_template
-from doctest_complete.notebook.cells import Asked
+from doctest_complete.holes.cell import is_plain_words, tree_in
+from doctest_complete.holes.template import has_holes, read_template
+from doctest_complete.notebook.cells import KEY, Asked
 from doctest_complete.notebook.flags import read_flags
 from doctest_complete.values import Task, files
 from doctest_complete.values.errors import InputError
@@ -47,6 +48,25 @@ def asked_in(cell: Cell) -> Asked | None:
     source = source_of(cell) if cell["cell_type"] == "code" else ""
     # With the line end, a cell that holds the magic line alone is found too, and then refused.
     return Asked.read(source) or Asked.read(source + "\n")
+
+
+def code_in(cells: Sequence[Cell], index: int) -> str:
+    """The user's own code in a code cell that is no slot, without any ``%%complete`` line."""
+    asked = asked_in(cells[index])
+    if asked is None:
+        return source_of(cells[index])
+    if asked.is_short or is_plain_words(asked.prompt):
+        return ""
+    if "--explain" in asked.flags.split():
+        return asked.prompt
+    # A draft is repeated by the prompt or the result that it wrote below itself.
+    below = cells[index + 1 : index + 2]
+    is_repeated = any(
+        KEY in cell.get("metadata", {}) or ("--contract" in asked.flags and asked_in(cell))
+        for cell in below
+    )
+    is_finished = tree_in(asked.prompt).body and not has_holes(asked.prompt)
+    return asked.prompt if is_finished and not is_repeated else ""
 
 
 def find_slots(cells: Sequence[Cell]) -> list[Slot]:

@@ -127,3 +127,23 @@ def test_a_plain_notebook_has_neither_the_result_cell_nor_its_untagged_copy():
     document = Document("lab.ipynb")
     [first], *rest = plain_draft(document, find_slots(document.cells), {0: "x = 1"})
     assert (first["source"], rest) == (["x = 1"], [[], []])
+
+
+OWN = "def twice(n):\n    return n + n\nassert twice(3) == 6"
+
+
+@pytest.mark.parametrize(
+    ("cells", "kept"),
+    [
+        ([slot(OWN, flags="--explain")], [OWN]),
+        ([slot(OWN, flags="--contract"), NOTE], [OWN]),
+        ([slot(OWN, flags="--contract"), slot(OWN)], []),
+        ([slot(prompt(), flags="--contract"), NOTE], []),
+        ([code("%complete --explain why does twice fail?")], []),
+    ],
+)
+def test_a_plain_notebook_keeps_the_users_code_under_a_prompt_that_is_no_slot(cells, kept):
+    save(*cells, slot(prompt()))
+    document = Document("lab.ipynb")
+    first, *_ = plain_draft(document, find_slots(document.cells), {})
+    assert ["".join(cell["source"]) for cell in first] == kept
