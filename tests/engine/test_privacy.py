@@ -172,6 +172,21 @@ def test_a_digest_is_no_secret(run):
     assert result.examples[0].got == repr(wrong)
 
 
+def test_a_broken_promise_does_not_carry_a_tables_rows(run):
+    prompt = '''def gaps(df):
+    """The number of gaps. Never mutates df.
+
+    >>> gaps(df.head(0))
+    0
+    """
+'''
+    names = notebook("import pandas as pd\ndf = pd.DataFrame({'a': [None, *[7391] * 9]})")
+    body = "n = int(df.isna().sum().sum())\ndf.fillna(0, inplace=True)\nreturn n"
+    result = run(prompt, fenced(body, "def gaps(df):"), namespace=names, remote=True)
+    assert result.status == "PARTIAL" and "repair" in run.purposes
+    assert "7391" not in run.sent()
+
+
 def test_an_observed_example_does_not_carry_data_back(run):
     prompt = '''def first(rows):
     """The first row.
