@@ -180,10 +180,10 @@ def test_a_broken_promise_does_not_carry_a_tables_rows(run):
     0
     """
 '''
-    names = notebook("import pandas as pd\ndf = pd.DataFrame({'a': [None, *[7391] * 9]})")
+    names = notebook("import pandas as pd\ndf = pd.DataFrame({'a': [None, *[7391] * 10]})")
     body = "n = int(df.isna().sum().sum())\ndf.fillna(0, inplace=True)\nreturn n"
-    result = run(prompt, fenced(body, "def gaps(df):"), namespace=names, remote=True)
-    assert result.status == "PARTIAL" and "repair" in run.purposes
+    result = run(prompt, body, namespace=names, remote=True)
+    assert "changed its argument" in result.verdict and "repair" in run.purposes
     assert "7391" not in run.sent()
 
 
