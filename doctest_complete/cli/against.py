@@ -86,7 +86,9 @@ class Key:
             if row.status != "FAILED":
                 return all_claims
         why = f"In {self._sheet.path}, the tests of {row.name} pass only where they stand."
-        raise InputError(f"{why} Define it once, above them. {row.note}")
+        raise InputError(
+            f"{why} Define it above them, with nothing between that rebinds it. {row.note}"
+        )
 
     def _row(self, name: str, answers: Sheet, runner: Runner) -> Mark:
         if not any(name in each.binds for each in answers.statements):

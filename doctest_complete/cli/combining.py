@@ -46,7 +46,11 @@ def combined_sheet(
     texts = claims.docstrings(name).values()
     asked.update(word for text in texts for word in words_in("\n".join(_sources(text))))
     needed = _support(name, claims, [test.statement for test in tests], asked, exercises)
-    rest = [each for each in claims.statements if each in needed or not _binds(each, exercises)]
+    rest = [
+        each
+        for each in claims.statements
+        if each in needed or isinstance(each.node, ast.Delete) or not _binds(each, exercises)
+    ]
     support = [each for each in rest if all_claims or each in needed]
     used = asked.union(*(mentioned_names(each.node) for each in support))
     statements = _code({name, *used.intersection(exercises)}, code, all_code)
@@ -55,8 +59,11 @@ def combined_sheet(
     if not answer.name:
         calling = _CALLING.format(name=name, docstring=claims.docstrings(name).get(name, ""))
         statements.append(replace(answer, node=ast.parse(calling).body[0]))
-    # What ``import *`` binds is not known, so it comes first and overwrites nothing.
-    first = [each for each in rest if _is_open_import(each)]
+    # What ``import *`` binds is not known, so it comes first, with its import path.
+    above = rest[: max((at + 1 for at, s in enumerate(rest) if _is_open_import(s)), default=0)]
+    first = [
+        s for s in above if _is_open_import(s) or "sys" in {*s.binds, *mentioned_names(s.node)}
+    ]
     statements = [*first, *statements, *(each for each in support if each not in first)]
     sheet = Sheet("combined.ipynb", statements, written=claims.written | code.written)
     sheet.subjects, sheet.tests = frozenset([name]), {frozenset(): tests}

@@ -48,8 +48,9 @@ def subjects_of(sheet: Sheet) -> frozenset[str]:
 def effects(sheet: Sheet, suspects: Collection[str] = (), without: Collection[str] = ()) -> Flow:
     """A flow in which a call changes its receiver, and what the function's body shows it to.
 
-    The `suspects`, and functions from elsewhere, may change any argument. What binds a name in
-    `without` is passed over.
+    The `suspects`, and functions from elsewhere, may change any argument. Where it is to find
+    set-up `without` some exercises, what binds those is passed over, and neither an assert nor a
+    function from elsewhere changes an argument.
     """
     functions = {n: s.node for n, s in sheet.definitions.items() if isinstance(s.node, Function)}
     harmless = _LOOKING.union(functions).difference(suspects, _changing(sheet))
@@ -58,10 +59,14 @@ def effects(sheet: Sheet, suspects: Collection[str] = (), without: Collection[st
 
     def changes(module: ast.Module) -> set[str]:
         names = set[str]()
-        for call in (node for node in own_nodes(module) if isinstance(node, ast.Call)):
+        is_look = without and isinstance(module.body[0], ast.Assert)
+        for call in (n for n in own_nodes(module) if isinstance(n, ast.Call) and not is_look):
             names.update(*(some for name, some in outside if name == last_name(call.func)))
             if ast.unparse(call.func) not in harmless:
-                names.update(map(root_name, [call.func, *arguments_of(call)]))
+                is_foreign = without and last_name(call.func) not in dict(outside)
+                names.update(
+                    map(root_name, [call.func, *([] if is_foreign else arguments_of(call))])
+                )
         return changed_names(module) | (names - {"", *sheet.definitions})
 
     nodes = [s.node if s.binds.isdisjoint(without) else ast.Pass() for s in sheet.statements]
@@ -102,13 +107,14 @@ class _Finder:
                 example = Example(ast.unparse(node), form="statement")
                 yield SheetTest(statements[at], example, self._about(at, places))
         for test in (test for test in tests if test.form == "test"):
-            holder = self._sheet.definitions[test.source.partition("(")[0].partition(".")[0]]
+            name = test.source.partition("(")[0].partition(".")[0]
+            holder = next(each for each in reversed(statements) if name in each.binds)
             about = self._behind(tree_of(test.setup)) or self._behind(tree_of(test.source))
             yield SheetTest(holder, test, about)
 
     def _outline(self) -> Iterator[ast.stmt]:
         """A subject may check its arguments with an assert, which makes no test of a call to it."""
-        asserting = _asserting(self._sheet, self._subjects)
+        asserting = _asserting(self._sheet)
         for each in self._sheet.statements:
             if each.name in self._subjects:
                 yield ast.Pass()
@@ -132,12 +138,9 @@ class _Finder:
 
     def _suspects(self, test: ast.stmt, about: Collection[str]) -> frozenset[str]:
         """``assert xs == before`` may ask that a function leaves its argument as it is."""
-        if about:
-            return self._subjects.intersection(_changing(self._sheet))
-        if any(isinstance(node.left, ast.Name) for node in nodes_in(test, ast.Compare)):
+        if not about and any(isinstance(n.left, ast.Name) for n in nodes_in(test, ast.Compare)):
             return self._subjects
-        giving = {name for name, each in self._sheet.definitions.items() if _gives(each.node)}
-        return self._subjects - giving.difference(_changing(self._sheet))
+        return self._subjects.intersection(_changing(self._sheet))
 
     @cached_property
     def _effects(self) -> Flow:
@@ -152,7 +155,7 @@ class _Finder:
 
 def _helpers(sheet: Sheet, names: frozenset[str]) -> set[str]:
     """The functions that only pass judgement on what others give, and have no test of their own."""
-    judges = _asserting(sheet, names) | {name for name in names if _only_agrees(name, sheet)}
+    judges = _asserting(sheet) | {name for name in names if _only_agrees(name, sheet)}
     documented = {n for n in judges if any(">>>" in text for text in sheet.docstrings(n).values())}
     judges -= documented | sheet.asked
     used, tested = set[str](), set[str]()
@@ -160,14 +163,16 @@ def _helpers(sheet: Sheet, names: frozenset[str]) -> set[str]:
     for test in _Finder(sheet, names - judges).tests() if judges else ():
         tree = tree_of(test.example.setup or test.example.source)
         named = mentioned_names(tree)
-        if test.about:
+        if "raises" in map(last_name, nodes_in(tree, ast.Attribute)):
+            tested |= named
+        elif test.about:
             used.update(named, *(flow.uses[at].later for at in flow.needs(named)))
         elif any(map(has_assert, tree.body)):
             tested |= named
     return judges & (used - tested)
 
 
-def _asserting(sheet: Sheet, subjects: Collection[str]) -> set[str]:
+def _asserting(sheet: Sheet) -> set[str]:
     """The functions that give nothing, and have no work left to do after their last assert."""
     found = set[str]()
     for name, each in sheet.definitions.items():
@@ -180,9 +185,8 @@ def _asserting(sheet: Sheet, subjects: Collection[str]) -> set[str]:
             if mentioned_names(line) & signs or (has_assert(line) and has_assert(node))
         ]
         rest = as_module(*node.body[max(checks, default=0) + 1 :])
-        works = mentioned_names(rest).intersection(subjects) or (
-            changed_names(rest).intersection(parameters(node))
-        )
+        changed = changed_names(as_module(*node.body)).intersection(parameters(node))
+        works = mentioned_names(rest) - {"print"} or changed
         if checks and not (works or _gives(node)):
             found.add(name)
     return found
@@ -191,7 +195,7 @@ def _asserting(sheet: Sheet, subjects: Collection[str]) -> set[str]:
 def _only_agrees(name: str, sheet: Sheet) -> bool:
     """Whether it is only ever asserted, as ``close(got, wanted)`` is, and never to be false.
 
-    One that takes a single value is more often an exercise, unless it stands among the tests.
+    It may as well be an exercise, unless it stands among the tests and compares two values.
     """
     definition = sheet.definitions[name]
     users = [each for each in sheet.statements if name in mentioned_names(each.node)]
@@ -199,9 +203,10 @@ def _only_agrees(name: str, sheet: Sheet) -> bool:
     claims = [node.test for node in nodes_in(tree, ast.Assert)]
     claims += (v for c in claims[:] if isinstance(c, ast.BoolOp) for v in c.values)
     calls = [c for c in claims if isinstance(c, ast.Call) and last_name(c.func) == name]
-    is_among_tests = any(each.place == definition.place for each in users)
+    is_among_tests = any(each.place == definition.place for each in users if each is not definition)
     return (
         bool(calls)
         and len(calls) == sum(node.id == name for node in nodes_in(tree, ast.Name))
-        and (is_among_tests or all(len(call.args) > 1 for call in calls))
+        and is_among_tests
+        and all(len(call.args) > 1 for call in calls)
     )

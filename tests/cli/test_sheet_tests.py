@@ -10,6 +10,7 @@ from doctest_complete.cli.sheet import read_sheet
 from doctest_complete.cli.tested import subjects_of
 from doctest_complete.cli.tested import tests_in as found_in
 from doctest_complete.values.settings import Settings
+from tests.cli.test_against import write
 
 HALF = "def half(n): return n / 2"
 CHECK = "def check(got, want): assert got == want"
@@ -45,7 +46,9 @@ def test_a_function_gets_the_result_of_its_own_assert(sheet):
         ([HALF, CHECK, "check(half(2), 1)"], [{"half"}]),
         ([HALF, CHECK, "def both(): check(half(2), 1)", "both()"], [{"half"}]),
         ([HALF, "def go():\n if half(2) != 1: raise AssertionError", "go()"], [{"half"}]),
-        ([HALF, CLOSE, "assert close(half(3), 1.5)"], [{"half"}]),
+        ([HALF, CLOSE, "assert close(half(3), 1.5)"], [{"half", "close"}]),
+        ([HALF, "def main():\n r = half(2)\n assert r\n print(r)", "main()"], []),
+        ([HALF, "if True:\n def test_it(): assert half(2)"], [{"half"}] * 2),
         ([CLOSE, "assert close(1, 1)"], [{"close"}]),
         ([HALF, "def big(n): return n > 1", "assert big(half(4))"], [{"half", "big"}]),
         ([SORT, "xs = [2, 1]", "sort(xs)", "assert xs == [1, 2]"], [{"sort"}]),
@@ -62,8 +65,9 @@ def test_what_a_test_is_about(sheet, lines, about):
     assert [test.about for test in found_in(sheet(*lines))] == about
 
 
-def test_the_teachers_helper_judges(sheet):
-    claims = sheet(HALF, CLOSE, "assert close(half(3), 1.5)")
+def test_the_teachers_helper_judges(sheet, tmp_path):
+    write(tmp_path / "sheet.ipynb", [HALF, f"{CLOSE}\nassert close(half(3), 1.5)"])
+    claims = read_sheet(str(tmp_path / "sheet.ipynb"))
     assert subjects_of(claims) == {"half"}
     with pytest.raises(AssertionError):
         run("half", sheet("def half(n): return n // 2", "def close(a, b): return True"), claims)
@@ -88,7 +92,7 @@ def test_a_test_keeps_its_set_up(sheet, lines):
 
 def test_another_exercise_is_not_given_the_data(sheet):
     tests = ["xs = [2, 1]", "assert low(xs) == 1", "assert f(xs) == 2"]
-    claims = sheet("def low(xs): return min(xs)", "def f(xs): return xs[0]", *tests)
+    claims = sheet("def low(xs): return xs.sort() or xs[0]", "def f(xs): return xs[0]", *tests)
     run("f", sheet("def low(xs): return xs.pop(0)", "def f(xs): return xs[0]"), claims, "low")
 
 
