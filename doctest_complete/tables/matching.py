@@ -31,20 +31,26 @@ def matched(before: Any, after: Any) -> Any:
         return before
     if len(before) < len(after) or not frames.library(before) == frames.library(after) == "pandas":
         return None
+    witnesses = {}
     with suppress(Exception):  # Nested labels and values cannot be compared.
-        if len(before) == len(after) and _are_same_rows(before, after, before):
-            return before
-        old, new = before.index, after.index
-        if (old.dtype, old.names) == (new.dtype, new.names) and old.is_unique:
-            rows = old.get_indexer(new)
-            if (rows >= 0).all():
-                taken = before.take(rows)
-                # Fewer dates may each stand for a period.
-                is_resampled = len(after) < len(before) and new.dtype.kind == "M"
-                has_keys = frames.index_fields(after) and not is_resampled
-                if has_keys or _are_same_rows(taken, after, before):
-                    return taken
-    return None
+        taken = _by_labels(before, after)
+        # In a few rows, a column may agree by chance with the wrong order.
+        orders = [each for each in (taken, before) if each is not None and len(each) == len(after)]
+        witnesses = {_witnesses(each, after, before): each for each in orders}
+        # Fewer dates may each stand for a period.
+        is_resampled = len(after) < len(before) and after.index.dtype.kind == "M"
+        if not any(witnesses) and frames.index_fields(after) and not is_resampled:
+            return taken
+    return witnesses[max(witnesses)] if any(witnesses) else None
+
+
+def _by_labels(before: Any, after: Any) -> Any:
+    """The earlier rows that have the later ones' labels, if each label names one."""
+    old, new = before.index, after.index
+    if (old.dtype, old.names) != (new.dtype, new.names) or not old.is_unique:
+        return None
+    rows = old.get_indexer(new)
+    return before.take(rows) if (rows >= 0).all() else None
 
 
 def with_keys(value: Any, words: Collection[str]) -> Any:
@@ -74,8 +80,8 @@ def _has_labels_in_other_order(before: Any, after: Any) -> bool:
     )
 
 
-def _are_same_rows(before: Any, after: Any, whole: Any) -> bool:
-    """Whether all shared columns are as they were, or enough to tell the `whole`'s rows apart."""
+def _witnesses(before: Any, after: Any, whole: Any) -> int:
+    """How many columns are as they were, if that is all, or tells the `whole`'s rows apart."""
     old = by_name(before.reset_index(drop=True))
     new = by_name(after.reset_index(drop=True))
     shared = [name for name in new if name in old]
@@ -83,4 +89,5 @@ def _are_same_rows(before: Any, after: Any, whole: Any) -> bool:
     kept = [every[name] for name in shared if new[name].data.equals(old[name].data)]
     rows = frames.spread(len(whole))
     samples = (map(str, field.values(rows)) for field in kept[:_MOST_WITNESSES])
-    return 0 < len(kept) == len(shared) or 2 * len(set(zip(*samples, strict=True))) > len(rows)
+    is_enough = len(kept) == len(shared) or 2 * len(set(zip(*samples, strict=True))) > len(rows)
+    return len(kept) if is_enough else 0

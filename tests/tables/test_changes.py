@@ -25,6 +25,11 @@ def kinds(seen):
         (T, "t = t[:3].fillna(0)", "4 → 3 rows; `q` differs in 1 row, 1 → 0 missing"),
         (T, "t = t.assign(p=0)[::-1]", "the rows are in another order; `p` differs in 4 rows"),
         (T.set_index("p").q, "t = t[1:3] * 2", "4 → 2 rows; `q` differs in 1 row"),
+        (
+            T.assign(k=[*"aabc"], q=[*"wxyz"]),
+            "t = t.take([1, 0, 2, 3]).assign(p=0)",
+            "the rows are in another order; `p` differs in 4 rows",
+        ),
         (T, "t = t.dropna()", "4 → 2 rows"),
         (T, "t = t.dropna().reset_index(drop=True)", "4 → 2 rows"),
         (T, "t = t[1:].reset_index(drop=True)[::-1]", "4 → 3 rows"),
