@@ -342,7 +342,9 @@ def _cell(
             target.qualname or target.shown.rpartition("\n")[2].strip() + candidate.code,
             "Run it where it is used, and check the outcome.",
         )
-    is_live = state.job.settings.isolation == "kernel"
+    go_stale = (
+        examiner and not examiner.runner.is_live and _asserts_go_stale(candidate, found, examiner)
+    )
     return deliver(
         candidate,
         result.examples,
@@ -351,7 +353,7 @@ def _cell(
         notes={key: INTEGRATION_NOTE for key in state.tiers if state.tier_of(key) == 4},
         fix=result.escalation.what_to_do if result.escalation else "",
         add_doctests=not state.job.settings.no_doctests,
-        copy_asserts=is_live or not (examiner and _asserts_go_stale(candidate, found, examiner)),
+        copy_asserts=not go_stale,
     )
 
 
