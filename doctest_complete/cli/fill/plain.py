@@ -25,11 +25,12 @@ _STILL_NEEDED = re.compile(r"\b(?:import|from) +doctest_complete\b")
 def plain_draft(document: Document, slots: Sequence[Slot], answers: Mapping[int, str]) -> Draft:
     """`answers` has the code for each slot that has any, by the slot's place."""
     draft, slot_at = document.draft(), {slot.index: slot for slot in slots}
-    gone = {ResultCell(document, slot_at[index]).index for index in answers}
+    places = {slot.index: ResultCell(document, slot) for slot in slots}
+    gone = {places[index].index for index in answers}
     for index, cell in enumerate(document.cells):
         if slot := slot_at.get(index):
             source = answers.get(index) or _unfilled(slot.asked.prompt)
-            gone.add(ResultCell(document, slot).twin(source))
+            gone.add(places[index].twin(source))
             if "--out" in slot.asked.flags:
                 say(f"The variable that --out names in {slot} is no longer set.")
         elif index in gone:
