@@ -46,9 +46,7 @@ def _table(checks: Sequence[Check]) -> Markup:
     all_passed = all(check.passed for check in checks)
     rows = (
         [
-            markup.mark(
-                check.passed, "good" if check.origin == "user" and not check.is_idle else "plain"
-            ),
+            markup.mark(check.passed, "good" if check.may_be_green else "plain"),
             markup.value(check.source),
             markup.output(check.want),
             *([] if all_passed else [_got(check)]),

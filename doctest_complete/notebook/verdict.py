@@ -179,8 +179,7 @@ def _examples(checks: Sequence[Check], tone: markup.Tone) -> Markup:
 
 
 def _mark(check: Check, tone: markup.Tone) -> Markup:
-    """Green is for what vouches for the code, and only the user's examples do."""
-    vouches = tone == "good" and check.origin == "user" and not check.is_idle
+    vouches = tone == "good" and check.may_be_green
     return markup.mark(check.passed, "good" if vouches else "plain")
 
 

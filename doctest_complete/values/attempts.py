@@ -47,6 +47,11 @@ class Check:
         """Whether it looks like a claim, and counts for nothing. Its note says why."""
         return self.note.endswith(COUNTS_FOR_NOTHING)
 
+    @property
+    def may_be_green(self) -> bool:
+        """Green is for what vouches for the code, and only the user's examples do."""
+        return self.origin == "user" and not self.is_idle
+
     @classmethod
     def of(cls, example: Example) -> Check:
         """The example, not yet run."""
