@@ -15,6 +15,7 @@ from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
     free_names,
+    gives_a_value,
     mentioned_names,
     own_nodes,
     parameters,
@@ -78,13 +79,9 @@ def _changing(sheet: Sheet) -> Iterator[str]:
     for name, each in sheet.definitions.items():
         if isinstance(each.node, Function):
             body = as_module(*each.node.body)
-            changed = changed_names(body) - (bound_names(body) if _gives(each.node) else set())
-            if changed.intersection(parameters(each.node)):
+            rebound = bound_names(body) if gives_a_value(each.node) else set()
+            if (changed_names(body) - rebound).intersection(parameters(each.node)):
                 yield name
-
-
-def _gives(definition: ast.stmt) -> bool:
-    return any(isinstance(n, ast.Return | ast.Yield) and n.value for n in own_nodes(definition))
 
 
 class _Finder:
@@ -187,7 +184,7 @@ def _asserting(sheet: Sheet) -> set[str]:
         rest = as_module(*node.body[max(checks, default=0) + 1 :])
         changed = changed_names(as_module(*node.body)).intersection(parameters(node))
         works = mentioned_names(rest) - {"print"} or changed
-        if checks and not (works or _gives(node)):
+        if checks and not (works or gives_a_value(node)):
             found.add(name)
     return found
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert
-from doctest_complete.claims.trees import last_name, nodes_in
+from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
@@ -26,6 +26,7 @@ _DECOYS = ("...", "()")
 #: Calls that check something as they pass, which `fail` does not.
 _CHECKS = ("assert", "raises", "warns")
 _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
+_COMMA = f"What follows its comma is only a message, where `==` may be meant, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
 
 Run = Callable[[Program, tuple[Example, ...]], Trial]
@@ -50,6 +51,9 @@ class Scales:
             if not (check.passed and _is_claim(example)) or (
                 module.focus and example.origin != "user"
             ):
+                continue
+            if _has_comma_for_equals(example):
+                checks[at] = replace(check, note=_COMMA)
                 continue
             is_reached = not module.focus or bool(reached_by(examples, found.outcomes, at))
             is_sure = stand_in is None or (bool(outcome.reached) and _shows_a_call(example))
@@ -129,6 +133,14 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
     has_others = nodes_in(tree, ast.Raise) or any(name.startswith(_CHECKS) for name in called)
     is_counted = all(row.strip() in module.source for row in text.split("\n"))
     return is_counted and not (has_others or all(map(is_literal, tests)))
+
+
+def _has_comma_for_equals(example: Example) -> bool:
+    """As ``assert twice(2), 4`` has, which nearly any code passes."""
+    match tree_of(example.source).body:
+        case [ast.Assert(ast.Call(), ast.expr() as message)]:
+            return is_literal(message) and not isinstance(value_of(message), str)
+    return False
 
 
 def _is_always_true(example: Example) -> bool:

@@ -124,6 +124,10 @@ def parameters(function: Function) -> list[str]:
     return [arg.arg for arg in ordered if arg]
 
 
+def gives_a_value(function: ast.stmt) -> bool:
+    return any(isinstance(n, ast.Return | ast.Yield) and n.value for n in own_nodes(function))
+
+
 def tree_of(source: str) -> ast.Module:
     """The syntax tree, which is empty for a source that does not parse."""
     return parse(source) or as_module()
