@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain, islice
-from types import FrameType
+from types import FrameType, MemberDescriptorType
 from typing import Any
 
 from doctest_complete.runner.canonical import canonical
@@ -79,7 +79,7 @@ class _Look:
             self.state += kind, part
         elif issubclass(kind, _CONTAINERS):
             self._add_container(part)
-        elif self._is_own(str(kind.__module__)) and not callable(part) and kind.__dictoffset__:
+        elif self._is_own(str(kind.__module__)) and not callable(part):
             if id(part) not in self._instances:
                 self._instances.add(id(part))
                 self._add_container(_fields(part))
@@ -131,7 +131,9 @@ class _Look:
 def _fields(instance: Any) -> dict[str, object]:
     """What it holds, but for what reading a `cached_property` has left there."""
     kind = type(instance)
-    return {
+    members = (pair for base in inert.bases(kind) for pair in inert.attributes(base).items())
+    slots = (name for name, member in members if type(member) is MemberDescriptorType)
+    return {name: getattr(instance, name, None) for name in slots} | {
         name: value
         for name, value in inert.attributes(instance).items()
         if type(getattr(kind, name, None)) is not cached_property

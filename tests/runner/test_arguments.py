@@ -24,6 +24,10 @@ class Node:
         return 2 * self.value
 
 
+class Slim:
+    __slots__ = ("__hidden", "value")
+
+
 def changed(x, code):
     def call(x):
         return Arguments(sys._getframe(), 0)
@@ -46,6 +50,8 @@ def changed(x, code):
         (lambda: [{"a": n, "b": n} for n in range(3000)], "x[-1]['b'] = 0"),
         (lambda: [1, 2], "x[:] = map(float, x)"),
         (lambda: [Node()], "x[0].value = 2"),
+        (Slim, "x.value = 2"),
+        (Slim, "x._Slim__hidden = 2"),
     ],
 )
 def test_a_change_is_seen_wherever_it_is(make, change):
