@@ -1,6 +1,7 @@
 """``doctest-complete export``."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -175,3 +176,18 @@ def test_tests_and_fixtures_stay_in_the_notebook(shell):
     case = "class TestIt:\n    def test_it(self, two):\n        assert half(two) == 1"
     module, _ = exported(shell, "def half(n):\n    return n / 2", fixture, case)
     assert module == "def half(n):\n    return n / 2"
+
+
+def test_a_call_that_fills_a_constant_is_kept_and_a_side_effect_is_named(shell):
+    source, said = exported(
+        shell,
+        "import random\nrandom.seed(1)\nSQUARES, ORDER, memo = {}, [], {}",
+        "def put(n):\n    SQUARES[n] = n * n\ndef fill(xs):\n    xs.append(1)\n    put(2)",
+        "def play():\n    put(int(input()))\ndef load():\n    put(len(open('n.txt').read()))",
+        "def look(n):\n    memo[n] = SQUARES[n], ORDER\n    return memo[n] or random.random()",
+        "fill(ORDER)\nfor k in (3, 4):\n    put(k)\nplay()\nload()\nlook(2)",
+        names=["look"],
+    )
+    exec(source, names := {})
+    assert (names["SQUARES"], names["ORDER"], names["memo"]) == ({2: 4, 3: 9, 4: 16}, [1], {})
+    assert re.findall("Left out: `(.*)`", said) == ["random.seed(1)", "play()", "load()"]

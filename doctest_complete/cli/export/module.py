@@ -24,7 +24,7 @@ from doctest_complete.values import Example, Fault
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial
-from doctest_complete.values.words import listed
+from doctest_complete.values.words import listed, shortened
 
 #: In a module, a class's name has the module's before it in a traceback.
 _ANY_MODULE = "  # doctest: +IGNORE_EXCEPTION_DETAIL"
@@ -85,6 +85,11 @@ class Exported:
         while fault := self._run(self._needs.others()).load_fault:
             data.append(self._culprit(fault))
             lacking = self._gather(data)
+        for place in sorted(self._needs.dropped - self._needs.taken):
+            code = shortened(" ".join(ast.unparse(self._statements[place].node).split()), 60)
+            self.notices.append(
+                f"Left out: `{code}`, which an import should not do. Run it where you need it."
+            )
         if lacking:
             self.notices.append(
                 f"The code uses {listed(lacking, 8)}, which the notebook reads in, keeps secret "

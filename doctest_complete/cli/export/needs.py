@@ -5,27 +5,22 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from doctest_complete.cli.export.changes import SETTERS, Calls, changed_by_itself
 from doctest_complete.cli.sheet import Statement
 from doctest_complete.source.bindings import (
-    bound_names,
-    free_names,
     imported_name,
+    mentioned_names,
     own_nodes,
-    root_name,
 )
 from doctest_complete.source.credentials import Credentials
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import Function, Import, as_module
+from doctest_complete.source.syntax import Import, as_module
 
 #: Calls that bring data in, which importing a module should not do.
 _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|input|get_ipython")
-#: Methods that change their object. A notebook calls most others only to look at the result.
-_CHANGES = re.compile(
-    r"append|extend|insert|remove|pop\w*|clear|sort|reverse|add\w*|discard|\w*update|set\w*"
-    r"|register\w*|fit|seed"
-)
+_TALKING = {"print", "input", "display"}
 
 
 class Needs:
@@ -35,12 +30,15 @@ class Needs:
         """`data` are statements that are known not to run outside the notebook."""
         self._statements = statements
         self._modules = [as_module(each.node) for each in statements]
-        self._flow = Flow(self._modules, self._changed_with_decorators)
+        self._definitions = {each.name: each.node for each in statements if each.name}
+        self._flow = Flow(self._modules, Calls(statements).changed_by)
         self._data = set(data)
         for place in range(len(statements)):
             if self._is_variable(place) and self._is_data(place):
                 self._data.add(place)
         self.taken: set[int] = set()
+        #: What changes something that the module uses, but has no place in an import.
+        self.dropped: set[int] = set()
         #: Every name that was asked for, and those of them that the module will lack.
         self.names: set[str] = set()
         self.lacking: set[str] = set()
@@ -49,6 +47,8 @@ class Needs:
         """Take what gives `name` the value that it has at a place, or else at the end."""
         self.names.add(name)
         places = self._flow.givers(name, before)
+        self.dropped.update(self._side_effects(name, places))
+        places = [place for place in places if place not in self.dropped]
         if places and self._data.isdisjoint(places):
             for place in (place for place in places if place not in self.taken):
                 self.taken.add(place)
@@ -83,18 +83,18 @@ class Needs:
             at for at in sorted(self.taken) if not isinstance(self._statements[at].node, Import)
         ]
 
-    def _changed_with_decorators(self, module: ast.Module) -> set[str]:
-        """A decorator of the notebook's own changes what its body does, such as a registry."""
-        used = {
-            root_name(each) for node in module.body for each in getattr(node, "decorator_list", ())
-        }
-        decorators = (each.node for each in self._statements if each.name and each.name in used)
-        names = _changed(module)
-        for decorator in decorators:
-            functions = (node for node in ast.walk(decorator) if isinstance(node, Function))
-            changed = {name for node in functions for name in _changed(as_module(*node.body))}
-            names |= changed & free_names(decorator)
-        return names
+    def _side_effects(self, name: str, givers: Sequence[int]) -> Iterator[int]:
+        """A library's seeds and settings; calls that talk to the user, or cannot run here."""
+        if givers and isinstance(self._statements[givers[-1]].node, Import):
+            changing = (at for at, names in enumerate(self._flow.changes) if name in names)
+            bare = (at for at in changing if not self._statements[at].binds)
+            yield from (at for at in bare if name in changed_by_itself(self._modules[at], SETTERS))
+        for place in filter(self._is_variable, givers):
+            module = self._modules[place]
+            called = (self._definitions.get(each, module) for each in mentioned_names(module))
+            talks = any(mentioned_names(each) & _TALKING for each in called)
+            if name not in changed_by_itself(module) and (talks or place in self._data):
+                yield place
 
     def _is_variable(self, place: int) -> bool:
         each = self._statements[place]
@@ -112,27 +112,6 @@ class Needs:
             or Credentials().mask(text) != text
             or not self._data.isdisjoint(earlier)
         )
-
-
-def _changed(module: ast.Module) -> set[str]:
-    r"""
-    >>> sorted(_changed(ast.parse("a.append(1)\nb.head()\nc().add(1)\nd.drop(inplace=True)")))
-    ['a', 'd']
-    """
-    names = bound_names(module)
-    for node in own_nodes(module):
-        match node:
-            case (
-                ast.Attribute(ctx=ast.Store() | ast.Del())
-                | ast.Subscript(ctx=ast.Store() | ast.Del())
-            ):
-                names.add(root_name(node))
-            case ast.Call(ast.Attribute(owner, method), _, keywords) if "(" not in ast.unparse(
-                owner
-            ):
-                if _CHANGES.fullmatch(method) or any(each.arg == "inplace" for each in keywords):
-                    names.add(root_name(owner))
-    return names
 
 
 def _is_star(statement: Statement) -> bool:
