@@ -9,35 +9,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
-from doctest_complete.claims.inputs import is_edge
-from doctest_complete.claims.stated import as_doctest
-from doctest_complete.claims.trees import arguments_of, nodes_in
 from doctest_complete.cli.combining import OWN, combined_sheet
 from doctest_complete.cli.marking import HELPER, Mark, Marking
 from doctest_complete.cli.sheet import Sheet, Statement, read_sheet
+from doctest_complete.cli.varied import Varied
 from doctest_complete.holes.marks import is_stub
 from doctest_complete.judge.audit.audit import discreet_runner
-from doctest_complete.judge.audit.mutants import evenly
-from doctest_complete.judge.audit.probes import probes
-from doctest_complete.judge.audit.rig import Script, script_in
-from doctest_complete.runner.options import reseed
-from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import Function, is_literal
-from doctest_complete.values import Example
+from doctest_complete.source.syntax import Function
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Outcome, Program, Runner, report
-from doctest_complete.values.words import mentions
+from doctest_complete.values.trials import Runner
 
 #: Outputs can make a notebook larger than any code does.
 MOST_BYTES = 100_000_000
-MOST_INPUTS = 16
-
-#: Examples with other arguments, each script with what the teacher's solution gives.
-Varied = dict[Script, tuple[Outcome, ...]]
 
 
 class Key:
@@ -103,7 +89,7 @@ class Key:
             if row.status != "FAILED" or "in time" in row.note:
                 break
         if row.status != "FAILED":
-            row = self._compared(row, self.exercises[name], marking.module, runner)
+            row = _compared(row, self.exercises[name].differences(marking.module, runner))
         own = self._own(name, answers, runner)
         if own.status == "FAILED" and row.status not in ("FAILED", "DIFFERS"):
             row = replace(
@@ -127,68 +113,17 @@ class Key:
         return Marking(sheet, runner, self._settings.timeout, claims)
 
     def _varied(self, name: str, runner: Runner) -> Varied:
-        """Only usual inputs on which the solution gives a value, and the same one each time."""
         all_claims = name in self._entangled
         marking = self._marking(name, self._sheet, self._sheet, runner, all_claims=all_claims)
-        given = list(map(script_in, self._sheet.docstrings(name).values()))
-        asserts = nodes_in(tree_of(marking.module.source), ast.Assert)
-        given += [(e,) for each in asserts if (e := _example(each)) and mentions(e.source, name)]
-        sites = (site for site in marking.sites(name) if not _is_private(site.name))
-        found = dict.fromkeys(probe for site in sites for probe in probes(site, given))
-        usual = [
-            script
-            for script in found
-            if not any(is_edge(e.source) for e in script if e.origin == "observed")
-        ]
-        scripts = evenly(usual, MOST_INPUTS)
-        first, again = (self._run(scripts, marking.module, runner) for _ in range(2))
-        return {
-            script: outcomes
-            for script, outcomes, twin in zip(scripts, first, again, strict=True)
-            if not any(each.fault or each.halt or each.shows_address for each in outcomes)
-            if [each.canonical for each in outcomes] == [each.canonical for each in twin]
-        }
-
-    def _compared(self, row: Mark, varied: Varied, module: Program, runner: Runner) -> Mark:
-        theirs = self._run(list(varied), module, runner)
-        differences = [
-            found
-            for (script, wanted), got in zip(varied.items(), theirs, strict=True)
-            if (found := next(filter(None, map(_difference, script, got, wanted)), ""))
-        ]
-        row = replace(row, inputs=(len(theirs) - len(differences), len(theirs)))
-        if differences:
-            return replace(row, status="DIFFERS", note=min(differences, key=len))
-        return replace(row, status="PASSED") if theirs else row
-
-    def _run(
-        self, scripts: Sequence[Script], module: Program, runner: Runner
-    ) -> list[tuple[Outcome, ...]]:
-        examples = (replace(e, scope=str(at)) for at, script in enumerate(scripts) for e in script)
-        trial = runner.run(module, (report(reseed), *examples), self._settings.timeout)
-        outcomes = iter(trial.outcomes[1:])
-        return [tuple(islice(outcomes, len(script))) for script in scripts]
+        docstrings = self._sheet.docstrings(name).values()
+        return Varied(name, docstrings, marking, runner, self._settings.timeout)
 
 
-def _example(claim: ast.Assert) -> Example | None:
-    """One that asks only whether a call is true asks no more of other inputs."""
-    match claim.test:
-        case (ast.Call() as call) | ast.UnaryOp(ast.Not(), ast.Call() as call):
-            is_plain = all(map(is_literal, arguments_of(call)))
-            return Example(f"bool({ast.unparse(call)})") if is_plain else None
-    return as_doctest(ast.unparse(claim))
-
-
-def _is_private(path: str) -> bool:
-    """Whether it is a member that the solution may have, and an answer need not."""
-    return any(part.startswith("_") and not part.endswith("__") for part in path.split(".")[1:])
-
-
-def _difference(example: Example, got: Outcome, wanted: Outcome) -> str:
-    if got.halt == "not run" or (got.canonical == wanted.canonical and not (got.halt or got.fault)):
-        return ""
-    did = f"raised {got.fault.brief}" if got.fault else f"gave {got.got or None}"
-    return f"{example.source} {did}, and the solution gives {wanted.got or None}"
+def _compared(row: Mark, differences: Sequence[str]) -> Mark:
+    row = replace(row, inputs=(differences.count(""), len(differences)))
+    if any(differences):
+        return replace(row, status="DIFFERS", note=min(filter(None, differences), key=len))
+    return replace(row, status="PASSED") if differences else row
 
 
 def _without_stubs(sheet: Sheet, names: Collection[str]) -> Sheet:

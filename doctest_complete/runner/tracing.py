@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from itertools import count
 from types import FrameType
@@ -14,6 +15,7 @@ from doctest_complete.runner.faults import short_value
 MOST_STEPS = 12
 #: An endless loop is followed no further.
 MOST_LINES = 10_000
+_CALL_CHARACTERS = 300
 
 
 class _Enough(BaseException):
@@ -64,3 +66,28 @@ def traced(
         sys.settrace(outer)
     half = MOST_STEPS // 2
     return tuple(steps if len(steps) <= MOST_STEPS else [*steps[:half], (0, ""), *steps[-half:]])
+
+
+def recording(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, with the `calls` that others make of it.
+
+    >>> watched = recording(round)
+    >>> watched(2.5, ndigits=1), watched.calls
+    (2.5, {'round(2.5, ndigits=1)': None})
+    """
+    calls, depth = dict[str, None](), 0
+
+    @functools.wraps(function)
+    def watched(*given: object, **named: object) -> Any:
+        nonlocal depth
+        if not depth:
+            parts = [*map(repr, given), *(f"{key}={value!r}" for key, value in named.items())]
+            calls[f"{function.__name__}({', '.join(parts)})"[:_CALL_CHARACTERS]] = None
+        depth += 1
+        try:
+            return function(*given, **named)
+        finally:
+            depth -= 1
+
+    vars(watched)["calls"] = calls
+    return watched

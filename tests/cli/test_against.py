@@ -154,6 +154,28 @@ def test_an_answer_owes_only_truth_to_a_bare_assert_and_no_private_method(marked
     assert [key for key, row in rows.items() if row["status"] != "PASSED"] == [("wrong", "odd")]
 
 
+def test_inputs_are_varied_from_whatever_calls_the_tests_make(marked, tmp_path):
+    cells = (
+        "def root(x):\n    return {}\nassert abs(root(2) - 1.414) < 0.01",
+        "def letters(word):\n    return {}\n"
+        "def test_letters():\n    for word in ['tool']:\n"
+        "        assert sorted(letters(word)) == list('lot')",
+        "def pair(n):\n    return {}\nassert sum(pair(70)) == 70",
+        "def split(n):\n    return {}\nsmall, large = split(70)\nassert small + large == 70",
+    )
+    for name, bodies in {
+        "../sheet": ("x ** 0.5", "sorted(set(word))", "0, n", "0, n"),
+        "right": ("round(x ** 0.5, 3)", "sorted(set(word))[::-1]", "1, n - 1", "9, n - 9"),
+        "fixed": ("1.414", "list('lot')", "1, 69", "0, 70"),
+    }.items():
+        (tmp_path / "class").mkdir(exist_ok=True)
+        write(tmp_path / "class" / f"{name}.ipynb", list(map(str.format, cells, bodies)))
+    rows = marked("--against", "sheet.ipynb")[1]
+    failed = {key: row["status"] for key, row in rows.items() if row["status"] != "PASSED"}
+    assert failed == {("fixed", name): "DIFFERS" for name in ("root", "letters", "pair", "split")}
+    assert int(rows["right", "root"]["inputs"]) > 3 and rows["right", "split"]["inputs"] == "0"
+
+
 def test_a_sheet_whose_solution_fails_is_refused(marked, tmp_path, capsys):
     write(tmp_path / "sheet.ipynb", having(total=TOTAL.format("return 0")))
     write(tmp_path / "class" / "a.ipynb", RIGHT)

@@ -17,6 +17,7 @@ from doctest_complete.holes.target import Layout, Target
 from doctest_complete.judge.audit.rig import Script
 from doctest_complete.judge.audit.sites import FunctionSite
 from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.words import mentions
 
@@ -26,10 +27,14 @@ _VARIED = 12
 Item = TypeVar("Item")
 
 
-def probes(site: FunctionSite, scripts: Sequence[Script]) -> list[Script]:
-    """Scripts like the given ones, each with one call changed. The risky ones come last."""
+def probes(site: FunctionSite, scripts: Sequence[Script], *, whole: bool = False) -> list[Script]:
+    """Scripts like the given ones, each with one call changed. The risky ones come last.
+
+    If `whole`, the ``len`` of ``len(f(2))`` stays, so that no more is asked than before.
+    """
     added = [new for script in scripts for new in _calling(site, script)]
-    varied = (_from_example(site, s, at) for s in (*scripts, *added) for at in range(len(s)))
+    places = ((script, at) for script in (*scripts, *added) for at in range(len(script)))
+    varied = (_from_example(site, script, at, whole) for script, at in places)
     found = islice(dict.fromkeys(_in_turn([added, *varied])), MOST_PROBES)
     return sorted(found, key=lambda probe: any(is_edge(example.source) for example in probe))
 
@@ -52,7 +57,7 @@ def _calling(site: FunctionSite, script: Script) -> Iterator[Script]:
             yield (*script, call, *looks[-1:])
 
 
-def _from_example(site: FunctionSite, script: Script, at: int) -> Iterator[Script]:
+def _from_example(site: FunctionSite, script: Script, at: int, whole: bool) -> Iterator[Script]:
     source = ast.unparse(tree_of(script[at].source))
     called = [name for name in re.findall(r"(\w+)\(", source) if not hasattr(builtins, name)]
     own = site.name.rpartition(".")[2]
@@ -66,8 +71,9 @@ def _from_example(site: FunctionSite, script: Script, at: int) -> Iterator[Scrip
         vary([pattern.source], target, seed=at, limit=_VARIED),
         flagged(pattern.source, target),
     )
+    is_wrapped = source != pattern.source and isinstance(parse_expression(source), ast.Call)
     for call in _in_turn(ways):
-        if name == own and literal_call(call, target):
+        if name == own and literal_call(call, target) and not (whole and is_wrapped):
             yield script_for(call)
         else:
             changed = Example(source.replace(pattern.source, call, 1), origin="observed")

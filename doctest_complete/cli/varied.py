@@ -1,0 +1,157 @@
+"""Inputs like those of a sheet's tests, on which an answer is compared with the solution."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from doctest_complete.claims.inputs import is_edge
+from doctest_complete.claims.stated import as_doctest, tests_of
+from doctest_complete.claims.trees import arguments_of, nodes_in
+from doctest_complete.cli.marking import Marking
+from doctest_complete.judge.audit.mutants import evenly
+from doctest_complete.judge.audit.probes import probes
+from doctest_complete.judge.audit.rig import Script, script_in
+from doctest_complete.runner.asserts import calling
+from doctest_complete.runner.options import reseed
+from doctest_complete.runner.tracing import recording
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import Function, is_literal, parse_expression
+from doctest_complete.values import Example
+from doctest_complete.values.trials import Outcome, Program, Runner, report
+from doctest_complete.values.words import mentions
+
+MOST_INPUTS = 16
+#: Of the calls that tests are seen to make, so many are varied.
+_RECORDED = 4
+_TOLERANCE = 0.05
+
+#: Scripts, each with what the teacher's solution gives.
+Solved = dict[Script, tuple[Outcome, ...]]
+
+
+class Varied:
+    """A doctest or a plain assert says what it asks of a call, and the same is asked of others.
+
+    Of any other test only its calls are known. It may allow for rounding or for another order,
+    and so do we.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        docstrings: Iterable[str],
+        solution: Marking,
+        runner: Runner,
+        seconds: float,
+    ) -> None:
+        self._seconds, module = seconds, solution.module
+        given = list(filter(None, map(script_in, docstrings)))
+        asserts = nodes_in(tree_of(module.source), ast.Assert)
+        given += [(e,) for each in asserts if (e := _example(each)) and mentions(e.source, name)]
+        recorded = [] if given else self._calls_made(solution.subjects[name], module, runner)
+        sites = (site for site in solution.sites(name) if not _is_private(site.name))
+        found = (probe for site in sites for probe in probes(site, given or recorded, whole=True))
+        usual = [
+            script
+            for script in dict.fromkeys(found)
+            if not any(is_edge(e.source) for e in script if e.origin == "observed")
+        ]
+        self._inputs = self._solved(evenly(usual, MOST_INPUTS), module, runner)
+        self._recorded = self._solved(recorded, module, runner)
+        self._is_alike = _is_alike if given else _is_roughly_alike
+
+    def differences(self, answer: Program, runner: Runner) -> list[str]:
+        """For each input, how the answer differs, or "" where it does not.
+
+        There are none if the tests have passed it with other values than the solution's.
+        """
+        if any(self._differences(self._recorded, answer, runner)):
+            return []
+        return self._differences(self._inputs, answer, runner)
+
+    def _differences(self, solved: Solved, answer: Program, runner: Runner) -> list[str]:
+        theirs = self._run(list(solved), answer, runner)
+        return [
+            next(filter(None, map(self._difference, script, got, wanted)), "")
+            for (script, wanted), got in zip(solved.items(), theirs, strict=True)
+        ]
+
+    def _difference(self, example: Example, got: Outcome, wanted: Outcome) -> str:
+        is_same = not (got.halt or got.fault) and self._is_alike(got, wanted)
+        if is_same or got.halt == "not run":
+            return ""
+        did = f"raised {got.fault.brief}" if got.fault else f"gave {got.got or None}"
+        return f"{example.source} {did}, and the solution gives {wanted.got or None}"
+
+    def _solved(self, scripts: Sequence[Script], solution: Program, runner: Runner) -> Solved:
+        """Only those on which the solution gives a value, and the same one each time."""
+        first, again = (self._run(scripts, solution, runner) for _ in range(2))
+        return {
+            script: outcomes
+            for script, outcomes, twin in zip(scripts, first, again, strict=True)
+            if not any(each.fault or each.halt or each.shows_address for each in outcomes)
+            if all(map(_is_alike, outcomes, twin))
+        }
+
+    def _run(
+        self, scripts: Sequence[Script], module: Program, runner: Runner
+    ) -> list[tuple[Outcome, ...]]:
+        if not scripts:
+            return []
+        examples = (replace(e, scope=str(at)) for at, script in enumerate(scripts) for e in script)
+        trial = runner.run(module, (report(reseed), *examples), self._seconds)
+        outcomes = iter(trial.outcomes[1:])
+        return [tuple(islice(outcomes, len(script))) for script in scripts]
+
+    def _calls_made(self, subject: ast.stmt, module: Program, runner: Runner) -> list[Script]:
+        """The calls of a function that the tests make, where the arguments can be written out."""
+        if not isinstance(subject, Function):
+            return []
+        name, rows, end = subject.name, module.source.split("\n"), subject.end_lineno
+        watching = f"{name} = {ast.unparse(calling(recording, ast.Name(name)))}"
+        watched = replace(module, source="\n".join([*rows[:end], watching, *rows[end:]]))
+        tests = (each for each in tests_of(module.source) if each.form == "test")
+        reading = report(partial(eval, f"{name}.calls"))
+        calls = runner.run(watched, (*tests, reading), self._seconds).outcomes[-1].value
+        written = [call for call in calls or () if _is_plain(parse_expression(call))]
+        return [(Example(call),) for call in evenly(written, _RECORDED)]
+
+
+def _example(claim: ast.Assert) -> Example | None:
+    """One that asks only whether a call is true asks no more of other inputs."""
+    match claim.test:
+        case (ast.Call() as call) | ast.UnaryOp(ast.Not(), ast.Call() as call):
+            return Example(f"bool({ast.unparse(call)})") if _is_plain(call) else None
+    return as_doctest(ast.unparse(claim))
+
+
+def _is_plain(call: ast.expr | None) -> bool:
+    return isinstance(call, ast.Call) and all(map(is_literal, arguments_of(call)))
+
+
+def _is_private(path: str) -> bool:
+    """Whether it is a member that the solution may have, and an answer need not."""
+    return any(part.startswith("_") and not part.endswith("__") for part in path.split(".")[1:])
+
+
+def _is_alike(one: Outcome, other: Outcome) -> bool:
+    return one.canonical == other.canonical
+
+
+def _is_roughly_alike(one: Outcome, other: Outcome) -> bool:
+    """Whether they hold the same texts and about the same numbers, in any order."""
+    (texts, numbers), (other_texts, other_numbers) = _contents(one), _contents(other)
+    is_close = partial(math.isclose, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE**2)
+    has_as_many = texts == other_texts and len(numbers) == len(other_numbers)
+    return has_as_many and all(map(is_close, numbers, other_numbers))
+
+
+def _contents(outcome: Outcome) -> tuple[list[str], list[float]]:
+    values = [node.value for node in nodes_in(parse_expression(outcome.canonical), ast.Constant)]
+    numbers = [value for value in values if isinstance(value, int | float) and abs(value) < 1e300]
+    return sorted(repr(value) for value in values if value not in numbers), sorted(numbers)
