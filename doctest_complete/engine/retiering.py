@@ -27,6 +27,9 @@ def shown_by_run(state: State, target: Target, examiner: Examiner) -> Tier | Non
         return Tier(1, "it ran cleanly under the guards") if seen.number == 1 else seen
     if tier == 1 and seen.number == 2 and examiner.varies(candidate, found):
         return seen
+    is_plain = tier == seen.number == 1 and not examiner.runner.is_live
+    if is_plain and not examiner.is_repeatable(candidate, found):
+        return Tier(2, "its output changes from one run to the next")
     # One of the notebook's own names may hide a clock, which two quick runs would not show.
     parameters = {parameter.name for parameter in signature_of(target).parameters}
     stands_alone = context.names.isdisjoint(free_names(tree_of(code)) - parameters)

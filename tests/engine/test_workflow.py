@@ -66,6 +66,17 @@ def test_the_tier_is_reconsidered_when_the_code_turns_out_to_vary(run):
     assert (result.status, result.tier) == ("SUCCESS", 2)
 
 
+@pytest.mark.parametrize(
+    ("helper", "tier"),
+    [("import os\nnoise = lambda: os.urandom(8).hex()", 2), ("noise = lambda: 'a'", 1)],
+)
+def test_only_a_run_shows_whether_a_helper_varies(run, helper, tier):
+    exec(helper, names := {"__name__": "__main__"})
+    script = {"draft": ">>> tag('b')\n'ba'", "code": "return word + noise()"}
+    result = run('def tag(word):\n    """Add the noise."""\n', script, names)
+    assert (result.status, result.tier) == ("SUCCESS", tier)
+
+
 def test_an_order_that_changes_between_processes_is_never_recorded(run):
     prompt = 'def letters(word):\n    """List the different letters."""\n'
     result = run(prompt, {"draft": ">>> letters('abcab')\n['z']", "code": "return list(set(word))"})
