@@ -1,4 +1,4 @@
-"""Find the tests and doctests that reach a hole through the code of an earlier cell.
+"""Find the claims that reach a hole through the code of an earlier cell.
 
 The cell's text cannot show that, so a run does. The others are no part of the contract.
 """
@@ -53,4 +53,6 @@ class Scout:
             for claim in indirect_claims(first.skeleton, targets)
             if (claim[0].scope or claim[0].source) not in known
             if (candidate.empty, claim) not in self._apart
+            # A trial that is made anyway runs the cell's statements, and finds those that fail.
+            if not (claim[0].form in ("statement", "call") and contract.is_testable)
         ]

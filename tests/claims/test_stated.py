@@ -133,6 +133,9 @@ def test_a_notebook_helper_that_calls_the_target(run):
     exec("def report():\n    return twice(0)", names)
     prompt = 'def twice(n):\n    """\n    >>> twice(2)\n    4\n    """\n\nreport()'
     assert once(run, prompt, "return 2 * n * n // n", namespace=names).status == "PARTIAL"
+    assert once(run, TWICE + "report()", "return 1 // n", namespace=names).status == "PARTIAL"
+    result = once(run, TWICE + "report()", RIGHT, namespace=names)
+    assert (result.status, result.evidence) == ("SUCCESS", "weak")
 
 
 def test_the_class_docstring_has_names_of_its_own(run):
