@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from doctest_complete.claims.inputs import is_edge
 from doctest_complete.claims.stated import as_doctest, tests_of
@@ -61,18 +61,21 @@ class Varied:
             for script in dict.fromkeys(found)
             if not any(is_edge(e.source) for e in script if e.origin == "observed")
         ]
-        self._inputs = self._solved(evenly(usual, MOST_INPUTS), module, runner)
-        self._recorded = self._solved(recorded, module, runner)
-        self._is_alike = _is_alike if given else _is_roughly_alike
+        solved = self._solved([*recorded, *evenly(usual, MOST_INPUTS)], module, runner)
+        self._recorded = {script: solved.pop(script) for script in recorded if script in solved}
+        self._inputs, self._is_rough = solved, not given
 
     def differences(self, answer: Program, runner: Runner) -> list[str]:
         """For each input, how the answer differs, or "" where it does not.
 
-        There are none if the tests have passed it with other values than the solution's.
+        There are none where the tests may allow several answers: where they have passed another
+        value than the solution's, or only a few inputs differ, as ties would.
         """
-        if any(self._differences(self._recorded, answer, runner)):
-            return []
-        return self._differences(self._inputs, answer, runner)
+        found = self._differences(self._inputs, answer, runner)
+        if not (self._is_rough and any(found)):
+            return found
+        is_few = 2 * found.count("") >= len(found)
+        return [] if is_few or any(self._differences(self._recorded, answer, runner)) else found
 
     def _differences(self, solved: Solved, answer: Program, runner: Runner) -> list[str]:
         theirs = self._run(list(solved), answer, runner)
@@ -82,20 +85,21 @@ class Varied:
         ]
 
     def _difference(self, example: Example, got: Outcome, wanted: Outcome) -> str:
-        is_same = not (got.halt or got.fault) and self._is_alike(got, wanted)
-        if is_same or got.halt == "not run":
+        is_alike = _is_alike(got, wanted) or (self._is_rough and _is_roughly_alike(got, wanted))
+        if got.halt == "not run" or (is_alike and not (got.halt or got.fault)):
             return ""
         did = f"raised {got.fault.brief}" if got.fault else f"gave {got.got or None}"
         return f"{example.source} {did}, and the solution gives {wanted.got or None}"
 
     def _solved(self, scripts: Sequence[Script], solution: Program, runner: Runner) -> Solved:
-        """Only those on which the solution gives a value, and the same one each time."""
+        """Those on which the solution gives a value. If it varies, any could agree by luck."""
         first, again = (self._run(scripts, solution, runner) for _ in range(2))
+        if not all(map(_is_alike, chain(*first), chain(*again))):
+            return {}
         return {
             script: outcomes
-            for script, outcomes, twin in zip(scripts, first, again, strict=True)
+            for script, outcomes in zip(scripts, first, strict=True)
             if not any(each.fault or each.halt or each.shows_address for each in outcomes)
-            if all(map(_is_alike, outcomes, twin))
         }
 
     def _run(
@@ -152,6 +156,7 @@ def _is_roughly_alike(one: Outcome, other: Outcome) -> bool:
 
 
 def _contents(outcome: Outcome) -> tuple[list[str], list[float]]:
-    values = [node.value for node in nodes_in(parse_expression(outcome.canonical), ast.Constant)]
+    tree = parse_expression(outcome.canonical) or ast.Constant(outcome.canonical)
+    values = [node.value for node in nodes_in(tree, ast.Constant)]
     numbers = [value for value in values if isinstance(value, int | float) and abs(value) < 1e300]
     return sorted(repr(value) for value in values if value not in numbers), sorted(numbers)

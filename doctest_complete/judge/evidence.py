@@ -138,8 +138,9 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
 def _has_comma_for_equals(example: Example) -> bool:
     """As ``assert twice(2), 4`` has, which nearly any code passes."""
     match tree_of(example.source).body:
-        case [ast.Assert(ast.Call(), ast.expr() as message)]:
-            return is_literal(message) and not isinstance(value_of(message), str)
+        case [ast.Assert(ast.Call(args=given), ast.expr() as message)] if is_literal(message):
+            value = value_of(message)
+            return not (isinstance(value, str | bool) or value in map(value_of, given))
     return False
 
 

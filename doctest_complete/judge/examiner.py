@@ -23,8 +23,6 @@ from doctest_complete.values.words import shortened
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
 PATIENCE = 5
-#: The calls that are made again, to see whether any code varies.
-_REPEATED = 3
 _DOCTESTS = ("doctest", "elsewhere", "pair", "property")
 
 
@@ -51,7 +49,7 @@ class Examiner:
         )
         self._scout = Scout(lambda module, examples: self._run(module, examples, timeout))
         self._probed: dict[tuple[Candidate, bool], dict[str, Outcome]] = {}
-        self._repeatable: dict[Candidate, bool] = {}
+        self._repeated: dict[tuple[Candidate, tuple[str, ...]], tuple[Outcome, ...]] = {}
 
     def examine(
         self, candidate: Candidate, contract: Contract, *, sealed: bool = False
@@ -82,20 +80,19 @@ class Examiner:
         # Strings that went through a set change order only from one process to the next.
         if any(outcome.holds_strings for outcome in found.answers.values()):
             return True
-        outputs = self._outputs(candidate, list(found.answers) * 2)
-        return outputs[: len(found.answers)] != outputs[len(found.answers) :]
+        calls = list(found.answers)
+        trial = self.calls(candidate.program, calls * 2, self.timeout)
+        outputs = [outcome.got for outcome in trial.outcomes]
+        return outputs[: len(calls)] != outputs[len(calls) :]
 
     def is_repeatable(self, candidate: Candidate, found: Findings) -> bool:
-        """Whether two trials give the same, as they do for code that only keeps some state."""
-        if candidate not in self._repeatable:
-            calls = list(found.answers)[:_REPEATED]
-            first, second = (self._outputs(candidate, calls) for _ in range(2))
-            self._repeatable[candidate] = first == second
-        return self._repeatable[candidate]
-
-    def _outputs(self, candidate: Candidate, calls: Sequence[str]) -> list[str]:
-        trial = self.calls(candidate.program, calls, self.timeout)
-        return [outcome.canonical for outcome in trial.outcomes]
+        """Whether its probes give the same in another trial, whatever the code looks like."""
+        key = candidate, tuple(found.probes)
+        if found.probes and key not in self._repeated:
+            trial = self.calls(candidate.program, key[1], self._short_timeout)
+            self._repeated[key] = trial.outcomes
+        pairs = zip(found.probes.values(), self._repeated.get(key, ()), strict=True)
+        return all(a.canonical == b.canonical for a, b in pairs if a.is_answer and b.is_answer)
 
     def _try(self, candidate: Candidate, contract: Contract, sealed: bool) -> Findings:
         if not (sealed or self.runner.is_live):

@@ -131,10 +131,14 @@ class _Look:
 def _fields(instance: Any) -> dict[str, object]:
     """What it holds, but for what reading a `cached_property` has left there."""
     kind = type(instance)
-    members = (pair for base in inert.bases(kind) for pair in inert.attributes(base).items())
-    slots = (name for name, member in members if type(member) is MemberDescriptorType)
-    return {name: getattr(instance, name, None) for name in slots} | {
+    return {name: getattr(instance, name, None) for name in _slots(kind)} | {
         name: value
         for name, value in inert.attributes(instance).items()
         if type(getattr(kind, name, None)) is not cached_property
     }
+
+
+@cache
+def _slots(kind: type) -> list[str]:
+    members = (pair for base in inert.bases(kind) for pair in inert.attributes(base).items())
+    return [name for name, member in members if type(member) is MemberDescriptorType]

@@ -58,12 +58,12 @@ def reduce_fault(error: BaseException) -> Fault:
             filename = frame.f_code.co_filename
             if _is_users(filename):
                 code = linecache.getline(filename, line).strip()
-                values, meant = _local_values(frame), is_deliberate(error)
+                values, meant = _local_values(frame), _is_deliberate(error)
                 return Fault(name, _text(root), filename, line, code, whole, values, meant)
     return Fault(name, _text(root), traceback=whole)
 
 
-def is_deliberate(error: BaseException) -> bool:
+def _is_deliberate(error: BaseException) -> bool:
     """Whether the last instruction that it passed is a `raise` in the user's code."""
     last = error.__traceback__
     while last and last.tb_next:

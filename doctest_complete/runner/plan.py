@@ -11,11 +11,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import CodeType
 
-from doctest_complete.claims.trees import nodes_in
 from doctest_complete.runner.asserts import instrument
 from doctest_complete.runner.decoys import overlaps, with_decoy
 from doctest_complete.runner.messages import Order
-from doctest_complete.runner.swallowed import names_on_trial, unswallow
+from doctest_complete.runner.swallowed import harnesses, unswallow
 from doctest_complete.source.syntax import Function, as_module, first_line
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Span
@@ -107,9 +106,8 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
     has_asserts = bool(cases) or any(example.form == "test" for example in job.examples)
     lines = source_lines(program.source)
     holes = program.holes
-    holding = [at for at, n in enumerate(tree.body) if any(overlaps(n, s) for s in holes)]
-    catches = has_asserts and nodes_in(tree, ast.Try)
-    on_trial = names_on_trial(tree, holding) if catches else set()
+    on_trial = {getattr(n, "name", "") for n in tree.body if any(overlaps(n, s) for s in holes)}
+    on_trial |= harnesses(tree, on_trial) if has_asserts else set()
     for index, node in enumerate(tree.body):
         if index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue  # Compiled alone, a string would become the module's docstring.

@@ -10,61 +10,61 @@ from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.asserts import calling, is_inert
-from doctest_complete.runner.faults import is_deliberate
 from doctest_complete.source.bindings import gives_a_value, mentioned_names, parameters
-from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Function, as_module
 
 
-def names_on_trial(tree: ast.Module, places: Collection[int]) -> set[str]:
-    r"""What the statements at these places give, and the cell's functions that are handed that.
+def harnesses(tree: ast.Module, on_trial: set[str]) -> set[str]:
+    r"""The cell's functions that are handed the code on trial or its result, and expect a value.
 
-    >>> tree = ast.parse("def f(): pass\ndef check(a): pass\ngot = f()\nprint(check(got))")
-    >>> sorted(names_on_trial(tree, [0]))
-    ['check', 'f', 'got']
+    >>> tree = ast.parse("def check(a, b): assert a == b\ncheck(f(1), 2)\nprint(f(1))")
+    >>> harnesses(tree, {"f"})
+    {'check'}
     """
-    flow = Flow(tree.body)
-    given = set[str]().union(*(flow.uses[at].binds for at in flow.dependents(places)))
-    others = as_module(*(node for at, node in enumerate(tree.body) if at not in places))
-    handed = (call for call in nodes_in(others, ast.Call) if mentioned_names(call) & given)
-    functions = {node.name for node in tree.body if isinstance(node, Function)}
-    return given | functions.intersection(last_name(call.func) for call in handed)
+    calls = (call for call in nodes_in(tree, ast.Call) if mentioned_names(call) & on_trial)
+    handed = {last_name(call.func) for call in calls}
+    functions = (node for node in tree.body if isinstance(node, Function) and node.name in handed)
+    return {node.name for node in functions if any(map(_expects_a_value, _claims_in(node)))}
 
 
 def unswallow(node: ast.AST, on_trial: set[str], new_lines: frozenset[int]) -> None:
     """A function that gives a value, or has nothing to do with `on_trial`, stays as it is."""
     if isinstance(node, Function):
-        if gives_a_value(node) or not (node.name.startswith("test") or node.name in on_trial):
+        is_about_it = node.name.startswith("test") or {node.name, *mentioned_names(node)} & on_trial
+        if gives_a_value(node) or not is_about_it:
             return
-        on_trial = on_trial.union(parameters(node))
+        on_trial = on_trial.union(parameters(node) if node.name in on_trial else ())
     for child in ast.iter_child_nodes(node):
         unswallow(child, on_trial, new_lines)
-    if not isinstance(node, ast.Try):
-        return
-    body = as_module(*node.body)
-    claims = [part for part in ast.walk(body) if isinstance(part, ast.stmt) and _is_claim(part)]
-    if not claims:
+    if not (isinstance(node, ast.Try) and (claims := _claims_in(body := as_module(*node.body)))):
         return
     rows = tuple(row for each in claims for row in range(each.lineno, (each.end_lineno or 0) + 1))
-    lines: Any = (rows if mentioned_names(body) & on_trial else (), new_lines)
+    last = max((each.lineno for each in claims if _expects_a_value(each)), default=0)
+    lines: Any = (rows if mentioned_names(body) & on_trial else (), last, new_lines)
     for handler in filter(_takes_anything, node.handlers):
         handler.body.insert(0, ast.Expr(calling(let_through, ast.Constant(lines))))
     kind = ast.Name("AssertionError", ast.Load())
     node.handlers.insert(0, ast.ExceptHandler(kind, None, [ast.Raise()]))
 
 
-def let_through(lines: tuple[Collection[int], Collection[int]]) -> None:
-    """Raise what is being handled, if a claim's line crashed, or the new code on the way to one.
+def let_through(lines: tuple[Collection[int], int, Collection[int]]) -> None:
+    """Raise what is being handled, if a claim crashed, or new code above one that expects a value.
 
     Any other error may be one that the cell waits for, or means to skip.
     """
-    claims, new = lines
-    error: Any = sys.exc_info()[1]
-    (frame, line), *deeper = traceback.walk_tb(error.__traceback__)
+    claims, last_expecting, new = lines
+    (frame, line), *deeper = traceback.walk_tb(sys.exc_info()[2])
     in_the_cell = (at for each, at in deeper if each.f_code.co_filename == frame.f_code.co_filename)
-    is_crash = any(at in new for at in in_the_cell) and not is_deliberate(error)
-    if line in claims or (is_crash and line < max(claims, default=0)):
+    if line in claims or (line < last_expecting and any(at in new for at in in_the_cell)):
         raise
+
+
+def _claims_in(tree: ast.AST) -> list[ast.stmt]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and _is_claim(node)]
+
+
+def _expects_a_value(claim: ast.stmt) -> bool:
+    return not isinstance(claim, ast.Assert) or bool(nodes_in(claim.test, ast.Eq))
 
 
 def _is_claim(node: ast.stmt) -> bool:

@@ -176,6 +176,21 @@ def test_inputs_are_varied_from_whatever_calls_the_tests_make(marked, tmp_path):
     assert int(rows["right", "root"]["inputs"]) > 3 and rows["right", "split"]["inputs"] == "0"
 
 
+def test_an_answer_may_differ_by_chance_a_tie_or_a_last_digit(marked, tmp_path):
+    cells = (
+        "import random\ndef roll(n):\n    return {}\nassert 1 <= roll(6) <= 6",
+        "def top(xs):\n    return {}\nxs = [3, 9, 5]\nassert xs[top(xs)] == 9",
+        'def warm(c):\n    """\n    >>> print(warm(100))\n    212.0\n    """\n    return {}',
+    )
+    solutions = ("random.randint(1, n)", "xs.index(max(xs))", "c * 9 / 5 + 32")
+    answers = (solutions[0], "max(zip(xs, range(len(xs))))[1]", "c * 1.8 + 32")
+    write(tmp_path / "sheet.ipynb", list(map(str.format, cells, solutions)))
+    write(tmp_path / "class" / "a.ipynb", list(map(str.format, cells, answers)))
+    assert [row["status"] for row in marked("--against", "sheet.ipynb")[1].values()] == [
+        "PASSED"
+    ] * 3
+
+
 def test_a_sheet_whose_solution_fails_is_refused(marked, tmp_path, capsys):
     write(tmp_path / "sheet.ipynb", having(total=TOTAL.format("return 0")))
     write(tmp_path / "class" / "a.ipynb", RIGHT)

@@ -178,16 +178,18 @@ def test_tests_and_fixtures_stay_in_the_notebook(shell):
     assert module == "def half(n):\n    return n / 2"
 
 
-def test_a_call_that_fills_a_constant_is_kept_and_a_side_effect_is_named(shell):
+@pytest.mark.parametrize(("size", "left_out"), [(0, ["fill(ORDER)", "put(3)"]), (3, [])])
+def test_a_call_that_fills_a_constant_is_kept_if_an_example_needs_it(shell, size, left_out):
     source, said = exported(
         shell,
-        "import random\nrandom.seed(1)\nSQUARES, ORDER, memo = {}, [], {}",
+        "import os\nos.environ['DB_PASSWORD'] = 'tulip99zqk'\nSQUARES, ORDER = {}, []",
         "def put(n):\n    SQUARES[n] = n * n\ndef fill(xs):\n    xs.append(1)\n    put(2)",
-        "def play():\n    put(int(input()))\ndef load():\n    put(len(open('n.txt').read()))",
-        "def look(n):\n    memo[n] = SQUARES[n], ORDER\n    return memo[n] or random.random()",
-        "fill(ORDER)\nfor k in (3, 4):\n    put(k)\nplay()\nload()\nlook(2)",
-        names=["look"],
+        "def show(xs):\n    xs = sorted(xs)\n    print(xs)",
+        f'def size():\n    """\n    >>> size()\n    {size}\n    """\n'
+        "    return len(os.sep * len([*SQUARES, *ORDER]))",
+        "fill(ORDER)\nput(3)\nshow(ORDER)",
+        names=["size"],
     )
-    exec(source, names := {})
-    assert (names["SQUARES"], names["ORDER"], names["memo"]) == ({2: 4, 3: 9, 4: 16}, [1], {})
-    assert re.findall("Left out: `(.*)`", said) == ["random.seed(1)", "play()", "load()"]
+    password, *others = re.findall("`(.*?)`", said)
+    assert "DB_PASSWORD" in password and "tulip" not in said + source
+    assert others == left_out and ">>> size()" in source and "show" not in source

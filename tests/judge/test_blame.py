@@ -62,17 +62,20 @@ def caught(*lines, handler="Exception", then="print('FAIL')"):
     return f"try:\n    {body}\nexcept {handler}:\n    {then}\n"
 
 
-HARNESS = "def check(f, n, wanted):\n" + textwrap.indent(
-    caught("got = f(n)", "assert got == wanted"), "    "
-)
+def inside(header, *lines):
+    return f"  def {header}:\n" + textwrap.indent(caught(*lines), "    ")
+
+
+HARNESS = inside("check(f, n, wanted)", "got = f(n)", "assert got == wanted").lstrip()
 
 
 @pytest.mark.parametrize(
     ("below", "body"),
     [
         (caught("assert half(3) == 8 / 3"), CRASHES),
-        (caught("got = half(3)", "assert abs(got - 8 / 3) < 0.1"), CRASHES),
-        ("got = half(3)\n" + caught("assert got + 0 > 2.5"), "return None if n == 3 else 8 / n"),
+        (caught("got = half(3)", "assert got == 8 / 3"), CRASHES),
+        (caught("got = half(3)", "assert got + 0 > 2.5"), "return None if n == 3 else 8 / n"),
+        (f"class Grader:\n{inside('run(self)', 'assert half(3) > 2.5')}Grader().run()", WRONG),
         (HARNESS + "check(half, 3, 8 / 3)", CRASHES),
         (HARNESS + "check(half, 3, 8 / 3)", WRONG),
         (caught("assert_equal(half(3), 8 / 3)", handler="AssertionError"), WRONG),
@@ -93,20 +96,22 @@ def test_a_failure_that_the_cell_only_prints_has_failed(below, body):
         caught("assert half(0) == 1", handler="ZeroDivisionError"),
         caught("assert half(0) == 1", handler="Exception as e", then="assert 'zero' in str(e)"),
         caught("assert half(0) == 1", handler="Exception as e", then="isinstance(e, OSError)"),
-        caught("n = half(-1)", "assert round(n) == 2"),
+        caught("n = half(0)", "assert n > 0"),
+        inside("pay(n)", "assert n > 50").lstrip() + "pay(half(4))",
         HARNESS + "check(int, 'x', 1)",
         caught("n = int('x')", "assert half(n) == 1"),
-        GUARD + caught("guard(half(-2))", handler="AssertionError"),
+        GUARD + caught("guard(half(-1))", handler="AssertionError"),
     ],
 )
 def test_an_error_that_the_cell_waits_for_is_no_failure(below):
-    found = examined(HALF + below, f"if n == -1:\n    raise ValueError\n{RIGHT}")
+    found = examined(HALF + below, RIGHT)
     assert found.sound and not found.obstacle
 
 
 def test_a_value_after_an_asserts_comma_is_no_evidence():
     found = examined('def half(n):\n    """Eight over n."""\n\nassert half(4), 2', "return 5")
     assert not found.is_vouched and "`==` may be meant" in found.checks[0].note
+    assert examined('def odd(n):\n    """Is it?"""\n\nassert odd(7), 7', "return n % 2").is_vouched
 
 
 EARLIER = """

@@ -42,9 +42,10 @@ class Calls:
         for definition, arguments in self._used(module):
             for function in (node for node in ast.walk(definition) if isinstance(node, Function)):
                 changed = self._changed_in(function)
+                handed = changed - bound_names(as_module(*function.body))
                 own = (bound_names(function) | bound_names(definition)) - free_names(definition)
                 names |= changed - own
-                names |= {root_name(value) for key, value in arguments.items() if key in changed}
+                names |= {root_name(value) for key, value in arguments.items() if key in handed}
         return names - {""}
 
     def _changed_in(self, function: Function) -> set[str]:

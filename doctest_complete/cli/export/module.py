@@ -15,6 +15,7 @@ from doctest_complete.judge.audit.audit import discreet_runner
 from doctest_complete.judge.audit.rig import Script, script_in
 from doctest_complete.runner.collection import is_skipped
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
+from doctest_complete.source.credentials import Credentials
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import write_examples
 from doctest_complete.source.imports import undefined_name
@@ -37,11 +38,18 @@ def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) 
         tempfile.TemporaryDirectory() as empty,
         discreet_runner(replace(settings, isolation="process", root=empty), None) as runner,
     ):
-        module = Exported(sheet, names, runner, settings.timeout, Path(output).absolute())
-        module.load()
-        while module.mend():
-            pass
-    return module
+
+        def made(calls: bool) -> Exported:
+            module = Exported(sheet, names, runner, settings.timeout, Path(output).absolute())
+            module.load(calls)
+            while module.mend():
+                pass
+            return module
+
+        # Only the examples can tell a call that sets a constant up from a demonstration.
+        plain = made(calls=False)
+        fuller = made(calls=True) if plain.failed and plain.dropped else plain
+    return plain if fuller.failed or fuller.lacking != plain.lacking else fuller
 
 
 def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
@@ -78,22 +86,26 @@ class Exported:
         self._passing: set[Script] = {()}
         self._thinned: set[str] = set()
 
-    def load(self) -> None:
+    def load(self, calls: bool) -> None:
         """Gather what is needed, less each variable that turns out not to load here."""
         data: list[int] = []
-        lacking = self._gather(data)
+        self.lacking = self._gather(data, calls)
         while fault := self._run(self._needs.others()).load_fault:
             data.append(self._culprit(fault))
-            lacking = self._gather(data)
-        for place in sorted(self._needs.dropped - self._needs.taken):
-            code = shortened(" ".join(ast.unparse(self._statements[place].node).split()), 60)
+            self.lacking = self._gather(data, calls)
+        nodes = (
+            self._statements[at].node for at in sorted(self._needs.dropped - self._needs.taken)
+        )
+        texts = (" ".join(Credentials().mask(ast.unparse(node)).split()) for node in nodes)
+        self.dropped = [f"`{shortened(text, 60)}`" for text in texts]
+        if self.dropped:
             self.notices.append(
-                f"Left out: `{code}`, which an import should not do. Run it where you need it."
+                f"Left out: {listed(self.dropped, 8)}. If the code relies on that, run it yourself."
             )
-        if lacking:
+        if self.lacking:
             self.notices.append(
-                f"The code uses {listed(lacking, 8)}, which the notebook reads in, keeps secret "
-                "or never defines. That is not exported: make it a parameter."
+                f"The code uses {listed(self.lacking, 8)}, which the notebook reads in, keeps "
+                "secret or never defines. That is not exported: make it a parameter."
             )
 
     def mend(self) -> bool:
@@ -134,9 +146,9 @@ class Exported:
             )
         return culprit
 
-    def _gather(self, data: Sequence[int]) -> list[str]:
+    def _gather(self, data: Sequence[int], calls: bool) -> list[str]:
         """Take all that the code and its examples need but `data`. Returns what the code lacks."""
-        self._needs = needs = Needs(self._statements, data)
+        self._needs = needs = Needs(self._statements, data, calls)
         for name in self.names:
             needs.take(name)
         lacking = sorted(needs.lacking)

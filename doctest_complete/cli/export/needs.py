@@ -11,7 +11,6 @@ from doctest_complete.cli.export.changes import SETTERS, Calls, changed_by_itsel
 from doctest_complete.cli.sheet import Statement
 from doctest_complete.source.bindings import (
     imported_name,
-    mentioned_names,
     own_nodes,
 )
 from doctest_complete.source.credentials import Credentials
@@ -20,24 +19,25 @@ from doctest_complete.source.syntax import Import, as_module
 
 #: Calls that bring data in, which importing a module should not do.
 _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|input|get_ipython")
-_TALKING = {"print", "input", "display"}
 
 
 class Needs:
     """Statements are known by their places in the list."""
 
-    def __init__(self, statements: Sequence[Statement], data: Iterable[int] = ()) -> None:
-        """`data` are statements that are known not to run outside the notebook."""
-        self._statements = statements
+    def __init__(self, statements: Sequence[Statement], data: Iterable[int], calls: bool) -> None:
+        """`data` are statements that are known not to run outside the notebook.
+
+        With `calls`, a call of the notebook's own function is taken for the variable that it fills.
+        """
+        self._statements, self._takes_calls = statements, calls
         self._modules = [as_module(each.node) for each in statements]
-        self._definitions = {each.name: each.node for each in statements if each.name}
         self._flow = Flow(self._modules, Calls(statements).changed_by)
         self._data = set(data)
         for place in range(len(statements)):
             if self._is_variable(place) and self._is_data(place):
                 self._data.add(place)
         self.taken: set[int] = set()
-        #: What changes something that the module uses, but has no place in an import.
+        #: What changes something that the module uses, and is left out.
         self.dropped: set[int] = set()
         #: Every name that was asked for, and those of them that the module will lack.
         self.names: set[str] = set()
@@ -47,8 +47,9 @@ class Needs:
         """Take what gives `name` the value that it has at a place, or else at the end."""
         self.names.add(name)
         places = self._flow.givers(name, before)
-        self.dropped.update(self._side_effects(name, places))
-        places = [place for place in places if place not in self.dropped]
+        effects = set(self._side_effects(name, places))
+        self.dropped |= effects
+        places = [place for place in places if place not in effects]
         if places and self._data.isdisjoint(places):
             for place in (place for place in places if place not in self.taken):
                 self.taken.add(place)
@@ -84,17 +85,13 @@ class Needs:
         ]
 
     def _side_effects(self, name: str, givers: Sequence[int]) -> Iterator[int]:
-        """A library's seeds and settings; calls that talk to the user, or cannot run here."""
+        """A library's seeds and settings, and calls that may only be demonstrations."""
         if givers and isinstance(self._statements[givers[-1]].node, Import):
             changing = (at for at, names in enumerate(self._flow.changes) if name in names)
             bare = (at for at in changing if not self._statements[at].binds)
             yield from (at for at in bare if name in changed_by_itself(self._modules[at], SETTERS))
-        for place in filter(self._is_variable, givers):
-            module = self._modules[place]
-            called = (self._definitions.get(each, module) for each in mentioned_names(module))
-            talks = any(mentioned_names(each) & _TALKING for each in called)
-            if name not in changed_by_itself(module) and (talks or place in self._data):
-                yield place
+        calls = () if self._takes_calls else filter(self._is_variable, givers)
+        yield from (at for at in calls if name not in changed_by_itself(self._modules[at]))
 
     def _is_variable(self, place: int) -> bool:
         each = self._statements[place]

@@ -23,6 +23,8 @@ from doctest_complete.values.words import mentions
 
 MOST_PROBES = 80
 _VARIED = 12
+#: These show all of a value, and a float's last digits with it.
+_SHOWING = ("print(", "str(", "repr(")
 
 Item = TypeVar("Item")
 
@@ -71,7 +73,8 @@ def _from_example(site: FunctionSite, script: Script, at: int, whole: bool) -> I
         vary([pattern.source], target, seed=at, limit=_VARIED),
         flagged(pattern.source, target),
     )
-    is_wrapped = source != pattern.source and isinstance(parse_expression(source), ast.Call)
+    is_call = isinstance(parse_expression(source), ast.Call)
+    is_wrapped = is_call and source != pattern.source and not source.startswith(_SHOWING)
     for call in _in_turn(ways):
         if name == own and literal_call(call, target) and not (whole and is_wrapped):
             yield script_for(call)
