@@ -36,7 +36,8 @@ def rechecked(
 ) -> Result:
     """`stored` is the result that the cell was written for. The user's `answers` count too."""
     is_edited = _rows(cell) != _rows(stored.full_output)
-    if not is_edited and stored.status != "SUCCESS":
+    has_failed = any(c.passed is False and c.origin == "user" for c in stored.examples)
+    if not (is_edited or has_failed) and stored.status != "SUCCESS":
         return replace(stored, full_output=cell)
     base = replace(
         stored, full_output=cell, question=None, warnings=(), diff="", stop_reason="passed"
@@ -55,7 +56,7 @@ def rechecked(
                 namespace,
                 answers,
             )
-    if is_edited:
+    if is_edited or (has_failed and now.status == "SUCCESS"):
         return gates.saved(now)
     # What the comparison said of it still holds, unless the verdict has fallen.
     kept = replace(stored, full_output=cell, held_back=now.held_back, preview=now.preview)
@@ -86,8 +87,8 @@ def _code(
         return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
     contract = of_template(_with_owned_examples(candidate.template, base), namespace)
     own = {(each.source, each.want) for each in contract.examples if each.origin == "user"}
-    new = [c for c in answers if (c.source, c.want) not in own and c.form == "doctest"]
-    examples = (*contract.examples, *(Example(c.source, c.want, scope=c.holes[0]) for c in new))
+    new = [e for e in map(_as_example, answers) if e and (e.source, e.want) not in own]
+    examples = (*contract.examples, *new)
     contract = replace(
         contract, examples=examples, given=len(examples), own=contract.own or bool(new)
     )
@@ -95,6 +96,14 @@ def _code(
     return judged_cell(
         base, candidate, found, Support(base.tier, asks=settings.strategy == "search")
     )
+
+
+def _as_example(check: Check) -> Example | None:
+    """One of the prompt's claims, for a cell that may lack it."""
+    if check.form not in ("doctest", "pair", "statement"):
+        return None
+    want = "" if check.form == "statement" else check.want
+    return Example(check.source, want, scope=check.holes[0])
 
 
 def _read(result: Result, settings: Settings) -> Candidate | None:

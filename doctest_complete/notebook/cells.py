@@ -145,8 +145,11 @@ class Tag:
 
 def _slim(result: Result) -> Result:
     """Metadata outlives cleared outputs and edits, so it holds no request, data or credential."""
-    if Gates(None, withholds=False).holds_credential(result.prompt):
+    holds_credential = Gates(None, withholds=False).holds_credential
+    if holds_credential(result.prompt):
         result = replace(result, prompt="", full_output="", held_back=())
+    if any(holds_credential(attempt.code) for attempt in result.attempts):
+        result = replace(result, full_output="", completion=None, diff="", attempts=())
     return replace(
         result,
         requests=(),
@@ -229,7 +232,10 @@ def results_by_prompt(cells: Sequence[Cell], running: int = -1) -> dict[int, int
         below = [i for i in range(prompt + 1, following + 1) if i < len(cells) and cells[i].source]
         for index in (index for index in below if index in tags and prompt not in found):
             name = tags[index].name.rpartition(".")[2]
-            fits = index == below[0] or f"def {name}(" in cells[prompt].source
+            asked, tag = Asked.read(cells[prompt].source), tags[index]
+            # Any other is what the user kept of a deleted prompt.
+            came_along = tag.cell != cells[index].id or (asked and asked.base == tag.base)
+            fits = (index == below[0] and came_along) or f"def {name}(" in cells[prompt].source
             # Only `--contract` has a prompt for its result.
             if fits and (index != following or "--contract" in cells[prompt].source):
                 found[prompt] = index

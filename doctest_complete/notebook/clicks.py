@@ -68,7 +68,7 @@ class Clicks:
         if action == "undo":
             deliverer.undo()
         else:
-            with deliverer.replacing():
+            with deliverer.replacing(is_click=True):
                 if action == "mend":
                     deliverer.mend()
                 elif action == "use":
@@ -81,6 +81,8 @@ class Clicks:
         """Each click gets a session of its own, on the variables as they are now."""
         run, text, said = self._run, str(click.get("text", "")), "correction"
         before, settings = run.deliverer.result, run.settings
+        if run.editor.is_outdated:
+            raise InputError("The prompt has changed since. Run it again.")
         prompt = run.editor.sheet.with_their_examples(before.prompt)
         result = replace(before, prompt=prompt or before.prompt)
         if action == "kernel":
@@ -106,7 +108,7 @@ class Clicks:
         )
         if result.prompt != before.prompt:
             run.deliverer.rewrite_prompt(
-                result.prompt, "correction" if result.task_type == "STEP" else said, text
+                result.prompt, "correction" if result.task_type == "STEP" else said
             )
 
     def _hear(self, event: Event) -> None:

@@ -1,4 +1,4 @@
-"""Carry the user's word into a prompt: from a result cell, or past an edit of the prompt."""
+"""Carry the user's word from a result cell into its prompt."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from doctest_complete.holes.cell import tree_in
-from doctest_complete.holes.delivery import with_examples, with_words
+from doctest_complete.holes.delivery import with_examples
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.result import Result
@@ -21,7 +21,7 @@ from doctest_complete.source.syntax import Definition, definitions
 from doctest_complete.values import Example, Task
 from doctest_complete.values.errors import InputError
 
-_EXAMPLE = re.compile(r"""^[ \t]*>>>.*\n(?:(?![ \t]*(?:\n|\"\"\"|''')).*\n)*""", re.MULTILINE)
+_EXAMPLE = re.compile(r"""^[ \t]*>>>.*\n(?:(?![ \t]*\n|.*(?:\"\"\"|''')).*\n)*""", re.MULTILINE)
 
 
 def _documented(cell: str) -> dict[str, tuple[Example, ...]]:
@@ -52,7 +52,9 @@ def corrected(stored: Result, cell: str, prompt: str) -> str | None:
             return None
         old = name.rpartition(".")[2]
         examples = [replace(e, source=renamed(e.source, old, target.name)) for e in examples]
-        prompt = with_examples(target, examples)
+        was = _target(stored.prompt, name)  # What the prompt has said since then is newer.
+        later = {e.source for e in _changed(was.examples, target.examples)} if was else set()
+        prompt = with_examples(target, [e for e in examples if e.source not in later])
     return prompt if changes else None
 
 
@@ -71,18 +73,6 @@ def _their_examples(stored: Result, cell: str) -> dict[str, list[Example]]:
     written = _documented(stored.full_output)
     now = _documented(cell) if written else {}
     return {name: new for name in now if (new := _changed(written.get(name, ()), now[name]))}
-
-
-def merged(edited: str, before: str, after: str, name: str, words: str) -> str | None:
-    """An `edited` prompt, with what an answer or `words` made of it `before` the edit."""
-    old, new, now = map(_template, (before, after, edited))
-    if old is None or new is None or now is None or name not in (t.qualname for t in now.targets):
-        return None
-    for was, changed in zip(old.targets, new.targets, strict=False):
-        if examples := _changed(was.examples, changed.examples):
-            target = _target(edited, changed.qualname)
-            return with_examples(target, examples) if target else None
-    return with_words(now, words)
 
 
 def _changed(old: Sequence[Example], new: Sequence[Example]) -> list[Example]:

@@ -15,7 +15,7 @@ from doctest_complete.notebook.cells import Cell, checksum
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.editing import Editor
 from doctest_complete.notebook.effect import TOO_LARGE, is_too_large, quoted
-from doctest_complete.notebook.effects import FAILED, Effects
+from doctest_complete.notebook.effects import Effects
 from doctest_complete.notebook.execution import define, define_only, has_statements, is_for_the_user
 from doctest_complete.notebook.flags import without_contract
 from doctest_complete.notebook.inserting import inserted
@@ -70,6 +70,9 @@ class Deliverer:
         overridden = self._editor.sheet.is_overridden(result.name) and not cell.is_prompt
         self._delivery = Delivery(defined, "stands", overridden=overridden)
         self._watch(cell.id, cell.source)
+        effect = self._effects.of(self.owner)
+        if result.task_type == "STEP" and effect and not effect.is_gone:
+            self.ran()
         self._editor.adopt(cell, result.status)
         self._store()
 
@@ -105,9 +108,9 @@ class Deliverer:
             self._insert(text, place, is_possible=inserting)
         self._store()
 
-    def rewrite_prompt(self, prompt: str, said: str, words: str = "") -> None:
+    def rewrite_prompt(self, prompt: str, said: str) -> None:
         """Put what the user said into the prompt cell."""
-        self._note(said=said, unsaved=self._editor.rewrite_prompt(prompt, self.result, words))
+        self._note(said=said, unsaved=self._editor.rewrite_prompt(prompt, self.result))
 
     def mend(self) -> None:
         self._editor.mend(self.result)
@@ -124,16 +127,17 @@ class Deliverer:
         self._note(data=(f"What the result cell did to {quoted(effect.changed)} is undone.",))
 
     @contextmanager
-    def replacing(self, *, is_fix: bool = False) -> Iterator[None]:
+    def replacing(self, *, is_fix: bool = False, is_click: bool = False) -> Iterator[None]:
         """The block sees the data as they were before the result cell, or the cell to fix, ran.
 
-        They stay so if it delivers other code.
+        They stay so if it delivers code to run, unless a click leaves that as it was.
         """
         old, is_replaced = self._effects.text_of(self.owner), False
-        back = TakingBack(self._effects, [self.owner, FAILED] if is_fix else [self.owner])
+        failed = [self._effects.failed_owner] if is_fix else []
+        back = TakingBack(self._effects, [self.owner, *failed])
         try:
             yield
-            is_new = checksum(self.cell_text) != checksum(old) or is_fix
+            is_new = checksum(self.cell_text) != checksum(old) or not is_click
             is_replaced = self._delivery.cell == "mended" or (self._delivery.is_given and is_new)
         finally:
             back.settle(is_replaced=is_replaced)

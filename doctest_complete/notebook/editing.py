@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from doctest_complete.judge.result import Result
-from doctest_complete.notebook import corrections
 from doctest_complete.notebook.cells import Asked, Cell, Tag, as_solution, checksum
 from doctest_complete.notebook.execution import is_for_the_user
 from doctest_complete.notebook.frontend import Frontend
@@ -54,10 +53,16 @@ class Editor:
             self.tag = tag
 
     def write(self, place: Destination, text: str, result: Result) -> None:
-        self.edit["result"] = {**vars(place), "text": text}
+        is_step, kept = result.task_type == "STEP", place.before if place.keep else ""
+        # Run All would apply both versions of a step.
+        kept = textwrap.indent(kept, "# ") if kept and is_step else kept
+        self.edit["result"] = {**vars(place), "text": text, "keep": kept}
         if self.sheet.is_graded:
             self.edit["marks"] = as_solution(place.cell)
         self.tag = Tag.of(text, prompt=self.frontend.cell_id, name=result.name, cell=place.cell)
+        old = self.sheet.result
+        if is_step and old and old.tag and old.source == text:
+            self.tag = replace(self.tag, checksum=old.tag.checksum)  # An edit stays the user's.
         self.retag(result)
         if place.before is not None and checksum(place.before) != checksum(text):
             new = NOT_RUN if is_for_the_user(result) or result.held_back else text
@@ -67,15 +72,18 @@ class Editor:
         if self.tag:
             self.tag = self.tag.answering(self.asked, result, is_graded=self.sheet.is_graded)
 
-    def rewrite_prompt(self, prompt: str, result: Result, words: str) -> str:
-        """Keep what the user typed there meanwhile. Returns the cell if it cannot be written."""
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the user has typed into the prompt since it ran."""
+        now = Asked.read(self.sheet.prompt.source)
+        return now is not None and checksum(now.prompt) != checksum(self.asked.prompt)
+
+    def rewrite_prompt(self, prompt: str, result: Result) -> str:
+        """Returns the cell if it cannot be written."""
         source = self.sheet.prompt.source
         now = Asked.read(source) if self.frontend.editable else None
-        text: str | None = prompt
-        if now and checksum(now.prompt) != checksum(self.asked.prompt):
-            text = corrections.merged(now.prompt, self.asked.prompt, prompt, result.name, words)
-        after = replace(now or self.asked, prompt=text or prompt).source
-        if not (now and text):
+        after = replace(now or self.asked, prompt=prompt).source
+        if not now or self.is_outdated:
             return after  # The result is to stand for the cell as it reads.
         self.asked = replace(self.asked, prompt=prompt)
         self.edit["prompt"] = {"before": source, "after": after}

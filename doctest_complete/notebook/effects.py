@@ -39,8 +39,9 @@ class Effects:
         self._running: ExitStack | None = None
         self._info: Any = None
         self._just_ran: _JustRan | None = None
-        #: The text of the last cell that raised.
-        self.failed_cell = ""
+        self._owner = ""
+        #: The text of the last cell that raised, and the owner of its backup.
+        self.failed_cell, self.failed_owner = "", FAILED
         #: Gets the owner of a cell that has run, or whose backup has gone.
         self.on_change: Callable[[str], None] = lambda owner: None
 
@@ -102,7 +103,8 @@ class Effects:
             if (each.cell_id == cell_id if each.cell_id else each.text.strip() == text.strip())
         )
         self._running, self._info = ExitStack(), info
-        if owner := next(owners, ""):
+        owner = self._owner = next(owners, "")
+        if owner:
             # Run All may hold the text that the cell had before its prompt rewrote it.
             self._running.enter_context(self.recording(owner, f"{text}\n{self.text_of(owner)}"))
         elif may_run_in_part(text):
@@ -114,7 +116,7 @@ class Effects:
         running, self._running = self._running, None
         is_failure = outcome and not outcome.success and self._info.raw_cell.lstrip()[:1] != "%"
         if is_failure:
-            self.failed_cell = self._info.raw_cell
+            self.failed_cell, self.failed_owner = self._info.raw_cell, self._owner or FAILED
             self.forget(FAILED)
         running.close()
 

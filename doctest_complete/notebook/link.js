@@ -48,7 +48,7 @@ function writeResult(notebook, promptId, { cell: id, before, text, keep, release
   if (!holds(cell, text)) {
     if (before === null || !holds(cell, before)) return false;
     // In place, since Run All may have queued this cell, and a deleted one loses its output.
-    if (keep) notebook.insertCell(indexOf(notebook, id), codeCell(before));
+    if (keep) notebook.insertCell(indexOf(notebook, id), codeCell(keep));
     cell.setSource(text);
   }
   for (const other of release) cellOf(notebook, other)?.deleteMetadata(KEY);

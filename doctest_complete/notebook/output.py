@@ -114,8 +114,10 @@ def _view_of(widget: Any, text: str) -> dict[str, Any]:
 def _without_credentials(result: Result, delivery: Delivery) -> tuple[Result, Delivery]:
     """One that the user typed stays in their cells, and is masked where the verdict quotes them."""
     known = Credentials()
-    known.learn(result.prompt)
+    known.learn("\n".join([result.prompt, *(each.code for each in result.attempts)]))
     mask = partial(known.mask, typed="\n".join(f"{c.source}\n{c.want}" for c in result.examples))
     held_back = tuple(map(mask, result.held_back))
+    attempts = tuple(replace(each, code=mask(each.code)) for each in result.attempts)
+    result = replace(result, diff=mask(result.diff), attempts=attempts)
     result = replace(result, full_output=mask(result.full_output), held_back=held_back)
     return result, replace(delivery, unsaved=mask(delivery.unsaved))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping
-from itertools import takewhile
+from itertools import cycle, takewhile
 
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.source.lines import LITERAL, masked, splice, without_comments
@@ -24,6 +25,20 @@ def has_stand_in(code: str) -> bool:
 def _bare(literal: str) -> str:
     """What stays the same when a literal is written with other quotes."""
     return literal.translate(str.maketrans("\n\t", "nt", "'\"\\"))
+
+
+def unmasked(reply: str, code: str, sent: str) -> str:
+    """The reply, with each literal of the user's `code` that was masked in what was `sent`.
+
+    >>> unmasked('f("#", "#")', "g('a', 1, 'b')", "g('#', 1, '#')")
+    "f('a', 'b')"
+    """
+    originals = defaultdict[str, list[str]](list)
+    for own, shown in zip(LITERAL.finditer(code), LITERAL.finditer(sent), strict=False):
+        if own[0] != shown[0]:
+            originals[_bare(shown[0])].append(own[0])
+    in_turn = {text: cycle(literals) for text, literals in originals.items()}
+    return LITERAL.sub(lambda found: next(in_turn.get(_bare(found[0]), iter(())), found[0]), reply)
 
 
 class Disguise:

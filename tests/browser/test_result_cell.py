@@ -126,16 +126,6 @@ def test_an_example_corrected_in_the_result_cell_counts(solved, model):
     assert solved.sources()[1] == PROMPT.replace("6", "8")
 
 
-def test_an_answer_keeps_what_was_typed_into_the_prompt_meanwhile(open_notebook, model):
-    notebook = open_notebook(f"%%complete\n{MIDDLE}")
-    model.script = split_opinions()
-    notebook.run(1)
-    notebook.edit(1, "of numbers", "of scores")
-    notebook.option(1, 1).click()
-    wait_for(lambda: ">>> middle(" in notebook.sources()[1])
-    assert notebook.sources()[1].startswith("%%complete\n") and "of scores" in notebook.sources()[1]
-
-
 def test_a_solution_sheet_of_the_first_release_stays_and_runs(open_notebook, model):
     sheet = nbformat.read(ROOT / "tests/release/stored/filled.ipynb", 4)
     notebook = open_notebook(*sheet.cells[1:], "print('gives', triple(10))")

@@ -29,7 +29,7 @@ def write_result(cells, prompt, cell, before, text, keep, release):
         if found["source"] != before:
             return None
         if keep:
-            cells.insert(cells.index(found), code_cell(before))
+            cells.insert(cells.index(found), code_cell(keep))
         found["source"] = text
     for other in release:
         by_id[other]["metadata"].pop(KEY, None)
@@ -139,7 +139,9 @@ class Page:
 
     def _apply(self, link):
         edit, tag = link["edit"], link["tag"]
-        prompt = next(cell for cell in self.cells if cell["id"] == link["cell_id"])
+        prompt = next((cell for cell in self.cells if cell["id"] == link["cell_id"]), None)
+        if prompt is None:
+            return
         key = (link["id"], edit.get("number"))
         if edit and key not in self._applied:
             if "prompt" in edit and prompt["source"] == edit["prompt"]["before"]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.notebook.page import code_cell
 from tests.samples import (
     BY_PLACE,
     BY_VALUE,
@@ -100,3 +101,52 @@ def test_a_budget_that_ended_before_any_example_is_named_and_tried_again(open_pa
     server.script = split_opinions()
     page.run(0)
     assert page.value("r.status, middle([1, 2, 3])") == ("SUCCESS", 2)
+
+
+@pytest.fixture
+def tripled(open_page, server):
+    def solved(prompt=TRIPLE):
+        server.script = fenced("return 3 * n")
+        page = open_page(f"%%complete\n{prompt}")
+        page.run(0)
+        page.compared(0)
+        return page
+
+    return solved
+
+
+def test_a_new_prompt_leaves_the_result_of_a_deleted_one(tripled):
+    page = tripled()
+    page.cells[0] = code_cell(f"%%complete\n{TRIPLE.replace('triple', 'thrice')}")
+    page.run(0)
+    assert "def thrice" in page.sources[1] and "def triple" in page.sources[2]
+
+
+def test_the_prompts_newer_example_beats_the_result_cells(tripled):
+    page = tripled()
+    page.edit(1, "    6", "    8")
+    page.edit(0, "    6", "    10")
+    page.run(0)
+    assert "    10" in page.sources[0]
+
+
+def test_quotes_on_an_outputs_line_hide_no_edit(tripled):
+    page = tripled(TRIPLE.replace('6\n    """', '6"""'))
+    page.edit(1, "3 * n", "n + n + n  # mine")
+    page.edit(1, ">>> triple(2)", ">>> triple(5)\n    15\n    >>> triple(2)")
+    page.edit(0, "Three times", "Thrice")
+    page.run(0)
+    assert "# mine" in page.sources[1]
+
+
+def test_an_edited_step_that_is_accepted_stays_the_users(open_page, server):
+    server.script = fenced("t['a'] = pd.to_numeric(t['a'], errors='coerce')")
+    page = open_page("import pandas as pd\nt = pd.DataFrame({'a': ['1', 'x']})", "%complete read a")
+    page.run_all()
+    page.cells[2]["source"] += "\nt['b'] = 1  # mine"
+    page.run(1)
+    page.click(1, "choose")
+    server.script = fenced("t['a'] = t['a'].str.len()")
+    page.edit(1, "read", "measure")
+    page.run(1)
+    assert "# mine" in page.sources[2]

@@ -85,3 +85,26 @@ def test_what_looks_like_a_property_of_a_notebooks_variable_says_that_it_is_none
     prompt = ORDERED.format(doctest="    >>> len(ordered(xs)) == len(xs)\n    True\n", below="")
     page = solve(prompt, fenced("return sorted(xs)"), "xs = [3, 1]")
     assert "no property" in page.verdict(1) and "holds on" not in page.verdict(1)
+
+
+def test_an_assert_that_only_the_prompt_has_counts_against_an_edited_cell(solve):
+    page = solve(TRIPLE, fenced("return 3 * n"))
+    page.edit(1, "3 * n", "3 * abs(n)")
+    page.cells[0]["source"] += "\nassert triple(-1) == -3"
+    page.run(0)
+    assert "fails 1 of your 2 examples" in page.verdict(0)
+
+
+def test_no_answer_is_taken_past_what_was_typed_into_the_prompt(solve):
+    page = solve(MIDDLE, split_opinions())
+    page.edit(0, '."""', '.\n\n    >>> middle([1, 2, 3, 4])\n    2.5\n    """')
+    typed = page.sources[0]
+    assert "The prompt has changed" in page.click(0, "choose")
+    assert page.sources[0] == typed and GREEN not in page.verdict(0)
+
+
+def test_a_failed_result_is_judged_again_on_the_notebook_as_it_is(solve):
+    page = solve(TRIPLE, fenced("return K * n"), "K = 2")
+    page.edit(0, "2", "3")
+    page.run_all()
+    assert GREEN in page.verdict(1)

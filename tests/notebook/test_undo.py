@@ -6,6 +6,7 @@ import random
 import pytest
 
 from tests.kernel import Kernel
+from tests.notebook.page import code_cell
 from tests.samples import fenced
 
 TABLE = "import pandas as pd\nt = pd.DataFrame({'price': [100.0, 200.0]})\nalias = t"
@@ -158,3 +159,43 @@ def test_random_work_leaves_what_a_fresh_kernel_gets_or_says_why_not(
             if is_told:
                 page.run_all()
         assert page.value(PRICES) == fresh(page), (action, prompt, refusal, page.sources)
+
+
+def test_a_reworded_step_with_the_same_code_takes_effect_once(applied, server):
+    server.script = times(0.5)
+    applied.edit(1, "discount", "usual discount")
+    applied.run(1)
+    applied.run(2)
+    assert applied.value(PRICES) == [50, 100]
+    applied.run(1)
+    assert "The result cell has run" in applied.verdict(1)
+
+
+def test_the_version_of_a_step_that_is_kept_does_not_run_too(applied, server):
+    applied.edit(2, "0.5", "0.4")
+    server.script = times(0.25)
+    applied.edit(1, "discount", "larger discount")
+    applied.run(1)
+    applied.click(1, "use")
+    applied.run_all()
+    assert "0.4" in applied.sources[2] and applied.value(PRICES) == [25, 50]
+
+
+def test_a_fix_of_a_result_cell_gets_the_data_that_it_had(applied, server):
+    applied.cells[2]["source"] += "\nt['prize']"
+    assert not applied.run(2).ok
+    server.script = times(0.5)
+    applied.cells.append(code_cell("%complete --repair"))
+    applied.run(3)
+    applied.run(4)
+    assert applied.value(PRICES) == [50, 100]
+
+
+def test_a_fix_keeps_a_password_in_its_cell_and_nowhere_else(open_page, server):
+    server.script = fenced("password = '<redacted>'\nt['price'].sum()")
+    page = open_page(TABLE, "password = 'tulip99zqk'\nt['prize'].sum()", "%complete --repair")
+    for place in range(3):
+        page.run(place)
+    assert "tulip" not in f"{page.verdict(2)} {page.cells[3]['metadata']} {server.requests}"
+    assert not page.click(2, "mend")
+    assert page.sources[1] == "password = 'tulip99zqk'\nt['price'].sum()"

@@ -33,7 +33,7 @@ from doctest_complete.tables import history, statements
 from doctest_complete.tables.deciding import AS_FUNCTION, Wish
 from doctest_complete.tables.idioms import respellings
 from doctest_complete.tables.losses import PANDAS_CONVERSIONS
-from doctest_complete.tables.privacy import has_stand_in
+from doctest_complete.tables.privacy import has_stand_in, unmasked
 from doctest_complete.tables.scene import Scene, described, scene_of
 from doctest_complete.tables.transcript import Reader
 from doctest_complete.values import Task
@@ -151,9 +151,11 @@ class StepSubject(Subject):
         temperature = GREEDY if count == 1 else SAMPLING
         replies = self.tools.asker.ask(request, count, temperature, patient=patient)
         self._has_hidden = any(map(has_stand_in, replies))
-        texts = map(statements.marked_if_cut, replies)
+        texts = (statements.marked_if_cut(reply) for reply in replies)
         start = request.prefill.rpartition("```")[0]
-        return [self._scene.disguise.off(text.removeprefix(start)) for text in texts]
+        texts = (self._scene.disguise.off(text.removeprefix(start)) for text in texts)
+        own = f"{self._wish.lead}\n{self._wish.broken}"
+        return [unmasked(text, own, self.tools.gates.outgoing(own)) for text in texts]
 
     def presentable(self, state: State) -> str | None:
         # In the kernel, a trial must not overlap the user's work.
