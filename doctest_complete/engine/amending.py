@@ -15,6 +15,7 @@ from doctest_complete.engine.state import Examined, State
 from doctest_complete.judge.reporting import concerned
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
+from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
 
 #: Observed examples make the contract up to this many, where it has fewer.
@@ -92,6 +93,17 @@ def disputed(state: State, best: Examined) -> bool:
         check in found.failing and not _outvoted(state, best, index)
         for index, check in enumerate(found.checks)
     )
+
+
+def broken_by_edit(state: State, best: Examined) -> Check | None:
+    """An example that the old code passed, and on which the change gives another value.
+
+    One that the old code failed too says what the change is to be.
+    """
+    if not state.job.edits or best.findings.crashes:
+        return None
+    held = {check.source for check in state.history[0].findings.checks if check.passed}
+    return next((check for check in best.findings.failing if check.source in held), None)
 
 
 def is_shown_to_run(state: State, best: Examined) -> bool:

@@ -85,7 +85,8 @@ def reopen_session(
     stop: threading.Event | None = None,
 ) -> Session:
     """A session in which a stored result can be answered or corrected."""
-    task = Task(result.prompt, result.task_type if result.from_record else None, result.task_id)
+    record_type = result.task_type if result.from_record else None
+    task = Task(result.prompt, record_type, result.task_id, replaces=result.full_output)
     session = open_session(task, settings, namespace=namespace, emit=emit, model=model, stop=stop)
     session.resume(result)
     return session

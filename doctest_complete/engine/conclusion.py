@@ -231,7 +231,7 @@ def _support(
         sampled=len(state.voters),
         is_agreed=job.trusts_agreement and ranking.agreed(state, chosen),
         rivals=len(theirs),
-        differing=sum(any(mine.get(call, v) != v for call, v in each.items()) for each in theirs),
+        differing=sum(not each.items() <= mine.items() for each in theirs),
         inputs=len(mine),
         is_unshown_change=job.edits and state.history[0].findings.sound,
         doubts=(

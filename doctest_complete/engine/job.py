@@ -12,6 +12,7 @@ from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.engine.tables import TableInput, table_for
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate, as_written
+from doctest_complete.holes.cell import tree_in
 from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
@@ -21,6 +22,8 @@ from doctest_complete.judge.result import Result
 from doctest_complete.models.catalogue import agrees_reliably
 from doctest_complete.prompts.context import gather
 from doctest_complete.source import shallow
+from doctest_complete.source.bindings import bound_names
+from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Context, Example, Task
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.told import Told
@@ -167,7 +170,7 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
     shown = max(len(target.shown) for target in template.targets)
     context = gather(
         template,
-        namespace=namespace,
+        namespace=_lasting(namespace or {}, task, template),
         root=root,
         path=task.path,
         pick=tools.gates.pick,
@@ -186,6 +189,13 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
     callers = {} if settings.contract else callers_of(template, names)
     job = Job(task, settings, template, replace(context, variables=others), tables, callers)
     return replace(job, trusts_agreement=agrees_reliably(model.name))
+
+
+def _lasting(namespace: Mapping[str, Any], task: Task, template: Template) -> Mapping[str, Any]:
+    """The names, without the functions and classes that only the cell to be replaced defines."""
+    old = (node.name for node in tree_in(task.replaces).body if isinstance(node, Definition))
+    gone = set(old) - bound_names(tree_in(template.first.skeleton))
+    return {name: value for name, value in list(namespace.items()) if name not in gone}
 
 
 def _notebook(names: Mapping[str, Any], window: int, room: int, with_values: bool) -> str:

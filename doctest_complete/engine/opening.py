@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import chain
 
-from doctest_complete.engine import cache, conclusion, steps
+from doctest_complete.engine import conclusion, steps
 from doctest_complete.engine.asking import GREEDY, SAMPLING
 from doctest_complete.engine.job import Job, locate, prepare
 from doctest_complete.engine.named import Naming
@@ -44,12 +44,7 @@ def begin(task: Task, tools: Tools) -> Subject | Result:
     step = steps.subject_of(task, tools)
     if step is None:
         return _code(task, tools.settings, tools)
-    # Words that gave a function before need not be asked about again.
-    is_known = (
-        not tools.settings.fresh and cache.Entry(task, tools.settings, tools.model.name).read()
-    )
-    reply = "" if is_known and not tools.settings.task else step.opening()
-    return _code(task, tools.settings, tools, reply) if reply or is_known else step
+    return _code(task, tools.settings, tools, reply) if (reply := step.opening()) else step
 
 
 def reopen(task: Task, result: Result, tools: Tools) -> Subject | None:

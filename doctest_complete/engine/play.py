@@ -108,7 +108,7 @@ class CodeSubject(Subject):
 
     def answered(self, result: Result, expected: str) -> Subject:
         examples = examples_from(result.question, expected, self.job.context.names)
-        asking = [part.name for part in result.parts if part.question]
+        asking = [part.name for part in result.parts if part.question == result.question]
         target = next((t for t in self.job.targets if [t.qualname] == asking[:1]), None)
         return self._with_examples(examples, target, result)
 

@@ -36,7 +36,7 @@ def one_at_a_time(state: State, fixes_before_doubt: int) -> Move | Stop:
     found = best.findings
     if found.sound or found.obstacle:
         return _ending(state, best)
-    if _breaks_an_example(state, best):
+    if amending.broken_by_edit(state, best):
         return Stop("question")
     fixes = state.code_turns if state.job.original else state.code_turns[1:]
     survived = sum(turn.trouble == found.trouble for turn in fixes)
@@ -59,7 +59,7 @@ def search(state: State) -> Move | Stop:
     found = best.findings
     if found.obstacle:
         return Stop("untestable")
-    if _breaks_an_example(state, best) and len(state.code_turns) > 1:
+    if amending.broken_by_edit(state, best) and len(state.code_turns) > 1:
         return Stop("question")
     # A marked example in the prompt may be a correction, and may as well be a wrong draft.
     is_marked = found.answers and all(check.origin != "user" for check in found.failing)
@@ -134,7 +134,7 @@ def _mend(state: State, best: Examined) -> Move | Stop:
     else:
         due = after_batch or best.findings.failure != "WRONG_VALUE"
     # A repair of a wrong value would undo the change that was asked for.
-    due = (due or state.job.settings.repair) and not _breaks_an_example(state, best)
+    due = (due or state.job.settings.repair) and not amending.broken_by_edit(state, best)
     repairs_help = not any(turn.futile for turn in state.turns)
     if due and repairs_help and best.code and best.code not in _repaired(state):
         return Repair(best.code)
@@ -152,12 +152,6 @@ def _needs_rivals(state: State, best: Examined) -> bool:
         return sampled <= BATCH and bool(state.contract.probes or best.findings.failing)
     # Four more from a slow model seldom win the task. An answer may, and they can then heed it.
     return 2 * alike <= sampled < ENOUGH_TO_COMPARE and not state.is_slow
-
-
-def _breaks_an_example(state: State, best: Examined) -> bool:
-    """Whether a change that the user asked for gives another value than an example of theirs."""
-    found = best.findings
-    return state.job.edits and bool(found.failing) and not found.crashes
 
 
 def _repaired(state: State) -> list[str]:

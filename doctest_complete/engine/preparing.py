@@ -40,7 +40,7 @@ def prepared(
         state = trier.consider(state, job.original, "given")
     for candidate, is_independent in at_hand:
         state = trier.consider(state, candidate, "given", is_independent)
-    return state
+    return trier.reviewed(state) if at_hand else state
 
 
 def _classified(state: State, trier: Trier, writer: Writer, earlier: Result | None) -> State:

@@ -22,7 +22,8 @@ def choose(state: State, best: Examined) -> Question | None:
     if not state.callable or state.tier_number == 4 or found.rejected or found.obstacle:
         return None
     if any(check.origin == "user" for check in found.failing):
-        return _about_a_broken_example(state, best) if state.job.edits else None
+        broken = amending.broken_by_edit(state, best)
+        return _about_a_broken_example(state, broken) if broken else None
     pairs = (
         zip(found.checks, found.outcomes, strict=False) if amending.disputed(state, best) else ()
     )
@@ -73,11 +74,7 @@ def _to_confirm(state: State, best: Examined, calls: Iterable[str]) -> list[str]
     return [call for call in calls if not is_edge(call) and gives.get(call) not in shown]
 
 
-def _about_a_broken_example(state: State, best: Examined) -> Question | None:
-    found = best.findings
-    check = found.failing[0]
-    if found.crashes:
-        return None
+def _about_a_broken_example(state: State, check: Check) -> Question:
     if check.form != "doctest" or has_address(check.got):
         return Question(f"The change breaks `{check.source}`. Which of the two should give way?")
     votes = sum(check in other.findings.checks for other in state.candidates)

@@ -25,9 +25,10 @@ _CUT_SHORT = ("interrupted", "budget", "error")
 
 
 def remember(result: Result, job: Job, tools: Tools) -> None:
-    """A step depends on the data, and the fix behind a hint is a solution: neither is stored."""
+    """Not one whose verdict depends on a table's data, nor the solution behind a hint."""
     if (
         result.task_type == "STEP"
+        or job.tables
         or job.settings.explain
         or tools.gates.holds_credential(job.task.prompt)
     ):

@@ -93,14 +93,14 @@ def combined(whole: Result, parts: Sequence[Result]) -> Result:
     def gathered(field: Callable[[Result], Iterable[T]]) -> tuple[T, ...]:
         return tuple(dict.fromkeys(each for part in parts for each in field(part)))
 
-    lowest = worst(parts)
+    lowest, questions = worst(parts), (part.question for part in parts if part.question)
     return replace(
         Verdict(lowest.status, lowest.evidence).on(whole),
         parts=tuple(map(_with_own_attempt, parts)),
         escalation=lowest.escalation,
         verdict="\n".join(f"{part.label}: {part.verdict}" for part in parts),
         summary="\n".join(f"{part.label}: {part.summary}" for part in parts),
-        question=next((part.question for part in parts if part.question), None),
+        question=min(questions, key=_confirms_nothing, default=None),
         assumptions=gathered(lambda part: part.assumptions),
         warnings=gathered(lambda part: part.warnings),
         dropped=gathered(lambda part: part.dropped),
@@ -116,6 +116,10 @@ def overruled(result: Result, reason: Reason, *, fails: bool) -> Result:
         replace(result, question=None, better=None, parts=(), comparing=False), found, Support()
     )
     return replace(new, examples=result.examples if fails else (), held_back=result.held_back)
+
+
+def _confirms_nothing(question: Question) -> bool:
+    return [option.output for option in question.options] == ["None"]
 
 
 def _with_own_attempt(part: Result) -> Result:

@@ -56,6 +56,8 @@ class Task:
     only: tuple[str, ...] = ()
     #: Whether each example that is marked as the model's is known to be as the model wrote it.
     has_true_marks: bool = False
+    #: The earlier result cell that this one is to replace, so that its helpers will be gone.
+    replaces: str = ""
 
 
 @dataclass(frozen=True)

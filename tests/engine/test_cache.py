@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from doctest_complete.engine import cache
@@ -83,3 +84,9 @@ def test_a_hit_has_the_warnings_of_its_own_run(run):
         result = run(prompt, "note()\nreturn 2 * n", names, fresh=False)
         assert [each.split()[-1] for each in result.warnings] == warned
     assert result.cached
+
+
+def test_words_that_gave_a_function_give_a_step_once_there_are_data(run):
+    run("triple a number", {"header": TRIPLE, "code": RIGHT}, fresh=False)
+    assert run("triple a number", "", fresh=False).cached
+    assert run("triple a number", "a * 3", {"a": np.ones(2)}, fresh=False).task_type == "STEP"

@@ -107,3 +107,27 @@ def test_a_new_function_that_takes_a_name_in_use_is_left_for_the_user_to_run(run
     script = {"header": 'def total(xs: list[int]):\n    """Twice the sum."""', "code": DOUBLE}
     result = run("twice the sum of a list", script, notebook)
     assert (result.status, result.name, result.unrun) == ("SUCCESS", "total", True)
+
+
+BAG = "class Bag(list):\n    def size(self):\n        return len(self)\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (TOTAL, TOTAL.replace("    return", "    # Add them up.\n    return")),
+        ("def f(n):\n    return n", 'def f(n: int) -> int:\n    """The same."""\n    return n'),
+        (BAG, f"{BAG}\n    def empty(self):\n        self.clear()"),
+    ],
+)
+def test_an_edit_may_add_a_comment_a_docstring_or_a_method(run, old, new):
+    result = run(old, f"```python\n{new}\n```", hint="improve it", no_doctests=True)
+    assert result.full_output.strip() == new.strip()
+
+
+@pytest.mark.parametrize(("repair", "status"), [(POSITIVE, "SUCCESS"), ("return 9", "PARTIAL")])
+def test_an_example_that_the_old_code_fails_is_the_request(run, notebook, repair, status):
+    words = "change total to skip the negative ones\n>>> total([-1, 5])\n5"
+    result = run(words, {"code": "return sum(map(abs, xs))", "repair": repair}, notebook)
+    assert result.status == status and "repair" in run.purposes
+    assert "breaks" not in str(result.question)

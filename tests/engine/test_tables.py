@@ -88,3 +88,12 @@ def test_the_rows_in_a_question_are_not_sent_with_its_answer(prompt, run):
     session.answer("12345")
     session.final()
     assert run.purposes[before:] and "ZQX" not in run.sent() and "9876" not in run.sent()
+
+
+def test_a_crash_on_the_column_outlasts_an_answer_and_not_its_data(run):
+    session = run.open(PARSE, NAIVE, {"df": pd.DataFrame(AMOUNTS)}, fresh=False)
+    session.final()
+    session.correct('parse("$7") -> 7.0')
+    assert "'$1,200.50'" in session.final().verdict
+    clean = {"df": pd.DataFrame({"amount": ["$5.00"] * 201})}
+    assert run(PARSE, NAIVE, clean, fresh=False).evidence == "user"

@@ -255,3 +255,42 @@ def test_a_namesake_of_the_cells_helper_is_an_echo_unless_the_code_needs_it(run)
 def test_an_example_is_not_blamed_for_a_generator_that_never_started(run):
     cell = 'def tag():\n    """\n    >>> with tag():\n    ...     print(1)\n    1\n    """\n'
     assert run(cell, "yield").status == "PARTIAL"
+
+
+@pytest.mark.parametrize(("first", "last"), [("n * 3", "abs(n) * 3"), ("n", "n * 3")])
+def test_a_later_version_is_taken_only_where_the_first_fails(run, first, last):
+    versions = (fenced(f"def triple(n):\n    return {each}") for each in (first, last))
+    assert run(TRIPLE, "\nOr else:\n".join(versions)).code == "return n * 3"
+
+
+def test_a_property_that_a_reply_adds_has_its_getter_and_its_setter(run):
+    prompt = "class Box:\n    def __init__(self, n):\n        pass\n\nassert Box(-2).n == 2"
+    reply = """class Box:
+    def __init__(self, n):
+        self.n = n
+    @property
+    def n(self):
+        return self._n
+    @n.setter
+    def n(self, value):
+        self._n = abs(value)"""
+    assert run(prompt, fenced(reply)).status == "SUCCESS"
+
+
+def test_a_rival_that_answers_where_the_code_crashes_differs(run):
+    prompt = 'def mean(xs):\n    """\n    >>> mean([1, 2])\n    1.5\n    """'
+    session = run.open(prompt, [f"return sum(xs) / {n}" for n in ("len(xs)", "(len(xs) or 1)")])
+    results = session.results()
+    next(results)
+    session.keep()
+    assert "code that behaves otherwise" in list(results)[-1].verdict
+
+
+def test_a_class_is_asked_about_a_value_before_a_none(run):
+    methods = "    def put(self, x):\n        {}\n    def top(self):\n        {}\n"
+    pile = f'class Pile(list):\n    """Last in, first out."""\n{methods}'
+    code = fenced(pile.format("self.append(x)", "return self[-1]"))
+    draft = ">>> p = Pile()\n>>> p.put(1)\n>>> p.top()\n1"
+    assert (
+        run(pile.format("pass", "pass"), {"code": code, "draft": draft}).question.call == "p.top()"
+    )

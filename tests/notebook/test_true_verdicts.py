@@ -108,3 +108,12 @@ def test_a_failed_result_is_judged_again_on_the_notebook_as_it_is(solve):
     page.edit(0, "2", "3")
     page.run_all()
     assert GREEN in page.verdict(1)
+
+
+def test_a_helper_that_only_the_old_result_defined_is_in_the_new_one(solve):
+    code = "def triple(n):\n    if n is None:\n        raise Empty\n    return 3 * n"
+    prompt = TRIPLE.replace("Three times n.", "Three times n, or raise Empty.")
+    page = solve(prompt, fenced(f"class Empty(Exception):\n    pass\n{code}"))
+    page.edit(0, "Three times", "Thrice")
+    page.run(0)
+    assert "Thrice" in page.sources[1] and "class Empty(" in page.sources[1]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from doctest_complete.holes.candidate import Candidate, Filling, fill
 from doctest_complete.holes.cell import without_magics
@@ -43,7 +44,11 @@ def read_reply(text: str, base: Candidate, keys: Sequence[str], context: Context
     answer, first = with_lf(text), base.template.first
     if first.is_line:
         return fill(base.template, {first.key: Filling(read_line(answer, first))})
-    return _read(code_blocks(answer), base, keys, context)
+    blocks = code_blocks(answer)
+    read = _read(blocks, base, keys, context)
+    # A later version is mostly an alternative, and sometimes a correction.
+    last = _read(blocks[::-1], base, keys, context) if blocks[1:] else read
+    return read if last == read else replace(read, otherwise=(last, *read.otherwise))
 
 
 def read_cell(cell: str, template: Template) -> Candidate:

@@ -159,10 +159,17 @@ def _is_method(piece: Piece) -> bool:
     return piece.kind == "def" and parameters_in(piece.header)[:1] in (["self"], ["cls"])
 
 
+def _is_setter(member: Helper) -> bool:
+    """It has the name of its property's getter."""
+    return member.code.partition("\n")[0].endswith(".setter")
+
+
 def _needed(bare: Candidate, offered: Sequence[Helper]) -> list[Helper]:
     """Those that the cell or its examples use, in their order. Of two versions, the last."""
-    members = list({(h.holder, *sorted(_gives(h))): h for h in offered if h.holder}.values())
-    chosen = [each for each in members if all(name.endswith("__") for name in _gives(each))]
+    versions = {(h.holder, _is_setter(h), *sorted(_gives(h))): h for h in offered if h.holder}
+    members = list(versions.values())
+    is_edit = bare.template.first.may_change
+    chosen = [h for h in members if is_edit or all(name.endswith("__") for name in _gives(h))]
     loose = list(dict.fromkeys(each for each in offered if not each.holder))
     flow = Flow([tree_of(each.code) for each in loose])
     examples = [example.source for target in bare.template.targets for example in target.examples]

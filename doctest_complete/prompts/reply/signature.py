@@ -36,11 +36,11 @@ def filling_of(reading: Body, target: Target) -> Filling:
         return Filling(code, function.heading)
     if not target.has_open_header or function.name != target.name:
         return Filling(under_target_signature(code, function, target))
-    if shallow.shape(function.heading) != shallow.shape(old):
-        return Filling(code, function.heading)
-    if shallow.shape(code) != shallow.shape(target.body or ""):
-        return Filling(code)
-    return Filling(target.body or "", docstring=_reworded(function, target))
+    header = function.heading if shallow.shape(function.heading) != shallow.shape(old) else ""
+    body = target.body or ""
+    is_same = shallow.shape(code) == shallow.shape(body) and code.count("#") <= body.count("#")
+    docstring = _reworded(function, target) if is_same or not target.prose else ""
+    return Filling(body if is_same else code, header, docstring)
 
 
 def _changes_a_default(function: Piece, old: str) -> bool:
