@@ -130,7 +130,7 @@ class _Look:
 
 def _fields(instance: Any) -> dict[str, object]:
     """What it holds, but for what reading a `cached_property` has left there."""
-    kind = type(instance)
+    kind: type = type(instance)
     return {name: getattr(instance, name, None) for name in _slots(kind)} | {
         name: value
         for name, value in inert.attributes(instance).items()
