@@ -69,7 +69,8 @@ class Contract:
             if example.form in ("statement", "call", "test"):
                 setup = tree_of(example.setup).body
                 texts = (ast.get_source_segment(example.setup, node) for node in setup)
-                parts = [example.setup] if example.form == "test" else [*texts, example.source]
+                text = example.written or example.source
+                parts = [example.setup] if example.form == "test" else [*texts, text]
                 shown += [replace(example, source=part) for part in parts if part]
             elif example.form == "elsewhere":
                 shown.append(example)

@@ -20,11 +20,12 @@ from doctest_complete.cli.batch.inputs import Given, check_readable, read_entrie
 from doctest_complete.cli.batch.jobs import map_in_order
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
+from doctest_complete.models import open_model
 from doctest_complete.notebook import terminal
 from doctest_complete.values import files
 from doctest_complete.values.attempts import Status
 from doctest_complete.values.errors import InputError, ModelError
-from doctest_complete.values.events import Event
+from doctest_complete.values.events import Event, ignore
 from doctest_complete.values.settings import Settings, add_flags, given_flags
 
 MAX_JOBS = 64
@@ -68,13 +69,15 @@ def main(arguments: argparse.Namespace) -> int:
     if files.STDIN in arguments.files and sys.stdin.isatty():
         say("Reading a prompt or records from standard input.")
 
+    # A bad key or address is no record's fault. The embedded model has one turn to share.
+    jobs = arguments.jobs if open_model(settings, ignore).remote else 1
     entries, stop = read_entries(arguments.files), threading.Event()
     work = partial(_complete, settings=settings, stop=stop)
     tally: Counter[Status] = Counter()
     with (
         files.writing(path or "standard output"),
         Path(path).open("a", newline="\n") if path else nullcontext(sys.stdout) as stream,
-        closing(map_in_order(work, entries, arguments.jobs, stop)) as results,
+        closing(map_in_order(work, entries, jobs, stop)) as results,
     ):
         kept = 0 if path and Path(path).is_file() else None
         if path and arguments.resume:

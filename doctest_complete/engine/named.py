@@ -21,7 +21,7 @@ from doctest_complete.source.syntax import Definition, as_module, first_line, pa
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import one_line, words_in
 
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
@@ -59,7 +59,7 @@ class Naming:
         if task.record_type or settings.task or not is_plain_words(task.prompt):
             return None
         words, mark, examples = task.prompt.partition(">>>")
-        said = re.sub(r"(?i)^(please|now|can you|could you),? ", "", " ".join(words.split()))
+        said = re.sub(r"(?i)^(please|now|can you|could you),? ", "", one_line(words))
         for pattern, flag in _REQUESTS.items():
             found = re.fullmatch(pattern, said, re.IGNORECASE)
             if found and (meant := _meant(found, names)):

@@ -21,7 +21,7 @@ from doctest_complete.prompts.context import preamble_for
 from doctest_complete.prompts.function import TargetPrompts, without_preamble
 from doctest_complete.prompts.reply import read_reply
 from doctest_complete.values import Example, Failure
-from doctest_complete.values.model import Request
+from doctest_complete.values.model import CutOff, Request
 from doctest_complete.values.told import Sendable
 from doctest_complete.values.words import fenced
 
@@ -31,6 +31,7 @@ MOST_SHOWN = 6
 SPARE_TOKENS = 96
 #: The characters of a cell that a small model can write again well within the budget.
 SHORT_CELL = 1200
+_CUT = "<the code is too long, and was cut off here>"
 
 
 class Writer:
@@ -93,18 +94,33 @@ class Writer:
         """The replies, without any context that they were handed as their start."""
         if not self._tools.model.continues:
             return list(replies)
-        return [without_preamble(reply, self._preambles) for reply in replies]
+        return [type(reply)(without_preamble(reply, self._preambles)) for reply in replies]
 
     def read(
         self, reply: str, base: Candidate, keys: Sequence[str], contract: Contract
     ) -> Candidate:
         """Among several holes, code that does not fit spoils only its own."""
         if not base.template.has_several:
-            return read_reply(reply, base.without(keys), keys, self._job.context)
-        new = read_reply(reply, base, keys, self._job.context)
+            return self._read(reply, base.without(keys), keys)
+        new = self._read(reply, base, keys)
         spoilt = unfit(new, contract)
         kept = {key: base.fillings[key] for key in spoilt if key in base.fillings}
         return fill(new.template, {**new.without(spoilt).fillings, **kept}, new.helpers)
+
+    def _read(self, reply: str, base: Candidate, keys: Sequence[str]) -> Candidate:
+        """Code that the token limit cut off may run all the same, and so is made not to."""
+        new = read_reply(reply, base, keys, self._job.context)
+        if not isinstance(reply, CutOff):
+            return new
+        shorter = read_reply(reply.rstrip().rpartition("\n")[0], base, keys, self._job.context)
+        unfinished = {
+            key: replace(each, code=f"{each.code}\n{_CUT}")
+            for key, each in new.fillings.items()
+            if each != shorter.fillings.get(key)
+        }
+        return (
+            fill(new.template, {**new.fillings, **unfinished}, new.helpers) if unfinished else new
+        )
 
     def prompts(self, key: str, base: Candidate | None = None) -> TargetPrompts:
         """A plain assert is shown as a doctest, the form that a small model knows best."""

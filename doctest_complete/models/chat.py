@@ -16,7 +16,7 @@ from doctest_complete.models.providers import Endpoint
 from doctest_complete.models.quirks import quirks_of
 from doctest_complete.models.reasoning import without_reasoning
 from doctest_complete.models.transport import Delta
-from doctest_complete.values.errors import ModelError
+from doctest_complete.values.errors import ModelError, PromptRefused
 from doctest_complete.values.model import CutOff, Reply, Request
 
 Stream = Callable[[Endpoint, Request, dict[str, Any]], Generator[Delta, None, None]]
@@ -49,7 +49,7 @@ class Chat:
             self.call.run(*jobs)
         if all(sample.declined for sample in self._samples.values()):
             excuse = " ".join(self._samples[0].excuse.split())[:300] or "no reason was given"
-            raise ModelError(
+            raise PromptRefused(
                 f"{self.endpoint.model} or its content filter declined ({excuse}). {DECLINED}"
             )
 

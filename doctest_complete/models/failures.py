@@ -15,7 +15,7 @@ import tenacity
 
 from doctest_complete.models.call import Stopped
 from doctest_complete.models.providers import Endpoint
-from doctest_complete.values.errors import ModelError
+from doctest_complete.values.errors import ModelError, PromptRefused
 
 T = TypeVar("T")
 
@@ -117,7 +117,9 @@ def retrying(
 def explain(failure: RequestFailure, endpoint: Endpoint) -> ModelError:
     """One message with the cause and the fix, and never the key."""
     said = failure.message.replace(endpoint.key, "***") if endpoint.key else failure.message
-    return ModelError(_explanation(failure, endpoint, said[:300]))
+    is_about_the_prompt = "content_filter" in failure.text or TOO_LONG.search(failure.text)
+    kind = PromptRefused if is_about_the_prompt else ModelError
+    return kind(_explanation(failure, endpoint, said[:300]))
 
 
 def _explanation(failure: RequestFailure, endpoint: Endpoint, said: str) -> str:

@@ -11,7 +11,7 @@ from doctest_complete.models.failures import RequestFailure
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.sampling import CUT_OFFS
 from doctest_complete.models.transport import Delta, events, messages_of
-from doctest_complete.values.errors import ModelError
+from doctest_complete.values.errors import PromptRefused
 from doctest_complete.values.model import Request
 
 #: A prompt that leaves fewer tokens than this for its reply is refused.
@@ -65,7 +65,7 @@ class Llama:
         prompt = self.prompt(request)
         room = self.window - len(prompt)
         if room < min(SHORTEST_REPLY, request.max_tokens):
-            raise ModelError(
+            raise PromptRefused(
                 f"The prompt takes {len(prompt)} tokens, and this model has {self.window} for "
                 "a prompt and its reply. Shorten the cell, or choose a --model that takes more."
             )

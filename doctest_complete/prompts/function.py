@@ -155,7 +155,8 @@ class TargetPrompts:
         said = [target.prose, self.hint, target.body or "", transcripts(target.examples)]
         banned = () if "#" in "".join(said) else (COMMENT,)
         ends = AFTER_FUNCTION + siblings
-        return replace(request, stop=ends, max_tokens=BODY_TOKENS, banned=banned)
+        tokens = BODY_TOKENS + len(target.body or "") // 3  # A repair writes it all again.
+        return replace(request, stop=ends, max_tokens=tokens, banned=banned)
 
     def _open_docstring(self) -> str:
         """The function up to the end of its docstring's text."""

@@ -8,7 +8,7 @@ from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import Purpose, Request
 from doctest_complete.values.told import Pick, Sendable, Told
-from doctest_complete.values.words import fenced
+from doctest_complete.values.words import fenced, one_line
 
 ROLE = (
     "You are a data analyst in a Jupyter notebook. Its cells have run. "
@@ -61,7 +61,7 @@ class StepPrompts:
     @property
     def _words(self) -> str:
         fix = "Fix the code." if self.wish.broken else ""
-        return " ".join(f"{fix} {self.wish.words} {self.hint}".split())
+        return one_line(f"{fix} {self.wish.words} {self.hint}")
 
     def _request(self, purpose: Purpose, *remarks: str) -> Request:
         scene, lead = self.scene, self.wish.lead and f"Just run:\n{fenced(self.wish.lead)}"

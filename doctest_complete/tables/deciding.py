@@ -18,7 +18,7 @@ from doctest_complete.tables.history import Names
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import one_line, words_in
 
 AS_FUNCTION = re.compile(
     r"(?i)(?:now |please )?(?:make|turn|wrap) (?:it|this|that) (?:in |into )?a function"
@@ -42,7 +42,7 @@ class Wish:
 
     def corrected(self, text: str) -> Wish:
         """With more words, which the prompt holds too, so that it asks the same next time."""
-        text = " ".join(text.split())
+        text = one_line(text)
         words = f"{self.words.rstrip('.')}; {text}" if self.words else text
         if self.lead:
             lead = f"{self.lead}\n# {text}"
@@ -80,7 +80,7 @@ def wish_behind(prompt: str, broken: str) -> Wish:
     code, words = _split(text)
     if broken:
         return Wish(prompt, broken=broken)
-    return Wish(prompt, words or " ".join(text.split()), text if code and words else "")
+    return Wish(prompt, words or one_line(text), text if code and words else "")
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -96,7 +96,7 @@ def _split(text: str) -> tuple[str, str]:
     code, words = "\n".join(rows[:cut]), " ".join(row.lstrip("# ") for row in rows[cut:])
     if is_plain_words(text):
         code, words = "", f"{without_magics(code)} {words}" if words else code
-    return code, " ".join(words.split())
+    return code, one_line(words)
 
 
 def _in_code(prompt: str, text: str, comment: str, settings: Settings) -> Wish | None:
@@ -109,7 +109,7 @@ def _in_code(prompt: str, text: str, comment: str, settings: Settings) -> Wish |
         return Wish(prompt, comment, lead=text)
     if forced and tree:
         raise InputError("Say what the step is to do, in a comment on the cell's last line.")
-    return Wish(prompt, " ".join(text.split())) if forced else None
+    return Wish(prompt, one_line(text)) if forced else None
 
 
 def _asks_for_lines(tree: ast.Module, comment: str) -> bool:

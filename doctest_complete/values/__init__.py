@@ -86,6 +86,8 @@ class Example:
     scope: str = field(default="", repr=False)
     #: The code that it cannot be understood without: a test's definition, or earlier statements.
     setup: str = field(default="", repr=False)
+    #: A call as it stands in the cell, where comments may say what it should give.
+    written: str = field(default="", repr=False, compare=False)
     #: What a property or a promise is about, and the exceptions that rule an input out.
     free: tuple[Free, ...] = field(default=(), repr=False)
     allowed: tuple[str, ...] = field(default=(), repr=False)

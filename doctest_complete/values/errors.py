@@ -14,3 +14,7 @@ class InputError(CompleteError, ValueError):
 
 class ModelError(CompleteError):
     """A model that cannot be fetched, started or reached."""
+
+
+class PromptRefused(ModelError, InputError):
+    """The model will not take this one prompt, though it may take the next."""

@@ -7,7 +7,7 @@ import difflib
 import keyword
 import math
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -127,6 +127,8 @@ class Settings:
                 if value is not None:
                     values[setting.name] = setting.metadata["kind"].read(label, value)
                     break
+        if _has_anothers_address(str(values.get("model")), layers):
+            del values["base_url"]
         settings = cls(**values)
         settings._refuse_conflicts()
         return settings
@@ -184,6 +186,13 @@ def add_flags(parser: argparse.ArgumentParser, without: Collection[str] = ()) ->
 def given_flags(arguments: argparse.Namespace) -> dict[str, Any]:
     """The settings among parsed arguments, as a layer for `Settings.resolve`."""
     return {name: value for name, value in vars(arguments).items() if name in FLAGS}
+
+
+def _has_anothers_address(model: str, layers: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether the address was set beside an ``openai:`` model, and another provider is chosen."""
+    usual = {name: os.environ.get(ENV_PREFIX + name.upper()) for name in ("model", "base_url")}
+    owner = next((each.get("model") for each in (*layers, usual) if each.get("base_url")), None)
+    return str(owner).startswith("openai:") and not model.startswith("openai:")
 
 
 def _refuse_unknown(layer: Mapping[str, Any]) -> None:

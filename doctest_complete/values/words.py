@@ -49,6 +49,11 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
+def one_line(text: str) -> str:
+    """Spaces within a line stay: between quotes they are the user's data."""
+    return re.sub(r"\s*\n\s*", " ", text.strip())
+
+
 def fenced(code: str) -> str:
     return f"```python\n{code}\n```"
 

@@ -11,6 +11,7 @@ import pytest
 from doctest_complete.engine import api
 from doctest_complete.holes.prompt import MAX_CHARACTERS
 from doctest_complete.judge.result import Result
+from tests.models.mocks import Provider, says
 
 PROMPT = 'def twice(n):\n    """Double n, café.\n\n    >>> twice(4)\n    8\n    """'
 RIGHT = "```python\ndef twice(n):\n    return 2 * n\n```"
@@ -337,3 +338,15 @@ def test_results_come_as_they_finish_and_ctrl_c_adds_none(spawn, server, flags, 
         released.set()
     assert process.stdout.read() == ""
     assert process.stderr.read().endswith("doctest-complete: interrupted.\n")
+
+
+def test_a_declined_record_is_an_error_and_a_bad_address_is_none(shell):
+    Path("a.jsonl").write_text(lines(record(0), record(1)), encoding="utf-8")
+    flags = ["--output", "out.jsonl", "--strategy", "oneshot", "--model", "openai:m", "--base-url"]
+    with Provider() as server:
+        refusal = says(finish="content_filter")
+        server.answer = lambda body: refusal if "NUMBER_0" in str(body) else says(RIGHT)
+        for url in (server.url, f"{server.url}/v1?key=1"):
+            assert shell("run", "a.jsonl", *flags, url).code == 2
+            rows = Path("out.jsonl").read_text(encoding="utf-8").splitlines()
+            assert [json.loads(row)["status"] for row in rows] == ["ERROR", "UNVERIFIED"]

@@ -18,6 +18,7 @@ from doctest_complete.source.credentials import Credentials
 from doctest_complete.tables import observer
 from doctest_complete.tables.deciding import Wish
 from doctest_complete.values.errors import ModelError
+from doctest_complete.values.model import CutOff
 from doctest_complete.values.settings import Settings
 from tests.engine.prompts import BARE, DRAFTS, RIGHT, TRIPLE
 
@@ -179,3 +180,27 @@ def test_a_result_cell_whose_indent_alone_was_mended_is_judged_again(run):
     mended = stored.full_output.replace("        return n", "    return n")
     assert stored.status == "PARTIAL"
     assert rechecked(mended, stored, run.settings, {}).status == "SUCCESS"
+
+
+def test_code_that_was_cut_off_is_no_success_though_it_runs(run):
+    code = "```python\ndef triple(n):\n    if n > 0:\n        return 3 * n"
+    assert "was cut off" in run(TRIPLE, CutOff(code)).verdict
+    assert run(TRIPLE, CutOff(f"{code}\n```\nThis works because")).status == "SUCCESS"
+
+
+def test_the_comments_by_a_call_reach_the_model(run):
+    calls = "# Negatives too:\nprint(triple(-1))  # should be -3"
+    run(f"{TRIPLE}\n{calls}", RIGHT)
+    assert calls in run.sent("code")
+
+
+def test_a_steps_words_keep_their_spaces(run):
+    words = "replace '  ' in t"
+    run(words, "t", {"t": pd.DataFrame({"a": ["x  y"]})})
+    assert words in run.sent("code")
+
+
+def test_an_address_goes_only_with_the_provider_that_it_was_set_for():
+    usual = {"model": "openai:a", "base_url": "https://example.com/v1"}
+    assert not Settings.resolve({"model": "ollama:b"}, usual).base_url
+    assert Settings.resolve({"model": "openai:b"}, usual).base_url == usual["base_url"]

@@ -7,7 +7,7 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import (
@@ -45,6 +45,7 @@ class Surrounding:
     ) -> None:
         """`roots` are lines that hold a hole; with None, all counts. `names` are the notebook's."""
         self._source, self._module = source, tree_of(source)
+        self._rows = source.split("\n")
         self._body = body = self._module.body
         self._paths = {".".join(d.name for d in path): path for path in definitions(self._module)}
         self._flow = Flow(body)
@@ -73,8 +74,8 @@ class Surrounding:
             has_effect |= place in self._using and _is_bare_call(node)
             if place in self._using or (asserts and may_reach):
                 form: Form = "statement" if asserts else "call"
-                setup = self._set_up(place)
-                yield Example(self._text(node), line=node.lineno, form=form, setup=setup)
+                example = Example(self._text(node), line=node.lineno, form=form)
+                yield replace(example, setup=self._set_up(place), written=self._written(place))
 
     def tests(self) -> Iterator[Example]:
         """The test functions and methods that use a hole, but for those that the cell calls."""
@@ -119,9 +120,19 @@ class Surrounding:
         plain = [node for node in earlier if not isinstance(node, Definition | Import)]
         return "\n".join(map(self._text, plain[-_SET_UP:]))
 
+    def _written(self, place: int) -> str:
+        """A statement with the comments directly above it, beside it and below it, if any."""
+        rows, node = self._rows, self._body[place]
+        first, end = node.lineno - 1, node.end_lineno or node.lineno
+        above = [*takewhile(_is_comment, reversed(rows[:first]))][::-1]
+        below = [*takewhile(_is_comment, rows[end:])]
+        is_apart = not "".join(rows[end + len(below) :][:1]).strip()
+        text = "\n".join([*above, *rows[first:end], *(below if is_apart else ())])
+        return text if "#" in text else ""
+
     def _text(self, node: ast.stmt) -> str:
         if isinstance(node, Definition):
-            rows = self._source.split("\n")[first_line(node) - 1 : node.end_lineno]
+            rows = self._rows[first_line(node) - 1 : node.end_lineno]
             return "\n".join(row.removeprefix(rows[0][: node.col_offset]) for row in rows)
         return ast.get_source_segment(self._source, node) or ast.unparse(node)
 
@@ -167,6 +178,10 @@ def _doctests_in(holder: ast.Module | Definition) -> list[Example]:
     except ValueError:
         return []
     return [replace(each, line=holder.body[0].lineno + (each.line or 0)) for each in found]
+
+
+def _is_comment(row: str) -> bool:
+    return row.startswith("#")
 
 
 def _words(tree: ast.AST) -> set[str]:

@@ -106,7 +106,8 @@ def _fields(lineage: list[type], members: Mapping[str, Any], send_values: bool) 
     fields: dict[str, str] = {}
     for base in reversed(lineage):
         fields.update(
-            (name, _annotation(kind)) for name, kind in inert.annotations_of(base).items()
+            (name, _annotation(kind, send_values))
+            for name, kind in inert.annotations_of(base).items()
         )
         if initialiser := unwrapped(inert.attributes(base).get("__init__")):
             steps = dis.get_instructions(initialiser)
@@ -169,7 +170,8 @@ def _signature(function: types.FunctionType, send_values: bool) -> str:
         function.__code__, {}, None, function.__defaults__, function.__closure__
     )
     plain.__kwdefaults__ = function.__kwdefaults__
-    annotations = {name: _annotation(kind) for name, kind in inert.annotations_of(function).items()}
+    kinds = inert.annotations_of(function)
+    annotations = {name: _annotation(kind, send_values) for name, kind in kinds.items()}
     parameters = []
     for parameter in inspect.signature(plain).parameters.values():
         if parameter.default is not parameter.empty:
@@ -182,7 +184,7 @@ def _signature(function: types.FunctionType, send_values: bool) -> str:
     return f"{inspect.Signature(parameters)}{returns}"
 
 
-def _annotation(kind: Any, depth: int = 3) -> str:
+def _annotation(kind: Any, send_values: bool, depth: int = 3) -> str:
     if kind is None or kind is type(None):
         return "None"
     if type(kind) is str:
@@ -192,8 +194,10 @@ def _annotation(kind: Any, depth: int = 3) -> str:
     if inert.home(kind) not in ("types", "typing") or not depth:
         return ""
     origin = typing.get_origin(kind)
-    items = [_annotation(item, depth - 1) or "..." for item in typing.get_args(kind)]
+    if origin is typing.Literal and send_values:
+        return f"Literal[{', '.join(literal(each, 30) or '...' for each in typing.get_args(kind))}]"
+    items = [_annotation(item, send_values, depth - 1) or "..." for item in typing.get_args(kind)]
     if origin is typing.Union or origin is types.UnionType:
         return " | ".join(items)
-    name = _annotation(origin, 0) if origin is not None else ""
+    name = _annotation(origin, send_values, 0) if origin is not None else ""
     return f"{name}[{', '.join(items)}]" if name and items else name

@@ -181,3 +181,9 @@ def test_column_labels_that_a_pivot_made_are_values():
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="Annotations are evaluated at once.")
 def test_an_annotation_may_name_what_is_not_yet_defined():
     assert about("Use link.", cell("def link(a: Node): pass")) == "def link(a: Node): ..."
+
+
+def test_a_literals_options_are_values():
+    names = cell("from typing import Literal\ndef pay(how: Literal['cash', 'card']): ...")
+    assert "Literal['cash', 'card']" in about("Call pay.", names, send_values=True)
+    assert "cash" not in about("Call pay.", names, send_values=False)
