@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Collection
 
+from doctest_complete.claims.stated.pairs import value_at
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.examples import parsed_examples
@@ -18,7 +19,7 @@ from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import names_an_exception, with_blank_lines_marked, words_in
 
 _NAMED = re.compile(r"(raises? +)?([A-Za-z_][\w.]*)(: .*)?")
-_PAIR = re.compile(r"(?:assert +)?(.+\)) *(?:->|=>|→|==|(?= raises? )) *(.+)")
+_PAIR = re.compile(r"(?:assert +)?(.+\)) *(?:->|=>|→|==|(?= raises? [\w.]*[A-Z])) *(.+)")
 _YES, _NO = ("yes", "y", "ok", "right", "correct"), ("no", "n", "wrong")
 
 
@@ -45,7 +46,7 @@ def examples_in(
     calls = [pair for pair in calls if any(name in pair[1] for name in called)]
     if len(calls) < len(pairs):
         return ()
-    answers = (examples_from(Question("", pair[1]), pair[2], names) for pair in calls)
+    answers = (examples_from(Question("", p[1]), value_at(p[2]) or p[2], names) for p in calls)
     return tuple(example for examples in answers for example in examples)
 
 
@@ -98,8 +99,9 @@ def examples_from(
             "an exception's name."
         )
     if question.options and all(want != option.output for option in question.options):
-        if want.lower() in _NO:
-            raise InputError(f"Then type what `{source}` should give, as Python prints it.")
+        # To a call that gave False, "yes" may as well mean True.
+        if want.lower() in _NO or (want.lower() in _YES and question.options[0].output == "False"):
+            raise InputError(f"Type what `{source}` should give, as Python prints it.")
         want = question.options[0].output if want.lower() in _YES else want
     if (raised := _NAMED.fullmatch(want)) and _is_exception(raised, names):
         want = f"{TRACEBACK_HEADER}\n{raised[2]}{raised[3] or ''}"
@@ -116,7 +118,8 @@ def _is_exception(named: re.Match[str], names: Collection[str]) -> bool:
     """No value prints as the bare name of one of the notebook's classes."""
     name = named[2].rpartition(".")[2]
     is_own_class = name in names and name[0].isupper() and not name.isupper()
-    return bool(named[1] or is_own_class or names_an_exception(name) or name == "StopIteration")
+    is_raised = named[1] and not name.islower()
+    return bool(is_raised or is_own_class or names_an_exception(name) or name == "StopIteration")
 
 
 def _refuse_slip(question: Question, typed: str) -> None:

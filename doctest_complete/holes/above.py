@@ -41,10 +41,9 @@ def _moved_inside(text: str, start: int, end: int) -> list[Edit]:
     is_commented = rows[0].startswith("#")
     if is_commented:
         # The comments end where code begins, and what is not in an example stays.
-        said = takewhile(lambda row: row.startswith("#") and row.strip("# "), rows)
-        rows = textwrap.dedent("\n".join(row[1:] for row in said)).split("\n")
-    else:
-        rows = re.split(r"\n\s*\n(?!\s*>>>)", "\n".join(rows))[0].split("\n")
+        said = takewhile(lambda row: row[:1] in "#", rows)
+        rows = textwrap.dedent("\n".join(row[1:] for row in said)).rstrip().split("\n")
+    rows = re.split(r"\n\s*\n(?!\s*>>>)", "\n".join(rows))[0].split("\n")
     between = "\n".join(text[start:end].split("\n")[len(rows) :])
     if is_commented and masked(between).strip():
         return []

@@ -42,6 +42,6 @@ def _as_doctest(target: Target, check: Check) -> tuple[str, Example] | None:
     if not (is_literal(parse_expression(check.got)) and is_literal(right)):
         # Equal values may print differently, and NumPy's comparisons do not print as True.
         return call, Example(f"assert {comparison}")
-    if any(isinstance(node, ast.Set) for node in ast.walk(ast.parse(check.got))):
+    if any(isinstance(node, ast.Set | ast.Dict) for node in ast.walk(ast.parse(check.got))):
         return call, Example(comparison, "True")
     return call, Example(call, "" if check.got == "None" else check.got)

@@ -16,6 +16,8 @@ from doctest_complete.holes.reach import entry_of, owner_of, qualname_of
 from doctest_complete.holes.target import BLANKS, LINE, Layout, Target
 from doctest_complete.holes.tidy import Tidied, tidy
 from doctest_complete.holes.window import salvage
+from doctest_complete.source.docstring import Docstring
+from doctest_complete.source.examples import malformed_in
 from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import comments_above, row_at, splice
 from doctest_complete.source.outline import CLAUSES, Block, closing, outline, try_endings
@@ -201,7 +203,7 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
         header=dedent_code(text[function.block.line.start : function.colon]),
         prose=prose or _comment_text(text[comments_above(text, function.start) : function.start]),
         examples=tidied.reading.examples,
-        malformed=tidied.reading.malformed,
+        malformed=tidied.reading.malformed + _malformed_in(text, function.block.parent),
         notices=tidied.reading.notices + notices,
         layout=replace(
             target.layout,
@@ -211,6 +213,13 @@ def _in_function(target: Target, tidied: Tidied, path: tuple[Definition, ...]) -
             fold=tidied.fold,
         ),
     )
+
+
+def _malformed_in(text: str, holder: Block | None) -> tuple[str, ...]:
+    """Doctest runs none of a class's examples if it cannot read one."""
+    line = holder.children[0].line if holder and holder.keyword == "class" else None
+    docstring = Docstring.read(line.text.strip()) if line and ">>>" in line.text else None
+    return malformed_in(docstring, row_at(text, line.start)) if line and docstring else ()
 
 
 def _function_at(prompt: Prompt, cursor: Block) -> Anatomy | None:

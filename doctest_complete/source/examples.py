@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.lines import LITERAL, Edit, indent_of, logical_line, masked, splice
-from doctest_complete.source.syntax import parse_expression, parse_or_error
+from doctest_complete.source.syntax import is_literal, parse_expression, parse_or_error
 from doctest_complete.values import Example, Origin
 from doctest_complete.values.errors import InputError
 
@@ -21,6 +21,11 @@ _ORIGIN = re.compile(r"#\s*(drafted|observed)\s*(?=#|$)")
 #: All that doctest takes for blank, which is less than `str.strip` does.
 _BLANK = " \t\n"
 _CONTROL = re.compile("[\0-\x09\x0b-\x1f]")
+#: An example with no blank line between its output and a fence, a field, a section or a comment.
+_RUNS_ON = re.compile(
+    r"(?m)^[ \t]*>>> .*\n(?:[ \t]*(?!>>>)\S.*\n)+?(?=[ \t]*(?:```$|:(?:param|returns?|raises)\b"
+    r"|(?:Args|Attributes|Returns|Raises):$|# \w.*\n[ \t]*>>>))"
+)
 _DOCTEST_FAULTS = {
     "lacks blank": "it needs a space after >>> or ...",
     "inconsistent leading": "its lines are not indented as far as its >>>",
@@ -68,12 +73,15 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
         # Python versions differ on how the lines under such an example are indented.
         docstring = replace(docstring, inner=f"\n{indent}{docstring.inner.lstrip()}")
         line -= 1
+    if _RUNS_ON.search(docstring.inner):
+        docstring = replace(docstring, inner=_RUNS_ON.sub("\\g<0>\n", docstring.inner))
+        notices.append("A blank line was put below an example, since only that ends its output.")
     found, malformed = _read(docstring, line)
     examples = [each.example for each in found]
     for number, example in enumerate(examples):
-        if not example.want and isinstance(parse_expression(example.source), ast.Compare):
-            examples[number] = replace(example, want="True")
-            notices.append(f"The example on line {example.line} has no output: it expects True.")
+        if not example.want and (want := _implied(example.source)):
+            examples[number] = replace(example, want=want)
+            notices.append(f"The example on line {example.line} has no output: it expects {want}.")
         elif found[number].has_tab and "NORMALIZE_WHITESPACE" not in example.source:
             examples[number] = directed(example, "NORMALIZE_WHITESPACE")
             notices.append(
@@ -86,6 +94,20 @@ def read_examples(docstring: Docstring, line: int, indent: str) -> Reading:
     prose = inspect.cleandoc(re.sub(r"\n{3,}", "\n\n", prose))
     docstring = _rewritten(docstring, found, [[example] for example in examples], indent)
     return Reading(docstring, prose.strip(), tuple(examples), tuple(notices), malformed)
+
+
+def malformed_in(docstring: Docstring, line: int) -> tuple[str, ...]:
+    return _read(docstring, line)[1]
+
+
+def _implied(source: str) -> str:
+    """The output that a comparison, or a comment such as ``# returns 4``, stands for."""
+    tree = parse_expression(source)
+    said = re.sub(r"(?i)^\s*#\s*(?:[-=]>|returns)?\s*", "", source[len(masked(source).rstrip()) :])
+    match tree:
+        case ast.Call(ast.Name(), [*given]) if all(map(is_literal, given)) and said != "None":
+            return said if is_literal(parse_expression(said)) else ""
+    return "True" if isinstance(tree, ast.Compare) else ""
 
 
 def parsed_examples(text: str, name: str = "", *, skipped: bool = True) -> list[Example]:
@@ -271,9 +293,9 @@ def _meant_raw(docstring: Docstring) -> bool:
     # A backslash at the end of an output's line would join the next line to it.
     if any("\\\n" in f"{each.example.want}\n" for each in as_written):
         return True
-    # No repr holds a control character, so such an output could never match.
-    outputs = (Docstring(inner=f"{each.example.want} ").value or "" for each in as_written)
-    return any(_CONTROL.search(output) for output in outputs)
+    # No repr holds a control character, and doctest turns a tab in a source into spaces.
+    texts = (f"{each.example.source} {each.example.want} " for each in as_written)
+    return any(_CONTROL.search(Docstring(inner=text).value or "") for text in texts)
 
 
 def _rewritten(

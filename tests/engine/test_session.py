@@ -132,7 +132,7 @@ def test_an_answer_can_be_yes_or_one_of_the_notebooks_exceptions(run):
         {"TooFew": type("TooFew", (Exception,), {"__module__": "__main__"})},
     )
     assert run.answer(first, "yes").examples[0].want == first.question.options[0].output
-    with pytest.raises(CompleteError, match="type what"):
+    with pytest.raises(CompleteError, match="Type what"):
         run.answer(first, "no")
     assert run.answer(first, "TooFew", "if n:\n    raise TooFew\nreturn n").examples[0].vouches
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from doctest_complete.claims.judging import rewriting, spelling
 from doctest_complete.claims.judging.formatting import Formatting
-from doctest_complete.claims.trees import last_name
+from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.source.examples import directed
 from doctest_complete.source.imports import is_importable, undefined_name
 from doctest_complete.source.syntax import parse_expression
@@ -196,7 +196,11 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if is_alike or (spelling.lacks_quotes(want, got) and not own.must_print):
         varies = rewriting.prints_in_any_order(got)
         return (rewriting.as_equality(respelt) if varies else None) or respelt
-    if spelling.same_items(want, got, dict_order=bool(_OF_ORDER.search(words))):
+    # Where the output equals the input, its order is all that the example says.
+    calls = nodes_in(parse_expression(example.source), ast.Call)
+    given = (value_of(each) for call in calls for each in call.args if isinstance(each, ast.Dict))
+    is_of_order = bool(_OF_ORDER.search(words)) or spelling.literal(want) in given
+    if spelling.same_items(want, got, dict_order=is_of_order):
         return rewriting.as_equality(example) or respelt
     return rewriting.rounded(example, got) or rewriting.with_ellipsis(example, got, printed=False)
 

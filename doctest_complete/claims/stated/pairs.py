@@ -25,6 +25,10 @@ _LINK = re.compile(
 _END = re.compile(r"""`?(\s*$|[.,;:)](\s|$|["'\[])|\s+([#(]|(and|or|but|while|because|since)\b))""")
 #: What comes before a bare number that is a whole input, unlike `0-59` or `over 90`.
 _START = re.compile(r"(^\s*([-*]\s)?|[:;(`]\s*|[,.]\s+|\b(and|or|so|but|example|like|as)\s+)$")
+#: Here a bare arrow explains an argument or a result.
+_SECTIONS = re.compile(
+    r"(?ms)^(?:(?:Args|Parameters|Returns):?$|:param|:return).*?(?=^\W*Example|\Z)"
+)
 _LONGEST = 300
 
 
@@ -46,21 +50,24 @@ def pairs_in(target: Target, known: Known) -> tuple[Example, ...]:
 def _pairs(row: str, target: Target, known: Known) -> Iterator[tuple[str, str]]:
     start = 0
     for link in _LINK.finditer(row):
-        if link.start() < start or (want := _value_at(row[link.end() :])) is None:
+        if link.start() < start or (want := value_at(row[link.end() :])) is None:
             continue
         before = row[: link.start()]
         places = range(max(start, len(before) - _LONGEST), len(before))
-        calls = (_call(before, at, bool(link["arrow"]), target, known) for at in places)
+        is_bare = bool(link["arrow"]) and row in _SECTIONS.sub("", target.prose)
+        calls = (_call(before, at, is_bare, target, known) for at in places)
         if call := next(filter(None, calls), ""):
             start = link.end() + len(want)
             yield call, want
 
 
-def _value_at(text: str) -> str | None:
+def value_at(text: str) -> str | None:
     """
-    >>> [_value_at(text) for text in ("4.", "'a, b' and", "1,200", "2 -> 3", "1, 2 -> 3")]
+    >>> [value_at(text) for text in ("4.", "'a, b' and", "1,200", "2 -> 3", "1, 2 -> 3")]
     ['4', "'a, b'", None, None, '1']
     """
+    if len(getattr(items := parse_expression(f"[{text}]"), "elts", ())) > 1 and _is_literal(items):
+        return None  # `1, 3` may be a tuple, a list or what is printed, but it is not 1.
     ends = (end for end in range(1, min(len(text), _LONGEST) + 1) if _END.match(text, end))
     # In brackets, a value is one item: `1,200` is two.
     lists = ((text[:end], parse_expression(f"[{text[:end]}]")) for end in ends)

@@ -43,7 +43,9 @@ def promises_in(target: Target) -> tuple[Example, ...]:
     keeps_named = re.compile(_KEEPS_NAMED.replace("NAME", rf"\b{subject}"))
     prose = " ".join(target.prose.lower().replace("`", "").split())
     clauses = [c for c in re.split(r"[.;:](?:\s|$)", prose) if _CONDITION.isdisjoint(words_in(c))]
-    keeping = [c for c in clauses if _KEEPS.search(c) or keeps_named.search(c)]
+    # What follows "in place" says what is not wanted: "in place, and not a new list".
+    heads = {c: re.sub(rf"({_PLACE}).*", r"\1", c) for c in clauses}
+    keeping = [c for c in clauses if _KEEPS.search(heads[c]) or keeps_named.search(c)]
     # In a method, "in place" may well be about the instance.
     in_place = not signature.is_method and any(
         re.search(_PLACE, c)
