@@ -61,9 +61,8 @@ class Varied:
             for script in dict.fromkeys(found)
             if not any(is_edge(e.source) for e in script if e.origin == "observed")
         ]
-        solved = self._solved([*recorded, *evenly(usual, MOST_INPUTS)], module, runner)
-        self._recorded = {script: solved.pop(script) for script in recorded if script in solved}
-        self._inputs, self._is_rough = solved, not given
+        self._inputs = self._solved(evenly(usual, MOST_INPUTS), module, runner)
+        self._recorded, self._is_rough = self._solved(recorded, module, runner), not given
 
     def differences(self, answer: Program, runner: Runner) -> list[str]:
         """For each input, how the answer differs, or "" where it does not.

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
+from doctest_complete.claims.stated import as_doctest
 from doctest_complete.engine.job import locate
 from doctest_complete.holes.candidate import Candidate, as_written
 from doctest_complete.holes.template import Template, read_template
@@ -20,6 +21,7 @@ from doctest_complete.judge.verdict import Support, worst
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.runner import open_runner
 from doctest_complete.source import shallow
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Attempt, Check
 from doctest_complete.values.errors import InputError
@@ -36,7 +38,9 @@ def rechecked(
 ) -> Result:
     """`stored` is the result that the cell was written for. The user's `answers` count too."""
     is_edited = _rows(cell) != _rows(stored.full_output)
-    has_failed = any(c.passed is False and c.origin == "user" for c in stored.examples)
+    failed = [c for c in stored.examples if c.passed is False and c.origin == "user"]
+    # A promise is broken on inputs that are not tried here, and a timeout would be waited out.
+    has_failed = failed and not any(c.form == "promise" or c.failure == "TIMEOUT" for c in failed)
     if not (is_edited or has_failed) and stored.status != "SUCCESS":
         return replace(stored, full_output=cell)
     base = replace(
@@ -99,11 +103,11 @@ def _code(
 
 
 def _as_example(check: Check) -> Example | None:
-    """One of the prompt's claims, for a cell that may lack it."""
-    if check.form not in ("doctest", "pair", "statement"):
-        return None
-    want = "" if check.form == "statement" else check.want
-    return Example(check.source, want, scope=check.holes[0])
+    """One of the prompt's claims, for a cell that may lack it and the variables round it."""
+    example = Example(check.source, check.want) if check.form in ("doctest", "pair") else None
+    if check.form == "statement" and len(mentioned_names(tree_of(check.source))) == 1:
+        example = as_doctest(check.source)
+    return example and replace(example, scope=check.holes[0])
 
 
 def _read(result: Result, settings: Settings) -> Candidate | None:

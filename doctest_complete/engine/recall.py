@@ -52,7 +52,7 @@ def recalled(task: Task, template: Template | None, tools: Tools) -> tuple[Job, 
     if template is None or chosen is None or result.stop_reason in _CUT_SHORT:
         return None
     job, candidate = prepare(task, template, settings, tools), candidate_of(chosen, template)
-    if context not in (None, _context(job)):
+    if job.tables or context not in (None, _context(job)):
         return None
     if not task.record_type and unbound_names(candidate, job.context.names):
         return None

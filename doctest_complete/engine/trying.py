@@ -15,6 +15,7 @@ from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
+from doctest_complete.source.shallow import shape
 from doctest_complete.values.attempts import Made
 from doctest_complete.values.events import Classified, Contracted
 
@@ -83,10 +84,15 @@ class Trier:
         return state.wanting_drafts(wanted) if state.contract.own else state
 
     def _tried(self, candidate: Candidate, made: Made, contract: Contract) -> Findings:
-        if self._job.edits and made != "given" and candidate == self._job.original:
+        if self._job.edits and made != "given" and self._is_an_echo(candidate):
             why = "It is the code as it was, without the change."
             return replace(Findings.unrun(contract), diagnosis=why, rejected=why)
         return self.examiner.examine(candidate, contract)
+
+    def _is_an_echo(self, candidate: Candidate) -> bool:
+        """A model may repeat the code with the request as a comment, unless comments are wanted."""
+        read = str if "comment" in self._job.settings.hint.lower() else shape
+        return read(candidate.cell) == read((self._job.original or candidate).cell)
 
     def _mended(self, state: State, index: int) -> State:
         """Drop the drafts that a candidate shows to be broken, and fix what needs no model."""

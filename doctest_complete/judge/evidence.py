@@ -140,7 +140,7 @@ def _has_comma_for_equals(example: Example) -> bool:
     match tree_of(example.source).body:
         case [ast.Assert(ast.Call(args=given), ast.expr() as message)] if is_literal(message):
             value = value_of(message)
-            return not (isinstance(value, str | bool) or value in map(value_of, given))
+            return not (isinstance(value, str | bool) or [value] == [*map(value_of, given)])
     return False
 
 

@@ -70,6 +70,10 @@ class Gates:
         """The version that the model may see."""
         return Sendable(told.public() if self.withholds else told.private())
 
+    def learn(self, code: str) -> None:
+        """The credentials that the user's code spells are masked wherever they turn up later."""
+        self._credentials.learn(code)
+
     def outgoing(self, text: str) -> str:
         for example in self._private:
             text = _without_want(text, example)

@@ -233,9 +233,10 @@ def results_by_prompt(cells: Sequence[Cell], running: int = -1) -> dict[int, int
         for index in (index for index in below if index in tags and prompt not in found):
             name = tags[index].name.rpartition(".")[2]
             asked, tag = Asked.read(cells[prompt].source), tags[index]
-            # Any other is what the user kept of a deleted prompt.
-            came_along = tag.cell != cells[index].id or (asked and asked.base == tag.base)
-            fits = (index == below[0] and came_along) or f"def {name}(" in cells[prompt].source
+            # Under another request, a function that was not pasted is left of a deleted prompt.
+            is_left = name and tag.cell and not cells[index].is_copy
+            is_next = index == below[0] and not (is_left and asked and asked.base != tag.base)
+            fits = is_next or f"def {name}(" in cells[prompt].source
             # Only `--contract` has a prompt for its result.
             if fits and (index != following or "--contract" in cells[prompt].source):
                 found[prompt] = index

@@ -50,10 +50,13 @@ def corrected(stored: Result, cell: str, prompt: str) -> str | None:
             target = None if template.has_several else template.first
         if target is None:
             return None
-        old = name.rpartition(".")[2]
-        examples = [replace(e, source=renamed(e.source, old, target.name)) for e in examples]
-        was = _target(stored.prompt, name)  # What the prompt has said since then is newer.
-        later = {e.source for e in _changed(was.examples, target.examples)} if was else set()
+        old, was = name.rpartition(".")[2], _target(stored.prompt, name) or target
+        examples, before = (
+            [replace(e, source=renamed(e.source, old, target.name)) for e in each]
+            for each in (examples, was.examples)
+        )
+        # What the prompt has said since then is newer.
+        later = {example.source for example in _changed(before, target.examples)}
         prompt = with_examples(target, [e for e in examples if e.source not in later])
     return prompt if changes else None
 

@@ -118,6 +118,8 @@ class Effects:
         if is_failure:
             self.failed_cell, self.failed_owner = self._info.raw_cell, self._owner or FAILED
             self.forget(FAILED)
+        elif self._owner == self.failed_owner:
+            self.failed_owner = FAILED
         running.close()
 
     def _is_repeat(self, text: str) -> bool:

@@ -114,7 +114,7 @@ class PromptRun:
         drafts = sheet.prompt.stored
         if drafts and not prompt:  # `--contract` wrote this prompt, and knows its own drafts.
             prompt = corrections.corrected(drafts, asked.prompt, asked.prompt)
-        old = cell.source if cell else ""
+        old = stored.full_output if cell and (stored := cell.stored) else ""
         task = Task(prompt or asked.prompt, has_true_marks=drafts is not None, replaces=old)
         session = api.open_session(task, self.settings, namespace=self.shell.user_ns, emit=emit)
         is_fix = fix_asked(task.prompt, self.settings) is not None

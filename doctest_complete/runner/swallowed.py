@@ -10,7 +10,8 @@ from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.asserts import calling, is_inert
-from doctest_complete.source.bindings import gives_a_value, mentioned_names, parameters
+from doctest_complete.runner.faults import reduce_fault
+from doctest_complete.source.bindings import bound_names, gives_a_value, mentioned_names, parameters
 from doctest_complete.source.syntax import Function, as_module
 
 
@@ -21,7 +22,9 @@ def harnesses(tree: ast.Module, on_trial: set[str]) -> set[str]:
     >>> harnesses(tree, {"f"})
     {'check'}
     """
-    calls = (call for call in nodes_in(tree, ast.Call) if mentioned_names(call) & on_trial)
+    kept = (n for n in nodes_in(tree, ast.Assign) if mentioned_names(n.value) & on_trial)
+    given = on_trial.union(*map(bound_names, kept))
+    calls = (call for call in nodes_in(tree, ast.Call) if mentioned_names(call) & given)
     handed = {last_name(call.func) for call in calls}
     functions = (node for node in tree.body if isinstance(node, Function) and node.name in handed)
     return {node.name for node in functions if any(map(_expects_a_value, _claims_in(node)))}
@@ -53,9 +56,11 @@ def let_through(lines: tuple[Collection[int], int, Collection[int]]) -> None:
     Any other error may be one that the cell waits for, or means to skip.
     """
     claims, last_expecting, new = lines
-    (frame, line), *deeper = traceback.walk_tb(sys.exc_info()[2])
+    error: Any = sys.exc_info()[1]
+    (frame, line), *deeper = traceback.walk_tb(error.__traceback__)
     in_the_cell = (at for each, at in deeper if each.f_code.co_filename == frame.f_code.co_filename)
-    if line in claims or (line < last_expecting and any(at in new for at in in_the_cell)):
+    is_crash = any(at in new for at in in_the_cell) and not reduce_fault(error).deliberate
+    if line in claims or (is_crash and line < last_expecting):
         raise
 
 
@@ -64,7 +69,9 @@ def _claims_in(tree: ast.AST) -> list[ast.stmt]:
 
 
 def _expects_a_value(claim: ast.stmt) -> bool:
-    return not isinstance(claim, ast.Assert) or bool(nodes_in(claim.test, ast.Eq))
+    called = {last_name(call.func) for call in nodes_in(claim, ast.Call)}
+    is_near = not called.isdisjoint(("abs", "isclose", "allclose"))
+    return not isinstance(claim, ast.Assert) or is_near or bool(nodes_in(claim.test, ast.Eq))
 
 
 def _is_claim(node: ast.stmt) -> bool:

@@ -11,6 +11,7 @@ from itertools import cycle, takewhile
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.source.lines import LITERAL, masked, splice, without_comments
 from doctest_complete.source.syntax import parse, parse_expression
+from doctest_complete.values.words import words_in
 
 _NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
 _STAND_IN = re.compile(r"""(["'])<private \d+>\1|(?:# )?<private \d+>|\bPRIVATE_\d+\b""")
@@ -30,15 +31,19 @@ def _bare(literal: str) -> str:
 def unmasked(reply: str, code: str, sent: str) -> str:
     """The reply, with each literal of the user's `code` that was masked in what was `sent`.
 
-    >>> unmasked('f("#", "#")', "g('a', 1, 'b')", "g('#', 1, '#')")
-    "f('a', 'b')"
+    >>> unmasked('f(y="#", x="#")', "g(x='a', y='b')", "g(x='#', y='#')")
+    "f(y='b', x='a')"
     """
-    originals = defaultdict[str, list[str]](list)
+
+    def key(found: re.Match[str]) -> tuple[str, ...]:
+        return _bare(found[0]), *words_in(found.string[: found.start()])[-1:]
+
+    originals = defaultdict[tuple[str, ...], list[str]](list)
     for own, shown in zip(LITERAL.finditer(code), LITERAL.finditer(sent), strict=False):
         if own[0] != shown[0]:
-            originals[_bare(shown[0])].append(own[0])
+            originals[key(shown)].append(own[0])
     in_turn = {text: cycle(literals) for text, literals in originals.items()}
-    return LITERAL.sub(lambda found: next(in_turn.get(_bare(found[0]), iter(())), found[0]), reply)
+    return LITERAL.sub(lambda found: next(in_turn.get(key(found), iter(())), found[0]), reply)
 
 
 class Disguise:

@@ -151,7 +151,7 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     """Why the code cannot be the answer, whatever it gives. `data` are the notebook's variables."""
     if code.endswith(_CUT):
         return "The code is too long, and was cut off. It needs to be shorter."
-    if has_stand_in(code) or MASK in code:
+    if has_stand_in(code) or (MASK in code and MASK not in wish.prompt + wish.broken):
         return "It uses a stand-in that stands for no value."
     tree = parse_or_error(without_magics(code))
     if isinstance(tree, SyntaxError):

@@ -40,8 +40,11 @@ def test_an_untested_change_still_shows_a_property_as_one(run):
     assert result.evidence == "weak" and "is a property, and held on" in result.verdict
 
 
-def test_the_code_as_it_was_is_no_change(run):
-    result = run(TOTAL, "return sum(xs)", hint="skip the negative ones")
+@pytest.mark.parametrize("reply", ["", "# Skip them.\n"])
+def test_the_code_as_it_was_is_no_change(run, reply):
+    result = run(
+        TOTAL, f"def total(xs):\n    {reply}    return sum(xs)", hint="skip the negative ones"
+    )
     assert (result.status, result.completion) == ("PARTIAL", None)
 
 
@@ -121,7 +124,9 @@ BAG = "class Bag(list):\n    def size(self):\n        return len(self)\n"
     ],
 )
 def test_an_edit_may_add_a_comment_a_docstring_or_a_method(run, old, new):
-    result = run(old, f"```python\n{new}\n```", hint="improve it", no_doctests=True)
+    result = run(
+        old, f"```python\n{new}\n```", hint="add comments, types or methods", no_doctests=True
+    )
     assert result.full_output.strip() == new.strip()
 
 

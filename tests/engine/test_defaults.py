@@ -204,3 +204,11 @@ def test_an_address_goes_only_with_the_provider_that_it_was_set_for():
     usual = {"model": "openai:a", "base_url": "https://example.com/v1"}
     assert not Settings.resolve({"model": "ollama:b"}, usual).base_url
     assert Settings.resolve({"model": "openai:b"}, usual).base_url == usual["base_url"]
+
+
+def test_a_password_that_a_fix_got_back_is_not_sent_with_its_repair(run):
+    names = {"connect": lambda user, password: None, "t": pd.DataFrame({"a": [1]})}
+    line = "connect('ann', password='{}')"
+    replies = [f"{line.format('<redacted>')}\nconnect('<redacted>')", "connect('tulip99zqk')"]
+    run(f"{line.format('tulip99zqk')}\nt['b']", replies, names, repair=True)
+    assert len(run.purposes) > 2 and "tulip" not in run.sent()

@@ -257,10 +257,10 @@ def test_an_example_is_not_blamed_for_a_generator_that_never_started(run):
     assert run(cell, "yield").status == "PARTIAL"
 
 
-@pytest.mark.parametrize(("first", "last"), [("n * 3", "abs(n) * 3"), ("n", "n * 3")])
-def test_a_later_version_is_taken_only_where_the_first_fails(run, first, last):
-    versions = (fenced(f"def triple(n):\n    return {each}") for each in (first, last))
-    assert run(TRIPLE, "\nOr else:\n".join(versions)).code == "return n * 3"
+def test_an_earlier_version_is_taken_where_the_last_fails(run):
+    answer = fenced("def triple(n):\n    out = n * 3\n    return out")
+    result = run(TRIPLE, f"{answer}\nFor a text, end with:\n{fenced('return str(out)')}")
+    assert result.code == "out = n * 3\nreturn out"
 
 
 def test_a_property_that_a_reply_adds_has_its_getter_and_its_setter(run):

@@ -78,6 +78,7 @@ HARNESS = inside("check(f, n, wanted)", "got = f(n)", "assert got == wanted").ls
         (f"class Grader:\n{inside('run(self)', 'assert half(3) > 2.5')}Grader().run()", WRONG),
         (HARNESS + "check(half, 3, 8 / 3)", CRASHES),
         (HARNESS + "check(half, 3, 8 / 3)", WRONG),
+        (inside("near(a)", "assert abs(a - 2.7) < 0.1").lstrip() + "r = half(3)\nnear(r)", WRONG),
         (caught("assert_equal(half(3), 8 / 3)", handler="AssertionError"), WRONG),
     ],
 )

@@ -130,6 +130,14 @@ def test_the_prompts_newer_example_beats_the_result_cells(tripled):
     assert "    10" in page.sources[0]
 
 
+def test_a_corrected_example_follows_a_rename(tripled):
+    page = tripled()
+    page.edit(1, "    6", "    8")
+    page.edit(0, "triple", "thrice")
+    page.run(0)
+    assert "thrice(2)\n    8" in page.sources[0]
+
+
 def test_quotes_on_an_outputs_line_hide_no_edit(tripled):
     page = tripled(TRIPLE.replace('6\n    """', '6"""'))
     page.edit(1, "3 * n", "n + n + n  # mine")

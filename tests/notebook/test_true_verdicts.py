@@ -117,3 +117,10 @@ def test_a_helper_that_only_the_old_result_defined_is_in_the_new_one(solve):
     page.edit(0, "Three times", "Thrice")
     page.run(0)
     assert "Thrice" in page.sources[1] and "class Empty(" in page.sources[1]
+
+
+def test_a_promise_that_only_another_input_broke_stays_broken(solve):
+    prompt = ORDERED.format(doctest="", below="").replace("[2, 1]", "[1, 2]")
+    page = solve(prompt.replace("order.", "order. Never mutates."), fenced("xs.sort()\nreturn xs"))
+    page.run_all()
+    assert "Partial" in page.verdict(0)

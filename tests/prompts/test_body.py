@@ -38,6 +38,7 @@ WHOLE = f"def twice(n):\n{INDENTED}"
         f"{INDENTED}\n```\nThat's all",
         f"```python\n{TWICE.shown}\n{INDENTED}\n",
         f"{fenced(TWICE.shown)}\nbecomes\n{fenced(WHOLE)}\nTry:\n{fenced('print(twice(2))')}",
+        f"{fenced('def twice(n): return n')}\nNo, that is wrong.\n{fenced(WHOLE)}",
         f"{fenced(WHOLE)}\nIt prints:\n```\n4\n```\n```bash\npython x.py\n```",
         f"{WHOLE}\n\n# Try it\nn = 4\nprint(twice(n))\nif __name__ == '__main__':\n    main()",
         f"{BODY}\n\nprint(twice(4))",

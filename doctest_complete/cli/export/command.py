@@ -47,7 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
     files.write_atomically(output, (mark + body).encode())
     for line in (*exported.notices, f"Wrote {listed(exported.names, 8)} to {output}."):
         say(line)
-    return int(exported.failed)
+    return min(exported.failed, 1)
 
 
 def _require_ours(output: str) -> None:

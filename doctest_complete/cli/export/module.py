@@ -49,7 +49,7 @@ def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) 
         # Only the examples can tell a call that sets a constant up from a demonstration.
         plain = made(calls=False)
         fuller = made(calls=True) if plain.failed and plain.dropped else plain
-    return plain if fuller.failed or fuller.lacking != plain.lacking else fuller
+    return plain if fuller.failed >= plain.failed or fuller.lacking != plain.lacking else fuller
 
 
 def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
@@ -81,8 +81,8 @@ class Exported:
             for name, each in sheet.definitions.items()
             if each.unfinished and not names
         ]
-        #: Whether an example was left out because the code gets it wrong.
-        self.failed = False
+        #: How many examples were left out because the code gets them wrong.
+        self.failed = 0
         self._passing: set[Script] = {()}
         self._thinned: set[str] = set()
 
@@ -186,7 +186,7 @@ class Exported:
         elif owner in self._thinned:
             why = "it follows one that was left out"
         else:
-            why, self.failed = f"it fails, with {raised or 'no output'}", True
+            why, self.failed = f"it fails, with {raised or 'no output'}", self.failed + 1
         self._thinned.add(owner)
         self.notices.append(f"Left out of {owner}: `{example.source}`, as {why}.")
         return None

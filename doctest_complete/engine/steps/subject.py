@@ -155,7 +155,9 @@ class StepSubject(Subject):
         start = request.prefill.rpartition("```")[0]
         texts = (self._scene.disguise.off(text.removeprefix(start)) for text in texts)
         own = f"{self._wish.lead}\n{self._wish.broken}"
-        return [unmasked(text, own, self.tools.gates.outgoing(own)) for text in texts]
+        self.tools.gates.learn(own)
+        sent = self.tools.gates.outgoing(own)
+        return [unmasked(text, own, sent) for text in texts]
 
     def presentable(self, state: State) -> str | None:
         # In the kernel, a trial must not overlap the user's work.

@@ -46,9 +46,9 @@ def read_reply(text: str, base: Candidate, keys: Sequence[str], context: Context
         return fill(base.template, {first.key: Filling(read_line(answer, first))})
     blocks = code_blocks(answer)
     read = _read(blocks, base, keys, context)
-    # A later version is mostly an alternative, and sometimes a correction.
-    last = _read(blocks[::-1], base, keys, context) if blocks[1:] else read
-    return read if last == read else replace(read, otherwise=(last, *read.otherwise))
+    # The last version may be a mere variation, or a line to change.
+    earlier = _read(blocks[::-1], base, keys, context) if blocks[1:] else read
+    return read if earlier == read else replace(read, otherwise=(earlier, *read.otherwise))
 
 
 def read_cell(cell: str, template: Template) -> Candidate:

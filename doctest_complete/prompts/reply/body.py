@@ -48,7 +48,8 @@ def read_body(blocks: Sequence[list[Piece]], target: Target, *, alone: bool) -> 
     """Only where the target was asked for `alone` may its body come bare, or under another name."""
     found = filter(None, (_reading(block, target, alone) for block in blocks))
     readings = [each for each in found if each.code or (each.path and target.may_stay_empty)]
-    return max(readings, key=lambda reading: _merit(reading, target), default=None)
+    # Of equals the last is taken: a model that gives two versions ends with the corrected one.
+    return max(reversed(readings), key=lambda reading: _merit(reading, target), default=None)
 
 
 def _reading(block: list[Piece], target: Target, alone: bool) -> Body | None:

@@ -39,7 +39,7 @@ def filling_of(reading: Body, target: Target) -> Filling:
     header = function.heading if shallow.shape(function.heading) != shallow.shape(old) else ""
     body = target.body or ""
     is_same = shallow.shape(code) == shallow.shape(body) and code.count("#") <= body.count("#")
-    docstring = _reworded(function, target) if is_same or not target.prose else ""
+    docstring = _reworded(function, target) if (is_same and not header) or not target.prose else ""
     return Filling(body if is_same else code, header, docstring)
 
 
