@@ -21,7 +21,7 @@ from doctest_complete.runner.libraries import is_library_file
 TRIAL_ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",
     "MKL_NUM_THREADS": "1",
-    "MPLBACKEND": "Agg",
+    "MPLBACKEND": "module://doctest_complete.runner.canvas",
     "NUMEXPR_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

@@ -237,6 +237,6 @@ def test_polars_after_it_has_run_in_the_notebook(tmp_path):
 def test_matplotlib_draws_without_a_screen(monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "module://matplotlib_inline.backend_inline")
     program = candidate(
-        "import matplotlib.pyplot as plt\nplt.plot(x)\nplt.show()\nreturn plt.gca()"
+        "import matplotlib.pyplot as plt\nplt.plot(x)\nplt.show(1)\nreturn plt.gca()"
     )
     assert outcome(program, ("len(f([1, 2]).lines)", "1"), seconds=30).passed
