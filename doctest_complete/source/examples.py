@@ -23,7 +23,7 @@ _BLANK = " \t\n"
 _CONTROL = re.compile("[\0-\x09\x0b-\x1f]")
 #: An example with no blank line between its output and a fence, a field, a section or a comment.
 _RUNS_ON = re.compile(
-    r"(?m)^[ \t]*>>> .*\n(?:[ \t]*(?!>>>)\S.*\n)+?(?=[ \t]*(?:```$|:(?:param|returns?|raises)\b"
+    r"(?m)^[ \t]*>>> .*\n(?:[ \t]*(?!>>>|```)\S.*\n)+?(?=[ \t]*(?:```$|:(?:param|returns?|raises)\b"
     r"|(?:Args|Attributes|Returns|Raises):$|# \w.*\n[ \t]*>>>))"
 )
 _DOCTEST_FAULTS = {

@@ -50,8 +50,14 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Spaces within a line stay: between quotes they are the user's data."""
-    return re.sub(r"\s*\n\s*", " ", text.strip())
+    r"""Spaces between quotes are the user's data, and stay.
+
+    >>> one_line(" drop  '  '\n here")
+    "drop '  ' here"
+    """
+    return re.sub(
+        r"""(["'`]).*?\1|\s+""", lambda found: found[0] if found[1] else " ", text.strip()
+    )
 
 
 def fenced(code: str) -> str:

@@ -29,6 +29,7 @@ BY_VALUE = "return dict(sorted(x.items(), key=lambda pair: {}pair[1]))"
     ("prompt", "right", "wrong"),
     [
         (documented("```python\n>>> f(2)\n4\n```"), DOUBLE, NOTHING),
+        (documented(">>> f(2)\n```\n2\n```"), "print('```', x, '```', sep='\\n')", "print(x)"),
         (documented(">>> f(2)\n4\n:param x: a number"), DOUBLE, NOTHING),
         (documented(">>> f(2)\n4\n# Negatives\n>>> f(-2)\n-4"), DOUBLE, "return 2 * abs(x)"),
         (documented(">>> f(2)  # returns 4"), DOUBLE, NOTHING),
