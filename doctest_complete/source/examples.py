@@ -103,7 +103,9 @@ def malformed_in(docstring: Docstring, line: int) -> tuple[str, ...]:
 def _implied(source: str) -> str:
     """The output that a comparison, or a comment such as ``# returns 4``, stands for."""
     tree = parse_expression(source)
-    said = re.sub(r"(?i)^\s*#\s*(?:[-=]>|returns)?\s*", "", source[len(masked(source).rstrip()) :])
+    comment = source[len(masked(source).rstrip()) :].lstrip("# ")
+    word, _, rest = comment.partition(" ")
+    said = rest.strip() if word.lower() in ("returns", "->", "=>") else comment
     match tree:
         case ast.Call(ast.Name(), [*given]) if all(map(is_literal, given)) and said != "None":
             return said if is_literal(parse_expression(said)) else ""

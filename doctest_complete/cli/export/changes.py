@@ -19,11 +19,10 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.syntax import Function, as_module
 
 #: What changes a library. Its `sort` and `append` give a new value.
-SETTERS = re.compile(r"(\w+_)?seed|set(_\w+)?|\w*update|register\w*")
+SETTERS = r"(\w+_)?seed|set(_\w+)?|\w*update|register\w*"
 #: Methods that change their object. A notebook calls most others only to look at the result.
-_METHODS = re.compile(
-    r"append|extend|insert|remove|pop\w*|clear|sort|reverse|add\w*|discard|set\w+|fit|"
-    + SETTERS.pattern
+_METHODS = (
+    rf"append|extend|insert|remove|pop\w*|clear|sort|reverse|add\w*|discard|set\w+|fit|{SETTERS}"
 )
 
 
@@ -65,7 +64,7 @@ class Calls:
                         yield function, by_parameter(call, parameters(function))
 
 
-def changed_by_itself(module: ast.Module, methods: re.Pattern[str] = _METHODS) -> set[str]:
+def changed_by_itself(module: ast.Module, methods: str = _METHODS) -> set[str]:
     r"""
     >>> code = "a.append(1)\nb.head()\nc().add(1)\nd.drop(inplace=True)"
     >>> sorted(changed_by_itself(ast.parse(code)))
@@ -82,6 +81,6 @@ def changed_by_itself(module: ast.Module, methods: re.Pattern[str] = _METHODS) -
             case ast.Call(ast.Attribute(owner, method), _, keywords) if "(" not in ast.unparse(
                 owner
             ):
-                if methods.fullmatch(method) or any(each.arg == "inplace" for each in keywords):
+                if re.fullmatch(methods, method) or any(each.arg == "inplace" for each in keywords):
                     names.add(root_name(owner))
     return names
