@@ -193,6 +193,8 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
 
 def _lasting(namespace: Mapping[str, Any], task: Task, template: Template) -> Mapping[str, Any]:
     """The names, without the functions and classes that only the cell to be replaced defines."""
+    if not task.replaces:
+        return namespace
     old = (node.name for node in tree_in(task.replaces).body if isinstance(node, Definition))
     gone = set(old) - bound_names(tree_in(template.first.skeleton))
     return {name: value for name, value in list(namespace.items()) if name not in gone}

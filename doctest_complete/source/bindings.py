@@ -104,17 +104,18 @@ def changed_names(tree: ast.AST) -> set[str]:
     >>> sorted(changed_names(parse("a = b\nc[0] = d\ne.sort()\nf = g.copy()")))
     ['a', 'c', 'e', 'f']
     """
-    names = bound_names(tree)
+    names = written_names(tree)
     for node in own_nodes(tree):
         match node:
-            case (
-                ast.Attribute(ctx=ast.Store() | ast.Del())
-                | ast.Subscript(ctx=ast.Store() | ast.Del())
-            ):
-                names.add(root_name(node))
             case ast.Expr(ast.Call(ast.Attribute(owner))):
                 names.add(root_name(owner))
     return names - {""}
+
+
+def written_names(tree: ast.AST) -> set[str]:
+    """The names that the code binds, or of which it sets or deletes an attribute or an item."""
+    parts = (node for node in own_nodes(tree) if isinstance(node, ast.Attribute | ast.Subscript))
+    return bound_names(tree) | {root_name(p) for p in parts if not isinstance(p.ctx, ast.Load)}
 
 
 def parameters(function: Function) -> list[str]:

@@ -15,6 +15,7 @@ from doctest_complete.source.bindings import (
     own_nodes,
     parameters,
     root_name,
+    written_names,
 )
 from doctest_complete.source.syntax import Function, as_module
 
@@ -70,14 +71,9 @@ def changed_by_itself(module: ast.Module, methods: str = _METHODS) -> set[str]:
     >>> sorted(changed_by_itself(ast.parse(code)))
     ['a', 'd']
     """
-    names = bound_names(module)
+    names = written_names(module)
     for node in own_nodes(module):
         match node:
-            case (
-                ast.Attribute(ctx=ast.Store() | ast.Del())
-                | ast.Subscript(ctx=ast.Store() | ast.Del())
-            ):
-                names.add(root_name(node))
             case ast.Call(ast.Attribute(owner, method), _, keywords) if "(" not in ast.unparse(
                 owner
             ):

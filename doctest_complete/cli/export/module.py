@@ -93,10 +93,8 @@ class Exported:
         while fault := self._run(self._needs.others()).load_fault:
             data.append(self._culprit(fault))
             self.lacking = self._gather(data, calls)
-        nodes = (
-            self._statements[at].node for at in sorted(self._needs.dropped - self._needs.taken)
-        )
-        texts = (" ".join(Credentials().mask(ast.unparse(node)).split()) for node in nodes)
+        places, mask = sorted(self._needs.dropped - self._needs.taken), Credentials().mask
+        texts = (" ".join(mask(ast.unparse(self._statements[at].node)).split()) for at in places)
         self.dropped = [f"`{shortened(text, 60)}`" for text in texts]
         if self.dropped:
             self.notices.append(

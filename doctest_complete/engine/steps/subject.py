@@ -151,9 +151,9 @@ class StepSubject(Subject):
         temperature = GREEDY if count == 1 else SAMPLING
         replies = self.tools.asker.ask(request, count, temperature, patient=patient)
         self._has_hidden = any(map(has_stand_in, replies))
-        texts = (statements.marked_if_cut(reply) for reply in replies)
+        marked = map(statements.marked_if_cut, replies)
         start = request.prefill.rpartition("```")[0]
-        texts = (self._scene.disguise.off(text.removeprefix(start)) for text in texts)
+        texts = (self._scene.disguise.off(text.removeprefix(start)) for text in marked)
         own = f"{self._wish.lead}\n{self._wish.broken}"
         self.tools.gates.learn(own)
         sent = self.tools.gates.outgoing(own)
