@@ -13,7 +13,18 @@ const indexOf = (notebook, id) => notebook.cells.findIndex((cell) => cell.getId(
 const cellOf = (notebook, id) => notebook?.cells[indexOf(notebook, id)];
 const plain = (text) => text.replace(/\r\n?/g, "\n").trimEnd();
 const holds = (cell, text) => plain(cell.getSource()) === plain(text);
-const codeCell = (source, id) => ({ cell_type: "code", source, id, metadata: { trusted: true } });
+
+function codeCell(source, id, tag) {
+  return { cell_type: "code", source, id, metadata: { trusted: true, ...(tag && { [KEY]: tag }) } };
+}
+
+/** Undo takes a tag back with its text. Under a later tag, an old result would read as an edit. */
+function rewrite(cell, tag, text) {
+  cell.transact(() => {
+    if (text !== undefined) cell.setSource(text);
+    cell.setMetadata(KEY, tag);
+  });
+}
 
 function readCells(notebook) {
   return (notebook?.cells ?? []).map((cell) => ({
@@ -37,19 +48,20 @@ function sendCells(model) {
 }
 
 /** Returns whether the cell has the text. One that the user changed meanwhile is left alone. */
-function writeResult(notebook, promptId, { cell: id, before, text, keep, release }, inserted) {
+function writeResult(notebook, promptId, { result, inserted }, tag) {
+  const { cell: id, before, text, keep, release } = result;
   const below = () => indexOf(notebook, promptId) + 1;
   const next = notebook.cells[below()];
   // A kernel that has not heard from this script sends a plain copy as well.
   if (inserted && next && next.getId() !== id && !next.getMetadata(KEY) && holds(next, text)) {
     notebook.deleteCell(below());
   }
-  const cell = cellOf(notebook, id) ?? notebook.insertCell(below(), codeCell(text, id));
+  const cell = cellOf(notebook, id) ?? notebook.insertCell(below(), codeCell(text, id, tag));
   if (!holds(cell, text)) {
     if (before === null || !holds(cell, before)) return false;
     // In place, since Run All may have queued this cell, and a deleted one loses its output.
     if (keep) notebook.insertCell(indexOf(notebook, id), codeCell(keep));
-    cell.setSource(text);
+    rewrite(cell, tag, text);
   }
   for (const other of release) cellOf(notebook, other)?.deleteMetadata(KEY);
   return true;
@@ -66,13 +78,12 @@ function mend(notebook, { cell: id, before, fix: fixId, text }) {
   return Boolean(cell) && holds(cell, text);
 }
 
-function applyEdit(notebook, prompt, edit) {
+function applyEdit(notebook, prompt, edit, tag) {
   const isMended = !edit.mend || mend(notebook, edit.mend);
   if (isMended && edit.prompt && holds(prompt, edit.prompt.before)) {
     prompt.setSource(edit.prompt.after);
   }
-  const isWritten =
-    !edit.result || writeResult(notebook, prompt.getId(), edit.result, edit.inserted);
+  const isWritten = !edit.result || writeResult(notebook, prompt.getId(), edit, tag);
   const cell = edit.result && cellOf(notebook, edit.result.cell);
   for (const [key, value] of Object.entries(edit.marks ?? {})) {
     if (cell && !cell.getMetadata(key)) cell.setMetadata(key, value);
@@ -114,10 +125,13 @@ function keepNotebook(model) {
     const [edit, tag, view] = ["edit", "tag", "view"].map((name) => model.get(name));
     const prompt = cellOf(notebook, model.get("cell_id"));
     if (!prompt) return;
-    if (edit.number && report?.number !== edit.number) report = applyEdit(notebook, prompt, edit);
+    if (edit.number && report?.number !== edit.number) {
+      report = applyEdit(notebook, prompt, edit, tag);
+    }
     const cell = cellOf(notebook, tag.cell);
     const isTagged = cell?.getMetadata(KEY)?.checksum === tag.checksum;
-    if (cell && (isTagged || (report?.cell && edit.result))) cell.setMetadata(KEY, tag);
+    if (cell && isTagged) rewrite(cell, tag);
+    else if (cell && report?.cell && edit.result) cell.setMetadata(KEY, tag);
     const at = placeOf(prompt, token);
     if (view["text/html"] && (at >= 0 || (edit.number && !shown))) {
       const outputs = prompt.getOutputs();

@@ -53,6 +53,9 @@ def test_run_all_uses_new_code_and_not_the_text_that_was_queued(solved, model):
         model.script = fenced(f"return {code}")
         gives(solved, value)
         assert has_one_result(solved, code)
+    solved.cell(2).locator(".cm-content").click()
+    wait_for(lambda: solved.page.keyboard.press("Control+z") or "n + 4" in solved.sources()[2])
+    assert has_one_result(solved, "n + 4"), "an earlier result is no edit of the user's"
 
 
 def test_a_pasted_result_becomes_the_renamed_functions(solved, model):
