@@ -124,7 +124,12 @@ class Contract:
 
 
 def of_template(
-    template: Template, names: Collection[str], preamble: str = "", *, pins: bool = True
+    template: Template,
+    names: Collection[str],
+    preamble: str = "",
+    hint: str = "",
+    *,
+    pins: bool = True,
 ) -> Contract:
     """All that the prompt asks for. Its first examples are the targets' own, one for one.
 
@@ -132,7 +137,7 @@ def of_template(
     """
     examples = tuple(
         replace(each, pinned=pins and each.origin != "user" and bool(each.want))
-        for each in examples_of(template, names, preamble)
+        for each in examples_of(template, names, preamble, hint)
     )
     # Set-up lines, promises and calls that expect nothing do not make a user's contract.
     called = {target.name for target in template.targets if target.name}

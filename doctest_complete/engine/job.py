@@ -17,6 +17,7 @@ from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.callers import Callers, callers_of
+from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.judge.result import Result
 from doctest_complete.models.catalogue import agrees_reliably
@@ -25,6 +26,7 @@ from doctest_complete.source import shallow
 from doctest_complete.source.bindings import bound_names
 from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Context, Example, Task
+from doctest_complete.values.attempts import Check
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.told import Told
 from doctest_complete.values.words import transcript, words_in
@@ -48,6 +50,8 @@ class Job:
     unrun: bool = False
     #: Where the user only named a function, their words. The task's prompt is then its source.
     words: str = ""
+    #: The hint, where its examples say what is wanted.
+    wishes: str = ""
     #: Code that was delivered, and the user's words on what is wrong with it.
     correction: tuple[Candidate, str] | None = None
     #: Code of which the user has said in words that it is not what they meant.
@@ -118,8 +122,8 @@ class Job:
     @cached_property
     def contract(self) -> Contract:
         """All that the prompt asks for."""
-        names, preamble = self.context.names, self.context.preamble
-        return of_template(self.template, names, preamble, pins=not self.task.has_true_marks)
+        context, pins = self.context, not self.task.has_true_marks
+        return of_template(self.template, context.names, context.preamble, self.wishes, pins=pins)
 
     def doubts_of(self, code: str) -> tuple[Reason, ...]:
         is_same = self.disliked and shallow.shape(code) == shallow.shape(self.disliked)
@@ -188,7 +192,20 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
     others = tuple(each for each in context.variables if each.type_name != "DataFrame")
     callers = {} if settings.contract else callers_of(template, names)
     job = Job(task, settings, template, replace(context, variables=others), tables, callers)
-    return replace(job, trusts_agreement=agrees_reliably(model.name))
+    job = replace(job, trusts_agreement=agrees_reliably(model.name))
+    hinted = replace(job, wishes=settings.hint)
+    return job if settings.hint and complaints(job, hinted, job.original, tools) else hinted
+
+
+def complaints(before: Job, after: Job, code: Candidate | None, tools: Tools) -> list[Check]:
+    """The pairs in the user's new words that the old code passes. They may tell of its fault."""
+    pairs = (each for each in after.contract.examples if each.form == "pair")
+    known = {(each.source, each.want) for each in before.contract.examples}
+    new = tuple(each for each in pairs if (each.source, each.want) not in known)
+    if not (code and new and after.runs):
+        return []
+    found = Examiner(tools.runner, after.settings.timeout).examine(code, Contract(new, len(new)))
+    return [check for check in found.checks if check.passed and check.form == "pair"]
 
 
 def _lasting(namespace: Mapping[str, Any], task: Task, template: Template) -> Mapping[str, Any]:

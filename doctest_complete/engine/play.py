@@ -10,7 +10,7 @@ from doctest_complete.claims.answers import examples_from, examples_in
 from doctest_complete.engine import amending, conclusion, preparing, ranking
 from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING
 from doctest_complete.engine.drafting import Drafter
-from doctest_complete.engine.job import Job
+from doctest_complete.engine.job import Job, complaints
 from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.engine.subject import Subject
@@ -27,7 +27,7 @@ from doctest_complete.prompts.context.live_code import helper_behind
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Made, StopReason
-from doctest_complete.values.errors import ModelError
+from doctest_complete.values.errors import InputError, ModelError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
 from doctest_complete.values.told import Told
@@ -120,8 +120,11 @@ class CodeSubject(Subject):
             return self._with_examples(examples, None, result)
         job = replace(self.job.with_words(text), disliked=result.code or "")
         chosen = next((each for each in result.attempts if each.chosen), None)
-        if template.has_several and chosen and not job.original:
-            delivered = candidate_of(chosen, job.template)
+        delivered = candidate_of(chosen, job.template) if chosen else None
+        if given := complaints(self.job, job, delivered, self.tools):
+            call = given[0].source
+            raise InputError(f"Say only what `{call}` should give: type `{call} ->` and the value.")
+        if template.has_several and delivered and not job.original:
             job = replace(job, correction=None if delivered.empty else (delivered, text))
         return self.following(job, None)
 

@@ -95,7 +95,8 @@ class Examiner:
         return all(a.canonical == b.canonical for a, b in pairs if a.is_answer and b.is_answer)
 
     def _try(self, candidate: Candidate, contract: Contract, sealed: bool) -> Findings:
-        if not (sealed or self.runner.is_live):
+        # On the live objects, the cell is not run merely to look for claims.
+        if not sealed and (contract.is_testable or not self.runner.is_live):
             contract = self._scout.widened(contract, candidate)
         if not contract.is_testable:
             return Findings.unrun(contract)

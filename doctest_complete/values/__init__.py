@@ -93,6 +93,8 @@ class Example:
     allowed: tuple[str, ...] = field(default=(), repr=False)
     #: Whether it is marked as the model's, but the user may have corrected it.
     pinned: bool = field(default=False, repr=False)
+    #: Whether it was written as ``f(0) = 1``, which any equal value meets.
+    is_equation: bool = field(default=False, repr=False)
     #: How it was read, where a reader may have expected otherwise.
     remark: str = field(default="", repr=False)
     #: For a report, what is called with the trial's names. `source` only says which it needs.

@@ -33,6 +33,26 @@ def test_a_hint_changes_a_finished_function_and_the_verdict_says_what_is_unteste
     assert "return sum(xs)" in run.sent() and "skip the negative ones" in run.sent()
 
 
+@pytest.mark.parametrize(
+    ("hint", "reply", "verdict"),
+    [
+        ("so that total([1, -2]) gives 1", POSITIVE, ("SUCCESS", "user")),
+        ("total([1, -2]) -> 1", "return sum(map(abs, xs))", ("PARTIAL", "none")),
+        ("total([1, -2]) gives -1, but skip the negative ones", POSITIVE, ("SUCCESS", "weak")),
+    ],
+)
+def test_an_example_in_a_hint_counts_unless_it_tells_of_the_old_code(run, hint, reply, verdict):
+    result = run(TOTAL, reply, hint=hint)
+    assert (result.status, result.evidence) == verdict
+
+
+def test_a_correction_that_quotes_the_wrong_output_does_not_make_that_an_example(run):
+    session = run.open(TOTAL.removesuffix("    return sum(xs)\n"), "return sum(xs)")
+    session.final()
+    with pytest.raises(CompleteError, match=r"what `total\(\[-2\]\)` should give"):
+        session.correct("total([-2]) gives -2, but should give 0")
+
+
 def test_an_untested_change_still_shows_a_property_as_one(run):
     docstring = '"""\n    >>> twice(n) == n + n\n    True\n    """'
     cell = f"def twice(n: int):\n    {docstring}\n    return n * 2"

@@ -36,6 +36,9 @@ FRAME = "class Frame:\n    def __str__(self): return 'tea       3\\ncake     12'
 @pytest.mark.parametrize(
     ("prompt", "body", "passes"),
     [
+        ('def sinc(u):\n    """With sinc(0) = 1."""\n', "return 1.0", True),
+        ('def sinc(u):\n    """With sinc(0) = 1."""\n', "return 0.9", False),
+        ('def size(u):\n    """With size(0) -> 1."""\n', "return 1.0", False),
         (TABLE, "for a, b in rows:\n    print(f'{a:<6}{b:>5}')", False),
         (TABLE, "for row in rows:\n    print('%-6s%5d' % row)", False),
         (TABLE, "for a, b in rows:\n    print(a.ljust(8), str(b).rjust(2))", False),
@@ -134,7 +137,7 @@ SIBLING = stub("line(n)", "line(3) == 8 / 3", "True") + "    return {}(n)\n"
     ],
 )
 def test_a_claim_counts_that_reaches_the_code_through_an_earlier_cell(below):
-    assert examined(HALF + below, WRONG, EARLIER, isolation="process").failing
+    assert examined(HALF + below, WRONG, EARLIER, isolation="kernel").failing
     found = examined(HALF + below, RIGHT, EARLIER, isolation="process")
     assert [check.vouches for check in found.checks] == [True] * 2
 

@@ -176,6 +176,8 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if not got:
         # Doctest shows nothing for None, and people write it all the same.
         return respelt if want.strip() == "None" else None
+    if example.is_equation and spelling.same_value(want, outcome.canonical, spelling.any_number):
+        return respelt
     if outcome.has_padded_text:
         return respelt if spelling.look_alike(want, got) else None
     if dotted := rewriting.at_any_address(example, got):

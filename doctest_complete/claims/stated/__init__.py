@@ -23,7 +23,7 @@ __all__ = ["as_doctest", "checks_of", "examples_of", "tests_of", "with_propertie
 
 
 def examples_of(
-    template: Template, names: Collection[str], preamble: str = ""
+    template: Template, names: Collection[str], preamble: str = "", hint: str = ""
 ) -> tuple[Example, ...]:
     """The user's whole contract: each target's own examples, one for one, then the other forms.
 
@@ -46,7 +46,7 @@ def examples_of(
         if target.key == BLANKS:
             own.append(Example(f"{BLANKS} are filled in", form="blanks", scope=BLANKS))
             continue
-        pairs += _scoped(pairs_in(target, told(target, [*stated, *others])), target)
+        pairs += _scoped(pairs_in(target, told(target, [*stated, *others]), hint), target)
         known = told(target, [*stated, *others, *pairs])
         own += _scoped(known.properties(target.examples, names), target)
         promises += _scoped(promises_in(target), target)

@@ -19,7 +19,8 @@ _ARROW = r"-{1,2}>|={1,2}>|[→➞⇒]"
 #: After a call, words can stand for the arrow.
 _LINK = re.compile(
     rf"`?\s*(?:(?P<arrow>#?\s*(?:{_ARROW}))"
-    r"|(?<=[)`\s])(?:==?|(?:should |must |will )?(?:returns?|gives?|be|is|equals?)\b))\s*`?"
+    r"|(?<=[)`\s])(?:(?P<equals>==?)"
+    r"|(?:should |must |will )?(?:returns?|gives?|be|is|equals?)\b))\s*`?"
 )
 #: What follows a whole value. `1,200`, `2 items`, `1 + n` and a chain of arrows are none.
 _END = re.compile(r"""`?(\s*$|[.,;:)](\s|$|["'\[])|\s+([#(]|(and|or|but|while|because|since)\b))""")
@@ -32,22 +33,18 @@ _SECTIONS = re.compile(
 _LONGEST = 300
 
 
-def pairs_in(target: Target, known: Known) -> tuple[Example, ...]:
-    """Those that the docstring does not hold as doctests already."""
+def pairs_in(target: Target, known: Known, hint: str) -> tuple[Example, ...]:
+    """Those that the docstring does not hold as doctests already. In a hint, each is a call."""
     signature = signature_of(target)
     if signature.is_method or not isinstance(signature.function, ast.FunctionDef):
         return ()
     present = {ast.unparse(tree) for e in target.examples if (tree := parse_expression(e.source))}
-    rows = target.prose.split("\n") if target.entry else ()
-    found = dict(pair for row in rows for pair in _pairs(row[: 4 * _LONGEST], target, known))
-    return tuple(
-        Example(call, want, line=target.def_line, form="pair")
-        for call, want in found.items()
-        if call not in present
-    )
+    rows = f"{target.prose}\n{hint}".split("\n") if target.entry else ()
+    found = {e.source: e for row in rows for e in _pairs(row[: 4 * _LONGEST], target, known)}
+    return tuple(example for call, example in found.items() if call not in present)
 
 
-def _pairs(row: str, target: Target, known: Known) -> Iterator[tuple[str, str]]:
+def _pairs(row: str, target: Target, known: Known) -> Iterator[Example]:
     start = 0
     for link in _LINK.finditer(row):
         if link.start() < start or (want := value_at(row[link.end() :])) is None:
@@ -58,7 +55,9 @@ def _pairs(row: str, target: Target, known: Known) -> Iterator[tuple[str, str]]:
         calls = (_call(before, at, is_bare, target, known) for at in places)
         if call := next(filter(None, calls), ""):
             start = link.end() + len(want)
-            yield call, want
+            yield Example(
+                call, want, line=target.def_line, form="pair", is_equation=bool(link["equals"])
+            )
 
 
 def value_at(text: str) -> str | None:
