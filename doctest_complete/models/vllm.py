@@ -16,6 +16,8 @@ from doctest_complete.values.model import Request
 
 #: Servers may refuse more. The others are looked for in the text as it comes.
 MOST_STOPS = 4
+#: Some set-ups refuse our options, or take a continued reply for reasoning. Those can still chat.
+_TRIAL = Request("code", "", "Count.", "1, 2,", temperature=0.7, max_tokens=2)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,9 @@ class Vllm:
                 # gpt-oss is not served through its chat template, so it starts a new turn.
                 continues = "gpt-oss" not in f"{model['id']} {model.get('root')}"
                 if model["owned_by"] == "vllm" and model["id"] == endpoint.model and continues:
-                    return cls(site, endpoint, int(model["max_model_len"]))
+                    server = cls(site, endpoint, int(model["max_model_len"]))
+                    if "".join(piece.text for piece in server.stream(_TRIAL, "")):
+                        return server
         raise RequestFailure(None, "it is no vLLM that can continue this model")
 
     def tokens(self, text: str) -> list[int]:

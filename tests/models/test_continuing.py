@@ -42,13 +42,16 @@ def llama(provider):
 
 
 @pytest.fixture
-def vllm(provider):
+def vllm(provider, request):
     listed = {"data": [{"id": "m", "owned_by": "vllm", "max_model_len": 8192}]}
     provider.paths = {
         "/v1/models": lambda body: whole(200, listed),
         "/tokenize": lambda body: whole(200, {"tokens": tokens(body["prompt"])}),
     }
-    return model_for("openai:m", base_url=f"{provider.url}/v1")
+    provider.queue = [getattr(request, "param", says(" 3"))]
+    model = model_for("openai:m", base_url=f"{provider.url}/v1")
+    assert model.window and provider.bodies.pop()["messages"][-1]["content"] == "1, 2,"
+    return model
 
 
 @pytest.mark.parametrize(
@@ -152,6 +155,12 @@ def test_vllm_continues_a_reply(provider, vllm):
     assert body["messages"][-1] == {"role": "assistant", "content": "def f"}
     assert (body["continue_final_message"], body["add_generation_prompt"]) == (True, False)
     assert re.fullmatch(body["structured_outputs"]["regex"], "():\n a")
+
+
+@pytest.mark.parametrize("vllm", [refuses(400, "min_p is not supported"), says("")], indirect=True)
+def test_a_vllm_that_cannot_continue_is_used_for_chat(provider, vllm):
+    provider.queue = [says("x = 1")]
+    assert (vllm.continues, ask(vllm).texts) == (False, ("x = 1",))
 
 
 def test_a_vllm_that_cannot_be_bound_gets_the_whole_prefill(provider, vllm):
