@@ -225,6 +225,13 @@ def with_probes(
     return replace(contract, probes=tuple(probes))
 
 
+def with_inputs_for_promises(contract: Contract, template: Template) -> Contract:
+    """A promise is about every call, and the examples' own inputs may happen to keep it."""
+    for key in dict.fromkeys(each.scope for each in contract.examples if each.form == "promise"):
+        contract = with_probes(contract, template.target(key), Context(), 0, guessing=False)
+    return contract
+
+
 def statement_probes(target: Target) -> tuple[str, ...]:
     """Code outside any function has no doctests, but the variables that it assigns to, whole or in
     part, show how a candidate behaves."""

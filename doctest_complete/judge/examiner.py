@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from doctest_complete.claims.contract import Contract
+from doctest_complete.claims.contract import Contract, with_inputs_for_promises
 from doctest_complete.claims.inputs import set_up_for
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
@@ -100,6 +100,8 @@ class Examiner:
             contract = self._scout.widened(contract, candidate)
         if not contract.is_testable:
             return Findings.unrun(contract)
+        if not (contract.probes or self.runner.is_live):
+            contract = with_inputs_for_promises(contract, candidate.template)
         module = replace(candidate.program, sealed=sealed)
         blame = Blame(module, self._examples(module, contract), candidate, strict=self._strict)
         # What a probe once showed about a promise still holds when the probes are left out.

@@ -223,6 +223,13 @@ OF_CODE = {
         prose="Double n. It never mutates n.",
         doctest=">>> twice([1, 2])\n[1, 2, 1, 2]",
     ),
+    "a promise is tried on other inputs": rule(
+        {FAILS},
+        "n.sort()\nreturn n * 2",
+        prose="Double n. It never mutates n.",
+        doctest=">>> twice([1, 2, 3])\n[1, 2, 3, 1, 2, 3]",
+        kinds=ONCE,
+    ),
     "an assert can break a promise": rule(
         {FAILS},
         "n.extend(n)\nreturn n",
