@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.engine.job import locate
+from doctest_complete.engine.tables import table_for
 from doctest_complete.holes.candidate import Candidate, as_written
 from doctest_complete.holes.template import Template, read_template
+from doctest_complete.judge.callers import broken_callers, callers_of
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.gates import Gates
-from doctest_complete.judge.reasons import Why
+from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.judge.reporting import judged, judged_cell, overruled
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support, worst
+from doctest_complete.prompts.context.kernel import LiveNames
+from doctest_complete.prompts.context.references import References
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.runner import open_runner
 from doctest_complete.source import shallow
@@ -40,7 +44,9 @@ def rechecked(
     is_edited = _rows(cell) != _rows(stored.full_output)
     failed = [c for c in stored.examples if c.passed is False and c.origin == "user"]
     # A promise is broken on inputs that are not tried here, and a timeout would be waited out.
-    has_failed = failed and not any(c.form == "promise" or c.failure == "TIMEOUT" for c in failed)
+    has_failed = bool(failed) and not any(
+        c.form == "promise" or c.failure == "TIMEOUT" for c in failed
+    )
     if not (is_edited or has_failed) and stored.status != "SUCCESS":
         return replace(stored, full_output=cell)
     base = replace(
@@ -53,13 +59,8 @@ def rechecked(
         if stored.task_type == "STEP":
             now = _step(base, gates.watching(runner), settings, namespace, is_edited)
         else:
-            now = _code(
-                base,
-                Examiner(gates.watching(runner), settings.timeout),
-                settings,
-                namespace,
-                answers,
-            )
+            examiner = Examiner(gates.watching(runner), settings.timeout)
+            now = _code(base, examiner, settings, namespace, answers, is_edited or has_failed)
     if is_edited or (has_failed and now.status == "SUCCESS"):
         return gates.saved(now)
     # What the comparison said of it still holds, unless the verdict has fallen.
@@ -80,7 +81,9 @@ def _code(
     settings: Settings,
     namespace: Mapping[str, Any],
     answers: Sequence[Check],
+    is_unsearched: bool,
 ) -> Result:
+    """`is_unsearched` says that no search has looked for what else speaks against the code."""
     try:
         candidate = _read(base, settings)
     except InputError as error:
@@ -97,9 +100,24 @@ def _code(
         contract, examples=examples, given=len(examples), own=contract.own or bool(new)
     )
     found = examiner.examine(candidate, contract)
-    return judged_cell(
-        base, candidate, found, Support(base.tier, asks=settings.strategy == "search")
-    )
+    may_doubt = is_unsearched and found.sound and not found.obstacle
+    doubts = list(_doubts(candidate, examiner, namespace)) if may_doubt else []
+    tried = {each.source for each in examples}
+    lacking = (c for c in answers if c.vouches and not (c.source in tried or _as_example(c)))
+    doubts += (Why.UNTRIED_CLAIM.of(check.source) for check in lacking)
+    support = Support(base.tier, asks=settings.strategy == "search", doubts=tuple(doubts))
+    return judged_cell(base, candidate, found, support)
+
+
+def _doubts(candidate: Candidate, examiner: Examiner, names: Mapping[str, Any]) -> Iterator[Reason]:
+    """From the notebook's callers, and from the table that it is meant for."""
+    template = candidate.template
+    yield from broken_callers(candidate, callers_of(template, names), examiner)
+    for target in () if examiner.runner.is_live else template.functions:
+        variables = LiveNames(names).suited(References.of(*template.targets))
+        table = table_for(target, variables, names)
+        if crash := table and table.settled(candidate, examiner).crash(candidate, examiner):
+            yield Why.CRASHES_ON_DATA.of(crash.sentence)
 
 
 def _as_example(check: Check) -> Example | None:

@@ -187,7 +187,11 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
             partial(_notebook, names, model.window, context.room - len(context.preamble))
         )
         context = replace(context, notebook=tools.gates.pick(told))
-    tables = {t.key: table for t in template.functions if (table := table_for(t, context, names))}
+    tables = {
+        t.key: table
+        for t in template.functions
+        if (table := table_for(t, context.variables, names))
+    }
     # No table is an input as it is: `TableInput` gives excerpts of one that fits.
     others = tuple(each for each in context.variables if each.type_name != "DataFrame")
     callers = {} if settings.contract else callers_of(template, names)

@@ -20,7 +20,7 @@ from doctest_complete.holes.target import Target
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.tables import excerpt, frames
-from doctest_complete.values import Context, Example
+from doctest_complete.values import Example, Variable
 from doctest_complete.values.words import mentions, shortened
 
 EXCERPTS = 4
@@ -109,9 +109,11 @@ class TableInput:
         return f"{self.call}({value})" if is_literal and parse_expression(value) else ""
 
 
-def table_for(target: Target, context: Context, names: Mapping[str, Any]) -> TableInput | None:
+def table_for(
+    target: Target, variables: Iterable[Variable], names: Mapping[str, Any]
+) -> TableInput | None:
     """The table that fits the target best, if any does."""
-    variable = next((each for each in context.variables if each.type_name == "DataFrame"), None)
+    variable = next((each for each in variables if each.type_name == "DataFrame"), None)
     if variable is None:
         return None
     table = names[variable.name]

@@ -58,6 +58,7 @@ class Why(Enum):
     # It runs, and little more is known.
     CRASHES_ON_DATA = "It passes its examples, but not your data. {}"
     BREAKS_CALLERS = "It passes its own examples, but the doctests of {} now fail."
+    UNTRIED_CLAIM = "Your prompt's `{}` is not in the result cell, and was not tried on it."
     CHANGE_RAISES = "It passes its examples, but the change was not seen to work: `{}` raises {}."
     UNCHANGED = "Your correction changed nothing: the model wrote the same code again."
     UNTESTED_WORK = (

@@ -2,6 +2,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from doctest_complete.engine.existing import rechecked
 from tests.engine.prompts import passes_doctest
 
 COLUMNS = {
@@ -44,6 +45,14 @@ def test_the_question_shows_rows_on_which_the_candidates_differ(run):
 def test_a_crash_on_the_column_that_it_names_is_said_with_the_value(run, library):
     result = run(PARSE, NAIVE, {"df": library.DataFrame(AMOUNTS)})
     assert ("'$1,200.50'" in result.verdict, result.evidence) == (True, "weak")
+
+
+@pytest.mark.parametrize(("edit", "evidence"), [(f"{NAIVE}  # Mine.", "weak"), (CAREFUL, "user")])
+def test_an_edited_result_cell_is_tried_on_the_column_too(run, edit, evidence):
+    names = {"df": pd.DataFrame(AMOUNTS)}
+    result = run(PARSE, NAIVE, names)
+    cell = result.full_output.replace(NAIVE, edit)
+    assert rechecked(cell, result, run.settings, names).evidence == evidence
 
 
 def test_a_crash_on_the_column_drives_a_repair(run):

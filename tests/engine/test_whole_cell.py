@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from doctest_complete.engine.existing import rechecked
 from doctest_complete.values.errors import InputError
 from tests.engine.prompts import RIGHT, SQUARE, TRIPLE, passes_doctest
 from tests.holes.reading import load
@@ -169,6 +170,8 @@ def notebook(tmp_path):
 def test_the_verdict_names_a_caller_that_now_fails(run, notebook):
     result = run(TRIPLE, RIGHT, notebook)
     assert result.evidence == "weak" and "`ninefold` now fail" in result.verdict
+    edited = rechecked(f"{result.full_output}# Mine.", result, run.settings, notebook)
+    assert edited.verdict == result.verdict
     assert run(TRIPLE.replace("12", "[12]"), "return [n * 3]", notebook).evidence == "user"
 
 

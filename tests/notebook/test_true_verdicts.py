@@ -93,6 +93,9 @@ def test_an_assert_that_only_the_prompt_has_counts_against_an_edited_cell(solve)
     page.cells[0]["source"] += "\nassert triple(-1) == -3"
     page.run(0)
     assert "fails 1 of your 2 examples" in page.verdict(0)
+    page.edit(0, "assert triple(-1)", "n = -1\nassert triple(n)")
+    page.run(0)
+    assert "was not tried on it" in page.verdict(0) and GREEN not in page.verdict(0)
 
 
 def test_no_answer_is_taken_past_what_was_typed_into_the_prompt(solve):
