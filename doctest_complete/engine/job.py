@@ -27,6 +27,7 @@ from doctest_complete.source.bindings import bound_names
 from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Context, Example, Task
 from doctest_complete.values.attempts import Check
+from doctest_complete.values.model import Model
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.told import Told
 from doctest_complete.values.words import transcript, words_in
@@ -183,9 +184,7 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
     names = namespace or {}
     # The embedded model would take longer to read the notebook than to write the function.
     if model.remote and "In" in names:
-        told = Told.by(
-            partial(_notebook, names, model.window, context.room - len(context.preamble))
-        )
+        told = Told.by(partial(_notebook, names, model, context.room - len(context.preamble)))
         context = replace(context, notebook=tools.gates.pick(told))
     tables = {
         t.key: table
@@ -221,9 +220,9 @@ def _lasting(namespace: Mapping[str, Any], task: Task, template: Template) -> Ma
     return {name: value for name, value in list(namespace.items()) if name not in gone}
 
 
-def _notebook(names: Mapping[str, Any], window: int, room: int, with_values: bool) -> str:
+def _notebook(names: Mapping[str, Any], model: Model, room: int, with_values: bool) -> str:
     from doctest_complete.tables.scene import room_for
     from doctest_complete.tables.transcript import transcript_of
 
-    text = transcript_of(names, with_values, room_for(window), "remote").text
+    text = transcript_of(names, with_values, room_for(model.window), model.name).text
     return text if len(text) <= room else text[len(text) - room :].partition("\n")[2]

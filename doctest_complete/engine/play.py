@@ -21,10 +21,12 @@ from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.callers import broken_callers
 from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.gates import on_your_data
 from doctest_complete.judge.reasons import Reason
 from doctest_complete.judge.result import Result
 from doctest_complete.prompts.context.live_code import helper_behind
 from doctest_complete.prompts.reply import candidate_of
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Made, StopReason
 from doctest_complete.values.errors import InputError, ModelError
@@ -110,6 +112,11 @@ class CodeSubject(Subject):
         examples = examples_from(result.question, expected, self.job.context.names)
         asking = [part.name for part in result.parts if part.question == result.question]
         target = next((t for t in self.job.targets if [t.qualname] == asking[:1]), None)
+        *set_up, last = examples
+        names = mentioned_names(tree_of(last.source))
+        has_data = any(each.name in names for each in self.job.context.variables)
+        if has_data or (target or self.job.template.first).key in self.job.tables:
+            examples = (*set_up, on_your_data(last))
         return self._with_examples(examples, target, result)
 
     def corrected(self, result: Result, text: str) -> Subject:

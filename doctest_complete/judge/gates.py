@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import builtins
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -22,6 +22,7 @@ from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.result import Result
 from doctest_complete.source import inert
 from doctest_complete.source.credentials import Credentials, without_examples, without_random_words
+from doctest_complete.source.lines import masked
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.told import Sendable, Told
@@ -31,12 +32,15 @@ from doctest_complete.values.words import words_in
 Value = TypeVar("Value")
 
 PRIVATE = "<private>"
+_YOUR_DATA = "# your data"
 #: An example of a set has its value in its source.
 _AS_A_SET = " == {"
 #: The fields of a result that hold the user's own cell, code, what `outgoing` passed, or images.
 _AS_WRITTEN = frozenset(
     {"prompt", "full_output", "completion", "code", "diff", "requests", "figures"}
 )
+#: The fields of a trial that hold one of our own few words.
+_LABELS = frozenset({"halt", "kind"})
 #: What Python and the table libraries say of a mistake in the code. Any other word may be data.
 _PLAIN_WORDS = words_in(
     """a an and argument arguments attribute be between bounds by callable can cannot columns
@@ -85,7 +89,7 @@ class Gates:
         """What the user typed stays in their own cell, and nowhere else."""
         self._credentials.learn(result.prompt)
         typed = "\n".join(f"{check.source}\n{check.want}" for check in result.examples)
-        return _masked(result, self._credentials, typed, _AS_WRITTEN)
+        return _masked(result, partial(self._credentials.mask, typed=typed), _AS_WRITTEN)
 
     def holds_credential(self, prompt: str) -> bool:
         """One that is merely made up for an example does not count."""
@@ -107,10 +111,9 @@ class Gates:
         examples = tuple(replace(e, scope=t.key) for t in template.targets for e in t.examples)
         observed = {example for example in examples if example.origin == "observed"}
         doubted = observed | {e for e in examples if earlier and _was_offered(e, earlier)}
-        call = earlier.question.call if earlier and earlier.question else ""
-        ours = observed | {example for example in examples if call and call in example.source}
-        excerpts = {example for example in ours if self.withholds and example.scope in on_tables}
-        self._excerpts |= excerpts
+        excerpts = {e for e in examples if _YOUR_DATA in e.source}
+        excerpts |= {example for example in observed if example.scope in on_tables}
+        self._excerpts |= excerpts if self.withholds else set()
         contract = Contract(examples, len(examples), own=True)
         for candidate in (each for each in candidates if self.withholds and doubted):
             sealed = examiner.examine(candidate, contract, sealed=True).checks
@@ -201,10 +204,10 @@ class _Masking:
         credentials.learn_files(f"{program.source}\n{stated}")
         typed = "\n".join([stated, *new])
         if program.sealed:  # What is made from a credential in the prompt is private too.
-            masked = (credentials.mask(line, typed) for line in lines)
-            program = replace(program, source="\n".join(masked))
+            program = replace(program, source="\n".join(credentials.mask(n, typed) for n in lines))
         trial = self._runner.run(program, examples, timeout)
-        clean = _masked(trial, credentials, typed)
+        code = f"{typed}\n{masked(program.source)}"
+        clean = _masked(trial, partial(credentials.mask, typed=typed, code=code), _LABELS)
         return replace(clean, outcomes=tuple(map(_marked, clean.outcomes, trial.outcomes)))
 
 
@@ -214,24 +217,32 @@ def _marked(clean: Outcome, outcome: Outcome) -> Outcome:
     return clean if is_same else replace(clean, masked=True)
 
 
-def _masked(
-    value: Value, credentials: Credentials, typed: str, spared: frozenset[str] = frozenset()
-) -> Value:
+def _masked(value: Value, mask: Callable[[str], str], spared: frozenset[str]) -> Value:
     """A value with each text inside it masked, but for the fields that are `spared`."""
-    mask = cache(partial(credentials.mask, typed=typed))
+    mask = cache(mask)
 
-    def masked(part: Any) -> Any:
+    def cleaned(part: Any) -> Any:
         if isinstance(part, str):
             return mask(part)
         if type(part) is tuple:
-            return tuple(map(masked, part))
+            return tuple(map(cleaned, part))
         if is_dataclass(part) and not isinstance(part, type):
             names = (field.name for field in fields(part) if field.name not in spared)
-            return replace(part, **{name: masked(getattr(part, name)) for name in names})
+            return replace(part, **{name: cleaned(getattr(part, name)) for name in names})
         return part
 
-    clean: Value = masked(value)
+    clean: Value = cleaned(value)
     return clean
+
+
+def on_your_data(answer: Example) -> Example:
+    """With the comment that keeps it from a remote model for as long as it is in the prompt.
+
+    >>> on_your_data(Example("f(t)  # doctest: +SKIP")).source
+    'f(t)  # your data  # doctest: +SKIP'
+    """
+    call, mark, directive = answer.source.partition("  # doctest:")
+    return replace(answer, source=f"{call}  {_YOUR_DATA}{mark}{directive}")
 
 
 def _was_offered(example: Example, earlier: Result) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 
 from doctest_complete.judge.gates import Gates
 from doctest_complete.judge.result import Result
-from doctest_complete.notebook.flags import split_words
 from doctest_complete.notebook.transforms import split_cell
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import split_words
 from doctest_complete.values.words import has_any
 
 KEY = "doctest_complete"

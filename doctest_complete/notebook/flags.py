@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import difflib
 import keyword
-import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import fields
@@ -15,7 +14,6 @@ from typing import Any, NoReturn
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import (
     FLAGS,
-    SWITCH,
     Settings,
     add_flags,
     flag_name,
@@ -64,18 +62,6 @@ def read_settings(line: str, config: Mapping[str, Any]) -> Settings:
         if value is not None and flags.get(name) is None:
             CONFIGURABLE[name].metadata["kind"].read(f"%config CompleteMagics.{name}", value)
     return Settings.resolve(flags, config)
-
-
-def split_words(line: str) -> tuple[str, str]:
-    """The flags of ``%complete``, and its words as they were typed.
-
-    >>> split_words("--hint 'by month' what's the  total? --fresh")
-    (" --hint 'by month' --fresh", "what's the  total?")
-    """
-    valued = "|".join(flag_name(n) for n, s in FLAGS.items() if s.metadata["kind"] is not SWITCH)
-    value = r"""(?:"[^"]*"|'[^']*'|\S+)"""
-    flag = re.compile(rf"(?:^|\s+)((?:{valued})(?:=|\s+){value}|--[a-z]\S*)")
-    return "".join(f" {found}" for found in flag.findall(line)), flag.sub("", line).strip()
 
 
 def without_contract(magic_line: str) -> str:

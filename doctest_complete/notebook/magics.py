@@ -18,11 +18,11 @@ from doctest_complete.notebook.flags import (
     flag_help,
     read_doctests_line,
     read_settings,
-    split_words,
 )
 from doctest_complete.notebook.stale import StaleCells
 from doctest_complete.notebook.transforms import protect_docstrings
 from doctest_complete.values.errors import CompleteError
+from doctest_complete.values.settings import split_words
 
 HELP = f'''\
 Write a function, run it against doctests, and say how far to trust it.

@@ -66,7 +66,7 @@ _LARGEST_FILE = 100_000
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 #: How far into a container to look for a credential's name.
 _ITEMS, _DEPTH = 100, 3
-_START = 3
+_START, _SHORTEST = 3, 6
 #: Of a longer column, the rest are masked only where they are shown under its name.
 _MOST_ROWS = 1_000_000
 _HISTORY = re.compile(r"__\w+__|_i{0,3}\d*|_[iod]h|In|Out")
@@ -102,15 +102,18 @@ class Credentials:
             with suppress(OSError, ValueError, RuntimeError):
                 self.add(_in_file(self._folder / Path(name).expanduser()))
 
-    def mask(self, text: str, typed: str = "") -> str:
+    def mask(self, text: str, typed: str = "", code: str = "") -> str:
         """A mere look, or a likeness to a short one, is no reason to mask what is in `typed`.
+
+        A word is masked only in quotes, unless the text is what some `code` without it gave.
 
         >>> Credentials({"pw": "open sesame"}).mask("OPEN SESAME, 'open ses'..., pwd='x'", "x")
         "<redacted>, '<redacted>'..., pwd='x'"
         """
         for secret in sorted(self._suspects(text.lower()), key=len, reverse=True):
             if not (_is_wordlike(secret) and re.search(_pattern(secret), typed)):
-                text = re.sub(_pattern(secret), MASK, text)
+                is_bare = bool(code) and len(secret) >= _SHORTEST and secret not in code
+                text = re.sub(_pattern(secret, is_bare), MASK, text)
         text = _ASSIGNED.sub(
             lambda found: _masked(found, _assigns_secret(found) and found["secret"] not in typed),
             text,
@@ -287,14 +290,14 @@ def _in_rows(file: Path) -> Iterator[str]:
 
 
 def _is_wordlike(secret: str) -> bool:
-    return len(secret) < 6 or (len(secret) < 12 and secret.replace("_", "").isalpha())
+    return len(secret) < _SHORTEST or (len(secret) < 12 and secret.replace("_", "").isalpha())
 
 
-def _pattern(secret: str) -> str:
+def _pattern(secret: str, is_bare: bool = False) -> str:
     """It as it may be shown: whole, escaped by `repr`, in another case, or cut short."""
     whole = "|".join(map(re.escape, dict.fromkeys([repr(secret)[1:-1], secret])))
     if _is_wordlike(secret):
-        return rf"(?<=['\"])(?:{whole})(?=['\"])"  # It may also be a name, which has to stay.
+        return rf"\b(?:{whole})\b" if is_bare else rf"(?<=['\"])(?:{whole})(?=['\"])"
     starts = "|".join(re.escape(secret[:end]) for end in range(min(len(secret), 160), 5, -1))
     return rf"(?i){whole}|(?:{starts}){_CUT}"
 

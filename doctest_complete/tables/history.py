@@ -17,6 +17,8 @@ from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.syntax import as_module
 from doctest_complete.tables import frames, sources
 from doctest_complete.values.errors import InputError
+from doctest_complete.values.settings import split_words
+from doctest_complete.values.words import one_line
 
 Names = Mapping[str, Any]
 #: The cell magics whose body is Python.
@@ -71,7 +73,7 @@ def read_cell(number: int, source: str) -> PastCell:
             case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython"))), arguments)):
                 texts = [str(getattr(argument, "value", "")) for argument in arguments]
                 if texts[:1] == ["complete"]:
-                    words = " ".join(w for w in texts[-1].split() if not w.startswith("--"))
+                    words = one_line(split_words(texts[-1])[1])
                     return PastCell(number, words=words if is_plain_words(texts[-1]) else "")
                 if texts[1:] and texts[0] in _WRAPPERS:
                     kept += tree_in(texts[-1]).body

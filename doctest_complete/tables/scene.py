@@ -20,7 +20,7 @@ from doctest_complete.tables.frames import Field
 from doctest_complete.tables.history import Names
 from doctest_complete.tables.labels import public_labels
 from doctest_complete.tables.privacy import Disguise
-from doctest_complete.tables.transcript import Reader, Transcript, transcript_of
+from doctest_complete.tables.transcript import Transcript, transcript_of
 from doctest_complete.values.told import Pick, Sendable, Told
 from doctest_complete.values.words import mentions, words_in
 
@@ -65,9 +65,7 @@ def room_for(window: int) -> int:
     return min(int(window * CHARACTERS_PER_TOKEN_OF_WINDOW), MOST_CHARACTERS)
 
 
-def scene_of(
-    wish: Wish, names: Names, pick: Pick, folder: Path, window: int, reader: Reader
-) -> Scene:
+def scene_of(wish: Wish, names: Names, pick: Pick, folder: Path, window: int, reader: str) -> Scene:
     data, read = history.data_in(names), list[Transcript]()
 
     def notebook(with_values: bool) -> str:

@@ -67,7 +67,9 @@ def describe(name: str, value: Any, with_values: bool, labels: Collection[str]) 
 
 def _details(value: Any, with_values: bool, labels: Collection[str]) -> Iterator[str]:
     first = kind_of(value).partition(" ")[0]
-    shown = [each for each in schema_of(value) if with_values or each[1] in labels]
+    # The arguments of a type, such as an enumeration's, are data.
+    public = ((t, name, first_word(kind)) for t, name, kind in schema_of(value) if name in labels)
+    shown = schema_of(value) if with_values else list(public)
     if first in _SCHEMAS:
         for table, columns in islice(groupby(shown, lambda row: row[0]), MOST_NAMES):
             yield f"Table {table}({_some(f'{column} {kind}' for _, column, kind in columns)})"

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from itertools import accumulate
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any
 
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import tree_of
@@ -33,21 +33,21 @@ MOST_ITEMS = 5
 #: While the kernel is idle, no table with more values is looked at, lest a cell wait for that.
 QUICK_VALUES = 500_000
 
-#: Whom a transcript is for. "ahead" is the embedded model, before there is a request.
-Reader = Literal["remote", "embedded", "ahead"]
+#: A transcript's reader is a remote model's name, or the embedded model with or before a request.
+EMBEDDED, AHEAD = "embedded", "ahead"
 #: The transcripts of the notebook that was last asked about, by what they may show and hold.
-_kept: dict[tuple[bool, int, bool], Transcript] = {}
+_kept: dict[tuple[bool, int, str], Transcript] = {}
 
 
-def transcript_of(names: Names, with_values: bool, room: int, reader: Reader) -> Transcript:
+def transcript_of(names: Names, with_values: bool, room: int, reader: str) -> Transcript:
     """Brought up to date. Without IPython's history there is nothing to go on from."""
-    # The embedded model's has notes on data that the user may have removed since.
-    key = with_values, room, reader == "remote"
+    # Another reader's has requests, and notes on data that the user may have removed since.
+    key = with_values, room, EMBEDDED if reader == AHEAD else reader
     # One whose update fails is not put back, as it would lack those cells for good.
     kept = _kept.pop(key, None)
     if not (kept and kept.is_start_of(names)):
         kept = Transcript(names, with_values, room)
-    kept.update(names, in_haste=reader == "ahead")
+    kept.update(names, in_haste=reader == AHEAD)
     _kept[key] = kept
     return kept
 

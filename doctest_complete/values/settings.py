@@ -7,6 +7,7 @@ import difflib
 import keyword
 import math
 import os
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -202,3 +203,15 @@ def _refuse_unknown(layer: Mapping[str, Any]) -> None:
             close = difflib.get_close_matches(name, names, n=1)
             fix = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(names)}."
             raise InputError(f"There is no setting {name!r}. {fix}")
+
+
+def split_words(line: str) -> tuple[str, str]:
+    """The flags of ``%complete``, and its words as they were typed.
+
+    >>> split_words("--hint 'by month' what's the  total? --fresh")
+    (" --hint 'by month' --fresh", "what's the  total?")
+    """
+    valued = "|".join(flag_name(n) for n, s in FLAGS.items() if s.metadata["kind"] is not SWITCH)
+    value = r"""(?:"[^"]*"|'[^']*'|\S+)"""
+    flag = re.compile(rf"(?:^|\s+)((?:{valued})(?:=|\s+){value}|--[a-z]\S*)")
+    return "".join(f" {found}" for found in flag.findall(line)), flag.sub("", line).strip()

@@ -225,6 +225,8 @@ def test_a_clicked_answer_does_not_carry_data_back(run):
     assert "Row " in session.final().full_output
     assert "Strip the name" in run.sent()
     assert "Row " not in run.sent()
+    run(session.final().prompt, script, run.namespace, remote=True)
+    assert "Strip the name" in run.sent() and "Row " not in run.sent()
 
 
 def test_a_credential_that_the_user_typed_stays_in_their_cell(run, tmp_path):

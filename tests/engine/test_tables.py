@@ -39,6 +39,8 @@ def test_the_question_shows_rows_on_which_the_candidates_differ(run):
     result = run.answer(first, first.question.options[1].output)
     assert (result.evidence, result.code != first.code) == ("user", True)
     assert passes_doctest(result)
+    run(result.prompt, codes[1], run.namespace, remote=True, strategy="flat")
+    assert "pd.DataFrame({" in result.prompt and "pd.DataFrame({" not in run.sent()
 
 
 @pytest.mark.parametrize("library", [pd, pl])

@@ -294,6 +294,14 @@ OF_CODE = {
         setup="def getpass(): return 'tulip' + '99zqk'\ntyped = getpass()",
         doctest=FOUR,
     ),
+    "a password that is a word is masked in a longer text": rule(
+        {FAILS},
+        "return f'ann/{password}'",
+        secret="sunshine",
+        setup="password = 'sun' + 'shine'",
+        doctest=FOUR,
+        kinds=ONCE,
+    ),
     "a secret column is masked": rule(
         {FAILS},
         "return t.iloc[0, 0]",

@@ -67,6 +67,8 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
         "u = t.assign(w='ZQX')\nfor w in u.w.unique():\n    c = 'is_' + w\n    u.loc[:, c] = 1",
         "%%time\nu = t.assign(w='ZQX').pivot(columns='w', values='v').rename_axis(columns=None)",
         "import duckdb\nu = duckdb.sql(\"pivot (select 'ZQX' as w) on w\").df()",
+        "import duckdb\ns = t.assign(w=pd.Categorical(['ZQX', 'b']))\ncon = duckdb.connect()\n"
+        "con.register('s', s).execute('create table kept as select * from s')",
         "import sqlite3\ncon = sqlite3.connect(':memory:')\ns = t.assign(w='ZQX')\n"
         "s.pivot(columns='w', values='v').to_sql('wide', con)",
         ASKED.format("the rows of ZQX") + "\n",
@@ -75,6 +77,18 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
 def test_a_remote_model_is_shown_names_and_columns_and_no_other_text(cell, ask):
     sent = ask("how many?", cell, "n = len(t['v'])", remote=True)
     assert "len(t['v'])" in sent and "ZQX" not in sent and "9876" not in sent
+
+
+def test_an_earlier_request_is_shown_without_its_flags(ask):
+    sent = ask("how many?", ASKED.format("--base-url http://inside:1/v1 sum v --fresh"))
+    assert "\n# sum v\n" in sent and "inside" not in sent
+
+
+def test_a_request_to_one_remote_model_is_not_repeated_to_another(ask, monkeypatch):
+    ask("the rows of ZQX", remote=True)
+    assert "ZQX" in ask("how many?", remote=True)
+    monkeypatch.setattr(ScriptedModel, "name", "another")
+    assert "ZQX" not in ask("and now?", remote=True)
 
 
 def test_a_column_that_only_shares_a_word_with_a_value_is_named(ask):

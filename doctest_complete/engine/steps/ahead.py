@@ -11,6 +11,7 @@ from doctest_complete.prompts.step import StepPrompts
 from doctest_complete.tables import history
 from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.scene import room_for, scene_of
+from doctest_complete.tables.transcript import AHEAD
 from doctest_complete.values.model import Request
 from doctest_complete.values.settings import Settings
 
@@ -20,7 +21,7 @@ def likely_request(names: history.Names, settings: Settings) -> Request | None:
     if not history.data_in(names):
         return None
     gates = Gates(names, withholds=False, root=settings.root)
-    scene = scene_of(Wish(""), names, gates.pick, Path(), WINDOW, "ahead")
+    scene = scene_of(Wish(""), names, gates.pick, Path(), WINDOW, AHEAD)
     if len(scene.notebook) > room_for(WINDOW):  # It has yet to be folded.
         return None
     request = StepPrompts(Wish(""), scene, "", True, gates.pick).code()

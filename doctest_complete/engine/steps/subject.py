@@ -35,7 +35,7 @@ from doctest_complete.tables.idioms import respellings
 from doctest_complete.tables.losses import PANDAS_CONVERSIONS
 from doctest_complete.tables.privacy import has_stand_in, unmasked
 from doctest_complete.tables.scene import Scene, described, scene_of
-from doctest_complete.tables.transcript import Reader
+from doctest_complete.tables.transcript import EMBEDDED
 from doctest_complete.values import Task
 from doctest_complete.values.attempts import Attempt, Check, Made, Option, StopReason
 from doctest_complete.values.errors import InputError
@@ -70,7 +70,7 @@ class Said:
 
 def step_for(wish: Wish, tools: Tools) -> StepSubject:
     names, folder, said = tools.namespace or {}, Path(tools.settings.root or "."), Said()
-    reader: Reader = "remote" if tools.model.remote else "embedded"
+    reader = tools.model.name if tools.model.remote else EMBEDDED
     scene = scene_of(wish, names, tools.gates.pick, folder, tools.model.window, reader)
     if asked := AS_FUNCTION.fullmatch(wish.words):
         kinds = Scene(modules=scene.modules, indexes=scene.indexes)
