@@ -18,12 +18,15 @@ from doctest_complete.runner.definitions import is_dispatcher
 from doctest_complete.runner.importable import contents, home_module, is_own_module
 from doctest_complete.runner.pickling import Uses, is_public
 from doctest_complete.source import references
+from doctest_complete.values.words import has_any
 
 #: Their state reaches a trial by other ways, or is the kernel's own business.
 _LEFT_ALONE = {"__main__", "builtins", "sys", "os", "IPython", "ipykernel", "doctest_complete"}
 _SETTING = re.compile(
     r"(?m)^\w+(?:\.\w+)*\.(?:(?:set\w*|register\w*|add_\w+|config\.update)\(|\w+ ?= ).*"
 )
+#: Settings that cannot be read back from a library whose options can.
+_NO_OPTIONS = (".register", ".set_random_seed(")
 _DATA = (bool, int, float, str, bytes, type(None), list, tuple, dict, set, frozenset)
 
 
@@ -113,7 +116,7 @@ class Changes:
                     if self._is_notebooks(member):
                         yield f"{package}.{name}.{key}", partial(setattr, value, key, member)
         for number, (line, names) in enumerate(self._settings(package)):
-            if package not in options.LIBRARIES or ".register" in line:
+            if package not in options.LIBRARIES or has_any(line, _NO_OPTIONS):
                 yield f"{package}.setting{number:04}", partial(_repeat, line, names)
 
     def _settings(self, package: str) -> Iterator[tuple[str, dict[str, Any]]]:

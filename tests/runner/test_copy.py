@@ -220,6 +220,12 @@ def test_a_setting_of_any_library_is_made_again():
     assert outcome("", "int(calendar.firstweekday())", namespace=names).got == "6"
 
 
+def test_the_seed_of_polars_is_set_again():
+    names = notebook("import polars as pl\npl.set_random_seed(1)")
+    names["_ih"], draw = ["", "pl.set_random_seed(1)"], "pl.Series(range(9999)).sample(1)[0]"
+    assert outcome("", draw, namespace=names).got == str(eval(draw, names))
+
+
 def test_numba():
     pytest.importorskip("numba")
     names = notebook("""
