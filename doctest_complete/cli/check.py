@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    settings = Settings.resolve(given_flags(arguments))
+    settings = Settings.resolve(given_flags(arguments), {"isolation": "process"})
     path, *others = arguments.files
     is_python = not (path.lower().endswith(".ipynb") or Path(path).is_dir())
     if is_python and not (others or arguments.strength or arguments.csv or arguments.against):
