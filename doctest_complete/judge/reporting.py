@@ -24,7 +24,7 @@ _TIER_EFFECTS = {
     2: "so its examples check properties, not exact values",
     3: "so its examples do their own set-up",
     4: "so only argument checks and error paths can be tested",
-    5: "so only its syntax is checked",
+    5: "so no example can test it",
 }
 _ORIGINS = {
     "user": "It passes your {}.",

@@ -133,7 +133,7 @@ def advice_on_model(model_name: str) -> tuple[str, ...]:
     size = re.search(r"(?i)(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])", model_name)
     if size and float(size[1]) < (2 if size[2] in "bB" else 2000):
         return (
-            f"A model of this size ({size[0]}) gets most steps wrong. "
+            f"The models under 2B that we measured got most steps wrong, and this has {size[0]}. "
             "Read the outcome closely, or choose a larger --model.",
         )
     return ()
