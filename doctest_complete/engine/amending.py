@@ -13,6 +13,7 @@ from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.engine import ranking
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.judge.reporting import concerned
+from doctest_complete.source.examples import on_your_data
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
@@ -167,7 +168,8 @@ def _filled_up(state: State, best: Examined, key: str, contract: Contract) -> Co
     present = [example.source for example in contract.within(key)]
     needed = set_up_for(example.source for example in observed)
     set_up = tuple(Example(source, "", "observed") for source in needed if source not in present)
-    added = tuple(replace(example, scope=key) for example in (*set_up, *observed))
+    marked = map(on_your_data, observed) if key in state.job.tables else observed
+    added = tuple(replace(example, scope=key) for example in (*set_up, *marked))
     return replace(contract, examples=contract.examples + added)
 
 

@@ -86,7 +86,13 @@ def reopen_session(
 ) -> Session:
     """A session in which a stored result can be answered or corrected."""
     record_type = result.task_type if result.from_record else None
-    task = Task(result.prompt, record_type, result.task_id, replaces=result.full_output)
+    task = Task(
+        result.prompt,
+        record_type,
+        result.task_id,
+        replaces=result.full_output,
+        earlier_verdict=result.verdict,
+    )
     session = open_session(task, settings, namespace=namespace, emit=emit, model=model, stop=stop)
     session.resume(result)
     return session

@@ -11,6 +11,7 @@ from doctest_complete.claims.stated import as_doctest
 from doctest_complete.engine.job import locate
 from doctest_complete.engine.tables import table_for
 from doctest_complete.holes.candidate import Candidate, as_written
+from doctest_complete.holes.cell import tree_in
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.callers import broken_callers, callers_of
 from doctest_complete.judge.examiner import Examiner
@@ -26,6 +27,8 @@ from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.runner import open_runner
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.examples import is_corrected
+from doctest_complete.source.syntax import definitions
 from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Attempt, Check
 from doctest_complete.values.errors import InputError
@@ -42,32 +45,36 @@ def rechecked(
 ) -> Result:
     """`stored` is the result that the cell was written for. The user's `answers` count too."""
     is_edited = _rows(cell) != _rows(stored.full_output)
-    failed = [c for c in stored.examples if c.passed is False and c.origin == "user"]
-    # A promise is broken on inputs that are not tried here, and a timeout would be waited out.
-    has_failed = bool(failed) and not any(
-        c.form == "promise" or c.failure == "TIMEOUT" for c in failed
-    )
-    if not (is_edited or has_failed) and stored.status != "SUCCESS":
+    is_step = stored.task_type == "STEP" and not stored.examples
+    if not (is_edited or _may_have_changed(stored, settings)):
         return replace(stored, full_output=cell)
-    base = replace(
-        stored, full_output=cell, question=None, warnings=(), diff="", stop_reason="passed"
-    )
+    base = replace(stored, full_output=cell, question=None, warnings=(), stop_reason="passed")
     if is_edited:
-        base = replace(base, attempts=(), completion=None, assumptions=(), dropped=())
+        base = replace(base, attempts=(), completion=None, assumptions=(), dropped=(), diff="")
+    elif settings.no_doctests:  # The cell lacks the examples that it was judged by.
+        answers = [*answers, *(check for check in stored.examples if check.passed and check.holes)]
     gates = Gates(namespace, withholds=False, root=settings.root)
     with open_runner(settings, namespace) as runner:
-        if stored.task_type == "STEP":
+        if is_step:
             now = _step(base, gates.watching(runner), settings, namespace, is_edited)
         else:
             examiner = Examiner(gates.watching(runner), settings.timeout)
-            now = _code(base, examiner, settings, namespace, answers, is_edited or has_failed)
-    if is_edited or (has_failed and now.status == "SUCCESS"):
+            now = _code(base, examiner, settings, namespace, answers)
+    if is_edited or is_step or now.status == "SUCCESS" != stored.status:
         return gates.saved(now)
     # What the comparison said of it still holds, unless the verdict has fallen.
-    kept = replace(stored, full_output=cell, held_back=now.held_back, preview=now.preview)
-    return gates.saved(
-        now if stored.task_type == "STEP" and not stored.examples else worst([kept, now])
-    )
+    return gates.saved(worst([replace(stored, full_output=cell, held_back=now.held_back), now]))
+
+
+def _may_have_changed(stored: Result, settings: Settings) -> bool:
+    """Whether the notebook as it is now could show more of code that was not edited."""
+    if stored.status == "SUCCESS" or (stored.task_type, stored.status) == ("STEP", "PARTIAL"):
+        return True
+    unmet = [check for check in stored.examples if check.origin == "user" and not check.passed]
+    # A promise may have broken on an input that is gone, and a timeout would be waited out.
+    is_settled = any(c.failure == "TIMEOUT" or (c.failure and c.form == "promise") for c in unmet)
+    is_open = any(check.form != "promise" for check in unmet)
+    return is_open and not is_settled and settings.strategy != "oneshot"
 
 
 def _rows(cell: str) -> list[str]:
@@ -81,9 +88,7 @@ def _code(
     settings: Settings,
     namespace: Mapping[str, Any],
     answers: Sequence[Check],
-    is_unsearched: bool,
 ) -> Result:
-    """`is_unsearched` says that no search has looked for what else speaks against the code."""
     try:
         candidate = _read(base, settings)
     except InputError as error:
@@ -100,19 +105,28 @@ def _code(
         contract, examples=examples, given=len(examples), own=contract.own or bool(new)
     )
     found = examiner.examine(candidate, contract)
-    may_doubt = is_unsearched and found.sound and not found.obstacle
-    doubts = list(_doubts(candidate, examiner, namespace)) if may_doubt else []
+    may_doubt = found.sound and not found.obstacle
+    doubts = list(_doubts(candidate, examiner, namespace, base.verdict)) if may_doubt else []
     tried = {each.source for each in examples}
     lacking = (c for c in answers if c.vouches and not (c.source in tried or _as_example(c)))
     doubts += (Why.UNTRIED_CLAIM.of(check.source) for check in lacking)
-    support = Support(base.tier, asks=settings.strategy == "search", doubts=tuple(doubts))
+    before = {(check.source, check.want) for check in base.examples if check.origin == "user"}
+    has_more = bool(before and own - before)
+    support = Support(
+        base.tier,
+        asks=settings.strategy == "search",
+        is_unshown_change=Why.UNSHOWN_CHANGE.value in base.verdict and not has_more,
+        doubts=tuple(doubts),
+    )
     return judged_cell(base, candidate, found, support)
 
 
-def _doubts(candidate: Candidate, examiner: Examiner, names: Mapping[str, Any]) -> Iterator[Reason]:
+def _doubts(
+    candidate: Candidate, examiner: Examiner, names: Mapping[str, Any], said: str
+) -> Iterator[Reason]:
     """From the notebook's callers, and from the table that it is meant for."""
     template = candidate.template
-    yield from broken_callers(candidate, callers_of(template, names), examiner)
+    yield from broken_callers(candidate, callers_of(template, names), examiner, said)
     for target in () if examiner.runner.is_live else template.functions:
         variables = LiveNames(names).suited(References.of(*template.targets))
         table = table_for(target, variables, names)
@@ -131,6 +145,8 @@ def _as_example(check: Check) -> Example | None:
 def _read(result: Result, settings: Settings) -> Candidate | None:
     """The cell as a candidate: its functions as they are written, or else its prompt's blanks."""
     cell, names = result.full_output, tuple(each.name for each in (result, *result.parts))
+    if result.task_type == "STEP":
+        names = tuple(path[0].name for path in definitions(tree_in(cell)))
     if any(names):
         template = read_template(Task(cell, only=names), finished=True)
         return as_written(template) if template else None
@@ -145,24 +161,16 @@ def _read(result: Result, settings: Settings) -> Candidate | None:
 
 
 def _with_owned_examples(template: Template, stored: Result) -> Template:
-    """A marked example that is not as it was delivered is the user's."""
-    delivered = {(_gist(check.source), _gist(check.want)) for check in stored.examples}
+    """A marked example that the user has corrected is theirs."""
+    delivered = [(check.source, check.want) for check in stored.examples]
 
     def owned(example: Example) -> Example:
-        is_same = (
-            not (delivered and example.want)
-            or (_gist(example.source), _gist(example.want)) in delivered
-        )
-        return example if is_same else replace(example, origin="user")
+        return replace(example, origin="user") if is_corrected(example, delivered) else example
 
     targets = (
         replace(each, examples=tuple(map(owned, each.examples))) for each in template.targets
     )
     return replace(template, targets=tuple(targets))
-
-
-def _gist(text: str) -> str:
-    return "".join(text.partition("# doctest:")[0].split())
 
 
 def _step(

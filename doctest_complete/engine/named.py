@@ -55,7 +55,10 @@ class Naming:
     has_other_cell: bool = False
 
     @classmethod
-    def of(cls, task: Task, settings: Settings, names: Mapping[str, Any]) -> Naming | None:
+    def of(
+        cls, task: Task, settings: Settings, names: Mapping[str, Any], original: str = ""
+    ) -> Naming | None:
+        """`original` is the source as it was before the result that the task replaces."""
         if task.record_type or settings.task or not is_plain_words(task.prompt):
             return None
         words, mark, examples = task.prompt.partition(">>>")
@@ -64,7 +67,9 @@ class Naming:
             found = re.fullmatch(pattern, said, re.IGNORECASE)
             if found and (meant := _meant(found, names)):
                 sources = dict.fromkeys(_source(each) for each in collect(names, meant))
-                task = replace(task, prompt="\n\n".join(sources), only=tuple(meant))
+                has_run = original and all(each.rstrip() in task.replaces for each in sources)
+                source = original if has_run else "\n\n".join(sources)
+                task = replace(task, prompt=source, only=tuple(meant))
                 explains = flag == "explain" or settings.explain
                 if checks := _failed_checks(meant, names) if explains else "":
                     task = replace(task, prompt=f"{task.prompt}\n{checks}")

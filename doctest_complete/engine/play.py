@@ -21,12 +21,12 @@ from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.callers import broken_callers
 from doctest_complete.judge.findings import Findings
-from doctest_complete.judge.gates import on_your_data
 from doctest_complete.judge.reasons import Reason
 from doctest_complete.judge.result import Result
 from doctest_complete.prompts.context.live_code import helper_behind
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.examples import on_your_data
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Made, StopReason
 from doctest_complete.values.errors import InputError, ModelError
@@ -97,7 +97,8 @@ class CodeSubject(Subject):
         if not (kept and self._delivered):
             found = conclusion.as_delivered(state, chosen, examiner)
             callers = job.callers if job.runs and found.sound else {}
-            broken = broken_callers(chosen.candidate, callers, examiner) if examiner else []
+            said = job.task.earlier_verdict
+            broken = broken_callers(chosen.candidate, callers, examiner, said) if examiner else []
             self._delivered = found, [*broken, *job.doubts_of(chosen.code)]
         found, doubts = self._delivered
         return conclusion.result_of(state, chosen, found, reason, kept, doubts, examiner)

@@ -57,7 +57,8 @@ def search(state: State) -> Move | Stop:
         return Draft(brief=state.drafting == "wanted" and state.is_slow)
     best = ranking.best(state)
     found = best.findings
-    if found.obstacle:
+    # A rival could win by passing an example that was set aside as a slip.
+    if found.obstacle or (found.aside and found.sound):
         return Stop("untestable")
     if amending.broken_by_edit(state, best) and len(state.code_turns) > 1:
         return Stop("question")

@@ -15,6 +15,7 @@ from doctest_complete.engine.subject import Subject
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.reporting import combined
 from doctest_complete.judge.result import Result
+from doctest_complete.source.examples import on_your_data
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.words import counted
@@ -58,7 +59,8 @@ class Proposal(CodeSubject):
         found = propose_doctests(
             target, job.context, tools.runner, job.settings.timeout, seeds, functions
         )
-        return replace(found, examples=tuple(replace(e, scope=target.key) for e in found.examples))
+        examples = (on_your_data(e) if table and e.want else e for e in found.examples)
+        return replace(found, examples=tuple(replace(e, scope=target.key) for e in examples))
 
 
 def _worded(result: Result, found: Sequence[Doctests], has_examples: bool) -> Result:

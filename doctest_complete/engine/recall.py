@@ -63,7 +63,11 @@ def recalled(task: Task, template: Template | None, tools: Tools) -> tuple[Job, 
     is_agreed = result.evidence == "agreed" and job.trusts_agreement
     base = replace(result, warnings=tuple(w for w in result.warnings if not w.startswith(WARNS)))
     now = judged_cell(base, candidate, found, Support(result.tier, is_agreed=is_agreed))
-    if not holds or now.status != "SUCCESS" or broken_callers(candidate, job.callers, examiner):
+    if (
+        not holds
+        or now.status != "SUCCESS"
+        or broken_callers(candidate, job.callers, examiner, task.earlier_verdict)
+    ):
         return None
     # What the comparison said of it still holds, unless the verdict has fallen.
     hit = replace(worst([result, now]), warnings=now.warnings, held_back=now.held_back)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from doctest_complete.claims.tiers.tier import Tier, classify
+from doctest_complete.claims.tiers.tier import CLOCK, Tier, classify
 from doctest_complete.engine import ranking
 from doctest_complete.engine.state import State
 from doctest_complete.holes.signature import signature_of
@@ -25,7 +25,8 @@ def shown_by_run(state: State, target: Target, examiner: Examiner) -> Tier | Non
         return said if said.number == 4 != tier else None
     if tier == 4 and seen.number < 4 and state.job.settings.isolation == "process":
         return Tier(1, "it ran cleanly under the guards") if seen.number == 1 else seen
-    if tier == 1 and seen.number == 2 and examiner.varies(candidate, found):
+    is_timed = seen.reason.startswith(CLOCK)  # Two quick runs have the same date.
+    if tier == 1 and seen.number == 2 and (is_timed or examiner.varies(candidate, found)):
         return seen
     is_plain = tier == seen.number == 1 and not examiner.runner.is_live
     if is_plain and not examiner.is_repeatable(candidate, found):

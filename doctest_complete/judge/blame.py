@@ -137,9 +137,12 @@ class Blame:
 
     @cached_property
     def _stumbles(self) -> list[tuple[ast.stmt, Outcome]]:
-        failed = {each.line: self._unless_waiting(each.outcome) for each in self._trial.stumbles}
-        nodes = self._body if failed else []
-        return [(node, failed[first_line(node)]) for node in nodes if first_line(node) in failed]
+        failed = {each.line: each.outcome for each in self._trial.stumbles}
+        return [
+            (node, self._unless_waiting(failed[first_line(node)], has_assert(node)))
+            for node in (self._body if failed else ())
+            if first_line(node) in failed
+        ]
 
     @cached_property
     def _body(self) -> list[ast.stmt]:
@@ -152,8 +155,11 @@ class Blame:
         rows = zip(text.split("\n"), without_magics(text).split("\n"), strict=False)
         return "\n".join(row for row, kept in rows if row != kept)
 
-    def _unless_waiting(self, outcome: Outcome) -> Outcome:
-        """What lacks a name that a magic line binds, or waits for typing, is as good as blocked."""
+    def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
+        """What lacks a name that a magic line binds, or waits for typing, is as good as blocked.
+
+        New code that waits is wrong only where the statement `expects` something of it.
+        """
         fault, name = outcome.fault, outcome.lacks
         if outcome.passed or outcome.halt or fault is None:
             return outcome
@@ -161,7 +167,7 @@ class Blame:
             name in words_in(self._magics)
             or (_BINDS_ANYTHING.search(self._magics) and not is_importable(name))
         )
-        is_new = outcome.reached and self._is_in_new_code(fault)
+        is_new = expects and outcome.reached and self._is_in_new_code(fault)
         # Past the new code, another EOFError may be about a file that it wrote.
         is_typed = fault.error_type == "EOFError" and (
             fault.error_message == _NO_INPUT
@@ -185,7 +191,9 @@ class Blame:
             if self._module.new_lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))
         ]
         examples = (*contract.examples, *(example for example, _ in more))
-        outcomes = (*map(self._unless_waiting, self._trial.outcomes), *(o for _, o in more))
+        expects = (example.form != "call" for example in contract.examples)
+        foreseen = map(self._unless_waiting, self._trial.outcomes, expects)
+        outcomes = (*foreseen, *(outcome for _, outcome in more))
         return replace(contract, examples=examples), outcomes
 
     def _excused(

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.signature import signature_of
+from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
 from doctest_complete.judge.findings import reached_by
 from doctest_complete.source.bindings import mentioned_names, tree_of
@@ -13,7 +16,7 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
-from doctest_complete.values.words import mentions, shortened
+from doctest_complete.values.words import has_any, mentions, shortened
 
 
 def broken_examples(
@@ -56,12 +59,10 @@ def _mending(
     if outcome.halt:
         return ""
     if fault is None:
-        is_idle = is_apart and template.called_in(example.source) is None
-        return (
-            f"{source} gives {outcome.got or None} without the new code. Correct it"
-            if is_idle
-            else ""
-        )
+        called = template.called_in(example.source)
+        if called is None and is_apart:
+            return f"{source} gives {outcome.got or None} without the new code. Correct it"
+        return _of_its_output(called, example, outcome.got) if called else ""
     if outcome.lacks in mentioned_names(tree_of(example.source)) - bound:
         return f"{source} uses `{outcome.lacks}`, which nothing defines. Define it in a line above"
     callee = fault.error_message.partition("()")[0]
@@ -72,3 +73,17 @@ def _mending(
     if is_misfit and not outcome.reached:
         return f"{fault.error_message}. Make the call fit the signature"
     return f"{source} raises {fault.brief} before the new code runs. Correct it" if is_apart else ""
+
+
+def _of_its_output(called: Target, example: Example, got: str) -> str:
+    """A repair towards such an output would only spoil right code."""
+    function, rest = signature_of(called).function, got.removeprefix(f"{example.want}\n<BLANKLINE>")
+    if rest != got and rest.strip() and rest.strip().partition("\n")[0] in called.prose:
+        return "a blank line ends its output. Write <BLANKLINE> on that line"
+    returns = ast.unparse(function.returns) if function and function.returns else "None"
+    if not (example.want or has_any(returns, ("None", "Optional", "Any", "object"))):
+        return f"it shows no output, and the function gives {returns}. Write that below it"
+    typed = called.shown.rpartition("\n")[2].strip() if called.is_line else ""
+    if typed and not (got or has_any(called.shown, ("return", "yield", "print"))):
+        return "the function gives nothing yet. Run the prompt again when it has its last line"
+    return ""

@@ -45,13 +45,19 @@ def callers_of(template: Template, namespace: Mapping[str, Any]) -> Callers:
     return found
 
 
-def broken_callers(candidate: Candidate, callers: Callers, examiner: Examiner) -> list[Reason]:
-    """A reason, if some of them pass in the notebook as it is, and fail with the candidate."""
+def broken_callers(
+    candidate: Candidate, callers: Callers, examiner: Examiner, said: str
+) -> list[Reason]:
+    """A reason, if some of them pass in the notebook as it is, and fail with the candidate.
+
+    The notebook may have an earlier candidate by now, whose verdict `said` which it broke.
+    """
 
     def failing(module: Program, name: str) -> set[str]:
         found = examiner.examine_existing(module, callers[name])
         return {check.source for check in found.failing}
 
     now = {each: failing(replace(candidate.program, focus=()), each) for each in callers}
-    names = [f"`{n}`" for n in callers if now[n] and now[n] - failing(Program(""), n)]
+    failed = (name for name in callers if now[name])
+    names = [f"`{n}`" for n in failed if f"`{n}`" in said or now[n] - failing(Program(""), n)]
     return [Why.BREAKS_CALLERS.of(listed(names))] if names else []

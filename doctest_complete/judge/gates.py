@@ -22,6 +22,7 @@ from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.result import Result
 from doctest_complete.source import inert
 from doctest_complete.source.credentials import Credentials, without_examples, without_random_words
+from doctest_complete.source.examples import YOUR_DATA
 from doctest_complete.source.lines import masked
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
@@ -32,7 +33,6 @@ from doctest_complete.values.words import words_in
 Value = TypeVar("Value")
 
 PRIVATE = "<private>"
-_YOUR_DATA = "# your data"
 #: An example of a set has its value in its source.
 _AS_A_SET = " == {"
 #: The fields of a result that hold the user's own cell, code, what `outgoing` passed, or images.
@@ -82,7 +82,8 @@ class Gates:
         for example in self._private:
             text = _without_want(text, example)
         for example in self._excerpts:
-            text = re.sub(_in_a_docstring(example.source.partition(_AS_A_SET)[0]), PRIVATE, text)
+            rows = example.source.partition(_AS_A_SET)[0].partition(f"  {YOUR_DATA}")[0]
+            text = re.sub(_in_a_docstring(rows), PRIVATE, text)
         return without_random_words(self._credentials.mask(text), self._cleared)
 
     def saved(self, result: Result) -> Result:
@@ -111,7 +112,7 @@ class Gates:
         examples = tuple(replace(e, scope=t.key) for t in template.targets for e in t.examples)
         observed = {example for example in examples if example.origin == "observed"}
         doubted = observed | {e for e in examples if earlier and _was_offered(e, earlier)}
-        excerpts = {e for e in examples if _YOUR_DATA in e.source}
+        excerpts = {e for e in examples if YOUR_DATA in e.source}
         excerpts |= {example for example in observed if example.scope in on_tables}
         self._excerpts |= excerpts if self.withholds else set()
         contract = Contract(examples, len(examples), own=True)
@@ -233,16 +234,6 @@ def _masked(value: Value, mask: Callable[[str], str], spared: frozenset[str]) ->
 
     clean: Value = cleaned(value)
     return clean
-
-
-def on_your_data(answer: Example) -> Example:
-    """With the comment that keeps it from a remote model for as long as it is in the prompt.
-
-    >>> on_your_data(Example("f(t)  # doctest: +SKIP")).source
-    'f(t)  # your data  # doctest: +SKIP'
-    """
-    call, mark, directive = answer.source.partition("  # doctest:")
-    return replace(answer, source=f"{call}  {_YOUR_DATA}{mark}{directive}")
 
 
 def _was_offered(example: Example, earlier: Result) -> bool:

@@ -61,7 +61,7 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
             and key != BLANKS
             and (why := gamed(target, "\n".join([*helpers, filling.code]), contract.plain))
         ):
-            found[key] = None, why
+            found[key] = None, f"{why[0].upper()}{why[1:]}."
     return found
 
 

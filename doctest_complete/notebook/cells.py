@@ -112,7 +112,7 @@ class Tag:
         graded cell holds no code.
         """
         is_secret = is_graded or has_any(asked.prompt + result.full_output, _SOLUTION_MARKS)
-        stored = "" if is_secret else _slim(result).to_json()
+        stored = (_without_code if is_secret else _slim)(result).to_json()
         return replace(
             self, key=asked.key, base=asked.base, status=result.status, filled=filled, result=stored
         )
@@ -141,6 +141,22 @@ class Tag:
             return Result.from_dict(json.loads(self.result))
         except (ValueError, RecursionError, InputError):
             return None
+
+
+def _without_code(result: Result) -> Result:
+    """Only what it takes to judge the cell again."""
+    return Result(
+        result.status,
+        "",
+        task_type=result.task_type,
+        evidence=result.evidence,
+        stop_reason=result.stop_reason,
+        tier=result.tier,
+        verdict=result.verdict if result.evidence == "weak" else "",
+        name=result.name,
+        parts=tuple(map(_without_code, result.parts)),
+        unrun=result.unrun,
+    )
 
 
 def _slim(result: Result) -> Result:

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from doctest_complete.claims.answers import is_correction
 from doctest_complete.engine import api
+from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.comparison import Comparison, halted
+from doctest_complete.tables.history import data_in
 from doctest_complete.values.attempts import Better
 from doctest_complete.values.errors import CompleteError, InputError
 from doctest_complete.values.events import Event, Step
@@ -92,6 +94,9 @@ class Clicks:
         session = api.reopen_session(
             result, settings, namespace=run.shell.user_ns, emit=self._hear, stop=self._stop
         )
+        is_sent = session.tools.gates.withholds and action != "function"
+        if is_sent and _saw_values(before) and data_in(run.shell.user_ns):
+            raise InputError("This code may hold your values. Add --fresh, for this model's own.")
         if action in ("accept", "kernel"):
             session.accept()
         elif action == "choose" and result.question:
@@ -115,6 +120,10 @@ class Clicks:
         if isinstance(event, Step) and event.name == "generate":
             text = f"Asking the model, round {event.round}…"
             self._run.tell({"busy": True, "text": text, "stoppable": not _hears_interrupts()})
+
+
+def _saw_values(result: Result) -> bool:
+    return result.model.startswith("local:") or dict(result.settings).get("send_values") == "True"
 
 
 def _hears_interrupts() -> bool:

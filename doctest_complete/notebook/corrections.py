@@ -15,7 +15,7 @@ from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.result import Result
 from doctest_complete.source.bindings import renamed
-from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.examples import is_corrected, parsed_examples
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Definition, definitions
 from doctest_complete.values import Example, Task
@@ -75,7 +75,11 @@ def has_their_examples(stored: Result, cell: str, text: str) -> bool:
 def _their_examples(stored: Result, cell: str) -> dict[str, list[Example]]:
     written = _documented(stored.full_output)
     now = _documented(cell) if written else {}
-    return {name: new for name in now if (new := _changed(written.get(name, ()), now[name]))}
+    delivered = [(each.source, each.want) for examples in written.values() for each in examples]
+    ours = [e for each in now.values() for e in each if e.origin != "user"]
+    ours = [example for example in ours if not is_corrected(example, delivered)]
+    changed = {name: _changed([*written.get(name, ()), *ours], now[name]) for name in now}
+    return {name: examples for name, examples in changed.items() if examples}
 
 
 def _changed(old: Sequence[Example], new: Sequence[Example]) -> list[Example]:

@@ -130,7 +130,7 @@ class Deliverer:
     def replacing(self, *, is_fix: bool = False, is_click: bool = False) -> Iterator[None]:
         """The block sees the data as they were before the result cell, or the cell to fix, ran.
 
-        They stay so if it delivers code to run, unless a click leaves that as it was.
+        They stay so if it shows code to run, unless a click leaves our own as it was.
         """
         old, is_replaced = self._effects.text_of(self.owner), False
         failed = [self._effects.failed_owner] if is_fix else []
@@ -138,7 +138,8 @@ class Deliverer:
         try:
             yield
             is_new = checksum(self.cell_text) != checksum(old) or not is_click
-            is_replaced = self._delivery.cell == "mended" or (self._delivery.is_given and is_new)
+            is_to_run = (self._delivery.is_given and is_new) or self._theirs is not None
+            is_replaced = self._delivery.cell == "mended" or is_to_run
         finally:
             back.settle(is_replaced=is_replaced)
         if is_replaced:

@@ -114,8 +114,9 @@ class PromptRun:
         drafts = sheet.prompt.stored
         if drafts and not prompt:  # `--contract` wrote this prompt, and knows its own drafts.
             prompt = corrections.corrected(drafts, asked.prompt, asked.prompt)
-        old = stored.full_output if cell and (stored := cell.stored) else ""
-        task = Task(prompt or asked.prompt, has_true_marks=drafts is not None, replaces=old)
+        task = Task(prompt or asked.prompt, has_true_marks=bool(drafts and drafts.full_output))
+        if old := cell and cell.stored:
+            task = replace(task, replaces=old.full_output, earlier_verdict=old.verdict)
         session = api.open_session(task, self.settings, namespace=self.shell.user_ns, emit=emit)
         is_fix = fix_asked(task.prompt, self.settings) is not None
         is_fix |= self.settings.repair and task.prompt.strip() == self._effects.failed_cell.strip()

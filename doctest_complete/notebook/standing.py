@@ -32,7 +32,8 @@ def recheck(
     if cell.is_prompt:
         words = "Its drafts are in the result cell."
         return replace(asking(blank(prompt), words), name=cell.tag.name, summary=words)
-    delivered = stored.full_output if cell.edited or not cell.tag.result else cell.source
+    # With no summary there is no verdict to keep, and the cell is judged as if it were edited.
+    delivered = stored.full_output if cell.edited or not stored.summary else cell.source
     stored = replace(stored, prompt=stored.prompt or prompt, full_output=delivered)
     if name and defines(cell.source, name) and not defines(cell.source, stored.name):
         stored = replace(stored, name=name, parts=())

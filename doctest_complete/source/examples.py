@@ -7,7 +7,7 @@ import doctest
 import inspect
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
@@ -17,6 +17,7 @@ from doctest_complete.source.syntax import is_literal, parse_expression, parse_o
 from doctest_complete.values import Example, Origin
 from doctest_complete.values.errors import InputError
 
+YOUR_DATA = "# your data"
 _ORIGIN = re.compile(r"#\s*(drafted|observed)\s*(?=#|$)")
 #: All that doctest takes for blank, which is less than `str.strip` does.
 _BLANK = " \t\n"
@@ -135,6 +136,33 @@ def directed(example: Example, flag: str) -> Example:
         return example
     joint = ", " if re.search(r"#\s*doctest:[^\n'\"]*\Z", example.source) else "  # doctest: "
     return replace(example, source=f"{example.source}{joint}+{flag}")
+
+
+def on_your_data(example: Example) -> Example:
+    """With the comment that keeps it from a remote model in any later prompt.
+
+    >>> on_your_data(Example("f(t)  # doctest: +SKIP")).source
+    'f(t)  # your data  # doctest: +SKIP'
+    """
+    call, mark, directive = example.source.partition("  # doctest:")
+    return replace(example, source=f"{call}  {YOUR_DATA}{mark}{directive}")
+
+
+def is_corrected(example: Example, delivered: Iterable[tuple[str, str]]) -> bool:
+    """Whether it has an output that it was not delivered with. A rename changes only its call.
+
+    >>> delivered = [("f(1)", "2"), ("f(2)", "4")]
+    >>> [is_corrected(Example(*pair), delivered) for pair in (("f(1)", "4"), ("g(1)", "2"))]
+    [True, False]
+    """
+    pairs = [(_gist(source), _gist(want)) for source, want in delivered]
+    own = [want for source, want in pairs if source == _gist(example.source)]
+    wants = own or [want for _, want in pairs]
+    return bool(wants and example.want) and _gist(example.want) not in wants
+
+
+def _gist(text: str) -> str:
+    return "".join(text.partition("# doctest:")[0].split())
 
 
 def write_examples(

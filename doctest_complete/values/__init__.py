@@ -58,6 +58,8 @@ class Task:
     has_true_marks: bool = False
     #: The earlier result cell that this one is to replace, so that its helpers will be gone.
     replaces: str = ""
+    #: What was said of that cell.
+    earlier_verdict: str = ""
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ def candidates(seed, folder):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_request_holds_the_users_data(run, plant, tmp_path, monkeypatch, seed):
     # The allow-list alone has to hold: nothing here is taken for a credential.
-    monkeypatch.setattr(Credentials, "mask", lambda self, text, typed="": text)
+    monkeypatch.setattr(Credentials, "mask", lambda self, text, *_, **__: text)
     names = plant("Zq7mark")
     for reply in candidates(seed, tmp_path):
         result = run(WITH_EXAMPLE, reply, names, remote=True, **REPAIRING)

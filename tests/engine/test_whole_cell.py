@@ -113,6 +113,23 @@ def test_a_broken_example_is_set_aside_and_is_not_the_codes_fault(run, example, 
     assert run(prompt, SQUARE, max_iterations=1).status == "PARTIAL"
 
 
+@pytest.mark.parametrize(
+    ("prompt", "replies", "mending"),
+    [
+        (">>> f(2)\n    a\n\n    b\n{}", ["print('a\\n\\nb')", "print('a')"], "<BLANKLINE>"),
+        (">>> f(2)\n{}", ["return n", "n"], "it shows no output"),
+        (">>> f(2)\n    2\n{}    m = abs(", ["n)"], "gives nothing yet"),
+    ],
+)
+def test_no_repair_works_towards_an_output_that_is_a_slip(run, prompt, replies, mending):
+    result = run('def f(n) -> int:\n    """\n    ' + prompt.format('    """\n'), replies)
+    assert (result.status, len(result.attempts)) == ("UNVERIFIED", 1) and mending in result.verdict
+
+
+def test_a_call_with_no_output_is_no_ordinary_case(run):
+    assert run('def f(n):\n    """\n    >>> f(2)\n    """', "n * 2").evidence == "weak"
+
+
 def test_an_edit_may_change_the_header_and_an_example_shows_what_is_new(run):
     reply = 'def slug(text, sep="-"):\n    return sep.join(text.split())'
     result = run(SLUG, reply, hint="add a keyword sep")
@@ -202,7 +219,8 @@ def test_a_mistyped_name_gets_the_right_one(run, notebook, name):
 def test_a_table_gives_the_other_arguments_too(run, parameter, body, argument):
     sales = pd.DataFrame({"shop": ["north", "south"] * 9, "amount": range(1, 19)})
     result = run(f'def by(df, {parameter}):\n    """Of the DataFrame."""\n', body, {"sales": sales})
-    assert result.status == "SUCCESS" and result.examples[-1].source.endswith(argument)
+    assert result.status == "SUCCESS"
+    assert result.examples[-1].source.endswith(f"{argument}  # your data")
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,11 @@ def test_only_a_run_shows_whether_a_helper_varies(run, helper, tier):
     assert (result.status, result.tier) == ("SUCCESS", tier)
 
 
+def test_todays_date_is_never_recorded(run):
+    script = {"draft": ">>> age(2000)\n1", "code": "return datetime.date.today().year - born"}
+    assert run('import datetime\ndef age(born):\n    """In years."""\n', script).tier == 2
+
+
 def test_an_order_that_changes_between_processes_is_never_recorded(run):
     prompt = 'def letters(word):\n    """List the different letters."""\n'
     result = run(prompt, {"draft": ">>> letters('abcab')\n['z']", "code": "return list(set(word))"})

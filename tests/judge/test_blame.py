@@ -166,3 +166,4 @@ def test_the_cells_own_input_is_held_back_after_the_code_ran_too(asking):
 
 def test_input_in_the_new_code_fails():
     assert examined(HALF, "return int(input())").failing
+    assert not examined('def ask():\n    """Ask."""\n\nprint(ask())', "return input()").failing

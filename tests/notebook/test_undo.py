@@ -181,6 +181,14 @@ def test_the_version_of_a_step_that_is_kept_does_not_run_too(applied, server):
     assert "0.4" in applied.sources[2] and applied.value(PRICES) == [25, 50]
 
 
+def test_the_preview_of_an_edited_step_is_what_its_cell_now_gives(applied, server):
+    applied.edit(2, "0.5", "0.1")
+    server.script = times(0.8)
+    applied.click(1, "correct", "less")
+    applied.run(2)
+    assert applied.value(PRICES) == [10, 20] and "20.0" in applied.value("r.preview.text")
+
+
 def test_a_fix_of_a_result_cell_gets_the_data_that_it_had(applied, server):
     applied.cells[2]["source"] += "\nt['prize']"
     assert not applied.run(2).ok

@@ -43,6 +43,7 @@ class Need:
         return ""
 
 
+CLOCK = "its output depends on the clock"
 #: Up to a few words, within one sentence.
 _GAP = r"(?:\s\S*[^\s.]){0,5}?\s"
 
@@ -98,7 +99,7 @@ NEEDS = (
         Clue.PROSE: r"random(?:ly)?(?!\s(?:access|forest|variable)) | shuffle[sd]?",
         Clue.NAME: r"random | shuffled? | dice | uuid",
     }),
-    Need(2, "its output depends on the clock", {
+    Need(2, CLOCK, {
         Clue.USES: r"""^time\.(?:time|perf_counter|monotonic)(?:_ns)?
             | ^(?:datetime|pandas)[\w.]*\.(?:now|utcnow|today)""",
         Clue.PROSE: r"current\s(?:\w+\s)?(?:time|date|timestamp|year) | today",

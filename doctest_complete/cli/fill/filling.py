@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doctest_complete.cli import say
-from doctest_complete.cli.fill.document import Document, Draft, has_tag
+from doctest_complete.cli.fill.document import Cell, Document, Draft, has_tag
 from doctest_complete.cli.fill.given import objection
 from doctest_complete.cli.fill.kernel import Kernel
 from doctest_complete.cli.fill.plain import without_prompt_lines
@@ -63,12 +63,13 @@ class Walk:
             say(f"Leaving out the optional {slot}. {slot.refusal}".rstrip())
         elif place.held.edited:
             say(f"Keeping the result cell of {slot}, which was edited.")
-            if bodies is not None:
-                self._accept(slot, self._complete(slot, bodies, runs=False))
+            if bodies is not None and place.index is not None:
+                kept = self.document.cells[place.index]
+                self._accept(slot, self._complete(slot, bodies, kept), "The edited cell of")
         elif bodies is None and self._is_current(place):
             say(f"Keeping the result cell of {slot}, which is up to date.")
         else:
-            result = self._complete(slot, bodies, runs=True)
+            result = self._complete(slot, bodies)
             if self._accept(slot, result):
                 place.put(result, self.draft)
                 self.answers[slot.index] = cell_source(result)
@@ -80,10 +81,10 @@ class Walk:
         if not (place.held.edited or place.status == "SUCCESS"):
             self._not_to_run.add(place.index)
 
-    def _complete(self, slot: Slot, bodies: list[str] | None, runs: bool) -> Result:
+    def _complete(self, slot: Slot, bodies: list[str] | None, kept: Cell | None = None) -> Result:
         request = {"name": slot.name, "line": slot.asked.flags, "prompt": slot.asked.prompt}
         return self.kernel.complete(
-            {**request, "bodies": bodies, "flags": self.flags, "runs": runs}, str(slot)
+            {**request, "bodies": bodies, "flags": self.flags, "kept": kept}, str(slot)
         )
 
     def _is_current(self, place: ResultCell) -> bool:
@@ -92,12 +93,12 @@ class Walk:
             return False
         return place.status in FINISHED or self.keep_partial
 
-    def _accept(self, slot: Slot, result: Result) -> bool:
+    def _accept(self, slot: Slot, result: Result, what: str = "The body given for") -> bool:
         given = self.bodies is not None
         if result.status == "ERROR" and (given or not slot.optional):
             raise InputError(f"Cannot fill {slot}: {result.summary}")
         if given and (why := objection(result)):
-            self.refusals.append(f"The body given for {slot} fails. {why}")
+            self.refusals.append(f"{what} {slot} fails. {why}")
             return False
         if result.status in FINISHED or (self.keep_partial and result.status != "ERROR"):
             # The verdict on several parts names each of them.

@@ -49,9 +49,9 @@ def check_bodies(
     with discreet_runner(settings, namespace) as runner:
         examiner = Examiner(runner, settings.timeout, strict=True)
         # A solution sheet is a checked one, so a drafted example counts like any other.
-        found = examiner.examine(
-            candidate, replace(of_template(candidate.template, namespace), own=False)
-        )
+        hint = "" if settings.repair else settings.hint
+        contract = of_template(candidate.template, namespace, hint=hint)
+        found = examiner.examine(candidate, replace(contract, own=False))
     first = candidate.template.first
     base = replace(
         base,

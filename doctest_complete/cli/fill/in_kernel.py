@@ -15,8 +15,10 @@ from doctest_complete.cli.fill import MIME_TYPE
 from doctest_complete.cli.fill.given import check_bodies, objection
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
+from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.execution import define, is_for_the_user
 from doctest_complete.notebook.flags import CONFIGURABLE, read_settings
+from doctest_complete.notebook.standing import recheck
 from doctest_complete.notebook.terminal import ProgressLines
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError, ModelError
@@ -38,8 +40,9 @@ def _complete(
     prompt: str,
     bodies: list[str] | None,
     flags: Mapping[str, Any],
-    runs: bool,
+    kept: Mapping[str, Any] | None,
 ) -> Result:
+    """A result cell that is `kept` runs in place of the bodies, and so is what is judged."""
     shell: Any = get_ipython()
     magics = shell.magics_manager.registry["CompleteMagics"]
     config = {setting: getattr(magics, setting) for setting in CONFIGURABLE}
@@ -54,12 +57,12 @@ def _complete(
     if result.stop_reason == "interrupted":
         raise KeyboardInterrupt
     # A given body is the user's own code. A model's is run only where the magic would run it.
-    if bodies is None:
-        runs = runs and result.status == "SUCCESS" and not is_for_the_user(result)
-    else:
-        result = replace(result, held_back=())
-    if runs and not objection(result):
-        result = define(shell, result)
+    runs = bodies is not None or (result.status == "SUCCESS" and not is_for_the_user(result))
+    if kept:
+        claims = [check for check in result.examples if check.origin == "user"]
+        result = recheck(shell, Cell.read(kept), prompt, settings, claims, result.name)
+    elif runs and not objection(result):
+        result = define(shell, result if bodies is None else replace(result, held_back=()))
     if settings.out:
         shell.user_ns[settings.out] = result
     return result

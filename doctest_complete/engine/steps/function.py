@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from doctest_complete.holes.cell import tree_in
 from doctest_complete.source.bindings import bound_names, changed_names, own_nodes, root_name
+from doctest_complete.source.examples import on_your_data, spelt
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.tables import excerpt, frames
@@ -24,7 +25,7 @@ from doctest_complete.tables.statements import changed_by_call
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import report
-from doctest_complete.values.words import listed, transcript, words_in
+from doctest_complete.values.words import listed, words_in
 
 if TYPE_CHECKING:
     from doctest_complete.engine.steps.trials import Trials
@@ -65,7 +66,7 @@ def made(
     uses = "\n".join([*parameters, *rivals])
     asked = report(example_for, name, parameters, body, rivals, uses=uses)
     checks = _doctest(cell(summary), asked, trials)
-    lines = "\n".join(transcript(check.source, check.want) for check in checks)
+    lines = "\n".join(row for c in checks for row in spelt(Example(c.source, c.want, c.origin)))
     use = f"{outcome} = {call}\n{outcome}" if outcome else call
     if is_elsewhere and not changed_names(as_module(*_effective(tree))).isdisjoint(parameters):
         use = f"# In place of the step's own cell: {f'{outcome} = ' if outcome else ''}{call}"
@@ -168,9 +169,10 @@ def _doctest(definition: str, asked: Example, trials: Trials) -> tuple[Check, ..
     ):
         return ()
     wants = ("\n".join(map(str.rstrip, outcome.got.split("\n"))) for outcome in first)
+    marked = (s if s.startswith("import ") else on_your_data(Example(s)).source for s in sources)
     return tuple(
         Check(source, want, "observed", True, want)
-        for source, want in zip(sources, wants, strict=True)
+        for source, want in zip(marked, wants, strict=True)
     )
 
 

@@ -121,6 +121,15 @@ def test_a_model_fills_every_kind_of_slot_once(shell, server):
     assert Path("seen.txt").read_text() == "[2, 4, 210]" and "was edited" in finished.err
 
 
+def test_a_result_cell_that_was_edited_is_judged_in_place_of_the_given_body(shell):
+    save(slot(prompt(), id="twice"))
+    save_bodies({"twice": BODY})
+    assert shell("fill", "lab.ipynb", "--slots", "slots.json").code == 0
+    Path("lab.ipynb").write_text(Path("lab.ipynb").read_text().replace(BODY, "return 70 * n"))
+    finished = shell("fill", "lab.ipynb", "--slots", "slots.json")
+    assert finished.code == 1 and "The edited cell of slot 'twice'" in finished.err
+
+
 def test_unfinished_results_are_written_only_with_keep_partial(shell, server):
     server.script = "```python\n    return n\n```"
     before = save(
