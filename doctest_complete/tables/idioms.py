@@ -38,7 +38,7 @@ def respellings(code: str) -> Iterator[str]:
     >>> list(respellings("t.resample('2M').mean()"))
     ["t.resample('2ME').mean()", "t.resample('2ME').mean(numeric_only=True)"]
     """
-    for rule in (_named_fill, _new_frequency, _assigned):
+    for rule in (_named_fill, _new_frequency, _by_keyword, _assigned):
         before = code
         while respelt := next(_each_changed(code, rule), None):
             code = respelt
@@ -73,6 +73,16 @@ def _new_frequency(node: ast.AST, code: str, span: Span) -> list[Edit]:
             text = str(getattr(given, "value", ""))
             if (unit := text.lstrip(string.digits)) in _FREQUENCIES:
                 return [(*span(given), repr(text.removesuffix(unit) + _FREQUENCIES[unit]))]
+    return []
+
+
+def _by_keyword(node: ast.AST, code: str, span: Span) -> list[Edit]:
+    """A second argument that used to be taken by its place."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Attribute(attr="str"), "split" | "rsplit"), [_, most]):
+            return [(span(most)[0], span(most)[0], "n=")]
+        case ast.Call(ast.Attribute(attr="drop" | "concat"), [_, ast.Constant(0 | 1) as axis]):
+            return [(span(axis)[0], span(axis)[0], "axis=")]
     return []
 
 
