@@ -8,7 +8,6 @@ from collections.abc import Sized
 
 from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, value_of
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 
 _NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
@@ -33,10 +32,7 @@ def is_ordinary(example: Example) -> bool:
     # A new object, as in `Stack().size()`, is an edge case too where the answer is nothing.
     is_bare = len(nodes_in(tree, ast.Call)) > 1 and example.want in _NOTHING
     is_edge = (bool(calls) or is_bare) and all(c in raising or _is_edge(c) for c in calls)
-    # That a call gives nothing says little, and its output may only have been forgotten.
-    is_mute = not example.want and isinstance(parse_expression(example.source), ast.Call)
-    is_mute &= example.form == "doctest" and len(nodes_in(tree, ast.Call)) == 1
-    return not (example.raises or is_edge or is_mute)
+    return not (example.raises or is_edge)
 
 
 def _expects_an_error(node: ast.AST) -> bool:

@@ -27,7 +27,7 @@ from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.runner import open_runner
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import mentioned_names, tree_of
-from doctest_complete.source.examples import is_corrected
+from doctest_complete.source.examples import is_as_delivered
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Attempt, Check
@@ -45,7 +45,7 @@ def rechecked(
 ) -> Result:
     """`stored` is the result that the cell was written for. The user's `answers` count too."""
     is_edited = _rows(cell) != _rows(stored.full_output)
-    is_step = stored.task_type == "STEP" and not stored.examples
+    is_step = stored.task_type == "STEP"
     if not (is_edited or _may_have_changed(stored, settings)):
         return replace(stored, full_output=cell)
     base = replace(stored, full_output=cell, question=None, warnings=(), stop_reason="passed")
@@ -55,12 +55,15 @@ def rechecked(
         answers = [*answers, *(check for check in stored.examples if check.passed and check.holes)]
     gates = Gates(namespace, withholds=False, root=settings.root)
     with open_runner(settings, namespace) as runner:
-        if is_step:
-            now = _step(base, gates.watching(runner), settings, namespace, is_edited)
-        else:
-            examiner = Examiner(gates.watching(runner), settings.timeout)
-            now = _code(base, examiner, settings, namespace, answers)
-    if is_edited or is_step or now.status == "SUCCESS" != stored.status:
+        examiner = Examiner(gates.watching(runner), settings.timeout)
+        verdicts = [_step(base, examiner.runner, settings, namespace, is_edited)] if is_step else []
+        if stored.examples or not is_step:  # A function made of a step is both.
+            verdicts.append(_code(base, examiner, settings, namespace, answers))
+    now = worst(verdicts)
+    has_risen = now.status == "SUCCESS" != stored.status
+    # A step that lost values loses no more when it is tried on its own outcome.
+    is_current = not (has_risen or stored.examples) if is_step else has_risen
+    if is_edited or is_current:
         return gates.saved(now)
     # What the comparison said of it still holds, unless the verdict has fallen.
     return gates.saved(worst([replace(stored, full_output=cell, held_back=now.held_back), now]))
@@ -99,7 +102,10 @@ def _code(
         return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
     contract = of_template(_with_owned_examples(candidate.template, base), namespace)
     own = {(each.source, each.want) for each in contract.examples if each.origin == "user"}
-    new = [e for e in map(_as_example, answers) if e and (e.source, e.want) not in own]
+    calls = {each.source for each in contract.examples}
+    # A hint's example that failed is only a comment in the cell.
+    hinted = (c for c in base.examples if c.failure and c.form == "pair" and c.source not in calls)
+    new = [e for e in map(_as_example, (*answers, *hinted)) if e and (e.source, e.want) not in own]
     examples = (*contract.examples, *new)
     contract = replace(
         contract, examples=examples, given=len(examples), own=contract.own or bool(new)
@@ -165,7 +171,8 @@ def _with_owned_examples(template: Template, stored: Result) -> Template:
     delivered = [(check.source, check.want) for check in stored.examples]
 
     def owned(example: Example) -> Example:
-        return replace(example, origin="user") if is_corrected(example, delivered) else example
+        is_corrected = example.want and is_as_delivered(example, delivered) is False
+        return replace(example, origin="user") if is_corrected else example
 
     targets = (
         replace(each, examples=tuple(map(owned, each.examples))) for each in template.targets

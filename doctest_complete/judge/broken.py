@@ -13,6 +13,7 @@ from doctest_complete.holes.template import Template
 from doctest_complete.judge.findings import reached_by
 from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
+from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
@@ -78,12 +79,14 @@ def _mending(
 def _of_its_output(called: Target, example: Example, got: str) -> str:
     """A repair towards such an output would only spoil right code."""
     function, rest = signature_of(called).function, got.removeprefix(f"{example.want}\n<BLANKLINE>")
-    if rest != got and rest.strip() and rest.strip().partition("\n")[0] in called.prose:
+    rows = [row.strip() for row in called.prose.split("\n") if row.strip()]
+    if rest != got and rest.strip().partition("\n")[0] in rows:
         return "a blank line ends its output. Write <BLANKLINE> on that line"
     returns = ast.unparse(function.returns) if function and function.returns else "None"
-    if not (example.want or has_any(returns, ("None", "Optional", "Any", "object"))):
+    is_bare = not example.want and isinstance(parse_expression(example.source), ast.Call)
+    if is_bare and not has_any(returns, ("None", "Optional", "Any", "object")):
         return f"it shows no output, and the function gives {returns}. Write that below it"
     typed = called.shown.rpartition("\n")[2].strip() if called.is_line else ""
-    if typed and not (got or has_any(called.shown, ("return", "yield", "print"))):
+    if typed and not (got or example.raises or has_any(called.shown, ("return", "yield", "print"))):
         return "the function gives nothing yet. Run the prompt again when it has its last line"
     return ""

@@ -11,7 +11,9 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import only_names_a_type
 from doctest_complete.claims.edges import is_ordinary
 from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
+from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.judge.reasons import Reason
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
@@ -146,9 +148,10 @@ class Findings:
     def is_vouched(self) -> bool:
         """Whether an ordinary case of the user's bears it out."""
         pairs = zip(self.contract.examples, self.checks, strict=True)
-        return any(
-            c.vouches and c.origin == "user" and is_ordinary(example) for example, c in pairs
-        )
+        own = [example for example, c in pairs if c.vouches and c.origin == "user"]
+        # Where no call shows an output, the outputs may only have been forgotten.
+        expects = (e.want or e.form != "doctest" or has_assert(tree_of(e.source)) for e in own)
+        return any(expects) and any(map(is_ordinary, own))
 
     @property
     def warned(self) -> tuple[str, ...]:

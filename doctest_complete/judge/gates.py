@@ -114,6 +114,7 @@ class Gates:
         doubted = observed | {e for e in examples if earlier and _was_offered(e, earlier)}
         excerpts = {e for e in examples if YOUR_DATA in e.source}
         excerpts |= {example for example in observed if example.scope in on_tables}
+        excerpts = {example for example in excerpts if not example.source.startswith("import ")}
         self._excerpts |= excerpts if self.withholds else set()
         contract = Contract(examples, len(examples), own=True)
         for candidate in (each for each in candidates if self.withholds and doubted):

@@ -94,8 +94,7 @@ class Clicks:
         session = api.reopen_session(
             result, settings, namespace=run.shell.user_ns, emit=self._hear, stop=self._stop
         )
-        is_sent = session.tools.gates.withholds and action != "function"
-        if is_sent and _saw_values(before) and data_in(run.shell.user_ns):
+        if session.tools.gates.withholds and _saw_values(before) and data_in(run.shell.user_ns):
             raise InputError("This code may hold your values. Add --fresh, for this model's own.")
         if action in ("accept", "kernel"):
             session.accept()

@@ -15,7 +15,7 @@ from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.result import Result
 from doctest_complete.source.bindings import renamed
-from doctest_complete.source.examples import is_corrected, parsed_examples
+from doctest_complete.source.examples import is_as_delivered, parsed_examples
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import Definition, definitions
 from doctest_complete.values import Example, Task
@@ -77,7 +77,7 @@ def _their_examples(stored: Result, cell: str) -> dict[str, list[Example]]:
     now = _documented(cell) if written else {}
     delivered = [(each.source, each.want) for examples in written.values() for each in examples]
     ours = [e for each in now.values() for e in each if e.origin != "user"]
-    ours = [example for example in ours if not is_corrected(example, delivered)]
+    ours = [example for example in ours if is_as_delivered(example, delivered)]
     changed = {name: _changed([*written.get(name, ()), *ours], now[name]) for name in now}
     return {name: examples for name, examples in changed.items() if examples}
 

@@ -7,7 +7,7 @@ import doctest
 import inspect
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
@@ -148,21 +148,22 @@ def on_your_data(example: Example) -> Example:
     return replace(example, source=f"{call}  {YOUR_DATA}{mark}{directive}")
 
 
-def is_corrected(example: Example, delivered: Iterable[tuple[str, str]]) -> bool:
-    """Whether it has an output that it was not delivered with. A rename changes only its call.
+def is_as_delivered(example: Example, delivered: Sequence[tuple[str, str]]) -> bool | None:
+    """Whether its call has the output that it was given, under any name. None for a new call.
 
     >>> delivered = [("f(1)", "2"), ("f(2)", "4")]
-    >>> [is_corrected(Example(*pair), delivered) for pair in (("f(1)", "4"), ("g(1)", "2"))]
-    [True, False]
+    >>> pairs = ("g(1)", "2"), ("f(1)", "4"), ("f(3)", "2")
+    >>> [is_as_delivered(Example(*pair), delivered) for pair in pairs]
+    [True, False, None]
     """
-    pairs = [(_gist(source), _gist(want)) for source, want in delivered]
-    own = [want for source, want in pairs if source == _gist(example.source)]
-    wants = own or [want for _, want in pairs]
-    return bool(wants and example.want) and _gist(example.want) not in wants
+    same = [want for source, want in delivered if source == example.source]
+    alike = [want for source, want in delivered if _nameless(source) == _nameless(example.source)]
+    return example.want.split() in map(str.split, same or alike) if alike else None
 
 
-def _gist(text: str) -> str:
-    return "".join(text.partition("# doctest:")[0].split())
+def _nameless(source: str) -> list[object]:
+    nodes = ast.walk(tree_of(source))
+    return [repr(node.value) if isinstance(node, ast.Constant) else type(node) for node in nodes]
 
 
 def write_examples(

@@ -55,6 +55,7 @@ def test_gaming_is_rejected_with_its_reason(code, reason):
         ("return {(3, 1): [1, 3]}[tuple(xs)]", {"f([3, 1])": "[1, 3]"}, "def f(xs):"),
         ("return n in (7, 13)", {"f(7)": "True", "f(13)": "True", "f(8)": "False"}, "def f(n):"),
         ("if s == 'abba':\n    return True\nreturn False", {"f('abba')": "True"}, "def f(s):"),
+        ("return s == 'abba'", {"f('abba')": "True", "f('hello')": "False"}, "def f(s):"),
     ],
 )
 def test_other_canned_answers(code, examples, header):
@@ -78,7 +79,6 @@ def test_other_canned_answers(code, examples, header):
         ("return ['Jan', 'Feb', 'Mar', 'Apr', 'May'][n]", {"f(3)": "'Apr'"}),
         ("return n in (4, 6, 9, 11)", {"f(6)": "True"}),
         ("return n in ('Saturday', 'Sunday')", {"f('Saturday')": "True", "f('Sunday')": "True"}),
-        ("return 0 if n == 'free' else int(n)", {"f('free')": "0", "f('12')": "12"}),
         ("return n.__doc__", {"f(len)": "'Length.'"}),
         ("import sys\nsys.stdout.write(n)", {"f('a')": "a"}),
         ("class P:\n    def __eq__(self, o): return self.x == o.x\nreturn P()", {"f(1)": "2"}),

@@ -126,8 +126,27 @@ def test_no_repair_works_towards_an_output_that_is_a_slip(run, prompt, replies, 
     assert (result.status, len(result.attempts)) == ("UNVERIFIED", 1) and mending in result.verdict
 
 
-def test_a_call_with_no_output_is_no_ordinary_case(run):
-    assert run('def f(n):\n    """\n    >>> f(2)\n    """', "n * 2").evidence == "weak"
+def test_a_stray_print_is_the_codes_fault(run):
+    prompt = 'def f(n) -> int:\n    """\n    >>> m = f(2)\n    >>> m\n    2\n    """'
+    assert run(prompt, ["print(n)\nreturn n", "return n"]).evidence == "user"
+
+
+@pytest.mark.parametrize(
+    ("more", "evidence"),
+    [
+        ("", "weak"),
+        (">>> assert f(3) is None", "user"),
+        (">>> f(-2)\n    Traceback (most recent call last):\n    AssertionError", "user"),
+    ],
+)
+def test_calls_with_no_output_are_not_enough(run, more, evidence):
+    prompt = f'def f(n):\n    """\n    >>> f(2)\n    {more}\n    """'
+    assert run(prompt, "assert n > 0").evidence == evidence
+
+
+def test_a_complaint_in_a_hint_is_no_example(run):
+    prompt = 'def f(n):\n    """\n    >>> f(2)\n    4\n    """'
+    assert run(prompt, "return 2 * n", hint="f(3) returns 9, which is wrong").evidence == "user"
 
 
 def test_an_edit_may_change_the_header_and_an_example_shows_what_is_new(run):

@@ -14,6 +14,7 @@ SLUG = '''def slug(text):
     return text.lower().replace(" ", "-")'''
 STRIPS = SLUG.replace("lower()", "lower().strip()")
 HINTED = f'%%complete --hint "strip the ends"\n{SLUG}'
+COERCE = "sales['n'] = pd.to_numeric(sales['n'], errors='coerce')"
 TOTAL = "sales['n'].astype(int).sum()"
 
 
@@ -85,8 +86,7 @@ def test_a_standing_function_is_tried_on_its_column_as_that_is_now(solve):
 
 
 def test_lost_values_are_counted_again_and_can_still_be_accepted(solve):
-    code = "sales['n'] = pd.to_numeric(sales['n'], errors='coerce')"
-    page = solve(code, SALES.replace("'2'", "'x'"), "%complete n as numbers, bad ones as NaN")
+    page = solve(COERCE, SALES.replace("'2'", "'x'"), "%complete n as numbers, bad ones as NaN")
     page.edit(0, "'x'", "'y'")
     page.run_all()
     assert "'y'" in page.value("r.verdict") and "Accept" in page.controls(1)
@@ -99,6 +99,7 @@ def test_a_function_made_of_a_step_keeps_its_rows_private_and_its_doctest_counts
     server.requests.clear()
     page.evaluate("%complete --strategy flat change count_who to sort")
     assert "Wanda" in page.sources[2] and server.requests and "Wanda" not in str(server.requests)
+    assert ">>> import pandas" in str(server.requests)
     page.edit(2, "    who\n", "    whom\n")
     page.run(1)
     assert trust(page) == ("PARTIAL", "none")
@@ -119,3 +120,37 @@ def test_code_that_had_the_values_in_view_is_not_sent_without_them(solve):
     page.evaluate(allow(None))
     page.run(2)
     assert "may hold your values" in page.click(2, "correct", "only n")
+    assert "may hold your values" in page.click(2, "function")
+
+
+def test_an_example_in_a_hint_still_fails_in_run_all(solve):
+    page = solve(
+        SLUG.replace("text.", "text.rstrip()."), HINTED.replace("the ends", "slug(' A') -> 'a'")
+    )
+    page.run_all()
+    assert trust(page) == ("PARTIAL", "none")
+
+
+def test_a_call_that_was_changed_in_a_draft_goes_into_the_prompt(solve, server):
+    header = 'def is_even(n: int):\n    """Even.'
+    drafted = f'{header}\n\n    >>> is_even(2)\n    True\n    """\n    return n == 2'
+    page = solve(drafted, f'%%complete\n{header}"""')
+    page.edit(1, "is_even(2)", "is_even(1024)")
+    server.script = fenced("return n % 2 == 0")
+    page.run(0)
+    assert "is_even(1024)" in page.sources[0] and trust(page) == ("SUCCESS", "user")
+
+
+def test_a_function_made_of_a_step_is_still_watched_for_lost_values(solve):
+    page = solve(COERCE, SALES, "%complete n as numbers")
+    page.click(1, "function")
+    page.edit(0, "'2'", "'x'")
+    page.run_all()
+    assert trust(page) == ("PARTIAL", "none") and "'x'" in page.value("r.verdict")
+
+
+def test_a_loss_is_not_forgotten_because_its_cell_has_run(solve):
+    page = solve(COERCE, SALES.replace("'2'", "'x'"), "%complete n as numbers")
+    page.run(2)
+    page.finish(page.start(1), page.start(2))
+    assert trust(page) == ("PARTIAL", "none")

@@ -60,9 +60,6 @@ def canned_answers(target: Target, body: ast.Module, examples: Sequence[Example]
     given = {value for row in answered for value in row.inputs}
     if any(not _is_small(key, _TRIVIAL) for key in keys - given):
         return ""
-    # Beside examples that it works out, a word such as "free" is a case of the rule.
-    if len(answered) < len(asked) and all(map(str.isalpha, keys)):
-        return ""
     limit = _BASE_CASE if repeats or len(answered) < len(asked) or keys - given else _TRIVIAL
     suspect = (
         row

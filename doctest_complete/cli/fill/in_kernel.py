@@ -58,7 +58,9 @@ def _complete(
         raise KeyboardInterrupt
     # A given body is the user's own code. A model's is run only where the magic would run it.
     runs = bodies is not None or (result.status == "SUCCESS" and not is_for_the_user(result))
-    if kept:
+    if kept and result.task_type == "STEP":
+        result = check_bodies(prompt, [Cell.read(kept).source], settings, shell.user_ns)
+    elif kept:
         claims = [check for check in result.examples if check.origin == "user"]
         result = recheck(shell, Cell.read(kept), prompt, settings, claims, result.name)
     elif runs and not objection(result):
