@@ -99,12 +99,15 @@ def disputed(state: State, best: Examined) -> bool:
 def broken_by_edit(state: State, best: Examined) -> Check | None:
     """An example that the old code passed, and on which the change gives another value.
 
-    One that the old code failed too says what the change is to be.
+    One that the old code failed too says what the change is to be, and has to pass first.
     """
     if not state.job.edits or best.findings.crashes:
         return None
     held = {check.source for check in state.history[0].findings.checks if check.passed}
-    return next((check for check in best.findings.failing if check.source in held), None)
+    failing = best.findings.failing
+    if any(check.origin == "user" and check.source not in held for check in failing):
+        return None
+    return next((check for check in failing if check.source in held), None)
 
 
 def is_shown_to_run(state: State, best: Examined) -> bool:

@@ -46,6 +46,12 @@ def test_an_example_in_a_hint_counts_unless_it_tells_of_the_old_code(run, hint, 
     assert (result.status, result.evidence) == verdict
 
 
+def test_an_edit_that_misses_its_own_example_is_repaired_and_raises_no_question(run):
+    script = {"code": "return sum(xs) + 7", "repair": POSITIVE}
+    result = run(TOTAL, script, hint="total([1, -2]) -> 1")
+    assert (result.status, result.evidence, result.question) == ("SUCCESS", "user", None)
+
+
 def test_a_correction_that_quotes_the_wrong_output_does_not_make_that_an_example(run):
     session = run.open(TOTAL.removesuffix("    return sum(xs)\n"), "return sum(xs)")
     session.final()
