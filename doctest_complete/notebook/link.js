@@ -20,6 +20,8 @@ function codeCell(source, id, tag) {
 
 /** Undo takes a tag back with its text. Under a later tag, an old result would read as an edit. */
 function rewrite(cell, tag, text) {
+  // Changes in quick succession would be undone as one.
+  if (text !== undefined) cell.undoManager?.stopCapturing();
   cell.transact(() => {
     if (text !== undefined) cell.setSource(text);
     cell.setMetadata(KEY, tag);
