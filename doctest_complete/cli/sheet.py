@@ -45,6 +45,8 @@ class Statement:
     unfinished: bool = False
     #: Whether it is a class that inherits tests, or hands them down.
     shares_tests: bool = False
+    #: Whether a ``%`` or ``!`` line inside it has been taken out.
+    had_magic: bool = False
 
     @property
     def name(self) -> str:
@@ -142,14 +144,14 @@ def _read_cell(cell: Cell, place: str, sheet: Sheet) -> None:
         sheet.statements += (replace(each, unfinished=True) for each in stub)
         if not stub and any(isinstance(node, Definition) for node in tree_in(asked.prompt).body):
             # Its function was written by hand, in the prompt itself.
-            sheet.statements += _statements(_as_python(asked.prompt), place, [])
+            sheet.statements += _in_cell(asked.prompt, place, [])
     elif first.split()[:1] in (["%%writefile"], ["%%file"]):
         name = first.split()[-1].strip("'\"")
         is_appended = "-a" in first.split() or "--append" in first.split()
         sheet.written[name] = (sheet.written.get(name, "") if is_appended else "") + rest + "\n"
     elif not _OTHER_LANGUAGE.match(source):
         may_raise = has_tag(cell, "raises-exception")
-        found = _statements(_as_python(source), place, [] if may_raise else sheet.errors)
+        found = _in_cell(source, place, [] if may_raise else sheet.errors)
         sheet.statements += (replace(each, may_raise=may_raise) for each in found)
 
 
@@ -205,15 +207,20 @@ def docstrings_of(node: ast.stmt, prefix: str = "") -> dict[str, Definition]:
     return found
 
 
-def _as_python(source: str) -> str:
+def _in_cell(source: str, place: str, errors: list[str]) -> Iterator[Statement]:
     r"""
-    >>> _as_python("%time x = 1\n!ls").split()
-    ['x', '=', '1']
+    >>> [(s.text[:5], s.had_magic) for s in _in_cell("%time x = 1\n!ls\nif x:\n  !ls", "", [])]
+    [('x = 1', False), ('if x:', True)]
     """
-    if parse(source):
-        return source
-    source = without_magics(_TIMED.sub(r"\1", source))
-    return source if parse(source) else textwrap.dedent(source)  # IPython dedents too.
+    python = source
+    if not parse(source):
+        source = _TIMED.sub(r"\1", source)
+        python = without_magics(source)
+        python = python if parse(python) else textwrap.dedent(python)  # IPython dedents too.
+    for each in _statements(python, place, errors):
+        rows = slice(each.node.lineno - 1, each.node.end_lineno)
+        before, after = (" ".join(text.split("\n")[rows]).split() for text in (source, python))
+        yield replace(each, had_magic=before != after)
 
 
 def _skeleton(prompt: str) -> str:

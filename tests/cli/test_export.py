@@ -163,6 +163,7 @@ def test_only_a_file_that_it_wrote_is_overwritten(shell, change, words):
         (slot(prompt()), "twice --output a.py", "has no result cell"),
         (code("import absent\ndef f(): absent.f()"), "--output a.py", "No module named 'absent'"),
         (code("def f():\n    '>>>f()'"), "--output a.py", "Mend this example"),
+        (code("def f(d):\n    !rm {d}\n    return d"), "--output a.py", "f has a % or ! line"),
     ],
 )
 def test_what_cannot_be_exported_is_one_message(shell, cell, words, message):

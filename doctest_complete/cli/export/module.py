@@ -93,6 +93,12 @@ class Exported:
         while fault := self._run(self._needs.others()).load_fault:
             data.append(self._culprit(fault))
             self.lacking = self._gather(data, calls)
+        for each in (self._statements[place] for place in self._needs.others()):
+            if each.name and each.had_magic:
+                raise InputError(
+                    f"{each.name} has a % or ! line, which only IPython can run. Write that in "
+                    "Python, or name the functions that do without it."
+                )
         places, mask = sorted(self._needs.dropped - self._needs.taken), Credentials().mask
         texts = (" ".join(mask(ast.unparse(self._statements[at].node)).split()) for at in places)
         self.dropped = [f"`{shortened(text, 60)}`" for text in texts]
