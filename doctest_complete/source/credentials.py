@@ -22,7 +22,9 @@ from doctest_complete.values.words import words_in
 
 MASK = "<redacted>"
 
-_PASSWORD = r"pass(?:word|wd|phrase|code)|secret|credential|(?<![a-z])(?:pwd|pw|db_?pass)(?![a-z])"
+_PASSWORD = (
+    r"pass(?:word|wd|phrase|code)|secret|credential|(?<![a-z])(?:pwd|pw|creds|db_?pass)(?![a-z])"
+)
 _KEY = (
     r"(?:api|access|private|auth|license|signing|encryption|account|subscription)[_-]?key"
     r"|token(?![a-z])|authorization|(?<![a-z])(?:auth|dsn|cookie|bearer)(?![a-z])|(?-i:_KEY\b)"

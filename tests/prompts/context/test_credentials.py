@@ -65,6 +65,11 @@ def test_a_secret_of_the_notebook_or_the_environment_is_masked_wherever_it_shows
     )
 
 
+@pytest.mark.parametrize("name", ["credentials", "creds", "db_creds", "auth"])
+def test_a_pair_that_is_named_as_a_secret_is_masked(name):
+    assert redact("got Tr0ub4dor", {name: ("bob", "Tr0ub4dor")}) == "got <redacted>"
+
+
 def test_a_wordlike_secret_does_not_break_the_code_that_has_that_word():
     assert redact("f(password, 'password')", {"password": "password"}) == (
         "f(password, '<redacted>')"
