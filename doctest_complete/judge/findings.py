@@ -147,11 +147,18 @@ class Findings:
     @property
     def is_vouched(self) -> bool:
         """Whether an ordinary case of the user's bears it out."""
+        return self.expects_an_output and any(map(is_ordinary, self._vouching))
+
+    @property
+    def expects_an_output(self) -> bool:
+        """Where none of the user's calls shows one, the outputs may only have been forgotten."""
+        own = self._vouching
+        return any(e.want or e.form != "doctest" or has_assert(tree_of(e.source)) for e in own)
+
+    @property
+    def _vouching(self) -> list[Example]:
         pairs = zip(self.contract.examples, self.checks, strict=True)
-        own = [example for example, c in pairs if c.vouches and c.origin == "user"]
-        # Where no call shows an output, the outputs may only have been forgotten.
-        expects = (e.want or e.form != "doctest" or has_assert(tree_of(e.source)) for e in own)
-        return any(expects) and any(map(is_ordinary, own))
+        return [example for example, c in pairs if c.vouches and c.origin == "user"]
 
     @property
     def warned(self) -> tuple[str, ...]:

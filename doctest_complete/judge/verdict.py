@@ -139,7 +139,8 @@ def _trust(found: Findings, support: Support) -> tuple[Any, ...]:
         evidence = "weak" if support.is_unshown_change else "user"
         return evidence, Why.PASSES.of(_yours(found)), _beyond_examples(support), *laws
     if any(check.vouches for check in _claims(found)):
-        return "weak", Why.ONLY_EDGES.of(_yours(found))
+        why = Why.ONLY_EDGES if found.expects_an_output else Why.NO_OUTPUT
+        return "weak", why.of(_yours(found))
     if support.is_agreed:
         return "agreed", Why.AGREED.of(support.alike, support.sampled)
     split = (

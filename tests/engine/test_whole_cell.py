@@ -141,7 +141,9 @@ def test_a_stray_print_is_the_codes_fault(run):
 )
 def test_calls_with_no_output_are_not_enough(run, more, evidence):
     prompt = f'def f(n):\n    """\n    >>> f(2)\n    {more}\n    """'
-    assert run(prompt, "assert n > 0").evidence == evidence
+    result = run(prompt, "assert n > 0")
+    assert result.evidence == evidence
+    assert ("no output is expected" in result.verdict) == (evidence == "weak")
 
 
 def test_a_complaint_in_a_hint_is_no_example(run):
