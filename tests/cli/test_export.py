@@ -164,6 +164,7 @@ def test_only_a_file_that_it_wrote_is_overwritten(shell, change, words):
         (code("import absent\ndef f(): absent.f()"), "--output a.py", "No module named 'absent'"),
         (code("def f():\n    '>>>f()'"), "--output a.py", "Mend this example"),
         (code("def f(d):\n    !rm {d}\n    return d"), "--output a.py", "f has a % or ! line"),
+        (code("if 1:\n    def g():\n        !ls\ndef f(): g()"), "--output a.py", "g has a %"),
     ],
 )
 def test_what_cannot_be_exported_is_one_message(shell, cell, words, message):
