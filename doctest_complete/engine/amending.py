@@ -99,13 +99,13 @@ def disputed(state: State, best: Examined) -> bool:
 def broken_by_edit(state: State, best: Examined) -> Check | None:
     """An example that the old code passed, and on which the change gives another value.
 
-    One that the old code failed too says what the change is to be, and has to pass first.
+    A pair in the user's words that the old code failed too shows the change, and has to pass first.
     """
     if not state.job.edits or best.findings.crashes:
         return None
     held = {check.source for check in state.history[0].findings.checks if check.passed}
     failing = best.findings.failing
-    if any(check.origin == "user" and check.source not in held for check in failing):
+    if any(check.form == "pair" and check.source not in held for check in failing):
         return None
     return next((check for check in failing if check.source in held), None)
 

@@ -42,8 +42,13 @@ def rechecked(
     settings: Settings,
     namespace: Mapping[str, Any],
     answers: Sequence[Check] = (),
+    *,
+    has_run: bool = False,
 ) -> Result:
-    """`stored` is the result that the cell was written for. The user's `answers` count too."""
+    """`stored` is the result that the cell was written for. The user's `answers` count too.
+
+    A step that `has_run` is tried on its own outcome, where it has no more values to lose.
+    """
     is_edited = _rows(cell) != _rows(stored.full_output)
     is_step = stored.task_type == "STEP"
     if not (is_edited or _may_have_changed(stored, settings)):
@@ -61,8 +66,7 @@ def rechecked(
             verdicts.append(_code(base, examiner, settings, namespace, answers))
     now = worst(verdicts)
     has_risen = now.status == "SUCCESS" != stored.status
-    # A step that lost values loses no more when it is tried on its own outcome.
-    is_current = not (has_risen or stored.examples) if is_step else has_risen
+    is_current = not (is_step and has_run) if has_risen else is_step and not stored.examples
     if is_edited or is_current:
         return gates.saved(now)
     # What the comparison said of it still holds, unless the verdict has fallen.
@@ -102,9 +106,10 @@ def _code(
         return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
     contract = of_template(_with_owned_examples(candidate.template, base), namespace)
     own = {(each.source, each.want) for each in contract.examples if each.origin == "user"}
-    calls = {each.source for each in contract.examples}
     # A hint's example that failed is only a comment in the cell.
-    hinted = (c for c in base.examples if c.failure and c.form == "pair" and c.source not in calls)
+    wished = of_template(candidate.template, namespace, hint=dict(base.settings).get("hint", ""))
+    calls = {each.source for each in wished.examples} - {each.source for each in contract.examples}
+    hinted = (check for check in base.examples if check.failure and check.source in calls)
     new = [e for e in map(_as_example, (*answers, *hinted)) if e and (e.source, e.want) not in own]
     examples = (*contract.examples, *new)
     contract = replace(
@@ -192,6 +197,7 @@ def _step(
     code = cell.removeprefix(wish.lead).strip("\n")
     found = examined_step(code, wish, data_in(namespace).keys(), runner, settings.timeout)
     # On other data it may lose other values, which nobody has accepted.
-    is_chosen = base.evidence == "user" and not is_edited
-    support = Support(is_chosen=is_chosen, may_lose=is_chosen and found.diagnosis in base.verdict)
+    stands = base.status == "SUCCESS" and not is_edited
+    may_lose = stands and found.diagnosis in base.verdict
+    support = Support(is_chosen=stands and base.evidence == "user", may_lose=may_lose)
     return judged(replace(base, completion=code), found, support)

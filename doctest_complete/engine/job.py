@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
+from doctest_complete.claims.stated.pairs import plain_wishes
 from doctest_complete.engine.tables import TableInput, table_for
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate, as_written
@@ -30,7 +31,7 @@ from doctest_complete.values.attempts import Check
 from doctest_complete.values.model import Model
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.told import Told
-from doctest_complete.values.words import has_any, transcript, words_in
+from doctest_complete.values.words import transcript, words_in
 
 #: The share of a model's window that context may take, and a cautious size for a token.
 CONTEXT_SHARE = 0.4
@@ -198,11 +199,6 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
     job = replace(job, trusts_agreement=agrees_reliably(model.name))
     hinted = replace(job, wishes=settings.hint if job.original else plain_wishes(settings.hint))
     return job if settings.hint and complaints(job, hinted, job.original, tools) else hinted
-
-
-def plain_wishes(hint: str) -> str:
-    """With no old code to run, "f(3) gives 9" may be a complaint. An arrow never is."""
-    return hint if has_any(hint, ("->", "=>")) else ""
 
 
 def complaints(before: Job, after: Job, code: Candidate | None, tools: Tools) -> list[Check]:

@@ -147,16 +147,15 @@ class Findings:
     @property
     def is_vouched(self) -> bool:
         """Whether an ordinary case of the user's bears it out."""
-        return self.expects_an_output and any(map(is_ordinary, self._vouching))
+        own = self.vouching
+        telling = [e for e in own if e.want or e.form != "doctest" or has_assert(tree_of(e.source))]
+        # A call's output may only have been forgotten, unless all that the code does is refuse.
+        only_refuses = telling and all(example.raises for example in telling)
+        return any(map(is_ordinary, own if only_refuses else telling))
 
     @property
-    def expects_an_output(self) -> bool:
-        """Where none of the user's calls shows one, the outputs may only have been forgotten."""
-        own = self._vouching
-        return any(e.want or e.form != "doctest" or has_assert(tree_of(e.source)) for e in own)
-
-    @property
-    def _vouching(self) -> list[Example]:
+    def vouching(self) -> list[Example]:
+        """The user's examples that pass, and could have failed."""
         pairs = zip(self.contract.examples, self.checks, strict=True)
         return [example for example, c in pairs if c.vouches and c.origin == "user"]
 

@@ -65,7 +65,7 @@ class Why(Enum):
         "Its checks pass, but its real work was not run: test it against the real thing."
     )
     ONLY_EDGES = "It passes {}, but on edge cases alone. Confirm an ordinary case."
-    NO_OUTPUT = "It passes {}, but no output is expected there. Write one below a call."
+    NO_OUTPUT = "It passes {}, but no ordinary call shows an output. Write one below it."
     NOT_VOUCHED = "It runs, but may be wrong: none of your examples could have failed."
     ONLY_DRAFTS = "It runs, but may be wrong: only the model vouches for the examples."
     NO_CLAIM = "It runs, but nothing says that it is right: check the outcome."

@@ -77,7 +77,13 @@ def _their_examples(stored: Result, cell: str) -> dict[str, list[Example]]:
     now = _documented(cell) if written else {}
     delivered = [(each.source, each.want) for examples in written.values() for each in examples]
     ours = [e for each in now.values() for e in each if e.origin != "user"]
-    ours = [example for example in ours if is_as_delivered(example, delivered)]
+    # What the code gave is not the user's word for a respelt call, and may be one of their values.
+    given = {want for _, want in delivered}
+    ours = [
+        each
+        for each in ours
+        if is_as_delivered(each, delivered) or (each.origin == "observed" and each.want in given)
+    ]
     changed = {name: _changed([*written.get(name, ()), *ours], now[name]) for name in now}
     return {name: examples for name, examples in changed.items() if examples}
 

@@ -52,6 +52,13 @@ def test_an_edit_that_misses_its_own_example_is_repaired_and_raises_no_question(
     assert (result.status, result.evidence, result.question) == ("SUCCESS", "user", None)
 
 
+def test_an_edit_is_not_repaired_away_to_suit_a_doctest_that_failed_before(run):
+    stale = TOTAL.replace("    3\n", "    3\n    >>> total(['1'])\n    1\n")
+    script = {"code": "return 2 * sum(map(int, xs))", "repair": "return sum(map(int, xs))"}
+    result = run(stale, script, hint="double it")
+    assert "2 * sum" in result.completion and "breaks your example" in result.question.text
+
+
 def test_a_correction_that_quotes_the_wrong_output_does_not_make_that_an_example(run):
     session = run.open(TOTAL.removesuffix("    return sum(xs)\n"), "return sum(xs)")
     session.final()

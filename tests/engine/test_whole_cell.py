@@ -135,20 +135,31 @@ def test_a_stray_print_is_the_codes_fault(run):
     ("more", "evidence"),
     [
         ("", "weak"),
+        (">>> f(0)\n    0", "weak"),
         (">>> assert f(3) is None", "user"),
         (">>> f(-2)\n    Traceback (most recent call last):\n    AssertionError", "user"),
     ],
 )
 def test_calls_with_no_output_are_not_enough(run, more, evidence):
     prompt = f'def f(n):\n    """\n    >>> f(2)\n    {more}\n    """'
-    result = run(prompt, "assert n > 0")
+    result = run(prompt, "assert n >= 0\nif not n:\n    return n")
     assert result.evidence == evidence
-    assert ("no output is expected" in result.verdict) == (evidence == "weak")
+    assert ("no ordinary call shows" in result.verdict) == (evidence == "weak")
 
 
-def test_a_complaint_in_a_hint_is_no_example(run):
+@pytest.mark.parametrize(
+    ("hint", "status"),
+    [
+        ("f(3) returns 9, which is wrong", "SUCCESS"),
+        ("f(3) returns 9, which is wrong. f(4) -> 8", "SUCCESS"),
+        ("f(3) → 9", "PARTIAL"),
+        ("f(3) should return 9", "PARTIAL"),
+        ("f(3) == 9", "PARTIAL"),
+    ],
+)
+def test_a_wish_in_a_hint_is_an_example_and_a_complaint_is_none(run, hint, status):
     prompt = 'def f(n):\n    """\n    >>> f(2)\n    4\n    """'
-    assert run(prompt, "return 2 * n", hint="f(3) returns 9, which is wrong").evidence == "user"
+    assert run(prompt, "return 2 * n", hint=hint).status == status
 
 
 def test_an_edit_may_change_the_header_and_an_example_shows_what_is_new(run):

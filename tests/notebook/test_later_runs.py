@@ -154,3 +154,38 @@ def test_a_loss_is_not_forgotten_because_its_cell_has_run(solve):
     page.run(2)
     page.finish(page.start(1), page.start(2))
     assert trust(page) == ("PARTIAL", "none")
+
+
+@pytest.mark.parametrize("code", [COERCE, TOTAL])
+def test_a_step_is_no_longer_blamed_once_its_data_are_mended(solve, code):
+    page = solve(code, SALES.replace("'2'", "'x'"), "%complete n as numbers")
+    page.run(2)
+    page.edit(0, "'x'", "'2'")
+    page.run_all()
+    assert trust(page) == ("SUCCESS", "weak")
+
+
+def test_an_accepted_loss_stays_accepted_in_a_function(solve):
+    page = solve(COERCE, SALES.replace("'2'", "'x'"), "%complete n as numbers")
+    page.click(1, "choose")
+    page.click(1, "function")
+    page.run_all()
+    assert trust(page) == ("SUCCESS", "weak") and "'x'" in page.value("r.verdict")
+
+
+def test_a_pair_that_was_taken_out_of_the_prose_no_longer_counts(solve):
+    page = solve("return 2 * n", '%%complete\ndef twice(n):\n    """Double. twice(3) -> 7"""')
+    page.edit(1, "twice(3) -> 7", "twice(4) -> 8")
+    page.run(0)
+    assert trust(page) == ("SUCCESS", "user")
+
+
+def test_an_observed_output_stays_private_when_its_call_is_respelt(solve, server):
+    prompt = '%%complete\ndef name_of(n: int):\n    """The name in NAMES."""'
+    page = solve("return NAMES[n % 2]", "NAMES = ['Wan' + 'da'] * 2", prompt)
+    page.edit(2, ">>> name_of(", ">>> name_of(n=")
+    page.edit(1, "The name", "A name")
+    server.requests.clear()
+    page.run(1)
+    assert server.requests and "Wanda" not in str(server.requests)
+    assert trust(page) == ("SUCCESS", "weak")

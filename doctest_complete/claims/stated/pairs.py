@@ -20,7 +20,7 @@ _ARROW = r"-{1,2}>|={1,2}>|[→➞⇒]"
 _LINK = re.compile(
     rf"`?\s*(?:(?P<arrow>#?\s*(?:{_ARROW}))"
     r"|(?<=[)`\s])(?:(?P<equals>==?)"
-    r"|(?:should |must |will )?(?:returns?|gives?|be|is|equals?)\b))\s*`?"
+    r"|(?:(?P<ought>should |must )|will )?(?:returns?|gives?|be|is|equals?)\b))\s*`?"
 )
 #: What follows a whole value. `1,200`, `2 items`, `1 + n` and a chain of arrows are none.
 _END = re.compile(r"""`?(\s*$|[.,;:)](\s|$|["'\[])|\s+([#(]|(and|or|but|while|because|since)\b))""")
@@ -42,6 +42,17 @@ def pairs_in(target: Target, known: Known, hint: str) -> tuple[Example, ...]:
     rows = f"{target.prose}\n{hint}".split("\n") if target.entry else ()
     found = {e.source: e for row in rows for e in _pairs(row[: 4 * _LONGEST], target, known)}
     return tuple(example for call, example in found.items() if call not in present)
+
+
+def plain_wishes(hint: str) -> str:
+    """It without the links that may tell of a fault, for where no old code can settle that.
+
+    >>> plain_wishes("f(1) gives 9, f(2) -> 4, f(3) must be 6")
+    'f(1), 9, f(2) -> 4, f(3) must be 6'
+    """
+    return _LINK.sub(
+        lambda link: link[0] if link["arrow"] or link["ought"] or "==" in link[0] else ", ", hint
+    )
 
 
 def _pairs(row: str, target: Target, known: Known) -> Iterator[Example]:

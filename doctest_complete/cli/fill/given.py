@@ -8,8 +8,8 @@ from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.claims.stated.pairs import plain_wishes
 from doctest_complete.engine.conclusion import blank
-from doctest_complete.engine.job import plain_wishes
 from doctest_complete.engine.steps.trials import examined_step
 from doctest_complete.holes.candidate import Candidate, Filling, as_written, fill
 from doctest_complete.holes.cell import without_magics
@@ -41,12 +41,10 @@ def check_bodies(
     try:
         template = read_template(Task(prompt), task_flag=settings.task, repair=settings.repair)
         if template is None and not any(definitions(tree_of(code))):
-            return _as_step(base, code, settings, namespace)
+            return check_step(prompt, code, settings, namespace)
         candidate = _filled(template, texts) if template else _as_function(code)
     except InputError as error:
-        return judged(
-            base, Findings(Contract(), (), diagnosis=str(error), rejected=str(error)), Support()
-        )
+        return _rejected(base, str(error))
     with discreet_runner(settings, namespace) as runner:
         examiner = Examiner(runner, settings.timeout, strict=True)
         # A solution sheet is a checked one, so a drafted example counts like any other.
@@ -92,14 +90,20 @@ def _filled(template: Template, texts: Sequence[str]) -> Candidate:
     return fill(replace(template, targets=targets), fillings)
 
 
-def _as_step(base: Result, code: str, settings: Settings, namespace: Mapping[str, Any]) -> Result:
+def check_step(prompt: str, code: str, settings: Settings, namespace: Mapping[str, Any]) -> Result:
     """Plain words have no header to put a body under, so the slots file gives all of the code."""
+    base = replace(blank(prompt), stop_reason="passed")
     if compile_error(without_magics(code)):
-        raise InputError("A slot in plain words takes one whole function, or a step's statements.")
+        why = "A slot in plain words takes one whole function, or a step's statements."
+        return _rejected(base, why)
     with discreet_runner(settings, namespace) as runner:
         found = examined_step(code, Wish(base.prompt), data_in(namespace), runner, settings.timeout)
     step = replace(base, task_type="STEP", completion=code, full_output=code)
     return judged(step, found, Support(may_lose=True))
+
+
+def _rejected(base: Result, why: str) -> Result:
+    return judged(base, Findings(Contract(), (), diagnosis=why, rejected=why), Support())
 
 
 def _as_function(text: str) -> Candidate:

@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
 
 from doctest_complete.cli.fill import MIME_TYPE
-from doctest_complete.cli.fill.given import check_bodies, objection
+from doctest_complete.cli.fill.given import check_bodies, check_step, objection
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook.cells import Cell
@@ -59,7 +59,7 @@ def _complete(
     # A given body is the user's own code. A model's is run only where the magic would run it.
     runs = bodies is not None or (result.status == "SUCCESS" and not is_for_the_user(result))
     if kept and result.task_type == "STEP":
-        result = check_bodies(prompt, [Cell.read(kept).source], settings, shell.user_ns)
+        result = check_step(prompt, Cell.read(kept).source, settings, shell.user_ns)
     elif kept:
         claims = [check for check in result.examples if check.origin == "user"]
         result = recheck(shell, Cell.read(kept), prompt, settings, claims, result.name)
