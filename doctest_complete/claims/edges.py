@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 
+from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, value_of
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.values import Example
@@ -33,6 +34,21 @@ def is_ordinary(example: Example) -> bool:
     is_bare = len(nodes_in(tree, ast.Call)) > 1 and example.want in _NOTHING
     is_edge = (bool(calls) or is_bare) and all(c in raising or _is_edge(c) for c in calls)
     return not (example.raises or is_edge)
+
+
+def without_forgotten_outputs(examples: Sequence[Example]) -> list[Example]:
+    """A call with no output counts beside one that expects something, if it never shows any."""
+    answering = {name for e in examples if e.want and not e.raises for name in _called(e)}
+    mute = [
+        e for e in examples if e.form == "doctest" and not (e.want or has_assert(tree_of(e.source)))
+    ]
+    if len(mute) == len(examples):
+        return []
+    return [e for e in examples if e not in mute or not _called(e) & answering]
+
+
+def _called(example: Example) -> set[str]:
+    return {last_name(call.func) for call in nodes_in(tree_of(example.source), ast.Call)}
 
 
 def _expects_an_error(node: ast.AST) -> bool:

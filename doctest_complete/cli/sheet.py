@@ -20,7 +20,14 @@ from doctest_complete.judge.refusal import packages_in
 from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
-from doctest_complete.source.syntax import Definition, as_module, compile_error, first_line, parse
+from doctest_complete.source.syntax import (
+    Definition,
+    as_module,
+    compile_error,
+    definitions,
+    first_line,
+    parse,
+)
 from doctest_complete.values import Example, Task, files
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import mentions
@@ -45,8 +52,8 @@ class Statement:
     unfinished: bool = False
     #: Whether it is a class that inherits tests, or hands them down.
     shares_tests: bool = False
-    #: Whether a ``%`` or ``!`` line inside it has been taken out.
-    had_magic: bool = False
+    #: The first of its functions and classes from which a ``%`` or ``!`` line has been taken out.
+    had_magic: str = ""
 
     @property
     def name(self) -> str:
@@ -209,18 +216,23 @@ def docstrings_of(node: ast.stmt, prefix: str = "") -> dict[str, Definition]:
 
 def _in_cell(source: str, place: str, errors: list[str]) -> Iterator[Statement]:
     r"""
-    >>> [(s.text[:5], s.had_magic) for s in _in_cell("%time x = 1\n!ls\nif x:\n  !ls", "", [])]
-    [('x = 1', False), ('if x:', True)]
+    >>> [(s.text[:5], s.had_magic) for s in _in_cell("%time x = 1\n!ls\ndef f():\n  !ls", "", [])]
+    [('x = 1', ''), ('def f', 'f')]
     """
     python = source
     if not parse(source):
         source = _TIMED.sub(r"\1", source)
         python = without_magics(source)
         python = python if parse(python) else textwrap.dedent(python)  # IPython dedents too.
-    for each in _statements(python, place, errors):
-        rows = slice(each.node.lineno - 1, each.node.end_lineno)
+
+    def differs(node: Definition) -> bool:
+        rows = slice(node.lineno - 1, node.end_lineno)
         before, after = (" ".join(text.split("\n")[rows]).split() for text in (source, python))
-        yield replace(each, had_magic=before != after)
+        return before != after
+
+    for each in _statements(python, place, errors):
+        names = (path[0].name for path in definitions(as_module(each.node)) if differs(path[0]))
+        yield replace(each, had_magic=next(names, ""))
 
 
 def _skeleton(prompt: str) -> str:

@@ -26,7 +26,7 @@ from doctest_complete.prompts.context.references import References
 from doctest_complete.prompts.reply import candidate_of
 from doctest_complete.runner import open_runner
 from doctest_complete.source import shallow
-from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.bindings import mentioned_names, tree_of, written_names
 from doctest_complete.source.examples import is_as_delivered
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values import Example, Task
@@ -42,13 +42,8 @@ def rechecked(
     settings: Settings,
     namespace: Mapping[str, Any],
     answers: Sequence[Check] = (),
-    *,
-    has_run: bool = False,
 ) -> Result:
-    """`stored` is the result that the cell was written for. The user's `answers` count too.
-
-    A step that `has_run` is tried on its own outcome, where it has no more values to lose.
-    """
+    """`stored` is the result that the cell was written for. The user's `answers` count too."""
     is_edited = _rows(cell) != _rows(stored.full_output)
     is_step = stored.task_type == "STEP"
     if not (is_edited or _may_have_changed(stored, settings)):
@@ -66,11 +61,17 @@ def rechecked(
             verdicts.append(_code(base, examiner, settings, namespace, answers))
     now = worst(verdicts)
     has_risen = now.status == "SUCCESS" != stored.status
-    is_current = not (is_step and has_run) if has_risen else is_step and not stored.examples
+    is_current = not _is_spent(now, namespace) if has_risen else is_step and not stored.examples
     if is_edited or is_current:
         return gates.saved(now)
     # What the comparison said of it still holds, unless the verdict has fallen.
     return gates.saved(worst([replace(stored, full_output=cell, held_back=now.held_back), now]))
+
+
+def _is_spent(step: Result, namespace: Mapping[str, Any]) -> bool:
+    """Whether it meets its own outcome, where it has no more values to lose."""
+    assigned = written_names(tree_in(step.full_output)) & namespace.keys()
+    return bool(assigned and step.preview and not step.preview.changes)
 
 
 def _may_have_changed(stored: Result, settings: Settings) -> bool:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
-from doctest_complete.claims.stated.pairs import plain_wishes
 from doctest_complete.engine.tables import TableInput, table_for
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Candidate, as_written
@@ -197,7 +196,7 @@ def prepare(task: Task, template: Template, settings: Settings, tools: Tools) ->
     callers = {} if settings.contract else callers_of(template, names)
     job = Job(task, settings, template, replace(context, variables=others), tables, callers)
     job = replace(job, trusts_agreement=agrees_reliably(model.name))
-    hinted = replace(job, wishes=settings.hint if job.original else plain_wishes(settings.hint))
+    hinted = replace(job, wishes=settings.hint)
     return job if settings.hint and complaints(job, hinted, job.original, tools) else hinted
 
 

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import only_names_a_type
-from doctest_complete.claims.edges import is_ordinary
+from doctest_complete.claims.edges import is_ordinary, without_forgotten_outputs
 from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
-from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.judge.reasons import Reason
-from doctest_complete.source.bindings import tree_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
@@ -147,11 +145,7 @@ class Findings:
     @property
     def is_vouched(self) -> bool:
         """Whether an ordinary case of the user's bears it out."""
-        own = self.vouching
-        telling = [e for e in own if e.want or e.form != "doctest" or has_assert(tree_of(e.source))]
-        # A call's output may only have been forgotten, unless all that the code does is refuse.
-        only_refuses = telling and all(example.raises for example in telling)
-        return any(map(is_ordinary, own if only_refuses else telling))
+        return any(map(is_ordinary, without_forgotten_outputs(self.vouching)))
 
     @property
     def vouching(self) -> list[Example]:

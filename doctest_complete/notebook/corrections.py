@@ -77,15 +77,16 @@ def _their_examples(stored: Result, cell: str) -> dict[str, list[Example]]:
     now = _documented(cell) if written else {}
     delivered = [(each.source, each.want) for examples in written.values() for each in examples]
     ours = [e for each in now.values() for e in each if e.origin != "user"]
-    # What the code gave is not the user's word for a respelt call, and may be one of their values.
-    given = {want for _, want in delivered}
-    ours = [
-        each
-        for each in ours
-        if is_as_delivered(each, delivered) or (each.origin == "observed" and each.want in given)
-    ]
+    ours = [example for example in ours if _is_still_ours(example, delivered)]
     changed = {name: _changed([*written.get(name, ()), *ours], now[name]) for name in now}
     return {name: examples for name, examples in changed.items() if examples}
+
+
+def _is_still_ours(example: Example, delivered: Sequence[tuple[str, str]]) -> bool:
+    """What the code gave is not the user's word for a new call, and may be one of their values."""
+    if (is_same := is_as_delivered(example, delivered)) is not None:
+        return is_same
+    return example.origin == "observed" and any(example.want == want for _, want in delivered)
 
 
 def _changed(old: Sequence[Example], new: Sequence[Example]) -> list[Example]:

@@ -62,12 +62,6 @@ class Deliverer:
             can_mend=bool(is_placed and self._editor.sheet.mended_by(self.shown)),
         )
 
-    @property
-    def has_run(self) -> bool:
-        """Whether the variables are still as the result cell left them."""
-        effect = self._effects.of(self.owner)
-        return bool(effect and not effect.obstacle())
-
     def stand(self, cell: Cell, result: Result) -> None:
         """Leave the result cell as it is. `result` is the verdict on it."""
         self.result = result
@@ -215,13 +209,7 @@ class Deliverer:
         if cell and why != "better" and not self._delivery.stopped:
             answers = [check for check in result.examples if check.origin == "user"]
             self._theirs = standing.recheck(
-                self._shell,
-                cell,
-                result.prompt,
-                self._settings,
-                answers,
-                result.name,
-                has_run=self.has_run,
+                self._shell, cell, result.prompt, self._settings, answers, result.name
             )
             self._watch(cell.id, cell.source)
 

@@ -137,6 +137,7 @@ def test_a_stray_print_is_the_codes_fault(run):
         ("", "weak"),
         (">>> f(0)\n    0", "weak"),
         (">>> assert f(3) is None", "user"),
+        (">>> import pytest\n    >>> assert pytest.raises(AssertionError, f, -1)", "user"),
         (">>> f(-2)\n    Traceback (most recent call last):\n    AssertionError", "user"),
     ],
 )
@@ -152,6 +153,8 @@ def test_calls_with_no_output_are_not_enough(run, more, evidence):
     [
         ("f(3) returns 9, which is wrong", "SUCCESS"),
         ("f(3) returns 9, which is wrong. f(4) -> 8", "SUCCESS"),
+        ("f(3) -> 9 is wrong", "SUCCESS"),
+        ("f('it is') -> 'it isit is'", "SUCCESS"),
         ("f(3) → 9", "PARTIAL"),
         ("f(3) should return 9", "PARTIAL"),
         ("f(3) == 9", "PARTIAL"),

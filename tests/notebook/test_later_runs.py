@@ -152,6 +152,7 @@ def test_a_function_made_of_a_step_is_still_watched_for_lost_values(solve):
 def test_a_loss_is_not_forgotten_because_its_cell_has_run(solve):
     page = solve(COERCE, SALES.replace("'2'", "'x'"), "%complete n as numbers")
     page.run(2)
+    page.evaluate("sales['k'] = 1")
     page.finish(page.start(1), page.start(2))
     assert trust(page) == ("PARTIAL", "none")
 
@@ -189,3 +190,12 @@ def test_an_observed_output_stays_private_when_its_call_is_respelt(solve, server
     page.run(1)
     assert server.requests and "Wanda" not in str(server.requests)
     assert trust(page) == ("SUCCESS", "weak")
+
+
+def test_an_observed_output_can_be_corrected_to_that_of_another_call(solve, server):
+    page = solve("return n > 6", '%%complete\ndef is_big(n: int):\n    """Big."""')
+    assert "True" in page.sources[1]
+    page.edit(1, "False", "True")
+    server.script = fenced("return n > 0")
+    page.run(0)
+    assert "True" in page.sources[0] and trust(page) == ("SUCCESS", "user")

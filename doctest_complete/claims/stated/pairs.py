@@ -44,20 +44,13 @@ def pairs_in(target: Target, known: Known, hint: str) -> tuple[Example, ...]:
     return tuple(example for call, example in found.items() if call not in present)
 
 
-def plain_wishes(hint: str) -> str:
-    """It without the links that may tell of a fault, for where no old code can settle that.
-
-    >>> plain_wishes("f(1) gives 9, f(2) -> 4, f(3) must be 6")
-    'f(1), 9, f(2) -> 4, f(3) must be 6'
-    """
-    return _LINK.sub(
-        lambda link: link[0] if link["arrow"] or link["ought"] or "==" in link[0] else ", ", hint
-    )
-
-
 def _pairs(row: str, target: Target, known: Known) -> Iterator[Example]:
     start = 0
+    # With no old code to run, a hint's "f(3) gives 9" may be a complaint.
+    may_complain = target.body is None and row not in target.prose
     for link in _LINK.finditer(row):
+        if may_complain and not (link["arrow"] or link["ought"] or link["equals"] == "=="):
+            continue
         if link.start() < start or (want := value_at(row[link.end() :])) is None:
             continue
         before = row[: link.start()]

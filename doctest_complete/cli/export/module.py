@@ -20,7 +20,7 @@ from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import write_examples
 from doctest_complete.source.imports import undefined_name
 from doctest_complete.source.lines import indent_of
-from doctest_complete.source.syntax import Definition, as_module, definitions
+from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -94,10 +94,10 @@ class Exported:
             data.append(self._culprit(fault))
             self.lacking = self._gather(data, calls)
         for each in (self._statements[place] for place in self._needs.others()):
-            if each.had_magic and (path := next(definitions(as_module(each.node)), None)):
+            if each.had_magic:
                 raise InputError(
-                    f"{path[0].name} has a % or ! line, which only IPython can run. Write that in "
-                    "Python, or name the functions that do without it."
+                    f"{each.had_magic} has a % or ! line, which only IPython can run. Write that "
+                    "in Python, or name the functions that do without it."
                 )
         places, mask = sorted(self._needs.dropped - self._needs.taken), Credentials().mask
         texts = (" ".join(mask(ast.unparse(self._statements[at].node)).split()) for at in places)

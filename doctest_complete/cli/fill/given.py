@@ -8,7 +8,6 @@ from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.claims.judging.diagnosis import diagnose
-from doctest_complete.claims.stated.pairs import plain_wishes
 from doctest_complete.engine.conclusion import blank
 from doctest_complete.engine.steps.trials import examined_step
 from doctest_complete.holes.candidate import Candidate, Filling, as_written, fill
@@ -48,7 +47,7 @@ def check_bodies(
     with discreet_runner(settings, namespace) as runner:
         examiner = Examiner(runner, settings.timeout, strict=True)
         # A solution sheet is a checked one, so a drafted example counts like any other.
-        hint = "" if settings.repair else plain_wishes(settings.hint)
+        hint = "" if settings.repair else settings.hint
         contract = of_template(candidate.template, namespace, hint=hint)
         found = examiner.examine(candidate, replace(contract, own=False))
     first = candidate.template.first

@@ -130,12 +130,19 @@ def test_a_result_cell_that_was_edited_is_judged_in_place_of_the_given_body(shel
     assert finished.code == 1 and "The edited cell of slot 'twice'" in finished.err
 
 
-def test_an_edited_step_is_judged_as_a_step_though_it_has_a_helper(shell):
+@pytest.mark.parametrize(
+    "edited",
+    [
+        "def f(x):\n    return 2 * x\nt['w'] = t.nope.map(f)",
+        'def f(x):\n    """\n    >>> f(1)\n    2\n    """\n    return x\nt["w"] = f(t.v)',
+    ],
+)
+def test_an_edited_step_with_a_helper_is_judged_as_both(shell, edited):
     save(code("import pandas as pd\nt = pd.DataFrame({'v': [1, 2]})"), slot("add w", id="w"))
     save_bodies({"w": "t['w'] = t.v * 2"})
     assert shell("fill", "lab.ipynb", "--slots", "slots.json").code == 0
     cells = cells_in()
-    cells[2]["source"] = "def twice(x):\n    return 2 * x\nt['w'] = t.nope.map(twice)"
+    cells[2]["source"] = edited
     save(*cells)
     finished = shell("fill", "lab.ipynb", "--slots", "slots.json")
     assert finished.code == 1 and "The edited cell of slot 'w'" in finished.err
