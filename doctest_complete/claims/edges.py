@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Sequence, Sized
+from collections.abc import Container, Sequence, Sized
 
 from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, value_of
@@ -27,8 +27,7 @@ def is_ordinary(example: Example) -> bool:
     [True, False, False, False]
     """
     tree = tree_of(f"{example.setup}\n{example.source}")
-    blocks = filter(_expects_an_error, ast.walk(tree))
-    raising = {call for block in blocks for call in nodes_in(block, ast.Call)}
+    raising = _raising(tree)
     calls = list(filter(_is_telling, nodes_in(tree, ast.Call)))
     # A new object, as in `Stack().size()`, is an edge case too where the answer is nothing.
     is_bare = len(nodes_in(tree, ast.Call)) > 1 and example.want in _NOTHING
@@ -38,17 +37,29 @@ def is_ordinary(example: Example) -> bool:
 
 def without_forgotten_outputs(examples: Sequence[Example]) -> list[Example]:
     """A call with no output counts beside one that expects something, if it never shows any."""
-    answering = {name for e in examples if e.want and not e.raises for name in _called(e)}
+    answering = {name for e in examples for name in _answering(e)}
     mute = [
         e for e in examples if e.form == "doctest" and not (e.want or has_assert(tree_of(e.source)))
     ]
     if len(mute) == len(examples):
         return []
-    return [e for e in examples if e not in mute or not _called(e) & answering]
+    return [e for e in examples if e not in mute or not _called(tree_of(e.source)) & answering]
 
 
-def _called(example: Example) -> set[str]:
-    return {last_name(call.func) for call in nodes_in(tree_of(example.source), ast.Call)}
+def _answering(example: Example) -> set[str]:
+    """The names of the calls from which it expects a result, and no error."""
+    tree = tree_of(f"{example.setup}\n{example.source}")
+    expects = (example.want or has_assert(tree)) and not example.raises
+    return _called(tree, but=_raising(tree)) if expects else set()
+
+
+def _called(tree: ast.AST, but: Container[ast.Call] = ()) -> set[str]:
+    return {last_name(call.func) for call in nodes_in(tree, ast.Call) if call not in but}
+
+
+def _raising(tree: ast.AST) -> set[ast.Call]:
+    blocks = filter(_expects_an_error, ast.walk(tree))
+    return {call for block in blocks for call in nodes_in(block, ast.Call)}
 
 
 def _expects_an_error(node: ast.AST) -> bool:

@@ -136,6 +136,7 @@ def test_a_stray_print_is_the_codes_fault(run):
     [
         ("", "weak"),
         (">>> f(0)\n    0", "weak"),
+        (">>> assert f(0) == 0", "weak"),
         (">>> assert f(3) is None", "user"),
         (">>> import pytest\n    >>> assert pytest.raises(AssertionError, f, -1)", "user"),
         (">>> f(-2)\n    Traceback (most recent call last):\n    AssertionError", "user"),
@@ -146,6 +147,19 @@ def test_calls_with_no_output_are_not_enough(run, more, evidence):
     result = run(prompt, "assert n >= 0\nif not n:\n    return n")
     assert result.evidence == evidence
     assert ("no ordinary call shows" in result.verdict) == (evidence == "weak")
+
+
+@pytest.mark.parametrize(
+    ("below", "evidence"),
+    [
+        ("assert f(0) == 0", "weak"),
+        ("def test_f():\n    assert f(0) == 0", "weak"),
+        ("import pytest\nwith pytest.raises(AssertionError):\n    f(-1)", "user"),
+    ],
+)
+def test_a_call_with_no_output_does_not_make_up_for_tests_of_an_edge(run, below, evidence):
+    prompt = f'def f(n):\n    """\n    >>> f(2)\n    """\n\n{below}'
+    assert run(prompt, "assert n >= 0\nif not n:\n    return n").evidence == evidence
 
 
 @pytest.mark.parametrize(
