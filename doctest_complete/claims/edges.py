@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Container, Sequence, Sized
+from collections.abc import Sequence, Sized
 
 from doctest_complete.claims.stated.cell import has_assert
-from doctest_complete.claims.trees import arguments_of, last_name, nodes_in, value_of
+from doctest_complete.claims.trees import arguments_of, called_names, last_name, nodes_in, value_of
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.values import Example
 
@@ -43,18 +43,14 @@ def without_forgotten_outputs(examples: Sequence[Example]) -> list[Example]:
     ]
     if len(mute) == len(examples):
         return []
-    return [e for e in examples if e not in mute or not _called(tree_of(e.source)) & answering]
+    return [e for e in examples if e not in mute or not called_names(tree_of(e.source)) & answering]
 
 
 def _answering(example: Example) -> set[str]:
     """The names of the calls from which it expects a result, and no error."""
     tree = tree_of(f"{example.setup}\n{example.source}")
     expects = (example.want or has_assert(tree)) and not example.raises
-    return _called(tree, but=_raising(tree)) if expects else set()
-
-
-def _called(tree: ast.AST, but: Container[ast.Call] = ()) -> set[str]:
-    return {last_name(call.func) for call in nodes_in(tree, ast.Call) if call not in but}
+    return called_names(tree, but=_raising(tree)) if expects else set()
 
 
 def _raising(tree: ast.AST) -> set[ast.Call]:

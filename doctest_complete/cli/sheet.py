@@ -53,7 +53,7 @@ class Statement:
     #: Whether it is a class that inherits tests, or hands them down.
     shares_tests: bool = False
     #: The first of its functions and classes from which a ``%`` or ``!`` line has been taken out.
-    had_magic: str = ""
+    with_magic: str = ""
 
     @property
     def name(self) -> str:
@@ -216,7 +216,7 @@ def docstrings_of(node: ast.stmt, prefix: str = "") -> dict[str, Definition]:
 
 def _in_cell(source: str, place: str, errors: list[str]) -> Iterator[Statement]:
     r"""
-    >>> [(s.text[:5], s.had_magic) for s in _in_cell("%time x = 1\n!ls\ndef f():\n  !ls", "", [])]
+    >>> [(s.text[:5], s.with_magic) for s in _in_cell("%time x = 1\n!ls\ndef f():\n  !ls", "", [])]
     [('x = 1', ''), ('def f', 'f')]
     """
     python = source
@@ -232,7 +232,7 @@ def _in_cell(source: str, place: str, errors: list[str]) -> Iterator[Statement]:
 
     for each in _statements(python, place, errors):
         names = (path[0].name for path in definitions(as_module(each.node)) if differs(path[0]))
-        yield replace(each, had_magic=next(names, ""))
+        yield replace(each, with_magic=next(names, ""))
 
 
 def _skeleton(prompt: str) -> str:

@@ -107,10 +107,7 @@ def _code(
         return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
     contract = of_template(_with_owned_examples(candidate.template, base), namespace)
     own = {(each.source, each.want) for each in contract.examples if each.origin == "user"}
-    # A hint's example that failed is only a comment in the cell.
-    wished = of_template(candidate.template, namespace, hint=dict(base.settings).get("hint", ""))
-    calls = {each.source for each in wished.examples} - {each.source for each in contract.examples}
-    hinted = (check for check in base.examples if check.failure and check.source in calls)
+    hinted = _failed_in_hint(base, candidate.template, contract, namespace)
     new = [e for e in map(_as_example, (*answers, *hinted)) if e and (e.source, e.want) not in own]
     examples = (*contract.examples, *new)
     contract = replace(
@@ -131,6 +128,19 @@ def _code(
         doubts=tuple(doubts),
     )
     return judged_cell(base, candidate, found, support)
+
+
+def _failed_in_hint(
+    stored: Result, template: Template, contract: Contract, names: Mapping[str, Any]
+) -> list[Check]:
+    """Such an example is only a comment in the cell, so the cell's `contract` lacks it."""
+    present = {each.source for each in contract.examples}
+    failed = [check for check in stored.examples if check.failure and check.source not in present]
+    if not failed:
+        return []
+    wished = of_template(template, names, hint=dict(stored.settings).get("hint", ""))
+    calls = {each.source for each in wished.examples}
+    return [check for check in failed if check.source in calls]
 
 
 def _doubts(

@@ -12,7 +12,7 @@ from dataclasses import replace
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert
-from doctest_complete.claims.trees import last_name, nodes_in, value_of
+from doctest_complete.claims.trees import called_names, nodes_in, value_of
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
@@ -129,7 +129,7 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
         return False
     tree = tree_of(text)
     tests = [node.test for node in nodes_in(tree, ast.Assert)]
-    called = (last_name(call.func) for call in nodes_in(tree, ast.Call))
+    called = called_names(tree)
     has_others = nodes_in(tree, ast.Raise) or any(name.startswith(_CHECKS) for name in called)
     is_counted = all(row.strip() in module.source for row in text.split("\n"))
     return is_counted and not (has_others or all(map(is_literal, tests)))

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Collection
 from typing import Any
 
-from doctest_complete.claims.trees import last_name, nodes_in
+from doctest_complete.claims.trees import called_names, last_name, nodes_in
 from doctest_complete.runner.asserts import calling, is_inert
 from doctest_complete.runner.faults import reduce_fault
 from doctest_complete.source.bindings import bound_names, gives_a_value, mentioned_names, parameters
@@ -69,8 +69,7 @@ def _claims_in(tree: ast.AST) -> list[ast.stmt]:
 
 
 def _expects_a_value(claim: ast.stmt) -> bool:
-    called = {last_name(call.func) for call in nodes_in(claim, ast.Call)}
-    is_near = not called.isdisjoint(("abs", "isclose", "allclose"))
+    is_near = not called_names(claim).isdisjoint(("abs", "isclose", "allclose"))
     return not isinstance(claim, ast.Assert) or is_near or bool(nodes_in(claim.test, ast.Eq))
 
 

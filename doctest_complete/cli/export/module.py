@@ -94,9 +94,9 @@ class Exported:
             data.append(self._culprit(fault))
             self.lacking = self._gather(data, calls)
         for each in (self._statements[place] for place in self._needs.others()):
-            if each.had_magic:
+            if each.with_magic:
                 raise InputError(
-                    f"{each.had_magic} has a % or ! line, which only IPython can run. Write that "
+                    f"{each.with_magic} has a % or ! line, which only IPython can run. Write that "
                     "in Python, or name the functions that do without it."
                 )
         places, mask = sorted(self._needs.dropped - self._needs.taken), Credentials().mask
