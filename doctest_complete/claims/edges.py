@@ -5,11 +5,21 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Sequence, Sized
+from dataclasses import replace
 
 from doctest_complete.claims.stated.cell import has_assert
-from doctest_complete.claims.trees import arguments_of, called_names, last_name, nodes_in, value_of
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.claims.trees import (
+    arguments_of,
+    called_names,
+    last_name,
+    nodes_in,
+    substituted,
+    value_of,
+)
+from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.flow import Flow
 from doctest_complete.values import Example
+from doctest_complete.values.trials import Outcome
 
 _NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
 _RAISES = ("raises", "assertRaises", "assert_raises")
@@ -26,13 +36,26 @@ def is_ordinary(example: Example) -> bool:
     >>> [is_ordinary(Example(call, "0")) for call in calls]
     [True, False, False, False]
     """
-    tree = tree_of(f"{example.setup}\n{example.source}")
-    raising = _raising(tree)
-    calls = list(filter(_is_telling, nodes_in(tree, ast.Call)))
+    tree = _with_values_in_place(tree_of(f"{example.setup}\n{example.source}"))
+    raising, calls = _raising(tree), _telling_calls(tree)
     # A new object, as in `Stack().size()`, is an edge case too where the answer is nothing.
     is_bare = len(nodes_in(tree, ast.Call)) > 1 and example.want in _NOTHING
     is_edge = (bool(calls) or is_bare) and all(c in raising or _is_edge(c) for c in calls)
     return not (example.raises or is_edge)
+
+
+def with_set_up(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) -> Example:
+    """A doctest, with the earlier lines of its docstring that make it the case that it is."""
+    example = examples[at]
+    if example.form not in ("doctest", "elsewhere"):
+        return example
+    earlier = [p for p in range(at) if examples[p].scope == example.scope]
+    trees, own = [tree_of(examples[p].source) for p in earlier], tree_of(example.source)
+    needed = Flow(trees).needs(mentioned_names(own))
+    if _telling_calls(own):
+        # In `f([], rng)`, the call that made `rng` is no input of the code on trial.
+        needed = [n for n in needed if outcomes[earlier[n]].reached or not _telling_calls(trees[n])]
+    return replace(example, setup="\n".join(examples[earlier[n]].source for n in needed))
 
 
 def without_forgotten_outputs(examples: Sequence[Example]) -> list[Example]:
@@ -65,6 +88,26 @@ def _expects_an_error(node: ast.AST) -> bool:
         case ast.Try(handlers=[ast.ExceptHandler(body=[ast.Pass()]), *_]):
             return True
     return False
+
+
+def _with_values_in_place(tree: ast.Module) -> ast.Module:
+    r"""A name that is used only once says no more than its value would.
+
+    >>> tree = ast.parse("a = []\nb = []\nx = f(a, b)\nprint(x, b)")
+    >>> ast.unparse(_with_values_in_place(tree).body[-1])
+    'print(f([], b), b)'
+    """
+    names, new = nodes_in(tree, ast.Name), dict[ast.expr, ast.expr]()
+    for assignment in nodes_in(tree, ast.Assign):
+        uses = [name for name in names if name.id == ast.unparse(assignment.targets[0])]
+        if len(uses) == 2:
+            below = (name for name in uses if name.lineno > (assignment.end_lineno or 0))
+            new.update((n, assignment.value) for n in below if isinstance(n.ctx, ast.Load))
+    return tree_of(substituted(tree, new))
+
+
+def _telling_calls(tree: ast.AST) -> list[ast.Call]:
+    return list(filter(_is_telling, nodes_in(tree, ast.Call)))
 
 
 def _is_telling(call: ast.Call) -> bool:

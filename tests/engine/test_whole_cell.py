@@ -163,6 +163,37 @@ def test_a_call_with_no_output_does_not_make_up_for_tests_of_an_edge(run, below,
 
 
 @pytest.mark.parametrize(
+    ("doctest", "body", "evidence"),
+    [
+        (">>> x = f(0)|>>> x|0", "return n", "weak"),
+        (">>> x = f(3)|>>> x|3", "return n", "user"),
+        (">>> x = f(3)|>>> x = f(0)|>>> print(x)|0", "return n", "weak"),
+        (">>> nothing = []|>>> f(nothing)|[]", "return n", "weak"),
+        (">>> nothing = set()|>>> f(nothing)|0", "return len(n)", "weak"),
+        (">>> some = [4, 2]|>>> f(some)|2", "return len(n)", "user"),
+        (">>> some = []|>>> some += [4, 2]|>>> f(some)|2", "return len(n)", "user"),
+        (">>> out = []|>>> f(out, 3)|>>> out|[3]", "n.append(k)", "user"),
+        (">>> g = f(3)|>>> g(0)|3", "return lambda m: n + m", "user"),
+        (">>> k = complex(1, 2)|>>> f([], k)|[]", "return n", "weak"),
+    ],
+)
+def test_a_case_is_the_same_over_several_lines(run, doctest, body, evidence):
+    rows = doctest.replace("|", "\n    ")
+    assert run(f'def f(n, k=1):\n    """\n    {rows}\n    """', body).evidence == evidence
+
+
+@pytest.mark.parametrize(
+    ("use", "evidence"),
+    [("", "weak"), (">>> s.items.append(4)\n        >>> s.items.clear()", "user")],
+)
+def test_a_new_object_is_an_edge_case_under_a_name_too(run, use, evidence):
+    head = "class Stack:\n    def __init__(self):\n        self.items = []\n\n    def size(self):\n"
+    doctest = f">>> s = Stack()\n        {use}\n        >>> s.size()\n        0"
+    prompt = f'{head}        """\n        {doctest}\n        """'
+    assert run(prompt, "return len(self.items)").evidence == evidence
+
+
+@pytest.mark.parametrize(
     ("hint", "status"),
     [
         ("f(3) returns 9, which is wrong", "SUCCESS"),
