@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -33,7 +34,6 @@ from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Attempt, Check
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Runner
 
 
 def rechecked(
@@ -42,8 +42,13 @@ def rechecked(
     settings: Settings,
     namespace: Mapping[str, Any],
     answers: Sequence[Check] = (),
+    *,
+    may_lose: bool = False,
 ) -> Result:
-    """`stored` is the result that the cell was written for. The user's `answers` count too."""
+    """`stored` is the result that the cell was written for. The user's `answers` count too.
+
+    A step `may_lose` values where the user answers for that, as the author of a sheet does.
+    """
     is_edited = _rows(cell) != _rows(stored.full_output)
     is_step = stored.task_type == "STEP"
     if not (is_edited or _may_have_changed(stored, settings)):
@@ -56,8 +61,8 @@ def rechecked(
     gates = Gates(namespace, withholds=False, root=settings.root)
     with open_runner(settings, namespace) as runner:
         examiner = Examiner(gates.watching(runner), settings.timeout)
-        verdicts = [_step(base, examiner.runner, settings, namespace, is_edited)] if is_step else []
-        if stored.examples or not is_step:  # A function made of a step is both.
+        verdicts = [_step(base, examiner, namespace, is_edited, may_lose)] if is_step else []
+        if not is_step or _with_doctests(cell):
             verdicts.append(_code(base, examiner, settings, namespace, answers))
     now = worst(verdicts)
     has_risen = now.status == "SUCCESS" != stored.status
@@ -168,7 +173,7 @@ def _read(result: Result, settings: Settings) -> Candidate | None:
     """The cell as a candidate: its functions as they are written, or else its prompt's blanks."""
     cell, names = result.full_output, tuple(each.name for each in (result, *result.parts))
     if result.task_type == "STEP":
-        names = tuple(path[0].name for path in definitions(tree_in(cell)))
+        names = _with_doctests(cell)
     if any(names):
         template = read_template(Task(cell, only=names), finished=True)
         return as_written(template) if template else None
@@ -180,6 +185,12 @@ def _read(result: Result, settings: Settings) -> Candidate | None:
     )
     candidate = candidate_of(attempt, template)
     return candidate if shallow.shape(candidate.cell) == shallow.shape(cell) else None
+
+
+def _with_doctests(cell: str) -> tuple[str, ...]:
+    """The functions and classes of a step that have claims of their own."""
+    paths = definitions(tree_in(cell))
+    return tuple(path[0].name for path in paths if ">>>" in (ast.get_docstring(path[-1]) or ""))
 
 
 def _with_owned_examples(template: Template, stored: Result) -> Template:
@@ -197,7 +208,7 @@ def _with_owned_examples(template: Template, stored: Result) -> Template:
 
 
 def _step(
-    base: Result, runner: Runner, settings: Settings, namespace: Mapping[str, Any], is_edited: bool
+    base: Result, examiner: Examiner, namespace: Mapping[str, Any], is_edited: bool, may_lose: bool
 ) -> Result:
     from doctest_complete.engine.steps.trials import examined_step
     from doctest_complete.tables.deciding import Wish, wish_behind
@@ -206,9 +217,9 @@ def _step(
     cell, wish = base.full_output, wish_behind(base.prompt, "")
     wish = wish if cell.startswith(wish.lead) else Wish(wish.prompt, wish.words)
     code = cell.removeprefix(wish.lead).strip("\n")
-    found = examined_step(code, wish, data_in(namespace).keys(), runner, settings.timeout)
+    found = examined_step(code, wish, data_in(namespace).keys(), examiner.runner, examiner.timeout)
     # On other data it may lose other values, which nobody has accepted.
     stands = base.status == "SUCCESS" and not is_edited
-    may_lose = stands and found.diagnosis in base.verdict
+    may_lose |= stands and found.diagnosis in base.verdict
     support = Support(is_chosen=stands and base.evidence == "user", may_lose=may_lose)
     return judged(replace(base, completion=code), found, support)

@@ -24,6 +24,8 @@ def recheck(
     settings: Settings,
     answers: Sequence[Check] = (),
     name: str = "",
+    *,
+    may_lose: bool = False,
 ) -> Result:
     """`name` is that of the prompt's function now, which the cell may have been given too."""
     assert cell.tag is not None
@@ -37,7 +39,7 @@ def recheck(
     stored = replace(stored, prompt=stored.prompt or prompt, full_output=delivered)
     if name and defines(cell.source, name) and not defines(cell.source, stored.name):
         stored = replace(stored, name=name, parts=())
-    return rechecked(cell.source, stored, settings, shell.user_ns, answers)
+    return rechecked(cell.source, stored, settings, shell.user_ns, answers, may_lose=may_lose)
 
 
 def needs_new_code(cell: Cell, checked: Result) -> bool:

@@ -395,3 +395,13 @@ def test_a_class_is_asked_about_a_value_before_a_none(run):
     assert (
         run(pile.format("pass", "pass"), {"code": code, "draft": draft}).question.call == "p.top()"
     )
+
+
+@pytest.mark.parametrize(("want", "status"), [("2", "SUCCESS"), ("3", "PARTIAL")])
+def test_a_doctest_that_is_added_to_a_step_is_run(run, want, status):
+    names = {"t": pd.DataFrame({"v": [1, 2]})}
+    result = run("add w, twice v", "t['w'] = t.v * 2", names)
+    helpers = f'def g(x):\n    return x\n\ndef f(x):\n    """\n    >>> f(1)\n    {want}\n    """'
+    cell = f"{helpers}\n    return 2 * x\n\nt['w'] = g(f(t.v))"
+    checked = rechecked(cell, result, run.settings, names)
+    assert (checked.status, checked.evidence == "user") == (status, False)

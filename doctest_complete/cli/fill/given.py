@@ -40,7 +40,7 @@ def check_bodies(
     try:
         template = read_template(Task(prompt), task_flag=settings.task, repair=settings.repair)
         if template is None and not any(definitions(tree_of(code))):
-            return check_step(prompt, code, settings, namespace)
+            return _check_step(prompt, code, settings, namespace)
         candidate = _filled(template, texts) if template else _as_function(code)
     except InputError as error:
         return _rejected(base, str(error))
@@ -89,7 +89,7 @@ def _filled(template: Template, texts: Sequence[str]) -> Candidate:
     return fill(replace(template, targets=targets), fillings)
 
 
-def check_step(prompt: str, code: str, settings: Settings, namespace: Mapping[str, Any]) -> Result:
+def _check_step(prompt: str, code: str, settings: Settings, namespace: Mapping[str, Any]) -> Result:
     """Plain words have no header to put a body under, so the slots file gives all of the code."""
     base = replace(blank(prompt), stop_reason="passed")
     if compile_error(without_magics(code)):

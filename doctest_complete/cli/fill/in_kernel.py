@@ -12,10 +12,9 @@ from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
 
 from doctest_complete.cli.fill import MIME_TYPE
-from doctest_complete.cli.fill.given import check_bodies, check_step, objection
+from doctest_complete.cli.fill.given import check_bodies, objection
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
-from doctest_complete.judge.verdict import worst
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.execution import define, is_for_the_user
 from doctest_complete.notebook.flags import CONFIGURABLE, read_settings
@@ -59,14 +58,11 @@ def _complete(
         raise KeyboardInterrupt
     # A given body is the user's own code. A model's is run only where the magic would run it.
     runs = bodies is not None or (result.status == "SUCCESS" and not is_for_the_user(result))
-    if kept and result.task_type == "STEP":
-        code = Cell.read(kept).source
-        result = check_step(prompt, code, settings, shell.user_ns)
-        if ">>>" in code:  # A function made of a step is both.
-            result = worst([result, check_bodies(prompt, [code], settings, shell.user_ns)])
-    elif kept:
+    if kept:
         claims = [check for check in result.examples if check.origin == "user"]
-        result = recheck(shell, Cell.read(kept), prompt, settings, claims, result.name)
+        result = recheck(
+            shell, Cell.read(kept), prompt, settings, claims, result.name, may_lose=True
+        )
     elif runs and not objection(result):
         result = define(shell, result if bodies is None else replace(result, held_back=()))
     if settings.out:

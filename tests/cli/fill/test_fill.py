@@ -148,6 +148,17 @@ def test_an_edited_step_with_a_helper_is_judged_as_both(shell, edited):
     assert finished.code == 1 and "The edited cell of slot 'w'" in finished.err
 
 
+def test_the_author_of_a_sheet_answers_for_what_an_edited_step_loses(shell):
+    save(code("import pandas as pd\nt = pd.DataFrame({'v': ['1', 'x']})"), slot("add w", id="w"))
+    save_bodies({"w": "t['w'] = t.v"})
+    assert shell("fill", "lab.ipynb", "--slots", "slots.json").code == 0
+    cells = cells_in()
+    cells[2]["source"] = "t['w'] = pd.to_numeric(t.v, errors='coerce')"
+    save(*cells)
+    finished = shell("fill", "lab.ipynb", "--slots", "slots.json")
+    assert finished.code == 0 and "'x'" in finished.err
+
+
 def test_unfinished_results_are_written_only_with_keep_partial(shell, server):
     server.script = "```python\n    return n\n```"
     before = save(
