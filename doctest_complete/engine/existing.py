@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
-from doctest_complete.claims.stated import as_doctest
+from doctest_complete.claims.stated import as_doctest, tests_of
 from doctest_complete.engine.job import locate
 from doctest_complete.engine.tables import table_for
 from doctest_complete.holes.candidate import Candidate, as_written
-from doctest_complete.holes.cell import tree_in
+from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.callers import broken_callers, callers_of
 from doctest_complete.judge.examiner import Examiner
@@ -34,6 +34,7 @@ from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Attempt, Check
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
+from doctest_complete.values.trials import Program
 
 
 def rechecked(
@@ -109,7 +110,7 @@ def _code(
             base, Findings(Contract(), (), failure="SYNTAX", diagnosis=str(error)), Support()
         )
     if candidate is None:
-        return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
+        return _beyond_its_gaps(base, examiner)
     contract = of_template(_with_owned_examples(candidate.template, base), namespace)
     own = {(each.source, each.want) for each in contract.examples if each.origin == "user"}
     hinted = _failed_in_hint(base, candidate.template, contract, namespace)
@@ -133,6 +134,15 @@ def _code(
         doubts=tuple(doubts),
     )
     return judged_cell(base, candidate, found, support)
+
+
+def _beyond_its_gaps(base: Result, examiner: Examiner) -> Result:
+    """No hole can be told in such a cell. Its asserts can still fail it, but vouch for nothing."""
+    code = without_magics(base.full_output)
+    found = examiner.examine_existing(Program(code, ()), tests_of(code))
+    if found.failing:
+        return judged(replace(base, parts=()), found, Support())
+    return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
 
 
 def _failed_in_hint(

@@ -405,3 +405,17 @@ def test_a_doctest_that_is_added_to_a_step_is_run(run, want, status):
     cell = f"{helpers}\n    return 2 * x\n\nt['w'] = g(f(t.v))"
     checked = rechecked(cell, result, run.settings, names)
     assert (checked.status, checked.evidence == "user") == (status, False)
+
+
+@pytest.mark.parametrize(
+    ("cell", "status"),
+    [
+        ("rate = 4\nassert rate == 5\nprint('rate', rate)", "PARTIAL"),
+        ("rate = 5\nassert rate == 5\nprint(nope)", "UNVERIFIED"),
+        ("%time rate = 5\nassert rate == 5\n!echo", "UNVERIFIED"),
+        ("rate = 4\nprint(rate)", "UNVERIFIED"),
+    ],
+)
+def test_blanks_whose_given_lines_were_edited_still_answer_to_their_asserts(run, cell, status):
+    result = run("# Half of ten.\nrate = ...\nassert rate == 5\nprint(rate)", "rate = 10 / 2", {})
+    assert rechecked(cell, result, run.settings, {}).status == status
