@@ -36,7 +36,7 @@ class Docstring:
             return cls(prefix, quote[0] * 3, found[0][len(quote) : -len(quote)])
         # Several strings side by side, or one in brackets.
         value = _value_of(literal) if literal[len(prefix) :].startswith(("(", '"', "'")) else None
-        return None if value is None else cls(inner=cls().spell(value))
+        return None if value is None else cls(inner=cls().spell(value, is_last=True))
 
     @classmethod
     def of(cls, text: str, indent: str) -> Docstring:
@@ -45,7 +45,7 @@ class Docstring:
         >>> Docstring.of("one", "  ").inner, Docstring.of("one\ntwo", "  ").inner
         ('one', 'one\n  two\n  ')
         """
-        inner = cls().spell(text)
+        inner = cls().spell(text, is_last="\n" not in text)
         if "\n" in text:
             inner = textwrap.indent(inner, indent).removeprefix(indent) + f"\n{indent}"
         return cls(inner=inner)
@@ -75,8 +75,8 @@ class Docstring:
                 start = mark.end()
         return [*spans, (start, len(self.inner))]
 
-    def spell(self, text: str) -> str:
-        r"""`text` as it has to be written between these quotes.
+    def spell(self, text: str, *, is_last: bool = False) -> str:
+        r"""`text` as it is written between these quotes: before a line end, unless it `is_last`.
 
         >>> print(Docstring().spell(r"'\n'"), Docstring("r").spell(r"'\n'"))
         '\\n' '\n'
@@ -84,15 +84,16 @@ class Docstring:
         if self.raw:
             return text
         mark = self.quote[0]
+        closing = rf"{mark}{{3,}}|{mark}+\Z" if is_last else f"{mark}{{3,}}"
         text = text.replace("\\", "\\\\")
-        text = re.sub(rf"{mark}{{3,}}|{mark}+\Z", lambda run: f"\\{mark}" * len(run[0]), text)
+        text = re.sub(closing, lambda run: f"\\{mark}" * len(run[0]), text)
         return _UNWRITABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
     def able_to_hold(self, text: str) -> Docstring:
         """This docstring, or the same without its ``r`` where that could not spell `text`."""
         if self.raw and (self.quote in text or _UNWRITABLE.search(text)):
             plain = replace(self, prefix="")
-            return replace(plain, inner=plain.spell(self.inner))
+            return replace(plain, inner=plain.spell(self.inner, is_last=True))
         return self
 
 

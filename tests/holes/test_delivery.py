@@ -179,3 +179,13 @@ def test_words_join_the_request_and_change_nothing_else(prompt, flags):
     assert words in after.prose
     assert (after.task_type, after.body) == (before.task_type, before.body)
     assert contract(after.examples) == contract(before.examples)
+
+
+@pytest.mark.parametrize("quote", ["'", '"'])
+@pytest.mark.parametrize("old", ["", "\n    >>> f()\n    0\n    "])
+def test_an_output_that_ends_in_the_docstrings_quote_needs_no_escape(quote, old):
+    want = f"{quote}a{quote}"
+    written = with_examples(
+        cell(f"def f():\n    {quote * 3}Say.{old}{quote * 3}"), [Example("f()", want)]
+    )
+    assert f"    {want}\n    {quote * 3}" in written
