@@ -24,6 +24,7 @@ from doctest_complete.values.trials import Outcome
 _NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
 _RAISES = ("raises", "assertRaises", "assert_raises")
 _CONTAINERS = ("set", "list", "dict", "array", "Series", "DataFrame")
+_ABOUT_DATA = ("dtype", "columns", "schema")
 
 
 def is_ordinary(example: Example) -> bool:
@@ -35,6 +36,10 @@ def is_ordinary(example: Example) -> bool:
     >>> calls = "f(pd.Series([1, 2]))", "f(pd.DataFrame())", "A().size()", "assertRaises(E, f, 4)"
     >>> [is_ordinary(Example(call, "0")) for call in calls]
     [True, False, False, False]
+    >>> data = "Series([], dtype=float)", "DataFrame(columns=['a'])", "DataFrame({'a': []})"
+    >>> data += "DataFrame({'a': [0]})", "DataFrame(data=rows, columns=[])", "dict(a=0)"
+    >>> [is_ordinary(Example(f"f({each})", "0")) for each in data]
+    [False, False, False, True, True, True]
     """
     tree = _with_values_in_place(tree_of(f"{example.setup}\n{example.source}"))
     raising, calls = _raising(tree), _telling_calls(tree)
@@ -116,13 +121,16 @@ def _is_telling(call: ast.Call) -> bool:
     is_wrapper = hasattr(builtins, name) or name.startswith(("assert", "approx", "isclose"))
     if is_wrapper and any(isinstance(each, ast.Call) for each in call.args):
         return False
-    return bool(arguments_of(call))
+    return bool(arguments_of(call)) and not _is_made_empty(call)
 
 
 def _is_made_empty(node: ast.expr) -> bool:
     if not (isinstance(node, ast.Call) and last_name(node.func) in _CONTAINERS):
         return False
-    return not any(map(value_of, arguments_of(node)))
+    named = [each.value for each in node.keywords if each.arg not in _ABOUT_DATA]
+    given = [value_of(each) for each in node.args[:1] or named]
+    columns = (c for each in given for c in (each.values() if type(each) is dict else [each]))
+    return all(column in ([], (), "", None) for column in columns)
 
 
 def _is_edge(call: ast.Call) -> bool:
