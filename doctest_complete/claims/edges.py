@@ -16,10 +16,9 @@ from doctest_complete.claims.trees import (
     substituted,
     value_of,
 )
-from doctest_complete.source.bindings import mentioned_names, tree_of
-from doctest_complete.source.flow import Flow
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import as_module
 from doctest_complete.values import Example
-from doctest_complete.values.trials import Outcome
 
 _NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
 _RAISES = ("raises", "assertRaises", "assert_raises")
@@ -37,30 +36,35 @@ def is_ordinary(example: Example) -> bool:
     >>> [is_ordinary(Example(call, "0")) for call in calls]
     [True, False, False, False]
     >>> data = "Series([], dtype=float)", "DataFrame(columns=['a'])", "DataFrame({'a': []})"
-    >>> data += "DataFrame({'a': [0]})", "DataFrame(data=rows, columns=[])", "dict(a=0)"
+    >>> data += "DataFrame({'a': [0]})", "DataFrame(data=rows, columns=[])", "dict(a=1)"
     >>> [is_ordinary(Example(f"f({each})", "0")) for each in data]
     [False, False, False, True, True, True]
     """
-    tree = _with_values_in_place(tree_of(f"{example.setup}\n{example.source}"))
-    raising, calls = _raising(tree), _telling_calls(tree)
+    tree = tree_of(f"{example.setup}\n{example.source}")
+    raising = _raising(tree)
+    calls = list(filter(_is_telling, nodes_in(tree, ast.Call)))
     # A new object, as in `Stack().size()`, is an edge case too where the answer is nothing.
     is_bare = len(nodes_in(tree, ast.Call)) > 1 and example.want in _NOTHING
     is_edge = (bool(calls) or is_bare) and all(c in raising or _is_edge(c) for c in calls)
     return not (example.raises or is_edge)
 
 
-def with_set_up(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) -> Example:
-    """A doctest, with the earlier lines of its docstring that make it the case that it is."""
-    example = examples[at]
-    if example.form not in ("doctest", "elsewhere"):
-        return example
-    earlier = [p for p in range(at) if examples[p].scope == example.scope]
-    trees, own = [tree_of(examples[p].source) for p in earlier], tree_of(example.source)
-    needed = Flow(trees).needs(mentioned_names(own))
-    if _telling_calls(own):
-        # In `f([], rng)`, the call that made `rng` is no input of the code on trial.
-        needed = [n for n in needed if outcomes[earlier[n]].reached or not _telling_calls(trees[n])]
-    return replace(example, setup="\n".join(examples[earlier[n]].source for n in needed))
+def spelt_out(example: Example, earlier: Sequence[Example]) -> Example:
+    """With its names' values in their place, so that no name hides an edge case.
+
+    >>> earlier = [Example("none = []"), Example("memo = {}"), Example("x = f(none, memo)")]
+    >>> spelt_out(Example("print(x)", "0"), earlier).source
+    'print(f([], memo))'
+    """
+    if not is_ordinary(example):
+        return example  # A call that only made an argument would pass for its input.
+    lines = [each.source for each in earlier if each.scope == example.scope]
+    set_up, own = tree_of(example.setup), tree_of(example.source)
+    whole = tree_of("\n".join([example.setup, *lines, example.source]))
+    body = tree_of(substituted(whole, _values_used_once(whole))).body
+    parts = body[: len(set_up.body)], body[len(body) - len(own.body) :]
+    setup, source = (ast.unparse(as_module(*part)) for part in parts)
+    return replace(example, setup=setup, source=source) if body else example
 
 
 def without_forgotten_outputs(examples: Sequence[Example]) -> list[Example]:
@@ -95,24 +99,20 @@ def _expects_an_error(node: ast.AST) -> bool:
     return False
 
 
-def _with_values_in_place(tree: ast.Module) -> ast.Module:
-    r"""A name that is used only once says no more than its value would.
-
-    >>> tree = ast.parse("a = []\nb = []\nx = f(a, b)\nprint(x, b)")
-    >>> ast.unparse(_with_values_in_place(tree).body[-1])
-    'print(f([], b), b)'
-    """
-    names, new = nodes_in(tree, ast.Name), dict[ast.expr, ast.expr]()
-    for assignment in nodes_in(tree, ast.Assign):
-        uses = [name for name in names if name.id == ast.unparse(assignment.targets[0])]
-        if len(uses) == 2:
-            below = (name for name in uses if name.lineno > (assignment.end_lineno or 0))
-            new.update((n, assignment.value) for n in below if isinstance(n.ctx, ast.Load))
-    return tree_of(substituted(tree, new))
-
-
-def _telling_calls(tree: ast.AST) -> list[ast.Call]:
-    return list(filter(_is_telling, nodes_in(tree, ast.Call)))
+def _values_used_once(tree: ast.Module) -> dict[ast.expr, ast.expr]:
+    """Not so a call's later arguments, such as a memo, nor an object that was given its state."""
+    names, calls = nodes_in(tree, ast.Name), nodes_in(tree, ast.Call)
+    later = {each for call in calls for each in arguments_of(call)[1:]}
+    owners = {getattr(call.func, "value", call.func) for call in calls}
+    values = dict[ast.expr, ast.expr]()
+    for node in nodes_in(tree, ast.Assign):
+        uses = [name for name in names if name.id == ast.unparse(node.targets[0])]
+        has_state = isinstance(node.value, ast.Call) and arguments_of(node.value)
+        for name in uses if len(uses) == 2 else ():
+            is_read = isinstance(name.ctx, ast.Load) and name.lineno > (node.end_lineno or 0)
+            if is_read and name not in later and not (has_state and name in owners):
+                values[name] = node.value
+    return values
 
 
 def _is_telling(call: ast.Call) -> bool:
@@ -121,7 +121,7 @@ def _is_telling(call: ast.Call) -> bool:
     is_wrapper = hasattr(builtins, name) or name.startswith(("assert", "approx", "isclose"))
     if is_wrapper and any(isinstance(each, ast.Call) for each in call.args):
         return False
-    return bool(arguments_of(call)) and not _is_made_empty(call)
+    return bool(arguments_of(call))
 
 
 def _is_made_empty(node: ast.expr) -> bool:
@@ -129,8 +129,7 @@ def _is_made_empty(node: ast.expr) -> bool:
         return False
     named = [each.value for each in node.keywords if each.arg not in _ABOUT_DATA]
     given = [value_of(each) for each in node.args[:1] or named]
-    columns = (c for each in given for c in (each.values() if type(each) is dict else [each]))
-    return all(column in ([], (), "", None) for column in columns)
+    return not any(any(each.values()) if type(each) is dict else each for each in given)
 
 
 def _is_edge(call: ast.Call) -> bool:
@@ -138,5 +137,5 @@ def _is_edge(call: ast.Call) -> bool:
     is_slight = (
         not v or (type(v) is list and len(v) == 1 and not isinstance(v[0], Sized)) for v in values
     )
-    starts_empty = values[0] == "" or _is_made_empty(arguments_of(call)[0])
+    starts_empty = values[0] == "" or any(map(_is_made_empty, (call, arguments_of(call)[0])))
     return starts_empty or any(value in ([], (), {}) for value in values) or all(is_slight)

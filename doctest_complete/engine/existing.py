@@ -9,10 +9,11 @@ from typing import Any
 
 from doctest_complete.claims.contract import Contract, of_template
 from doctest_complete.claims.stated import as_doctest, tests_of
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.engine.job import locate
 from doctest_complete.engine.tables import table_for
 from doctest_complete.holes.candidate import Candidate, as_written
-from doctest_complete.holes.cell import tree_in, without_magics
+from doctest_complete.holes.cell import tree_in
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.callers import broken_callers, callers_of
 from doctest_complete.judge.examiner import Examiner
@@ -63,7 +64,7 @@ def rechecked(
     with open_runner(settings, namespace) as runner:
         examiner = Examiner(gates.watching(runner), settings.timeout)
         verdicts = [_step(base, examiner, namespace, is_edited, may_lose)] if is_step else []
-        if not is_step or _with_doctests(cell):
+        if not is_step or ((is_edited or stored.examples) and _with_doctests(cell)):
             verdicts.append(_code(base, examiner, settings, namespace, answers))
     now = worst(verdicts)
     has_risen = now.status == "SUCCESS" != stored.status
@@ -138,8 +139,11 @@ def _code(
 
 def _beyond_its_gaps(base: Result, examiner: Examiner) -> Result:
     """No hole can be told in such a cell. Its asserts can still fail it, but vouch for nothing."""
-    code = without_magics(base.full_output)
-    found = examiner.examine_existing(Program(code, ()), tests_of(code))
+    cell = base.full_output
+    # A cell with a magic line does not parse, and so has no tests: no trial could run that line.
+    found = examiner.examine_existing(
+        Program(cell, ()), () if examiner.runner.is_live else tests_of(cell)
+    )
     if found.failing:
         return judged(replace(base, parts=()), found, Support())
     return overruled(base, Why.UNTRIED_EDIT.of(), fails=False)
@@ -199,7 +203,7 @@ def _read(result: Result, settings: Settings) -> Candidate | None:
 
 def _with_doctests(cell: str) -> tuple[str, ...]:
     """The functions and classes of a step that have claims of their own."""
-    paths = definitions(tree_in(cell))
+    paths = (path for path in definitions(tree_in(cell)) if nodes_in(path[0], ast.FunctionDef))
     return tuple(path[0].name for path in paths if ">>>" in (ast.get_docstring(path[-1]) or ""))
 
 

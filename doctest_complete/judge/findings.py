@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import only_names_a_type
-from doctest_complete.claims.edges import is_ordinary, with_set_up, without_forgotten_outputs
+from doctest_complete.claims.edges import is_ordinary, spelt_out, without_forgotten_outputs
 from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
 from doctest_complete.judge.reasons import Reason
 from doctest_complete.values import Example, Failure
@@ -150,8 +150,9 @@ class Findings:
     @property
     def vouching(self) -> list[Example]:
         """The user's examples that pass, and could have failed."""
+        examples = self.contract.examples
         places = (at for at, c in enumerate(self.checks) if c.vouches and c.origin == "user")
-        return [with_set_up(self.contract.examples, self.outcomes, at) for at in places]
+        return [spelt_out(examples[at], examples[:at]) for at in places]
 
     @property
     def warned(self) -> tuple[str, ...]:

@@ -53,7 +53,7 @@ class Why(Enum):
     )
     UNREACHED = "No example executes the new code."
     NO_EXAMPLE = "There was no example that could be run; add one to the docstring."
-    UNTRIED_EDIT = "You changed more than the gaps, so the result cell was not tried as a whole."
+    UNTRIED_EDIT = "You changed the result cell, and what it holds now could not all be tried."
 
     # It runs, and little more is known.
     CRASHES_ON_DATA = "It passes its examples, but not your data. {}"
