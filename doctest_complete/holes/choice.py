@@ -35,7 +35,7 @@ def choose_in_cell(
     if task_flag == "line":
         return Choice("line")
     if finished and (named := [f for f in _written(prompt) if _is_among(f.name, only)]):
-        return Choice("repair", tuple(named))
+        return Choice("repair", tuple(_outermost(named)))
     targets = waiting(prompt, finished or task_flag == "body")
     # As in a function, a doubtful gap counts only where nothing else is asked for.
     is_idle = not (targets or (finished and prompt.functions))
@@ -168,7 +168,7 @@ def _subjects(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
 def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
     """The functions with examples of their own, or else those that the cell's checks name."""
     if documented := [each for each in written if each.has_examples]:
-        return [f for f in documented if not any(g.holds(f.start) for g in documented)]
+        return _outermost(documented)
     checks = [
         block.line.text if block.line.is_string else block.code
         for block in blocks
@@ -178,6 +178,11 @@ def _tested(blocks: list[Block], written: list[Anatomy]) -> list[Anatomy]:
     # Pairs in the prose, such as `f(2) -> 4`, are examples too.
     paired = [each for each in written if has_any(each.documentation, ("->", "=>", "→"))]
     return [each for each in written if each.own_name in words and each.is_outermost] or paired
+
+
+def _outermost(functions: list[Anatomy]) -> list[Anatomy]:
+    """A function's body has those that it holds in it already."""
+    return [f for f in functions if not any(g.holds(f.start) for g in functions)]
 
 
 def _is_tested_by_its_class(method: Anatomy) -> bool:

@@ -167,13 +167,17 @@ def test_a_call_with_no_output_does_not_make_up_for_tests_of_an_edge(run, below,
     [
         (">>> x = f(0)|>>> x|0", "return n", "weak"),
         (">>> x = f(3)|>>> x|3", "return n", "user"),
-        (">>> x = f(3)|>>> x = f(0)|>>> print(x)|0", "return n", "weak"),
+        (">>> x = f(0)|>>> print(x)|0", "return n", "weak"),
         (">>> nothing = []|>>> f(nothing)|[]", "return n", "weak"),
         (">>> nothing = set()|>>> f(nothing)|0", "return len(n)", "weak"),
         (">>> some = [4, 2]|>>> f(some)|2", "return len(n)", "user"),
         (">>> some = []|>>> some += [4, 2]|>>> f(some)|2", "return len(n)", "user"),
         (">>> out = []|>>> f(out, 3)|>>> out|[3]", "n.append(k)", "user"),
-        (">>> g = f(3)|>>> g(0)|3", "return lambda m: n + m", "user"),
+        (">>> a = []|>>> list.append(a, 5)|>>> f(a)|5", "return n[0]", "user"),
+        (">>> memo = {}|>>> f(5, memo)|5", "return n", "user"),
+        (">>> g = f(3)|>>> g([])|[]", "return lambda m: n * m", "weak"),
+        (">>> g = f(0)|>>> g()|1", "return lambda: n + 1", "user"),
+        (">>> n = complex(1, 2)|>>> f(n, [])|[]", "return k", "weak"),
         (">>> k = complex(1, 2)|>>> f([], k)|[]", "return n", "weak"),
     ],
 )
@@ -412,10 +416,31 @@ def test_a_doctest_that_is_added_to_a_step_is_run(run, want, status):
     [
         ("rate = 4\nassert rate == 5\nprint('rate', rate)", "PARTIAL"),
         ("rate = 5\nassert rate == 5\nprint(nope)", "UNVERIFIED"),
-        ("%time rate = 5\nassert rate == 5\n!echo", "UNVERIFIED"),
+        ("rate = 0\n%time rate = 5\nassert rate == 5", "UNVERIFIED"),
         ("rate = 4\nprint(rate)", "UNVERIFIED"),
     ],
 )
 def test_blanks_whose_given_lines_were_edited_still_answer_to_their_asserts(run, cell, status):
     result = run("# Half of ten.\nrate = ...\nassert rate == 5\nprint(rate)", "rate = 10 / 2", {})
     assert rechecked(cell, result, run.settings, {}).status == status
+
+
+@pytest.mark.parametrize(
+    ("below", "evidence"),
+    [
+        ("a = []\nf(a)\nassert len(a) == 1", "user"),
+        ("x = f([4, 2])\nassert x == [4, 2, 1]", "user"),
+        ("a = []\nx = f(a)\nassert x == [1]", "weak"),
+        ("def test_f():\n    a = []\n    assert f(a) == [1]", "weak"),
+    ],
+)
+def test_a_name_hides_no_edge_case_in_a_statement(run, below, evidence):
+    prompt = f'def f(xs):\n    """Add a one, in place."""\n\n{below}'
+    assert run(prompt, "xs.append(1)\nreturn xs").evidence == evidence
+
+
+def test_an_edited_function_may_begin_with_a_function(run):
+    result = run('def f(n):\n    """\n    >>> f(3)\n    6\n    """', "return 2 * n", {})
+    inner = "def g(x):\n        return 2 * x\n    return g(n)"
+    cell = result.full_output.replace("return 2 * n", inner)
+    assert rechecked(cell, result, run.settings, {}).evidence == "user"
