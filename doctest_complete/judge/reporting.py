@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -73,18 +73,23 @@ def judged_cell(base: Result, candidate: Candidate, found: Findings, support: Su
     if not candidate.template.has_several or found.rejected:
         return whole
     parts = []
-    for key in concerned(candidate, found):
+    for key in concerned(candidate, found, [part.name for part in base.parts]):
         name, code = candidate.template.target(key).qualname, candidate.completion_of(key)
         part = replace(base, name=name, completion=code, parts=())
         parts.append(judged(part, found.about(key), support))
     return combined(whole, parts)
 
 
-def concerned(candidate: Candidate, found: Findings) -> list[str]:
-    """The holes that get a verdict. Finished code that was neither changed nor run gets none."""
-    bodies = {target.key: target.body for target in candidate.template.targets}
+def concerned(candidate: Candidate, found: Findings, earlier: Collection[str] = ()) -> list[str]:
+    """The holes that get a verdict.
+
+    Finished code that was neither changed nor run gets none, unless it had an `earlier` one.
+    """
+    bodies = {t.key: t.body for t in candidate.template.targets if t.qualname not in earlier}
     keys = candidate.needed
-    return [k for k in keys if candidate.code_for(k) != bodies[k] or found.about(k).checks] or keys
+    return [
+        k for k in keys if candidate.code_for(k) != bodies.get(k) or found.about(k).checks
+    ] or keys
 
 
 def combined(whole: Result, parts: Sequence[Result]) -> Result:

@@ -444,3 +444,13 @@ def test_an_edited_function_may_begin_with_a_function(run):
     inner = "def g(x):\n        return 2 * x\n    return g(n)"
     cell = result.full_output.replace("return 2 * n", inner)
     assert rechecked(cell, result, run.settings, {}).evidence == "user"
+
+
+def test_an_edit_does_not_vouch_for_a_method_that_nothing_ran(run):
+    head = 'class A:\n    """\n    >>> A().up(3)\n    4\n    """\n'
+    methods = "    def up(self, n):\n        {}\n    def down(self, n):\n        {}\n"
+    reply = fenced(head + methods.format("return n + 1", "return n"))
+    result = run(head + methods.format("...", "..."), reply, {})
+    edited = rechecked(f"{result.full_output}# Mine.", result, run.settings, {})
+    assert [part.status for part in edited.parts] == ["SUCCESS", "UNVERIFIED"]
+    assert edited.status == result.status == "UNVERIFIED"
