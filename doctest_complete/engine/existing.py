@@ -51,7 +51,7 @@ def rechecked(
 
     A step `may_lose` values where the user answers for that, as the author of a sheet does.
     """
-    is_edited = _rows(cell) != _rows(stored.full_output)
+    is_edited = _without_layout(cell) != _without_layout(stored.full_output)
     is_step = stored.task_type == "STEP"
     if not (is_edited or _may_have_changed(stored, settings)):
         return replace(stored, full_output=cell)
@@ -92,9 +92,10 @@ def _may_have_changed(stored: Result, settings: Settings) -> bool:
     return is_open and not is_settled and settings.strategy != "oneshot"
 
 
-def _rows(cell: str) -> list[str]:
-    """Without the blank space that an editor trims. An indent, or a space in a string, counts."""
-    return [row.rstrip() for row in cell.splitlines() if row.strip()]
+def _without_layout(cell: str) -> str:
+    """A comment, a formatter or an editor's trimming leaves true all that was found of the code."""
+    text = "\n".join(row.rstrip() for row in cell.splitlines() if row.strip())
+    return ast.dump(tree) if (tree := shallow.parse(text)) else text
 
 
 def _code(
@@ -231,6 +232,7 @@ def _step(
     cell, wish = base.full_output, wish_behind(base.prompt, "")
     wish = wish if cell.startswith(wish.lead) else Wish(wish.prompt, wish.words)
     code = cell.removeprefix(wish.lead).strip("\n")
+    wish = replace(wish, broken=code) if base.diff else wish  # A fix may not hide its error.
     found = examined_step(code, wish, data_in(namespace).keys(), examiner.runner, examiner.timeout)
     # On other data it may lose other values, which nobody has accepted.
     stands = base.status == "SUCCESS" and not is_edited

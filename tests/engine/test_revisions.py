@@ -2,6 +2,7 @@
 
 import pytest
 
+from doctest_complete.engine.existing import rechecked
 from tests.engine.prompts import passes_doctest
 from tests.samples import fenced
 
@@ -130,6 +131,8 @@ def test_an_edit_that_was_only_seen_to_crash_is_not_green(run):
     result = run(cell, fenced(reply), hint="add an option for the lowest")
     assert (result.status, result.evidence) == ("SUCCESS", "weak")
     assert "low=True)` raises AttributeError" in result.verdict
+    commented = rechecked(f"# Mine.\n{result.full_output}", result, run.settings, {})
+    assert commented.verdict == result.verdict
     reworded = run(cell, fenced("def top(xs):\n    return max(list(xs))"), hint="take any iterable")
     assert reworded.evidence == "weak" and "raises" not in reworded.verdict
     assert passes_doctest(reworded)

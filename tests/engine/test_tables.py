@@ -49,7 +49,7 @@ def test_a_crash_on_the_column_that_it_names_is_said_with_the_value(run, library
     assert ("'$1,200.50'" in result.verdict, result.evidence) == (True, "weak")
 
 
-@pytest.mark.parametrize(("edit", "evidence"), [(f"{NAIVE}  # Mine.", "weak"), (CAREFUL, "user")])
+@pytest.mark.parametrize(("edit", "evidence"), [(f"{NAIVE}; pass", "weak"), (CAREFUL, "user")])
 def test_an_edited_result_cell_is_tried_on_the_column_too(run, edit, evidence):
     names = {"df": pd.DataFrame(AMOUNTS)}
     result = run(PARSE, NAIVE, names)

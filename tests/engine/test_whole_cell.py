@@ -271,7 +271,7 @@ def notebook(tmp_path):
 def test_the_verdict_names_a_caller_that_now_fails(run, notebook):
     result = run(TRIPLE, RIGHT, notebook)
     assert result.evidence == "weak" and "`ninefold` now fail" in result.verdict
-    edited = rechecked(f"{result.full_output}# Mine.", result, run.settings, notebook)
+    edited = rechecked(f"{result.full_output}mine = 1", result, run.settings, notebook)
     assert edited.verdict == result.verdict
     assert run(TRIPLE.replace("12", "[12]"), "return [n * 3]", notebook).evidence == "user"
 
@@ -451,6 +451,6 @@ def test_an_edit_does_not_vouch_for_a_method_that_nothing_ran(run):
     methods = "    def up(self, n):\n        {}\n    def down(self, n):\n        {}\n"
     reply = fenced(head + methods.format("return n + 1", "return n"))
     result = run(head + methods.format("...", "..."), reply, {})
-    edited = rechecked(f"{result.full_output}# Mine.", result, run.settings, {})
+    edited = rechecked(f"{result.full_output}mine = 1", result, run.settings, {})
     assert [part.status for part in edited.parts] == ["SUCCESS", "UNVERIFIED"]
     assert edited.status == result.status == "UNVERIFIED"

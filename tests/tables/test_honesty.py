@@ -10,6 +10,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from doctest_complete.engine.existing import rechecked
+
 FAILING = "t['v'] = t['v'].astype(float)"
 SECRET = "tulip99zqk"
 
@@ -29,7 +31,10 @@ def table():
 )
 def test_a_fix_has_to_do_the_work(step, fix, status):
     broken, fixed = (f"t['n'] = 1\n{code}" for code in (FAILING, fix))
-    assert step(broken, table(), fixed, repair=True, max_iterations=1).final().status == status
+    session = step(broken, table(), fixed, repair=True, max_iterations=1)
+    result = session.final()
+    again = rechecked(result.full_output, result, session.tools.settings, session.tools.namespace)
+    assert result.status == again.status == status
 
 
 def test_a_fix_that_only_deletes_is_said_to(step):

@@ -8,6 +8,7 @@ import pytest
 
 from doctest_complete import Result, answer
 from doctest_complete.engine.api import open_session
+from doctest_complete.engine.existing import rechecked
 from doctest_complete.engine.steps import trials
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
@@ -119,6 +120,9 @@ def test_words_spare_the_repair_of_lost_values_and_a_click_accepts_them(step):
     accepted = session.final()
     assert (accepted.status, accepted.evidence) == ("SUCCESS", "user")
     assert "100 of 150 values" in asked.verdict and "100 of 150 values" in accepted.verdict
+    formatted = accepted.full_output.replace("'", '"') + "  # Mine."
+    again = rechecked(formatted, accepted, session.tools.settings, session.tools.namespace)
+    assert again.evidence == "user"
 
 
 @pytest.mark.parametrize(
