@@ -141,10 +141,10 @@ class Marking:
         own = [s for s in self._sheet.statements if getattr(s.node, "module", "") != "__future__"]
         lines = dict(zip(map(first_line, self._tree.body[::-1]), own[::-1], strict=False))
         asserts = {test.statement for test in self._tests if test.example.form == "statement"}
-        for statement, fault in ((lines.get(s.line), s.outcome.fault) for s in trial.stumbles):
-            if fault and statement and statement not in asserts and not statement.may_raise:
-                said = f"{statement.place}: {fault.brief}"
-                (blocked if fault.error_type == "Blocked" else errors).append(said)
+        for statement, did in ((lines.get(each.line), each.outcome) for each in trial.stumbles):
+            if did.fault and statement and statement not in asserts and not statement.may_raise:
+                said = f"{statement.place}: {did.fault.brief}"
+                (blocked if did.halt == "blocked" else errors).append(said)
         notes = [*errors, *filter(None, [row.note]), *blocked]
         note = f"{notes[0]} (and {len(notes) - 1} more)" if notes[1:] else "".join(notes)
         return replace(row, status="ERROR" if errors else row.status, note=note)

@@ -15,6 +15,7 @@ from doctest_complete.claims.stated import tests_of
 from doctest_complete.cli.fill.document import Cell, Document, has_tag, source_of
 from doctest_complete.cli.fill.slots import asked_in
 from doctest_complete.holes.cell import tree_in, without_magics
+from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import read_template
 from doctest_complete.judge.refusal import packages_in
 from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
@@ -146,8 +147,9 @@ def _read_cell(cell: Cell, place: str, sheet: Sheet) -> None:
     source = with_lf(source_of(cell))
     first, _, rest = source.lstrip().partition("\n")
     if asked := asked_in(cell):
-        stub = list(_statements(_skeleton(asked.prompt), place, []))
-        sheet.asked.update(each.name for each in stub if each.name)
+        targets = _functions_asked(asked.prompt)
+        stub = list(_statements(targets[0].skeleton if targets else "", place, []))
+        sheet.asked.update(each.qualname.partition(".")[0] for each in targets)
         sheet.statements += (replace(each, unfinished=True) for each in stub)
         if not stub and any(isinstance(node, Definition) for node in tree_in(asked.prompt).body):
             # Its function was written by hand, in the prompt itself.
@@ -235,11 +237,11 @@ def _in_cell(source: str, place: str, errors: list[str]) -> Iterator[Statement]:
         yield replace(each, with_magic=next(names, ""))
 
 
-def _skeleton(prompt: str) -> str:
+def _functions_asked(prompt: str) -> tuple[Target, ...]:
     with suppress(InputError):
         if (found := read_template(Task(prompt))) and found.first.task_type == "FUNCTION_BODY":
-            return found.first.skeleton
-    return ""
+            return found.targets
+    return ()
 
 
 def _statements(source: str, place: str, errors: list[str]) -> Iterator[Statement]:

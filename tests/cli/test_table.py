@@ -154,3 +154,20 @@ def test_bad_flags_are_refused_before_anything_runs(shell, words):
     save(code(TWICE))
     finished = shell("check", "lab.ipynb", *words.split())
     assert (finished.code, finished.out, len(finished.err.splitlines())) == (2, "", 1)
+
+
+def test_what_needs_a_blocked_statement_is_no_error(shell):
+    save(code(TWICE), code("file = open('out.txt', 'w')\nfile.write(str(twice(1)))"))
+    code_, rows = marked(shell, "lab.ipynb")
+    status, *_, note = rows["lab.ipynb", ""]
+    assert (code_, status) == (0, "SKIPPED") and note.startswith("cell 2: Blocked")
+
+
+@pytest.mark.parametrize(("body", "status"), [("2 * n", "PASSED"), ("n", "FAILED")])
+def test_a_helper_of_the_tests_may_stand_in_the_prompt(shell, body, status):
+    head, below = (
+        'def twice(n):\n    """Double n."""\n',
+        "\ndef check(f):\n    assert f(3) == 6\ncheck(twice)",
+    )
+    save(slot(head + below), code(f"{head}    return {body}\n{below}"))
+    assert marked(shell, "lab.ipynb")[1]["lab.ipynb", "twice"][0] == status
