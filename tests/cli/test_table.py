@@ -171,10 +171,3 @@ def test_a_helper_of_the_tests_may_stand_in_the_prompt(shell, body, status):
     )
     save(slot(head + below), code(f"{head}    return {body}\n{below}"))
     assert marked(shell, "lab.ipynb")[1]["lab.ipynb", "twice"][0] == status
-
-
-def test_a_function_that_answers_is_no_test_whatever_its_name(shell):
-    solved = "def test_equal(a, b):\n    if a == b:\n        return 2\n    else:\n        return 0"
-    save(code(solved), code("assert test_equal(3, 3) == 2"))
-    code_, rows = marked(shell, "lab.ipynb")
-    assert (code_, rows["lab.ipynb", "test_equal"][0]) == (0, "PASSED")

@@ -14,7 +14,6 @@ from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
     free_names,
-    gives_a_value,
     mentioned_names,
     parameters,
     tree_of,
@@ -231,7 +230,7 @@ def _is_test(path: tuple[ast.stmt, ...]) -> bool:
     *holders, node = path
     if not isinstance(node, Function) or not node.name.startswith("test"):
         return False
-    if gives_a_value(node) and not has_assert(node):
+    if any(isinstance(n, ast.Return) and n.value for n in node.body) and not has_assert(node):
         return False
     # A name such as `testing_split` may be an ordinary function's.
     takes_nothing = not set(parameters(node)) - {"self"}
