@@ -24,6 +24,15 @@ _NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
 _RAISES = ("raises", "assertRaises", "assert_raises")
 _CONTAINERS = ("set", "list", "dict", "array", "Series", "DataFrame")
 _ABOUT_DATA = ("dtype", "columns", "schema")
+_KEEPS_NAMES = (
+    ast.For
+    | ast.While
+    | ast.ListComp
+    | ast.SetComp
+    | ast.DictComp
+    | ast.GeneratorExp
+    | ast.JoinedStr
+)
 
 
 def is_ordinary(example: Example) -> bool:
@@ -36,7 +45,7 @@ def is_ordinary(example: Example) -> bool:
     >>> [is_ordinary(Example(call, "0")) for call in calls]
     [True, False, False, False]
     >>> data = "Series([], dtype=float)", "DataFrame(columns=['a'])", "DataFrame({'a': []})"
-    >>> data += "DataFrame({'a': [0]})", "DataFrame(data=rows, columns=[])", "dict(a=1)"
+    >>> data += "DataFrame({'a': [0]})", "DataFrame(data=rows, columns=[])", "g.set(0, 2)"
     >>> [is_ordinary(Example(f"f({each})", "0")) for each in data]
     [False, False, False, True, True, True]
     """
@@ -56,8 +65,9 @@ def spelt_out(example: Example, earlier: Sequence[Example]) -> Example:
     >>> spelt_out(Example("print(x)", "0"), earlier).source
     'print(f([], memo))'
     """
-    if not is_ordinary(example):
-        return example  # A call that only made an argument would pass for its input.
+    # In an edge case, a call that only made an argument would pass for the input.
+    if example.free or not is_ordinary(example):
+        return example
     lines = [each.source for each in earlier if each.scope == example.scope]
     set_up, own = tree_of(example.setup), tree_of(example.source)
     whole = tree_of("\n".join([example.setup, *lines, example.source]))
@@ -100,9 +110,12 @@ def _expects_an_error(node: ast.AST) -> bool:
 
 
 def _values_used_once(tree: ast.Module) -> dict[ast.expr, ast.expr]:
-    """Not so a call's later arguments, such as a memo, nor an object that was given its state."""
+    """Not so in a loop or an f-string, as a later argument such as a memo, or for an object that
+    was given its state."""
     names, calls = nodes_in(tree, ast.Name), nodes_in(tree, ast.Call)
-    later = {each for call in calls for each in arguments_of(call)[1:]}
+    kept = {each for call in calls for each in arguments_of(call)[1:]}
+    holders = (node for node in ast.walk(tree) if isinstance(node, _KEEPS_NAMES))
+    kept.update(name for holder in holders for name in nodes_in(holder, ast.Name))
     owners = {getattr(call.func, "value", call.func) for call in calls}
     values = dict[ast.expr, ast.expr]()
     for node in nodes_in(tree, ast.Assign):
@@ -110,7 +123,7 @@ def _values_used_once(tree: ast.Module) -> dict[ast.expr, ast.expr]:
         has_state = isinstance(node.value, ast.Call) and arguments_of(node.value)
         for name in uses if len(uses) == 2 else ():
             is_read = isinstance(name.ctx, ast.Load) and name.lineno > (node.end_lineno or 0)
-            if is_read and name not in later and not (has_state and name in owners):
+            if is_read and name not in kept and not (has_state and name in owners):
                 values[name] = node.value
     return values
 
@@ -128,8 +141,8 @@ def _is_made_empty(node: ast.expr) -> bool:
     if not (isinstance(node, ast.Call) and last_name(node.func) in _CONTAINERS):
         return False
     named = [each.value for each in node.keywords if each.arg not in _ABOUT_DATA]
-    given = [value_of(each) for each in node.args[:1] or named]
-    return not any(any(each.values()) if type(each) is dict else each for each in given)
+    given = filter(None, map(value_of, (*node.args, *named)))
+    return all(type(each) is dict and all(c == [] for c in each.values()) for each in given)
 
 
 def _is_edge(call: ast.Call) -> bool:

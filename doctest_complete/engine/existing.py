@@ -51,9 +51,9 @@ def rechecked(
 
     A step `may_lose` values where the user answers for that, as the author of a sheet does.
     """
-    is_edited = _without_layout(cell) != _without_layout(stored.full_output)
-    is_step = stored.task_type == "STEP"
-    if not (is_edited or _may_have_changed(stored, settings)):
+    text, delivered = _trimmed(cell), _trimmed(stored.full_output)
+    is_edited, is_step = _meaning(text) != _meaning(delivered), stored.task_type == "STEP"
+    if text == delivered and not _may_have_changed(stored, settings):
         return replace(stored, full_output=cell)
     base = replace(stored, full_output=cell, question=None, warnings=(), stop_reason="passed")
     if is_edited:
@@ -64,12 +64,15 @@ def rechecked(
     with open_runner(settings, namespace) as runner:
         examiner = Examiner(gates.watching(runner), settings.timeout)
         verdicts = [_step(base, examiner, namespace, is_edited, may_lose)] if is_step else []
-        if not is_step or ((is_edited or stored.examples) and _with_doctests(cell)):
+        # On the live objects, a trial of its doctests would be one more run of the step.
+        may_have_claims = stored.examples or (is_edited and not runner.is_live)
+        if not is_step or (may_have_claims and _with_doctests(cell)):
             verdicts.append(_code(base, examiner, settings, namespace, answers))
     now = worst(verdicts)
     has_risen = now.status == "SUCCESS" != stored.status
     is_current = not _is_spent(now, namespace) if has_risen else is_step and not stored.examples
-    if is_edited or is_current:
+    # A comment may hold a claim.
+    if is_edited or is_current or (text != delivered and _claims_in(now) != _claims_in(stored)):
         return gates.saved(now)
     # What the comparison said of it still holds, unless the verdict has fallen.
     return gates.saved(worst([replace(stored, full_output=cell, held_back=now.held_back), now]))
@@ -92,10 +95,18 @@ def _may_have_changed(stored: Result, settings: Settings) -> bool:
     return is_open and not is_settled and settings.strategy != "oneshot"
 
 
-def _without_layout(cell: str) -> str:
-    """A comment, a formatter or an editor's trimming leaves true all that was found of the code."""
-    text = "\n".join(row.rstrip() for row in cell.splitlines() if row.strip())
-    return ast.dump(tree) if (tree := shallow.parse(text)) else text
+def _trimmed(cell: str) -> str:
+    """Without the blank space that an editor trims. An indent, or a space in a string, counts."""
+    return "\n".join(row.rstrip() for row in cell.splitlines() if row.strip())
+
+
+def _meaning(cell: str) -> str:
+    """Comments and formatting leave true all that was found of the code."""
+    return ast.dump(tree) if (tree := shallow.parse(cell)) else cell
+
+
+def _claims_in(result: Result) -> set[tuple[str, str]]:
+    return {(check.source, check.want) for check in result.examples if check.origin == "user"}
 
 
 def _code(
@@ -127,7 +138,7 @@ def _code(
     tried = {each.source for each in examples}
     lacking = (c for c in answers if c.vouches and not (c.source in tried or _as_example(c)))
     doubts += (Why.UNTRIED_CLAIM.of(check.source) for check in lacking)
-    before = {(check.source, check.want) for check in base.examples if check.origin == "user"}
+    before = _claims_in(base)
     has_more = bool(before and own - before)
     support = Support(
         base.tier,
@@ -232,7 +243,8 @@ def _step(
     cell, wish = base.full_output, wish_behind(base.prompt, "")
     wish = wish if cell.startswith(wish.lead) else Wish(wish.prompt, wish.words)
     code = cell.removeprefix(wish.lead).strip("\n")
-    wish = replace(wish, broken=code) if base.diff else wish  # A fix may not hide its error.
+    if base.diff and base.status == "PARTIAL":
+        wish = replace(wish, broken=code)  # As a fix, it may not hide its error.
     found = examined_step(code, wish, data_in(namespace).keys(), examiner.runner, examiner.timeout)
     # On other data it may lose other values, which nobody has accepted.
     stands = base.status == "SUCCESS" and not is_edited

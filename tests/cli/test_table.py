@@ -156,6 +156,11 @@ def test_bad_flags_are_refused_before_anything_runs(shell, words):
     assert (finished.code, finished.out, len(finished.err.splitlines())) == (2, "", 1)
 
 
+def test_a_missing_file_is_an_error_after_a_blocked_statement_too(shell):
+    save(code(TWICE), code("open('out.txt', 'w')"), code("open('typo.csv')"))
+    assert marked(shell, "lab.ipynb")[1]["lab.ipynb", ""][0] == "ERROR"
+
+
 def test_what_needs_a_blocked_statement_is_no_error(shell):
     save(code(TWICE), code("file = open('out.txt', 'w')\nfile.write(str(twice(1)))"))
     code_, rows = marked(shell, "lab.ipynb")

@@ -1,5 +1,7 @@
 """The candidate is the cell: blanks, helpers, edits, callers and broken examples."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -174,6 +176,9 @@ def test_a_call_with_no_output_does_not_make_up_for_tests_of_an_edge(run, below,
         (">>> some = []|>>> some += [4, 2]|>>> f(some)|2", "return len(n)", "user"),
         (">>> out = []|>>> f(out, 3)|>>> out|[3]", "n.append(k)", "user"),
         (">>> a = []|>>> list.append(a, 5)|>>> f(a)|5", "return n[0]", "user"),
+        (">>> a = []|>>> [f(a, k) for k in (2, 3)]|[2, 5]", "n.append(k)\nreturn sum(n)", "user"),
+        (">>> n = 0  # for any n|>>> f(n) >= 0|True", "return n * n", "user"),
+        (r">>> x = f('a\\tb')|>>> f'{x} long'|'3 long'", "return len(n)", "user"),
         (">>> memo = {}|>>> f(5, memo)|5", "return n", "user"),
         (">>> g = f(3)|>>> g([])|[]", "return lambda m: n * m", "weak"),
         (">>> g = f(0)|>>> g()|1", "return lambda: n + 1", "user"),
@@ -454,3 +459,21 @@ def test_an_edit_does_not_vouch_for_a_method_that_nothing_ran(run):
     edited = rechecked(f"{result.full_output}mine = 1", result, run.settings, {})
     assert [part.status for part in edited.parts] == ["SUCCESS", "UNVERIFIED"]
     assert edited.status == result.status == "UNVERIFIED"
+
+
+def test_a_claim_in_a_comment_counts_as_it_reads_now(run):
+    function = 'def f(xs):\n    """\n    >>> f([2, 1])\n    [1, 2]\n    """'
+    result = run(f"# Never mutates its input.\n{function}", "xs.sort()\nreturn xs", {})
+    cell = result.full_output.replace("# Never mutates its input.", "# Sorts.")
+    assert (result.status, rechecked(cell, result, run.settings, {}).evidence) == (
+        "PARTIAL",
+        "user",
+    )
+
+
+def test_a_doctest_in_a_step_does_not_run_the_step_on_the_live_table(run):
+    names = {"t": pd.DataFrame({"v": [1, 2]})}
+    result = run("double v", "t['v'] = t.v * 2", names)
+    cell = 'def f(x):\n    """\n    >>> f(1)\n    2\n    """\n    return 2 * x\n\nt["v"] = f(t.v)'
+    rechecked(cell, result, replace(run.settings, isolation="kernel"), names)
+    assert names["t"].v.tolist() == [1, 2]
