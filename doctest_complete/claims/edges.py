@@ -24,6 +24,8 @@ _NOTHING = ("0", "0.0", "[]", "{}", "()", "''", "set()")
 _RAISES = ("raises", "assertRaises", "assert_raises")
 _CONTAINERS = ("set", "list", "dict", "array", "Series", "DataFrame")
 _ABOUT_DATA = ("dtype", "columns", "schema")
+#: Reading all the lines above each example would take seconds in a long docstring.
+_LINES_ABOVE = 10
 _KEEPS_NAMES = (
     ast.For
     | ast.While
@@ -68,7 +70,7 @@ def spelt_out(example: Example, earlier: Sequence[Example]) -> Example:
     # In an edge case, a call that only made an argument would pass for the input.
     if example.free or not is_ordinary(example):
         return example
-    lines = [each.source for each in earlier if each.scope == example.scope]
+    lines = [each.source for each in earlier if each.scope == example.scope][-_LINES_ABOVE:]
     set_up, own = tree_of(example.setup), tree_of(example.source)
     whole = tree_of("\n".join([example.setup, *lines, example.source]))
     body = tree_of(substituted(whole, _values_used_once(whole))).body

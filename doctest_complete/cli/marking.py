@@ -144,10 +144,9 @@ class Marking:
         for statement, did in ((lines.get(each.line), each.outcome) for each in trial.stumbles):
             if did.fault and statement and statement not in asserts and not statement.may_raise:
                 said = f"{statement.place}: {did.fault.brief}"
-                is_starved = did.halt == "blocked" and did.lacks
-                (blocked if is_starved or did.fault.error_type == "Blocked" else errors).append(
-                    said
-                )
+                # A name that a blocked statement would have bound is missing by our doing.
+                is_ours = did.fault.error_type == "Blocked" or (did.halt == "blocked" and did.lacks)
+                (blocked if is_ours else errors).append(said)
         notes = [*errors, *filter(None, [row.note]), *blocked]
         note = f"{notes[0]} (and {len(notes) - 1} more)" if notes[1:] else "".join(notes)
         return replace(row, status="ERROR" if errors else row.status, note=note)

@@ -147,7 +147,7 @@ class Findings:
         """Whether an ordinary case of the user's bears it out."""
         return any(map(is_ordinary, without_forgotten_outputs(self.vouching)))
 
-    @property
+    @cached_property
     def vouching(self) -> list[Example]:
         """The user's examples that pass, and could have failed."""
         examples = self.contract.examples
