@@ -16,7 +16,7 @@ from doctest_complete.claims.trees import (
     substituted,
     value_of,
 )
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import Comprehension, tree_of
 from doctest_complete.source.syntax import as_module
 from doctest_complete.values import Example
 
@@ -26,15 +26,7 @@ _CONTAINERS = ("set", "list", "dict", "array", "Series", "DataFrame")
 _ABOUT_DATA = ("dtype", "columns", "schema")
 #: Reading all the lines above each example would take seconds in a long docstring.
 _LINES_ABOVE = 10
-_KEEPS_NAMES = (
-    ast.For
-    | ast.While
-    | ast.ListComp
-    | ast.SetComp
-    | ast.DictComp
-    | ast.GeneratorExp
-    | ast.JoinedStr
-)
+_KEEPS_NAMES = ast.For | ast.While | Comprehension | ast.JoinedStr
 
 
 def is_ordinary(example: Example) -> bool:

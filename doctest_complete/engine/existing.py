@@ -30,6 +30,7 @@ from doctest_complete.runner import open_runner
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import mentioned_names, tree_of, written_names
 from doctest_complete.source.examples import is_as_delivered
+from doctest_complete.source.lines import trimmed
 from doctest_complete.source.syntax import definitions
 from doctest_complete.values import Example, Task
 from doctest_complete.values.attempts import Attempt, Check
@@ -51,7 +52,7 @@ def rechecked(
 
     A step `may_lose` values where the user answers for that, as the author of a sheet does.
     """
-    text, delivered = _trimmed(cell), _trimmed(stored.full_output)
+    text, delivered = trimmed(cell), trimmed(stored.full_output)
     is_edited, is_step = _meaning(text) != _meaning(delivered), stored.task_type == "STEP"
     if text == delivered and not _may_have_changed(stored, settings):
         return replace(stored, full_output=cell)
@@ -93,11 +94,6 @@ def _may_have_changed(stored: Result, settings: Settings) -> bool:
     is_settled = any(c.failure == "TIMEOUT" or (c.failure and c.form == "promise") for c in unmet)
     is_open = any(check.form != "promise" for check in unmet)
     return is_open and not is_settled and settings.strategy != "oneshot"
-
-
-def _trimmed(cell: str) -> str:
-    """Without the blank space that an editor trims. An indent, or a space in a string, counts."""
-    return "\n".join(row.rstrip() for row in cell.splitlines() if row.strip())
 
 
 def _meaning(cell: str) -> str:

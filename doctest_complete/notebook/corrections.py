@@ -16,7 +16,7 @@ from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.result import Result
 from doctest_complete.source.bindings import renamed
 from doctest_complete.source.examples import is_as_delivered, parsed_examples
-from doctest_complete.source.lines import with_lf
+from doctest_complete.source.lines import trimmed, with_lf
 from doctest_complete.source.syntax import Definition, definitions
 from doctest_complete.values import Example, Task
 from doctest_complete.values.errors import InputError
@@ -32,11 +32,7 @@ def _documented(cell: str) -> dict[str, tuple[Example, ...]]:
 
 def only_examples_differ(stored: Result, cell: str) -> bool:
     """Whether all that the user changed in a result cell can be carried into its prompt."""
-
-    def rest(text: str) -> list[str]:
-        return [row.rstrip() for row in _EXAMPLE.sub("", text).splitlines() if row.strip()]
-
-    same = rest(cell) == rest(stored.full_output)
+    same = trimmed(_EXAMPLE.sub("", cell)) == trimmed(_EXAMPLE.sub("", stored.full_output))
     return same and corrected(stored, cell, stored.prompt) is not None
 
 

@@ -177,3 +177,8 @@ def comments_above(text: str, start: int) -> int:
             break
         start = above
     return start
+
+
+def trimmed(cell: str) -> str:
+    """Without the blank space that an editor trims. An indent, or a space in a string, counts."""
+    return "\n".join(row.rstrip() for row in cell.splitlines() if row.strip())
