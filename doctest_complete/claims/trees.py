@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from doctest_complete.source.syntax import is_literal
@@ -21,8 +21,8 @@ def last_name(node: ast.AST) -> str:
     return str(getattr(node, "id", None) or getattr(node, "attr", ""))
 
 
-def called_names(tree: ast.AST, but: Container[ast.Call] = ()) -> set[str]:
-    return {last_name(call.func) for call in nodes_in(tree, ast.Call) if call not in but}
+def called_names(tree: ast.AST) -> set[str]:
+    return {last_name(call.func) for call in nodes_in(tree, ast.Call)}
 
 
 def value_of(node: ast.expr | None) -> Any:

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import only_names_a_type
-from doctest_complete.claims.edges import is_ordinary, spelt_out, without_forgotten_outputs
 from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
+from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.judge.reasons import Reason
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
-from doctest_complete.values.trials import Outcome
+from doctest_complete.values.trials import Input, Outcome
 
 if TYPE_CHECKING:
     from doctest_complete.tables.observer import Observation
@@ -144,15 +146,19 @@ class Findings:
 
     @property
     def is_vouched(self) -> bool:
-        """Whether an ordinary case of the user's bears it out."""
-        return any(map(is_ordinary, without_forgotten_outputs(self.vouching)))
+        """Whether an ordinary case of the user's bears it out.
 
-    @cached_property
-    def vouching(self) -> list[Example]:
-        """The user's examples that pass, and could have failed."""
+        A call with no output is one only for code that otherwise raises, as a validator does.
+        """
+        shown = self.tried(mute=False)
+        return "ordinary" in shown or (shown == {"error"} and "ordinary" in self.tried(mute=True))
+
+    def tried(self, *, mute: bool) -> set[Input]:
+        """What was tried by those of the user's examples that pass, and could have failed."""
         examples = self.contract.examples
         places = (at for at, c in enumerate(self.checks) if c.vouches and c.origin == "user")
-        return [spelt_out(examples[at], examples[:at]) for at in places]
+        chosen = (at for at in places if _is_mute(examples[at]) == mute)
+        return {each for at in chosen for each in _tries(examples, self.outcomes, at)}
 
     @property
     def warned(self) -> tuple[str, ...]:
@@ -193,3 +199,25 @@ def reached_by(
     scope = examples[at].scope
     earlier = [place for place in range(at) if scope and examples[place].scope == scope]
     return tuple(dict.fromkeys(key for place in (at, *earlier) for key in outcomes[place].reached))
+
+
+def _tries(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) -> frozenset[Input]:
+    """An example that gives the code no input looks at an earlier call, as `x` after `x = f(0)`."""
+
+    def names(place: int) -> set[str]:
+        return mentioned_names(tree_of(f"{examples[place].setup}\n{examples[place].source}"))
+
+    if examples[at].raises:
+        return frozenset(["error"])
+    if outcomes[at].tries:
+        return outcomes[at].tries
+    scope, read = examples[at].scope, names(at)
+    earlier = [p for p in reversed(range(at)) if outcomes[p].tries and examples[p].scope == scope]
+    for place in chain((p for p in earlier if read & names(p)), earlier):
+        return outcomes[place].tries
+    return frozenset(["ordinary"])
+
+
+def _is_mute(example: Example) -> bool:
+    """Whether it is a doctest with no output, which may have been forgotten."""
+    return example.form == "doctest" and not (example.want or has_assert(tree_of(example.source)))

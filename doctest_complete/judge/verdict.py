@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from doctest_complete.claims.edges import is_ordinary
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.judge.result import Result
@@ -140,7 +139,7 @@ def _trust(found: Findings, support: Support) -> tuple[Any, ...]:
         evidence = "weak" if support.is_unshown_change else "user"
         return evidence, Why.PASSES.of(_yours(found)), _beyond_examples(support), *laws
     if any(check.vouches for check in _claims(found)):
-        why = Why.NO_OUTPUT if any(map(is_ordinary, found.vouching)) else Why.ONLY_EDGES
+        why = Why.NO_OUTPUT if "ordinary" in found.tried(mute=True) else Why.ONLY_EDGES
         return "weak", why.of(_yours(found))
     if support.is_agreed:
         return "agreed", Why.AGREED.of(support.alike, support.sampled)

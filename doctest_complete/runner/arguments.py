@@ -26,6 +26,7 @@ _ROWS = 200
 _YIELDS = 5
 _RESUMED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _CONTAINERS = (dict, list, tuple, set, deque, bytearray)
+DATA = ("ndarray", "DataFrame", "Series")
 _PLAIN = {int, float, complex, bool, str, bytes, frozenset, type(None)}
 
 
@@ -82,8 +83,8 @@ class _Look:
         elif self._is_own(str(kind.__module__)) and not callable(part):
             if id(part) not in self._instances:
                 self._instances.add(id(part))
-                self._add_container(_fields(part))
-        elif kind.__name__ in ("ndarray", "DataFrame", "Series"):
+                self._add_container(fields(part))
+        elif kind.__name__ in DATA:
             self.can_change = True
             with suppress(Exception):
                 self.state += self._array(part) if kind.__name__ == "ndarray" else self._table(part)
@@ -128,7 +129,7 @@ class _Look:
         return afforded
 
 
-def _fields(instance: Any) -> dict[str, object]:
+def fields(instance: Any) -> dict[str, object]:
     """What it holds, but for what reading a `cached_property` has left there."""
     kind: type = type(instance)
     return {name: getattr(instance, name, None) for name in _slots(kind)} | {

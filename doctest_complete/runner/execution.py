@@ -18,6 +18,7 @@ from typing import Any
 from doctest_complete.runner import limits
 from doctest_complete.runner.asserts import compared, miss, tally
 from doctest_complete.runner.canonical import Drained, canonical
+from doctest_complete.runner.edges import inputs_of
 from doctest_complete.runner.faults import exception_line, reduce_fault
 from doctest_complete.runner.messages import NOT_RUN, Order, Signal, Stage
 from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Compiled, Plan, source_lines
@@ -252,8 +253,14 @@ class Execution:
             return self._doctest(case, names)
 
         outcome = self._attempt(plainly, plan.focus, seconds, case)
-        seen: dict[str, Any] = {"changed": small.changed, "reached": small.reached}
-        return replace(outcome, inputs=inputs, tried=small.tried + large.tried, **seen)
+        return replace(
+            outcome,
+            inputs=inputs,
+            tried=small.tried + large.tried,
+            changed=small.changed,
+            reached=small.reached,
+            tries=small.tries | large.tries,
+        )
 
     def _check(self, case: Case, names: dict[str, Any]) -> None:
         exec(case.steps or "", names)
@@ -276,7 +283,7 @@ class Execution:
 
         An exception is judged as doctest would judge it for `case`.
         """
-        reach, step = Reach(self._job.program.filename, focus), self._step
+        reach, step = Reach(self._job.program, focus), self._step
         outcome, asserts = NOT_RUN, tally.count
 
         def attempt() -> None:
@@ -311,6 +318,7 @@ class Execution:
             outcome,
             reached=tuple(dict.fromkeys(reached)),
             changed=reach.changed,
+            tries=inputs_of(reach.calls.values()),
             inputs=inputs,
             lacks=lacks,
             warned=warned,

@@ -13,6 +13,8 @@ from doctest_complete.values.words import has_address
 #: The type of a fault that lies in this package, and not in the code on trial.
 OWN_ERROR = "InternalError"
 Halt = Literal["timeout", "crash", "blocked", "not run"]
+#: What a call into the code tried: a usual input, next to nothing, or one that it refuses.
+Input = Literal["ordinary", "edge", "error"]
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class Outcome:
     yielded: tuple[str, ...] | None = None
     #: The parameters whose arguments the focus changed; None where it got none that can change.
     changed: tuple[str, ...] | None = None
+    #: What its calls into the holes tried.
+    tries: frozenset[Input] = frozenset()
     #: For a failed assert of an equality, the repr of the other side.
     wanted: str = ""
     #: The assignment that a property failed on, or one that plain doctest needs to run it.

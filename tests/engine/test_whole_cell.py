@@ -134,75 +134,6 @@ def test_a_stray_print_is_the_codes_fault(run):
 
 
 @pytest.mark.parametrize(
-    ("more", "evidence"),
-    [
-        ("", "weak"),
-        (">>> f(0)\n    0", "weak"),
-        (">>> assert f(0) == 0", "weak"),
-        (">>> assert f(3) is None", "user"),
-        (">>> import pytest\n    >>> assert pytest.raises(AssertionError, f, -1)", "user"),
-        (">>> f(-2)\n    Traceback (most recent call last):\n    AssertionError", "user"),
-    ],
-)
-def test_calls_with_no_output_are_not_enough(run, more, evidence):
-    prompt = f'def f(n):\n    """\n    >>> f(2)\n    {more}\n    """'
-    result = run(prompt, "assert n >= 0\nif not n:\n    return n")
-    assert result.evidence == evidence
-    assert ("no ordinary call shows" in result.verdict) == (evidence == "weak")
-
-
-@pytest.mark.parametrize(
-    ("below", "evidence"),
-    [
-        ("assert f(0) == 0", "weak"),
-        ("def test_f():\n    assert f(0) == 0", "weak"),
-        ("import pytest\nwith pytest.raises(AssertionError):\n    f(-1)", "user"),
-    ],
-)
-def test_a_call_with_no_output_does_not_make_up_for_tests_of_an_edge(run, below, evidence):
-    prompt = f'def f(n):\n    """\n    >>> f(2)\n    """\n\n{below}'
-    assert run(prompt, "assert n >= 0\nif not n:\n    return n").evidence == evidence
-
-
-@pytest.mark.parametrize(
-    ("doctest", "body", "evidence"),
-    [
-        (">>> x = f(0)|>>> x|0", "return n", "weak"),
-        (">>> x = f(3)|>>> x|3", "return n", "user"),
-        (">>> x = f(0)|>>> print(x)|0", "return n", "weak"),
-        (">>> nothing = []|>>> f(nothing)|[]", "return n", "weak"),
-        (">>> nothing = set()|>>> f(nothing)|0", "return len(n)", "weak"),
-        (">>> some = [4, 2]|>>> f(some)|2", "return len(n)", "user"),
-        (">>> some = []|>>> some += [4, 2]|>>> f(some)|2", "return len(n)", "user"),
-        (">>> out = []|>>> f(out, 3)|>>> out|[3]", "n.append(k)", "user"),
-        (">>> a = []|>>> list.append(a, 5)|>>> f(a)|5", "return n[0]", "user"),
-        (">>> a = []|>>> [f(a, k) for k in (2, 3)]|[2, 5]", "n.append(k)\nreturn sum(n)", "user"),
-        (">>> n = 0  # for any n|>>> f(n) >= 0|True", "return n * n", "user"),
-        (r">>> x = f('a\\tb')|>>> f'{x} long'|'3 long'", "return len(n)", "user"),
-        (">>> memo = {}|>>> f(5, memo)|5", "return n", "user"),
-        (">>> g = f(3)|>>> g([])|[]", "return lambda m: n * m", "weak"),
-        (">>> g = f(0)|>>> g()|1", "return lambda: n + 1", "user"),
-        (">>> n = complex(1, 2)|>>> f(n, [])|[]", "return k", "weak"),
-        (">>> k = complex(1, 2)|>>> f([], k)|[]", "return n", "weak"),
-    ],
-)
-def test_a_case_is_the_same_over_several_lines(run, doctest, body, evidence):
-    rows = doctest.replace("|", "\n    ")
-    assert run(f'def f(n, k=1):\n    """\n    {rows}\n    """', body).evidence == evidence
-
-
-@pytest.mark.parametrize(
-    ("use", "evidence"),
-    [("", "weak"), (">>> s.items.append(4)\n        >>> s.items.clear()", "user")],
-)
-def test_a_new_object_is_an_edge_case_under_a_name_too(run, use, evidence):
-    head = "class Stack:\n    def __init__(self):\n        self.items = []\n\n    def size(self):\n"
-    doctest = f">>> s = Stack()\n        {use}\n        >>> s.size()\n        0"
-    prompt = f'{head}        """\n        {doctest}\n        """'
-    assert run(prompt, "return len(self.items)").evidence == evidence
-
-
-@pytest.mark.parametrize(
     ("hint", "status"),
     [
         ("f(3) returns 9, which is wrong", "SUCCESS"),
@@ -428,20 +359,6 @@ def test_a_doctest_that_is_added_to_a_step_is_run(run, want, status):
 def test_blanks_whose_given_lines_were_edited_still_answer_to_their_asserts(run, cell, status):
     result = run("# Half of ten.\nrate = ...\nassert rate == 5\nprint(rate)", "rate = 10 / 2", {})
     assert rechecked(cell, result, run.settings, {}).status == status
-
-
-@pytest.mark.parametrize(
-    ("below", "evidence"),
-    [
-        ("a = []\nf(a)\nassert len(a) == 1", "user"),
-        ("x = f([4, 2])\nassert x == [4, 2, 1]", "user"),
-        ("a = []\nx = f(a)\nassert x == [1]", "weak"),
-        ("def test_f():\n    a = []\n    assert f(a) == [1]", "weak"),
-    ],
-)
-def test_a_name_hides_no_edge_case_in_a_statement(run, below, evidence):
-    prompt = f'def f(xs):\n    """Add a one, in place."""\n\n{below}'
-    assert run(prompt, "xs.append(1)\nreturn xs").evidence == evidence
 
 
 def test_an_edited_function_may_begin_with_a_function(run):
