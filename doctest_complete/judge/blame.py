@@ -270,11 +270,8 @@ class Blame:
         check, outcome = blocked[0]
         if outcome.lacks:
             return Why.LACKS.of(check.source, outcome.lacks)
-        source = (
-            outcome.fault.failing_line_code
-            if outcome.fault and check.form == "report"
-            else check.source
-        )
+        is_long = check.form == "report" or "\n" in check.source
+        source = outcome.fault.failing_line_code if outcome.fault and is_long else check.source
         return Why.BLOCKED.of(source, outcome.fault.error_message if outcome.fault else "no reason")
 
     def _text(self, node: ast.stmt) -> str:

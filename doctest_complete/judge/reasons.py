@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 _GUARDS = (
-    "Trials cannot use the network, start programs or write outside their temp folder; "
-    "--isolation kernel runs without guards."
+    "Trials cannot use the network, start programs, wait for typing or write outside their temp "
+    "folder; --isolation kernel runs without guards."
 )
 
 

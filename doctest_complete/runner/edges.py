@@ -31,7 +31,8 @@ class SeenCall:
         given = _given(frame, _defaults(source).get(frame.f_code.co_firstlineno, {}))
         self.makes_an_object = frame.f_code.co_name == "__init__"
         self._self = frame.f_locals.get("self")
-        self._empty = [value for value in given[1:] if _size(value) == 0]
+        # Among more arguments, an empty one is where the work is gathered, as in a search.
+        self._empty = [value for value in given[1:] if _size(value) == 0 and len(given) == 2]
         self.kind: Input | None = None
         if given:
             self.kind = "edge" if _is_empty(given[0]) or all(map(_is_slight, given)) else "ordinary"

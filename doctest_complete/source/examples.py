@@ -321,8 +321,9 @@ def _meant_raw(docstring: Docstring) -> bool:
         return False
     if docstring.value is None or _read(docstring)[1]:
         return True
-    # A backslash at the end of an output's line would join the next line to it.
-    if any("\\\n" in f"{each.example.want}\n" for each in as_written):
+    # A backslash that ends a line joins the next to it, as is meant in a long value or error.
+    printed = (e.example for e in as_written if not parse_expression(e.example.want))
+    if any("\\\n" in f"{each.want}\n" and not each.raises for each in printed):
         return True
     # No repr holds a control character, and doctest turns a tab in a source into spaces.
     texts = (f"{each.example.source} {each.example.want} " for each in as_written)

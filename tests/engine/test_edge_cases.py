@@ -127,6 +127,8 @@ def test_it_is_the_value_that_counts_and_not_its_spelling(run, below, empty, som
         ("f(*xs)", "f(0, 0) == 0", "return sum(xs)", "weak"),
         ("f(xs)", "list(f([])) == []", "return (x for x in xs)", "weak"),
         ("f(xs)", "list(f([4, 2])) == [4, 2]", "yield from xs", "user"),
+        ("f(xs, ys)", "f([4, 2], []) == [4, 2]", "return xs + ys", "weak"),
+        ("f(xs, at, path)", "f([4, 2], 0, []) == 4", "return xs[at]", "user"),
         ("f(s, old, new)", "f('ab', 'a', '') == 'b'", "return s.replace(old, new)", "user"),
     ],
 )

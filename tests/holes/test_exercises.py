@@ -168,3 +168,8 @@ def test_a_tab_or_a_last_backslash_in_an_output_means_what_it_shows(output):
     code = f"print({output.replace('    ', '')!r})"
     assert target.notices
     assert plain_doctest(deliver(target, code, passing(target.examples))) == (0, 1)
+
+
+def test_a_backslash_may_carry_a_long_value_on_to_the_next_line():
+    target = cell('def f():\n    """\n    >>> f()\n    [1, \\\n    2]\n    """')
+    assert not target.notices and target.examples[0].want == "[1,     2]"

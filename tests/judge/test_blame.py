@@ -167,3 +167,9 @@ def test_the_cells_own_input_is_held_back_after_the_code_ran_too(asking):
 def test_input_in_the_new_code_fails():
     assert examined(HALF, "return int(input())").failing
     assert not examined('def ask():\n    """Ask."""\n\nprint(ask())', "return input()").failing
+
+
+def test_of_a_long_statement_only_the_line_that_was_stopped_is_quoted():
+    below = "if True:\n    n = int(input())\n    assert twice(n) > n"
+    found = examined(stub("twice(n)", "twice(2)", "4") + below, "return 2 * n", isolation="process")
+    assert str(found.obstacle).startswith("A guard stopped `n = int(input())`")

@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from doctest_complete.runner import open_runner
+from doctest_complete.values import Example
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program, Span, call
 from tests.runner.trying import candidate, examples, halts, outcome, outputs, run
@@ -265,7 +266,24 @@ def test_a_function_is_called_in_the_trial_and_its_value_comes_back_whole(isolat
     assert outcome.value == ["a", None] * 10**6
 
 
-def test_a_closing_testmod_leaves_the_examples_their_first_run(isolation):
+@pytest.mark.parametrize(
+    "below",
+    [
+        "doctest.testmod()",
+        "print(doctest.testmod())\nx = 1",
+        "doctest.run_docstring_examples(f, globals())",
+        "if __name__ == '__main__':\n    doctest.testmod(verbose=True)\n    print('done')",
+    ],
+)
+def test_the_cells_own_run_of_its_doctests_leaves_them_their_first_run(isolation, below):
     source = "def f(seen=[]):\n    '>>> f()'\n    seen += [1]\n    return len(seen)\n"
-    program = Program(f"{source}import doctest\ndoctest.testmod()\n", (Span("f", 3, 4),))
+    program = Program(f"{source}import doctest\n{below}\n", (Span("f", 3, 4),))
     assert outputs(run(program, "f()", "f()", isolation=isolation)) == ["1", "2"]
+
+
+def test_the_end_of_a_recursion_errors_message_is_chance(isolation):
+    program = Program("def f(n):\n    return f(n - 1) if n != 0 else 1", (Span("f", 2, 2),))
+    said = "Traceback (most recent call last):\nRecursionError: maximum recursion depth exceeded"
+    expecting = [Example("f(-1)", said + end) for end in ("", " in comparison")]
+    with open_runner(Settings(isolation=isolation), {}) as runner:
+        assert all(each.passed for each in runner.run(program, tuple(expecting), 30).outcomes)
