@@ -18,6 +18,7 @@ from doctest_complete.judge.audit.audit import discreet_runner, run_doctests
 from doctest_complete.judge.audit.rig import Documented
 from doctest_complete.judge.audit.sites import FunctionSite, lenient
 from doctest_complete.judge.audit.strength import measure
+from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.source.bindings import bound_names
 from doctest_complete.source.syntax import Definition, Function, as_module, first_line
@@ -141,11 +142,12 @@ class Marking:
         own = [s for s in self._sheet.statements if getattr(s.node, "module", "") != "__future__"]
         lines = dict(zip(map(first_line, self._tree.body[::-1]), own[::-1], strict=False))
         asserts = {test.statement for test in self._tests if test.example.form == "statement"}
-        for statement, did in ((lines.get(each.line), each.outcome) for each in trial.stumbles):
+        for node, did in Blame(self.module, trial, None).stumbles:
+            statement = lines.get(first_line(node))
             if did.fault and statement and statement not in asserts and not statement.may_raise:
                 said = f"{statement.place}: {did.fault.brief}"
-                # A name that a blocked statement would have bound is missing by our doing.
-                is_ours = did.fault.error_type == "Blocked" or (did.halt == "blocked" and did.lacks)
+                # Any file that is missing after a block passes for blocked, and may not be.
+                is_ours = did.halt == "blocked" and did.fault.error_type != "FileNotFoundError"
                 (blocked if is_ours else errors).append(said)
         notes = [*errors, *filter(None, [row.note]), *blocked]
         note = f"{notes[0]} (and {len(notes) - 1} more)" if notes[1:] else "".join(notes)

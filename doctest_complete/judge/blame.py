@@ -123,7 +123,7 @@ class Blame:
     def warnings(self) -> tuple[str, ...]:
         # A statement that failed as an example is reported as one.
         judged = [o.fault for o in self._trial.outcomes if o.halt != "blocked"]
-        stopped = (o for _, o in self._stumbles if o.fault not in judged)
+        stopped = (o for _, o in self.stumbles if o.fault not in judged)
         skipped = (
             f"Skipped in the trials: `{o.fault.failing_line_code}` ({o.fault.brief})."
             for o in stopped
@@ -136,7 +136,8 @@ class Blame:
         return (*skipped, *uncopied)
 
     @cached_property
-    def _stumbles(self) -> list[tuple[ast.stmt, Outcome]]:
+    def stumbles(self) -> list[tuple[ast.stmt, Outcome]]:
+        """The top-level statements that failed, or were as good as blocked."""
         failed = {each.line: each.outcome for each in self._trial.stumbles}
         return [
             (node, self._unless_waiting(failed[first_line(node)], has_assert(node)))
@@ -185,7 +186,7 @@ class Blame:
         known = {example.source for example in contract.examples}
         more = [
             (Example(self._text(node), line=node.lineno, form="call"), outcome)
-            for node, outcome in self._stumbles
+            for node, outcome in self.stumbles
             if outcome.reached and self._text(node) not in known
             if not outcome.halt or (outcome.halt in ("timeout", "crash") and has_assert(node))
             if self._module.new_lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))
@@ -238,7 +239,7 @@ class Blame:
         is_whole = cell and not (
             cell.template.first.layout.window or (cell.empty and cell.fillings)
         )
-        for node, outcome in self._stumbles if is_whole else ():
+        for node, outcome in self.stumbles if is_whole else ():
             if outcome.fault and (not outcome.halt or outcome.fault.error_type == "SystemExit"):
                 statement = shortened(self._text(node).partition("\n")[0], 100)
                 yield Why.CELL_RAISES.of(statement, outcome.fault.brief)
@@ -249,7 +250,7 @@ class Blame:
         # One that only lacks a magic line's name may run, unless it uses the untried code.
         stopped = [
             self._body.index(node)
-            for node, outcome in self._stumbles
+            for node, outcome in self.stumbles
             if outcome.halt == "blocked" and (not outcome.lacks or self._text(node) in calls)
         ]
         held = (self._body[at] for at in Flow(self._body).dependents(stopped)) if stopped else ()

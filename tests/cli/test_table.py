@@ -168,6 +168,14 @@ def test_what_needs_a_blocked_statement_is_no_error(shell):
     assert (code_, status) == (0, "SKIPPED") and note.startswith("cell 2: Blocked")
 
 
+def test_waiting_for_typing_is_no_error(shell):
+    save(code(TWICE), code("n = int(input('How many? '))"), code("print(twice(n))"))
+    code_, rows = marked(shell, "lab.ipynb")
+    status, *_, note = rows["lab.ipynb", ""]
+    assert (code_, status, rows["lab.ipynb", "twice"][0]) == (0, "SKIPPED", "PASSED")
+    assert note.startswith("cell 2: EOFError")
+
+
 @pytest.mark.parametrize(("body", "status"), [("2 * n", "PASSED"), ("n", "FAILED")])
 def test_a_helper_of_the_tests_may_stand_in_the_prompt(shell, body, status):
     head, below = (
