@@ -102,6 +102,7 @@ class NotebookPickler(cloudpickle.Pickler):
         self.parcel = _Parcel(limit, weight)
         super().__init__(self.parcel, protocol=5, buffer_callback=self.parcel.attach)
         self._namespace, self._uses = namespace, uses
+        self._nan = getattr(sys.modules.get("numpy"), "nan", object())
         self._holdings = functools.cache(holdings)
         self._holders: dict[int, definitions.Holder] = {}
         self._is_lossy: Callable[[type], bool] = functools.cache(_pickles_itself)
@@ -109,6 +110,10 @@ class NotebookPickler(cloudpickle.Pickler):
     def copy(self, name: str, value: object) -> Copied:
         self.dump(value)
         return self.parcel.take(name)
+
+    def persistent_id(self, value: object) -> str | None:
+        """Pickle makes each float anew, and code asks whether one `is np.nan`."""
+        return "numpy" if value is self._nan else None
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
@@ -220,9 +225,14 @@ def _known_size(value: Any) -> int:
     return 0
 
 
+class _Unpickler(pickle.Unpickler):
+    def persistent_load(self, module: str) -> Any:
+        return definitions.imported(module, "nan")
+
+
 def rebuilder(values: list[Copied], names: dict[str, Any]) -> Callable[[], Any]:
     """Each call rebuilds the next value of one `NotebookPickler`, on a trial's globals."""
     definitions.trial_globals = names
     stream = io.BytesIO(b"".join(value.data for value in values))
     buffers = [buffer for value in values for buffer in value.buffers]
-    return pickle.Unpickler(stream, buffers=buffers).load
+    return _Unpickler(stream, buffers=buffers).load

@@ -364,3 +364,12 @@ def test_a_table_that_the_kernel_built_with_hash_is_doubted():
     names = notebook("\n".join(cells)) | {"_ih": cells}
     assert "`table` was built" in outcome("", ("table[hash('bob')]", "1"), namespace=names).doubt
     assert not outcome("", ("hash(keys[0]) * 0", "1"), namespace=names).doubt
+
+
+def test_numpys_nan_is_still_that_very_object_and_no_other_is():
+    names = notebook("""
+        import numpy as np, pandas as pd
+        rows = [np.nan, float("nan")]
+        t = pd.Series(["x", np.nan], dtype=object)
+        """)
+    assert_as_in_the_notebook(names, "[x is np.nan for x in rows]", "t[1] is np.nan")
