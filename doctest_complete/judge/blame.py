@@ -271,9 +271,9 @@ class Blame:
         check, outcome = blocked[0]
         if outcome.lacks:
             return Why.LACKS.of(check.source, outcome.lacks)
-        is_long = check.form == "report" or "\n" in check.source
-        source = outcome.fault.failing_line_code if outcome.fault and is_long else check.source
-        return Why.BLOCKED.of(source, outcome.fault.error_message if outcome.fault else "no reason")
+        fault, rows = outcome.fault or Fault("", "no reason"), check.source.split("\n")
+        line = fault.failing_line_code if rows[1:] else ""
+        return Why.BLOCKED.of(line or rows[-1].strip(), fault.error_message)
 
     def _text(self, node: ast.stmt) -> str:
         return ast.get_source_segment(self._module.source, node) or ast.unparse(node)

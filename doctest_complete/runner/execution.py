@@ -297,7 +297,8 @@ class Execution:
         if error is not None and self._search.failure:
             inputs, error = self._search.failure
         if error is not None:
-            cause = self._watch.cause or error
+            # A library may catch a refusal and try again. Only the last reaches the user's line.
+            cause = error if isinstance(error, Blocked) else self._watch.cause or error
             outcome = _raised(case, cause) if case else _failed(cause)
         halt = self._watch.halt or (None if outcome.passed or error is None else self._halt(error))
         if halt and (stopper := self._watch.cause or error) is not None:

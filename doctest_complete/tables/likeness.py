@@ -32,7 +32,7 @@ def fingerprint(values: Sequence[Any], printed: str = "", figures: Sequence[Any]
     try:
         drawn = [list(_drawn(axes)) for figure in figures for axes in figure.axes]
         return hashlib.sha256(ascii(_data([values, printed, drawn])).encode()).hexdigest()
-    except (_Incomparable, RecursionError):
+    except Exception:  # Any value may be an outcome, even a class whose `tolist` needs an object.
         return ""
 
 

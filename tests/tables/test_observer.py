@@ -106,7 +106,9 @@ def test_outcomes_differ_only_in_more_than_layout(one, other, is_alike):
     assert (observed(one, t=T)["digest"] == observed(other, t=T)["digest"]) == is_alike
 
 
-@pytest.mark.parametrize("code", ["t.groupby('k')", "plt.table([['a']])", "np.zeros(3_000_000)"])
+@pytest.mark.parametrize(
+    "code", ["t.groupby('k')", "plt.table([['a']])", "np.zeros(3_000_000)", "type(t.v)", "np.int8"]
+)
 def test_what_cannot_be_compared_has_no_fingerprint(code):
     assert observed(code, t=T)["digest"] == ""
 

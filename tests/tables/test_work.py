@@ -290,6 +290,12 @@ def test_a_blocked_step_is_unverified_and_has_no_effect(step, tmp_path):
     assert (result.status, result.needs_kernel, path.exists()) == ("UNVERIFIED", True, False)
 
 
+def test_the_blocked_line_is_named_though_the_library_tried_twice(step, tmp_path):
+    line = f"np.savez({str(tmp_path / 'out.npz')!r}, t=t)"
+    result = step("save t", small(), f"import numpy as np\n{line}\nlen(t)").final()
+    assert f"A guard stopped `{line}`" in result.verdict
+
+
 def test_a_trial_in_the_kernel_leaves_the_table_alone(step):
     names = {"t": pd.DataFrame(MONEY)}
     result = step("convert amount in t", names, PARSE, isolation="kernel").final()
