@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from doctest_complete.claims.contract import Contract, with_inputs_for_promises
 from doctest_complete.claims.inputs import set_up_for
+from doctest_complete.claims.judging.rewriting import prints_in_any_order
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.evidence import Scales
@@ -15,6 +16,8 @@ from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.indirect import Scout
 from doctest_complete.judge.refusal import refusal
 from doctest_complete.runner.options import reseed
+from doctest_complete.runner.set_order import makes_a_set
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import row_at
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
@@ -23,6 +26,7 @@ from doctest_complete.values.words import shortened
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
 PATIENCE = 5
+_BY_LUCK = "It passes only in one order of a set of strings, and each kernel has another."
 _DOCTESTS = ("doctest", "elsewhere", "pair", "property")
 
 
@@ -77,13 +81,10 @@ class Examiner:
 
     def varies(self, candidate: Candidate, found: Findings) -> bool:
         """Whether code that looks as if it might vary does so."""
-        # Strings that went through a set change order only from one process to the next.
-        if any(outcome.holds_strings for outcome in found.answers.values()):
-            return True
-        calls = list(found.answers)
-        trial = self.calls(candidate.program, calls * 2, self.timeout)
-        outputs = [outcome.got for outcome in trial.outcomes]
-        return outputs[: len(calls)] != outputs[len(calls) :]
+        calls, module = list(found.answers), candidate.program
+        first = [each.got for each in self.calls(module, calls, self.timeout).outcomes]
+        again = self.calls(replace(module, turns_sets=True), calls * 2, self.timeout).outcomes
+        return [each.got for each in again] != first * 2 or any(map(prints_in_any_order, first))
 
     def is_repeatable(self, candidate: Candidate, found: Findings) -> bool:
         """Whether its probes give the same in another trial, whatever the code looks like."""
@@ -107,6 +108,11 @@ class Examiner:
         # What a probe once showed about a promise still holds when the probes are left out.
         earlier = self._probed.setdefault((candidate, sealed), {})
         found = blame.findings(contract, earlier)
+        if found.sound and not self.runner.is_live and makes_a_set(tree_of(module.source)):
+            trial = self._examples(replace(module, turns_sets=True), contract)
+            turned = Blame(module, trial, candidate, strict=self._strict)
+            if (unlucky := turned.findings(contract, earlier)).failing:
+                blame, found = turned, replace(unlucky, diagnosis=f"{unlucky.diagnosis} {_BY_LUCK}")
         stopped = any(outcome.halt in ("timeout", "crash") for outcome in found.outcomes)
         # Probes cannot raise a candidate that fails the user's examples.
         is_lost = contract.own and any(check.form != "promise" for check in found.failing)

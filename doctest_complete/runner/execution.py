@@ -9,7 +9,7 @@ import io
 import linecache
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from types import CodeType, FunctionType, ModuleType
@@ -36,7 +36,6 @@ from doctest_complete.values.trials import Halt, Outcome, Span
 from doctest_complete.values.words import with_blank_lines_marked
 
 _YIELDED = 101
-_NESTING = 4
 _PASSED = Outcome(passed=True)
 _NOT_DATA = (FunctionType, ModuleType, type)
 _TOO_DEEP = "RecursionError: maximum recursion depth exceeded"
@@ -336,9 +335,7 @@ class Execution:
         if shown is None:
             return Outcome(passed, _as_want(got), canonical=canonical(None, got) if got else "")
         printed, value = shown
-        outcome = Outcome(
-            passed, _as_want(got), type(value).__name__, holds_strings=_holds_strings(value)
-        )
+        outcome = Outcome(passed, _as_want(got), type(value).__name__)
         if not passed and frames.library(value) == "pandas":
             outcome = replace(outcome, has_padded_text=frames.has_padded_text(value))
         try:
@@ -406,20 +403,6 @@ def _raised(case: Case, error: BaseException) -> Outcome:
     )
     got = _as_want(f"{TRACEBACK_HEADER}\n{line[: limits.OUTPUT_CHARACTERS]}")
     return Outcome(passed, got, canonical=_raises(error), fault=reduce_fault(error))
-
-
-def _holds_strings(value: object) -> bool:
-    """
-    >>> _holds_strings([("a", 1), ("b", 2)]), _holds_strings(["a"]), _holds_strings([1, 2])
-    (True, False, False)
-    """
-    is_several = False
-    for _ in range(_NESTING):
-        if type(value) not in (list, tuple, dict, set) or not isinstance(value, Collection):
-            break
-        is_several |= len(value) > 1
-        value = next(iter(value), None)
-    return is_several and isinstance(value, str)
 
 
 def _raises(error: BaseException) -> str:

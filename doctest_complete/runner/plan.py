@@ -15,6 +15,7 @@ from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.asserts import instrument
 from doctest_complete.runner.decoys import overlaps, with_decoy
 from doctest_complete.runner.messages import Order
+from doctest_complete.runner.set_order import turn_sets
 from doctest_complete.runner.swallowed import harnesses, unswallow
 from doctest_complete.source.syntax import Function, as_module, first_line
 from doctest_complete.values import Example
@@ -116,6 +117,9 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
         is_apart = program.new_lines.isdisjoint(range(first, last + 1))
         if is_apart and program.focus is not None:
             _skip_doctest_runs(node)
+        for part in nodes_in(node, ast.stmt) if program.turns_sets else ():
+            if part.lineno in program.new_lines:
+                turn_sets(part)
         if has_asserts and is_apart:
             if index in cases or any(isinstance(n, ast.Assert | Function) for n in ast.walk(node)):
                 unswallow(node, on_trial, program.new_lines)

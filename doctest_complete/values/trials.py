@@ -44,6 +44,8 @@ class Program:
     sealed: bool = False
     #: If set, the code in the holes is taken out, and they give this expression instead.
     decoy: str = ""
+    #: Whether the code on trial goes through its sets of strings backwards.
+    turns_sets: bool = False
 
     @property
     def is_file(self) -> bool:
@@ -93,8 +95,6 @@ class Outcome:
     inputs: str = ""
     #: The name that it lacked, where it raised a NameError.
     lacks: str = ""
-    #: Whether the value is a container with several strings, whose order a set may have chosen.
-    holds_strings: bool = False
     #: Whether the value is a table with spaces round a text, which could pass for its layout.
     has_padded_text: bool = False
     #: How many of the program's asserts it ran.

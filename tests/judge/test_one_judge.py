@@ -88,6 +88,19 @@ OF_CODE = {
         doctest=FOUR,
         below="def test_it():\n    assert twice(3) == 6 and seen == [3]",
     ),
+    **{
+        f"a set's order is luck, for {order}": rule(
+            {FAILS},
+            "return ''.join(set(n))",
+            doctest=f">>> twice('abab')\n{order!r}",
+            # These run the examples once, as plain doctest does.
+            instead={path: {PASSES, FAILS} for path in (paths.check, paths.doctests_magic)},
+        )
+        for order in ("ab", "ba")
+    },
+    "a set in order is no luck": rule(
+        TRUSTED, "return ''.join(sorted(set(n)))", doctest=">>> twice('abab')\n'ab'"
+    ),
     "a failing property fails": rule(
         {FAILS},
         "return n + 4",

@@ -12,10 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from doctest_complete.claims.inputs import is_edge
+from doctest_complete.claims.judging.rewriting import prints_in_any_order
 from doctest_complete.judge.audit.mutants import Mutant
 from doctest_complete.judge.audit.rig import Rig, Script, script_in
-from doctest_complete.judge.audit.sites import OUT_OF_STEPS, reordered
+from doctest_complete.judge.audit.sites import OUT_OF_STEPS
 from doctest_complete.runner.options import reseed
+from doctest_complete.runner.set_order import turn_sets
 from doctest_complete.source.bindings import parameters
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import spelt
@@ -103,9 +105,10 @@ class Proposer:
             first = [
                 script for script in first if script in again and script[-1:] and script[-1].raises
             ]
-        turned = self._rig.run([self._home.script, *candidates], change=reordered)[1:]
+        turned = self._rig.run([self._home.script, *candidates], change=turn_sets)[1:]
         in_any_order = set(map(_observed, candidates, turned))
-        return [script for script in first if script and script in in_any_order]
+        first = [script for script in first if script and script in in_any_order]
+        return [each for each in first if not any(prints_in_any_order(e.want) for e in each)]
 
     def _shows(self, bugs: Sequence[Mutant]) -> dict[Script, list[Mutant]]:
         """For each start of a candidate, the bugs that change its last output."""

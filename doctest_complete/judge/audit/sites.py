@@ -26,14 +26,7 @@ OUT_OF_STEPS = "it took too many steps"
 #: The first lines of the statements that a `watched` version has run.
 LINES = "_planted[1]"
 
-# The third item turns a set round, unless it holds only numbers, whose order is always the same.
-# A notebook may have given `set` or `type` another meaning.
-_PRELUDE = """\
-_planted = [0, {0}, lambda it, python=__import__("builtins"): (
-    python.dict.fromkeys([*it][::-1]).keys()
-    if python.type(it) in (python.set, python.frozenset) and python.len(it) > 1
-    and not {*python.map(python.type, it)} <= {python.int, python.float} else it)]
-"""
+_PRELUDE = "_planted = [0, {0}]\n"
 _COUNT = f"""\
 {STEPS} += 1
 if {STEPS} > {{limit}}: raise TimeoutError({OUT_OF_STEPS!r})
@@ -95,24 +88,6 @@ def watched(function: Function) -> None:
             for at, each in reversed(list(enumerate(block if isinstance(block, list) else ()))):
                 if isinstance(each, ast.stmt) and not is_docstring(each):
                     block[at:at] = _statements(f"{LINES}.add({each.lineno})", each)
-
-
-def reordered(function: Function) -> None:
-    """Have it go through its sets in another order, as it may in another process."""
-
-    def turned(value: ast.expr) -> ast.expr:
-        if isinstance(value, ast.Starred):
-            return ast.Starred(turned(value.value), value.ctx)
-        third = ast.Subscript(ast.Name("_planted", ast.Load()), ast.Constant(2), ast.Load())
-        return ast.Call(third, [value], [])
-
-    for node in [node for statement in function.body for node in ast.walk(statement)]:
-        if isinstance(node, ast.Call):
-            node.args = list(map(turned, node.args))
-        elif isinstance(node, ast.For | ast.comprehension):
-            node.iter = turned(node.iter)
-        elif isinstance(node, ast.Return | ast.YieldFrom | ast.FormattedValue) and node.value:
-            node.value = turned(node.value)
 
 
 def lenient(statements: list[ast.stmt], prelude: str, filename: str) -> Program:
