@@ -111,7 +111,8 @@ class Examiner:
         if found.sound and not self.runner.is_live and makes_a_set(tree_of(module.source)):
             trial = self._examples(replace(module, turns_sets=True), contract)
             turned = Blame(module, trial, candidate, strict=self._strict)
-            if (unlucky := turned.findings(contract, earlier)).failing:
+            unlucky = turned.findings(contract, earlier)
+            if unlucky.failing and not any(each.halt == "timeout" for each in trial.outcomes):
                 blame, found = turned, replace(unlucky, diagnosis=f"{unlucky.diagnosis} {_BY_LUCK}")
         stopped = any(outcome.halt in ("timeout", "crash") for outcome in found.outcomes)
         # Probes cannot raise a candidate that fails the user's examples.

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from doctest_complete.claims.contract import Contract
@@ -20,6 +19,9 @@ from doctest_complete.values.trials import Input, Outcome
 
 if TYPE_CHECKING:
     from doctest_complete.tables.observer import Observation
+
+#: Where the code takes no input, there is no other case.
+_ORDINARY = frozenset[Input](["ordinary"])
 
 
 @dataclass(frozen=True)
@@ -213,9 +215,8 @@ def _tries(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) ->
         return outcomes[at].tries
     scope, read = examples[at].scope, names(at)
     earlier = [p for p in reversed(range(at)) if outcomes[p].tries and examples[p].scope == scope]
-    for place in chain((p for p in earlier if read & names(p)), earlier):
-        return outcomes[place].tries
-    return frozenset(["ordinary"])
+    related = [place for place in earlier if read & names(place)] or earlier[:1]
+    return frozenset(each for p in related for each in outcomes[p].tries) or _ORDINARY
 
 
 def _is_mute(example: Example) -> bool:

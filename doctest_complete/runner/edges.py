@@ -2,51 +2,63 @@
 
 from __future__ import annotations
 
-import dis
+import ast
+import gc
 import inspect
+import linecache
+import traceback
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
 from numbers import Number
-from types import FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from doctest_complete.claims.trees import value_of
+from doctest_complete.claims.stated.cell import has_assert
+from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.arguments import DATA, fields
 from doctest_complete.source import inert
-from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import Function, definitions, first_line
+from doctest_complete.source.bindings import gives_a_value, tree_of
+from doctest_complete.source.syntax import first_line
 from doctest_complete.values.trials import Input
 
 _CONTAINERS = (list, tuple, set, frozenset, dict, deque, range)
-#: The instructions at which a frame is left without an exception.
-_LEAVES = ("RETURN", "YIELD", "RESUME")
+_RAISES = ("raises", "assertRaises", "assert_raises")
 
 
 class SeenCall:
-    """One call into the code on trial. `kind` is None where it has no input to speak of."""
+    """The call by which a claim came to a hole. `kind` is None where it had no input."""
 
-    def __init__(self, frame: FrameType, source: str) -> None:
-        given = _given(frame, _defaults(source).get(frame.f_code.co_firstlineno, {}))
+    def __init__(self, hole: FrameType) -> None:
+        cell = hole.f_code.co_filename
+        stack = [frame for frame, _ in traceback.walk_stack(hole)][:0:-1]
+        own = [f for f in stack if f.f_code.co_filename.startswith((cell, "<example"))]
+        # The claim may have called a function that only passes its work on to the hole.
+        callers = (f for f in own if f.f_code.co_firstlineno in _workers(_source(f)))
+        frame = next((each for each in callers if any(_given(each))), hole)
+        objects, given = _given(frame)
         self.makes_an_object = frame.f_code.co_name == "__init__"
-        self._self = frame.f_locals.get("self")
-        # Among more arguments, an empty one is where the work is gathered, as in a search.
-        self._empty = [value for value in given[1:] if _size(value) == 0 and len(given) == 2]
-        self.kind: Input | None = None
-        if given:
-            self.kind = "edge" if _is_empty(given[0]) or all(map(_is_slight, given)) else "ordinary"
+        self._expects_an_error = any(f.f_lineno in _meant_to_raise(_source(f)) for f in own)
+        self._has_input = bool(objects or given)
+        self._starts_empty = bool(given) and (_size(given[0]) == 0 or _is_no_text(given[0]))
+        self._are_slight = all(map(_is_slight, given))
+        #: What makes it an edge case unless the call fills it, as it does a memo or a new stack.
+        self._empty = [value for value in given[1:] if _size(value) == 0]
+        self._has_state = not all(map(_is_slight, objects))
+        self._objects = objects
 
-    def left(self, frame: FrameType, gave: object) -> None:
-        """An empty argument that the call fills, such as a memo, makes no edge case."""
-        if not dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith(_LEAVES):
-            self.kind = "error"
-        elif any(_size(value) == 0 for value in self._empty):
-            self.kind = "edge"
-        elif self.kind is None and self._self is not None and gave is not None:
-            # A method with no arguments is about its object, as in `Stack().size()`.
-            is_blank = _is_empty(self._self) if type(gave) is bool else _is_nothing(gave)
-            self.kind = "edge" if is_blank else "ordinary"
+    def look(self) -> None:
+        """While it runs, and as it ends."""
+        self._empty = [value for value in self._empty if _size(value) == 0]
+        self._has_state = self._has_state or not all(map(_is_slight, self._objects))
+
+    @property
+    def kind(self) -> Input | None:
+        if self._expects_an_error:
+            return "error"
+        is_edge = self._starts_empty or self._empty or (self._are_slight and not self._has_state)
+        return None if not self._has_input else "edge" if is_edge else "ordinary"
 
 
 def inputs_of(calls: Collection[SeenCall]) -> frozenset[Input]:
@@ -55,36 +67,54 @@ def inputs_of(calls: Collection[SeenCall]) -> frozenset[Input]:
     return frozenset(call.kind for call in telling if call.kind)
 
 
-def _given(frame: FrameType, defaults: Mapping[str, object]) -> list[object]:
-    """The arguments, without those at their defaults, unless a function then has none."""
-    names, rest, _, values = inspect.getargvalues(frame)
-    named = [n for n in names if n in values and n.isidentifier() and n not in ("self", "cls")]
-    given = [values[n] for n in named if n not in defaults or _differs(values[n], defaults[n])]
-    given += values.get(rest or "", ())
-    return given if given or named != names else [values[name] for name in named]
+def _source(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
-def _differs(value: object, default: object) -> bool:
-    """A default that is no literal is `...`, and its parameter is taken to have been left alone."""
-    with suppress(Exception):  # A list may hold arrays, which cannot be compared.
-        return default is not ... and (type(value) is not type(default) or value != default)
-    return True
+@lru_cache(maxsize=8)
+def _workers(source: str) -> set[int]:
+    """The first lines of the functions that are no tests, nor helpers of tests."""
+    functions = nodes_in(tree_of(source), ast.FunctionDef)
+    return {first_line(node) for node in functions if gives_a_value(node) and not has_assert(node)}
 
 
-@lru_cache(maxsize=1)
-def _defaults(source: str) -> dict[int, dict[str, object]]:
-    """Those of each function, by its first line."""
-    found = {}
-    for *_, node in definitions(tree_of(source)):
-        if isinstance(node, Function):
-            args = node.args
-            last = reversed(args.posonlyargs + args.args)
-            pairs = [
-                *zip(last, reversed(args.defaults), strict=False),
-                *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-            ]
-            found[first_line(node)] = {arg.arg: value_of(node) for arg, node in pairs if node}
-    return found
+@lru_cache(maxsize=8)
+def _meant_to_raise(source: str) -> set[int]:
+    lines = set[int]()
+    for node in ast.walk(tree_of(source)):
+        match node:
+            case ast.With([ast.withitem(ast.Call(head)), *_]) | ast.Call(head):
+                is_meant = last_name(head).startswith(_RAISES)
+            case ast.Try(handlers=[ast.ExceptHandler(body=[ast.Pass()]), *_]):
+                is_meant = has_assert(node)
+            case _:
+                continue
+        lines.update(range(node.lineno, (node.end_lineno or 0) + 1) if is_meant else ())
+    return lines
+
+
+def _given(frame: FrameType) -> tuple[list[object], list[object]]:
+    """The object of a method, if it holds anything, and the arguments that are no defaults."""
+    names, rest, keywords, values = inspect.getargvalues(frame)
+    objects = [values["self"]] if names[:1] == ["self"] and _held(values["self"]) else []
+    first = values.get(names[0]) if names else None
+    is_bound = names[:1] == ["self"] or (names[:1] == ["cls"] and inert.is_a(first, type))
+    named = {n: values[n] for n in names[is_bound:] if n in values and n.isidentifier()}
+    defaults = _defaults(frame.f_code, id(frame.f_code))
+    given = [value for name, value in named.items() if value is not defaults.get(name, ...)]
+    with suppress(Exception):  # The function may have bound these two names anew.
+        given += [*values.get(rest or "", ()), *values.get(keywords or "", {}).values()]
+    return objects, given if given or objects else list(named.values())
+
+
+@lru_cache(maxsize=64)
+def _defaults(code: CodeType, identity: int) -> dict[str, object]:
+    """A frame does not say which function it runs. Equal code may have other defaults."""
+    for function in gc.get_referrers(code):
+        if type(function) is FunctionType:
+            parameters = inspect.signature(function, follow_wrapped=False).parameters
+            return {name: parameter.default for name, parameter in parameters.items()}
+    return {}
 
 
 def _size(value: Any) -> int | None:
@@ -96,17 +126,20 @@ def _size(value: Any) -> int | None:
     return None
 
 
+def _held(value: object) -> list[object]:
+    """The attributes of one of the user's objects, or itself where it is a container."""
+    if _size(value) is not None:
+        return [value]
+    return [] if inert.is_library(inert.home(value)) else list(fields(value).values())
+
+
+def _is_no_text(value: object) -> bool:
+    return type(value) is str and not value
+
+
 def _is_nothing(value: object) -> bool:
-    is_scalar = value is None or issubclass(type(value), Number | str | bytes)
-    return not value if is_scalar else _size(value) == 0
-
-
-def _is_empty(value: object) -> bool:
-    """A text or a container with nothing in it, or an object that holds only such values."""
-    held = fields(value).values() if _size(value) is None else ()
-    if held:
-        return all(map(_is_nothing, held))
-    return value == "" if type(value) is str else _size(value) == 0
+    is_scalar = issubclass(type(value), Number | str | bytes | None)
+    return not value if is_scalar and inert.is_library(inert.home(value)) else _size(value) == 0
 
 
 def _is_slight(value: Any) -> bool:
@@ -114,5 +147,7 @@ def _is_slight(value: Any) -> bool:
     >>> [_is_slight(value) for value in (0, None, "", [5], -3, [0, 0], ["ab"], [[1, 2]])]
     [True, True, True, True, False, False, False, False]
     """
-    is_single = type(value) is list and len(value) == 1 and issubclass(type(value[0]), Number)
-    return is_single or _is_nothing(value)
+    is_single = (
+        type(value) is list and len(value) == 1 and issubclass(type(value[0]), Number | None)
+    )
+    return is_single or all(map(_is_nothing, _held(value) or [value]))

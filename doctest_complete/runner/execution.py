@@ -38,6 +38,7 @@ from doctest_complete.values.words import with_blank_lines_marked
 _YIELDED = 101
 _PASSED = Outcome(passed=True)
 _NOT_DATA = (FunctionType, ModuleType, type)
+_TESTMOD_NAMES = {"doctest", "testmod", "print", "__name__"}
 _TOO_DEEP = "RecursionError: maximum recursion depth exceeded"
 #: On a large input a property gets this long, and these errors say nothing about it.
 _LARGE_SECONDS = 0.5
@@ -79,26 +80,32 @@ class Execution:
             self._emit(Stage("statement", limits.LOAD_SECONDS))
             self._emit(Outcome(False, fault=reduce_fault(plan.error)))
             return
-        with self._captured(), self._search:
-            is_loaded = all(self._load(statement, plan) for statement in plan.statements)
-        if is_loaded:
-            # Afresh, as the cell may have changed where output and warnings go.
-            with self._captured(), self._search:
-                self._run_examples(plan)
+        # The examples are written for their first run, which a closing `testmod` would take.
+        closing = [each for each in plan.statements[-1:] if _only_runs_doctests(each)]
+        before = plan.statements[:-1] if closing else plan.statements
+        if self._load_all(before, plan) and self._run_examples(plan) and closing:
+            self._load_all(closing, plan)
 
-    def _run_examples(self, plan: Plan) -> None:
+    def _load_all(self, statements: list[Compiled], plan: Plan) -> bool:
+        with self._captured(), self._search:
+            return all(self._load(statement, plan) for statement in statements)
+
+    def _run_examples(self, plan: Plan) -> bool:
+        """Says whether the trial can go on."""
         # Like doctest, give each docstring a copy of the module's names.
         scopes: dict[str, dict[str, Any]] = defaultdict(self._names.copy)
-        self._begin(Stage("examples", self._job.example_seconds))
-        for index, case in enumerate(plan.cases):
-            if case.example.form in (*OWN_STATEMENTS, "promise") or case.flags & doctest.SKIP:
-                self._emit(self._with_compiled(self._loaded.get(index, NOT_RUN)))
-                continue
-            outcome = self._try(case, scopes[case.example.scope], plan)
-            outcome = self._unwritten.doubting(outcome, case.example.source)
-            self._emit(self._with_compiled(outcome))
-            if outcome.halt in ("timeout", "crash"):
-                return
+        with self._captured(), self._search:
+            self._begin(Stage("examples", self._job.example_seconds))
+            for index, case in enumerate(plan.cases):
+                if case.example.form in (*OWN_STATEMENTS, "promise") or case.flags & doctest.SKIP:
+                    self._emit(self._with_compiled(self._loaded.get(index, NOT_RUN)))
+                    continue
+                outcome = self._try(case, scopes[case.example.scope], plan)
+                outcome = self._unwritten.doubting(outcome, case.example.source)
+                self._emit(self._with_compiled(outcome))
+                if outcome.halt in ("timeout", "crash"):
+                    return False
+        return True
 
     def _load(self, statement: Compiled, plan: Plan) -> bool:
         seconds = self._job.statement_seconds
@@ -276,7 +283,7 @@ class Execution:
 
         An exception is judged as doctest would judge it for `case`.
         """
-        reach, step = Reach(self._job.program, focus), self._step
+        reach, step = Reach(self._job.program.filename, focus), self._step
         outcome, asserts = NOT_RUN, tally.count
 
         def attempt() -> None:
@@ -373,6 +380,13 @@ class Execution:
                 yield
         finally:
             sys.stdout, sys.displayhook = before
+
+
+def _only_runs_doctests(statement: Compiled) -> bool:
+    if not statement.optional or statement.case is not None:
+        return False
+    found = references.in_code(statement.code)
+    return "testmod" in found.words and found.reads | found.binds <= _TESTMOD_NAMES
 
 
 def _is_same(items: list[object], others: list[object] | None) -> bool:

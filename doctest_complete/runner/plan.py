@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import CodeType
 
-from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.asserts import instrument
 from doctest_complete.runner.decoys import overlaps, with_decoy
 from doctest_complete.runner.messages import Order
@@ -115,11 +114,8 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
             continue  # Compiled alone, a string would become the module's docstring.
         first, last = first_line(node), node.end_lineno or node.lineno
         is_apart = program.new_lines.isdisjoint(range(first, last + 1))
-        if is_apart and program.focus is not None:
-            _skip_doctest_runs(node)
-        for part in nodes_in(node, ast.stmt) if program.turns_sets else ():
-            if part.lineno in program.new_lines:
-                turn_sets(part)
+        if program.turns_sets:
+            turn_sets(node, program.new_lines)
         if has_asserts and is_apart:
             if index in cases or any(isinstance(n, ast.Assert | Function) for n in ast.walk(node)):
                 unswallow(node, on_trial, program.new_lines)
@@ -132,15 +128,6 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
             optional=(is_apart and program.focus is not None) or index in cases,
             case=cases.get(index),
         )
-
-
-def _skip_doctest_runs(statement: ast.stmt) -> None:
-    """Examples are written for their first run, which the cell's own `testmod()` would take."""
-    for node in nodes_in(statement, ast.Expr):
-        match node.value:
-            case ast.Call(ast.Name("print"), [ast.Call(runner)]) | ast.Call(runner):
-                if last_name(runner) in ("testmod", "run_docstring_examples"):
-                    node.value = runner  # It still fails where it was not imported.
 
 
 def _places(job: Order, tree: ast.Module) -> dict[int, int]:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Container
 from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.asserts import calling
 from doctest_complete.source.bindings import mentioned_names
 
-#: Calls that only go through their arguments, so that a list may stand in for a set.
-_READERS = {
-    *("list", "tuple", "sorted", "min", "max", "iter", "enumerate", "zip", "map", "filter"),
-    *("join", "extend", "fromkeys", "Counter", "deque", "print", "str", "repr"),
+#: Calls that only go through their first argument, or through all, so that a list may stand in.
+_READ_ONE = {
+    *("list", "tuple", "sorted", "min", "max", "iter", "enumerate", "str", "repr", "join"),
+    *("fromkeys", "Counter", "deque", "islice", "combinations", "permutations"),
 }
+_READ_ALL = {"zip", "map", "filter", "print", "chain", "product"}
 
 
 class _Items(list[Any]):
@@ -28,7 +30,9 @@ def turned(value: Any) -> Any:
     >>> turned({1, 2}), turned(letters) == list(letters)
     ({1, 2}, False)
     """
-    items = list(value) if type(value) in (set, frozenset) else []
+    if type(value) not in (set, frozenset) or len(value) < 2:
+        return value
+    items = list(value)
     parts = (part for item in items for part in (item if type(item) is tuple else [item]))
     return _Items(items[::-1]) if any(type(part) in (str, bytes) for part in parts) else value
 
@@ -38,13 +42,24 @@ def makes_a_set(tree: ast.AST) -> bool:
     return is_spelt or not mentioned_names(tree).isdisjoint(("set", "frozenset"))
 
 
-def turn_sets(tree: ast.AST) -> None:
+def turn_sets(tree: ast.AST, lines: Container[int] | None = None) -> None:
+    """On these lines. With None it is on all, and in any call, though a list may not do there."""
     for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Call) and last_name(node.func) in _READERS:
-            node.args = [a if isinstance(a, ast.Starred) else calling(turned, a) for a in node.args]
+        place = node.iter if isinstance(node, ast.comprehension) else node
+        if lines is not None and getattr(place, "lineno", 0) not in lines:
+            continue
+        if isinstance(node, ast.Call):
+            for at, each in enumerate(node.args if lines is None else _read_by(node)):
+                node.args[at] = each if isinstance(each, ast.Starred) else calling(turned, each)
         elif isinstance(node, ast.For | ast.comprehension):
             node.iter = calling(turned, node.iter)
         elif isinstance(node, ast.Starred | ast.YieldFrom | ast.FormattedValue):
             is_read = not isinstance(getattr(node, "ctx", None), ast.Store)
             node.value = calling(turned, node.value) if is_read else node.value
     ast.fix_missing_locations(tree)
+
+
+def _read_by(call: ast.Call) -> list[ast.expr]:
+    name = last_name(call.func)
+    chooses = name in ("min", "max") and call.args[1:]
+    return call.args if name in _READ_ALL else call.args[: name in _READ_ONE and not chooses]

@@ -17,7 +17,7 @@ from typing import Any
 from doctest_complete.runner import limits
 from doctest_complete.runner.arguments import Arguments
 from doctest_complete.runner.edges import SeenCall
-from doctest_complete.values.trials import Halt, Program, Span
+from doctest_complete.values.trials import Halt, Span
 
 #: A timeout is raised again this often, in case the code catches it.
 _REPEAT_SECONDS = 0.05
@@ -161,8 +161,8 @@ class Reach:
     """Traces the functions that hold a hole: is a line of it executed, what are their arguments,
     and do those change? Tracing is slow, so it ends soon after the last hole is reached."""
 
-    def __init__(self, program: Program, focus: Sequence[Span]) -> None:
-        self._program, self._focus = program, focus
+    def __init__(self, filename: str, focus: Sequence[Span]) -> None:
+        self._filename, self._focus = filename, focus
         self._holes = {line: span.hole for span in focus for line in span.lines}
         self._budget = _TRACED_LINES
         self.reached: tuple[str, ...] = ()
@@ -185,17 +185,19 @@ class Reach:
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
-        if self._is_spent() or code.co_filename != self._program.filename:
+        if self._is_spent() or code.co_filename != self._filename:
             return None
         lines = {line for _, _, line in code.co_lines()}
         starts = [span.first for span in self._focus if not lines.isdisjoint(span.lines)]
         if not starts:
             return None
         holds_focus = code.co_flags & CO_OPTIMIZED and code.co_firstlineno <= max(starts)
-        if holds_focus and self._running is None and len(self.calls) < _WATCHED_CALLS:
+        if self._running:
+            self.calls[self._running].look()
+        elif holds_focus and len(self.calls) < _WATCHED_CALLS:
             if frame not in self.calls:
                 self._arguments[frame] = Arguments(frame, len(self.calls))
-                self.calls[frame] = SeenCall(frame, self._program.source)
+                self.calls[frame] = SeenCall(frame)
             self._running = frame
         return self._on_line
 
@@ -206,7 +208,6 @@ class Reach:
             is_last = len(self.reached) == len(set(self._holes.values()))
             self._budget = _TRACED_AFTERWARDS if is_last else _TRACED_LINES
         if event == "return" and frame is self._running:
-            self.calls[frame].left(frame, argument)
             self._returned(argument)
         elif not self._is_spent():
             self._budget -= not self.reached
@@ -221,6 +222,8 @@ class Reach:
         return is_spent
 
     def _returned(self, gave: object = None) -> None:
-        if self._running and (names := self._arguments[self._running].changed(gave)) is not None:
-            self.changed = tuple(dict.fromkeys([*(self.changed or ()), *names]))
+        if self._running:
+            self.calls[self._running].look()
+            if (names := self._arguments[self._running].changed(gave)) is not None:
+                self.changed = tuple(dict.fromkeys([*(self.changed or ()), *names]))
         self._running = None

@@ -5,6 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
+BACKTRACKS = "path.append(n)\nr = f(n - 1, path) if n > 1 else len(path)\npath.pop()\nreturn r"
+
 
 @pytest.mark.parametrize(
     ("more", "evidence"),
@@ -128,7 +130,10 @@ def test_it_is_the_value_that_counts_and_not_its_spelling(run, below, empty, som
         ("f(xs)", "list(f([])) == []", "return (x for x in xs)", "weak"),
         ("f(xs)", "list(f([4, 2])) == [4, 2]", "yield from xs", "user"),
         ("f(xs, ys)", "f([4, 2], []) == [4, 2]", "return xs + ys", "weak"),
-        ("f(xs, at, path)", "f([4, 2], 0, []) == 4", "return xs[at]", "user"),
+        ("f(n, path)", "f(2, []) == 2", BACKTRACKS, "user"),
+        ("f(**given)", "f(a=0) == 0", "return given['a']", "weak"),
+        ("f(n, key=abs)", "f(0) == 0", "return key(n)", "weak"),
+        ("f(n, top=float('inf'))", "f(0, 9) == 0", "return min(n, top)", "user"),
         ("f(s, old, new)", "f('ab', 'a', '') == 'b'", "return s.replace(old, new)", "user"),
     ],
 )
@@ -150,3 +155,34 @@ def test_making_the_object_is_no_case_of_its_method(run, below, evidence):
     spend = "if n > self.cash:\n            raise ValueError\n        return self.cash - n"
     result = run(till.format("pass", "pass") + below, till.format("self.cash = cash", spend))
     assert result.evidence == evidence
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"), [("rev([]) == []", "weak"), ("rev([4, 2]) == [2, 4]", "user")]
+)
+def test_the_call_that_counts_is_the_claims_own(run, claim, evidence):
+    helper = 'def go(done, depth, xs):\n    """Move them."""\n'
+    prompt = f"{helper}\ndef rev(xs):\n    return go([], 1, xs)\n\nassert {claim}"
+    assert run(prompt, "return done + xs[::-1]").evidence == evidence
+
+
+@pytest.mark.parametrize(
+    ("rows", "body", "shown", "evidence"),
+    [
+        ("[]", "return -1", "-1", "weak"),
+        ("[[1, -1]]", "return sum(self.rows[0])", "0", "user"),
+        ("[]", "self.rows.append([1])\nreturn len(self.rows)", "1", "user"),
+    ],
+)
+def test_a_methods_object_is_one_of_its_arguments(run, rows, body, shown, evidence):
+    head = "class M:\n    def __init__(self, rows):\n        self.rows = rows\n    def f(self):\n"
+    prompt = f'{head}        """\n        >>> M({rows}).f()\n        {shown}\n        """'
+    assert run(prompt, body).evidence == evidence
+
+
+@pytest.mark.parametrize(
+    "body", ["return (1 / 0 for _ in xs)", "return [x / (x - 4999) for x in xs]"]
+)
+def test_an_expected_error_is_no_ordinary_case_however_late_it_comes(run, body):
+    below = "import pytest\nwith pytest.raises(ZeroDivisionError):\n    list(f(range(5000)))"
+    assert run(f'def f(xs):\n    """Divide."""\n\n{below}', body).evidence == "weak"

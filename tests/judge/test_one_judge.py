@@ -101,6 +101,12 @@ OF_CODE = {
     "a set in order is no luck": rule(
         TRUSTED, "return ''.join(sorted(set(n)))", doctest=">>> twice('abab')\n'ab'"
     ),
+    "a set that is itself the value stays a set": rule(
+        TRUSTED,
+        "return max(set(), set(n), key=len)",
+        doctest=">>> twice('abab') == {'a', 'b'}\nTrue",
+        kinds=ONCE,
+    ),
     "a failing property fails": rule(
         {FAILS},
         "return n + 4",

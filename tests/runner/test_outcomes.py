@@ -266,18 +266,9 @@ def test_a_function_is_called_in_the_trial_and_its_value_comes_back_whole(isolat
     assert outcome.value == ["a", None] * 10**6
 
 
-@pytest.mark.parametrize(
-    "below",
-    [
-        "doctest.testmod()",
-        "print(doctest.testmod())\nx = 1",
-        "doctest.run_docstring_examples(f, globals())",
-        "if __name__ == '__main__':\n    doctest.testmod(verbose=True)\n    print('done')",
-    ],
-)
-def test_the_cells_own_run_of_its_doctests_leaves_them_their_first_run(isolation, below):
+def test_a_closing_testmod_leaves_the_examples_their_first_run(isolation):
     source = "def f(seen=[]):\n    '>>> f()'\n    seen += [1]\n    return len(seen)\n"
-    program = Program(f"{source}import doctest\n{below}\n", (Span("f", 3, 4),))
+    program = Program(f"{source}import doctest\ndoctest.testmod()\n", (Span("f", 3, 4),))
     assert outputs(run(program, "f()", "f()", isolation=isolation)) == ["1", "2"]
 
 
