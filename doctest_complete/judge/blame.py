@@ -35,7 +35,8 @@ from doctest_complete.values.words import listed, shortened, words_in
 _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemExit")
 #: These bind names that their own line does not show.
 _BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
-_NO_INPUT = "EOF when reading a line"
+#: What `input` and `getpass` say where nobody types.
+_NO_INPUT = ("EOF when reading a line", "")
 _log = logging.getLogger(__name__)
 _IN_THE_CELL = ("statement", "call", "test", "elsewhere")
 
@@ -169,11 +170,7 @@ class Blame:
             or (_BINDS_ANYTHING.search(self._magics) and not is_importable(name))
         )
         is_new = expects and outcome.reached and self._is_in_new_code(fault)
-        # Past the new code, another EOFError may be about a file that it wrote.
-        is_typed = fault.error_type == "EOFError" and (
-            fault.error_message == _NO_INPUT
-            or (fault.file_path == self._module.filename and not outcome.reached)
-        )
+        is_typed = fault.error_type == "EOFError" and fault.error_message in _NO_INPUT
         if is_bound or (is_typed and not is_new):
             return replace(outcome, halt="blocked")
         return outcome

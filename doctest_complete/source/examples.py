@@ -322,7 +322,7 @@ def _meant_raw(docstring: Docstring) -> bool:
     if docstring.value is None or _read(docstring)[1]:
         return True
     # A backslash that ends a line joins the next to it, as is meant in a long value or error.
-    printed = (e.example for e in as_written if not parse_expression(e.example.want))
+    printed = (e.example for e in as_written if not is_literal(parse_expression(e.example.want)))
     if any("\\\n" in f"{each.want}\n" and not each.raises for each in printed):
         return True
     # No repr holds a control character, and doctest turns a tab in a source into spaces.

@@ -168,6 +168,11 @@ def test_what_needs_a_blocked_statement_is_no_error(shell):
     assert (code_, status) == (0, "SKIPPED") and note.startswith("cell 2: Blocked")
 
 
+def test_data_that_end_early_are_an_error(shell):
+    save(code(TWICE), code("import pickle\npickle.loads(b'')"))
+    assert marked(shell, "lab.ipynb")[1]["lab.ipynb", ""][0] == "ERROR"
+
+
 def test_waiting_for_typing_is_no_error(shell):
     save(code(TWICE), code("n = int(input('How many? '))"), code("print(twice(n))"))
     code_, rows = marked(shell, "lab.ipynb")
