@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from doctest_complete.claims.drafts.flaws import only_names_a_type
 from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
 from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.judge.reasons import Reason
-from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.bindings import bound_names, free_names, mentioned_names, tree_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Input, Outcome
@@ -204,19 +205,27 @@ def reached_by(
 
 
 def _tries(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) -> frozenset[Input]:
-    """An example that gives the code no input looks at an earlier call, as `x` after `x = f(0)`."""
+    """What an example's calls tried. It may also look at what earlier ones gave or did."""
 
-    def names(place: int) -> set[str]:
-        return mentioned_names(tree_of(f"{examples[place].setup}\n{examples[place].source}"))
+    def tree(place: int) -> ast.Module:
+        return tree_of(f"{examples[place].setup}\n{examples[place].source}")
 
     if examples[at].raises:
         return frozenset(["error"])
-    if outcomes[at].tries:
-        return outcomes[at].tries
-    scope, read = examples[at].scope, names(at)
-    earlier = [p for p in reversed(range(at)) if outcomes[p].tries and examples[p].scope == scope]
-    related = [place for place in earlier if read & names(place)] or earlier[:1]
-    return frozenset(each for p in related for each in outcomes[p].tries) or _ORDINARY
+    own, read = outcomes[at].tries, mentioned_names(tree(at))
+    if "ordinary" in own:
+        return own
+    earlier = [place for place in range(at) if examples[place].scope == examples[at].scope]
+    if own:
+        # As `len(queue)` does after `queue.clear()`.
+        variables = read & {name for place in earlier for name in bound_names(tree(place))}
+        mute = (place for place in earlier if _is_mute(examples[place]))
+        related = [place for place in mute if variables & free_names(tree(place))]
+    else:
+        # As `x` does after `x = f(0)`.
+        calling = [place for place in earlier if outcomes[place].tries]
+        related = [p for p in calling if read & mentioned_names(tree(p))] or calling[-1:]
+    return own.union(*(outcomes[place].tries for place in related)) or _ORDINARY
 
 
 def _is_mute(example: Example) -> bool:

@@ -186,3 +186,12 @@ def test_a_methods_object_is_one_of_its_arguments(run, rows, body, shown, eviden
 def test_an_expected_error_is_no_ordinary_case_however_late_it_comes(run, body):
     below = "import pytest\nwith pytest.raises(ZeroDivisionError):\n    list(f(range(5000)))"
     assert run(f'def f(xs):\n    """Divide."""\n\n{below}', body).evidence == "weak"
+
+
+def test_a_look_at_what_an_ordinary_call_left_is_ordinary(run):
+    doctest = ">>> p = Pile([4, 2])|>>> p.wipe()|>>> p.size()|0".replace("|", "\n    ")
+    pile = "    def wipe(self):\n        {}\n    def size(self):\n        {}\n"
+    head = f'class Pile(list):\n    """\n    {doctest}\n    """\n'
+    reply = head + pile.format("self.clear()", "return len(self)")
+    wipe, size = run(head + pile.format("pass", "pass"), reply).parts
+    assert (wipe.evidence, size.evidence) == ("user", "weak")
