@@ -216,15 +216,15 @@ def _tries(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) ->
     if "ordinary" in own:
         return own
     earlier = [place for place in range(at) if examples[place].scope == examples[at].scope]
+    variables = read & {name for place in earlier for name in bound_names(tree(place))}
     if own:
         # As `len(queue)` does after `queue.clear()`.
-        variables = read & {name for place in earlier for name in bound_names(tree(place))}
         mute = (place for place in earlier if _is_mute(examples[place]))
         related = [place for place in mute if variables & free_names(tree(place))]
     else:
         # As `x` does after `x = f(0)`.
         calling = [place for place in earlier if outcomes[place].tries]
-        related = [p for p in calling if read & mentioned_names(tree(p))] or calling[-1:]
+        related = [p for p in calling if variables & mentioned_names(tree(p))] or calling[-1:]
     return own.union(*(outcomes[place].tries for place in related)) or _ORDINARY
 
 

@@ -28,37 +28,46 @@ _RAISES = ("raises", "assertRaises", "assert_raises")
 
 
 class SeenCall:
-    """The call by which a claim came to a hole. `kind` is None where it had no input."""
+    """A call in the cell, as it began. `kind` is None where it had no input."""
 
-    def __init__(self, hole: FrameType) -> None:
-        cell = hole.f_code.co_filename
-        stack = [frame for frame, _ in traceback.walk_stack(hole)][:0:-1]
-        own = [f for f in stack if f.f_code.co_filename.startswith((cell, "<example"))]
-        # The claim may have called a function that only passes its work on to the hole.
-        callers = (f for f in own if f.f_code.co_firstlineno in _workers(_source(f)))
-        frame = next((each for each in callers if any(_given(each))), hole)
-        objects, given = _given(frame)
+    def __init__(self, frame: FrameType) -> None:
+        self._object, self._given = _given(frame)
         self.makes_an_object = frame.f_code.co_name == "__init__"
-        self._expects_an_error = any(f.f_lineno in _meant_to_raise(_source(f)) for f in own)
-        self._has_input = bool(objects or given)
-        self._starts_empty = bool(given) and (_size(given[0]) == 0 or _is_no_text(given[0]))
+        self._expects_an_error = any(
+            line in _meant_to_raise(_source(caller))
+            for caller, line in traceback.walk_stack(frame)
+            if caller.f_code.co_filename.startswith((frame.f_code.co_filename, "<example"))
+            if caller is not frame
+        )
+        given = self._given
+        self._starts_blank = bool(given) and type(given[0]) is str and not given[0]
         self._are_slight = all(map(_is_slight, given))
-        #: What makes it an edge case unless the call fills it, as it does a memo or a new stack.
-        self._empty = [value for value in given[1:] if _size(value) == 0]
-        self._has_state = not all(map(_is_slight, objects))
-        self._objects = objects
+        self._holds_data = _holds_data(self._object)
+        self._is_new = self._object is not None and _is_slight(self._object)
+        self._gave_nothing = False
+        #: These make it an edge case, unless the call fills them, as it does a memo.
+        self._empty = [value for value in given if _size(value) == 0]
 
-    def look(self) -> None:
+    def look(self, gave: object = None) -> None:
         """While it runs, and as it ends."""
         self._empty = [value for value in self._empty if _size(value) == 0]
-        self._has_state = self._has_state or not all(map(_is_slight, self._objects))
+        self._is_new = self._is_new and _is_slight(self._object)
+        self._gave_nothing = gave is not None and gave is not False and _is_nothing(gave)
 
     @property
     def kind(self) -> Input | None:
         if self._expects_an_error:
             return "error"
-        is_edge = self._starts_empty or self._empty or (self._are_slight and not self._has_state)
-        return None if not self._has_input else "edge" if is_edge else "ordinary"
+        if self._given:
+            is_edge = self._starts_blank or bool(self._empty)
+            return "edge" if is_edge or (self._are_slight and not self._holds_data) else "ordinary"
+        is_edge = self._is_new or (self._gave_nothing and not self._holds_data)
+        return None if self._object is None else "edge" if is_edge else "ordinary"
+
+
+def passes_work_on(frame: FrameType) -> bool:
+    """Whether it is a function of the cell that a claim may call, and no test or helper of one."""
+    return frame.f_code.co_firstlineno in _workers(_source(frame))
 
 
 def inputs_of(calls: Collection[SeenCall]) -> frozenset[Input]:
@@ -93,18 +102,21 @@ def _meant_to_raise(source: str) -> set[int]:
     return lines
 
 
-def _given(frame: FrameType) -> tuple[list[object], list[object]]:
+def _given(frame: FrameType) -> tuple[object, list[object]]:
     """The object of a method, if it holds anything, and the arguments that are no defaults."""
     names, rest, keywords, values = inspect.getargvalues(frame)
-    objects = [values["self"]] if names[:1] == ["self"] and _held(values["self"]) else []
     first = values.get(names[0]) if names else None
     is_bound = names[:1] == ["self"] or (names[:1] == ["cls"] and inert.is_a(first, type))
     named = {n: values[n] for n in names[is_bound:] if n in values and n.isidentifier()}
     defaults = _defaults(frame.f_code, id(frame.f_code))
     given = [value for name, value in named.items() if value is not defaults.get(name, ...)]
-    with suppress(Exception):  # The function may have bound these two names anew.
-        given += [*values.get(rest or "", ()), *values.get(keywords or "", {}).values()]
-    return objects, given if given or objects else list(named.values())
+    # A generator that was begun earlier may have bound these two names anew.
+    if type(values.get(rest or "")) is tuple:
+        given += values[rest or ""]
+    if type(values.get(keywords or "")) is dict:
+        given += values[keywords or ""].values()
+    owner = first if names[:1] == ["self"] and _held(first) else None
+    return owner, given if given or owner is not None else list(named.values())
 
 
 @lru_cache(maxsize=64)
@@ -133,8 +145,10 @@ def _held(value: object) -> list[object]:
     return [] if inert.is_library(inert.home(value)) else list(fields(value).values())
 
 
-def _is_no_text(value: object) -> bool:
-    return type(value) is str and not value
+def _holds_data(owner: object) -> bool:
+    """Whether an object has items, and not only a name, settings or empty buckets."""
+    parts = (part for part in _held(owner) if _size(part))
+    return any(type(p) is not list or any(_size(item) != 0 for item in p[:100]) for p in parts)
 
 
 def _is_nothing(value: object) -> bool:

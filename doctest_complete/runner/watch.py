@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from inspect import CO_OPTIMIZED
@@ -16,7 +17,7 @@ from typing import Any
 
 from doctest_complete.runner import limits
 from doctest_complete.runner.arguments import Arguments
-from doctest_complete.runner.edges import SeenCall
+from doctest_complete.runner.edges import SeenCall, passes_work_on
 from doctest_complete.values.trials import Halt, Span
 
 #: A timeout is raised again this often, in case the code catches it.
@@ -170,7 +171,9 @@ class Reach:
         #: The outermost call that is running, and every call that may yet be resumed.
         self._running: FrameType | None = None
         self._arguments: dict[FrameType, Arguments] = {}
+        #: For each of those, the claim's own call, which may only have passed its work on.
         self.calls: dict[FrameType, SeenCall] = {}
+        self._callers: dict[FrameType, SeenCall] = {}
 
     def __enter__(self) -> None:
         self._before = sys.gettrace(), threading.gettrace()
@@ -190,6 +193,9 @@ class Reach:
         lines = {line for _, _, line in code.co_lines()}
         starts = [span.first for span in self._focus if not lines.isdisjoint(span.lines)]
         if not starts:
+            may_note = self._running is None and len(self._callers) < _WATCHED_CALLS
+            if may_note and frame not in self._callers and passes_work_on(frame):
+                self._callers[frame] = SeenCall(frame)
             return None
         holds_focus = code.co_flags & CO_OPTIMIZED and code.co_firstlineno <= max(starts)
         if self._running:
@@ -197,7 +203,9 @@ class Reach:
         elif holds_focus and len(self.calls) < _WATCHED_CALLS:
             if frame not in self.calls:
                 self._arguments[frame] = Arguments(frame, len(self.calls))
-                self.calls[frame] = SeenCall(frame)
+                above = (self._callers.get(each) for each, _ in traceback.walk_stack(frame))
+                telling = [call for call in above if call and call.kind]
+                self.calls[frame] = telling[-1] if telling else SeenCall(frame)
             self._running = frame
         return self._on_line
 
@@ -223,7 +231,7 @@ class Reach:
 
     def _returned(self, gave: object = None) -> None:
         if self._running:
-            self.calls[self._running].look()
+            self.calls[self._running].look(gave)
             if (names := self._arguments[self._running].changed(gave)) is not None:
                 self.changed = tuple(dict.fromkeys([*(self.changed or ()), *names]))
         self._running = None

@@ -49,8 +49,8 @@ def test_a_call_with_no_output_does_not_make_up_for_tests_of_an_edge(run, below,
         (">>> nothing = set()|>>> f(nothing)|0", "return len(n)", "weak"),
         (">>> some = [4, 2]|>>> f(some)|2", "return len(n)", "user"),
         (">>> some = []|>>> some += [4, 2]|>>> f(some)|2", "return len(n)", "user"),
-        (">>> out = []|>>> f(out, 3)|>>> out|[3]", "n.append(k)", "weak"),
-        (">>> out = [4]|>>> f(out, 3)|>>> out|[4, 3]", "n.append(k)", "user"),
+        (">>> out = []|>>> f(out, 3)|>>> out|[3]", "n.append(k)", "user"),
+        (">>> a = len(f([4, 2]))|>>> r = f([])|>>> len(r)|0", "return n", "weak"),
         (">>> a = []|>>> list.extend(a, (5, 2))|>>> f(a)|5", "return n[0]", "user"),
         (">>> a = []|>>> [f(a, k) for k in (2, 3)]|[2, 5]", "n.append(k)\nreturn sum(n)", "user"),
         (">>> n = 0  # for any n|>>> f(n) >= 0|True", "return n * n", "user"),
@@ -195,3 +195,17 @@ def test_a_look_at_what_an_ordinary_call_left_is_ordinary(run):
     reply = head + pile.format("self.clear()", "return len(self)")
     wipe, size = run(head + pile.format("pass", "pass"), reply).parts
     assert (wipe.evidence, size.evidence) == ("user", "weak")
+
+
+@pytest.mark.parametrize(("grades", "mean", "evidence"), [([], 0, "weak"), ([4, 2], 3, "user")])
+def test_a_name_does_not_make_an_empty_object_ordinary(run, grades, mean, evidence):
+    head = "from dataclasses import dataclass\n@dataclass\nclass Pupil:\n    name: str\n"
+    head += '    grades: list\n    def mean(self):\n        """The mean."""\n'
+    prompt = f"{head}\nassert Pupil('a', {grades}).mean() == {mean}"
+    assert run(prompt, "return sum(self.grades) // 2").evidence == evidence
+
+
+def test_a_callers_arguments_are_read_as_it_begins_and_left_alone(run):
+    caller = "def join(*parts):\n    parts = map(clean, parts)\n    return '/'.join(parts)"
+    prompt = f'def clean(s):\n    """Strip it."""\n\n{caller}\nassert join(" a", "b ") == "a/b"'
+    assert run(prompt, "return s.strip()").evidence == "user"
