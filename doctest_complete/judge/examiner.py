@@ -27,6 +27,7 @@ from doctest_complete.values.words import shortened
 PROBE_SECONDS = 0.4
 PATIENCE = 5
 _BY_LUCK = "It passes only in one order of a set of strings, and each kernel has another."
+_HASH_SEEDS = range(1, 6)
 _DOCTESTS = ("doctest", "elsewhere", "pair", "property")
 
 
@@ -108,12 +109,9 @@ class Examiner:
         # What a probe once showed about a promise still holds when the probes are left out.
         earlier = self._probed.setdefault((candidate, sealed), {})
         found = blame.findings(contract, earlier)
-        if found.sound and not self.runner.is_live and makes_a_set(tree_of(module.source)):
-            trial = self._examples(replace(module, turns_sets=True), contract)
-            turned = Blame(module, trial, candidate, strict=self._strict)
-            unlucky = turned.findings(contract, earlier)
-            if unlucky.failing and not any(each.halt == "timeout" for each in trial.outcomes):
-                blame, found = turned, replace(unlucky, diagnosis=f"{unlucky.diagnosis} {_BY_LUCK}")
+        if found.sound and (unlucky := self._unlucky(module, contract, candidate)):
+            blame, found = unlucky, unlucky.findings(contract, earlier)
+            found = replace(found, diagnosis=f"{found.diagnosis} {_BY_LUCK}")
         stopped = any(outcome.halt in ("timeout", "crash") for outcome in found.outcomes)
         # Probes cannot raise a candidate that fails the user's examples.
         is_lost = contract.own and any(check.form != "promise" for check in found.failing)
@@ -130,6 +128,20 @@ class Examiner:
                 )
         found = found if sealed or not module.focus else self._scales.weighed(found, module)
         return _with_changes(found, earlier.values())
+
+    def _unlucky(self, module: Program, contract: Contract, candidate: Candidate) -> Blame | None:
+        """A trial that fails with its sets in another order. Turning them is quick, but unsure."""
+
+        def failed(changed: Program) -> Blame | None:
+            trial = self._examples(changed, contract)
+            blame = Blame(module, trial, candidate, strict=self._strict)
+            is_slow = any(each.halt == "timeout" for each in trial.outcomes)
+            return blame if blame.findings(contract, {}).failing and not is_slow else None
+
+        if self.runner.is_live or not makes_a_set(tree_of(module.source)):
+            return None
+        seeds = _HASH_SEEDS if failed(replace(module, turns_sets=True)) else ()
+        return next(filter(None, (failed(replace(module, hash_seed=s)) for s in seeds)), None)
 
     def _examples(self, module: Program, contract: Contract) -> Trial:
         if not contract.examples:

@@ -26,7 +26,9 @@ main(Channel({handle}))
 """
 
 
-def start_python(module: str, *, own_group: bool) -> tuple[subprocess.Popen[bytes], Channel]:
+def start_python(
+    module: str, *, own_group: bool, hash_seed: int = 0
+) -> tuple[subprocess.Popen[bytes], Channel]:
     """Run `main` of one of this package's modules. Its own group keeps Ctrl-C from it."""
     path = [
         str(Path(__file__).parents[2]),
@@ -48,7 +50,7 @@ def start_python(module: str, *, own_group: bool) -> tuple[subprocess.Popen[byte
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env=trial_environment(),
+            env=trial_environment() | ({"PYTHONHASHSEED": str(hash_seed)} if hash_seed else {}),
             **options,
         )
     return process, channel

@@ -10,12 +10,12 @@ from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.asserts import calling
 from doctest_complete.source.bindings import mentioned_names
 
-#: Calls that only go through their first argument, or through all, so that a list may stand in.
-_READ_ONE = {
-    *("list", "tuple", "sorted", "min", "max", "iter", "enumerate", "str", "repr", "join"),
-    *("fromkeys", "Counter", "deque", "islice", "combinations", "permutations"),
+#: Calls that mostly only go through their arguments, so that a list may stand in for a set.
+_READERS = {
+    *("list", "tuple", "sorted", "min", "max", "iter", "enumerate", "zip", "map", "filter"),
+    *("str", "repr", "print", "join", "extend", "fromkeys", "Counter", "deque", "Series"),
+    *("chain", "islice", "product", "combinations", "permutations"),
 }
-_READ_ALL = {"zip", "map", "filter", "print", "chain", "product"}
 
 
 class _Items(list[Any]):
@@ -48,18 +48,11 @@ def turn_sets(tree: ast.AST, lines: Container[int] | None = None) -> None:
         place = node.iter if isinstance(node, ast.comprehension) else node
         if lines is not None and getattr(place, "lineno", 0) not in lines:
             continue
-        if isinstance(node, ast.Call):
-            for at, each in enumerate(node.args if lines is None else _read_by(node)):
-                node.args[at] = each if isinstance(each, ast.Starred) else calling(turned, each)
+        if isinstance(node, ast.Call) and (lines is None or last_name(node.func) in _READERS):
+            node.args = [a if isinstance(a, ast.Starred) else calling(turned, a) for a in node.args]
         elif isinstance(node, ast.For | ast.comprehension):
             node.iter = calling(turned, node.iter)
         elif isinstance(node, ast.Starred | ast.YieldFrom | ast.FormattedValue):
             is_read = not isinstance(getattr(node, "ctx", None), ast.Store)
             node.value = calling(turned, node.value) if is_read else node.value
     ast.fix_missing_locations(tree)
-
-
-def _read_by(call: ast.Call) -> list[ast.expr]:
-    name = last_name(call.func)
-    chooses = name in ("min", "max") and call.args[1:]
-    return call.args if name in _READ_ALL else call.args[: name in _READ_ONE and not chooses]

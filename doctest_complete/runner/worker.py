@@ -55,7 +55,9 @@ class ForkedTrial:
 
 class FreshTrial:
     def __init__(self, worker: Worker, job: Order) -> None:
-        process, self.channel = start_python("trial", own_group=False)
+        process, self.channel = start_python(
+            "trial", own_group=False, hash_seed=job.program.hash_seed
+        )
         self.kill, self.wait = process.kill, process.wait
         values = [
             Copied(value.name, PickleBuffer(value.data), tuple(map(PickleBuffer, value.buffers)))
@@ -127,7 +129,8 @@ class Worker:
         with suppress(OSError):  # On a full disk, only code that needs the folder should fail.
             Path(job.folder).mkdir(mode=0o700)
         self._can_fork = self._can_fork or (hasattr(os, "fork") and _is_single_threaded())
-        return ForkedTrial(self, job) if self._can_fork else FreshTrial(self, job)
+        forks = self._can_fork and not job.program.hash_seed
+        return ForkedTrial(self, job) if forks else FreshTrial(self, job)
 
     def _supervise(self, trial: Child, job: Order) -> tuple[Summed, Finished]:
         report = Summed(Stage("start", 2 * limits.LOAD_SECONDS))

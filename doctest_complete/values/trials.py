@@ -46,6 +46,8 @@ class Program:
     decoy: str = ""
     #: Whether the code on trial goes through its sets of strings backwards.
     turns_sets: bool = False
+    #: If set, it runs in a new interpreter that hashes strings by this seed.
+    hash_seed: int = 0
 
     @property
     def is_file(self) -> bool:

@@ -107,6 +107,12 @@ OF_CODE = {
         doctest=">>> twice('abab') == {'a', 'b'}\nTrue",
         kinds=ONCE,
     ),
+    "a set's order is no luck where both sides have it": rule(
+        TRUSTED,
+        "return list(set(n))",
+        below="assert twice('abc') == list(set('abc'))",
+        kinds=ONCE,
+    ),
     "a failing property fails": rule(
         {FAILS},
         "return n + 4",
