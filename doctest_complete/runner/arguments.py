@@ -132,14 +132,18 @@ class _Look:
 def fields(instance: Any) -> dict[str, object]:
     """What it holds, but for what reading a `cached_property` has left there."""
     kind: type = type(instance)
-    return {name: getattr(instance, name, None) for name in _slots(kind)} | {
+    held = {
         name: value
         for name, value in inert.attributes(instance).items()
         if type(getattr(kind, name, None)) is not cached_property
     }
+    for name, slot in _slots(kind):
+        with suppress(AttributeError):  # It is not set yet, and `getattr` would ask the class.
+            held[name] = slot.__get__(instance)
+    return held
 
 
 @cache
-def _slots(kind: type) -> list[str]:
+def _slots(kind: type) -> list[tuple[str, Any]]:
     members = (pair for base in inert.bases(kind) for pair in inert.attributes(base).items())
-    return [name for name, member in members if type(member) is MemberDescriptorType]
+    return [(name, member) for name, member in members if type(member) is MemberDescriptorType]

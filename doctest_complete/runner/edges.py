@@ -132,7 +132,7 @@ def _defaults(code: CodeType, identity: int) -> dict[str, object]:
 def _size(value: Any) -> int | None:
     """That of a container, an array or a table. None of the user's code is run to find it."""
     with suppress(Exception):  # A lazy table has no rows yet.
-        if type(value).__name__ in DATA:
+        if type(value).__name__ in DATA and inert.is_library(inert.home(value)):
             return int(value.shape[0])
         return next(kind.__len__(value) for kind in _CONTAINERS if inert.is_a(value, kind))
     return None

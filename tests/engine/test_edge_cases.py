@@ -209,3 +209,11 @@ def test_a_callers_arguments_are_read_as_it_begins_and_left_alone(run):
     caller = "def join(*parts):\n    parts = map(clean, parts)\n    return '/'.join(parts)"
     prompt = f'def clean(s):\n    """Strip it."""\n\n{caller}\nassert join(" a", "b ") == "a/b"'
     assert run(prompt, "return s.strip()").evidence == "user"
+
+
+def test_looking_at_an_object_runs_none_of_its_code(run):
+    proxy = "class Proxy:\n    __slots__ = ('it',)\n    def __getattr__(self, name):\n"
+    proxy += (
+        '        return getattr(self.it, name)\n    def __init__(self, it):\n        """Keep."""'
+    )
+    assert run(f"{proxy}\n\nassert Proxy('ab').upper() == 'AB'", "self.it = it").evidence == "user"
