@@ -16,13 +16,13 @@ from doctest_complete.judge.reasons import Reason
 from doctest_complete.source.bindings import bound_names, free_names, mentioned_names, tree_of
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Check
-from doctest_complete.values.trials import Input, Outcome
+from doctest_complete.values.trials import CallKind, Outcome
 
 if TYPE_CHECKING:
     from doctest_complete.tables.observer import Observation
 
 #: Where the code takes no input, there is no other case.
-_ORDINARY = frozenset[Input](["ordinary"])
+_ORDINARY = frozenset[CallKind](["ordinary"])
 
 
 @dataclass(frozen=True)
@@ -153,15 +153,17 @@ class Findings:
 
         A call with no output is one only for code that otherwise raises, as a validator does.
         """
-        shown = self.tried(mute=False)
-        return "ordinary" in shown or (shown == {"error"} and "ordinary" in self.tried(mute=True))
+        shown = self.vouched_kinds(mute=False)
+        return "ordinary" in shown or (
+            shown == {"error"} and "ordinary" in self.vouched_kinds(mute=True)
+        )
 
-    def tried(self, *, mute: bool) -> set[Input]:
+    def vouched_kinds(self, *, mute: bool) -> set[CallKind]:
         """What was tried by those of the user's examples that pass, and could have failed."""
         examples = self.contract.examples
         places = (at for at, c in enumerate(self.checks) if c.vouches and c.origin == "user")
         chosen = (at for at in places if _is_mute(examples[at]) == mute)
-        return {each for at in chosen for each in _tries(examples, self.outcomes, at)}
+        return {each for at in chosen for each in _call_kinds(examples, self.outcomes, at)}
 
     @property
     def warned(self) -> tuple[str, ...]:
@@ -204,7 +206,9 @@ def reached_by(
     return tuple(dict.fromkeys(key for place in (at, *earlier) for key in outcomes[place].reached))
 
 
-def _tries(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) -> frozenset[Input]:
+def _call_kinds(
+    examples: Sequence[Example], outcomes: Sequence[Outcome], at: int
+) -> frozenset[CallKind]:
     """What an example's calls tried. It may also look at what earlier ones gave or did."""
 
     def tree(place: int) -> ast.Module:
@@ -212,20 +216,21 @@ def _tries(examples: Sequence[Example], outcomes: Sequence[Outcome], at: int) ->
 
     if examples[at].raises:
         return frozenset(["error"])
-    own, read = outcomes[at].tries, mentioned_names(tree(at))
+    own = outcomes[at].call_kinds
     if "ordinary" in own:
         return own
     earlier = [place for place in range(at) if examples[place].scope == examples[at].scope]
-    variables = read & {name for place in earlier for name in bound_names(tree(place))}
+    bound = {name for place in earlier for name in bound_names(tree(place))}
+    variables = mentioned_names(tree(at)) & bound
     if own:
         # As `len(queue)` does after `queue.clear()`.
         mute = (place for place in earlier if _is_mute(examples[place]))
         related = [place for place in mute if variables & free_names(tree(place))]
     else:
         # As `x` does after `x = f(0)`.
-        calling = [place for place in earlier if outcomes[place].tries]
+        calling = [place for place in earlier if outcomes[place].call_kinds]
         related = [p for p in calling if variables & mentioned_names(tree(p))] or calling[-1:]
-    return own.union(*(outcomes[place].tries for place in related)) or _ORDINARY
+    return own.union(*(outcomes[place].call_kinds for place in related)) or _ORDINARY
 
 
 def _is_mute(example: Example) -> bool:

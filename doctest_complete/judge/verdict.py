@@ -139,7 +139,7 @@ def _trust(found: Findings, support: Support) -> tuple[Any, ...]:
         evidence = "weak" if support.is_unshown_change else "user"
         return evidence, Why.PASSES.of(_yours(found)), _beyond_examples(support), *laws
     if any(check.vouches for check in _claims(found)):
-        why = Why.NO_OUTPUT if "ordinary" in found.tried(mute=True) else Why.ONLY_EDGES
+        why = Why.NO_OUTPUT if "ordinary" in found.vouched_kinds(mute=True) else Why.ONLY_EDGES
         return "weak", why.of(_yours(found))
     if support.is_agreed:
         return "agreed", Why.AGREED.of(support.alike, support.sampled)

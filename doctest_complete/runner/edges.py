@@ -21,7 +21,7 @@ from doctest_complete.runner.arguments import DATA, fields
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import gives_a_value, tree_of
 from doctest_complete.source.syntax import first_line
-from doctest_complete.values.trials import Input
+from doctest_complete.values.trials import CallKind
 
 _CONTAINERS = (list, tuple, set, frozenset, dict, deque, range)
 _RAISES = ("raises", "assertRaises", "assert_raises")
@@ -39,14 +39,12 @@ class SeenCall:
             if caller.f_code.co_filename.startswith((frame.f_code.co_filename, "<example"))
             if caller is not frame
         )
-        given = self._given
-        self._starts_blank = bool(given) and type(given[0]) is str and not given[0]
-        self._are_slight = all(map(_is_slight, given))
+        self._are_slight = all(map(_is_slight, self._given))
         self._holds_data = _holds_data(self._object)
         self._is_new = self._object is not None and _is_slight(self._object)
         self._gave_nothing = False
         #: These make it an edge case, unless the call fills them, as it does a memo.
-        self._empty = [value for value in given if _size(value) == 0]
+        self._empty = [value for value in self._given if _size(value) == 0]
 
     def look(self, gave: object = None) -> None:
         """While it runs, and as it ends."""
@@ -55,11 +53,12 @@ class SeenCall:
         self._gave_nothing = gave is not None and gave is not False and _is_nothing(gave)
 
     @property
-    def kind(self) -> Input | None:
+    def kind(self) -> CallKind | None:
         if self._expects_an_error:
             return "error"
         if self._given:
-            is_edge = self._starts_blank or bool(self._empty)
+            first = self._given[0]
+            is_edge = (type(first) is str and not first) or bool(self._empty)
             return "edge" if is_edge or (self._are_slight and not self._holds_data) else "ordinary"
         is_edge = self._is_new or (self._gave_nothing and not self._holds_data)
         return None if self._object is None else "edge" if is_edge else "ordinary"
@@ -67,10 +66,10 @@ class SeenCall:
 
 def passes_work_on(frame: FrameType) -> bool:
     """Whether it is a function of the cell that a claim may call, and no test or helper of one."""
-    return frame.f_code.co_firstlineno in _workers(_source(frame))
+    return frame.f_code.co_firstlineno in _plain_functions(_source(frame))
 
 
-def inputs_of(calls: Collection[SeenCall]) -> frozenset[Input]:
+def kinds_of(calls: Collection[SeenCall]) -> frozenset[CallKind]:
     """The making of an object says nothing of a method that is then called."""
     telling = [call for call in calls if not call.makes_an_object] or calls
     return frozenset(call.kind for call in telling if call.kind)
@@ -81,7 +80,7 @@ def _source(frame: FrameType) -> str:
 
 
 @lru_cache(maxsize=8)
-def _workers(source: str) -> set[int]:
+def _plain_functions(source: str) -> set[int]:
     """The first lines of the functions that are no tests, nor helpers of tests."""
     functions = nodes_in(tree_of(source), ast.FunctionDef)
     return {first_line(node) for node in functions if gives_a_value(node) and not has_assert(node)}
@@ -108,7 +107,7 @@ def _given(frame: FrameType) -> tuple[object, list[object]]:
     first = values.get(names[0]) if names else None
     is_bound = names[:1] == ["self"] or (names[:1] == ["cls"] and inert.is_a(first, type))
     named = {n: values[n] for n in names[is_bound:] if n in values and n.isidentifier()}
-    defaults = _defaults(frame.f_code, id(frame.f_code))
+    defaults = _defaults(frame.f_code, id(frame.f_code)) if named else {}
     given = [value for name, value in named.items() if value is not defaults.get(name, ...)]
     # A generator that was begun earlier may have bound these two names anew.
     if type(values.get(rest or "")) is tuple:

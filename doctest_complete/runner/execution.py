@@ -18,7 +18,7 @@ from typing import Any
 from doctest_complete.runner import limits
 from doctest_complete.runner.asserts import compared, miss, tally
 from doctest_complete.runner.canonical import Drained, canonical
-from doctest_complete.runner.edges import inputs_of
+from doctest_complete.runner.edges import kinds_of
 from doctest_complete.runner.faults import exception_line, reduce_fault
 from doctest_complete.runner.messages import NOT_RUN, Order, Signal, Stage
 from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Compiled, Plan, source_lines
@@ -259,7 +259,7 @@ class Execution:
             tried=small.tried + large.tried,
             changed=small.changed,
             reached=small.reached,
-            tries=small.tries | large.tries,
+            call_kinds=small.call_kinds | large.call_kinds,
         )
 
     def _check(self, case: Case, names: dict[str, Any]) -> None:
@@ -319,7 +319,7 @@ class Execution:
             outcome,
             reached=tuple(dict.fromkeys(reached)),
             changed=reach.changed,
-            tries=inputs_of(reach.calls.values()),
+            call_kinds=kinds_of(reach.calls.values()),
             inputs=inputs,
             lacks=lacks,
             warned=warned,

@@ -10,8 +10,8 @@ from doctest_complete.source import shallow
 from doctest_complete.source.indentation import indent_code
 from doctest_complete.source.syntax import Definition, Function, as_module, parse, symbols
 
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-_Scope = Definition | ast.Lambda | Comprehension
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_Scope = Definition | ast.Lambda | _Comprehension
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
@@ -42,7 +42,7 @@ def bound_names(scope: ast.AST) -> set[str]:
             names.add(node.name)
         elif isinstance(node, ast.MatchMapping):
             names.add(node.rest)
-        elif isinstance(node, Comprehension):
+        elif isinstance(node, _Comprehension):
             names.update(n.target.id for n in own_nodes(node) if isinstance(n, ast.NamedExpr))
     return {name for name in names if name and name != "*"}
 

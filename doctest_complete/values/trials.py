@@ -14,7 +14,7 @@ from doctest_complete.values.words import has_address
 OWN_ERROR = "InternalError"
 Halt = Literal["timeout", "crash", "blocked", "not run"]
 #: What a call into the code tried: a usual input, next to nothing, or one that it refuses.
-Input = Literal["ordinary", "edge", "error"]
+CallKind = Literal["ordinary", "edge", "error"]
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Outcome:
     #: The parameters whose arguments the focus changed; None where it got none that can change.
     changed: tuple[str, ...] | None = None
     #: What its calls into the holes tried.
-    tries: frozenset[Input] = frozenset()
+    call_kinds: frozenset[CallKind] = frozenset()
     #: For a failed assert of an equality, the repr of the other side.
     wanted: str = ""
     #: The assignment that a property failed on, or one that plain doctest needs to run it.
