@@ -61,13 +61,14 @@ class Walk:
         bodies = None if given is None else [given.get(name, "") for name in slot.names]
         if slot.refusal or (bodies is not None and not "".join(bodies).strip()):
             say(f"Leaving out the optional {slot}. {slot.refusal}".rstrip())
-        elif place.held.edited:
-            say(f"Keeping the result cell of {slot}, which was edited.")
-            if bodies is not None and place.index is not None:
-                kept = self.document.cells[place.index]
-                self._accept(slot, self._complete(slot, bodies, kept), "The edited cell of")
-        elif bodies is None and self._is_current(place):
-            say(f"Keeping the result cell of {slot}, which is up to date.")
+        elif place.index is not None and (place.held.edited or self._is_current(place)):
+            why = "which was edited" if place.held.edited else "whose prompt is unchanged"
+            say(f"Keeping the result cell of {slot}, {why}.")
+            result = self._complete(slot, bodies, self.document.cells[place.index])
+            if bodies is None:
+                say(_verdict_on(slot, result))
+            else:
+                self._accept(slot, result, "The edited cell of")
         else:
             result = self._complete(slot, bodies)
             if self._accept(slot, result):
@@ -89,7 +90,7 @@ class Walk:
 
     def _is_current(self, place: ResultCell) -> bool:
         """A model answers differently each time, so a second run must not ask it again."""
-        if not place.status or self.flags.get("fresh"):
+        if not place.status or self.bodies is not None or self.flags.get("fresh"):
             return False
         return place.status in FINISHED or self.keep_partial
 
@@ -101,8 +102,7 @@ class Walk:
             self.refusals.append(f"{what} {slot} fails. {why}")
             return False
         if result.status in FINISHED or (self.keep_partial and result.status != "ERROR"):
-            # The verdict on several parts names each of them.
-            say(headline(result) if result.parts else f"{slot.name}: {headline(result)}")
+            say(_verdict_on(slot, result))
             return True
         if slot.optional:
             say(f"Leaving out the optional {slot}. {headline(result)}")
@@ -113,3 +113,8 @@ class Walk:
                 "Improve the prompt, or add --keep-partial."
             )
         return False
+
+
+def _verdict_on(slot: Slot, result: Result) -> str:
+    """One on several parts names each of them."""
+    return headline(result) if result.parts else f"{slot.name}: {headline(result)}"

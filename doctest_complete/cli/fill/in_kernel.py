@@ -48,6 +48,9 @@ def _complete(
     config = {setting: getattr(magics, setting) for setting in CONFIGURABLE}
     # `--contract` pauses for the user to edit the drafts, and here there is nobody to wait for.
     settings = replace(read_settings(line, {**config, **flags}), contract=False, explain=False)
+    if bodies is None and kept:
+        # The cell is about to run, so a trial on the live objects would be a second run.
+        return recheck(shell, Cell.read(kept), prompt, replace(settings, isolation="process"))
     if bodies is None:
         progress = ProgressLines(_ProgressStream(), f"{name}: ")
         session = api.open_session(Task(prompt), settings, namespace=shell.user_ns, emit=progress)

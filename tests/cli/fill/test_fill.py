@@ -119,6 +119,18 @@ def test_a_model_fills_every_kind_of_slot_once(shell, server):
     finished = shell("fill", "lab.ipynb", *server.flags.split())
     assert (finished.code, server.requests, Path("lab.ipynb").read_bytes()) == (0, [], edited)
     assert Path("seen.txt").read_text() == "[2, 4, 210]" and "was edited" in finished.err
+    assert "kept: PARTIAL" in finished.err and "twice: SUCCESS" in finished.err
+
+
+def test_a_result_cell_that_stands_is_judged_by_the_notebook_as_it_is_now(shell, server):
+    server.script = "```python\n    return RATE * n\n```"
+    save(code("RATE = 2"), slot(prompt(), id="twice"))
+    assert shell("fill", "lab.ipynb", *server.flags.split()).code == 0
+    changed = save(code("RATE = 3"), *cells_in()[1:])
+    server.requests.clear()
+    finished = shell("fill", "lab.ipynb", *server.flags.split())
+    assert (finished.code, server.requests, Path("lab.ipynb").read_bytes()) == (0, [], changed)
+    assert "twice: PARTIAL" in finished.err
 
 
 def test_a_result_cell_that_was_edited_is_judged_in_place_of_the_given_body(shell):
