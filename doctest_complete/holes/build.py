@@ -26,7 +26,7 @@ from doctest_complete.values.errors import InputError
 
 
 def body_target(prompt: Prompt, function: Anatomy, job: str) -> Target:
-    tidied, repair = tidy(prompt, function), job == "repair"
+    tidied, repair = tidy(prompt, function), job == "repair" and not function.unfinished
     prompt, function = tidied.prompt, tidied.function
     text, code, gap = prompt.text, prompt.code, function.end
     indent = function.indent(prompt.unit)

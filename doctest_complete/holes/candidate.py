@@ -199,7 +199,8 @@ def fill(
 def as_written(template: Template) -> Candidate | None:
     """The finished code, where the template is about such."""
     bodies = {t.key: Filling(t.body) for t in template.targets if t.body is not None}
-    return fill(template, bodies) if bodies else None
+    idle = {t.key: Filling("pass") for t in template.targets if t.may_stay_empty}
+    return fill(template, idle | bodies) if bodies else None
 
 
 def _edits(

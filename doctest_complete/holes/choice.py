@@ -35,7 +35,8 @@ def choose_in_cell(
     if task_flag == "line":
         return Choice("line")
     if finished and (named := [f for f in _written(prompt) if _is_among(f.name, only)]):
-        return Choice("repair", tuple(_outermost(named)))
+        stubs = (f for f in prompt.unfinished[0] if f.unfinished and f.name in only)
+        return Choice("repair", tuple(sorted([*_outermost(named), *stubs], key=lambda f: f.start)))
     targets = waiting(prompt, finished or task_flag == "body")
     # As in a function, a doubtful gap counts only where nothing else is asked for.
     is_idle = not (targets or (finished and prompt.functions))

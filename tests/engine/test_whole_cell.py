@@ -378,6 +378,17 @@ def test_an_edit_does_not_vouch_for_a_method_that_nothing_ran(run):
     assert edited.status == result.status == "UNVERIFIED"
 
 
+def test_an_edit_does_not_vouch_for_a_cell_that_still_has_a_stub(run):
+    head = 'class A:\n    """\n    >>> A().up(3)\n    4\n    """\n    def __init__(self): pass\n'
+    methods = "    def up(self, n):\n        {}\n    def down(self, n):\n        ...\n"
+    result = run(head + methods.format("..."), fenced(head + methods.format("return n + 1")), {})
+    edited = rechecked(f"{result.full_output}mine = 1", result, run.settings, {})
+    assert (edited.status, edited.verdict) == ("PARTIAL", result.verdict)
+    assert "There is no code for `A.down`" in edited.verdict
+    without = result.full_output.partition("    def down")[0]
+    assert rechecked(without, result, run.settings, {}).evidence == "user"
+
+
 def test_a_claim_in_a_comment_counts_as_it_reads_now(run):
     function = 'def f(xs):\n    """\n    >>> f([2, 1])\n    [1, 2]\n    """'
     result = run(f"# Never mutates its input.\n{function}", "xs.sort()\nreturn xs", {})
