@@ -9,9 +9,10 @@ import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
-from doctest_complete.claims.stated.cell import has_assert
+from doctest_complete.claims.stated.cell import has_assert, may_check
 from doctest_complete.claims.trees import called_names, nodes_in, value_of
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import tree_of
@@ -38,7 +39,23 @@ class Scales:
     def __init__(self, run: Run, run_briefly: Run | None = None) -> None:
         """With only one hole taken out, the rest may never end: for that there is `run_briefly`."""
         self.run, self._run_briefly = run, run_briefly or run
-        self._decoyed: dict[tuple[str, tuple[Example, ...]], Trial] = {}
+        self._known: dict[tuple[str, tuple[Example, ...]], Trial] = {}
+
+    def with_checking_calls(self, contract: Contract, module: Program) -> Contract:
+        """A call is the user's test where, with the code taken out, it fails in a check."""
+
+        def checks(at: int) -> bool:
+            trials = (self._decoyed(module, decoy, contract, at) for decoy in _DECOYS)
+            return any(map(_fails_in_a_check, trials))
+
+        examples = tuple(
+            replace(each, form="statement")
+            if each.form == "call" and may_check(each.source, module.source) and checks(at)
+            else each
+            for at, each in enumerate(contract.examples)
+        )
+        own = contract.own or examples != contract.examples
+        return replace(contract, examples=examples, own=own)
 
     def weighed(self, found: Findings, module: Program, name: str = "") -> Findings:
         """With each check's `vouches`. A module with no focus has to `name` the code on trial."""
@@ -80,18 +97,26 @@ class Scales:
                 yield key
 
     def _notices(self, module: Program, decoy: str, found: Findings, at: int) -> bool:
-        examples = found.contract.examples[: max(found.contract.given, at + 1)]
-        if (decoy, examples) not in self._decoyed:
-            self._decoyed[decoy, examples] = self.run(replace(module, decoy=decoy), examples)
-        example, outcome = examples[at], self._decoyed[decoy, examples].outcomes[at]
+        example = found.contract.examples[at]
+        outcome = self._decoyed(module, decoy, found.contract, at)
         asserts = found.outcomes[at].asserts or has_assert(tree_of(example.setup))
         if example.form == "test" and outcome.fault and not asserts:
-            # Any code may stumble over a decoy. A helper that checks it raises on purpose.
-            line = outcome.fault.failing_line_code
-            return outcome.fault.error_type == "AssertionError" or has_any(
-                line, ("assert", "raise")
-            )
+            return _fails_in_a_check(outcome)
         return not outcome.passed
+
+    def _decoyed(self, module: Program, decoy: str, contract: Contract, at: int) -> Outcome:
+        examples = contract.examples[: max(contract.given, at + 1)]
+        if (decoy, examples) not in self._known:
+            self._known[decoy, examples] = self.run(replace(module, decoy=decoy), examples)
+        return self._known[decoy, examples].outcomes[at]
+
+
+def _fails_in_a_check(outcome: Outcome) -> bool:
+    """Any code may stumble over a decoy. A helper that checks it raises on purpose."""
+    if not (fault := outcome.fault):
+        return False
+    is_meant = has_any(fault.failing_line_code, ("assert", "raise"))
+    return is_meant or fault.error_type == "AssertionError"
 
 
 def _stand_in(module: Program, name: str) -> Program | None:

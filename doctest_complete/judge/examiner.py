@@ -102,6 +102,8 @@ class Examiner:
             contract = self._scout.widened(contract, candidate)
         if not contract.is_testable:
             return Findings.unrun(contract)
+        if not (sealed or self.runner.is_live or candidate.empty):
+            contract = self._scales.with_checking_calls(contract, candidate.program)
         if not (contract.probes or self.runner.is_live):
             contract = with_inputs_for_promises(contract, candidate.template)
         module = replace(candidate.program, sealed=sealed)

@@ -138,6 +138,50 @@ def test_a_notebook_helper_that_calls_the_target(run):
     assert (result.status, result.evidence) == ("SUCCESS", "weak")
 
 
+CHECKS = """\
+def twice_test(target):
+    assert target(3) == 6
+def check_edge(target):
+    assert target(0) == 0
+def check_speed(target):
+    print(target(3) + 1)
+def mean(n):
+    assert n
+    return n / 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "evidence"),
+    [
+        ("twice_test(twice)", "user"),
+        ("def main():\n    twice_test(twice)\nif __name__ == '__main__':\n    main()", "user"),
+        ("check_edge(twice)", "weak"),
+        ("print(mean(twice(3)))", "weak"),
+    ],
+)
+@pytest.mark.parametrize("place", ["cell", "notebook", "module"])
+def test_a_call_is_evidence_where_it_runs_a_check(
+    run, tmp_path, monkeypatch, place, call, evidence
+):
+    names, lead = {"__name__": "__main__"}, CHECKS
+    if place == "notebook":
+        exec(CHECKS, names)
+        lead = ""
+    if place == "module":
+        (tmp_path / "course_checks.py").write_text(CHECKS)
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.syspath_prepend(tmp_path)
+        lead = "from course_checks import *\n"
+    result = once(run, lead + TWICE + call, RIGHT, namespace=names)
+    assert (result.status, result.evidence) == ("SUCCESS", evidence)
+
+
+def test_a_call_that_is_only_named_as_a_check_is_no_evidence(run):
+    result = once(run, CHECKS + TWICE + "check_speed(twice)", RIGHT)
+    assert (result.status, result.evidence) == ("SUCCESS", "weak")
+
+
 def test_the_class_docstring_has_names_of_its_own(run):
     prompt = textwrap.dedent('''
         class Stack(list):

@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
 
-from doctest_complete.claims.trees import nodes_in
+from doctest_complete.claims.trees import called_names, nodes_in
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
     free_names,
+    gives_a_value,
     mentioned_names,
     parameters,
     tree_of,
@@ -33,6 +34,7 @@ from doctest_complete.values import Example, Form
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
 _ASSERTING = ("raises", "warns", "fail")
+_CHECKING = {"test", "tests", "check", "checks", "verify"}
 #: The earlier statements that are shown with one, at most.
 _SET_UP = 4
 
@@ -58,7 +60,13 @@ class Surrounding:
         #: A function of the notebook's may call the new code.
         self._foreign = set(names) - changed_names(self._module) - set(vars(builtins))
         asserting = (path[-1] for path in self._paths.values() if has_assert(path[-1]))
-        self._asserting = {node.name for node in asserting if node.lineno not in (roots or ())}
+        #: One that gives a value may only check its arguments.
+        self._asserting = {
+            node.name
+            for node in asserting
+            if node.lineno not in (roots or ())
+            and (_is_named_as_a_check(node.name) or not gives_a_value(node))
+        }
 
     def statements(self) -> Iterator[Example]:
         """The top-level statements that use a hole, or what it gave or was given."""
@@ -156,6 +164,23 @@ def indirect_claims(source: str, targets: Collection[str]) -> list[tuple[Example
     outside = free_names(as_module(*tree_of(source).body, *chain(*code))) - set(vars(builtins))
     calls = (each for each in cell.statements() if _callees(tree_of(each.source)) & outside)
     return [*claims, *((each,) for each in calls)] if outside else []
+
+
+def may_check(statement: str, source: str) -> bool:
+    """Whether a statement of a cell calls what is named as a check, be it through the cell's code.
+
+    >>> [may_check(each, "def main(): f_test(f)") for each in ("main()", "train_test_split(f())")]
+    [True, False]
+    """
+    tree, body = tree_of(statement), tree_of(source).body
+    needed = (body[at] for at in Flow(body).needs(mentioned_names(tree)))
+    code = as_module(*tree.body, *(node for node in needed if isinstance(node, Definition)))
+    return any(map(_is_named_as_a_check, called_names(code)))
+
+
+def _is_named_as_a_check(name: str) -> bool:
+    words = name.lower().strip("_").split("_")
+    return name.startswith("test") or not _CHECKING.isdisjoint([words[0], words[-1]])
 
 
 def as_doctest(source: str) -> Example | None:
