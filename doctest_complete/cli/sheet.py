@@ -33,8 +33,12 @@ from doctest_complete.values import Example, Task, files
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import mentions
 
-#: A cell magic under which the cell is not Python to be run.
-_OTHER_LANGUAGE = re.compile(r"\s*%%(?!(?:time|capture|prun)\b)")
+#: A cell that is not Python to be run: a cell magic, or a lone line magic with no ``%``.
+_OTHER_LANGUAGE = re.compile(
+    r"""\s* (?: %% (?!(?:time|capture|prun)\b)
+              | (?:pip|conda|run|cd|pwd|ls|cat|mkdir|whos?) (?:\ +(?!\W*=)[-\w.~/'"].*)? \s*\Z )""",
+    re.VERBOSE,
+)
 _SKIPPED = ("skip-execution", "otter_ignore")
 _TIMED = re.compile(r"^([ \t]*(?:\w+ *= *)?)%time +", re.MULTILINE)
 

@@ -43,6 +43,14 @@ def test_the_table_of_a_notebook(shell):
     )
 
 
+def test_a_magic_needs_no_percent_sign_in_a_cell_of_its_own(shell):
+    magics = map(code, ["pip install numpy==2", "pwd", "ls -l\n", "cd .."])
+    python = map(code, ["run = 20", "run -= 2", "ls = []", "ls.append(run)"])
+    save(*magics, *python, code(f"{ADULT}\nassert adult(ls[0]) and run == 18"))
+    code_, rows = marked(shell, "lab.ipynb")
+    assert (code_, [row[0] for row in rows.values()]) == (0, ["PASSED"])
+
+
 def test_an_assert_runs_where_it_stands_and_a_test_function_at_the_end(shell):
     tests = "def test_a():\n    assert adult(18)\ndef test_b():\n    assert adult(1)\ntest_b()"
     save(code(f"{ADULT}\nx = 1\nassert not adult(x)\nx = 50\nassert adult(x)"), code(tests))
