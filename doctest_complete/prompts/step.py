@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from doctest_complete.tables.deciding import Wish
+from doctest_complete.tables.deciding import FIX_TASK, Wish
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import Purpose, Request
 from doctest_complete.values.told import Pick, Sendable, Told
@@ -60,7 +60,7 @@ class StepPrompts:
 
     @property
     def _words(self) -> str:
-        fix = "Fix the code." if self.wish.broken else ""
+        fix = FIX_TASK if self.wish.broken else ""
         return one_line(f"{fix} {self.wish.words} {self.hint}")
 
     def _request(self, purpose: Purpose, *remarks: str) -> Request:

@@ -24,6 +24,9 @@ AS_FUNCTION = re.compile(
     r"(?i)(?:now |please )?(?:make|turn|wrap) (?:it|this|that) (?:in |into )?a function"
     r"(?: (?:called|named) `?(?P<name>[a-z_]\w*)`?)?\.?"
 )
+#: What a model is asked for a fix.
+FIX_TASK = "Fix the code."
+_FIX_IT = "fix the error above"
 _FIX = re.compile(
     r"(?is)(?:please )?(?:fix|repair|debug) (?:it|this|that|(?:the|this|that|my) "
     r"(?:last |previous |above )?(?:\w*error|exception|traceback|cell)(?: above)?)"
@@ -47,7 +50,12 @@ class Wish:
         if self.lead:
             lead = f"{self.lead}\n# {text}"
             return replace(self, prompt=lead, words=words, lead=lead)
-        return replace(self, prompt=self.prompt if self.broken else words, words=words)
+        if not self.broken:
+            return replace(self, prompt=words, words=words)
+        is_pasted = with_lf(self.prompt).strip() == self.broken
+        return replace(
+            self, prompt=self.prompt if is_pasted else f"{_FIX_IT}; {words}", words=words
+        )
 
 
 def wish_in(task: Task, settings: Settings, names: Names) -> Wish | None:
@@ -79,7 +87,8 @@ def wish_behind(prompt: str, broken: str) -> Wish:
     text = with_lf(prompt).strip()
     code, words = _split(text)
     if broken:
-        return Wish(prompt, broken=broken)
+        fix = _FIX.fullmatch(text)
+        return Wish(prompt, (fix and fix["hint"]) or "", broken=broken)
     return Wish(prompt, words or one_line(text), text if code and words else "")
 
 

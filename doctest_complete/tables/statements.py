@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.source.bindings import (
@@ -27,7 +27,7 @@ from doctest_complete.source.syntax import (
     parse,
     parse_or_error,
 )
-from doctest_complete.tables.deciding import Wish
+from doctest_complete.tables.deciding import FIX_TASK, Wish
 from doctest_complete.tables.frames import as_text
 from doctest_complete.tables.invention import unasked_data
 from doctest_complete.tables.privacy import has_stand_in
@@ -74,7 +74,7 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
         return StepReply("" if tree else code)
     later = _later_work(blocks[blocks.index(code) + 1 :], tree, scene)
     if wish.broken:
-        return StepReply(_supplied(code, wish, scene), later=later)
+        return replace(_as_fix(code, wish, scene), later=later)
     lead = tree_in(wish.lead)
     used = mentioned_names(tree)
     lacking = used - scene.names - bound_names(lead)
@@ -94,6 +94,22 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
         as_text(ast.unparse(replacing[0]), 80) if replacing else "",
         without(*idle) if replacing else "",
         later,
+    )
+
+
+def _as_fix(code: str, wish: Wish, scene: Scene) -> StepReply:
+    """With its comments, which may be the user's. It may make the data that their cell makes."""
+    code = code.partition("\n")[2] if code.startswith(f"# {FIX_TASK}") else code
+    old = tree_in(wish.broken)
+    theirs = replace(scene, data=scene.data - (bound_names(old) - free_names(old)))
+    new = [node for node in tree_in(code).body if ast.dump(node) not in map(ast.dump, old.body)]
+    replacing = unasked_data(as_module(*new), "", wish.words, theirs)
+    cut = {line for node in replacing for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+    kept = "\n".join(row for line, row in enumerate(code.split("\n"), 1) if line not in cut)
+    return StepReply(
+        _supplied(kept.strip(), wish, scene),
+        left_out=as_text(ast.unparse(replacing[0]), 80) if replacing else "",
+        whole=_supplied(code, wish, scene) if replacing else "",
     )
 
 
@@ -167,10 +183,22 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 
-def only_deleted(code: str, wish: Wish) -> str:
-    """The first statement that a fix leaves out, where it does no more than leave out."""
-    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
-    return next(each for each in was if each not in now) if set(now) < set(was) else ""
+def deleted(code: str, wish: Wish) -> str:
+    r"""The first statement that a fix leaves out, where it puts no other in its place.
+
+    >>> [deleted(fix, Wish("", broken="t = t[1:]\nt[0] = x")) for fix in ("t[0] = y", "t = t[2:]")]
+    ['t = t[1:]', 't[0] = x']
+    """
+    was, now = tree_in(wish.broken).body, tree_in(code).body
+    old, new = ([ast.unparse(node) for node in body] for body in (was, now))
+    if set(new) < set(old):
+        return next(each for each in old if each not in new)
+    before, after = (
+        [(ast.unparse(n.targets[0]), ast.unparse(n)) for n in body if isinstance(n, ast.Assign)]
+        for body in (was, now)
+    )
+    lost = (text for target, text in before if target not in dict(after))
+    return next(lost, "") if len(after) < len(before) else ""
 
 
 def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:

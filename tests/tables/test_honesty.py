@@ -10,7 +10,10 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from doctest_complete.engine.api import reopen_session
 from doctest_complete.engine.existing import rechecked
+from tests.samples import fenced
+from tests.scripted import ScriptedModel
 
 FAILING = "t['v'] = t['v'].astype(float)"
 SECRET = "tulip99zqk"
@@ -39,7 +42,37 @@ def test_a_fix_has_to_do_the_work(step, fix, status):
 
 def test_a_fix_that_only_deletes_is_said_to(step):
     result = step(f"t['n'] = 1\n{FAILING}", table(), "t['n'] = 1", repair=True).final()
-    assert f"It only leaves out `{FAILING}`" in result.verdict
+    assert f"It leaves out `{FAILING}`" in result.verdict
+
+
+def test_a_fix_that_drops_another_statement_is_repaired(step):
+    mended = "t['v'] = t['v'].str.strip('$')"
+    whole = f"t = t[1:]\n{mended}"
+    result = step(f"t = t[1:]\n{FAILING}", table(), mended, whole, repair=True).final()
+    assert "It leaves out `t = t[1:]`" in result.attempts[1].diagnosis
+    assert result.full_output.strip() == whole
+
+
+def test_a_fix_gets_no_data_of_its_own(step):
+    mended = "# Mine.\nt['v'] = t['v'].str.strip('$')"
+    reply = f"# Fix the code.\nt = pd.DataFrame({{\n    'v': ['1'],\n}})\n{mended}"
+    result = step(FAILING, table(), reply, repair=True).final()
+    assert result.full_output.strip() == mended and "left out" in result.warnings[0]
+
+
+def test_a_fix_may_make_the_data_that_its_cell_makes(step):
+    mended = "t = pd.DataFrame({'v': [1]})"
+    result = step(mended.replace("Frame", "frame"), table(), mended, repair=True).final()
+    assert (result.full_output.strip(), result.warnings) == (mended, ())
+
+
+def test_a_fix_that_failed_is_still_a_fix_when_it_is_corrected(step):
+    broken, names = f"t['n'] = 1\n{FAILING}", table()
+    session = step(broken, names, broken, repair=True, max_iterations=1)
+    model = ScriptedModel(lambda request: fenced("t['v'].str.strip('$')"))
+    again = reopen_session(session.final(), session.tools.settings, namespace=names, model=model)
+    again.correct("strip the dollar sign")
+    assert "It leaves out `t['n'] = 1`" in again.final().verdict
 
 
 @pytest.mark.parametrize(

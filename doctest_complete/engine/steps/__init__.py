@@ -29,7 +29,10 @@ def subject_of(task: Task, tools: Tools) -> StepSubject | None:
 def subject_behind(result: Result, tools: Tools) -> StepSubject:
     """The step that gave a stored result."""
     from doctest_complete.engine.steps.subject import step_for
-    from doctest_complete.tables.deciding import wish_behind
+    from doctest_complete.tables.deciding import fix_asked, wish_behind
 
-    given = (attempt.code for attempt in result.attempts if attempt.made == "given" and result.diff)
+    # A fix that found nothing better than the cell itself has no diff.
+    is_asked = tools.settings.repair or fix_asked(result.prompt, tools.settings) is not None
+    is_fix = result.diff or (is_asked and not result.examples)
+    given = (attempt.code for attempt in result.attempts if attempt.made == "given" and is_fix)
     return step_for(wish_behind(result.prompt, next(given, "")), tools)

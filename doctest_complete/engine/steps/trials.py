@@ -137,9 +137,9 @@ class Trials:
         wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
-        if deleted := statements.only_deleted(code, wish):
-            text = f"It only leaves out `{shortened(deleted, 80)}`."
-            yield Concern("doubt", text, "Mend the statement that fails, and do not delete it.")
+        if deleted := statements.deleted(code, wish):
+            text = f"It leaves out `{shortened(deleted, 80)}`."
+            yield Concern("doubt", text, "Mend the statement that fails, and delete none.")
         named = [name for name in words_in(wish.words) if name in scene.data and name != "a"]
         uses_data = seen.read or not mentioned_names(tree).isdisjoint(scene.data)
         if named and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
