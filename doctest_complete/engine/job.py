@@ -136,7 +136,11 @@ class Job:
 
     def with_examples(self, target: Target, examples: Sequence[Example]) -> Job:
         """They join the source and, where the function was only named, the user's words too."""
-        rows = [self.words.rstrip(), *(transcript(each.source, each.want) for each in examples)]
+        said, *earlier = self.words.rstrip().split("\n>>> ")
+        # An answer takes the place of an earlier one, unless it has set-up of its own.
+        asked = f"{transcript(examples[0].source)}\n" if examples[0].want else ()
+        kept = (row for each in earlier if not (row := f">>> {each}").startswith(asked))
+        rows = [said, *kept, *(transcript(each.source, each.want) for each in examples)]
         return self._with_prompt(with_examples(target, examples), "\n".join(rows))
 
     def with_words(self, text: str) -> Job:

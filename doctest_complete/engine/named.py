@@ -17,11 +17,12 @@ from doctest_complete.holes.cell import is_plain_words, tree_in
 from doctest_complete.holes.delivery import with_examples
 from doctest_complete.judge.audit.collect import Defined, collect, everything
 from doctest_complete.source.bindings import mentioned_names, tree_of
-from doctest_complete.source.syntax import Definition, as_module, first_line, path_to
+from doctest_complete.source.syntax import Definition, as_module, definitions, first_line, path_to
 from doctest_complete.values import Task
+from doctest_complete.values.attempts import Attempt
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.words import one_line, words_in
+from doctest_complete.values.words import mentions, one_line, words_in
 
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
@@ -40,6 +41,8 @@ _REQUESTS = {
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
     rf"(?:{_CHANGE}) {_NAME}\W+\w.*": "hint",
     rf"(?:{_CHANGE_IN}) .+ (?:to|from|in) {_NAME}\W*": "hint",
+    rf"(?:add|write) .*?\bmethod\b.*?\b(?:to|for|in) (?:(?:the )?class )?{_NAME}(?!\w).*": "hint",
+    rf"give {_NAME} an? (?:\S+ )?method\b.*": "hint",
     rf"{_NAME} (?:should|must|needs to) .+": "hint",
     rf"{_NAME}\W*": "",
 }
@@ -56,9 +59,9 @@ class Naming:
 
     @classmethod
     def of(
-        cls, task: Task, settings: Settings, names: Mapping[str, Any], original: str = ""
+        cls, task: Task, settings: Settings, names: Mapping[str, Any], tried: Sequence[Attempt] = ()
     ) -> Naming | None:
-        """`original` is the source as it was before the result that the task replaces."""
+        """`tried` are the attempts of the result that the task replaces."""
         if task.record_type or settings.task or not is_plain_words(task.prompt):
             return None
         words, mark, examples = task.prompt.partition(">>>")
@@ -67,8 +70,7 @@ class Naming:
             found = re.fullmatch(pattern, said, re.IGNORECASE)
             if found and (meant := _meant(found, names)):
                 sources = dict.fromkeys(_source(each) for each in collect(names, meant))
-                has_run = original and all(each.rstrip() in task.replaces for each in sources)
-                source = original if has_run else "\n\n".join(sources)
+                source = _before_any_edit("\n\n".join(sources), tried)
                 task = replace(task, prompt=source, only=tuple(meant))
                 explains = flag == "explain" or settings.explain
                 if checks := _failed_checks(meant, names) if explains else "":
@@ -80,6 +82,20 @@ class Naming:
                     task = replace(task, prompt=with_examples(target, given))
                 return cls(task, _with_flag(settings, flag, said), bool(checks))
         return None
+
+
+def _before_any_edit(source: str, tried: Sequence[Attempt]) -> str:
+    """The user's own code, where the kernel now has one of the attempts to change it."""
+    has_run = any(_bare(source) <= _bare(each.cell) for each in tried)
+    return tried[0].cell if has_run and tried[0].made == "given" else source
+
+
+def _bare(cell: str) -> set[str]:
+    """Its definitions without their docstrings, to which delivery adds examples."""
+    tree = tree_in(cell)
+    for *_, node in definitions(tree):
+        node.body = node.body[ast.get_docstring(node) is not None :]
+    return {ast.dump(node) for node in tree.body if isinstance(node, Definition)}
 
 
 def _with_flag(settings: Settings, flag: str, words: str) -> Settings:
@@ -104,7 +120,8 @@ def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
     own = {part.name: part for each in everything(names) for part in each.parts}
     # Words may go on to describe a new function, and a class is too often a plain word.
     is_list = "more" in groups and not words_in(groups.get("rest") or "")
-    known = [name for name in said if name in own and (own[name].function or "more" in groups)]
+    may_be_a_class = "more" in groups or mentions(found[0], "method")
+    known = [name for name in said if name in own and (own[name].function or may_be_a_class)]
     for name in (name for name in said if is_list and name not in own and name not in names):
         if known or "." in name or difflib.get_close_matches(name, own, 1, 0.75):
             collect(names, [name])

@@ -54,8 +54,8 @@ def reopen(task: Task, result: Result, tools: Tools) -> Subject | None:
         return None
     if result.task_type == "STEP":
         return steps.subject_behind(result, tools)
-    original = "".join(each.cell for each in result.attempts[:1] if each.made == "given")
-    if result.unrun and (naming := Naming.of(task, settings, tools.namespace or {}, original)):
+    names = tools.namespace or {}
+    if result.unrun and (naming := Naming.of(task, settings, names, result.attempts)):
         return _known(naming.task, naming.settings, result, tools, words=task.prompt)
     if not result.settings:  # Format version 1 has none, and a diff only from --repair.
         settings = replace(settings, repair=bool(result.diff) or settings.repair)

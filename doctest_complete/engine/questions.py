@@ -100,7 +100,8 @@ def _askable(state: State, best: Examined, rivals: list[Examined]) -> dict[str, 
             setups[example.source] = set_up_for([example.source])
         elif not any(earlier.want for earlier in before):
             setups[example.source] = tuple(e.source for e in before if e.origin != "user")
-    setups.update({call: set_up_for([call]) for call in contract.probes})
+    settled = {each.source for each in contract.plain if each.origin == "user" and each.want}
+    setups.update({call: set_up_for([call]) for call in contract.probes if call not in settled})
 
     def judgeable(call: str) -> bool:
         outcomes = [c.findings.answers[call] for c in rivals if call in c.findings.answers]

@@ -1,6 +1,7 @@
 import pytest
 
 from doctest_complete import CompleteError
+from doctest_complete.engine.api import reopen_session
 from tests.engine.prompts import passes_doctest
 
 TOTAL = '''def total(xs):
@@ -118,6 +119,23 @@ def test_an_answer_about_a_named_function_stays_with_the_words(run, notebook):
     assert run(result.prompt, DOUBLE, notebook).status == "SUCCESS"
 
 
+def test_a_question_is_asked_once_and_a_new_answer_replaces_the_old(run, notebook, tmp_path):
+    script = {"code": f"```python\ndef total(xs):\n    {POSITIVE}\n\ntotal([4, -1])\n```"}
+    result = run("change total to skip negative ones", script, notebook)
+    call, (new, old) = result.question.call, (each.output for each in result.question.options)
+    result = run.answer(result, new, script)
+    assert result.evidence == "user" and call not in str(result.question)
+
+    (path := tmp_path / "result.py").write_text(result.full_output)
+    exec(compile(result.full_output, str(path), "exec"), notebook)
+    for output in (old, new):
+        session = reopen_session(result, run.settings, namespace=notebook, model=run.model)
+        session.correct(f"{call} -> {output}")
+        result = session.final()
+    assert result.prompt == f"change total to skip negative ones\n>>> {call}\n{new}"
+    assert result.evidence == "user" and "-    return sum(xs)" in result.diff
+
+
 def test_words_that_only_use_a_function_ask_for_a_new_one(run, notebook):
     header = 'def mean(xs):\n    """The mean."""'
     result = run("a function for the mean, using total", {"header": header}, notebook)
@@ -161,6 +179,23 @@ def test_an_edit_may_add_a_comment_a_docstring_or_a_method(run, old, new):
         old, f"```python\n{new}\n```", hint="add comments, types or methods", no_doctests=True
     )
     assert result.full_output.strip() == new.strip()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "add an empty method to Bag",
+        "add a method empty to the class Bag that clears it",
+        "give Bag a method to empty it",
+    ],
+)
+def test_words_add_a_method_to_a_class_that_they_name(run, tmp_path, words):
+    (path := tmp_path / "cell.py").write_text(BAG)
+    names, method = {"__name__": "__main__"}, "    def empty(self):\n        self.clear()"
+    exec(compile(BAG, str(path), "exec"), names)
+    result = run(words, f"```python\n{BAG}\n{method}\n```", names)
+    assert result.unrun and result.full_output.startswith("class Bag")
+    assert method in result.full_output
 
 
 @pytest.mark.parametrize(("repair", "status"), [(POSITIVE, "SUCCESS"), ("return 9", "PARTIAL")])
