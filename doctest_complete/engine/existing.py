@@ -14,6 +14,7 @@ from doctest_complete.engine.job import locate
 from doctest_complete.engine.tables import table_for
 from doctest_complete.holes.candidate import Candidate, as_written
 from doctest_complete.holes.cell import tree_in
+from doctest_complete.holes.comments import PARTIAL, TODO
 from doctest_complete.holes.template import Template, read_template
 from doctest_complete.judge.callers import broken_callers, callers_of
 from doctest_complete.judge.examiner import Examiner
@@ -38,6 +39,8 @@ from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program
 
+_STALE = "Its comments that it does not pass are out of date. Delete them."
+
 
 def rechecked(
     cell: str,
@@ -47,10 +50,12 @@ def rechecked(
     answers: Sequence[Check] = (),
     *,
     may_lose: bool = False,
+    has_run: bool = False,
 ) -> Result:
     """`stored` is the result that the cell was written for. The user's `answers` count too.
 
     A step `may_lose` values where the user answers for that, as the author of a sheet does.
+    One that `has_run` may meet its own outcome, and is not blamed for that.
     """
     text, delivered = trimmed(cell), trimmed(stored.full_output)
     is_edited, is_step = _meaning(text) != _meaning(delivered), stored.task_type == "STEP"
@@ -64,12 +69,16 @@ def rechecked(
     gates = Gates(namespace, withholds=False, root=settings.root)
     with open_runner(settings, namespace) as runner:
         examiner = Examiner(gates.watching(runner), settings.timeout)
-        verdicts = [_step(base, examiner, namespace, is_edited, may_lose)] if is_step else []
+        verdicts = (
+            [_step(base, examiner, namespace, is_edited, may_lose, has_run)] if is_step else []
+        )
         # On the live objects, a trial of its doctests would be one more run of the step.
         may_have_claims = stored.examples or (is_edited and not runner.is_live)
         if not is_step or (may_have_claims and _with_doctests(cell)):
             verdicts.append(_code(base, examiner, settings, namespace, answers))
     now = worst(verdicts)
+    if now.status == "SUCCESS" and (PARTIAL in cell or TODO in cell):
+        now = replace(now, warnings=(*now.warnings, _STALE))
     has_risen = now.status == "SUCCESS" != stored.status
     is_current = not _is_spent(now, namespace) if has_risen else is_step and not stored.examples
     # A comment may hold a claim.
@@ -230,7 +239,12 @@ def _with_owned_examples(template: Template, stored: Result) -> Template:
 
 
 def _step(
-    base: Result, examiner: Examiner, namespace: Mapping[str, Any], is_edited: bool, may_lose: bool
+    base: Result,
+    examiner: Examiner,
+    namespace: Mapping[str, Any],
+    is_edited: bool,
+    may_lose: bool,
+    has_run: bool,
 ) -> Result:
     from doctest_complete.engine.steps.trials import examined_step
     from doctest_complete.tables.deciding import Wish, wish_behind
@@ -245,5 +259,8 @@ def _step(
     # On other data it may lose other values, which nobody has accepted.
     stands = base.status == "SUCCESS" and not is_edited
     may_lose |= stands and found.diagnosis in base.verdict
+    if stands and has_run and found.failure:
+        second_run = Why.SECOND_RUN.of(found.diagnosis)
+        found = replace(found, failure=None, report=None, obstacle=second_run)
     support = Support(is_chosen=stands and base.evidence == "user", may_lose=may_lose)
     return judged(replace(base, completion=code), found, support)

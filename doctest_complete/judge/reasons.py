@@ -53,6 +53,7 @@ class Why(Enum):
     )
     UNREACHED = "No example executes the new code."
     NO_EXAMPLE = "There was no example that could be run; add one to the docstring."
+    SECOND_RUN = "It has already run, and fails on the data as they are now. {}"
     UNTRIED_EDIT = "You changed the result cell, and what it holds now could not all be tried."
 
     # It runs, and little more is known.

@@ -29,6 +29,7 @@ _JUDGED = (
     *("status", "evidence", "verdict", "summary", "escalation", "parts", "preview"),
     *("examples", "doctests_passing", "doctests_total"),
 )
+_ONCE_MORE = "The verdict is on running it once more."
 
 
 class Deliverer:
@@ -62,6 +63,13 @@ class Deliverer:
             can_mend=bool(is_placed and self._editor.sheet.mended_by(self.shown)),
         )
 
+    @property
+    def has_run(self) -> bool:
+        """Whether the data may still hold what the result cell did. Run All makes them anew."""
+        effect = self._effects.of(self.owner)
+        is_there = effect and effect.changed and not effect.is_gone
+        return bool(is_there) and not self._editor.sheet.is_result_queued
+
     def stand(self, cell: Cell, result: Result) -> None:
         """Leave the result cell as it is. `result` is the verdict on it."""
         self.result = result
@@ -70,9 +78,9 @@ class Deliverer:
         overridden = self._editor.sheet.is_overridden(result.name) and not cell.is_prompt
         self._delivery = Delivery(defined, "stands", overridden=overridden)
         self._watch(cell.id, cell.source)
-        effect = self._effects.of(self.owner)
-        if result.task_type == "STEP" and effect and not effect.is_gone:
+        if result.task_type == "STEP" and self.has_run:
             self.ran()
+            self._note(data=(*self._delivery.data, _ONCE_MORE))
         self._editor.adopt(cell, result.status)
         self._store()
 

@@ -106,7 +106,9 @@ class PromptRun:
         sheet, asked, deliverer = self.editor.sheet, self.editor.asked, self.deliverer
         cell, checked = sheet.result, None
         if cell and sheet.stands(asked, fresh=self.settings.fresh):
-            checked = standing.recheck(self.shell, cell, asked.prompt, self.settings)
+            checked = standing.recheck(
+                self.shell, cell, asked.prompt, self.settings, has_run=deliverer.has_run
+            )
             if not standing.needs_new_code(cell, checked):
                 return deliverer.stand(cell, checked)
         # Plain words have no docstring for an example, and the header made for them has.

@@ -26,6 +26,7 @@ def recheck(
     name: str = "",
     *,
     may_lose: bool = False,
+    has_run: bool = False,
 ) -> Result:
     """`name` is that of the prompt's function now, which the cell may have been given too."""
     assert cell.tag is not None
@@ -39,7 +40,9 @@ def recheck(
     stored = replace(stored, prompt=stored.prompt or prompt, full_output=delivered)
     if name and defines(cell.source, name) and not defines(cell.source, stored.name):
         stored = replace(stored, name=name, parts=())
-    return rechecked(cell.source, stored, settings, shell.user_ns, answers, may_lose=may_lose)
+    return rechecked(
+        cell.source, stored, settings, shell.user_ns, answers, may_lose=may_lose, has_run=has_run
+    )
 
 
 def needs_new_code(cell: Cell, checked: Result) -> bool:

@@ -17,11 +17,6 @@ from doctest_complete.values.attempts import Better, Check, Exchange, Explanatio
 from doctest_complete.values.words import counted
 
 UNCOMPARED = "Its comparison with other candidates was not finished."
-_ORIGINS = {
-    "user": markup.small("yours"),
-    "drafted": markup.small("drafted"),
-    "observed": markup.toned("care", "observed: check this"),
-}
 #: What is expected of an example that has no output.
 _WANTS = {
     "statement": "holds",
@@ -167,7 +162,7 @@ def _examples(checks: Sequence[Check], tone: markup.Tone) -> Markup:
             markup.value(check.source),
             _expected(check),
             *([_got(check)] if failing else []),
-            _ORIGINS[check.origin],
+            _origin(check),
         ]
         for check in checks
     )
@@ -181,6 +176,13 @@ def _examples(checks: Sequence[Check], tone: markup.Tone) -> Markup:
 def _mark(check: Check, tone: markup.Tone) -> Markup:
     vouches = tone == "good" and check.may_be_green
     return markup.mark(check.passed, "good" if vouches else "plain")
+
+
+def _origin(check: Check) -> Markup:
+    """A line that only sets something up has no output to check."""
+    if check.origin == "observed" and check.want:
+        return markup.toned("care", "observed: check this")
+    return markup.small("yours" if check.origin == "user" else check.origin)
 
 
 def _expected(check: Check) -> Markup:

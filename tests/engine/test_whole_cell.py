@@ -389,6 +389,14 @@ def test_an_edit_does_not_vouch_for_a_cell_that_still_has_a_stub(run):
     assert rechecked(without, result, run.settings, {}).evidence == "user"
 
 
+def test_a_cell_that_was_mended_by_hand_is_told_of_its_old_comments(run):
+    result = run('def f(n):\n    """\n    >>> f(3)\n    6\n    """', "return n", {})
+    mended = rechecked(
+        result.full_output.replace("return n", "return 2 * n"), result, run.settings, {}
+    )
+    assert mended.evidence == "user" and "out of date" in mended.warnings[0]
+
+
 def test_a_claim_in_a_comment_counts_as_it_reads_now(run):
     function = 'def f(xs):\n    """\n    >>> f([2, 1])\n    [1, 2]\n    """'
     result = run(f"# Never mutates its input.\n{function}", "xs.sort()\nreturn xs", {})

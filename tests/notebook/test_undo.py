@@ -171,6 +171,21 @@ def test_a_reworded_step_with_the_same_code_takes_effect_once(applied, server):
     assert "The result cell has run" in applied.verdict(1)
 
 
+def test_a_step_is_not_blamed_for_meeting_its_own_outcome(open_page, server):
+    server.script = fenced("t = t.rename(columns={'price': 'cost'}, errors='raise')")
+    page = open_page(TABLE, "%complete call the price cost in t")
+    page.run_all()
+    page.compared(1)
+    page.run(2)
+    page.run(1)
+    assert page.value("r.status") == "UNVERIFIED" and "once more" in page.verdict(1)
+    page.edit(0, "price", "fee")
+    page.run(0)
+    page.edit(2, "cost", "costs")
+    page.run(1)
+    assert page.value("r.status") == "PARTIAL"
+
+
 def test_the_version_of_a_step_that_is_kept_does_not_run_too(applied, server):
     applied.edit(2, "0.5", "0.4")
     server.script = times(0.25)
