@@ -46,7 +46,7 @@ class Scales:
 
         def checks(at: int) -> bool:
             trials = (self._decoyed(module, decoy, contract, at) for decoy in _DECOYS)
-            return any(map(_fails_in_a_check, trials))
+            return any(_fails_in_a_check(each, "assert") for each in trials)
 
         examples = tuple(
             replace(each, form="statement")
@@ -101,7 +101,7 @@ class Scales:
         outcome = self._decoyed(module, decoy, found.contract, at)
         asserts = found.outcomes[at].asserts or has_assert(tree_of(example.setup))
         if example.form == "test" and outcome.fault and not asserts:
-            return _fails_in_a_check(outcome)
+            return _fails_in_a_check(outcome, "assert", "raise")
         return not outcome.passed
 
     def _decoyed(self, module: Program, decoy: str, contract: Contract, at: int) -> Outcome:
@@ -111,11 +111,11 @@ class Scales:
         return self._known[decoy, examples].outcomes[at]
 
 
-def _fails_in_a_check(outcome: Outcome) -> bool:
+def _fails_in_a_check(outcome: Outcome, *keywords: str) -> bool:
     """Any code may stumble over a decoy. A helper that checks it raises on purpose."""
     if not (fault := outcome.fault):
         return False
-    is_meant = has_any(fault.failing_line_code, ("assert", "raise"))
+    is_meant = has_any(fault.failing_line_code, keywords)
     return is_meant or fault.error_type == "AssertionError"
 
 

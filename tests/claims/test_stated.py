@@ -177,9 +177,25 @@ def test_a_call_is_evidence_where_it_runs_a_check(
     assert (result.status, result.evidence) == ("SUCCESS", evidence)
 
 
-def test_a_call_that_is_only_named_as_a_check_is_no_evidence(run):
-    result = once(run, CHECKS + TWICE + "check_speed(twice)", RIGHT)
+@pytest.mark.parametrize(
+    ("check", "call"),
+    [
+        ("print(target(3) + 1)", "check(twice)"),
+        ("assert isinstance(target, int)", "check(twice(3))"),
+        ("if type(target(3)) is not int: raise TypeError", "check(twice)"),
+        ("assert target(3); return target(3) == 7", "print(check(twice))"),
+    ],
+)
+def test_a_call_that_is_only_named_as_a_check_is_no_evidence(run, check, call):
+    names = {"__name__": "__main__"}
+    exec(f"def check(target):\n    {check}", names)
+    result = once(run, TWICE + call, RIGHT, namespace=names)
     assert (result.status, result.evidence) == ("SUCCESS", "weak")
+
+
+def test_a_check_may_return_a_constant(run):
+    cell = f"{TWICE}def main():\n    assert twice(3) == 6\n    return 0\n\nprint(main())"
+    assert once(run, cell, RIGHT).evidence == "user"
 
 
 def test_the_class_docstring_has_names_of_its_own(run):

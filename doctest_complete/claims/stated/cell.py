@@ -14,8 +14,8 @@ from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
     free_names,
-    gives_a_value,
     mentioned_names,
+    own_nodes,
     parameters,
     tree_of,
 )
@@ -34,7 +34,7 @@ from doctest_complete.values import Example, Form
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
 _ASSERTING = ("raises", "warns", "fail")
-_CHECKING = {"test", "tests", "check", "checks", "verify"}
+_CHECKING = {"test", "tests", "check", "checks", "verify", "grade"}
 #: The earlier statements that are shown with one, at most.
 _SET_UP = 4
 
@@ -60,12 +60,8 @@ class Surrounding:
         #: A function of the notebook's may call the new code.
         self._foreign = set(names) - changed_names(self._module) - set(vars(builtins))
         asserting = (path[-1] for path in self._paths.values() if has_assert(path[-1]))
-        #: One that gives a value may only check its arguments.
         self._asserting = {
-            node.name
-            for node in asserting
-            if node.lineno not in (roots or ())
-            and (_is_named_as_a_check(node.name) or not gives_a_value(node))
+            n.name for n in asserting if n.lineno not in (roots or ()) and _only_checks(n)
         }
 
     def statements(self) -> Iterator[Example]:
@@ -167,15 +163,33 @@ def indirect_claims(source: str, targets: Collection[str]) -> list[tuple[Example
 
 
 def may_check(statement: str, source: str) -> bool:
-    """Whether a statement of a cell calls what is named as a check, be it through the cell's code.
+    r"""Whether a statement of a cell leaves it to what is named as a check to call the cell's code.
 
-    >>> [may_check(each, "def main(): f_test(f)") for each in ("main()", "train_test_split(f())")]
-    [True, False]
+    One that is only handed a value may do no more than guard its input.
+
+    >>> cell = "def f(): ...\ndef main(): f_test(f)"
+    >>> [may_check(each, cell) for each in ("f_test(f)", "main()", "z_test(f())", "plot(f)")]
+    [True, True, False, False]
     """
-    tree, body = tree_of(statement), tree_of(source).body
-    needed = (body[at] for at in Flow(body).needs(mentioned_names(tree)))
-    code = as_module(*tree.body, *(node for node in needed if isinstance(node, Definition)))
+    body = tree_of(source).body
+    defined = {node.name for node in body if isinstance(node, Definition)}
+    calls = [
+        ast.Expr(call)
+        for node in _unconditional(tree_of(statement).body)
+        if isinstance(call := node.value, ast.Call)
+        if not call.args or not defined.isdisjoint(map(ast.unparse, call.args))
+    ]
+    needed = (body[at] for at in Flow(body).needs(mentioned_names(as_module(*calls))))
+    code = as_module(*calls, *(node for node in needed if isinstance(node, Definition)))
     return any(map(_is_named_as_a_check, called_names(code)))
+
+
+def _only_checks(function: Definition) -> bool:
+    """An assert in one that computes a value may only guard its arguments."""
+    results = (
+        node.value for node in own_nodes(function) if isinstance(node, ast.Return | ast.Yield)
+    )
+    return _is_named_as_a_check(function.name) or all(map(is_literal, filter(None, results)))
 
 
 def _is_named_as_a_check(name: str) -> bool:
