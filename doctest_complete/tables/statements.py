@@ -16,6 +16,7 @@ from doctest_complete.source.bindings import (
     mentioned_names,
     root_name,
     tree_of,
+    written_names,
 )
 from doctest_complete.source.credentials import MASK
 from doctest_complete.source.replies import code_blocks
@@ -33,7 +34,7 @@ from doctest_complete.tables.invention import unasked_data
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
-from doctest_complete.values.words import has_any
+from doctest_complete.values.words import has_any, words_in
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
@@ -100,10 +101,14 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
 def _as_fix(code: str, wish: Wish, scene: Scene) -> StepReply:
     """With its comments, which may be the user's. It may make the data that their cell makes."""
     code = code.partition("\n")[2] if code.startswith(f"# {FIX_TASK}") else code
-    old = tree_in(wish.broken)
-    theirs = replace(scene, data=scene.data - (bound_names(old) - free_names(old)))
-    new = [node for node in tree_in(code).body if ast.dump(node) not in map(ast.dump, old.body)]
-    replacing = unasked_data(as_module(*new), "", wish.words, theirs)
+    old, body = tree_in(wish.broken), tree_in(code).body
+    # Of a cell that does not parse, nothing tells which lines are the user's.
+    made = bound_names(old) - free_names(old) if old.body else scene.data
+    shared, theirs = {n.lineno for n in body if n.col_offset}, set(map(ast.dump, old.body))
+    new = (node for node in body if node.end_lineno not in shared and ast.dump(node) not in theirs)
+    replacing = unasked_data(
+        as_module(*new), "", wish.words, replace(scene, data=scene.data - made)
+    )
     cut = {line for node in replacing for line in range(node.lineno, (node.end_lineno or 0) + 1)}
     kept = "\n".join(row for line, row in enumerate(code.split("\n"), 1) if line not in cut)
     return StepReply(
@@ -184,21 +189,20 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
 
 
 def deleted(code: str, wish: Wish) -> str:
-    r"""The first statement that a fix leaves out, where it puts no other in its place.
+    r"""The first statement of which a shorter fix keeps nothing.
 
-    >>> [deleted(fix, Wish("", broken="t = t[1:]\nt[0] = x")) for fix in ("t[0] = y", "t = t[2:]")]
-    ['t = t[1:]', 't[0] = x']
+    >>> cell = Wish("", broken="t = t[1:]\nt['w'] = t.V")
+    >>> [deleted(fix, cell) for fix in ("t['w'] = t.v", "t = t[1:].assign(w=t.v)", "t = t[1:]")]
+    ['t = t[1:]', '', "t['w'] = t.V"]
     """
-    was, now = tree_in(wish.broken).body, tree_in(code).body
-    old, new = ([ast.unparse(node) for node in body] for body in (was, now))
-    if set(new) < set(old):
-        return next(each for each in old if each not in new)
-    before, after = (
-        [(ast.unparse(n.targets[0]), ast.unparse(n)) for n in body if isinstance(n, ast.Assign)]
-        for body in (was, now)
-    )
-    lost = (text for target, text in before if target not in dict(after))
-    return next(lost, "") if len(after) < len(before) else ""
+    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
+    if set(now) < set(was):
+        return next(each for each in was if each not in now)
+    for statement in was if len(now) < len(was) else ():
+        own = set(words_in(statement)).difference(*(words_in(s) for s in was if s != statement))
+        if own and written_names(tree_of(statement)) and own.isdisjoint(words_in(" ".join(now))):
+            return statement
+    return ""
 
 
 def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:

@@ -60,9 +60,10 @@ def test_a_fix_gets_no_data_of_its_own(step):
     assert result.full_output.strip() == mended and "left out" in result.warnings[0]
 
 
-def test_a_fix_may_make_the_data_that_its_cell_makes(step):
-    mended = "t = pd.DataFrame({'v': [1]})"
-    result = step(mended.replace("Frame", "frame"), table(), mended, repair=True).final()
+@pytest.mark.parametrize("slip", [("Frame", "frame"), ("sum()", "sum(")])
+def test_a_fix_may_make_the_data_that_its_cell_makes(step, slip):
+    mended = "t = pd.DataFrame({'v': [1]})\nt.sum()"
+    result = step(mended.replace(*slip), table(), mended, repair=True).final()
     assert (result.full_output.strip(), result.warnings) == (mended, ())
 
 
