@@ -36,7 +36,8 @@ from doctest_complete.values.words import mentions
 #: A cell that is not Python to be run: a cell magic, or a lone line magic with no ``%``.
 _OTHER_LANGUAGE = re.compile(
     r"""\s* (?: %% (?!(?:time|capture|prun)\b)
-              | (?:pip|conda|run|cd|pwd|ls|cat|mkdir|whos?) (?:\ +(?!\W*=)[-\w.~/'"].*)? \s*\Z )""",
+              | (?:pip|conda|run|cd|pwd|ls|cat|mkdir|whos?|matplotlib)
+                (?: \ + (?!\W*=|\.\w+\() [-\w.~/*'"] .* )? \s*\Z )""",
     re.VERBOSE,
 )
 _SKIPPED = ("skip-execution", "otter_ignore")
