@@ -136,11 +136,11 @@ class Job:
 
     def with_examples(self, target: Target, examples: Sequence[Example]) -> Job:
         """They join the source and, where the function was only named, the user's words too."""
-        said, *earlier = self.words.rstrip().split("\n>>> ")
+        words = f"{self.words.rstrip()}\n"
         # An answer takes the place of an earlier one, unless it has set-up of its own.
-        asked = f"{transcript(examples[0].source)}\n" if examples[0].want else ()
-        kept = (row for each in earlier if not (row := f">>> {each}").startswith(asked))
-        rows = [said, *kept, *(transcript(each.source, each.want) for each in examples)]
+        for old in (e for e in target.examples if e.want and e.source == examples[0].source):
+            words = words.replace(f"\n{transcript(old.source, old.want)}\n", "\n")
+        rows = [words.rstrip(), *(transcript(each.source, each.want) for each in examples)]
         return self._with_prompt(with_examples(target, examples), "\n".join(rows))
 
     def with_words(self, text: str) -> Job:

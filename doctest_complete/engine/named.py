@@ -22,10 +22,11 @@ from doctest_complete.values import Task
 from doctest_complete.values.attempts import Attempt
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.words import mentions, one_line, words_in
+from doctest_complete.values.words import one_line, words_in
 
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
+_METHOD = r"(?P<method>(?:an?|the) (?:\S+ ){0,2}method\b)"
 _TESTS = r"(?:doc ?tests?|tests?|examples?|a contract)"
 _CHANGE = (
     "change|edit|modify|update|rewrite|refactor|simplify|extend|adapt|improve|optimi[sz]e"
@@ -41,8 +42,8 @@ _REQUESTS = {
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
     rf"(?:{_CHANGE}) {_NAME}\W+\w.*": "hint",
     rf"(?:{_CHANGE_IN}) .+ (?:to|from|in) {_NAME}\W*": "hint",
-    rf"(?:add|write) .*?\bmethod\b.*?\b(?:to|for|in) (?:(?:the )?class )?{_NAME}(?!\w).*": "hint",
-    rf"give {_NAME} an? (?:\S+ )?method\b.*": "hint",
+    rf"(?:add|write) {_METHOD}.*? (?:to|for|in) (?:(?:the )?class )?{_NAME}(?!\w).*": "hint",
+    rf"give {_NAME} {_METHOD}.*": "hint",
     rf"{_NAME} (?:should|must|needs to) .+": "hint",
     rf"{_NAME}\W*": "",
 }
@@ -70,7 +71,7 @@ class Naming:
             found = re.fullmatch(pattern, said, re.IGNORECASE)
             if found and (meant := _meant(found, names)):
                 sources = dict.fromkeys(_source(each) for each in collect(names, meant))
-                source = _before_any_edit("\n\n".join(sources), tried)
+                source = _before_any_edit("\n\n".join(sources), task.replaces, tried)
                 task = replace(task, prompt=source, only=tuple(meant))
                 explains = flag == "explain" or settings.explain
                 if checks := _failed_checks(meant, names) if explains else "":
@@ -84,10 +85,13 @@ class Naming:
         return None
 
 
-def _before_any_edit(source: str, tried: Sequence[Attempt]) -> str:
+def _before_any_edit(source: str, replaced: str, tried: Sequence[Attempt]) -> str:
     """The user's own code, where the kernel now has one of the attempts to change it."""
-    has_run = any(_bare(source) <= _bare(each.cell) for each in tried)
-    return tried[0].cell if has_run and tried[0].made == "given" else source
+    if not (tried and tried[0].made == "given"):
+        return source
+    is_old, *are_new = (_bare(source) <= _bare(each.cell) for each in tried)
+    has_run = source.strip() in replaced or (any(are_new) and not is_old)
+    return tried[0].cell if has_run else source
 
 
 def _bare(cell: str) -> set[str]:
@@ -120,8 +124,9 @@ def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
     own = {part.name: part for each in everything(names) for part in each.parts}
     # Words may go on to describe a new function, and a class is too often a plain word.
     is_list = "more" in groups and not words_in(groups.get("rest") or "")
-    may_be_a_class = "more" in groups or mentions(found[0], "method")
-    known = [name for name in said if name in own and (own[name].function or may_be_a_class)]
+    if "method" in groups:
+        return [name for name in said if name in own and not own[name].function]
+    known = [name for name in said if name in own and (own[name].function or "more" in groups)]
     for name in (name for name in said if is_list and name not in own and name not in names):
         if known or "." in name or difflib.get_close_matches(name, own, 1, 0.75):
             collect(names, [name])

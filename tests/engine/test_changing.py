@@ -2,6 +2,9 @@ import pytest
 
 from doctest_complete import CompleteError
 from doctest_complete.engine.api import reopen_session
+from doctest_complete.engine.named import Naming
+from doctest_complete.values import Task
+from doctest_complete.values.settings import Settings
 from tests.engine.prompts import passes_doctest
 
 TOTAL = '''def total(xs):
@@ -134,6 +137,18 @@ def test_a_question_is_asked_once_and_a_new_answer_replaces_the_old(run, noteboo
         result = session.final()
     assert result.prompt == f"change total to skip negative ones\n>>> {call}\n{new}"
     assert result.evidence == "user" and "-    return sum(xs)" in result.diff
+
+
+def test_a_method_of_working_is_no_method_of_a_function(notebook):
+    words = "write the pairwise method to total a list"
+    assert Naming.of(Task(words), Settings.resolve({}), notebook) is None
+
+
+def test_a_click_takes_the_docstring_that_the_function_has_now(run, notebook, tmp_path):
+    result = run("make total double the sum", DOUBLE, notebook)
+    (path := tmp_path / "newer.py").write_text(TOTAL.replace("The sum.", "The whole sum."))
+    exec(compile(path.read_text(), str(path), "exec"), notebook)
+    assert "The whole sum." in run.answer(result, "6").full_output
 
 
 def test_words_that_only_use_a_function_ask_for_a_new_one(run, notebook):

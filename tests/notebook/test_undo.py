@@ -181,7 +181,6 @@ def test_a_step_is_not_blamed_for_meeting_its_own_outcome(open_page, server):
     assert page.value("r.status") == "UNVERIFIED" and "once more" in page.verdict(1)
     page.edit(0, "price", "fee")
     page.run(0)
-    page.edit(2, "cost", "costs")
     page.run(1)
     assert page.value("r.status") == "PARTIAL"
 
