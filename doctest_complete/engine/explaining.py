@@ -65,7 +65,7 @@ class Explaining:
             name=job.template.first.qualname,
             task_type="FUNCTION_BODY",
             stop_reason="passed" if found.sound else "question",
-            unrun=True,
+            unrun=bool(job.task.only),
             settings=job.settings.stored,
         )
         explanation = Explanation()

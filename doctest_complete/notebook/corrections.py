@@ -52,7 +52,8 @@ def corrected(stored: Result, cell: str, prompt: str) -> str | None:
             for each in (examples, was.examples)
         )
         # What the prompt has said since then is newer.
-        later = {example.source for example in _changed(before, target.examples)}
+        own = [example for example in target.examples if example.origin == "user"]
+        later = {example.source for example in _changed(before, own)}
         prompt = with_examples(target, [e for e in examples if e.source not in later])
     return prompt if changes else None
 

@@ -158,3 +158,19 @@ def test_an_edited_step_that_is_accepted_stays_the_users(open_page, server):
     page.edit(1, "read", "measure")
     page.run(1)
     assert "# mine" in page.sources[2]
+
+
+def test_a_draft_that_is_corrected_in_a_contract_is_the_users(open_page, server):
+    server.script = fenced(">>> half(4)\n3")
+    page = open_page('%%complete --contract\ndef half(n):\n    """Halve n."""')
+    page.run(0)
+    page.edit(1, "    3\n", "    2\n")
+    server.script = fenced("def half(n):\n    return n // 2")
+    page.run(1)
+    assert page.value("r.evidence") == "user" and "# drafted" not in page.sources[1]
+
+
+def test_a_function_that_needs_no_hint_is_defined(open_page):
+    page = open_page("%%complete --explain\ndef half(n):\n    return n // 2\nassert half(4) == 2")
+    page.run(0)
+    assert page.value("half(6)") == 3
