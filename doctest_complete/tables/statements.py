@@ -16,7 +16,6 @@ from doctest_complete.source.bindings import (
     mentioned_names,
     root_name,
     tree_of,
-    written_names,
 )
 from doctest_complete.source.credentials import MASK
 from doctest_complete.source.replies import code_blocks
@@ -189,7 +188,7 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
 
 
 def deleted(code: str, wish: Wish) -> str:
-    r"""The first statement of which a shorter fix keeps nothing.
+    r"""The first statement of which a fix keeps nothing.
 
     >>> cell = Wish("", broken="t = t[1:]\nt['w'] = t.V")
     >>> [deleted(fix, cell) for fix in ("t['w'] = t.v", "t = t[1:].assign(w=t.v)", "t = t[1:]")]
@@ -198,9 +197,11 @@ def deleted(code: str, wish: Wish) -> str:
     was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
     if set(now) < set(was):
         return next(each for each in was if each not in now)
-    for statement in was if len(now) < len(was) else ():
+    missing = [each for each in was if each not in now and changed_names(tree_of(each))]
+    # If only one differs, that is the statement which failed, written anew.
+    for statement in missing if missing[1:] or len(now) < len(was) else ():
         own = set(words_in(statement)).difference(*(words_in(s) for s in was if s != statement))
-        if own and written_names(tree_of(statement)) and own.isdisjoint(words_in(" ".join(now))):
+        if own and own.isdisjoint(words_in(" ".join(now))):
             return statement
     return ""
 

@@ -53,6 +53,12 @@ def test_a_fix_that_drops_another_statement_is_repaired(step):
     assert result.full_output.strip() == whole
 
 
+def test_a_fix_that_rewrites_the_cell_says_what_it_has_lost(step):
+    broken, other = f"t = t[1:]\nlog.append(0)\n{FAILING}", "t['v'] = 2\nlog = []\nt.size"
+    result = step(broken, {**table(), "log": []}, other, repair=True).final()
+    assert "It leaves out `t = t[1:]`" in result.verdict
+
+
 def test_a_fix_gets_no_data_of_its_own(step):
     mended = "# Mine.\nt['v'] = t['v'].str.strip('$')"
     reply = f"# Fix the code.\nt = pd.DataFrame({{\n    'v': ['1'],\n}})\n{mended}"
