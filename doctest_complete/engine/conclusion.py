@@ -9,6 +9,7 @@ from dataclasses import replace
 from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.claims.tiers.assumptions import assumed, borne_out
 from doctest_complete.engine import amending, questions, ranking
+from doctest_complete.engine.job import Job
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.holes.asserts import as_doctests
 from doctest_complete.holes.candidate import Candidate
@@ -233,7 +234,9 @@ def _support(
         rivals=len(theirs),
         differing=sum(not each.items() <= mine.items() for each in theirs),
         inputs=len(mine),
-        is_unshown_change=job.edits and state.history[0].findings.sound,
+        is_unshown_change=job.edits
+        and state.history[0].findings.sound
+        and _is_changed(job, chosen),
         doubts=(
             *doubts,
             *([Why.CRASHES_ON_DATA.of(crash.sentence)] if crash else []),
@@ -242,6 +245,13 @@ def _support(
         unrun=unrun,
         is_last_round=state.round >= job.most_rounds,
     )
+
+
+def _is_changed(job: Job, chosen: Examined) -> bool:
+    """A hole is as it was only where the whole change is in other holes."""
+    old, new = job.original or chosen.candidate, chosen.candidate
+    changed = [key for key in new.template.keys if new.fillings.get(key) != old.fillings.get(key)]
+    return job.key is None or not changed or job.key in changed
 
 
 def _of_the_change(state: State, chosen: Examined) -> list[Reason]:

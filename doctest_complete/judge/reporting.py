@@ -93,12 +93,13 @@ def concerned(candidate: Candidate, found: Findings, earlier: Collection[str] = 
 
 
 def combined(whole: Result, parts: Sequence[Result]) -> Result:
-    """A cell has the status and the evidence of its worst part, and the first question."""
+    """A cell has the status and the evidence of its worst part. Green parts ask last."""
 
     def gathered(field: Callable[[Result], Iterable[T]]) -> tuple[T, ...]:
         return tuple(dict.fromkeys(each for part in parts for each in field(part)))
 
-    lowest, questions = worst(parts), (part.question for part in parts if part.question)
+    unsure_first = sorted(parts, key=lambda part: part.evidence == "user")
+    lowest, questions = worst(parts), (part.question for part in unsure_first if part.question)
     return replace(
         Verdict(lowest.status, lowest.evidence).on(whole),
         parts=tuple(map(_with_own_attempt, parts)),
@@ -170,8 +171,9 @@ def _escalation(result: Result, found: Findings, support: Support) -> Escalation
             "",
             "Mend the statement that raised, and run the prompt again.",
         )
+    if result.stop_reason == "passed" and (result.task_type == "STEP" or not result.attempts):
+        why = ""  # No search has ended in this code.
     if result.task_type == "STEP":
-        why = "" if result.stop_reason == "passed" else why
         return Escalation("", "", why, "Name the columns, or say how to do it, and run it again.")
     advice = ADVICE[found.failure] if found.failure else "Say in the docstring how to do it."
     if failing and all(check.origin != "user" for check in failing):

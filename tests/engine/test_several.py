@@ -2,9 +2,13 @@ import re
 
 import pytest
 
+from doctest_complete.engine.api import reopen_session
+from doctest_complete.judge.reporting import combined
 from doctest_complete.judge.result import Result
+from doctest_complete.values.attempts import Question
 from doctest_complete.values.errors import InputError, ModelError
 from tests.holes.reading import load, plain_doctest
+from tests.scripted import ScriptedModel
 
 PAIR = '''def quadruple(n):
     """Use twice.
@@ -188,6 +192,24 @@ def test_an_endless_loop_in_one_function_costs_the_other_nothing(run):
     reply = functions(quadruple="while True: pass", twice="return 2 * n")
     result = run(PAIR, reply, timeout=0.3, strategy="staged", max_iterations=1)
     assert statuses(result) == {"quadruple": "PARTIAL", "twice": "SUCCESS"}
+
+
+def test_a_correction_of_one_function_leaves_another_green(run):
+    first = PAIR.replace('"""\n\ndef', '"""\n    return 4 * n\n\ndef')
+    replies = [f"```python\n{first}    return {body}\n```" for body in ("2 * n", "2 * abs(n)")]
+    result = run(PAIR, replies[0])
+    model = ScriptedModel(replies[1])
+    session = reopen_session(result, run.settings, model=model)
+    session.correct("twice is never negative")
+    assert [part.evidence for part in session.final().parts] == ["user", "weak"]
+
+
+def test_a_function_that_is_not_green_is_asked_about_first():
+    parts = [
+        Result("SUCCESS", "", evidence=evidence, question=Question(evidence))
+        for evidence in ("user", "weak")
+    ]
+    assert combined(parts[0], parts).question.text == "weak"
 
 
 def test_words_correct_the_whole_cell_and_the_diff_shows_what_changed(run):
