@@ -53,6 +53,8 @@ class Findings:
     unnoticed: frozenset[str] = frozenset()
     #: For a step, its outcome.
     report: Observation | None = None
+    #: Whether it ran on the notebook's own objects.
+    was_live: bool = False
 
     @classmethod
     def unrun(cls, contract: Contract) -> Findings:

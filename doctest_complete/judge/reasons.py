@@ -75,14 +75,17 @@ class Why(Enum):
         "Likely right: {} of {} separately written candidates behave alike. "
         "You have confirmed no example."
     )
-    RAN = (
-        "Ran, not checked: it runs on a copy of {}, "
-        "and only you can tell whether the outcome is right."
+    RAN = "Ran, not checked: {}, and only you can tell whether the outcome is right."
+    ON_A_COPY = "it runs on a copy of {}"
+    ON_THE_OBJECTS = "it has run in the kernel, on {}"
+    MAY_REPEAT = (
+        "Tables are as they were. What it did to anything else, such as a database, may stay "
+        "done, and the result cell would do that again."
     )
     VOTES = "It has {} of {} votes."
 
     # The user vouches for it.
-    CHOSEN = "You chose this outcome, and it runs on a copy of {}."
+    CHOSEN = "You chose this outcome, and {}."
     PASSES = "Passes {}."
     PROPERTY = "`{}` is a property, and held on {}."
     UNSHOWN_CHANGE = "So did the code before the change, which is thus untested: add an example."

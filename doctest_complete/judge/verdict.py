@@ -120,10 +120,12 @@ def _of_a_step(found: Findings, support: Support) -> tuple[Any, ...]:
     assert found.report is not None
     shown = Why.QUOTED.of(found.diagnosis)
     read = listed([f"`{name}`" for name in found.report.read] or ["your data"])
+    where = (Why.ON_THE_OBJECTS if found.was_live else Why.ON_A_COPY).of(read)
+    again = [Why.MAY_REPEAT.of()] if found.was_live else []
     if support.is_chosen:
-        return "user", Why.CHOSEN.of(read), shown
+        return "user", Why.CHOSEN.of(where), *again, shown
     votes = [Why.VOTES.of(support.alike, support.sampled)] if support.sampled > 1 else []
-    return "weak", Why.RAN.of(read), *support.doubts, shown, *votes
+    return "weak", Why.RAN.of(where), *again, *support.doubts, shown, *votes
 
 
 def _trust(found: Findings, support: Support) -> tuple[Any, ...]:

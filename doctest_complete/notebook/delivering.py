@@ -135,7 +135,8 @@ class Deliverer:
             raise InputError(f"It cannot be undone: {why}.")
         effect.undo()
         self._effects.forget(self.owner)
-        self._note(data=(f"What the result cell did to {quoted(effect.changed)} is undone.",))
+        undone = f"What the result cell did to {quoted(effect.changed)} is undone."
+        self._note(data=(undone, *effect.beyond_undo("It")))
 
     @contextmanager
     def replacing(self, *, is_fix: bool = False, is_click: bool = False) -> Iterator[None]:

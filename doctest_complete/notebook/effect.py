@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from types import FunctionType, ModuleType
@@ -74,6 +75,12 @@ class Effect:
         """Whether the variables are as before it, as when the cells above have run again."""
         return bool(self._before and self.changed and not self._before.changed(self._names))
 
+    def beyond_undo(self, what: str) -> tuple[str, ...]:
+        """A sentence on the variables that have no backup, if `what` may have changed any."""
+        if not self.unsaved:
+            return ()
+        return (f"{what} may have changed {quoted(self.unsaved)}, which cannot be undone.",)
+
     def obstacle(self) -> str:
         """Why it cannot be undone now; empty if it can."""
         if self._after is None:
@@ -128,4 +135,5 @@ def _changed_in(cell: str, names: Iterable[str]) -> list[str]:
 def _is_variable(name: str, names: Mapping[str, Any]) -> bool:
     if name not in names or name.startswith("_") or name in ("In", "Out"):
         return False
-    return not (callable(names[name]) or isinstance(names[name], ModuleType))
+    # A connection, or a network's layer, can be called too.
+    return not (inspect.isroutine(names[name]) or isinstance(names[name], type | ModuleType))

@@ -23,10 +23,7 @@ class TakingBack:
 
     def _take(self, owner: str, effect: Effect) -> None:
         what = "The cell that raised" if owner == FAILED else "The earlier code"
-        if effect.unsaved:
-            self.not_done.append(
-                f"{what} may have changed {quoted(effect.unsaved)}, of which no copy can be made."
-            )
+        self.not_done += effect.beyond_undo(what)
         if not effect.changed or effect.is_gone:
             return
         if why := effect.obstacle():

@@ -106,6 +106,40 @@ def test_past_the_bound_the_step_says_before_it_runs_that_there_is_no_undo(open_
     assert "undo" not in page.controls(1) and page.value(PRICES) == [50, 100]
 
 
+def test_a_write_to_a_database_is_said_to_outlast_an_undo(open_page, server):
+    opened = "import sqlite3\ncon = sqlite3.connect(':memory:')\ncon.execute('create table x(a)')"
+    server.script = fenced("n = con.execute('insert into x values (1)').rowcount\ncon.commit()")
+    page = open_page(opened, "%complete add a row to x in con")
+    page.run_all()
+    page.compared(1)
+    page.run(2)
+    assert not page.click(1, "undo")
+    assert "<code>con</code>, which cannot be undone" in page.verdict(1)
+
+
+def test_undo_takes_a_fit_back(open_page, server):
+    fitted = "from sklearn.linear_model import Ridge\nm = Ridge(0).fit([[0], [1]], [1, 2])"
+    server.script = fenced("m.fit([[0], [1]], [5, 6])")
+    page = open_page(fitted, "%complete refit m")
+    page.run_all()
+    page.compared(1)
+    page.run(2)
+    assert not page.click(1, "undo") and page.value("round(float(m.intercept_))") == 1
+
+
+def test_a_step_that_was_tried_in_the_kernel_is_not_said_to_have_run_on_a_copy(open_page, server):
+    server.script = fenced("seen.append(next(stream))")
+    page = open_page(
+        "stream, seen = (n for n in (1, 2)), []", "%complete add stream's next to seen"
+    )
+    page.run_all()
+    page.compared(1)
+    assert not page.click(1, "kernel")
+    verdict = page.verdict(1)
+    assert page.value("next(stream)") == 2 and "would do that again" in verdict
+    assert "a copy" not in verdict and "only if you run" not in verdict
+
+
 def test_a_step_may_await(open_page, server):
     server.script = fenced("t['price'] = await asyncio.sleep(0, t['price'] + 1)")
     page = open_page(f"import asyncio\n{TABLE}", "%complete raise the prices in t")

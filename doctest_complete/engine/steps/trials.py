@@ -171,7 +171,13 @@ def examined_step(
     outcome = found.outcomes[0] if found.outcomes else Outcome(passed=False)
     # Its one claim is our own, and is shown as the outcome.
     found = replace(
-        found, contract=Contract(), checks=(), outcomes=(outcome,), warnings=(), held_back=()
+        found,
+        contract=Contract(),
+        checks=(),
+        outcomes=(outcome,),
+        warnings=(),
+        held_back=(),
+        was_live=runner.is_live,
     )
     if outcome.passed and outcome.value.crash:
         _log.error("A step could not be observed:\n%s", outcome.value.crash)
