@@ -26,7 +26,7 @@ from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support, asking
 from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.flow import usage
-from doctest_complete.source.syntax import Definition, as_module, is_literal
+from doctest_complete.source.syntax import Definition, as_module, definitions, is_literal
 from doctest_complete.values import Context
 from doctest_complete.values.attempts import (
     Attempt,
@@ -36,6 +36,7 @@ from doctest_complete.values.attempts import (
     Question,
     StopReason,
 )
+from doctest_complete.values.words import mentions
 
 ASK_APART = "if you want that change, ask for it by itself."
 INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
@@ -248,10 +249,13 @@ def _support(
 
 
 def _is_changed(job: Job, chosen: Examined) -> bool:
-    """A hole is as it was only where the whole change is in other holes."""
+    """A hole is as it was only where the whole change is in others, and it calls no other."""
     old, new = job.original or chosen.candidate, chosen.candidate
-    changed = [key for key in new.template.keys if new.fillings.get(key) != old.fillings.get(key)]
-    return job.key is None or not changed or job.key in changed
+    if job.key is None or old.helpers != new.helpers or old.fillings == new.fillings:
+        return True
+    defined = (path[-1].name for path in definitions(tree_of(new.program.source)))
+    calls = any(mentions(new.code_for(job.key), name) for name in defined)
+    return calls or new.fillings.get(job.key) != old.fillings.get(job.key)
 
 
 def _of_the_change(state: State, chosen: Examined) -> list[Reason]:

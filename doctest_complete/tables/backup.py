@@ -1,8 +1,7 @@
 """Some of a notebook's variables as they were, in a form that can be put back.
 
-Each table, array, container, scikit-learn model and object of the user's own classes is saved one
-level deep, and restored in place. So whatever else refers to it, by another name or as a view, is
-restored too.
+Each table, array, container and object of the user's own classes is saved one level deep, and
+restored in place. So whatever else refers to it, by another name or as a view, is restored too.
 """
 
 from __future__ import annotations
@@ -19,8 +18,6 @@ from doctest_complete.tables import frames
 ITEM_BYTES = 1000
 _ABSENT = object()
 _MUTABLE = (dict, list, set, deque)
-#: The homes of objects that keep all their state in attributes.
-_OPENED = ("__main__", "sklearn")
 _SCALARS = (bool, int, float, complex, str, bytes, type(None))
 
 #: Tables, arrays and containers, by the variable that holds them.
@@ -123,8 +120,8 @@ def _items(value: Any) -> Collection[Any] | None:
     if type(value) in (list, tuple, set, frozenset, deque):
         items: Collection[Any] = value
         return items
-    is_open = inert.home(value).partition(".")[0] in _OPENED and not callable(value)
-    return [vars(value)] if is_open and type(value).__dictoffset__ else None
+    is_own = inert.home(value) == "__main__" and not callable(value)
+    return [vars(value)] if is_own and type(value).__dictoffset__ else None
 
 
 def _parts(value: Any, limit: float) -> Iterator[Any]:

@@ -193,6 +193,11 @@ def test_a_call_that_is_only_named_as_a_check_is_no_evidence(run, check, call):
     assert (result.status, result.evidence) == ("SUCCESS", "weak")
 
 
+def test_a_guard_in_a_function_that_picks_a_constant_is_no_evidence(run):
+    size = "def size(n):\n    assert n >= 0\n    if n > 9: return 'big'\n    return 'small'\n"
+    assert once(run, f"{size}{TWICE}print(size(twice(3)))", RIGHT).evidence == "weak"
+
+
 def test_a_check_may_return_a_constant(run):
     cell = f"{TWICE}def main():\n    assert twice(3) == 6\n    return 0\n\nprint(main())"
     assert once(run, cell, RIGHT).evidence == "user"

@@ -34,7 +34,7 @@ from doctest_complete.values import Example, Form
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
 _ASSERTING = ("raises", "warns", "fail")
-_CHECKING = {"test", "tests", "check", "checks", "verify", "grade"}
+_CHECKING = {"test", "tests", "check", "checks", "verify"}
 #: The earlier statements that are shown with one, at most.
 _SET_UP = 4
 
@@ -189,7 +189,8 @@ def _only_checks(function: Definition) -> bool:
     results = (
         node.value for node in own_nodes(function) if isinstance(node, ast.Return | ast.Yield)
     )
-    return _is_named_as_a_check(function.name) or all(map(is_literal, filter(None, results)))
+    given = {ast.unparse(each): is_literal(each) for each in filter(None, results)}
+    return _is_named_as_a_check(function.name) or list(given.values()) in ([], [True])
 
 
 def _is_named_as_a_check(name: str) -> bool:
