@@ -6,6 +6,7 @@ import ast
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 
 from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.source.bindings import (
@@ -188,18 +189,21 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
 
 
 def deleted(code: str, wish: Wish) -> str:
-    r"""The first statement of which a fix keeps nothing.
+    r"""The first statement that a fix leaves out, with no other in its place.
 
     >>> cell = Wish("", broken="t = t[1:]\nt['w'] = t.V")
-    >>> [deleted(fix, cell) for fix in ("t['w'] = t.v", "t = t[1:].assign(w=t.v)", "t = t[1:]")]
+    >>> [deleted(fix, cell) for fix in ("t['w'] = t.v", "t = t[1:]\nt['w'] = 0", "t = t[1:]")]
     ['t = t[1:]', '', "t['w'] = t.V"]
     """
     was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
     if set(now) < set(was):
         return next(each for each in was if each not in now)
     missing = [each for each in was if each not in now and changed_names(tree_of(each))]
+    new = "\n".join(each for each in now if each not in was)
+    if missing[1:] and len(new.split("\n")) < len(missing):
+        return min(missing, key=lambda old: SequenceMatcher(None, old, new).ratio())
     # If only one differs, that is the statement which failed, written anew.
-    for statement in missing if missing[1:] or len(now) < len(was) else ():
+    for statement in missing if missing[1:] else ():
         own = set(words_in(statement)).difference(*(words_in(s) for s in was if s != statement))
         if own and own.isdisjoint(words_in(" ".join(now))):
             return statement
