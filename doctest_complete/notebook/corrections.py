@@ -38,7 +38,7 @@ def only_examples_differ(stored: Result, cell: str) -> bool:
 
 def corrected(stored: Result, cell: str, prompt: str) -> str | None:
     """The prompt with the examples that the user changed in its result cell, if it takes all."""
-    changes = _their_examples(stored, cell)
+    changes, is_the_prompt = _their_examples(stored, cell), cell == prompt
     for name, examples in changes.items():
         target = _target(prompt, name)
         # A function that was renamed in the prompt is still the same one.
@@ -52,7 +52,7 @@ def corrected(stored: Result, cell: str, prompt: str) -> str | None:
             for each in (examples, was.examples)
         )
         # What the prompt has said since then is newer.
-        own = [example for example in target.examples if example.origin == "user"]
+        own = [e for e in target.examples if e.origin == "user" or not is_the_prompt]
         later = {example.source for example in _changed(before, own)}
         prompt = with_examples(target, [e for e in examples if e.source not in later])
     return prompt if changes else None

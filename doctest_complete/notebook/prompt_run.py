@@ -111,12 +111,14 @@ class PromptRun:
             )
             if not standing.needs_new_code(cell, checked):
                 return deliverer.stand(cell, checked)
-        # Plain words have no docstring for an example, and the header made for them has.
-        prompt = sheet.with_their_examples(checked.prompt if checked else asked.prompt)
+        # `--contract` may have written this prompt, and knows its own drafts.
         drafts = sheet.prompt.stored
-        if drafts and not prompt:  # `--contract` wrote this prompt, and knows its own drafts.
-            prompt = corrections.corrected(drafts, asked.prompt, asked.prompt)
-        task = Task(prompt or asked.prompt, has_true_marks=bool(drafts and drafts.full_output))
+        prompt = (
+            drafts and corrections.corrected(drafts, asked.prompt, asked.prompt)
+        ) or asked.prompt
+        # Plain words have no docstring for an example, and the header made for them has.
+        prompt = sheet.with_their_examples(checked.prompt if checked else prompt) or prompt
+        task = Task(prompt, has_true_marks=bool(drafts and drafts.full_output))
         if old := cell and cell.stored:
             task = replace(task, replaces=old.full_output, earlier_verdict=old.verdict)
         session = api.open_session(task, self.settings, namespace=self.shell.user_ns, emit=emit)
