@@ -65,11 +65,10 @@ class Deliverer:
 
     @property
     def has_run(self) -> bool:
-        """Whether the data are as the result cell left them, for all that is known."""
+        """Whether the data may still hold what the result cell did. Run All makes them anew."""
         effect = self._effects.of(self.owner)
-        if not (effect and effect.changed) or self._editor.sheet.is_result_queued:
-            return False
-        return not (effect.has_backup and effect.obstacle())
+        is_there = effect and effect.changed and not effect.is_gone
+        return bool(is_there) and not self._editor.sheet.is_result_queued
 
     def stand(self, cell: Cell, result: Result) -> None:
         """Leave the result cell as it is. `result` is the verdict on it."""
@@ -79,11 +78,9 @@ class Deliverer:
         overridden = self._editor.sheet.is_overridden(result.name) and not cell.is_prompt
         self._delivery = Delivery(defined, "stands", overridden=overridden)
         self._watch(cell.id, cell.source)
-        effect = self._effects.of(self.owner)
-        if result.task_type == "STEP" and effect and not effect.is_gone:
+        if result.task_type == "STEP" and self.has_run:
             self.ran()
-            if self.has_run:
-                self._note(data=(*self._delivery.data, _ONCE_MORE))
+            self._note(data=(*self._delivery.data, _ONCE_MORE))
         self._editor.adopt(cell, result.status)
         self._store()
 

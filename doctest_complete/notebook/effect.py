@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from types import FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 from doctest_complete.holes.cell import tree_in
@@ -136,4 +135,4 @@ def _is_variable(name: str, names: Mapping[str, Any]) -> bool:
     if name not in names or name.startswith("_") or name in ("In", "Out"):
         return False
     # A connection, or a network's layer, can be called too.
-    return not (inspect.isroutine(names[name]) or isinstance(names[name], type | ModuleType))
+    return not issubclass(type(names[name]), FunctionType | BuiltinFunctionType | type | ModuleType)

@@ -115,8 +115,8 @@ def size_of(names: Mapping[str, Any], wanted: Iterable[str], limit: float) -> fl
 
 
 def _items(value: Any) -> Collection[Any] | None:
-    if isinstance(value, dict) and inert.is_library(inert.home(value)):
-        return value.values()
+    if inert.is_a(value, dict) and inert.is_library(inert.home(value)):
+        return dict.values(value)
     if type(value) in (list, tuple, set, frozenset, deque):
         items: Collection[Any] = value
         return items
@@ -151,7 +151,9 @@ def _size(part: Any) -> int:
 
 def _is_same(now: Any, saved: Any) -> bool:
     library = frames.library(now)
-    if now is saved or type(now) is not type(saved):
+    # The copy of a dict's subclass may be a plain dict.
+    kinds = (type(now), dict) if inert.is_a(now, dict) else (type(now),)
+    if now is saved or type(saved) not in kinds:
         return now is saved
     if library == "numpy":
         return bool(

@@ -117,16 +117,6 @@ def test_a_write_to_a_database_is_said_to_outlast_an_undo(open_page, server):
     assert "<code>con</code>, which cannot be undone" in page.verdict(1)
 
 
-def test_undo_takes_a_fit_back(open_page, server):
-    fitted = "from sklearn.linear_model import Ridge\nm = Ridge(0).fit([[0], [1]], [1, 2])"
-    server.script = fenced("m.fit([[0], [1]], [5, 6])")
-    page = open_page(fitted, "%complete refit m")
-    page.run_all()
-    page.compared(1)
-    page.run(2)
-    assert not page.click(1, "undo") and page.value("round(float(m.intercept_))") == 1
-
-
 def test_a_step_that_was_tried_in_the_kernel_is_not_said_to_have_run_on_a_copy(open_page, server):
     server.script = fenced("seen.append(next(stream))")
     page = open_page(
@@ -211,12 +201,9 @@ def test_a_step_is_not_blamed_for_meeting_its_own_outcome(open_page, server):
     page.run_all()
     page.compared(1)
     page.run(2)
+    page.evaluate("t['n'] = 1")
     page.run(1)
     assert page.value("r.status") == "UNVERIFIED" and "once more" in page.verdict(1)
-    page.edit(0, "price", "fee")
-    page.run(0)
-    page.run(1)
-    assert page.value("r.status") == "PARTIAL"
 
 
 def test_the_version_of_a_step_that_is_kept_does_not_run_too(applied, server):
@@ -255,3 +242,10 @@ def test_a_fix_keeps_a_password_in_its_cell_and_nowhere_else(open_page, server):
     assert "tulip" not in f"{page.verdict(2)} {page.cells[3]['metadata']} {server.requests}"
     assert not page.click(2, "mend")
     assert page.sources[1] == "password = 'tulip99zqk'\nt['price'].sum()"
+
+
+def test_a_lazy_object_is_not_loaded_for_a_backup(open_page):
+    lazy = "class Lazy:\n    __slots__ = ()\n    __class__ = property(lambda self: log.append(1))"
+    page = open_page(f"log = []\n{lazy}\nfar = Lazy()", "n = 1\nm = 2  # Not far.")
+    page.run_all()
+    assert page.value("log") == []

@@ -1,6 +1,7 @@
 """A backup puts back whatever a statement did to the variables, for every name that sees them."""
 
 import pytest
+from sklearn.utils import Bunch
 
 from doctest_complete.notebook.effect import Effect
 from doctest_complete.tables.backup import Backup, TooLarge
@@ -84,3 +85,8 @@ def test_a_read_only_view_comes_back_with_its_base():
 def test_it_is_bounded():
     with pytest.raises(TooLarge):
         Backup({"xs": list(range(10**5))}, ["xs"], 10**6)
+
+
+def test_a_bundle_of_data_that_nothing_has_touched_is_unchanged():
+    names = {"bundle": Bunch(sizes=[1, 2])}
+    assert Backup(names, names, limit=10**6).changed(names) == []
