@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import read_template
 from doctest_complete.judge.refusal import packages_in
+from doctest_complete.notebook import cells
 from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
@@ -137,9 +138,10 @@ def read_sheet(path: str) -> Sheet:
         raise InputError(f"{path} is a notebook in {language}, and only Python can be run.")
     cases = enumerate(_otter_cases(document.metadata), 1)
     sheet.doctests = {f"test {number}": text for number, text in cases}
-    for number, cell in enumerate(document.cells, 1):
+    answered = set(_answered(document.cells))
+    for at, cell in enumerate(document.cells):
         if cell["cell_type"] == "code" and not any(has_tag(cell, tag) for tag in _SKIPPED):
-            _read_cell(cell, f"cell {number}", sheet)
+            _read_cell(cell, f"cell {at + 1}", sheet, at in answered)
     sheet.statements = _with_shared_tests(_without_tools(sheet.statements))
     # A result cell repeats all of its prompt.
     finished = {each.name for each in sheet.statements if not each.unfinished}
@@ -148,13 +150,25 @@ def read_sheet(path: str) -> Sheet:
     return sheet
 
 
-def _read_cell(cell: Cell, place: str, sheet: Sheet) -> None:
+def _answered(notebook: Sequence[Cell]) -> Iterator[int]:
+    """The places of the unchanged prompts whose result cell has code, and so stands for them."""
+    read = [cells.Cell.read({"source": "", **cell}) for cell in notebook]
+    for prompt, at in cells.results_by_prompt(read).items():
+        asked, result = asked_in(notebook[prompt]), read[at]
+        is_current = asked and result.tag and asked.key in (result.tag.key, result.tag.base)
+        if is_current and (result.is_prompt or tree_in(result.source).body):
+            yield prompt
+
+
+def _read_cell(cell: Cell, place: str, sheet: Sheet, is_answered: bool) -> None:
     source = with_lf(source_of(cell))
     first, _, rest = source.lstrip().partition("\n")
     if asked := asked_in(cell):
         targets = _functions_asked(asked.prompt)
         stub = list(_statements(targets[0].skeleton if targets else "", place, []))
         sheet.asked.update(each.qualname.partition(".")[0] for each in targets)
+        if is_answered:
+            return
         sheet.statements += (replace(each, unfinished=True) for each in stub)
         if not stub and any(isinstance(node, Definition) for node in tree_in(asked.prompt).body):
             # Its function was written by hand, in the prompt itself.
