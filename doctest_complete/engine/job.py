@@ -98,6 +98,10 @@ class Job:
         return bool(self.change)
 
     @property
+    def is_about_comments(self) -> bool:
+        return "comment" in self.settings.hint.lower()
+
+    @property
     def most_rounds(self) -> int:
         return self.settings.max_iterations * len(self.template.targets) if self.runs else 1
 

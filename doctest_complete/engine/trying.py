@@ -91,7 +91,7 @@ class Trier:
 
     def _is_an_echo(self, candidate: Candidate) -> bool:
         """A model may repeat the code with the request as a comment, unless comments are wanted."""
-        read = str if "comment" in self._job.settings.hint.lower() else shape
+        read = str if self._job.is_about_comments else shape
         return read(candidate.cell) == read((self._job.original or candidate).cell)
 
     def _mended(self, state: State, index: int) -> State:

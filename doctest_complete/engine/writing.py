@@ -20,6 +20,7 @@ from doctest_complete.prompts.cell import CELL_END, CellPrompts
 from doctest_complete.prompts.context import preamble_for
 from doctest_complete.prompts.function import TargetPrompts, without_preamble
 from doctest_complete.prompts.reply import read_reply
+from doctest_complete.prompts.reply.remarks import with_remarks
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.model import CutOff, Request
 from doctest_complete.values.told import Sendable
@@ -111,7 +112,7 @@ class Writer:
         """Code that the token limit cut off may run all the same, and so is made not to."""
         new = read_reply(reply, base, keys, self._job.context)
         if not isinstance(reply, CutOff):
-            return new
+            return new if self._job.is_about_comments else with_remarks(new)
         shorter = read_reply(reply.rstrip().rpartition("\n")[0], base, keys, self._job.context)
         unfinished = {
             key: replace(each, code=f"{each.code}\n{_CUT}")

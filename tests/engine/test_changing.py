@@ -70,6 +70,15 @@ def test_a_correction_that_quotes_the_wrong_output_does_not_make_that_an_example
         session.correct("total([-2]) gives -2, but should give 0")
 
 
+@pytest.mark.parametrize(("hint", "is_kept"), [("double it", True), ("no comments", False)])
+def test_an_edit_keeps_the_comments_that_the_model_left_out(run, hint, is_kept):
+    start = "def f(n):\n    # A fee.\n    fee = 5  # Euros.\n"
+    result = run(
+        f"{start}    return n + fee", "fee = 5\nreturn 2 * n + fee", hint=hint, no_doctests=True
+    )
+    assert result.full_output.startswith(start) == is_kept
+
+
 def test_an_untested_change_still_shows_a_property_as_one(run):
     docstring = '"""\n    >>> twice(n) == n + n\n    True\n    """'
     cell = f"def twice(n: int):\n    {docstring}\n    return n * 2"
