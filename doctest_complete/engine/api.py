@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from doctest_complete.engine.session import Session
@@ -86,16 +87,17 @@ def reopen_session(
 ) -> Session:
     """A session in which a stored result can be answered or corrected."""
     record_type = result.task_type if result.from_record else None
-    task = Task(
-        result.prompt,
-        record_type,
-        result.task_id,
-        replaces=result.full_output,
-        earlier_verdict=result.verdict,
-    )
+    task = replacing(result, Task(result.prompt, record_type, result.task_id))
     session = open_session(task, settings, namespace=namespace, emit=emit, model=model, stop=stop)
     session.resume(result)
     return session
+
+
+def replacing(old: Result, task: Task) -> Task:
+    """The task, whose result is to take the place of the `old` one."""
+    is_edit = any(each.made == "given" for each in old.attempts[:1])
+    versions = tuple(each.cell for each in old.attempts if is_edit)
+    return replace(task, replaces=old.full_output, earlier_verdict=old.verdict, versions=versions)
 
 
 def _checked(namespace: object) -> Namespace:

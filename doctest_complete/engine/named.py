@@ -19,7 +19,6 @@ from doctest_complete.judge.audit.collect import Defined, collect, everything
 from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.syntax import Definition, as_module, definitions, first_line, path_to
 from doctest_complete.values import Task
-from doctest_complete.values.attempts import Attempt
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.words import one_line, words_in
@@ -59,10 +58,7 @@ class Naming:
     has_other_cell: bool = False
 
     @classmethod
-    def of(
-        cls, task: Task, settings: Settings, names: Mapping[str, Any], tried: Sequence[Attempt] = ()
-    ) -> Naming | None:
-        """`tried` are the attempts of the result that the task replaces."""
+    def of(cls, task: Task, settings: Settings, names: Mapping[str, Any]) -> Naming | None:
         if task.record_type or settings.task or not is_plain_words(task.prompt):
             return None
         words, mark, examples = task.prompt.partition(">>>")
@@ -71,7 +67,7 @@ class Naming:
             found = re.fullmatch(pattern, said, re.IGNORECASE)
             if found and (meant := _meant(found, names)):
                 sources = dict.fromkeys(_source(each) for each in collect(names, meant))
-                source = _before_any_edit("\n\n".join(sources), task.replaces, tried)
+                source = _before_any_edit("\n\n".join(sources), task)
                 task = replace(task, prompt=source, only=tuple(meant))
                 explains = flag == "explain" or settings.explain
                 if checks := _failed_checks(meant, names) if explains else "":
@@ -85,13 +81,13 @@ class Naming:
         return None
 
 
-def _before_any_edit(source: str, replaced: str, tried: Sequence[Attempt]) -> str:
+def _before_any_edit(source: str, task: Task) -> str:
     """The user's own code, where the kernel now has one of the attempts to change it."""
-    if not (tried and tried[0].made == "given"):
+    if not task.versions:
         return source
-    is_old, *are_new = (_bare(source) <= _bare(each.cell) for each in tried)
-    has_run = source.strip() in replaced or (any(are_new) and not is_old)
-    return tried[0].cell if has_run else source
+    is_old, *are_new = (_bare(source) <= _bare(cell) for cell in task.versions)
+    has_run = source.strip() in task.replaces or (any(are_new) and not is_old)
+    return task.versions[0] if has_run else source
 
 
 def _bare(cell: str) -> set[str]:

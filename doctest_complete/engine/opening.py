@@ -54,8 +54,7 @@ def reopen(task: Task, result: Result, tools: Tools) -> Subject | None:
         return None
     if result.task_type == "STEP":
         return steps.subject_behind(result, tools)
-    names = tools.namespace or {}
-    if result.unrun and (naming := Naming.of(task, settings, names, result.attempts)):
+    if result.unrun and (naming := Naming.of(task, settings, tools.namespace or {})):
         return _known(naming.task, naming.settings, result, tools, words=task.prompt)
     if not result.settings:  # Format version 1 has none, and a diff only from --repair.
         settings = replace(settings, repair=bool(result.diff) or settings.repair)

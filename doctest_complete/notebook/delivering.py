@@ -213,8 +213,10 @@ class Deliverer:
         return self._editor.sheet.place(self.cell_text, self.result, fresh=fresh, forced=forced)
 
     def _hold(self, why: Held) -> None:
-        self._note(cell=why)
         cell, result = self._editor.sheet.result, self.result
+        # What made it the better one was said before the user changed it.
+        why = "edited" if cell and cell.edited and not self._delivery.stopped else why
+        self._note(cell=why)
         if cell and why != "better" and not self._delivery.stopped:
             answers = [check for check in result.examples if check.origin == "user"]
             self._theirs = standing.recheck(

@@ -120,7 +120,7 @@ class PromptRun:
         prompt = sheet.with_their_examples(checked.prompt if checked else prompt) or prompt
         task = Task(prompt, has_true_marks=bool(drafts and drafts.full_output))
         if old := cell and cell.stored:
-            task = replace(task, replaces=old.full_output, earlier_verdict=old.verdict)
+            task = api.replacing(old, task)
         session = api.open_session(task, self.settings, namespace=self.shell.user_ns, emit=emit)
         is_fix = fix_asked(task.prompt, self.settings) is not None
         is_fix |= self.settings.repair and task.prompt.strip() == self._effects.failed_cell.strip()

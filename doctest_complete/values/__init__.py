@@ -60,6 +60,8 @@ class Task:
     replaces: str = ""
     #: What was said of that cell.
     earlier_verdict: str = ""
+    #: Where that was a change of the user's code: their cell, and then each attempt's.
+    versions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -174,3 +174,15 @@ def test_a_function_that_needs_no_hint_is_defined(open_page):
     page = open_page("%%complete --explain\ndef half(n):\n    return n // 2\nassert half(4) == 2")
     page.run(0)
     assert page.value("half(6)") == 3
+
+
+def test_an_edit_that_is_asked_anew_starts_from_the_users_own_code(open_page, server):
+    server.script = fenced("def fee(n):\n    return n + 3")
+    page = open_page("def fee(n):\n    return n", "%complete change fee to add 3")
+    page.run_all()
+    page.compared(1)
+    page.run(2)
+    server.script = fenced("def fee(n):\n    return n + 5")
+    page.edit(1, "3", "5")
+    page.run(1)
+    assert "n + 3" not in page.value("r.diff") and "n + 5" in page.sources[2]
