@@ -151,13 +151,19 @@ def read_sheet(path: str) -> Sheet:
 
 
 def _answered(notebook: Sequence[Cell]) -> Iterator[int]:
-    """The places of the unchanged prompts whose result cell has code, and so stands for them."""
+    """The places of the prompts whose result cell stands for all of their code."""
+
+    def parts(code: str) -> set[str]:
+        return {n.name if isinstance(n, Definition) else ast.dump(n) for n in tree_in(code).body}
+
     read = [cells.Cell.read({"source": "", **cell}) for cell in notebook]
     for prompt, at in cells.results_by_prompt(read).items():
         asked, result = asked_in(notebook[prompt]), read[at]
-        is_current = asked and result.tag and asked.key in (result.tag.key, result.tag.base)
-        if is_current and (result.is_prompt or tree_in(result.source).body):
-            yield prompt
+        if asked and not any(has_tag(notebook[at], tag) for tag in _SKIPPED):
+            is_repeated = set() < parts(asked.prompt) <= parts(result.source)
+            is_finished = is_repeated and not _OTHER_LANGUAGE.match(result.source)
+            if result.is_prompt or (is_finished and not _functions_asked(asked.prompt)):
+                yield prompt
 
 
 def _read_cell(cell: Cell, place: str, sheet: Sheet, is_answered: bool) -> None:

@@ -67,7 +67,7 @@ class Naming:
             found = re.fullmatch(pattern, said, re.IGNORECASE)
             if found and (meant := _meant(found, names)):
                 sources = dict.fromkeys(_source(each) for each in collect(names, meant))
-                source = _before_any_edit("\n\n".join(sources), task)
+                source = _before_any_edit("\n\n".join(sources), task, flag)
                 task = replace(task, prompt=source, only=tuple(meant))
                 explains = flag == "explain" or settings.explain
                 if checks := _failed_checks(meant, names) if explains else "":
@@ -81,21 +81,25 @@ class Naming:
         return None
 
 
-def _before_any_edit(source: str, task: Task) -> str:
+def _before_any_edit(source: str, task: Task, flag: str) -> str:
     """The user's own code, where the kernel now has one of the attempts to change it."""
-    if not task.versions:
+    now, versions = _bare(source), list(map(_bare, task.versions))
+    if not versions or now.keys() != versions[0].keys():
         return source
-    is_old, *are_new = (_bare(source) <= _bare(cell) for cell in task.versions)
-    has_run = source.strip() in task.replaces or (any(are_new) and not is_old)
-    return task.versions[0] if has_run else source
+    if now == versions[0]:  # They may have changed its docstring since.
+        return task.versions[0] if source.strip() in task.replaces else source
+    examples = (row.strip() for row in source.split("\n") if ">>>" in row and "  # " not in row)
+    has_run = any(now.items() <= each.items() for each in versions)
+    has_run &= all(row in task.replaces for row in examples)
+    return task.versions[0] if has_run and flag in ("hint", "repair") else source
 
 
-def _bare(cell: str) -> set[str]:
+def _bare(cell: str) -> dict[str, str]:
     """Its definitions without their docstrings, to which delivery adds examples."""
     tree = tree_in(cell)
     for *_, node in definitions(tree):
         node.body = node.body[ast.get_docstring(node) is not None :]
-    return {ast.dump(node) for node in tree.body if isinstance(node, Definition)}
+    return {node.name: ast.dump(node) for node in tree.body if isinstance(node, Definition)}
 
 
 def _with_flag(settings: Settings, flag: str, words: str) -> Settings:

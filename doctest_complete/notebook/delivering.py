@@ -14,7 +14,7 @@ from doctest_complete.notebook import standing
 from doctest_complete.notebook.cells import Cell, checksum
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.editing import Editor
-from doctest_complete.notebook.effect import TOO_LARGE, is_too_large, quoted
+from doctest_complete.notebook.effect import TOO_LARGE, defines, is_too_large, quoted
 from doctest_complete.notebook.effects import Effects
 from doctest_complete.notebook.execution import define, define_only, has_statements, is_for_the_user
 from doctest_complete.notebook.flags import without_contract
@@ -214,10 +214,10 @@ class Deliverer:
 
     def _hold(self, why: Held) -> None:
         cell, result = self._editor.sheet.result, self.result
-        # What made it the better one was said before the user changed it.
-        why = "edited" if cell and cell.edited and not self._delivery.stopped else why
         self._note(cell=why)
-        if cell and why != "better" and not self._delivery.stopped:
+        # What made it the better one was said before the user changed it.
+        is_changed = cell and cell.edited and defines(cell.source, result.name)
+        if cell and (why != "better" or is_changed) and not self._delivery.stopped:
             answers = [check for check in result.examples if check.origin == "user"]
             self._theirs = standing.recheck(
                 self._shell, cell, result.prompt, self._settings, answers, result.name

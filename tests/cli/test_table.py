@@ -1,12 +1,11 @@
 """``doctest-complete check`` on notebooks, folders and several files."""
 
 import csv
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from doctest_complete.notebook.cells import Asked, Tag
+from doctest_complete.notebook.cells import Tag
 from tests.cli.fill.notebooks import code, prompt, save, slot
 
 TWICE = prompt() + "\n    return 2 * n"
@@ -48,10 +47,12 @@ def test_the_table_of_a_notebook(shell):
 def test_a_repair_stands_for_the_code_in_its_prompt(shell):
     mended = f"{ADULT}\nassert adult(18)"
     broken = slot(mended.replace(">=", ">"), flags="--repair", id="asked")
-    tag = replace(Tag.of(mended, prompt="asked", name="adult"), key=Asked.read(broken.source).key)
+    tag = Tag.of(mended, prompt="asked", name="adult")
     save(broken, {**code(mended), "metadata": tag.metadata()})
     code_, rows = marked(shell, "lab.ipynb")
     assert (code_, rows["lab.ipynb", "adult"][:5]) == (0, ["PASSED", "0", "0", "1", "1"])
+    save(broken, {**code(ADULT.replace(">=", ">")), "metadata": tag.metadata()})
+    assert marked(shell, "lab.ipynb")[0] == 1
 
 
 def test_a_magic_needs_no_percent_sign_in_a_cell_of_its_own(shell):

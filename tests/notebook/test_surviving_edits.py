@@ -186,3 +186,7 @@ def test_an_edit_that_is_asked_anew_starts_from_the_users_own_code(open_page, se
     page.edit(1, "3", "5")
     page.run(1)
     assert "n + 3" not in page.value("r.diff") and "n + 5" in page.sources[2]
+    page.run(2)
+    page.edit(1, "change fee to add 5", "write doctests for fee")
+    page.run(1)
+    assert "n + 5" in page.value("r.full_output")

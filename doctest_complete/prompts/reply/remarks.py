@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from doctest_complete.holes.candidate import Candidate, fill
-from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import (
     Edit,
     Logical,
-    comments_above,
     logical_lines,
     masked,
     splice,
@@ -39,19 +38,27 @@ def _remarked(old: str, new: str) -> str:
     """
     was, now = ([line for line in logical_lines(code) if line.is_code] for code in (old, new))
     before, after = ([shape(line.text) for line in lines] for lines in (was, now))
+
+    def is_lost(comment: str) -> bool:
+        """A TODO may be done now, and code that was commented out may be back."""
+        is_spent = "TODO" in comment or shape(comment.strip("# ")) in after
+        return not (is_spent or comment.strip() in new)
+
     edits: list[Edit] = []
     for a, b, count in SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks():
         for theirs, line in zip(was[a : a + count], now[b : b + count], strict=True):
-            above, beside = _above(old, theirs), _beside(theirs)
-            if above and not (_above(new, line) or above in dedent_code(new)):
-                edits.append((line.start, line.start, f"{indent_code(above, line.indent)}\n"))
-            if beside and not (_beside(line) or beside.strip() in new):
+            above = [] if _above(new, line) else filter(is_lost, _above(old, theirs))
+            edits += ((line.start, line.start, f"{line.indent}{row}\n") for row in above)
+            if is_lost(beside := _beside(theirs)) and not _beside(line):
                 edits.append((line.end, line.end, beside))
     return splice(new, edits)
 
 
-def _above(code: str, line: Logical) -> str:
-    return dedent_code(code[comments_above(code, line.start) : line.start]).strip("\n")
+def _above(code: str, line: Logical) -> list[str]:
+    """The comments between it and the statement before."""
+    earlier = reversed(list(logical_lines(code[: line.start])))
+    rows = [each.text.strip() for each in takewhile(lambda each: not each.is_code, earlier)]
+    return list(filter(None, reversed(rows)))
 
 
 def _beside(line: Logical) -> str:
