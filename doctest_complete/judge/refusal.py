@@ -15,12 +15,17 @@ from doctest_complete.holes.signature import imported_names
 from doctest_complete.holes.target import BLANKS, STEP
 from doctest_complete.judge.findings import Findings
 from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.credentials import MASK, redact
 from doctest_complete.source.syntax import compile_error
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.values import Failure, Fault
 
 _NO_LINE = (
     "The reply does not finish the cell's last line. If code is wanted elsewhere, put `...` there."
+)
+_MASKED = (
+    "It has a mask in place of the function's credential, which no model is shown. "
+    "Move that into a variable outside the function."
 )
 _NO_GAP = "The reply adds no code. Put `...` where some is wanted, or use --task line to carry on."
 
@@ -56,6 +61,8 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
             found[key] = "SYNTAX", _said(fault)
         elif has_stand_in("\n".join([*helpers, filling.code])):
             found[key] = None, "It uses a stand-in for a private value. Use a variable instead."
+        elif target.body and MASK in filling.code and redact(target.body) != target.body:
+            found[key] = None, _MASKED
         elif (
             contract.plain
             and key != BLANKS

@@ -3,6 +3,7 @@ import pytest
 from doctest_complete import CompleteError
 from doctest_complete.engine.api import reopen_session
 from doctest_complete.engine.named import Naming
+from doctest_complete.source.credentials import MASK
 from doctest_complete.values import Task
 from doctest_complete.values.settings import Settings
 from tests.engine.prompts import passes_doctest
@@ -77,6 +78,14 @@ def test_an_edit_keeps_the_comments_that_the_model_left_out(run, hint, is_kept):
         f"{start}    return n + fee", "fee = 5\nreturn 2 * n + fee", hint=hint, no_doctests=True
     )
     assert result.full_output.startswith(start) == is_kept
+
+
+def test_an_edit_does_not_put_a_mask_in_place_of_a_key(run):
+    key, body = "sk-proj-4f9Tq7LmZ2x8Vb1Nc6Kd3Hs0", 'api_key = "{}"\n    return len(api_key) + n'
+    reply = f"```python\ndef f(n):\n    {body.format(MASK)} + 1\n```"
+    result = run(f"def f(n):\n    {body.format(key)}", reply, hint="add one", remote=True)
+    assert result.status == "PARTIAL" and "Move that into a variable" in result.verdict
+    assert MASK not in result.full_output and key not in run.sent()
 
 
 def test_an_untested_change_still_shows_a_property_as_one(run):
