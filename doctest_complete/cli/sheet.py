@@ -34,8 +34,8 @@ from doctest_complete.values import Example, Task, files
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import mentions
 
-#: A cell that is not Python to be run: a cell magic, or a lone line magic with no ``%``.
-_OTHER_LANGUAGE = re.compile(
+#: A cell magic that does not just run its cell, or a lone line magic with no ``%``.
+_NOT_PYTHON = re.compile(
     r"""\s* (?: %% (?!(?:time|capture|prun)\b)
               | (?:pip|conda|run|cd|pwd|ls|cat|mkdir|whos?|matplotlib)
                 (?: \ + (?!\W*=|\.\w+\() [-\w.~/*'"] .* )? \s*\Z )""",
@@ -161,7 +161,7 @@ def _answered(notebook: Sequence[Cell]) -> Iterator[int]:
         asked, result = asked_in(notebook[prompt]), read[at]
         if asked and not any(has_tag(notebook[at], tag) for tag in _SKIPPED):
             is_repeated = set() < parts(asked.prompt) <= parts(result.source)
-            is_finished = is_repeated and not _OTHER_LANGUAGE.match(result.source)
+            is_finished = is_repeated and not _NOT_PYTHON.match(result.source)
             if result.is_prompt or (is_finished and not _functions_asked(asked.prompt)):
                 yield prompt
 
@@ -183,7 +183,7 @@ def _read_cell(cell: Cell, place: str, sheet: Sheet, is_answered: bool) -> None:
         name = first.split()[-1].strip("'\"")
         is_appended = "-a" in first.split() or "--append" in first.split()
         sheet.written[name] = (sheet.written.get(name, "") if is_appended else "") + rest + "\n"
-    elif not _OTHER_LANGUAGE.match(source):
+    elif not _NOT_PYTHON.match(source):
         may_raise = has_tag(cell, "raises-exception")
         found = _in_cell(source, place, [] if may_raise else sheet.errors)
         sheet.statements += (replace(each, may_raise=may_raise) for each in found)

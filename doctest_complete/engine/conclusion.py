@@ -235,9 +235,7 @@ def _support(
         rivals=len(theirs),
         differing=sum(not each.items() <= mine.items() for each in theirs),
         inputs=len(mine),
-        is_unshown_change=job.edits
-        and state.history[0].findings.sound
-        and _is_changed(job, chosen),
+        is_unshown_change=job.edits and state.history[0].findings.sound and _differs(job, chosen),
         doubts=(
             *doubts,
             *([Why.CRASHES_ON_DATA.of(crash.sentence)] if crash else []),
@@ -248,8 +246,8 @@ def _support(
     )
 
 
-def _is_changed(job: Job, chosen: Examined) -> bool:
-    """A hole is as it was only where the whole change is in others, and it calls no other."""
+def _differs(job: Job, chosen: Examined) -> bool:
+    """A hole does not, where the whole change is in other holes and it calls none of them."""
     old, new = job.original or chosen.candidate, chosen.candidate
     if job.key is None or old.helpers != new.helpers or old.fillings == new.fillings:
         return True

@@ -122,10 +122,10 @@ def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
     groups = found.groupdict()
     said = [found["name"], *re.findall(r"(?:,|and) `?(?!and\b)([\w.]+)", groups.get("more") or "")]
     own = {part.name: part for each in everything(names) for part in each.parts}
-    # Words may go on to describe a new function, and a class is too often a plain word.
-    is_list = "more" in groups and not words_in(groups.get("rest") or "")
     if "method" in groups:
         return [name for name in said if name in own and not own[name].function]
+    # Words may go on to describe a new function, and a class is too often a plain word.
+    is_list = "more" in groups and not words_in(groups.get("rest") or "")
     known = [name for name in said if name in own and (own[name].function or "more" in groups)]
     for name in (name for name in said if is_list and name not in own and name not in names):
         if known or "." in name or difflib.get_close_matches(name, own, 1, 0.75):

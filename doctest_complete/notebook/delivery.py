@@ -116,10 +116,7 @@ class Delivery:
         if self.is_given and result.status == "NEEDS_INPUT":
             return "The next cell is the prompt without `--contract`. Check its examples; run it."
         if written and not self.can_undo:
-            later = (
-                ""
-                if ("isolation", "kernel") in result.settings
-                else " It takes effect only if you run that."
-            )
+            was_live = ("isolation", "kernel") in result.settings
+            later = "" if was_live else " It takes effect only if you run that."
             return f"The code is in the result cell.{later}"
         return ""

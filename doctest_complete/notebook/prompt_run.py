@@ -113,9 +113,8 @@ class PromptRun:
                 return deliverer.stand(cell, checked)
         # `--contract` may have written this prompt, and knows its own drafts.
         drafts = sheet.prompt.stored
-        prompt = (
-            drafts and corrections.corrected(drafts, asked.prompt, asked.prompt)
-        ) or asked.prompt
+        mended = drafts and corrections.corrected(drafts, asked.prompt, asked.prompt)
+        prompt = mended or asked.prompt
         # Plain words have no docstring for an example, and the header made for them has.
         prompt = sheet.with_their_examples(checked.prompt if checked else prompt) or prompt
         task = Task(prompt, has_true_marks=bool(drafts and drafts.full_output))

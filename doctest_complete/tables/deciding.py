@@ -26,6 +26,7 @@ AS_FUNCTION = re.compile(
 )
 #: What a model is asked for a fix.
 FIX_TASK = "Fix the code."
+#: The prompt of a fix, to which corrections are added.
 _FIX_IT = "fix the error above"
 _FIX = re.compile(
     r"(?is)(?:please )?(?:fix|repair|debug) (?:it|this|that|(?:the|this|that|my) "

@@ -7,13 +7,7 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 
 from doctest_complete.holes.candidate import Candidate, fill
-from doctest_complete.source.lines import (
-    Edit,
-    Logical,
-    logical_lines,
-    masked,
-    splice,
-)
+from doctest_complete.source.lines import Edit, Logical, logical_lines, masked, splice
 from doctest_complete.source.shallow import shape
 
 
