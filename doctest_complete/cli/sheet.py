@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +18,6 @@ from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import read_template
 from doctest_complete.judge.refusal import packages_in
-from doctest_complete.notebook import cells
 from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
@@ -138,9 +137,9 @@ def read_sheet(path: str) -> Sheet:
         raise InputError(f"{path} is a notebook in {language}, and only Python can be run.")
     cases = enumerate(_otter_cases(document.metadata), 1)
     sheet.doctests = {f"test {number}": text for number, text in cases}
-    answered = set(_answered(document.cells))
+    answered = set(_answered(document))
     for at, cell in enumerate(document.cells):
-        if cell["cell_type"] == "code" and not any(has_tag(cell, tag) for tag in _SKIPPED):
+        if cell["cell_type"] == "code" and not _is_skipped(cell):
             _read_cell(cell, f"cell {at + 1}", sheet, at in answered)
     sheet.statements = _with_shared_tests(_without_tools(sheet.statements))
     # A result cell repeats all of its prompt.
@@ -150,16 +149,19 @@ def read_sheet(path: str) -> Sheet:
     return sheet
 
 
-def _answered(notebook: Sequence[Cell]) -> Iterator[int]:
+def _is_skipped(cell: Cell) -> bool:
+    return any(has_tag(cell, tag) for tag in _SKIPPED)
+
+
+def _answered(document: Document) -> Iterator[int]:
     """The places of the prompts whose result cell stands for all of their code."""
 
     def parts(code: str) -> set[str]:
         return {n.name if isinstance(n, Definition) else ast.dump(n) for n in tree_in(code).body}
 
-    read = [cells.Cell.read({"source": "", **cell}) for cell in notebook]
-    for prompt, at in cells.results_by_prompt(read).items():
-        asked, result = asked_in(notebook[prompt]), read[at]
-        if asked and not any(has_tag(notebook[at], tag) for tag in _SKIPPED):
+    for prompt, at in document.results.items():
+        asked, result = asked_in(document.cells[prompt]), document.tagged[at]
+        if asked and not _is_skipped(document.cells[at]):
             is_repeated = set() < parts(asked.prompt) <= parts(result.source)
             is_finished = is_repeated and not _NOT_PYTHON.match(result.source)
             if result.is_prompt or (is_finished and not _functions_asked(asked.prompt)):
@@ -171,10 +173,10 @@ def _read_cell(cell: Cell, place: str, sheet: Sheet, is_answered: bool) -> None:
     first, _, rest = source.lstrip().partition("\n")
     if asked := asked_in(cell):
         targets = _functions_asked(asked.prompt)
-        stub = list(_statements(targets[0].skeleton if targets else "", place, []))
         sheet.asked.update(each.qualname.partition(".")[0] for each in targets)
         if is_answered:
             return
+        stub = list(_statements(targets[0].skeleton if targets else "", place, []))
         sheet.statements += (replace(each, unfinished=True) for each in stub)
         if not stub and any(isinstance(node, Definition) for node in tree_in(asked.prompt).body):
             # Its function was written by hand, in the prompt itself.

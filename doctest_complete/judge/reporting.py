@@ -93,20 +93,20 @@ def concerned(candidate: Candidate, found: Findings, earlier: Collection[str] = 
 
 
 def combined(whole: Result, parts: Sequence[Result]) -> Result:
-    """A cell has the status and the evidence of its worst part. Green parts ask last."""
+    """A cell has the status and the evidence of its worst part, and one part's question."""
 
     def gathered(field: Callable[[Result], Iterable[T]]) -> tuple[T, ...]:
         return tuple(dict.fromkeys(each for part in parts for each in field(part)))
 
-    unsure_first = sorted(parts, key=lambda part: part.evidence == "user")
-    lowest, questions = worst(parts), (part.question for part in unsure_first if part.question)
+    lowest = worst(parts)
+    asking = min((part for part in parts if part.question), key=_turn_to_ask, default=None)
     return replace(
         Verdict(lowest.status, lowest.evidence).on(whole),
         parts=tuple(map(_with_own_attempt, parts)),
         escalation=lowest.escalation,
         verdict="\n".join(f"{part.label}: {part.verdict}" for part in parts),
         summary="\n".join(f"{part.label}: {part.summary}" for part in parts),
-        question=min(questions, key=_confirms_nothing, default=None),
+        question=asking.question if asking else None,
         assumptions=gathered(lambda part: part.assumptions),
         warnings=gathered(lambda part: part.warnings),
         dropped=gathered(lambda part: part.dropped),
@@ -124,8 +124,10 @@ def overruled(result: Result, reason: Reason, *, fails: bool) -> Result:
     return replace(new, examples=result.examples if fails else (), held_back=result.held_back)
 
 
-def _confirms_nothing(question: Question) -> bool:
-    return [option.output for option in question.options] == ["None"]
+def _turn_to_ask(part: Result) -> tuple[bool, bool]:
+    """A question that confirms nothing comes last, and before it one about a green part."""
+    options = part.question.options if part.question else ()
+    return [option.output for option in options] == ["None"], part.evidence == "user"
 
 
 def _with_own_attempt(part: Result) -> Result:

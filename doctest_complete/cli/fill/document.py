@@ -8,10 +8,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from nbformat import v4
 
+from doctest_complete.notebook.cells import Cell as TaggedCell
+from doctest_complete.notebook.cells import results_by_prompt
 from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
 
@@ -50,6 +53,16 @@ class Document:
         self.cells: list[Cell] = notebook["cells"]
         self.metadata: dict[str, Any] = notebook.get("metadata", {})
         self.has_ids: bool = notebook.get("nbformat_minor", 0) >= MINOR_WITH_IDS
+
+    @cached_property
+    def tagged(self) -> list[TaggedCell]:
+        """Its cells, each with what its metadata says of a result."""
+        return [TaggedCell.read({"source": "", **cell}) for cell in self.cells]
+
+    @cached_property
+    def results(self) -> dict[int, int]:
+        """For the place of each prompt that has a result cell, that cell's place."""
+        return results_by_prompt(self.tagged)
 
     def draft(self) -> Draft:
         """One that changes nothing."""

@@ -19,10 +19,9 @@ class ResultCell:
 
     def __init__(self, document: Document, slot: Slot) -> None:
         self._document, self._slot = document, slot
-        self._cells = [cells.Cell.read({"source": "", **cell}) for cell in document.cells]
         #: None where the slot has no result cell yet.
-        self.index = cells.results_by_prompt(self._cells).get(slot.index)
-        self.held = cells.Cell("", "") if self.index is None else self._cells[self.index]
+        self.index = document.results.get(slot.index)
+        self.held = cells.Cell("", "") if self.index is None else document.tagged[self.index]
 
     @property
     def status(self) -> str | None:
@@ -36,7 +35,7 @@ class ResultCell:
         Front ends other than JupyterLab insert a result cell without its metadata.
         """
         below = self._slot.index + 1
-        code = "".join(cell.source for cell in self._cells[below : below + 1])
+        code = "".join(cell.source for cell in self._document.tagged[below : below + 1])
         return below if code and cells.checksum(code) == cells.checksum(source) else None
 
     def put(self, result: Result, draft: Draft) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import takewhile
 
 from doctest_complete.holes.candidate import Candidate, fill
 from doctest_complete.source.lines import Edit, Logical, logical_lines, masked, splice
@@ -30,8 +30,8 @@ def _remarked(old: str, new: str) -> str:
     n=5  # Euros.
     return 2 * n
     """
-    was, now = ([line for line in logical_lines(code) if line.is_code] for code in (old, new))
-    before, after = ([shape(line.text) for line in lines] for lines in (was, now))
+    was, now = list(_statements(old)), list(_statements(new))
+    before, after = ([shape(line.text) for _, line in lines] for lines in (was, now))
 
     def is_lost(comment: str) -> bool:
         """A TODO may be done now, and code that was commented out may be back."""
@@ -40,19 +40,24 @@ def _remarked(old: str, new: str) -> str:
 
     edits: list[Edit] = []
     for a, b, count in SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks():
-        for theirs, line in zip(was[a : a + count], now[b : b + count], strict=True):
-            above = [] if _above(new, line) else filter(is_lost, _above(old, theirs))
+        pairs = zip(was[a : a + count], now[b : b + count], strict=True)
+        for (their_comments, theirs), (comments, line) in pairs:
+            above = [] if comments else filter(is_lost, their_comments)
             edits += ((line.start, line.start, f"{line.indent}{row}\n") for row in above)
             if is_lost(beside := _beside(theirs)) and not _beside(line):
                 edits.append((line.end, line.end, beside))
     return splice(new, edits)
 
 
-def _above(code: str, line: Logical) -> list[str]:
-    """The comments between it and the statement before."""
-    earlier = reversed(list(logical_lines(code[: line.start])))
-    rows = [each.text.strip() for each in takewhile(lambda each: not each.is_code, earlier)]
-    return list(filter(None, reversed(rows)))
+def _statements(code: str) -> Iterator[tuple[list[str], Logical]]:
+    """Each, after the comments between it and the one before."""
+    comments: list[str] = []
+    for line in logical_lines(code):
+        if line.is_code:
+            yield comments, line
+            comments = []
+        elif comment := line.text.strip():
+            comments.append(comment)
 
 
 def _beside(line: Logical) -> str:
