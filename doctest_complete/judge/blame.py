@@ -15,13 +15,14 @@ from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.claims.judging.formatting import formatting_of
 from doctest_complete.claims.judging.judge import judge, judge_strictly
 from doctest_complete.claims.stated import checks_of
-from doctest_complete.claims.stated.cell import has_assert
+from doctest_complete.claims.stated.cell import has_assert, tests_called_by
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.broken import broken_examples
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.judge.reasons import Reason, Why
+from doctest_complete.runner.plan import OWN_STATEMENTS
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_importable
@@ -202,7 +203,10 @@ class Blame:
         for at, (example, check) in enumerate(zip(contract.examples, checks, strict=True)):
             outcome = outcomes[at]
             is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
-            if check.passed is False and example.form in _IN_THE_CELL:
+            is_upset = check.failure == "UNEXPECTED_EXCEPTION" or outcome.halt == "not run"
+            if example.form == "test" and is_upset and self._is_called(example, checks, outcomes):
+                check = _unjudged(check)
+            elif check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
                     check = _unjudged(check)
@@ -210,6 +214,16 @@ class Blame:
                 reasons.append(Why.UNRUNNABLE.of(check.source, outcome.fault.error_message))
             kept.append(check)
         return tuple(kept), reasons
+
+    def _is_called(
+        self, test: Example, checks: Sequence[Check], outcomes: Sequence[Outcome]
+    ) -> bool:
+        """The cell may give a test arguments, or expect it to raise. Then its own call counts."""
+        return any(
+            test.source in tests_called_by(check.source, self._module.source)
+            for check, outcome in zip(checks, outcomes, strict=True)
+            if check.form in OWN_STATEMENTS and outcome.reached and not outcome.halt
+        )
 
     def _refutes(self, check: Check) -> bool:
         """An assert on a call can fail before any line runs: a generator starts only when read."""

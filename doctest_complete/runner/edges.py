@@ -15,7 +15,7 @@ from numbers import Number
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from doctest_complete.claims.stated.cell import has_assert
+from doctest_complete.claims.stated.cell import RAISES, has_assert
 from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.runner.arguments import DATA, fields
 from doctest_complete.source import inert
@@ -24,7 +24,6 @@ from doctest_complete.source.syntax import first_line
 from doctest_complete.values.trials import CallKind
 
 _CONTAINERS = (list, tuple, set, frozenset, dict, deque, range)
-_RAISES = ("raises", "assertRaises", "assert_raises")
 
 
 class SeenCall:
@@ -92,7 +91,7 @@ def _meant_to_raise(source: str) -> set[int]:
     for node in ast.walk(tree_of(source)):
         match node:
             case ast.With([ast.withitem(ast.Call(head)), *_]) | ast.Call(head):
-                is_meant = last_name(head).startswith(_RAISES)
+                is_meant = last_name(head).startswith(RAISES)
             case ast.Try(handlers=[ast.ExceptHandler(body=[ast.Pass()]), *_]):
                 is_meant = has_assert(node)
             case _:

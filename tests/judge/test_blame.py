@@ -173,3 +173,38 @@ def test_of_a_long_statement_only_the_line_that_was_stopped_is_quoted():
     below = "if True:\n    n = int(input())\n    assert twice(n) > n"
     found = examined(stub("twice(n)", "twice(2)", "4") + below, "return 2 * n", isolation="process")
     assert str(found.obstacle).startswith("A guard stopped `n = int(input())`")
+
+
+CASE = "import unittest\nclass TestHalf(unittest.TestCase):\n"
+MAIN = "def main():\n    test = TestHalf()\n    {}\nif __name__ == '__main__':\n    main()\n".format
+AT_THREE = "    def test_it(self):\n        self.assertEqual(half(3), 8 / 3)\n"
+AT_ZERO = "    def test_zero(self):\n        half(0)\n"
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        CASE + "    def __init__(self): super().__init__()\n" + AT_THREE + MAIN("test.test_it()"),
+        CASE + AT_THREE + AT_ZERO + MAIN("test.assertRaises(ArithmeticError, test.test_zero)"),
+        CASE + "    def test_it(self, n): assert half(n) == 8 / n\n" + MAIN("test.test_it(3)"),
+        "def test_it(f):\n    assert f(3) == half(3) > 2.5\ndef main():\n    test_it(half)\nmain()",
+    ],
+)
+def test_a_test_that_the_cell_calls_in_its_own_way_is_judged_by_that_call(below):
+    found = examined(HALF + below, RIGHT)
+    assert found.sound and not found.obstacle
+    assert examined(HALF + below, WRONG).failing and examined(HALF + below, CRASHES).failing
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        MAIN("half(1)\n    if False: test.test_it()"),
+        MAIN("if half(1): return\n    test.test_it()"),
+        MAIN("half(1)\n    print(test.test_it)"),
+        MAIN("half(1)\n    unittest.main(argv=[''], exit=False)"),
+        "class TestOther:\n    def test_it(self): half(1)\nTestOther().test_it()",
+    ],
+)
+def test_a_test_that_the_cell_may_not_call_still_fails_the_code(main):
+    assert examined(HALF + CASE + AT_THREE + main, CRASHES).failing

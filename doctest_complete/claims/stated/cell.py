@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
 
-from doctest_complete.claims.trees import called_names, nodes_in
+from doctest_complete.claims.trees import called_names, last_name, nodes_in
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -34,6 +34,7 @@ from doctest_complete.values import Example, Form
 
 #: Calls that raise where something is not as expected, such as ``assert_allclose``.
 _ASSERTING = ("raises", "warns", "fail")
+RAISES = ("raises", "assertRaises", "assert_raises")
 _CHECKING = {"test", "tests", "check", "checks", "verify"}
 #: The earlier statements that are shown with one, at most.
 _SET_UP = 4
@@ -182,6 +183,30 @@ def may_check(statement: str, source: str) -> bool:
     needed = (body[at] for at in Flow(body).needs(mentioned_names(as_module(*calls))))
     code = as_module(*calls, *(node for node in needed if isinstance(node, Definition)))
     return any(map(_is_named_as_a_check, called_names(code)))
+
+
+def tests_called_by(statement: str, source: str) -> set[str]:
+    r"""The tests that a statement of a cell is sure to call, each spelt as its example is.
+
+    >>> cell = "class TestIt:\n    def test_a(self): ...\ndef main():\n    TestIt().test_a()"
+    >>> tests_called_by("main()", cell), tests_called_by("if late: main()", cell)
+    ({'TestIt.test_a()'}, set())
+    """
+    functions = {n.name: n.body for n in tree_of(source).body if isinstance(n, ast.FunctionDef)}
+    bodies, called = [tree_of(statement).body], set[str]()
+    while bodies:
+        certain = takewhile(lambda node: not nodes_in(node, ast.Return), bodies.pop())
+        for node in _unconditional(list(certain)):
+            match node.value:
+                case ast.Call(head, [_, callee, *_]) if last_name(head).startswith(RAISES):
+                    called.add(last_name(callee))
+                case ast.Call(head):
+                    called.add(last_name(head))
+                    bodies.append(functions.pop(ast.unparse(head), []))
+    tests = [each.source for each in Surrounding(source).tests()]
+    names = [test.removesuffix("()").rpartition(".")[2] for test in tests]
+    pairs = zip(tests, names, strict=True)
+    return {test for test, name in pairs if name in called and names.count(name) == 1}
 
 
 def _only_checks(function: Definition) -> bool:
