@@ -7,20 +7,23 @@ solutions, and the student's own claims on the teacher's code.
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from doctest_complete.cli.combining import OWN, combined_sheet
 from doctest_complete.cli.marking import HELPER, Mark, Marking
 from doctest_complete.cli.sheet import Sheet, Statement, read_sheet
+from doctest_complete.cli.tested import tests_in
 from doctest_complete.cli.varied import Varied
 from doctest_complete.holes.marks import is_stub
 from doctest_complete.judge.audit.audit import discreet_runner
+from doctest_complete.source.bindings import free_names
 from doctest_complete.source.syntax import Function
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Runner
+from doctest_complete.values.words import listed
 
 #: Outputs can make a notebook larger than any code does.
 MOST_BYTES = 100_000_000
@@ -48,7 +51,8 @@ class Key:
                     f"{path} has no function or class with examples or tests. Add some."
                 )
             self._names = {row.name for row in set_ones}
-            self.helpers = [row.name for row in rows if row.note == HELPER]
+            #: What a teacher may expect to be marked, and is not.
+            self.notices = list(_unmarked([r for r in rows if r not in set_ones], self._sheet))
             #: The exercises whose tests rest on more of the sheet than any name shows.
             self._entangled = {row.name for row in set_ones if self._is_entangled(row, runner)}
             self.exercises = {row.name: self._varied(row.name, runner) for row in set_ones}
@@ -78,7 +82,19 @@ class Key:
 
     def _row(self, name: str, answers: Sheet, runner: Runner) -> Mark:
         if not any(name in each.binds for each in answers.statements):
-            return Mark("", name, "MISSING", "; ".join(["it is not written", *answers.errors[:1]]))
+            unread = (f", unless in what could not be read: {each}" for each in answers.errors)
+            return Mark("", name, "MISSING", f"it is not written{next(unread, '')}")
+        row = self._tested(name, answers, runner)
+        if row.status == "FAILED" and "in time" not in row.note:
+            row = self._without_leftovers(name, answers, runner) or row
+        own = self._own(name, answers, runner)
+        if own.status == "FAILED" and row.status not in ("FAILED", "DIFFERS"):
+            row = replace(
+                row, status="FAILED", note=f"its own test fails on the solution: {own.note}"
+            )
+        return replace(row, bugs=own.bugs)
+
+    def _tested(self, name: str, answers: Sheet, runner: Runner) -> Mark:
         all_claims = name in self._entangled
         for all_code in (False, True):
             marking = self._marking(
@@ -88,14 +104,20 @@ class Key:
             # It may rest on something that another statement did, and that no name shows.
             if row.status != "FAILED" or "in time" in row.note:
                 break
-        if row.status != "FAILED":
-            row = _compared(row, self.exercises[name].differences(marking.module, runner))
-        own = self._own(name, answers, runner)
-        if own.status == "FAILED" and row.status not in ("FAILED", "DIFFERS"):
-            row = replace(
-                row, status="FAILED", note=f"its own test fails on the solution: {own.note}"
-            )
-        return replace(row, bugs=own.bugs)
+        if row.status == "FAILED":
+            return row
+        return self.exercises[name].compared(row, marking.module, runner)
+
+    def _without_leftovers(self, name: str, answers: Sheet, runner: Runner) -> Mark | None:
+        """The mark of an answer that passes until a later cell, as ``sum = 0`` may, spoils it."""
+        answer = answers.definitions.get(name)
+        leftovers = answers.rebinding(name, {name, *free_names(answer.node)}) if answer else []
+        if not leftovers:
+            return None
+        kept = [each for each in answers.statements if each not in leftovers]
+        row = self._tested(name, replace(answers, statements=kept), runner)
+        note = row.note or f"{leftovers[0].place}, which rebinds a name that it needs, is left out"
+        return None if row.status == "FAILED" else replace(row, note=note)
 
     def _own(self, name: str, answers: Sheet, runner: Runner) -> Mark:
         """The student's tests on the solution. They may rest on more than any name shows."""
@@ -119,11 +141,12 @@ class Key:
         return Varied(name, docstrings, marking, runner, self._settings.timeout)
 
 
-def _compared(row: Mark, differences: Sequence[str]) -> Mark:
-    row = replace(row, inputs=(differences.count(""), len(differences)))
-    if any(differences):
-        return replace(row, status="DIFFERS", note=min(filter(None, differences), key=len))
-    return replace(row, status="PASSED") if differences else row
+def _unmarked(rows: Sequence[Mark], sheet: Sheet) -> Iterator[str]:
+    yield from (f"{row.name} has no row: {HELPER}." for row in rows if row.note == HELPER)
+    if untested := [row.name for row in rows if row.note != HELPER]:
+        yield f"No row for {listed(untested, 8)}: no test of the sheet checks its last version."
+    if loose := [*dict.fromkeys(t.statement.place for t in tests_in(sheet) if not t.about)]:
+        yield f"Not used: a test in {listed(loose, 8)}, of a variable or of an earlier version."
 
 
 def _without_stubs(sheet: Sheet, names: Collection[str]) -> Sheet:

@@ -65,7 +65,7 @@ def combined_sheet(
         s for s in above if _is_open_import(s) or "sys" in {*s.binds, *mentioned_names(s.node)}
     ]
     statements = [*first, *statements, *(each for each in support if each not in first)]
-    sheet = Sheet("combined.ipynb", statements, written=claims.written | code.written)
+    sheet = Sheet(f"{code.path}.ipynb", statements, written=claims.written | code.written)
     sheet.subjects, sheet.tests = frozenset([name]), {frozenset(): tests}
     return sheet
 

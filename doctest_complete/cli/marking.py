@@ -199,6 +199,7 @@ class Marking:
 
 
 def _prelude(sheet: Sheet) -> str:
-    """The modules that its cells write go to the trial's own folder."""
+    """The modules that its cells write go to the trial's own folder. Others may lie beside it."""
+    beside = f"\n__import__('sys').path.append({str(Path(sheet.path).absolute().parent)!r})"
     modules = {name: text for name, text in sheet.written.items() if name.endswith(".py")}
-    return _NOTEBOOK_PRELUDE + (_WRITING.format(modules) if modules else "")
+    return _NOTEBOOK_PRELUDE + beside + (_WRITING.format(modules) if modules else "")

@@ -5,20 +5,23 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from doctest_complete.claims.stated import tests_of
 from doctest_complete.cli.fill.document import Cell, Document, has_tag, source_of
 from doctest_complete.cli.fill.slots import asked_in
+from doctest_complete.cli.run_magic import with_scripts
 from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import read_template
 from doctest_complete.judge.refusal import packages_in
-from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
+from doctest_complete.source.bindings import bound_names, mentioned_names, renamed, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import (
@@ -112,6 +115,18 @@ class Sheet:
         """Each function and class, as it was last defined."""
         return {each.name: each for each in self.statements if each.name}
 
+    def is_outdated(self, name: str, test: Statement) -> bool:
+        """Whether a statement meets an earlier version of a function or class than the last."""
+        at = self.statements.index(test)
+        sides = self.statements[:at], self.statements[at:]
+        return not test.name and all(any(each.name == name for each in side) for side in sides)
+
+    def rebinding(self, name: str, names: Collection[str]) -> list[Statement]:
+        """What gives one of `names` another value, below the last definition of `name`."""
+        below = takewhile(lambda each: each.name != name, reversed(self.statements))
+        found = [each for each in below if not (each.name or each.binds.isdisjoint(names))]
+        return found[::-1] if name in self.definitions else []
+
     def docstrings(self, name: str) -> dict[str, str]:
         """Those of a function or class, and each of otter's doctests that names it."""
         definition = self.definitions.get(name)
@@ -141,7 +156,7 @@ def read_sheet(path: str) -> Sheet:
     for at, cell in enumerate(document.cells):
         if cell["cell_type"] == "code" and not _is_skipped(cell):
             _read_cell(cell, f"cell {at + 1}", sheet, at in answered)
-    sheet.statements = _with_shared_tests(_without_tools(sheet.statements))
+    sheet.statements = _with_shared_tests(_with_tests_apart(_without_tools(sheet.statements)))
     # A result cell repeats all of its prompt.
     finished = {each.name for each in sheet.statements if not each.unfinished}
     waiting = {each.place for each in sheet.statements if each.name not in {"", *finished}}
@@ -170,6 +185,8 @@ def _answered(document: Document) -> Iterator[int]:
 
 def _read_cell(cell: Cell, place: str, sheet: Sheet, is_answered: bool) -> None:
     source = with_lf(source_of(cell))
+    if source.startswith("run ") and _NOT_PYTHON.match(source):
+        source = f"%{source}"
     first, _, rest = source.lstrip().partition("\n")
     if asked := asked_in(cell):
         targets = _functions_asked(asked.prompt)
@@ -187,6 +204,7 @@ def _read_cell(cell: Cell, place: str, sheet: Sheet, is_answered: bool) -> None:
         sheet.written[name] = (sheet.written.get(name, "") if is_appended else "") + rest + "\n"
     elif not _NOT_PYTHON.match(source):
         may_raise = has_tag(cell, "raises-exception")
+        source = with_scripts(source, sheet.written, Path(sheet.path).parent)
         found = _in_cell(source, place, [] if may_raise else sheet.errors)
         sheet.statements += (replace(each, may_raise=may_raise) for each in found)
 
@@ -214,6 +232,21 @@ def _without_tools(statements: list[Statement]) -> list[Statement]:
         return statements
     gone = set(Flow([each.node for each in statements], bound_names).dependents(roots, calls=False))
     return [each for at, each in enumerate(statements) if at not in gone or each.name]
+
+
+def _with_tests_apart(statements: list[Statement]) -> list[Statement]:
+    """Each exercise may have a class named `Test`. A test of the same things is a new version."""
+    defined = {each.name for each in statements if each.name and not each.is_test}
+    statements = list(statements)
+    tests = [at for at, each in enumerate(statements) if each.name and each.is_test]
+    for at in tests:
+        name, used = statements[at].name, mentioned_names(statements[at].node) & defined
+        later = [place for place in tests if place > at and statements[place].name == name]
+        if later and not any(used <= mentioned_names(statements[p].node) for p in later):
+            for place in range(at, later[0]):
+                code = renamed(ast.unparse(statements[place].node), name, f"{name}_{at + 1}")
+                statements[place] = replace(statements[place], node=ast.parse(code).body[0])
+    return statements
 
 
 def _with_shared_tests(statements: list[Statement]) -> list[Statement]:

@@ -17,7 +17,7 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from doctest_complete.cli.against import Key
-from doctest_complete.cli.marking import HELPER, Mark, mark
+from doctest_complete.cli.marking import Mark, mark
 from doctest_complete.values import files
 from doctest_complete.values.errors import CompleteError, InputError
 from doctest_complete.values.settings import Settings
@@ -52,8 +52,8 @@ def mark_all(
         found = [name for name in found if Path(name).resolve() != Path(against).resolve()]
         if not found:
             raise InputError(f"There is nothing to mark but {against}. Name the answers' folder.")
-        for name in key.helpers:
-            print(f"{name} has no row: {HELPER}.", file=sys.stderr)
+        for notice in key.notices:
+            print(notice, file=sys.stderr)
         work = partial(_rows, key.mark, list(key.exercises))
     # Unlike an executor's, its threads do not hold up the exit after Ctrl-C.
     with ThreadPool(min(os.cpu_count() or 1, MOST_JOBS)) as pool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from doctest_complete.claims.stated import tests_of
-from doctest_complete.claims.stated.cell import has_assert
+from doctest_complete.claims.stated.cell import has_assert, is_named_as_a_check, tests_called_by
 from doctest_complete.claims.trees import arguments_of, last_name, nodes_in
 from doctest_complete.cli.sheet import Sheet, SheetTest, docstrings_of, is_notebook
 from doctest_complete.source.bindings import (
@@ -97,17 +97,55 @@ class _Finder:
         tests = tests_of(source)
         lines = {test.line for test in tests if test.form == "statement"}
         places = [at for at, node in enumerate(tree_of(source).body) if node.lineno in lines]
+        places = sorted({*places, *filter(self._hands_to_a_check, range(len(statements)))})
+        for at in filter(self._is_run, places):
+            yield self._stated(at, self._about(at, places))
+        collected = [self._collected(test) for test in tests if test.form == "test"]
+        others = (at for at in range(len(statements)) if at not in places and self._is_run(at))
+        yield from self._calling(others, collected)
+        yield from collected
+
+    def _is_run(self, at: int) -> bool:
+        """Whether a statement is run, and is meant to pass."""
+        node, each = self._nodes[at], self._sheet.statements[at]
+        is_guarded = not is_notebook(self._sheet.path) and "__name__" in mentioned_names(node)
+        return not (is_guarded or each.name or each.may_raise or isinstance(node, ast.Raise))
+
+    def _stated(self, at: int, about: set[str]) -> SheetTest:
+        statement = self._sheet.statements[at]
+        current = {name for name in about if not self._sheet.is_outdated(name, statement)}
+        return SheetTest(statement, Example(ast.unparse(statement.node), form="statement"), current)
+
+    def _collected(self, test: Example) -> SheetTest:
+        name = test.source.partition("(")[0].partition(".")[0]
+        holder = next(each for each in reversed(self._sheet.statements) if name in each.binds)
+        about = self._behind(tree_of(test.setup)) or self._behind(tree_of(test.source))
+        return SheetTest(holder, test, about)
+
+    def _calling(self, places: Iterable[int], tests: Sequence[SheetTest]) -> Iterator[SheetTest]:
+        """A ``main()`` may give tests what they need. One that tests several things is no fair
+        test of any. A test that is about nothing by itself is about what it is given."""
+        holders = {test.statement.name for test in tests}
+        defined = self._sheet.definitions.items()
+        mains = {name: each.node for name, each in defined if mentioned_names(each.node) & holders}
         for at in places:
-            node = self._nodes[at]
-            is_unrun = not is_notebook(self._sheet.path) and "__name__" in mentioned_names(node)
-            if not (is_unrun or statements[at].may_raise or isinstance(node, ast.Raise)):
-                example = Example(ast.unparse(node), form="statement")
-                yield SheetTest(statements[at], example, self._about(at, places))
-        for test in (test for test in tests if test.form == "test"):
-            name = test.source.partition("(")[0].partition(".")[0]
-            holder = next(each for each in reversed(statements) if name in each.binds)
-            about = self._behind(tree_of(test.setup)) or self._behind(tree_of(test.source))
-            yield SheetTest(holder, test, about)
+            used = [mains[name] for name in mentioned_names(self._nodes[at]) & mains.keys()]
+            if not used:
+                continue
+            sources = tests_called_by(*map(ast.unparse, (self._nodes[at], as_module(*self._nodes))))
+            called = [test for test in tests if test.example.source in sources]
+            if called and len({frozenset(test.about) for test in called if test.about}) < 2:
+                yield (main := self._stated(at, self._behind(as_module(*used), at) - mains.keys()))
+                for test in (test for test in called if not test.about):
+                    test.about.update(main.about)
+
+    def _hands_to_a_check(self, at: int) -> bool:
+        """As ``tax_test(tax)`` does, with a function from a module."""
+        match self._nodes[at]:
+            case ast.Expr(ast.Call(head, given)) if is_named_as_a_check(last_name(head)):
+                is_foreign = root_name(head) not in self._sheet.definitions
+                return is_foreign and not self._subjects.isdisjoint(map(ast.unparse, given))
+        return False
 
     def _outline(self) -> Iterator[ast.stmt]:
         """A subject may check its arguments with an assert, which makes no test of a call to it."""
@@ -129,8 +167,10 @@ class _Finder:
         for place in reversed(self._effects.needs(names - self._sheet.definitions.keys(), at)):
             if found and place in tests:
                 break
+            # A `with` may catch what a call prints or warns of.
+            may_show = self._subjects if isinstance(self._nodes[place], ast.With) else suspects
             if not self._sheet.statements[place].name:
-                found |= suspects & mentioned_names(self._nodes[place])
+                found |= (suspects if about else may_show) & mentioned_names(self._nodes[place])
         return about | found
 
     def _suspects(self, test: ast.stmt, about: Collection[str]) -> frozenset[str]:

@@ -12,14 +12,15 @@ from itertools import chain, islice
 from doctest_complete.claims.inputs import is_edge
 from doctest_complete.claims.stated import as_doctest, tests_of
 from doctest_complete.claims.trees import arguments_of, nodes_in
-from doctest_complete.cli.marking import Marking
+from doctest_complete.cli.marking import Mark, Marking
 from doctest_complete.judge.audit.mutants import evenly
 from doctest_complete.judge.audit.probes import probes
 from doctest_complete.judge.audit.rig import Script, script_in
 from doctest_complete.runner.asserts import calling
+from doctest_complete.runner.canonical import without_printed
 from doctest_complete.runner.options import reseed
 from doctest_complete.runner.tracing import recording
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.syntax import Function, is_literal, parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, report
@@ -53,28 +54,31 @@ class Varied:
         given = list(filter(None, map(script_in, docstrings)))
         asserts = nodes_in(tree_of(module.source), ast.Assert)
         given += [(e,) for each in asserts if (e := _example(each)) and mentions(e.source, name)]
-        recorded = [] if given else self._calls_made(solution.subjects[name], module, runner)
-        sites = (site for site in solution.sites(name) if not _is_private(site.name))
-        found = (probe for site in sites for probe in probes(site, given or recorded, whole=True))
-        usual = [
-            script
-            for script in dict.fromkeys(found)
-            if not any(is_edge(e.source) for e in script if e.origin == "observed")
-        ]
-        self._inputs = self._solved(evenly(usual, MOST_INPUTS), module, runner)
-        self._recorded, self._is_rough = self._solved(recorded, module, runner), not given
+        usual, recorded = _varied(name, given, solution), []
+        if not usual:
+            recorded = self._calls_made(solution.subjects[name], module, runner)
+        inputs = evenly(usual or _varied(name, recorded, solution), MOST_INPUTS)
+        self._inputs = self._solved(inputs, module, runner)
+        self._recorded, self._is_rough = self._solved(recorded, module, runner), not usual
 
-    def differences(self, answer: Program, runner: Runner) -> list[str]:
-        """For each input, how the answer differs, or "" where it does not.
+    def compared(self, row: Mark, answer: Program, runner: Runner) -> Mark:
+        """The row of an answer that passes the tests, with how it does on the varied inputs.
 
-        There are none where the tests may allow several answers: where they have passed another
-        value than the solution's, or only a few inputs differ, as ties would.
+        The tests may allow several answers where they have passed another value than the
+        solution's, or where only a few inputs differ, as ties would.
         """
         found = self._differences(self._inputs, answer, runner)
-        if not (self._is_rough and any(found)):
-            return found
-        is_few = 2 * found.count("") >= len(found)
-        return [] if is_few or any(self._differences(self._recorded, answer, runner)) else found
+        row, same = replace(row, inputs=(found.count(""), len(found))), found.count("")
+        if not found:
+            return replace(row, note=row.note or "no input could be varied")
+        if not any(found):
+            return replace(row, status="PASSED")
+        note = min(filter(None, found), key=len)
+        if self._is_rough and (
+            2 * same >= len(found) or any(self._differences(self._recorded, answer, runner))
+        ):
+            return replace(row, note=f"the tests may allow this: {note}")
+        return replace(row, status="DIFFERS", note=note)
 
     def _differences(self, solved: Solved, answer: Program, runner: Runner) -> list[str]:
         theirs = self._run(list(solved), answer, runner)
@@ -84,6 +88,8 @@ class Varied:
         ]
 
     def _difference(self, example: Example, got: Outcome, wanted: Outcome) -> str:
+        if wanted.canonical == without_printed(wanted.canonical):
+            got = replace(got, canonical=without_printed(got.canonical))  # It may be debugging.
         is_alike = _is_alike(got, wanted) or (self._is_rough and _is_roughly_alike(got, wanted))
         if got.halt == "not run" or (is_alike and not (got.halt or got.fault)):
             return ""
@@ -99,6 +105,7 @@ class Varied:
             script: outcomes
             for script, outcomes in zip(scripts, first, strict=True)
             if not any(each.fault or each.halt or each.shows_address for each in outcomes)
+            if not any("float('nan')" in each.canonical for each in outcomes)
         }
 
     def _run(
@@ -122,7 +129,16 @@ class Varied:
         reading = report(partial(eval, f"{name}.calls"))
         calls = runner.run(watched, (*tests, reading), self._seconds).outcomes[-1].value
         written = [call for call in calls or () if _is_plain(parse_expression(call))]
-        return [(Example(call),) for call in evenly(written, _RECORDED)]
+        spelt = (
+            ast.unparse(c) for c in nodes_in(tree_of(module.source), ast.Call) if _has_data(c, name)
+        )
+        return [(Example(call),) for call in evenly(written or [*dict.fromkeys(spelt)], _RECORDED)]
+
+
+def _varied(name: str, scripts: Sequence[Script], solution: Marking) -> list[Script]:
+    sites = (site for site in solution.sites(name) if not _is_private(site.name))
+    found = dict.fromkeys(probe for site in sites for probe in probes(site, scripts, whole=True))
+    return [s for s in found if not any(is_edge(e.source) for e in s if e.origin == "observed")]
 
 
 def _example(claim: ast.Assert) -> Example | None:
@@ -135,6 +151,12 @@ def _example(claim: ast.Assert) -> Example | None:
 
 def _is_plain(call: ast.expr | None) -> bool:
     return isinstance(call, ast.Call) and all(map(is_literal, arguments_of(call)))
+
+
+def _has_data(call: ast.Call, name: str) -> bool:
+    """Whether it calls `name` on an array or a table that it spells out, as no `repr` does."""
+    arguments = ast.Tuple(arguments_of(call))
+    return ast.unparse(call.func) == name and set() < mentioned_names(arguments) <= {"np", "pd"}
 
 
 def _is_private(path: str) -> bool:

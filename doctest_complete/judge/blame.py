@@ -28,7 +28,7 @@ from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_importable
 from doctest_complete.source.syntax import Definition, first_line
 from doctest_complete.values import Example, Fault
-from doctest_complete.values.attempts import Check
+from doctest_complete.values.attempts import COUNTS_FOR_NOTHING, Check
 from doctest_complete.values.trials import OWN_ERROR, Outcome, Program, Trial
 from doctest_complete.values.words import listed, shortened, words_in
 
@@ -38,6 +38,7 @@ _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemEx
 _BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
 #: What `input` and `getpass` say where nobody types.
 _NO_INPUT = ("EOF when reading a line", "")
+_CALLED = f"The cell calls it in a way of its own, and it fails alone, {COUNTS_FOR_NOTHING}"
 _log = logging.getLogger(__name__)
 _IN_THE_CELL = ("statement", "call", "test", "elsewhere")
 
@@ -205,7 +206,7 @@ class Blame:
             is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
             is_upset = check.failure == "UNEXPECTED_EXCEPTION" or outcome.halt == "not run"
             if example.form == "test" and is_upset and self._is_called(example, checks, outcomes):
-                check = _unjudged(check)
+                check = replace(_unjudged(check), note=_CALLED)
             elif check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))

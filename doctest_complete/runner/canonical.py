@@ -36,6 +36,14 @@ def canonical(value: object, printed: str = "") -> str:
     return text
 
 
+def without_printed(text: str) -> str:
+    """
+    >>> without_printed(canonical(3, printed="a")), without_printed("3")
+    ('3', '3')
+    """
+    return text.rpartition(" and gives ")[2] if text.startswith("prints ") else text
+
+
 class Drained(list[Any]):
     """The first items of an iterator. Getting them runs its code, which may raise."""
 

@@ -11,6 +11,8 @@ from doctest_complete.source.bindings import bound_names, changed_names, free_na
 from doctest_complete.source.syntax import Function, Import, as_module
 
 _MAY_BE_SKIPPED = ast.If | ast.For | ast.While
+#: As ``n = n + 1`` and ``class Deck(Deck)`` do.
+_MAY_READ_ITS_OWN = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Delete | ast.ClassDef
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,7 @@ def usage(code: ast.AST) -> Usage:
         is_update = isinstance(node, ast.AugAssign)
         now = {name.id for name in names if is_update or not isinstance(name.ctx, ast.Store)}
         free, bound = free_names(as_module(node)), bound_names(as_module(node))
-        is_assignment = isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Delete)
-        reads |= (now & (free | bound if is_assignment else free)) - binds
+        reads |= (now & (free | bound if isinstance(node, _MAY_READ_ITS_OWN) else free)) - binds
         later |= free & {node.id for node in in_bodies if isinstance(node, ast.Name)}
         binds |= bound
     return Usage(frozenset(reads), frozenset(later), frozenset(binds))

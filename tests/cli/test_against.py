@@ -1,10 +1,8 @@
 """``check --against``: a class is marked by the teacher's sheet, and not by its own copies."""
 
-import csv
 import json
 
 import nbformat
-import pytest
 
 from doctest_complete.cli import main
 
@@ -92,20 +90,8 @@ CLASS = {
 }
 
 
-@pytest.fixture
-def marked(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    write(tmp_path / "sheet.ipynb", RIGHT)
-
-    def mark(*flags):
-        code = main(["check", "class", "--csv", "marks.csv", "--timeout", "1", *flags])
-        with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
-            return code, {(row["file"][6:-6], row["function"]): row for row in csv.DictReader(file)}
-
-    return mark
-
-
 def test_each_student_gets_the_right_row_for_each_exercise(marked, tmp_path):
+    write(tmp_path / "sheet.ipynb", RIGHT)
     for name, (cells, _) in CLASS.items():
         write(tmp_path / "class" / f"{name}.ipynb", cells)
     (tmp_path / "class" / "torn.ipynb").write_text('{"cells": [')
@@ -173,7 +159,8 @@ def test_inputs_are_varied_from_whatever_calls_the_tests_make(marked, tmp_path):
     rows = marked("--against", "sheet.ipynb")[1]
     failed = {key: row["status"] for key, row in rows.items() if row["status"] != "PASSED"}
     assert failed == {("fixed", name): "DIFFERS" for name in ("root", "letters", "pair", "split")}
-    assert int(rows["right", "root"]["inputs"]) > 3 and rows["right", "split"]["inputs"] == "0"
+    assert int(rows["right", "root"]["inputs"]) > 3
+    assert rows["right", "split"]["note"].startswith("the tests may allow this")
 
 
 def test_an_answer_may_differ_by_chance_a_tie_or_a_last_digit(marked, tmp_path):

@@ -182,7 +182,7 @@ def may_check(statement: str, source: str) -> bool:
     ]
     needed = (body[at] for at in Flow(body).needs(mentioned_names(as_module(*calls))))
     code = as_module(*calls, *(node for node in needed if isinstance(node, Definition)))
-    return any(map(_is_named_as_a_check, called_names(code)))
+    return any(map(is_named_as_a_check, called_names(code)))
 
 
 def tests_called_by(statement: str, source: str) -> set[str]:
@@ -215,10 +215,10 @@ def _only_checks(function: Definition) -> bool:
         node.value for node in own_nodes(function) if isinstance(node, ast.Return | ast.Yield)
     )
     given = {ast.unparse(each): is_literal(each) for each in filter(None, results)}
-    return _is_named_as_a_check(function.name) or list(given.values()) in ([], [True])
+    return is_named_as_a_check(function.name) or list(given.values()) in ([], [True])
 
 
-def _is_named_as_a_check(name: str) -> bool:
+def is_named_as_a_check(name: str) -> bool:
     words = name.lower().strip("_").split("_")
     return name.startswith("test") or not _CHECKING.isdisjoint([words[0], words[-1]])
 
