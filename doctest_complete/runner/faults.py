@@ -46,13 +46,16 @@ def reduce_fault(error: BaseException) -> Fault:
     ('KeyError', "'rate'", 3)
     """
     chain = list(_chain(error))
+    whole = _whole_traceback(chain)
+    while chain[1:] and _is_a_librarys_own(chain[-1], chain[-2]):
+        chain.pop()
     root = chain[-1]
-    name, whole = type(root).__name__, _whole_traceback(chain)
+    name = type(root).__name__
     if isinstance(root, SyntaxError) and not _frames(error) and isinstance(root.lineno, int):
         filename = str(root.filename or "")
         code = str(root.text or linecache.getline(filename, root.lineno)).strip()
         return Fault(name, _text(root.msg), filename, root.lineno, code, whole)
-    # A library may raise and catch the root cause without passing a frame of the user's.
+    # A library may raise the root cause and name it, without passing a frame of the user's.
     for link in reversed(chain):
         for frame, line in reversed(_frames(link)):
             filename = frame.f_code.co_filename
@@ -61,6 +64,12 @@ def reduce_fault(error: BaseException) -> Fault:
                 values, meant = _local_values(frame), _is_deliberate(error)
                 return Fault(name, _text(root), filename, line, code, whole, values, meant)
     return Fault(name, _text(root), traceback=whole)
+
+
+def _is_a_librarys_own(caught: BaseException, raised: BaseException) -> bool:
+    """Whether a library raised it, caught it and explained it by another, which says more."""
+    is_unnamed = raised.__cause__ is None and raised.__context__ is caught
+    return is_unnamed and not any(_is_users(f.f_code.co_filename) for f, _ in _frames(caught))
 
 
 def _is_deliberate(error: BaseException) -> bool:

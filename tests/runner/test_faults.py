@@ -37,6 +37,11 @@ def test_a_librarys_error_is_placed_at_the_users_call():
     assert "decoder.py" in fault.traceback
 
 
+def test_what_a_library_catches_of_its_own_is_not_the_error():
+    fault = fault_of("import pandas as pd\npd.to_datetime(pd.Series(['2024']), format='%Q')")
+    assert fault.error_type == "ValueError" and "bad directive" in fault.error_message
+
+
 def test_a_wrong_call_is_placed_at_the_example():
     assert where(fault_of("pass", "f(1, 2)")) == ("TypeError", "<example 1>", 1, "f(1, 2)")
 
