@@ -86,28 +86,31 @@ def of_a_join(
     if how in ("cross", "anti", "semi"):
         return f"{sizes}.", None
     is_swollen = rows > (first + second if how in ("outer", "full") else max(first, second))
+    is_inner = how in (None, "inner")
     # Repeated rows may make up for dropped ones, as where one table is the other's detail.
-    is_even = rows >= first and how in (None, "inner")
+    is_even = rows >= first and is_inner
     if not is_swollen and (how == "right" or (is_even and first + second > _MOST_KEYS)):
         return f"{sizes}.", None
     keys, others = _keys(left, right, options)
-    repeated = _repeated(others) if rows > first else []
-    if is_swollen or (repeated and not set(repeated).isdisjoint(_repeated(keys))):
-        values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
-        advice = "The join multiplies rows: join on keys that are unique in one table."
-        return f"{sizes}.", Concern("doubt", f"{sizes}: rows are multiplied.", advice, values)
     known = set(others)
     unmatched = [key for key in keys if key not in known]
     lacking = len(unmatched) or max(first - rows, 0)
-    text = f"{sizes}: {lacking:,} of the first have no match." if lacking else f"{sizes}."
+    facts = [f"{lacking:,} of the first have no match"] if lacking else []
+    repeated = _repeated(others) if rows > first - (lacking if is_inner else 0) else []
+    if is_swollen or (repeated and not set(repeated).isdisjoint(_repeated(keys))):
+        text = f"{sizes}: {', and '.join(['rows are multiplied', *facts])}."
+        values = f"These keys repeat: {examples(repeated[:_ENOUGH])}." if repeated else ""
+        advice = "The join multiplies rows: join on keys that are unique in one table."
+        return text, Concern("doubt", text, advice, values)
+    text = f"{': '.join([sizes, *facts])}."
     if rows >= first and not 0 < lacking == first:
-        return text if is_even else f"{sizes}.", None
+        return text, None
     advice = "The join finds no match for some rows: check the keys."
     values = (
         f"Keys with no match: {examples(unmatched[:_ENOUGH])}. "
         f"The other table has {examples(others[:_ENOUGH])}."
     )
-    return f"{sizes}.", Concern("doubt", text, advice, values if unmatched else "")
+    return text, Concern("doubt", text, advice, values if unmatched else "")
 
 
 def _repeated(keys: Sequence[Any]) -> list[Any]:

@@ -70,6 +70,17 @@ T = pd.DataFrame({"k": ["b", "a", None], "v": [1, 2, 3]})
             "t.merge(pd.DataFrame({'v': [1, 1, 2]}), on='v').v.sum()",
             ["Joining 3 and 3 rows gives 3: 1 of the first have no match."],
         ),
+        (
+            "t.merge(pd.DataFrame({'v': [1]}), on='v', how='left').v.sum()",
+            ["Joining 3 and 1 row gives 3: 2 of the first have no match."],
+        ),
+        (
+            "pd.DataFrame({'v': [*'aaxyz']}).merge(pd.DataFrame({'v': [*'aa']})).size",
+            [
+                "Joining 5 and 2 rows gives 4: rows are multiplied, "
+                "and 3 of the first have no match."
+            ],
+        ),
     ],
 )
 def test_what_changed_is_said_in_numbers(code, changes):

@@ -131,7 +131,7 @@ def test_words_spare_the_repair_of_lost_values_and_a_click_accepts_them(step):
         (pd, "t[t.v > 9]", "The result is empty"),
         (pd, "t[t.k != 'A']", "No value of `k` is 'A'. It holds 'a', 'b'."),
         (pl, "t.filter(pl.col('k').is_in(['A'])).height", "No value of `k` is 'A'."),
-        (pd, "t.merge(u, on='k').v.sum()", "Joining 3 and 3 rows gives 6: rows are multiplied."),
+        (pd, "t.merge(u, on='k').v.sum()", "gives 6: rows are multiplied, and 1 of the first"),
         (
             pl,
             "t.join(u.head(1), on='k')",
