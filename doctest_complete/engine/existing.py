@@ -39,6 +39,7 @@ from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program
 
+_OF_EXAMPLES = ("examples", "doctests_passing", "doctests_total")
 _STALE = "Its comments that it does not pass are out of date. Delete them."
 
 
@@ -77,10 +78,12 @@ def rechecked(
         if not is_step or (may_have_claims and _with_doctests(cell)):
             verdicts.append(_code(base, examiner, settings, namespace, answers))
     now = worst(verdicts)
+    if now is not verdicts[-1]:
+        now = replace(now, **{name: getattr(verdicts[-1], name) for name in _OF_EXAMPLES})
     if now.status == "SUCCESS" and (PARTIAL in cell or TODO in cell):
         now = replace(now, warnings=(*now.warnings, _STALE))
     has_risen = now.status == "SUCCESS" != stored.status
-    is_current = not _is_spent(now, namespace) if has_risen else is_step and not stored.examples
+    is_current = not _is_spent(now, namespace) if has_risen else is_step
     # A comment may hold a claim.
     if is_edited or is_current or (text != delivered and _claims_in(now) != _claims_in(stored)):
         return gates.saved(now)

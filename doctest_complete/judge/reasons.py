@@ -62,6 +62,7 @@ class Why(Enum):
     UNTRIED_CLAIM = "Your prompt's `{}` is not in the result cell, and was not tried on it."
     CHANGE_RAISES = "It passes its examples, but the change was not seen to work: `{}` raises {}."
     UNCHANGED = "Your correction changed nothing: the model wrote the same code again."
+    OTHER_OUTCOME = "It is the code that you chose, but its outcome is no longer the one you saw."
     UNTESTED_WORK = (
         "Its checks pass, but its real work was not run: test it against the real thing."
     )

@@ -175,6 +175,8 @@ def _escalation(result: Result, found: Findings, support: Support) -> Escalation
         )
     if result.stop_reason == "passed" and (result.task_type == "STEP" or not result.attempts):
         why = ""  # No search has ended in this code.
+    if found.report and found.report.only_loses:
+        return Escalation("", "", why, "Accept the loss, or say how to read those values.")
     if result.task_type == "STEP":
         return Escalation("", "", why, "Name the columns, or say how to do it, and run it again.")
     advice = ADVICE[found.failure] if found.failure else "Say in the docstring how to do it."

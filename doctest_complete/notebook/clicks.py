@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING, Any
 from doctest_complete.claims.answers import is_correction
 from doctest_complete.engine import api
 from doctest_complete.judge.result import Result
+from doctest_complete.notebook import standing
 from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.comparison import Comparison, halted
+from doctest_complete.tables.deciding import AS_FUNCTION
 from doctest_complete.tables.history import data_in
 from doctest_complete.values.attempts import Better
 from doctest_complete.values.errors import CompleteError, InputError
@@ -87,6 +89,13 @@ class Clicks:
             raise InputError("The prompt has changed since. Run it again.")
         prompt = run.editor.sheet.with_their_examples(before.prompt)
         result = replace(before, prompt=prompt or before.prompt)
+        text = "make it a function" if action == "function" else text
+        cell, is_step = run.editor.sheet.result, before.task_type == "STEP"
+        wraps_theirs = bool(
+            is_step and cell and cell.edited and AS_FUNCTION.fullmatch(text.strip())
+        )
+        if cell and wraps_theirs:
+            result = standing.recheck(run.shell, cell, before.prompt, settings, may_lose=True)
         if action == "kernel":
             # Offered as its own better, the code that the user has read is what is tried first.
             result = replace(result, better=Better(result.code or "", "", ""))
@@ -105,11 +114,10 @@ class Clicks:
             session.answer(text)
             said = "answer"
         else:
-            session.correct("make it a function" if action == "function" else text)
+            session.correct(text)
         result = run.first_result(session)
-        run.deliverer.deliver(
-            result, forced=action == "accept" and result.stop_reason != "interrupted"
-        )
+        is_meant = action == "accept" or wraps_theirs
+        run.deliverer.deliver(result, forced=is_meant and result.stop_reason != "interrupted")
         if result.prompt != before.prompt:
             run.deliverer.rewrite_prompt(
                 result.prompt, "correction" if result.task_type == "STEP" else said

@@ -25,6 +25,7 @@ from doctest_complete.source.syntax import (
     Function,
     Import,
     as_module,
+    first_line,
     parse,
     parse_or_error,
 )
@@ -234,9 +235,25 @@ def _as_cell(code: str, body: Sequence[ast.stmt], scene: Scene) -> str:
     return f"{cell};" if is_quiet else cell
 
 
+def with_parts_of(cell: str, scene: Scene) -> Scene:
+    """What a cell imports and defines is gone with it, though the kernel still has that."""
+    rows, parts = cell.split("\n"), dict(scene.supplies)
+    for node in tree_in(cell).body:
+        if isinstance(node, Import):
+            parts |= dict.fromkeys(bound_names(as_module(node)), ast.unparse(node))
+        elif isinstance(node, Definition):
+            parts[node.name] = "\n".join([*rows[first_line(node) - 1 : node.end_lineno], "", ""])
+            # The user, or a model that saw their values, may have written it.
+            scene.disguise.learn(parts[node.name], f"{scene.notebook} {scene.now}")
+    return replace(scene, supplies=parts)
+
+
 def _supplied(code: str, wish: Wish, scene: Scene) -> str:
-    unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
-    return "\n".join([*(line for name, line in scene.supplies.items() if name in unbound), code])
+    """One that is supplied may need an earlier one."""
+    for name, text in reversed(list(scene.supplies.items())):
+        if name in free_names(tree_in(code)) - bound_names(tree_in(wish.lead)):
+            code = f"{text}\n{code}"
+    return code
 
 
 def _is_idle_import(node: ast.stmt, lacking: set[str], used: set[str]) -> bool:

@@ -53,6 +53,7 @@ def test_where_they_cannot_be_put_back_the_verdict_says_why_and_the_preview_is_t
     applied.click(1, "choose", option=1)
     assert "cannot be undone" in applied.verdict(1) and "2.0" in applied.value("r.preview.text")
     assert applied.value(PRICES) == [8, 100]
+    assert applied.value("r.evidence") == "weak" and "no longer the one" in applied.verdict(1)
 
 
 def test_undo_puts_the_variables_back_and_the_step_can_run_again(applied):
@@ -76,6 +77,44 @@ def test_a_function_made_of_a_step_does_not_repeat_it(in_words, applied):
     assert "def " in applied.sources[-1] and applied.value(PRICES) == [50, 100]
     applied.run_all()
     assert applied.value(PRICES) == [50, 100]
+
+
+@pytest.mark.parametrize("is_run_again", [False, True])
+def test_a_function_is_made_of_the_step_as_the_user_has_edited_it(is_run_again, applied):
+    applied.edit(2, "0.5", "0.1")
+    if is_run_again:
+        applied.run_all()
+    assert not applied.click(1, "function")
+    applied.run_all()
+    assert "def " in applied.sources[-1] and applied.value(PRICES) == [10, 20]
+
+
+@pytest.mark.parametrize("how", ["words", "prompt"])
+def test_code_that_replaces_a_step_keeps_the_function_that_it_calls(how, applied, server):
+    applied.edit(2, "0.5", "0.125")
+    applied.click(1, "correct", "make it a function called cheaper")
+    applied.run(3)
+    server.script, asked = fenced("t = cheaper(t).round()\nt['prize']"), len(server.requests)
+    if how == "prompt":
+        applied.edit(1, "discount", "round discount")
+    for _ in range(2):
+        applied.run(1) if how == "prompt" else applied.click(1, "correct", "round it")
+        server.script = fenced("t = cheaper(t).round()")
+    assert "0.125" not in str(server.requests[asked:])
+    applied.evaluate("del cheaper")
+    applied.run_all()
+    assert applied.value(PRICES) == [12, 25]
+
+
+def test_a_step_that_is_a_function_is_judged_on_the_data_as_they_are_now(open_page, server):
+    server.script = fenced("both = t.merge(u, on='price')")
+    page = open_page(f"{TABLE}\nu = t.assign(n=1)", "%complete join t and u")
+    page.run_all()
+    page.compared(1)
+    page.click(1, "function")
+    page.edit(0, "n=1", "n=1, price=[100.0, 5.0]")
+    page.run_all()
+    assert "1 of the first have no match" in page.verdict(1) and page.value("len(r.examples)")
 
 
 def test_a_fix_runs_on_the_data_that_its_cell_had_and_takes_that_cells_place(open_page, server):

@@ -23,7 +23,7 @@ def subject_of(task: Task, tools: Tools) -> StepSubject | None:
         return None
     from doctest_complete.engine.steps.subject import step_for
 
-    return step_for(wish, tools)
+    return step_for(wish, tools, task.replaces)
 
 
 def subject_behind(result: Result, tools: Tools) -> StepSubject:

@@ -41,6 +41,7 @@ from doctest_complete.values.attempts import Attempt, Check, Made, Option, StopR
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.events import Step
 from doctest_complete.values.model import Request
+from doctest_complete.values.preview import Preview
 from doctest_complete.values.told import Sendable, Told
 from doctest_complete.values.trials import Trial, report
 
@@ -66,9 +67,11 @@ class Said:
     rivals: tuple[str, ...] = ()
     #: Whether the user picked the given code's outcome, with any values that it loses.
     is_chosen: bool = False
+    #: That outcome, as they saw it.
+    seen: Preview | None = None
 
 
-def step_for(wish: Wish, tools: Tools) -> StepSubject:
+def step_for(wish: Wish, tools: Tools, replaces: str = "") -> StepSubject:
     names, folder, said = tools.namespace or {}, Path(tools.settings.root or "."), Said()
     reader = tools.model.name if tools.model.remote else EMBEDDED
     scene = scene_of(wish, names, tools.gates.pick, folder, tools.model.window, reader)
@@ -76,7 +79,7 @@ def step_for(wish: Wish, tools: Tools) -> StepSubject:
         kinds = Scene(modules=scene.modules, indexes=scene.indexes)
         code = statements.read(history.last_step(names).code, Wish(""), kinds).code
         said = Said(given=code, function_name=asked["name"] or "")
-    return StepSubject(tools, wish, scene, said)
+    return StepSubject(tools, wish, statements.with_parts_of(replaces, scene), said)
 
 
 class StepSubject(Subject):
@@ -174,14 +177,12 @@ class StepSubject(Subject):
         if not tried:
             return unwritten(base, reason)
         chosen = state.candidate(kept.code) if kept and kept.code else tried[0]
-        is_chosen, doubts = (
-            self._said.is_chosen,
-            replace(self.job, disliked=self._said.earlier).doubts_of(chosen.code),
-        )
+        is_chosen, is_other = self._said.is_chosen, self._is_other_than_seen(chosen)
+        doubts = replace(self.job, disliked=self._said.earlier).doubts_of(chosen.code)
         support = Support(
-            is_chosen=is_chosen,
+            is_chosen=is_chosen and not is_other,
             may_lose=is_chosen or self._said.function_name is not None,
-            doubts=doubts,
+            doubts=(Why.OTHER_OUTCOME.of(),) if is_other else doubts,
             is_last_round=state.round >= self.job.most_rounds,
         )
         result = conclusion.delivered(base, self._wish, state, chosen, support)
@@ -210,6 +211,13 @@ class StepSubject(Subject):
             return conclusion.with_offer(result, Option(reading.whole, 0, seen.preview))
         return result
 
+    def _is_other_than_seen(self, chosen: Examined) -> bool:
+        """The data may have changed since. Of a large table, the user saw only an excerpt."""
+        seen, now = self._said.seen, chosen.findings.report
+        if not (seen and seen.text and now) or self._trials.large:
+            return False
+        return seen.text != now.preview.text
+
     def freeze(self, result: Result) -> None:
         self._trials.freeze(result.code or "")
 
@@ -220,7 +228,8 @@ class StepSubject(Subject):
         return self._following(self._wish, Said(given=result.better.code if result.better else ""))
 
     def answered(self, result: Result, expected: str) -> Subject:
-        options = [option.output for option in result.question.options] if result.question else []
+        offered = result.question.options if result.question else ()
+        options = [option.output for option in offered]
         if not options:
             raise InputError("This result asks no question. Say in words what is to change.")
         numbered = {str(number): option for number, option in enumerate(options, 1)}
@@ -230,18 +239,24 @@ class StepSubject(Subject):
         if result.status == "NEEDS_INPUT":  # An earlier release asked which table was meant.
             return self._following(self._wish.corrected(f"use {choice}"), Said())
         rivals = tuple(option for option in options if option != choice)
-        return self._following(self._wish, Said(given=choice, rivals=rivals, is_chosen=True))
+        seen = offered[options.index(choice)].preview
+        said = Said(given=choice, rivals=rivals, is_chosen=True, seen=seen)
+        return self._following(self._wish, said)
 
     def corrected(self, result: Result, text: str) -> Subject:
+        # A cell that the user has edited has no attempts.
+        code = result.code or result.completion or ""
         if asked := AS_FUNCTION.fullmatch(text.strip()):
-            if result.status != "SUCCESS" or not result.code or result.examples:
+            if result.status != "SUCCESS" or not code or result.examples:
                 raise InputError("Only statements that run can be made a function.")
             options = result.question.options[1:] if result.question else ()
             passed_over = (a.code for a in result.attempts if a.made == "given" and not a.chosen)
             rivals = (*passed_over, *(option.output for option in options))
-            said = Said(given=result.code, function_name=asked["name"] or "", rivals=rivals)
+            said = Said(given=code, function_name=asked["name"] or "", rivals=rivals)
             return self._following(self._wish, said)
-        return self._following(self._wish.corrected(text), Said(earlier=result.code or ""))
+        earlier = (result.code or "") if self.tools.gates.withholds else code
+        self._scene = statements.with_parts_of(earlier, self._scene)
+        return self._following(self._wish.corrected(text), Said(earlier=earlier))
 
     def _following(self, wish: Wish, said: Said) -> StepSubject:
         following = StepSubject(self.tools, wish, self._scene, said)
