@@ -12,13 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from doctest_complete.cli.combining import OWN, combined_sheet
+from doctest_complete.cli.leftovers import leftovers
 from doctest_complete.cli.marking import HELPER, Mark, Marking
 from doctest_complete.cli.sheet import Sheet, Statement, read_sheet
-from doctest_complete.cli.tested import tests_in
+from doctest_complete.cli.tested import subjects_of, tests_in
 from doctest_complete.cli.varied import Varied
 from doctest_complete.holes.marks import is_stub
 from doctest_complete.judge.audit.audit import discreet_runner
-from doctest_complete.source.bindings import free_names
 from doctest_complete.source.syntax import Function
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -38,6 +38,7 @@ class Key:
         folder = str(Path(path).absolute().parent)
         self._settings = replace(settings, isolation="process", root=folder)
         with discreet_runner(self._settings, None) as runner:
+            self._sheet = _with_last_versions(self._sheet, runner, settings.timeout)
             marking = Marking(self._sheet, runner, settings.timeout)
             rows = [marking.row(name) for name in marking.subjects]
             set_ones = [
@@ -61,7 +62,7 @@ class Key:
         """A row for each exercise. A file that cannot be read is an InputError."""
         if Path(path).is_file() and Path(path).stat().st_size > MOST_BYTES:
             raise InputError(f"It is larger than {MOST_BYTES // 10**6} MB. Clear its outputs.")
-        answers = _without_stubs(read_sheet(path), self._names)
+        answers = _tidied(read_sheet(path), self._names)
         with discreet_runner(self._settings, None) as runner:
             rows = [self._row(each, answers, runner) for each in self.exercises]
         return [replace(row, file=path, note=row.note.replace(OWN, "")) for row in rows]
@@ -85,8 +86,6 @@ class Key:
             unread = (f", unless in what could not be read: {each}" for each in answers.errors)
             return Mark("", name, "MISSING", f"it is not written{next(unread, '')}")
         row = self._tested(name, answers, runner)
-        if row.status == "FAILED" and "in time" not in row.note:
-            row = self._without_leftovers(name, answers, runner) or row
         own = self._own(name, answers, runner)
         if own.status == "FAILED" and row.status not in ("FAILED", "DIFFERS"):
             row = replace(
@@ -107,17 +106,6 @@ class Key:
         if row.status == "FAILED":
             return row
         return self.exercises[name].compared(row, marking.module, runner)
-
-    def _without_leftovers(self, name: str, answers: Sheet, runner: Runner) -> Mark | None:
-        """The mark of an answer that passes until a later cell, as ``sum = 0`` may, spoils it."""
-        answer = answers.definitions.get(name)
-        leftovers = answers.rebinding(name, {name, *free_names(answer.node)}) if answer else []
-        if not leftovers:
-            return None
-        kept = [each for each in answers.statements if each not in leftovers]
-        row = self._tested(name, replace(answers, statements=kept), runner)
-        note = row.note or f"{leftovers[0].place}, which rebinds a name that it needs, is left out"
-        return None if row.status == "FAILED" else replace(row, note=note)
 
     def _own(self, name: str, answers: Sheet, runner: Runner) -> Mark:
         """The student's tests on the solution. They may rest on more than any name shows."""
@@ -141,6 +129,18 @@ class Key:
         return Varied(name, docstrings, marking, runner, self._settings.timeout)
 
 
+def _with_last_versions(sheet: Sheet, runner: Runner, timeout: float) -> Sheet:
+    """Another solution takes the first one's place, and so its tests, if it passes them."""
+    for name in sorted(subjects_of(sheet)):
+        if any(sheet.is_outdated(name, test.statement) for test in tests_in(sheet)):
+            first, *later = (each for each in sheet.statements if each.name == name)
+            moved = [later[-1] if s is first else s for s in sheet.statements if s not in later]
+            other = replace(sheet, statements=moved)
+            if Marking(other, runner, timeout).row(name).status == "PASSED":
+                sheet = other
+    return sheet
+
+
 def _unmarked(rows: Sequence[Mark], sheet: Sheet) -> Iterator[str]:
     yield from (f"{row.name} has no row: {HELPER}." for row in rows if row.note == HELPER)
     if untested := [row.name for row in rows if row.note != HELPER]:
@@ -149,8 +149,8 @@ def _unmarked(rows: Sequence[Mark], sheet: Sheet) -> Iterator[str]:
         yield f"Not used: a test in {listed(loose, 8)}, of a variable or of an earlier version."
 
 
-def _without_stubs(sheet: Sheet, names: Collection[str]) -> Sheet:
-    """An exercise's empty cell may stand below the answer that was typed elsewhere."""
+def _tidied(sheet: Sheet, names: Collection[str]) -> Sheet:
+    """Without leftovers, or an exercise's empty cell below an answer that was typed elsewhere."""
 
     def is_empty(each: Statement) -> bool:
         functions = [node for node in ast.walk(each.node) if isinstance(node, Function)]
@@ -158,5 +158,6 @@ def _without_stubs(sheet: Sheet, names: Collection[str]) -> Sheet:
         is_blank = all(is_stub(ast.unparse(line)) for body in bodies for line in body)
         return each.name in names and (each.unfinished or (bool(functions) and is_blank))
 
-    kept = (replace(each, unfinished=False) for each in sheet.statements if not is_empty(each))
-    return replace(sheet, statements=list(kept))
+    kept = [replace(each, unfinished=False) for each in sheet.statements if not is_empty(each)]
+    spoiling = leftovers(kept)
+    return replace(sheet, statements=[each for each in kept if each not in spoiling])

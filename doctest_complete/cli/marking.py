@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.cli.sheet import Sheet, SheetTest, docstrings_of, is_notebook, read_sheet
 from doctest_complete.cli.tested import subjects_of, tests_in
 from doctest_complete.judge.audit.audit import discreet_runner, run_doctests
@@ -20,8 +21,15 @@ from doctest_complete.judge.audit.sites import FunctionSite, lenient
 from doctest_complete.judge.audit.strength import measure
 from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.examiner import Examiner
-from doctest_complete.source.bindings import bound_names
-from doctest_complete.source.syntax import Definition, Function, as_module, first_line
+from doctest_complete.source.bindings import bound_names, root_name
+from doctest_complete.source.imports import undefined_name
+from doctest_complete.source.syntax import (
+    Definition,
+    Function,
+    as_module,
+    first_line,
+    parse_expression,
+)
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.errors import InputError
@@ -163,6 +171,9 @@ class Marking:
         others = list(map(self._example, tests))
         found = run_doctests(name, docstrings, module, self._names, self._examiner, others)
         asserts = [check for check in found.checks if check.form in ("statement", "test")]
+        runnable = [t for t, c in zip(tests, asserts, strict=True) if not self._lacks_a_checker(c)]
+        if len(runnable) < len(tests):
+            return self._row(name, module, docstrings, runnable)
         examples = [check for check in found.checks if check.form in ("doctest", "property")]
         places = {
             id(check): f"{test.statement.place}: "
@@ -189,6 +200,13 @@ class Marking:
         is_false = check.fault is not None and check.fault.error_type == "AssertionError"
         tests = (test.example.source for test in tests_in(self._claims) if test.about)
         return check.form == "call" and is_false and check.source in tests
+
+    def _lacks_a_checker(self, check: Check) -> bool:
+        """A course's grader may not be installed here."""
+        call = parse_expression(check.source) if check.form == "statement" else None
+        if call is None or has_assert(call) or root_name(call) in self._sheet.definitions:
+            return False
+        return root_name(call) == undefined_name(check.fault)
 
     def _example(self, test: SheetTest) -> Example:
         """The runner tells equal statements apart by how many of them stand above."""

@@ -3,42 +3,48 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
 
+Part = tuple[Literal["cell", "script", "import"], str]
 
-def with_scripts(cell: str, written: Mapping[str, str], folder: Path) -> str:
-    r"""The notebook's own scripts are put in: those `written`, and those that run in its names.
 
-    Any other is imported, since its functions are not the notebook's.
+def parts_of(cell: str, written: Mapping[str, str], folder: Path) -> Iterator[Part]:
+    r"""A script is the notebook's own if it is among those `written`, or runs in its names.
 
-    >>> print(with_scripts("%run a.py\n%run b", {"a.py": "x = 1"}, Path()))
-    x = 1
-    from b import *
+    Any other is imported, since its functions are no exercises.
+
+    >>> list(parts_of("%run a.py\n%run b\nx", {"a.py": "x = 1"}, Path()))
+    [('script', 'x = 1'), ('import', 'from b import *'), ('cell', 'x')]
     """
-    rows = zip(cell.split("\n"), without_magics(cell).split("\n"), strict=True)
-    return "\n".join(
-        _as_python(row, written, folder) if row.startswith("%run ") and row != kept else row
-        for row, kept in rows
-    )
+    rows = list[str]()
+    for row, kept in zip(cell.split("\n"), without_magics(cell).split("\n"), strict=True):
+        if row.startswith("%run ") and row != kept and (part := _read(row, written, folder)):
+            yield from [("cell", "\n".join(rows)), part] if rows else [part]
+            rows = []
+        else:
+            rows.append(row)
+    yield "cell", "\n".join(rows)
 
 
-def _as_python(line: str, written: Mapping[str, str], folder: Path) -> str:
+def _read(line: str, written: Mapping[str, str], folder: Path) -> Part | None:
+    """With arguments or other options, it is a program of its own."""
     words = line.partition("#")[0].split()[1:]
-    name = next((word.strip("'\"") for word in words if not word.startswith("-")), "")
-    path = Path(f"{name.removesuffix('.py')}.py")
+    names = [word.strip("'\"") for word in words if word != "-i"]
+    if len(names) != 1:
+        return None
+    path = Path(f"{names[0].removesuffix('.py')}.py")
     own = {os.path.normpath(key): text for key, text in written.items()}
     if str(path) in own:
-        return own[str(path)]
+        return "script", own[str(path)]
     if "-i" in words:
         with suppress(InputError):
-            return files.read_python(folder / path)
-    if not path.stem.isidentifier():
-        return line
+            return "script", files.read_python(folder / path)
     finding = f"import sys\nsys.path.append({str(path.parent)!r})\n" if path.parent.parts else ""
-    return f"{finding}from {path.stem} import *"
+    return ("import", f"{finding}from {path.stem} import *") if path.stem.isidentifier() else None

@@ -5,18 +5,17 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from doctest_complete.claims.stated import tests_of
 from doctest_complete.cli.fill.document import Cell, Document, has_tag, source_of
 from doctest_complete.cli.fill.slots import asked_in
-from doctest_complete.cli.run_magic import with_scripts
+from doctest_complete.cli.run_magic import parts_of
 from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import read_template
@@ -34,7 +33,7 @@ from doctest_complete.source.syntax import (
 )
 from doctest_complete.values import Example, Task, files
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import mentions
+from doctest_complete.values.words import has_any, mentions
 
 #: A cell magic that does not just run its cell, or a lone line magic with no ``%``.
 _NOT_PYTHON = re.compile(
@@ -121,12 +120,6 @@ class Sheet:
         sides = self.statements[:at], self.statements[at:]
         return not test.name and all(any(each.name == name for each in side) for side in sides)
 
-    def rebinding(self, name: str, names: Collection[str]) -> list[Statement]:
-        """What gives one of `names` another value, below the last definition of `name`."""
-        below = takewhile(lambda each: each.name != name, reversed(self.statements))
-        found = [each for each in below if not (each.name or each.binds.isdisjoint(names))]
-        return found[::-1] if name in self.definitions else []
-
     def docstrings(self, name: str) -> dict[str, str]:
         """Those of a function or class, and each of otter's doctests that names it."""
         definition = self.definitions.get(name)
@@ -204,9 +197,19 @@ def _read_cell(cell: Cell, place: str, sheet: Sheet, is_answered: bool) -> None:
         sheet.written[name] = (sheet.written.get(name, "") if is_appended else "") + rest + "\n"
     elif not _NOT_PYTHON.match(source):
         may_raise = has_tag(cell, "raises-exception")
-        source = with_scripts(source, sheet.written, Path(sheet.path).parent)
-        found = _in_cell(source, place, [] if may_raise else sheet.errors)
-        sheet.statements += (replace(each, may_raise=may_raise) for each in found)
+        for kind, code in parts_of(source, sheet.written, Path(sheet.path).parent):
+            found = _in_cell(code, place, [] if may_raise else sheet.errors)
+            # What is imported comes first, so that it takes the place of no answer.
+            at = 0 if kind == "import" else len(sheet.statements)
+            sheet.statements[at:at] = (
+                replace(each, may_raise=may_raise or (kind == "script" and _exits(each)))
+                for each in found
+            )
+
+
+def _exits(statement: Statement) -> bool:
+    """That is a script's usual end, which ``%run`` outlives."""
+    return has_any(statement.text, ("exit(", "SystemExit", "unittest.main(")) and not statement.name
 
 
 def _otter_cases(metadata: Mapping[str, Any]) -> list[str]:
@@ -235,14 +238,14 @@ def _without_tools(statements: list[Statement]) -> list[Statement]:
 
 
 def _with_tests_apart(statements: list[Statement]) -> list[Statement]:
-    """Each exercise may have a class named `Test`. A test of the same things is a new version."""
+    """Each exercise may have a class named `Test`. One that tests nothing new is a new version."""
     defined = {each.name for each in statements if each.name and not each.is_test}
     statements = list(statements)
     tests = [at for at, each in enumerate(statements) if each.name and each.is_test]
     for at in tests:
         name, used = statements[at].name, mentioned_names(statements[at].node) & defined
         later = [place for place in tests if place > at and statements[place].name == name]
-        if later and not any(used <= mentioned_names(statements[p].node) for p in later):
+        if later and all(mentioned_names(statements[p].node) & defined - used for p in later):
             for place in range(at, later[0]):
                 code = renamed(ast.unparse(statements[place].node), name, f"{name}_{at + 1}")
                 statements[place] = replace(statements[place], node=ast.parse(code).body[0])

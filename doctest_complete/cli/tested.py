@@ -123,8 +123,10 @@ class _Finder:
         return SheetTest(holder, test, about)
 
     def _calling(self, places: Iterable[int], tests: Sequence[SheetTest]) -> Iterator[SheetTest]:
-        """A ``main()`` may give tests what they need. One that tests several things is no fair
-        test of any. A test that is about nothing by itself is about what it is given."""
+        """A ``main()`` counts where its tests need it, and are all about the same things.
+
+        A test that is about nothing by itself is about what it is given.
+        """
         holders = {test.statement.name for test in tests}
         defined = self._sheet.definitions.items()
         mains = {name: each.node for name, each in defined if mentioned_names(each.node) & holders}
@@ -132,11 +134,13 @@ class _Finder:
             used = [mains[name] for name in mentioned_names(self._nodes[at]) & mains.keys()]
             if not used:
                 continue
-            sources = tests_called_by(*map(ast.unparse, (self._nodes[at], as_module(*self._nodes))))
-            called = [test for test in tests if test.example.source in sources]
-            if called and len({frozenset(test.about) for test in called if test.about}) < 2:
-                yield (main := self._stated(at, self._behind(as_module(*used), at) - mains.keys()))
-                for test in (test for test in called if not test.about):
+            raising = tests_called_by(*map(ast.unparse, (self._nodes[at], as_module(*self._nodes))))
+            called = [test for test in tests if test.example.source in raising]
+            abouts = {frozenset(test.about) for test in called if test.about}
+            if len(abouts) < 2 and (any(raising.values()) or any(map(_needs_a_caller, called))):
+                about = set[str]().union(*abouts) or self._behind(as_module(*used), at)
+                yield (main := self._stated(at, about - mains.keys()))
+                for test in called:
                     test.about.update(main.about)
 
     def _hands_to_a_check(self, at: int) -> bool:
@@ -188,6 +192,13 @@ class _Finder:
         names, flow = mentioned_names(tree), self._flow
         wanted = {name for place in flow.needs(names, before) for name, _ in flow.wanted(place)}
         return wanted.union(names) & self._subjects
+
+
+def _needs_a_caller(test: SheetTest) -> bool:
+    """Whether it takes arguments, or its class is made otherwise than unittest would make it."""
+    functions = nodes_in(tree_of(test.example.setup), ast.FunctionDef)[:1]
+    takes = any(set(parameters(each)) - {"self"} for each in functions)
+    return takes or "__init__" in bound_names(test.statement.node)
 
 
 def _helpers(sheet: Sheet, names: frozenset[str]) -> set[str]:

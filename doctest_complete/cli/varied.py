@@ -51,6 +51,7 @@ class Varied:
         seconds: float,
     ) -> None:
         self._seconds, module = seconds, solution.module
+        self._is_silent = "print" not in mentioned_names(solution.subjects[name])
         given = list(filter(None, map(script_in, docstrings)))
         asserts = nodes_in(tree_of(module.source), ast.Assert)
         given += [(e,) for each in asserts if (e := _example(each)) and mentions(e.source, name)]
@@ -69,10 +70,8 @@ class Varied:
         """
         found = self._differences(self._inputs, answer, runner)
         row, same = replace(row, inputs=(found.count(""), len(found))), found.count("")
-        if not found:
-            return replace(row, note=row.note or "no input could be varied")
         if not any(found):
-            return replace(row, status="PASSED")
+            return row if found else replace(row, note=row.note or "no input could be varied")
         note = min(filter(None, found), key=len)
         if self._is_rough and (
             2 * same >= len(found) or any(self._differences(self._recorded, answer, runner))
@@ -88,7 +87,7 @@ class Varied:
         ]
 
     def _difference(self, example: Example, got: Outcome, wanted: Outcome) -> str:
-        if wanted.canonical == without_printed(wanted.canonical):
+        if self._is_silent and not wanted.canonical.startswith("prints"):
             got = replace(got, canonical=without_printed(got.canonical))  # It may be debugging.
         is_alike = _is_alike(got, wanted) or (self._is_rough and _is_roughly_alike(got, wanted))
         if got.halt == "not run" or (is_alike and not (got.halt or got.fault)):

@@ -82,6 +82,8 @@ def rechecked(
         now = replace(now, **{name: getattr(verdicts[-1], name) for name in _OF_EXAMPLES})
     if now.status == "SUCCESS" and (PARTIAL in cell or TODO in cell):
         now = replace(now, warnings=(*now.warnings, _STALE))
+    if is_step and stored.examples and not is_edited:  # They say how it differs from the step.
+        now = replace(now, warnings=tuple(dict.fromkeys((*stored.warnings, *now.warnings))))
     has_risen = now.status == "SUCCESS" != stored.status
     is_current = not _is_spent(now, namespace) if has_risen else is_step
     # A comment may hold a claim.

@@ -205,7 +205,7 @@ class Blame:
             outcome = outcomes[at]
             is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
             is_upset = check.failure == "UNEXPECTED_EXCEPTION" or outcome.halt == "not run"
-            if example.form == "test" and is_upset and self._is_called(example, checks, outcomes):
+            if example.form == "test" and is_upset and self._is_called(at, checks, outcomes):
                 check = replace(_unjudged(check), note=_CALLED)
             elif check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(check, outcome):
@@ -216,15 +216,15 @@ class Blame:
             kept.append(check)
         return tuple(kept), reasons
 
-    def _is_called(
-        self, test: Example, checks: Sequence[Check], outcomes: Sequence[Outcome]
-    ) -> bool:
-        """The cell may give a test arguments, or expect it to raise. Then its own call counts."""
-        return any(
-            test.source in tests_called_by(check.source, self._module.source)
+    def _is_called(self, at: int, checks: Sequence[Check], outcomes: Sequence[Outcome]) -> bool:
+        """The cell may expect a test to raise, or give it what it needs to get to the code."""
+        calls = (
+            tests_called_by(check.source, self._module.source)
             for check, outcome in zip(checks, outcomes, strict=True)
             if check.form in OWN_STATEMENTS and outcome.reached and not outcome.halt
         )
+        test = checks[at].source
+        return any(each[test] or not outcomes[at].reached for each in calls if test in each)
 
     def _refutes(self, check: Check) -> bool:
         """An assert on a call can fail before any line runs: a generator starts only when read."""

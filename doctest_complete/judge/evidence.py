@@ -15,7 +15,7 @@ from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert, may_check
 from doctest_complete.claims.trees import called_names, nodes_in, value_of
 from doctest_complete.judge.findings import Findings, reached_by
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import root_name, tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING
@@ -100,7 +100,12 @@ class Scales:
         example = found.contract.examples[at]
         outcome = self._decoyed(module, decoy, found.contract, at)
         asserts = found.outcomes[at].asserts or has_assert(tree_of(example.setup))
-        if example.form == "test" and outcome.fault and not asserts:
+        # A checker from elsewhere may only print what it finds.
+        call = parse_expression(example.source) if example.form == "statement" else None
+        is_foreign = (
+            call and not has_assert(call) and f"def {root_name(call)}(" not in module.source
+        )
+        if (example.form == "test" or is_foreign) and outcome.fault and not asserts:
             return _fails_in_a_check(outcome, "assert", "raise")
         return not outcome.passed
 

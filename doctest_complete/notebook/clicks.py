@@ -90,12 +90,12 @@ class Clicks:
         prompt = run.editor.sheet.with_their_examples(before.prompt)
         result = replace(before, prompt=prompt or before.prompt)
         text = "make it a function" if action == "function" else text
-        cell, is_step = run.editor.sheet.result, before.task_type == "STEP"
-        wraps_theirs = bool(
-            is_step and cell and cell.edited and AS_FUNCTION.fullmatch(text.strip())
-        )
-        if cell and wraps_theirs:
-            result = standing.recheck(run.shell, cell, before.prompt, settings, may_lose=True)
+        edited = run.editor.sheet.edited_step
+        wraps_theirs = bool(edited and AS_FUNCTION.fullmatch(text.strip()))
+        if edited and wraps_theirs:
+            result = standing.recheck(run.shell, edited, before.prompt, settings, may_lose=True)
+        elif edited:
+            result = replace(result, full_output=edited.source)
         if action == "kernel":
             # Offered as its own better, the code that the user has read is what is tried first.
             result = replace(result, better=Better(result.code or "", "", ""))

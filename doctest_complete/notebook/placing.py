@@ -56,6 +56,13 @@ class Notebook:
         self.is_in_run_all = any(cell.queued for cell in cells[self._at + 1 :])
         self.is_result_queued = bool(found and found.queued)
 
+    @property
+    def edited_step(self) -> Cell | None:
+        """The result cell, if it is a step's and the user has changed it."""
+        cell = self.result
+        stored = cell.stored if cell and cell.edited else None
+        return cell if stored and stored.task_type == "STEP" else None
+
     def with_their_examples(self, prompt: str) -> str | None:
         """The prompt with the examples that the user typed into the result cell, if any."""
         cell = self.result

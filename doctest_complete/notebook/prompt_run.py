@@ -120,6 +120,8 @@ class PromptRun:
         task = Task(prompt, has_true_marks=bool(drafts and drafts.full_output))
         if old := cell and cell.stored:
             task = api.replacing(old, task)
+        if edited := sheet.edited_step:
+            task = replace(task, replaces=edited.source)
         session = api.open_session(task, self.settings, namespace=self.shell.user_ns, emit=emit)
         is_fix = fix_asked(task.prompt, self.settings) is not None
         is_fix |= self.settings.repair and task.prompt.strip() == self._effects.failed_cell.strip()

@@ -249,11 +249,12 @@ def with_parts_of(cell: str, scene: Scene) -> Scene:
 
 
 def _supplied(code: str, wish: Wish, scene: Scene) -> str:
-    """One that is supplied may need an earlier one."""
-    for name, text in reversed(list(scene.supplies.items())):
-        if name in free_names(tree_in(code)) - bound_names(tree_in(wish.lead)):
-            code = f"{text}\n{code}"
-    return code
+    """What is supplied may need more."""
+    unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
+    if not (lines := [text for name, text in scene.supplies.items() if name in unbound]):
+        return code
+    rest = {name: text for name, text in scene.supplies.items() if name not in unbound}
+    return _supplied("\n".join([*dict.fromkeys(lines), code]), wish, replace(scene, supplies=rest))
 
 
 def _is_idle_import(node: ast.stmt, lacking: set[str], used: set[str]) -> bool:

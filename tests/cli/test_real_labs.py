@@ -75,10 +75,57 @@ def test_an_answer_is_not_marked_by_its_leftovers(statuses):
         shadowed=[FEE("sum([n, n])"), "sum = 0"],
         printing=["def fee(n):\n    print('got', n)\n    return 2 * n"],
         second=[WRONG, "assert fee(3) == 3", RIGHT, ASSERT],
-        wrong=[WRONG, "fee = fee(3)"],
+        graded=[RIGHT, "from grader import check\ncheck(fee)"],
+        asking=[
+            RIGHT,
+            f"def test_fee():\n    {ASSERT}",
+            "def main():\n    test_fee()\n    input()",
+            "main()",
+        ],
+        mended=[
+            RIGHT,
+            "def b(): return 1",
+            *map("def test_fee(): assert fee(3) == {}".format, ["b()", 6]),
+        ],
     )
-    assert found == dict.fromkeys(found, "PASSED") | {"wrong": "FAILED"} and len(found) == 5
-    assert statuses.notes["rebound"].startswith("cell 2, which rebinds")
+    assert list(found.values()) == ["PASSED"] * 7
+
+
+def test_an_answer_is_what_the_student_leaves_it(statuses, tmp_path):
+    (tmp_path / "solution.py").write_text(RIGHT)
+    found = statuses(
+        [RIGHT, ASSERT],
+        rebound=[WRONG, "fee = fee(3)"],
+        replaced=[RIGHT, "fee = lambda n: n"],
+        retuned=["RATE = 2", FEE("RATE * n"), "RATE = 3"],
+        peeking=[WRONG, "%run solution.py"],
+    )
+    assert list(found.values()) == ["FAILED"] * 4
+
+
+def test_another_solution_keeps_the_tests_above_it(statuses):
+    assert statuses([RIGHT, ASSERT, FEE("n + n")], a=[WRONG]) == {"a": "FAILED"}
+
+
+def test_a_checker_that_only_prints_passes_nobody(marked, tmp_path):
+    write(tmp_path / "class" / "a.ipynb", [WRONG, "from checks import *\ncheck_fee(fee)"])
+    (tmp_path / "class" / "checks.py").write_text("def check_fee(f):\n    print(f(3) - 6 == 0)\n")
+    assert marked()[1]["a", "fee"]["status"] == "SKIPPED"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["%%writefile a.py\nimport sys\nsys.exit(0)", "%run a.py"],
+        ["%%writefile a.py\nimport sys\nprint(sys.argv[1] + 1)", "%run a.py 3"],
+        ["%%writefile a.py\nfrom __future__ import annotations", "import math\n%run a.py"],
+        ["%run -m unittest discover"],
+    ],
+)
+def test_a_program_that_the_notebook_runs_is_no_error(marked, tmp_path, cells):
+    write(tmp_path / "class" / "a.ipynb", [RIGHT, ASSERT, *cells])
+    code, rows = marked()
+    assert code == 0 and rows["a", "fee"]["status"] == "PASSED"
 
 
 def test_an_answer_may_import_a_module_beside_it(statuses, tmp_path):
@@ -116,6 +163,8 @@ def test_an_assert_counts_for_the_version_that_it_meets(marked, tmp_path):
     ("cells", "call"),
     [
         ([RIGHT, "fee = fee(3)"], "fee(3)"),
+        ([FEE("sum([n, n])"), "sum = 0"], "fee(3)"),
+        (["def rates(): return [2]", "rates = rates()", FEE("rates[0] * n")], "fee(3)"),
         ([WRONG, "fee = (lambda f: lambda n: 2 * f(n))(fee)"], "fee(3)"),
         (["class A:\n    n = 3", "class A(A):\n    def fee(self): return 2 * self.n"], "A().fee()"),
         (["%%writefile rates.py\nRATE = 2", "%run rates.py", FEE("RATE * n")], "fee(3)"),

@@ -203,6 +203,7 @@ def test_a_test_that_the_cell_calls_in_its_own_way_is_judged_by_that_call(below)
         MAIN("if half(1): return\n    test.test_it()"),
         MAIN("half(1)\n    print(test.test_it)"),
         MAIN("half(1)\n    unittest.main(argv=[''], exit=False)"),
+        "async def test_it():\n    half(3)\n" + MAIN("half(1)\n    test_it()"),
         "class TestOther:\n    def test_it(self): half(1)\nTestOther().test_it()",
     ],
 )

@@ -106,6 +106,20 @@ def test_code_that_replaces_a_step_keeps_the_function_that_it_calls(how, applied
     assert applied.value(PRICES) == [12, 25]
 
 
+def test_the_function_that_is_kept_is_the_users_version(open_page, server):
+    server.script = fenced("def cheaper(p):\n    return p * 0.5\nt['price'] = cheaper(t['price'])")
+    page = open_page(TABLE, "%complete apply the discount to t")
+    page.run_all()
+    page.compared(1)
+    page.edit(2, "0.5", "0.1")
+    server.script = fenced("t['price'] = cheaper(t['price']).round()")
+    page.edit(1, "discount", "round discount")
+    page.run(1)
+    page.click(1, "use")
+    page.run_all()
+    assert "round" in page.sources[-1] and page.value(PRICES) == [10, 20]
+
+
 def test_a_step_that_is_a_function_is_judged_on_the_data_as_they_are_now(open_page, server):
     server.script = fenced("both = t.merge(u, on='price')")
     page = open_page(f"{TABLE}\nu = t.assign(n=1)", "%complete join t and u")

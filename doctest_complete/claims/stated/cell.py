@@ -185,28 +185,28 @@ def may_check(statement: str, source: str) -> bool:
     return any(map(is_named_as_a_check, called_names(code)))
 
 
-def tests_called_by(statement: str, source: str) -> set[str]:
-    r"""The tests that a statement of a cell is sure to call, each spelt as its example is.
+def tests_called_by(statement: str, source: str) -> dict[str, bool]:
+    r"""The tests that a statement of a cell is sure to call, and whether each is to raise.
 
     >>> cell = "class TestIt:\n    def test_a(self): ...\ndef main():\n    TestIt().test_a()"
     >>> tests_called_by("main()", cell), tests_called_by("if late: main()", cell)
-    ({'TestIt.test_a()'}, set())
+    ({'TestIt.test_a()': False}, {})
     """
     functions = {n.name: n.body for n in tree_of(source).body if isinstance(n, ast.FunctionDef)}
-    bodies, called = [tree_of(statement).body], set[str]()
+    bodies, called = [tree_of(statement).body], dict[str, bool]()
     while bodies:
         certain = takewhile(lambda node: not nodes_in(node, ast.Return), bodies.pop())
         for node in _unconditional(list(certain)):
             match node.value:
                 case ast.Call(head, [_, callee, *_]) if last_name(head).startswith(RAISES):
-                    called.add(last_name(callee))
+                    called[last_name(callee)] = True
                 case ast.Call(head):
-                    called.add(last_name(head))
+                    called[last_name(head)] = False
                     bodies.append(functions.pop(ast.unparse(head), []))
     tests = [each.source for each in Surrounding(source).tests()]
     names = [test.removesuffix("()").rpartition(".")[2] for test in tests]
     pairs = zip(tests, names, strict=True)
-    return {test for test, name in pairs if name in called and names.count(name) == 1}
+    return {t: called[name] for t, name in pairs if name in called and names.count(name) == 1}
 
 
 def _only_checks(function: Definition) -> bool:

@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from doctest_complete.cli.export.needs import Needs
-from doctest_complete.cli.sheet import Sheet, Statement, docstrings_of
+from doctest_complete.cli.leftovers import leftovers
+from doctest_complete.cli.sheet import Sheet, docstrings_of
 from doctest_complete.judge.audit.audit import discreet_runner
 from doctest_complete.judge.audit.rig import Script, script_in
 from doctest_complete.runner.collection import is_skipped
@@ -72,8 +73,8 @@ class Exported:
         self, sheet: Sheet, names: Sequence[str], runner: Runner, timeout: float, path: Path
     ) -> None:
         self.names = _chosen(sheet, names)
-        self._sheet = sheet
-        self._statements = [each for each in sheet.statements if not each.unfinished]
+        spoiling = leftovers(sheet.statements)
+        self._statements = [s for s in sheet.statements if not (s.unfinished or s in spoiling)]
         self._runner, self._timeout, self._path = runner, timeout, path
         #: What was left out, and why.
         self.notices = [f"Left out: {error}." for error in sheet.errors]
@@ -82,6 +83,10 @@ class Exported:
             for name, each in sheet.definitions.items()
             if each.unfinished and not names
         ]
+        self.notices += [
+            f"Left out: a statement of {place}, which gives a function's name to a value."
+            for place in dict.fromkeys(each.place for each in spoiling)
+        ]
         #: How many examples were left out because the code gets them wrong.
         self.failed = 0
         self._passing: set[Script] = {()}
@@ -89,12 +94,11 @@ class Exported:
 
     def load(self, calls: bool) -> None:
         """Gather what is needed, less each variable that turns out not to load here."""
-        self._settle(calls)
-        if leftovers := self._leftovers():
-            self._statements = [each for each in self._statements if each not in leftovers]
-            cells = listed([*dict.fromkeys(each.place for each in leftovers)], 8)
-            self.notices.append(f"Left out: what gives a function's name to a value, in {cells}.")
-            self._settle(calls)
+        data: list[int] = []
+        self.lacking = self._gather(data, calls)
+        while fault := self._run(self._needs.others()).load_fault:
+            data.append(self._culprit(fault))
+            self.lacking = self._gather(data, calls)
         for each in (self._statements[place] for place in self._needs.others()):
             if each.with_magic:
                 raise InputError(
@@ -136,23 +140,6 @@ class Exported:
     @property
     def source(self) -> str:
         return self._text(self._needs.others())
-
-    def _settle(self, calls: bool) -> None:
-        data: list[int] = []
-        self.lacking = self._gather(data, calls)
-        while fault := self._run(self._needs.others()).load_fault:
-            data.append(self._culprit(fault))
-            self.lacking = self._gather(data, calls)
-
-    def _leftovers(self) -> list[Statement]:
-        """Such as ``area = area(3, 4)``. A wrapper leaves something that can be called."""
-        rebound = {
-            name: found for name in self.names if (found := self._sheet.rebinding(name, [name]))
-        }
-        asking = tuple(Example(f"callable({name})", "True") for name in rebound)
-        outcomes = self._run(self._needs.others(), asking).outcomes if rebound else ()
-        pairs = zip(rebound.values(), outcomes, strict=True)
-        return [each for found, outcome in pairs if not outcome.passed for each in found]
 
     def _culprit(self, fault: Fault) -> int:
         """The statement at which the load fails. Only a variable can be done without."""

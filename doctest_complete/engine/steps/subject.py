@@ -249,13 +249,15 @@ class StepSubject(Subject):
         if asked := AS_FUNCTION.fullmatch(text.strip()):
             if result.status != "SUCCESS" or not code or result.examples:
                 raise InputError("Only statements that run can be made a function.")
+            if without_magics(code) != code:
+                raise InputError("A function cannot hold a % or ! line. Take that out first.")
             options = result.question.options[1:] if result.question else ()
             passed_over = (a.code for a in result.attempts if a.made == "given" and not a.chosen)
             rivals = (*passed_over, *(option.output for option in options))
             said = Said(given=code, function_name=asked["name"] or "", rivals=rivals)
             return self._following(self._wish, said)
         earlier = (result.code or "") if self.tools.gates.withholds else code
-        self._scene = statements.with_parts_of(earlier, self._scene)
+        self._scene = statements.with_parts_of(result.full_output, self._scene)
         return self._following(self._wish.corrected(text), Said(earlier=earlier))
 
     def _following(self, wish: Wish, said: Said) -> StepSubject:
