@@ -46,5 +46,5 @@ def _read(line: str, written: Mapping[str, str], folder: Path) -> Part | None:
     if "-i" in words:
         with suppress(InputError):
             return "script", files.read_python(folder / path)
-    finding = f"import sys\nsys.path.append({str(path.parent)!r})\n" if path.parent.parts else ""
+    finding = f"import sys\nsys.path.insert(0, {str(path.parent)!r})\n" if path.parent.parts else ""
     return ("import", f"{finding}from {path.stem} import *") if path.stem.isidentifier() else None
