@@ -234,7 +234,7 @@ def _support(
         is_agreed=job.trusts_agreement and ranking.agreed(state, chosen),
         rivals=len(theirs),
         differing=sum(not each.items() <= mine.items() for each in theirs),
-        inputs=len(mine),
+        inputs=sum(ranking.is_exact(state, each) for each in chosen.findings.answers.values()),
         is_unshown_change=job.edits and state.history[0].findings.sound and _differs(job, chosen),
         doubts=(
             *doubts,

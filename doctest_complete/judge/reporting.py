@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from doctest_complete.claims.contract import Contract
-from doctest_complete.claims.judging.diagnosis import ADVICE
+from doctest_complete.claims.judging.diagnosis import ADVICE, is_only_unrounded
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.reasons import Reason, Why
@@ -41,6 +41,7 @@ _WHY_STOPPED = {
     "error": "An error ended the work.",
 }
 WARNS = "It warns:"
+_UNROUNDED = "It agrees to the digits that you wrote. Round in the example, or ask for rounding."
 _ACCEPT = "May these values become missing?"
 
 
@@ -180,6 +181,8 @@ def _escalation(result: Result, found: Findings, support: Support) -> Escalation
     if result.task_type == "STEP":
         return Escalation("", "", why, "Name the columns, or say how to do it, and run it again.")
     advice = ADVICE[found.failure] if found.failure else "Say in the docstring how to do it."
+    if failing and all(check.want and is_only_unrounded(check) for check in failing):
+        advice = _UNROUNDED
     if failing and all(check.origin != "user" for check in failing):
         advice = (
             "The model wrote this example, so it may be the example that is wrong. "

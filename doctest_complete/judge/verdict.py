@@ -32,7 +32,7 @@ class Support:
     #: The others that pass as many of the user's examples, and those of them that differ from it.
     rivals: int = 0
     differing: int = 0
-    #: The inputs on which it gave an answer.
+    #: The inputs on which it gave an answer that could be compared by its value.
     inputs: int = 0
     #: Whether it is a change to code that passed all the same examples.
     is_unshown_change: bool = False

@@ -55,7 +55,8 @@ def miss(error: BaseException) -> Outcome:
         return Outcome(False, fault=replace(fault, error_message=sentence), **sides)
 
     said = shortened(" ".join(str(error).split()), _SAID_CHARACTERS)
-    unexplained = failure(f"`{fault.failing_line_code}` fails: {said}".removesuffix(": "))
+    place = f"`{fault.failing_line_code}` fails" if fault.failing_line_code else ""
+    unexplained = failure(": ".join(filter(None, [place, said])))
     if type(error) is not AssertionError or error.__traceback__ is None:
         return unexplained
     *_, (frame, line) = traceback.walk_tb(error.__traceback__)

@@ -270,7 +270,8 @@ class Execution:
         elif not (outcome := self._doctest(case, names)).passed:
             wanted = case.example.want or "None"
             if outcome.canonical != wanted:
-                raise AssertionError(f"it gave {outcome.got or None}, but should give {wanted}")
+                gave = f"{case.example.source} gave {outcome.canonical or None}"
+                raise AssertionError(f"{gave}, but should give {wanted}")
 
     def _attempt(
         self,

@@ -5,7 +5,12 @@ from __future__ import annotations
 import re
 
 from doctest_complete.claims.judging.judge import type_spelt, without_frames
-from doctest_complete.claims.judging.spelling import lacks_quotes
+from doctest_complete.claims.judging.spelling import (
+    as_rounded,
+    lacks_quotes,
+    same_value,
+    without_numpy,
+)
 from doctest_complete.values import Failure, Fault
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.words import shortened
@@ -40,6 +45,12 @@ WRONG_ANSWERS: tuple[Failure, ...] = ("WRONG_VALUE", "WRONG_TYPE", "MISSING_EXCE
 _ROOM = 160
 #: The lines of an output that are shown as a table.
 _MOST_ROWS = 12
+
+
+def is_only_unrounded(check: Check) -> bool:
+    return check.failure == "WRONG_VALUE" and same_value(
+        check.want, without_numpy(check.got), as_rounded
+    )
 
 
 def diagnose(check: Check) -> str:

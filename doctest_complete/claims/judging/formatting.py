@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from doctest_complete.claims.trees import last_name, nodes_in
+from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import signature_of
+from doctest_complete.holes.template import Template
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome
+from doctest_complete.values.words import has_any
 
+_OF_ARRAYS = ("array", "elementwise", "element-wise", "vectori")
 _PADDING = ("ljust", "rjust", "center", "expandtabs")
 
 
@@ -24,6 +27,9 @@ class Formatting:
     writes_repr: bool = False
     #: The example calls a function that is declared to return None, and so has to print.
     must_print: bool = False
+    #: No conversion in the code could make a plain number of a NumPy one: the example works it out
+    #: itself, or the function is for arrays too.
+    allows_numpy: bool = False
 
 
 def formatting_of(candidate: Candidate, example: Example, outcome: Outcome) -> Formatting:
@@ -40,7 +46,19 @@ def formatting_of(candidate: Candidate, example: Example, outcome: Outcome) -> F
         pads=any(map(_pads, new)),
         writes_repr=not reached.isdisjoint(("__repr__", "__str__")),
         must_print=any(f and f.returns and ast.unparse(f.returns) == "None" for f in functions),
+        allows_numpy=_allows_numpy(parse_expression(example.source), template),
     )
+
+
+def _allows_numpy(shown: ast.expr | None, template: Template) -> bool:
+    if not isinstance(shown, ast.Call):
+        return isinstance(shown, ast.Compare | ast.BoolOp | ast.BinOp | ast.UnaryOp | ast.Subscript)
+    target = next((each for each in template.targets if each.name == last_name(shown.func)), None)
+    if target is None:
+        return True
+    said = " ".join([target.header, target.prose, *(each.source for each in target.examples)])
+    are_numbers = all(isinstance(value_of(each), int | float) for each in shown.args)
+    return bool(shown.args) and are_numbers and has_any(said.lower(), _OF_ARRAYS)
 
 
 def _pads(node: ast.AST) -> bool:

@@ -41,6 +41,8 @@ def judge(example: Example, outcome: Outcome, words: str = "", own: Formatting =
     ('2.0', 'WRONG_TYPE')
     """
     strict = judge_strictly(example, outcome)
+    if own.allows_numpy and not outcome.masked and (plain := _as_plain(example, outcome.got)):
+        return replace(Check.of(plain), passed=True, got=plain.want, note=_note(example, plain))
     if outcome.halt or outcome.masked or example.form not in _SPELT:
         return strict
     if (example.want.strip(), outcome.got) in (("1", "True"), ("0", "False")):
@@ -168,6 +170,16 @@ def _as_meant(example: Example, outcome: Outcome, words: str) -> tuple[Example, 
         listed = rewriting.wrapped(example, "list(", ")", want)
         return listed or example, replace(outcome, got=items, value_type="list")
     return example, outcome
+
+
+def _as_plain(example: Example, got: str) -> Example | None:
+    """With a conversion, where NumPy's own number or truth value is the one that is wanted."""
+    value = spelling.without_numpy(got)
+    kind = type_spelt(value)
+    is_same = value != got and spelling.same_value(example.want, value)
+    if not (is_same and kind in ("bool", "int", "float")):
+        return None
+    return rewriting.wrapped(example, f"{kind}(", ")", value)
 
 
 def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting) -> Example | None:

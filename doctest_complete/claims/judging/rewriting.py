@@ -43,7 +43,10 @@ def wrapped(example: Example, before: str, after: str, want: str) -> Example | N
     if tree is None:
         return None
     code, comment = example.source[:end], example.source[end:].lstrip(";")
-    if not isinstance(tree, ast.Call | ast.Name | ast.Attribute | ast.Subscript):
+    is_argument = before.endswith("(") and after == ")" and not isinstance(tree, ast.Tuple)
+    if not is_argument and not isinstance(
+        tree, ast.Call | ast.Name | ast.Attribute | ast.Subscript
+    ):
         code = f"({code})"
     return replace(example, source=f"{before}{code}{after}{comment}", want=want)
 

@@ -33,6 +33,15 @@ def last_digits(want: str, got: str) -> bool:
     return not any(text.lstrip("-").isdigit() for text in (want, got)) and _close(want, got, 0)
 
 
+def as_rounded(want: str, got: str) -> bool:
+    """
+    >>> as_rounded("3.14", "3.14159"), as_rounded("3.15", "3.14159"), as_rounded("3", "3.1")
+    (True, False, False)
+    """
+    decimals = want.partition(".")[2]
+    return decimals.isdigit() and round(float(got), len(decimals)) == float(want)
+
+
 def any_number(want: str, got: str) -> bool:
     """``2`` for ``2.0``, and a long fraction that is cut short.
 

@@ -1,0 +1,73 @@
+"""Numerical work: NumPy's scalars, properties of arrays, rounding and chance."""
+
+import random
+
+import pytest
+
+from tests.engine.prompts import passes_doctest
+
+ARRAY = (">>> f(np.array([1.0, 3.0])).tolist()", "[-1.0, 1.0]")
+CENTRED = "return x - np.mean(x)"
+
+
+def prompt(*rows, header="f(x)", prose="Do it."):
+    lines = "".join(f"    {row}\n" for row in rows)
+    return f'import numpy as np\n\ndef {header}:\n    """{prose}\n\n{lines}    """\n'
+
+
+@pytest.mark.parametrize(
+    ("shown", "wanted", "prose"),
+    [
+        ("np.isclose(f(3.0), 9)", "True", "Square."),
+        ("(f(np.array([2, 3])) == [4, 9]).all()", "True", "Square."),
+        ("abs(f(3.0) - 9) < 1e-9", "True", "Square."),
+        ("round(f(1.5), 1)", "2.2", "Square."),
+        ("f(np.array([2, 3]))[1]", "9", "Square."),
+        ("f(3.0)", "9.0", "Square a number, or each item of an array."),
+    ],
+)
+def test_numpys_scalar_is_converted_in_the_example_where_the_code_must_not(
+    run, shown, wanted, prose
+):
+    text = prompt(f">>> {shown}", wanted, prose=prose)
+    result = run(text, "return np.square(x)", strategy="flat")
+    assert result.status == "SUCCESS" and result.code == "return np.square(x)"
+    assert "It was rewritten" in result.warnings[0] and passes_doctest(result)
+    assert run(text, "return np.square(x) + 1", strategy="flat").status == "PARTIAL"
+
+
+def test_any_other_function_returns_the_plain_number_that_its_example_shows(run):
+    result = run(prompt(">>> f([1, 3])", "2.0", prose="The mean of an array."), "return np.mean(x)")
+    assert result.code == "return float(np.mean(x))"
+
+
+@pytest.mark.parametrize("header", ["f(x)", "f(x: np.ndarray)", "f(x: 'np.typing.NDArray[float]')"])
+@pytest.mark.parametrize(
+    "law", ["f(x).shape == x.shape", "np.allclose(f(x).mean(), 0)", "abs(f(x).sum()) < 1e-6"]
+)
+def test_a_property_of_an_array_is_tried_on_arrays(run, header, law):
+    result = run(prompt(*ARRAY, f">>> {law}", "True", header=header), CENTRED, strategy="flat")
+    assert result.evidence == "user" and "is a property" in result.verdict
+    assert ">>> x = np.array([1.0, 3.0])" in result.full_output
+    assert passes_doctest(result)
+
+
+def test_a_property_that_fails_on_an_array_names_itself_and_the_array(run):
+    text = prompt(*ARRAY, ">>> np.allclose(f(x).mean(), 0)", "True")
+    result = run(text, "return x - np.median(x)", strategy="flat")
+    said = result.escalation.diagnosis
+    assert (
+        said.startswith("With x = np.array([") and "np.allclose(f(x).mean(), 0) gave False" in said
+    )
+
+
+@pytest.mark.parametrize(("wanted", "is_said"), [("3.142", True), ("3.141", False)])
+def test_an_output_that_is_only_rounded_is_said_to_be(run, wanted, is_said):
+    result = run(prompt(">>> f(1)", wanted), "return np.pi * x", strategy="flat")
+    assert result.status == "PARTIAL" and ("digits" in result.escalation.what_to_do) == is_said
+
+
+def test_random_code_is_not_said_to_agree_with_its_rivals(run):
+    text = 'def heads(n, p):\n    """Random flips.\n\n    >>> heads(10, 1.0)\n    10\n    """\n'
+    result = run(text, "return sum(random.random() < p for _ in range(n))", {"random": random})
+    assert result.tier == 2 and result.verdict.endswith("Other inputs are untested.")
