@@ -84,10 +84,12 @@ def reopen_session(
     emit: Emit = ignore,
     model: Model | None = None,
     stop: threading.Event | None = None,
+    has_true_marks: bool = False,
 ) -> Session:
     """A session in which a stored result can be answered or corrected."""
     record_type = result.task_type if result.from_record else None
-    task = replacing(result, Task(result.prompt, record_type, result.task_id))
+    task = Task(result.prompt, record_type, result.task_id, has_true_marks=has_true_marks)
+    task = replacing(result, task)
     session = open_session(task, settings, namespace=namespace, emit=emit, model=model, stop=stop)
     session.resume(result)
     return session

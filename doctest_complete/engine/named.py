@@ -13,11 +13,11 @@ from typing import Any
 
 from doctest_complete.claims.answers import examples_in
 from doctest_complete.engine.job import locate
-from doctest_complete.holes.cell import is_plain_words, tree_in
+from doctest_complete.holes.cell import is_plain_words, tree_in, without_docstrings
 from doctest_complete.holes.delivery import with_examples
 from doctest_complete.judge.audit.collect import Defined, collect, everything
 from doctest_complete.source.bindings import mentioned_names, tree_of
-from doctest_complete.source.syntax import Definition, as_module, definitions, first_line, path_to
+from doctest_complete.source.syntax import Definition, as_module, first_line, path_to
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -95,11 +95,8 @@ def _before_any_edit(source: str, task: Task, flag: str) -> str:
 
 
 def _bare(cell: str) -> dict[str, str]:
-    """Its definitions without their docstrings, to which delivery adds examples."""
-    tree = tree_in(cell)
-    for *_, node in definitions(tree):
-        node.body = node.body[ast.get_docstring(node) is not None :]
-    return {node.name: ast.dump(node) for node in tree.body if isinstance(node, Definition)}
+    body = without_docstrings(cell).body
+    return {node.name: ast.dump(node) for node in body if isinstance(node, Definition)}
 
 
 def _with_flag(settings: Settings, flag: str, words: str) -> Settings:

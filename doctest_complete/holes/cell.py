@@ -9,7 +9,7 @@ from doctest_complete.holes import marks
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Logical, indent_of, logical_line, logical_lines, masked
 from doctest_complete.source.prose import DATA_FILE, is_prose
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import definitions, parse
 from doctest_complete.values.words import blanked
 
 _MAGIC = re.compile(
@@ -24,6 +24,14 @@ _LIKE_CODE = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+
+
+def without_docstrings(cell: str) -> ast.Module:
+    """What it does, whatever examples its functions have been given."""
+    tree = tree_in(cell)
+    for *_, node in definitions(tree):
+        node.body = node.body[ast.get_docstring(node) is not None :]
+    return tree
 
 
 def without_magics(text: str) -> str:

@@ -101,7 +101,12 @@ class Clicks:
             result = replace(result, better=Better(result.code or "", "", ""))
             settings = replace(settings, isolation="kernel")
         session = api.reopen_session(
-            result, settings, namespace=run.shell.user_ns, emit=self._hear, stop=self._stop
+            result,
+            settings,
+            namespace=run.shell.user_ns,
+            emit=self._hear,
+            stop=self._stop,
+            has_true_marks=run.editor.sheet.has_true_marks,
         )
         if session.tools.gates.withholds and _saw_values(before) and data_in(run.shell.user_ns):
             raise InputError("This code may hold your values. Add --fresh, for this model's own.")

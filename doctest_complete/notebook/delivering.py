@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from doctest_complete.holes.cell import without_docstrings
 from doctest_complete.judge.reasons import Why
 from doctest_complete.judge.reporting import overruled
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import standing
-from doctest_complete.notebook.cells import Cell, checksum
+from doctest_complete.notebook.cells import Cell
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.editing import Editor
 from doctest_complete.notebook.effect import TOO_LARGE, defines, is_too_large, quoted
@@ -110,6 +112,7 @@ class Deliverer:
         elif place:
             self._editor.write(place, text, self.result)
             self._note(cell="written", overridden=self._editor.sheet.is_overridden(result.name))
+            self._note(has_kept=place.keep)
             self._watch(place.cell, text)
         # A front end drops the next input of a cell that raises.
         if text and not (stopped or isinstance(place, str) or self._editor.is_heard):
@@ -139,14 +142,15 @@ class Deliverer:
     def replacing(self, *, is_fix: bool = False, is_click: bool = False) -> Iterator[None]:
         """The block sees the data as they were before the result cell, or the cell to fix, ran.
 
-        They stay so if it shows code to run, unless a click leaves our own as it was.
+        They stay so if it shows new code to run, or a step's prompt is run anew.
         """
         old, is_replaced = self._effects.text_of(self.owner), False
         failed = [self._effects.failed_owner] if is_fix else []
         back = TakingBack(self._effects, [self.owner, *failed])
         try:
             yield
-            is_new = checksum(self.cell_text) != checksum(old) or not is_click
+            is_new = len({ast.dump(without_docstrings(c)) for c in (self.cell_text, old)}) > 1
+            is_new |= self.result.task_type == "STEP" and not is_click
             is_to_run = (self._delivery.is_given and is_new) or self._theirs is not None
             is_replaced = self._delivery.cell == "mended" or is_to_run
         finally:

@@ -54,6 +54,8 @@ class Delivery:
     can_mend: bool = False
     #: Whether an earlier result of this prompt was inserted, and may still stand below.
     has_older: bool = False
+    #: Whether what the result cell held was moved into a cell of its own.
+    has_kept: bool = False
     #: Whether the user stopped the work before it had a result.
     stopped: bool = False
     #: What the user said, if it is now in the prompt cell: "answer" or "correction".
@@ -87,6 +89,8 @@ class Delivery:
         notes = [self._kernel_note(result, name), _CELL_NOTES.get(self.cell, "")]
         if self.waits:
             notes.append("Its other statements run with the result cell.")
+        if self.has_kept:
+            notes.append("What the result cell held is kept in a cell above it.")
         if self.has_older:
             notes.append("An older result of this prompt stands below, and runs later. Delete it.")
         if result.held_back and (self.defined or self.cell == "written"):

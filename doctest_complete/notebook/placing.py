@@ -63,6 +63,12 @@ class Notebook:
         stored = cell.stored if cell and cell.edited else None
         return cell if stored and stored.task_type == "STEP" else None
 
+    @property
+    def has_true_marks(self) -> bool:
+        """Whether `--contract` wrote the prompt, and so knows which drafts are its own."""
+        drafts = self.prompt.stored
+        return bool(drafts and drafts.full_output)
+
     def with_their_examples(self, prompt: str) -> str | None:
         """The prompt with the examples that the user typed into the result cell, if any."""
         cell = self.result

@@ -117,7 +117,7 @@ class PromptRun:
         prompt = mended or asked.prompt
         # Plain words have no docstring for an example, and the header made for them has.
         prompt = sheet.with_their_examples(checked.prompt if checked else prompt) or prompt
-        task = Task(prompt, has_true_marks=bool(drafts and drafts.full_output))
+        task = Task(prompt, has_true_marks=sheet.has_true_marks)
         if old := cell and cell.stored:
             task = api.replacing(old, task)
         if edited := sheet.edited_step:

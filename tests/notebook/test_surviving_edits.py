@@ -170,6 +170,30 @@ def test_a_draft_that_is_corrected_in_a_contract_is_the_users(open_page, server)
     assert page.value("r.evidence") == "user" and "# drafted" not in page.sources[1]
 
 
+def test_a_draft_of_a_contract_that_was_overruled_stays_so_after_a_click(open_page, server):
+    server.script = fenced(">>> half(4)\n3\n>>> half(6)\n5")
+    page = open_page('%%complete --contract\ndef half(n):\n    """Halve n."""')
+    page.run(0)
+    server.script = fenced("def half(n):\n    return n // 2")
+    page.run(1)
+    page.compared(1)
+    assert not page.click(1, "choose")
+    assert page.value("r.status, r.evidence") == ("SUCCESS", "user")
+
+
+def test_what_a_cell_made_stays_where_only_its_docstring_changes(open_page, server):
+    server.script = fenced("def half(n):\n    return n // 2")
+    prompt = 'def half(n):\n    """Halve n, so half(4) -> 2."""\n\nhalves = [half(8)]'
+    page = open_page(f"%%complete\n{prompt}")
+    page.run(0)
+    page.compared(0)
+    page.run(1)
+    assert not page.click(0, "correct", "half(6) -> 3")
+    page.edit(0, "Halve", "Split")
+    page.run(0)
+    assert "Split" in page.sources[1] and page.value("halves") == [4]
+
+
 def test_a_function_that_needs_no_hint_is_defined(open_page):
     page = open_page("%%complete --explain\ndef half(n):\n    return n // 2\nassert half(4) == 2")
     page.run(0)
