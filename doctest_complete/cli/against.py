@@ -19,6 +19,7 @@ from doctest_complete.cli.tested import subjects_of, tests_in
 from doctest_complete.cli.varied import Varied
 from doctest_complete.holes.marks import is_stub
 from doctest_complete.judge.audit.audit import discreet_runner
+from doctest_complete.source.bindings import mentioned_names
 from doctest_complete.source.syntax import Function
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
@@ -38,7 +39,7 @@ class Key:
         folder = str(Path(path).absolute().parent)
         self._settings = replace(settings, isolation="process", root=folder)
         with discreet_runner(self._settings, None) as runner:
-            self._sheet = _with_last_versions(self._sheet, runner, settings.timeout)
+            self._sheet = _with_one_version(self._sheet, runner, settings.timeout)
             marking = Marking(self._sheet, runner, settings.timeout)
             rows = [marking.row(name) for name in marking.subjects]
             set_ones = [
@@ -129,22 +130,32 @@ class Key:
         return Varied(name, docstrings, marking, runner, self._settings.timeout)
 
 
-def _with_last_versions(sheet: Sheet, runner: Runner, timeout: float) -> Sheet:
-    """Another solution takes the first one's place, and so its tests, if it passes them."""
+def _with_one_version(sheet: Sheet, runner: Runner, timeout: float) -> Sheet:
+    """Of a function that is written twice, the solution is the last that has a test of its own.
+
+    It gets the other's tests too. Neither change is made if the sheet then fails.
+    """
     for name in sorted(subjects_of(sheet)):
-        if any(sheet.is_outdated(name, test.statement) for test in tests_in(sheet)):
-            first, *later = (each for each in sheet.statements if each.name == name)
-            moved = [later[-1] if s is first else s for s in sheet.statements if s not in later]
-            other = replace(sheet, statements=moved)
-            if Marking(other, runner, timeout).row(name).status == "PASSED":
-                sheet = other
+        tests, last = tests_in(sheet), sheet.definitions[name]
+        naming = (each.statement for each in tests if name in mentioned_names(each.statement.node))
+        if not (above := [each for each in naming if sheet.is_outdated(name, each)]):
+            continue
+        if ">>>" in last.text or any(name in test.about for test in tests):
+            moved = [each for each in sheet.statements if each not in above]
+            below = moved.index(last) + 1
+            moved[below:below] = above
+        else:
+            moved = [each for each in sheet.statements if each is not last]
+        marking = Marking(other := replace(sheet, statements=moved), runner, timeout)
+        if all(marking.row(each).status != "FAILED" for each in marking.subjects):
+            sheet = other
     return sheet
 
 
 def _unmarked(rows: Sequence[Mark], sheet: Sheet) -> Iterator[str]:
     yield from (f"{row.name} has no row: {HELPER}." for row in rows if row.note == HELPER)
     if untested := [row.name for row in rows if row.note != HELPER]:
-        yield f"No row for {listed(untested, 8)}: no test of the sheet checks its last version."
+        yield f"No row for {listed(untested, 8)}: the sheet has no test of that."
     if loose := [*dict.fromkeys(t.statement.place for t in tests_in(sheet) if not t.about)]:
         yield f"Not used: a test in {listed(loose, 8)}, of a variable or of an earlier version."
 

@@ -21,7 +21,7 @@ from doctest_complete.runner.canonical import without_printed
 from doctest_complete.runner.options import reseed
 from doctest_complete.runner.tracing import recording
 from doctest_complete.source.bindings import mentioned_names, tree_of
-from doctest_complete.source.syntax import Function, is_literal, parse_expression
+from doctest_complete.source.syntax import Function, as_module, is_literal, parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, report
 from doctest_complete.values.words import mentions
@@ -51,7 +51,7 @@ class Varied:
         seconds: float,
     ) -> None:
         self._seconds, module = seconds, solution.module
-        self._is_silent = "print" not in mentioned_names(solution.subjects[name])
+        self._is_silent = "print" not in mentioned_names(as_module(*solution.subjects.values()))
         given = list(filter(None, map(script_in, docstrings)))
         asserts = nodes_in(tree_of(module.source), ast.Assert)
         given += [(e,) for each in asserts if (e := _example(each)) and mentions(e.source, name)]

@@ -13,7 +13,7 @@ from doctest_complete.judge.reasons import Why
 from doctest_complete.judge.reporting import overruled
 from doctest_complete.judge.result import Result
 from doctest_complete.notebook import standing
-from doctest_complete.notebook.cells import Cell
+from doctest_complete.notebook.cells import Cell, checksum
 from doctest_complete.notebook.delivery import Delivery
 from doctest_complete.notebook.editing import Editor
 from doctest_complete.notebook.effect import TOO_LARGE, defines, is_too_large, quoted
@@ -23,6 +23,7 @@ from doctest_complete.notebook.flags import without_contract
 from doctest_complete.notebook.inserting import inserted
 from doctest_complete.notebook.placing import Destination, Held
 from doctest_complete.notebook.taking_back import TakingBack
+from doctest_complete.source.flow import Flow
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
 
@@ -142,16 +143,15 @@ class Deliverer:
     def replacing(self, *, is_fix: bool = False, is_click: bool = False) -> Iterator[None]:
         """The block sees the data as they were before the result cell, or the cell to fix, ran.
 
-        They stay so if it shows new code to run, or a step's prompt is run anew.
+        They stay so if it shows code to run, unless `_may_stay` says otherwise.
         """
         old, is_replaced = self._effects.text_of(self.owner), False
         failed = [self._effects.failed_owner] if is_fix else []
         back = TakingBack(self._effects, [self.owner, *failed])
         try:
             yield
-            is_new = len({ast.dump(without_docstrings(c)) for c in (self.cell_text, old)}) > 1
-            is_new |= self.result.task_type == "STEP" and not is_click
-            is_to_run = (self._delivery.is_given and is_new) or self._theirs is not None
+            is_to_run = self._delivery.is_given and not self._may_stay(old, is_click=is_click)
+            is_to_run |= self._theirs is not None
             is_replaced = self._delivery.cell == "mended" or is_to_run
         finally:
             back.settle(is_replaced=is_replaced)
@@ -159,6 +159,15 @@ class Deliverer:
             # In Run All, the cells above have made the data anew.
             lacking = [] if self._editor.sheet.is_result_queued else back.not_done
             self._note(data=(*back.done, *lacking, *self._delivery.data))
+
+    def _may_stay(self, old: str, *, is_click: bool) -> bool:
+        """Whether what the `old` cell did is as the new one would do it, or do it again."""
+        if is_click and checksum(old) == checksum(self.cell_text):
+            return True
+        was, now = map(without_docstrings, (old, self.cell_text))
+        effect = self._effects.of(self.owner)
+        adds_up = effect and not Flow(now.body).inputs.isdisjoint(effect.changed)
+        return ast.dump(was) == ast.dump(now) and not (adds_up or self.result.task_type == "STEP")
 
     def compared(self, result: Result) -> None:
         """Take a later verdict on the code that was delivered."""

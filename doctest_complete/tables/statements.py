@@ -19,6 +19,7 @@ from doctest_complete.source.bindings import (
     tree_of,
 )
 from doctest_complete.source.credentials import MASK
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.replies import code_blocks
 from doctest_complete.source.syntax import (
     Definition,
@@ -250,11 +251,10 @@ def with_parts_of(cell: str, scene: Scene) -> Scene:
 
 def _supplied(code: str, wish: Wish, scene: Scene) -> str:
     """What is supplied may need more."""
+    supplies = list(dict.fromkeys(scene.supplies.values()))
     unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
-    if not (lines := [text for name, text in scene.supplies.items() if name in unbound]):
-        return code
-    rest = {name: text for name, text in scene.supplies.items() if name not in unbound}
-    return _supplied("\n".join([*dict.fromkeys(lines), code]), wish, replace(scene, supplies=rest))
+    needed = Flow(list(map(tree_of, supplies)), bound_names).needs(unbound)
+    return "\n".join([*(supplies[at] for at in needed), code])
 
 
 def _is_idle_import(node: ast.stmt, lacking: set[str], used: set[str]) -> bool:

@@ -62,10 +62,10 @@ def test_a_main_that_tests_several_things_blames_only_the_wrong_one(statuses):
 
 
 def test_what_is_not_marked_is_named(statuses, capsys):
-    sheet = [RIGHT, ASSERT, "def b(): return 1", "assert b() == 1", "def b(): return 2"]
+    sheet = [RIGHT, ASSERT, "def b(): return 1", "def c(): return 2"]
     statuses([*sheet, "rows = 4\nassert rows == 4"], a=[RIGHT])
     said = capsys.readouterr().err
-    assert "No row for b:" in said and "a test in cell 4 and cell 6" in said
+    assert "No row for b and c:" in said and "a test in cell 5" in said
 
 
 def test_an_answer_is_not_marked_by_its_leftovers(statuses):
@@ -104,7 +104,13 @@ def test_an_answer_is_what_the_student_leaves_it(statuses, tmp_path):
 
 
 def test_another_solution_keeps_the_tests_above_it(statuses):
-    assert statuses([RIGHT, ASSERT, FEE("n + n")], a=[WRONG]) == {"a": "FAILED"}
+    sheet = [RIGHT, ASSERT, "TWO = 2", FEE("TWO * n"), "assert fee(0) == 0"]
+    assert statuses(sheet, a=[WRONG]) == {"a": "FAILED"}
+
+
+def test_an_untested_version_is_no_solution(statuses):
+    found = statuses([RIGHT, ASSERT, FEE("n + 3")], a=[RIGHT], b=[FEE("n + 3")])
+    assert found == {"a": "PASSED", "b": "DIFFERS"}
 
 
 def test_a_checker_that_only_prints_passes_nobody(marked, tmp_path):
@@ -164,6 +170,7 @@ def test_an_assert_counts_for_the_version_that_it_meets(marked, tmp_path):
     [
         ([RIGHT, "fee = fee(3)"], "fee(3)"),
         ([FEE("sum([n, n])"), "sum = 0"], "fee(3)"),
+        (["def one(): return 1", "one = one()", "RATE = 2 * one", FEE("RATE * n")], "fee(3)"),
         (["def rates(): return [2]", "rates = rates()", FEE("rates[0] * n")], "fee(3)"),
         ([WRONG, "fee = (lambda f: lambda n: 2 * f(n))(fee)"], "fee(3)"),
         (["class A:\n    n = 3", "class A(A):\n    def fee(self): return 2 * self.n"], "A().fee()"),

@@ -41,6 +41,21 @@ def test_any_other_function_returns_the_plain_number_that_its_example_shows(run)
     assert result.code == "return float(np.mean(x))"
 
 
+def test_so_does_one_that_is_declared_to(run):
+    text = prompt(">>> round(f(3.0), 1)", "9.0", header="f(x) -> float")
+    assert run(text, "return np.square(x)").code == "return float(np.square(x))"
+
+
+def test_no_example_is_converted_to_one_that_would_fail(run):
+    result = run(prompt(">>> f(2).max()", "0.2"), "return np.float32([x / 10])", strategy="flat")
+    assert result.status == "PARTIAL"
+
+
+def test_a_property_is_tried_on_plain_values_where_an_example_has_those(run):
+    text = prompt(*ARRAY, ">>> f(2.0)", "np.float64(0.0)", ">>> f(x) >= 0", "True")
+    assert run(text, CENTRED, strategy="flat").evidence == "user"
+
+
 @pytest.mark.parametrize("header", ["f(x)", "f(x: np.ndarray)", "f(x: 'np.typing.NDArray[float]')"])
 @pytest.mark.parametrize(
     "law", ["f(x).shape == x.shape", "np.allclose(f(x).mean(), 0)", "abs(f(x).sum()) < 1e-6"]

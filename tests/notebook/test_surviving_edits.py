@@ -181,17 +181,21 @@ def test_a_draft_of_a_contract_that_was_overruled_stays_so_after_a_click(open_pa
     assert page.value("r.status, r.evidence") == ("SUCCESS", "user")
 
 
-def test_what_a_cell_made_stays_where_only_its_docstring_changes(open_page, server):
+@pytest.mark.parametrize(("given", "left"), [("8", [4]), ("halves[0]", [8])])
+def test_what_a_cell_made_stays_with_its_code_unless_it_would_add_up(
+    open_page, server, given, left
+):
     server.script = fenced("def half(n):\n    return n // 2")
-    prompt = 'def half(n):\n    """Halve n, so half(4) -> 2."""\n\nhalves = [half(8)]'
-    page = open_page(f"%%complete\n{prompt}")
+    prompt = 'def half(n):\n    """Halve n, so half(4) -> 2."""\n\n'
+    page = open_page(f"%%complete\n{prompt}halves = [half({given})]")
+    page.evaluate("halves = [8]")
     page.run(0)
     page.compared(0)
     page.run(1)
     assert not page.click(0, "correct", "half(6) -> 3")
     page.edit(0, "Halve", "Split")
     page.run(0)
-    assert "Split" in page.sources[1] and page.value("halves") == [4]
+    assert "Split" in page.sources[1] and page.value("halves") == left
 
 
 def test_a_function_that_needs_no_hint_is_defined(open_page):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.template import Template
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome
@@ -46,14 +47,20 @@ def formatting_of(candidate: Candidate, example: Example, outcome: Outcome) -> F
         pads=any(map(_pads, new)),
         writes_repr=not reached.isdisjoint(("__repr__", "__str__")),
         must_print=any(f and f.returns and ast.unparse(f.returns) == "None" for f in functions),
-        allows_numpy=_allows_numpy(parse_expression(example.source), template),
+        allows_numpy=_allows_numpy(example, template, outcome.reached),
     )
 
 
-def _allows_numpy(shown: ast.expr | None, template: Template) -> bool:
+def _allows_numpy(example: Example, template: Template, reached: Collection[str]) -> bool:
+    shown, targets = parse_expression(example.source), template.targets
+    if any("_" in mentioned_names(tree_of(each.source)) for t in targets for each in t.examples):
+        return False  # It may need the value as it is.
+    returns = {t.header.partition("->")[2].strip(": \n") for t in targets if t.key in reached}
+    if example.want not in ("True", "False") and not returns.isdisjoint(("int", "float")):
+        return False
     if not isinstance(shown, ast.Call):
         return isinstance(shown, ast.Compare | ast.BoolOp | ast.BinOp | ast.UnaryOp | ast.Subscript)
-    target = next((each for each in template.targets if each.name == last_name(shown.func)), None)
+    target = next((each for each in targets if each.name == last_name(shown.func)), None)
     if target is None:
         return True
     said = " ".join([target.header, target.prose, *(each.source for each in target.examples)])

@@ -28,6 +28,8 @@ _OF_ORDER = re.compile(
     r"|first (?:seen|appear|occur)|to the (?:front|end)"
 )
 _OF_YIELDING = ("yield", "generat", "iterator", "lazy", "lazi")
+_PLAIN_TYPES = ("bool", "int", "float")
+_KEEP_THEIR_DIGITS = ("bool", "int", "uint", "float64")
 _PLAIN = Formatting()
 
 
@@ -41,7 +43,7 @@ def judge(example: Example, outcome: Outcome, words: str = "", own: Formatting =
     ('2.0', 'WRONG_TYPE')
     """
     strict = judge_strictly(example, outcome)
-    if own.allows_numpy and not outcome.masked and (plain := _as_plain(example, outcome.got)):
+    if own.allows_numpy and not outcome.masked and (plain := _as_plain(example, outcome)):
         return replace(Check.of(plain), passed=True, got=plain.want, note=_note(example, plain))
     if outcome.halt or outcome.masked or example.form not in _SPELT:
         return strict
@@ -172,14 +174,14 @@ def _as_meant(example: Example, outcome: Outcome, words: str) -> tuple[Example, 
     return example, outcome
 
 
-def _as_plain(example: Example, got: str) -> Example | None:
+def _as_plain(example: Example, outcome: Outcome) -> Example | None:
     """With a conversion, where NumPy's own number or truth value is the one that is wanted."""
-    value = spelling.without_numpy(got)
+    value = spelling.without_numpy(outcome.got)
     kind = type_spelt(value)
-    is_same = value != got and spelling.same_value(example.want, value)
-    if not (is_same and kind in ("bool", "int", "float")):
-        return None
-    return rewriting.wrapped(example, f"{kind}(", ")", value)
+    is_same = value != outcome.got and spelling.same_value(example.want, value)
+    if is_same and kind in _PLAIN_TYPES and outcome.value_type.startswith(_KEEP_THEIR_DIGITS):
+        return rewriting.wrapped(example, f"{kind}(", ")", value)
+    return None
 
 
 def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting) -> Example | None:

@@ -121,6 +121,9 @@ class Known:
             annotation = parse_expression(annotation.value)
         # An empty example says least about the type, and is likeliest to be ruled out.
         usual = sorted(self.samples.get(name, ()), key=lambda source: not _literal_in(source))
+        plain = [source for source in usual if not source.startswith("np.")]
+        is_array = "array" in ast.unparse(annotation).lower() if annotation else not plain
+        usual = usual if is_array else plain
         guess = guessed("" if annotation else name, annotation)
         known = [given, *usual] if given or usual else [guess]
         samples = tuple(dict.fromkeys(filter(None, known)))[:_SAMPLES]
