@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from doctest_complete.runner.plan import Case
-from doctest_complete.runner.search import Search, sources_of
+from doctest_complete.runner.search import Search
 
 
 class Property:
@@ -32,7 +32,7 @@ class Property:
         from doctest_complete.runner.strategies import LARGE, SMALL
 
         def law(**values: Any) -> None:
-            sources = sources_of(values)
+            sources = {name: repr(value) for name, value in values.items()}
             try:
                 self._check({**self._names, **values})
             except Exception as error:

@@ -86,7 +86,7 @@ class Search(ExitStack):
     def watched(self, test: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(test)
         def watched(*arguments: Any, **values: Any) -> Any:
-            inputs = assignment(sources_of(values))
+            inputs = assignment({name: repr(value) for name, value in values.items()})
             is_spent = self._spent > _PATIENCE * self._seconds
             started = time.monotonic()
             self.resume()
@@ -108,14 +108,6 @@ class Search(ExitStack):
 
 def is_from_hypothesis(error: BaseException) -> bool:
     return str(type(error).__module__).startswith("hypothesis.")
-
-
-def sources_of(values: dict[str, Any]) -> dict[str, str]:
-    """An array's own `repr` lacks its library's name, and some of its digits."""
-    return {
-        name: f"np.array({value.tolist()})" if type(value).__name__ == "ndarray" else repr(value)
-        for name, value in values.items()
-    }
 
 
 def assignment(sources: dict[str, str]) -> str:

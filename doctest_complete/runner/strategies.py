@@ -24,8 +24,6 @@ class Inputs:
 
     def of(self, kind: Any, samples: Sequence[Any]) -> Strategy:
         """Values of the annotated type. Where that says too little, values like the samples."""
-        if arrays := [sample for sample in samples if type(sample).__name__ == "ndarray"]:
-            return self._like_array(arrays[0].tolist())
         if kind is not None and (typing.get_args(kind) or not samples):
             return self._typed(kind, samples)
         return st.one_of([self._like(sample) for sample in samples or [0]])
@@ -34,8 +32,6 @@ class Inputs:
         origin, parts = typing.get_origin(kind) or kind, typing.get_args(kind)
         if origin in (int, float, str):
             return self._like(origin())
-        if getattr(origin, "__name__", "") in ("ndarray", "NDArray"):
-            return self._like_array([1.0])
         if origin in (typing.Union, types.UnionType):
             return st.one_of([self._typed(part) for part in parts])
         if origin is tuple and parts and ... not in parts:
@@ -69,16 +65,6 @@ class Inputs:
                 return st.tuples(*map(self._like, items)).map(kind)
             return st.lists(self.of(None, items[:3]), max_size=self.size).map(kind)
         return st.from_type(kind) if kind in (bool, bytes) else st.just(sample)
-
-    def _like_array(self, items: Any) -> Strategy:
-        """Rows keep their length. None is empty, since such an array has no mean and no maximum."""
-        import numpy as np
-
-        def like(item: Any) -> Strategy:
-            return st.tuples(*map(like, item)) if isinstance(item, list) else self._like(item)
-
-        first = items[0] if isinstance(items, list) and items else 1.0
-        return st.lists(like(first), min_size=1, max_size=self.size).map(np.array)
 
     def _like_dict(self, sample: dict[Any, Any]) -> Strategy:
         """One with values of several types is a record, and keeps its keys."""

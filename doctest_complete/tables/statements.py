@@ -71,6 +71,7 @@ class StepReply:
 
 def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
+    blocks = blocks if wish.broken else list(map(without_observed, blocks))
     code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
     tree = parse(without_magics(code))
     if not tree or not tree.body:
@@ -247,6 +248,15 @@ def with_parts_of(cell: str, scene: Scene) -> Scene:
             # The user, or a model that saw their values, may have written it.
             scene.disguise.learn(parts[node.name], f"{scene.notebook} {scene.now}")
     return replace(scene, supplies=parts)
+
+
+def without_observed(code: str) -> str:
+    """A model that changes a function could only guess at the outputs that we saw it give."""
+    functions = (node for node in tree_in(code).body if isinstance(node, Function))
+    for written in [ast.get_source_segment(code, node.body[0]) or "" for node in functions]:
+        if "# observed" in written and written.endswith('"""'):
+            code = code.replace(written, written.partition(">>>")[0].rstrip() + '"""')
+    return code
 
 
 def _supplied(code: str, wish: Wish, scene: Scene) -> str:

@@ -106,6 +106,15 @@ def test_code_that_replaces_a_step_keeps_the_function_that_it_calls(how, applied
     assert applied.value(PRICES) == [12, 25]
 
 
+def test_a_model_writes_no_observed_output(applied, server):
+    applied.click(1, "correct", "make it a function called cheaper")
+    assert "# observed" in applied.sources[2]
+    server.script = fenced(applied.sources[2].replace("0.5", "0.25"))
+    assert not applied.click(1, "correct", "a quarter")
+    assert "0.25" in applied.sources[2] and ">>>" not in applied.sources[2]
+    assert "without its doctest" in applied.verdict(1)
+
+
 def test_the_function_that_is_kept_is_the_users_version(open_page, server):
     server.script = fenced("def cheaper(p):\n    return p * 0.5\nt['price'] = cheaper(t['price'])")
     page = open_page(TABLE, "%complete apply the discount to t")

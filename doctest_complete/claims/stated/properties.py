@@ -59,7 +59,7 @@ class Known:
             annotations.update(mine)
             for call in (call for call in calls if last_name(call.func) == node.name):
                 for name, value in by_parameter(call, (a.arg for a in _parameters(node))).items():
-                    if name in mine and is_literal(_inside_array(value)):
+                    if name in mine and is_literal(value):
                         samples[name].append(ast.unparse(value))
         raising = (example.want for example in examples if example.raises)
         said = words_in(" ".join([prose, *raising]))
@@ -120,10 +120,7 @@ class Known:
         if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
             annotation = parse_expression(annotation.value)
         # An empty example says least about the type, and is likeliest to be ruled out.
-        usual = sorted(self.samples.get(name, ()), key=lambda source: not _literal_in(source))
-        plain = [source for source in usual if not source.startswith("np.")]
-        is_array = "array" in ast.unparse(annotation).lower() if annotation else not plain
-        usual = usual if is_array else plain
+        usual = sorted(self.samples.get(name, ()), key=lambda source: not ast.literal_eval(source))
         guess = guessed("" if annotation else name, annotation)
         known = [given, *usual] if given or usual else [guess]
         samples = tuple(dict.fromkeys(filter(None, known)))[:_SAMPLES]
@@ -141,17 +138,6 @@ def with_properties(
     """
     prose = (ast.get_docstring(function) if function else "") or ""
     return Known.of(function, tree_of(""), examples, prose).properties(examples, names)
-
-
-def _inside_array(value: ast.expr) -> ast.expr:
-    match value:
-        case ast.Call(ast.Attribute(ast.Name("np"), "array"), [items], []):
-            return items
-    return value
-
-
-def _literal_in(sample: str) -> object:
-    return ast.literal_eval(_inside_array(ast.parse(sample, mode="eval").body))
 
 
 def _behind(names: set[str], steps: Sequence[str]) -> set[str]:

@@ -50,6 +50,7 @@ VALUES_WITHHELD = (
     "here. --send-values shows it a few."
 )
 LEFT_OUT = "The model's `{}` would replace your data, and is left out."
+NO_DOCTEST = "`{0}` was written anew, without its doctest. Ask: write doctests for {0}."
 LATER_BLOCK = "Only the model's first block of code is taken. A later one has `{}`."
 
 
@@ -193,6 +194,10 @@ class StepSubject(Subject):
         reading = self._readings.get(chosen.code, statements.StepReply(chosen.code))
         if reading.left_out:
             result = replace(result, warnings=(*result.warnings, LEFT_OUT.format(reading.left_out)))
+        if names := [
+            n for n in bound_names(tree_in(chosen.code)) if self._loses_its_doctest(n, chosen)
+        ]:
+            result = replace(result, warnings=(*result.warnings, NO_DOCTEST.format(min(names))))
         if reading.later:
             result = replace(result, warnings=(*result.warnings, LATER_BLOCK.format(reading.later)))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
@@ -210,6 +215,9 @@ class StepSubject(Subject):
         if reading.whole and may_try and (seen := self._trials.brief(reading.whole).report):
             return conclusion.with_offer(result, Option(reading.whole, 0, seen.preview))
         return result
+
+    def _loses_its_doctest(self, name: str, chosen: Examined) -> bool:
+        return ">>>" in self._scene.supplies.get(name, "") and ">>>" not in chosen.code
 
     def _is_other_than_seen(self, chosen: Examined) -> bool:
         """The data may have changed since. Of a large table, the user saw only an excerpt."""
@@ -257,8 +265,9 @@ class StepSubject(Subject):
             said = Said(given=code, function_name=asked["name"] or "", rivals=rivals)
             return self._following(self._wish, said)
         earlier = (result.code or "") if self.tools.gates.withholds else code
+        said = Said(earlier=statements.without_observed(earlier))
         self._scene = statements.with_parts_of(result.full_output, self._scene)
-        return self._following(self._wish.corrected(text), Said(earlier=earlier))
+        return self._following(self._wish.corrected(text), said)
 
     def _following(self, wish: Wish, said: Said) -> StepSubject:
         following = StepSubject(self.tools, wish, self._scene, said)
