@@ -14,10 +14,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from doctest_complete.claims import inputs
+from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import Parameter, signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.examiner import Examiner
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.tables import excerpt, frames
 from doctest_complete.values import Example, Variable
@@ -123,6 +125,8 @@ def table_for(
     words = {word for parameter in parameters for word in words_of(parameter.name)}
     takes_a_table = words & {*_TABLE_WORDS, variable.name} or "DataFrame" in target.header
     columns = [each.name for each in frames.fields(sample)]
+    if not _columns_shown(target) <= set(columns):
+        return None
     options = _options(parameters, sample, variable.name) if takes_a_table else {}
     if not (calls := inputs.on_table(target, variable, options)):
         return None
@@ -139,6 +143,14 @@ def table_for(
         if takes_values
         else TableInput(variable.name, sample, calls[0], others=tuple(calls[1:]))
     )
+
+
+def _columns_shown(target: Target) -> set[object]:
+    """Those of the tables that the user's examples spell out."""
+    trees = (tree_of(each.source) for each in target.examples if each.origin == "user")
+    calls = (call for tree in trees for call in nodes_in(tree, ast.Call))
+    given = (each for call in calls if last_name(call.func) == "DataFrame" for each in call.args)
+    return {value_of(key) for each in given if isinstance(each, ast.Dict) for key in each.keys}
 
 
 def _options(parameters: Sequence[Parameter], table: Any, name: str) -> dict[str, list[str]]:

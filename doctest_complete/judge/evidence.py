@@ -15,7 +15,7 @@ from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert, may_check
 from doctest_complete.claims.trees import called_names, nodes_in, value_of
 from doctest_complete.judge.findings import Findings, reached_by
-from doctest_complete.source.bindings import root_name, tree_of
+from doctest_complete.source.bindings import mentioned_names, root_name, tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING
@@ -28,6 +28,7 @@ _DECOYS = ("...", "()")
 _CHECKS = ("assert", "raises", "warns")
 _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
 _COMMA = f"What follows its comma is only a message, where `==` may be meant, {COUNTS_FOR_NOTHING}"
+_CHANGED = f"The code changes the very variable that it is compared with, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
 
 Run = Callable[[Program, tuple[Example, ...]], Trial]
@@ -69,8 +70,8 @@ class Scales:
                 module.focus and example.origin != "user"
             ):
                 continue
-            if _has_comma_for_equals(example):
-                checks[at] = replace(check, note=_COMMA)
+            if slip := _slip(example, outcome):
+                checks[at] = replace(check, note=slip)
                 continue
             is_reached = not module.focus or bool(reached_by(examples, found.outcomes, at))
             is_sure = stand_in is None or (bool(outcome.reached) and _shows_a_call(example))
@@ -163,6 +164,23 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
     has_others = nodes_in(tree, ast.Raise) or any(name.startswith(_CHECKS) for name in called)
     is_counted = all(row.strip() in module.source for row in text.split("\n"))
     return is_counted and not (has_others or all(map(is_literal, tests)))
+
+
+def _slip(example: Example, outcome: Outcome) -> str:
+    if _has_comma_for_equals(example):
+        return _COMMA
+    return _CHANGED if outcome.changed and _rereads_an_argument(example) else ""
+
+
+def _rereads_an_argument(example: Example) -> bool:
+    """As ``len(f(xs)) == len(xs)`` does, once `f` has had its way with `xs`."""
+    for compared in nodes_in(tree_of(example.source), ast.Compare):
+        calls = nodes_in(compared.left, ast.Call)
+        given = {ast.unparse(each) for call in calls for each in call.args}
+        is_equality = isinstance(compared.ops[0], ast.Eq) and not example.free
+        if is_equality and given & mentioned_names(compared.comparators[0]):
+            return not isinstance(compared.comparators[0], ast.Name)
+    return False
 
 
 def _has_comma_for_equals(example: Example) -> bool:

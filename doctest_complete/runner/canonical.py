@@ -7,8 +7,13 @@ import re
 import sys
 import zlib
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
+from contextlib import suppress
+from inspect import ismodule
 from itertools import islice
 from typing import Any
+
+from doctest_complete.source import inert
+from doctest_complete.source.bindings import mentioned_names, tree_of
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DIGITS = 12
@@ -42,6 +47,22 @@ def without_printed(text: str) -> str:
     ('3', '3')
     """
     return text.rpartition(" and gives ")[2] if text.startswith("prints ") else text
+
+
+def respelt(output: str, names: dict[str, Any]) -> str:
+    """The `repr` of an output that is written with a library's names, or else "".
+
+    >>> import datetime
+    >>> respelt("date(2024, 2, 29)", {"date": datetime.date}), respelt("x", {"x": 1})
+    ('datetime.date(2024, 2, 29)', '')
+    """
+    names = {"np": sys.modules.get("numpy"), **names}
+    used = [names.get(name) for name in mentioned_names(tree_of(output))]
+    with suppress(Exception):
+        homes = (each.__name__ if ismodule(each) else each.__module__ for each in used)
+        if used and all(map(inert.is_library, homes)):
+            return repr(eval(output, names))
+    return ""
 
 
 class Drained(list[Any]):

@@ -17,7 +17,7 @@ from typing import Any
 
 from doctest_complete.runner import limits
 from doctest_complete.runner.asserts import compared, miss, tally
-from doctest_complete.runner.canonical import Drained, canonical
+from doctest_complete.runner.canonical import Drained, canonical, respelt
 from doctest_complete.runner.edges import kinds_of
 from doctest_complete.runner.faults import exception_line, reduce_fault
 from doctest_complete.runner.messages import NOT_RUN, Order, Signal, Stage
@@ -231,7 +231,12 @@ class Execution:
             return Outcome(True, value=case.example.call(self._names))
         exec(case.code, names)
         # Looking at a value runs its code too, so that is watched as well.
-        return self._describe(case)
+        outcome = self._describe(case)
+        return (
+            outcome
+            if outcome.passed
+            else replace(outcome, wanted=respelt(case.example.want, names))
+        )
 
     def _property(self, case: Case, names: dict[str, Any], plan: Plan) -> Outcome:
         """The first failure among many inputs; else what plain doctest would find on one."""
@@ -256,7 +261,7 @@ class Execution:
         return replace(
             outcome,
             inputs=inputs,
-            tried=small.tried + large.tried,
+            tried=len(law.held),
             changed=small.changed,
             reached=small.reached,
             call_kinds=small.call_kinds | large.call_kinds,

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 import builtins
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from doctest_complete.runner.plan import Case
-from doctest_complete.runner.search import Search
+from doctest_complete.runner.search import Search, assignment
+from doctest_complete.runner.testcases import Unrunnable
+from doctest_complete.values import Free
 
 
 class Property:
@@ -21,38 +24,57 @@ class Property:
         self._example, self._names, self._check = case.example, names, check
         #: Inputs on which it holds, as source: the examples' own, if it holds on those.
         self.witness: dict[str, str] = {}
+        #: Each input on which it holds, once.
+        self.held: set[str] = set()
 
     def search(self, search: Search, *, large: bool) -> None:
         """Raises what the smallest failing input led to."""
         search.pause()
         search.configure()
         from hypothesis import given, settings
-        from hypothesis.errors import UnsatisfiedAssumption
+        from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 
         from doctest_complete.runner.strategies import LARGE, SMALL
+        from doctest_complete.runner.written import Written, inputs_for
 
         def law(**values: Any) -> None:
             sources = {name: repr(value) for name, value in values.items()}
+            values |= {n: self._value(each) for n, each in values.items() if type(each) is Written}
             try:
                 self._check({**self._names, **values})
             except Exception as error:
                 if self._is_outside(error, sources):
                     raise UnsatisfiedAssumption from None
                 raise
+            self.held.add(assignment(sources))
             self.witness = self.witness if large else sources
 
         free, inputs = self._example.free, LARGE if large else SMALL
-        samples = {each.name: [self._value(source) for source in each.samples] for each in free}
-        strategies = {f.name: inputs.of(self._value(f.annotation), samples[f.name]) for f in free}
+        samples = {each.name: self._samples(each) for each in free}
+        strategies = {
+            f.name: inputs_for(f, self._value(f.annotation), samples[f.name], inputs) for f in free
+        }
         watched = search.watched(law)
-        settings(max_examples=50 if large else 100)(given(**strategies)(watched))()
+        try:
+            settings(max_examples=50 if large else 100)(given(**strategies)(watched))()
+        except Unsatisfiable:
+            raise Unrunnable("no input that was made up suits it. Add an example of one") from None
         if not large and all(samples.values()):
             with suppress(UnsatisfiedAssumption):
-                watched(**{each.name: self._value(each.samples[0]) for each in free})
+                watched(**{name: Written(next(iter(known))) for name, known in samples.items()})
+
+    def _samples(self, free: Free) -> dict[str, Any]:
+        """By their sources. One may need a name that only another example has."""
+        found = {}
+        for source in free.samples:
+            with suppress(Exception):
+                found[source] = eval(source, self._names)
+        return found
 
     def _value(self, source: str) -> Any:
         with suppress(NameError):  # Such as a type that is imported only for a type checker.
-            return eval(source or "None", self._names)
+            # An array is spelt with `np`, whatever the notebook calls that.
+            return eval(source or "None", {"np": sys.modules.get("numpy"), **self._names})
         return None
 
     def _is_outside(self, error: Exception, sources: dict[str, str]) -> bool:

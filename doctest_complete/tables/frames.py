@@ -226,7 +226,7 @@ def telling_rows(field: Field) -> list[int]:
 
 
 def has_padded_text(table: Any) -> bool:
-    """Whether a label or a text among its first rows starts or ends with a space."""
+    """Whether a label or a text among its first rows has spaces that pass for padding."""
     head = table.head(SAMPLE_ROWS)
     texts = (v for f in (*index_fields(head), *fields(head)) for v in (f.label, *f.values()))
-    return any(isinstance(text, str) and text != text.strip() for text in texts)
+    return any(isinstance(text, str) and text != " ".join(text.split()) for text in texts)

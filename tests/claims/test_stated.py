@@ -285,7 +285,7 @@ def test_a_property_over_the_parameter_of_a_notebook_function(run):
     prompt = 'def decode(code):\n    """\n    >>> decode(encode(text)) == text\n    True\n    """'
     assert once(run, prompt, "return code[::-1]", namespace=names).status == "SUCCESS"
     result = once(run, prompt, "return code[::-1].strip()", namespace=names)
-    assert result.examples[0].setup == "text = ' '  # for any text"
+    assert result.examples[0].setup in [f"text = {each!r}  # for any text" for each in " \n"]
 
 
 def test_a_property_in_several_steps(run):

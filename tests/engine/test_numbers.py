@@ -1,18 +1,23 @@
-"""Numerical work: NumPy's scalars, properties of arrays, rounding and chance."""
+"""Work on numbers and tables: their spelling in examples, their properties, and chance."""
 
 import random
 
+import pandas as pd
 import pytest
 
 from tests.engine.prompts import passes_doctest
 
-ARRAY = (">>> f(np.array([1.0, 3.0])).tolist()", "[-1.0, 1.0]")
+IMPORTS = """from datetime import date
+from decimal import Decimal
+import numpy as np
+import pandas as pd"""
+ARRAY = (">>> f(np.array([1.0, 2.0, 3.0])).tolist()", "[-1.0, 0.0, 1.0]")
 CENTRED = "return x - np.mean(x)"
 
 
 def prompt(*rows, header="f(x)", prose="Do it."):
     lines = "".join(f"    {row}\n" for row in rows)
-    return f'import numpy as np\n\ndef {header}:\n    """{prose}\n\n{lines}    """\n'
+    return f'{IMPORTS}\n\ndef {header}:\n    """{prose}\n\n{lines}    """\n'
 
 
 @pytest.mark.parametrize(
@@ -56,6 +61,68 @@ def test_a_property_is_tried_on_plain_values_where_an_example_has_those(run):
     assert run(text, CENTRED, strategy="flat").evidence == "user"
 
 
+SAME_LENGTH = "len(f(x)) == len(x)"
+
+
+@pytest.mark.parametrize(
+    ("header", "given", "law", "right", "wrong"),
+    [
+        ("f(x)", "pd.Series([1, 1, 4])", SAME_LENGTH, "x.diff()", "x.head(2)"),
+        ("f(x: pd.DataFrame)", "pd.DataFrame({'a': [1, 2]})", SAME_LENGTH, "x.a", "x.a[x.a > 1]"),
+        ("f(x)", "np.arange(6).reshape(3, 2)", SAME_LENGTH, "x.sum(axis=1)", "x[x[:, 0] >= 0]"),
+        ("f(x: date)", "date(2024, 1, 3)", "f(x) <= x", "x.replace(day=1)", "x.replace(day=2)"),
+        ("f(x: Decimal)", "Decimal('2.5')", "f(x) >= 0", "round(x * x)", "round(x)"),
+    ],
+)
+def test_a_property_is_tried_on_values_like_the_examples(run, header, given, law, right, wrong):
+    text = prompt(f">>> _ = f({given})", f">>> {law}", "True", header=header)
+    result = run(text, f"return {right}", strategy="flat")
+    assert result.evidence == "user" and passes_doctest(result)
+    assert run(text, f"return {wrong}", strategy="flat").status == "PARTIAL"
+
+
+def test_a_property_of_a_table_that_no_example_shows_blames_no_code(run):
+    result = run(prompt(f">>> {SAME_LENGTH}", "True", header="f(x: pd.DataFrame)"), "return x.a")
+    assert result.status == "UNVERIFIED" and "no example shows what `x` is like" in result.verdict
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "right", "wrong"),
+    [
+        (
+            "f(x)",
+            (">>> f(pd.Series([3.5])).to_frame('a')", "  a", "0 3.50"),
+            "x.map('{:.2f}'.format)",
+            "x",
+        ),
+        (
+            "f(x)",
+            (">>> f(pd.Series(['a b'])).to_frame('a')", "  a", "0 a, b"),
+            "x.str.replace(' ', ', ')",
+            "x.str.replace(' ', ',')",
+        ),
+        ("f(x) -> Decimal", (">>> f('1.50')", "1.50"), "Decimal(x)", "float(x)"),
+        ("f(x)", (">>> f(29)", "date(2024, 2, 29)"), "date(2024, 2, x)", "date(2024, 3, x)"),
+        ("f(x)", (">>> f([2])", "[np.nan, 2]"), "[np.nan, *x]", "[0, *x]"),
+    ],
+)
+def test_an_output_is_respelt_only_where_its_value_stays(run, header, rows, right, wrong):
+    result = run(prompt(*rows, header=header), f"return {right}", strategy="flat")
+    assert result.status == "SUCCESS" and passes_doctest(result)
+    assert run(prompt(*rows, header=header), f"return {wrong}", strategy="flat").status == "PARTIAL"
+
+
+def test_a_comparison_with_what_the_code_has_changed_is_no_evidence(run):
+    text = prompt(">>> xs = [1, 0, 2]", ">>> len(f(xs)) == len(xs)", "True")
+    assert run(text, "x.remove(0)\nreturn x", strategy="flat").evidence == "weak"
+    assert run(text, "return sorted(x)", strategy="flat").evidence == "user"
+
+
+def test_a_table_with_other_columns_than_the_examples_is_not_the_functions(run):
+    text = prompt(">>> f(pd.DataFrame({'a': [1, 2]}))", "[1, 2]", header="f(df)")
+    assert run(text, "return df.a.tolist()", {"df": pd.DataFrame({"b": [1]})}).evidence == "user"
+
+
 @pytest.mark.parametrize("header", ["f(x)", "f(x: np.ndarray)", "f(x: 'np.typing.NDArray[float]')"])
 @pytest.mark.parametrize(
     "law", ["f(x).shape == x.shape", "np.allclose(f(x).mean(), 0)", "abs(f(x).sum()) < 1e-6"]
@@ -63,7 +130,7 @@ def test_a_property_is_tried_on_plain_values_where_an_example_has_those(run):
 def test_a_property_of_an_array_is_tried_on_arrays(run, header, law):
     result = run(prompt(*ARRAY, f">>> {law}", "True", header=header), CENTRED, strategy="flat")
     assert result.evidence == "user" and "is a property" in result.verdict
-    assert ">>> x = np.array([1.0, 3.0])" in result.full_output
+    assert ">>> x = np.array([1.0, 2.0, 3.0])" in result.full_output
     assert passes_doctest(result)
 
 

@@ -48,9 +48,8 @@ _MOST_ROWS = 12
 
 
 def is_only_unrounded(check: Check) -> bool:
-    return check.failure == "WRONG_VALUE" and same_value(
-        check.want, without_numpy(check.got), as_rounded
-    )
+    got = without_numpy(check.got)
+    return not same_value(check.want, got) and same_value(check.want, got, as_rounded)
 
 
 def diagnose(check: Check) -> str:

@@ -26,8 +26,8 @@ class Formatting:
     pads: bool = False
     #: It writes the text of an object that is shown.
     writes_repr: bool = False
-    #: The example calls a function that is declared to return None, and so has to print.
-    must_print: bool = False
+    #: What the function that the example calls is declared to return. With "None" it has to print.
+    declared: str = ""
     #: No conversion in the code could make a plain number of a NumPy one: the example works it out
     #: itself, or the function is for arrays too.
     allows_numpy: bool = False
@@ -46,7 +46,9 @@ def formatting_of(candidate: Candidate, example: Example, outcome: Outcome) -> F
     return Formatting(
         pads=any(map(_pads, new)),
         writes_repr=not reached.isdisjoint(("__repr__", "__str__")),
-        must_print=any(f and f.returns and ast.unparse(f.returns) == "None" for f in functions),
+        declared=next(
+            (ast.unparse(f.returns) for f in functions if f and f.returns), ""
+        ).rpartition(".")[2],
         allows_numpy=_allows_numpy(example, template, outcome.reached),
     )
 

@@ -200,6 +200,8 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if _is_printed(outcome):
         alike = spelling.same_print(want, got, numbers, by_hand=own.pads)
         return respelt if alike else rewriting.with_ellipsis(example, got, printed=True)
+    if (is_alike := _is_alike_for_its_type(want, outcome, numbers, own)) is not None:
+        return respelt if is_alike else None
     printed, _, value = got.rpartition("\n")
     if printed and type_spelt(value) == outcome.value_type and not parse_expression(got):
         head, _, tail = want.rpartition("\n")
@@ -209,7 +211,7 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if is_alike and own.writes_repr and outcome.value_type not in ("str", "tuple"):
         outlines = spelling.outline(want), spelling.outline(got)
         return respelt if spelling.same_print(*outlines, numbers, by_hand=own.pads) else None
-    if is_alike or (spelling.lacks_quotes(want, got) and not own.must_print):
+    if is_alike or (spelling.lacks_quotes(want, got) and own.declared != "None"):
         varies = rewriting.prints_in_any_order(got)
         return (rewriting.as_equality(respelt) if varies else None) or respelt
     # Where the output equals the input, its order is all that the example says.
@@ -219,6 +221,19 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if spelling.same_items(want, got, dict_order=is_of_order):
         return rewriting.as_equality(example) or respelt
     return rewriting.rounded(example, got) or rewriting.with_ellipsis(example, got, printed=False)
+
+
+def _is_alike_for_its_type(
+    want: str, outcome: Outcome, numbers: spelling.Numbers, own: Formatting
+) -> bool | None:
+    """In a table or a sum of money, a zero may be part of the value. None for any other output."""
+    if outcome.wanted == outcome.got:
+        return True
+    if outcome.value_type in ("DataFrame", "Series") and "..." not in want:
+        return spelling.same_cells(want, outcome.got, numbers)
+    if own.declared == "Decimal" and type_spelt(want) in ("int", "float"):
+        return outcome.got == f"Decimal('{want.strip()}')"
+    return None
 
 
 def _same_exception(example: Example, outcome: Outcome) -> Example | None:
@@ -250,6 +265,8 @@ def _note(old: Example, new: Example) -> str:
         return ""
     if "\n" in without_frames(old.want) + without_frames(new.want):
         return f"The output was respelt as:\n{without_frames(new.want)}"
+    if old.want.split() == new.want.split():
+        return "The spaces in its output were respelt."
     return f"The output was respelt from {_brief(old.want)} to {_brief(new.want)}."
 
 

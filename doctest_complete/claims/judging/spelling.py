@@ -6,7 +6,7 @@ import ast
 import math
 import re
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from doctest_complete.claims.trees import value_of
 from doctest_complete.source.syntax import parse_expression
@@ -79,7 +79,23 @@ def same_print(want: str, got: str, numbers: Numbers, *, by_hand: bool = False) 
     (True, False)
     """
     is_table = not by_hand and _is_table(got)
-    return look_alike(want, got) or (is_table and same_value(want, got, numbers))
+    return look_alike(want, got) or (is_table and same_cells(want, got, numbers))
+
+
+def same_cells(want: str, got: str, numbers: Numbers) -> bool:
+    """Whether two tables differ only in their alignment, or in zeros that pad a column.
+
+    >>> [same_cells(want, "0  3.50", trailing_zeros) for want in ("0 3.5", "0 3.500", "03.50")]
+    [True, False, False]
+    """
+
+    def is_alike(one: str, other: str) -> bool:
+        may_differ = numbers is any_number or len(one) < len(other)
+        return one == other or (may_differ and same_value(one, other, numbers))
+
+    wanted, gotten = ([row.split() for row in _rows(each) if row.strip()] for each in (want, got))
+    has_as_many = list(map(len, wanted)) == list(map(len, gotten))
+    return has_as_many and all(map(is_alike, chain(*wanted), chain(*gotten)))
 
 
 def outline(text: str) -> str:

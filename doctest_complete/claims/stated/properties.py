@@ -37,6 +37,8 @@ class Known:
     #: The exceptions that the function is said to raise.
     allowed: tuple[str, ...]
     bound: set[str]
+    #: Their other arguments, whose values only a run can tell.
+    computed: dict[str, list[str]]
 
     @classmethod
     def of(
@@ -52,6 +54,7 @@ class Known:
         functions = [node for node in (function, *others) if isinstance(node, Function)]
         annotations: dict[str, ast.expr | None] = {}
         samples: dict[str, list[str]] = defaultdict(list)
+        computed: dict[str, list[str]] = defaultdict(list)
         texts = [f"{e.setup}\n{e.source}" for e in examples if not e.raises]
         calls = [call for text in texts for call in _usual_calls(tree_of(text))]
         for node in dict.fromkeys(functions):
@@ -59,12 +62,14 @@ class Known:
             annotations.update(mine)
             for call in (call for call in calls if last_name(call.func) == node.name):
                 for name, value in by_parameter(call, (a.arg for a in _parameters(node))).items():
-                    if name in mine and is_literal(value):
-                        samples[name].append(ast.unparse(value))
+                    if name in mine:
+                        (samples if is_literal(value) else computed)[name].append(
+                            ast.unparse(value)
+                        )
         raising = (example.want for example in examples if example.raises)
         said = words_in(" ".join([prose, *raising]))
         allowed = tuple(dict.fromkeys(filter(names_an_exception, said)))
-        return cls(annotations, samples, allowed, bound_names(module))
+        return cls(annotations, samples, allowed, bound_names(module), computed)
 
     def properties(
         self, examples: Sequence[Example], names: Collection[str]
@@ -122,7 +127,7 @@ class Known:
         # An empty example says least about the type, and is likeliest to be ruled out.
         usual = sorted(self.samples.get(name, ()), key=lambda source: not ast.literal_eval(source))
         guess = guessed("" if annotation else name, annotation)
-        known = [given, *usual] if given or usual else [guess]
+        known = [given, *usual] if given or usual else [*self.computed.get(name, ())[:3], guess]
         samples = tuple(dict.fromkeys(filter(None, known)))[:_SAMPLES]
         return Free(name, ast.unparse(annotation) if annotation else "", samples)
 
