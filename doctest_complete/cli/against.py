@@ -145,7 +145,8 @@ def _with_one_version(sheet: Sheet, runner: Runner, timeout: float) -> Sheet:
             below = moved.index(last) + 1
             moved[below:below] = above
         else:
-            moved = [each for each in sheet.statements if each is not last]
+            end = max(map(sheet.statements.index, above))
+            moved = [s for at, s in enumerate(sheet.statements) if at < end or s.name != name]
         marking = Marking(other := replace(sheet, statements=moved), runner, timeout)
         if all(marking.row(each).status != "FAILED" for each in marking.subjects):
             sheet = other

@@ -27,6 +27,7 @@ def leftovers(statements: Sequence[Statement]) -> list[Statement]:
             callees, free = {c.func for c in nodes_in(each.node, ast.Call)}, free_names(each.node)
             as_data |= free & {n.id for n in nodes_in(each.node, ast.Name) if n not in callees}
             last |= dict.fromkeys([each.name, *(free & vars(builtins).keys())], at)
+    as_data.difference_update(*(s.binds for s in statements if isinstance(s.node, Import)))
     flow, found = Flow([each.node for each in statements]), []
     for at, each in enumerate(statements):
         if any(last.get(n, at) < at and _gives_a_value(each.node, n) for n in each.binds):

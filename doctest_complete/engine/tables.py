@@ -125,7 +125,7 @@ def table_for(
     words = {word for parameter in parameters for word in words_of(parameter.name)}
     takes_a_table = words & {*_TABLE_WORDS, variable.name} or "DataFrame" in target.header
     columns = [each.name for each in frames.fields(sample)]
-    if not _columns_shown(target) <= set(columns):
+    if (shown := _tables_shown(target)) and not any(each <= set(columns) for each in shown):
         return None
     options = _options(parameters, sample, variable.name) if takes_a_table else {}
     if not (calls := inputs.on_table(target, variable, options)):
@@ -145,12 +145,12 @@ def table_for(
     )
 
 
-def _columns_shown(target: Target) -> set[object]:
-    """Those of the tables that the user's examples spell out."""
+def _tables_shown(target: Target) -> list[set[object]]:
+    """The columns of each table that the user's examples spell out."""
     trees = (tree_of(each.source) for each in target.examples if each.origin == "user")
     calls = (call for tree in trees for call in nodes_in(tree, ast.Call))
     given = (each for call in calls if last_name(call.func) == "DataFrame" for each in call.args)
-    return {value_of(key) for each in given if isinstance(each, ast.Dict) for key in each.keys}
+    return [set(map(value_of, each.keys)) for each in given if isinstance(each, ast.Dict)]
 
 
 def _options(parameters: Sequence[Parameter], table: Any, name: str) -> dict[str, list[str]]:

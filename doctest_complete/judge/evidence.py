@@ -177,7 +177,7 @@ def _rereads_an_argument(example: Example) -> bool:
     for compared in nodes_in(tree_of(example.source), ast.Compare):
         calls = nodes_in(compared.left, ast.Call)
         given = {ast.unparse(each) for call in calls for each in call.args}
-        is_equality = isinstance(compared.ops[0], ast.Eq) and not example.free
+        is_equality = list(map(type, compared.ops)) == [ast.Eq] and not example.free
         if is_equality and given & mentioned_names(compared.comparators[0]):
             return not isinstance(compared.comparators[0], ast.Name)
     return False

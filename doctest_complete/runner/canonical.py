@@ -60,8 +60,10 @@ def respelt(output: str, names: dict[str, Any]) -> str:
     used = [names.get(name) for name in mentioned_names(tree_of(output))]
     with suppress(Exception):
         homes = (each.__name__ if ismodule(each) else each.__module__ for each in used)
-        if used and all(map(inert.is_library, homes)):
-            return repr(eval(output, names))
+        are_named = all(ismodule(each) or callable(each) for each in used)
+        if used and are_named and all(map(inert.is_library, homes)):
+            spelt = repr(eval(output, names))
+            return "" if "..." in spelt else spelt  # It would hide a difference.
     return ""
 
 

@@ -35,15 +35,17 @@ class Property:
         from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 
         from doctest_complete.runner.strategies import LARGE, SMALL
-        from doctest_complete.runner.written import Written, inputs_for
+        from doctest_complete.runner.written import Resized, Written, inputs_for
 
         def law(**values: Any) -> None:
             sources = {name: repr(value) for name, value in values.items()}
-            values |= {n: self._value(each) for n, each in values.items() if type(each) is Written}
+            is_resized = Resized in map(type, values.values())
+            values |= {n: self._value(v) for n, v in values.items() if isinstance(v, Written)}
             try:
                 self._check({**self._names, **values})
             except Exception as error:
-                if self._is_outside(error, sources):
+                is_misfit = is_resized and isinstance(error, ValueError | IndexError)
+                if is_misfit or self._is_outside(error, sources):
                     raise UnsatisfiedAssumption from None
                 raise
             self.held.add(assignment(sources))
@@ -65,10 +67,14 @@ class Property:
 
     def _samples(self, free: Free) -> dict[str, Any]:
         """By their sources. One may need a name that only another example has."""
-        found = {}
-        for source in free.samples:
+        from doctest_complete.runner.written import may_stand_for
+
+        found, kind = {}, self._value(free.annotation)
+        for source in (*free.computed, *free.samples):
             with suppress(Exception):
-                found[source] = eval(source, self._names)
+                value = eval(source, self._names)
+                if source in free.samples or may_stand_for(kind, value):
+                    found[source] = value
         return found
 
     def _value(self, source: str) -> Any:

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from doctest_complete.runner.strategies import Inputs, Strategy
 from doctest_complete.runner.testcases import Unrunnable
-from doctest_complete.source.syntax import is_literal, parse_expression
 from doctest_complete.tables import frames
 from doctest_complete.values import Free
 
@@ -24,6 +23,7 @@ _TIMES = {
     datetime.timedelta: st.timedeltas(_FIRST - _LAST, _LAST - _FIRST),
 }
 _MOST_NUMBERS = 100
+_PLAIN_TYPES = ("bool", "int64", "float64")
 _OF_DATA = ("numpy", "pandas", "polars")
 
 
@@ -36,46 +36,73 @@ class Written(str):
         return str(self)
 
 
+class Resized(Written):
+    """That of an array of another length than the example's, which the code may refuse."""
+
+    __slots__ = ()
+
+
+def may_stand_for(kind: Any, value: object) -> bool:
+    """Whether an argument that an example computes says more than its annotation, or a guess."""
+    return not _is_builtin(value) and (kind is None or _is_of_data(kind) or _is_a_time(kind))
+
+
 def inputs_for(free: Free, kind: Any, samples: dict[str, Any], inputs: Inputs) -> Strategy:
     """`kind` is the variable's annotation, and `samples` its known values by their source."""
     source = next(iter(samples), "")
     value: Any = samples.get(source)
-    home = str(getattr(kind, "__module__", "")).partition(".")[0]
-    is_array = type(value).__name__ == "ndarray"
-    if isinstance(kind, type) and kind in _TIMES:
+    if _is_a_time(kind) and getattr(value, "tzinfo", None) is None:
         texts = _TIMES[kind].map(lambda each: f"{free.annotation}({repr(each).partition('(')[2]}")
     elif kind is decimal.Decimal:
         texts = inputs.of(float, ()).map(lambda number: f"{free.annotation}('{number}')")
-    elif (kind is not None and home not in _OF_DATA) or (source and _is_plain(value)):
-        return inputs.of(kind, list(filter(_is_plain, samples.values())))
-    elif is_array and value.dtype.kind in "biuf" and value.size <= _MOST_NUMBERS:
-        texts = _numbers(value.tolist(), inputs).map(lambda items: f"np.array({items})")
-    elif frames.library(value) and not is_array and len(value):
-        texts = _rows(len(value), inputs).map(
-            lambda rows: f"{source}{'.iloc' if hasattr(value, 'iloc') else ''}[{rows}]"
-        )
-    elif source:
-        texts = st.just(source)
-    elif kind is None:
-        return inputs.of(None, ())
-    else:
+    elif not source and _is_of_data(kind):
         raise Unrunnable(f"no example shows what `{free.name}` is like. Add one")
+    elif _is_builtin(value):
+        return inputs.of(kind, list(samples.values()))
+    elif _is_of_plain_numbers(value):
+        return _arrays(value.tolist(), inputs)
+    elif frames.library(value) and len(value):
+        indexer = f"{source}.iloc" if hasattr(value, "iloc") else source
+        texts = _rows(len(value), inputs).map(lambda rows: f"{indexer}[{rows}]")
+    else:
+        texts = st.just(source)
     return texts.map(Written)
 
 
-def _is_plain(value: object) -> bool:
-    spelt = parse_expression(repr(value)) if type(value).__module__ == "builtins" else None
-    return spelt is not None and is_literal(spelt)
+def _is_builtin(value: object) -> bool:
+    return type(value).__module__ == "builtins"
 
 
-def _numbers(sample: Any, inputs: Inputs) -> Strategy:
-    """They keep the sample's shape, which may have to suit another array's."""
-    if isinstance(sample, list):
-        return st.tuples(*(_numbers(item, inputs) for item in sample)).map(list)
-    return inputs.of(type(sample), ())
+def _is_a_time(kind: Any) -> bool:
+    return isinstance(kind, type) and kind in _TIMES
+
+
+def _is_of_data(kind: Any) -> bool:
+    return str(getattr(kind, "__module__", "")).partition(".")[0] in _OF_DATA
+
+
+def _is_of_plain_numbers(value: Any) -> bool:
+    is_array = type(value).__name__ == "ndarray" and value.ndim > 0
+    return is_array and str(value.dtype) in _PLAIN_TYPES and 0 < value.size <= _MOST_NUMBERS
+
+
+def _arrays(sample: list[Any], inputs: Inputs) -> Strategy:
+    """Their rows are like the sample's. Arrays of one length stay so."""
+
+    def like(item: Any) -> Strategy:
+        if isinstance(item, list):
+            return st.tuples(*map(like, item)).map(list)
+        return inputs.of(type(item), ())
+
+    def of_length(length: int) -> Strategy:
+        kind = Written if length == len(sample) else Resized
+        return like(sample[:1] * length).map(lambda items: kind(f"np.array({items})"))
+
+    lengths = st.just(len(sample)) | st.integers(1, inputs.size)
+    return st.shared(lengths, key=("length", len(sample))).flatmap(of_length)
 
 
 def _rows(count: int, inputs: Inputs) -> Strategy:
     """Tables of one length get the same rows."""
-    places = st.sets(st.integers(0, count - 1), min_size=1, max_size=inputs.size)
-    return st.shared(places.map(sorted), key=count)
+    places = st.lists(st.integers(0, count - 1), min_size=1, max_size=inputs.size, unique=True)
+    return st.shared(places, key=("rows", count))

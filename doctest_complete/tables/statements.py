@@ -252,11 +252,13 @@ def with_parts_of(cell: str, scene: Scene) -> Scene:
 
 def without_observed(code: str) -> str:
     """A model that changes a function could only guess at the outputs that we saw it give."""
-    functions = (node for node in tree_in(code).body if isinstance(node, Function))
-    for written in [ast.get_source_segment(code, node.body[0]) or "" for node in functions]:
-        if "# observed" in written and written.endswith('"""'):
-            code = code.replace(written, written.partition(">>>")[0].rstrip() + '"""')
-    return code
+    kept, is_observed = [], False
+    for row in code.split("\n"):
+        if row.lstrip().startswith(">>>"):
+            is_observed = "# observed" in row
+        is_observed &= bool(row.strip()) and '"""' not in row
+        kept += [] if is_observed else [row]
+    return "\n".join(kept)
 
 
 def _supplied(code: str, wish: Wish, scene: Scene) -> str:

@@ -71,6 +71,8 @@ class Free:
     name: str
     annotation: str = ""
     samples: tuple[str, ...] = ()
+    #: The examples' arguments that are no literals, where there are no others.
+    computed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,16 @@ SAME_LENGTH = "len(f(x)) == len(x)"
         ("f(x)", "pd.Series([1, 1, 4])", SAME_LENGTH, "x.diff()", "x.head(2)"),
         ("f(x: pd.DataFrame)", "pd.DataFrame({'a': [1, 2]})", SAME_LENGTH, "x.a", "x.a[x.a > 1]"),
         ("f(x)", "np.arange(6).reshape(3, 2)", SAME_LENGTH, "x.sum(axis=1)", "x[x[:, 0] >= 0]"),
+        ("f(x)", "pd.Series([1, 2, 3])", "f(x) == x.max()", "max(x)", "list(x)[-1]"),
+        (
+            "f(x)",
+            "np.array([1, 2, 3])",
+            "f(x) == np.median(x)",
+            "np.median(x)",
+            "sorted(x)[len(x) // 2]",
+        ),
+        ("f(x)", "np.array([1, 2, 3])", "f(x)[2] == 0", "np.cross(x, [0, 0, 1])", "x"),
+        ("f(x)", "float('inf')", "f(x) >= 0", "abs(x)", "x"),
         ("f(x: date)", "date(2024, 1, 3)", "f(x) <= x", "x.replace(day=1)", "x.replace(day=2)"),
         ("f(x: Decimal)", "Decimal('2.5')", "f(x) >= 0", "round(x * x)", "round(x)"),
     ],
@@ -110,6 +120,11 @@ def test_an_output_is_respelt_only_where_its_value_stays(run, header, rows, righ
     result = run(prompt(*rows, header=header), f"return {right}", strategy="flat")
     assert result.status == "SUCCESS" and passes_doctest(result)
     assert run(prompt(*rows, header=header), f"return {wrong}", strategy="flat").status == "PARTIAL"
+
+
+def test_no_output_is_respelt_to_one_that_shows_less(run):
+    body = "a = np.ones(x)\na[5:-5] = 0\nreturn a"
+    assert run(prompt(">>> f(2000)", "np.ones(2000)"), body, strategy="flat").status == "PARTIAL"
 
 
 def test_a_comparison_with_what_the_code_has_changed_is_no_evidence(run):

@@ -10,7 +10,7 @@ from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.template import Template
-from doctest_complete.source.bindings import mentioned_names, tree_of
+from doctest_complete.source.bindings import free_names, tree_of
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome
@@ -55,7 +55,7 @@ def formatting_of(candidate: Candidate, example: Example, outcome: Outcome) -> F
 
 def _allows_numpy(example: Example, template: Template, reached: Collection[str]) -> bool:
     shown, targets = parse_expression(example.source), template.targets
-    if any("_" in mentioned_names(tree_of(each.source)) for t in targets for each in t.examples):
+    if any("_" in free_names(tree_of(each.source)) for t in targets for each in t.examples):
         return False  # It may need the value as it is.
     returns = {t.header.partition("->")[2].strip(": \n") for t in targets if t.key in reached}
     if example.want not in ("True", "False") and not returns.isdisjoint(("int", "float")):

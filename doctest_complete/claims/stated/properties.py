@@ -127,9 +127,10 @@ class Known:
         # An empty example says least about the type, and is likeliest to be ruled out.
         usual = sorted(self.samples.get(name, ()), key=lambda source: not ast.literal_eval(source))
         guess = guessed("" if annotation else name, annotation)
-        known = [given, *usual] if given or usual else [*self.computed.get(name, ())[:3], guess]
+        known = [given, *usual] if given or usual else [guess]
+        computed = () if given or usual else tuple(self.computed.get(name, ()))
         samples = tuple(dict.fromkeys(filter(None, known)))[:_SAMPLES]
-        return Free(name, ast.unparse(annotation) if annotation else "", samples)
+        return Free(name, ast.unparse(annotation) if annotation else "", samples, computed)
 
 
 def with_properties(
@@ -139,7 +140,7 @@ def with_properties(
 
     >>> stated = [Example("n = 3  # for any n"), Example("f(n) >= 0", "True")]
     >>> with_properties(stated, None, {"f"})[1].free
-    (Free(name='n', annotation='', samples=('3',)),)
+    (Free(name='n', annotation='', samples=('3',), computed=()),)
     """
     prose = (ast.get_docstring(function) if function else "") or ""
     return Known.of(function, tree_of(""), examples, prose).properties(examples, names)

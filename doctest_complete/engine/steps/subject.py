@@ -217,7 +217,8 @@ class StepSubject(Subject):
         return result
 
     def _loses_its_doctest(self, name: str, chosen: Examined) -> bool:
-        return ">>>" in self._scene.supplies.get(name, "") and ">>>" not in chosen.code
+        had_one = "# observed" in self._scene.supplies.get(name, "")
+        return had_one and "# observed" not in chosen.code
 
     def _is_other_than_seen(self, chosen: Examined) -> bool:
         """The data may have changed since. Of a large table, the user saw only an excerpt."""
