@@ -66,9 +66,8 @@ class StepPrompts:
     def _request(self, purpose: Purpose, *remarks: str) -> Request:
         scene, lead = self.scene, self.wish.lead and f"Just run:\n{fenced(self.wish.lead)}"
         parts = [scene.notebook and fenced(scene.notebook), lead, scene.now, *remarks]
-        tokens = (STEP_TOKENS + len(self.wish.broken or self.earlier) // 2) * (
-            1 if self.continues else 3
-        )
+        copied = self.wish.broken or self.earlier
+        tokens = (STEP_TOKENS + len(copied) // 2) * (1 if self.continues else 3)
         return Request(purpose, ROLE, "\n\n".join(filter(None, parts)), max_tokens=tokens)
 
     @property

@@ -56,12 +56,14 @@ def respelt(output: str, names: dict[str, Any]) -> str:
     >>> respelt("date(2024, 2, 29)", {"date": datetime.date}), respelt("x", {"x": 1})
     ('datetime.date(2024, 2, 29)', '')
     """
+    if not (mentioned := mentioned_names(tree_of(output))):
+        return ""
     names = {"np": sys.modules.get("numpy"), **names}
-    used = [names.get(name) for name in mentioned_names(tree_of(output))]
+    used = [names.get(name) for name in mentioned]
     with suppress(Exception):
         homes = (each.__name__ if ismodule(each) else each.__module__ for each in used)
         are_named = all(ismodule(each) or callable(each) for each in used)
-        if used and are_named and all(map(inert.is_library, homes)):
+        if are_named and all(map(inert.is_library, homes)):
             spelt = repr(eval(output, names))
             return "" if "..." in spelt else spelt  # It would hide a difference.
     return ""

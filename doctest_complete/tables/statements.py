@@ -263,8 +263,10 @@ def without_observed(code: str) -> str:
 
 def _supplied(code: str, wish: Wish, scene: Scene) -> str:
     """What is supplied may need more."""
-    supplies = list(dict.fromkeys(scene.supplies.values()))
     unbound = free_names(tree_in(code)) - bound_names(tree_in(wish.lead))
+    if unbound.isdisjoint(scene.supplies):
+        return code
+    supplies = list(dict.fromkeys(scene.supplies.values()))
     needed = Flow(list(map(tree_of, supplies)), bound_names).needs(unbound)
     return "\n".join([*(supplies[at] for at in needed), code])
 

@@ -44,9 +44,8 @@ def wrapped(example: Example, before: str, after: str, want: str) -> Example | N
         return None
     code, comment = example.source[:end], example.source[end:].lstrip(";")
     is_argument = before.endswith("(") and after == ")" and not isinstance(tree, ast.Tuple)
-    if not is_argument and not isinstance(
-        tree, ast.Call | ast.Name | ast.Attribute | ast.Subscript
-    ):
+    is_operand = isinstance(tree, ast.Call | ast.Name | ast.Attribute | ast.Subscript)
+    if not (is_argument or is_operand):
         code = f"({code})"
     return replace(example, source=f"{before}{code}{after}{comment}", want=want)
 

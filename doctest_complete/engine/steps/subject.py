@@ -194,10 +194,8 @@ class StepSubject(Subject):
         reading = self._readings.get(chosen.code, statements.StepReply(chosen.code))
         if reading.left_out:
             result = replace(result, warnings=(*result.warnings, LEFT_OUT.format(reading.left_out)))
-        if names := [
-            n for n in bound_names(tree_in(chosen.code)) if self._loses_its_doctest(n, chosen)
-        ]:
-            result = replace(result, warnings=(*result.warnings, NO_DOCTEST.format(min(names))))
+        if name := self._without_its_doctest(chosen.code):
+            result = replace(result, warnings=(*result.warnings, NO_DOCTEST.format(name)))
         if reading.later:
             result = replace(result, warnings=(*result.warnings, LATER_BLOCK.format(reading.later)))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
@@ -216,9 +214,12 @@ class StepSubject(Subject):
             return conclusion.with_offer(result, Option(reading.whole, 0, seen.preview))
         return result
 
-    def _loses_its_doctest(self, name: str, chosen: Examined) -> bool:
-        had_one = "# observed" in self._scene.supplies.get(name, "")
-        return had_one and "# observed" not in chosen.code
+    def _without_its_doctest(self, code: str) -> str:
+        """A function of the replaced cell that the code defines anew, if any."""
+        if "# observed" in code:
+            return ""
+        had_one = {name for name, text in self._scene.supplies.items() if "# observed" in text}
+        return min(had_one & bound_names(tree_in(code)), default="")
 
     def _is_other_than_seen(self, chosen: Examined) -> bool:
         """The data may have changed since. Of a large table, the user saw only an excerpt."""
