@@ -38,6 +38,7 @@ ODD = {
 
 def observed(code, **names):
     names.update(pd=pd, pl=pl, np=np, plt=plt)
+    plt.close("all")  # A figure that another test left open would take the drawing.
     with contextlib.redirect_stdout(io.StringIO()):
         return json.loads(json.dumps(asdict(observer.observed(names, code))))
 
