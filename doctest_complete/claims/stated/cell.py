@@ -83,11 +83,14 @@ class Surrounding:
                 yield replace(example, setup=self._set_up(place), written=self._written(place))
 
     def tests(self) -> Iterator[Example]:
-        """The test functions and methods that use a hole, but for those that the cell calls."""
+        """The test functions and methods that use a hole, but for those that the cell calls.
+
+        A call does not try the cases that a test is marked with.
+        """
         called = set().union(*map(_callees, _unconditional(self._body)))
         for name, path in self._with_inherited().items():
             node = path[-1]
-            if not _is_test(path) or name in called:
+            if not _is_test(path) or (name in called and "parametrize" not in _words(node)):
                 continue
             assert isinstance(node, Function)
             # A fixture is named as a parameter.
