@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Container
+from numbers import Number
 from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
@@ -24,7 +25,7 @@ class _Items(list[Any]):
 
 
 def turned(value: Any) -> Any:
-    """A set's items backwards, if it has strings: only their hashes differ between processes.
+    """A set's items backwards, unless they are numbers, whose hashes are the same anywhere.
 
     >>> letters = {"a", "b"}
     >>> turned({1, 2}), turned(letters) == list(letters)
@@ -34,7 +35,7 @@ def turned(value: Any) -> Any:
         return value
     items = list(value)
     parts = (part for item in items for part in (item if type(item) is tuple else [item]))
-    return _Items(items[::-1]) if any(type(part) in (str, bytes) for part in parts) else value
+    return value if all(isinstance(part, Number) for part in parts) else _Items(items[::-1])
 
 
 def makes_a_set(tree: ast.AST) -> bool:

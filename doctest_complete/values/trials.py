@@ -44,7 +44,7 @@ class Program:
     sealed: bool = False
     #: If set, the code in the holes is taken out, and they give this expression instead.
     decoy: str = ""
-    #: Whether the code on trial goes through its sets of strings backwards.
+    #: Whether the code on trial goes through its sets backwards, where their order can vary.
     turns_sets: bool = False
     #: If set, it runs in a new interpreter that hashes strings by this seed.
     hash_seed: int = 0

@@ -50,10 +50,8 @@ def judge(example: Example, outcome: Outcome, words: str = "", own: Formatting =
     if (example.want.strip(), outcome.got) in (("1", "True"), ("0", "False")):
         outcome = replace(outcome, passed=False)  # Doctest lets it pass, for Python 2.2's sake.
         strict = judge_strictly(example, outcome)
-    if outcome.passed:
-        by_luck = not _is_printed(outcome) and rewriting.prints_in_any_order(example.want)
-        mended = rewriting.as_equality(example) if by_luck else None
-    else:
+    mended = None
+    if not outcome.passed:
         meant, outcome = _as_meant(example, outcome, words.lower())
         # One that fails stays as it was written.
         strict = replace(strict, got=outcome.got, failure=_failure(meant, outcome))
@@ -61,6 +59,8 @@ def judge(example: Example, outcome: Outcome, words: str = "", own: Formatting =
             mended = _same_exception(meant, outcome)
         else:
             mended = _same_output(meant, outcome, words.lower(), own)
+    if (mended or outcome.passed) and not _is_printed(outcome):
+        mended = rewriting.in_any_order(mended or example) or mended
     if mended is None:
         return strict
     return replace(Check.of(mended), passed=True, got=outcome.got, note=_note(example, mended))
@@ -212,8 +212,7 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
         outlines = spelling.outline(want), spelling.outline(got)
         return respelt if spelling.same_print(*outlines, numbers, by_hand=own.pads) else None
     if is_alike or (spelling.lacks_quotes(want, got) and own.declared != "None"):
-        varies = rewriting.prints_in_any_order(got)
-        return (rewriting.as_equality(respelt) if varies else None) or respelt
+        return respelt
     # Where the output equals the input, its order is all that the example says.
     calls = nodes_in(parse_expression(example.source), ast.Call)
     given = (value_of(each) for call in calls for each in call.args if isinstance(each, ast.Dict))
@@ -227,12 +226,13 @@ def _is_alike_for_its_type(
     want: str, outcome: Outcome, numbers: spelling.Numbers, own: Formatting
 ) -> bool | None:
     """In a table or a sum of money, a zero may be part of the value. None for any other output."""
-    if outcome.wanted == outcome.got:
+    meant, got = outcome.wanted, outcome.got
+    if meant == got or spelling.same_items(meant, got, dict_order=True):
         return True
     if outcome.value_type in ("DataFrame", "Series") and "..." not in want:
-        return spelling.same_cells(want, outcome.got, numbers)
+        return spelling.same_cells(want, got, numbers)
     if own.declared == "Decimal" and type_spelt(want) in ("int", "float"):
-        return outcome.got == f"Decimal('{want.strip()}')"
+        return got == f"Decimal('{want.strip()}')"
     return None
 
 

@@ -43,7 +43,7 @@ def wrapped(example: Example, before: str, after: str, want: str) -> Example | N
     if tree is None:
         return None
     code, comment = example.source[:end], example.source[end:].lstrip(";")
-    is_argument = before.endswith("(") and after == ")" and not isinstance(tree, ast.Tuple)
+    is_argument = before.endswith("(") and after[0] in ",)" and not isinstance(tree, ast.Tuple)
     is_operand = isinstance(tree, ast.Call | ast.Name | ast.Attribute | ast.Subscript)
     if not (is_argument or is_operand):
         code = f"({code})"
@@ -68,10 +68,27 @@ def as_equality(example: Example) -> Example | None:
     return wrapped(example, "", f" == {spelt}", "True")
 
 
+def in_any_order(example: Example) -> Example | None:
+    """The example without the luck of a set's order, if it needs that.
+
+    >>> in_any_order(Example("f()", "{Day(2), Day(1)}")).want
+    '[Day(1), Day(2)]'
+    """
+    if not prints_in_any_order(example.want):
+        return None
+    tree = parse_expression(want := example.want.strip())
+    if (equation := as_equality(example)) or not isinstance(tree, ast.Set):
+        return equation
+    items = sorted(ast.get_source_segment(want, each) or "" for each in tree.elts)
+    listed = wrapped(example, "sorted(", ", key=repr)", f"[{', '.join(items)}]")
+    return None if "..." in want else listed
+
+
 def prints_in_any_order(output: str) -> bool:
     """Whether it holds a set whose order depends on the process, as that of strings does."""
     sets = nodes_in(parse_expression(output), ast.Set) if "{" in output else []
-    return any(len(each.elts) > 1 and re.search(r"['\"]|None", ast.unparse(each)) for each in sets)
+    several = (ast.unparse(each) for each in sets if len(each.elts) > 1)
+    return any(re.search(r"['\"]|None|\w\(", each) for each in several)
 
 
 def with_ellipsis(example: Example, got: str, *, printed: bool) -> Example | None:
