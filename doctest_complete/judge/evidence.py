@@ -20,7 +20,7 @@ from doctest_complete.source.syntax import Definition, Import, is_literal, parse
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING
 from doctest_complete.values.trials import Outcome, Program, Span, Trial
-from doctest_complete.values.words import has_any
+from doctest_complete.values.words import has_any, shortened
 
 #: What the holes give instead: one value that is true and one that is false, both equal to little.
 _DECOYS = ("...", "()")
@@ -30,6 +30,13 @@ _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
 _COMMA = f"What follows its comma is only a message, where `==` may be meant, {COUNTS_FOR_NOTHING}"
 _CHANGED = f"The code changes the very variable that it is compared with, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
+_ELEMENTWISE = (
+    "`{}` is set aside: it compares element by element, and no code could make that true. "
+    "Write `np.array_equal(a, b)`, or `a.equals(b)` for tables."
+)
+_ARRAYS = ("ndarray", "Series", "DataFrame")
+#: How NumPy, pandas and polars refuse to be a condition.
+_AMBIGUOUS = ("The truth value of", "the truth value of")
 
 Run = Callable[[Program, tuple[Example, ...]], Trial]
 
@@ -57,6 +64,18 @@ class Scales:
         )
         own = contract.own or examples != contract.examples
         return replace(contract, examples=examples, own=own)
+
+    def without_hopeless(self, found: Findings, module: Program) -> Findings:
+        """Set aside what takes an array for a truth value, even with the code taken out."""
+        checks, aside = list(found.checks), list(found.aside)
+        for at, (check, outcome) in enumerate(zip(found.checks, found.outcomes, strict=False)):
+            if check.origin != "user" or not _wants_one_truth(check.want, outcome):
+                continue
+            if _wants_one_truth(check.want, self._decoyed(module, "...", found.contract, at)):
+                checks[at] = replace(check, passed=None, failure=None)
+                aside.append((check.holes[0], _ELEMENTWISE.format(shortened(check.source, 80))))
+        without = replace(found, checks=tuple(checks), aside=tuple(aside))
+        return without.diagnosed() if aside[len(found.aside) :] else found
 
     def weighed(self, found: Findings, module: Program, name: str = "") -> Findings:
         """With each check's `vouches`. A module with no focus has to `name` the code on trial."""
@@ -123,6 +142,12 @@ def _fails_in_a_check(outcome: Outcome, *keywords: str) -> bool:
         return False
     is_meant = has_any(fault.failing_line_code, keywords)
     return is_meant or fault.error_type == "AssertionError"
+
+
+def _wants_one_truth(want: str, outcome: Outcome) -> bool:
+    if outcome.fault:
+        return not outcome.passed and outcome.fault.error_message.startswith(_AMBIGUOUS)
+    return want.strip() in ("True", "False") and outcome.value_type in _ARRAYS
 
 
 def _stand_in(module: Program, name: str) -> Program | None:

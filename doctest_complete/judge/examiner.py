@@ -26,7 +26,7 @@ from doctest_complete.values.words import shortened
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
 PATIENCE = 5
-_BY_LUCK = "It passes only in one order of a set of strings, and each kernel has another."
+_BY_LUCK = "It passes only in one order of a set, and each kernel has another."
 _HASH_SEEDS = range(1, 6)
 _DOCTESTS = ("doctest", "elsewhere", "pair", "property")
 
@@ -128,7 +128,8 @@ class Examiner:
                 found = replace(
                     found, probes=probes, warnings=Blame(module, trial, candidate).warnings
                 )
-        found = found if sealed or not module.focus else self._scales.weighed(found, module)
+        if module.focus and not sealed:
+            found = self._scales.weighed(self._scales.without_hopeless(found, module), module)
         return _with_changes(found, earlier.values())
 
     def _unlucky(self, module: Program, contract: Contract, candidate: Candidate) -> Blame | None:

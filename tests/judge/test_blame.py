@@ -209,3 +209,46 @@ def test_a_test_that_the_cell_calls_in_its_own_way_is_judged_by_that_call(below)
 )
 def test_a_test_that_the_cell_may_not_call_still_fails_the_code(main):
     assert examined(HALF + CASE + AT_THREE + main, CRASHES).failing
+
+
+ARRAYS = "import numpy as np, pandas as pd\nxs = np.array([1, 2])"
+TWICE = 'def twice(x):\n    """Double x."""\n\n'
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        stub("twice(x)", "twice(xs) == np.array([2, 4])", "True"),
+        TWICE + "assert twice(xs) == np.array([2, 4])",
+        TWICE + "assert twice(pd.Series(xs)) == pd.Series([2, 4])",
+        TWICE + "def test_it():\n    assert twice(xs) == xs * 2",
+    ],
+)
+def test_two_arrays_compared_for_one_truth_are_not_the_codes_fault(prompt):
+    found = examined(prompt, "return x * 2", ARRAYS, isolation="process")
+    assert found.sound and not found.is_vouched
+    assert "np.array_equal" in found.aside[0][1]
+
+
+@pytest.mark.parametrize("claim", ["assert twice(xs) == [2, 4]", "assert twice(xs) == 6"])
+def test_an_array_where_none_is_wanted_is_the_codes_fault(claim):
+    found = examined(TWICE + claim, "return x * 2", ARRAYS, isolation="process")
+    assert found.failing and not found.aside
+
+
+def test_a_call_by_hand_does_not_stand_for_a_tests_cases():
+    test = (
+        "import pytest\n@pytest.mark.parametrize('x', [2, 3])\n"
+        "def test_it(x):\n    assert twice(x) == x + x\ntest_it(2)"
+    )
+    assert examined(TWICE + test, "return x * x").failing
+    assert examined(TWICE + test, "return x * 2").sound
+
+
+@pytest.mark.parametrize("kind", ["date", "datetime.date"])
+def test_a_set_of_dates_is_delivered_in_an_order_that_holds_anywhere(kind):
+    prompt = stub("days(n)", "days(2)", f"{{{kind}(2020, 1, 2), {kind}(2020, 1, 1)}}")
+    body = "return {date(2020, 1, day + 1) for day in range(n)}"
+    (check,) = examined(prompt, body, "from datetime import date").checks
+    assert check.passed and check.source == "sorted(days(2), key=repr)"
+    assert check.want == "[datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)]"
