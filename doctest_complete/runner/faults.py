@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import dis
+import inspect
 import linecache
 import os
 import traceback
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import dropwhile, islice
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
 
 from doctest_complete.runner.libraries import is_library_file
@@ -82,6 +83,14 @@ def _is_deliberate(error: BaseException) -> bool:
     code = last.tb_frame.f_code
     is_raise = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     return is_raise and not isinstance(error, AssertionError)
+
+
+def placed(error: BaseException) -> BaseException:
+    """With the user's line that is running, which it would not reach if a library caught it."""
+    for frame, line in traceback.walk_stack(inspect.currentframe()):
+        if _is_users(frame.f_code.co_filename):
+            return error.with_traceback(TracebackType(None, frame, frame.f_lasti, line))
+    return error
 
 
 def root_cause(error: BaseException) -> BaseException:

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any
 
 from doctest_complete.runner import confinement, limits
-from doctest_complete.runner.faults import reduce_fault, root_cause
+from doctest_complete.runner.faults import placed, reduce_fault, root_cause
 from doctest_complete.runner.libraries import is_library_file, public_places
 from doctest_complete.runner.unwritten import Unwritten
 from doctest_complete.runner.watch import Blocked, Watch
@@ -148,7 +148,7 @@ class Guards:
 
     def _refuse(self, what: str) -> None:
         self.refused = True
-        error = Blocked(f"a trial may not {what}")
+        error = placed(Blocked(f"a trial may not {what}"))
         # Libraries probe as they are imported (is there IPv6? a cache folder?) and then cope.
         raise error if _is_importing_library() else self._watch.stop("blocked", error)
 

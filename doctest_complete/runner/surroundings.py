@@ -18,7 +18,9 @@ from doctest_complete.runner import options
 from doctest_complete.runner.libraries import is_library_file
 
 #: Thread pools do not survive a fork, and each thread's stack counts against the memory limit.
+#: Nor may a trial start processes, so scikit-learn's ``n_jobs`` has to be worked off in turn.
 TRIAL_ENVIRONMENT = {
+    "JOBLIB_MULTIPROCESSING": "0",
     "MALLOC_ARENA_MAX": "1",
     "MKL_NUM_THREADS": "1",
     "MPLBACKEND": "module://doctest_complete.runner.canvas",
