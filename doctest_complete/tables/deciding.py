@@ -13,7 +13,7 @@ from doctest_complete.source import inert
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.source.syntax import Definition, parse
-from doctest_complete.tables import history
+from doctest_complete.tables import frames, history
 from doctest_complete.tables.history import Names
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
@@ -137,5 +137,5 @@ def _has_data_for(words: str, names: Names) -> bool:
         return bool(history.last_step(names).code)
     data, last = history.data_in(names), "".join(c.code for c in history.cells_in(names)[-1:])
     in_hand = words_in(f"{words} {words.lower()} {last}")
-    is_there = any(name in in_hand or not inert.is_container(data[name]) for name in data)
-    return is_there or bool(DATA_FILE.search(words))
+    plain = {n for n in data if inert.is_container(data[n]) and not frames.sheets_in(data[n])}
+    return bool(data.keys() - plain.difference(in_hand)) or bool(DATA_FILE.search(words))

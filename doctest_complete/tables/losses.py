@@ -208,7 +208,10 @@ def _lost(group: Sequence[Conversion], is_overwritten: bool) -> Concern | None:
         return None
     field = failing[0].before
     column = f" of `{field.name}`" if field.name else ""
-    some = f"{len(gone):,} of {counted(len(field.data), 'value')}{column}"
+    total = len(field.data)
+    if group[1:]:  # They may be of several tables.
+        total = len({key for each in group for key, _, _ in each.rows()})
+    some = f"{len(gone):,} of {counted(total, 'value')}{column}"
     values = "" if field.is_secret else examples(list(gone.values())[:_SHOWN_FROM])
     if all(each.is_lookup for each in failing) and not is_overwritten:
         advice = f"Each value{column} should find a match."

@@ -50,6 +50,8 @@ class Observation:
     read: tuple[str, ...] = ()
     #: The traceback, where it is the observer that failed.
     crash: str = ""
+    #: Whether it ends in a text of several lines, which a notebook would show as one.
+    needs_print: bool = False
 
     @property
     def only_loses(self) -> bool:
@@ -171,6 +173,7 @@ class Observer:
             "" if is_rich else self._digest(value, keyed, changes, output),
             tuple(reversed(found.values())),
             self._read,
+            needs_print=isinstance(value, str) and "\n" in value.strip(),
         )
         for figure in figures:
             sys.modules["matplotlib.pyplot"].close(figure)

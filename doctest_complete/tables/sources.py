@@ -40,7 +40,7 @@ def kind_of(value: Any) -> str:
         return LAZY
     if name.lower().endswith("connection") or (home, name) == ("sqlalchemy", "Engine"):
         return f"{home} connection"
-    if home == "sklearn" and any(key.endswith("_") for key in inert.attributes(value)):
+    if home == "sklearn" and any(key[-1] == "_" != key[0] for key in inert.attributes(value)):
         return f"fitted {name}"
     return ""
 

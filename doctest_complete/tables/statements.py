@@ -237,6 +237,15 @@ def _as_cell(code: str, body: Sequence[ast.stmt], scene: Scene) -> str:
     return f"{cell};" if is_quiet else cell
 
 
+def with_print(code: str) -> str:
+    r"""
+    >>> with_print("text = f()\ntext.strip()")
+    'text = f()\nprint(text.strip())'
+    """
+    last = ast.get_source_segment(code, tree_in(code).body[-1]) or ""
+    return f"{code.removesuffix(last)}print({last})" if code.endswith(last) else code
+
+
 def with_parts_of(cell: str, scene: Scene) -> Scene:
     """What a cell imports and defines is gone with it, though the kernel still has that."""
     rows, parts = cell.split("\n"), dict(scene.supplies)

@@ -393,3 +393,32 @@ def test_the_one_table_that_has_a_named_column_is_pointed_out(step):
     names = {**small(), "u": pd.DataFrame({"k": ["a"], "w": [1]})}
     asked = step("total v by k", names, SUM).final().requests[0].user
     assert "Only `t` has the column 'v'." in asked and "the column 'k'" not in asked
+
+
+def test_a_text_of_several_lines_is_printed(step):
+    result = step("as text", small(), "print(t.to_string())").final()
+    assert result.code == "print(t.to_string())" and "\\n" not in result.preview.output
+    assert step("the first", small(), "print(t.k[0])").final().code == "t.k[0]"
+
+
+def test_a_model_that_is_fitted_on_several_cores_can_be_tried(step):
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.model_selection import cross_val_score
+
+    names = {"t": pd.DataFrame({"k": [0, 1] * 4, "v": range(8)})}
+    names.update(Forest=RandomForestClassifier, score=cross_val_score)
+    code = "score(Forest(3, n_jobs=-1), t[['v']], t.k, cv=2, n_jobs=2)"
+    result = step("score a forest", names, code).final()
+    assert result.status == "SUCCESS" and "a copy of `t`," in result.verdict
+
+
+def test_the_line_is_named_at_which_a_library_hid_a_guards_refusal(step, tmp_path):
+    line = f"shutil.rmtree({str(tmp_path)!r}, ignore_errors=True)"
+    result = step("tidy up", small(), f"import shutil\n{line}\nt.shape").final()
+    assert f"A guard stopped `{line}`" in result.verdict and tmp_path.exists()
+
+
+def test_lost_values_are_counted_among_those_of_all_sheets(step):
+    book = {name: pd.DataFrame({"v": [f"x{n}", f"{n}1"]}) for n, name in enumerate("ab")}
+    code = "for t in book.values():\n    t['v'] = pd.to_numeric(t['v'], errors='coerce')"
+    assert "2 of 4 values" in step("make v numeric", {"book": book}, code).final().verdict

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -301,7 +301,7 @@ class StepSubject(Subject):
             self.tools.emit(Step("run", round=state.round))
             found = Findings(Contract(), (), obstacle=Why.ONESHOT.of())
             if self.job.runs:
-                found = (trials.brief if codes[1:] else trials.whole)(code)
+                code, found = self._legibly(code, trials.brief if codes[1:] else trials.whole)
             candidate = fill(self.job.template, {STEP: Filling(code)})
             state = self.with_candidate(state, Examined(candidate, state.round, made, found))
         if not (codes and self.job.runs):
@@ -312,6 +312,15 @@ class StepSubject(Subject):
             trials.whole(best)
         # What the user picked vouches for no other code.
         return state if state.answered else self._mended(state, state.history[-len(codes) :])
+
+    def _legibly(self, code: str, run: Callable[[str], Findings]) -> tuple[str, Findings]:
+        """The code and how it does, with a `print` where its outcome needs one."""
+        found = run(code)
+        if self._wish.broken or not (found.report and found.report.needs_print):
+            return code, found
+        printing = statements.with_print(code)
+        self._readings.setdefault(printing, self._readings.get(code, statements.StepReply(code)))
+        return printing, run(printing)
 
     def _mended(self, state: State, new: Sequence[Examined]) -> State:
         """With the fixes that need no model: all its imports, today's spelling, one option less."""
