@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -20,7 +20,8 @@ from doctest_complete.values.words import has_any, words_in
 #: These make labels out of values.
 _RESHAPING = {
     *("pivot", "pivot_table", "unstack", "crosstab", "get_dummies", "to_dummies"),
-    *("T", "transpose", "from_dict", "to_frame", "get_feature_names_out"),
+    *("T", "transpose", "from_dict", "get_feature_names_out"),
+    *("OneHotEncoder", "DictVectorizer", "dmatrix", "dmatrices"),
 }
 _JSON = {"json", "read_json", "json_normalize"}
 #: After one of these, a table no longer shows that its rows were keys.
@@ -49,20 +50,24 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     unkeying = doing(lambda node: last_name(node) in _UNKEYING)
     flattening = doing(lambda node: last_name(node) == "json_normalize")
     reshaping.update(at for at in range(len(body)) if _takes_computed_keys(at, body, flow))
-    labels, values, doubtful, in_databases = set[str](), set[str](), set[str](), set[str]()
-    texts: list[Field] = []
+    needs = {name: flow.needs([name]) for name in data}
+    plain = (name for name in data if (reshaping | computing).isdisjoint(needs[name]))
+    listable = _listable({name: data[name] for name in plain}, needs, flow)
+    labels, values, doubtful = set[str](), set[str](), set[str]()
+    columns: list[tuple[Field, set[str]]] = []
     for name, value in data.items():
-        needed, fields, own = flow.needs([name]), _fields_of(value), _labels_of(value)
+        needed, fields, own = needs[name], _fields_of(value), _labels_of(value)
         is_keyed = _is_keyed(value) or not unkeying.isdisjoint(needed)
-        texts += (each for each in (*fields, *frames.index_fields(value)) if each.is_text)
+        columns += ((each, listable[name]) for each in (*fields, *frames.index_fields(value)))
         if sources.kind_of(value) not in ("", sources.LAZY):
-            in_databases.update(own)
+            labels.update(own)
+            doubtful.update(own if reshaping else ())
         elif _lacks_a_header(fields, written):
             values.update(own - written, (f.name for f in fields if _is_like_its_data(f)))
         elif reshaping.isdisjoint(needed) and (reading_json.isdisjoint(needed) or not is_keyed):
             labels.update(own if flattening.isdisjoint(needed) else _at_the_top(value, own))
-        doubtful.update(() if computing.isdisjoint(needed) else own)
-    values.update(*map(_sample, texts))
+        doubtful.update(filter(_is_a_code, own) if computing.isdisjoint(needed) else own)
+    values.update(*(_sample(field) - listed for field, listed in columns if field.is_text))
     # A dummy column is called after its source and a value.
     parts = {label: label.partition("_") for label in labels}
     dummies = {label for label, (of, _, value) in parts.items() if of in labels and value in values}
@@ -70,8 +75,32 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     spelt = {node.value for node in nodes_in(as_module(*body), ast.Constant)}
     if computed := doubtful.intersection(public).difference(spelt):
         # The rarest value may have become one of these.
-        public -= _holding(values.union(*(_sample(f, _MOST_ROWS) for f in texts)), computed)
-    return frozenset(public | (in_databases - (values if reshaping else set())))
+        has_codes = any(map(_is_a_code, words_in(" ".join(computed).replace("_", " "))))
+        values.update(*(_all_values(field, has_codes) - listed for field, listed in columns))
+        public -= _holding(values, computed)
+    return frozenset(public)
+
+
+def _listable(plain: Names, needs: Mapping[str, Sequence[int]], flow: Flow) -> dict[str, set[str]]:
+    """For each variable, the labels that it may merely list, as ``t.dtypes`` does.
+
+    They are those of the `plain` tables that it was made of, and that were not made of it.
+    """
+    labels = {name: _labels_of(value) for name, value in plain.items() if frames.is_frame(value)}
+    reads = {name: {n for at in needs[name] for n in flow.uses[at].reads} for name in needs}
+    origins = {n: [t for t in reads[n] & labels.keys() if n not in {t, *reads[t]}] for n in needs}
+    return {name: {label for each in origins[name] for label in labels[each]} for name in needs}
+
+
+def _all_values(field: Field, with_codes: bool) -> set[str]:
+    if field.is_whole and with_codes:
+        return set(filter(_is_a_code, _sample(field, _MOST_ROWS)))
+    return _sample(field, _MOST_ROWS) if field.is_text else set()
+
+
+def _is_a_code(word: str) -> bool:
+    """A smaller number is in most tables, and tells of nobody."""
+    return word.isdecimal() and len(word) > 2
 
 
 def _fields_of(value: Any) -> list[Field]:
@@ -240,4 +269,8 @@ def _reshapes(node: ast.AST) -> bool:
         case ast.Call(maker, _, options) if last_name(maker) == "json_normalize":
             # With another separator than the dot, nothing shows which keys were nested.
             return any(each.arg in ("sep", "separator") for each in options)
+        case ast.Call(maker, given, options) if last_name(maker) == "to_frame":
+            return not any(map(is_literal, [*given, *(each.value for each in options)]))
+        case ast.Call(ast.Name(function)):
+            return function in _RESHAPING
     return getattr(node, "attr", None) in _RESHAPING

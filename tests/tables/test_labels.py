@@ -125,3 +125,18 @@ CODES = "id,codes\n" + "1,flu\n2,cold\n" * 3 + "3,gout|lupus\n" + "1,flu\n2,cold
 )
 def test_a_computed_label_is_private_if_any_row_has_it(cell, added):
     assert public("t = pd.read_csv(file)", cell, text=CODES) == {"id", "codes", *added}
+
+
+@pytest.mark.parametrize(
+    ("cell", "added"),
+    [
+        ("missing = t.isna().sum()", set()),
+        ("for _, row in t.iterrows():\n    pass", set()),
+        ("u = t.corr()\nt = t.dropna()", set()),
+        ("u = pd.DataFrame({'feature': t.columns})", {"feature"}),
+        ("t = t.join(t.age.to_frame('years'))", {"years"}),
+    ],
+)
+def test_a_table_that_lists_the_columns_of_another_does_not_hide_them(cell, added):
+    labels = public("t = pd.read_csv(file)", cell, text="age,pay\n30,5200\n41,4100\n")
+    assert labels - {"0", "1"} == {"age", "pay", *added}

@@ -71,6 +71,15 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
         "con.register('s', s).execute('create table kept as select * from s')",
         "import sqlite3\ncon = sqlite3.connect(':memory:')\ns = t.assign(w='ZQX')\n"
         "s.pivot(columns='w', values='v').to_sql('wide', con)",
+        "import sqlite3\ncon = sqlite3.connect(':memory:')\ns = t.assign(n=[987601, 987602])\n"
+        "s.pivot(columns='n', values='v').to_sql('wide', con)",
+        "import sqlite3\ncon = sqlite3.connect(':memory:')\ns = t.assign(w='ZQX')\n"
+        "pd.get_dummies(s).to_sql('wide', con)",
+        "from sklearn.preprocessing import OneHotEncoder\nu = OneHotEncoder(sparse_output=False)\n"
+        "u = u.set_output(transform='pandas').fit_transform(t.assign(w='ZQX'))",
+        "from pandas import get_dummies\nu = get_dummies(pd.Series(['ZQX']))",
+        "s = t.assign(n=[987601, 987602])\n"
+        "u = pd.concat([rows.v.rename(n) for n, rows in s.groupby('n')], axis=1)",
         ASKED.format("the rows of ZQX") + "\n",
     ],
 )
