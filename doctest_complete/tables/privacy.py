@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import difflib
+import keyword
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from itertools import cycle, takewhile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, cycle, filterfalse, pairwise, takewhile
 
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.source.lines import LITERAL, masked, splice, without_comments
 from doctest_complete.source.syntax import parse, parse_expression
 from doctest_complete.values.words import words_in
 
-_NUMBER = re.compile(r"(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*")
-_STAND_IN = re.compile(r"""(["'])<private \d+>\1|(?:# )?<private \d+>|\bPRIVATE_\d+\b""")
+_WORD = re.compile(r"(?P<number>(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*)|\w+")
+#: What a word processor makes of quotes.
+_CURLY = frozenset("\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb`\u00b4")
+_STAND_IN = re.compile(r"""(?:\br)?(["'])<private \d+>\1|(?:# )?<private \d+>|\bPRIVATE_\d+\b""")
 
 
 def has_stand_in(code: str) -> bool:
@@ -60,37 +63,57 @@ class Disguise:
     def __init__(self) -> None:
         self._stand_ins: dict[str, str] = {}
         self._magics: list[str] = []
+        #: The stand-ins of single words, and the literals that had the prefix ``r``.
+        self._in_code: dict[str, str] = {}
+        self._in_texts: dict[str, str] = {}
+        self._raw: set[str] = set()
         #: How the model spelt each literal that was put back, and the texts that went into others.
         self._spellings: dict[str, str] = {}
         self._inserted: set[str] = set()
 
     def learn(self, code: str, public: Collection[str], *, allows_slips: bool = False) -> None:
-        """A text stays if it is among the `public` ones or, if allowed, is a slip for one."""
+        """A text stays if it is among the `public` ones or, if allowed, is a slip for one.
+
+        So does such a slip in a longer text, such as a query, whose other words are hidden.
+        """
 
         def stays(text: str) -> bool:
-            return text in public or bool(
-                allows_slips and difflib.get_close_matches(text, public, 1, 0.8)
-            )
+            return text in public or (allows_slips and _is_slip(text, public))
 
         # What stands under a cell magic need not be Python, so its words are no names.
         rows = zip(code.split("\n"), without_magics(code).split("\n"), strict=False)
         is_foreign = code.startswith("%%") and not parse(code.partition("\n")[2])
         magics = [row.strip() for row, kept in rows if row.strip() and (is_foreign or row != kept)]
-        hidden = (found[0] for found in LITERAL.finditer(code) if not stays(found[0].strip("'\"")))
         self._magics += magics
-        for text in (*magics, *hidden, *_NUMBER.findall(masked(code))):
+        for text in magics:
             self._hide(text)
+        for found in (each for each in LITERAL.finditer(code) if not stays(each[0].strip("'\""))):
+            words = [each[0] for each in _WORD.finditer(found[0])]
+            slips = {w for w in words if allows_slips and w not in public and _is_slip(w, public)}
+            if slips and found["short_end"]:
+                others = (word for word in words if word not in public and word not in slips)
+                self._hide_words(self._in_texts, others)
+            else:
+                self._hide(found[0])
+            if _prefix(found) == "r":
+                self._raw.add(found[0])
+        numbers = (each[0] for each in _WORD.finditer(masked(code)) if each["number"])
+        self._hide_words(self._in_code, chain(numbers, filterfalse(stays, _misquoted(code))))
 
     def _hide(self, text: str) -> None:
         number = len(self._stand_ins) + 1
         spelt = f"'<private {number}>'" if text[0] in "'\"" else f"# <private {number}>"
-        self._stand_ins.setdefault(text, f"PRIVATE_{number}" if _NUMBER.fullmatch(text) else spelt)
+        self._stand_ins.setdefault(text, spelt)
+
+    def _hide_words(self, hidden: dict[str, str], words: Iterable[str]) -> None:
+        for word in words:
+            hidden[word] = self._stand_ins.setdefault(word, f"PRIVATE_{len(self._stand_ins) + 1}")
 
     def on(self, code: str) -> str:
         for row in self._magics:
             code = code.replace(row, self._stand_ins[row])
-        numbers = _NUMBER.finditer(masked(code))
-        code = splice(code, [(*m.span(), self._stand_ins.get(m[0], m[0])) for m in numbers])
+        words = _WORD.finditer(masked(code))
+        code = splice(code, [(*m.span(), self._in_code.get(m[0], m[0])) for m in words])
         return LITERAL.sub(lambda found: self._on_literal(found[0]), code)
 
     def _on_literal(self, text: str) -> str:
@@ -101,16 +124,20 @@ class Disguise:
             return spelling
         if ">>>" in text or any(part in _bare(text) for part in self._inserted if part):
             self._hide(text)
-        return self._stand_ins.get(text) or text[0] + self.on(text[1:-1]) + text[-1]
+        if text in self._stand_ins:
+            return self._stand_ins[text]
+        text = _WORD.sub(lambda found: self._in_texts.get(found[0], found[0]), text)
+        return text[0] + self.on(text[1:-1]) + text[-1]
 
     def off(self, reply: str) -> str:
         originals = {stand_in: text for text, stand_in in self._stand_ins.items()}
 
         def whole(found: re.Match[str]) -> str:
-            original = originals.get(found[0].replace('"', "'"), found[0])
+            stand_in = found[0].removeprefix("r")
+            original = originals.get(stand_in.replace('"', "'"), stand_in)
             if found[1]:
-                self._spellings[_bare(original)] = found[0]
-            return original
+                self._spellings[_bare(original)] = stand_in
+            return f"r{original}" if original in self._raw and not _prefix(found) else original
 
         return _STAND_IN.sub(whole, LITERAL.sub(lambda m: self._off_inside(m, originals), reply))
 
@@ -119,14 +146,37 @@ class Disguise:
         text = literal[0]
         if literal["comment"] or _STAND_IN.fullmatch(text):
             return text
-        prefix = "".join(takewhile(str.isalpha, reversed(literal.string[: literal.start()])))
         for stand_in, original in originals.items():
             if stand_in[0] == "'" and stand_in[1:-1] in text:
-                spelt = _spelt(original, text[0], is_format="f" in prefix.lower())
+                spelt = _spelt(original, text[0], is_format="f" in _prefix(literal).lower())
                 text = text.replace(stand_in[1:-1], spelt)
                 self._inserted.add(_bare(spelt))
                 self._spellings[_bare(text)] = literal[0]
         return text
+
+
+def _is_slip(word: str, public: Collection[str]) -> bool:
+    """
+    >>> _is_slip("warrd", ["ward"]), _is_slip("Edward", ["ward"])
+    (True, False)
+    """
+    near = difflib.get_close_matches(word, public, 1, 0.8)
+    return any(abs(len(word) - len(each)) < 2 for each in near)
+
+
+def _prefix(literal: re.Match[str]) -> str:
+    return "".join(takewhile(str.isalpha, reversed(literal.string[: literal.start()])))
+
+
+def _misquoted(code: str) -> Iterator[str]:
+    """The words of a line whose quotes have gone wrong, as any of them may be part of a text."""
+    if parse(without_magics(code)):
+        return
+    for row, bare in zip(code.split("\n"), masked(code).split("\n"), strict=False):
+        is_open = any(each["short"] and not each["short_end"] for each in LITERAL.finditer(row))
+        is_stuck = any(a == "'" and b.isalpha() for a, b in pairwise(bare))
+        if is_open or is_stuck or not _CURLY.isdisjoint(bare):
+            yield from filterfalse(keyword.iskeyword, words_in(bare))
 
 
 def _spelt(literal: str, quote: str, *, is_format: bool) -> str:

@@ -78,7 +78,7 @@ def scene_of(wish: Wish, names: Names, pick: Pick, folder: Path, window: int, re
         if with_values or wish.broken in wish.prompt:
             said += f" {wish.broken}"
         else:
-            public = {*transcript.describer.labels, *words_in(said)}
+            public = {*transcript.describer.labels, *words_in(said), *data}
             transcript.disguise.learn(wish.broken, public, allows_slips=True)
         files = DATA_FILE.findall(wish.words)
         lines = [

@@ -29,3 +29,41 @@ def test_a_value_goes_back_inside_a_text_and_is_hidden_again(value, reply):
 def test_a_stand_in_that_is_left_in_a_text_is_found():
     assert has_stand_in(Disguise().off("t.a.str.contains('^<private 9>$')"))
     assert not has_stand_in("t.a  # without <private 9>")
+
+
+def to_fix(cell):
+    disguise = Disguise()
+    disguise.learn(cell, {"t", "ward", "who"}, allows_slips=True)
+    return disguise
+
+
+@pytest.mark.parametrize("text", ["\u201cZQX Lee\u201d", "'Ann O'ZQX'", 'ZQX Lee"', "'Edward ZQX'"])
+def test_a_slip_in_the_quotes_lets_no_text_out(text):
+    cell = f"t[t.who == {text}]"
+    sent = to_fix(cell).on(cell)
+    assert sent.startswith("t[t.who == ") and "ZQX" not in sent and "Edward" not in sent
+    assert to_fix(cell).off(sent) == cell
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "print(f'ZQX: {t.warrd.mean():.1f}')",
+        "t.query(\"warrd == 'ZQX' and who > 9876\")",
+        "pd.read_sql('select warrd from a.ZQX # of 9876', con)",
+    ],
+)
+def test_a_misspelt_column_inside_a_text_can_be_mended(cell):
+    disguise = to_fix(cell)
+    fixed = disguise.off(disguise.on(cell).replace("warrd", "ward"))
+    assert fixed == cell.replace("warrd", "ward")
+    sent = disguise.on(cell) + disguise.on(fixed)
+    assert "ZQX" not in sent and "9876" not in sent
+
+
+@pytest.mark.parametrize("prefix", ["", "r"])
+@pytest.mark.parametrize("literal", [r"r'\bAnn\b'", r"'\\bAnn\\b'"])
+def test_a_pattern_comes_back_with_its_value_whatever_its_prefix(literal, prefix):
+    disguise = Disguise()
+    disguise.learn(f"x = {literal}", ())
+    assert eval(disguise.off(f"{prefix}'<private 1>'")) == r"\bAnn\b"
