@@ -220,6 +220,9 @@ def _asked_for(cells: object) -> set[str]:
         ):
             before, asks, _ = ast.unparse(node).partition("getpass(")
             names.update(words_in(before.partition("=")[0])[-1:] if asks else ())
+        elif isinstance(node, ast.Dict):
+            items = zip(node.keys, map(ast.unparse, node.values), strict=True)
+            names.update(str(getattr(key, "value", key)) for key, it in items if "getpass(" in it)
     return names
 
 
@@ -260,8 +263,10 @@ def _members(value: Any) -> Mapping[Any, Any]:
 
 def _in_environment(typed: Collection[str]) -> Iterator[str]:
     for name, value in list(os.environ.items()):
-        is_named = len(value) >= 8 and name not in ("PWD", "OLDPWD") and is_credential(name, value)
-        if is_named or name in typed:
+        # A short one is most often a switch, such as ``AUTH_TYPE=basic``.
+        is_long = len(value) >= (4 if name.endswith("PASSWORD") else 8)
+        is_named = name not in ("PWD", "OLDPWD") and is_credential(name, value)
+        if (is_named and is_long and value.lower() not in ("true", "false")) or name in typed:
             yield value
         elif "://" in value:
             yield from _spelt(value)

@@ -148,6 +148,7 @@ def test_a_cell_to_fix_goes_without_its_data_and_comes_back_with_them(run, monke
     [
         ({"x": "tulip99zqk"}, "x = getpass.getpass('Key? ').strip()"),
         ({"login": {"a": "tulip99zqk"}}, "login['a'] = getpass()"),
+        ({"login": {"a": "tulip99zqk"}}, "login = {'b': 1, 'a': getpass()}"),
         ({"passwords": {"ann": "tulip99zqk"}}, ""),
         ({"users": [{"name": "x", "password": "other"}] * 9 + [{"password": "tulip99zqk"}]}, ""),
         (
@@ -212,3 +213,9 @@ def test_a_password_that_a_fix_got_back_is_not_sent_with_its_repair(run):
     replies = [f"{line.format('<redacted>')}\nconnect('<redacted>')", "connect('tulip99zqk')"]
     run(f"{line.format('tulip99zqk')}\nt['b']", replies, names, repair=True)
     assert len(run.purposes) > 2 and "tulip" not in run.sent()
+
+
+def test_a_short_password_in_the_environment_is_masked_and_a_switch_is_not(monkeypatch):
+    for name, value in {"DB_PASSWORD": "tul99", "ASK_PASSWORD": "true", "AUTH": "basic"}.items():
+        monkeypatch.setenv(name, value)
+    assert Credentials().mask("'tul99', 'true', 'basic'") == "'<redacted>', 'true', 'basic'"
