@@ -12,6 +12,7 @@ from doctest_complete.engine.asking import GREEDY, REPAIRING, SAMPLING
 from doctest_complete.engine.drafting import Drafter
 from doctest_complete.engine.job import Job, complaints
 from doctest_complete.engine.moves import Draft, Move, Repair, Review, Sample
+from doctest_complete.engine.questions import has_data
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
@@ -25,7 +26,6 @@ from doctest_complete.judge.reasons import Reason
 from doctest_complete.judge.result import Result
 from doctest_complete.prompts.context.live_code import helper_behind
 from doctest_complete.prompts.reply import candidate_of
-from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.examples import on_your_data
 from doctest_complete.values import Example, Failure
 from doctest_complete.values.attempts import Made, StopReason
@@ -114,9 +114,7 @@ class CodeSubject(Subject):
         asking = [part.name for part in result.parts if part.question == result.question]
         target = next((t for t in self.job.targets if [t.qualname] == asking[:1]), None)
         *set_up, last = examples
-        names = mentioned_names(tree_of(last.source))
-        has_data = any(each.name in names for each in self.job.context.variables)
-        if has_data or (target or self.job.template.first).key in self.job.tables:
+        if has_data(self.job, last.source):
             examples = (*set_up, on_your_data(last))
         return self._with_examples(examples, target, result)
 

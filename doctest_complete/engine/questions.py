@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from doctest_complete.claims.inputs import is_edge, literal_call, set_up_for
 from doctest_complete.engine import amending, ranking
 from doctest_complete.engine.amending import is_legible, shows_a_value
+from doctest_complete.engine.job import Job
 from doctest_complete.engine.state import Examined, State
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.values.attempts import Check, Option, Question
 from doctest_complete.values.words import has_address
 
@@ -18,6 +21,17 @@ SHORT_CALL = 80
 
 def choose(state: State, best: Examined) -> Question | None:
     """Ask where candidates split, or where only the model vouches for the examples."""
+    question = _question(state, best)
+    return question and replace(question, has_data=has_data(state.job, question.call))
+
+
+def has_data(job: Job, call: str) -> bool:
+    target = job.template.called_in(call) or job.template.first
+    names = mentioned_names(tree_of(call))
+    return target.key in job.tables or any(each.name in names for each in job.context.variables)
+
+
+def _question(state: State, best: Examined) -> Question | None:
     found = best.findings
     if not state.callable or state.tier_number == 4 or found.rejected or found.obstacle:
         return None

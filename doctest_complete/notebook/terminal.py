@@ -6,7 +6,8 @@ import textwrap
 from typing import TextIO
 
 from doctest_complete.judge.result import Result
-from doctest_complete.values import events
+from doctest_complete.source.examples import on_your_data
+from doctest_complete.values import Example, events
 from doctest_complete.values.attempts import Attempt, Explanation, Question
 from doctest_complete.values.words import transcript
 
@@ -107,7 +108,8 @@ def answers_to_paste(question: Question) -> list[str]:
     """Each option as a doctest, after the set-up that it needs."""
     setup = [transcript(source) for source in question.setup]
     outputs = [option.output for option in question.options] or [""]
-    return ["\n".join([*setup, transcript(question.call, output)]) for output in outputs]
+    call = on_your_data(Example(question.call)).source if question.has_data else question.call
+    return ["\n".join([*setup, transcript(call, output)]) for output in outputs]
 
 
 def _describe(event: events.Event) -> str:

@@ -145,6 +145,7 @@ def on_your_data(example: Example) -> Example:
     'f(t)  # your data  # doctest: +SKIP'
     """
     call, mark, directive = example.source.partition("  # doctest:")
+    call = call.removesuffix(f"  {YOUR_DATA}")
     return replace(example, source=f"{call}  {YOUR_DATA}{mark}{directive}")
 
 

@@ -99,6 +99,8 @@ class Question:
     setup: tuple[str, ...] = ()
     #: The delivered code's own answer comes first.
     options: tuple[Option, ...] = ()
+    #: Whether the call has the user's rows or variables in it.
+    has_data: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from doctest_complete.engine.existing import rechecked
+from doctest_complete.notebook.terminal import answers_to_paste
 from doctest_complete.values.errors import InputError
 from tests.engine.prompts import RIGHT, SQUARE, TRIPLE, passes_doctest
 from tests.holes.reading import load
@@ -413,3 +414,10 @@ def test_a_doctest_in_a_step_does_not_run_the_step_on_the_live_table(run):
     cell = 'def f(x):\n    """\n    >>> f(1)\n    2\n    """\n    return 2 * x\n\nt["v"] = f(t.v)'
     rechecked(cell, result, replace(run.settings, isolation="kernel"), names)
     assert names["t"].v.tolist() == [1, 2]
+
+
+def test_an_answer_to_paste_is_marked_where_it_holds_rows(run):
+    sales = pd.DataFrame({"shop": ["north", "south"] * 9, "amount": range(1, 19)})
+    prompt = 'def total(df):\n    """Of the DataFrame."""\n'
+    result = run(prompt, "return int(df.amount.sum())", {"sales": sales})
+    assert "  # your data\n" in answers_to_paste(result.question)[0]
