@@ -16,8 +16,9 @@ from doctest_complete.notebook.cells import KEY, Asked
 from doctest_complete.notebook.flags import read_flags
 from doctest_complete.values import Task, files
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import listed
+from doctest_complete.values.words import listed, mentions
 
+_RULE = "%configCompleteMagics.explain=True"
 _SHAPE = 'Give one JSON object of slot names and bodies, such as {"twice": "return 2 * n"}.'
 
 
@@ -57,7 +58,7 @@ def code_in(cells: Sequence[Cell], index: int) -> str:
         return source_of(cells[index])
     if asked.is_short or is_plain_words(asked.prompt):
         return ""
-    if "--explain" in asked.flags.split():
+    if _asks_for_a_hint(asked, cells[:index]):
         return asked.prompt
     # A draft is repeated by the prompt or the result that it wrote below itself.
     below = cells[index + 1 : index + 2]
@@ -72,14 +73,23 @@ def code_in(cells: Sequence[Cell], index: int) -> str:
 def find_slots(cells: Sequence[Cell]) -> list[Slot]:
     slots: list[Slot] = []
     for index, cell in enumerate(cells):
-        # A request for a hint has no result cell.
-        if (asked := asked_in(cell)) and "--explain" not in asked.flags.split():
+        if (asked := asked_in(cell)) and not _asks_for_a_hint(asked, cells[:index]):
             slots.append(_read_slot(index, cell, asked, number=len(slots) + 1))
     # `--contract`, and the prompt that it writes, are drafts of any later slot of their name.
     drafts = [slot for slot in slots if slot.contract]
     drafts += [new for old, new in pairwise(slots) if old.contract and old.name == new.name]
     last = {slot.name: slot for slot in slots}
     return [slot for slot in slots if slot not in drafts or slot is last[slot.name]]
+
+
+def _asks_for_a_hint(asked: Asked, above: Sequence[Cell]) -> bool:
+    """Such a cell has no result cell. Under a lab's rule, a stub is still the teacher's to fill."""
+    if "--explain" in asked.flags.split():
+        return True
+    if not any(_RULE in source_of(cell).replace(" ", "") for cell in above):
+        return False
+    is_written = mentions(asked.prompt, "def") and not has_holes(asked.prompt)
+    return is_written or asked.prompt.lower().startswith("why ")
 
 
 def _read_slot(index: int, cell: Cell, asked: Asked, number: int) -> Slot:

@@ -132,6 +132,12 @@ def test_a_plain_notebook_has_neither_the_result_cell_nor_its_untagged_copy():
 OWN = "def twice(n):\n    return n + n\nassert twice(3) == 6"
 
 
+def test_under_a_labs_rule_only_a_stub_is_a_slot():
+    rule = code("%config CompleteMagics.explain = True")
+    save(rule, slot(OWN), code("%complete why does twice fail?"), slot(prompt()))
+    assert [each.index for each in find_slots(Document("lab.ipynb").cells)] == [3]
+
+
 @pytest.mark.parametrize(
     ("cells", "kept"),
     [
