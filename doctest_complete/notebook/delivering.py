@@ -93,7 +93,8 @@ class Deliverer:
         self.result, self._theirs = result, None
         self._editor.next_turn()
         defined, fresh = False, self._settings.fresh and inserting
-        runs = inserting and self._gets_no_turn and has_statements(result.full_output)
+        is_alone = result.status == "SUCCESS" and (result.explanation or self._gets_no_turn)
+        runs = inserting and is_alone and has_statements(result.full_output)
         if self._may_define and not (stopped or isinstance(self._place(fresh, forced), str)):
             try:
                 defined = self._run_whole() if runs else define_only(self._shell, result)
@@ -203,7 +204,9 @@ class Deliverer:
 
     @property
     def _may_define(self) -> bool:
-        return self.result.status == "SUCCESS" and not is_for_the_user(self.result)
+        """A cell that asks for a hint holds only the user's own code."""
+        is_trusted = self.result.status == "SUCCESS" or self.result.explanation is not None
+        return is_trusted and not is_for_the_user(self.result)
 
     @property
     def _gets_no_turn(self) -> bool:

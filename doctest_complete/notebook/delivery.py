@@ -95,9 +95,10 @@ class Delivery:
             notes.append("An older result of this prompt stands below, and runs later. Delete it.")
         if result.held_back and (self.defined or self.cell == "written"):
             held = listed([f"`{source.strip().splitlines()[0]}`" for source in result.held_back])
+            place = "that in a cell of its own" if result.explanation else "the result cell"
             notes.append(
                 f"A guard blocked {held} in the trial, so it was not run for you, nor was what "
-                "needs it. Read the code, then run the result cell."
+                f"needs it. Read the code, then run {place}."
             )
         if self.outdated:
             notes.append(f"The kernel still has {name} as it was before your answer.")

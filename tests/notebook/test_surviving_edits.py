@@ -204,6 +204,19 @@ def test_a_function_that_needs_no_hint_is_defined(open_page):
     assert page.value("half(6)") == 3
 
 
+def test_a_cell_that_needs_no_hint_runs_whole(open_page):
+    code = "def half(n):\n    return n // 2\nassert half(4) == 2\nfound = half(8)"
+    page = open_page(f"%%complete --explain\n{code}")
+    page.run(0)
+    assert page.value("found") == 4
+
+
+def test_a_function_that_gets_a_hint_is_defined_too(open_page):
+    page = open_page("%%complete --explain\ndef half(n):\n    return n // 4\nassert half(4) == 2")
+    page.run(0)
+    assert page.value("half(8)") == 2
+
+
 def test_an_edit_that_is_asked_anew_starts_from_the_users_own_code(open_page, server):
     server.script = fenced("def fee(n):\n    return n + 3")
     page = open_page("def fee(n):\n    return n", "%complete change fee to add 3")
