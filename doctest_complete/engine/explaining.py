@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import ast
 import difflib
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
 from doctest_complete.claims.judging.diagnosis import diagnose
+from doctest_complete.claims.judging.spelling import lacks_quotes
 from doctest_complete.engine import loop
 from doctest_complete.engine.conclusion import blank
 from doctest_complete.engine.job import locate, prepare
 from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.tools import Tools
+from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import has_holes
@@ -23,15 +26,16 @@ from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support
 from doctest_complete.prompts.reply import candidate_of
+from doctest_complete.runner.plan import OWN_STATEMENTS
 from doctest_complete.runner.tracing import traced
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.syntax import Function, compile_error, definitions
+from doctest_complete.source.syntax import Function, as_module, compile_error, definitions
 from doctest_complete.values import Task
 from doctest_complete.values.attempts import Check, Explanation
 from doctest_complete.values.errors import InputError, ModelError
 from doctest_complete.values.events import Progress, Step
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import call
+from doctest_complete.values.trials import Program, call
 from doctest_complete.values.words import mentions
 
 MOST_CHANGES = 80
@@ -49,6 +53,8 @@ class Explaining:
         strategy = "staged" if settings.strategy == "oneshot" else settings.strategy
         settings = replace(settings, repair=True, hint="", strategy=strategy, explain=True)
         is_written = mentions(task.prompt, "def") and not has_holes(task.prompt)
+        if is_written and (error := compile_error(without_magics(task.prompt))):
+            raise InputError(f"Line {error.lineno} is not valid Python: {error.msg}. Mend it.")
         template = locate(task, settings) if is_written else None
         if template is None:
             raise InputError(NO_SOLUTIONS)
@@ -60,6 +66,11 @@ class Explaining:
     def result(self) -> Result:
         job, original = self._job, self._original
         found = self._examiner.examine(original, job.contract)
+        pairs = zip(job.contract.examples, found.outcomes, strict=False)
+        if any(lacks_quotes(example.want, outcome.got) for example, outcome in pairs):
+            # To return a text in place of printing it is the very slip that a beginner makes.
+            strict = Examiner(self._tools.runner, self._examiner.timeout, strict=True)
+            found = strict.examine(original, job.contract)
         base = replace(
             blank(job.task.prompt),
             name=job.template.first.qualname,
@@ -92,6 +103,8 @@ class Explaining:
         lines = set(module.new_lines)
         lines.update(n.lineno for n in nodes if n.end_lineno in module.new_lines)
         arguments = before, example.source, module.filename, lines
+        if example.form in OWN_STATEMENTS:
+            module = _above(module, example.source)
         uses = "\n".join([*before, example.source])
         outcome = call(
             self._tools.runner, module, self._examiner.timeout, traced, *arguments, uses=uses
@@ -147,8 +160,17 @@ class Explaining:
         return candidate_of(chosen[0], job.template).program.source if chosen else ""
 
 
+def _above(module: Program, statement: str) -> Program:
+    """As far as one of its statements, which would meet what its own first run left behind."""
+    dump, rows = ast.dump(tree_of(statement)), module.source.split("\n")
+    starts = (n.lineno for n in tree_of(module.source).body if ast.dump(as_module(n)) == dump)
+    return replace(module, source="\n".join(rows[: max(starts, default=len(rows) + 1) - 1]))
+
+
 def _single_changes(old: str, new: str) -> Iterator[tuple[int, str]]:
     r"""`old` with each change of one line that `new` makes, by itself.
+
+    A new line counts for the one that it then stands above, and at the end for the last.
 
     >>> list(_single_changes("a\nb\nc", "A\nb\nc\nd"))
     [(1, 'A\nb\nc'), (3, 'a\nb\nc\nd')]
@@ -160,4 +182,4 @@ def _single_changes(old: str, new: str) -> Iterator[tuple[int, str]]:
             pairs = [(start + n, start + n + 1, [after[first + n]]) for n in range(end - start)]
         for at, stop, rows in pairs if kind != "equal" else ():
             if stop - at <= 1:
-                yield max(stop, 1), "\n".join([*before[:at], *rows, *before[stop:]])
+                yield min(at + 1, len(before)), "\n".join([*before[:at], *rows, *before[stop:]])

@@ -9,9 +9,12 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from doctest_complete.claims.answers import examples_in
+from doctest_complete.claims.stated.cell import has_assert
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.engine.job import locate
 from doctest_complete.holes.cell import is_plain_words, tree_in, without_docstrings
 from doctest_complete.holes.delivery import with_examples
@@ -26,6 +29,7 @@ from doctest_complete.values.words import one_line, words_in
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
 _METHOD = r"(?P<method>(?:an?|the) (?:\S+ ){0,2}method\b)"
+_WHY = r"(?:explain )?why (?:(?:does|is|did|wo)(?:n'?t)? )?"
 _TESTS = r"(?:doc ?tests?|tests?|examples?|a contract)"
 _CHANGE = (
     "change|edit|modify|update|rewrite|refactor|simplify|extend|adapt|improve|optimi[sz]e"
@@ -34,8 +38,9 @@ _CHANGE = (
 _CHANGE_IN = "add|remove|use|allow|handle|support|ignore|skip|keep"
 #: Each way to name a function, with the setting that it stands for. The first match decides.
 _REQUESTS = {
-    rf"(?:explain )?why (?:does |is )?{_NAME} (?:fail|not |wrong|broken|crash).*": "explain",
-    rf"what(?:'s| is) wrong with {_NAME}\W*": "explain",
+    rf"{_WHY}{_NAME}{_MORE} (?:fail|not |wrong|broken|crash|work).*": "explain",
+    rf"{_WHY}{_NAME} .+": "explain",
+    rf"(?:what(?:'s| is) wrong with|.*hint (?:for|on|about|with)) {_NAME}{_MORE}\W*": "explain",
     rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}{_MORE}(?P<rest>.*)": "contract",
     rf"(?:test|doctest|document) {_NAME}{_MORE}\W*": "contract",
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
@@ -145,13 +150,25 @@ def _source(defined: Defined) -> str:
 
 
 def _failed_checks(meant: Sequence[str], names: Mapping[str, Any]) -> str:
-    """The statements of the cell that raised last, if it used one of these functions."""
-    from doctest_complete.tables.history import failed_cell
+    """The statements of the cell that raised last, if it used one of these functions.
 
+    A later cell that asserts something of the same calls is its corrected version.
+    """
+    from doctest_complete.tables.history import cells_of, failed_cell, read_cell
+
+    def calls(tree: ast.AST) -> set[str]:
+        found = nodes_in(tree, ast.Call)
+        return {ast.unparse(call) for call in found if roots & mentioned_names(call.func)}
+
+    roots = {name.partition(".")[0] for name in meant}
     with suppress(InputError):
-        body = [
-            node for node in tree_in(failed_cell(names)).body if not isinstance(node, Definition)
-        ]
-        if not mentioned_names(as_module(*body)).isdisjoint(n.partition(".")[0] for n in meant):
-            return ast.unparse(as_module(*body))
+        failed = _statements(text := failed_cell(names))
+        later = takewhile(lambda cell: cell.strip() != text, reversed(cells_of(names)))
+        ran = [_statements(read_cell(0, cell).code) for cell in later]
+        same = [each for each in ran if has_assert(each) and calls(each) >= calls(failed) > set()]
+        return ast.unparse([*same, failed][0]) if roots & mentioned_names(failed) else ""
     return ""
+
+
+def _statements(cell: str) -> ast.Module:
+    return as_module(*(node for node in tree_in(cell).body if not isinstance(node, Definition)))

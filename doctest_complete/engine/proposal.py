@@ -38,7 +38,8 @@ class Proposal(CodeSubject):
         added = tuple(example for each in found for example in each.examples)
         state = self._trier.adopt(state, replace(own, examples=own.examples + added))
         state = self._trier.added(state, original, "given")
-        result = self.conclude(state, "passed" if added else "untestable", None, may_run=False)
+        has_passed = added and state.history[-1].findings.sound
+        result = self.conclude(state, "passed" if has_passed else "untestable", None, may_run=False)
         return state, _worded(result, found, own.own)
 
     def following(self, job: Job, earlier: Result | None) -> Subject:

@@ -143,7 +143,7 @@ def choose_to_repair(prompt: Prompt, only: Collection[str]) -> Choice:
     if not tested:
         names = [f"`{f.name}` (line {row_at(f.text, f.block.line.start)})" for f in written]
         raise InputError(
-            f"--repair needs doctests or asserts to fix the code against, and found none for "
+            f"A repair or a hint needs doctests or asserts, and there are none for "
             f"{listed(names, most=6)}. Add a `>>>` example with its expected output, "
             "or an `assert`."
         )

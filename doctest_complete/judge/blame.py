@@ -171,7 +171,8 @@ class Blame:
             name in words_in(self._magics)
             or (_BINDS_ANYTHING.search(self._magics) and not is_importable(name))
         )
-        is_new = expects and outcome.reached and self._is_in_new_code(fault)
+        is_users = self._candidate and fault.failing_line_code in self._candidate.template.text
+        is_new = expects and outcome.reached and self._is_in_new_code(fault) and not is_users
         is_typed = fault.error_type == "EOFError" and fault.error_message in _NO_INPUT
         if is_bound or (is_typed and not is_new):
             return replace(outcome, halt="blocked")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from inspect import ismodule
@@ -19,15 +20,23 @@ from doctest_complete.values.words import shortened
 _CLAIM, _GOT, _WANTED = "@claim", "@got", "@wanted"
 _VALUE_CHARACTERS = 300
 _SAID_CHARACTERS = 400
+_MOST_NOTED = 10_000
 
 
 #: Counts the asserts that run.
 tally = SimpleNamespace(count=0)
 
 
-def tallied(claim: object) -> object:
+def tallied(claim: tuple[Any, ...]) -> object:
+    """The claim, and its variables before the code can change them. A long loop is spared that."""
     tally.count += 1
-    return claim
+    is_early = tally.count < _MOST_NOTED
+    return *claim, _given(claim[-1], sys._getframe(1).f_locals) if is_early else None
+
+
+def _given(names: Iterable[str], facts: Mapping[str, Any]) -> str:
+    values = (name for name in names if name in facts and not callable(facts[name]))
+    return ", ".join(f"{n} = {short_value(facts[n])}" for n in values if not ismodule(facts[n]))
 
 
 def instrument(tree: ast.AST, variables: bool = True) -> None:
@@ -61,11 +70,10 @@ def miss(error: BaseException) -> Outcome:
         return unexplained
     *_, (frame, line) = traceback.walk_tb(error.__traceback__)
     facts = frame.f_locals
-    first, last, kind, text, names = facts.get(_CLAIM, (0, -1, "", "", ()))
+    first, last, kind, text, names, given = facts.get(_CLAIM, (0, -1, "", "", (), ""))
     if not first <= line <= last:
         return unexplained
-    values = (name for name in names if name in facts and not callable(facts[name]))
-    given = ", ".join(f"{n} = {short_value(facts[n])}" for n in values if not ismodule(facts[n]))
+    given = _given(names, facts) if given is None else given
     text = f"With {given}, {text}" if given else text
     remark = f" ({shortened(str(error), _VALUE_CHARACTERS)})" if error.args else ""
     if kind == "truth":

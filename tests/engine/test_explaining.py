@@ -74,3 +74,56 @@ def test_the_cell_that_raised_is_not_sent_to_a_remote_model(notebook):
     task = Task("why does size fail?")
     result = open_session(task, Settings(), namespace=notebook.user_ns, model=model).final()
     assert "size('ZQX') gave 0" in result.explanation.failure and not model.requests
+
+
+def test_the_values_are_those_of_the_run_that_failed(explain):
+    code = "def rest(xs):\n    xs.pop()\n    return xs\n\ndata = [1, 2, 3]\n"
+    hint = explain(code + "assert rest(data) == [2, 3]", "return 0")[0].explanation
+    assert hint.failure.startswith("With data = [1, 2, 3], rest(data) gave [1, 2],")
+    assert (hint.steps[0][2], hint.steps[-1][2]) == ("xs = [1, 2, 3]", "gives [1, 2]")
+
+
+def test_a_text_that_is_returned_and_not_printed_fails(explain):
+    code = 'def greet(who):\n    """\n    >>> greet("Al")\n    Hi, Al\n    """\n    {}'.format
+    result, _ = explain(code('return f"Hi, {who}"'), "")
+    assert result.status == "PARTIAL" and "should print it" in result.explanation.failure
+    assert explain(code('print(f"Hi, {who}")'), "")[0].status == "SUCCESS"
+
+
+def test_a_missing_line_is_not_blamed_on_the_docstring(explain):
+    code = 'def size(n):\n    """\n    >>> size(-7), size(5)\n    (7, 5)\n    """\n{}    return n\n'
+    result, _ = explain(code.format(""), code.format("    n = abs(n)\n"))
+    assert result.explanation.code == "return n"
+
+
+def test_code_that_waits_for_typing_is_not_blamed(explain):
+    result, _ = explain("def age():\n    return int(input())\n\nassert age() > 0", "return 1")
+    assert result.status == "UNVERIFIED" and "typing" in result.verdict
+
+
+def test_a_missing_colon_is_named(explain):
+    with pytest.raises(InputError, match="Line 1 is not valid Python"):
+        explain("def even(n)\n    return n % 2\n\nassert even(2)", "")
+
+
+def asked(notebook, words, *cells):
+    for cell in cells:
+        notebook.run_cell(cell, store_history=True)
+    model = ScriptedModel(fenced("return 0"))
+    return open_session(Task(words), Settings(), namespace=notebook.user_ns, model=model).final()
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["why doesn't mean work?", "why does mean give 1?", "a hint for mean", "why does Box fail?"],
+)
+def test_other_words_ask_for_a_hint_too(words, notebook):
+    box = 'class Box:\n    def one(self):\n        """\n        >>> Box().one()\n        1\n'
+    result = asked(notebook, words, MEAN.format("= x"), box + '        """\n        return 2')
+    assert result.explanation.failure and result.completion is None
+
+
+@pytest.mark.parametrize(("later", "status"), [("(4) == 2", "SUCCESS"), ("(6) == 3", "PARTIAL")])
+def test_an_assert_that_was_corrected_since_is_not_held_against_the_code(later, status, notebook):
+    cells = "def half(n):\n    return n / 2", "assert half(4) == 3", f"assert half{later}"
+    assert asked(notebook, "why does half fail?", *cells).status == status
