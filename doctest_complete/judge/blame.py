@@ -16,6 +16,7 @@ from doctest_complete.claims.judging.formatting import formatting_of
 from doctest_complete.claims.judging.judge import judge, judge_strictly
 from doctest_complete.claims.stated import checks_of
 from doctest_complete.claims.stated.cell import has_assert, tests_called_by
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.target import BLANKS
@@ -26,7 +27,7 @@ from doctest_complete.runner.plan import OWN_STATEMENTS
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_importable
-from doctest_complete.source.syntax import Definition, first_line
+from doctest_complete.source.syntax import Definition, as_module, first_line
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING, Check
 from doctest_complete.values.trials import OWN_ERROR, Outcome, Program, Trial
@@ -41,6 +42,8 @@ _NO_INPUT = ("EOF when reading a line", "")
 _CALLED = f"The cell calls it in a way of its own, and it fails alone, {COUNTS_FOR_NOTHING}"
 _log = logging.getLogger(__name__)
 _IN_THE_CELL = ("statement", "call", "test", "elsewhere")
+#: The forms that expect only that nothing raises.
+_SILENT = ("call", "blanks")
 
 
 class Blame:
@@ -208,6 +211,9 @@ class Blame:
             is_upset = check.failure == "UNEXPECTED_EXCEPTION" or outcome.halt == "not run"
             if example.form == "test" and is_upset and self._is_called(at, checks, outcomes):
                 check = replace(_unjudged(check), note=_CALLED)
+            elif check.failure == "TIMEOUT" and example.form in _SILENT and self._long_loop:
+                reasons.append(Why.LONG_LOOP.of(self._long_loop))
+                check = _unjudged(check)
             elif check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
@@ -216,6 +222,14 @@ class Blame:
                 reasons.append(Why.UNRUNNABLE.of(check.source, outcome.fault.error_message))
             kept.append(check)
         return tuple(kept), reasons
+
+    @cached_property
+    def _long_loop(self) -> str:
+        """The header of a ``for`` that ran out of time, in a cell that cannot loop for ever."""
+        slow = (node for node, outcome in self.stumbles if outcome.halt == "timeout")
+        loops = [self._text(node) for node in slow if isinstance(node, ast.For)]
+        may_hang = nodes_in(as_module(*self._body), ast.While)
+        return loops[0].partition("\n")[0] if loops and not may_hang else ""
 
     def _is_called(self, at: int, checks: Sequence[Check], outcomes: Sequence[Outcome]) -> bool:
         """The cell may expect a test to raise, or give it what it needs to get to the code."""

@@ -43,6 +43,7 @@ class Why(Enum):
     LEAD_BLOCKED = "Your own lines could not all be tried: {}."
     UNRUNNABLE = "`{}` cannot be run: {}."
     TOO_SLOW = "It takes over {:g} s on the whole table; --timeout gives it more."
+    LONG_LOOP = "The loop `{}` did not end in time, which may be no fault; --timeout gives it more."
     OWN_ERROR = "doctest_complete itself failed, so nothing is known of the code: {}. Report it."
     WORDS = "The model wrote no code, and nothing has checked its words: {}"
     ONESHOT = "The oneshot strategy only checks the syntax."

@@ -252,3 +252,19 @@ def test_a_set_of_dates_is_delivered_in_an_order_that_holds_anywhere(kind):
     (check,) = examined(prompt, body, "from datetime import date").checks
     assert check.passed and check.source == "sorted(days(2), key=repr)"
     assert check.want == "[datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)]"
+
+
+SLOW = "import time\nfor n in range(1, 99):\n    time.sleep(0.2)\n    {}\n".format
+
+
+def test_a_long_loop_of_the_users_is_not_the_codes_fault():
+    found = examined(HALF + SLOW("print(half(n))"), RIGHT, timeout=1)
+    assert found.sound and "`for n in range(1, 99):` did not end" in str(found.obstacle)
+
+
+@pytest.mark.parametrize(
+    ("line", "body"),
+    [("half(n)", "while n == 2: pass\nreturn 8 / n"), ("assert half(n)", RIGHT)],
+)
+def test_a_loop_that_may_hang_or_that_asserts_has_to_end(line, body):
+    assert examined(HALF + SLOW(line), body, timeout=1).failure == "TIMEOUT"
