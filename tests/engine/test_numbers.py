@@ -168,3 +168,16 @@ def test_random_code_is_not_said_to_agree_with_its_rivals(run):
     text = 'def heads(n, p):\n    """Random flips.\n\n    >>> heads(10, 1.0)\n    10\n    """\n'
     result = run(text, "return sum(random.random() < p for _ in range(n))", {"random": random})
     assert result.tier == 2 and result.verdict.endswith("Other inputs are untested.")
+
+
+@pytest.mark.parametrize(
+    ("output", "body", "converted"),
+    [
+        ("(array([1, 2]), 1.5)", "return xs, xs.mean()", "return xs, float(xs.mean())"),
+        ("{1: 'a', 2: 'b'}", "return dict(zip(xs, 'ab'))", "{int(key): value for key, value in"),
+    ],
+)
+def test_numpys_numbers_among_other_items_are_converted(run, output, body, converted):
+    prompt = f'def f(xs):\n    """Of xs.\n\n    >>> f(np.array([1, 2]))\n    {output}\n    """\n'
+    result = run(f"import numpy as np\n{prompt}", body)
+    assert result.status == "SUCCESS" and converted in result.completion

@@ -49,12 +49,32 @@ def _templates(check: Check) -> Iterator[str]:
     # Never `int(2.5)` for 2, which would pass by luck. The engine's run checks the rest.
     is_equal = same_value(want.strip("'\""), got.strip("'"), any_number)
     is_truthy = (gotten in ("bool", "int") or got.startswith("<re.Match")) and wanted == "bool"
+    if is_equal and got != check.got:
+        yield from _without_numpy(parse_expression(check.got))
     if wanted in _COLLECTIONS:
         yield from _collection_templates(wanted, gotten, check)
     elif wanted == "dict" and gotten in ("Counter", "defaultdict", "OrderedDict"):
         yield "dict({})"
     elif is_truthy or (is_equal and wanted in ("int", "float", "str")):
         yield wanted + "({})"
+
+
+def _without_numpy(got: ast.expr | None) -> Iterator[str]:
+    """For NumPy's numbers among other items.
+
+    >>> [[*_without_numpy(parse_expression(x))] for x in ("([], np.int64(1))", "{np.True_: 1}")]
+    [['{}, int({})'], ['{bool(key): value for key, value in {}.items()}']]
+    """
+
+    def plain(item: ast.expr, name: str) -> str:
+        text = ast.unparse(item)
+        return f"{type_spelt(without_numpy(text))}({name})" if text.startswith("np.") else name
+
+    match got:
+        case ast.Tuple([_, _, *_] as items):
+            yield ", ".join(plain(item, "{}") for item in items)
+        case ast.Dict([ast.expr() as key, *_], [value, *_]):
+            yield f"{{{plain(key, 'key')}: {plain(value, 'value')} for key, value in {{}}.items()}}"
 
 
 def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[str]:
@@ -71,6 +91,9 @@ def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[st
 
 
 def _fill(template: str, value: ast.expr, text: str) -> str:
+    if (places := template.count("{}")) > 1:
+        items = value.elts if isinstance(value, ast.Tuple) else []
+        return template.format(*map(ast.unparse, items)) if len(items) == places else text
     is_argument = template.endswith("({})")
     if is_argument and isinstance(value, ast.GeneratorExp):
         text = text[1:-1]
