@@ -15,7 +15,6 @@ from doctest_complete.engine.conclusion import blank
 from doctest_complete.engine.job import locate, prepare
 from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.tools import Tools
-from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import has_holes
@@ -53,8 +52,6 @@ class Explaining:
         strategy = "staged" if settings.strategy == "oneshot" else settings.strategy
         settings = replace(settings, repair=True, hint="", strategy=strategy, explain=True)
         is_written = mentions(task.prompt, "def") and not has_holes(task.prompt)
-        if is_written and (error := compile_error(without_magics(task.prompt))):
-            raise InputError(f"Line {error.lineno} is not valid Python: {error.msg}. Mend it.")
         template = locate(task, settings) if is_written else None
         if template is None:
             raise InputError(NO_SOLUTIONS)

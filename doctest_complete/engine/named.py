@@ -39,8 +39,9 @@ _CHANGE_IN = "add|remove|use|allow|handle|support|ignore|skip|keep"
 #: Each way to name a function, with the setting that it stands for. The first match decides.
 _REQUESTS = {
     rf"{_WHY}{_NAME}{_MORE} (?:fail|not |wrong|broken|crash|work).*": "explain",
-    rf"{_WHY}{_NAME} .+": "explain",
-    rf"(?:what(?:'s| is) wrong with|.*hint (?:for|on|about|with)) {_NAME}{_MORE}\W*": "explain",
+    rf"{_WHY}{_NAME} (?:give|return|raise|print).*": "explain",
+    rf"what(?:'s| is) wrong with {_NAME}{_MORE}\W*": "explain",
+    rf"(?:give me )?(?:a )?hint (?:for|on|about|with) {_NAME}{_MORE}\W*": "explain",
     rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}{_MORE}(?P<rest>.*)": "contract",
     rf"(?:test|doctest|document) {_NAME}{_MORE}\W*": "contract",
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
@@ -152,21 +153,22 @@ def _source(defined: Defined) -> str:
 def _failed_checks(meant: Sequence[str], names: Mapping[str, Any]) -> str:
     """The statements of the cell that raised last, if it used one of these functions.
 
-    A later cell that asserts something of the same calls is its corrected version.
+    A later cell that asserts other values for the same calls is its corrected version.
     """
     from doctest_complete.tables.history import cells_of, failed_cell, read_cell
 
-    def calls(tree: ast.AST) -> set[str]:
-        found = nodes_in(tree, ast.Call)
-        return {ast.unparse(call) for call in found if roots & mentioned_names(call.func)}
+    def equated(tree: ast.AST) -> set[str]:
+        found = nodes_in(tree, ast.Compare)
+        return {ast.unparse(each.left) for each in found if isinstance(each.ops[0], ast.Eq)}
 
     roots = {name.partition(".")[0] for name in meant}
     with suppress(InputError):
         failed = _statements(text := failed_cell(names))
         later = takewhile(lambda cell: cell.strip() != text, reversed(cells_of(names)))
         ran = [_statements(read_cell(0, cell).code) for cell in later]
-        same = [each for each in ran if has_assert(each) and calls(each) >= calls(failed) > set()]
-        return ast.unparse([*same, failed][0]) if roots & mentioned_names(failed) else ""
+        same = (each for each in ran if has_assert(each) and equated(each) >= equated(failed))
+        checks = next(same, failed) if equated(failed) else failed
+        return ast.unparse(checks) if roots & mentioned_names(failed) else ""
     return ""
 
 

@@ -15,6 +15,7 @@ from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import code_of, indent_of, masked, row_at
 from doctest_complete.source.outline import Block, closing, is_whole
 from doctest_complete.source.prose import is_prose
+from doctest_complete.source.syntax import compile_error
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import has_any, listed, words_in
 
@@ -134,6 +135,8 @@ def choose_to_repair(prompt: Prompt, only: Collection[str]) -> Choice:
     if prompt.blocks and prompt.blocks[-1].line.closers.startswith(('"""', "'''")):
         _refuse_unclosed(prompt)
     written = [each for each in _written(prompt) if not only or _is_among(each.name, only)]
+    if not written and (error := compile_error(prompt.code)):
+        raise InputError(f"Line {error.lineno} is not valid Python: {error.msg}. Mend it.")
     if not written:
         raise InputError(
             "--repair fixes a finished function, and there is none. Leave the flag out."

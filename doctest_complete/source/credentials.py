@@ -263,10 +263,10 @@ def _members(value: Any) -> Mapping[Any, Any]:
 
 def _in_environment(typed: Collection[str]) -> Iterator[str]:
     for name, value in list(os.environ.items()):
-        # A short one is most often a switch, such as ``AUTH_TYPE=basic``.
-        is_long = len(value) >= (4 if name.endswith("PASSWORD") else 8)
+        # A short one is most often a switch or a stock word: ``AUTH=1``, ``DB_PASSWORD=test``.
+        is_odd = name.endswith("PASSWORD") and len(value) > 3 and not value.isalpha()
         is_named = name not in ("PWD", "OLDPWD") and is_credential(name, value)
-        if (is_named and is_long and value.lower() not in ("true", "false")) or name in typed:
+        if (is_named and (is_odd or len(value) >= 8)) or name in typed:
             yield value
         elif "://" in value:
             yield from _spelt(value)

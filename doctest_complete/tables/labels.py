@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -21,8 +22,9 @@ from doctest_complete.values.words import has_any, words_in
 _RESHAPING = {
     *("pivot", "pivot_table", "unstack", "crosstab", "get_dummies", "to_dummies"),
     *("T", "transpose", "from_dict", "get_feature_names_out"),
-    *("OneHotEncoder", "DictVectorizer", "dmatrix", "dmatrices"),
+    *("dmatrix", "dmatrices"),
 }
+_ENCODERS = ("OneHotEncoder", "DictVectorizer")
 _JSON = {"json", "read_json", "json_normalize"}
 #: After one of these, a table no longer shows that its rows were keys.
 _UNKEYING = {"reset_index", "rename_axis"}
@@ -35,72 +37,96 @@ _MOST_ROWS = 100_000
 _SEPARATORS = str.maketrans(",;", "||")
 
 
+class _Lineage:
+    """What the cells that ran did to labels. Each set holds the places of statements."""
+
+    def __init__(self, cells: Sequence[str], data: Names) -> None:
+        self.body = body = [node for cell in cells for node in tree_of(cell).body]
+        self._flow, self._data = Flow(body), data
+        self._needs = {name: self._flow.needs([name]) for name in data}
+        self.computing, self.reshaping = self._doing(_computes_labels), self._doing(_reshapes)
+        self.reshaping.update(self._encoding())
+        keying = (at for at in range(len(body)) if _takes_computed_keys(at, body, self._flow))
+        self.reshaping.update(keying)
+        self._listing = {n for at in self.naming("columns") for n in self._flow.uses[at].binds}
+
+    def naming(self, *words: str) -> set[int]:
+        return self._doing(lambda node: last_name(node) in words)
+
+    def leads_to(self, name: str, places: set[int]) -> bool:
+        return not places.isdisjoint(self._needs[name])
+
+    def columns(self, name: str) -> Iterator[tuple[Field, set[str]]]:
+        """Each field of a variable, with the labels that it may merely list, as ``t.dtypes`` does.
+
+        They are those of the plain tables that it was made of, and that were not made of it.
+        """
+        origins = (t for t in self._reads(name) if name not in {t, *self._reads(t)})
+        plain = (t for t in origins if not self.leads_to(t, self.reshaping | self.computing))
+        tables = filter(frames.is_frame, map(self._data.get, plain))
+        listed, value = set[str]().union(*map(_labels_of, tables)), self._data[name]
+        yield from ((f, listed if name in self._listing else set()) for f in _fields_of(value))
+        yield from ((f, listed if f.label is None else set()) for f in frames.index_fields(value))
+
+    def _reads(self, name: str) -> set[str]:
+        return {n for at in self._needs[name] for n in self._flow.uses[at].reads if n in self._data}
+
+    def _doing(self, does: Callable[[ast.AST], bool]) -> set[int]:
+        return {at for at, node in enumerate(self.body) if any(map(does, ast.walk(node)))}
+
+    def _encoding(self) -> Iterator[int]:
+        """A pipeline that only predicts makes no label."""
+        encoders = self.naming(*_ENCODERS)
+        for at in self.naming("transform", "fit_transform") if encoders else ():
+            if not encoders.isdisjoint([at, *self._flow.needs(self._flow.uses[at].reads, at)]):
+                yield at
+
+
 def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     """The names of columns, but for any that came from values. `cells` ran after the notebook's."""
     data = history.data_in(names)
     ran = [*(history.read_cell(0, cell).code for cell in history.cells_of(names)), *cells]
-    body = [node for cell in ran for node in tree_of(cell).body]
-    flow, written = Flow(body), set(words_in(" ".join(ran)))
-
-    def doing(does: Callable[[ast.AST], bool]) -> set[int]:
-        return {at for at, statement in enumerate(body) if any(map(does, ast.walk(statement)))}
-
-    computing, reshaping = doing(_computes_labels), doing(_reshapes)
-    reading_json = doing(lambda node: last_name(node) in _JSON)
-    unkeying = doing(lambda node: last_name(node) in _UNKEYING)
-    flattening = doing(lambda node: last_name(node) == "json_normalize")
-    reshaping.update(at for at in range(len(body)) if _takes_computed_keys(at, body, flow))
-    needs = {name: flow.needs([name]) for name in data}
-    plain = (name for name in data if (reshaping | computing).isdisjoint(needs[name]))
-    listable = _listable({name: data[name] for name in plain}, needs, flow)
-    labels, values, doubtful = set[str](), set[str](), set[str]()
-    columns: list[tuple[Field, set[str]]] = []
+    past, written = _Lineage(ran, data), set(words_in(" ".join(ran)))
+    reading_json, unkeying = past.naming(*_JSON), past.naming(*_UNKEYING)
+    flattening = past.naming("json_normalize")
+    is_stored = past.reshaping and past.naming("to_sql", "write_database")
+    labels, values, doubtful, in_databases = set[str](), set[str](), set[str](), set[str]()
     for name, value in data.items():
-        needed, fields, own = needs[name], _fields_of(value), _labels_of(value)
-        is_keyed = _is_keyed(value) or not unkeying.isdisjoint(needed)
-        columns += ((each, listable[name]) for each in (*fields, *frames.index_fields(value)))
+        fields, own, has = _fields_of(value), _labels_of(value), partial(past.leads_to, name)
+        is_keyed = has(reading_json) and (_is_keyed(value) or has(unkeying))
         if sources.kind_of(value) not in ("", sources.LAZY):
-            labels.update(own)
-            doubtful.update(own if reshaping else ())
+            (labels if is_stored else in_databases).update(own)
+            doubtful.update(own if is_stored else ())
         elif _lacks_a_header(fields, written):
             values.update(own - written, (f.name for f in fields if _is_like_its_data(f)))
-        elif reshaping.isdisjoint(needed) and (reading_json.isdisjoint(needed) or not is_keyed):
-            labels.update(own if flattening.isdisjoint(needed) else _at_the_top(value, own))
-        doubtful.update(filter(_is_a_code, own) if computing.isdisjoint(needed) else own)
+        elif not (has(past.reshaping) or is_keyed):
+            labels.update(_at_the_top(value, own) if has(flattening) else own)
+        doubtful.update(own if has(past.computing) else filter(_is_a_code, own))
+    columns = [each for name in data for each in past.columns(name)]
     values.update(*(_sample(field) - listed for field, listed in columns if field.is_text))
     # A dummy column is called after its source and a value.
     parts = {label: label.partition("_") for label in labels}
     dummies = {label for label, (of, _, value) in parts.items() if of in labels and value in values}
     public = labels - values - dummies
-    spelt = {node.value for node in nodes_in(as_module(*body), ast.Constant)}
+    spelt = {node.value for node in nodes_in(as_module(*past.body), ast.Constant)}
     if computed := doubtful.intersection(public).difference(spelt):
         # The rarest value may have become one of these.
-        has_codes = any(map(_is_a_code, words_in(" ".join(computed).replace("_", " "))))
-        values.update(*(_all_values(field, has_codes) - listed for field, listed in columns))
-        public -= _holding(values, computed)
-    return frozenset(public)
+        codes = set(filter(_is_a_code, words_in(" ".join(computed).replace("_", " "))))
+        all_values = (_all_values(field, codes) - listed for field, listed in columns)
+        public -= _holding(values.union(*all_values), computed)
+    return frozenset(public | (in_databases - (values if past.reshaping else set())))
 
 
-def _listable(plain: Names, needs: Mapping[str, Sequence[int]], flow: Flow) -> dict[str, set[str]]:
-    """For each variable, the labels that it may merely list, as ``t.dtypes`` does.
-
-    They are those of the `plain` tables that it was made of, and that were not made of it.
-    """
-    labels = {name: _labels_of(value) for name, value in plain.items() if frames.is_frame(value)}
-    reads = {name: {n for at in needs[name] for n in flow.uses[at].reads} for name in needs}
-    origins = {n: [t for t in reads[n] & labels.keys() if n not in {t, *reads[t]}] for n in needs}
-    return {name: {label for each in origins[name] for label in labels[each]} for name in needs}
-
-
-def _all_values(field: Field, with_codes: bool) -> set[str]:
-    if field.is_whole and with_codes:
-        return set(filter(_is_a_code, _sample(field, _MOST_ROWS)))
+def _all_values(field: Field, codes: Collection[str]) -> set[str]:
+    """Those of a column of text, and the `codes` that are in one of whole numbers."""
+    if field.is_whole and codes:
+        return set(map(str, set(map(int, codes)).intersection(field.data[:_MOST_ROWS])))
     return _sample(field, _MOST_ROWS) if field.is_text else set()
 
 
 def _is_a_code(word: str) -> bool:
-    """A smaller number is in most tables, and tells of nobody."""
-    return word.isdecimal() and len(word) > 2
+    """A year or a small number is in most tables, and tells of nobody."""
+    return word.isdecimal() and len(word) > 2 and not _is_year(float(word))
 
 
 def _fields_of(value: Any) -> list[Field]:
@@ -208,6 +234,8 @@ def _computes_labels(node: ast.AST) -> bool:
             return True
         case ast.Call(maker, _, options) if last_name(maker) == "DataFrame":
             return any(each.arg == "columns" and _are_new_labels(each.value) for each in options)
+        case ast.Call(maker, [ast.ListComp(), *_], options) if last_name(maker) == "concat":
+            return any(each.arg == "axis" for each in options)
         case ast.Assign([ast.Attribute(attr="columns")], value):
             return _are_new_labels(value)
         case ast.For():

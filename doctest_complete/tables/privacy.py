@@ -17,6 +17,7 @@ from doctest_complete.values.words import words_in
 _WORD = re.compile(r"(?P<number>(?<![\w.])(?![01]\b(?!\.))\.?\d[\w.]*)|\w+")
 #: What a word processor makes of quotes.
 _CURLY = frozenset("\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb`\u00b4")
+_BEFORE_CODE = {"f", "query", "eval", "read_sql", "read_sql_query", "sql", "execute"}
 _STAND_IN = re.compile(r"""(?:\br)?(["'])<private \d+>\1|(?:# )?<private \d+>|\bPRIVATE_\d+\b""")
 
 
@@ -63,10 +64,11 @@ class Disguise:
     def __init__(self) -> None:
         self._stand_ins: dict[str, str] = {}
         self._magics: list[str] = []
-        #: The stand-ins of single words, and the literals that had the prefix ``r``.
+        #: The stand-ins of single words.
         self._in_code: dict[str, str] = {}
         self._in_texts: dict[str, str] = {}
-        self._raw: set[str] = set()
+        #: The prefixes that each literal was seen with, which a model may not keep to.
+        self._prefixes = defaultdict[str, set[str]](set)
         #: How the model spelt each literal that was put back, and the texts that went into others.
         self._spellings: dict[str, str] = {}
         self._inserted: set[str] = set()
@@ -74,7 +76,7 @@ class Disguise:
     def learn(self, code: str, public: Collection[str], *, allows_slips: bool = False) -> None:
         """A text stays if it is among the `public` ones or, if allowed, is a slip for one.
 
-        So does such a slip in a longer text, such as a query, whose other words are hidden.
+        So does such a slip in a text that holds code, whose other words are hidden.
         """
 
         def stays(text: str) -> bool:
@@ -88,15 +90,13 @@ class Disguise:
         for text in magics:
             self._hide(text)
         for found in (each for each in LITERAL.finditer(code) if not stays(each[0].strip("'\""))):
-            words = [each[0] for each in _WORD.finditer(found[0])]
-            slips = {w for w in words if allows_slips and w not in public and _is_slip(w, public)}
-            if slips and found["short_end"]:
-                others = (word for word in words if word not in public and word not in slips)
-                self._hide_words(self._in_texts, others)
+            self._prefixes[found[0]].add(_prefix(found))
+            is_code = allows_slips and _holds_code(found)
+            words = [each[0] for each in _WORD.finditer(found[0]) if is_code]
+            if any(stays(word) and word not in public for word in words):
+                self._hide_words(self._in_texts, filterfalse(stays, words))
             else:
                 self._hide(found[0])
-            if _prefix(found) == "r":
-                self._raw.add(found[0])
         numbers = (each[0] for each in _WORD.finditer(masked(code)) if each["number"])
         self._hide_words(self._in_code, chain(numbers, filterfalse(stays, _misquoted(code))))
 
@@ -137,7 +137,10 @@ class Disguise:
             original = originals.get(stand_in.replace('"', "'"), stand_in)
             if found[1]:
                 self._spellings[_bare(original)] = stand_in
-            return f"r{original}" if original in self._raw and not _prefix(found) else original
+            seen = self._prefixes[original]
+            if seen in ({""}, {"r"}) and not _prefix(found):
+                return min(seen) + original
+            return found[0].removesuffix(stand_in) + original
 
         return _STAND_IN.sub(whole, LITERAL.sub(lambda m: self._off_inside(m, originals), reply))
 
@@ -155,13 +158,18 @@ class Disguise:
         return text
 
 
+def _holds_code(literal: re.Match[str]) -> bool:
+    before = words_in(literal.string[: literal.start()])[-1:]
+    return bool(literal["short_end"]) and not _BEFORE_CODE.isdisjoint(before)
+
+
 def _is_slip(word: str, public: Collection[str]) -> bool:
     """
     >>> _is_slip("warrd", ["ward"]), _is_slip("Edward", ["ward"])
     (True, False)
     """
     near = difflib.get_close_matches(word, public, 1, 0.8)
-    return any(abs(len(word) - len(each)) < 2 for each in near)
+    return any(abs(len(word) - len(each)) < 2 or "_" in word + each for each in near)
 
 
 def _prefix(literal: re.Match[str]) -> str:
@@ -176,7 +184,7 @@ def _misquoted(code: str) -> Iterator[str]:
         is_open = any(each["short"] and not each["short_end"] for each in LITERAL.finditer(row))
         is_stuck = any(a == "'" and b.isalpha() for a, b in pairwise(bare))
         if is_open or is_stuck or not _CURLY.isdisjoint(bare):
-            yield from filterfalse(keyword.iskeyword, words_in(bare))
+            yield from (w for w in words_in(bare) if not (keyword.iskeyword(w) or f"{w}(" in bare))
 
 
 def _spelt(literal: str, quote: str, *, is_format: bool) -> str:

@@ -216,6 +216,6 @@ def test_a_password_that_a_fix_got_back_is_not_sent_with_its_repair(run):
 
 
 def test_a_short_password_in_the_environment_is_masked_and_a_switch_is_not(monkeypatch):
-    for name, value in {"DB_PASSWORD": "tul99", "ASK_PASSWORD": "true", "AUTH": "basic"}.items():
+    for name, value in {"DB_PASSWORD": "tul99", "MY_PASSWORD": "test", "AUTH": "basic"}.items():
         monkeypatch.setenv(name, value)
-    assert Credentials().mask("'tul99', 'true', 'basic'") == "'<redacted>', 'true', 'basic'"
+    assert Credentials().mask("'tul99', 'test', 'basic'") == "'<redacted>', 'test', 'basic'"

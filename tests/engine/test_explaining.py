@@ -123,7 +123,9 @@ def test_other_words_ask_for_a_hint_too(words, notebook):
     assert result.explanation.failure and result.completion is None
 
 
-@pytest.mark.parametrize(("later", "status"), [("(4) == 2", "SUCCESS"), ("(6) == 3", "PARTIAL")])
+@pytest.mark.parametrize(
+    ("later", "status"), [("(4) == 2", "SUCCESS"), ("(6) == 3", "PARTIAL"), ("(4) > 0", "PARTIAL")]
+)
 def test_an_assert_that_was_corrected_since_is_not_held_against_the_code(later, status, notebook):
     cells = "def half(n):\n    return n / 2", "assert half(4) == 3", f"assert half{later}"
     assert asked(notebook, "why does half fail?", *cells).status == status

@@ -140,3 +140,24 @@ def test_a_computed_label_is_private_if_any_row_has_it(cell, added):
 def test_a_table_that_lists_the_columns_of_another_does_not_hide_them(cell, added):
     labels = public("t = pd.read_csv(file)", cell, text="age,pay\n30,5200\n41,4100\n")
     assert labels - {"0", "1"} == {"age", "pay", *added}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "u = t.melt(var_name='who')",
+        "u = pd.DataFrame({'who': ['Ann', 'Bob']})\nu['sum'] = u.who.map(t.sum())",
+    ],
+)
+def test_a_label_that_a_column_holds_as_a_value_is_private(cell):
+    assert public("t = pd.read_csv(file)", cell, text="Ann,Bob\n1,2\n").isdisjoint({"Ann", "Bob"})
+
+
+def test_a_pipeline_with_an_encoder_hides_no_column_of_a_table_that_it_predicts_for():
+    cell = (
+        "from sklearn import linear_model, pipeline, preprocessing\n"
+        "m = pipeline.make_pipeline(preprocessing.OneHotEncoder(), linear_model.Ridge())\n"
+        "t['guess'] = m.fit(t[['ward']], t.pay).predict(t[['ward']])"
+    )
+    labels = public("t = pd.read_csv(file)", cell, text="ward,pay\nICU,5\nEye,7\n")
+    assert labels == {"ward", "pay", "guess"}

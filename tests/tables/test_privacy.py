@@ -67,3 +67,14 @@ def test_a_pattern_comes_back_with_its_value_whatever_its_prefix(literal, prefix
     disguise = Disguise()
     disguise.learn(f"x = {literal}", ())
     assert eval(disguise.off(f"{prefix}'<private 1>'")) == r"\bAnn\b"
+
+
+def test_a_text_that_is_raw_in_one_place_only_comes_back_as_it_was():
+    cell = r"t.who.str.replace(r'\n', '\n')"
+    assert to_fix(cell).off(to_fix(cell).on(cell)) == cell
+
+
+def test_a_word_of_a_value_is_not_taken_for_a_slip():
+    cell = "t[t.who == '12 wards Road'].sum(\u2018a\u2019) + t['ward_1']"
+    sent = to_fix(cell).on(cell)
+    assert "wards" not in sent and ".sum(" in sent and "'ward_1'" in sent

@@ -316,7 +316,7 @@ class StepSubject(Subject):
     def _legibly(self, code: str, run: Callable[[str], Findings]) -> tuple[str, Findings]:
         """The code and how it does, with a `print` where its outcome needs one."""
         found = run(code)
-        if self._wish.broken or not (found.report and found.report.needs_print):
+        if self._wish.broken or found.was_live or not (found.report and found.report.needs_print):
             return code, found
         printing = statements.with_print(code)
         self._readings.setdefault(printing, self._readings.get(code, statements.StepReply(code)))
