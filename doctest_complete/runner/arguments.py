@@ -42,16 +42,20 @@ class Arguments:
         given = (n for n in (*names, rest, keywords) if n and n not in ("self", "cls"))
         looks = {name: _Look(values[name], self._cells) for name in given if name in values}
         self._before = {name: look for name, look in looks.items() if look.can_change}
+        self._has_unseen = any(
+            not look.can_change and not callable(look.value) and inert.attributes(look.value)
+            for look in looks.values()
+        )
 
     def changed(self, gave: object = None) -> list[str] | None:
-        """None if none can change.
+        """None if none can change, or if none was seen to and one cannot be looked into.
 
         After its first items, a generator is looked at only as it ends, when it `gave` nothing.
         """
         self._returns += 1
         before = self._before if gave is None or self._returns <= _YIELDS else {}
         names = [n for n, it in before.items() if _Look(it.value, self._cells).state != it.state]
-        return names if before else None
+        return names if before and (names or not self._has_unseen) else None
 
 
 class _Look:
@@ -88,6 +92,12 @@ class _Look:
             self.can_change = True
             with suppress(Exception):
                 self.state += self._array(part) if kind.__name__ == "ndarray" else self._table(part)
+        elif inert.home(part).startswith("sklearn") and hasattr(kind, "fit"):
+            self._add_container({n: it for n, it in fields(part).items() if n[0] != "_"})
+        elif inert.home(part).startswith("scipy.sparse") and hasattr(kind, "tocoo"):
+            entries = part.tocoo().data[: self._cells].copy()
+            entries.sort()  # Merely reading the matrix may put them in another order.
+            self._add_container([part.shape, entries if part.nnz <= self._cells else None])
         else:
             self.state.append(id(part))  # Its inside is not looked at, but where it stands is.
 

@@ -268,3 +268,28 @@ def test_a_long_loop_of_the_users_is_not_the_codes_fault():
 )
 def test_a_loop_that_may_hang_or_that_asserts_has_to_end(line, body):
     assert examined(HALF + SLOW(line), body, timeout=1).failure == "TIMEOUT"
+
+
+MODELS = """
+import argparse, numpy as np
+from scipy import sparse
+from sklearn.linear_model import Ridge
+m, model, other = sparse.csr_matrix(np.eye(2)), Ridge(), argparse.Namespace(n=1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("argument", "changing", "is_seen"),
+    [
+        ("m", "x.data *= 2", True),
+        ("model", "x.fit([[1], [2]], ys)", True),
+        ("other", "x.n += 1", False),
+    ],
+)
+def test_a_promise_about_a_librarys_object(argument, changing, is_seen):
+    def fails(prose, body):
+        prompt = f'def use(x, ys):\n    """{prose}"""\n\nassert use({argument}, [1, 2]) == 2'
+        return bool(examined(prompt, f"{body}\nreturn len(ys)", MODELS).failing)
+
+    assert not fails("Works in place.", changing) and not fails("Never mutates x.", "repr(x)")
+    assert fails("Never mutates x.", changing) == fails("Works in place.", "repr(x)") == is_seen
