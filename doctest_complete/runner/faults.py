@@ -63,8 +63,8 @@ def reduce_fault(error: BaseException) -> Fault:
             if _is_users(filename):
                 code = linecache.getline(filename, line).strip()
                 values, meant = _local_values(frame), _is_deliberate(error)
-                return Fault(name, _text(root), filename, line, code, whole, values, meant)
-    return Fault(name, _text(root), traceback=whole)
+                return Fault(name, _text(gist(root)), filename, line, code, whole, values, meant)
+    return Fault(name, _text(gist(root)), traceback=whole)
 
 
 def _is_a_librarys_own(caught: BaseException, raised: BaseException) -> bool:
@@ -83,6 +83,20 @@ def _is_deliberate(error: BaseException) -> bool:
     code = last.tb_frame.f_code
     is_raise = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     return is_raise and not isinstance(error, AssertionError)
+
+
+def gist(error: object) -> object:
+    r"""Of a message that holds a traceback, as scikit-learn's do, the first line and the cause.
+
+    >>> gist(ValueError("No fit.\nSee:\nTraceback (most recent call last):\n f\nKeyError: 1\n"))
+    'No fit. KeyError: 1'
+    """
+    with suppress(*_ANY_ERROR):
+        if TRACEBACK_HEADER in (text := str(error).strip()):
+            first, _, rest = text.partition("\n")
+            after = rest.rpartition(TRACEBACK_HEADER)[2].strip("\n").split("\n")
+            return " ".join([first, *dropwhile(lambda row: row.startswith(" "), after)])
+    return error
 
 
 def placed(error: BaseException) -> BaseException:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from doctest_complete.runner.faults import gist
 from doctest_complete.values.trials import Program
 from doctest_complete.values.words import shortened
 
@@ -62,5 +63,5 @@ class Signs:
 
 
 def _first_lines(warning: warnings.WarningMessage) -> str:
-    paragraph = str(warning.message).strip().partition("\n\n")[0]
+    paragraph = str(gist(warning.message)).strip().partition("\n\n")[0]
     return shortened(" ".join(paragraph.split()), _MESSAGE_CHARACTERS)
