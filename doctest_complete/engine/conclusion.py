@@ -335,8 +335,8 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     delivered = {check.source for check in found.checks}
     yield from (diagnose(check) for check in tried.crashes if check.source not in delivered)
     faults = [outcome.fault for outcome in tried.probes.values() if outcome.fault]
-    if faults and not tried.answers:
-        yield f"In a trial it raised {faults[0].brief}."
+    if faults and not (tried.answers or tried.is_vouched):
+        yield f"On an input that was made up or cut down for a trial, it raised {faults[0].brief}."
     if job.gated and not found.rejected:
         unbound = unbound_names(chosen.candidate, job.context.names)
         yield from (f"The code uses `{name}`, which is not in scope." for name in unbound)

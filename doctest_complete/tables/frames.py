@@ -216,7 +216,7 @@ def shape(value: object) -> str:
 
 def telling_rows(field: Field) -> list[int]:
     """A row for each label, or else for each pattern of text, the commonest first."""
-    if not field.is_number and (rows := field.label_rows()):
+    if (field.is_whole or not field.is_number) and (rows := field.label_rows()):
         return rows
     rows = list(spread(len(field.data)))
     groups: dict[str, list[int]] = {}

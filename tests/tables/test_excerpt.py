@@ -52,3 +52,8 @@ def test_an_excerpt_keeps_a_label_that_occurs_once(library):
     assert len(small) < 2100
     assert "RFND" in list(small["state"])
     assert 30_001 in excerpt.varied_rows(table)
+
+
+def test_an_excerpt_has_each_class_that_a_number_stands_for():
+    table = pd.DataFrame({"target": [0] * 50 + [1] * 50 + [2] * 50})
+    assert set(table.target[excerpt.varied_rows(table, None, 4)]) == {0, 1, 2}

@@ -7,11 +7,13 @@ import keyword
 import random
 import re
 import textwrap
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from doctest_complete.holes.cell import tree_in
+from doctest_complete.runner import options
 from doctest_complete.source.bindings import bound_names, changed_names, own_nodes, root_name
 from doctest_complete.source.examples import on_your_data, spelt
 from doctest_complete.source.flow import Flow
@@ -35,6 +37,7 @@ _FILLER = words_in(
     the to with"""
 )
 _Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Delete
+_MINUTE = "%H:%M:"
 EXAMPLE_ROWS = 4
 #: Other choices of rows to try, where the telling ones give nothing to show.
 RETRIES = 12
@@ -128,13 +131,28 @@ def example_for(
             value = _outcome(names, lines, call)
             if hasattr(value, "has_data"):
                 return (*lines, f"{call}.has_data()")
-            if len(value) if frames.library(value) else value == value and value:
+            if _draws_lots(names, lines, call):
+                return ()
+            if len(value) if frames.library(value) else value and not _is_undefined(value):
                 directive = "  # doctest: +NORMALIZE_WHITESPACE" if "\n" in str(value) else ""
                 alike = sum(_gives(names, lines, rival, value) for rival in rivals)
                 found.append((alike, (*lines, f"print({call}){directive}")))
                 if not alike:
                     break
     return min(found, key=lambda each: each[0], default=(0, ()))[1]
+
+
+def _is_undefined(value: Any) -> bool:
+    return all(
+        str(each) in ("nan", "NaT") for each in (value if isinstance(value, tuple) else [value])
+    )
+
+
+def _draws_lots(names: Mapping[str, Any], lines: Sequence[str], code: str) -> bool:
+    """Whether another run moves a random generator on, which may give the same outcome by luck."""
+    before = options.capture({}, options.GENERATORS)
+    _outcome(names, lines, code)
+    return options.capture({}, options.GENERATORS) != before
 
 
 def _outcome(names: Mapping[str, Any], lines: Sequence[str], code: str) -> Any:
@@ -161,9 +179,12 @@ def _doctest(definition: str, asked: Example, trials: Trials) -> tuple[Check, ..
     """The statements that `asked` reports, each with its output."""
     sources = trials.run(definition, (asked,)).outcomes[0].value or ()
     # The last is run twice, since an output that varies can be no doctest.
+    started = time.strftime(_MINUTE)
     outcomes = trials.run(definition, tuple(map(Example, sources * 2))).outcomes
     first, second = outcomes[: len(sources)], outcomes[len(sources) :]
     is_steady = [o.got for o in first] == [o.got for o in second]
+    clock = started, time.strftime(_MINUTE), time.strftime("%Y-%m-%d")
+    is_steady &= not any(t in o.got and t not in "".join(sources) for o in first for t in clock)
     if not is_steady or any(
         o.fault or o.masked or o.shows_address or '"""' in o.got for o in first
     ):
