@@ -32,6 +32,8 @@ def unasked_data(tree: ast.Module, rest: str, words: str, scene: Scene) -> list[
             continue
         if name not in scene.data:
             made |= {name: node} if isinstance(value, ast.Dict | ast.List) else {}
+        elif isinstance(value, ast.Dict) and name not in scene.indexes and _are_settings(value):
+            continue
         elif not (_is_no_data(value, rest == name) or _asks_for(name, words, rest == name)):
             found.append(node)
     used = {name for node in tree.body if node not in found for name in free_names(as_module(node))}
@@ -43,6 +45,11 @@ def _is_no_data(value: ast.expr, is_all: bool) -> bool:
     """An array that spells out no data is the answer, where it `is_all` that the code makes."""
     is_empty = isinstance(value, ast.Call) and not (value.args or value.keywords)
     return is_empty or is_literal(value) or (is_all and not has_any(ast.unparse(value), _DATA))
+
+
+def _are_settings(value: ast.Dict) -> bool:
+    """As a grid of parameters is, and a dict of made-up tables is not."""
+    return not has_any(ast.unparse(value), ("DataFrame", "Series", "random.", "read_"))
 
 
 def _asks_for(name: str, words: str, is_all: bool) -> bool:

@@ -13,6 +13,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from numbers import Number
 from typing import Any
 from unittest import mock
 
@@ -50,8 +51,8 @@ class Observation:
     read: tuple[str, ...] = ()
     #: The traceback, where it is the observer that failed.
     crash: str = ""
-    #: Whether it ends in a text of several lines, which a notebook would show as one.
-    needs_print: bool = False
+    #: How its last expression has to be written, for the notebook to show it well and once.
+    ending: str = ""
 
     @property
     def only_loses(self) -> bool:
@@ -152,7 +153,7 @@ class Observer:
         value, figures = self._value, self._drawn
         is_rich = len(self._bundles) > len(figures[:MOST_FIGURES])
         is_data = frames.library(value) and str(getattr(value, "dtype", "")) != "object"
-        if figures and not is_data:
+        if figures and not (is_data or isinstance(value, Number | str)):
             value = None  # It is only what the plotting call gives back.
         changes = self._changes(value)
         secrets = self._secrets.union(*map(in_columns, self._before.values()))
@@ -173,11 +174,20 @@ class Observer:
             "" if is_rich else self._digest(value, keyed, changes, output),
             tuple(reversed(found.values())),
             self._read,
-            needs_print=isinstance(value, str) and "\n" in value.strip(),
+            ending=self._ending(),
         )
         for figure in figures:
             sys.modules["matplotlib.pyplot"].close(figure)
         return report
+
+    def _ending(self) -> str:
+        value = self._value
+        kind: Any = type(value)
+        if any(value is figure and figure not in self._older_figures for figure in _figures()):
+            return "{};"
+        only_prints = kind.__repr__ is object.__repr__ and kind.__str__ is not object.__str__
+        has_lines = isinstance(value, str) and "\n" in value.strip()
+        return "print({})" if has_lines or (only_prints and not self._drawn) else ""
 
     def _digest(self, value: Any, keyed: Any, changes: list[Change], output: str) -> str:
         """It is empty where the step's work is out of sight."""
@@ -242,7 +252,7 @@ class Observer:
                 yield f"Changes `{name}`, which is lazy and so is not compared."
         for name in sorted(self._before.keys() - after.keys()):
             yield f"`{name}` is no longer a table."
-        for name in sorted(after.keys() - self._before.keys()):
+        for name in sorted(after.keys() - self._before.keys() - {"_"}):
             yield f"Makes `{name}`: {showing.size(after[name])}."
 
     def _concerns(self, value: Any, changes: list[Change]) -> Iterator[Concern]:

@@ -237,13 +237,13 @@ def _as_cell(code: str, body: Sequence[ast.stmt], scene: Scene) -> str:
     return f"{cell};" if is_quiet else cell
 
 
-def with_print(code: str) -> str:
+def with_ending(code: str, ending: str) -> str:
     r"""
-    >>> with_print("text = f()\ntext.strip()")
+    >>> with_ending("text = f()\ntext.strip()", "print({})")
     'text = f()\nprint(text.strip())'
     """
     last = ast.get_source_segment(code, tree_in(code).body[-1]) or ""
-    return f"{code.removesuffix(last)}print({last})" if code.endswith(last) else code
+    return code.removesuffix(last) + ending.format(last) if code.endswith(last) else code
 
 
 def with_parts_of(cell: str, scene: Scene) -> Scene:
@@ -328,6 +328,8 @@ def _ending_in_outcome(statements: list[str], scene: Scene) -> str:
                 return _ending_in_outcome([*statements[:-1], ast.unparse(shown)], scene)
             case ast.Expr() if owner := changed_by_call(node, scene):
                 statements = [*statements, owner]
+            case ast.Assign([ast.Name("_")]):
+                pass
             case (
                 ast.Assign([target, *_])
                 | ast.AugAssign(target)

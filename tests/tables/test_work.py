@@ -422,3 +422,54 @@ def test_lost_values_are_counted_among_those_of_all_sheets(step):
     book = {name: pd.DataFrame({"v": [f"x{n}", f"{n}1"]}) for n, name in enumerate("ab")}
     code = "for t in book.values():\n    t['v'] = pd.to_numeric(t['v'], errors='coerce')"
     assert "2 of 4 values" in step("make v numeric", {"book": book}, code).final().verdict
+
+
+PLOT = "import matplotlib.pyplot as plt\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "last"),
+    [
+        ("class R:\n    def __str__(self): return 'fine'\nr = R()\nprint(r)", "print(r)"),
+        (PLOT + "fig = t.v.plot().figure", "fig;"),
+        (PLOT + "_ = plt.hist(t.v)", "_ = plt.hist(t.v)"),
+    ],
+)
+def test_a_cell_ends_so_that_its_outcome_is_shown_well_and_once(step, reply, last):
+    assert step("show t", small(), f"t.shape\n{reply}").final().code.endswith(f"\n{last}")
+
+
+def test_a_number_is_previewed_beside_a_figure(step):
+    result = step("plot and sum", small(), PLOT + "plt.plot(t.v)\nprint(t.v.sum())").final()
+    assert result.preview.output == "6"
+
+
+def test_a_new_grid_of_parameters_replaces_no_data(step):
+    line = "grid = {'depth': range(2, 5)}"
+    result = step("try deeper ones", {**small(), "grid": {"depth": [1]}}, f"{line}\nlen(t)").final()
+    assert result.code.startswith(line)
+
+
+def test_the_cause_is_said_of_an_error_that_holds_a_traceback(step):
+    code = (
+        "from sklearn import linear_model, model_selection\n"
+        "model_selection.cross_val_score(linear_model.Ridge(), t, t.v, cv=2)"
+    )
+    verdict = step("score it", small(), code, max_iterations=1).final().verdict
+    assert "could not convert string to float" in verdict and "Traceback" not in verdict
+
+
+@pytest.mark.parametrize(
+    ("reply", "has_doctest"),
+    [
+        ("int(t.v.sum())", True),
+        ("len(t.sample(2))", False),
+        ("import time\nf'{len(t)} at ' + time.strftime('%H:%M:%S')", False),
+        ("t.v[:0].mean(), t.v[:0].std()", False),
+    ],
+)
+def test_a_function_gets_no_doctest_of_chance_the_clock_or_nothing(step, reply, has_doctest):
+    session = step("sum it up", small(), reply)
+    session.final()
+    session.correct("make it a function")
+    assert (">>>" in session.final().code) == has_doctest

@@ -314,13 +314,13 @@ class StepSubject(Subject):
         return state if state.answered else self._mended(state, state.history[-len(codes) :])
 
     def _legibly(self, code: str, run: Callable[[str], Findings]) -> tuple[str, Findings]:
-        """The code and how it does, with a `print` where its outcome needs one."""
+        """The code and how it does, with the ending that its outcome needs."""
         found = run(code)
-        if self._wish.broken or found.was_live or not (found.report and found.report.needs_print):
+        if self._wish.broken or found.was_live or not (found.report and found.report.ending):
             return code, found
-        printing = statements.with_print(code)
-        self._readings.setdefault(printing, self._readings.get(code, statements.StepReply(code)))
-        return printing, run(printing)
+        ended = statements.with_ending(code, found.report.ending)
+        self._readings.setdefault(ended, self._readings.get(code, statements.StepReply(code)))
+        return ended, run(ended)
 
     def _mended(self, state: State, new: Sequence[Examined]) -> State:
         """With the fixes that need no model: all its imports, today's spelling, one option less."""
