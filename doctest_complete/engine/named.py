@@ -39,9 +39,9 @@ _CHANGE_IN = "add|remove|use|allow|handle|support|ignore|skip|keep"
 #: Each way to name a function, with the setting that it stands for. The first match decides.
 _REQUESTS = {
     rf"{_WHY}{_NAME}{_MORE} (?:fail|not |wrong|broken|crash|work).*": "explain",
-    rf"{_WHY}{_NAME} (?:give|return|raise|print).*": "explain",
+    rf"{_WHY}{_NAME} (?:give|return|raise|print|output|off ).*": "explain",
     rf"what(?:'s| is) wrong with {_NAME}{_MORE}\W*": "explain",
-    rf"(?:give me )?(?:a )?hint (?:for|on|about|with) {_NAME}{_MORE}\W*": "explain",
+    rf".*(?<!type )hint (?:for|on|about|with) {_NAME}{_MORE}\W*": "explain",
     rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}{_MORE}(?P<rest>.*)": "contract",
     rf"(?:test|doctest|document) {_NAME}{_MORE}\W*": "contract",
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",

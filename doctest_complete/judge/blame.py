@@ -42,8 +42,6 @@ _NO_INPUT = ("EOF when reading a line", "")
 _CALLED = f"The cell calls it in a way of its own, and it fails alone, {COUNTS_FOR_NOTHING}"
 _log = logging.getLogger(__name__)
 _IN_THE_CELL = ("statement", "call", "test", "elsewhere")
-#: The forms that expect only that nothing raises.
-_SILENT = ("call", "blanks")
 
 
 class Blame:
@@ -211,7 +209,7 @@ class Blame:
             is_upset = check.failure == "UNEXPECTED_EXCEPTION" or outcome.halt == "not run"
             if example.form == "test" and is_upset and self._is_called(at, checks, outcomes):
                 check = replace(_unjudged(check), note=_CALLED)
-            elif check.failure == "TIMEOUT" and example.form in _SILENT and self._long_loop:
+            elif check.failure == "TIMEOUT" and example.form == "blanks" and self._long_loop:
                 reasons.append(Why.LONG_LOOP.of(self._long_loop))
                 check = _unjudged(check)
             elif check.passed is False and example.form in _IN_THE_CELL:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain, islice
+from math import inf
 from types import FrameType, MemberDescriptorType
 from typing import Any
 
@@ -44,11 +45,11 @@ class Arguments:
         self._before = {name: look for name, look in looks.items() if look.can_change}
         self._has_unseen = any(
             not look.can_change and not callable(look.value) and inert.attributes(look.value)
-            for look in looks.values()
+            for look in islice(looks.values(), 1)
         )
 
     def changed(self, gave: object = None) -> list[str] | None:
-        """None if none can change, or if none was seen to and one cannot be looked into.
+        """None if none can change, or if none was seen to and the first cannot be looked into.
 
         After its first items, a generator is looked at only as it ends, when it `gave` nothing.
         """
@@ -92,12 +93,12 @@ class _Look:
             self.can_change = True
             with suppress(Exception):
                 self.state += self._array(part) if kind.__name__ == "ndarray" else self._table(part)
-        elif inert.home(part).startswith("sklearn") and hasattr(kind, "fit"):
+        elif (home := inert.home(part)).startswith("sklearn") and hasattr(kind, "fit"):
             self._add_container({n: it for n, it in fields(part).items() if n[0] != "_"})
-        elif inert.home(part).startswith("scipy.sparse") and hasattr(kind, "tocoo"):
-            entries = part.tocoo().data[: self._cells].copy()
-            entries.sort()  # Merely reading the matrix may put them in another order.
-            self._add_container([part.shape, entries if part.nnz <= self._cells else None])
+        elif home.startswith("scipy.sparse") and getattr(part, "nnz", inf) < self._cells:
+            entries = part.tocoo(copy=True)
+            entries.sum_duplicates()  # Merely reading the matrix may do that, and sort it.
+            self._add_container([entries.data, entries.row, entries.col])
         else:
             self.state.append(id(part))  # Its inside is not looked at, but where it stands is.
 

@@ -16,6 +16,8 @@ from doctest_complete.values.words import has_any, mentions
 
 #: The signs of made-up data.
 _DATA = ("'", "[", "{", "random")
+#: A dict of settings to search is no data.
+_GRIDS = ("grid", "param")
 _LOADS = ("load", "reload", "read", "reset")
 _SETS = "|".join([*_LOADS, "set", "replace", "create", "make", "define", "generate", "called"])
 
@@ -28,12 +30,11 @@ def unasked_data(tree: ast.Module, rest: str, words: str, scene: Scene) -> list[
     made: dict[str, ast.stmt] = {}
     for node in (each for each in tree.body if isinstance(each, ast.Assign)):
         name, value = ast.unparse(node.targets[0]), node.value
-        if not mentioned_names(value) <= {*tools, *made}:
+        is_grid = isinstance(value, ast.Dict) and has_any(name.lower(), _GRIDS)
+        if is_grid or not mentioned_names(value) <= {*tools, *made}:
             continue
         if name not in scene.data:
             made |= {name: node} if isinstance(value, ast.Dict | ast.List) else {}
-        elif isinstance(value, ast.Dict) and name not in scene.indexes and _are_settings(value):
-            continue
         elif not (_is_no_data(value, rest == name) or _asks_for(name, words, rest == name)):
             found.append(node)
     used = {name for node in tree.body if node not in found for name in free_names(as_module(node))}
@@ -45,11 +46,6 @@ def _is_no_data(value: ast.expr, is_all: bool) -> bool:
     """An array that spells out no data is the answer, where it `is_all` that the code makes."""
     is_empty = isinstance(value, ast.Call) and not (value.args or value.keywords)
     return is_empty or is_literal(value) or (is_all and not has_any(ast.unparse(value), _DATA))
-
-
-def _are_settings(value: ast.Dict) -> bool:
-    """As a grid of parameters is, and a dict of made-up tables is not."""
-    return not has_any(ast.unparse(value), ("DataFrame", "Series", "random.", "read_"))
 
 
 def _asks_for(name: str, words: str, is_all: bool) -> bool:

@@ -25,6 +25,8 @@ _RESHAPING = {
     *("dmatrix", "dmatrices"),
 }
 _ENCODERS = ("OneHotEncoder", "DictVectorizer")
+#: With these a table of the notebook can get into a database.
+_STORING = {"to_sql", "write_database", "duckdb"}
 _JSON = {"json", "read_json", "json_normalize"}
 #: After one of these, a table no longer shows that its rows were keys.
 _UNKEYING = {"reset_index", "rename_axis"}
@@ -65,8 +67,10 @@ class _Lineage:
         plain = (t for t in origins if not self.leads_to(t, self.reshaping | self.computing))
         tables = filter(frames.is_frame, map(self._data.get, plain))
         listed, value = set[str]().union(*map(_labels_of, tables)), self._data[name]
-        yield from ((f, listed if name in self._listing else set()) for f in _fields_of(value))
-        yield from ((f, listed if f.label is None else set()) for f in frames.index_fields(value))
+        for field in _fields_of(value):
+            yield field, listed if name in self._listing or field.name == "index" else set()
+        for level in frames.index_fields(value):
+            yield level, listed if level.label is None else set()
 
     def _reads(self, name: str) -> set[str]:
         return {n for at in self._needs[name] for n in self._flow.uses[at].reads if n in self._data}
@@ -89,7 +93,8 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     past, written = _Lineage(ran, data), set(words_in(" ".join(ran)))
     reading_json, unkeying = past.naming(*_JSON), past.naming(*_UNKEYING)
     flattening = past.naming("json_normalize")
-    is_stored = past.reshaping and past.naming("to_sql", "write_database")
+    stores = not _STORING.isdisjoint(written)
+    is_stored = stores and (past.reshaping or past.computing)
     labels, values, doubtful, in_databases = set[str](), set[str](), set[str](), set[str]()
     for name, value in data.items():
         fields, own, has = _fields_of(value), _labels_of(value), partial(past.leads_to, name)
@@ -114,7 +119,7 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         codes = set(filter(_is_a_code, words_in(" ".join(computed).replace("_", " "))))
         all_values = (_all_values(field, codes) - listed for field, listed in columns)
         public -= _holding(values.union(*all_values), computed)
-    return frozenset(public | (in_databases - (values if past.reshaping else set())))
+    return frozenset(public | (in_databases - (values if past.reshaping or stores else set())))
 
 
 def _all_values(field: Field, codes: Collection[str]) -> set[str]:

@@ -169,7 +169,10 @@ def _is_slip(word: str, public: Collection[str]) -> bool:
     (True, False)
     """
     near = difflib.get_close_matches(word, public, 1, 0.8)
-    return any(abs(len(word) - len(each)) < 2 or "_" in word + each for each in near)
+    return any(
+        abs(len(word) - len(each)) < 2 or (word.isidentifier() and "_" in word + each)
+        for each in near
+    )
 
 
 def _prefix(literal: re.Match[str]) -> str:
@@ -184,7 +187,7 @@ def _misquoted(code: str) -> Iterator[str]:
         is_open = any(each["short"] and not each["short_end"] for each in LITERAL.finditer(row))
         is_stuck = any(a == "'" and b.isalpha() for a, b in pairwise(bare))
         if is_open or is_stuck or not _CURLY.isdisjoint(bare):
-            yield from (w for w in words_in(bare) if not (keyword.iskeyword(w) or f"{w}(" in bare))
+            yield from (w for w in words_in(bare) if not (keyword.iskeyword(w) or f".{w}(" in bare))
 
 
 def _spelt(literal: str, quote: str, *, is_format: bool) -> str:

@@ -243,7 +243,8 @@ def with_ending(code: str, ending: str) -> str:
     'text = f()\nprint(text.strip())'
     """
     last = ast.get_source_segment(code, tree_in(code).body[-1]) or ""
-    return code.removesuffix(last) + ending.format(last) if code.endswith(last) else code
+    is_bare = code.endswith(last) and not last.startswith(("print(", "display("))
+    return code.removesuffix(last) + ending.format(last) if is_bare else code
 
 
 def with_parts_of(cell: str, scene: Scene) -> Scene:

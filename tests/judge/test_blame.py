@@ -254,20 +254,13 @@ def test_a_set_of_dates_is_delivered_in_an_order_that_holds_anywhere(kind):
     assert check.want == "[datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)]"
 
 
-SLOW = "import time\nfor n in range(1, 99):\n    time.sleep(0.2)\n    {}\n".format
-
-
-def test_a_long_loop_of_the_users_is_not_the_codes_fault():
-    found = examined(HALF + SLOW("print(half(n))"), RIGHT, timeout=1)
-    assert found.sound and "`for n in range(1, 99):` did not end" in str(found.obstacle)
-
-
-@pytest.mark.parametrize(
-    ("line", "body"),
-    [("half(n)", "while n == 2: pass\nreturn 8 / n"), ("assert half(n)", RIGHT)],
-)
-def test_a_loop_that_may_hang_or_that_asserts_has_to_end(line, body):
-    assert examined(HALF + SLOW(line), body, timeout=1).failure == "TIMEOUT"
+@pytest.mark.parametrize(("loop", "is_blamed"), [("for n in range(99)", False), ("while 1", True)])
+def test_a_blank_in_a_long_loop_is_blamed_only_where_that_may_hang(loop, is_blamed):
+    found = examined(
+        f"import time\n{loop}:\n    time.sleep(0.2)\n    m = ...\n", "m = 2", timeout=1
+    )
+    assert (found.failure == "TIMEOUT") == is_blamed
+    assert (f"`{loop}:` did not end" in str(found.obstacle)) != is_blamed
 
 
 MODELS = """
@@ -293,3 +286,8 @@ def test_a_promise_about_a_librarys_object(argument, changing, is_seen):
 
     assert not fails("Works in place.", changing) and not fails("Never mutates x.", "repr(x)")
     assert fails("Never mutates x.", changing) == fails("Works in place.", "repr(x)") == is_seen
+
+
+def test_a_tool_among_the_arguments_does_not_excuse_a_copy():
+    prompt = 'def mix(xs, rng):\n    """Mix xs in place."""\n\nassert mix([1, 2], random.Random(0))'
+    assert examined(prompt, "return rng.sample(xs, len(xs))", "import random").failing

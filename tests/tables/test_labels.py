@@ -131,6 +131,7 @@ def test_a_computed_label_is_private_if_any_row_has_it(cell, added):
     ("cell", "added"),
     [
         ("missing = t.isna().sum()", set()),
+        ("missing = t.isna().sum().reset_index()", {"index"}),
         ("for _, row in t.iterrows():\n    pass", set()),
         ("u = t.corr()\nt = t.dropna()", set()),
         ("u = pd.DataFrame({'feature': t.columns})", {"feature"}),

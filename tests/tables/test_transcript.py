@@ -77,6 +77,8 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
         "pd.get_dummies(s).to_sql('wide', con)",
         "from sklearn.preprocessing import OneHotEncoder\nu = OneHotEncoder(sparse_output=False)\n"
         "u = u.set_output(transform='pandas').fit_transform(t.assign(w='ZQX'))",
+        "import duckdb\nw = pd.get_dummies(s := t.assign(k='ZQX'))\ncon = duckdb.connect()\n"
+        "con.register('w', w).execute('create table kept as select * from w')",
         "from pandas import get_dummies\nu = get_dummies(pd.Series(['ZQX']))",
         "s = t.assign(n=[987601, 987602])\n"
         "u = pd.concat([rows.v.rename(n) for n, rows in s.groupby('n')], axis=1)",

@@ -435,7 +435,8 @@ PLOT = "import matplotlib.pyplot as plt\n"
         (PLOT + "_ = plt.hist(t.v)", "_ = plt.hist(t.v)"),
     ],
 )
-def test_a_cell_ends_so_that_its_outcome_is_shown_well_and_once(step, reply, last):
+def test_a_cell_ends_so_that_its_outcome_is_shown_well_and_once(step, reply, last, monkeypatch):
+    monkeypatch.setattr("matplotlib.is_interactive", lambda: True)
     assert step("show t", small(), f"t.shape\n{reply}").final().code.endswith(f"\n{last}")
 
 
@@ -463,7 +464,9 @@ def test_the_cause_is_said_of_an_error_that_holds_a_traceback(step):
     ("reply", "has_doctest"),
     [
         ("int(t.v.sum())", True),
-        ("len(t.sample(2))", False),
+        ("print(t.to_string())", True),
+        ("len(t.sample(2))", True),
+        ("int(t.sample(2).v.sum()) + int(np.random.randint(99))", False),
         ("import time\nf'{len(t)} at ' + time.strftime('%H:%M:%S')", False),
         ("t.v[:0].mean(), t.v[:0].std()", False),
     ],

@@ -90,10 +90,26 @@ def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[st
         yield f"[{inner}(item) for item in {{}}]"
 
 
+def _item_by_item(templates: Sequence[str], value: ast.expr) -> str:
+    """A constant stays, as None and NaN could not be converted.
+
+    >>> _item_by_item(["int({})"] * 3, parse_expression("n, None, np.nan"))
+    'int(n), None, np.nan'
+    """
+    texts = list(map(ast.unparse, value.elts if isinstance(value, ast.Tuple) else ()))
+    if len(texts) != len(templates):
+        return ""
+    return ", ".join(
+        text if type_spelt(text) in _WHOLE or text.endswith(("nan", "inf")) else each.format(text)
+        for each, text in zip(templates, texts, strict=True)
+    )
+
+
 def _fill(template: str, value: ast.expr, text: str) -> str:
-    if (places := template.count("{}")) > 1:
-        items = value.elts if isinstance(value, ast.Tuple) else []
-        return template.format(*map(ast.unparse, items)) if len(items) == places else text
+    if template.count("{}") > 1:
+        return _item_by_item(template.split(", "), value) or text
+    if template.endswith(".items()}") and isinstance(value, ast.Dict):
+        return text  # Its values may be of several kinds.
     is_argument = template.endswith("({})")
     if is_argument and isinstance(value, ast.GeneratorExp):
         text = text[1:-1]

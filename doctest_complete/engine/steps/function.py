@@ -131,7 +131,7 @@ def example_for(
             value = _outcome(names, lines, call)
             if hasattr(value, "has_data"):
                 return (*lines, f"{call}.has_data()")
-            if _draws_lots(names, lines, call):
+            if _is_by_chance(names, lines, call):
                 return ()
             if len(value) if frames.library(value) else value and not _is_undefined(value):
                 directive = "  # doctest: +NORMALIZE_WHITESPACE" if "\n" in str(value) else ""
@@ -148,11 +148,11 @@ def _is_undefined(value: Any) -> bool:
     )
 
 
-def _draws_lots(names: Mapping[str, Any], lines: Sequence[str], code: str) -> bool:
-    """Whether another run moves a random generator on, which may give the same outcome by luck."""
-    before = options.capture({}, options.GENERATORS)
-    _outcome(names, lines, code)
-    return options.capture({}, options.GENERATORS) != before
+def _is_by_chance(names: Mapping[str, Any], lines: Sequence[str], code: str) -> bool:
+    """Code that moves a random generator on may give one outcome twice by luck."""
+    before, first = options.capture({}, options.GENERATORS), str(_outcome(names, lines, code))
+    runs = RETRIES if options.capture({}, options.GENERATORS) != before else 0
+    return any(str(_outcome(names, lines, code)) != first for _ in range(runs))
 
 
 def _outcome(names: Mapping[str, Any], lines: Sequence[str], code: str) -> Any:
@@ -183,7 +183,7 @@ def _doctest(definition: str, asked: Example, trials: Trials) -> tuple[Check, ..
     outcomes = trials.run(definition, tuple(map(Example, sources * 2))).outcomes
     first, second = outcomes[: len(sources)], outcomes[len(sources) :]
     is_steady = [o.got for o in first] == [o.got for o in second]
-    clock = started, time.strftime(_MINUTE), time.strftime("%Y-%m-%d")
+    clock = started, time.strftime(_MINUTE)
     is_steady &= not any(t in o.got and t not in "".join(sources) for o in first for t in clock)
     if not is_steady or any(
         o.fault or o.masked or o.shows_address or '"""' in o.got for o in first
@@ -235,6 +235,9 @@ def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[st
     copies = [f"{name} = {name}.copy()" for name in in_place]
     if not tree.body or not isinstance(tree.body[-1], ast.Expr):
         return "\n".join([*copies, *rest, last]), ""
+    match tree.body[-1].value:
+        case ast.Call(ast.Name("print"), [printed], []):
+            last = ast.unparse(printed)
     shown = last.removeprefix("(").removesuffix(")")
     outcome = shown if changed.issuperset(shown.split(", ")) else ""
     if root_name(tree.body[-1].value) == "plt":

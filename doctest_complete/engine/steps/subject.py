@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -318,6 +319,9 @@ class StepSubject(Subject):
         found = run(code)
         if self._wish.broken or found.was_live or not (found.report and found.report.ending):
             return code, found
+        matplotlib = sys.modules.get("matplotlib")
+        if found.report.ending == "{};" and not (matplotlib and matplotlib.is_interactive()):
+            return code, found  # Then a figure is shown only as the cell's value.
         ended = statements.with_ending(code, found.report.ending)
         self._readings.setdefault(ended, self._readings.get(code, statements.StepReply(code)))
         return ended, run(ended)
