@@ -174,7 +174,7 @@ def test_random_code_is_not_said_to_agree_with_its_rivals(run):
     ("output", "body", "converted"),
     [
         ("(array([1, 2]), 1.5)", "return xs, xs.mean()", "return xs, float(xs.mean())"),
-        ("{1: 'a', 2: 'b'}", "return dict(zip(xs, 'ab'))", "{int(key): value for key, value in"),
+        ("{1: 'a', 2: 'b'}", "return dict(zip(xs, 'ab'))", "{key.item(): value for key, value in"),
     ],
 )
 def test_numpys_numbers_among_other_items_are_converted(run, output, body, converted):

@@ -60,15 +60,17 @@ def _templates(check: Check) -> Iterator[str]:
 
 
 def _without_numpy(got: ast.expr | None) -> Iterator[str]:
-    """For NumPy's numbers among other items.
+    """For NumPy's numbers among other items. `int` would cut short a float of another array.
 
     >>> [[*_without_numpy(parse_expression(x))] for x in ("([], np.int64(1))", "{np.True_: 1}")]
-    [['{}, int({})'], ['{bool(key): value for key, value in {}.items()}']]
+    [['{}, {}.item()'], ['{bool(key): value for key, value in {}.items()}']]
     """
 
     def plain(item: ast.expr, name: str) -> str:
-        text = ast.unparse(item)
-        return f"{type_spelt(without_numpy(text))}({name})" if text.startswith("np.") else name
+        if not (text := ast.unparse(item)).startswith("np."):
+            return name
+        kind = type_spelt(without_numpy(text))
+        return f"{name}.item()" if kind == "int" else f"{kind}({name})"
 
     match got:
         case ast.Tuple([_, _, *_] as items):
@@ -93,16 +95,16 @@ def _collection_templates(wanted: str, gotten: str, check: Check) -> Iterator[st
 def _item_by_item(templates: Sequence[str], value: ast.expr) -> str:
     """A constant stays, as None and NaN could not be converted.
 
-    >>> _item_by_item(["int({})"] * 3, parse_expression("n, None, np.nan"))
-    'int(n), None, np.nan'
+    >>> _item_by_item(["{}.item()"] * 3, parse_expression("n + 1, None, np.nan"))
+    '(n + 1).item(), None, np.nan'
     """
-    texts = list(map(ast.unparse, value.elts if isinstance(value, ast.Tuple) else ()))
-    if len(texts) != len(templates):
-        return ""
-    return ", ".join(
-        text if type_spelt(text) in _WHOLE or text.endswith(("nan", "inf")) else each.format(text)
-        for each, text in zip(templates, texts, strict=True)
-    )
+    items, texts = value.elts if isinstance(value, ast.Tuple) else [], []
+    for template, item in zip(templates, items, strict=False):
+        text = ast.unparse(item)
+        stays = template == "{}" or type_spelt(text) in _WHOLE or text.endswith(("nan", "inf"))
+        texts.append(text if stays else _fill(template, item, text))
+    is_starred = any(isinstance(item, ast.Starred) for item in items)
+    return ", ".join(texts) if len(items) == len(templates) and not is_starred else ""
 
 
 def _fill(template: str, value: ast.expr, text: str) -> str:
