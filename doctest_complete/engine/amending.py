@@ -13,6 +13,7 @@ from doctest_complete.claims.judging.spelling import literal
 from doctest_complete.engine import ranking
 from doctest_complete.engine.state import Examined, State
 from doctest_complete.judge.reporting import concerned
+from doctest_complete.runner.canonical import without_printed
 from doctest_complete.source.examples import on_your_data
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example
@@ -188,7 +189,8 @@ def _observed(state: State, call: str, outcome: Outcome) -> Example | None:
         return Example(f"{call} == {outcome.canonical}", "True", "observed")
     if outcome.fault or (outcome.got and is_exact and is_legible(outcome) and not is_unordered):
         return Example(call, outcome.got, "observed")
-    if outcome.yielded is None and isinstance(getattr(builtins, kind, None), type):
+    is_bare = outcome.yielded is None and without_printed(outcome.canonical) == outcome.canonical
+    if is_bare and isinstance(getattr(builtins, kind, None), type):
         return Example(f"isinstance({call}, {kind})", "True", "observed")
     return None
 

@@ -181,3 +181,10 @@ def test_numpys_numbers_among_other_items_are_converted(run, output, body, conve
     prompt = f'def f(xs):\n    """Of xs.\n\n    >>> f(np.array([1, 2]))\n    {output}\n    """\n'
     result = run(f"import numpy as np\n{prompt}", body)
     assert result.status == "SUCCESS" and converted in result.completion
+
+
+def test_code_that_prints_at_random_gets_no_example_that_it_fails(run):
+    prompt = 'import random\ndef noisy(n: int):\n    """Print a random number, and give [n]."""\n'
+    result = run(prompt, "print(random.random())\nreturn [n]")
+    assert "TODO" not in result.full_output
+    assert all(check.passed for check in result.examples)
