@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
+from asttokens import ASTText
+
 from doctest_complete.claims.judging.diagnosis import diagnose
 from doctest_complete.claims.judging.spelling import lacks_quotes
 from doctest_complete.engine import loop
@@ -159,9 +161,10 @@ class Explaining:
 
 def _above(module: Program, statement: str) -> Program:
     """As far as one of its statements, which would meet what its own first run left behind."""
-    dump, rows = ast.dump(tree_of(statement)), module.source.split("\n")
-    starts = (n.lineno for n in tree_of(module.source).body if ast.dump(as_module(n)) == dump)
-    return replace(module, source="\n".join(rows[: max(starts, default=len(rows) + 1) - 1]))
+    dump, source = ast.dump(tree_of(statement)), ASTText(module.source, tree_of(module.source))
+    equal = (node for node in tree_of(module.source).body if ast.dump(as_module(node)) == dump)
+    end = max((source.get_text_range(node, padded=False)[0] for node in equal), default=None)
+    return replace(module, source=module.source[:end])
 
 
 def _single_changes(old: str, new: str) -> Iterator[tuple[int, str]]:

@@ -76,8 +76,9 @@ def test_the_cell_that_raised_is_not_sent_to_a_remote_model(notebook):
     assert "size('ZQX') gave 0" in result.explanation.failure and not model.requests
 
 
-def test_the_values_are_those_of_the_run_that_failed(explain):
-    code = "def rest(xs):\n    xs.pop()\n    return xs\n\ndata = [1, 2, 3]\n"
+@pytest.mark.parametrize("joint", ["\n", "; "])
+def test_the_values_are_those_of_the_run_that_failed(joint, explain):
+    code = "def rest(xs):\n    xs.pop()\n    return xs\n\ndata = [1, 2, 3]" + joint
     hint = explain(code + "assert rest(data) == [2, 3]", "return 0")[0].explanation
     assert hint.failure.startswith("With data = [1, 2, 3], rest(data) gave [1, 2],")
     assert (hint.steps[0][2], hint.steps[-1][2]) == ("xs = [1, 2, 3]", "gives [1, 2]")
