@@ -142,11 +142,11 @@ class Blame:
     @cached_property
     def stumbles(self) -> list[tuple[ast.stmt, Outcome]]:
         """The top-level statements that failed, or were as good as blocked."""
-        failed = {each.line: each.outcome for each in self._trial.stumbles}
+        failed = {(each.line, each.column): each.outcome for each in self._trial.stumbles}
         return [
-            (node, self._unless_waiting(failed[first_line(node)], has_assert(node)))
+            (node, self._unless_waiting(outcome, has_assert(node)))
             for node in (self._body if failed else ())
-            if first_line(node) in failed
+            if (outcome := failed.get((first_line(node), node.col_offset)))
         ]
 
     @cached_property

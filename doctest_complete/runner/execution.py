@@ -112,7 +112,8 @@ class Execution:
         if isinstance(statement.node, Import):
             seconds = max(seconds, limits.LOAD_SECONDS)
         kind: Any = "optional statement" if statement.optional else "statement"
-        self._begin(Stage(kind, seconds, statement.text, first_line(statement.node)))
+        place = first_line(statement.node), statement.node.col_offset
+        self._begin(Stage(kind, seconds, statement.text, *place))
         before = self._held() if statement.case is not None else {}
         if statement.optional and (fault := self._job.stuck.get(statement.text)):
             halt: Halt = "timeout" if fault.error_type == "Timeout" else "crash"

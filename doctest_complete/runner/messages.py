@@ -66,6 +66,7 @@ class Stage:
     #: The value's name or the statement's text.
     subject: str = ""
     line: int = 0
+    column: int = 0
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Summed:
         elif self.step.kind == "value":
             self.broken[self.step.subject] = event.fault
         elif self.step.kind == "optional statement":
-            self.stumbles.append(Stumble(self.step.line, event))
+            self.stumbles.append(Stumble(self.step.line, self.step.column, event))
             if event.halt in ("timeout", "crash"):
                 self.stuck[self.step.subject] = event.fault
         else:

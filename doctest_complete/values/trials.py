@@ -124,6 +124,7 @@ class Stumble:
     """A top-level statement that failed, and was skipped."""
 
     line: int
+    column: int
     outcome: Outcome
 
 

@@ -291,3 +291,8 @@ def test_a_promise_about_a_librarys_object(argument, changing, is_seen):
 def test_a_tool_among_the_arguments_does_not_excuse_a_copy():
     prompt = 'def mix(xs, rng):\n    """Mix xs in place."""\n\nassert mix([1, 2], random.Random(0))'
     assert examined(prompt, "return rng.sample(xs, len(xs))", "import random").failing
+
+
+def test_a_statement_does_not_fail_with_another_on_its_line():
+    found = examined(HALF + "n = 3; assert half(n) == 8 / 3", WRONG)
+    assert [check.source for check in found.failing] == ["assert half(n) == 8 / 3"]
