@@ -19,7 +19,7 @@ from doctest_complete.engine.play import CodeSubject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.revisable import revisable
-from doctest_complete.holes.template import has_holes
+from doctest_complete.holes.template import is_written
 from doctest_complete.judge.audit.mutants import evenly, mutants
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
@@ -37,7 +37,6 @@ from doctest_complete.values.errors import InputError, ModelError
 from doctest_complete.values.events import Progress, Step
 from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program, call
-from doctest_complete.values.words import mentions
 
 MOST_CHANGES = 80
 CHANGE_SECONDS = 1.0
@@ -53,8 +52,7 @@ class Explaining:
         self._may_ask = may_ask
         strategy = "staged" if settings.strategy == "oneshot" else settings.strategy
         settings = replace(settings, repair=True, hint="", strategy=strategy, explain=True)
-        is_written = mentions(task.prompt, "def") and not has_holes(task.prompt)
-        template = locate(task, settings) if is_written else None
+        template = locate(task, settings) if is_written(task.prompt) else None
         if template is None:
             raise InputError(NO_SOLUTIONS)
         self._job, self._tools = prepare(task, template, settings, tools), tools

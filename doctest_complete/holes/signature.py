@@ -39,6 +39,12 @@ class Signature:
         return [ast.unparse(node) for node in self.function.decorator_list] if self.function else []
 
     @property
+    def returns(self) -> str:
+        """The annotation of what it gives, if it has one."""
+        function = self.function
+        return ast.unparse(function.returns) if function and function.returns else ""
+
+    @property
     def is_method(self) -> bool:
         """Whether a call passes ``self`` or ``cls`` by itself."""
         in_class = bool(self.holders) and isinstance(self.holders[-1], ast.ClassDef)

@@ -28,7 +28,7 @@ from doctest_complete.source.outline import outline
 from doctest_complete.source.syntax import parse
 from doctest_complete.values import Task
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import listed, words_in
+from doctest_complete.values.words import listed, mentions, words_in
 
 #: The cell is read again for each target, so the time grows with the square of their number.
 MOST_TARGETS = 50
@@ -140,6 +140,11 @@ def has_holes(text: str, *, or_doubtful_blanks: bool = False) -> bool:
     """Whether a cell surely waits for code somewhere above its end."""
     prompt, _ = read_prompt(Task(text), is_line=False)
     return bool(prompt.unfinished[0]) or any(or_doubtful_blanks or g.sure for g in prompt.blanks)
+
+
+def is_written(text: str) -> bool:
+    """Whether a cell has a function, and waits for no code."""
+    return mentions(text, "def") and not has_holes(text)
 
 
 def refuse_if_silent(template: Template) -> None:

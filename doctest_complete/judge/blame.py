@@ -60,7 +60,7 @@ class Blame:
         checks = self._checks(contract, outcomes, probes)
         candidate = self._candidate
         broken = broken_examples(candidate, contract, checks, outcomes) if candidate else {}
-        checks = tuple(_unjudged(c) if at in broken else c for at, c in enumerate(checks))
+        checks = tuple(c.unjudged() if at in broken else c for at, c in enumerate(checks))
         checks, excuses = self._excused(contract, checks, outcomes)
         found = Findings(
             contract,
@@ -73,7 +73,7 @@ class Blame:
         # Right code is never called wrong for a fault of the copy's.
         doubts = [o.doubt for c, o in zip(checks, outcomes, strict=True) if c in found.failing]
         if doubts and all(doubts):
-            unsure = tuple(check if check.passed else _unjudged(check) for check in checks)
+            unsure = tuple(check if check.passed else check.unjudged() for check in checks)
             return replace(found, checks=unsure, obstacle=Why.DOUBTED.of(doubts[0]))
         if found.failing:
             return found.diagnosed()
@@ -120,7 +120,7 @@ class Blame:
             holes = (example.scope,) if example.scope in keys else reached or keys
             check = replace(check, holes=holes, note=check.note or changes.get(check.source, ""))
             waits = not set(reached).isdisjoint(candidate.empty)
-            found.append(_unjudged(check) if waits else check)
+            found.append(check.unjudged() if waits else check)
         return tuple(found)
 
     @property
@@ -208,14 +208,14 @@ class Blame:
             is_apart = not (reached_by(contract.examples, outcomes, at) or self._refutes(check))
             is_upset = check.failure == "UNEXPECTED_EXCEPTION" or outcome.halt == "not run"
             if example.form == "test" and is_upset and self._is_called(at, checks, outcomes):
-                check = replace(_unjudged(check), note=_CALLED)
+                check = replace(check.unjudged(), note=_CALLED)
             elif check.failure == "TIMEOUT" and example.form == "blanks" and self._long_loop:
                 reasons.append(Why.LONG_LOOP.of(self._long_loop))
-                check = _unjudged(check)
+                check = check.unjudged()
             elif check.passed is False and example.form in _IN_THE_CELL:
                 if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
-                    check = _unjudged(check)
+                    check = check.unjudged()
             elif outcome.halt == "not run" and outcome.fault:
                 reasons.append(Why.UNRUNNABLE.of(check.source, outcome.fault.error_message))
             kept.append(check)
@@ -302,7 +302,3 @@ class Blame:
 
     def _text(self, node: ast.stmt) -> str:
         return ast.get_source_segment(self._module.source, node) or ast.unparse(node)
-
-
-def _unjudged(check: Check) -> Check:
-    return replace(check, passed=None, failure=None)

@@ -78,11 +78,11 @@ def _mending(
 
 def _of_its_output(called: Target, example: Example, got: str) -> str:
     """A repair towards such an output would only spoil right code."""
-    function, rest = signature_of(called).function, got.removeprefix(f"{example.want}\n<BLANKLINE>")
+    rest = got.removeprefix(f"{example.want}\n<BLANKLINE>")
     rows = [row.strip() for row in called.prose.split("\n") if row.strip()]
     if rest != got and rest.strip().partition("\n")[0] in rows:
         return "a blank line ends its output. Write <BLANKLINE> on that line"
-    returns = ast.unparse(function.returns) if function and function.returns else "None"
+    returns = signature_of(called).returns or "None"
     is_bare = not example.want and isinstance(parse_expression(example.source), ast.Call)
     if is_bare and not has_any(returns, ("None", "Optional", "Any", "object")):
         return f"it shows no output, and the function gives {returns}. Write that below it"

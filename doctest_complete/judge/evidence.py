@@ -67,15 +67,16 @@ class Scales:
 
     def without_hopeless(self, found: Findings, module: Program) -> Findings:
         """Set aside what takes an array for a truth value, even with the code taken out."""
-        checks, aside = list(found.checks), list(found.aside)
+        checks, aside = list(found.checks), []
         for at, (check, outcome) in enumerate(zip(found.checks, found.outcomes, strict=False)):
             if check.origin != "user" or not _wants_one_truth(check.want, outcome):
                 continue
             if _wants_one_truth(check.want, self._decoyed(module, "...", found.contract, at)):
-                checks[at] = replace(check, passed=None, failure=None)
+                checks[at] = check.unjudged()
                 aside.append((check.holes[0], _ELEMENTWISE.format(shortened(check.source, 80))))
-        without = replace(found, checks=tuple(checks), aside=tuple(aside))
-        return without.diagnosed() if aside[len(found.aside) :] else found
+        if not aside:
+            return found
+        return replace(found, checks=tuple(checks), aside=(*found.aside, *aside)).diagnosed()
 
     def weighed(self, found: Findings, module: Program, name: str = "") -> Findings:
         """With each check's `vouches`. A module with no focus has to `name` the code on trial."""

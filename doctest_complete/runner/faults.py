@@ -56,6 +56,7 @@ def reduce_fault(error: BaseException) -> Fault:
         filename = str(root.filename or "")
         code = str(root.text or linecache.getline(filename, root.lineno)).strip()
         return Fault(name, _text(root.msg), filename, root.lineno, code, whole)
+    message = _text(gist(root))
     # A library may raise the root cause and name it, without passing a frame of the user's.
     for link in reversed(chain):
         for frame, line in reversed(_frames(link)):
@@ -63,8 +64,8 @@ def reduce_fault(error: BaseException) -> Fault:
             if _is_users(filename):
                 code = linecache.getline(filename, line).strip()
                 values, meant = _local_values(frame), _is_deliberate(error)
-                return Fault(name, _text(gist(root)), filename, line, code, whole, values, meant)
-    return Fault(name, _text(gist(root)), traceback=whole)
+                return Fault(name, message, filename, line, code, whole, values, meant)
+    return Fault(name, message, traceback=whole)
 
 
 def _is_a_librarys_own(caught: BaseException, raised: BaseException) -> bool:

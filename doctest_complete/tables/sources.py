@@ -40,9 +40,14 @@ def kind_of(value: Any) -> str:
         return LAZY
     if name.lower().endswith("connection") or (home, name) == ("sqlalchemy", "Engine"):
         return f"{home} connection"
-    if home == "sklearn" and any(key[-1] == "_" != key[0] for key in inert.attributes(value)):
+    if home == "sklearn" and any(map(_is_learnt, inert.attributes(value))):
         return f"fitted {name}"
     return ""
+
+
+def _is_learnt(attribute: str) -> bool:
+    """As ``coef_`` is, and ``__wrapped__`` is not."""
+    return attribute.endswith("_") and not attribute.startswith("_")
 
 
 def is_table(value: Any) -> bool:

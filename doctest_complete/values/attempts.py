@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from doctest_complete.values import Example, Failure, Fault, Form, Origin
@@ -58,6 +58,10 @@ class Check:
         holes = (example.scope,) if example.scope else ()
         said = example.source, example.want, example.origin
         return cls(*said, note=example.remark, form=example.form, holes=holes)
+
+    def unjudged(self) -> Check:
+        """Neither passed nor failed, as the code is not to answer for it."""
+        return replace(self, passed=None, failure=None)
 
 
 @dataclass(frozen=True)

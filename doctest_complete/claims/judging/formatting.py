@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import signature_of
-from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
 from doctest_complete.source.bindings import free_names, tree_of
 from doctest_complete.source.syntax import parse_expression
@@ -43,7 +42,7 @@ def formatting_of(candidate: Candidate, example: Example, outcome: Outcome) -> F
     new = (node for node in nodes_in(tree_of(program.source), ast.expr) if node.lineno in lines)
     reached = {target.name for target in template.targets if target.key in outcome.reached}
     called = last_name(getattr(parse_expression(example.source), "func", ast.Pass()))
-    declared = filter(None, (_returns(t) for t in template.targets if t.name == called))
+    declared = filter(None, (signature_of(t).returns for t in template.targets if t.name == called))
     return Formatting(
         pads=any(map(_pads, new)),
         writes_repr=not reached.isdisjoint(("__repr__", "__str__")),
@@ -52,16 +51,11 @@ def formatting_of(candidate: Candidate, example: Example, outcome: Outcome) -> F
     )
 
 
-def _returns(target: Target) -> str:
-    function = signature_of(target).function
-    return ast.unparse(function.returns) if function and function.returns else ""
-
-
 def _allows_numpy(example: Example, template: Template, reached: Collection[str]) -> bool:
     shown, targets = parse_expression(example.source), template.targets
     if any("_" in free_names(tree_of(each.source)) for t in targets for each in t.examples):
         return False  # It may need the value as it is.
-    returns = {_returns(t) for t in targets if t.key in reached}
+    returns = {signature_of(t).returns for t in targets if t.key in reached}
     if example.want not in ("True", "False") and not returns.isdisjoint(("int", "float")):
         return False
     if not isinstance(shown, ast.Call):

@@ -11,12 +11,12 @@ from itertools import pairwise
 
 from doctest_complete.cli.fill.document import Cell, has_tag, source_of
 from doctest_complete.holes.cell import is_plain_words, tree_in
-from doctest_complete.holes.template import has_holes, read_template
+from doctest_complete.holes.template import has_holes, is_written, read_template
 from doctest_complete.notebook.cells import KEY, Asked
 from doctest_complete.notebook.flags import read_flags
 from doctest_complete.values import Task, files
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import listed, mentions
+from doctest_complete.values.words import listed
 
 _RULE = "%configCompleteMagics.explain=True"
 _SHAPE = 'Give one JSON object of slot names and bodies, such as {"twice": "return 2 * n"}.'
@@ -88,8 +88,7 @@ def _asks_for_a_hint(asked: Asked, above: Sequence[Cell]) -> bool:
         return True
     if not any(_RULE in source_of(cell).replace(" ", "") for cell in above):
         return False
-    is_written = mentions(asked.prompt, "def") and not has_holes(asked.prompt)
-    return is_written or asked.prompt.lower().startswith("why ")
+    return is_written(asked.prompt) or asked.prompt.lower().startswith("why ")
 
 
 def _read_slot(index: int, cell: Cell, asked: Asked, number: int) -> Slot:
