@@ -74,4 +74,4 @@ def _pieces(chunk: dict[str, Any]) -> Iterator[Delta]:
 def _text(content: str | list[dict[str, Any]] | None) -> str:
     if isinstance(content, list):
         return "".join(part.get("text", "") for part in content)
-    return content or ""
+    return str(content or "")

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import combinations, filterfalse, pairwise
 from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
@@ -30,7 +30,13 @@ _STORING = {"to_sql", "write_database", "duckdb"}
 _JSON = {"json", "read_json", "json_normalize"}
 #: After one of these, a table no longer shows that its rows were keys.
 _UNKEYING = {"reset_index", "rename_axis"}
-_SQL_PIVOT = re.compile(r"(?is)\bpivot(?:\s*\(|\s.*\son\s)")
+#: A pivot in SQL, or one by hand, whose aliases Python fills in.
+_SQL_PIVOT = re.compile(
+    r"(?is)\bpivot(?:\s*\(|\s.*\son\s)"
+    r"""|(?:\)|\bend)\s+as\s+["'`[]?(?:\w*[{%]|(?:\w*_)?\Z)"""
+)
+#: The words that stand before the name of a table that a database is given.
+_CREATING = {"table", "view", "exists", "to_sql", "register", "write_database"}
 #: What readers call a column whose first field is empty, or equal to another.
 _MADE_UP = ("Unnamed: ", "_duplicated_")
 _ROWS = 200
@@ -50,6 +56,10 @@ class _Lineage:
         self.reshaping.update(self._encoding())
         keying = (at for at in range(len(body)) if _takes_computed_keys(at, body, self._flow))
         self.reshaping.update(keying)
+        reshaped = self._flow.dependents(self.reshaping)
+        #: The tables of a database that were made of what those statements gave.
+        self.stored = {table for at in reshaped for table in _created(body[at])}
+        self.reshaping.update(self._doing(lambda node: _queries(node, self.stored)))
         self._listing = {n for at in self.naming("columns") for n in self._flow.uses[at].binds}
 
     def naming(self, *words: str) -> set[int]:
@@ -100,6 +110,8 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         fields, own, has = _fields_of(value), _labels_of(value), partial(past.leads_to, name)
         is_keyed = has(reading_json) and (_is_keyed(value) or has(unkeying))
         if sources.kind_of(value) not in ("", sources.LAZY):
+            schema = sources.schema_of(value)
+            own = {label for table, label, _ in schema if table.lower() not in past.stored}
             (labels if is_stored else in_databases).update(own)
             doubtful.update(own if is_stored else ())
         elif _lacks_a_header(fields, written):
@@ -119,7 +131,23 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         codes = set(filter(_is_a_code, words_in(" ".join(computed).replace("_", " "))))
         all_values = (_all_values(field, codes) - listed for field, listed in columns)
         public -= _holding(values.union(*all_values), computed)
-    return frozenset(public | (in_databases - (values if past.reshaping or stores else set())))
+    public |= in_databases - (values if past.reshaping or stores else set())
+    return frozenset(filterfalse(_is_a_condition, public))
+
+
+def _is_a_condition(label: str) -> bool:
+    """SQL calls a column that has no alias after its expression, with any value in that."""
+    return label.count("'") > 1 or (label.endswith(")") and has_any(label, "=<>"))
+
+
+def _created(statement: ast.stmt) -> Iterator[str]:
+    words = words_in(ast.unparse(statement).replace("\\n", " ").lower())
+    return (name for before, name in pairwise(words) if before in _CREATING)
+
+
+def _queries(node: ast.AST, tables: set[str]) -> bool:
+    words = words_in(str(node.value).lower()) if isinstance(node, ast.Constant) else ()
+    return any(before in ("from", "join") and name in tables for before, name in pairwise(words))
 
 
 def _all_values(field: Field, codes: Collection[str]) -> set[str]:

@@ -164,11 +164,13 @@ def _holds_code(literal: re.Match[str]) -> bool:
 
 
 def _is_slip(word: str, public: Collection[str]) -> bool:
-    """
-    >>> _is_slip("warrd", ["ward"]), _is_slip("Edward", ["ward"])
-    (True, False)
+    """A label with one more word may be the name of a dummy column, which ends in a value.
+
+    >>> [_is_slip(word, ["diagnosis"]) for word in ("diagnossis", "misdiagnosis", "diagnosis_hiv")]
+    [True, False, False]
     """
     near = difflib.get_close_matches(word, public, 1, 0.8)
+    near = [each for each in near if not word.startswith(f"{each}_") or word[-1].isdigit()]
     return any(
         abs(len(word) - len(each)) < 2 or (word.isidentifier() and "_" in word + each)
         for each in near

@@ -162,3 +162,35 @@ def test_a_pipeline_with_an_encoder_hides_no_column_of_a_table_that_it_predicts_
     )
     labels = public("t = pd.read_csv(file)", cell, text="ward,pay\nICU,5\nEye,7\n")
     assert labels == {"ward", "pay", "guess"}
+
+
+ADMISSIONS = (
+    "import duckdb\ncon = duckdb.connect()\n"
+    "con.execute(\"create table a as from (values ('ICU', 'flu', 3), ('Eye', 'gout', 4))"
+    ' t(ward, illness, days)")\n'
+    "found = lambda: [row[0] for row in con.execute('select illness from a').fetchall()]"
+)
+
+
+@pytest.mark.parametrize(
+    ("cell", "added"),
+    [
+        ("con.execute('CREATE TABLE Wide AS PIVOT a ON illness USING sum(days)')", set()),
+        (
+            "con.execute('create table p as pivot a on illness')\n"
+            "con.execute('create view q as from p')\nw = con.sql('from q').df()",
+            set(),
+        ),
+        (
+            "sums = ', '.join(f\"sum(illness = '{x}') as {x}\" for x in found())\n"
+            "w = con.sql(f'select {sums} from a').df()\n"
+            "con.execute(f'create table if not exists p as select {sums} from a')",
+            set(),
+        ),
+        ("w = con.sql(\"select sum(illness = 'flu'), sum(days > 3) from a\").df()", set()),
+        ("w = con.sql(f'select sum(days) as total from a where days > {1}').df()", {"total"}),
+        ("con.execute('create table b as select days as stay from a')", {"stay"}),
+    ],
+)
+def test_a_label_that_sql_made_of_a_value_is_private(cell, added):
+    assert public(ADMISSIONS, cell) == {"ward", "illness", "days", *added}
