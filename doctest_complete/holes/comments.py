@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 from doctest_complete.source.lines import Edit, logical_lines
 from doctest_complete.values.attempts import Check
@@ -60,13 +61,23 @@ def earlier_comments(text: str, start: int, end: int) -> Iterator[Edit]:
     """Edits that remove the PARTIAL line, and what delivery wrote between two offsets."""
     if text.startswith(f"{PARTIAL}\n"):
         yield 0, len(PARTIAL) + 1, ""
+    lines = list(logical_lines(text[:end], start))
+    for line in compress(lines, _are_ours(each.text for each in lines)):
+        yield line.start, line.end + 1, ""
+
+
+def without_remarks(text: str) -> str:
+    """Any text, less the comments that delivery wrote, which may quote what a run gave."""
+    rows = text.split("\n")
+    return "\n".join(row for row, ours in zip(rows, _are_ours(rows), strict=True) if not ours)
+
+
+def _are_ours(rows: Iterable[str]) -> Iterator[bool]:
     ours = False
-    for line in logical_lines(text[:end], start):
-        row = line.text.lstrip()
+    for row in map(str.lstrip, rows):
         carries_on = row.startswith((_CONTINUED, *(f"# {name}:" for name in _FIELDS)))
         ours = row.startswith((TODO, _SKIPPED, _NOTE)) or (ours and carries_on)
-        if ours:
-            yield line.start, line.end + 1, ""
+        yield ours
 
 
 def _field(label: str, text: str) -> list[str]:

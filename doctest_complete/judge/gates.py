@@ -16,13 +16,14 @@ from typing import Any, TypeVar
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.diagnosis import WRONG_ANSWERS, diagnose
 from doctest_complete.holes.candidate import Candidate, as_written
+from doctest_complete.holes.comments import without_remarks
 from doctest_complete.holes.template import Template
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.result import Result
 from doctest_complete.source import inert
 from doctest_complete.source.credentials import Credentials, without_examples, without_random_words
-from doctest_complete.source.examples import YOUR_DATA
+from doctest_complete.source.examples import YOUR_DATA, recorded_in
 from doctest_complete.source.lines import masked
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
@@ -63,6 +64,8 @@ class Gates:
         self._private: set[Example] = set()
         #: Those whose input came from one of the user's tables.
         self._excerpts: set[Example] = set()
+        #: The source and output of each example that `admit` has decided on.
+        self._admitted: set[tuple[str, str]] = set()
         #: Outputs that look random and are no secret, such as a digest.
         self._cleared = ""
 
@@ -79,9 +82,14 @@ class Gates:
         self._credentials.learn(code)
 
     def outgoing(self, text: str) -> str:
-        for example in self._private:
+        """A cell may hold earlier results too, whose examples and comments record a run."""
+        recorded = set()
+        if self.withholds:
+            text = without_remarks(text)
+            recorded = {e for e in recorded_in(text) if (e.source, e.want) not in self._admitted}
+        for example in filter(lambda each: each.want, self._private | recorded):
             text = _without_want(text, example)
-        for example in self._excerpts:
+        for example in self._excerpts | set(filter(_is_an_excerpt, recorded)):
             rows = example.source.partition(_AS_A_SET)[0].partition(f"  {YOUR_DATA}")[0]
             text = re.sub(_in_a_docstring(rows), PRIVATE, text)
         return without_random_words(self._credentials.mask(text), self._cleared)
@@ -112,9 +120,10 @@ class Gates:
         examples = tuple(replace(e, scope=t.key) for t in template.targets for e in t.examples)
         observed = {example for example in examples if example.origin == "observed"}
         doubted = observed | {e for e in examples if earlier and _was_offered(e, earlier)}
-        excerpts = {e for e in examples if YOUR_DATA in e.source}
-        excerpts |= {example for example in observed if example.scope in on_tables}
-        excerpts = {example for example in excerpts if not example.source.startswith("import ")}
+        excerpts = {
+            e for e in examples if _is_an_excerpt(e, e in observed and e.scope in on_tables)
+        }
+        self._admitted |= {(example.source, example.want) for example in examples}
         self._excerpts |= excerpts if self.withholds else set()
         contract = Contract(examples, len(examples), own=True)
         for candidate in (each for each in candidates if self.withholds and doubted):
@@ -235,6 +244,11 @@ def _masked(value: Value, mask: Callable[[str], str], spared: frozenset[str]) ->
 
     clean: Value = cleaned(value)
     return clean
+
+
+def _is_an_excerpt(example: Example, is_on_a_table: bool = False) -> bool:
+    has_rows = is_on_a_table or YOUR_DATA in example.source
+    return has_rows and not example.source.startswith("import ")
 
 
 def _was_offered(example: Example, earlier: Result) -> bool:

@@ -7,7 +7,7 @@ import doctest
 import inspect
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
@@ -125,6 +125,19 @@ def parsed_examples(text: str, name: str = "", *, skipped: bool = True) -> list[
             source, origin = _without_origin(each.source)
             examples.append(Example(source, each.want.removesuffix("\n"), origin, each.lineno))
     return examples
+
+
+def recorded_in(text: str) -> Iterator[Example]:
+    r"""The examples in any text that are marked as coming from a run.
+
+    >>> [each.want for each in recorded_in(">>> f()\n1\n>>> g()  # observed\n2'''\nx = 3")]
+    ['2']
+    """
+    for piece in text.replace("'''", '"' * 3).split('"' * 3) if ">>>" in text else ():
+        for each in _readable(piece.split("\n"), {}):
+            source, origin = _without_origin(each.source)
+            if origin == "observed" or YOUR_DATA in source:
+                yield Example(source, each.want.removesuffix("\n"), origin)
 
 
 def directed(example: Example, flag: str) -> Example:

@@ -238,3 +238,29 @@ def test_a_credential_that_the_user_typed_stays_in_their_cell(run, tmp_path):
     assert "Xy99" not in run.sent() + repr(result.attempts) + repr(run.events)
     assert "99yX" not in run.sent()
     assert not list(tmp_path.glob("**/*.json"))
+
+
+EARLIER_RESULT = '''def first(rows):
+    """The first row.
+
+    >>> first(staff)  # observed
+    'Row Seven'
+    >>> first(['Row Eight'])  # your data
+    'Row Eight'
+    >>> first(['plain'])
+    'plain'
+    """
+    # TODO: doctest-completion could not produce a passing example for this case.
+    # Input: first(staff)
+    # Got: 'Row Nine'
+    #     'Row Ten'
+    return min(rows)
+
+'''
+
+
+@pytest.mark.parametrize("rest", [WITH_EXAMPLE, "n = first(", "n = ...\nassert n == 4\n"])
+def test_an_earlier_result_in_the_same_cell_does_not_carry_data_back(run, rest):
+    run(EARLIER_RESULT + rest, fenced("return 2 * n"), {"staff": ["Row Seven"]}, remote=True)
+    sent = run.sent()
+    assert "first(['plain'])" in sent and "Row " not in sent
