@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from doctest_complete.claims.contract import Contract
@@ -126,16 +128,20 @@ class Trier:
         failing = [check for check in found.failing if check.fault or not state.goes_by_agreement]
         written = old.candidate
         renamed = chain(written.otherwise, with_users_names(written), with_own_fields(written))
-        conversions = converted(written, failing, lambda: self._may_give_fractions(state, written))
+        is_mistyped = any(check.failure == "WRONG_TYPE" for check in failing)
+        probes = state.with_probes(state.contract).probes if is_mistyped else ()
+        conversions = converted(
+            written, failing, probes, partial(self._may_give_fractions, written)
+        )
         for candidate in chain(renamed if failing else (), conversions):
             after = self.examiner.examine(candidate, state.contract)
             if not after.rejected and len(after.failing) < len(found.failing):
                 return candidate
         return None
 
-    def _may_give_fractions(self, state: State, candidate: Candidate) -> bool:
+    def _may_give_fractions(self, candidate: Candidate, probes: Sequence[str]) -> bool:
         """Whether it does on other inputs than the examples', or none can be tried."""
-        if not (probes := state.with_probes(state.contract).probes):
+        if not probes:
             return True
         trial = self.examiner.calls(candidate.program, probes, self.examiner.timeout)
         return any("." in outcome.canonical for outcome in trial.outcomes)

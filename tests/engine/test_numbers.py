@@ -188,3 +188,17 @@ def test_code_that_prints_at_random_gets_no_example_that_it_fails(run):
     result = run(prompt, "print(random.random())\nreturn [n]")
     assert "TODO" not in result.full_output
     assert all(check.passed for check in result.examples)
+
+
+@pytest.mark.parametrize(
+    ("header", "body", "converted"),
+    [
+        ("f(xs)", "return xs.max()", "return xs.max().item()"),
+        ("f(xs)", "if not len(xs):\n    return 0\nreturn xs.max()", "return 0\n"),
+        ("f(xs)", "return (xs > 0).sum()", "return int((xs > 0).sum())"),
+        ("f(xs) -> int", "return xs.max()", "return int(xs.max())"),
+    ],
+)
+def test_numpys_integer_is_converted_so_that_a_float_stays_whole(run, header, body, converted):
+    result = run(prompt(">>> f(np.array([1, 2]))", "2", header=header), body)
+    assert result.status == "SUCCESS" and converted in result.completion

@@ -7,7 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from doctest_complete.claims.judging.spelling import without_numpy
-from doctest_complete.engine.fixes.conversions import conversions, convert_returns
+from doctest_complete.engine.fixes.conversions import (
+    EXACT,
+    conversions,
+    convert_returns,
+    with_halves,
+)
 from doctest_complete.holes.candidate import Candidate, Helper, fill
 from doctest_complete.holes.scope import missing_names, unbound_names
 from doctest_complete.holes.signature import imported_names
@@ -43,20 +48,28 @@ def with_imports(candidate: Candidate, found: Findings, context: Context) -> Can
 
 
 def converted(
-    candidate: Candidate, checks: Sequence[Check], may_give_fractions: Callable[[], bool]
+    candidate: Candidate,
+    checks: Sequence[Check],
+    probes: Sequence[str],
+    may_give_fractions: Callable[[Sequence[str]], bool],
 ) -> Iterator[Candidate]:
     """Candidates in which a function returns the type that one of its checks expects.
 
-    A float that is whole in the examples need not be elsewhere, unless the header says so.
+    A float that is whole in the examples need not be elsewhere, unless the header says so. Nor
+    need NumPy's integer, which takes its type from an array.
     """
     for key, filling in candidate.fillings.items():
         target, own = candidate.template.target(key), [c for c in checks if key in c.holes]
         is_declared = mentions(target.header.partition("->")[2], "int")
         has_floats = any("." in without_numpy(check.got) for check in own) and not is_declared
+        has_numpy = any("np.int" in check.got for check in own) and not is_declared
+        halves = list(with_halves(check.source for check in own))
         for template in conversions(own) if target.task_type == "FUNCTION_BODY" else ():
-            if has_floats and mentions(template, "int") and may_give_fractions():
+            if has_floats and mentions(template, "int") and may_give_fractions(probes):
                 continue
-            if (code := convert_returns(filling.code, template)) != filling.code:
+            is_exact = has_numpy and template in EXACT and may_give_fractions(halves)
+            code = convert_returns(filling.code, EXACT[template] if is_exact else template)
+            if code != filling.code:
                 fillings = {**candidate.fillings, key: replace(filling, code=code)}
                 yield fill(candidate.template, fillings, candidate.helpers)
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from asttokens import ASTText
 
 from doctest_complete.claims.judging.judge import type_spelt
 from doctest_complete.claims.judging.spelling import any_number, same_value, without_numpy
+from doctest_complete.claims.trees import nodes_in, substituted, value_of
 from doctest_complete.source.bindings import own_nodes, tree_of
 from doctest_complete.source.lines import splice
 from doctest_complete.source.syntax import parse_expression
@@ -18,6 +19,19 @@ from doctest_complete.values.attempts import Check
 _COLLECTIONS = ("list", "tuple", "set")
 #: Types that are no sequence of items in another guise.
 _WHOLE = ("str", "bytes", "dict", "int", "float", "bool", "NoneType")
+#: What converts NumPy's integers, and does not cut its floats short.
+EXACT = {"int({})": "{}.item()", "[int(item) for item in {}]": "[item.item() for item in {}]"}
+
+
+def with_halves(sources: Iterable[str]) -> Iterator[str]:
+    """
+    >>> list(with_halves(["f(np.array([1, 2]), 3)", "f(t)"]))
+    ['f(np.array([1.5, 2.5]), 3)']
+    """
+    for call in filter(None, map(parse_expression, sources)):
+        items = (item for each in nodes_in(call, ast.List) for item in each.elts)
+        if whole := [item for item in items if type(value_of(item)) is int]:
+            yield substituted(call, {item: ast.Constant(value_of(item) + 0.5) for item in whole})
 
 
 def conversions(checks: Sequence[Check]) -> list[str]:
@@ -37,7 +51,8 @@ def convert_returns(code: str, template: str) -> str:
     source, edits = ASTText(code, tree_of(code)), []
     for value in (n.value for n in own_nodes(source.tree) if isinstance(n, ast.Return) and n.value):
         spelt = type_spelt(ast.unparse(value))
-        if spelt != "NoneType" and template != spelt + "({})":
+        is_plain = spelt == "NoneType" or (template == EXACT["int({})"] and spelt in _WHOLE)
+        if not is_plain and template != spelt + "({})":
             start, end = source.get_text_range(value, padded=False)
             edits.append((start, end, _fill(template, value, code[start:end])))
     return splice(code, edits)
