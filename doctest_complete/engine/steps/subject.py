@@ -21,6 +21,7 @@ from doctest_complete.engine.subject import Subject
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
 from doctest_complete.holes.cell import tree_in, without_magics
+from doctest_complete.holes.comments import without_remarks
 from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.findings import Findings
@@ -159,7 +160,7 @@ class StepSubject(Subject):
         marked = map(statements.marked_if_cut, replies)
         start = request.prefill.rpartition("```")[0]
         texts = (self._scene.disguise.off(text.removeprefix(start)) for text in marked)
-        own = f"{self._wish.lead}\n{self._wish.broken}"
+        own = without_remarks(f"{self._wish.lead}\n{self._wish.broken}")
         self.tools.gates.learn(own)
         sent = self.tools.gates.outgoing(own)
         return [unmasked(text, own, sent) for text in texts]
