@@ -1,4 +1,4 @@
-"""Find the claims that reach a hole through the code of an earlier cell.
+"""Find the claims that reach a hole through the code of an earlier cell, or through a registry.
 
 The cell's text cannot show that, so a run does. The others are no part of the contract.
 """

@@ -24,7 +24,8 @@ def fixes(target, code, checks, context):
     checks = [replace(check, holes=(target.key,)) for check in checks]
     if imported := with_imports(candidate, Findings(Contract(), ()), context):
         return (imported.code,)
-    return tuple(dict.fromkeys(each.code for each in converted(candidate, checks, lambda: False)))
+    found = converted(candidate, checks, (), lambda probes: False)
+    return tuple(dict.fromkeys(each.code for each in found))
 
 
 def result_of(code):

@@ -156,14 +156,14 @@ def tests_of(source: str) -> tuple[Example, ...]:
 
 
 def indirect_claims(source: str, targets: Collection[str]) -> list[tuple[Example, ...]]:
-    """The tests, other docstrings and calls that an earlier cell's code may lead to `targets`."""
+    """The tests, other docstrings and calls that may reach `targets` without naming them."""
     cell = Surrounding(source)
     tests = [(each,) for each in cell.tests() if each.source.removesuffix("()") not in targets]
     claims = [*filter(None, cell.docstrings(targets)), *tests]
     code = (tree_of(each.source).body for claim in claims for each in claim)
     outside = free_names(as_module(*tree_of(source).body, *chain(*code))) - set(vars(builtins))
     calls = (each for each in cell.statements() if _callees(tree_of(each.source)) & outside)
-    return [*claims, *((each,) for each in calls)] if outside else []
+    return [*claims, *((each,) for each in calls)]
 
 
 def may_check(statement: str, source: str) -> bool:
