@@ -34,7 +34,8 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
         are_titles = all(gap.may_be_a_title for gap in gaps)
         gaps = [] if are_titles else [replace(gap, is_likely=False) for gap in gaps]
     last = places[-1].above
-    if code_of(last) == "return NotImplemented" and not function.own_name.startswith("__"):
+    gives_up = code_of(last) == "return NotImplemented" and last.indent == indent
+    if gives_up and not function.own_name.startswith("__"):
         gaps = [gap for gap in gaps if gap.end != last.end] + [Gap.at(last, sure=True)]
     for inner in function.inner:
         if inner.unfinished and not any(inner.holds(gap.end) for gap in gaps):

@@ -120,9 +120,10 @@ class Target:
 
     @property
     def may_stay_empty(self) -> bool:
-        """It may be solved already, or be an ``__init__`` that is given nothing to set."""
-        is_bare = self.name == "__init__" and "," not in self.header and not self.layout.frame
-        return is_bare or self.is_optional
+        """It may be solved already, or be a special method with nothing to set or to close."""
+        is_bare = self.name == "__init__" and "," not in self.header
+        is_bare |= self.name in ("__exit__", "__aexit__") and not self.prose
+        return (is_bare and not self.layout.frame) or self.is_optional
 
     @property
     def is_line(self) -> bool:

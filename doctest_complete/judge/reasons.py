@@ -54,6 +54,7 @@ class Why(Enum):
     )
     UNREACHED = "No example executes the new code."
     NO_EXAMPLE = "There was no example that could be run; add one to the docstring."
+    NONE_RAN = "None of its examples could be run."
     SECOND_RUN = "It has already run, and fails on the data as they are now. {}"
     UNTRIED_EDIT = "You changed the result cell, and what it holds now could not all be tried."
 

@@ -112,8 +112,9 @@ def _obstacles(found: Findings, support: Support) -> list[Reason]:
         return [Why.UNSETTLED.of(counted(len(found.failing), "example"))]
     if found.has_run:
         return []
+    untried = Why.NONE_RAN if found.checks else Why.NO_EXAMPLE
     has_passed = any(check.passed for check in found.checks)
-    return [support.unrun or (Why.UNREACHED if has_passed else Why.NO_EXAMPLE).of()]
+    return [support.unrun or (Why.UNREACHED if has_passed else untried).of()]
 
 
 def _of_a_step(found: Findings, support: Support) -> tuple[Any, ...]:

@@ -73,7 +73,7 @@ def test_a_blank_that_stays_empty_is_never_passed_over(run):
 def test_state_beside_a_function_stays_outside_it(run):
     reply = "from itertools import count\n_ids = count(1)\ndef new_id():\n    return next(_ids)"
     result = run('def new_id():\n    """\n    >>> new_id(), new_id()\n    (1, 2)\n    """\n', reply)
-    assert result.status == "SUCCESS" and passes_doctest(result)
+    assert result.status == "SUCCESS" and "map(show, x)" in result.full_output
 
 
 def test_a_helper_that_raises_is_the_codes_fault(run):
@@ -421,3 +421,53 @@ def test_an_answer_to_paste_is_marked_where_it_holds_rows(run):
     prompt = 'def total(df):\n    """Of the DataFrame."""\n'
     result = run(prompt, "return int(df.amount.sum())", {"sales": sales})
     assert "  # your data\n" in answers_to_paste(result.question)[0]
+
+
+REGISTERED = '''OPS = {}
+def op(f):
+    OPS[f.__name__] = f
+    return f
+@op
+def power(a, b):
+    """
+    >>> power(2, 2)
+    4
+    """
+def calc(name, a, b):
+    """
+    >>> calc("power", 2, 3)
+    8
+    """
+    return OPS[name](a, b)
+'''
+
+
+@pytest.mark.parametrize(("body", "status"), [("a * b", "PARTIAL"), ("a**b", "SUCCESS")])
+def test_an_example_that_reaches_the_code_through_a_registry_counts(run, body, status):
+    assert run(REGISTERED, f"return {body}").status == status
+
+
+def test_two_handlers_of_one_name_each_get_their_own_body(run):
+    start = (
+        'from functools import singledispatch\n@singledispatch\ndef show(x):\n    """\n'
+        '    >>> show([1, 2])\n    \'#1,#2\'\n    """\n    return repr(x)\n'
+    )
+    handlers = "@show.register\ndef _(x: int):\n    {}\n@show.register\ndef _(x: list):\n    {}\n"
+    reply = handlers.format("return f'#{x}'", "return ','.join(map(show, x))")
+    result = run(start + handlers.format("# With a hash.", "# With commas."), fenced(reply))
+    assert result.status == "SUCCESS" and passes_doctest(result)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "def __exit__(self, *error):\n        pass",
+        "def compared(self, other):\n        if other:\n            return 0\n"
+        "        else:\n            return NotImplemented",
+    ],
+)
+def test_a_finished_method_beside_a_stub_may_stay_as_it_is(run, method):
+    stub = 'def two(self):\n        """\n        >>> A().two()\n        2\n        """\n        ...'
+    cell = f"class A:\n    {method}\n\n    {stub}\n"
+    result = run(cell, fenced(cell.replace("...", "return 2")))
+    assert result.status == "SUCCESS" and method in result.full_output

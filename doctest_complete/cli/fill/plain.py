@@ -38,6 +38,8 @@ def plain_draft(document: Document, slots: Sequence[Slot], answers: Mapping[int,
         elif cell["cell_type"] != "code" or not source_of(cell).strip():
             continue
         else:
+            if any("%doctests" in row and "--out" in row for row in source_of(cell).split("\n")):
+                say(f"The variable that --out names in cell {index + 1} is no longer set.")
             source = _replaced(code_in(document.cells, index), _SET_UP, "")
             source = without_prompt_lines(_replaced(source, "%doctests", _DOCTESTS))
         if _STILL_NEEDED.search(masked(source)):

@@ -103,7 +103,7 @@ def _read_slot(index: int, cell: Cell, asked: Asked, number: int) -> Slot:
             Task(asked.prompt), task_flag=given["task"], repair=repair, finished=finished
         )
         targets = template.targets if template else ()
-        names = tuple(t.qualname for t in targets if t.qualname and not t.is_optional)
+        names = tuple(t.key for t in targets if t.qualname and not t.is_optional)
     except InputError as error:
         return replace(slot, refusal=str(error))
     return replace(slot, names=names or (name,), contract=bool(given["contract"]))

@@ -103,6 +103,9 @@ def _function_in(block: list[Piece], target: Target) -> tuple[Piece, ...] | None
             not is_stub(path[-1].inside),
             _qualname(path) == target.qualname,
             parameters_in(path[-1].header) == wanted,
+            # The handlers of a dispatcher may all be called `_`.
+            shallow.shape(path[-1].header) == shallow.shape(target.header),
+            "".join(path[-1].heading.split()) in "".join(target.shown.split()),
             not any(name in mentioned_names(p[-1].tree) for p in found if p[0] is not path[0]),
         )
 
