@@ -21,6 +21,7 @@ from doctest_complete.judge.audit.sites import FunctionSite, lenient
 from doctest_complete.judge.audit.strength import measure
 from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.examiner import Examiner
+from doctest_complete.runner.module import docstrings_in
 from doctest_complete.source.bindings import bound_names, root_name
 from doctest_complete.source.imports import undefined_name
 from doctest_complete.source.syntax import (
@@ -34,7 +35,7 @@ from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import Settings
-from doctest_complete.values.trials import Program, Runner, Span
+from doctest_complete.values.trials import Program, Runner, Span, report
 from doctest_complete.values.words import words_in
 
 #: What a notebook has without importing it.
@@ -133,7 +134,8 @@ class Marking:
 
     def whole(self) -> Mark:
         """What belongs to no function: the file's own doctests, other asserts, and errors."""
-        trial = self._examiner.runner.run(self.module, (Example("pass"),), self._examiner.timeout)
+        asked = Example("pass"), report(docstrings_in)
+        trial = self._examiner.runner.run(self.module, asked, self._examiner.timeout)
         if fault := trial.load_fault or trial.outcomes[0].fault:
             raise InputError(f"It cannot be run: {fault.brief}.")
         first = as_module(*(each.node for each in self._sheet.statements[:1]))
@@ -143,6 +145,11 @@ class Marking:
             for key, text in self._sheet.doctests.items()
             if self.subjects.keys().isdisjoint(words_in(text))
         )
+        # Such as that of a function under an `if`, of which only a run shows the one in force.
+        known = {text for name in self.subjects for text in self._sheet.docstrings(name).values()}
+        found = dict(trial.outcomes[1].value or {}).items()
+        known.update(each.text for each in docstrings)
+        docstrings += (Documented(key, text) for key, text in found if text not in known)
         loose = [test for test in self._tests if not test.about]
         row = self._row("", self.module, docstrings, loose)
         errors, blocked = list(self._sheet.errors), list[str]()

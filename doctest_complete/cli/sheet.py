@@ -20,11 +20,18 @@ from doctest_complete.holes.cell import tree_in, without_magics
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import read_template
 from doctest_complete.judge.refusal import packages_in
-from doctest_complete.source.bindings import bound_names, mentioned_names, renamed, tree_of
+from doctest_complete.source.bindings import (
+    bound_names,
+    mentioned_names,
+    own_nodes,
+    renamed,
+    tree_of,
+)
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.syntax import (
     Definition,
+    Function,
     as_module,
     compile_error,
     definitions,
@@ -264,17 +271,17 @@ def _with_shared_tests(statements: list[Statement]) -> list[Statement]:
 
 
 def docstrings_of(node: ast.stmt, prefix: str = "") -> dict[str, Definition]:
-    r"""A definition and, for a class, all of its members, under the names that doctest uses.
+    r"""The definitions of a statement and their members, under the names that doctest uses.
 
-    >>> list(docstrings_of(parse("class A:\n def f(): pass").body[0]))
+    >>> list(docstrings_of(parse("if x:\n class A:\n  def f(): pass").body[0]))
     ['A', 'A.f']
     """
-    if not isinstance(node, Definition):
-        return {}
-    found = {prefix + node.name: node}
-    for member in node.body if isinstance(node, ast.ClassDef) else ():
+    found = {prefix + node.name: node} if isinstance(node, Definition) else {}
+    members = (each for each in own_nodes(node) if isinstance(each, Definition))
+    for member in () if isinstance(node, Function) else sorted(members, key=first_line):
         # A property's setter has the getter's name.
-        for name, inner in docstrings_of(member, f"{prefix}{node.name}.").items():
+        within = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
+        for name, inner in docstrings_of(member, within).items():
             found[f"{name} ({len(found)})" if name in found else name] = inner
     return found
 

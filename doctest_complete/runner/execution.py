@@ -21,6 +21,7 @@ from doctest_complete.runner.canonical import Drained, canonical, respelt
 from doctest_complete.runner.edges import kinds_of
 from doctest_complete.runner.faults import exception_line, reduce_fault
 from doctest_complete.runner.messages import NOT_RUN, Order, Signal, Stage
+from doctest_complete.runner.module import publish
 from doctest_complete.runner.plan import OWN_STATEMENTS, Case, Compiled, Plan, source_lines
 from doctest_complete.runner.properties import Property
 from doctest_complete.runner.search import Search, assignment, is_from_hypothesis
@@ -92,6 +93,8 @@ class Execution:
 
     def _run_examples(self, plan: Plan) -> bool:
         """Says whether the trial can go on."""
+        if self._job.program.is_file and self._names.get("__package__"):
+            publish(self._names)
         # Like doctest, give each docstring a copy of the module's names.
         scopes: dict[str, dict[str, Any]] = defaultdict(self._names.copy)
         with self._captured(), self._search:

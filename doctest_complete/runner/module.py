@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import doctest
 import importlib
+import inspect
 import re
 import sys
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
+from doctest_complete.source import inert
 from doctest_complete.values.trials import Program
 
 
@@ -41,6 +43,28 @@ def new_module(program: Program) -> ModuleType:
     return module
 
 
+def publish(names: dict[str, Any]) -> None:
+    """Once a file has run, its package gives out its definitions, and not those on disk."""
+    module = _module_of(names)
+    parent, _, stem = module.__name__.rpartition(".")
+    holder = getattr(sys.modules.get(parent), "__dict__", {})
+    if isinstance(holder.get(stem, module), ModuleType):
+        holder[stem] = module
+    top = module.__name__.partition(".")[0]
+    family = [each for name, each in sys.modules.items() if name.partition(".")[0] == top]
+    for given in (vars(each) for each in family if each is not module):
+        for name, value in list(given.items()):
+            is_definition = inert.is_a(value, type) or type(value) is FunctionType
+            if is_definition and value.__module__ == module.__name__:
+                given[name] = names.get(value.__qualname__, value)
+
+
+def _module_of(names: dict[str, Any]) -> ModuleType:
+    """A file may set its own ``__name__``."""
+    found = (each for each in sys.modules.values() if getattr(each, "__dict__", None) is names)
+    return next(found, None) or sys.modules[names["__name__"]]
+
+
 #: For each docstring, its line where doctest knows it, and each example's source, output and line.
 Listing = list[tuple[int, list[tuple[str, str, int]]]]
 
@@ -49,6 +73,17 @@ def doctests_in(names: dict[str, Any]) -> Listing:
     """In a trial, since only the loaded module knows its docstrings and its ``__test__``."""
     return [
         (test.lineno or 0, [(each.source, each.want, each.lineno) for each in test.examples])
-        for test in doctest.DocTestFinder().find(sys.modules[names["__name__"]])
+        for test in doctest.DocTestFinder().find(_module_of(names))
         if test.examples
     ]
+
+
+def docstrings_in(names: dict[str, Any]) -> dict[str, str]:
+    """In a trial: each docstring with a ``>>>`` that doctest finds, well formed or not."""
+    parser = doctest.DocTestParser()
+    vars(parser)["get_examples"] = lambda *_: []
+    tests = doctest.DocTestFinder(parser=parser).find(_module_of(names))
+    texts = {
+        test.name.removeprefix(f"{names['__name__']}."): test.docstring or "" for test in tests
+    }
+    return {name: inspect.cleandoc(text) for name, text in texts.items() if ">>>" in text}

@@ -203,3 +203,28 @@ def test_no_credential_is_printed(check, monkeypatch, source, flags):
     monkeypatch.setenv("DB_PASSWORD", "hunter2-hunter2")
     _, printed = check(source.format("import os\nKEY = os.environ['DB_PASSWORD']"), *flags)
     assert "hunter2" not in printed and "<redacted>" in printed
+
+
+@pytest.mark.parametrize("start", ["", "from .m import Point\n"])
+def test_a_package_gives_out_the_module_that_is_checked(check, start):
+    Path("p").mkdir()
+    Path("p/__init__.py").write_text(start)
+    source = '''\
+        class Point:
+            """
+            >>> import p.m
+            >>> p.m.Point is getattr(p, "Point", Point) is Point
+            True
+            """
+        '''
+    assert check(source, name="p/m.py")[0] == 0
+
+
+def test_a_file_that_sets_its_own_name_is_still_the_one_that_is_checked(check):
+    assert "TOTAL: 1\nPASSED: 1" in check(f"__name__ = 'other'\n{PASSING}")[1]
+
+
+@pytest.mark.parametrize(("condition", "code"), [("True", 1), ("False", 0)])
+def test_the_table_has_the_examples_of_a_function_under_an_if(check, condition, code):
+    wrong = textwrap.indent(PASSING.replace('return "é"', "return 1"), "    ")
+    assert check(f"if {condition}:\n{wrong}", "--strength")[0] == code
