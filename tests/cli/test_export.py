@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -195,3 +196,49 @@ def test_a_call_that_fills_a_constant_is_kept_if_an_example_needs_it(shell, size
     password, *others = re.findall("`(.*?)`", said)
     assert "DB_PASSWORD" in password and "tulip" not in said + source
     assert others == left_out and ">>> size()" in source and "show" not in source
+
+
+def documented(header, call, output, body):
+    return f'def {header}:\n    """\n    >>> {call}\n    {output}\n    """\n    return {body}'
+
+
+@pytest.mark.parametrize(
+    ("cells", "body", "output"),
+    [
+        (
+            ["from collections import deque\nQ = deque([1])\nQ.rotate()\nQ.__iadd__([2])"],
+            "len(Q)",
+            2,
+        ),
+        (["import heapq\nH = [3, 1]\nheapq.heapify(H)\nprint(H)"], "H[0]", 1),
+        (["class A: pass\nsetattr(A, 'n', 5)"], "A.n", 5),
+        (["TOKEN_PATTERN = r'[A-Za-z0-9_]+'"], "len(TOKEN_PATTERN)", 13),
+        (
+            ["import datetime\nDAY = datetime.date(2000, 1, 1)", "from datetime import datetime"],
+            "datetime(2000, 1, 3).day - DAY.day",
+            2,
+        ),
+    ],
+)
+def test_a_function_has_the_constants_that_it_had_in_the_notebook(shell, cells, body, output):
+    source, said = exported(shell, *cells, documented("f()", "f()", output, body))
+    assert ">>> f()" in source and "print" not in source and "Left out" not in said
+    under_pytest()
+
+
+def test_a_call_that_may_fill_a_constant_is_named_if_it_is_left_out(shell):
+    _, said = exported(shell, "import heapq\nH = [3, 1]\nheapq.heapify(H)", "def f(): return H[0]")
+    assert "Left out: `heapq.heapify(H)`" in said
+
+
+def test_a_function_under_an_if_is_exported_and_its_examples_are_tried(shell):
+    cell = "if 1:\n" + textwrap.indent(documented("f()", "f()", 2, 1), "    ")
+    source, said = exported(shell, cell, exit_code=1)
+    assert "def f" in source and "Left out of f: `f()`, as it fails" in said
+
+
+def test_a_class_in_a_quoted_annotation_is_exported(shell):
+    source, _ = exported(
+        shell, "class Leaf: pass\nclass Tree:\n    kids: 'list[Leaf]'", names=["Tree"]
+    )
+    assert "class Leaf" in source

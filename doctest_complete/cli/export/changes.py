@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator, Sequence
 
@@ -25,6 +26,7 @@ SETTERS = r"(\w+_)?seed|set(_\w+)?|\w*update|register\w*"
 _METHODS = (
     rf"append|extend|insert|remove|pop\w*|clear|sort|reverse|add\w*|discard|set\w+|fit|{SETTERS}"
 )
+_SHOWING = {*vars(builtins), "display", "pprint"} - {"setattr"}
 
 
 class Calls:
@@ -35,6 +37,9 @@ class Calls:
 
     def __init__(self, statements: Sequence[Statement]) -> None:
         self._definitions = {s.name: s.node for s in statements if s.name and not s.is_for_tests}
+        self._variables = {
+            n for s in statements if isinstance(s.node, ast.Assign | ast.AnnAssign) for n in s.binds
+        }
         self._known: dict[Function, set[str]] = {}
 
     def changed_by(self, module: ast.Module) -> set[str]:
@@ -47,6 +52,17 @@ class Calls:
                 names |= changed - own
                 names |= {root_name(value) for key, value in arguments.items() if key in handed}
         return names - {""}
+
+    def maybe_changed_by(self, module: ast.Module) -> set[str]:
+        """Also the variables of any other call that stands alone, and does more than show them."""
+        names = self.changed_by(module)
+        match module.body:
+            case [ast.Expr(ast.Call(head, given))] if ast.unparse(head) not in _SHOWING:
+                if ast.unparse(head) == "setattr":
+                    return names | set(map(root_name, given[:1]))
+                if root_name(head) not in self._definitions:
+                    names |= {root_name(each) for each in (head, *given)} & self._variables
+        return names
 
     def _changed_in(self, function: Function) -> set[str]:
         if function not in self._known:

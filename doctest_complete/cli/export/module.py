@@ -54,7 +54,10 @@ def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) 
 
 
 def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    branching = (s for s in sheet.statements if isinstance(s.node, ast.If | ast.Try))
+    meant = (each for each in branching if "__name__" not in each.text.partition("\n")[0])
     found = sheet.definitions
+    found |= {n: s for s in meant for n in docstrings_of(s.node) if n in s.binds - found.keys()}
     for name in names:
         if name in found and found[name].unfinished:
             raise InputError(f"The prompt for {name} has no result cell. Run it, or use 'fill'.")

@@ -7,6 +7,7 @@ import builtins
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.cli.export.changes import SETTERS, Calls, changed_by_itself
 from doctest_complete.cli.sheet import Statement
 from doctest_complete.source.bindings import (
@@ -16,6 +17,7 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.credentials import Credentials
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import Import, as_module
+from doctest_complete.values.words import words_in
 
 #: Calls that bring data in, which importing a module should not do.
 _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|input|get_ipython")
@@ -31,7 +33,7 @@ class Needs:
         """
         self._statements, self._takes_calls = statements, calls
         self._modules = [as_module(each.node) for each in statements]
-        self._flow = Flow(self._modules, Calls(statements).changed_by)
+        self._flow = Flow(self._modules, Calls(statements).maybe_changed_by)
         self._data = set(data)
         for place in range(len(statements)):
             if self._is_variable(place) and self._is_data(place):
@@ -55,6 +57,8 @@ class Needs:
                 self.taken.add(place)
                 for needed, where in self._flow.wanted(place):
                     self.take(needed, where)
+                for quoted in filter(self._flow.givers, _quoted_types(self._modules[place])):
+                    self.take(quoted)
         elif places or not (hasattr(builtins, name) or name.startswith("__")):
             stars = [] if places else [at for at, s in enumerate(self._statements) if _is_star(s)]
             self.taken.update(stars)
@@ -71,7 +75,7 @@ class Needs:
         lines = []
         for place, each in enumerate(self._statements):
             is_future = getattr(each.node, "module", "") == "__future__"
-            if isinstance(each.node, Import) and (is_future or place in self.taken):
+            if isinstance(each.node, Import) and (is_future or self._goes_on_top(place)):
                 node = each.node
                 used = [
                     a for a in node.names if is_future or imported_name(a) in {*self.names, "*"}
@@ -80,9 +84,16 @@ class Needs:
         return sorted(dict.fromkeys(lines), key=lambda line: "__future__" not in line)
 
     def others(self) -> list[int]:
-        return [
-            at for at in sorted(self.taken) if not isinstance(self._statements[at].node, Import)
-        ]
+        return [at for at in sorted(self.taken) if not self._goes_on_top(at)]
+
+    def _goes_on_top(self, place: int) -> bool:
+        """Whether it is an import, and no statement above it gives a name another meaning."""
+        each = self._statements[place]
+        if place not in self.taken or not isinstance(each.node, Import):
+            return False
+        meanings = _meanings(each).items()
+        above = (_meanings(self._statements[at]) for at in self.taken if at < place)
+        return all(old.get(name, new) == new for old in above for name, new in meanings)
 
     def _side_effects(self, name: str, givers: Sequence[int]) -> Iterator[int]:
         """A library's seeds and settings, and calls that may only be demonstrations."""
@@ -109,6 +120,27 @@ class Needs:
             or Credentials().mask(text) != text
             or not self._data.isdisjoint(earlier)
         )
+
+
+def _meanings(statement: Statement) -> dict[str, str]:
+    """For each name that it binds, what is imported under it."""
+    match statement.node:
+        case ast.Import(names):
+            return {imported_name(a): a.name if a.asname else imported_name(a) for a in names}
+        case ast.ImportFrom(module, names):
+            return {imported_name(a): f"{module}.{a.name}" for a in names if a.name != "*"}
+    return dict.fromkeys(statement.binds, "")
+
+
+def _quoted_types(tree: ast.AST) -> Iterator[str]:
+    """
+    >>> list(_quoted_types(ast.parse("kids: list['Leaf | None'] = 'x'")))
+    ['Leaf', 'None']
+    """
+    for node in ast.walk(tree):
+        annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+        for each in nodes_in(annotation, ast.Constant):
+            yield from words_in(str(each.value))
 
 
 def _is_star(statement: Statement) -> bool:
