@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import pickle
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+from doctest_complete.claims.trees import value_of
 from doctest_complete.runner import limits
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.flow import Flow
+from doctest_complete.tables.history import cells_of
+from doctest_complete.values.words import first_word
 
 #: A larger SQLite file is opened for reading instead.
 MOST_BYTES = 200 * limits.MEGABYTE
 #: These belong to a connection and not to its file, and decide what a statement does.
 _PRAGMAS = ("foreign_keys", "recursive_triggers", "ignore_check_constraints", "query_only")
+_SETTING = ("set", "reset", "use")
 
 
-def reduce_connection(connection: Any, check_size: Callable[[int], None]) -> Any:
-    """A pickle's reduction; NotImplemented for any other value."""
+def reduce_connection(
+    connection: Any, names: Mapping[str, Any], check_size: Callable[[int], None]
+) -> Any:
+    """A pickle's reduction; NotImplemented for any other value. `names` are the notebook's."""
     kind = type(connection)
     if kind.__name__ == "DuckDBPyConnection":
-        return _reduce_duckdb(connection, check_size)
+        return _reduce_duckdb(connection, list(_told(connection, names)), check_size)
     is_sqlite = kind is getattr(sys.modules.get("sqlite3"), "Connection", None)
     return _reduce_sqlite(connection) if is_sqlite else NotImplemented
 
@@ -69,21 +79,50 @@ def _sqlite(
     return connection
 
 
-def _reduce_duckdb(connection: Any, check_size: Callable[[int], None]) -> Any:
-    """DuckDB lets no second process open a file, so its contents are exported."""
+def _told(connection: Any, names: Mapping[str, Any]) -> Iterator[str]:
+    """The SQL that the notebook's cells spelt out for it, since they last bound its name."""
+    flow = Flow(body := [node for cell in cells_of(names) for node in tree_of(cell).body])
+    for name in (name for name, value in list(names.items()) if value is connection):
+        for node in body[min(flow.givers(name), default=0) :]:
+            match node:
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner), method), given)):
+                    text = str(value_of(given[0])) if given else method
+                    yield from map(str.strip, text.split(";") if owner == name else ())
+
+
+def _reduce_duckdb(connection: Any, told: list[str], check_size: Callable[[int], None]) -> Any:
+    """DuckDB lets no second process open a file, so its contents are exported.
+
+    A cursor has neither the connection's settings nor its transaction. To ask the connection
+    itself would discard a result that the user has yet to fetch, so these go by what it was `told`.
+    """
+    verbs = [first_word(each).lower() for each in told]
+    if [verb for verb in verbs if verb in ("begin", "commit", "rollback")][-1:] == ["begin"]:
+        raise pickle.PicklingError("it is in a transaction")
+    settings = [each for each, verb in zip(told, verbs, strict=True) if verb in _SETTING]
     with closing(connection.cursor()) as cursor, tempfile.TemporaryDirectory() as folder:
         cells = "select coalesce(sum(estimated_size * column_count), 0) from duckdb_tables()"
         check_size(8 * cursor.execute(cells).fetchone()[0])
         cursor.execute(f"export database {_quoted(folder)} (format parquet)")
-        return _duckdb, ({file.name: file.read_bytes() for file in Path(folder).iterdir()},)
+        files = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+        [mode] = cursor.execute("select current_setting('access_mode')").fetchone()
+        return _duckdb, (files, settings, mode == "read_only")
 
 
-def _duckdb(files: dict[str, bytes]) -> Any:
+def _duckdb(files: dict[str, bytes], settings: list[str], is_read_only: bool) -> Any:
     folder = tempfile.mkdtemp()
     for name, contents in files.items():
         Path(folder, name).write_bytes(contents)
-    connection = importlib.import_module("duckdb").connect(config={"threads": 1})
-    return connection.execute(f"import database {_quoted(folder)}")
+    address = str(Path(folder, "copy.duckdb")) if is_read_only else ":memory:"
+    connect = partial(importlib.import_module("duckdb").connect, address, config={"threads": 1})
+    connection = connect().execute(f"import database {_quoted(folder)}")
+    if is_read_only:
+        connection.close()
+        connection = connect(read_only=True)
+    for setting in settings:
+        with suppress(Exception):  # It may have failed in the notebook too.
+            connection.execute(setting)
+    return connection
 
 
 def _quoted(text: str) -> str:

@@ -13,7 +13,7 @@ from doctest_complete.runner.snapshot import Snapshot
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
 from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Fault
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import has_any, words_in
 
 _NO_ATTRIBUTE = re.compile(r"'([\w.]+)'(?: object)? has no attribute '(\w+)'")
 _NO_NAME = re.compile(r"name '([^\W_]\w*)' is not defined")
@@ -23,6 +23,7 @@ _REGISTERED = re.compile(
     r"(?:if\s+not\s+exists\s+)?(\w+)"
     r"|\.(?:register\w*|create_(?:function|view|table))\([^\n'\"]*['\"](\w+)['\"]"
 )
+_ABSENT = ("not exist", "no such table", "not found", "not_found")
 
 
 def missed_names(fault: Fault | None, strings: set[str]) -> set[str]:
@@ -60,7 +61,10 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
         return f"`{name}` cannot be copied for a trial ({snapshot.uncopied[name]})."
     if name := _only_in_the_kernel(fault, snapshot):
         return f"The kernel has `{name}`, and the trial's copy lacks it."
-    registered = {sql or call for cell in cells for sql, call in _REGISTERED.findall(cell)}
+    # A table that the copy has may be named in an error about one of its columns.
+    is_absent = has_any(fault.error_message.partition("\n")[0].lower(), _ABSENT)
+    found = (each for cell in cells for each in _REGISTERED.findall(cell))
+    registered = {sql if is_absent and sql else call for sql, call in found}
     for name in sorted(missed & registered):
         return f"An earlier cell registered `{name}` with a library, which a trial starts afresh."
     return ""

@@ -125,7 +125,8 @@ class NotebookPickler(cloudpickle.Pickler):
             return kind, (value.func,), {"attrname": value.attrname}
         if issubclass(kind, io.IOBase) and kind not in (io.StringIO, io.BytesIO):
             raise pickle.PicklingError("it is, or holds, a file")
-        if (copy := reduce_connection(value, self.parcel.check)) is not NotImplemented:
+        copy = reduce_connection(value, self._namespace, self.parcel.check)
+        if copy is not NotImplemented:
             return copy
         self.parcel.check(_known_size(value))
         self._uses.modules.add(home := home_module(value))
