@@ -14,12 +14,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from doctest_complete.claims import inputs
+from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.claims.trees import last_name, nodes_in, value_of
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import Parameter, signature_of, words_of
 from doctest_complete.holes.target import Target
 from doctest_complete.judge.examiner import Examiner
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.syntax import parse_expression
 from doctest_complete.tables import excerpt, frames
 from doctest_complete.values import Example, Variable
@@ -146,8 +147,10 @@ def table_for(
 
 
 def _tables_shown(target: Target) -> list[set[object]]:
-    """The columns of each table that the user's examples spell out."""
-    trees = (tree_of(each.source) for each in target.examples if each.origin == "user")
+    """The columns of each table that the user's examples and asserts spell out."""
+    own = (tree_of(each.source) for each in target.examples if each.origin == "user")
+    others = (node for node in tree_of(target.skeleton).body if has_assert(node))
+    trees = [*own, *(node for node in others if target.name in mentioned_names(node))]
     calls = (call for tree in trees for call in nodes_in(tree, ast.Call))
     given = (each for call in calls if last_name(call.func) == "DataFrame" for each in call.args)
     return [set(map(value_of, each.keys)) for each in given if isinstance(each, ast.Dict)]

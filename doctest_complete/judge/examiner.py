@@ -9,6 +9,7 @@ from dataclasses import replace
 from doctest_complete.claims.contract import Contract, with_inputs_for_promises
 from doctest_complete.claims.inputs import set_up_for
 from doctest_complete.claims.judging.rewriting import prints_in_any_order
+from doctest_complete.claims.trees import called_names
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.evidence import Scales
@@ -19,15 +20,19 @@ from doctest_complete.runner.options import reseed
 from doctest_complete.runner.set_order import makes_a_set
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import row_at
+from doctest_complete.tables.matching import HASHING
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
-from doctest_complete.values.words import shortened
+from doctest_complete.values.words import mentions, shortened
 
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
 PATIENCE = 5
 _BY_LUCK = "It passes only in one order of a set, and each kernel has another."
+_ROWS_BY_LUCK = "It passes only on some runs, as polars gives the rows in any order: sort them."
 _HASH_SEEDS = range(1, 6)
+#: An example on two groups passes this often by luck once in 256 times.
+_REPEATS = 7
 _DOCTESTS = ("doctest", "elsewhere", "pair", "property")
 
 
@@ -112,8 +117,9 @@ class Examiner:
         earlier = self._probed.setdefault((candidate, sealed), {})
         found = blame.findings(contract, earlier)
         if found.sound and (unlucky := self._unlucky(module, contract, candidate)):
-            blame, found = unlucky, unlucky.findings(contract, earlier)
-            found = replace(found, diagnosis=f"{found.diagnosis} {_BY_LUCK}")
+            blame, luck = unlucky
+            found = blame.findings(contract, earlier)
+            found = replace(found, diagnosis=f"{found.diagnosis} {luck}")
         stopped = any(outcome.halt in ("timeout", "crash") for outcome in found.outcomes)
         # Probes cannot raise a candidate that fails the user's examples.
         is_lost = contract.own and any(check.form != "promise" for check in found.failing)
@@ -132,8 +138,13 @@ class Examiner:
             found = self._scales.weighed(self._scales.without_hopeless(found, module), module)
         return _with_changes(found, earlier.values())
 
-    def _unlucky(self, module: Program, contract: Contract, candidate: Candidate) -> Blame | None:
-        """A trial that fails with its sets in another order. Turning them is quick, but unsure."""
+    def _unlucky(
+        self, module: Program, contract: Contract, candidate: Candidate
+    ) -> tuple[Blame, str] | None:
+        """A trial that fails with its sets or polars' groups in another order, and which it is.
+
+        Turning the sets is quick, but unsure.
+        """
 
         def failed(changed: Program) -> Blame | None:
             trial = self._examples(changed, contract)
@@ -141,10 +152,14 @@ class Examiner:
             is_slow = any(each.halt == "timeout" for each in trial.outcomes)
             return blame if blame.findings(contract, {}).failing and not is_slow else None
 
-        if self.runner.is_live or not makes_a_set(tree_of(module.source)):
+        if self.runner.is_live:
             return None
-        seeds = _HASH_SEEDS if failed(replace(module, turns_sets=True)) else ()
-        return next(filter(None, (failed(replace(module, hash_seed=s)) for s in seeds)), None)
+        tree, runs = tree_of(module.source), list[tuple[Program, str]]()
+        if mentions(module.source, "pl") and not HASHING.isdisjoint(called_names(tree)):
+            runs += [(module, _ROWS_BY_LUCK)] * _REPEATS
+        if makes_a_set(tree) and failed(replace(module, turns_sets=True)):
+            runs += ((replace(module, hash_seed=seed), _BY_LUCK) for seed in _HASH_SEEDS)
+        return next(((blame, luck) for each, luck in runs if (blame := failed(each))), None)
 
     def _examples(self, module: Program, contract: Contract) -> Trial:
         if not contract.examples:

@@ -11,7 +11,7 @@ from doctest_complete.source import inert
 from doctest_complete.source.bindings import changed_names
 from doctest_complete.tables import frames, sources
 from doctest_complete.tables.showing import Change
-from doctest_complete.values.words import words_in
+from doctest_complete.values.words import counted, words_in
 
 _RUNS_SQL = frozenset({"execute", "executemany", "executescript", "sql"})
 _SQL_WRITES = frozenset({"alter", "create", "delete", "drop", "insert", "update"})
@@ -24,6 +24,28 @@ class Aftermath:
         self._names, self._code, self._inputs, self._tree = names, code, inputs, ast.parse(code)
         others = sorted(inputs & changed_names(self._tree) & names.keys())
         self._held = {n: _contents(names[n]) for n in others if not frames.library(names[n])}
+        self._rows = self._count_rows()
+
+    def on_databases(self) -> Iterator[str]:
+        """The tables of a database that it adds or drops, or that have more or fewer rows."""
+        after = self._count_rows()
+        for key in sorted({*self._rows, *after}):
+            old, new, table = (
+                self._rows.get(key),
+                after.get(key),
+                "the table `{1}` of `{0}`".format(*key),
+            )
+            if new is None:
+                yield f"Drops {table}."
+            elif old is None:
+                yield f"Makes {table}: {counted(new, 'row')}."
+            elif old != new:
+                yield f"Changes {table}: {old:,} → {counted(new, 'row')}."
+
+    def _count_rows(self) -> dict[tuple[str, str], int]:
+        names = self._inputs & self._names.keys() if self.is_unseen else ()
+        words = set(words_in(self._code.lower()))
+        return {(n, t): rows for n in names for t, rows in sources.sizes(self._names[n], words)}
 
     @property
     def is_unseen(self) -> bool:

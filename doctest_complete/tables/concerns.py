@@ -13,7 +13,7 @@ from doctest_complete.tables import frames
 from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.showing import Change
-from doctest_complete.tables.sources import rows_in
+from doctest_complete.tables.sources import LAZY, kind_of, rows_in
 from doctest_complete.values.words import counted
 
 _ENOUGH = 2000
@@ -45,6 +45,17 @@ def blankness(value: Any) -> Iterator[Concern]:
         fields and all(field.missing == len(value) for field in fields)
     ):
         yield Concern("doubt", "The result is all missing.", "The result must have values.")
+
+
+def broken_plan(name: str, value: Any) -> Iterator[Concern]:
+    """A lazy frame on a missing column raises only once it is collected."""
+    if kind_of(value) == LAZY:
+        try:
+            value.collect_schema()
+        except Exception as error:
+            said = frames.as_text(str(error).partition("\n")[0], 200)
+            text = f"`{name}` will raise {type(error).__name__} when it is collected."
+            yield Concern("spoilt", text, "Use only the columns that exist.", f"{said}.")
 
 
 def misread(table: Any) -> Iterator[Concern]:
@@ -91,6 +102,8 @@ def of_a_join(
     is_even = rows >= first and is_inner
     if not is_swollen and (how == "right" or (is_even and first + second > _MOST_KEYS)):
         return f"{sizes}.", None
+    is_small = first + second <= _MOST_KEYS
+    left, right = (t.collect() if is_small and kind_of(t) == LAZY else t for t in (left, right))
     keys, others = _keys(left, right, options)
     known = set(others)
     unmatched = [key for key in keys if key not in known]

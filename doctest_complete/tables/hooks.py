@@ -7,7 +7,7 @@ import ast
 from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.source.bindings import changed_names
 from doctest_complete.source.syntax import Import, as_module
-from doctest_complete.tables.losses import FORGIVING, LOOKS
+from doctest_complete.tables.losses import BRANCHES, FORGIVING, LOOKS
 
 #: The variable that holds the observer.
 OBSERVER = "_step"
@@ -31,7 +31,7 @@ def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
     for node in nodes_in(tree, ast.Call):
         name, options = last_name(node.func), {option.arg for option in node.keywords}
         forgives = name.startswith(READERS) and not options.isdisjoint(FORGIVING)
-        is_watched = name in _WATCHED or (is_fix and name == "astype")
+        is_watched = name in (*_WATCHED, *BRANCHES) or (is_fix and name == "astype")
         is_watched |= node.func in looks or not options.isdisjoint(_WATCHED_OPTIONS)
         if forgives or (is_watched and isinstance(node.func, ast.Attribute)):
             node.func = _call("watch", node.func, ast.Constant(name))

@@ -27,6 +27,7 @@ NO_VALUE = frozenset({"", "-", "--", "?", ".", "na", "n/a", "nan", "null", "none
 PANDAS_CONVERSIONS = ("to_numeric", "to_datetime", "to_timedelta")
 #: The methods that ask where values are missing.
 LOOKS = ("isna", "isnull", "notna", "notnull", "is_null", "is_not_null")
+BRANCHES = ("when", "then", "otherwise")
 #: The options by which a reader skips what it cannot read: their values, and the strict one.
 FORGIVING = {"on_bad_lines": (("skip", "warn"), "error"), "ignore_errors": ((True,), False)}
 _SHOWN_FROM = 2000
@@ -83,6 +84,9 @@ class Conversions:
             owner = arguments[0] if arguments else owner
             self._seen = [each for each in self._seen if each.result is not owner]
             self._pending = [pair for pair in self._pending if pair[1] is not owner]
+        elif name in BRANCHES:  # A value that another branch takes is not lost.
+            parts = set(map(id, (owner, *arguments)))
+            self._pending = [(a, result if id(b) in parts else b) for a, b in self._pending]
         elif is_table(owner) and name == "cast":
             for pair in zip(owner.lazy().collect(), result.lazy().collect(), strict=True):
                 self._add(*pair)

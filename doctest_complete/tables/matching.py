@@ -14,6 +14,11 @@ from doctest_complete.tables.frames import Field
 _MOST_WITNESSES = 20
 _GROUPING = frozenset({"groupby", "value_counts"})
 _NUMBERING = frozenset({"reset_index", "as_index", "transform", "isin"})
+_RESETTING = frozenset({"reset_index", "ignore_index"})
+#: With these polars gives rows in any order, unless one of the next is in the code too.
+HASHING = frozenset({"group_by", "unique", "value_counts"})
+_ORDERING = frozenset({"sort", "sort_by", "maintain_order", "top_k", "bottom_k"})
+_MOVING = HASHING | {"sort", "sort_values", "sample", "reverse", "top_k", "bottom_k", "nlargest"}
 
 
 def by_name(table: Any) -> dict[str, Field]:
@@ -25,10 +30,15 @@ def by_name(table: Any) -> dict[str, Field]:
     return named
 
 
-def matched(before: Any, after: Any) -> Any:
-    """The earlier state, row for row with the later one; or None where that cannot be told."""
+def matched(before: Any, after: Any, words: Collection[str] = ()) -> Any:
+    """The earlier state, row for row with the later one; or None where that cannot be told.
+
+    The `words` of the code say whether rows that have no labels may have moved.
+    """
     if len(before) == len(after) and not _has_labels_in_other_order(before, after):
-        return before
+        is_unlabelled = frames.library(after) == "polars" or not _RESETTING.isdisjoint(words)
+        may_move = is_unlabelled and not _MOVING.isdisjoint(words)
+        return None if may_move and not _keeps_a_column(before, after) else before
     if len(before) < len(after) or not frames.library(before) == frames.library(after) == "pandas":
         return None
     witnesses = {}
@@ -42,6 +52,24 @@ def matched(before: Any, after: Any) -> Any:
         if not any(witnesses) and frames.index_fields(after) and not is_resampled:
             return taken
     return witnesses[max(witnesses)] if any(witnesses) else None
+
+
+def _keeps_a_column(before: Any, after: Any) -> bool:
+    """Whether all are as they were, or one is whose values would show another order."""
+    old, new = by_name(before), by_name(after)
+    shared = [name for name in new if name in old]
+    rows = frames.spread(len(after))
+    kept = [new[n] for n in shared if str(old[n].values(rows)) == str(new[n].values(rows))]
+    return len(kept) == len(shared) or any(len({*map(str, f.values(rows))}) > 1 for f in kept)
+
+
+def in_one_order(value: Any, words: Collection[str]) -> Any:
+    """Sorted, where the `words` of the code show that polars gives its rows in any order."""
+    may_shuffle = not HASHING.isdisjoint(words) and _ORDERING.isdisjoint(words)
+    if frames.library(value) == "polars" and frames.is_frame(value) and may_shuffle:
+        with suppress(Exception):  # Nested values have no order.
+            return value.sort(value.columns)
+    return value
 
 
 def _by_labels(before: Any, after: Any) -> Any:

@@ -30,7 +30,7 @@ from doctest_complete.tables.frames import Field
 from doctest_complete.tables.hooks import JOINS, OBSERVER, READERS, with_hooks
 from doctest_complete.tables.likeness import fingerprint
 from doctest_complete.tables.losses import Conversions, passed_over
-from doctest_complete.tables.matching import with_keys
+from doctest_complete.tables.matching import in_one_order, with_keys
 from doctest_complete.tables.showing import Change
 from doctest_complete.tables.statements import table_behind_rows
 from doctest_complete.values.preview import Preview
@@ -39,6 +39,9 @@ from doctest_complete.values.words import listed, words_in
 OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
 KEY_LENGTH = 80
+#: A lazy frame may not fit in memory.
+LAZY_ROWS = 1_000_000
+ANY_ORDER = "Its rows are shown sorted, but may come in any order."
 _FILENAME = "<step>"
 
 
@@ -99,7 +102,10 @@ class Observer:
     def show(self, *values: Any, raw: bool = False, **options: Any) -> None:
         """As `display`. What cannot be shown raises here, in the step's own code."""
         for value in (value for value in values if value is not None):
-            value = value.collect() if sources.kind_of(value) == "polars LazyFrame" else value
+            if sources.kind_of(value) == sources.LAZY:
+                value = value.head(LAZY_ROWS).collect()
+                if len(value) == LAZY_ROWS:
+                    self._remarks.append(f"Only its first {LAZY_ROWS:,} rows were computed.")
             if bundle := value if raw else self._bundle(value):
                 self._bundles.append(bundle)
             self._value = None if bundle else value
@@ -161,7 +167,9 @@ class Observer:
         made = (each for table in self._tables().values() for each in in_columns(table))
         secrets.update(each for each in made if not each.isdigit())
         own = next((change for change in changes if change.after is value), None)
-        keyed = with_keys(value, self._words)
+        ordered = value if own and own.replaced else in_one_order(value, self._words)
+        self._remarks += [] if ordered is value or len(value) < 2 else [ANY_ORDER]
+        keyed = with_keys(ordered, self._words)
         table = showing.head(keyed, own, secrets)
         shown = "" if value is None or table else showing.shown_as(value, OUTPUT_LENGTH, secrets)
         printed = frames.as_text(self._printed.getvalue().rstrip(), OUTPUT_LENGTH)
@@ -227,7 +235,8 @@ class Observer:
     def _changes(self, value: Any) -> list[Change]:
         """To each table; and from one to the value, where that has all of its columns."""
         after = self._tables()
-        changes = [Change(n, table, after[n]) for n, table in self._before.items() if n in after]
+        kept = {name: table for name, table in self._before.items() if name in after}
+        changes = [Change(name, table, after[name], self._words) for name, table in kept.items()]
         if (
             frames.is_frame(value)
             and not self._joins
@@ -236,7 +245,7 @@ class Observer:
             columns = {field.name for field in frames.fields(value)}
             for name, table in self._before.items():
                 if name in self._used and {field.name for field in frames.fields(table)} <= columns:
-                    return [Change(name, table, value, is_apart=True), *changes]
+                    return [Change(name, table, value, self._words, is_apart=True), *changes]
         return changes
 
     def _summary(self, changes: list[Change]) -> Iterator[str]:
@@ -247,6 +256,7 @@ class Observer:
         for change in (each for each in changes if each.facts):
             verb = "Compared with" if change.is_apart else "Changes"
             yield f"{verb} `{change.name}`: {'; '.join(change.facts)}."
+        yield from self._aftermath.on_databases()
         for name in self._aftermath.altered():
             if sources.kind_of(self._names.get(name)) == sources.LAZY:
                 yield f"Changes `{name}`, which is lazy and so is not compared."
@@ -257,6 +267,8 @@ class Observer:
 
     def _concerns(self, value: Any, changes: list[Change]) -> Iterator[Concern]:
         yield from self._noted
+        for name in sorted(changed_names(self._tree) & self._names.keys()):
+            yield from concerns.broken_plan(name, self._names[name])
         yield from concerns.unread_numbers(self._left_out)
         yield from self.conversions.concerns(changes)
         worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}

@@ -110,12 +110,14 @@ def size(value: Any) -> str:
 class Change:
     """How two states of a table differ: in rows, columns, types and missing values."""
 
-    def __init__(self, name: str, before: Any, after: Any, *, is_apart: bool = False) -> None:
+    def __init__(
+        self, name: str, before: Any, after: Any, words: Collection[str], *, is_apart: bool = False
+    ) -> None:
         """It `is_apart` if the later state is only shown, so that the variable stays as it was."""
         self.name, self.before, self.after, self.is_apart = name, before, after, is_apart
         #: The variable that is the table, or the dict that holds it.
         self.variable = name.partition("[")[0]
-        earlier = matched(before, after)
+        earlier = matched(before, after, words)
         has_same_rows = earlier is not None
         old, new = by_name(earlier if has_same_rows else before), by_name(after)
         said = {n: _column_facts(old.get(n), now, has_same_rows) for n, now in new.items()}

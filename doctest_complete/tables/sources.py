@@ -106,6 +106,13 @@ def secrets_in(value: Any) -> Iterator[str]:
                 yield from in_column(name, (row[0] for row in rows))
 
 
+def sizes(value: Any, words: Collection[str]) -> Iterator[tuple[str, int]]:
+    """In a trial: how many rows each of a database's tables has that is among the `words`."""
+    for table in {table for table, _, _ in schema_of(value) if table.lower() in words}:
+        with suppress(Exception):  # It is in another schema.
+            yield table, _rows(value, f'select count(*) from "{table}"')[0][0]
+
+
 def _rows(connection: Any, query: str) -> list[Any]:
     with closing(connection.cursor()) as cursor:
         if hasattr(cursor, "row_factory"):
