@@ -32,6 +32,7 @@ def run_under_pytest(path: str, names: dict[str, Any], search: Search) -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         (file := Path(folder, "test_cell.py")).touch()
         places = [f"--rootdir={folder}", f"--basetemp={Path(folder, 'temp')}"]
+        places.append(f"--confcutdir={folder}")  # Or it lists every folder above that one.
         pytest.main([*_OPTIONS, *places, f"{file}::{path.replace('.', '::')}"], [plugin])
     if plugin.errors:
         raise plugin.errors[0]
