@@ -29,6 +29,9 @@ from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.words import printable
 
+#: One slip may fail a whole class of tests, whose comments would bury the code.
+MOST_TESTS_NOTED = 3
+
 
 def deliver(
     candidate: Candidate,
@@ -54,6 +57,8 @@ def deliver(
         copies = as_doctests(target, mine) if copy_asserts else []
         added = [*chain(*kept[given:]), *copies] if add_doctests else []
         failed = [check for check in mine if check.passed is False and check.holes[0] == target.key]
+        tests = [check for check in failed if check.form == "test"]
+        failed = [check for check in failed if check not in tests[MOST_TESTS_NOTED:]]
         comments = [row for check in failed for row in todo_comment(check, fix)]
         comments += note_comment(notes[target.key]) if target.key in notes else []
         reworded = candidate.fillings.get(target.key, Filling("")).docstring

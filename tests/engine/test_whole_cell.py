@@ -471,3 +471,20 @@ def test_a_finished_method_beside_a_stub_may_stay_as_it_is(run, method):
     cell = f"class A:\n    {method}\n\n    {stub}\n"
     result = run(cell, fenced(cell.replace("...", "return 2")))
     assert result.status == "SUCCESS" and method in result.full_output
+
+
+def test_a_member_that_only_the_class_body_names_is_kept(run):
+    prompt = (
+        'class A:\n    """\n    >>> A().n\n    1\n    """\n    def __init__(self):\n        ...\n'
+    )
+    reply = (
+        "class A:\n    def __init__(self):\n        self._n = 1\n"
+        "    def get(self):\n        return self._n\n    n = property(get)"
+    )
+    assert run(prompt, fenced(reply)).status == "SUCCESS"
+
+
+def test_many_failing_tests_do_not_bury_the_code_in_comments(run):
+    tests = "".join(f"def test_{n}():\n    assert f({n}) == {n}\n" for n in range(1, 8))
+    result = run(f'def f(n):\n    """The same."""\n{tests}', "return -n")
+    assert "your 7 examples" in result.verdict and result.full_output.count("# TODO") == 3

@@ -32,7 +32,7 @@ from doctest_complete.source.bindings import (
     renamed,
     tree_of,
 )
-from doctest_complete.source.flow import Flow
+from doctest_complete.source.flow import Flow, usage
 from doctest_complete.source.lines import masked
 from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import Import
@@ -181,6 +181,8 @@ def _needed(bare: Candidate, offered: Sequence[Helper]) -> list[Helper]:
         wanted |= bound_names(signature_of(bare.template.first).module) & {*words_in(bare.code)}
         statements = [loose[place] for place in flow.needs(wanted)]
         used = re.findall(r"\.(\w+)", "\n".join([code, *(each.code for each in statements)]))
+        # In a class's own body, as in `name = property(get_name)`, a member needs no dot.
+        used += (name for each in chosen for name in usage(tree_of(each.code)).reads)
         more = [
             each for each in members if each not in chosen and not _gives(each).isdisjoint(used)
         ]
