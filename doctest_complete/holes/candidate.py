@@ -16,6 +16,7 @@ from doctest_complete.holes.target import BLANKS, STEP, Target
 from doctest_complete.holes.template import Template
 from doctest_complete.source.bindings import bound_names, changed_names, tree_of
 from doctest_complete.source.flow import usage
+from doctest_complete.source.flow import usage
 from doctest_complete.source.indentation import DEFAULT_UNIT, dedent_code, indent_code
 from doctest_complete.source.lines import Edit, comments_above, indent_of, splice
 from doctest_complete.source.outline import Block, outline
@@ -265,6 +266,9 @@ def _helper_edits(
         first = next(each.line for each in holder.children if each.keyword in ("def", "@"))
         new, start = indent_code(helper.code, first.indent, unit), comments_above(text, first.start)
         is_method = any(definitions(tree_of(helper.code))) and "def __init__(" not in new
+        # Such as `__rmul__ = __mul__`, which has to come below that.
+        code = "\n".join([text, *(each.code for each in helpers)])
+        is_method |= any(f" {n}(self" in code for n in usage(tree_of(helper.code)).reads)
         yield (end, end, f"\n\n{new}") if is_method else (start, start, f"{new}\n\n")
 
 
