@@ -28,9 +28,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 from benchmarks import ai_magic
 from doctest_complete.source.replies import code_blocks
+from doctest_complete.tables import frames
 from doctest_complete.values.settings import ENV_PREFIX, Settings
 from tests.kernel import Kernel
 
@@ -64,9 +66,17 @@ def outcome(code: str, names: dict[str, Any]) -> Any:
         return eval(ast.unparse(shown), names)
 
 
+def as_pandas(value: Any) -> Any:
+    if isinstance(value, pl.DataFrame):
+        dated = value.with_columns(pl.col(pl.Date).cast(pl.Datetime))
+        return pd.DataFrame(dated.to_dict(as_series=False))
+    return pd.Series(value.to_list()) if isinstance(value, pl.Series) else value
+
+
 def measured(code: str, measure: str, setup: str) -> Counter[float]:
     names = notebook(setup)
-    value = eval(measure, {"value": outcome(code, names)}, names)
+    value = as_pandas(outcome(code, names))
+    value = eval(measure, {"value": value}, {name: as_pandas(v) for name, v in names.items()})
     value = pd.Series(value) if isinstance(value, dict) else value
     if isinstance(value, pd.Series | pd.DataFrame):
         value = pd.DataFrame(value).select_dtypes("number")
@@ -74,10 +84,10 @@ def measured(code: str, measure: str, setup: str) -> Counter[float]:
     return Counter(np.round(numbers[~np.isnan(numbers)], 3).tolist())
 
 
-def is_right(code: str, task: dict[str, str], setup: str) -> bool:
+def is_right(code: str, task: dict[str, str], setup: str, in_pandas: str) -> bool:
     """It has the reference's numbers, in any layout, and a table may have key columns too."""
     measure = task.get("measure", "value")
-    wanted = measured(task["reference"], measure, setup)
+    wanted = measured(task["reference"], measure, in_pandas)
     try:
         found = measured(code, measure, setup)
     except Exception:
@@ -105,10 +115,10 @@ def ask_step(kernel: Kernel, request: str) -> Answer:
 
 def ask_ai(shell: subprocess.Popen[str], request: str, names: dict[str, Any]) -> Answer:
     tables = [
-        f"`{name}` is a pandas DataFrame with columns "
-        + ", ".join(f"{column} ({dtype})" for column, dtype in table.dtypes.items())
+        f"`{name}` is a {frames.library(table)} DataFrame with columns "
+        + ", ".join(f"{field.name} ({field.dtype})" for field in frames.fields(table))
         for name, table in names.items()
-        if isinstance(table, pd.DataFrame)
+        if frames.is_frame(table)
     ]
     reply = ai_magic.ask(shell, "\n".join([*tables, "", request]))
     return Answer("\n".join(code_blocks(reply["text"])), reply["seconds"])
@@ -123,9 +133,13 @@ def main() -> None:
     )
     parser.add_argument("--python", required=True, help="the Python that has jupyter-ai")
     parser.add_argument("--pause", type=float, default=10, help="seconds to type a request")
+    parser.add_argument("--polars", action="store_true", help="make the tables with polars")
     arguments = parser.parse_args()
     tasks = tomllib.loads(arguments.requests.read_text(encoding="utf-8"))
-    setup, settings = tasks.pop("setup"), Settings.resolve()
+    setup = in_pandas = tasks.pop("setup")
+    if arguments.polars:
+        setup = setup.replace("pandas as pd", "polars as pl").replace("pd.", "pl.")
+    settings = Settings.resolve()
     own = {name: value for name, value in os.environ.items() if name.startswith(ENV_PREFIX)}
     own[f"{ENV_PREFIX}CACHE_DIR"] = str(settings.cache_path)
     rows = defaultdict(list)
@@ -141,7 +155,8 @@ def main() -> None:
             answers = {"%%complete": ask_step(kernel, task["request"])}
             answers["%%ai"] = ask_ai(shell, task["request"], notebook(setup))
             for tool, answer in answers.items():
-                rows[tool].append((right := is_right(answer.code, task, setup), answer.seconds))
+                right = is_right(answer.code, task, setup, in_pandas)
+                rows[tool].append((right, answer.seconds))
                 print(f"{tool} {name}: {right}, {answer.seconds:.1f} s {answer.code!r}", flush=True)
             kernel.run(answers["%%complete"].code)
     for tool, results in rows.items():

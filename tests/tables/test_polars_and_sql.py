@@ -130,3 +130,12 @@ def test_a_table_with_other_columns_than_an_asserts_is_not_the_functions(step):
     prompt = 'def f(df):\n    """Sum."""\nassert f(pl.DataFrame({"v": [1, 2]})) == 3'
     session = step(prompt, {"t": pl.DataFrame({"w": [1]})}, "return df['v'].sum()")
     assert session.final().evidence == "user"
+
+
+@pytest.mark.parametrize(("remote", "is_said"), [(False, True), (True, False)])
+def test_the_embedded_models_habit_of_pandas_is_named(step, remote, is_said):
+    names = {"t": pl.DataFrame({"k": [1]})}
+    result = step(
+        "count by k", names, "t.groupby('k').size()", remote=remote, max_iterations=1
+    ).final()
+    assert any("writes pandas" in each for each in result.warnings) == is_said

@@ -51,6 +51,10 @@ VALUES_WITHHELD = (
     "The model saw the columns' names and types, and none of their values, which may matter "
     "here. --send-values shows it a few."
 )
+WRITES_PANDAS = (
+    "The embedded model that we measured writes pandas for polars tables, and gets few such steps "
+    "right. Say which polars method to use, or choose a remote --model."
+)
 LEFT_OUT = "The model's `{}` would replace your data, and is left out."
 NO_DOCTEST = "`{0}` was written anew, without its doctest. Ask: write doctests for {0}."
 LATER_BLOCK = "Only the model's first block of code is taken. A later one has `{}`."
@@ -202,6 +206,9 @@ class StepSubject(Subject):
             result = replace(result, warnings=(*result.warnings, LATER_BLOCK.format(reading.later)))
         if self.tools.gates.withholds and conclusion.wanted_values(state):
             result = replace(result, warnings=(*result.warnings, VALUES_WITHHELD))
+        is_on_polars = " is a polars " in self._scene.notebook and not self.tools.model.remote
+        if is_on_polars and standing.of(chosen.findings) is Standing.RAISES:
+            result = replace(result, warnings=(*result.warnings, WRITES_PANDAS))
         if self._said.function_name is not None:
             passing = len(self._examples)
             result = replace(result, examples=self._examples, diff="")
