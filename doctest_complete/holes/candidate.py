@@ -16,7 +16,6 @@ from doctest_complete.holes.target import BLANKS, STEP, Target
 from doctest_complete.holes.template import Template
 from doctest_complete.source.bindings import bound_names, changed_names, tree_of
 from doctest_complete.source.flow import usage
-from doctest_complete.source.flow import usage
 from doctest_complete.source.indentation import DEFAULT_UNIT, dedent_code, indent_code
 from doctest_complete.source.lines import Edit, comments_above, indent_of, splice
 from doctest_complete.source.outline import Block, outline

@@ -73,7 +73,7 @@ def test_a_blank_that_stays_empty_is_never_passed_over(run):
 def test_state_beside_a_function_stays_outside_it(run):
     reply = "from itertools import count\n_ids = count(1)\ndef new_id():\n    return next(_ids)"
     result = run('def new_id():\n    """\n    >>> new_id(), new_id()\n    (1, 2)\n    """\n', reply)
-    assert result.status == "SUCCESS" and "map(show, x)" in result.full_output
+    assert result.status == "SUCCESS" and passes_doctest(result)
 
 
 def test_a_helper_that_raises_is_the_codes_fault(run):
@@ -455,7 +455,7 @@ def test_two_handlers_of_one_name_each_get_their_own_body(run):
     handlers = "@show.register\ndef _(x: int):\n    {}\n@show.register\ndef _(x: list):\n    {}\n"
     reply = handlers.format("return f'#{x}'", "return ','.join(map(show, x))")
     result = run(start + handlers.format("# With a hash.", "# With commas."), fenced(reply))
-    assert result.status == "SUCCESS" and passes_doctest(result)
+    assert result.status == "SUCCESS" and "map(show, x)" in result.full_output
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ def test_what_cannot_be_compared_has_no_fingerprint(code):
 
 def test_a_changed_column_of_a_wide_table_is_shown_first():
     wide = pd.DataFrame({f"c{n}": [n] for n in range(30)})
-    table = showing.head(wide, showing.Change("t", wide.assign(c29=0), wide))
+    table = showing.head(wide, showing.Change("t", wide.assign(c29=0), wide, ()))
     assert [column.name for column in table.columns[:2]] == ["c29", "c0"]
     assert table.size == "1 row, 30 columns; showing 12 columns; changed columns first"
 
