@@ -196,6 +196,7 @@ def test_code_that_prints_at_random_gets_no_example_that_it_fails(run):
         ("f(xs)", "return xs.max()", "return xs.max().item()"),
         ("f(xs)", "if not len(xs):\n    return 0\nreturn xs.max()", "return 0\n"),
         ("f(xs)", "return (xs > 0).sum()", "return int((xs > 0).sum())"),
+        ("f(xs)", "return sum(x for x in xs if x > 1)", "return np.asarray(sum("),
         ("f(xs) -> int", "return xs.max()", "return int(xs.max())"),
     ],
 )

@@ -11,7 +11,7 @@ from doctest_complete.engine.fixes.conversions import (
     EXACT,
     conversions,
     convert_returns,
-    with_halves,
+    with_fractions,
 )
 from doctest_complete.holes.candidate import Candidate, Helper, fill
 from doctest_complete.holes.scope import missing_names, unbound_names
@@ -63,11 +63,11 @@ def converted(
         is_declared = mentions(target.header.partition("->")[2], "int")
         has_floats = any("." in without_numpy(check.got) for check in own) and not is_declared
         has_numpy = any("np.int" in check.got for check in own) and not is_declared
-        halves = list(with_halves(check.source for check in own))
+        fractional = list(with_fractions(check.source for check in own))
         for template in conversions(own) if target.task_type == "FUNCTION_BODY" else ():
             if has_floats and mentions(template, "int") and may_give_fractions(probes):
                 continue
-            is_exact = has_numpy and template in EXACT and may_give_fractions(halves)
+            is_exact = has_numpy and template in EXACT and may_give_fractions(fractional)
             code = convert_returns(filling.code, EXACT[template] if is_exact else template)
             if code != filling.code:
                 fillings = {**candidate.fillings, key: replace(filling, code=code)}

@@ -19,19 +19,23 @@ from doctest_complete.values.attempts import Check
 _COLLECTIONS = ("list", "tuple", "set")
 #: Types that are no sequence of items in another guise.
 _WHOLE = ("str", "bytes", "dict", "int", "float", "bool", "NoneType")
+#: Halves would soon add up to a whole number.
+_FRACTION = 5 / 16
 #: What converts NumPy's integers, and does not cut its floats short.
-EXACT = {"int({})": "{}.item()", "[int(item) for item in {}]": "[item.item() for item in {}]"}
+EXACT = {"int({})": "{}.item()", "[int(item) for item in {}]": "np.asarray({}).tolist()"}
 
 
-def with_halves(sources: Iterable[str]) -> Iterator[str]:
+def with_fractions(sources: Iterable[str]) -> Iterator[str]:
     """
-    >>> list(with_halves(["f(np.array([1, 2]), 3)", "f(t)"]))
-    ['f(np.array([1.5, 2.5]), 3)']
+    >>> list(with_fractions(["f(np.array([1, 2]), 3)", "f(t)"]))
+    ['f(np.array([1.3125, 2.3125]), 3)']
     """
     for call in filter(None, map(parse_expression, sources)):
         items = (item for each in nodes_in(call, ast.List) for item in each.elts)
         if whole := [item for item in items if type(value_of(item)) is int]:
-            yield substituted(call, {item: ast.Constant(value_of(item) + 0.5) for item in whole})
+            yield substituted(
+                call, {item: ast.Constant(value_of(item) + _FRACTION) for item in whole}
+            )
 
 
 def conversions(checks: Sequence[Check]) -> list[str]:
@@ -111,7 +115,7 @@ def _item_by_item(templates: Sequence[str], value: ast.expr) -> str:
     """A constant stays, as None and NaN could not be converted.
 
     >>> _item_by_item(["{}.item()"] * 3, parse_expression("n + 1, None, np.nan"))
-    '(n + 1).item(), None, np.nan'
+    'np.asarray(n + 1).item(), None, np.nan'
     """
     items, texts = value.elts if isinstance(value, ast.Tuple) else [], []
     for template, item in zip(templates, items, strict=False):
@@ -127,6 +131,9 @@ def _fill(template: str, value: ast.expr, text: str) -> str:
         return _item_by_item(template.split(", "), value) or text
     if template.endswith(".items()}") and isinstance(value, ast.Dict):
         return text  # Its values may be of several kinds.
+    is_from_a_library = isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute)
+    if template == "{}.item()" and not is_from_a_library:
+        return f"np.asarray({text}).item()"  # A sum of nothing is Python's own 0.
     is_argument = template.endswith("({})")
     if is_argument and isinstance(value, ast.GeneratorExp):
         text = text[1:-1]
