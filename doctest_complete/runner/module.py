@@ -44,19 +44,26 @@ def new_module(program: Program) -> ModuleType:
 
 
 def publish(names: dict[str, Any]) -> None:
-    """Once a file has run, its package gives out its definitions, and not those on disk."""
+    """Once a file has run, its package gives out its definitions, and not those on disk.
+
+    Where another module has built on those, the package stays as it is, and so in one piece.
+    """
     module = _module_of(names)
-    parent, _, stem = module.__name__.rpartition(".")
-    holder = getattr(sys.modules.get(parent), "__dict__", {})
-    if isinstance(holder.get(stem, module), ModuleType):
-        holder[stem] = module
-    top = module.__name__.partition(".")[0]
+    top, (parent, _, stem) = module.__name__.partition(".")[0], module.__name__.rpartition(".")
     family = [each for name, each in sys.modules.items() if name.partition(".")[0] == top]
-    for given in (vars(each) for each in family if each is not module):
-        for name, value in list(given.items()):
-            is_definition = inert.is_a(value, type) or type(value) is FunctionType
-            if is_definition and value.__module__ == module.__name__:
-                given[name] = names.get(value.__qualname__, value)
+    taken = [
+        (vars(each), name, value.__qualname__)
+        for each in family
+        for name, value in vars(each).items()
+        if each is not module and (inert.is_a(value, type) or type(value) is FunctionType)
+        if value.__module__ == module.__name__
+    ]
+    if all("__path__" in holder for holder, _, _ in taken):
+        for holder, name, own in taken:
+            holder[name] = names.get(own, holder[name])
+        holder = getattr(sys.modules.get(parent), "__dict__", {})
+        if isinstance(holder.get(stem, module), ModuleType):
+            holder[stem] = module
 
 
 def _module_of(names: dict[str, Any]) -> ModuleType:

@@ -228,3 +228,18 @@ def test_a_file_that_sets_its_own_name_is_still_the_one_that_is_checked(check):
 def test_the_table_has_the_examples_of_a_function_under_an_if(check, condition, code):
     wrong = textwrap.indent(PASSING.replace('return "é"', "return 1"), "    ")
     assert check(f"if {condition}:\n{wrong}", "--strength")[0] == code
+
+
+def test_a_package_that_has_built_on_the_module_stays_in_one_piece(check):
+    Path("p").mkdir()
+    Path("p/__init__.py").write_text("from .m import Shape\nfrom .square import Square\n")
+    Path("p/square.py").write_text("from .m import Shape\nclass Square(Shape): pass\n")
+    source = '''\
+        class Shape:
+            """
+            >>> from p import Shape, Square
+            >>> isinstance(Square(), Shape)
+            True
+            """
+        '''
+    assert check(source, name="p/m.py")[0] == 0

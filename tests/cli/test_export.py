@@ -206,7 +206,7 @@ def documented(header, call, output, body):
     ("cells", "body", "output"),
     [
         (
-            ["from collections import deque\nQ = deque([1])\nQ.rotate()\nQ.__iadd__([2])"],
+            ["from collections import deque\nQ = deque([1])\nQ.appendleft(2)"],
             "len(Q)",
             2,
         ),
@@ -242,3 +242,9 @@ def test_a_class_in_a_quoted_annotation_is_exported(shell):
         shell, "class Leaf: pass\nclass Tree:\n    kids: 'list[Leaf]'", names=["Tree"]
     )
     assert "class Leaf" in source
+
+
+def test_only_the_calls_that_an_example_needs_are_taken(shell):
+    start = "import json\nR = {}\ndef add(k): R[k] = 1\nadd('a')\njson.dumps(R)"
+    source, said = exported(shell, start, documented("f()", "f()", 1, "R['a']"))
+    assert "add('a')" in source and "json" not in source and "Left out of" not in said

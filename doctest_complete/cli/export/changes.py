@@ -26,7 +26,7 @@ SETTERS = r"(\w+_)?seed|set(_\w+)?|\w*update|register\w*"
 _METHODS = (
     rf"append|extend|insert|remove|pop\w*|clear|sort|reverse|add\w*|discard|set\w+|fit|{SETTERS}"
 )
-_SHOWING = {*vars(builtins), "display", "pprint"} - {"setattr"}
+_SHOWING = {*vars(builtins), "display", "pprint"}
 
 
 class Calls:
@@ -54,15 +54,14 @@ class Calls:
         return names - {""}
 
     def maybe_changed_by(self, module: ast.Module) -> set[str]:
-        """Also the variables of any other call that stands alone, and does more than show them."""
-        names = self.changed_by(module)
+        """The variables of any other call that stands alone, and does more than show them."""
         match module.body:
+            case [ast.Expr(ast.Call(ast.Name("setattr"), [owner, *_]))]:
+                return {root_name(owner)}
             case [ast.Expr(ast.Call(head, given))] if ast.unparse(head) not in _SHOWING:
-                if ast.unparse(head) == "setattr":
-                    return names | set(map(root_name, given[:1]))
                 if root_name(head) not in self._definitions:
-                    names |= {root_name(each) for each in (head, *given)} & self._variables
-        return names
+                    return {root_name(each) for each in (head, *given)} & self._variables
+        return set()
 
     def _changed_in(self, function: Function) -> set[str]:
         if function not in self._known:

@@ -40,7 +40,7 @@ def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) 
         discreet_runner(replace(settings, isolation="process", root=empty), None) as runner,
     ):
 
-        def made(calls: bool) -> Exported:
+        def made(*calls: str) -> Exported:
             module = Exported(sheet, names, runner, settings.timeout, Path(output).absolute())
             module.load(calls)
             while module.mend():
@@ -48,9 +48,13 @@ def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) 
             return module
 
         # Only the examples can tell a call that sets a constant up from a demonstration.
-        plain = made(calls=False)
-        fuller = made(calls=True) if plain.failed and plain.dropped else plain
-    return plain if fuller.failed >= plain.failed or fuller.lacking != plain.lacking else fuller
+        best, calls = made(), list[str]()
+        for callee in best.callees:
+            if best.failed:
+                fuller = made(*calls, callee)
+                if fuller.failed < best.failed and fuller.lacking == best.lacking:
+                    best, calls = fuller, [*calls, callee]
+    return best
 
 
 def _chosen(sheet: Sheet, names: Sequence[str]) -> list[str]:
@@ -95,7 +99,7 @@ class Exported:
         self._passing: set[Script] = {()}
         self._thinned: set[str] = set()
 
-    def load(self, calls: bool) -> None:
+    def load(self, calls: Sequence[str]) -> None:
         """Gather what is needed, less each variable that turns out not to load here."""
         data: list[int] = []
         self.lacking = self._gather(data, calls)
@@ -111,6 +115,8 @@ class Exported:
         places, mask = sorted(self._needs.dropped - self._needs.taken), Credentials().mask
         texts = (" ".join(mask(ast.unparse(self._statements[at].node)).split()) for at in places)
         self.dropped = [f"`{shortened(text, 60)}`" for text in texts]
+        self.callees = sorted(set(map(self._needs.callee, places)))
+        self.names = [name for name in self.names if name not in self.lacking] or self.names
         if self.dropped:
             self.notices.append(
                 f"Left out: {listed(self.dropped, 8)}. If the code relies on that, run it yourself."
@@ -159,7 +165,7 @@ class Exported:
             )
         return culprit
 
-    def _gather(self, data: Sequence[int], calls: bool) -> list[str]:
+    def _gather(self, data: Sequence[int], calls: Sequence[str]) -> list[str]:
         """Take all that the code and its examples need but `data`. Returns what the code lacks."""
         self._needs = needs = Needs(self._statements, data, calls)
         for name in self.names:

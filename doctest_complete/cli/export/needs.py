@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.cli.export.changes import SETTERS, Calls, changed_by_itself
@@ -26,14 +26,16 @@ _READS = re.compile(r"(read|load|fetch|scan)(_\w+|txt|text|lines)?|open|connect|
 class Needs:
     """Statements are known by their places in the list."""
 
-    def __init__(self, statements: Sequence[Statement], data: Iterable[int], calls: bool) -> None:
+    def __init__(
+        self, statements: Sequence[Statement], data: Iterable[int], calls: Collection[str]
+    ) -> None:
         """`data` are statements that are known not to run outside the notebook.
 
-        With `calls`, a call of the notebook's own function is taken for the variable that it fills.
+        A call is taken for the variable that it may fill if its `callee` is among the `calls`.
         """
-        self._statements, self._takes_calls = statements, calls
+        self._statements, self._taken_calls, self._calls = statements, calls, Calls(statements)
         self._modules = [as_module(each.node) for each in statements]
-        self._flow = Flow(self._modules, Calls(statements).maybe_changed_by)
+        self._flow = Flow(self._modules, self._changed_by)
         self._data = set(data)
         for place in range(len(statements)):
             if self._is_variable(place) and self._is_data(place):
@@ -44,6 +46,14 @@ class Needs:
         #: Every name that was asked for, and those of them that the module will lack.
         self.names: set[str] = set()
         self.lacking: set[str] = set()
+
+    def callee(self, place: int) -> str:
+        """What a statement calls, or nothing where it is known to change a variable."""
+        node, is_sure = self._statements[place].node, self._calls.changed_by(self._modules[place])
+        return "" if is_sure else ast.unparse(node).partition("(")[0]
+
+    def _changed_by(self, module: ast.Module) -> set[str]:
+        return self._calls.changed_by(module) or self._calls.maybe_changed_by(module)
 
     def take(self, name: str, before: int | None = None) -> None:
         """Take what gives `name` the value that it has at a place, or else at the end."""
@@ -57,8 +67,9 @@ class Needs:
                 self.taken.add(place)
                 for needed, where in self._flow.wanted(place):
                     self.take(needed, where)
-                for quoted in filter(self._flow.givers, _quoted_types(self._modules[place])):
-                    self.take(quoted)
+                for quoted in _quoted_types(self._modules[place]):
+                    if not all(map(self._is_variable, self._flow.givers(quoted))):
+                        self.take(quoted)
         elif places or not (hasattr(builtins, name) or name.startswith("__")):
             stars = [] if places else [at for at, s in enumerate(self._statements) if _is_star(s)]
             self.taken.update(stars)
@@ -101,7 +112,11 @@ class Needs:
             changing = (at for at, names in enumerate(self._flow.changes) if name in names)
             bare = (at for at in changing if not self._statements[at].binds)
             yield from (at for at in bare if name in changed_by_itself(self._modules[at], SETTERS))
-        calls = () if self._takes_calls else filter(self._is_variable, givers)
+        calls = (
+            at
+            for at in givers
+            if self._is_variable(at) and self.callee(at) not in self._taken_calls
+        )
         yield from (at for at in calls if name not in changed_by_itself(self._modules[at]))
 
     def _is_variable(self, place: int) -> bool:
