@@ -75,7 +75,10 @@ def without_remarks(text: str) -> str:
 def _are_ours(rows: Iterable[str]) -> Iterator[bool]:
     ours = False
     for row in map(str.lstrip, rows):
-        carries_on = row.startswith((_CONTINUED, *(f"# {name}:" for name in _FIELDS)))
+        # An editor may have trimmed an empty row of an output.
+        carries_on = row.rstrip() == "#" or row.startswith(
+            (_CONTINUED, *(f"# {name}:" for name in _FIELDS))
+        )
         ours = row.startswith((TODO, _SKIPPED, _NOTE)) or (ours and carries_on)
         yield ours
 

@@ -172,7 +172,7 @@ def is_credential_name(name: str) -> bool:
 
 def is_credential(name: str, value: str) -> bool:
     """Whether a named text is one. A parser's `token` and a table's `SORT_KEY` are short words."""
-    if name.lower().endswith(("_pattern", "_regex", "_re", "_chars", "_alphabet")):
+    if name.lower().endswith(("_pattern", "_regex", "_chars", "_alphabet", "token_re")):
         return False
     if _PASSWORD_NAME.search(name):
         return bool(value.strip())

@@ -133,7 +133,8 @@ def recorded_in(text: str) -> Iterator[Example]:
     >>> [each.want for each in recorded_in(">>> f()\n1\n>>> g()  # observed\n2'''\nx = 3")]
     ['2']
     """
-    for piece in text.replace("'''", '"' * 3).split('"' * 3) if ">>>" in text else ():
+    end = '"' * 3 + "\n"
+    for piece in f"{text}\n".replace("'''\n", end).split(end) if ">>>" in text else ():
         for each in _readable(piece.split("\n"), {}):
             source, origin = _without_origin(each.source)
             if origin == "observed" or YOUR_DATA in source:

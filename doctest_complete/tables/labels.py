@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, filterfalse, pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 from doctest_complete.claims.trees import last_name, nodes_in
 from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import as_module, is_literal
-from doctest_complete.tables import frames, history, sources
+from doctest_complete.tables import frames, history, sources, sql
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.history import Names
 from doctest_complete.values.words import has_any, words_in
@@ -27,16 +26,10 @@ _RESHAPING = {
 _ENCODERS = ("OneHotEncoder", "DictVectorizer")
 #: With these a table of the notebook can get into a database.
 _STORING = {"to_sql", "write_database", "duckdb"}
+_QUERYING = {"sql", "execute", "read_sql", "read_sql_query", "read_database"}
 _JSON = {"json", "read_json", "json_normalize"}
 #: After one of these, a table no longer shows that its rows were keys.
 _UNKEYING = {"reset_index", "rename_axis"}
-#: A pivot in SQL, or one by hand, whose aliases Python fills in.
-_SQL_PIVOT = re.compile(
-    r"(?is)\bpivot(?:\s*\(|\s.*\son\s)"
-    r"""|(?:\)|\bend)\s+as\s+["'`[]?(?:\w*[{%]|(?:\w*_)?\Z)"""
-)
-#: The words that stand before the name of a table that a database is given.
-_CREATING = {"table", "view", "exists", "to_sql", "register", "write_database"}
 #: What readers call a column whose first field is empty, or equal to another.
 _MADE_UP = ("Unnamed: ", "_duplicated_")
 _ROWS = 200
@@ -56,10 +49,9 @@ class _Lineage:
         self.reshaping.update(self._encoding())
         keying = (at for at in range(len(body)) if _takes_computed_keys(at, body, self._flow))
         self.reshaping.update(keying)
-        reshaped = self._flow.dependents(self.reshaping)
-        #: The tables of a database that were made of what those statements gave.
-        self.stored = {table for at in reshaped for table in _created(body[at])}
-        self.reshaping.update(self._doing(lambda node: _queries(node, self.stored)))
+        connections = {n for n in data if sources.kind_of(data[n]).endswith("connection")}
+        self.stored = sql.stored(body, self.reshaping, connections)
+        self.reshaping.update(at for at, node in enumerate(body) if sql.queries(node, self.stored))
         self._listing = {n for at in self.naming("columns") for n in self._flow.uses[at].binds}
 
     def naming(self, *words: str) -> set[int]:
@@ -102,7 +94,7 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     ran = [*(history.read_cell(0, cell).code for cell in history.cells_of(names)), *cells]
     past, written = _Lineage(ran, data), set(words_in(" ".join(ran)))
     reading_json, unkeying = past.naming(*_JSON), past.naming(*_UNKEYING)
-    flattening = past.naming("json_normalize")
+    flattening, querying = past.naming("json_normalize"), past.naming(*_QUERYING)
     stores = not _STORING.isdisjoint(written)
     is_stored = stores and (past.reshaping or past.computing)
     labels, values, doubtful, in_databases = set[str](), set[str](), set[str](), set[str]()
@@ -110,7 +102,7 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         fields, own, has = _fields_of(value), _labels_of(value), partial(past.leads_to, name)
         is_keyed = has(reading_json) and (_is_keyed(value) or has(unkeying))
         if sources.kind_of(value) not in ("", sources.LAZY):
-            schema = sources.schema_of(value)
+            schema = [] if sql.ANY_TABLE in past.stored else sources.schema_of(value)
             own = {label for table, label, _ in schema if table.lower() not in past.stored}
             (labels if is_stored else in_databases).update(own)
             doubtful.update(own if is_stored else ())
@@ -118,6 +110,7 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
             values.update(own - written, (f.name for f in fields if _is_like_its_data(f)))
         elif not (has(past.reshaping) or is_keyed):
             labels.update(_at_the_top(value, own) if has(flattening) else own)
+        values.update(filter(sql.is_an_expression, own) if has(querying) else ())
         doubtful.update(own if has(past.computing) else filter(_is_a_code, own))
     columns = [each for name in data for each in past.columns(name)]
     values.update(*(_sample(field) - listed for field, listed in columns if field.is_text))
@@ -131,23 +124,7 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
         codes = set(filter(_is_a_code, words_in(" ".join(computed).replace("_", " "))))
         all_values = (_all_values(field, codes) - listed for field, listed in columns)
         public -= _holding(values.union(*all_values), computed)
-    public |= in_databases - (values if past.reshaping or stores else set())
-    return frozenset(filterfalse(_is_a_condition, public))
-
-
-def _is_a_condition(label: str) -> bool:
-    """SQL calls a column that has no alias after its expression, with any value in that."""
-    return label.count("'") > 1 or (label.endswith(")") and has_any(label, "=<>"))
-
-
-def _created(statement: ast.stmt) -> Iterator[str]:
-    words = words_in(ast.unparse(statement).replace("\\n", " ").lower())
-    return (name for before, name in pairwise(words) if before in _CREATING)
-
-
-def _queries(node: ast.AST, tables: set[str]) -> bool:
-    words = words_in(str(node.value).lower()) if isinstance(node, ast.Constant) else ()
-    return any(before in ("from", "join") and name in tables for before, name in pairwise(words))
+    return frozenset(public | (in_databases - (values if past.reshaping or stores else set())))
 
 
 def _all_values(field: Field, codes: Collection[str]) -> set[str]:
@@ -326,7 +303,7 @@ def _is_a_dict(node: ast.expr) -> bool:
 def _reshapes(node: ast.AST) -> bool:
     match node:
         case ast.Constant(str(text)):
-            return bool(_SQL_PIVOT.search(text))
+            return bool(sql.PIVOT.search(text))
         case ast.Call(maker, _, options) if last_name(maker) == "json_normalize":
             # With another separator than the dot, nothing shows which keys were nested.
             return any(each.arg in ("sep", "separator") for each in options)

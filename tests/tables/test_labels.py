@@ -190,6 +190,14 @@ ADMISSIONS = (
         ("w = con.sql(\"select sum(illness = 'flu'), sum(days > 3) from a\").df()", set()),
         ("w = con.sql(f'select sum(days) as total from a where days > {1}').df()", {"total"}),
         ("con.execute('create table b as select days as stay from a')", {"stay"}),
+        ("con.execute('create schema s; create table s.p as pivot a on illness')", set()),
+        ("con.sql('pivot a on illness').to_table('p')", set()),
+        (
+            "con.execute('create table p as pivot a on illness')\n"
+            "con.execute('create table staff(pay int)')",
+            {"pay"},
+        ),
+        ("t = pd.DataFrame({'Income (>50K)': [1]})", {"Income (>50K)"}),
     ],
 )
 def test_a_label_that_sql_made_of_a_value_is_private(cell, added):
