@@ -122,7 +122,9 @@ class Target:
     def may_stay_empty(self) -> bool:
         """It may be solved already, or be a special method with nothing to set or to close."""
         is_bare = self.name == "__init__" and "," not in self.header
-        is_bare |= self.name in ("__exit__", "__aexit__") and not self.prose
+        stub = "".join(self.layout.text[start:end] for start, end, _ in self.layout.cuts)
+        is_idle = stub.strip() == "pass" and not (self.prose or "#" in self.shown)
+        is_bare |= self.name in ("__exit__", "__aexit__") and is_idle
         return (is_bare and not self.layout.frame) or self.is_optional
 
     @property

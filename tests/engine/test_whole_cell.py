@@ -488,3 +488,9 @@ def test_many_failing_tests_do_not_bury_the_code_in_comments(run):
     tests = "".join(f"def test_{n}():\n    assert f({n}) == {n}\n" for n in range(1, 8))
     result = run(f'def f(n):\n    """The same."""\n{tests}', "return -n")
     assert "your 7 examples" in result.verdict and result.full_output.count("# TODO") == 3
+
+
+def test_an_exit_that_waits_for_code_is_not_left_empty(run):
+    methods = "def __exit__(self):\n        pass  # TODO\n    def two(self):\n        ...  # Two.\n"
+    result = run(f"class A:\n    {methods}assert A().two() == 2", fenced("def two(self): return 2"))
+    assert result.status == "PARTIAL" and "no code for `A.__exit__`" in result.verdict
