@@ -9,7 +9,6 @@ from dataclasses import replace
 from doctest_complete.claims.contract import Contract, with_inputs_for_promises
 from doctest_complete.claims.inputs import set_up_for
 from doctest_complete.claims.judging.rewriting import prints_in_any_order
-from doctest_complete.claims.trees import called_names
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.evidence import Scales
@@ -19,11 +18,11 @@ from doctest_complete.judge.refusal import refusal
 from doctest_complete.runner.options import reseed
 from doctest_complete.runner.set_order import makes_a_set
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.lines import row_at
-from doctest_complete.tables.matching import HASHING
+from doctest_complete.source.lines import masked, row_at
+from doctest_complete.tables.matching import may_shuffle
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
-from doctest_complete.values.words import mentions, shortened
+from doctest_complete.values.words import mentions, shortened, words_in
 
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
@@ -155,7 +154,8 @@ class Examiner:
         if self.runner.is_live:
             return None
         tree, runs = tree_of(module.source), list[tuple[Program, str]]()
-        if mentions(module.source, "pl") and not HASHING.isdisjoint(called_names(tree)):
+        words = words_in(masked(module.source))
+        if ("group_by" in words or mentions(module.source, "pl")) and may_shuffle(words):
             runs += [(module, _ROWS_BY_LUCK)] * _REPEATS
         if makes_a_set(tree) and failed(replace(module, turns_sets=True)):
             runs += ((replace(module, hash_seed=seed), _BY_LUCK) for seed in _HASH_SEEDS)

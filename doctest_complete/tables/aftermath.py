@@ -28,24 +28,21 @@ class Aftermath:
 
     def on_databases(self) -> Iterator[str]:
         """The tables of a database that it adds or drops, or that have more or fewer rows."""
-        after = self._count_rows()
-        for key in sorted({*self._rows, *after}):
-            old, new, table = (
-                self._rows.get(key),
-                after.get(key),
-                "the table `{1}` of `{0}`".format(*key),
-            )
-            if new is None:
-                yield f"Drops {table}."
-            elif old is None:
-                yield f"Makes {table}: {counted(new, 'row')}."
-            elif old != new:
-                yield f"Changes {table}: {old:,} → {counted(new, 'row')}."
+        for name, after in self._count_rows().items():
+            before = self._rows.get(name, after)
+            for key in sorted({*before, *after}):
+                table = f"the table `{key}` of `{name}`"
+                if key not in after:
+                    yield f"Drops {table}."
+                elif key not in before:
+                    yield f"Makes {table}: {counted(after[key], 'row')}."
+                elif before[key] != after[key]:
+                    yield f"Changes {table}: {before[key]:,} → {counted(after[key], 'row')}."
 
-    def _count_rows(self) -> dict[tuple[str, str], int]:
-        names = self._inputs & self._names.keys() if self.is_unseen else ()
-        words = set(words_in(self._code.lower()))
-        return {(n, t): rows for n in names for t, rows in sources.sizes(self._names[n], words)}
+    def _count_rows(self) -> dict[str, dict[str, int]]:
+        names = sorted(self._inputs & self._names.keys()) if self.is_unseen else ()
+        found = {n: sources.sizes(self._names[n], words_in(self._code.lower())) for n in names}
+        return {name: sizes for name, sizes in found.items() if sizes is not None}
 
     @property
     def is_unseen(self) -> bool:

@@ -128,6 +128,15 @@ class Field:
     def holds(self, value: str | bool) -> bool:
         return value in self.values(self.label_rows() or None)
 
+    def has_values_of(self, other: Field) -> bool:
+        """Whether a column of the same type has the same values, in any order."""
+        with suppress(Exception):  # They have no order.
+            if library(self.data) == "polars":
+                return bool(self.data.sort().equals(other.data.sort()))
+            mine, theirs = (each.data.sort_values(ignore_index=True) for each in (self, other))
+            return bool(mine.equals(theirs))
+        return True
+
     def differing(self, other: Field) -> Any:
         """The rows in which it differs from a column of the same length and type."""
         mine, theirs = self.data, other.data

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 
 from doctest_complete.claims.trees import last_name, nodes_in
-from doctest_complete.source.bindings import changed_names
+from doctest_complete.source.bindings import bound_names, changed_names
 from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.tables.losses import BRANCHES, FORGIVING, LOOKS
+from doctest_complete.values.words import words_in
 
 #: The variable that holds the observer.
 OBSERVER = "_step"
@@ -27,11 +28,11 @@ def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
     "_step.show(_step.watch(t.merge, 'merge')(u))"
     """
     tree = ast.parse(code)
-    looks = _mere_looks(tree)
+    looks, branches = _mere_looks(tree), () if _branches_on_its_work(tree) else BRANCHES
     for node in nodes_in(tree, ast.Call):
         name, options = last_name(node.func), {option.arg for option in node.keywords}
         forgives = name.startswith(READERS) and not options.isdisjoint(FORGIVING)
-        is_watched = name in (*_WATCHED, *BRANCHES) or (is_fix and name == "astype")
+        is_watched = name in (*_WATCHED, *branches) or (is_fix and name == "astype")
         is_watched |= node.func in looks or not options.isdisjoint(_WATCHED_OPTIONS)
         if forgives or (is_watched and isinstance(node.func, ast.Attribute)):
             node.func = _call("watch", node.func, ast.Constant(name))
@@ -42,6 +43,14 @@ def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         last.value = _call("show", last.value)
     return ast.fix_missing_locations(tree)
+
+
+def _branches_on_its_work(tree: ast.Module) -> bool:
+    """A condition on a converted value may hand just the unread ones to another branch."""
+    calls = (call for call in nodes_in(tree, ast.Call) if last_name(call.func) == "when")
+    words = words_in(" ".join(ast.unparse(each) for call in calls for each in call.args))
+    assigned = as_module(*(n for n in nodes_in(tree, ast.Assign) if "strict" in ast.unparse(n)))
+    return not {"strict", *bound_names(assigned)}.isdisjoint(words)
 
 
 def _is_of_text(function: ast.expr) -> bool:

@@ -16,9 +16,9 @@ _GROUPING = frozenset({"groupby", "value_counts"})
 _NUMBERING = frozenset({"reset_index", "as_index", "transform", "isin"})
 _RESETTING = frozenset({"reset_index", "ignore_index"})
 #: With these polars gives rows in any order, unless one of the next is in the code too.
-HASHING = frozenset({"group_by", "unique", "value_counts"})
+_HASHING = frozenset({"group_by", "unique", "value_counts"})
 _ORDERING = frozenset({"sort", "sort_by", "maintain_order", "top_k", "bottom_k"})
-_MOVING = HASHING | {"sort", "sort_values", "sample", "reverse", "top_k", "bottom_k", "nlargest"}
+_MOVING = _HASHING | {"sort", "sort_values", "sample", "reverse", "top_k", "bottom_k", "nlargest"}
 
 
 def by_name(table: Any) -> dict[str, Field]:
@@ -38,7 +38,7 @@ def matched(before: Any, after: Any, words: Collection[str] = ()) -> Any:
     if len(before) == len(after) and not _has_labels_in_other_order(before, after):
         is_unlabelled = frames.library(after) == "polars" or not _RESETTING.isdisjoint(words)
         may_move = is_unlabelled and not _MOVING.isdisjoint(words)
-        return None if may_move and not _keeps_a_column(before, after) else before
+        return None if may_move and not _is_in_place(before, after) else before
     if len(before) < len(after) or not frames.library(before) == frames.library(after) == "pandas":
         return None
     witnesses = {}
@@ -54,22 +54,30 @@ def matched(before: Any, after: Any, words: Collection[str] = ()) -> Any:
     return witnesses[max(witnesses)] if any(witnesses) else None
 
 
-def _keeps_a_column(before: Any, after: Any) -> bool:
-    """Whether all are as they were, or one is whose values would show another order."""
-    old, new = by_name(before), by_name(after)
+def _is_in_place(before: Any, after: Any) -> bool:
+    """Whether the columns that are as they were show that no row has moved."""
+    old, new, rows = by_name(before), by_name(after), frames.spread(len(after))
     shared = [name for name in new if name in old]
-    rows = frames.spread(len(after))
-    kept = [new[n] for n in shared if str(old[n].values(rows)) == str(new[n].values(rows))]
-    return len(kept) == len(shared) or any(len({*map(str, f.values(rows))}) > 1 for f in kept)
+    kept = [n for n in shared if str(old[n].values(rows)) == str(new[n].values(rows))]
+    variety = max((len({*map(str, new[name].values(rows))}) for name in kept), default=0)
+    others = (n for n in shared if n not in kept and old[n].whole_type == new[n].whole_type)
+    if kept == shared or 2 * variety > len(rows) + 1:
+        return True
+    return variety > 1 and not any(new[name].has_values_of(old[name]) for name in others)
 
 
 def in_one_order(value: Any, words: Collection[str]) -> Any:
     """Sorted, where the `words` of the code show that polars gives its rows in any order."""
-    may_shuffle = not HASHING.isdisjoint(words) and _ORDERING.isdisjoint(words)
-    if frames.library(value) == "polars" and frames.is_frame(value) and may_shuffle:
+    if frames.library(value) == "polars" and frames.is_frame(value) and may_shuffle(words):
         with suppress(Exception):  # Nested values have no order.
             return value.sort(value.columns)
     return value
+
+
+def may_shuffle(words: Collection[str]) -> bool:
+    """What `is_in` is given may come in any order, to no effect."""
+    hashing = _HASHING - {"unique"} if "is_in" in words else _HASHING
+    return not hashing.isdisjoint(words) and _ORDERING.isdisjoint(words)
 
 
 def _by_labels(before: Any, after: Any) -> Any:

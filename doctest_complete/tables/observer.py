@@ -40,7 +40,7 @@ OUTPUT_LENGTH = 2000
 MOST_FIGURES = 4
 KEY_LENGTH = 80
 #: A lazy frame may not fit in memory.
-LAZY_ROWS = 1_000_000
+LAZY_VALUES = 50_000_000
 ANY_ORDER = "Its rows are shown sorted, but may come in any order."
 _FILENAME = "<step>"
 
@@ -103,9 +103,9 @@ class Observer:
         """As `display`. What cannot be shown raises here, in the step's own code."""
         for value in (value for value in values if value is not None):
             if sources.kind_of(value) == sources.LAZY:
-                value = value.head(LAZY_ROWS).collect()
-                if len(value) == LAZY_ROWS:
-                    self._remarks.append(f"Only its first {LAZY_ROWS:,} rows were computed.")
+                most = LAZY_VALUES // max(len(value.collect_schema()), 1)
+                if len(value := value.head(most).collect()) == most:
+                    self._remarks.append(f"Only its first {most:,} rows were tried.")
             if bundle := value if raw else self._bundle(value):
                 self._bundles.append(bundle)
             self._value = None if bundle else value

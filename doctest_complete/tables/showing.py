@@ -170,6 +170,9 @@ def _column_facts(was: Field | None, now: Field, has_same_rows: bool) -> str:
         facts.append(" → ".join(frames.as_text(f.whole_type, CELL_LENGTH) for f in (was, now)))
     if has_same_rows and _is_comparable(was, now) and (number := len(was.differing(now))):
         facts.append(f"differs in {counted(number, 'row')}")
+    is_moved = not has_same_rows and len(was.data) == len(now.data)
+    if is_moved and not facts and not now.has_values_of(was):
+        facts.append("has other values")
     if (facts and was.missing != now.missing) or (not has_same_rows and _has_new_gaps(was, now)):
         facts.append(f"{was.missing:,} → {now.missing:,} missing")
     return ", ".join(facts)

@@ -106,11 +106,14 @@ def secrets_in(value: Any) -> Iterator[str]:
                 yield from in_column(name, (row[0] for row in rows))
 
 
-def sizes(value: Any, words: Collection[str]) -> Iterator[tuple[str, int]]:
-    """In a trial: how many rows each of a database's tables has that is among the `words`."""
-    for table in {table for table, _, _ in schema_of(value) if table.lower() in words}:
-        with suppress(Exception):  # It is in another schema.
-            yield table, _rows(value, f'select count(*) from "{table}"')[0][0]
+def sizes(value: Any, words: Collection[str]) -> dict[str, int] | None:
+    """In a trial: the rows in each of a database's tables that is among the `words`, if it says."""
+    with suppress(Exception):  # It is closed, or has a table in another schema.
+        if kind_of(value).partition(" ")[0] in _SCHEMAS:
+            found = _rows(value, "select name from sqlite_master where type = 'table'")
+            tables = (name for [name] in found if name.lower() in words)
+            return {name: _rows(value, f'select count(*) from "{name}"')[0][0] for name in tables}
+    return None
 
 
 def _rows(connection: Any, query: str) -> list[Any]:

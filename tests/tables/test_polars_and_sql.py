@@ -49,9 +49,9 @@ def test_groups_in_any_order_are_one_outcome():
 
 
 def test_a_long_lazy_frame_is_not_collected_whole(monkeypatch):
-    monkeypatch.setattr(observer, "LAZY_ROWS", 3)
+    monkeypatch.setattr(observer, "LAZY_VALUES", 3)
     text = observed("t", t=pl.LazyFrame({"n": range(9)}))["preview"]["text"]
-    assert "Only its first 3 rows were computed." in text
+    assert "Only its first 3 rows were tried." in text
 
 
 def test_a_lazy_frame_on_a_missing_column_has_failed():
@@ -97,7 +97,8 @@ def with_cells(*cells):
         ),
         ("db.execute('set variable k = 77')", "select getvariable('k')", "SUCCESS", "77"),
         ("db.begin()\ndb.execute('delete from r')", "from r", "UNVERIFIED", "cannot be copied"),
-        ("db.begin()\ndb.commit()", "from r", "SUCCESS", "[(1,)]"),
+        ("db.execute('start transaction')", "from r", "UNVERIFIED", "cannot be copied"),
+        ("db.begin()\nif True:\n    db.commit()", "from r", "SUCCESS", "[(1,)]"),
         ("pass", "select r.m from r", "PARTIAL", "column named"),
         ("db.execute('create temp table u as select 1')", "from u", "UNVERIFIED", "registered `u`"),
     ],
@@ -139,3 +140,31 @@ def test_the_embedded_models_habit_of_pandas_is_named(step, remote, is_said):
         "count by k", names, "t.groupby('k').size()", remote=remote, max_iterations=1
     ).final()
     assert any("writes pandas" in each for each in result.warnings) == is_said
+
+
+@pytest.mark.parametrize(
+    ("code", "facts"),
+    [
+        ("t.with_columns(n=0).cast(t.schema).sort('day')", "; `n` has other values"),
+        ("t.sort('shop', 'day')", ""),
+    ],
+)
+def test_a_sort_hides_no_other_change_and_makes_up_none(code, facts):
+    t = pl.DataFrame({"shop": [*"aabb"], "day": [2, 1, 4, 3], "n": [5, 6, 7, 8]})
+    changes = observed(f"t = {code}\nt", t=t)["preview"]["changes"]
+    assert changes == [f"Changes `t`: the rows are in another order{facts}."]
+
+
+def test_a_value_that_a_branch_takes_because_it_was_not_read_is_lost():
+    code = (
+        "n = pl.col('v').cast(pl.Int64, strict=False)\n"
+        "t.select(pl.when(n >= 0).then(n).otherwise(0))"
+    )
+    assert kinds(observed(code, t=pl.DataFrame({"v": ["1", "x"]}))) == {"lost"}
+
+
+def test_closing_a_database_drops_no_table():
+    db = sqlite3.connect(":memory:")
+    db.execute("create table r(n)")
+    code = "db.execute('insert into r values (1)')\ndb.close()"
+    assert not observed(code, db=db)["preview"]["changes"]
