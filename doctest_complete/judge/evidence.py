@@ -29,6 +29,7 @@ _CHECKS = ("assert", "raises", "warns")
 _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
 _COMMA = f"What follows its comma is only a message, where `==` may be meant, {COUNTS_FOR_NOTHING}"
 _CHANGED = f"The code changes the very variable that it is compared with, {COUNTS_FOR_NOTHING}"
+_TYPE_ALONE = f"It shows a type and no value, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
 _ELEMENTWISE = (
     "`{}` is set aside: it compares element by element, and no code could make that true. "
@@ -195,6 +196,8 @@ def _skips_its_asserts(example: Example, outcome: Outcome, module: Program) -> b
 def _slip(example: Example, outcome: Outcome) -> str:
     if _has_comma_for_equals(example):
         return _COMMA
+    if example.want.startswith("<") and " object at 0x" in example.want and "," not in example.want:
+        return _TYPE_ALONE
     return _CHANGED if outcome.changed and _rereads_an_argument(example) else ""
 
 

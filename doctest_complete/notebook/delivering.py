@@ -62,6 +62,7 @@ class Deliverer:
         is_placed = self._editor.is_heard and self._delivery.cell in ("written", "stands", "edited")
         return replace(
             self._delivery,
+            has_run=effect is not None,
             can_undo=bool(effect and effect.changed and effect.has_backup),
             can_mend=bool(is_placed and self._editor.sheet.mended_by(self.shown)),
         )
@@ -182,9 +183,10 @@ class Deliverer:
         """Say what the result cell has changed, as far as that is still known."""
         effect = self._effects.of(self.owner)
         if effect and effect.changed:
-            self._note(data=(f"The result cell has run, and changed {quoted(effect.changed)}.",))
+            said = f"The result cell has run, and changed {quoted(effect.changed)}."
+            self._note(data=(said, *effect.beyond_undo("It")))
         else:
-            self._note(data=())
+            self._note(data=effect.beyond_undo("The result cell has run, and") if effect else ())
 
     def reported(self, report: Mapping[str, Any]) -> None:
         """Take back the claims to any edit that the page could not make."""

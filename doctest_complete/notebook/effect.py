@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.cell import tree_in
 from doctest_complete.source import references
-from doctest_complete.source.bindings import bound_names, changed_names
-from doctest_complete.source.syntax import Definition
+from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, root_name
+from doctest_complete.source.syntax import Definition, as_module
 from doctest_complete.tables.backup import Backup, Parts, TooLarge, can_save, size_of
 from doctest_complete.values.words import listed, words_in
 
@@ -28,7 +30,9 @@ class Effect:
         #: The variables that it changed, and those that it may have changed unseen.
         self.changed: list[str] = []
         unsaved = _changed_in(cell, (name for name in wanted if not can_save(names[name])))
-        self.unsaved = [name for name in unsaved if name not in bound_names(tree_in(cell))]
+        updates = (node.target for node in nodes_in(tree_in(cell), ast.AugAssign))
+        rebound = bound_names(tree_in(cell)).difference(map(root_name, updates))
+        self.unsaved = [name for name in unsaved if name not in rebound]
         self._before: Backup | None = None
         self._after: Backup | None = None
         #: What it changed in place. What it only unbound may be another variable's, and is left.
@@ -127,7 +131,12 @@ def _named_in(cell: str, names: Mapping[str, Any]) -> list[str]:
 
 
 def _changed_in(cell: str, names: Iterable[str]) -> list[str]:
-    changed = changed_names(tree_in(cell))
+    """A loop that changes its items changes what holds them."""
+    changed = changed_names(tree := tree_in(cell))
+    for loop in nodes_in(tree, ast.For):
+        body = as_module(*loop.body)
+        if (changed_names(body) - bound_names(body)) & mentioned_names(loop.target):
+            changed |= mentioned_names(loop.iter)
     return [name for name in names if name in changed]
 
 

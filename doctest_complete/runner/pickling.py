@@ -160,6 +160,9 @@ class NotebookPickler(cloudpickle.Pickler):
     def _reduce_instance(self, value: Any, home: str) -> Any:
         """One that a module holds stays that very object; the user's has the kernel's state."""
         kind = type(value)
+        units = getattr(kind, "_REGISTRY", None) if home.partition(".")[0] == "pint" else None
+        if units is not None and units is not sys.modules["pint"].get_application_registry().get():
+            raise pickle.PicklingError("its copy would have another registry of units")
         if kind is _array_type() and id(value.base) in self._uses.shared:
             return _reduce_view(value)
         if home == "__main__" and getattr(kind, "__reduce__", None) is BaseException.__reduce__:

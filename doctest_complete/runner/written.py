@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from doctest_complete.runner.strategies import Inputs, Strategy
 from doctest_complete.runner.testcases import Unrunnable
+from doctest_complete.source import inert
 from doctest_complete.tables import frames
 from doctest_complete.values import Free
 
@@ -44,7 +45,10 @@ class Resized(Written):
 
 def may_stand_for(kind: Any, value: object) -> bool:
     """Whether an argument that an example computes says more than its annotation, or a guess."""
-    return not _is_builtin(value) and (kind is None or _is_of_data(kind) or _is_a_time(kind))
+    # Hypothesis builds a class from its fields' types, and so would only make an empty graph.
+    is_opaque = isinstance(kind, type) and inert.is_third_party(kind)
+    is_told = kind is not None and not (is_opaque or _is_of_data(kind) or _is_a_time(kind))
+    return not (_is_builtin(value) or is_told)
 
 
 def inputs_for(free: Free, kind: Any, samples: dict[str, Any], inputs: Inputs) -> Strategy:

@@ -86,6 +86,11 @@ def is_library(module_name: str) -> bool:
     return is_installed or package in sys.stdlib_module_names
 
 
+def is_third_party(value: object) -> bool:
+    """Whether it comes from an installed package, and not from Python itself or the user."""
+    return is_library(home(value)) and home(value).partition(".")[0] not in sys.stdlib_module_names
+
+
 def _slot(cls: object, name: str) -> Any:
     """One of `type`'s own attributes, whatever a metaclass has put in its way."""
     try:

@@ -138,4 +138,8 @@ def _has_data_for(words: str, names: Names) -> bool:
     data, last = history.data_in(names), "".join(c.code for c in history.cells_in(names)[-1:])
     in_hand = words_in(f"{words} {words.lower()} {last}")
     plain = {n for n in data if inert.is_container(data[n]) and not frames.sheets_in(data[n])}
+    # So is an object of a library, such as a graph, where the words name it.
+    named = (names[word] for word in words_in(words) if word in names)
+    if any(inert.is_third_party(type(v)) and not inert.is_a(v, type) for v in named):
+        return True
     return bool(data.keys() - plain.difference(in_hand)) or bool(DATA_FILE.search(words))

@@ -190,12 +190,10 @@ class Observer:
 
     def _ending(self) -> str:
         value = self._value
-        kind: Any = type(value)
         if any(value is figure and figure not in self._older_figures for figure in _figures()):
             return "{};"
-        only_prints = kind.__repr__ is object.__repr__ and kind.__str__ is not object.__str__
         has_lines = isinstance(value, str) and "\n" in value.strip()
-        return "print({})" if has_lines or (only_prints and not self._drawn) else ""
+        return "print({})" if has_lines or (_only_prints(value) and not self._drawn) else ""
 
     def _digest(self, value: Any, keyed: Any, changes: list[Change], output: str) -> str:
         """It is empty where the step's work is out of sight."""
@@ -204,7 +202,9 @@ class Observer:
         results = sorted(fingerprint([each]) for each in self._aftermath.results(made, output))
         effects = [*self._aftermath.on_variables(changes, value), *results]
         is_blank = value is None and not (effects or printed or self._drawn)
-        if is_blank or self._aftermath.is_unseen or not all(results):
+        # What such an object prints, as a graph does, is no more than a summary.
+        is_opaque = printed and any(_only_prints(self._names.get(name)) for name in self._used)
+        if is_blank or is_opaque or self._aftermath.is_unseen or not all(results):
             return ""
         return fingerprint([keyed, *effects], printed, self._drawn)
 
@@ -304,6 +304,11 @@ def observed(names: dict[str, Any], code: str, is_fix: bool = False) -> Observat
         return observer.report()
     except Exception:
         return Observation(Preview(), "", (), crash=traceback.format_exc())
+
+
+def _only_prints(value: object) -> bool:
+    kind: Any = type(value)
+    return kind.__repr__ is object.__repr__ and kind.__str__ is not object.__str__
 
 
 def _by_name(function: Callable[..., Any], arguments: Sequence[Any]) -> dict[str, Any]:

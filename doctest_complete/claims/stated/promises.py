@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from doctest_complete.claims.trees import arguments_of, nodes_in
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.syntax import is_literal
 from doctest_complete.values import Example, Fault, Free
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
 from doctest_complete.values.words import listed, shortened, words_in
 
 IN_PLACE = "it works in place"
+_UNSEEN = "It was not checked, as the call had no argument that we can look into."
 _NOT = r"\b(?:never|not|without|no|nor|rather than|instead of)\b|n't\b"
 _INPUT = r"(?:argument|input|original|parameter|caller)"
 _PLACE = r"\bin[- ]?place\b(?! of)"
@@ -74,11 +79,20 @@ def check_promise(promise: Example, calls: Sequence[tuple[str, Outcome]]) -> Che
     else:
         kept = [free.name for free in promise.free]
         broken = [(call, name) for call, names in seen for name in names if name in kept]
+        made = [call for call, outcome in calls if outcome.reached]
+        if not (seen or all(map(_has_only_literals, made))):
+            return replace(check, passed=None, note=_UNSEEN)
         if not broken:
-            return replace(check, passed=any(o.reached for _, o in calls) or None)
+            return replace(check, passed=bool(made) or None)
         call, name = broken[0]
         why = f"{_short(call)} changed its argument `{name}`, but should leave it unchanged"
     return replace(check, passed=False, failure="WRONG_VALUE", fault=Fault("AssertionError", why))
+
+
+def _has_only_literals(source: str) -> bool:
+    """Such arguments are all looked into, or cannot change."""
+    calls = nodes_in(tree_of(source), ast.Call)
+    return all(is_literal(each) for call in calls for each in arguments_of(call))
 
 
 def _short(call: str) -> str:
