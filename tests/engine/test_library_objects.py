@@ -66,7 +66,7 @@ def test_a_change_that_cannot_be_undone_is_named(cell, unsaved):
 def test_a_quantity_of_another_registry_is_not_copied(run, monkeypatch):
     pint = ModuleType("pint")
     pint.get_application_registry = lambda: SimpleNamespace(get=object)
-    pint.Quantity = type("Quantity", (), {"__module__": "pint", "_REGISTRY": object()})
+    pint.Quantity = type("Quantity", (), {"__module__": "pint", "_REGISTRY": object(), "n": 1})
     monkeypatch.setitem(sys.modules, "pint", pint)
-    result = run(prompt("f(q)", "One.", ">>> f(q)", "1"), "return 1", {"q": pint.Quantity()})
+    result = run(prompt("f(q)", "One.", ">>> f(q)", "1"), "return q.n", {"q": pint.Quantity()})
     assert result.status == "UNVERIFIED" and "registry of units" in " ".join(result.warnings)
