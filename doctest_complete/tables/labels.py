@@ -26,7 +26,7 @@ _RESHAPING = {
 _ENCODERS = ("OneHotEncoder", "DictVectorizer")
 #: With these a table of the notebook can get into a database.
 _STORING = {"to_sql", "write_database", "duckdb"}
-_QUERYING = {"sql", "execute", "read_sql", "read_sql_query", "read_database"}
+_QUERYING = {"sql", "query", "execute", "read_sql", "read_sql_query", "read_database"}
 _JSON = {"json", "read_json", "json_normalize"}
 #: After one of these, a table no longer shows that its rows were keys.
 _UNKEYING = {"reset_index", "rename_axis"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.source.bindings import changed_names
@@ -21,8 +21,9 @@ PIVOT = re.compile(
 ANY_TABLE = "*"
 #: The words that come shortly before the name of a table that a database is given.
 _CREATING = words_in(
-    "table view exists create create_view to_table to_view to_sql register write_database"
+    "table view exists create create_view to_table to_view to_sql register write_database rename"
 )
+_KEYWORDS = words_in("as select from if not or replace temp temporary to")
 
 
 def stored(body: Sequence[ast.stmt], reshaping: set[int], connections: set[str]) -> set[str]:
@@ -36,9 +37,10 @@ def stored(body: Sequence[ast.stmt], reshaping: set[int], connections: set[str])
 
 
 def queries(statement: ast.stmt, tables: Collection[str]) -> bool:
+    """Whether it has SQL that may read one. A text that stops at `from` goes on in Python."""
     texts = (str(each.value).lower() for each in nodes_in(statement, ast.Constant) if tables)
-    words = words_in(" ".join(texts))
-    return any(name in tables for name in _after(("from", "join"), words))
+    reading = (words for words in map(words_in, texts) if {"from", "rename"}.intersection(words))
+    return any(words[-1] in ("from", "join") or {*words} & {*tables} for words in reading)
 
 
 def is_an_expression(label: str) -> bool:
@@ -48,16 +50,12 @@ def is_an_expression(label: str) -> bool:
 
 def _created(statement: ast.stmt) -> Iterator[str]:
     text = ast.unparse(statement).replace("\\n", " ").lower()
-    yield from set(_after(_CREATING, words_in(text))) - {"as", "select"}
+    words = words_in(text)
+    # The first of the two words may be a schema.
+    after = (words[at + 1 : at + 3] for at, word in enumerate(words) if word in _CREATING)
+    yield from set(chain(*after)).difference(_CREATING, _KEYWORDS)
     if any(
         word in _CREATING and name.lstrip("\"'\\")[:1] == "{"
         for word, name in pairwise(text.split())
     ):
         yield ANY_TABLE
-
-
-def _after(leads: Collection[str], words: Sequence[str]) -> Iterator[str]:
-    """The two words after each of the `leads`, of which the first may be a schema."""
-    return (
-        name for at, word in enumerate(words) if word in leads for name in words[at + 1 : at + 3]
-    )

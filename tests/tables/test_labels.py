@@ -194,6 +194,13 @@ ADMISSIONS = (
         ("con.sql('pivot a on illness').to_table('p')", set()),
         (
             "con.execute('create table p as pivot a on illness')\n"
+            "con.execute(f'create table q as select * from {chr(112)}')\n"
+            "con.execute('alter table p rename to r')",
+            set(),
+        ),
+        ("w = con.query(\"select sum(illness = 'flu') from a\").df()", set()),
+        (
+            "con.execute('create table p as pivot a on illness')\n"
             "con.execute('create table staff(pay int)')",
             {"pay"},
         ),
