@@ -13,20 +13,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from doctest_complete.claims.trees import value_of
+from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.runner import limits
 from doctest_complete.source.bindings import own_nodes, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import as_module
 from doctest_complete.tables.history import cells_of
-from doctest_complete.values.words import first_word, has_any
+from doctest_complete.values.words import first_word, has_any, words_in
 
 #: A larger SQLite file is opened for reading instead.
 MOST_BYTES = 200 * limits.MEGABYTE
 #: These belong to a connection and not to its file, and decide what a statement does.
 _PRAGMAS = ("foreign_keys", "recursive_triggers", "ignore_check_constraints", "query_only")
-_SETTING = ("set", "reset", "use")
-#: A setting with one of these in it would have a trial write to the user's files.
+#: A setting with one of these in its name would have a trial write to the user's files.
 _OF_FILES = ("profil", "log_query", "logging", "temp_directory")
 _OPENING, _CLOSING = ("begin", "start"), ("commit", "rollback", "end", "abort")
 
@@ -87,17 +86,32 @@ def _told(connection: Any, names: Mapping[str, Any]) -> Iterator[str]:
     """The SQL that the notebook's cells spelt out for it, since they last bound its name."""
     flow = Flow(body := [node for cell in cells_of(names) for node in tree_of(cell).body])
     for name in (name for name, value in list(names.items()) if value is connection):
-        since = body[min(flow.givers(name), default=0) :]
-        for node in (node for statement in since for node in _calls_in(statement)):
-            match node:
-                case ast.Call(ast.Attribute(ast.Name(owner), method), given):
-                    text = str(value_of(given[0])) if given else method
-                    yield from map(str.strip, text.split(";") if owner == name else ())
+        for statement in body[min(flow.givers(name), default=0) :]:
+            said = [part for call in _calls_in(statement) for part in _sql_in(call, name)]
+            if nodes_in(statement, ast.If) and any(map(_is_a_setting, said)):
+                raise pickle.PicklingError("one of its settings depends on a condition")
+            yield from said
 
 
 def _calls_in(statement: ast.stmt) -> list[ast.Call]:
-    calls = (node for node in own_nodes(as_module(statement)) if isinstance(node, ast.Call))
+    """In their order, and without those of a handler, which may well not have run."""
+    handled = {n for each in nodes_in(statement, ast.ExceptHandler) for n in ast.walk(each)}
+    nodes = (node for node in own_nodes(as_module(statement)) if node not in handled)
+    calls = (node for node in nodes if isinstance(node, ast.Call))
     return sorted(calls, key=lambda call: (call.lineno, call.col_offset))
+
+
+def _sql_in(call: ast.Call, name: str) -> list[str]:
+    """A method such as `begin` stands for the statement of its name."""
+    match call:
+        case ast.Call(ast.Attribute(ast.Name(owner), method), given) if owner == name:
+            return (str(value_of(given[0])) if given else method).split(";")
+    return []
+
+
+def _is_a_setting(sql: str) -> bool:
+    verb, name, *_ = [*words_in(sql.lower()), "", ""]
+    return verb == "use" or (verb in ("set", "reset") and not has_any(name, _OF_FILES))
 
 
 def _reduce_duckdb(connection: Any, told: list[str], check_size: Callable[[int], None]) -> Any:
@@ -106,11 +120,10 @@ def _reduce_duckdb(connection: Any, told: list[str], check_size: Callable[[int],
     A cursor has neither the connection's settings nor its transaction. To ask the connection
     itself would discard a result that the user has yet to fetch, so these go by what it was `told`.
     """
-    verbs = [first_word(each).lower() for each in told]
+    verbs = [first_word(each.strip()).lower() for each in told]
     if next((verb for verb in verbs[::-1] if verb in (*_OPENING, *_CLOSING)), "") in _OPENING:
         raise pickle.PicklingError("it is in a transaction")
-    settings = [each for each, verb in zip(told, verbs, strict=True) if verb in _SETTING]
-    settings = [each for each in settings if not has_any(each.lower(), _OF_FILES)]
+    settings = list(filter(_is_a_setting, told))
     with closing(connection.cursor()) as cursor, tempfile.TemporaryDirectory() as folder:
         cells = "select coalesce(sum(estimated_size * column_count), 0) from duckdb_tables()"
         check_size(8 * cursor.execute(cells).fetchone()[0])

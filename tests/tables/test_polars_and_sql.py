@@ -97,6 +97,13 @@ def with_cells(*cells):
         ),
         ("db.execute('set variable k = 77')", "select getvariable('k')", "SUCCESS", "77"),
         ("db.begin()\ndb.execute('delete from r')", "from r", "UNVERIFIED", "cannot be copied"),
+        ("if 0:\n    db.execute('use s')", "from r", "UNVERIFIED", "cannot be copied"),
+        (
+            "db.execute('set variable profile = 77')",
+            "select getvariable('profile')",
+            "SUCCESS",
+            "77",
+        ),
         ("db.execute('start transaction')", "from r", "UNVERIFIED", "cannot be copied"),
         ("db.begin()\nif True:\n    db.commit()", "from r", "SUCCESS", "[(1,)]"),
         ("pass", "select r.m from r", "PARTIAL", "column named"),
