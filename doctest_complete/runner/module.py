@@ -46,7 +46,7 @@ def new_module(program: Program) -> ModuleType:
 def publish(names: dict[str, Any]) -> None:
     """Once a file has run, its package gives out its definitions, and not those on disk.
 
-    Where another module has built on those, the package stays as it is, and so in one piece.
+    Where another module has a subclass of one, the package stays as it is, and so in one piece.
     """
     module = _module_of(names)
     top, (parent, _, stem) = module.__name__.partition(".")[0], module.__name__.rpartition(".")
@@ -58,7 +58,10 @@ def publish(names: dict[str, Any]) -> None:
         if each is not module and (inert.is_a(value, type) or type(value) is FunctionType)
         if value.__module__ == module.__name__
     ]
-    if all("__path__" in holder for holder, _, _ in taken):
+    values = (value for each in family if each is not module for value in vars(each).values())
+    kinds = (value if inert.is_a(value, type) else type(value) for value in values)
+    heirs = (kind for kind in kinds if inert.home(kind) != module.__name__)
+    if not any(inert.home(base) == module.__name__ for kind in heirs for base in inert.bases(kind)):
         for holder, name, own in taken:
             holder[name] = names.get(own, holder[name])
         holder = getattr(sys.modules.get(parent), "__dict__", {})

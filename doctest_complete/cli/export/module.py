@@ -49,11 +49,11 @@ def export(sheet: Sheet, names: Sequence[str], output: str, settings: Settings) 
 
         # Only the examples can tell a call that sets a constant up from a demonstration.
         best, calls = made(), list[str]()
-        for callee in best.callees:
-            if best.failed:
-                fuller = made(*calls, callee)
+        for more in (*([callee] for callee in best.callees), best.callees):
+            if best.failed and more:
+                fuller = made(*calls, *more)
                 if fuller.failed < best.failed and fuller.lacking == best.lacking:
-                    best, calls = fuller, [*calls, callee]
+                    best, calls = fuller, [*calls, *more]
     return best
 
 

@@ -68,7 +68,9 @@ class Needs:
                 for needed, where in self._flow.wanted(place):
                     self.take(needed, where)
                 for quoted in _quoted_types(self._modules[place]):
-                    if not all(map(self._is_variable, self._flow.givers(quoted))):
+                    # A `Literal`'s text may be the name of any variable, though seldom an alias's.
+                    givers = self._flow.givers(quoted)
+                    if givers and (quoted[0].isupper() or not self._is_variable(givers[-1])):
                         self.take(quoted)
         elif places or not (hasattr(builtins, name) or name.startswith("__")):
             stars = [] if places else [at for at, s in enumerate(self._statements) if _is_star(s)]
