@@ -19,7 +19,7 @@ from doctest_complete.runner.options import reseed
 from doctest_complete.runner.set_order import makes_a_set
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import masked, row_at
-from doctest_complete.tables.matching import may_shuffle
+from doctest_complete.tables.matching import HASHING
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
 from doctest_complete.values.words import mentions, shortened, words_in
@@ -155,7 +155,7 @@ class Examiner:
             return None
         tree, runs = tree_of(module.source), list[tuple[Program, str]]()
         words = words_in(masked(module.source))
-        if ("group_by" in words or mentions(module.source, "pl")) and may_shuffle(words):
+        if ("group_by" in words or mentions(module.source, "pl")) and HASHING.intersection(words):
             runs += [(module, _ROWS_BY_LUCK)] * _REPEATS
         if makes_a_set(tree) and failed(replace(module, turns_sets=True)):
             runs += ((replace(module, hash_seed=seed), _BY_LUCK) for seed in _HASH_SEEDS)

@@ -182,11 +182,11 @@ class Deliverer:
     def ran(self) -> None:
         """Say what the result cell has changed, as far as that is still known."""
         effect = self._effects.of(self.owner)
-        if effect and effect.changed:
-            said = f"The result cell has run, and changed {quoted(effect.changed)}."
-            self._note(data=(said, *effect.beyond_undo("It")))
-        else:
-            self._note(data=effect.beyond_undo("The result cell has run, and") if effect else ())
+        said = "The result cell has run, and"
+        changed = [f"{said} changed {quoted(effect.changed)}."] if effect and effect.changed else []
+        what = "It" if changed else said
+        unseen = effect.beyond_undo(what) if effect and not effect.only_looks else ()
+        self._note(data=(*changed, *unseen))
 
     def reported(self, report: Mapping[str, Any]) -> None:
         """Take back the claims to any edit that the page could not make."""

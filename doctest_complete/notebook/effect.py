@@ -13,6 +13,7 @@ from doctest_complete.holes.cell import tree_in
 from doctest_complete.source import references
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, root_name
 from doctest_complete.source.syntax import Definition, as_module
+from doctest_complete.tables.aftermath import SQL_WRITES
 from doctest_complete.tables.backup import Backup, Parts, TooLarge, can_save, size_of
 from doctest_complete.values.words import listed, words_in
 
@@ -33,6 +34,10 @@ class Effect:
         updates = (node.target for node in nodes_in(tree_in(cell), ast.AugAssign))
         rebound = bound_names(tree_in(cell)).difference(map(root_name, updates))
         self.unsaved = [name for name in unsaved if name not in rebound]
+        *work, last = tree_in(cell).body or [ast.Pass()]
+        is_a_look = isinstance(last, ast.Expr) and SQL_WRITES.isdisjoint(words_in(cell.lower()))
+        #: Whether its last expression alone may have changed them, and so most likely has not.
+        self.only_looks = is_a_look and not _changed_in(ast.unparse(as_module(*work)), self.unsaved)
         self._before: Backup | None = None
         self._after: Backup | None = None
         #: What it changed in place. What it only unbound may be another variable's, and is left.

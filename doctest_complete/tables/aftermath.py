@@ -14,7 +14,7 @@ from doctest_complete.tables.showing import Change
 from doctest_complete.values.words import counted, words_in
 
 _RUNS_SQL = frozenset({"execute", "executemany", "executescript", "sql"})
-_SQL_WRITES = frozenset({"alter", "create", "delete", "drop", "insert", "update"})
+SQL_WRITES = frozenset({"alter", "create", "delete", "drop", "insert", "update"})
 
 
 class Aftermath:
@@ -48,7 +48,7 @@ class Aftermath:
     def is_unseen(self) -> bool:
         """Whether it may write to a database, whose data are not read."""
         words = set(words_in(self._code.lower()))
-        return "to_sql" in words or bool(words & _RUNS_SQL and words & _SQL_WRITES)
+        return "to_sql" in words or bool(words & _RUNS_SQL and words & SQL_WRITES)
 
     def altered(self) -> list[str]:
         """The inputs that are no tables in memory, and that hold something else now."""

@@ -139,7 +139,9 @@ def _has_data_for(words: str, names: Names) -> bool:
     in_hand = words_in(f"{words} {words.lower()} {last}")
     plain = {n for n in data if inert.is_container(data[n]) and not frames.sheets_in(data[n])}
     # So is an object of a library, such as a graph, where the words name it.
-    named = (names[word] for word in words_in(words) if word in names)
-    if any(inert.is_third_party(type(v)) and not inert.is_a(v, type) for v in named):
+    kinds = (type(names[word]) for word in words_in(words) if word in names and word != "a")
+    others = (kind for kind in kinds if not inert.home(kind).startswith("numpy"))
+    is_named = any(inert.is_third_party(kind) and not issubclass(kind, type) for kind in others)
+    if is_named and "function" not in words.lower():
         return True
     return bool(data.keys() - plain.difference(in_hand)) or bool(DATA_FILE.search(words))

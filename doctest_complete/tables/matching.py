@@ -16,9 +16,9 @@ _GROUPING = frozenset({"groupby", "value_counts"})
 _NUMBERING = frozenset({"reset_index", "as_index", "transform", "isin"})
 _RESETTING = frozenset({"reset_index", "ignore_index"})
 #: With these polars gives rows in any order, unless one of the next is in the code too.
-_HASHING = frozenset({"group_by", "unique", "value_counts"})
+HASHING = frozenset({"group_by", "unique", "value_counts"})
 _ORDERING = frozenset({"sort", "sort_by", "maintain_order", "top_k", "bottom_k"})
-_MOVING = _HASHING | {"sort", "sort_values", "sample", "reverse", "top_k", "bottom_k", "nlargest"}
+_MOVING = HASHING | {"sort", "sort_values", "sample", "reverse", "top_k", "bottom_k", "nlargest"}
 
 
 def by_name(table: Any) -> dict[str, Field]:
@@ -68,16 +68,13 @@ def _is_in_place(before: Any, after: Any) -> bool:
 
 def in_one_order(value: Any, words: Collection[str]) -> Any:
     """Sorted, where the `words` of the code show that polars gives its rows in any order."""
-    if frames.library(value) == "polars" and frames.is_frame(value) and may_shuffle(words):
+    # What `is_in` is given may come in any order, to no effect.
+    hashing = HASHING - {"unique"} if "is_in" in words else HASHING
+    may_shuffle = not hashing.isdisjoint(words) and _ORDERING.isdisjoint(words)
+    if frames.library(value) == "polars" and frames.is_frame(value) and may_shuffle:
         with suppress(Exception):  # Nested values have no order.
             return value.sort(value.columns)
     return value
-
-
-def may_shuffle(words: Collection[str]) -> bool:
-    """What `is_in` is given may come in any order, to no effect."""
-    hashing = _HASHING - {"unique"} if "is_in" in words else _HASHING
-    return not hashing.isdisjoint(words) and _ORDERING.isdisjoint(words)
 
 
 def _by_labels(before: Any, after: Any) -> Any:

@@ -7,6 +7,9 @@ import pytest
 from PIL import Image
 
 from doctest_complete.notebook.effect import Effect
+from doctest_complete.tables.deciding import wish_in
+from doctest_complete.values import Task
+from doctest_complete.values.settings import Settings
 from tests.samples import fenced
 from tests.tables.test_observer import observed
 
@@ -70,3 +73,16 @@ def test_a_quantity_of_another_registry_is_not_copied(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "pint", pint)
     result = run(prompt("f(q)", "One.", ">>> f(q)", "1"), "return q.n", {"q": pint.Quantity()})
     assert result.status == "UNVERIFIED" and "registry of units" in " ".join(result.warnings)
+
+
+def test_a_request_for_a_function_is_no_step_whatever_it_names():
+    task = Task("a function that crops im")
+    assert wish_in(task, Settings.resolve(), {"im": Image.new("L", (1, 1))}) is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "only_looks"),
+    [("g.execute('select 1')", True), ("g.execute('delete from t')", False), ("g.a = 1\ng", False)],
+)
+def test_a_last_call_is_taken_for_a_look(cell, only_looks):
+    assert Effect({"g": Image.new("L", (1, 1))}, cell, 10**6).only_looks == only_looks

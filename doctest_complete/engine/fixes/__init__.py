@@ -72,6 +72,9 @@ def converted(
             if code != filling.code:
                 fillings = {**candidate.fillings, key: replace(filling, code=code)}
                 yield fill(candidate.template, fillings, candidate.helpers)
+                if "np.asarray(" in code:
+                    helpers = (Helper("import numpy as np"), *candidate.helpers)
+                    yield fill(candidate.template, fillings, helpers)
 
 
 def with_users_names(candidate: Candidate) -> Iterator[Candidate]:
