@@ -28,6 +28,8 @@ _KEYWORDS = words_in("as select from if not or replace temp temporary to")
 
 def stored(body: Sequence[ast.stmt], reshaping: set[int], connections: set[str]) -> set[str]:
     """The tables that are made of what the `reshaping` statements gave, or of such a table."""
+    if not reshaping:
+        return set()
     flow = Flow(body, lambda node: changed_names(node) - connections)
     reshaped, tables = set(flow.dependents(reshaping)), set[str]()
     for at, node in enumerate(body):

@@ -114,12 +114,12 @@ class Exported:
                 )
         places, mask = sorted(self._needs.dropped - self._needs.taken), Credentials().mask
         texts = (" ".join(mask(ast.unparse(self._statements[at].node)).split()) for at in places)
-        self.dropped = [f"`{shortened(text, 60)}`" for text in texts]
+        dropped = [f"`{shortened(text, 60)}`" for text in texts]
         self.callees = sorted(set(map(self._needs.callee, places)))
         self.names = [name for name in self.names if name not in self.lacking] or self.names
-        if self.dropped:
+        if dropped:
             self.notices.append(
-                f"Left out: {listed(self.dropped, 8)}. If the code relies on that, run it yourself."
+                f"Left out: {listed(dropped, 8)}. If the code relies on that, run it yourself."
             )
         if self.lacking:
             self.notices.append(
