@@ -166,6 +166,8 @@ def _holds_code(literal: re.Match[str]) -> bool:
 def _is_slip(word: str, public: Collection[str]) -> bool:
     """A label with one more word may be the name of a dummy column, which ends in a value.
 
+    >>> _is_slip("warrd", ["ward"]), _is_slip("Edward", ["ward"])
+    (True, False)
     >>> [_is_slip(word, ["diagnosis"]) for word in ("diagnossis", "misdiagnosis", "diagnosis_hiv")]
     [True, False, False]
     """
