@@ -62,7 +62,7 @@ class Deliverer:
         is_placed = self._editor.is_heard and self._delivery.cell in ("written", "stands", "edited")
         return replace(
             self._delivery,
-            has_run=effect is not None,
+            has_effect=effect is not None,
             can_undo=bool(effect and effect.changed and effect.has_backup),
             can_mend=bool(is_placed and self._editor.sheet.mended_by(self.shown)),
         )
@@ -181,12 +181,13 @@ class Deliverer:
 
     def ran(self) -> None:
         """Say what the result cell has changed, as far as that is still known."""
-        effect = self._effects.of(self.owner)
-        said = "The result cell has run, and"
-        changed = [f"{said} changed {quoted(effect.changed)}."] if effect and effect.changed else []
-        what = "It" if changed else said
-        unseen = effect.beyond_undo(what) if effect and not effect.only_looks else ()
-        self._note(data=(*changed, *unseen))
+        notes, subject = list[str](), "The result cell has run, and"
+        if effect := self._effects.of(self.owner):
+            if effect.changed:
+                notes.append(f"{subject} changed {quoted(effect.changed)}.")
+            if not effect.only_looks:
+                notes += effect.beyond_undo("It" if effect.changed else subject)
+        self._note(data=tuple(notes))
 
     def reported(self, report: Mapping[str, Any]) -> None:
         """Take back the claims to any edit that the page could not make."""

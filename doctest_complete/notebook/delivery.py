@@ -51,7 +51,7 @@ class Delivery:
     #: What has become of the data, in sentences.
     data: tuple[str, ...] = ()
     #: Whether a step's cell has run, and may have changed data.
-    has_run: bool = False
+    has_effect: bool = False
     can_undo: bool = False
     can_mend: bool = False
     #: Whether an earlier result of this prompt was inserted, and may still stand below.
@@ -122,7 +122,7 @@ class Delivery:
             return f"{now}, as shown here." if self.shows_code(result) else f"{now}."
         if self.is_given and result.status == "NEEDS_INPUT":
             return "The next cell is the prompt without `--contract`. Check its examples; run it."
-        if written and not self.has_run:
+        if written and not self.has_effect:
             was_live = ("isolation", "kernel") in result.settings
             later = "" if was_live else " It takes effect only if you run that."
             return f"The code is in the result cell.{later}"

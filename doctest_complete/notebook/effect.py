@@ -31,13 +31,10 @@ class Effect:
         #: The variables that it changed, and those that it may have changed unseen.
         self.changed: list[str] = []
         unsaved = _changed_in(cell, (name for name in wanted if not can_save(names[name])))
-        updates = (node.target for node in nodes_in(tree_in(cell), ast.AugAssign))
-        rebound = bound_names(tree_in(cell)).difference(map(root_name, updates))
+        self._cell, tree = cell, tree_in(cell)
+        updates = (node.target for node in nodes_in(tree, ast.AugAssign))
+        rebound = bound_names(tree).difference(map(root_name, updates))
         self.unsaved = [name for name in unsaved if name not in rebound]
-        *work, last = tree_in(cell).body or [ast.Pass()]
-        is_a_look = isinstance(last, ast.Expr) and SQL_WRITES.isdisjoint(words_in(cell.lower()))
-        #: Whether its last expression alone may have changed them, and so most likely has not.
-        self.only_looks = is_a_look and not _changed_in(ast.unparse(as_module(*work)), self.unsaved)
         self._before: Backup | None = None
         self._after: Backup | None = None
         #: What it changed in place. What it only unbound may be another variable's, and is left.
@@ -82,6 +79,14 @@ class Effect:
     def is_gone(self) -> bool:
         """Whether the variables are as before it, as when the cells above have run again."""
         return bool(self._before and self.changed and not self._before.changed(self._names))
+
+    @property
+    def only_looks(self) -> bool:
+        """Whether its last expression alone may have changed what is unsaved, which is unlikely."""
+        *work, last = tree_in(self._cell).body or [ast.Pass()]
+        if not isinstance(last, ast.Expr) or SQL_WRITES.intersection(words_in(self._cell.lower())):
+            return False
+        return not _changed_in(ast.unparse(as_module(*work)), self.unsaved)
 
     def beyond_undo(self, what: str) -> tuple[str, ...]:
         """A sentence on the variables that have no backup, if `what` may have changed any."""

@@ -63,7 +63,7 @@ def converted(
         is_declared = mentions(target.header.partition("->")[2], "int")
         has_floats = any("." in without_numpy(check.got) for check in own) and not is_declared
         has_numpy = any("np.int" in check.got for check in own) and not is_declared
-        fractional = list(with_fractions(check.source for check in own))
+        fractional = list(with_fractions(check.source for check in own)) if has_numpy else []
         for template in conversions(own) if target.task_type == "FUNCTION_BODY" else ():
             if has_floats and mentions(template, "int") and may_give_fractions(probes):
                 continue
