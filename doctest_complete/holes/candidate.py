@@ -155,7 +155,7 @@ class Candidate:
         if first.key == STEP:
             return Program(first.skeleton, ())  # The claim about its outcome runs the new code.
         if first.is_line or first.layout.window:
-            return placement.program(first, self.code_for(first.key))
+            return placement.program(first, self.code_for(first.key), template.file)
         edits = list(_edits(template, self.fillings, self.helpers))
         plugs = list(template.plugs)
         for target in template.targets:
@@ -173,7 +173,7 @@ class Candidate:
         )
         for target in template.targets:
             source, spans = placement.with_own_copy(target, source, spans)
-        return Program(source.removesuffix("\n") + "\n", spans)
+        return Program(source.removesuffix("\n") + "\n", spans, template.file)
 
 
 def fill(

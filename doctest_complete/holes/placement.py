@@ -20,6 +20,7 @@ from doctest_complete.source.syntax import (
     path_to,
 )
 from doctest_complete.values import Fault
+from doctest_complete.values import CELL
 from doctest_complete.values.trials import Program, Span
 from doctest_complete.values.words import has_any
 
@@ -65,12 +66,12 @@ def placed(target: Target, code: str) -> str:
     return next((each for each in options if closing(layout.head + each) is not None), options[0])
 
 
-def program(target: Target, code: str) -> Program:
+def program(target: Target, code: str, filename: str = CELL) -> Program:
     """A module with only this target's code, in which whatever a line leaves open is closed."""
     source, focus = _assembled(target, code)
     source += (closing(source) or "") if target.is_line else ""
     source, spans = with_own_copy(target, source, (Span(target.key, *focus),))
-    return Program(source.removesuffix("\n") + "\n", spans)
+    return Program(source.removesuffix("\n") + "\n", spans, filename)
 
 
 def with_own_copy(

@@ -26,7 +26,7 @@ from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Edit, row_at, with_lf
 from doctest_complete.source.outline import outline
 from doctest_complete.source.syntax import parse
-from doctest_complete.values import Task
+from doctest_complete.values import CELL, Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import listed, mentions, words_in
 
@@ -44,6 +44,7 @@ class Template:
     plugs: tuple[Edit, ...] = ()
     #: What was read otherwise than it was written, in words for the user.
     notices: tuple[str, ...] = ()
+    file: str = CELL
 
     @property
     def first(self) -> Target:
@@ -110,7 +111,7 @@ def read_template(
         if not prompt.window:
             text = cell_up_to_cursor(text, prompt.blocks, asked=task_flag == "line")
         target = line_target(prompt if text == prompt.text else replace(prompt, text=text))
-        return Template((target,), notices=notices + target.notices)
+        return Template((target,), notices=notices + target.notices, file=task.file)
     if len(choice.functions) > MOST_TARGETS:
         raise InputError(
             f"The cell has {len(choice.functions):,} functions to work on, and the limit is "
@@ -127,7 +128,10 @@ def read_template(
     if targets[0].layout.text != prompt.text:
         prompt = replace(prompt, text=targets[0].layout.text)
     return Template(
-        tuple(_with_own_keys(targets)), tuple(prompt.plugs), tuple(dict.fromkeys(notices))
+        tuple(_with_own_keys(targets)),
+        tuple(prompt.plugs),
+        tuple(dict.fromkeys(notices)),
+        task.file,
     )
 
 

@@ -265,9 +265,16 @@ class Blame:
             cell.template.first.layout.window or (cell.empty and cell.fillings)
         )
         for node, outcome in self.stumbles if is_whole else ():
-            if outcome.fault and (not outcome.halt or outcome.fault.error_type == "SystemExit"):
+            fault = outcome.fault
+            if (
+                fault
+                and fault.error_type == "SystemExit"
+                and "unittest.main(" in fault.failing_line_code
+            ):
+                yield Why.TESTS_EXIT.of()
+            elif fault and (not outcome.halt or fault.error_type == "SystemExit"):
                 statement = shortened(self._text(node).partition("\n")[0], 100)
-                yield Why.CELL_RAISES.of(statement, outcome.fault.brief)
+                yield Why.CELL_RAISES.of(statement, fault.brief)
 
     def _held_back(self, contract: Contract) -> tuple[str, ...]:
         """The statements that a guard stopped, and those that need what they would have done."""

@@ -40,6 +40,10 @@ class Why(Enum):
     )
     FAILS_ELSEWHERE = "The cell fails, but not in the new code: {}"
     CELL_RAISES = "The cell's own `{}` raises {}. Mend that."
+    TESTS_EXIT = (
+        "The cell's own `unittest.main()` raises in a notebook. "
+        'Write `unittest.main(argv=[""], exit=False)`.'
+    )
     LEAD_BLOCKED = "Your own lines could not all be tried: {}."
     UNRUNNABLE = "`{}` cannot be run: {}."
     TOO_SLOW = "It takes over {:g} s on the whole table; --timeout gives it more."

@@ -114,6 +114,8 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
             continue  # Compiled alone, a string would become the module's docstring.
         first, last = first_line(node), node.end_lineno or node.lineno
         is_apart = program.new_lines.isdisjoint(range(first, last + 1))
+        if program.is_file and index in cases and job.examples[cases[index]].form == "statement":
+            _unguard(node)
         if program.turns_sets:
             turn_sets(node, program.new_lines)
         if has_asserts and is_apart:
@@ -128,6 +130,13 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
             optional=(is_apart and program.focus is not None) or index in cases,
             case=cases.get(index),
         )
+
+
+def _unguard(node: ast.stmt) -> None:
+    """A file runs as it is imported, but for the asserts under its ``if __name__``."""
+    match node:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()])):
+            node.test = ast.copy_location(ast.Constant(True), node)
 
 
 def _places(job: Order, tree: ast.Module) -> dict[int, int]:

@@ -74,7 +74,7 @@ def _run_guarded(
     names = vars(new_module(job.program))
     if surroundings.is_project:
         libraries.yield_to(surroundings.folder)
-    if "__file__" in names and not job.program.sealed:
+    if "__file__" in names:
         libraries.yield_to(sys.path[0])
     preloaded = len(sys.modules)
     names["__builtins__"] = _BuiltinsWithout(job.uncopied, watch) if job.uncopied else builtins

@@ -40,6 +40,8 @@ Failure = Literal[
     "CRASH",
 ]
 TRACEBACK_HEADER = "Traceback (most recent call last):"
+#: The name of code that is in no file.
+CELL = "<cell>"
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Task:
     task_id: str | None = None
     #: A record's file, relative to the root, with forward slashes.
     path: str | None = None
+    #: The Python file that is the prompt, and as which its candidates run.
+    file: str = CELL
     #: The finished functions to work on, where the user named some of the prompt's.
     only: tuple[str, ...] = ()
     #: Whether each example that is marked as the model's is known to be as the model wrote it.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal, Protocol
 
-from doctest_complete.values import Example, Fault
+from doctest_complete.values import CELL, Example, Fault
 from doctest_complete.values.words import has_address
 
 #: The type of a fault that lies in this package, and not in the code on trial.
@@ -39,7 +39,7 @@ class Program:
     #: The code on trial. A top-level statement elsewhere that fails is skipped and reported.
     #: With None, any failure stops the load.
     focus: tuple[Span, ...] | None = None
-    filename: str = "<cell>"
+    filename: str = CELL
     #: Whether it runs with none of the user's data: no notebook value, file, module or environment.
     sealed: bool = False
     #: If set, the code in the holes is taken out, and they give this expression instead.
@@ -51,7 +51,8 @@ class Program:
 
     @property
     def is_file(self) -> bool:
-        return self.filename.endswith(".py")
+        """A sealed trial is not told where its file is."""
+        return self.filename.endswith(".py") and not self.sealed
 
     @property
     def holes(self) -> list[Span]:

@@ -69,6 +69,31 @@ def test_a_prompt_file_gives_one_result_and_its_progress(run):
     assert "twice.py: round 1" in finished.err and "Done: 1 SUCCESS." in finished.err
 
 
+MAIN = '\n\nif __name__ == "__main__":\n    '
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "status"),
+    [
+        ("HERE = __file__\n", "", "SUCCESS"),
+        ("from .units import ONE\n", "", "SUCCESS"),
+        ("from maths.units import ONE\n", "", "SUCCESS"),
+        ("import sys\n", MAIN + "print(twice(int(sys.argv[1])))", "SUCCESS"),
+        ("", MAIN + "assert twice(3) == 6", "SUCCESS"),
+        ("", MAIN + "assert twice(3) == 7", "PARTIAL"),
+        ("", "\n\ndef test_it():\n    assert twice(3) == 7" + MAIN + "test_it()", "PARTIAL"),
+    ],
+)
+def test_a_prompt_file_is_tried_as_its_module(run, server, above, below, status):
+    Path("maths").mkdir()
+    save("maths/__init__.py", "")
+    save("maths/units.py", "ONE = 1")
+    save("maths/doubling.py", above + PROMPT + below)
+    finished = run("maths/doubling.py", "--strategy", "staged", "--max-iterations", "2")
+    assert statuses(finished.results) == [status]
+    assert str(Path.cwd()) not in str(server.requests)
+
+
 def test_a_partial_result_exits_1(run, server):
     server.script = WRONG
     save("twice.py", PROMPT)

@@ -211,6 +211,11 @@ def test_a_test_that_the_cell_may_not_call_still_fails_the_code(main):
     assert examined(HALF + CASE + AT_THREE + main, CRASHES).failing
 
 
+def test_a_closing_unittest_main_is_named_with_its_fix():
+    found = examined(HALF + CASE + AT_THREE + "unittest.main()", RIGHT, isolation="process")
+    assert found.sound and "exit=False" in str(found.obstacle)
+
+
 ARRAYS = "import numpy as np, pandas as pd\nxs = np.array([1, 2])"
 TWICE = 'def twice(x):\n    """Double x."""\n\n'
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from doctest_complete.values import Task, files, records
+from doctest_complete.values import CELL, Task, files, records
 from doctest_complete.values.errors import InputError
 
 _JSON_START = re.compile(rb'\s*(\[\s*)?(\{\s*["}]|[\[{]\s*$|\[\s*\]\s*$)')
@@ -59,8 +59,9 @@ def _read_file(path: str) -> Iterator[Given]:
         for number, value in files.json_values(lines):
             yield _record_entry(f"{name}:{number}", value)
         return
+    file = str(Path(path).absolute()) if path.endswith(".py") else CELL
     try:
-        yield Given(name, Task(files.decode_python(lines, path)))
+        yield Given(name, Task(files.decode_python(lines, path), file=file))
     except InputError as error:
         yield Given(name, Task(""), str(error))
 
