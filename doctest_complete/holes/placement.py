@@ -19,8 +19,7 @@ from doctest_complete.source.syntax import (
     parse_or_error,
     path_to,
 )
-from doctest_complete.values import Fault
-from doctest_complete.values import CELL
+from doctest_complete.values import CELL, Fault
 from doctest_complete.values.trials import Program, Span
 from doctest_complete.values.words import has_any
 

@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from doctest_complete.source.bindings import bound_names, changed_names, free_names
 from doctest_complete.source.syntax import Function, Import, as_module
@@ -84,7 +85,8 @@ class Flow:
         """The last statement to bind the name afresh, and those that change it from then on."""
         end = len(self.uses) if before is None else before
         places = [place for place in self._places.get(name, ()) if place < end]
-        fresh = [place for place in places if self._renews(place, name)]
+        begun = {place for above, place in pairwise(places) if self._is_overload(above)}
+        fresh = [place for place in places if self._renews(place, name) and place not in begun]
         if not fresh:
             return places
         if isinstance(self._node(fresh[-1]), Import):
@@ -126,6 +128,11 @@ class Flow:
 
     def _registers(self, place: int, name: str) -> bool:
         """Such as ``@name.register``."""
+        return any(each.startswith(f"{name}.") for each in self._decorators(place))
+
+    def _is_overload(self, place: int) -> bool:
+        return any(each.endswith("overload") for each in self._decorators(place)[-1:])
+
+    def _decorators(self, place: int) -> list[str]:
         nodes = self._modules[place].body
-        decorators = (each for node in nodes for each in getattr(node, "decorator_list", ()))
-        return any(ast.unparse(each).startswith(f"{name}.") for each in decorators)
+        return [ast.unparse(each) for n in nodes for each in getattr(n, "decorator_list", ())]

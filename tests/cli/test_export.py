@@ -126,6 +126,14 @@ def test_the_last_definition_counts_and_what_registers_with_it_comes_along(shell
     assert exported(shell, *cells, names=["show"])[0] == "\n\n\n".join(cells[1:])
 
 
+def test_overloads_come_along_with_the_last_definition_alone(shell):
+    stubs = [f"@overload\ndef same(x: {kind}) -> {kind}: ..." for kind in ("int", "str")]
+    last = ["from typing import overload", *stubs, "def same(x):\n    return x"]
+    older = "@overload\ndef same(x: bytes) -> bytes: ...\ndef same(x): pass"
+    source, _ = exported(shell, last[0], older, "\n".join(last[1:]), names=["same"])
+    assert source == "\n\n\n".join(last)
+
+
 def test_an_example_that_the_code_gets_wrong_is_left_out_with_exit_code_1(shell):
     source, said = exported(shell, "RATE = 3", TWICE, exit_code=1)
     assert ">>>" not in source and "`twice(4)`, as it fails, with 12" in said
