@@ -30,6 +30,7 @@ MOST_INPUTS = 16
 #: Of the calls that tests are seen to make, so many are varied.
 _RECORDED = 4
 _TOLERANCE = 0.05
+_OF_DATA = {"np", "pd", "torch"}
 
 #: Scripts, each with what the teacher's solution gives.
 Solved = dict[Script, tuple[Outcome, ...]]
@@ -155,7 +156,7 @@ def _is_plain(call: ast.expr | None) -> bool:
 def _has_data(call: ast.Call, name: str) -> bool:
     """Whether it calls `name` on an array or a table that it spells out, as no `repr` does."""
     arguments = ast.Tuple(arguments_of(call))
-    return ast.unparse(call.func) == name and set() < mentioned_names(arguments) <= {"np", "pd"}
+    return ast.unparse(call.func) == name and set() < mentioned_names(arguments) <= _OF_DATA
 
 
 def _is_private(path: str) -> bool:

@@ -17,6 +17,9 @@ from doctest_complete.holes.statement_gaps import statement_gaps
 from doctest_complete.source.lines import Logical, code_of, indent_of, logical_lines, splice
 from doctest_complete.values.words import first_word
 
+#: How a call of the base class ends, where that passes none of the values on.
+_BARE_INIT = (".__init__()", ".__init__(self)")
+
 
 def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     """The gaps in order, with those of the functions inside it."""
@@ -26,7 +29,7 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     lines = logical_lines(function.text[: function.end], function.opening_end + 1)
     places = list(places_in(lines, header))
     if _ignores_its_arguments(function, places):
-        return [Gap.at(place.line, sure=True) for place in places if place.line]
+        return [Gap.at(p.line, sure=True) for p in places if p.line and p.code.endswith("None")]
     gaps = [gap for _, gap in _gaps_at(places, unit, indent, in_function=True)]
     if (found := gaps or list(_at_the_end(places, indent))) and function.lacks_code:
         gaps = found
@@ -122,7 +125,7 @@ def _in_empty_classes(places: Sequence[Place]) -> Iterator[Gap]:
 def _ignores_its_arguments(function: Anatomy, places: Sequence[Place]) -> bool:
     """Whether it is an ``__init__`` that is given values, and sets every field to None."""
     takes_values = function.own_name == "__init__" and "," in function.block.code
-    codes = (place.code for place in places[:-1])
+    codes = (place.code for place in places[:-1] if not place.code.endswith(_BARE_INIT))
     fields = [code.startswith("self.") and code.endswith(" = None") for code in codes]
     return takes_values and bool(fields) and all(fields)
 

@@ -89,7 +89,9 @@ def _in_region(lines: Sequence[Logical], stay_none: set[Logical]) -> dict[Logica
     constant = those(marks.is_marker_string, marks.is_stand_in)
     nones = {line for line in constant if code_of(line).endswith("None")}
     if not empty and constant != {*lines}:
-        return {line: Gap.at(line) if line in nones else None for line in lines}
+        # None as an argument, as in `nn.Linear(None, None)`, may be meant.
+        given = those(lambda code: "None" in code and marks.has_dummy(code)) - constant
+        return {n: Gap.at(n, is_likely=n in given) if n in nones | given else None for n in lines}
     # Beside a placeholder, another constant may be the very value that is meant.
     sure = empty | nones | those(marks.is_marker_string) if empty else constant
     return {n: Gap.at(n, sure=n in sure, is_soft=n not in sure | constant) for n in lines}

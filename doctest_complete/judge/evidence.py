@@ -37,7 +37,7 @@ _ELEMENTWISE = (
 )
 _ARRAYS = ("ndarray", "Series", "DataFrame")
 #: How NumPy, pandas and polars refuse to be a condition.
-_AMBIGUOUS = ("The truth value of", "the truth value of")
+_AMBIGUOUS = ("The truth value of", "the truth value of", "Boolean value of Tensor")
 
 Run = Callable[[Program, tuple[Example, ...]], Trial]
 
@@ -72,7 +72,7 @@ class Scales:
         for at, (check, outcome) in enumerate(zip(found.checks, found.outcomes, strict=False)):
             if check.origin != "user" or not _wants_one_truth(check.want, outcome):
                 continue
-            if _wants_one_truth(check.want, self._decoyed(module, "...", found.contract, at)):
+            if _wants_one_truth(check.want, self._decoyed(module, "0", found.contract, at)):
                 checks[at] = check.unjudged()
                 aside.append((check.holes[0], _ELEMENTWISE.format(shortened(check.source, 80))))
         if not aside:

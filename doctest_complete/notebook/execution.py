@@ -23,6 +23,7 @@ from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.judge.reasons import Why
 from doctest_complete.judge.reporting import overruled
 from doctest_complete.judge.result import Result
+from doctest_complete.runner import options
 from doctest_complete.source.bindings import bound_names, changed_names, free_names, tree_of
 from doctest_complete.source.credentials import redact
 from doctest_complete.source.flow import Flow
@@ -61,7 +62,9 @@ def define_only(shell: Any, result: Result) -> bool:
     def chosen(body: Sequence[ast.stmt]) -> list[ast.stmt]:
         return [s for s in body if isinstance(s, Definition) or ast.dump(s) in texts]
 
-    return bool(wanted) and not execute(shell, result.full_output, chosen)
+    # The result cell will draw its constants again, and has to get the same numbers.
+    with options.keeping_generators():
+        return bool(wanted) and not execute(shell, result.full_output, chosen)
 
 
 def has_statements(cell: str) -> bool:

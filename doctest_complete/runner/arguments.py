@@ -43,10 +43,7 @@ class Arguments:
         given = (n for n in (*names, rest, keywords) if n and n not in ("self", "cls"))
         looks = {name: _Look(values[name], self._cells) for name in given if name in values}
         self._before = {name: look for name, look in looks.items() if look.can_change}
-        self._has_unseen = any(
-            not look.can_change and not callable(look.value) and inert.attributes(look.value)
-            for look in islice(looks.values(), 1)
-        )
+        self._has_unseen = any(look.has_unseen for look in islice(looks.values(), 1))
 
     def changed(self, gave: object = None) -> list[str] | None:
         """None if none can change, or if none was seen to and the first cannot be looked into.
@@ -70,6 +67,8 @@ class _Look:
         self.value, self._cells = value, cells
         self.state: list[object] = []
         self.can_change = False
+        #: Whether it holds an object that may change out of sight.
+        self.has_unseen = False
         self._pending: deque[Any] = deque([value])
         self._instances: set[int] = set()
         self._is_own = cache(lambda module: module == "__main__" or is_own_module(module))
@@ -85,6 +84,10 @@ class _Look:
             self.state += kind, part
         elif issubclass(kind, _CONTAINERS):
             self._add_container(part)
+        elif inert.is_tensor(part) and (numbers := inert.as_array(part)) is not part:
+            self._add(numbers)
+        elif "torch.nn.modules.module" in map(inert.home, inert.bases(kind)):
+            self._add_container(list(part.parameters()))
         elif self._is_own(str(kind.__module__)) and not callable(part):
             if id(part) not in self._instances:
                 self._instances.add(id(part))
@@ -101,6 +104,9 @@ class _Look:
             self._add_container([entries.data, entries.row, entries.col])
         else:
             self.state.append(id(part))  # Its inside is not looked at, but where it stands is.
+            # What is hashed by its value does not change.
+            hashing: object = kind.__hash__
+            self.has_unseen |= not callable(part) and hashing in (None, object.__hash__)
 
     def _add_container(self, container: Any) -> None:
         self.can_change |= not isinstance(container, tuple)

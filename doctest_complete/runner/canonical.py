@@ -176,4 +176,5 @@ def _spell_object(value: Any, parents: tuple[int, ...]) -> str:
         )
         fields = (f"{name}={_spell(getattr(value, name, None), parents)}" for name in names)
         return f"{kind.__name__}({', '.join(fields)})"
-    return _ADDRESS.sub("", repr(value))
+    # A tensor's `repr` names the last operation that made it.
+    return _ADDRESS.sub("", repr(value.detach() if inert.is_tensor(value) else value))

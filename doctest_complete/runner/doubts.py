@@ -10,6 +10,7 @@ from types import CodeType, FunctionType
 
 from doctest_complete.runner.importable import contents, home_module, is_own_module
 from doctest_complete.runner.snapshot import Snapshot
+from doctest_complete.runner.tensors import NO_GRAPH
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
 from doctest_complete.source.syntax import Definition
 from doctest_complete.values import Fault
@@ -48,6 +49,8 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
     if "hash" in snapshot.uses.words:
         for name in sorted(_made_with_hash(cells) & {value.name for value in snapshot.values}):
             return f"`{name}` was built with `hash`, which gives other numbers in a trial."
+    if snapshot.uses.has_graph and not snapshot.uses.words.isdisjoint(("autograd", "grad_fn")):
+        return f"{NO_GRAPH.capitalize()}."
     if fault is None:
         return ""
     for name, reason in snapshot.uncopied.items():

@@ -30,7 +30,8 @@ class SeenCall:
     """A call in the cell, as it began. `kind` is None where it had no input."""
 
     def __init__(self, frame: FrameType) -> None:
-        self._object, self._given = _given(frame)
+        self._object, given = _given(frame)
+        self._given = list(map(_as_numbers, given))
         self.makes_an_object = frame.f_code.co_name == "__init__"
         self._expects_an_error = any(
             line in _meant_to_raise(_source(caller))
@@ -125,6 +126,12 @@ def _defaults(code: CodeType, identity: int) -> dict[str, object]:
             parameters = inspect.signature(function, follow_wrapped=False).parameters
             return {name: parameter.default for name, parameter in parameters.items()}
     return {}
+
+
+def _as_numbers(value: object) -> object:
+    """A tensor as the array, or the one number, that it holds."""
+    numbers = inert.as_array(value)
+    return value if numbers is value else numbers[()]
 
 
 def _size(value: Any) -> int | None:

@@ -143,9 +143,10 @@ def short_value(value: Any, depth: int = 2) -> str:
     if kind in _BRACKETS:
         return _short_container(value, depth)
     library = str(kind.__module__).partition(".")[0]
-    if library in ("numpy", "pandas", "polars") and hasattr(kind, "shape"):
+    if library in ("numpy", "pandas", "polars", "torch") and hasattr(kind, "shape"):
         with suppress(*_ANY_ERROR):  # A half-built or lazy object may have no shape.
-            return repr(value)[:40] if value.shape == () else f"<{kind.__name__} {value.shape}>"
+            shape = tuple(value.shape)
+            return f"<{kind.__name__} {shape}>" if shape else shortened(repr(value), 40)
     if library == "collections" and issubclass(kind, dict):
         return f"{kind.__name__}({short_value(dict(islice(value.items(), _ITEMS + 1)), depth)})"
     return f"<{kind.__name__}>"

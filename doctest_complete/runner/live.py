@@ -109,7 +109,7 @@ def _like_a_script() -> Iterator[None]:
         sys.stdin = io.StringIO()
         stack.enter_context(redirect_stderr(stack.enter_context(Path(os.devnull).open("w"))))
         # The next trial, and the user's own next cell, draw the numbers that this one draws.
-        stack.callback(options.apply, options.capture({}, options.GENERATORS))
+        stack.enter_context(options.keeping_generators())
         # The kernel's loop is waiting for this call anyway, so `asyncio.run` may have the thread.
         if loop := asyncio._get_running_loop():
             if task := asyncio.current_task():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 
@@ -49,6 +49,16 @@ def _set_torch(torch: Any, options: tuple[Any, ...]) -> None:
     vars(torch._tensor_str.PRINT_OPTS).update(options[2])
 
 
+def _of_logging(logging: Any) -> dict[str, int]:
+    loggers = {"": logging.root, **logging.root.manager.loggerDict}
+    return {name: each.level for name, each in loggers.items() if getattr(each, "level", 0)}
+
+
+def _set_logging(logging: Any, levels: dict[str, int]) -> None:
+    for name, level in levels.items():
+        logging.getLogger(name).setLevel(level)
+
+
 def _of_warnings(warnings: Any) -> list[tuple[Any, ...]]:
     """With each category by its name, so that unpickling imports nothing."""
     return [
@@ -68,6 +78,7 @@ LIBRARIES: dict[str, tuple[Callable[[Any], Any], Callable[[Any, Any], Any]]] = {
     "csv": (lambda csv: csv.field_size_limit(), lambda csv, it: csv.field_size_limit(it)),
     "decimal": (lambda decimal: decimal.getcontext(), lambda decimal, it: decimal.setcontext(it)),
     "locale": (lambda it: it.setlocale(it.LC_ALL), lambda it, name: it.setlocale(it.LC_ALL, name)),
+    "logging": (_of_logging, _set_logging),
     "matplotlib": (_of_matplotlib, lambda matplotlib, it: dict.update(matplotlib.rcParams, it)),
     "numpy": (lambda numpy: (numpy.geterr(), numpy.get_printoptions()), _set_numpy),
     "numpy.random": (lambda it: it.get_state(legacy=False), lambda it, state: it.set_state(state)),
@@ -103,6 +114,16 @@ def apply(options: dict[str, bytes]) -> None:
     for library in sorted(options.keys() & sys.modules.keys()):
         with suppress(Exception):
             LIBRARIES[library][1](sys.modules[library], pickle.loads(options.pop(library)))
+
+
+@contextmanager
+def keeping_generators() -> Iterator[None]:
+    """Afterwards the random generators are as they were."""
+    before = capture({}, GENERATORS)
+    try:
+        yield
+    finally:
+        apply(before)
 
 
 def reseed(names: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from doctest_complete.runner import definitions, limits
+from doctest_complete.runner import definitions, limits, tensors
 from doctest_complete.runner.databases import reduce_connection
 from doctest_complete.runner.importable import (
     holdings,
@@ -25,7 +25,7 @@ from doctest_complete.runner.importable import (
     is_own_module,
 )
 from doctest_complete.runner.messages import Copied
-from doctest_complete.source import references
+from doctest_complete.source import inert, references
 
 _CACHED_FUNCTION = type(functools.cache(len))
 _PICKLING_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__")
@@ -80,6 +80,8 @@ class Uses:
         self.attributes: set[tuple[str, str]] = set()
         #: The ids of the arrays whose memory several variables share.
         self.shared: set[int] = set()
+        #: Whether a tensor was copied without the graph behind it.
+        self.has_graph = False
 
     def find_views(self, values: Iterable[Any]) -> None:
         arrays = {id(value): value for value in values if type(value) is _array_type()}
@@ -105,6 +107,7 @@ class NotebookPickler(cloudpickle.Pickler):
         self._nan = getattr(sys.modules.get("numpy"), "nan", object())
         self._holdings = functools.cache(holdings)
         self._holders: dict[int, definitions.Holder] = {}
+        self._storages: dict[object, Any] = {}
         self._is_lossy: Callable[[type], bool] = functools.cache(_pickles_itself)
 
     def copy(self, name: str, value: object) -> Copied:
@@ -163,6 +166,11 @@ class NotebookPickler(cloudpickle.Pickler):
         units = getattr(kind, "_REGISTRY", None) if home.partition(".")[0] == "pint" else None
         if units is not None and units is not sys.modules["pint"].get_application_registry().get():
             raise pickle.PicklingError("its copy would have another registry of units")
+        if inert.is_tensor(value):
+            self._uses.has_graph |= value.grad_fn is not None
+            return tensors.reduce_tensor(value)
+        if (home, kind.__name__) == ("torch.storage", "TypedStorage"):
+            return tensors.reduce_storage(value, self._storages)
         if kind is _array_type() and id(value.base) in self._uses.shared:
             return _reduce_view(value)
         if home == "__main__" and getattr(kind, "__reduce__", None) is BaseException.__reduce__:

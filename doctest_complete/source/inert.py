@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -27,6 +28,22 @@ def is_a(value: object, kind: type) -> bool:
 def is_container(value: object) -> bool:
     """Whether it is exactly a list, tuple, set or dict, whose methods are Python's own."""
     return id(type(value)) in _CONTAINERS
+
+
+def is_tensor(value: object) -> bool:
+    """Whether it is one of PyTorch's, whose methods are not the user's."""
+    tensor = attributes(sys.modules.get("torch")).get("Tensor", Any)
+    return is_a(value, tensor) and home(value).startswith("torch")
+
+
+def as_array(value: Any) -> Any:
+    """A tensor as a NumPy array, only to be read, and at once. Any other value stays as it is."""
+    if is_tensor(value):
+        import numpy as np
+
+        with suppress(Exception):  # It is sparse, or of a type that NumPy lacks.
+            return np.from_dlpack(value.detach().cpu())
+    return value
 
 
 def bases(cls: type) -> tuple[type, ...]:

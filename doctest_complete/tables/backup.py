@@ -103,7 +103,14 @@ class Backup:
 
 
 def can_save(value: object) -> bool:
-    return type(value) in _SCALARS or bool(frames.library(value)) or _items(value) is not None
+    return type(value) in _SCALARS or _is_data(value) or _items(value) is not None
+
+
+def _is_data(value: Any) -> bool:
+    """A tensor with a gradient has more to it than its numbers."""
+    if inert.is_tensor(value):
+        return value.is_cpu and not value.requires_grad and inert.as_array(value) is not value
+    return bool(frames.library(value))
 
 
 def size_of(names: Mapping[str, Any], wanted: Iterable[str], limit: float) -> float:
@@ -137,7 +144,7 @@ def _parts(value: Any, limit: float) -> Iterator[Any]:
         if count * ITEM_BYTES > limit:
             raise TooLarge
         pending += items or ()
-        if frames.library(part) or (items is not None and isinstance(part, _MUTABLE)):
+        if _is_data(part) or (items is not None and isinstance(part, _MUTABLE)):
             yield part
 
 
@@ -146,7 +153,7 @@ def _size(part: Any) -> int:
         return int(part.estimated_size())
     if frames.library(part) == "pandas":
         return int(part.memory_usage().sum() if frames.is_frame(part) else part.memory_usage())
-    return int(part.nbytes) if frames.library(part) else len(part) * ITEM_BYTES
+    return int(part.nbytes) if _is_data(part) else len(part) * ITEM_BYTES
 
 
 def _is_same(now: Any, saved: Any) -> bool:
@@ -155,6 +162,8 @@ def _is_same(now: Any, saved: Any) -> bool:
     kinds = (type(now), dict) if inert.is_a(now, dict) else (type(now),)
     if now is saved or type(saved) not in kinds:
         return now is saved
+    if inert.is_tensor(now):
+        return _is_data(now) and _is_same(inert.as_array(now), inert.as_array(saved))
     if library == "numpy":
         return bool(
             (now.shape, now.dtype, now.tobytes()) == (saved.shape, saved.dtype, saved.tobytes())
@@ -182,6 +191,8 @@ def _overwrite(part: Any, saved: Any) -> None:
     if frames.library(part) == "numpy":
         part.shape = saved.shape
         part[...] = saved
+    elif inert.is_tensor(part):
+        part.requires_grad_(False).resize_(saved.shape).copy_(saved)
     elif frames.library(part):
         part.__init__(frames.copied(saved))
     else:

@@ -54,6 +54,8 @@ def describe_data(
         return f"# {name}: {package} DataFrame, columns {columns}"
     if kind:
         return f"# {name}: {package} {kind}, shape {value.shape}, dtype {_dtype(value.dtype)}"
+    if inert.is_tensor(value):
+        return f"# {name}: torch Tensor, shape {tuple(value.shape)}, dtype {value.dtype}"
     if inert.is_container(value):
         return f"# {name}: {_container(value, send_values)}"
     type_name = inert.class_name(type(value))

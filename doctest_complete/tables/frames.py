@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from doctest_complete.source import inert
 from doctest_complete.source.credentials import MASK, is_credential_name, redact
 from doctest_complete.tables.data import library_kind
 from doctest_complete.values.words import first_word, shortened
@@ -185,7 +186,7 @@ def copied(value: Any) -> Any:
     """Polars, and pandas from version 3, share each column with the copy until one is written."""
     if library(value) == "pandas":
         return value.copy(deep=sys.modules["pandas"].__version__.startswith("2."))
-    return value.clone() if library(value) == "polars" else value.copy()
+    return value.clone() if library(value) == "polars" or inert.is_tensor(value) else value.copy()
 
 
 def spread(length: int, most: int = SAMPLE_ROWS) -> Sequence[int]:

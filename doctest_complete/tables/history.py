@@ -41,7 +41,10 @@ def data_in(names: Names) -> dict[str, Any]:
         name: value
         for name, value in list(names.items())
         if type(name) is str and not name.startswith("_") and name not in ("In", "Out")
-        if frames.library(value) or inert.is_container(value) or sources.kind_of(value)
+        if frames.library(value)
+        or inert.is_container(value)
+        or inert.is_tensor(value)
+        or sources.kind_of(value)
     }
 
 

@@ -225,12 +225,13 @@ class Observer:
 
     def _tables(self) -> dict[str, Any]:
         """Those that the code or its helpers name, alone or in a dict, as they are now."""
-        found = {}
+        found: dict[str, Any] = {}
         for name in sorted(self._used & self._names.keys()):
             found[name] = self._names[name]
             for key, sheet in frames.sheets_in(found[name]).items():
                 found[f"{name}[{frames.as_text(repr(key), KEY_LENGTH)}]"] = sheet
-        return {name: value for name, value in found.items() if frames.library(value)}
+        tensors = {n: inert.as_array(v.clone()) for n, v in found.items() if inert.is_tensor(v)}
+        return {name: value for name, value in (found | tensors).items() if frames.library(value)}
 
     def _changes(self, value: Any) -> list[Change]:
         """To each table; and from one to the value, where that has all of its columns."""

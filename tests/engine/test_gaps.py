@@ -379,6 +379,33 @@ def test_a_blank_in_an_import_may_name_any_package(run):
     assert (result.status, result.completion) == ("SUCCESS", "import numpy as np")
 
 
+@pytest.mark.parametrize("other", ["return n + 1", "..."])
+def test_none_as_an_argument_between_markers_is_filled(run, other):
+    prompt = """def less(n):
+    ### START CODE HERE ###
+    out = min({})
+    ### END CODE HERE ###
+    return out
+def more(n):
+    {}
+assert (less(7), more(7)) == (3, 8)
+"""
+    solved = prompt.format("n, 3", "return n + 1")
+    result = run(prompt.format("None, None", other), solved)
+    assert (result.status, result.full_output) == ("SUCCESS", solved)
+
+
+def test_empty_fields_below_a_bare_call_of_the_base_class_are_filled(run):
+    prompt = """class Pair(dict):
+    def __init__(self, n):
+        super().__init__()
+        self.low = {}
+assert Pair(3).low == 2
+"""
+    result = run(prompt.format(None), prompt.format("n - 1"))
+    assert (result.status, result.full_output) == ("SUCCESS", prompt.format("n - 1"))
+
+
 def test_a_constant_between_markers_that_a_reply_keeps_is_no_empty_blank(run):
     prompt = """def count(xs):
     '''

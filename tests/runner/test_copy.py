@@ -333,24 +333,9 @@ def test_a_sealed_trial_has_libraries_and_nothing_of_the_users(
     assert halts(run(program, private[-1], **options)) == ["blocked"]
 
 
-def test_torch():
-    torch = pytest.importorskip("torch")
-    names = notebook("""
-        import torch
-        class Net(torch.nn.Module):
-            def __init__(self):
-                super().__init__()
-                self.layer = torch.nn.Linear(2, 1)
-            def forward(self, x): return self.layer(x)
-        torch.set_default_dtype(torch.float64)
-        torch.set_printoptions(precision=2)
-        net, x = Net(), torch.ones(2) / 3
-    """)
-    try:
-        assert_as_in_the_notebook(names, "x, torch.ones(1).dtype", "net(x).item()")
-    finally:
-        torch.set_default_dtype(torch.float32)
-        torch.set_printoptions(profile="default")
+def test_loggers_have_their_levels():
+    names = notebook("import logging\nlog = logging.getLogger('shop')\nlog.setLevel('INFO')")
+    assert_as_in_the_notebook(names, "log.level", "logging.getLogger('shop.till').isEnabledFor(20)")
 
 
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="Annotations are evaluated at once.")

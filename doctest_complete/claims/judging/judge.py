@@ -29,7 +29,7 @@ _OF_ORDER = re.compile(
 )
 _OF_YIELDING = ("yield", "generat", "iterator", "lazy", "lazi")
 _PLAIN_TYPES = ("bool", "int", "float")
-_KEEP_THEIR_DIGITS = ("bool", "int", "uint", "float64")
+_KEEP_THEIR_DIGITS = ("bool", "int", "uint", "float64", "Tensor")
 _PLAIN = Formatting()
 
 

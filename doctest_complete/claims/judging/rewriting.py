@@ -22,7 +22,8 @@ BARE_ERROR = re.compile(
     r"(?P<type>(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|StopIteration)"
     r"(?:: ?(?P<message>.*)|\((?P<quote>['\"])(?P<argument>.*)(?P=quote)\)|\(\))?"
 )
-_ADDRESS = re.compile(r"(?<= at 0x)[\da-fA-F]+(?=>)")
+#: The last operation that made a tensor says as little of its value as an address does.
+_ADDRESS = re.compile(r"(?:(?<= at 0x)[\da-fA-F]+|(?<=grad_fn=<)\w+)(?=>)")
 #: The decimals to round to, in the order in which they are tried.
 _DECIMALS = (9, 6, 4, 2, 12, 15, 20, 30)
 #: The runner follows an iterator for one item more than this.

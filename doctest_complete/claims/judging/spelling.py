@@ -14,8 +14,11 @@ from doctest_complete.source.syntax import parse_expression
 UNSEEN = "an output differs from the expected one only in spaces at the end of a line"
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,:()\[\]{{}}<>='\"]+|[^ \t]")
-#: How NumPy 2 wraps a scalar in its ``repr``.
-_NUMPY = r"\bnp\.(?:u?int|float|complex|str_|bytes_)\d*\((.*?)\)|\bnp\.(True|False)_"
+#: How NumPy 2 wraps a scalar in its ``repr``, and PyTorch a truth value.
+_NUMPY = (
+    r"\b(?:np\.(?:u?int|float|complex|str_|bytes_)\d*|tensor(?=\((?:True|False)\)))\((.*?)\)"
+    r"|\bnp\.(True|False)_"
+)
 _DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
 
 #: Whether two decimal numbers, as they are written, count as the same.

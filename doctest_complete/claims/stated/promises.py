@@ -72,6 +72,9 @@ def check_promise(promise: Example, calls: Sequence[tuple[str, Outcome]]) -> Che
     """It is not judged where no call had an argument that could change."""
     check = Check.of(promise)
     seen = [(call, o.changed) for call, o in calls if o.changed is not None]
+    made = [call for call, outcome in calls if outcome.reached]
+    if not (seen or all(map(_has_only_literals, made))):
+        return replace(check, passed=None, note=_UNSEEN)
     if promise.source == IN_PLACE:
         if not seen or any(names for _, names in seen):
             return replace(check, passed=True if seen else None)
@@ -79,9 +82,6 @@ def check_promise(promise: Example, calls: Sequence[tuple[str, Outcome]]) -> Che
     else:
         kept = [free.name for free in promise.free]
         broken = [(call, name) for call, names in seen for name in names if name in kept]
-        made = [call for call, outcome in calls if outcome.reached]
-        if not (seen or all(map(_has_only_literals, made))):
-            return replace(check, passed=None, note=_UNSEEN)
         if not broken:
             return replace(check, passed=bool(made) or None)
         call, name = broken[0]
