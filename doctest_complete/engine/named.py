@@ -17,6 +17,7 @@ from doctest_complete.claims.stated.cell import has_assert
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.engine.job import locate
 from doctest_complete.holes.cell import is_plain_words, tree_in, without_docstrings
+from doctest_complete.holes.choice import NO_METHOD
 from doctest_complete.holes.delivery import with_examples
 from doctest_complete.judge.audit.collect import Defined, collect, everything
 from doctest_complete.source.bindings import mentioned_names, tree_of
@@ -28,7 +29,7 @@ from doctest_complete.values.words import one_line, words_in
 
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
-_METHOD = r"(?P<method>(?:an?|the) (?:\S+ ){0,2}method\b)"
+_METHOD = r"(?P<method>(?:an?|the) (?:\S+ ){0,2}(?:method|field|attribute|property)\b)"
 _WHY = r"(?:explain )?why (?:(?:does|is|did|wo)(?:n'?t)? )?"
 _TESTS = r"(?:doc ?tests?|tests?|examples?|a contract)"
 _CHANGE = (
@@ -45,6 +46,7 @@ _REQUESTS = {
     rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}{_MORE}(?P<rest>.*)": "contract",
     rf"(?:test|doctest|document) {_NAME}{_MORE}\W*": "contract",
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
+    rf"(?P<any>change|edit|modify|extend) (?:(?:the )?class )?{_NAME} (?:to|so) .+": "hint",
     rf"(?:{_CHANGE}) {_NAME}\W+\w.*": "hint",
     rf"(?:{_CHANGE_IN}) .+ (?:to|from|in) {_NAME}\W*": "hint",
     rf"(?:add|write) {_METHOD}.*? (?:to|for|in) (?:(?:the )?class )?{_NAME}(?!\w).*": "hint",
@@ -129,7 +131,8 @@ def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
         return [name for name in said if name in own and not own[name].function]
     # Words may go on to describe a new function, and a class is too often a plain word.
     is_list = "more" in groups and not words_in(groups.get("rest") or "")
-    known = [name for name in said if name in own and (own[name].function or "more" in groups)]
+    takes_classes = "more" in groups or "any" in groups
+    known = [name for name in said if name in own and (own[name].function or takes_classes)]
     for name in (name for name in said if is_list and name not in own and name not in names):
         if known or "." in name or difflib.get_close_matches(name, own, 1, 0.75):
             collect(names, [name])
@@ -139,6 +142,8 @@ def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
 def _source(defined: Defined) -> str:
     """The text of the top-level statement that defines a function, or a method's class."""
     site = next(filter(None, (part.site() for part in defined.parts)), None)
+    if not any(part.function for part in defined.parts):
+        raise InputError(NO_METHOD)
     if site is None:
         raise InputError(
             f"The source of `{defined.name}` is not at hand. Paste it into the cell, "

@@ -19,6 +19,11 @@ from doctest_complete.source.syntax import compile_error
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import has_any, listed, words_in
 
+NO_METHOD = (
+    "The class has no method to work on. Put it in the cell with the `def` line of a new one, "
+    "or change its fields by hand."
+)
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -66,6 +71,9 @@ def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) 
     is_closed = _is_whole(last) and last.code.endswith((")", "]", "}"))
     if finished and not task_flag and written and (is_closed or _ends_at_rest(prompt, written)):
         return Choice("repair", tuple(_subjects(prompt.blocks, written)))
+    ends_in_a_class = last.path()[0].keyword == "class" and _is_whole(last)
+    if finished and not task_flag and ends_in_a_class and not prompt.functions:
+        raise InputError(NO_METHOD)
     if task_flag == "body":
         if function is None:
             raise InputError(

@@ -87,6 +87,9 @@ def _only_raises(function: Anatomy) -> bool:
 
 
 def _is_left_to_subclasses(function: Anatomy) -> bool:
+    """Or to what is registered on it."""
+    if any("singledispatch" in each.code for each in function.block.decorators()):
+        return _only_raises(function)
     words = function.documentation.lower()
     return "subclass" in words and "overrid" in words and not function.has_mark
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from doctest_complete.holes.frame import Frame
+from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import Edit
 from doctest_complete.source.outline import Block
 from doctest_complete.values import Example, TaskType
@@ -112,6 +113,11 @@ class Target:
     @property
     def has_blank_header(self) -> bool:
         return "____" in self.header
+
+    @property
+    def heading(self) -> str:
+        """The header, with any decorators."""
+        return dedent_code(self.layout.text[slice(*self.layout.header)])
 
     @property
     def has_open_header(self) -> bool:

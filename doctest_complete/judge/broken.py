@@ -19,6 +19,14 @@ from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
 from doctest_complete.values.words import has_any, mentions, shortened
 
+#: How the compiler says that something is awaited outside a coroutine.
+_AWAITS = (
+    "'await' outside",
+    "'async for' outside",
+    "'async with' outside",
+    "comprehension outside",
+)
+
 
 def broken_examples(
     candidate: Candidate, contract: Contract, checks: Sequence[Check], outcomes: Sequence[Outcome]
@@ -64,6 +72,8 @@ def _mending(
         if called is None and is_apart:
             return f"{source} gives {outcome.got or None} without the new code. Correct it"
         return _of_its_output(called, example, outcome.got) if called else ""
+    if fault.error_type == "SyntaxError" and has_any(fault.error_message, _AWAITS):
+        return f"doctest cannot await, as {source} does. Put that in `asyncio.run(...)`"
     if outcome.lacks in mentioned_names(tree_of(example.source)) - bound:
         return f"{source} uses `{outcome.lacks}`, which nothing defines. Define it in a line above"
     callee = fault.error_message.partition("()")[0]

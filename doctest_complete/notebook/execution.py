@@ -13,7 +13,7 @@ from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from IPython.display import display
@@ -24,10 +24,17 @@ from doctest_complete.judge.reasons import Why
 from doctest_complete.judge.reporting import overruled
 from doctest_complete.judge.result import Result
 from doctest_complete.runner import options
-from doctest_complete.source.bindings import bound_names, changed_names, free_names, tree_of
+from doctest_complete.source.bindings import (
+    bound_names,
+    changed_names,
+    free_names,
+    root_name,
+    tree_of,
+)
 from doctest_complete.source.credentials import redact
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import masked
+from doctest_complete.source.references import through_functions
 from doctest_complete.source.syntax import Definition, Function, Import, as_module
 from doctest_complete.values.words import words_in
 
@@ -102,6 +109,8 @@ def execute(
 
 def _definitions(body: Sequence[ast.stmt], names: Mapping[str, Any]) -> list[ast.stmt]:
     """The imports and definitions, with the constants that they use. None, if that is too few."""
+    if _may_register(body, names):
+        return []
     flow = Flow(body, bound_names)
     places = {at for at, each in enumerate(body) if isinstance(each, Definition | Import)}
     needed = {
@@ -119,6 +128,16 @@ def _definitions(body: Sequence[ast.stmt], names: Mapping[str, Any]) -> list[ast
         else:
             read |= uses.reads
     return [body[at] for at in sorted(places)]
+
+
+def _may_register(body: Sequence[ast.stmt], names: Mapping[str, Any]) -> bool:
+    """Whether a decorator is, or leads to, something of an earlier cell's that can keep a list."""
+    module = as_module(*body)
+    decorators = (d for node in ast.walk(module) for d in getattr(node, "decorator_list", ()))
+    used = set(map(root_name, decorators)) & (names.keys() - bound_names(module))
+    behind = through_functions(used, names) & names.keys()
+    is_object = (not issubclass(type(names[n]), FunctionType | ModuleType | type) for n in used)
+    return any(is_object) or any(issubclass(type(names[name]), list | dict) for name in behind)
 
 
 def _is_constant(statement: ast.stmt, known: Collection[str]) -> bool:

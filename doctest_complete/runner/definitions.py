@@ -68,6 +68,15 @@ def reduce_wrapper(wrapper: Any) -> Reduction:
     return _wrap, (imported("numba", "jit"), wrapper.targetoptions, wrapper.py_func)
 
 
+def reduce_alias(alias: Any) -> Reduction:
+    """What a ``type`` statement made. Its value comes second, as that may name the alias itself."""
+    if alias.__type_params__:
+        make = functools.partial(alias.__class__, type_params=alias.__type_params__)
+        return make, (alias.__name__, alias.__value__)
+    scope = {"__name__": alias.__module__}
+    return _new_alias, (alias.__name__, scope), (scope, alias.__value__), None, None, _fill_alias
+
+
 def complete_class(cls: Any, reduction: Reduction) -> Reduction:
     """cloudpickle's reduction, with what it leaves out: slots, and an enum's member attributes."""
     make, (*head, parts, one, other), state, _, _, fill = reduction
@@ -108,6 +117,15 @@ def _fill_function(function: FunctionType, state: tuple[Any, ...]) -> None:
     if lines:
         filename = function.__code__.co_filename
         linecache.cache.setdefault(filename, (0, None, lines, filename))
+
+
+def _new_alias(name: str, scope: dict[str, Any]) -> Any:
+    exec(f"type {name} = __value__", scope)
+    return scope[name]
+
+
+def _fill_alias(alias: Any, state: tuple[Any, ...]) -> None:
+    state[0]["__value__"] = state[1]
 
 
 def _fill_enum(cls: Any, state: tuple[Any, ...]) -> None:

@@ -126,6 +126,8 @@ class NotebookPickler(cloudpickle.Pickler):
             return definitions.reduce_wrapper(value)
         if kind is functools.cached_property:  # It holds a lock before Python 3.12.
             return kind, (value.func,), {"attrname": value.attrname}
+        if kind.__name__ == "TypeAliasType" and value.__module__ == "__main__":
+            return definitions.reduce_alias(value)
         if issubclass(kind, io.IOBase) and kind not in (io.StringIO, io.BytesIO):
             raise pickle.PicklingError("it is, or holds, a file")
         copy = reduce_connection(value, self._namespace, self.parcel.check)
@@ -176,7 +178,7 @@ class NotebookPickler(cloudpickle.Pickler):
         if home == "__main__" and getattr(kind, "__reduce__", None) is BaseException.__reduce__:
             return kind.__new__, (kind, *value.args), vars(value)  # `__init__` may take others.
         if self._is_lossy(kind):
-            self._uses.attributes.update((kind.__name__, name) for name in vars(value))
+            self._uses.attributes.update((kind.__name__, name) for name in inert.attributes(value))
         if (place := self._place(value, home)) is None:
             return NotImplemented
         if not is_own_module(place[0]):

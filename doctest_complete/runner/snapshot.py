@@ -20,7 +20,7 @@ from doctest_complete.runner.importable import (
 )
 from doctest_complete.runner.messages import Copied
 from doctest_complete.runner.pickling import NotebookPickler, Uses, by_itself, detached, is_public
-from doctest_complete.source import references
+from doctest_complete.source import inert, references
 from doctest_complete.source.bindings import parameters, tree_of
 from doctest_complete.source.syntax import Function
 from doctest_complete.values import Example
@@ -37,6 +37,7 @@ _MODULE_ATTRIBUTES = (
 )
 #: Code with one of these may look up any variable that its strings name.
 _BY_NAME = {"eval", "evaluate", "exec", "globals", "query"}
+_FIXTURE_MARK = "_fixture_function_marker"
 _LONGEST_TEXT = 10_000
 _MOVED_ON = "the notebook has moved on since its names were copied; run the prompt again"
 
@@ -89,6 +90,7 @@ class Snapshot:
             # A test names its fixtures as its parameters.
             tests = tree_of(example.setup).body if example.form == "test" else ()
             reads.update(*(parameters(test) for test in tests if isinstance(test, Function)))
+            reads |= self._fixtures_for_all() if tests else set()
             reads |= more.reads - binds
             binds |= more.binds | {"_"}  # From now on it is doctest's last value.
             self.uses.add(more)
@@ -189,6 +191,11 @@ class Snapshot:
         if self.uses.words & _BY_NAME:
             return named
         return {name for name in named if _is_table(self._namespace[name])}
+
+    def _fixtures_for_all(self) -> set[str]:
+        """A test gets an `autouse` fixture without naming it."""
+        marks = {n: inert.attributes(v).get(_FIXTURE_MARK) for n, v in self._namespace.items()}
+        return {name for name, mark in marks.items() if mark and mark.autouse}
 
     def _subclasses(self) -> set[str]:
         """Code that asks for a class's subclasses needs those that it does not name."""

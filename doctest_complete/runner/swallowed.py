@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import sys
 import traceback
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from doctest_complete.claims.trees import called_names, last_name, nodes_in
@@ -13,6 +14,9 @@ from doctest_complete.runner.asserts import calling, is_inert
 from doctest_complete.runner.faults import reduce_fault
 from doctest_complete.source.bindings import bound_names, gives_a_value, mentioned_names, parameters
 from doctest_complete.source.syntax import Function, as_module
+
+#: No code can spell this name.
+_FAILURES = "@failures"
 
 
 def harnesses(tree: ast.Module, on_trial: set[str]) -> set[str]:
@@ -39,6 +43,14 @@ def unswallow(node: ast.AST, on_trial: set[str], new_lines: frozenset[int]) -> N
         on_trial = on_trial.union(parameters(node) if node.name in on_trial else ())
     for child in ast.iter_child_nodes(node):
         unswallow(child, on_trial, new_lines)
+    if (
+        isinstance(node, ast.With)
+        and mentioned_names(node.items[-1]) & on_trial
+        and _claims_in(node)
+    ):
+        outside = calling(raising_again, ast.List([], ast.Load()))
+        node.items.insert(-1, ast.withitem(outside, ast.Name(_FAILURES, ast.Store())))
+        node.items.append(ast.withitem(calling(noting, ast.Name(_FAILURES, ast.Load()))))
     if not (isinstance(node, ast.Try) and (claims := _claims_in(body := as_module(*node.body)))):
         return
     rows = tuple(row for each in claims for row in range(each.lineno, (each.end_lineno or 0) + 1))
@@ -61,6 +73,23 @@ def let_through(lines: tuple[Collection[int], int, Collection[int]]) -> None:
     in_the_cell = (at for each, at in deeper if each.f_code.co_filename == frame.f_code.co_filename)
     is_crash = any(at in new for at in in_the_cell) and not reduce_fault(error).deliberate
     if line in claims or (is_crash and line < last_expecting):
+        raise
+
+
+@contextmanager
+def raising_again(failures: list[AssertionError]) -> Iterator[list[AssertionError]]:
+    """Stands outside a context manager on trial, which may hide what `noting` saw inside it."""
+    yield failures
+    for failure in failures:
+        raise failure
+
+
+@contextmanager
+def noting(failures: list[AssertionError]) -> Iterator[None]:
+    try:
+        yield
+    except AssertionError as failure:
+        failures.append(failure)
         raise
 
 

@@ -220,6 +220,8 @@ def test_an_edit_may_add_a_comment_a_docstring_or_a_method(run, old, new):
         "add an empty method to Bag",
         "add a method empty to the class Bag that clears it",
         "give Bag a method to empty it",
+        "add a size field to Bag",
+        "change Bag to hold a set",
     ],
 )
 def test_words_add_a_method_to_a_class_that_they_name(run, tmp_path, words):
@@ -237,3 +239,11 @@ def test_an_example_that_the_old_code_fails_is_the_request(run, notebook, repair
     result = run(words, {"code": "return sum(map(abs, xs))", "repair": repair}, notebook)
     assert result.status == status and "repair" in run.purposes
     assert "breaks" not in str(result.question)
+
+
+def test_a_class_with_no_method_is_refused_with_the_way_out(run):
+    names = {"__name__": "__main__"}
+    exec(cell := "class User:\n    name: str\n", names)
+    for prompt, hint in (("add a greet method to User", ""), (cell, "add an age")):
+        with pytest.raises(CompleteError, match="The class has no method"):
+            run(prompt, "", names, hint=hint)

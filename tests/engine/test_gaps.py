@@ -422,3 +422,10 @@ def test_a_constant_between_markers_that_a_reply_keeps_is_no_empty_blank(run):
     result = run(prompt.format(None), prompt.format("xs"))
     assert (result.status, result.full_output) == ("SUCCESS", prompt.format("xs"))
     assert not result.warnings
+
+
+def test_the_base_of_a_dispatcher_may_raise_for_good(run):
+    base = "import functools\n@functools.singledispatch\ndef f(x):\n    raise NotImplementedError\n"
+    prompt = base + "@f.register\ndef of_int(x: int):\n    {}\nassert f(3) == 6\n"
+    result = run(prompt.format("..."), "def of_int(x: int):\n    return 2 * x")
+    assert result.status == "SUCCESS" and result.full_output.startswith(base)

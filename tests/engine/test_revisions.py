@@ -170,3 +170,48 @@ def test_a_repair_mends_the_method_that_fails_an_example_of_its_class(run, broke
     result = run(broken, f"```python\n{fixed}```", repair=True)
     assert (result.status, result.evidence, result.full_output) == ("SUCCESS", "user", fixed)
     assert run(broken, f"```python\n{broken}```", repair=True).status == "PARTIAL"
+
+
+CACHED = "from functools import cache\n@cache\ndef shout(s):\n    return {}\n".format
+
+
+def test_an_edit_keeps_a_decorator_that_the_reply_left_out(run):
+    reply = fenced("def shout(s):\n    return s.upper()")
+    result = run(CACHED("s"), reply, hint="shout('ab') -> 'AB'")
+    assert result.status == "SUCCESS" and "@cache\ndef shout(s):" in result.full_output
+
+
+def test_a_decorator_goes_where_that_is_all_of_the_edit(run):
+    result = run(CACHED("s"), fenced("def shout(s):\n    return s"), hint="drop the cache")
+    assert "@cache" not in result.full_output
+
+
+def test_a_class_keeps_its_decorator_too(run):
+    cell = f"from functools import total_ordering\n@total_ordering\n{ACCOUNT}"
+    cell += "    def __lt__(self, other):\n        return True\n"
+    reply = fenced(f"{ACCOUNT}    def reset(self):\n        self.balance = 0")
+    result = run(cell, reply, hint="add a reset method")
+    assert "@total_ordering\nclass" in result.full_output and "def reset" in result.full_output
+
+
+@pytest.mark.parametrize(
+    ("example", "is_added"), [("with up('a') as s: s", 1), ("[*up('a')][0]", 0)]
+)
+def test_a_stub_gets_the_replys_decorator_only_if_it_needs_that(run, example, is_added):
+    prompt = f'def up(s):\n    """\n    >>> {example}\n    \'A\'\n    """\n'
+    reply = "import contextlib\n@contextlib.contextmanager\ndef up(s):\n    yield s.upper()"
+    result = run(prompt, fenced(reply))
+    assert (result.status, result.full_output.count("@")) == ("SUCCESS", is_added)
+
+
+@pytest.mark.parametrize(
+    ("hint", "status"),
+    [
+        ("so Account().deposit(-5) should give 0", "PARTIAL"),
+        ("so Account.deposit(-5) should give 0", "SUCCESS"),
+        ("so Account().deposit should be 0", "SUCCESS"),
+    ],
+)
+def test_a_call_of_a_method_in_a_hint_is_an_example(run, hint, status):
+    reply = fenced(ACCOUNT.replace("+= amount", "+= abs(amount)"))
+    assert run(ACCOUNT, reply, hint=hint).status == status

@@ -301,3 +301,32 @@ def test_a_tool_among_the_arguments_does_not_excuse_a_copy():
 def test_a_statement_does_not_fail_with_another_on_its_line():
     found = examined(HALF + "n = 3; assert half(n) == 8 / 3", WRONG)
     assert [check.source for check in found.failing] == ["assert half(n) == 8 / 3"]
+
+
+@pytest.mark.parametrize(("given", "passes"), [("n + 1", True), ("n", False)])
+@pytest.mark.parametrize("beside", ["", "contextlib.nullcontext(), "])
+def test_a_context_manager_on_trial_hides_no_failed_assert(given, passes, beside):
+    prompt = "import contextlib\n@contextlib.contextmanager\ndef more(n):\n    ...\n"
+    prompt += f"with {beside}more(2) as n:\n    assert n == 3\n"
+    found = examined(prompt, f"with contextlib.suppress(Exception):\n    yield {given}")
+    assert [check.passed for check in found.checks] == [passes]
+
+
+@pytest.mark.parametrize("call", ["await anext(ticks())", "[n async for n in ticks()][0]"])
+def test_an_example_that_awaits_is_set_aside_with_its_mending(call):
+    found = examined("async " + stub("ticks()", call, "1"), "yield 1")
+    assert not found.failing and "asyncio.run" in found.aside[0][1]
+
+
+def test_a_test_gets_an_earlier_cells_autouse_fixture():
+    earlier = "import pytest\n@pytest.fixture(autouse=True)\n"
+    earlier += "def rate(monkeypatch): monkeypatch.setenv('RATE', '2')"
+    prompt = "import os\ndef f():\n    ...\ndef test_f():\n    assert f() == '2'\n"
+    found = examined(prompt, "return os.environ['RATE']", earlier, 30, "process")
+    assert [check.passed for check in found.checks] == [True]
+
+
+def test_in_place_is_not_failed_for_what_cannot_be_looked_into():
+    prompt = 'import io\ndef f(files):\n    """Write to each in place."""\n'
+    found = examined(prompt + "assert f([io.StringIO()]) == 2\n", "return files[0].write('ab')")
+    assert not found.failing

@@ -63,6 +63,21 @@ def test_defining_runs_only_what_can_run_twice(above, is_defined, ipython):
     assert ipython.user_ns["f"](3) == 6 if is_defined else "f" not in ipython.user_ns
 
 
+@pytest.mark.parametrize(
+    ("earlier", "is_defined"),
+    [
+        ("def on(f):\n    log.append(f)\n    return f", False),
+        ("class App:\n    def __call__(self, f): log.append(f)\non = App()", False),
+        ("def on(f):\n    return f", True),
+        ("from functools import cache as on", True),
+    ],
+)
+def test_defining_registers_nothing_that_the_result_cell_will(earlier, is_defined, ipython):
+    ipython.run_cell(earlier)
+    assert define_only(ipython, Result("SUCCESS", "", full_output=f"@on\n{DEF}")) == is_defined
+    assert ipython.user_ns["log"] == []
+
+
 def test_a_cell_that_raises_is_no_success_and_leaves_the_old_function(ipython):
     ipython.user_ns["f"] = abs
     result = Result(

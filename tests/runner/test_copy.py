@@ -333,6 +333,16 @@ def test_a_sealed_trial_has_libraries_and_nothing_of_the_users(
     assert halts(run(program, private[-1], **options)) == ["blocked"]
 
 
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="It has no type parameters.")
+def test_type_parameters_and_aliases():
+    names = notebook("""
+        type Json = int | list[Json]
+        type Pair[T] = tuple[T, T]
+        def first[T](pair: Pair[T], rest: Json = 0) -> T: return pair[0]
+    """)
+    assert_as_in_the_notebook(names, "first((1, 2))", "Json.__value__", "Pair[int]")
+
+
 def test_loggers_have_their_levels():
     names = notebook("import logging\nlog = logging.getLogger('shop')\nlog.setLevel('INFO')")
     assert_as_in_the_notebook(names, "log.level", "logging.getLogger('shop.till').isEnabledFor(20)")

@@ -14,6 +14,7 @@ from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.syntax import is_literal, parse_expression
 from doctest_complete.values import Example
+from doctest_complete.values.words import words_in
 
 _ARROW = r"-{1,2}>|={1,2}>|[→➞⇒]"
 #: After a call, words can stand for the arrow.
@@ -36,7 +37,7 @@ _LONGEST = 300
 def pairs_in(target: Target, known: Known, hint: str) -> tuple[Example, ...]:
     """Those that the docstring does not hold as doctests already. In a hint, each is a call."""
     signature = signature_of(target)
-    if signature.is_method or not isinstance(signature.function, ast.FunctionDef):
+    if not isinstance(signature.function, ast.FunctionDef):
         return ()
     present = {ast.unparse(tree) for e in target.examples if (tree := parse_expression(e.source))}
     rows = f"{target.prose}\n{hint}".split("\n") if target.entry else ()
@@ -82,6 +83,8 @@ def _call(before: str, at: int, has_arrow: bool, target: Target, known: Known) -
     lead, text = before[:at], before[at:]
     if text[0].isspace() or re.search(rf"""([\w.'"\\]|(?:{_ARROW})\s*)$""", lead):
         return ""
+    if signature_of(target).is_method:
+        return _call_of_a_method(parse_expression(text), target)
     if text.startswith((f"{target.entry}(", f"{target.name}(")):
         call = parse_expression(text)
         if isinstance(call, ast.Call) and ast.unparse(call.func) in (target.entry, target.name):
@@ -100,6 +103,24 @@ def _call(before: str, at: int, has_arrow: bool, target: Target, known: Known) -
     if not all(_suits(value, name, known) for value, name in zip(values, needed, strict=True)):
         return ""
     return f"{target.entry}({', '.join(map(ast.unparse, values))})"
+
+
+def _call_of_a_method(call: ast.expr | None, target: Target) -> str:
+    """Such as ``Point(3, 4).norm()``, or the same for a property or a static method."""
+    member = call.func if isinstance(call, ast.Call) else call
+    if call is None or not isinstance(member, ast.Attribute):
+        return ""
+    owner = member.value.func if isinstance(member.value, ast.Call) else member.value
+    is_meant = f"{ast.unparse(owner)}.{member.attr}" == target.qualname
+    # `Point.norm() gives 5` and `Point(3, 4).norm is 5` only speak of the method.
+    decorators = set(words_in(target.heading.rpartition("def ")[0]))
+    has_instance = isinstance(member.value, ast.Call) or decorators & {
+        "staticmethod",
+        "classmethod",
+    }
+    is_used = has_instance and (call is member) == any("property" in name for name in decorators)
+    given = (each for inner in nodes_in(call, ast.Call) for each in arguments_of(inner))
+    return ast.unparse(call) if is_meant and is_used and all(map(_is_literal, given)) else ""
 
 
 def _suits(value: ast.expr, name: str, known: Known) -> bool:

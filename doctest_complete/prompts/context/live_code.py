@@ -188,12 +188,16 @@ def _annotation(kind: Any, send_values: bool, depth: int = 3) -> str:
     if kind is None or kind is type(None):
         return "None"
     if type(kind) is str:
-        return kind if len(kind) < 60 and parse_expression(kind) and "\n" not in kind else ""
+        tree = parse_expression(kind) if len(kind) < 60 and "\n" not in kind else None
+        has_values = any(node.value not in (None, ...) for node in nodes_in(tree, ast.Constant))
+        return kind if tree and (send_values or not has_values) else ""
     if inert.is_a(kind, type):
         return inert.class_name(kind) if inert.class_name(kind).isidentifier() else ""
     if inert.home(kind) not in ("types", "typing") or not depth:
         return ""
     origin = typing.get_origin(kind)
+    if origin is typing.Annotated:
+        return _annotation(typing.get_args(kind)[0], send_values, depth)
     if origin is typing.Literal and send_values:
         return f"Literal[{', '.join(literal(each, 30) or '...' for each in typing.get_args(kind))}]"
     items = [_annotation(item, send_values, depth - 1) or "..." for item in typing.get_args(kind)]

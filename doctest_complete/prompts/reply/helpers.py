@@ -13,7 +13,7 @@ from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.candidate import Candidate, Filling, Helper, fill
 from doctest_complete.holes.merge import DEMONSTRATION
 from doctest_complete.holes.signature import signature_of
-from doctest_complete.holes.target import BLANKS
+from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.pieces import (
     UNNAMED_IMPORT,
@@ -21,6 +21,7 @@ from doctest_complete.prompts.reply.pieces import (
     is_stub,
     parameters_in,
     split,
+    with_decorators,
 )
 from doctest_complete.prompts.reply.revisions import revisions
 from doctest_complete.source.bindings import (
@@ -52,10 +53,7 @@ def with_helpers(
     prompt, members = signature_of(template.first).module, list(_members(others, template))
     shown = context.names.intersection(words_in(f"{template.text} {context.notes}"))
     own = [*members, *_statements(others, template, bound_names(prompt) | shown)]
-    locked = {
-        key: each if template.target(key).has_open_header else replace(each, header="")
-        for key, each in new.items()
-    }
+    locked = {key: _locked(each, template.target(key)) for key, each in new.items()}
     plain, revised = _with(base, locked, own, context), list(revisions(others, template))
     offers = [[*own, each] for each in revised if revised[1:]]
     offers += [[*own, *revised]] if revised or locked != new else []
@@ -68,6 +66,14 @@ def with_helpers(
     if bolder and is_idle and not any(each.header or each.docstring for each in locked.values()):
         return bolder[-1]
     return replace(plain, otherwise=bolder)
+
+
+def _locked(filling: Filling, target: Target) -> Filling:
+    """With no more of a new header than the reply may write, and surely means."""
+    if not (filling.header and target.has_open_header):
+        return replace(filling, header="")
+    header = with_decorators(filling.header, target.heading)
+    return replace(filling, header="" if shape(header) == shape(target.heading) else header)
 
 
 def _namesakes(others: Sequence[Piece], template: Template, shown: Collection[str]) -> list[Helper]:

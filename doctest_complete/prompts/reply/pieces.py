@@ -122,6 +122,16 @@ def parameters_in(header: str) -> list[str]:
     return parameters(function) if function else []
 
 
+def with_decorators(heading: str, old: str) -> str:
+    r"""A reply's heading. One with no decorator at all has only left out those of the `old`.
+
+    >>> with_decorators("def f(a, b):", "@cache\ndef f(a):")
+    '@cache\ndef f(a, b):'
+    """
+    above = [line.text for line in logical_lines(old) if line.text.startswith("@")]
+    return heading if heading.startswith("@") else "\n".join([*above, heading])
+
+
 def is_stub(pieces: Sequence[Piece]) -> bool:
     r"""Whether the statements do nothing but hold a place.
 

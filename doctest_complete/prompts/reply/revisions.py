@@ -10,7 +10,13 @@ from doctest_complete.holes.candidate import Helper
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import Template
-from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, without_docstring
+from doctest_complete.prompts.reply.pieces import (
+    Piece,
+    is_stub,
+    joined,
+    with_decorators,
+    without_docstring,
+)
 from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.credentials import MASK, redact
 from doctest_complete.source.indentation import dedent_code, indent_code
@@ -49,6 +55,7 @@ def _edits(block: Block, piece: Piece, template: Template) -> Iterator[Edit]:
     function = next(functions_among(text, [block]), None)
     end = function.colon if function else end + len(code_of(line))
     old, new = dedent_code(text[start:end]), piece.heading if piece.kind else piece.code
+    new = with_decorators(new, old)
     is_echo = (piece.kind and is_stub(piece.inside)) or shape(old) == shape(new)
     if template.first.may_change and not is_echo:
         yield start, end, indent_code(new, line.indent, unit)

@@ -8,7 +8,7 @@ import re
 from doctest_complete.holes.candidate import Filling
 from doctest_complete.holes.target import Target
 from doctest_complete.prompts.reply.body import Body
-from doctest_complete.prompts.reply.pieces import Piece
+from doctest_complete.prompts.reply.pieces import Piece, with_decorators
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import (
     free_names,
@@ -20,7 +20,7 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.credentials import MASK
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.examples import read_examples, write_examples
-from doctest_complete.source.indentation import DEFAULT_UNIT, dedent_code, indent_code
+from doctest_complete.source.indentation import DEFAULT_UNIT, indent_code
 from doctest_complete.source.syntax import is_literal, parse
 
 _CACHE = re.compile(r"^@(?:functools\.)?(?:lru_)?cache\b.*", re.MULTILINE)
@@ -30,12 +30,13 @@ def filling_of(reading: Body, target: Target) -> Filling:
     code = reading.code or "pass"
     if not reading.path or not parse(code):
         return Filling(code)
-    function = reading.path[-1]
-    old = dedent_code(target.layout.text[slice(*target.layout.header)])
+    function, old = reading.path[-1], target.heading
     if target.body is not None and not target.may_change and _changes_a_default(function, old):
         return Filling(code, function.heading)
     if not target.has_open_header or function.name != target.name:
-        return Filling(under_target_signature(code, function, target))
+        header = with_decorators(old, function.heading) if function.name == target.name else old
+        is_added = header != old and not (target.has_open_header or target.layout.window)
+        return Filling(under_target_signature(code, function, target), header if is_added else "")
     header = function.heading if shallow.shape(function.heading) != shallow.shape(old) else ""
     body = target.body or ""
     is_same = shallow.shape(code) == shallow.shape(body) and code.count("#") <= body.count("#")

@@ -187,3 +187,10 @@ def test_a_literals_options_are_values():
     names = cell("from typing import Literal\ndef pay(how: Literal['cash', 'card']): ...")
     assert "Literal['cash', 'card']" in about("Call pay.", names, send_values=True)
     assert "cash" not in about("Call pay.", names, send_values=False)
+
+
+@pytest.mark.parametrize("kind", ["Annotated[str, 'ann']", "\"Literal['ann']\"", "Literal['ann']"])
+def test_the_values_in_an_annotation_are_private(kind):
+    names = cell(f"from typing import *\ndef helper(who: {kind}, n: 'int | None'): pass")
+    said = about("Use helper.", names, send_values=False)
+    assert "n: int | None" in said and "ann" not in said
