@@ -42,7 +42,7 @@ def public_places() -> list[str]:
     return [os.path.realpath(place) + os.sep for place in places]
 
 
-def is_library(module: str) -> bool:
+def _is_installed(module: str) -> bool:
     """Whether the module belongs to an installed package. Nothing is imported to find out."""
     try:
         spec = importlib.util.find_spec(module.partition(".")[0])
@@ -57,7 +57,11 @@ def is_library(module: str) -> bool:
 def preload(modules: Iterable[str]) -> None:
     """Import the libraries among `modules`. A failure is left for the trial to meet and report."""
     for name in modules:
-        if name not in sys.modules and _PROGRAMS.isdisjoint(name.split(".")) and is_library(name):
+        if (
+            name not in sys.modules
+            and _PROGRAMS.isdisjoint(name.split("."))
+            and _is_installed(name)
+        ):
             with suppress(Exception, SystemExit):
                 importlib.import_module(name)
 

@@ -320,6 +320,8 @@ def _ending_in_outcome(statements: list[str], scene: Scene) -> str:
     ["t['a'] = 1\nt", 'n = 1\nn']
     >>> _ending_in_outcome(["t.dropna(inplace=True)"], Scene())
     't.dropna(inplace=True)\nt'
+    >>> _ending_in_outcome(["for row in rows: row['n'] = 1"], Scene())
+    "for row in rows: row['n'] = 1\nrows"
     """
     for node in tree_of("".join(statements[-1:])).body:
         match node:
@@ -341,6 +343,10 @@ def _ending_in_outcome(statements: list[str], scene: Scene) -> str:
                 inner = _ending_in_outcome([ast.unparse(node.body[-1])], scene).rpartition("\n")[2]
                 if table := table_behind_rows(node):
                     statements = [*statements, table]
+                elif isinstance(node, ast.For) and inner in mentioned_names(node.target):
+                    # The last item says little of them all.
+                    whole = [node.iter.id] if isinstance(node.iter, ast.Name) else []
+                    statements = [*statements, *whole]
                 elif inner in changed_names(as_module(node)):
                     statements = [*statements, inner]
     return "\n".join(statements)
