@@ -332,6 +332,8 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     if job.edits and (bolder := chosen.candidate.otherwise):
         rows = (each.code.partition("\n")[0] for each in bolder[-1].helpers if each.edits)
         yield from (f"The model also wrote `{row}`. Yours was kept: {ASK_APART}" for row in rows)
+        if bolder[-1].fillings != chosen.candidate.fillings:
+            yield f"The model also left out a decorator. Yours was kept: {ASK_APART}"
     delivered = {check.source for check in found.checks}
     yield from (diagnose(check) for check in tried.crashes if check.source not in delivered)
     faults = [outcome.fault for outcome in tried.probes.values() if outcome.fault]

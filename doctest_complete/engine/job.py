@@ -91,7 +91,7 @@ class Job:
         """The words that say how the `original` is to change."""
         if self.correction:
             return self.correction[1]
-        return self.settings.hint if self.template.first.may_change else ""
+        return self.template.first.hint
 
     @property
     def edits(self) -> bool:
@@ -174,7 +174,8 @@ def locate(task: Task, settings: Settings) -> Template | None:
     found = read_template(task, task_flag=settings.task, repair=settings.repair, finished=finished)
     if found is None or found.first.body is None or settings.repair or settings.contract:
         return found
-    return replace(found, targets=tuple(replace(each, may_change=True) for each in found.targets))
+    edited = (replace(each, may_change=True, hint=settings.hint) for each in found.targets)
+    return replace(found, targets=tuple(edited))
 
 
 def prepare(task: Task, template: Template, settings: Settings, tools: Tools) -> Job:

@@ -28,6 +28,7 @@ from doctest_complete.values.settings import Settings
 from doctest_complete.values.words import one_line, words_in
 
 _NAME = r"(?:(?:the|my|our) )?(?:function )?`?(?P<name>\w+(?:\.\w+)?)(?:\(\))?`?"
+_CLASS = rf"(?:(?:the )?class )?{_NAME}"
 _MORE = r"(?P<more>(?:(?:,| and|, and) `?\w+(?:\.\w+)?(?:\(\))?`?)*)"
 _METHOD = r"(?P<method>(?:an?|the) (?:\S+ ){0,2}(?:method|field|attribute|property)\b)"
 _WHY = r"(?:explain )?why (?:(?:does|is|did|wo)(?:n'?t)? )?"
@@ -46,10 +47,10 @@ _REQUESTS = {
     rf"(?:\w+ ){{0,4}}{_TESTS} (?:for|to|of) {_NAME}{_MORE}(?P<rest>.*)": "contract",
     rf"(?:test|doctest|document) {_NAME}{_MORE}\W*": "contract",
     rf"(?:fix|repair) {_NAME}{_MORE}\W*": "repair",
-    rf"(?P<any>change|edit|modify|extend) (?:(?:the )?class )?{_NAME} (?:to|so) .+": "hint",
+    rf"(?P<any>change|edit|modify|extend) {_CLASS} (?:to|so) .+": "hint",
     rf"(?:{_CHANGE}) {_NAME}\W+\w.*": "hint",
     rf"(?:{_CHANGE_IN}) .+ (?:to|from|in) {_NAME}\W*": "hint",
-    rf"(?:add|write) {_METHOD}.*? (?:to|for|in) (?:(?:the )?class )?{_NAME}(?!\w).*": "hint",
+    rf"(?:add|write(?=.* method)) {_METHOD}.*? (?:to|for|in) {_CLASS}(?!\w).*": "hint",
     rf"give {_NAME} {_METHOD}.*": "hint",
     rf"{_NAME} (?:should|must|needs to) .+": "hint",
     rf"{_NAME}\W*": "",
@@ -142,7 +143,8 @@ def _meant(found: re.Match[str], names: Mapping[str, Any]) -> list[str]:
 def _source(defined: Defined) -> str:
     """The text of the top-level statement that defines a function, or a method's class."""
     site = next(filter(None, (part.site() for part in defined.parts)), None)
-    if not any(part.function for part in defined.parts):
+    # A dataclass has special methods that nobody wrote.
+    if site is None and all(not p.function or p.name.endswith("__") for p in defined.parts):
         raise InputError(NO_METHOD)
     if site is None:
         raise InputError(

@@ -17,7 +17,7 @@ from doctest_complete.source.outline import Block, closing, is_whole
 from doctest_complete.source.prose import is_prose
 from doctest_complete.source.syntax import compile_error
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.words import has_any, listed, words_in
+from doctest_complete.values.words import has_any, listed, mentions, words_in
 
 NO_METHOD = (
     "The class has no method to work on. Put it in the cell with the `def` line of a new one, "
@@ -220,6 +220,9 @@ def _ends_at_rest(prompt: Prompt, functions: list[Anatomy]) -> bool:
         return False
     words = {*words_in(code[last.path()[0].line.start :])}
     uses = last.code.endswith(")") and any(each.own_name in words for each in functions)
+    # It may show what a use has just given.
+    if (above := last.previous) and above.code.startswith(f"{last.code} ="):
+        uses |= any(mentions(above.code, each.own_name) for each in functions)
     return uses or last.keyword == "assert" or bool(functions_around(code, last))
 
 

@@ -15,10 +15,13 @@ from doctest_complete.holes.comment_gaps import under_idle_comments, under_mark
 from doctest_complete.holes.places import Gap, Place, places_in
 from doctest_complete.holes.statement_gaps import statement_gaps
 from doctest_complete.source.lines import Logical, code_of, indent_of, logical_lines, splice
+from doctest_complete.source.shallow import shape
 from doctest_complete.values.words import first_word
 
 #: How a call of the base class ends, where that passes none of the values on.
 _BARE_INIT = (".__init__()", ".__init__(self)")
+_EMPTY = ("", "None", "0", "0.0", "True", "False", "''", "[]", "{}", "()", "set()")
+_IDLE = {shape(code) for code in ("print('')", *(f"return {value}" for value in _EMPTY))}
 
 
 def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
@@ -104,7 +107,7 @@ def _is_at_rest(places: Sequence[Place], gaps: Sequence[Gap]) -> bool:
     is_gap = any(gap.end == end.above.end for gap in gaps)
     is_known = last.code in ("def", *(first_word(place.code) for place in earlier))
     is_shown = last.code.isidentifier() and (is_known or not all(g.may_be_a_title for g in gaps))
-    return is_gap or is_shown or last.code.endswith((")", "]", "}", "'", '"'))
+    return is_gap or is_shown or last.code.endswith((")", "]", "}", "'", '"', ";"))
 
 
 def _in_empty_classes(places: Sequence[Place]) -> Iterator[Gap]:
@@ -124,7 +127,8 @@ def _in_empty_classes(places: Sequence[Place]) -> Iterator[Gap]:
 
 def _ignores_its_arguments(function: Anatomy, places: Sequence[Place]) -> bool:
     """Whether it is an ``__init__`` that is given values, and sets every field to None."""
-    takes_values = function.own_name == "__init__" and "," in function.block.code
+    header = function.block.code
+    takes_values = function.own_name == "__init__" and "," in header.partition(", *args")[0]
     codes = (place.code for place in places[:-1] if not place.code.endswith(_BARE_INIT))
     fields = [code.startswith("self.") and code.endswith(" = None") for code in codes]
     return takes_values and bool(fields) and all(fields)
@@ -145,7 +149,15 @@ def _at_the_end(places: Sequence[Place], indent: str) -> Iterator[Gap]:
     is_spare = last.line and last.line.indent == indent and not last.is_past_the_end(indent)
     if last.line and last.code == "pass" and is_spare:
         yield Gap.at(last.line, is_likely=True)
-    elif last.line and last.is_first and last.code in ("return", "return 0", "return None"):
+    elif last.line and last.is_first and _does_nothing(last.code):
         yield Gap.at(last.line)
     elif last.is_first and last.comments and (last.only_returns or marks.is_stand_in(last.code)):
         yield Gap(last.comments[-1].end, indent)
+
+
+def _does_nothing(statement: str) -> bool:
+    """
+    >>> [_does_nothing(code) for code in ("return []", "print('')", "return 'north'", "n = 0")]
+    [True, True, False, False]
+    """
+    return shape(statement) in _IDLE

@@ -47,7 +47,7 @@ class Leftovers:
         if goes and row.code:
             self._remove(row)
         is_excused = goes and (is_stale or is_served or row.code.startswith("raise"))
-        is_unset = row.code.endswith("None") and not any(self._setting(row, rows))
+        is_unset = row.code.endswith("= None") and not any(self._setting(row, rows))
         if (row.sure or marks.has_dots(row.code) or is_unset) and not is_excused:
             self.left.append(row)
 

@@ -22,10 +22,10 @@ from doctest_complete.holes.pairing import DEFINES, assigned_in, fills, heading,
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import renamed, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
-from doctest_complete.source.lines import Edit, code_of, with_lf
+from doctest_complete.source.lines import Edit, code_of, masked, with_lf
 from doctest_complete.source.outline import CLAUSES, Block, outline
 from doctest_complete.source.syntax import parse_expression
-from doctest_complete.values.words import mentions, words_in
+from doctest_complete.values.words import first_word, has_any, mentions, words_in
 
 DEMONSTRATION = ("if __name__", "print(", "display(", "assert ")
 
@@ -79,15 +79,27 @@ def _clear_of(removals: Sequence[Edit], edit: Edit) -> Edit:
 def _with_given_loop_names(frame: Frame, code: str) -> str:
     """A given loop stays as it is, so code that calls its variable otherwise takes up its name."""
     open_rows = (row for row in frame.all_rows if any(each.is_gap for each in row.walk()))
-    given = [row.code.split(None, 2) for row in open_rows if not row.is_gap]
+    given = [_loop(row.code) for row in open_rows if not row.is_gap]
     arguments = {node.arg for node in ast.walk(tree_of(code)) if isinstance(node, ast.arg)}
-    for block in outline(code):
-        match block.code.split(None, 2):
-            case ["for", theirs, rest] if not (mentions(frame.text, theirs) or theirs in arguments):
-                names = [each[1] for each in given if each[::2] == ["for", rest]]
-                if names and names[0].isidentifier() and names[0] not in words_in(code):
-                    code = renamed(code, theirs, names[0])
+    for theirs, over in (_loop(block.code) for block in outline(code)):
+        ours = next(
+            (names for names, each in given if (each, len(names)) == (over, len(theirs))), []
+        )
+        for old, new in zip(theirs, ours, strict=False):
+            if not (mentions(frame.text, old) or old in arguments or mentions(masked(code), new)):
+                code = renamed(code, old, new)
     return code
+
+
+def _loop(header: str) -> tuple[list[str], str]:
+    """The variables of a ``for``, and what it goes through.
+
+    >>> _loop("for k, v in d.items():"), _loop("if k in d:")[0]
+    ((['k', 'v'], 'd.items():'), [])
+    """
+    variables, _, over = header.partition(" in ")
+    is_plain = first_word(header) == "for" and not has_any(variables, ".[")
+    return words_in(variables)[1:] if is_plain else [], over
 
 
 def _outermost_gaps(rows: Sequence[FrameRow]) -> Iterator[FrameRow]:

@@ -10,7 +10,7 @@ from doctest_complete.holes import marks
 from doctest_complete.holes.places import Gap, Place
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import Logical, code_of, masked
-from doctest_complete.values.words import first_word, words_in
+from doctest_complete.values.words import first_word, has_any, words_in
 
 
 def statement_gaps(places: Sequence[Place]) -> dict[Place, Gap]:
@@ -44,16 +44,35 @@ def _waiting(places: Sequence[Place], stay_none: set[Logical]) -> Iterator[Logic
     if not is_marked and any(marks.has_blank(place.code) for place in places):
         return
     known: set[str] = set()
+    is_told = any(_asks_to_replace_none(each.text) for place in places for each in place.comments)
     for place in places:
         known.update(words_in(masked(place.above.text)))
         is_new = first_word(place.code) not in known and "." not in place.code
         is_shown = place.code == "None" or marks.has_dummy_argument(place.code)
+        is_shown |= (is_told or _asks_to_replace_none(place.remark)) and _passes_none(place.code)
         if (
             place.line
             and not place.line.is_string
             and (is_shown or (is_new and place.line in stay_none))
         ):
             yield place.line
+
+
+def _asks_to_replace_none(comment: str) -> bool:
+    """Not so ``# Replace None with 0``, which is about the data."""
+    return "replace" in comment.lower() and "None" in comment and has_any(comment, ("code", "here"))
+
+
+def _starts_a_call_with_none(code: str) -> bool:
+    """
+    >>> list(map(_starts_a_call_with_none, ["Linear(None, 2)", "get(k, None)", "filter(None, a)"]))
+    [True, False, False]
+    """
+    return "(None" in masked(code) and not has_any(code, ("filter(None", "slice(None"))
+
+
+def _passes_none(code: str) -> bool:
+    return "None" in code and marks.has_dummy(code) and not marks.is_stand_in(code)
 
 
 def _given_up(places: Sequence[Place]) -> Iterator[Logical]:
@@ -89,8 +108,7 @@ def _in_region(lines: Sequence[Logical], stay_none: set[Logical]) -> dict[Logica
     constant = those(marks.is_marker_string, marks.is_stand_in)
     nones = {line for line in constant if code_of(line).endswith("None")}
     if not empty and constant != {*lines}:
-        # None as an argument, as in `nn.Linear(None, None)`, may be meant.
-        given = those(lambda code: "None" in code and marks.has_dummy(code)) - constant
+        given = those(_starts_a_call_with_none)
         return {n: Gap.at(n, is_likely=n in given) if n in nones | given else None for n in lines}
     # Beside a placeholder, another constant may be the very value that is meant.
     sure = empty | nones | those(marks.is_marker_string) if empty else constant

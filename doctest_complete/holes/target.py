@@ -92,6 +92,8 @@ class Target:
     body: str | None = None
     #: Whether it is finished code that the user asked to have changed, header and all.
     may_change: bool = False
+    #: The words that ask for the change.
+    hint: str = ""
     #: Whether it may be solved already, beside holes that are sure to want code.
     is_optional: bool = False
     #: For a line task, where the line stands.
@@ -125,11 +127,15 @@ class Target:
         return self.may_change or self.has_blank_header
 
     @property
+    def stub(self) -> str:
+        """The text that new code takes the place of."""
+        return "".join(self.layout.text[start:end] for start, end, _ in self.layout.cuts).strip()
+
+    @property
     def may_stay_empty(self) -> bool:
         """It may be solved already, or be a special method with nothing to set or to close."""
         is_bare = self.name == "__init__" and "," not in self.header
-        stub = "".join(self.layout.text[start:end] for start, end, _ in self.layout.cuts)
-        is_idle = stub.strip() == "pass" and not (self.prose or "#" in self.shown)
+        is_idle = self.stub == "pass" and not (self.prose or "#" in self.shown)
         is_bare |= self.name in ("__exit__", "__aexit__") and is_idle
         return (is_bare and not self.layout.frame) or self.is_optional
 

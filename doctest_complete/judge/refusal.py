@@ -19,6 +19,7 @@ from doctest_complete.source.credentials import MASK, redact
 from doctest_complete.source.syntax import compile_error
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.values import Failure, Fault
+from doctest_complete.values.words import mentions, words_in
 
 _NO_LINE = (
     "The reply does not finish the cell's last line. If code is wanted elsewhere, put `...` there."
@@ -75,11 +76,13 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
 def foreign_imports(candidate: Candidate, available: Collection[str]) -> tuple[str, ...]:
     """The third-party modules that the new code imports, and neither prompt nor kernel has."""
     own = packages_in(tree_of(candidate.template.first.skeleton))
-    allowed = {"", *sys.stdlib_module_names, *available, *own}
-    imported = (
-        () if candidate.template.first.is_line else packages_in(tree_of(candidate.program.source))
-    )
-    return tuple(module for module in imported if module not in allowed)
+    tree = tree_of("" if candidate.template.first.is_line else candidate.program.source)
+    # A comment may ask for an import without naming the package.
+    rows = (row for row in candidate.template.text.split("\n") if mentions(row.lower(), "import"))
+    asked = set(words_in(" ".join(row.partition("#")[2] for row in rows)))
+    named = (path.partition(".")[0] for name, path in imported_names(tree).items() if name in asked)
+    allowed = {"", *sys.stdlib_module_names, *available, *own, *named}
+    return tuple(module for module in packages_in(tree) if module not in allowed)
 
 
 def packages_in(tree: ast.AST) -> dict[str, None]:

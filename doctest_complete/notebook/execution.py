@@ -35,7 +35,7 @@ from doctest_complete.source.credentials import redact
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.lines import masked
 from doctest_complete.source.references import through_functions
-from doctest_complete.source.syntax import Definition, Function, Import, as_module
+from doctest_complete.source.syntax import Definition, Function, Import, as_module, definitions
 from doctest_complete.values.words import words_in
 
 _PURE_BUILTINS = set(vars(builtins)) - {"input", "next", "open", "print", "eval", "exec"}
@@ -135,6 +135,7 @@ def _may_register(body: Sequence[ast.stmt], names: Mapping[str, Any]) -> bool:
     module = as_module(*body)
     decorators = (d for node in ast.walk(module) for d in getattr(node, "decorator_list", ()))
     used = set(map(root_name, decorators)) & (names.keys() - bound_names(module))
+    used -= {path[-1].name for path in definitions(module)}  # As in `@radius.setter`.
     behind = through_functions(used, names) & names.keys()
     is_object = (not issubclass(type(names[n]), FunctionType | ModuleType | type) for n in used)
     return any(is_object) or any(issubclass(type(names[name]), list | dict) for name in behind)

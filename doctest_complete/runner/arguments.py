@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain, islice
 from math import inf
-from types import FrameType, MemberDescriptorType
+from types import FrameType, FunctionType, MemberDescriptorType
 from typing import Any
 
 from doctest_complete.runner.canonical import canonical
@@ -27,6 +27,7 @@ _ROWS = 200
 _YIELDS = 5
 _RESUMED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _CONTAINERS = (dict, list, tuple, set, deque, bytearray)
+_CODE = (FunctionType, type)
 DATA = ("ndarray", "DataFrame", "Series")
 _PLAIN = {int, float, complex, bool, str, bytes, frozenset, type(None)}
 
@@ -43,7 +44,7 @@ class Arguments:
         given = (n for n in (*names, rest, keywords) if n and n not in ("self", "cls"))
         looks = {name: _Look(values[name], self._cells) for name in given if name in values}
         self._before = {name: look for name, look in looks.items() if look.can_change}
-        self._has_unseen = any(look.has_unseen for look in islice(looks.values(), 1))
+        self._first = next(iter(looks.values()), _Look(None, 0))
 
     def changed(self, gave: object = None) -> list[str] | None:
         """None if none can change, or if none was seen to and the first cannot be looked into.
@@ -53,7 +54,10 @@ class Arguments:
         self._returns += 1
         before = self._before if gave is None or self._returns <= _YIELDS else {}
         names = [n for n, it in before.items() if _Look(it.value, self._cells).state != it.state]
-        return names if before and (names or not self._has_unseen) else None
+        # A call that gives a new list for the old one has not worked on the items in its place.
+        first = self._first
+        is_remade = first.can_change and type(gave) is type(first.value) and gave is not first.value
+        return names if before and (names or is_remade or not first.has_unseen) else None
 
 
 class _Look:
@@ -86,8 +90,7 @@ class _Look:
             self._add_container(part)
         elif inert.is_tensor(part) and (numbers := inert.as_array(part)) is not part:
             self._add(numbers)
-        elif "torch.nn.modules.module" in map(inert.home, inert.bases(kind)):
-            self._add_container(list(part.parameters()))
+            self.has_unseen |= part.requires_grad
         elif self._is_own(str(kind.__module__)) and not callable(part):
             if id(part) not in self._instances:
                 self._instances.add(id(part))
@@ -106,7 +109,7 @@ class _Look:
             self.state.append(id(part))  # Its inside is not looked at, but where it stands is.
             # What is hashed by its value does not change.
             hashing: object = kind.__hash__
-            self.has_unseen |= not callable(part) and hashing in (None, object.__hash__)
+            self.has_unseen |= not issubclass(kind, _CODE) and hashing in (None, object.__hash__)
 
     def _add_container(self, container: Any) -> None:
         self.can_change |= not isinstance(container, tuple)

@@ -49,10 +49,10 @@ def doubt(fault: Fault | None, snapshot: Snapshot, cells: Sequence[str]) -> str:
     if "hash" in snapshot.uses.words:
         for name in sorted(_made_with_hash(cells) & {value.name for value in snapshot.values}):
             return f"`{name}` was built with `hash`, which gives other numbers in a trial."
-    if snapshot.uses.has_graph and not snapshot.uses.words.isdisjoint(("autograd", "grad_fn")):
-        return f"{NO_GRAPH.capitalize()}."
     if fault is None:
         return ""
+    if snapshot.uses.has_graph and "the graph" in fault.error_message:
+        return NO_GRAPH
     for name, reason in snapshot.uncopied.items():
         module, _, attribute = name.rpartition(".")
         is_involved = attribute in fault.failing_line_code or "NoneType" in fault.error_message

@@ -5,9 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any, NoReturn
 
-from doctest_complete.runner.watch import Blocked
-
-NO_GRAPH = "the copy of a tensor lacks the graph that an earlier cell computed it by"
+NO_GRAPH = "The copy of a tensor lacks the graph by which an earlier cell computed it."
 
 
 def reduce_tensor(tensor: Any) -> Any:
@@ -34,4 +32,4 @@ def _as_computed(rebuild: Any, arguments: tuple[Any, ...]) -> Any:
 
 
 def _stop(gradient: Any) -> NoReturn:
-    raise Blocked(NO_GRAPH)
+    raise RuntimeError(NO_GRAPH)

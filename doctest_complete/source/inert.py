@@ -30,10 +30,10 @@ def is_container(value: object) -> bool:
     return id(type(value)) in _CONTAINERS
 
 
-def is_tensor(value: object) -> bool:
-    """Whether it is one of PyTorch's, whose methods are not the user's."""
-    tensor = attributes(sys.modules.get("torch")).get("Tensor", Any)
-    return is_a(value, tensor) and home(value).startswith("torch")
+def is_tensor(value: Any) -> bool:
+    """Whether it is one of PyTorch's own, and has a shape."""
+    is_named = class_name(type(value)) in ("Tensor", "Parameter")
+    return is_named and home(value).partition(".")[0] == "torch" and not value.is_nested
 
 
 def as_array(value: Any) -> Any:

@@ -16,6 +16,8 @@ from doctest_complete.tables import frames
 
 #: What an item of a container counts towards a limit, in bytes. Looking at one takes time too.
 ITEM_BYTES = 1000
+#: A tensor takes as long to look at as this many items.
+_TENSOR_ITEMS = 25
 _ABSENT = object()
 _MUTABLE = (dict, list, set, deque)
 _SCALARS = (bool, int, float, complex, str, bytes, type(None))
@@ -109,7 +111,8 @@ def can_save(value: object) -> bool:
 def _is_data(value: Any) -> bool:
     """A tensor with a gradient has more to it than its numbers."""
     if inert.is_tensor(value):
-        return value.is_cpu and not value.requires_grad and inert.as_array(value) is not value
+        is_plain = value.is_cpu and not (value.requires_grad or value.is_inference())
+        return is_plain and inert.as_array(value) is not value
     return bool(frames.library(value))
 
 
@@ -140,7 +143,7 @@ def _parts(value: Any, limit: float) -> Iterator[Any]:
             continue
         seen.add(id(part))
         items = _items(part)
-        count += len(items or ())
+        count += _TENSOR_ITEMS if inert.is_tensor(part) else len(items or ())
         if count * ITEM_BYTES > limit:
             raise TooLarge
         pending += items or ()

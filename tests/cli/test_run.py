@@ -81,6 +81,7 @@ MAIN = '\n\nif __name__ == "__main__":\n    '
         ("import sys\n", MAIN + "print(twice(int(sys.argv[1])))", "SUCCESS"),
         ("", MAIN + "assert twice(3) == 6", "SUCCESS"),
         ("", MAIN + "assert twice(3) == 7", "PARTIAL"),
+        ("", '\n\nif "__main__" == __name__:\n    assert twice(3) == 7', "PARTIAL"),
         ("", "\n\ndef test_it():\n    assert twice(3) == 7" + MAIN + "test_it()", "PARTIAL"),
     ],
 )

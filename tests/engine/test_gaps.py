@@ -429,3 +429,72 @@ def test_the_base_of_a_dispatcher_may_raise_for_good(run):
     prompt = base + "@f.register\ndef of_int(x: int):\n    {}\nassert f(3) == 6\n"
     result = run(prompt.format("..."), "def of_int(x: int):\n    return 2 * x")
     assert result.status == "SUCCESS" and result.full_output.startswith(base)
+
+
+@pytest.mark.parametrize("stub", ["return False", "return []", "print('')"])
+@pytest.mark.parametrize("end", ["", "print(half(4))\n", "out = half(4)\nout\n"])
+def test_a_function_that_ignores_its_argument_for_an_empty_value_is_a_stub(run, stub, end):
+    prompt = 'def half(n):\n    """\n    >>> half(4)\n    2\n    """\n    {}\n' + end
+    result = run(prompt.format(stub), "def half(n):\n    return n // 2")
+    assert (result.status, result.full_output) == ("SUCCESS", prompt.format("return n // 2"))
+
+
+@pytest.mark.parametrize("end", ["", ";"])
+def test_a_comment_may_say_that_none_is_the_blank(run, end):
+    prompt = "# Replace None with appropriate code\nround({}, ndigits={})" + end
+    result = run(prompt.format(None, None), f"round(2.55, ndigits=1){end}")
+    assert result.full_output == prompt.format(2.55, 1)
+
+
+def test_a_reply_takes_up_the_names_of_a_given_loop_over_pairs(run):
+    prompt = """def total(d):
+    out = 0
+    for key, value in d.items():
+        # Add each value.
+        {}
+    return out
+assert total(dict(a=2, b=3)) == 5
+"""
+    reply = prompt.format("out += v").replace("key, value", "k, v")
+    assert "out += value" in run(prompt.format("..."), reply).full_output
+
+
+@pytest.mark.parametrize(("comment", "is_taken"), [("Anything to do?", True), ("Return n.", False)])
+def test_a_method_may_only_pass_where_the_model_says_so_twice(run, comment, is_taken):
+    prompt = "class A:\n    def f(self):\n        ...\n    def g(self, n):\n        # {}\n"
+    reply = "class A:\n    def f(self):\n        return 1\n    def g(self, n):\n        pass"
+    result = run(prompt.format(comment), reply, no_doctests=True)
+    assert (result.status != "PARTIAL") == is_taken and run.purposes.count("code") > 1
+
+
+@pytest.mark.parametrize(("comment", "status"), [("Import", "SUCCESS"), ("Use", "PARTIAL")])
+def test_a_comment_may_ask_for_an_import_by_its_short_name(run, comment, status):
+    reply = "from tabulate import tabulate_formats\nn = len(tabulate_formats)"
+    assert run(f"# {comment} tabulate_formats\nn = ...\n", reply, {}).status == status
+
+
+@pytest.mark.parametrize(
+    ("comment", "body", "outcome"),
+    [
+        ("3.67", "return sum(xs) / 3", ("SUCCESS", "user")),
+        ("Output: 3.66", "return sum(xs) / 3", ("SUCCESS", "user")),
+        ("3.67", "return sum(xs) / 2", ("PARTIAL", "none")),
+        ("11.0", "return sum(xs) + 0.5", ("PARTIAL", "none")),
+        ("-> [2, 4, 5]", "return sorted(xs)", ("SUCCESS", "user")),
+        ("3 items", "return len(xs)", ("SUCCESS", "weak")),
+    ],
+)
+def test_a_literal_in_the_comment_beside_a_print_is_an_example(run, comment, body, outcome):
+    prompt = f"def f(xs):\n    # Sum it up.\nxs = [5, 2, 4]\nprint(f(xs))  # {comment}\nxs = []\n"
+    result = run(prompt, body)
+    assert (result.status, result.evidence) == outcome
+
+
+def test_a_solved_line_with_none_stays_beside_a_gap(run):
+    region = "    ### START CODE HERE ###\n    {}\n    ### END CODE HERE ###\n"
+    prompt = f"def f(d, k):\n{region}{region}    return v, n\nassert f({{{{1: 2}}}}, 1) == (2, 1)\n"
+    result = run(
+        prompt.format("v = d.get(k, None)", "n = None"),
+        prompt.format("v = d.get(k, 0)", "n = len(d)"),
+    )
+    assert result.full_output.count("d.get(k, None)") == 1 and result.status == "SUCCESS"

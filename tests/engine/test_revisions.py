@@ -215,3 +215,18 @@ def test_a_stub_gets_the_replys_decorator_only_if_it_needs_that(run, example, is
 def test_a_call_of_a_method_in_a_hint_is_an_example(run, hint, status):
     reply = fenced(ACCOUNT.replace("+= amount", "+= abs(amount)"))
     assert run(ACCOUNT, reply, hint=hint).status == status
+
+
+@pytest.mark.parametrize(
+    ("decorator", "header", "hint", "is_kept"),
+    [
+        ("staticmethod", "f(self, n)", "make it an ordinary method", False),
+        ("staticmethod", "f(n)", "double it", True),
+        ("functools.lru_cache(9)", "f(n)", "double it, with no LRU cache", False),
+        ("functools.lru_cache(9)", "f(n, k=2)", "double it", True),
+    ],
+)
+def test_a_decorator_goes_where_the_edit_is_about_it(run, decorator, header, hint, is_kept):
+    cell = f"import functools\nclass A:\n    @{decorator}\n    def f(n):\n        return n\n"
+    result = run(cell, fenced(f"def {header}:\n    return 2 * n"), hint=hint, no_doctests=True)
+    assert ("@" in result.full_output, "decorator" in str(result.warnings)) == (is_kept, is_kept)

@@ -330,3 +330,15 @@ def test_in_place_is_not_failed_for_what_cannot_be_looked_into():
     prompt = 'import io\ndef f(files):\n    """Write to each in place."""\n'
     found = examined(prompt + "assert f([io.StringIO()]) == 2\n", "return files[0].write('ab')")
     assert not found.failing
+
+
+def test_a_collector_of_failures_may_hide_them():
+    prompt = "import contextlib\n@contextlib.contextmanager\ndef soft():\n    ...\nn = 1\n"
+    prompt += "with soft() as errors:\n    assert n == 2\nassert len(errors) == 1\n"
+    body = "seen = []\ntry:\n    yield seen\nexcept AssertionError as e:\n    seen.append(e)"
+    assert not examined(prompt, body).failing
+
+
+def test_a_new_list_is_not_in_place_whatever_it_holds():
+    prompt = 'import io\ndef f(files):\n    """Reverse them in place."""\n'
+    assert examined(prompt + "assert len(f([io.StringIO()])) == 1\n", "return files[::-1]").failing

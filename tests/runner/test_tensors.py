@@ -3,7 +3,8 @@
 import pytest
 
 from doctest_complete.notebook.execution import define_only
-from doctest_complete.tables.backup import Backup
+from doctest_complete.tables.backup import Backup, can_save
+from doctest_complete.tables.data import describe_data
 from tests.runner import trying
 from tests.runner.test_copy import assert_as_in_the_notebook
 
@@ -63,8 +64,13 @@ def test_a_gradient_through_an_earlier_cell_is_not_blamed(complete, body):
         ("In place.", "[torch.ones(2)]", "w[0] -= 1\nreturn 2", "SUCCESS"),
         ("In place.", "torch.ones(2)", "return len(w - 1)", "PARTIAL"),
         ("Never mutates w.", "torch.ones(2)", "return len(w.mul_(2))", "PARTIAL"),
-        ("In place.", "torch.nn.Linear(2, 2)", "w.bias.data += 1\nreturn 2", "SUCCESS"),
-        ("Never mutates w.", "torch.nn.Linear(2, 2)", "w.bias.data += 1\nreturn 2", "PARTIAL"),
+        ("In place.", "torch.nn.Linear(2, 2)", "w.requires_grad_(False)\nreturn 2", "SUCCESS"),
+        (
+            "In place.",
+            "[torch.ones(2, requires_grad=True)]",
+            "w[0].sum().backward()\nreturn 2",
+            "SUCCESS",
+        ),
     ],
 )
 def test_a_promise_about_arguments_is_checked(complete, promise, given, body, status):
@@ -102,6 +108,22 @@ def test_the_model_and_the_user_are_told_shapes(complete, run):
     result = complete(prompt, "return x @ x", "X = torch.ones(5, 3)")
     assert "X: torch Tensor, shape (5, 3)" in run.sent()
     assert "x = <Tensor (5, 3)>" in result.escalation.diagnosis
+
+
+def test_a_network_is_not_said_to_be_unchanged(complete):
+    prompt = 'def f(net, x):\n    """Never mutates net."""\n'
+    prompt += "assert f(torch.nn.BatchNorm1d(2), torch.rand(3, 2)) == 3"
+    assert "It was not checked" in str(complete(prompt, "return len(net(x))").warnings)
+
+
+def test_odd_tensors_are_left_alone():
+    names = names_after(
+        "with torch.inference_mode(): fixed = torch.ones(2)\n"
+        "nested = torch.nested.as_nested_tensor([torch.ones(1), torch.ones(2)])\n"
+        "lazy = torch.nn.UninitializedParameter()"
+    )
+    for name in ("fixed", "nested", "lazy"):
+        assert name in describe_data(name, names[name], (), False) and not can_save(names[name])
 
 
 def test_a_step_is_watched(complete):

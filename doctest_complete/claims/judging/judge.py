@@ -261,6 +261,8 @@ def _note(old: Example, new: Example) -> str:
         return f"It was rewritten from {was}, so that plain doctest reads it as it was meant."
     if new.raises and not old.raises:
         return "It got the traceback header that doctest needs."
+    if old.raises and old.want != new.want and _brief(old.want) == _brief(new.want):
+        return "Its exception is now named as doctest shows it."
     if spelling.look_alike(old.want, new.want):
         return ""
     if "\n" in without_frames(old.want) + without_frames(new.want):

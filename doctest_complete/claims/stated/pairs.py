@@ -40,7 +40,9 @@ def pairs_in(target: Target, known: Known, hint: str) -> tuple[Example, ...]:
     if not isinstance(signature.function, ast.FunctionDef):
         return ()
     present = {ast.unparse(tree) for e in target.examples if (tree := parse_expression(e.source))}
-    rows = f"{target.prose}\n{hint}".split("\n") if target.entry else ()
+    # A method's prose may give the state that a call leaves, and not its value.
+    prose = "" if signature.is_method else target.prose
+    rows = f"{prose}\n{hint}".split("\n") if target.entry else ()
     found = {e.source: e for row in rows for e in _pairs(row[: 4 * _LONGEST], target, known)}
     return tuple(example for call, example in found.items() if call not in present)
 

@@ -59,9 +59,10 @@ def _read_file(path: str) -> Iterator[Given]:
         for number, value in files.json_values(lines):
             yield _record_entry(f"{name}:{number}", value)
         return
-    file = str(Path(path).absolute()) if path.endswith(".py") else CELL
     try:
-        yield Given(name, Task(files.decode_python(lines, path), file=file))
+        text = files.decode_python(lines, path)
+        is_module = path.endswith(".py") and not _tests_itself(text)
+        yield Given(name, Task(text, file=str(Path(path).absolute()) if is_module else CELL))
     except InputError as error:
         yield Given(name, Task(""), str(error))
 
@@ -76,6 +77,12 @@ def _has_records(lines: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
         return True, lines
     record, lines = files.look_ahead(lines, _RECORD_LINE.match)
     return bool(record), lines
+
+
+def _tests_itself(text: str) -> bool:
+    """Whether it may have claims that only a run as the main program tries."""
+    below = text.partition("__main__")[2]
+    return bool(below) and ("assert" in text or "test" in below.lower())
 
 
 def _record_entry(place: str, value: object) -> Given:

@@ -16,7 +16,7 @@ from doctest_complete.holes.comments import PARTIAL
 from doctest_complete.holes.placement import completion_for
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.holes.template import Template
-from doctest_complete.prompts.reply.body import read_body
+from doctest_complete.prompts.reply.body import only_passes, read_body
 from doctest_complete.prompts.reply.header import read_header
 from doctest_complete.prompts.reply.helpers import with_helpers
 from doctest_complete.prompts.reply.line import read_line
@@ -79,6 +79,9 @@ def _read(
         elif found := read_body(blocks, target, alone=[target.key] == [*keys]):
             fillings[target.key] = filling_of(found, target)
             used += (piece for piece in found.used if piece.kind != "class" or not found.path)
+        elif base.fillings and target.key in set(keys) - base.fillings.keys():
+            # It is asked a second time, and so may mean its `pass`.
+            fillings |= {target.key: Filling("pass")} if only_passes(blocks, target) else {}
     for target in template.targets if fillings else ():
         if target.may_stay_empty and target.key in keys and target.key not in base.fillings:
             fillings.setdefault(target.key, Filling("pass"))

@@ -30,7 +30,7 @@ from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import logical_lines
 from doctest_complete.source.outline import outline
 from doctest_complete.source.syntax import as_module, definitions
-from doctest_complete.values.words import first_word
+from doctest_complete.values.words import first_word, has_any
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,15 @@ def read_body(blocks: Sequence[list[Piece]], target: Target, *, alone: bool) -> 
     readings = [each for each in found if each.code or (each.path and target.may_stay_empty)]
     # Of equals the last is taken: a model that gives two versions ends with the corrected one.
     return max(reversed(readings), key=lambda reading: _merit(reading, target), default=None)
+
+
+def only_passes(blocks: Sequence[list[Piece]], target: Target) -> bool:
+    """Whether the reply has a bare ``pass`` for a method that may have nothing to do."""
+    may_idle = signature_of(target).is_method and not (target.examples or target.layout.frame)
+    may_idle &= not has_any(target.shown.lower(), ("return", "->")) and target.stub != "pass"
+    paths = filter(None, (_function_in(block, target) for block in blocks if may_idle))
+    own = (without_docstring(path[-1].inside) for path in paths if path[-1].name == target.name)
+    return any([piece.code for piece in pieces] == ["pass"] for pieces in own)
 
 
 def _reading(block: list[Piece], target: Target, alone: bool) -> Body | None:

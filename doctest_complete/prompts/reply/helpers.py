@@ -72,7 +72,7 @@ def _locked(filling: Filling, target: Target) -> Filling:
     """With no more of a new header than the reply may write, and surely means."""
     if not (filling.header and target.has_open_header):
         return replace(filling, header="")
-    header = with_decorators(filling.header, target.heading)
+    header = with_decorators(filling.header, target.heading, target.hint)
     return replace(filling, header="" if shape(header) == shape(target.heading) else header)
 
 

@@ -55,7 +55,7 @@ def _edits(block: Block, piece: Piece, template: Template) -> Iterator[Edit]:
     function = next(functions_among(text, [block]), None)
     end = function.colon if function else end + len(code_of(line))
     old, new = dedent_code(text[start:end]), piece.heading if piece.kind else piece.code
-    new = with_decorators(new, old)
+    new = with_decorators(new, old, template.first.hint)
     is_echo = (piece.kind and is_stub(piece.inside)) or shape(old) == shape(new)
     if template.first.may_change and not is_echo:
         yield start, end, indent_code(new, line.indent, unit)
