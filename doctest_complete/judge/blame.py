@@ -240,8 +240,9 @@ class Blame:
         return any(each[test] or not outcomes[at].reached for each in calls if test in each)
 
     def _refutes(self, check: Check) -> bool:
-        """An assert on a call can fail before any line runs: a generator starts only when read."""
-        is_false = check.fault is not None and check.fault.error_type == "AssertionError"
+        """A use of a call can fail before any line runs: a generator starts only when read."""
+        fault = check.fault.brief if check.fault else ""
+        is_false = fault.startswith("AssertionError") or "'generator'" in fault
         return is_false and (
             not self._candidate or bool(self._candidate.template.called_in(check.source))
         )

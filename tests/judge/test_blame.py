@@ -342,3 +342,8 @@ def test_a_collector_of_failures_may_hide_them():
 def test_a_new_list_is_not_in_place_whatever_it_holds():
     prompt = 'import io\ndef f(files):\n    """Reverse them in place."""\n'
     assert examined(prompt + "assert len(f([io.StringIO()])) == 1\n", "return files[::-1]").failing
+
+
+@pytest.mark.parametrize("use", ["with f(2) as n:\n    assert n == 2", "assert len(f(2)) == 1"])
+def test_a_generator_where_none_will_do_is_the_codes_fault(use):
+    assert examined(f"def f(n):\n    ...\n{use}\n", "yield n").failing
