@@ -99,12 +99,20 @@ def _choose_with_no_hole(prompt: Prompt, task_flag: str | None, finished: bool) 
 def waiting(prompt: Prompt, only_sure: bool) -> list[Anatomy]:
     """The functions to complete. A doubtful gap counts only where nothing else is asked for."""
     sure, doubtful = prompt.unfinished
+    doubtful = [each for each in doubtful if not _is_constant(each, prompt)]
     if any(each.unfinished for each in sure) or (sure and not _has_open_line(prompt)):
         return sure + [f for f in doubtful if any(gap.is_likely for gap in gaps_in(f, prompt.unit))]
     ends_in_a_call = prompt.blocks[-1].code.endswith(")") and not _has_open_line(prompt)
     is_at_rest = doubtful and (prompt.blanks or ends_in_a_call or _ends_at_rest(prompt, doubtful))
     is_idle = is_at_rest and not only_sure
     return doubtful if is_idle else [each for each in doubtful if each.unfinished]
+
+
+def _is_constant(function: Anatomy, prompt: Prompt) -> bool:
+    """A lone ``return False`` is meant in a special method, and beside any blank."""
+    codes = [function.text[start:end] for start, end in function.statements]
+    is_idle = len(codes) == 1 and marks.may_idle(codes[0]) and not function.has_mark
+    return is_idle and bool(prompt.blanks or function.own_name.startswith("__"))
 
 
 def _has_open_line(prompt: Prompt) -> bool:

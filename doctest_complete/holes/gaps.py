@@ -15,13 +15,11 @@ from doctest_complete.holes.comment_gaps import under_idle_comments, under_mark
 from doctest_complete.holes.places import Gap, Place, places_in
 from doctest_complete.holes.statement_gaps import statement_gaps
 from doctest_complete.source.lines import Logical, code_of, indent_of, logical_lines, splice
-from doctest_complete.source.shallow import shape
 from doctest_complete.values.words import first_word
 
 #: How a call of the base class ends, where that passes none of the values on.
 _BARE_INIT = (".__init__()", ".__init__(self)")
-_EMPTY = ("", "None", "0", "0.0", "True", "False", "''", "[]", "{}", "()", "set()")
-_IDLE = {shape(code) for code in ("print('')", *(f"return {value}" for value in _EMPTY))}
+_NOTHING = ("return", "return 0", "return None")
 
 
 def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
@@ -149,15 +147,7 @@ def _at_the_end(places: Sequence[Place], indent: str) -> Iterator[Gap]:
     is_spare = last.line and last.line.indent == indent and not last.is_past_the_end(indent)
     if last.line and last.code == "pass" and is_spare:
         yield Gap.at(last.line, is_likely=True)
-    elif last.line and last.is_first and _does_nothing(last.code):
+    elif last.line and last.is_first and (last.code in _NOTHING or marks.may_idle(last.code)):
         yield Gap.at(last.line)
     elif last.is_first and last.comments and (last.only_returns or marks.is_stand_in(last.code)):
         yield Gap(last.comments[-1].end, indent)
-
-
-def _does_nothing(statement: str) -> bool:
-    """
-    >>> [_does_nothing(code) for code in ("return []", "print('')", "return 'north'", "n = 0")]
-    [True, True, False, False]
-    """
-    return shape(statement) in _IDLE

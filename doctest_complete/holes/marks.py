@@ -264,6 +264,16 @@ def is_stand_in(statement: str) -> bool:
     return bool(_STAND_IN.fullmatch(masked(statement).strip()))
 
 
+def may_idle(statement: str) -> bool:
+    """Whether it may be all that a stub has, and as well all that a finished function needs.
+
+    >>> [may_idle(code) for code in ("return []", 'print("")', "return 'north'")]
+    [True, True, False]
+    """
+    values = ("0.0", "True", "False", "''", "[]", "{}", "()", "set()")
+    return shape(statement) in map(shape, ("print('')", *(f"return {each}" for each in values)))
+
+
 def says_something(comment: str) -> bool:
     return bool(comment.strip()) and not (opens(comment) or closes(comment))
 

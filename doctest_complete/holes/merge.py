@@ -85,8 +85,10 @@ def _with_given_loop_names(frame: Frame, code: str) -> str:
         ours = next(
             (names for names, each in given if (each, len(names)) == (over, len(theirs))), []
         )
-        for old, new in zip(theirs, ours, strict=False):
-            if not (mentions(frame.text, old) or old in arguments or mentions(masked(code), new)):
+        pairs = [(old, new) for old, new in zip(theirs, ours, strict=False) if old != new]
+        taken = {*words_in(frame.text), *arguments}
+        if not any(old in taken or mentions(masked(code), new) for old, new in pairs):
+            for old, new in pairs:
                 code = renamed(code, old, new)
     return code
 
@@ -98,7 +100,7 @@ def _loop(header: str) -> tuple[list[str], str]:
     ((['k', 'v'], 'd.items():'), [])
     """
     variables, _, over = header.partition(" in ")
-    is_plain = first_word(header) == "for" and not has_any(variables, ".[")
+    is_plain = first_word(header) == "for" and not has_any(variables, ".[*")
     return words_in(variables)[1:] if is_plain else [], over
 
 

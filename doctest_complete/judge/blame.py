@@ -31,7 +31,7 @@ from doctest_complete.source.syntax import Definition, as_module, first_line
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING, Check
 from doctest_complete.values.trials import OWN_ERROR, Outcome, Program, Trial
-from doctest_complete.values.words import listed, shortened, words_in
+from doctest_complete.values.words import listed, mentions, shortened, words_in
 
 #: No change to the code can mend one of these, where other code raises it.
 _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemExit")
@@ -242,7 +242,8 @@ class Blame:
     def _refutes(self, check: Check) -> bool:
         """A use of a call can fail before any line runs: a generator starts only when read."""
         fault = check.fault.brief if check.fault else ""
-        is_false = fault.startswith("AssertionError") or "'generator'" in fault
+        yields = self._candidate is not None and mentions(self._candidate.code, "yield")
+        is_false = fault.startswith("AssertionError") or (yields and "'generator'" in fault)
         return is_false and (
             not self._candidate or bool(self._candidate.template.called_in(check.source))
         )

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.gaming import gamed
-from doctest_complete.holes import placement
+from doctest_complete.holes import marks, placement
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import imported_names
 from doctest_complete.holes.target import BLANKS, STEP
@@ -19,7 +19,7 @@ from doctest_complete.source.credentials import MASK, redact
 from doctest_complete.source.syntax import compile_error
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.values import Failure, Fault
-from doctest_complete.values.words import mentions, words_in
+from doctest_complete.values.words import words_in
 
 _NO_LINE = (
     "The reply does not finish the cell's last line. If code is wanted elsewhere, put `...` there."
@@ -78,8 +78,8 @@ def foreign_imports(candidate: Candidate, available: Collection[str]) -> tuple[s
     own = packages_in(tree_of(candidate.template.first.skeleton))
     tree = tree_of("" if candidate.template.first.is_line else candidate.program.source)
     # A comment may ask for an import without naming the package.
-    rows = (row for row in candidate.template.text.split("\n") if mentions(row.lower(), "import"))
-    asked = set(words_in(" ".join(row.partition("#")[2] for row in rows)))
+    comments = (words_in(each[0]) for each in marks.comments_in(candidate.template.text))
+    asked = {word for words in comments if words[:1] in (["import"], ["Import"]) for word in words}
     named = (path.partition(".")[0] for name, path in imported_names(tree).items() if name in asked)
     allowed = {"", *sys.stdlib_module_names, *available, *own, *named}
     return tuple(module for module in packages_in(tree) if module not in allowed)

@@ -76,6 +76,7 @@ MAIN = '\n\nif __name__ == "__main__":\n    '
     ("above", "below", "status"),
     [
         ("HERE = __file__\n", "", "SUCCESS"),
+        ("import doctest\nHERE = __file__\n", MAIN + "doctest.testmod()", "SUCCESS"),
         ("from .units import ONE\n", "", "SUCCESS"),
         ("from maths.units import ONE\n", "", "SUCCESS"),
         ("import sys\n", MAIN + "print(twice(int(sys.argv[1])))", "SUCCESS"),

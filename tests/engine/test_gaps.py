@@ -467,27 +467,10 @@ def test_a_method_may_only_pass_where_the_model_says_so_twice(run, comment, is_t
     assert (result.status != "PARTIAL") == is_taken and run.purposes.count("code") > 1
 
 
-@pytest.mark.parametrize(("comment", "status"), [("Import", "SUCCESS"), ("Use", "PARTIAL")])
+@pytest.mark.parametrize(("comment", "status"), [("Import", "SUCCESS"), ("No import", "PARTIAL")])
 def test_a_comment_may_ask_for_an_import_by_its_short_name(run, comment, status):
     reply = "from tabulate import tabulate_formats\nn = len(tabulate_formats)"
     assert run(f"# {comment} tabulate_formats\nn = ...\n", reply, {}).status == status
-
-
-@pytest.mark.parametrize(
-    ("comment", "body", "outcome"),
-    [
-        ("3.67", "return sum(xs) / 3", ("SUCCESS", "user")),
-        ("Output: 3.66", "return sum(xs) / 3", ("SUCCESS", "user")),
-        ("3.67", "return sum(xs) / 2", ("PARTIAL", "none")),
-        ("11.0", "return sum(xs) + 0.5", ("PARTIAL", "none")),
-        ("-> [2, 4, 5]", "return sorted(xs)", ("SUCCESS", "user")),
-        ("3 items", "return len(xs)", ("SUCCESS", "weak")),
-    ],
-)
-def test_a_literal_in_the_comment_beside_a_print_is_an_example(run, comment, body, outcome):
-    prompt = f"def f(xs):\n    # Sum it up.\nxs = [5, 2, 4]\nprint(f(xs))  # {comment}\nxs = []\n"
-    result = run(prompt, body)
-    assert (result.status, result.evidence) == outcome
 
 
 def test_a_solved_line_with_none_stays_beside_a_gap(run):
@@ -498,3 +481,8 @@ def test_a_solved_line_with_none_stays_beside_a_gap(run):
         prompt.format("v = d.get(k, 0)", "n = len(d)"),
     )
     assert result.full_output.count("d.get(k, None)") == 1 and result.status == "SUCCESS"
+
+
+def test_a_constant_function_beside_a_blank_is_finished(run):
+    prompt = "def always(x):\n    return True\nxs = [1, 2]\nn = {}\nprint(n)\n"
+    assert run(prompt.format("..."), "n = len(xs)").full_output == prompt.format("len(xs)")

@@ -221,7 +221,8 @@ def test_a_call_of_a_method_in_a_hint_is_an_example(run, hint, status):
     ("decorator", "header", "hint", "is_kept"),
     [
         ("staticmethod", "f(self, n)", "make it an ordinary method", False),
-        ("staticmethod", "f(n)", "double it", True),
+        ("staticmethod", "f(n, k=2)", "double it", True),
+        ("functools.cache", "f(n)", "drop the sign and keep the cache", True),
         ("functools.lru_cache(9)", "f(n)", "double it, with no LRU cache", False),
         ("functools.lru_cache(9)", "f(n, k=2)", "double it", True),
     ],

@@ -347,3 +347,7 @@ def test_a_new_list_is_not_in_place_whatever_it_holds():
 @pytest.mark.parametrize("use", ["with f(2) as n:\n    assert n == 2", "assert len(f(2)) == 1"])
 def test_a_generator_where_none_will_do_is_the_codes_fault(use):
     assert examined(f"def f(n):\n    ...\n{use}\n", "yield n").failing
+
+
+def test_the_cells_own_generator_is_not_the_codes_fault():
+    assert not examined("def f(n):\n    ...\nprint(len(f(n) for n in [1]))\n", "return n").failing

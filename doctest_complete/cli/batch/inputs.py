@@ -80,9 +80,9 @@ def _has_records(lines: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
 
 
 def _tests_itself(text: str) -> bool:
-    """Whether it may have claims that only a run as the main program tries."""
+    """Whether it may have asserts that only a main program tries, or exceptions named as there."""
     below = text.partition("__main__")[2]
-    return bool(below) and ("assert" in text or "test" in below.lower())
+    return bool(below) and ("assert" in text or ("testmod" in below and "Traceback" in text))
 
 
 def _record_entry(place: str, value: object) -> Given:

@@ -55,7 +55,7 @@ def read_body(blocks: Sequence[list[Piece]], target: Target, *, alone: bool) -> 
 def only_passes(blocks: Sequence[list[Piece]], target: Target) -> bool:
     """Whether the reply has a bare ``pass`` for a method that may have nothing to do."""
     may_idle = signature_of(target).is_method and not (target.examples or target.layout.frame)
-    may_idle &= not has_any(target.shown.lower(), ("return", "->")) and target.stub != "pass"
+    may_idle &= not has_any(target.shown.lower(), ("return", "->", '"""')) and target.stub != "pass"
     paths = filter(None, (_function_in(block, target) for block in blocks if may_idle))
     own = (without_docstring(path[-1].inside) for path in paths if path[-1].name == target.name)
     return any([piece.code for piece in pieces] == ["pass"] for pieces in own)

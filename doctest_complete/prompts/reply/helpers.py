@@ -15,13 +15,13 @@ from doctest_complete.holes.merge import DEMONSTRATION
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.holes.template import Template
+from doctest_complete.prompts.reply.decorators import with_decorators
 from doctest_complete.prompts.reply.pieces import (
     UNNAMED_IMPORT,
     Piece,
     is_stub,
     parameters_in,
     split,
-    with_decorators,
 )
 from doctest_complete.prompts.reply.revisions import revisions
 from doctest_complete.source.bindings import (

@@ -16,7 +16,6 @@ from doctest_complete.source.syntax import as_module, parse
 
 #: No function can hold these. What they would have bound is imported by name, as a fix.
 UNNAMED_IMPORT = re.compile(r"from (?:__future__ |\S+ import \*)")
-_BINDING = "staticmethod classmethod cachedproperty"
 
 
 @dataclass(frozen=True)
@@ -121,24 +120,6 @@ def functions(pieces: Sequence[Piece], depth: int = 6) -> Iterator[tuple[Piece, 
 def parameters_in(header: str) -> list[str]:
     function = header_node(header)
     return parameters(function) if function else []
-
-
-def with_decorators(heading: str, old: str, hint: str = "") -> str:
-    r"""A heading that has no decorator gets those of the `old`, but for any that the hint names.
-
-    >>> [with_decorators("def f():", "@cache\ndef f():", hint) for hint in ("", "drop the cache")]
-    ['@cache\ndef f():', 'def f():']
-    """
-    # One that says how a method is called goes with its parameters.
-    has_others = parameters_in(heading) != parameters_in(old)
-    dropped = f"{hint.lower().replace(' ', '').replace('_', '')} {_BINDING if has_others else ''}"
-    above = (line.text for line in logical_lines(old) if line.text.startswith("@"))
-    kept = [each for each in above if _squeezed_name(each) not in dropped]
-    return heading if heading.startswith("@") else "\n".join([*kept, heading])
-
-
-def _squeezed_name(decorator: str) -> str:
-    return decorator.partition("(")[0].rpartition(".")[2].strip("@ ").replace("_", "").lower()
 
 
 def is_stub(pieces: Sequence[Piece]) -> bool:

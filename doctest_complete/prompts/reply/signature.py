@@ -8,7 +8,8 @@ import re
 from doctest_complete.holes.candidate import Filling
 from doctest_complete.holes.target import Target
 from doctest_complete.prompts.reply.body import Body
-from doctest_complete.prompts.reply.pieces import Piece, with_decorators
+from doctest_complete.prompts.reply.decorators import with_decorators
+from doctest_complete.prompts.reply.pieces import Piece
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import (
     free_names,
