@@ -5,6 +5,7 @@ A gap that is not sure is only a place where the reply may write.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -14,6 +15,7 @@ from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.comment_gaps import under_idle_comments, under_mark
 from doctest_complete.holes.places import Gap, Place, places_in
 from doctest_complete.holes.statement_gaps import statement_gaps
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Logical, code_of, indent_of, logical_lines, splice
 from doctest_complete.values.words import first_word
 
@@ -32,7 +34,8 @@ def gaps_in(function: Anatomy, unit: str) -> list[Gap]:
     if _ignores_its_arguments(function, places):
         return [Gap.at(p.line, sure=True) for p in places if p.line and p.code.endswith("None")]
     gaps = [gap for _, gap in _gaps_at(places, unit, indent, in_function=True)]
-    if (found := gaps or list(_at_the_end(places, indent))) and function.lacks_code:
+    lacks_code = function.lacks_code or _is_to_be_completed(places[0])
+    if (found := gaps or list(_at_the_end(places, indent))) and lacks_code:
         gaps = found
     else:
         are_titles = all(gap.may_be_a_title for gap in gaps)
@@ -58,7 +61,8 @@ def gaps_outside(text: str, functions: Sequence[Anatomy], unit: str) -> list[Gap
     if any(gap.sure for gap in gaps):
         return gaps
     gaps += [] if functions else _in_empty_classes(places)
-    return gaps if places[1:] and _is_at_rest(places, gaps) else []
+    is_asked = any(gap.sure for gap in gaps) or (places[1:] and _is_at_rest(places, gaps))
+    return gaps if is_asked else []
 
 
 def _gaps_at(
@@ -121,6 +125,25 @@ def _in_empty_classes(places: Sequence[Place]) -> Iterator[Gap]:
                 yield Gap.at(below.line, sure=True)
         elif place.code == "pass" and below.line is None:
             yield Gap.at(line)
+        elif (
+            place.code == "pass" and below.depth < place.depth and _is_given_values(header, places)
+        ):
+            yield Gap.at(line, sure=True)
+
+
+def _is_given_values(header: str, places: Sequence[Place]) -> bool:
+    """Whether the cell calls the class with arguments, which an empty one refuses."""
+    name = header.removeprefix("class ").strip(" :")
+    calls = (
+        n for place in places for n in ast.walk(tree_of(place.code)) if isinstance(n, ast.Call)
+    )
+    return any(ast.unparse(call.func) == name and (call.args or call.keywords) for call in calls)
+
+
+def _is_to_be_completed(first: Place) -> bool:
+    """Whether a function only gives back a name, under a comment that asks for more."""
+    verbs = (first_word(each.lstrip("# ").lower()) for each in first.heading)
+    return first.only_returns and not {"complete", "implement"}.isdisjoint(verbs)
 
 
 def _ignores_its_arguments(function: Anatomy, places: Sequence[Place]) -> bool:

@@ -39,7 +39,8 @@ _OPENS = re.compile(rf"\W*(?:(?:begin|start){_WHAT}|your code (?:starts|begins))
 _CLOSES = re.compile(rf"\W*(?:end{_WHAT}|your code ends)", re.IGNORECASE)
 _STUB = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(Error)?(\s*\(.*\))?", re.DOTALL)
 _BLANK = re.compile(
-    r"""(?<!\w) _{3,} (?!\w) | (?<![\w.]) (?: __(?i:fill|blank|todo)\w* | TODO\( ) | =\ *TODO$
+    r"""(?<!\w) _{3,} (?!\w) | (?<![\w.]) (?: __(?i:fill|blank|todo)\w* | TODO\( )
+      | =\ *(?:TODO|pass)$
       | (?:\b(?:return|yield|if|elif|while|in)|=) \s* (?:(?:\.\.\.|__),?\s*)+ :?$""",
     re.VERBOSE,
 )

@@ -486,3 +486,20 @@ def test_a_solved_line_with_none_stays_beside_a_gap(run):
 def test_a_constant_function_beside_a_blank_is_finished(run):
     prompt = "def always(x):\n    return True\nxs = [1, 2]\nn = {}\nprint(n)\n"
     assert run(prompt.format("..."), "n = len(xs)").full_output == prompt.format("len(xs)")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "gap", "code"),
+    [
+        ("a = {0}\nb = {0}\nassert a + b == 6\n", "pass", "1 + 2"),
+        (
+            "class A:\n    {}\n\nassert A(2).n == 2\n",
+            "pass",
+            "def __init__(self, n):\n        self.n = n",
+        ),
+        ("def f(x):\n    # Complete it.\n    {}return x\n\nassert f(2) == 4\n", "", "x *= 2\n    "),
+    ],
+)
+def test_more_ways_to_leave_a_gap(run, prompt, gap, code):
+    result = run(prompt.format(gap), f"```python\n{prompt.format(code)}```", no_doctests=True)
+    assert result.status == "SUCCESS" and code in result.full_output
