@@ -332,7 +332,7 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     if job.edits and (bolder := chosen.candidate.otherwise):
         rows = (each.code.partition("\n")[0] for each in bolder[-1].helpers if each.edits)
         yield from (f"The model also wrote `{row}`. Yours was kept: {ASK_APART}" for row in rows)
-        if bolder[-1].fillings != chosen.candidate.fillings:
+        if _decorators_in(bolder[-1].cell) < _decorators_in(chosen.candidate.cell):
             yield f"The model also left out a decorator. Yours was kept: {ASK_APART}"
     delivered = {check.source for check in found.checks}
     yield from (diagnose(check) for check in tried.crashes if check.source not in delivered)
@@ -342,6 +342,10 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     if job.gated and not found.rejected:
         unbound = unbound_names(chosen.candidate, job.context.names)
         yield from (f"The code uses `{name}`, which is not in scope." for name in unbound)
+
+
+def _decorators_in(cell: str) -> int:
+    return sum(row.lstrip().startswith("@") for row in cell.split("\n"))
 
 
 def _cell(

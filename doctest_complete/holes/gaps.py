@@ -125,18 +125,15 @@ def _in_empty_classes(places: Sequence[Place]) -> Iterator[Gap]:
                 yield Gap.at(below.line, sure=True)
         elif place.code == "pass" and below.line is None:
             yield Gap.at(line)
-        elif (
-            place.code == "pass" and below.depth < place.depth and _is_given_values(header, places)
-        ):
-            yield Gap.at(line, sure=True)
+        elif place.code == "pass" and below.depth < place.depth:
+            yield from [Gap.at(line, sure=True)] if _is_given_values(header, places) else ()
 
 
 def _is_given_values(header: str, places: Sequence[Place]) -> bool:
     """Whether the cell calls the class with arguments, which an empty one refuses."""
     name = header.removeprefix("class ").strip(" :")
-    calls = (
-        n for place in places for n in ast.walk(tree_of(place.code)) if isinstance(n, ast.Call)
-    )
+    nodes = (node for place in places for node in ast.walk(tree_of(place.code)))
+    calls = (node for node in nodes if isinstance(node, ast.Call))
     return any(ast.unparse(call.func) == name and (call.args or call.keywords) for call in calls)
 
 

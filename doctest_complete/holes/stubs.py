@@ -30,7 +30,7 @@ def unfinished(
         if any(b.name == function.own_name for each in subclasses for b in each.children):
             continue
         if function.unfinished:
-            is_a_base = bool(subclasses) or _is_left_to_subclasses(function)
+            is_a_base = bool(subclasses) or _is_left_to_others(function)
             (doubtful if is_a_base and not function.has_examples else sure).append(function)
         elif found := _with_gaps(function, unit):
             (sure if found[1] else doubtful).append(found[0])
@@ -86,8 +86,8 @@ def _only_raises(function: Anatomy) -> bool:
     return raises and function.unfinished and not function.has_mark
 
 
-def _is_left_to_subclasses(function: Anatomy) -> bool:
-    """Or to what is registered on it."""
+def _is_left_to_others(function: Anatomy) -> bool:
+    """To subclasses, or to what is registered on it."""
     if any("singledispatch" in each.code for each in function.block.decorators()):
         return _only_raises(function)
     words = function.documentation.lower()

@@ -267,14 +267,12 @@ class Blame:
             cell.template.first.layout.window or (cell.empty and cell.fillings)
         )
         for node, outcome in self.stumbles if is_whole else ():
-            fault = outcome.fault
-            if (
-                fault
-                and fault.error_type == "SystemExit"
-                and "unittest.main(" in fault.failing_line_code
-            ):
+            if (fault := outcome.fault) is None:
+                continue
+            exits = fault.error_type == "SystemExit"
+            if exits and "unittest.main(" in fault.failing_line_code:
                 yield Why.TESTS_EXIT.of()
-            elif fault and (not outcome.halt or fault.error_type == "SystemExit"):
+            elif exits or not outcome.halt:
                 statement = shortened(self._text(node).partition("\n")[0], 100)
                 yield Why.CELL_RAISES.of(statement, fault.brief)
 

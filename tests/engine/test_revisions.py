@@ -231,3 +231,10 @@ def test_a_decorator_goes_where_the_edit_is_about_it(run, decorator, header, hin
     cell = f"import functools\nclass A:\n    @{decorator}\n    def f(n):\n        return n\n"
     result = run(cell, fenced(f"def {header}:\n    return 2 * n"), hint=hint, no_doctests=True)
     assert ("@" in result.full_output, "decorator" in str(result.warnings)) == (is_kept, is_kept)
+
+
+def test_a_reply_with_two_versions_gets_no_word_on_decorators(run):
+    reply = "\nOr:\n".join(fenced(f"def f(n):\n    return {code}") for code in ("n + n", "2 * n"))
+    assert "decorator" not in str(
+        run("def f(n):\n    return n\n", reply, hint="f(3) -> 6").warnings
+    )

@@ -11,12 +11,7 @@ from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts.reply.decorators import with_decorators
-from doctest_complete.prompts.reply.pieces import (
-    Piece,
-    is_stub,
-    joined,
-    without_docstring,
-)
+from doctest_complete.prompts.reply.pieces import Piece, is_stub, joined, without_docstring
 from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.credentials import MASK, redact
 from doctest_complete.source.indentation import dedent_code, indent_code
