@@ -76,6 +76,11 @@ _DUMMY_ARGUMENT = re.compile(
 _GIVES = r"(?:return\b|yield\b|(?!def\b)[^=]+=)\s*"
 _CONSTANT = r"None|True|False|NotImplemented|-?[\d.]+|'+|\[\]|\{\}|\(\)|set\(\)"
 _STAND_IN = re.compile(rf"{_GIVES}(?:(?:{_CONSTANT})(?:,\s*(?:{_CONSTANT}))*)?")
+#: As `shape` spells them.
+_IDLE = {
+    "print('')",
+    *(f"return {value}" for value in ("0.0", "True", "False", "''", "[]", "{}", "()", "set()")),
+}
 _MARKER_STRING = re.compile(rf"(?:{_GIVES})?(?P<string>[\"'].*[\"'])", re.DOTALL)
 
 
@@ -271,8 +276,7 @@ def may_idle(statement: str) -> bool:
     >>> [may_idle(code) for code in ("return []", 'print("")', "return 'north'")]
     [True, True, False]
     """
-    values = ("0.0", "True", "False", "''", "[]", "{}", "()", "set()")
-    return shape(statement) in map(shape, ("print('')", *(f"return {each}" for each in values)))
+    return shape(statement) in _IDLE
 
 
 def says_something(comment: str) -> bool:

@@ -81,11 +81,11 @@ def _with_given_loop_names(frame: Frame, code: str) -> str:
     open_rows = (row for row in frame.all_rows if any(each.is_gap for each in row.walk()))
     given = [_loop(row.code) for row in open_rows if not row.is_gap]
     arguments = {node.arg for node in ast.walk(tree_of(code)) if isinstance(node, ast.arg)}
+    taken = {*words_in(frame.text), *arguments}
     for theirs, over in (_loop(block.code) for block in outline(code)):
         alike = (names for names, each in given if each == over and len(names) == len(theirs))
         ours = next(alike, theirs)
         pairs = [(old, new) for old, new in zip(theirs, ours, strict=True) if old != new]
-        taken = {*words_in(frame.text), *arguments}
         if not any(old in taken or mentions(masked(code), new) for old, new in pairs):
             for old, new in pairs:
                 code = renamed(code, old, new)

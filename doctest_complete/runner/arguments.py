@@ -44,7 +44,7 @@ class Arguments:
         given = (n for n in (*names, rest, keywords) if n and n not in ("self", "cls"))
         looks = {name: _Look(values[name], self._cells) for name in given if name in values}
         self._before = {name: look for name, look in looks.items() if look.can_change}
-        self._first = next(iter(looks.values()), _Look(None, 0))
+        self._first = next(iter(looks.values()), None) or _Look(None, 0)
 
     def changed(self, gave: object = None) -> list[str] | None:
         """None if none can change, or if none was seen to and the first cannot be looked into.

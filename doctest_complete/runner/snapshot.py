@@ -90,10 +90,11 @@ class Snapshot:
             # A test names its fixtures as its parameters.
             tests = tree_of(example.setup).body if example.form == "test" else ()
             reads.update(*(parameters(test) for test in tests if isinstance(test, Function)))
-            reads |= self._fixtures_for_all() if tests else set()
             reads |= more.reads - binds
             binds |= more.binds | {"_"}  # From now on it is doctest's last value.
             self.uses.add(more)
+        if any(example.form == "test" for example in examples):
+            reads |= self._fixtures_for_all()
         needed = self._copy_all(reads, found.binds)
         return {name: why for name, why in self.uncopied.items() if name in needed}
 

@@ -156,7 +156,7 @@ def _size(part: Any) -> int:
         return int(part.estimated_size())
     if frames.library(part) == "pandas":
         return int(part.memory_usage().sum() if frames.is_frame(part) else part.memory_usage())
-    return int(part.nbytes) if _is_data(part) else len(part) * ITEM_BYTES
+    return len(part) * ITEM_BYTES if isinstance(part, _MUTABLE) else int(part.nbytes)
 
 
 def _is_same(now: Any, saved: Any) -> bool:

@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from numbers import Number
 from typing import Any
@@ -164,7 +164,7 @@ class Observer:
         changes = self._changes(value)
         secrets = self._secrets.union(*map(in_columns, self._before.values()))
         # A count of such a column has its name too.
-        made = (each for table in self._tables().values() for each in in_columns(table))
+        made = (each for table in self._after.values() for each in in_columns(table))
         secrets.update(each for each in made if not each.isdigit())
         own = next((change for change in changes if change.after is value), None)
         ordered = value if own and own.replaced else in_one_order(value, self._words)
@@ -197,7 +197,7 @@ class Observer:
 
     def _digest(self, value: Any, keyed: Any, changes: list[Change], output: str) -> str:
         """It is empty where the step's work is out of sight."""
-        tables, printed = self._tables().items(), self._printed.getvalue()
+        tables, printed = self._after.items(), self._printed.getvalue()
         made = {n: table for n, table in tables if n not in self._before and table is not value}
         results = sorted(fingerprint([each]) for each in self._aftermath.results(made, output))
         effects = [*self._aftermath.on_variables(changes, value), *results]
@@ -223,6 +223,11 @@ class Observer:
         fields = frames.fields(table) if frames.is_frame(table) else []
         self._left_out += (field for field in fields if field.is_text and field.name not in kept)
 
+    @cached_property
+    def _after(self) -> dict[str, Any]:
+        """Only for the report, once the step has run."""
+        return self._tables()
+
     def _tables(self) -> dict[str, Any]:
         """Those that the code or its helpers name, alone or in a dict, as they are now."""
         found: dict[str, Any] = {}
@@ -235,7 +240,7 @@ class Observer:
 
     def _changes(self, value: Any) -> list[Change]:
         """To each table; and from one to the value, where that has all of its columns."""
-        after = self._tables()
+        after = self._after
         kept = {name: table for name, table in self._before.items() if name in after}
         changes = [Change(name, table, after[name], self._words) for name, table in kept.items()]
         if (
@@ -250,7 +255,7 @@ class Observer:
         return changes
 
     def _summary(self, changes: list[Change]) -> Iterator[str]:
-        after = self._tables()
+        after = self._after
         yield from (*self._joins, *self._remarks)
         if left_out := list(dict.fromkeys(f"`{field.name}`" for field in self._left_out)):
             yield f"It leaves out the text in {listed(left_out)}."
@@ -282,7 +287,7 @@ class Observer:
                 yield Concern("doubt", text, "It must have an effect.")
         if all(change.after is not value for change in changes):
             yield from concerns.split_labels([*frames.index_fields(value), *frames.fields(value)])
-        known = [*self._before.values(), *self._tables().values()]
+        known = [*self._before.values(), *self._after.values()]
         yield from concerns.absent_labels(self._tree, known)
         yield from concerns.blankness(value)
         if not {"read_csv", "read_table", "read_excel"}.isdisjoint(self._words):

@@ -14,7 +14,6 @@ from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.source.syntax import is_literal, parse_expression
 from doctest_complete.values import Example
-from doctest_complete.values.words import words_in
 
 _ARROW = r"-{1,2}>|={1,2}>|[→➞⇒]"
 #: After a call, words can stand for the arrow.
@@ -108,18 +107,15 @@ def _call(before: str, at: int, has_arrow: bool, target: Target, known: Known) -
 
 
 def _call_of_a_method(call: ast.expr | None, target: Target) -> str:
-    """Such as ``Point(3, 4).norm()``, or the same for a property or a static method."""
+    """Such as ``Point(3, 4).norm()``, or the same for a property or a class method."""
     member = call.func if isinstance(call, ast.Call) else call
     if call is None or not isinstance(member, ast.Attribute):
         return ""
     owner = member.value.func if isinstance(member.value, ast.Call) else member.value
     is_meant = f"{ast.unparse(owner)}.{member.attr}" == target.qualname
     # `Point.norm() gives 5` and `Point(3, 4).norm is 5` only speak of the method.
-    decorators = set(words_in(target.heading.rpartition("def ")[0]))
-    has_instance = isinstance(member.value, ast.Call) or decorators & {
-        "staticmethod",
-        "classmethod",
-    }
+    decorators = signature_of(target).decorators
+    has_instance = isinstance(member.value, ast.Call) or "classmethod" in decorators
     is_used = has_instance and (call is member) == any("property" in name for name in decorators)
     given = (each for inner in nodes_in(call, ast.Call) for each in arguments_of(inner))
     return ast.unparse(call) if is_meant and is_used and all(map(_is_literal, given)) else ""

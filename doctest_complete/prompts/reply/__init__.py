@@ -71,6 +71,7 @@ def _read(
 ) -> Candidate:
     template, blocks = base.template, list(map(split_block, texts))
     fillings, used = dict[str, Filling](), list[Piece]()
+    empty = set(keys) - base.fillings.keys()
     for target in template.targets:
         if target.key == BLANKS:
             code = max(texts, key=lambda text: len(completion_for(target, text)), default="")
@@ -79,11 +80,11 @@ def _read(
         elif found := read_body(blocks, target, alone=[target.key] == [*keys]):
             fillings[target.key] = filling_of(found, target)
             used += (piece for piece in found.used if piece.kind != "class" or not found.path)
-        elif base.fillings and target.key in set(keys) - base.fillings.keys():
+        elif base.fillings and target.key in empty and only_passes(blocks, target):
             # It is asked a second time, and so may mean its `pass`.
-            fillings |= {target.key: Filling("pass")} if only_passes(blocks, target) else {}
+            fillings[target.key] = Filling("pass")
     for target in template.targets if fillings else ():
-        if target.may_stay_empty and target.key in keys and target.key not in base.fillings:
+        if target.may_stay_empty and target.key in empty:
             fillings.setdefault(target.key, Filling("pass"))
     others = [piece for block in blocks for piece in block if all(piece is not p for p in used)]
     return with_helpers(base, fillings, others, context)
