@@ -87,6 +87,13 @@ def miss(error: BaseException) -> Outcome:
     return failure(sentence, got=got, wanted=wanted, value_type=type(facts[_GOT]).__name__)
 
 
+def is_unequal(error: BaseException) -> bool:
+    """Whether it comes from an assert of the user's that expects a value."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    claim = frames[-1].f_locals.get(_CLAIM) if frames and type(error) is AssertionError else None
+    return claim is not None and claim[2] == "equality"
+
+
 def compared(names: dict[str, Any]) -> str:
     """The repr of what a top-level assert has just found equal, if it is short."""
     value = names.pop(_GOT, None)

@@ -6,9 +6,11 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
+from doctest_complete.runner.asserts import is_unequal
 from doctest_complete.runner.faults import gist
 from doctest_complete.values.trials import Program
 from doctest_complete.values.words import shortened
@@ -23,19 +25,27 @@ class Signs:
         self._program = program
         self._warnings: list[warnings.WarningMessage] = []
         self._filters: Sequence[Any] = ()
-        self._errors: list[BaseException] = []
+        #: Each with its traceback, which grows if somebody raises it again and so has seen it.
+        self._errors: list[tuple[BaseException, object]] = []
 
     @contextmanager
     def heard(self) -> Iterator[None]:
-        before = threading.excepthook
-        threading.excepthook = self._on_thread
+        before = threading.excepthook, Future.set_exception
+
+        def set_exception(self: Future[Any], exception: BaseException | None) -> None:
+            if exception is not None and is_unequal(exception):
+                errors.append((exception, exception.__traceback__))
+            before[1](self, exception)
+
+        errors = self._errors
+        threading.excepthook, Future.set_exception = self._on_thread, set_exception  # type: ignore[method-assign]
         try:
             with warnings.catch_warnings(record=True) as self._warnings:
                 # What the program's statements set holds for its examples too.
                 warnings.filters = self._filters = self._filters or warnings.filters
                 yield
         finally:
-            threading.excepthook = before
+            threading.excepthook, Future.set_exception = before  # type: ignore[method-assign]
 
     def begin(self) -> None:
         """The code may have changed the filters since the last statement."""
@@ -45,7 +55,8 @@ class Signs:
         """The warnings of the code on trial since the last call, and any sign that it failed."""
         own = [each for each in self._warnings if self._is_on_trial(each, is_reached)]
         lost = (each for each in own if _NO_EFFECT.match(str(each.message)))
-        errors = [*self._errors, *(each.category(_first_lines(each)) for each in lost)]
+        unseen = (error for error, way in self._errors if error.__traceback__ is way)
+        errors = [*unseen, *(each.category(_first_lines(each)) for each in lost)]
         self._warnings.clear()
         self._errors.clear()
         said = (f"{each.category.__name__}: {_first_lines(each)}" for each in own)
@@ -53,7 +64,7 @@ class Signs:
 
     def _on_thread(self, failure: threading.ExceptHookArgs) -> None:
         if isinstance(failure.exc_value, AssertionError):
-            self._errors.append(failure.exc_value)
+            self._errors.append((failure.exc_value, failure.exc_value.__traceback__))
 
     def _is_on_trial(self, warning: warnings.WarningMessage, is_reached: bool) -> bool:
         program = self._program

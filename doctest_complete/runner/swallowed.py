@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from doctest_complete.claims.stated.cell import RAISES
 from doctest_complete.claims.trees import arguments_of, called_names, last_name, nodes_in
 from doctest_complete.runner.asserts import calling, is_inert
 from doctest_complete.runner.faults import reduce_fault
@@ -43,7 +44,7 @@ def unswallow(node: ast.AST, on_trial: set[str], new_lines: frozenset[int]) -> N
         on_trial = on_trial.union(parameters(node) if node.name in on_trial else ())
     for child in ast.iter_child_nodes(node):
         unswallow(child, on_trial, new_lines)
-    if isinstance(node, ast.With) and _is_tested_inside(node, on_trial):
+    if isinstance(node, ast.With | ast.AsyncWith) and _is_tested_inside(node):
         outside = calling(raising_again, ast.List([], ast.Load()))
         node.items.insert(-1, ast.withitem(outside, ast.Name(_FAILURES, ast.Store())))
         node.items.append(ast.withitem(calling(noting, ast.Name(_FAILURES, ast.Load()))))
@@ -74,7 +75,7 @@ def let_through(lines: tuple[Collection[int], int, Collection[int]]) -> None:
 
 @contextmanager
 def raising_again(failures: list[AssertionError]) -> Iterator[list[AssertionError]]:
-    """Stands outside a context manager on trial, which may hide what `noting` saw inside it."""
+    """Stands outside a context manager, which may hide what `noting` saw inside it."""
     yield failures
     for failure in failures:
         raise failure
@@ -89,14 +90,15 @@ def noting(failures: list[AssertionError]) -> Iterator[None]:
         raise
 
 
-def _is_tested_inside(node: ast.With, on_trial: set[str]) -> bool:
-    """Not so by ``with Collector() as errors``, which is looked at afterwards for what it hid."""
-    item, claims = node.items[-1], _claims_in(node)
+def _is_tested_inside(node: ast.With | ast.AsyncWith) -> bool:
+    """Not so where a failure is expected, or looked at afterwards: ``with Collector() as seen``."""
+    item, claims = node.items[-1], _claims_in(as_module(*node.body))
     is_bare = isinstance(item.context_expr, ast.Call) and not arguments_of(item.context_expr)
     is_for_later = item.optional_vars and not any(
         mentioned_names(item) & mentioned_names(claim) for claim in claims
     )
-    return bool(claims and mentioned_names(item) & on_trial) and not (is_bare and is_for_later)
+    is_expected = any(name.startswith(RAISES) for each in node.items for name in called_names(each))
+    return bool(claims) and not (is_expected or (is_bare and is_for_later))
 
 
 def _claims_in(tree: ast.AST) -> list[ast.stmt]:

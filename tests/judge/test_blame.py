@@ -312,6 +312,32 @@ def test_a_context_manager_on_trial_hides_no_failed_assert(given, passes, beside
     assert [check.passed for check in found.checks] == [passes]
 
 
+HIDING = """
+import pytest
+from concurrent.futures import ThreadPoolExecutor
+class Quiet:
+    def __enter__(self): return self
+    def __exit__(self, *error): return True
+quiet = Quiet()
+"""
+IN_A_POOL = "def work(n):\n    assert twice(n) == {}\nwith ThreadPoolExecutor() as pool:\n    "
+
+
+@pytest.mark.parametrize(
+    ("below", "fails_when_wrong"),
+    [
+        ("with quiet:\n    assert twice(3) == 6", True),
+        (IN_A_POOL.format("n + n") + "pool.map(work, [3, 4])", True),
+        ("with pytest.raises(AssertionError):\n    assert twice(3) == 7", False),
+        (IN_A_POOL.format(7) + "pytest.raises(AssertionError, pool.submit(work, 3).result)", False),
+    ],
+)
+def test_a_failed_assert_has_failed_unless_somebody_waited_for_that(below, fails_when_wrong):
+    prompt = f"def twice(n):\n    ...\n{below}\n"
+    assert not examined(prompt, "return 2 * n", HIDING).failing
+    assert bool(examined(prompt, "return n * n", HIDING).failing) == fails_when_wrong
+
+
 @pytest.mark.parametrize("call", ["await anext(ticks())", "[n async for n in ticks()][0]"])
 def test_an_example_that_awaits_is_set_aside_with_its_mending(call):
     found = examined("async " + stub("ticks()", call, "1"), "yield 1")
