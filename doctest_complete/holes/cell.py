@@ -10,7 +10,7 @@ from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Logical, indent_of, logical_line, logical_lines, masked
 from doctest_complete.source.prose import DATA_FILE, is_prose
 from doctest_complete.source.syntax import definitions, parse
-from doctest_complete.values.words import blanked
+from doctest_complete.values.words import blanked, has_any
 
 _MAGIC = re.compile(
     r"""[ \t]* (?: (?: \w[\w.,\ ]* =\ * )? (?: %{1,2}[A-Za-z] | !(?!=) ) (?: \\\n | [^\n] )*
@@ -51,6 +51,23 @@ def without_magics(text: str) -> str:
             pieces.append(logical_line(text, start).text)
         start += len(pieces[-1]) + 1
     return "\n".join(pieces)
+
+
+def magics_in(cell: str) -> str:
+    """Its ``%`` and ``!`` lines, which no trial runs."""
+    rows = zip(cell.split("\n"), without_magics(cell).split("\n"), strict=True)
+    return "\n".join(row for row, kept in rows if row != kept)
+
+
+def untimed(cell: str) -> str:
+    r"""The cell with the statements that ``%time`` would run, in place of those lines.
+
+    >>> untimed("%time f()\nx = %time g()\n!echo %time h")
+    'f()\nx = g()\n!echo %time h'
+    """
+    parts = {row: row.partition("%time ") for row in magics_in(cell).split("\n")}
+    plain = {row: start + end for row, (start, _, end) in parts.items() if not has_any(start, "!%")}
+    return "\n".join(plain.get(row, row) for row in cell.split("\n"))
 
 
 def is_plain_words(text: str) -> bool:

@@ -18,7 +18,7 @@ from doctest_complete.claims.stated import checks_of
 from doctest_complete.claims.stated.cell import has_assert, tests_called_by
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.candidate import Candidate
-from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.cell import magics_in
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.broken import broken_examples
 from doctest_complete.judge.findings import Findings, reached_by
@@ -71,10 +71,11 @@ class Blame:
             aside=tuple((checks[at].holes[0], words) for at, words in broken.items() if words),
         )
         # Right code is never called wrong for a fault of the copy's.
-        doubts = [o.doubt for c, o in zip(checks, outcomes, strict=True) if c in found.failing]
+        pairs = zip(checks, outcomes, strict=True)
+        doubts = [self._doubt(outcome) for check, outcome in pairs if check in found.failing]
         if doubts and all(doubts):
             unsure = tuple(check if check.passed else check.unjudged() for check in checks)
-            return replace(found, checks=unsure, obstacle=Why.DOUBTED.of(doubts[0]))
+            return replace(found, checks=unsure, obstacle=doubts[0])
         if found.failing:
             return found.diagnosed()
         obstacles = chain(self._raising(), excuses)
@@ -155,10 +156,20 @@ class Blame:
 
     @cached_property
     def _magics(self) -> str:
-        """The cell's ``%`` and ``!`` lines, which no trial runs."""
-        text = self._candidate.template.text if self._candidate else ""
-        rows = zip(text.split("\n"), without_magics(text).split("\n"), strict=False)
-        return "\n".join(row for row, kept in rows if row != kept)
+        return magics_in(self._candidate.template.text) if self._candidate else ""
+
+    def _doubt(self, outcome: Outcome) -> Reason | None:
+        """The copy may be at fault, or a magic line that would have set the scene."""
+        if outcome.doubt:
+            return Why.DOUBTED.of(outcome.doubt)
+        is_missing = outcome.fault is not None and outcome.fault.error_type == "FileNotFoundError"
+        for row in self._magics.split("\n"):
+            command, _, rest = row.strip().partition(" ")
+            moves = command in ("%cd", "%pushd") or command.startswith("!")
+            sets = command in ("%env", "%set_env") and words_in(rest)[:1]
+            if (moves and is_missing) or (sets and mentions(self._module.source, sets[0])):
+                return Why.UNRUN_LINE.of(row.strip())
+        return None
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
         """What lacks a name that a magic line binds, or waits for typing, is as good as blocked.

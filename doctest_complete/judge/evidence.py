@@ -13,7 +13,7 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert, may_check
-from doctest_complete.claims.trees import called_names, nodes_in, value_of
+from doctest_complete.claims.trees import called_names, last_name, nodes_in, value_of
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import mentioned_names, root_name, tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
@@ -97,7 +97,7 @@ class Scales:
             is_reached = not module.focus or bool(reached_by(examples, found.outcomes, at))
             is_sure = stand_in is None or (bool(outcome.reached) and _shows_a_call(example))
             is_idle = _is_always_true(example) or _skips_its_asserts(example, outcome, module)
-            vouches = is_reached and not is_idle
+            vouches = is_reached and not (is_idle or self._reads_no_item(example, module))
             if vouches and stand_in and not is_sure:
                 vouches = any(self._notices(stand_in, decoy, found, at) for decoy in _DECOYS)
             is_named = not vouches and (example.want or example.form != "doctest")
@@ -117,6 +117,14 @@ class Scales:
             trials = (self._run_briefly(replace(alone, decoy=decoy), examples) for decoy in _DECOYS)
             if all(trial.outcomes[at].passed for trial in trials for at in claims):
                 yield key
+
+    def _reads_no_item(self, example: Example, module: Program) -> bool:
+        """NumPy's `all` and `any`, which may have taken the builtins' names, pass any generator."""
+        calls = nodes_in(tree_of(example.source), ast.Call)
+        lazy = (c.func for c in calls if list(map(type, c.args)) == [ast.GeneratorExp])
+        callee = next((ast.unparse(f) for f in lazy if last_name(f) in ("all", "any")), "")
+        probe = Contract((Example(f"1 if {callee}(False for _ in 'x') else 0", "1"),))
+        return bool(callee) and self._decoyed(module, "()", probe, 0).passed
 
     def _notices(self, module: Program, decoy: str, found: Findings, at: int) -> bool:
         example = found.contract.examples[at]

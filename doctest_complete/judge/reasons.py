@@ -38,6 +38,7 @@ class Why(Enum):
         "`{}` needs `{}`, and the line that binds it could not run in a trial. "
         "Run that line in a cell of its own first."
     )
+    UNRUN_LINE = "It fails without `{}`, which no trial runs. Move that to a cell of its own above."
     FAILS_ELSEWHERE = "The cell fails, but not in the new code: {}"
     CELL_RAISES = "The cell's own `{}` raises {}. Mend that."
     TESTS_EXIT = (

@@ -114,8 +114,8 @@ class Effects:
         if self._running is None or (outcome and outcome.info is not self._info):
             return
         running, self._running = self._running, None
-        is_failure = outcome and not outcome.success and self._info.raw_cell.lstrip()[:1] != "%"
-        if is_failure:
+        is_prompt = self._info.raw_cell.lstrip().startswith(("%complete", "%%complete"))
+        if outcome and not (outcome.success or is_prompt):
             self.failed_cell, self.failed_owner = self._info.raw_cell, self._owner or FAILED
             self.forget(FAILED)
         elif self._owner == self.failed_owner:

@@ -17,8 +17,10 @@ _THIS_PACKAGE = __name__.partition(".")[0]
 
 
 def is_notebook_function(value: object, namespace: Mapping[str, Any]) -> bool:
+    """Not so one from ``%run``, which keeps the script's own globals, and those have no name."""
+    homes = ("__main__", namespace.get("__name__"))
     return type(value) is FunctionType and (
-        value.__globals__ is namespace or value.__globals__.get("__name__") in ("__main__", None)
+        value.__globals__ is namespace or value.__globals__.get("__name__") in homes
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -73,8 +74,15 @@ def _set_warnings(warnings: Any, filters: list[tuple[Any, ...]]) -> None:
             warnings.filters.append((action, message, category, *place))
 
 
+def _set_display(display: Any, has_shell: bool) -> None:
+    """With no shell it prints, and what a kernel shows is no part of a doctest's output."""
+    if has_shell:
+        display.print = lambda *values: None
+
+
 #: For each library, how to read its options and how to set them.
 LIBRARIES: dict[str, tuple[Callable[[Any], Any], Callable[[Any, Any], Any]]] = {
+    "IPython.core.display_functions": (lambda it: hasattr(builtins, "display"), _set_display),
     "csv": (lambda csv: csv.field_size_limit(), lambda csv, it: csv.field_size_limit(it)),
     "decimal": (lambda decimal: decimal.getcontext(), lambda decimal, it: decimal.setcontext(it)),
     "locale": (lambda it: it.setlocale(it.LC_ALL), lambda it, name: it.setlocale(it.LC_ALL, name)),

@@ -14,7 +14,8 @@ from typing import Any
 from doctest_complete.holes.cell import is_plain_words, tree_in
 from doctest_complete.source import inert
 from doctest_complete.source.bindings import mentioned_names, tree_of
-from doctest_complete.source.syntax import as_module
+from doctest_complete.source.lines import with_lf
+from doctest_complete.source.syntax import as_module, parse_expression
 from doctest_complete.tables import frames, sources
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import split_words
@@ -50,13 +51,29 @@ def data_in(names: Names) -> dict[str, Any]:
 
 def cells_in(names: Names, start: int = 0) -> list[PastCell]:
     """From that execution count on, without the cell that is running and any that raised."""
-    shell = getattr(names.get("get_ipython"), "__self__", None)
-    raised = getattr(getattr(shell, "history_manager", None), "exceptions", ())
-    cells, failure = cells_of(names), _failure(names)
+    cells, raised = cells_of(names), _raised(names)
     if cells and "_magic('complete'" in cells[-1].replace('"', "'"):
         cells.pop()
-    ran = (n for n in range(start, len(cells)) if n not in raised and cells[n].strip() != failure)
+    ran = (n for n in range(start, len(cells)) if n not in raised)
     return [cell for n in ran if (cell := read_cell(n, cells[n])).code or cell.words]
+
+
+def all_code(names: Names) -> list[str]:
+    """That of each cell. One that raised stands under an ``if``, as any part may not have run."""
+    cells, raised = (read_cell(0, cell).code for cell in cells_of(names)), _raised(names)
+    return [
+        ast.unparse(as_module(*(ast.If(ast.Constant(True), [s], []) for s in tree_of(code).body)))
+        if number in raised
+        else code
+        for number, code in enumerate(cells)
+    ]
+
+
+def _raised(names: Names) -> set[int]:
+    shell = getattr(names.get("get_ipython"), "__self__", None)
+    known = getattr(getattr(shell, "history_manager", None), "exceptions", ())
+    failure = _failure(names)
+    return {*known, *(n for n, cell in enumerate(cells_of(names)) if cell.strip() == failure)}
 
 
 def last_step(names: Names) -> PastCell:
@@ -80,6 +97,11 @@ def read_cell(number: int, source: str) -> PastCell:
                     return PastCell(number, words=words if is_plain_words(texts[-1]) else "")
                 if texts[1:] and texts[0] in _WRAPPERS:
                     kept += tree_in(texts[-1]).body
+            case ast.Assign(value=ast.Call(_, [ast.Constant("time"), ast.Constant(str(line))])) if (
+                "get_ipython" in mentioned_names(statement)
+            ):
+                statement.value = parse_expression(line) or statement.value
+                kept.append(statement)
             case _:
                 kept.append(statement)
     return PastCell(number, ast.unparse(as_module(*kept)))
@@ -87,17 +109,16 @@ def read_cell(number: int, source: str) -> PastCell:
 
 def failed_cell(names: Names) -> str:
     """The text of the cell that raised last."""
-    source = _failure(names)
+    source = with_lf(_failure(names))
     if not source or "_magic('complete'" in source:
         raise InputError(
             "No cell has raised an error that could be fixed. Run the failing cell first, "
             "or put its code under `%%complete --repair`."
         )
     # IPython keeps each cell as it was typed, with its magics, under a name such as `_i7`.
-    typed = [
-        names.get(f"_i{n}") for n, cell in enumerate(cells_of(names)) if cell.strip() == source
-    ]
-    return typed[-1].strip() if typed and type(typed[-1]) is str else source
+    cells = enumerate(cells_of(names))
+    typed = [names.get(f"_i{n}") for n, cell in cells if with_lf(cell).strip() == source]
+    return with_lf(typed[-1]).strip() if typed and type(typed[-1]) is str else source
 
 
 def cells_of(names: Names) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, pairwise
@@ -91,7 +92,7 @@ class _Lineage:
 def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     """The names of columns, but for any that came from values. `cells` ran after the notebook's."""
     data = history.data_in(names)
-    ran = [*(history.read_cell(0, cell).code for cell in history.cells_of(names)), *cells]
+    ran = [*history.all_code(names), *cells]
     past, written = _Lineage(ran, data), set(words_in(" ".join(ran)))
     reading_json, unkeying = past.naming(*_JSON), past.naming(*_UNKEYING)
     flattening, querying = past.naming("json_normalize"), past.naming(*_QUERYING)
@@ -117,14 +118,36 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     # A dummy column is called after its source and a value.
     parts = {label: label.partition("_") for label in labels}
     dummies = {label for label, (of, _, value) in parts.items() if of in labels and value in values}
-    public = labels - values - dummies
     spelt = {node.value for node in nodes_in(as_module(*past.body), ast.Constant)}
+    dummies.update(*(_one_hot(frames.fields(table)) - spelt for table in data.values()))
+    public = labels - values - dummies
     if computed := doubtful.intersection(public).difference(spelt):
         # The rarest value may have become one of these.
         codes = set(filter(_is_a_code, words_in(" ".join(computed).replace("_", " "))))
         all_values = (_all_values(field, codes) - listed for field, listed in columns)
         public -= _holding(values.union(*all_values), computed)
     return frozenset(public | (in_databases - (values if past.reshaping or stores else set())))
+
+
+def _one_hot(fields: Sequence[Field]) -> set[str]:
+    """The labels that look like an encoder's, which may have run out of sight, as in a script.
+
+    They begin alike, and no row has a one in two of them. Unless they hold truth values, every
+    row has one. Those that begin as a question does were named by a person.
+    """
+    groups = defaultdict[str, list[Field]](list)
+    for field in fields:
+        source, sign, _ = field.name.partition("_")
+        if sign and source not in ("is", "has") and not (field.is_text or field.is_time):
+            groups[source].append(field)
+    found = set[str]()
+    for group in (group for group in groups.values() if group[1:]):
+        rows = frames.spread(len(group[0].data), _ROWS)
+        flags = {f: v for f in group if {*(v := f.values(rows))} <= {0, 1}}
+        sums = set(map(sum, zip(*flags.values(), strict=True)))
+        if len(flags) > 1 and sums <= ({1} if any(f.is_number for f in flags) else {0, 1}):
+            found.update(field.name for field in flags)
+    return found
 
 
 def _all_values(field: Field, codes: Collection[str]) -> set[str]:

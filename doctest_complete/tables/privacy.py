@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, cycle, filterfalse, pairwise, takewhile
 
-from doctest_complete.holes.cell import without_magics
+from doctest_complete.holes.cell import magics_in, untimed, without_magics
 from doctest_complete.source.lines import LITERAL, masked, splice, without_comments
 from doctest_complete.source.syntax import parse, parse_expression
 from doctest_complete.values.words import words_in
@@ -83,9 +83,9 @@ class Disguise:
             return text in public or (allows_slips and _is_slip(text, public))
 
         # What stands under a cell magic need not be Python, so its words are no names.
-        rows = zip(code.split("\n"), without_magics(code).split("\n"), strict=False)
-        is_foreign = code.startswith("%%") and not parse(code.partition("\n")[2])
-        magics = [row.strip() for row, kept in rows if row.strip() and (is_foreign or row != kept)]
+        is_foreign = code.startswith("%%") and not parse(without_magics(code))
+        rows = (code if is_foreign else magics_in(untimed(code))).split("\n")
+        magics = [row.strip() for row in rows if row.strip()]
         self._magics += magics
         for text in magics:
             self._hide(text)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from doctest_complete.holes.cell import tree_in, without_magics
+from doctest_complete.holes.cell import tree_in, untimed, without_magics
 from doctest_complete.source.bindings import (
     bound_names,
     changed_names,
@@ -71,9 +71,9 @@ class StepReply:
 
 def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
-    blocks = blocks if wish.broken else list(map(without_observed, blocks))
+    blocks = blocks if wish.broken else [untimed(without_observed(each)) for each in blocks]
     code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
-    tree = parse(without_magics(code))
+    tree = parse(without_magics(untimed(code)))
     if not tree or not tree.body:
         return StepReply("" if tree else code)
     later = _later_work(blocks[blocks.index(code) + 1 :], tree, scene)
@@ -242,7 +242,7 @@ def with_ending(code: str, ending: str) -> str:
     >>> with_ending("text = f()\ntext.strip()", "print({})")
     'text = f()\nprint(text.strip())'
     """
-    last = ast.get_source_segment(code, tree_in(code).body[-1]) or ""
+    last = ast.get_source_segment(untimed(code), tree_in(untimed(code)).body[-1]) or ""
     is_bare = code.endswith(last) and not last.startswith(("print(", "display("))
     return code.removesuffix(last) + ending.format(last) if is_bare else code
 

@@ -57,3 +57,8 @@ def test_an_excerpt_keeps_a_label_that_occurs_once(library):
 def test_an_excerpt_has_each_class_that_a_number_stands_for():
     table = pd.DataFrame({"target": [0] * 50 + [1] * 50 + [2] * 50})
     assert set(table.target[excerpt.varied_rows(table, None, 4)]) == {0, 1, 2}
+
+
+def test_ordered_labels_keep_their_order():
+    sizes = pd.Series(pd.Categorical(["L", "S", "M"], ["S", "M", "L"], ordered=True))
+    assert eval(excerpt.spelt(sizes, [0, 1])).sort_values().tolist() == ["S", "L"]

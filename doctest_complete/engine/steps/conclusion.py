@@ -11,6 +11,7 @@ from doctest_complete.engine.state import Examined, State
 from doctest_complete.engine.steps import standing
 from doctest_complete.engine.steps.standing import Standing
 from doctest_complete.engine.steps.trials import raises
+from doctest_complete.holes.cell import magics_in, untimed
 from doctest_complete.judge.gates import public_part
 from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
@@ -79,7 +80,10 @@ def delivered(base: Result, wish: Wish, state: State, chosen: Examined, support:
         result, found, replace(support, alike=standing.votes(state, chosen), sampled=compared)
     )
     if code == wish.broken and result.status == "SUCCESS":
-        words = "It runs as it is, so it is left alone."
+        untried = (
+            ", but for any % or ! line, which is not tried" if magics_in(untimed(code)) else ""
+        )
+        words = f"It runs as it is{untried}, so it is left alone."
         return replace(result, completion=None, verdict=words, summary=words)
     return result
 

@@ -12,7 +12,7 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.state import Examined
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
-from doctest_complete.holes.cell import tree_in, without_magics
+from doctest_complete.holes.cell import magics_in, tree_in, untimed, without_magics
 from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.examiner import Examiner
@@ -161,6 +161,7 @@ def examined_step(
     is_large: bool = True,
 ) -> Findings:
     """How statements do on the notebook's `data`. Tables may be large, so slowness is no fault."""
+    code, wish = untimed(code), replace(wish, broken=untimed(wish.broken))
     if why := statements.refusal(code, wish, data):
         return Findings(Contract(), (), rejected=why)
     template = step_template(wish.prompt, wish.lead, _before(code, wish))
@@ -191,6 +192,9 @@ def examined_step(
         )
     if outcome.lacks == "_":
         lacking = Why.UNCOPIED.of("The last output, `_`,")
+        return replace(found, failure=None, diagnosis="", obstacle=lacking)
+    if outcome.lacks and outcome.lacks in words_in(magics_in(code)):
+        lacking = Why.LACKS.of(getattr(outcome.fault, "failing_line_code", ""), outcome.lacks)
         return replace(found, failure=None, diagnosis="", obstacle=lacking)
     if found.obstacle and (found.obstacle.needs_kernel or not outcome.fault):
         return found
