@@ -39,7 +39,7 @@ from doctest_complete.values.attempts import (
 from doctest_complete.values.words import mentions
 
 ASK_APART = "if you want that change, ask for it by itself."
-INTEGRATION_NOTE = "The rest needs integration set-up: only these examples were run."
+INTEGRATION_NOTE = "The rest needs integration set-up, and was not run."
 
 
 def result_of(

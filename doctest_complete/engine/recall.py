@@ -25,17 +25,17 @@ _CUT_SHORT = ("interrupted", "budget", "error")
 
 
 def remember(result: Result, job: Job, tools: Tools) -> None:
-    """Not one whose verdict depends on a table's data, nor the solution behind a hint."""
+    """Not one that depends on a table's data or has a better rival, nor a hint's solution."""
     if (
         result.task_type == "STEP"
         or job.tables
         or job.settings.explain
+        or result.better
         or tools.gates.holds_credential(job.task.prompt)
     ):
         return
     if result.status == "SUCCESS" and result.completion and result.stop_reason not in _CUT_SHORT:
-        # The candidates behind a better one are not stored with their trials.
-        stored = tools.gates.saved(replace(result, better=None))
+        stored = tools.gates.saved(result)
         cache.Entry(job.task, job.settings, tools.model.name).write(stored, _context(job))
 
 

@@ -64,6 +64,8 @@ function writeResult(notebook, promptId, { result, inserted }, tag) {
     // In place, since Run All may have queued this cell, and a deleted one loses its output.
     if (keep) notebook.insertCell(indexOf(notebook, id), codeCell(keep));
     rewrite(cell, tag, text);
+    // A step's output is its answer, which the old code gave.
+    if (!tag.name) cell.setOutputs([]);
   }
   for (const other of release) cellOf(notebook, other)?.deleteMetadata(KEY);
   return true;

@@ -100,6 +100,14 @@ class Notebook:
         again = _status(cell) == "PARTIAL" or not asked.prompt.strip()
         return is_theirs or not (again and cell.queued is False)
 
+    def may_run_by_now(self, asked: Asked) -> bool:
+        """Whether the result is a step that failed, on data that may have been mended since."""
+        cell = self.result
+        if not (cell and cell.tag and cell.stored and asked.key == cell.tag.key):
+            return False
+        is_step = cell.stored.task_type == "STEP" and not cell.stored.diff
+        return is_step and _status(cell) == "PARTIAL"
+
     def place(
         self, text: str, result: Result, *, fresh: bool = False, forced: bool = False
     ) -> Destination | Held:

@@ -111,6 +111,12 @@ class PromptRun:
             )
             if not standing.needs_new_code(cell, checked):
                 return deliverer.stand(cell, checked)
+        elif (
+            cell and sheet.may_run_by_now(asked) and not (self.settings.fresh or deliverer.has_run)
+        ):
+            now = standing.recheck(self.shell, cell, asked.prompt, self.settings)
+            if now.status == "SUCCESS":
+                return deliverer.stand(cell, now)
         # `--contract` may have written this prompt, and knows its own drafts.
         drafts = sheet.prompt.stored
         mended = drafts and corrections.corrected(drafts, asked.prompt, asked.prompt)

@@ -83,7 +83,7 @@ def outcome(candidate: Copies) -> Markup:
         verdict = markup.toned("bad", attempt.failure) + " " + markup.prose(attempt.diagnosis)
     else:
         ran = [check.passed for check in attempt.checks if check.passed is not None]
-        verdict = markup.prose(f"{sum(ran)} of {len(ran)} pass" if ran else "No example was run")
+        verdict = markup.prose(f"{sum(ran)} of {len(ran)} pass" if ran else "Not checked")
     aside = markup.small(", ".join(filter(None, facts)))
     return markup.paragraph(tag("b", f"Round {candidate.label}"), " · ", verdict, " ", aside)
 

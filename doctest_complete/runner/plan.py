@@ -11,7 +11,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import CodeType
 
-from doctest_complete.runner.asserts import instrument
+from doctest_complete.claims.stated.remarks import hold_to
+from doctest_complete.runner.asserts import calling, instrument
 from doctest_complete.runner.decoys import overlaps, with_decoy
 from doctest_complete.runner.messages import Order
 from doctest_complete.runner.set_order import turn_sets
@@ -114,6 +115,8 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
             continue  # Compiled alone, a string would become the module's docstring.
         first, last = first_line(node), node.end_lineno or node.lineno
         is_apart = program.new_lines.isdisjoint(range(first, last + 1))
+        if index in cases and (want := job.examples[cases[index]].want):
+            _hold_to(node, want)
         if program.turns_sets:
             turn_sets(node, program.new_lines)
         if has_asserts and is_apart:
@@ -128,6 +131,13 @@ def _statements(job: Order, tree: ast.Module, flags: int) -> Iterator[Compiled]:
             optional=(is_apart and program.focus is not None) or index in cases,
             case=cases.get(index),
         )
+
+
+def _hold_to(node: ast.stmt, want: str) -> None:
+    """Have a `print` check its value against the comment beside it."""
+    match node:
+        case ast.Expr(ast.Call(args=[value])):
+            node.value = calling(hold_to, ast.Tuple([value, ast.Constant(want)], ast.Load()))
 
 
 def _places(job: Order, tree: ast.Module) -> dict[int, int]:

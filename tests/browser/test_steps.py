@@ -69,7 +69,10 @@ def test_a_click_on_one_of_two_outcomes_writes_its_code(asked):
     expect(rivals.nth(1)).to_contain_text("4.0")
     assert rivals.nth(0).bounding_box()["y"] == rivals.nth(1).bounding_box()["y"]
     assert has_result(notebook, 3, SUM)
+    notebook.run(3)
+    expect(notebook.cell(3)).to_contain_text("dtype")
     notebook.option(2, 1).click()
+    expect(notebook.cell(3)).not_to_contain_text("dtype")
     expect(notebook.output(2)).to_contain_text("✓ Success")
     assert has_result(notebook, 3, MEAN)
 

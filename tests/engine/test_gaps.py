@@ -503,3 +503,29 @@ def test_a_constant_function_beside_a_blank_is_finished(run):
 def test_more_ways_to_leave_a_gap(run, prompt, gap, code):
     result = run(prompt.format(gap), f"```python\n{prompt.format(code)}```", no_doctests=True)
     assert result.status == "SUCCESS" and code in result.full_output
+
+
+@pytest.mark.parametrize(
+    ("comment", "body", "outcome"),
+    [
+        ("should print 3.67", "return sum(xs) / 3", ("SUCCESS", "user")),
+        ("Expected output: 3.66", "return sum(xs) / 3", ("SUCCESS", "user")),
+        ("should be 3.67", "return sum(xs) / 2", ("PARTIAL", "none")),
+        ("should print True", "return len(xs) < 3", ("PARTIAL", "none")),
+        ("should be 3 items", "return len(xs)", ("SUCCESS", "weak")),
+        ("(3, 1)", "return sorted(xs)", ("SUCCESS", "weak")),
+        ("Output: 9", "return sum(xs)", ("SUCCESS", "weak")),
+    ],
+)
+def test_a_comment_that_expects_a_literal_of_a_print_is_an_example(run, comment, body, outcome):
+    prompt = f"def f(xs):\n    # Sum it up.\nxs = [5, 2, 4]\nprint(f(xs))  # {comment}\nxs = []\n"
+    result = run(prompt, body)
+    assert (result.status, result.evidence) == outcome
+
+
+@pytest.mark.parametrize(("prose", "status"), [("Print", "PARTIAL"), ("Return", "SUCCESS")])
+def test_an_output_gets_no_quotes_where_it_is_to_be_printed(run, prose, status):
+    prompt = (
+        f'def greet(name):\n    """{prose} a greeting.\n    >>> greet("Al")\n    Hi, Al!\n    """'
+    )
+    assert run(prompt, "return f'Hi, {name}!'").status == status

@@ -72,6 +72,11 @@ def test_kept_code_stays_and_a_better_candidate_is_only_offered(run):
     assert (session.final().code, run.purposes) == (RIGHT, ["code", "code"])
 
 
+def test_the_cache_does_not_give_code_without_its_better_rival(run):
+    kept(run.open(TRIPLE, [LUCKY, RIGHT, ALSO_RIGHT], fresh=False))
+    assert run(TRIPLE, RIGHT, fresh=False).code == RIGHT
+
+
 def test_a_program_gets_the_better_candidate(run):
     assert run(TRIPLE, [LUCKY, RIGHT, ALSO_RIGHT]).code == RIGHT
 

@@ -311,3 +311,14 @@ def test_a_lazy_object_is_not_loaded_for_a_backup(open_page):
     page = open_page(f"log = []\n{lazy}\nfar = Lazy()", "n = 1\nm = 2  # Not far.")
     page.run_all()
     assert page.value("log") == []
+
+
+def test_a_step_that_failed_stands_once_the_data_are_mended(open_page, server):
+    server.script = fenced("t['price'].mean()")
+    page = open_page(f"{TABLE}\nt['price'] = ['a', 'b']", "%complete the mean price in t")
+    page.run_all()
+    assert page.value("r.status") == "PARTIAL"
+    page.evaluate("t['price'] = [1, 2]")
+    server.script = fenced("t['price'].max()")
+    page.run(1)
+    assert page.value("r.status, r.completion") == ("SUCCESS", "t['price'].mean()")

@@ -476,3 +476,10 @@ def test_a_function_gets_no_doctest_of_chance_the_clock_or_nothing(step, reply, 
     session.final()
     session.correct("make it a function")
     assert (">>>" in session.final().code) == has_doctest
+
+
+def test_a_doubt_about_the_data_does_not_hide_the_outcome_that_most_give(step):
+    marks = pd.DataFrame({"course": ["Art", "art", "Law"], "mark": [1, 2, 3]})
+    replies = ("t['mean'] = t.mark.mean()", "t.groupby('course').mark.mean()")
+    result = step("the mean mark for each course", {"t": marks}, *replies).final()
+    assert [option.votes for option in result.question.options] == [1, 3]

@@ -31,7 +31,7 @@ ADVICE: dict[Failure, str] = {
     "SYNTAX": "Correct the line by hand, or try again with a stronger --model.",
     "IMPORT": "Install the package and import it in the prompt, or name another with --hint.",
     "WRONG_VALUE": "Check the expected output, then spell out the rule in the docstring.",
-    "WRONG_TYPE": "Check the expected output's type, then add a return annotation.",
+    "WRONG_TYPE": "If what it gave is right, write that in the example. Else add a return type.",
     "MISSING_EXCEPTION": "Say in the docstring which inputs must raise.",
     "WRONG_EXCEPTION": "Name the exception and its message in the docstring.",
     "UNEXPECTED_EXCEPTION": "Check the example's arguments, then describe them in the docstring.",

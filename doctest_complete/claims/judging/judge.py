@@ -211,7 +211,8 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if is_alike and own.writes_repr and outcome.value_type not in ("str", "tuple"):
         outlines = spelling.outline(want), spelling.outline(got)
         return respelt if spelling.same_print(*outlines, numbers, by_hand=own.pads) else None
-    if is_alike or (spelling.lacks_quotes(want, got) and own.declared != "None"):
+    is_to_print = own.declared == "None" or (" print" in words and "return" not in words)
+    if is_alike or (spelling.lacks_quotes(want, got) and not is_to_print):
         return respelt
     # Where the output equals the input, its order is all that the example says.
     calls = nodes_in(parse_expression(example.source), ast.Call)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
 
+from doctest_complete.claims.stated.remarks import remarked_output
 from doctest_complete.claims.trees import called_names, last_name, nodes_in
 from doctest_complete.source.bindings import (
     bound_names,
@@ -78,8 +79,9 @@ class Surrounding:
             # A hole that is called for nothing but its effect may change any variable.
             has_effect |= place in self._using and _is_bare_call(node)
             if place in self._using or (asserts and may_reach):
-                form: Form = "statement" if asserts else "call"
-                example = Example(self._text(node), line=node.lineno, form=form)
+                want = "" if self._is_whole else remarked_output(node, self._rows[node.lineno - 1])
+                form: Form = "statement" if asserts or want else "call"
+                example = Example(self._text(node), want, line=node.lineno, form=form)
                 yield replace(example, setup=self._set_up(place), written=self._written(place))
 
     def tests(self) -> Iterator[Example]:

@@ -100,7 +100,9 @@ def compared(result: Result, state: State, chosen: Examined, large: Sequence[str
         return replace(result, better=Better(ranked[0].code, diff, why))
     rivals: dict[str, Examined] = {}
     for other in (chosen, *ranked):
-        if standing.digest(other) and standing.of(other.findings) <= own:
+        # A doubt may lie in the data, and so touch only the code that does what was asked.
+        is_popular = standing.votes(state, other) > standing.votes(state, chosen)
+        if standing.digest(other) and (is_popular or standing.of(other.findings) <= own):
             rivals.setdefault(standing.digest(other), other)
     if len(rivals) < 2 or chosen not in rivals.values():
         return result
