@@ -14,6 +14,7 @@ from doctest_complete.holes import marks
 from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.places import Gap
 from doctest_complete.holes.prompt import Prompt
+from doctest_complete.source.imports import is_importable
 from doctest_complete.source.indentation import width
 from doctest_complete.source.lines import (
     Edit,
@@ -25,7 +26,7 @@ from doctest_complete.source.lines import (
 )
 from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
-from doctest_complete.values.words import mentions
+from doctest_complete.values.words import has_any, mentions
 
 #: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew,
 #: and a `dummy` may get other values for those that could be placeholders.
@@ -131,6 +132,16 @@ class Frame:
         """Edits that remove each comment which only marks a place."""
         marked = (each for each in self.comments if marks.is_only_a_mark(each[0]))
         return [removal(self.text, *each.span()) for each in marked]
+
+    def is_to_set(self, name: str, line: str) -> bool:
+        """Whether a gap is to set the variable that this given line below it reads.
+
+        What is called is a tool, such as a grader, unless a comment speaks of it.
+        """
+        below = (row for row in self.all_rows if row.start > self.gaps[0].start and not row.is_gap)
+        calls = (f"{name}(", f"{name}.") if self.is_cell else (f"{name}(",)
+        is_tool = has_any(line, calls) and not mentions(" ".join(self.remarks), name)
+        return any(line in row.code for row in below) and not (is_tool or is_importable(name))
 
     def end_of(self, row: FrameRow) -> int:
         """After the last line under it, and the comments that end its block."""

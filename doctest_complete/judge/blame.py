@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.diagnosis import diagnose
@@ -68,6 +68,7 @@ class Blame:
             outcomes,
             warnings=self.warnings,
             held_back=self._held_back(contract),
+            unfilled=dict(self._unset()),
             aside=tuple((checks[at].holes[0], words) for at, words in broken.items() if words),
         )
         # Right code is never called wrong for a fault of the copy's.
@@ -170,6 +171,15 @@ class Blame:
             if (moves and is_missing) or (sets and mentions(self._module.source, sets[0])):
                 return Why.UNRUN_LINE.of(row.strip())
         return None
+
+    def _unset(self) -> Iterator[tuple[str, str]]:
+        """Each exercise whose given line lacks a variable that a gap above it was to set."""
+        lacking = (outcome for _, outcome in self.stumbles if outcome.lacks and not outcome.halt)
+        targets = self._candidate.template.targets if self._candidate else ()
+        for outcome, target in product(lacking, targets):
+            frame, line = target.layout.frame, outcome.fault and outcome.fault.failing_line_code
+            if frame and line and frame.is_to_set(outcome.lacks, line):
+                yield target.key, f"It does not set `{outcome.lacks}`, which `{line}` needs."
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
         """What lacks a name that a magic line binds, or waits for typing, is as good as blocked.

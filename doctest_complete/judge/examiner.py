@@ -225,7 +225,7 @@ def _with_gaps(found: Findings, candidate: Candidate) -> Findings:
     """Add what is still to be filled or mended, which no run shows."""
     targets = candidate.template.targets
     malformed = tuple((target.key, words) for target in targets for words in target.malformed)
-    unfilled = {
+    unfilled = dict(found.unfilled) | {
         t.key: f"There is no code for {t.label}." for t in targets if t.key in candidate.empty
     }
     idle = (t for t in targets if t.is_optional and t.key not in candidate.needed)

@@ -529,3 +529,37 @@ def test_an_output_gets_no_quotes_where_it_is_to_be_printed(run, prose, status):
         f'def greet(name):\n    """{prose} a greeting.\n    >>> greet("Al")\n    Hi, Al!\n    """'
     )
     assert run(prompt, "return f'Hi, {name}!'").status == status
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "xs = [1, 2]\n# YOUR CODE HERE\n...\nprint(total)\nassert total == 3\n",
+        "def f(xs):\n    # YOUR CODE HERE\n    ...\n    n = total\n    return n\nassert f([1, 2]) == 3\n",
+    ],
+)
+def test_code_that_does_not_set_what_a_given_line_needs_is_repaired(run, prompt):
+    result = run(prompt, ["s = sum(xs)", "total = sum(xs)"], {})
+    assert (result.status, result.evidence) == ("SUCCESS", "user")
+    assert "does not set `total`" in result.attempts[0].diagnosis
+
+
+def test_no_model_is_asked_to_make_up_a_grader(run):
+    result = run("n = ...\ngrader.check(n)\n", "n = 1", {})
+    assert result.status == "UNVERIFIED" and run.purposes == ["code"]
+
+
+@pytest.mark.parametrize(
+    "gap",
+    ["# YOUR CODE HERE\nraise NotImplementedError", "### BEGIN SOLUTION\n### END SOLUTION", "..."],
+)
+@pytest.mark.parametrize(
+    ("claim", "wrong", "right"),
+    [
+        ("total == 3", "total = len(xs)", "total = sum(xs)"),
+        ("xs == [1, 2]", "xs.pop()", "xs.sort()"),
+    ],
+)
+def test_an_assert_below_a_gap_for_whole_lines_is_an_example(run, gap, claim, wrong, right):
+    result = run(f"xs = [2, 1]\n{gap}\nassert {claim}\n", [wrong, right], {})
+    assert (result.status, result.evidence) == ("SUCCESS", "user") and right in result.full_output

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -11,6 +12,7 @@ from doctest_complete.claims.stated.checks import checks_of
 from doctest_complete.claims.stated.pairs import pairs_in
 from doctest_complete.claims.stated.promises import promises_in
 from doctest_complete.claims.stated.properties import Known, with_properties
+from doctest_complete.holes.frame import FrameRow
 from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS, Target
@@ -33,7 +35,9 @@ def examples_of(
     if first.is_line and (first.layout.window or signature_of(first).function is None):
         return tuple(_scoped(first.examples, first))
     cell = Surrounding(first.skeleton, _roots(template), names)
-    others = () if first.layout.window else (*cell.statements(), *cell.tests())
+    stubs = (line for line, row in _blanks(template) if any(r.role == "stub" for r in row.walk()))
+    statements = cell.statements(min(stubs, default=math.inf))
+    others = () if first.layout.window else (*statements, *cell.tests())
     docstrings = list(cell.docstrings([target.qualname for target in template.targets]))
     stated = [*(e for target in template.targets for e in target.examples), *chain(*docstrings)]
 
@@ -65,11 +69,15 @@ def _roots(template: Template) -> list[int]:
     names = {target.qualname for target in template.targets[1:]}
     lines = [first.def_line]
     lines += [path[-1].lineno for path in definitions(tree) if qualname_of(path) in names]
-    blanks = template.targets[-1]
+    return [*lines, *(line for line, _ in _blanks(template))]
+
+
+def _blanks(template: Template) -> Iterator[tuple[int, FrameRow]]:
+    """The top-level rows that have a gap, each after its line in the first target's skeleton."""
+    first, blanks = template.first, template.targets[-1]
     if blanks.key == BLANKS and blanks.layout.frame:
         # Cutting a stub out of the skeleton has moved the lines below it.
         shift = first.skeleton.rstrip().count("\n") - blanks.skeleton.rstrip().count("\n")
         for row in (r for r in blanks.layout.frame.rows if any(each.is_gap for each in r.walk())):
             is_below = row.start > first.layout.gap and first is not blanks
-            lines.append(row_at(template.text, row.start) + (shift if is_below else 0))
-    return lines
+            yield row_at(template.text, row.start) + (shift if is_below else 0), row

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -66,8 +67,11 @@ class Surrounding:
             n.name for n in asserting if n.lineno not in (roots or ()) and _only_checks(n)
         }
 
-    def statements(self) -> Iterator[Example]:
-        """The top-level statements that use a hole, or what it gave or was given."""
+    def statements(self, open_from: float = math.inf) -> Iterator[Example]:
+        """The top-level statements that use a hole, or what it gave or was given.
+
+        From the line `open_from` on, a gap may have set or changed any variable.
+        """
         passed = Flow(self._body, lambda node: changed_names(node) | _arguments(node))
         may_see, below = passed.dependents(self._roots), min(self._roots, default=-1)
         has_effect = False
@@ -76,6 +80,7 @@ class Surrounding:
                 continue
             asserts = has_assert(node) or not self._asserting.isdisjoint(_words(node))
             may_reach = has_effect or place in may_see or _callees(node) & self._foreign
+            may_reach = may_reach or node.lineno >= open_from
             # A hole that is called for nothing but its effect may change any variable.
             has_effect |= place in self._using and _is_bare_call(node)
             if place in self._using or (asserts and may_reach):
