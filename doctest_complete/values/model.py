@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 Purpose = Literal["header", "tier", "draft", "code", "repair"]
+#: In a form, the rest of the line is the model's to write.
+FREE = "\ue000"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Request:
     #: Texts that the model should not write; one that begins with a space, only after an
     #: indent. Only llama.cpp can be held to that.
     banned: tuple[str, ...] = ()
+    #: All that it is to write, but where a line ends in `FREE`. Only llama.cpp keeps to it.
+    form: str = ""
 
 
 class CutOff(str):

@@ -11,7 +11,7 @@ from typing import Any
 
 from doctest_complete.cli.bench.journal import Journal
 from doctest_complete.cli.bench.problems import digest
-from doctest_complete.values.model import Model, Reply, Request
+from doctest_complete.values.model import CutOff, Model, Reply, Request
 
 
 @dataclass
@@ -104,11 +104,15 @@ class StoredModel:
             "window": self._model.window,
             "request": asdict(request),
             "reply": asdict(reply),
+            "cut_off": [text for text in reply.texts if isinstance(text, CutOff)],
         }
         self._journal.append(entry)
         self._remember(entry)
 
     def _remember(self, entry: dict[str, Any]) -> None:
-        reply = Reply(**{**entry["reply"], "texts": tuple(entry["reply"]["texts"])})
-        self._replies[digest(entry["model"], entry["request"])] = reply
+        """Before version 3 an entry had no `cut_off`, and its request no `form`."""
+        cut_off = entry.get("cut_off", ())
+        texts = tuple(CutOff(each) if each in cut_off else each for each in entry["reply"]["texts"])
+        key = digest(entry["model"], asdict(Request(**entry["request"])))
+        self._replies[key] = Reply(**{**entry["reply"], "texts": texts})
         self._latest[entry["model"]] = entry

@@ -16,7 +16,7 @@ from doctest_complete.values import files
 from doctest_complete.values.errors import InputError
 
 #: On every line of every file in the output folder, and in report.json.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from doctest_complete.cli.bench import generations
 from doctest_complete.cli.bench.generations import Cost, StoredModel
 from doctest_complete.cli.bench.journal import Journal
 from doctest_complete.values.errors import InputError
-from doctest_complete.values.model import Reply, Request
+from doctest_complete.values.model import CutOff, Reply, Request
 
 REQUEST = Request("code", "system", "user", stop=("```",), seed=0)
 
@@ -46,6 +46,14 @@ def test_a_hit_needs_nothing_of_the_model_but_its_name(tmp_path):
         True,
         99,
     )
+
+
+def test_a_reply_that_was_cut_off_is_replayed_as_such(tmp_path):
+    model = SlowModel()
+    model.generate = lambda *arguments: Reply((CutOff("x = 1"), "x = 2"))
+    StoredModel(model, tmp_path).generate(REQUEST, print, bool)
+    again = StoredModel(SimpleNamespace(name="slow"), tmp_path).generate(REQUEST, print, bool)
+    assert list(map(type, again.texts)) == [CutOff, str]
 
 
 def test_another_request_model_or_server_is_a_miss(tmp_path):
