@@ -77,6 +77,7 @@ class Asker:
             request,
             user=self._gates.outgoing(request.user),
             prefill=self._gates.outgoing(request.prefill),
+            form=self._gates.outgoing(request.form),
             samples=samples,
             temperature=temperature,
         )

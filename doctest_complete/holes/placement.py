@@ -113,7 +113,7 @@ def problem(target: Target, code: str) -> Fault | None:
         source += closing(source) or ""
     elif not (target.is_optional or _has_new_code(target, code)):
         what = "the gap is still" if target.begun else "the body is"
-        return _fault(SyntaxError(f"{what} empty"), source, focus)
+        return Fault("SyntaxError", f"{what} empty")
     tree = parse_or_error(source)
     error = tree if isinstance(tree, SyntaxError) else _compile_error(target, source)
     if error is None and isinstance(tree, ast.Module):

@@ -68,7 +68,7 @@ class Blame:
             outcomes,
             warnings=self.warnings,
             held_back=self._held_back(contract),
-            unfilled=dict(self._unset()),
+            unfilled=dict(self._undone()),
             aside=tuple((checks[at].holes[0], words) for at, words in broken.items() if words),
         )
         # Right code is never called wrong for a fault of the copy's.
@@ -172,14 +172,16 @@ class Blame:
                 return Why.UNRUN_LINE.of(row.strip())
         return None
 
-    def _unset(self) -> Iterator[tuple[str, str]]:
-        """Each exercise whose given line lacks a variable that a gap above it was to set."""
-        lacking = (outcome for _, outcome in self.stumbles if outcome.lacks and not outcome.halt)
-        targets = self._candidate.template.targets if self._candidate else ()
-        for outcome, target in product(lacking, targets):
-            frame, line = target.layout.frame, outcome.fault and outcome.fault.failing_line_code
-            if frame and line and frame.is_to_set(outcome.lacks, line):
-                yield target.key, f"It does not set `{outcome.lacks}`, which `{line}` needs."
+    def _undone(self) -> Iterator[tuple[str, str]]:
+        """Each exercise whose given line shows, by raising, that a gap has not done its job."""
+        cell = self._candidate
+        raised = ((o.lacks, o.fault) for _, o in self.stumbles if o.fault and not o.halt)
+        for (name, fault), target in product(raised, cell.template.targets if cell else ()):
+            frame, line = target.layout.frame, fault.failing_line_code
+            if frame and name and frame.is_to_set(name, line):
+                yield target.key, f"It does not set `{name}`, which `{line}` needs."
+            elif cell and any(key == target.key and row.code == line for key, row in cell.left):
+                yield target.key, f"It leaves a gap with `{line}`, and that raises."
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
         """What lacks a name that a magic line binds, or waits for typing, is as good as blocked.

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from doctest_complete.models.failures import RequestFailure
+from doctest_complete.models.grammar import grammar
 from doctest_complete.models.plain_http import Site
 from doctest_complete.models.sampling import CUT_OFFS
 from doctest_complete.models.transport import Delta, events, messages_of
@@ -84,13 +85,8 @@ class Llama:
             "stream": True,
             "timings_per_token": True,
         }
-        if opening or request.banned:
-            # After code, a model writes the first of a comment's two spaces before it can be
-            # stopped, and then junk. So a text that begins with a space is banned after an indent.
-            banned = tuple(
-                f"   {text}" if text.startswith(" ") else text for text in request.banned
-            )
-            body["grammar"] = "\n".join(grammar(opening, banned))
+        if opening or request.banned or request.form:
+            body["grammar"] = "\n".join(grammar(opening, request.banned, request.form))
         yield from map(Delta, range(samples))
         written: dict[int, int] = {}
         with self.site.open("/completion", body) as response:
@@ -124,24 +120,3 @@ class Llama:
     def _format(self, messages: list[dict[str, str]]) -> str:
         chat: dict[str, Any] = {"chat_template_kwargs": {"enable_thinking": False}}
         return str(self.site.ask("/apply-template", {"messages": messages, **chat})["prompt"])
-
-
-def grammar(opening: str, banned: tuple[str, ...]) -> Iterator[str]:
-    """The rules for a text that begins with `opening` and then has none of `banned`.
-
-    Each rule but the first stands for how much of a banned text has just been written.
-    """
-    yield f'root ::= "{_spell(opening)}" s0'
-    begun = sorted({"", *(text[:end] for text in banned for end in range(len(text)))})
-    letters = sorted(set("".join(banned)))
-    for number, start in enumerate(begun):
-        steps = [f"[^{_spell(''.join(letters))}] s0" if letters else ". s0"]
-        for letter in letters:
-            if not (start + letter).endswith(banned):
-                after = max((text for text in begun if (start + letter).endswith(text)), key=len)
-                steps.append(f'"{_spell(letter)}" s{begun.index(after)}')
-        yield f"s{number} ::= ({' | '.join(steps)})?"
-
-
-def _spell(text: str) -> str:
-    return "".join(f"\\U{ord(character):08X}" for character in text)

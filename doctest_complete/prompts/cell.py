@@ -13,6 +13,7 @@ from doctest_complete.holes.revisable import revisable
 from doctest_complete.holes.target import BLANKS, Target
 from doctest_complete.holes.template import Template
 from doctest_complete.prompts import rules
+from doctest_complete.prompts.form import keeping_to
 from doctest_complete.prompts.function import BODY_TOKENS, FENCE, lines, system_message, transcripts
 from doctest_complete.source.credentials import redact
 from doctest_complete.values import Context, Example, Failure
@@ -52,7 +53,8 @@ class CellPrompts:
         )
         request = self._request("code", base.without(keys).cell, rule, holes=len(keys))
         if self.continues and not base.template.has_several:
-            return replace(request, prefill=(FENCE + targets[0].begun).rstrip())
+            request = replace(request, prefill=(FENCE + targets[0].begun).rstrip())
+            return keeping_to(targets[0].layout.frame, request)
         return request
 
     def repair(

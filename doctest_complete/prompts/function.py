@@ -18,6 +18,7 @@ from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.placement import placed
 from doctest_complete.holes.target import Target
 from doctest_complete.prompts import rules
+from doctest_complete.prompts.form import keeping_to
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.indentation import dedent_code, indent_code
 from doctest_complete.source.lines import indent_of, logical_lines
@@ -156,7 +157,10 @@ class TargetPrompts:
         banned = () if "#" in "".join(said) else (COMMENT,)
         ends = AFTER_FUNCTION + siblings
         tokens = BODY_TOKENS + len(target.body or "") // 3  # A repair writes it all again.
-        return replace(request, stop=ends, max_tokens=tokens, banned=banned)
+        request = replace(request, stop=ends, max_tokens=tokens, banned=banned)
+        # A repair is free, in case a gap needs more than a value, or needs the placeholder's own.
+        is_held = target.begun and purpose == "code"
+        return keeping_to(target.layout.frame, request) if is_held else request
 
     def _open_docstring(self) -> str:
         """The function up to the end of its docstring's text."""

@@ -535,7 +535,7 @@ def test_an_output_gets_no_quotes_where_it_is_to_be_printed(run, prose, status):
     "prompt",
     [
         "xs = [1, 2]\n# YOUR CODE HERE\n...\nprint(total)\nassert total == 3\n",
-        "def f(xs):\n    # YOUR CODE HERE\n    ...\n    n = total\n    return n\nassert f([1, 2]) == 3\n",
+        "def f(xs):\n    ...\n    n = total\n    return n\nassert f([1, 2]) == 3\n",
     ],
 )
 def test_code_that_does_not_set_what_a_given_line_needs_is_repaired(run, prompt):
@@ -563,3 +563,13 @@ def test_no_model_is_asked_to_make_up_a_grader(run):
 def test_an_assert_below_a_gap_for_whole_lines_is_an_example(run, gap, claim, wrong, right):
     result = run(f"xs = [2, 1]\n{gap}\nassert {claim}\n", [wrong, right], {})
     assert (result.status, result.evidence) == ("SUCCESS", "user") and right in result.full_output
+
+
+def test_a_gap_that_still_raises_is_no_fault_of_the_cells(run):
+    gap = "# YOUR CODE HERE\n        raise NotImplementedError()"
+    form = "def f(n):\n    if n < 0:\n        {}\n    else:\n        {}\n"
+    replies = [
+        form.format("return -n", "raise NotImplementedError()"),
+        form.format("return -n", "return n"),
+    ]
+    assert run(form.format(gap, gap) + "assert f(2) + 1 == 3\n", replies).evidence == "user"

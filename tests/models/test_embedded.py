@@ -19,6 +19,7 @@ from doctest_complete.models.engines import WHEEL, Engine
 from doctest_complete.models.server import Options, Server
 from doctest_complete.values.errors import ModelError
 from doctest_complete.values.events import Notice
+from doctest_complete.values.model import FREE
 from tests.models import tiny
 from tests.models.asking import ask, eventually, has_ended, model_for, model_servers
 
@@ -111,6 +112,14 @@ def test_a_banned_text_is_not_written_however_it_is_spelt_in_tokens(model):
     [text] = ask(model, max_tokens=20).texts
     [other] = ask(model, max_tokens=20, banned=(text[4:7], '"]\\')).texts
     assert other.startswith(text[:4]) and text[4:7] not in other
+
+
+@pytest.mark.parametrize("form", ['\n    a = "e"\n    return a\\', f"\n    a = {FREE}\n    b"])
+def test_a_reply_keeps_to_its_form(model, form):
+    [text] = ask(model, prefill="def f():", form=form, banned=("__", "(\n"), max_tokens=80).texts
+    given, free, _ = form.partition(FREE)
+    assert text.replace("\n\n", "\n").startswith(f"def f():{given}")
+    assert free or text.endswith(("\n\n", "\n```"))
 
 
 @pytest.mark.parametrize("prefill", ["x = df.gro", 'f("\\', "n = 12", "s.i"])

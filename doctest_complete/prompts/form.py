@@ -1,0 +1,66 @@
+"""Hold a reply to an exercise's given lines, where each gap is for a value.
+
+Left to itself, a small model copies the placeholders, and goes on to lines of its own that the
+given ones do not fit. Where a gap is for whole lines, it did no better for being held.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from doctest_complete.holes import marks
+from doctest_complete.holes.frame import Frame, FrameRow
+from doctest_complete.holes.pairing import heading, subject_and_rest
+from doctest_complete.values.model import FREE, Request
+
+#: Of those that a line has, the first stands for its value. Each has what a copy of it would have.
+_PLACEHOLDERS = {"___": "__", "??": "??", "...": "..", "TODO": "TODO", "None": "None"}
+#: The value has to stay on its line.
+_GOING_ON = ("(\n", "[\n", "{\n")
+
+
+def keeping_to(frame: Frame | None, request: Request) -> Request:
+    """The request, whose prefill ends at the frame's first gap, with a form for the rest."""
+    if frame is None or not _wants_only_values(frame):
+        return request
+    rows, lines = _rows_to_write(frame), [""]
+    for row in rows:
+        remarks = heading(frame.text, row.start) if lines[1:] and row.is_gap else []
+        lines += (row.indent + each for each in (*remarks, _freed(row)) if each)
+    if frame.is_cell and any(row.code.startswith(("def ", "class ", "@")) for row in rows):
+        return request  # A cell's frame lacks their bodies.
+    # In a cell, the prefill may go into the first gap's line.
+    form = "\n".join(lines).removeprefix("\n" + request.prefill.rpartition("\n")[2])
+    blanks = {_PLACEHOLDERS[found] for row in rows if row.sure and (found := _placeholder(row))}
+    if not any(map(marks.closes, frame.remarks)):
+        blanks.discard("None")  # Outside markers, it may be the very value that is meant.
+    return replace(request, form=form, banned=(*request.banned, *_GOING_ON, *sorted(blanks)))
+
+
+def _wants_only_values(frame: Frame) -> bool:
+    """A lone ``x = None`` may take several statements to work out."""
+    gaps = [row for row in frame.gaps if row.role != "soft" and (row.code or row.sure)]
+    if frame.is_vague or not all(map(_placeholder, gaps)):
+        return False
+    is_whole = subject_and_rest(gaps[0].code)[1] in ("...", "None")
+    return bool(gaps[1:]) or not is_whole
+
+
+def _rows_to_write(frame: Frame) -> list[FrameRow]:
+    """From the first gap on. In a cell, only as far as the last statement that has one."""
+    tops = list(frame.rows)
+    while frame.is_cell and not any(row.is_gap for row in tops[-1].walk()):
+        tops.pop()
+    return [row for top in tops for row in top.walk() if row.start >= frame.gaps[0].start]
+
+
+def _freed(row: FrameRow) -> str:
+    """Its code, with each line free from its placeholder on."""
+    if not (placeholder := _placeholder(row)):
+        return row.code
+    parts = (line.partition(placeholder) for line in row.code.split("\n"))
+    return "\n".join(start + (FREE if found else "") for start, found, _ in parts)
+
+
+def _placeholder(row: FrameRow) -> str:
+    return next((each for each in _PLACEHOLDERS if each in row.code and row.role == "blank"), "")
