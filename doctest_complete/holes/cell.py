@@ -10,7 +10,7 @@ from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.lines import Logical, indent_of, logical_line, logical_lines, masked
 from doctest_complete.source.prose import DATA_FILE, is_prose
 from doctest_complete.source.syntax import definitions, parse
-from doctest_complete.values.words import blanked, has_any
+from doctest_complete.values.words import blanked
 
 _MAGIC = re.compile(
     r"""[ \t]* (?: (?: \w[\w.,\ ]* =\ * )? (?: %{1,2}[A-Za-z] | !(?!=) ) (?: \\\n | [^\n] )*
@@ -62,11 +62,12 @@ def magics_in(cell: str) -> str:
 def untimed(cell: str) -> str:
     r"""The cell with the statements that ``%time`` would run, in place of those lines.
 
-    >>> untimed("%time f()\nx = %time g()\n!echo %time h")
-    'f()\nx = g()\n!echo %time h'
+    >>> untimed("%time f()\nx = %time g()\n%time cd data")
+    'f()\nx = g()\n%time cd data'
     """
     parts = {row: row.partition("%time ") for row in magics_in(cell).split("\n")}
-    plain = {row: start + end for row, (start, _, end) in parts.items() if not has_any(start, "!%")}
+    plain = {row: start + end.strip() for row, (start, _, end) in parts.items()}
+    plain = {row: code for row, code in plain.items() if parse(code.strip())}
     return "\n".join(plain.get(row, row) for row in cell.split("\n"))
 
 

@@ -26,7 +26,7 @@ from doctest_complete.source.lines import (
 )
 from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
-from doctest_complete.values.words import has_any, mentions
+from doctest_complete.values.words import mentions
 
 #: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew,
 #: and a `dummy` may get other values for those that could be placeholders.
@@ -134,14 +134,19 @@ class Frame:
         return [removal(self.text, *each.span()) for each in marked]
 
     def is_to_set(self, name: str, line: str) -> bool:
-        """Whether a gap is to set the variable that this given line below it reads.
+        """Whether a gap for whole lines is to set the variable that this given line below reads.
 
-        What is called is a tool, such as a grader, unless a comment speaks of it.
+        It may as well be a constant, a grader or data from a cell that was not run. So in a cell,
+        the line has to show or assert it, or a comment has to speak of it.
         """
-        below = (row for row in self.all_rows if row.start > self.gaps[0].start and not row.is_gap)
-        calls = (f"{name}(", f"{name}.") if self.is_cell else (f"{name}(",)
-        is_tool = has_any(line, calls) and not mentions(" ".join(self.remarks), name)
-        return any(line in row.code for row in below) and not (is_tool or is_importable(name))
+        top = min((gap.start for gap in self.gaps if gap.role == "stub"), default=math.inf)
+        below = (row for row in self.all_rows if row.start > top and not row.is_gap)
+        is_shown = line.startswith("assert ") or line in (name, f"print({name})")
+        is_tool = f"{name}(" in line or name.isupper() or is_importable(name)
+        is_meant = mentions(" ".join(self.remarks), name) or (
+            not is_tool and (is_shown or not self.is_cell)
+        )
+        return is_meant and any(line in row.code for row in below)
 
     def end_of(self, row: FrameRow) -> int:
         """After the last line under it, and the comments that end its block."""

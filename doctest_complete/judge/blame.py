@@ -163,12 +163,15 @@ class Blame:
         """The copy may be at fault, or a magic line that would have set the scene."""
         if outcome.doubt:
             return Why.DOUBTED.of(outcome.doubt)
-        is_missing = outcome.fault is not None and outcome.fault.error_type == "FileNotFoundError"
+        fault = outcome.fault or Fault("", "")
+        code = self._candidate.code if self._candidate else ""
+        path = set(words_in(fault.error_message.partition("'")[2]))
         for row in self._magics.split("\n"):
             command, _, rest = row.strip().partition(" ")
-            moves = command in ("%cd", "%pushd") or command.startswith("!")
+            names_it = command[:1] == "!" and not path.isdisjoint(words_in(rest))
+            moves = fault.error_type == "FileNotFoundError" and (names_it or command == "%cd")
             sets = command in ("%env", "%set_env") and words_in(rest)[:1]
-            if (moves and is_missing) or (sets and mentions(self._module.source, sets[0])):
+            if moves or (sets and mentions(f"{code} {fault.error_message}", sets[0])):
                 return Why.UNRUN_LINE.of(row.strip())
         return None
 

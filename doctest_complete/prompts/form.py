@@ -12,9 +12,10 @@ from doctest_complete.holes import marks
 from doctest_complete.holes.frame import Frame, FrameRow
 from doctest_complete.holes.pairing import heading, subject_and_rest
 from doctest_complete.values.model import FREE, Request
+from doctest_complete.values.words import words_in
 
-#: Of those that a line has, the first stands for its value. Each has what a copy of it would have.
-_PLACEHOLDERS = {"___": "__", "??": "??", "...": "..", "TODO": "TODO", "None": "None"}
+#: Of those that a line has, the first stands for its value.
+_PLACEHOLDERS = ("___", "??", "...", "TODO", "None")
 #: The value has to stay on its line.
 _GOING_ON = ("(\n", "[\n", "{\n")
 
@@ -31,19 +32,36 @@ def keeping_to(frame: Frame | None, request: Request) -> Request:
         return request  # A cell's frame lacks their bodies.
     # In a cell, the prefill may go into the first gap's line.
     form = "\n".join(lines).removeprefix("\n" + request.prefill.rpartition("\n")[2])
-    blanks = {_PLACEHOLDERS[found] for row in rows if row.sure and (found := _placeholder(row))}
+    copies = {_copy_of(row) for row in rows if _placeholder(row)}
     if not any(map(marks.closes, frame.remarks)):
-        blanks.discard("None")  # Outside markers, it may be the very value that is meant.
-    return replace(request, form=form, banned=(*request.banned, *_GOING_ON, *sorted(blanks)))
+        copies = {each for each in copies if "None" not in each}  # It may be just what is meant.
+    return replace(request, form=form, banned=(*request.banned, *_GOING_ON, *sorted(copies)))
 
 
 def _wants_only_values(frame: Frame) -> bool:
-    """A lone ``x = None`` may take several statements to work out."""
-    gaps = [row for row in frame.gaps if row.role != "soft" and (row.code or row.sure)]
-    if frame.is_vague or not all(map(_placeholder, gaps)):
+    """A blank that is a whole line may be for several, and so may a lone ``x = None``."""
+    gaps = [
+        row
+        for row in frame.gaps
+        if _placeholder(row) or (row.role != "soft" and (row.code or row.sure))
+    ]
+    is_plain = all(_placeholder(row) and words_in(row.code.strip("_")) for row in gaps)
+    if frame.is_vague or not is_plain or any("[..., " in row.code for row in gaps):
         return False
-    is_whole = subject_and_rest(gaps[0].code)[1] in ("...", "None")
-    return bool(gaps[1:]) or not is_whole
+    return bool(gaps[1:]) or subject_and_rest(gaps[0].code)[1] not in ("...", "None")
+
+
+def _copy_of(row: FrameRow) -> str:
+    """How the placeholder would begin in its place. Elsewhere in a value, that text may be right.
+
+    A small model that may not write three underscores writes two.
+    """
+    before, found, _ = row.code.partition(_placeholder(row))
+    return (
+        found
+        if before.endswith(".")
+        else before[-2:].lstrip() + found[: 4 if found.isalpha() else 2]
+    )
 
 
 def _rows_to_write(frame: Frame) -> list[FrameRow]:
@@ -63,4 +81,7 @@ def _freed(row: FrameRow) -> str:
 
 
 def _placeholder(row: FrameRow) -> str:
+    """Between markers, a line that is otherwise whole may have a None."""
+    if row.role == "soft":
+        return "None" if "None" in row.code and marks.has_dummy(row.code) else ""
     return next((each for each in _PLACEHOLDERS if each in row.code and row.role == "blank"), "")

@@ -44,7 +44,7 @@ def unswallow(node: ast.AST, on_trial: set[str], new_lines: frozenset[int]) -> N
         on_trial = on_trial.union(parameters(node) if node.name in on_trial else ())
     for child in ast.iter_child_nodes(node):
         unswallow(child, on_trial, new_lines)
-    if isinstance(node, ast.With | ast.AsyncWith) and _is_tested_inside(node):
+    if isinstance(node, ast.With) and _is_tested_inside(node):
         outside = calling(raising_again, ast.List([], ast.Load()))
         node.items.insert(-1, ast.withitem(outside, ast.Name(_FAILURES, ast.Store())))
         node.items.append(ast.withitem(calling(noting, ast.Name(_FAILURES, ast.Load()))))
@@ -90,7 +90,7 @@ def noting(failures: list[AssertionError]) -> Iterator[None]:
         raise
 
 
-def _is_tested_inside(node: ast.With | ast.AsyncWith) -> bool:
+def _is_tested_inside(node: ast.With) -> bool:
     """Not so where a failure is expected, or looked at afterwards: ``with Collector() as seen``."""
     item, claims = node.items[-1], _claims_in(as_module(*node.body))
     is_bare = isinstance(item.context_expr, ast.Call) and not arguments_of(item.context_expr)

@@ -76,8 +76,9 @@ def _pandas(field: Field, rows: Sequence[int]) -> str:
     if dtype.startswith("datetime64") and "," not in dtype:
         return f"pd.to_datetime({text}{_mixed(values)})"
     if dtype == "category" and field.data.dtype.ordered:
-        order = _literal(field.data.dtype.categories.tolist())
-        return f"pd.Categorical({text}, categories={order}, ordered=True)"
+        order = field.data.dtype.categories.tolist()
+        kept = [each for each in order if len(order) <= frames.MOST_LABELS or each in values]
+        return f"pd.Categorical({text}, categories={_literal(kept)}, ordered=True)"
     if dtype == "category":
         return f"pd.Categorical({text})"
     if values and all(type(value) is datetime.date for value in values):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
@@ -60,6 +61,11 @@ class _Lineage:
 
     def leads_to(self, name: str, places: set[int]) -> bool:
         return not places.isdisjoint(self._needs[name])
+
+    def is_unseen(self, name: str) -> bool:
+        """Whether it owes something to a name that no cell binds: a script's, or an output's."""
+        read = {name}.union(*(self._flow.uses[at].reads for at in self._needs[name]))
+        return not all(map(self._flow.givers, read - (set(vars(builtins)) - {"_"})))
 
     def columns(self, name: str) -> Iterator[tuple[Field, set[str]]]:
         """Each field of a variable, with the labels that it may merely list, as ``t.dtypes`` does.
@@ -119,7 +125,7 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     parts = {label: label.partition("_") for label in labels}
     dummies = {label for label, (of, _, value) in parts.items() if of in labels and value in values}
     spelt = {node.value for node in nodes_in(as_module(*past.body), ast.Constant)}
-    dummies.update(*(_one_hot(frames.fields(table)) - spelt for table in data.values()))
+    dummies.update(*(_one_hot(data[name], past.is_unseen(name)) - spelt for name in data))
     public = labels - values - dummies
     if computed := doubtful.intersection(public).difference(spelt):
         # The rarest value may have become one of these.
@@ -129,23 +135,23 @@ def public_labels(names: Names, cells: Sequence[str] = ()) -> frozenset[str]:
     return frozenset(public | (in_databases - (values if past.reshaping or stores else set())))
 
 
-def _one_hot(fields: Sequence[Field]) -> set[str]:
-    """The labels that look like an encoder's, which may have run out of sight, as in a script.
+def _one_hot(table: Any, is_unseen: bool) -> set[str]:
+    """The labels that look like an encoder's: they begin alike, and each row has a one in one.
 
-    They begin alike, and no row has a one in two of them. Unless they hold truth values, every
-    row has one. Those that begin as a question does were named by a person.
+    Where code made the table out of sight, a row may have none, as the first label may be dropped.
+    Those that begin as a question does were named by a person.
     """
     groups = defaultdict[str, list[Field]](list)
-    for field in fields:
+    for field in frames.fields(table):
         source, sign, _ = field.name.partition("_")
-        if sign and source not in ("is", "has") and not (field.is_text or field.is_time):
+        if sign and source.lower() not in ("is", "has") and not (field.is_text or field.is_time):
             groups[source].append(field)
     found = set[str]()
     for group in (group for group in groups.values() if group[1:]):
         rows = frames.spread(len(group[0].data), _ROWS)
         flags = {f: v for f in group if {*(v := f.values(rows))} <= {0, 1}}
         sums = set(map(sum, zip(*flags.values(), strict=True)))
-        if len(flags) > 1 and sums <= ({1} if any(f.is_number for f in flags) else {0, 1}):
+        if len(flags) > 1 and (sums == {1} or (is_unseen and sums == {0, 1})):
             found.update(field.name for field in flags)
     return found
 

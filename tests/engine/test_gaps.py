@@ -512,6 +512,8 @@ def test_more_ways_to_leave_a_gap(run, prompt, gap, code):
         ("Expected output: 3.66", "return sum(xs) / 3", ("SUCCESS", "user")),
         ("should be 3.67", "return sum(xs) / 2", ("PARTIAL", "none")),
         ("should print True", "return len(xs) < 3", ("PARTIAL", "none")),
+        ("should be 0.3", "return 0.6 / len(xs)", ("PARTIAL", "none")),
+        ('should print "11"', "return sum(xs)", ("SUCCESS", "user")),
         ("should be 3 items", "return len(xs)", ("SUCCESS", "weak")),
         ("(3, 1)", "return sorted(xs)", ("SUCCESS", "weak")),
         ("Output: 9", "return sum(xs)", ("SUCCESS", "weak")),
@@ -523,7 +525,7 @@ def test_a_comment_that_expects_a_literal_of_a_print_is_an_example(run, comment,
     assert (result.status, result.evidence) == outcome
 
 
-@pytest.mark.parametrize(("prose", "status"), [("Print", "PARTIAL"), ("Return", "SUCCESS")])
+@pytest.mark.parametrize(("prose", "status"), [("Print", "PARTIAL"), ("For printing,", "SUCCESS")])
 def test_an_output_gets_no_quotes_where_it_is_to_be_printed(run, prose, status):
     prompt = (
         f'def greet(name):\n    """{prose} a greeting.\n    >>> greet("Al")\n    Hi, Al!\n    """'
@@ -544,8 +546,10 @@ def test_code_that_does_not_set_what_a_given_line_needs_is_repaired(run, prompt)
     assert "does not set `total`" in result.attempts[0].diagnosis
 
 
-def test_no_model_is_asked_to_make_up_a_grader(run):
-    result = run("n = ...\ngrader.check(n)\n", "n = 1", {})
+@pytest.mark.parametrize("gap", ["n = ...", "# YOUR CODE HERE\n..."])
+@pytest.mark.parametrize("line", ["grader.check(n)", "print(n / students)"])
+def test_no_model_is_asked_to_make_up_what_another_cell_gives(run, gap, line):
+    result = run(f"{gap}\n{line}\n", "n = 1", {})
     assert result.status == "UNVERIFIED" and run.purposes == ["code"]
 
 

@@ -377,3 +377,9 @@ def test_a_generator_where_none_will_do_is_the_codes_fault(use):
 
 def test_the_cells_own_generator_is_not_the_codes_fault():
     assert not examined("def f(n):\n    ...\nprint(len(f(n) for n in [1]))\n", "return n").failing
+
+
+def test_an_assert_may_stand_in_an_async_with():
+    below = "async def main():\n    async with asyncio.Lock():\n        assert twice(2) == 4\n"
+    found = examined(f"import asyncio\ndef twice(n):\n    ...\n{below}await main()", "return 2 * n")
+    assert [check.passed for check in found.checks] == [True]

@@ -97,6 +97,8 @@ def test_a_step_keeps_a_statement_that_the_reply_times(kernel, complete):
     [
         ("%cd data", "return len(open('x.txt').read())", "UNVERIFIED"),
         ("%env ZQX=abc", "import os\nreturn len(os.environ['ZQX'])", "UNVERIFIED"),
+        ("!touch x.txt", "return len(open('x.txt').read())", "UNVERIFIED"),
+        ("!pip list", "return len(open('x.txt').read())", "PARTIAL"),
         ("%env ZQX=abc", "return 2 + 2", "PARTIAL"),
     ],
 )
@@ -117,7 +119,7 @@ def test_what_a_function_displays_is_no_output(kernel, complete, value):
         ["t = pd.get_dummies(t, prefix='')", "t = pd.read_csv('typo.csv')"],
         ["t = %time pd.get_dummies(t, prefix='')"],
         ["pd.get_dummies(t)", "t = _"],
-        ["pd.get_dummies(t, dtype=int)", "t = _"],
+        ["pd.get_dummies(t.reindex(range(4)), dtype=int)", "t = _"],
     ],
 )
 def test_an_encoders_labels_stay_private_however_they_came(cells, kernel, complete, server):
@@ -125,3 +127,12 @@ def test_an_encoders_labels_stay_private_however_they_came(cells, kernel, comple
         kernel.run(cell)
     complete("the mean of each column of t", fenced("t.mean()"))
     assert server.requests and "ZQX" not in str(server.requests)
+
+
+def test_flags_that_are_never_both_set_keep_their_names(kernel, complete, server):
+    kernel.run(
+        "import io, pandas as pd\ntext = 'm_read,m_lost\\nTrue,False\\nFalse,False\\nFalse,True'"
+    )
+    kernel.run("t = pd.read_csv(io.StringIO(text))")
+    complete("the mean of each column of t", fenced("t.mean()"))
+    assert "m_lost" in str(server.requests)

@@ -32,20 +32,20 @@ def requests(run, monkeypatch):
             MARKED + "assert f(1) == 4",
             ["x + 1", "a * a"],
             "\n    a = §\n    # Square it.\n    b = §\n    return b",
-            "None",
+            "= None",
         ),
         (
             "class A:\n\tdef f(self, x):\n\t\tif ____:\n\t\t\treturn 1\n\t\treturn 2\n"
             "assert A().f(3) == 1",
             ["x > 0:"],
             "\n\t\tif §\n\t\t\treturn 1\n\t\treturn 2",
-            "__",
+            "f __",
         ),
         (
             "xs = [1, 2]\nn = ...\nm = max(n,\n        ...)\nassert m == 3",
             ["len(xs)", "sum(xs))"],
             " §\nm = max(n,\n        §",
-            "..",
+            "= ..",
         ),
     ],
 )
@@ -58,7 +58,8 @@ def test_a_reply_in_its_form_fills_the_gaps(requests, prompt, values, form, bann
 @pytest.mark.parametrize(
     "body",
     [
-        "n = 1\n    # YOUR CODE HERE\n    return ____",
+        "n = ____\n    raise NotImplementedError  # YOUR CODE HERE\n    return n",
+        "n = ____\n    for each in x:\n        ____\n    return n",
         "n = 1\n    total = ...\n    return total",
         "n = 1\n    return None  # TODO",
     ],
@@ -77,10 +78,15 @@ def test_a_field_may_stay_none(requests):
         "class Node:\n    def __init__(self, v):\n        self.v = None\n        self.next = None\n"
     )
     first = requests(prompt, "v", "None")[1][0]
-    assert first.form and "None" not in first.banned
+    assert first.form and "None" not in str(first.banned)
 
 
 def test_a_form_holds_no_credential(requests):
     prompt = "a = ____\nif a:\n    g(password='hunter2hunter2')\n    b = ____\n"
     first = requests(prompt, "1")[1][0]
     assert "password" in first.form and "hunter2" not in first.form
+
+
+def test_a_none_inside_a_line_between_markers_is_free_too(requests):
+    prompt = MARKED.replace("b = None", "b = abs(None)") + "assert f(1) == 2"
+    assert requests(prompt, "x + 1", "a)")[0].evidence == "user"

@@ -15,7 +15,7 @@ from doctest_complete.source.syntax import parse_expression
 from doctest_complete.values import Example, Failure, Fault
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
-from doctest_complete.values.words import has_any, shortened
+from doctest_complete.values.words import has_any, shortened, words_in
 
 #: The forms that are judged by their output, and so can be spelt in several ways.
 _SPELT = ("doctest", "elsewhere", "pair")
@@ -211,7 +211,7 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if is_alike and own.writes_repr and outcome.value_type not in ("str", "tuple"):
         outlines = spelling.outline(want), spelling.outline(got)
         return respelt if spelling.same_print(*outlines, numbers, by_hand=own.pads) else None
-    is_to_print = own.declared == "None" or (" print" in words and "return" not in words)
+    is_to_print = own.declared == "None" or _is_told_to_print(words)
     if is_alike or (spelling.lacks_quotes(want, got) and not is_to_print):
         return respelt
     # Where the output equals the input, its order is all that the example says.
@@ -221,6 +221,11 @@ def _same_output(example: Example, outcome: Outcome, words: str, own: Formatting
     if spelling.same_items(want, got, dict_order=is_of_order):
         return rewriting.as_equality(example) or respelt
     return rewriting.rounded(example, got) or rewriting.with_ellipsis(example, got, printed=False)
+
+
+def _is_told_to_print(words: str) -> bool:
+    said = set(words_in(words.replace("_", " ")))
+    return not said.isdisjoint(("print", "prints")) and "return" not in words
 
 
 def _is_alike_for_its_type(

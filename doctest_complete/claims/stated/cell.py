@@ -79,8 +79,8 @@ class Surrounding:
             if isinstance(node, Definition | Import) or place in self._roots or place < below:
                 continue
             asserts = has_assert(node) or not self._asserting.isdisjoint(_words(node))
+            has_effect |= node.lineno >= open_from
             may_reach = has_effect or place in may_see or _callees(node) & self._foreign
-            may_reach = may_reach or node.lineno >= open_from
             # A hole that is called for nothing but its effect may change any variable.
             has_effect |= place in self._using and _is_bare_call(node)
             if place in self._using or (asserts and may_reach):

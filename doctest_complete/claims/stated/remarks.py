@@ -6,6 +6,7 @@ It has to say so. A value alone, or after "Output", is as often a shape, a count
 from __future__ import annotations
 
 import ast
+import math
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +17,7 @@ from doctest_complete.values.words import first_word, shortened
 
 #: The words that stand before the output: one of the first, and then any of the others.
 _EXPECTING, _LEADING = ("should", "expected"), ("be", "print", "return", "output", "result", "give")
+_NEAR = 0.001
 
 
 def remarked_output(node: ast.stmt, row: str) -> str:
@@ -40,13 +42,13 @@ def remarked_output(node: ast.stmt, row: str) -> str:
 def hold_to(shown: tuple[Any, str]) -> None:
     """In a trial: raise unless a value is the one in the comment, to as many digits as that has.
 
-    >>> hold_to(([11 / 3, 2], "[3.66, 2.0]")), hold_to(("5", "5"))
+    >>> hold_to(([11 / 3, 2], "[3.66, 2.0]")), hold_to((5, "'5'"))
     (None, None)
     """
     value, want = shown
     plain = value.tolist() if hasattr(value, "tolist") else value
     with suppress(Exception):  # It cannot be compared.
-        if plain == spelling.literal(want):
+        if spelling.literal(want) in (str(plain), plain):
             return
     texts = (spelling.without_numpy(spell(plain)) for spell in (repr, str))
     if not any(spelling.same_value(want, text, _to_its_digits) for text in texts):
@@ -54,7 +56,16 @@ def hold_to(shown: tuple[Any, str]) -> None:
 
 
 def _to_its_digits(want: str, got: str) -> bool:
-    decimals = want.partition(".")[2]
-    is_cut = decimals.isdigit() and decimals != "0"
-    is_near = is_cut and abs(float(want) - float(got)) < 10.0 ** -len(decimals)
-    return is_near or spelling.any_number(want, got)
+    """Rounded or, after two decimals, cut short. A whole number has to be near.
+
+    >>> [_to_its_digits(want, "3.666") for want in ("3.67", "3.66", "3.7", "3.6", "4")]
+    [True, True, True, False, False]
+    >>> _to_its_digits("1.0", "0.99995")
+    True
+    """
+    decimals = want.partition(".")[2].rstrip("0")
+    if not decimals.isdigit():
+        is_near = "." in got and math.isclose(float(want), float(got), rel_tol=_NEAR)
+        return is_near or spelling.any_number(want, got)
+    is_cut = len(decimals) > 1 and got.startswith(want)
+    return is_cut or round(float(got), len(want.partition(".")[2])) == float(want)
