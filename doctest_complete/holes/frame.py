@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -26,7 +26,7 @@ from doctest_complete.source.lines import (
 )
 from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
-from doctest_complete.values.words import mentions
+from doctest_complete.values.words import has_any, mentions, words_in
 
 #: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew,
 #: and a `dummy` may get other values for those that could be placeholders.
@@ -133,20 +133,22 @@ class Frame:
         marked = (each for each in self.comments if marks.is_only_a_mark(each[0]))
         return [removal(self.text, *each.span()) for each in marked]
 
-    def is_to_set(self, name: str, line: str) -> bool:
-        """Whether a gap for whole lines is to set the variable that this given line below reads.
+    def is_to_set(self, name: str, line: str, written: Collection[str]) -> bool:
+        """Whether a gap is to set the variable that this given line reads.
 
         It may as well be a constant, a grader or data from a cell that was not run. So in a cell,
-        the line has to show or assert it, or a comment has to speak of it.
+        it has to be asserted or spoken of, or nothing reads the names that were `written`.
         """
-        top = min((gap.start for gap in self.gaps if gap.role == "stub"), default=math.inf)
-        below = (row for row in self.all_rows if row.start > top and not row.is_gap)
-        is_shown = line.startswith("assert ") or line in (name, f"print({name})")
-        is_tool = f"{name}(" in line or name.isupper() or is_importable(name)
-        is_meant = mentions(" ".join(self.remarks), name) or (
-            not is_tool and (is_shown or not self.is_cell)
-        )
-        return is_meant and any(line in row.code for row in below)
+        targets = (gap.code.partition("=")[0] for gap in self.gaps if "=" in gap.code)
+        if any(name in words_in(each) for each in targets if not has_any(each, "(.[")):
+            return True
+        top = min((gap.start for gap in self.gaps if gap.role == "stub"), default=len(self.text))
+        below = masked(self.text)[top:]
+        is_tool = line.startswith((f"{name}(", f"{name}.")) or name.isupper() or is_importable(name)
+        is_unread = set(written).isdisjoint(words_in(below))
+        is_likely = line.startswith("assert ") or is_unread or not self.is_cell
+        is_meant = mentions(" ".join(self.remarks), name) or (is_likely and not is_tool)
+        return is_meant and line in self.text[top:]
 
     def end_of(self, row: FrameRow) -> int:
         """After the last line under it, and the comments that end its block."""

@@ -24,7 +24,7 @@ from doctest_complete.judge.broken import broken_examples
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.runner.plan import OWN_STATEMENTS
-from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.bindings import bound_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.imports import is_importable
 from doctest_complete.source.syntax import Definition, as_module, first_line
@@ -177,13 +177,16 @@ class Blame:
 
     def _undone(self) -> Iterator[tuple[str, str]]:
         """Each exercise whose given line shows, by raising, that a gap has not done its job."""
-        cell = self._candidate
-        raised = ((o.lacks, o.fault) for _, o in self.stumbles if o.fault and not o.halt)
-        for (name, fault), target in product(raised, cell.template.targets if cell else ()):
+        if (cell := self._candidate) is None:
+            return
+        outcomes = (*(outcome for _, outcome in self.stumbles), *self._trial.outcomes)
+        raised = ((o.lacks, o.fault) for o in outcomes if o.fault and not o.halt)
+        for (name, fault), target in product(raised, cell.template.targets):
             frame, line = target.layout.frame, fault.failing_line_code
-            if frame and name and frame.is_to_set(name, line):
+            written = bound_names(tree_of(cell.completion_of(target.key)))
+            if frame and name and frame.is_to_set(name, line, written):
                 yield target.key, f"It does not set `{name}`, which `{line}` needs."
-            elif cell and any(key == target.key and row.code == line for key, row in cell.left):
+            elif any(key == target.key and row.code == line for key, row in cell.left):
                 yield target.key, f"It leaves a gap with `{line}`, and that raises."
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
@@ -275,9 +278,10 @@ class Blame:
         )
 
     def _is_beyond_the_code(self, check: Check, outcome: Outcome) -> bool:
-        if outcome.halt == "timeout" and check.holes == (BLANKS,):
-            return True  # With no new function to be slow, it is the user's own statement that is.
         fault = outcome.fault
+        if outcome.halt == "timeout" and check.holes == (BLANKS,):
+            # With no new function to be slow, it is the user's own statement that is.
+            return fault is None or not self._is_in_new_code(fault)
         if fault is None or fault.error_type not in _BEYOND_THE_CODE:
             return False
         return not self._is_in_new_code(fault)

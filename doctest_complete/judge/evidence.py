@@ -14,6 +14,7 @@ from doctest_complete.claims.drafts.flaws import is_tautology, only_names_a_type
 from doctest_complete.claims.stated import as_doctest
 from doctest_complete.claims.stated.cell import has_assert, may_check
 from doctest_complete.claims.trees import called_names, last_name, nodes_in, value_of
+from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import mentioned_names, root_name, tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
@@ -141,9 +142,12 @@ class Scales:
 
     def _decoyed(self, module: Program, decoy: str, contract: Contract, at: int) -> Outcome:
         examples = contract.examples[: max(contract.given, at + 1)]
-        if (decoy, examples) not in self._known:
-            self._known[decoy, examples] = self.run(replace(module, decoy=decoy), examples)
-        return self._known[decoy, examples].outcomes[at]
+        # Outside functions, the names that the code binds are there even with a decoy.
+        is_loose = any(span.hole == BLANKS for span in module.holes)
+        key = f"{decoy} {module.source if is_loose else ''}", examples
+        if key not in self._known:
+            self._known[key] = self.run(replace(module, decoy=decoy), examples)
+        return self._known[key].outcomes[at]
 
 
 def _fails_in_a_check(outcome: Outcome, *keywords: str) -> bool:

@@ -6,9 +6,11 @@ import ast
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import dropwhile
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.gaming import gamed
+from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes import marks, placement
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.signature import imported_names
@@ -60,6 +62,8 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
         # Under a new header, only the whole cell shows whether the body compiles.
         if not filling.header and (fault := placement.problem(target, filling.code)):
             found[key] = "SYNTAX", _said(fault)
+        elif target.layout.frame and (line := _cut_off_by_return(candidate, key)):
+            found[key] = None, f"It returns too early for the given `{line}`."
         elif has_stand_in("\n".join([*helpers, filling.code])):
             found[key] = None, "It uses a stand-in for a private value. Use a variable instead."
         elif target.body and MASK in filling.code and redact(target.body) != target.body:
@@ -71,6 +75,35 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
         ):
             found[key] = None, f"{why[0].upper()}{why[1:]}."
     return found
+
+
+def _cut_off_by_return(candidate: Candidate, key: str) -> str:
+    """A given line that a new ``return`` leaves dead, or a given loop that it ends at once.
+
+    One that only returns a name or a constant may have held the place of the new one.
+    """
+    module = candidate.program
+    own = {line for span in module.holes if span.hole == key for line in span.lines}
+    for holder in ast.walk(tree_of(module.source)):
+        for body in (getattr(holder, part, None) for part in ("body", "orelse")):
+            rest = dropwhile(
+                lambda n: not (isinstance(n, ast.Return) and n.lineno in own),
+                body if isinstance(body, list) else (),
+            )
+            if next(rest, None) is None:
+                continue
+            loop = [holder] if isinstance(holder, ast.For) and body is holder.body else []
+            for node in (each for each in (*rest, *loop) if each.lineno not in module.new_lines):
+                if not _is_idle(node):
+                    return ast.unparse(node).partition("\n")[0]
+    return ""
+
+
+def _is_idle(node: ast.stmt) -> bool:
+    is_bare = isinstance(node, ast.Return) and not nodes_in(node, ast.Call) + nodes_in(
+        node, ast.BinOp
+    )
+    return is_bare or isinstance(node, ast.Pass | ast.Raise)
 
 
 def foreign_imports(candidate: Candidate, available: Collection[str]) -> tuple[str, ...]:

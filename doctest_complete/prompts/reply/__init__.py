@@ -21,6 +21,7 @@ from doctest_complete.prompts.reply.header import read_header
 from doctest_complete.prompts.reply.helpers import with_helpers
 from doctest_complete.prompts.reply.line import read_line
 from doctest_complete.prompts.reply.pieces import Piece, split_block
+from doctest_complete.prompts.reply.props import without_props
 from doctest_complete.prompts.reply.signature import filling_of
 from doctest_complete.source.lines import with_lf
 from doctest_complete.source.replies import code_blocks
@@ -76,7 +77,7 @@ def _read(
         if target.key == BLANKS:
             code = max(texts, key=lambda text: len(completion_for(target, text)), default="")
             if BLANKS in keys or completion_for(target, code):
-                fillings[BLANKS] = Filling(code)
+                fillings[BLANKS] = Filling(without_props(code, target, context))
         elif found := read_body(blocks, target, alone=[target.key] == [*keys]):
             fillings[target.key] = filling_of(found, target)
             used += (piece for piece in found.used if piece.kind != "class" or not found.path)
