@@ -39,6 +39,7 @@ def best(state: State) -> Examined:
             found.passed("user"),
             -len(found.unfilled),
             found.sound and not state.goes_by_agreement,
+            found.is_vouched,
             not state.on_table.get(candidate.code),
             0.0 if original is None else _likeness(original.code, candidate.code),
             state.contract.own and not found.changes,

@@ -16,7 +16,7 @@ from doctest_complete.claims.stated.cell import has_assert, may_check
 from doctest_complete.claims.trees import called_names, last_name, nodes_in, value_of
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.findings import Findings, reached_by
-from doctest_complete.source.bindings import mentioned_names, root_name, tree_of
+from doctest_complete.source.bindings import changed_names, mentioned_names, root_name, tree_of
 from doctest_complete.source.syntax import Definition, Import, is_literal, parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING
@@ -30,6 +30,7 @@ _CHECKS = ("assert", "raises", "warns")
 _IDLE = f"It would pass without the code too, {COUNTS_FOR_NOTHING}"
 _COMMA = f"What follows its comma is only a message, where `==` may be meant, {COUNTS_FOR_NOTHING}"
 _CHANGED = f"The code changes the very variable that it is compared with, {COUNTS_FOR_NOTHING}"
+_COPIED = f"The code only copies the value that it expects, {COUNTS_FOR_NOTHING}"
 _TYPE_ALONE = f"It shows a type and no value, {COUNTS_FOR_NOTHING}"
 _SKIPPED = f"It was skipped, {COUNTS_FOR_NOTHING}"
 _ELEMENTWISE = (
@@ -92,7 +93,7 @@ class Scales:
                 module.focus and example.origin != "user"
             ):
                 continue
-            if slip := _slip(example, outcome):
+            if slip := _slip(example, outcome) or _copied(example, module):
                 checks[at] = replace(check, note=slip)
                 continue
             is_reached = not module.focus or bool(reached_by(examples, found.outcomes, at))
@@ -211,6 +212,16 @@ def _slip(example: Example, outcome: Outcome) -> str:
     if example.want.startswith("<") and " object at 0x" in example.want and "," not in example.want:
         return _TYPE_ALONE
     return _CHANGED if outcome.changed and _rereads_an_argument(example) else ""
+
+
+def _copied(example: Example, module: Program) -> str:
+    """As ``best = 'north'`` is from ``assert best == 'north'``."""
+    match tree_of(example.source).body:
+        case [ast.Assert(ast.Compare(ast.Name(name), [ast.Eq()], [value]))] if is_literal(value):
+            new = (n for n in tree_of(module.source).body if n.lineno in module.new_lines)
+            setting = [ast.unparse(node) for node in new if name in changed_names(node)]
+            return _COPIED if setting == [f"{name} = {ast.unparse(value)}"] else ""
+    return ""
 
 
 def _rereads_an_argument(example: Example) -> bool:

@@ -54,7 +54,7 @@ class CellPrompts:
         request = self._request("code", base.without(keys).cell, rule, holes=len(keys))
         if self.continues and not base.template.has_several:
             request = replace(request, prefill=(FENCE + targets[0].begun).rstrip())
-            return keeping_to(targets[0].layout.frame, request)
+            return keeping_to(targets[0], request)
         return request
 
     def repair(

@@ -11,6 +11,7 @@ from dataclasses import replace
 from doctest_complete.holes import marks
 from doctest_complete.holes.frame import Frame, FrameRow
 from doctest_complete.holes.pairing import heading, subject_and_rest
+from doctest_complete.holes.target import Target
 from doctest_complete.values.model import FREE, Request
 from doctest_complete.values.words import words_in
 
@@ -20,9 +21,10 @@ _PLACEHOLDERS = ("___", "??", "...", "TODO", "None")
 _GOING_ON = ("(\n", "[\n", "{\n")
 
 
-def keeping_to(frame: Frame | None, request: Request) -> Request:
-    """The request, whose prefill ends at the frame's first gap, with a form for the rest."""
-    if frame is None or not _wants_only_values(frame):
+def keeping_to(target: Target, request: Request) -> Request:
+    """The request, whose prefill ends at the target's first gap, with a form for the rest."""
+    frame = target.layout.frame
+    if frame is None or not (target.begun or frame.is_cell) or not _wants_only_values(frame):
         return request
     rows, lines = _rows_to_write(frame), [""]
     for row in rows:
@@ -30,25 +32,28 @@ def keeping_to(frame: Frame | None, request: Request) -> Request:
         lines += (row.indent + each for each in (*remarks, _freed(row)) if each)
     if frame.is_cell and any(row.code.startswith(("def ", "class ", "@")) for row in rows):
         return request  # A cell's frame lacks their bodies.
-    # In a cell, the prefill may go into the first gap's line.
-    form = "\n".join(lines).removeprefix("\n" + request.prefill.rpartition("\n")[2])
+    form = "\n".join(lines)
+    if request.prefill.endswith("="):  # In a cell, it may go into the first gap's line.
+        form = form.removeprefix("\n" + request.prefill.rpartition("\n")[2])
     copies = {_copy_of(row) for row in rows if _placeholder(row)}
-    if not any(map(marks.closes, frame.remarks)):
+    if target.is_optional or not _has_markers(frame):
         copies = {each for each in copies if "None" not in each}  # It may be just what is meant.
     return replace(request, form=form, banned=(*request.banned, *_GOING_ON, *sorted(copies)))
 
 
 def _wants_only_values(frame: Frame) -> bool:
     """A blank that is a whole line may be for several, and so may a lone ``x = None``."""
-    gaps = [
-        row
-        for row in frame.gaps
-        if _placeholder(row) or (row.role != "soft" and (row.code or row.sure))
-    ]
+    needed = (row for row in frame.gaps if row.role in ("blank", "stub") and (row.code or row.sure))
+    gaps = list(dict.fromkeys([*needed, *filter(_placeholder, frame.gaps)]))
     is_plain = all(_placeholder(row) and words_in(row.code.strip("_")) for row in gaps)
-    if frame.is_vague or not is_plain or any("[..., " in row.code for row in gaps):
+    is_sure = gaps and (_has_markers(frame) or not frame.is_vague)
+    if not (is_sure and is_plain) or any("[..., " in row.code for row in gaps):
         return False
     return bool(gaps[1:]) or subject_and_rest(gaps[0].code)[1] not in ("...", "None")
+
+
+def _has_markers(frame: Frame) -> bool:
+    return any(map(marks.closes, frame.remarks))
 
 
 def _copy_of(row: FrameRow) -> str:
@@ -57,11 +62,9 @@ def _copy_of(row: FrameRow) -> str:
     A small model that may not write three underscores writes two.
     """
     before, found, _ = row.code.partition(_placeholder(row))
-    return (
-        found
-        if before.endswith(".")
-        else before[-2:].lstrip() + found[: 4 if found.isalpha() else 2]
-    )
+    if before.endswith("."):
+        return found  # A method's name may begin with two.
+    return before[-2:].lstrip() + (found if found.isalpha() else found[:2])
 
 
 def _rows_to_write(frame: Frame) -> list[FrameRow]:

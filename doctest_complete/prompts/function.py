@@ -159,8 +159,7 @@ class TargetPrompts:
         tokens = BODY_TOKENS + len(target.body or "") // 3  # A repair writes it all again.
         request = replace(request, stop=ends, max_tokens=tokens, banned=banned)
         # A repair is free, in case a gap needs more than a value, or needs the placeholder's own.
-        is_held = target.begun and purpose == "code"
-        return keeping_to(target.layout.frame, request) if is_held else request
+        return keeping_to(target, request) if purpose == "code" else request
 
     def _open_docstring(self) -> str:
         """The function up to the end of its docstring's text."""

@@ -52,3 +52,13 @@ def test_a_table_that_the_reply_makes_up_does_not_replace_the_users(run, names, 
 def test_a_wrong_reply_does_not_spoil_the_verdict_on_the_right_one(run, names):
     replies = ["total = max(prices)\nexpected = 10", SUM]
     assert run("total = ...\nassert total == expected", replies, names).evidence == "user"
+
+
+@pytest.mark.parametrize("gap", [GAP, "total = ...\n"])
+def test_a_value_that_is_copied_from_the_assert_is_not_green(run, names, gap):
+    result = run(f"{gap}assert total == 18", "total = 18", names)
+    assert (result.status, result.evidence) == ("SUCCESS", "weak")
+
+
+def test_code_that_works_the_value_out_beats_a_copy(run, names):
+    assert SUM in run("total = ...\nassert total == 18", ["total = 18", SUM], names).full_output

@@ -17,7 +17,6 @@ PROMPT = "import os\nclass A:\n    size = 1\n    def f(self, x):\n        ...\n 
         ("return (", "SyntaxError"),
         ("break", "SyntaxError"),
         ("await x", "SyntaxError"),
-        ("# nothing", "SyntaxError"),
         ("'A new docstring.'\nreturn x", "SyntaxError"),
         ("return '\0'", "SyntaxError"),
         ("x = 1 if x else \\", "SyntaxError"),
@@ -87,3 +86,8 @@ def test_parsing_is_quiet_and_never_raises():
         warnings.warn("somebody else's", SyntaxWarning, stacklevel=1)
     assert [str(each.message) for each in caught] == ["somebody else's"]
     assert [parse(text) for text in ("\0", "\ud800", "(" * 999, "-" * 99_999 + "1")] == [None] * 4
+
+
+def test_a_body_with_no_code_is_blocked_and_no_line_is_blamed():
+    fault = problem(cell(PROMPT), "# nothing")
+    assert (fault.error_message, fault.failing_line_code) == ("the body is empty", "")

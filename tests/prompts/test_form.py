@@ -90,3 +90,9 @@ def test_a_form_holds_no_credential(requests):
 def test_a_none_inside_a_line_between_markers_is_free_too(requests):
     prompt = MARKED.replace("b = None", "b = abs(None)") + "assert f(1) == 2"
     assert requests(prompt, "x + 1", "a)")[0].evidence == "user"
+
+
+def test_calls_with_none_between_markers_are_held_to_a_form(requests):
+    prompt = MARKED.replace("a = None", "a = abs(None)").replace("b = None", "b = pow(None, None)")
+    result, (first, *_) = requests(prompt + "assert f(-3) == 9", "x)", "a, 2)")
+    assert result.evidence == "user" and "s(None" in first.banned
