@@ -26,7 +26,7 @@ from doctest_complete.source.lines import (
 )
 from doctest_complete.source.outline import Block
 from doctest_complete.source.shallow import shape
-from doctest_complete.values.words import has_any, mentions, words_in
+from doctest_complete.values.words import first_word, has_any, mentions, words_in
 
 #: A `blank` has to be written, and a `stub` only holds a place. A `soft` line may be written anew,
 #: and a `dummy` may get other values for those that could be placeholders.
@@ -137,17 +137,21 @@ class Frame:
         """Whether a gap is to set the variable that this given line reads.
 
         It may as well be a constant, a grader or data from a cell that was not run. So in a cell,
-        it has to be asserted or spoken of, or nothing reads the names that were `written`.
+        a comment has to speak of it, or nothing reads the names that were `written` instead.
         """
         targets = (gap.code.partition("=")[0] for gap in self.gaps if "=" in gap.code)
         if any(name in words_in(each) for each in targets if not has_any(each, "(.[")):
             return True
         top = min((gap.start for gap in self.gaps if gap.role == "stub"), default=len(self.text))
         below = masked(self.text)[top:]
-        is_tool = line.startswith((f"{name}(", f"{name}.")) or name.isupper() or is_importable(name)
-        is_unread = set(written).isdisjoint(words_in(below))
-        is_likely = line.startswith("assert ") or is_unread or not self.is_cell
-        is_meant = mentions(" ".join(self.remarks), name) or (is_likely and not is_tool)
+        after = line.partition(f"{name}.")[2]
+        is_called = f"{name}(" in line or (
+            self.is_cell and after[len(first_word(after)) :][:1] == "("
+        )
+        is_unread = bool(written) and set(written).isdisjoint(words_in(below))
+        is_tool = is_called and not (is_unread and line.startswith("assert "))
+        is_likely = (is_unread or not self.is_cell) and not (is_tool or name.isupper())
+        is_meant = mentions(" ".join(self.remarks), name) or (is_likely and not is_importable(name))
         return is_meant and line in self.text[top:]
 
     def end_of(self, row: FrameRow) -> int:

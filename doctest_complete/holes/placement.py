@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from doctest_complete.holes import marks
 from doctest_complete.holes.merge import merged
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import BLANKS, Target
@@ -177,7 +178,8 @@ def _change_to_prompt(
     if given is None or (target.is_line and target.layout.window):
         return None
     function = path_to(tree, target.def_line)[-1]
-    if ast.get_docstring(function, clean=False) != ast.get_docstring(given, clean=False):
+    was, now = (ast.get_docstring(each, clean=False) for each in (given, function))
+    if now != was and not marks.is_marker_string(repr(was)):
         return SyntaxError("the completion changes the function's docstring")
     if target.is_line:
         return None

@@ -37,6 +37,8 @@ from doctest_complete.values.words import listed, mentions, shortened, words_in
 _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemExit")
 #: These bind names that their own line does not show.
 _BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
+#: After these there may be files that their own line does not name.
+_BRING_FILES = ("%cd", "!unzip", "!tar", "!git", "!gdown", "!kaggle")
 #: What `input` and `getpass` say where nobody types.
 _NO_INPUT = ("EOF when reading a line", "")
 _CALLED = f"The cell calls it in a way of its own, and it fails alone, {COUNTS_FOR_NOTHING}"
@@ -169,7 +171,9 @@ class Blame:
         for row in self._magics.split("\n"):
             command, _, rest = row.strip().partition(" ")
             names_it = command[:1] == "!" and not path.isdisjoint(words_in(rest))
-            moves = fault.error_type == "FileNotFoundError" and (names_it or command == "%cd")
+            moves = fault.error_type == "FileNotFoundError" and (
+                names_it or command in _BRING_FILES
+            )
             sets = command in ("%env", "%set_env") and words_in(rest)[:1]
             if moves or (sets and mentions(f"{code} {fault.error_message}", sets[0])):
                 return Why.UNRUN_LINE.of(row.strip())

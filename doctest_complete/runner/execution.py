@@ -129,7 +129,8 @@ class Execution:
         if statement.optional:
             now = self._held() if before else {}
             changed = [name for name, items in before.items() if not _is_same(items, now.get(name))]
-            self._note(statement.case, self._followed(statement.code, outcome, changed))
+            outcome = self._followed(statement.code, outcome, changed)
+            self._note(statement.case, outcome)
         elif plan.focus:
             self._read_by_holes |= references.in_code(statement.code).reads
         if outcome.fault is None:

@@ -62,3 +62,34 @@ def test_a_value_that_is_copied_from_the_assert_is_not_green(run, names, gap):
 
 def test_code_that_works_the_value_out_beats_a_copy(run, names):
     assert SUM in run("total = ...\nassert total == 18", ["total = 18", SUM], names).full_output
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [
+        (f"# Let df be this one.\n{GAP}assert n == 2", "df = pd.Series([1, 2])\nn = len(df)"),
+        (f"{GAP}assert check_total(18)", "ALL = 18\ndef check_total(t):\n    return t == ALL"),
+        (
+            "def f(n):\n    '*** YOUR CODE HERE ***'\n    print('To do')\nassert f(1) == 2",
+            "return 2 * n",
+        ),
+        (
+            "def f(xs):\n    for x in xs:\n        if not x:\n            continue\n"
+            "        return ____\nassert f([0, 2]) == 2",
+            "return x",
+        ),
+    ],
+)
+def test_a_right_reply_is_taken_whole(run, names, prompt, reply):
+    result = run(prompt, reply, names)
+    assert result.evidence == "user" and reply.split("\n")[0] in result.full_output
+
+
+@pytest.mark.parametrize("line", ["assert total == wanted", "_ = ok.grade('q1')"])
+def test_what_an_unrun_cell_would_give_is_not_asked_of_the_model(run, names, line):
+    assert run(GAP + line, SUM, names).status == "UNVERIFIED" and run.purposes == ["code"]
+
+
+def test_a_slow_line_below_a_gap_fails_no_code(run, names):
+    reply = "def spin():\n    while True:\n        n = 1"
+    assert run(GAP + "spin()", reply, names, timeout=0.3).status == "SUCCESS"

@@ -79,10 +79,11 @@ class Surrounding:
             if isinstance(node, Definition | Import) or place in self._roots or place < below:
                 continue
             asserts = has_assert(node) or not self._asserting.isdisjoint(_words(node))
+            has_effect |= node.lineno >= open_from
             may_reach = has_effect or place in may_see or _callees(node) & self._foreign
             # A hole that is called for nothing but its effect may change any variable.
             has_effect |= place in self._using and _is_bare_call(node)
-            if place in self._using or node.lineno >= open_from or (asserts and may_reach):
+            if place in self._using or (asserts and may_reach):
                 want = "" if self._is_whole else remarked_output(node, self._rows[node.lineno - 1])
                 form: Form = "statement" if asserts or want else "call"
                 example = Example(self._text(node), want, line=node.lineno, form=form)

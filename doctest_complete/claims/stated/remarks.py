@@ -68,4 +68,5 @@ def _to_its_digits(want: str, got: str) -> bool:
         is_near = "." in got and math.isclose(float(want), float(got), rel_tol=_NEAR)
         return is_near or spelling.any_number(want, got)
     is_cut = len(decimals) > 1 and got.startswith(want)
-    return is_cut or round(float(got), len(want.partition(".")[2])) == float(want)
+    half = 0.5 * 10.0 ** -len(want.partition(".")[2])
+    return is_cut or math.isclose(float(want), float(got), abs_tol=half * (1 + _NEAR))
