@@ -148,8 +148,9 @@ class Frame:
         is_called = f"{name}(" in line or (
             self.is_cell and after[len(first_word(after)) :][:1] == "("
         )
-        is_unread = bool(written) and set(written).isdisjoint(words_in(below))
-        is_tool = is_called and not (is_unread and line.startswith("assert "))
+        is_claim = line.startswith("assert ")
+        is_unread = bool(written or is_claim) and set(written).isdisjoint(words_in(below))
+        is_tool = is_called and not (is_unread and is_claim)
         is_likely = (is_unread or not self.is_cell) and not (is_tool or name.isupper())
         is_meant = mentions(" ".join(self.remarks), name) or (is_likely and not is_importable(name))
         return is_meant and line in self.text[top:]

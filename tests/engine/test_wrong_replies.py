@@ -21,6 +21,7 @@ def names():
     ("prompt", "wrong", "right"),
     [
         ("total = ...\nassert total == 18", "answer = sum(prices)", SUM),
+        (GAP + "assert total == 18", "sum(prices)", SUM),
         (GAP + "check_total(total)", "total = max(prices)", SUM),
         (GAP + "print(top.shape)", "top = [1]", TOP),
         (GAP + "print(top.shape)", TOP.replace("top", "best"), TOP),
