@@ -246,6 +246,7 @@ class Blame:
                 reasons.append(Why.LONG_LOOP.of(self._long_loop))
                 check = check.unjudged()
             elif check.passed is False and example.form in _IN_THE_CELL:
+                is_apart = is_apart and not self._is_below_a_gap(outcome.fault)
                 if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
                     check = check.unjudged()
@@ -280,6 +281,13 @@ class Blame:
         return is_false and (
             not self._candidate or bool(self._candidate.template.called_in(check.source))
         )
+
+    def _is_below_a_gap(self, fault: Fault | None) -> bool:
+        """A function's given line may raise for what a gap lacks, before any new line has run."""
+        targets = self._candidate.template.functions if self._candidate else ()
+        frames = filter(None, (target.layout.frame for target in targets))
+        rows = (row for f in frames for row in f.all_rows if row.start >= f.gaps[0].start)
+        return fault is not None and fault.failing_line_code in {row.code for row in rows} - {""}
 
     def _is_beyond_the_code(self, check: Check, outcome: Outcome) -> bool:
         fault = outcome.fault

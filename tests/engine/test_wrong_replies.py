@@ -7,6 +7,8 @@ GAP = "# YOUR CODE HERE\nraise NotImplementedError()\n"
 SUM, TOP = "total = sum(prices)", "top = df.nlargest(2, 'n')"
 CUBE = "def cube(x):\n    return x**3"
 AREA = "def area(w, h):\n    a = {}\n    return round(a, 1)\n"
+TWO = "def two(n):\n    ### START CODE HERE ###\n    m = {}\n    ### END CODE HERE ###\n    k = m + 1\n"
+TWO += "    ### START CODE HERE ###\n    r = {}\n    ### END CODE HERE ###\n    return r\n"
 LOOP = "def add(xs):\n    s = 0\n    for x in xs:\n        {}\n    return s\n"
 
 
@@ -21,6 +23,11 @@ def names():
     ("prompt", "wrong", "right"),
     [
         ("total = ...\nassert total == 18", "answer = sum(prices)", SUM),
+        (
+            TWO.format("None", "None") + "assert two(1) + 1 == 4",
+            TWO.format("None", "k"),
+            TWO.format("n", "k + 1"),
+        ),
         (GAP + "assert total == 18", "sum(prices)", SUM),
         (GAP + "check_total(total)", "total = max(prices)", SUM),
         (GAP + "print(top.shape)", "top = [1]", TOP),
