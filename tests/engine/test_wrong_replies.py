@@ -7,8 +7,8 @@ GAP = "# YOUR CODE HERE\nraise NotImplementedError()\n"
 SUM, TOP = "total = sum(prices)", "top = df.nlargest(2, 'n')"
 CUBE = "def cube(x):\n    return x**3"
 AREA = "def area(w, h):\n    a = {}\n    return round(a, 1)\n"
-TWO = "def two(n):\n    ### START CODE HERE ###\n    m = {}\n    ### END CODE HERE ###\n    k = m + 1\n"
-TWO += "    ### START CODE HERE ###\n    r = {}\n    ### END CODE HERE ###\n    return r\n"
+MARKED = "    ### START CODE HERE ###\n    {}\n    ### END CODE HERE ###\n".format
+TWO = f"def two(n):\n{MARKED('m = {}')}    k = m + 1\n{MARKED('r = {}')}    return r\n"
 LOOP = "def add(xs):\n    s = 0\n    for x in xs:\n        {}\n    return s\n"
 
 
