@@ -166,14 +166,13 @@ class Blame:
         if outcome.doubt:
             return Why.DOUBTED.of(outcome.doubt)
         fault = outcome.fault or Fault("", "")
+        lacks_a_file = fault.error_type == "FileNotFoundError"
         code = self._candidate.code if self._candidate else ""
         path = set(words_in(fault.error_message.partition("'")[2]))
         for row in self._magics.split("\n"):
             command, _, rest = row.strip().partition(" ")
             names_it = command[:1] == "!" and not path.isdisjoint(words_in(rest))
-            moves = fault.error_type == "FileNotFoundError" and (
-                names_it or command in _BRING_FILES
-            )
+            moves = lacks_a_file and (names_it or command in _BRING_FILES)
             sets = command in ("%env", "%set_env") and words_in(rest)[:1]
             if moves or (sets and mentions(f"{code} {fault.error_message}", sets[0])):
                 return Why.UNRUN_LINE.of(row.strip())
@@ -185,13 +184,13 @@ class Blame:
             return
         outcomes = (*(outcome for _, outcome in self.stumbles), *self._trial.outcomes)
         raised = ((o.lacks, o.fault) for o in outcomes if o.fault and not o.halt)
-        for (name, fault), target in product(raised, cell.template.targets):
-            frame, line = target.layout.frame, fault.failing_line_code
-            written = bound_names(tree_of(cell.completion_of(target.key)))
-            if frame and name and frame.is_to_set(name, line, written):
-                yield target.key, f"It does not set `{name}`, which `{line}` needs."
-            elif any(key == target.key and row.code == line for key, row in cell.left):
-                yield target.key, f"It leaves a gap with `{line}`, and that raises."
+        frames = {t.key: t.layout.frame for t in cell.template.targets if t.layout.frame}
+        for (name, fault), (key, frame) in product(raised, frames.items()):
+            line, written = fault.failing_line_code, bound_names(tree_of(cell.completion_of(key)))
+            if name and line in frame.text and frame.is_to_set(name, line, written):
+                yield key, f"It does not set `{name}`, which `{line}` needs."
+            elif any(hole == key and row.code == line for hole, row in cell.left):
+                yield key, f"It leaves a gap with `{line}`, and that raises."
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
         """What lacks a name that a magic line binds, or waits for typing, is as good as blocked.
