@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, product
+from itertools import chain
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.diagnosis import diagnose
@@ -165,9 +165,10 @@ class Blame:
         """The copy may be at fault, or a magic line that would have set the scene."""
         if outcome.doubt:
             return Why.DOUBTED.of(outcome.doubt)
-        fault = outcome.fault or Fault("", "")
+        if self._candidate is None or not self._magics:
+            return None
+        fault, code = outcome.fault or Fault("", ""), self._candidate.code
         lacks_a_file = fault.error_type == "FileNotFoundError"
-        code = self._candidate.code if self._candidate else ""
         path = set(words_in(fault.error_message.partition("'")[2]))
         for row in self._magics.split("\n"):
             command, _, rest = row.strip().partition(" ")
@@ -183,14 +184,17 @@ class Blame:
         if (cell := self._candidate) is None:
             return
         outcomes = (*(outcome for _, outcome in self.stumbles), *self._trial.outcomes)
-        raised = ((o.lacks, o.fault) for o in outcomes if o.fault and not o.halt)
-        frames = {t.key: t.layout.frame for t in cell.template.targets if t.layout.frame}
-        for (name, fault), (key, frame) in product(raised, frames.items()):
-            line, written = fault.failing_line_code, bound_names(tree_of(cell.completion_of(key)))
-            if name and line in frame.text and frame.is_to_set(name, line, written):
-                yield key, f"It does not set `{name}`, which `{line}` needs."
-            elif any(hole == key and row.code == line for hole, row in cell.left):
-                yield key, f"It leaves a gap with `{line}`, and that raises."
+        raised = [(o.lacks, o.fault.failing_line_code) for o in outcomes if o.fault and not o.halt]
+        for target in cell.template.targets if raised else ():
+            if (frame := target.layout.frame) is None:
+                continue
+            written = bound_names(tree_of(cell.completion_of(target.key)))
+            left = {row.code for key, row in cell.left if key == target.key}
+            for name, line in raised:
+                if name and line in frame.text and frame.is_to_set(name, line, written):
+                    yield target.key, f"It does not set `{name}`, which `{line}` needs."
+                elif line in left:
+                    yield target.key, f"It leaves a gap with `{line}`, and that raises."
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
         """What lacks a name that a magic line binds, or waits for typing, is as good as blocked.

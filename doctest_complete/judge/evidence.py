@@ -125,8 +125,10 @@ class Scales:
         calls = nodes_in(tree_of(example.source), ast.Call)
         lazy = (c.func for c in calls if list(map(type, c.args)) == [ast.GeneratorExp])
         callee = next((ast.unparse(f) for f in lazy if last_name(f) in ("all", "any")), "")
+        if not callee:
+            return False
         probe = Contract((Example(f"1 if {callee}(False for _ in 'x') else 0", "1"),))
-        return bool(callee) and self._decoyed(module, "()", probe, 0).passed
+        return self._decoyed(module, "()", probe, 0).passed
 
     def _notices(self, module: Program, decoy: str, found: Findings, at: int) -> bool:
         example = found.contract.examples[at]

@@ -27,11 +27,11 @@ def keeping_to(target: Target, request: Request) -> Request:
     if frame is None or not (target.begun or frame.is_cell) or not _wants_only_values(frame):
         return request
     rows, lines = _rows_to_write(frame), [""]
+    if frame.is_cell and any(row.code.startswith(("def ", "class ", "@")) for row in rows):
+        return request  # A cell's frame lacks their bodies.
     for row in rows:
         remarks = heading(frame.text, row.start) if lines[1:] and row.is_gap else []
         lines += (row.indent + each for each in (*remarks, _freed(row)) if each)
-    if frame.is_cell and any(row.code.startswith(("def ", "class ", "@")) for row in rows):
-        return request  # A cell's frame lacks their bodies.
     form = "\n".join(lines)
     if request.prefill.endswith("="):  # In a cell, it may go into the first gap's line.
         form = form.removeprefix("\n" + request.prefill.rpartition("\n")[2])
