@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import logging
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,27 +17,23 @@ from doctest_complete.claims.stated import checks_of
 from doctest_complete.claims.stated.cell import has_assert, tests_called_by
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.candidate import Candidate
-from doctest_complete.holes.cell import magics_in
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.broken import broken_examples
+from doctest_complete.judge.exercises import is_below_a_gap, undone
 from doctest_complete.judge.findings import Findings, reached_by
+from doctest_complete.judge.magic_lines import line_needed_by, may_bind
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.runner.plan import OWN_STATEMENTS
-from doctest_complete.source.bindings import bound_names, tree_of
+from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.imports import is_importable
 from doctest_complete.source.syntax import Definition, as_module, first_line
 from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import COUNTS_FOR_NOTHING, Check
 from doctest_complete.values.trials import OWN_ERROR, Outcome, Program, Trial
-from doctest_complete.values.words import listed, mentions, shortened, words_in
+from doctest_complete.values.words import listed, mentions, shortened
 
 #: No change to the code can mend one of these, where other code raises it.
 _BEYOND_THE_CODE = ("NameError", "ImportError", "ModuleNotFoundError", "SystemExit")
-#: These bind names that their own line does not show.
-_BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
-#: After these there may be files that their own line does not name.
-_BRING_FILES = ("%cd", "!unzip", "!tar", "!git", "!gdown", "!kaggle")
 #: What `input` and `getpass` say where nobody types.
 _NO_INPUT = ("EOF when reading a line", "")
 _CALLED = f"The cell calls it in a way of its own, and it fails alone, {COUNTS_FOR_NOTHING}"
@@ -64,13 +59,14 @@ class Blame:
         broken = broken_examples(candidate, contract, checks, outcomes) if candidate else {}
         checks = tuple(c.unjudged() if at in broken else c for at, c in enumerate(checks))
         checks, excuses = self._excused(contract, checks, outcomes)
+        ran = (*(outcome for _, outcome in self.stumbles), *self._trial.outcomes)
         found = Findings(
             contract,
             checks,
             outcomes,
             warnings=self.warnings,
             held_back=self._held_back(contract),
-            unfilled=dict(self._undone()),
+            unfilled=dict(undone(candidate, ran)) if candidate else {},
             aside=tuple((checks[at].holes[0], words) for at, words in broken.items() if words),
         )
         # Right code is never called wrong for a fault of the copy's.
@@ -157,57 +153,24 @@ class Blame:
     def _body(self) -> list[ast.stmt]:
         return tree_of(self._module.source).body
 
-    @cached_property
-    def _magics(self) -> str:
-        return magics_in(self._candidate.template.text) if self._candidate else ""
-
     def _doubt(self, outcome: Outcome) -> Reason | None:
         """The copy may be at fault, or a magic line that would have set the scene."""
         if outcome.doubt:
             return Why.DOUBTED.of(outcome.doubt)
-        if self._candidate is None or not self._magics:
-            return None
-        fault, code = outcome.fault or Fault("", ""), self._candidate.code
-        lacks_a_file = fault.error_type == "FileNotFoundError"
-        path = set(words_in(fault.error_message.partition("'")[2]))
-        for row in self._magics.split("\n"):
-            command, _, rest = row.strip().partition(" ")
-            names_it = command[:1] == "!" and not path.isdisjoint(words_in(rest))
-            moves = lacks_a_file and (names_it or command in _BRING_FILES)
-            sets = command in ("%env", "%set_env") and words_in(rest)[:1]
-            if moves or (sets and mentions(f"{code} {fault.error_message}", sets[0])):
-                return Why.UNRUN_LINE.of(row.strip())
-        return None
-
-    def _undone(self) -> Iterator[tuple[str, str]]:
-        """Each exercise whose given line shows, by raising, that a gap has not done its job."""
         if (cell := self._candidate) is None:
-            return
-        outcomes = (*(outcome for _, outcome in self.stumbles), *self._trial.outcomes)
-        raised = [(o.lacks, o.fault.failing_line_code) for o in outcomes if o.fault and not o.halt]
-        for target in cell.template.targets if raised else ():
-            if (frame := target.layout.frame) is None:
-                continue
-            written = bound_names(tree_of(cell.completion_of(target.key)))
-            left = {row.code for key, row in cell.left if key == target.key}
-            for name, line in raised:
-                if name and line in frame.text and frame.is_to_set(name, line, written):
-                    yield target.key, f"It does not set `{name}`, which `{line}` needs."
-                elif line in left:
-                    yield target.key, f"It leaves a gap with `{line}`, and that raises."
+            return None
+        line = line_needed_by(cell.code, cell.template.text, outcome.fault or Fault("", ""))
+        return Why.UNRUN_LINE.of(line) if line else None
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
         """What lacks a name that a magic line binds, or waits for typing, is as good as blocked.
 
         New code that waits is wrong only where the statement `expects` something of it.
         """
-        fault, name = outcome.fault, outcome.lacks
+        fault = outcome.fault
         if outcome.passed or outcome.halt or fault is None:
             return outcome
-        is_bound = name and (
-            name in words_in(self._magics)
-            or (_BINDS_ANYTHING.search(self._magics) and not is_importable(name))
-        )
+        is_bound = self._candidate and may_bind(self._candidate.template.text, outcome.lacks)
         is_users = self._candidate and fault.failing_line_code in self._candidate.template.text
         is_new = expects and outcome.reached and self._is_in_new_code(fault) and not is_users
         is_typed = fault.error_type == "EOFError" and fault.error_message in _NO_INPUT
@@ -249,7 +212,7 @@ class Blame:
                 reasons.append(Why.LONG_LOOP.of(self._long_loop))
                 check = check.unjudged()
             elif check.passed is False and example.form in _IN_THE_CELL:
-                is_apart = is_apart and not self._is_below_a_gap(outcome.fault)
+                is_apart = is_apart and not is_below_a_gap(self._candidate, outcome.fault)
                 if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
                     check = check.unjudged()
@@ -284,13 +247,6 @@ class Blame:
         return is_false and (
             not self._candidate or bool(self._candidate.template.called_in(check.source))
         )
-
-    def _is_below_a_gap(self, fault: Fault | None) -> bool:
-        """A function's given line may raise for what a gap lacks, before any new line has run."""
-        targets = self._candidate.template.functions if self._candidate else ()
-        frames = filter(None, (target.layout.frame for target in targets))
-        rows = (row for f in frames for row in f.all_rows if row.start >= f.gaps[0].start)
-        return fault is not None and fault.failing_line_code in {row.code for row in rows} - {""}
 
     def _is_beyond_the_code(self, check: Check, outcome: Outcome) -> bool:
         fault = outcome.fault

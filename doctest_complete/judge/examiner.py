@@ -12,17 +12,18 @@ from doctest_complete.claims.judging.rewriting import prints_in_any_order
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
 from doctest_complete.judge.evidence import Scales
+from doctest_complete.judge.exercises import with_gaps
 from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.indirect import Scout
 from doctest_complete.judge.refusal import refusal
 from doctest_complete.runner.options import reseed
 from doctest_complete.runner.set_order import makes_a_set
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.lines import masked, row_at
+from doctest_complete.source.lines import masked
 from doctest_complete.tables.matching import HASHING
 from doctest_complete.values import Example
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
-from doctest_complete.values.words import mentions, shortened, words_in
+from doctest_complete.values.words import mentions, words_in
 
 #: A probe is the engine's own idea, so it gets this long, plus a few times the quickest trial.
 PROBE_SECONDS = 0.4
@@ -67,9 +68,7 @@ class Examiner:
         key = candidate, contract, sealed
         if key not in self._known:
             found = refusal(candidate, contract, self._modules)
-            self._known[key] = found or _with_gaps(
-                self._try(candidate, contract, sealed), candidate
-            )
+            self._known[key] = found or with_gaps(self._try(candidate, contract, sealed), candidate)
         return self._known[key]
 
     def examine_existing(
@@ -219,27 +218,6 @@ def _with_outcomes(trial: Trial, places: Sequence[int], again: Trial) -> Trial:
     """The trial, with the outcomes of another for its examples at these places."""
     new = dict(zip(places, again.outcomes, strict=True))
     return replace(trial, outcomes=tuple(new.get(at, old) for at, old in enumerate(trial.outcomes)))
-
-
-def _with_gaps(found: Findings, candidate: Candidate) -> Findings:
-    """Add what is still to be filled or mended, which no run shows."""
-    targets = candidate.template.targets
-    malformed = tuple((target.key, words) for target in targets for words in target.malformed)
-    unfilled = dict(found.unfilled) | {
-        t.key: f"There is no code for {t.label}." for t in targets if t.key in candidate.empty
-    }
-    idle = (t for t in targets if t.is_optional and t.key not in candidate.needed)
-    warnings = [f"{target.label} got no code: it was taken as solved." for target in idle]
-    for code in candidate.unplaced[:1]:
-        warnings.append(f"The model's `{shortened(code, 80)}` is outside the gaps, and left out.")
-    for key, row in candidate.left:
-        line = row_at(candidate.template.text, row.start + (not row.code))
-        if row.sure and row.role == "blank" and not row.code.endswith("= None"):
-            unfilled.setdefault(key, f"The blank in `{row.code}` is still empty.")
-        else:
-            warnings.append(f"No code was put at line {line}, which looks like a gap.")
-    found = replace(found, aside=(*malformed, *found.aside), warnings=(*found.warnings, *warnings))
-    return replace(found, unfilled=unfilled, obstacle=None).diagnosed() if unfilled else found
 
 
 def _with_changes(found: Findings, probes: Iterable[Outcome]) -> Findings:

@@ -11,13 +11,13 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.claims.judging.gaming import gamed
 from doctest_complete.holes import marks, placement
 from doctest_complete.holes.candidate import Candidate
-from doctest_complete.holes.frame import Frame
 from doctest_complete.holes.signature import imported_names
 from doctest_complete.holes.target import BLANKS, STEP
+from doctest_complete.judge.exercises import cut_off_by_return
 from doctest_complete.judge.findings import Findings
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import MASK, redact
-from doctest_complete.source.syntax import Function, compile_error
+from doctest_complete.source.syntax import compile_error
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.values import Failure, Fault
 from doctest_complete.values.words import words_in
@@ -61,7 +61,7 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
         # Under a new header, only the whole cell shows whether the body compiles.
         if not filling.header and (fault := placement.problem(target, filling.code)):
             found[key] = "SYNTAX", _said(fault)
-        elif (frame := target.layout.frame) and (line := _cut_off_by_return(candidate, key, frame)):
+        elif (frame := target.layout.frame) and (line := cut_off_by_return(candidate, key, frame)):
             found[key] = None, f"It returns too early for the given `{line}`."
         elif has_stand_in("\n".join([*helpers, filling.code])):
             found[key] = None, "It uses a stand-in for a private value. Use a variable instead."
@@ -74,28 +74,6 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
         ):
             found[key] = None, f"{why[0].upper()}{why[1:]}."
     return found
-
-
-def _cut_off_by_return(candidate: Candidate, key: str, frame: Frame) -> str:
-    """A given loop that a new ``return`` ends at once, or a given line that it leaves dead.
-
-    Below a gap for whole lines, a given one may only hold their place, as may ``return x``.
-    """
-    module, has_stub = candidate.program, any(gap.role == "stub" for gap in frame.gaps)
-    own = {line for span in module.holes if span.hole == key for line in span.lines}
-    for holder in ast.walk(tree_of(module.source)):
-        body = holder.body if isinstance(holder, Function | ast.For | ast.While | ast.If) else []
-        for at, node in enumerate(body):
-            if isinstance(node, ast.Return) and node.lineno in own:
-                dead = [] if has_stub else [n for n in body[at + 1 :] if not _only_returns(n)]
-                dead += [holder] if isinstance(holder, ast.For) and not at else []
-                for given in (each for each in dead if each.lineno not in module.new_lines):
-                    return ast.unparse(given).partition("\n")[0]
-    return ""
-
-
-def _only_returns(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Return) and not isinstance(node.value, ast.Call | ast.BinOp)
 
 
 def foreign_imports(candidate: Candidate, available: Collection[str]) -> tuple[str, ...]:

@@ -12,11 +12,12 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.state import Examined
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
-from doctest_complete.holes.cell import magics_in, tree_in, untimed, without_magics
+from doctest_complete.holes.cell import tree_in, untimed, without_magics
 from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
+from doctest_complete.judge.magic_lines import may_bind
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.runner import new_runner
 from doctest_complete.source.bindings import bound_names, mentioned_names
@@ -193,7 +194,7 @@ def examined_step(
     if outcome.lacks == "_":
         lacking = Why.UNCOPIED.of("The last output, `_`,")
         return replace(found, failure=None, diagnosis="", obstacle=lacking)
-    if outcome.lacks and outcome.lacks in words_in(magics_in(code)):
+    if may_bind(code, outcome.lacks):
         lacking = Why.LACKS.of(getattr(outcome.fault, "failing_line_code", ""), outcome.lacks)
         return replace(found, failure=None, diagnosis="", obstacle=lacking)
     if found.obstacle and (found.obstacle.needs_kernel or not outcome.fault):
