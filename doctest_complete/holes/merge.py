@@ -18,7 +18,14 @@ from doctest_complete.holes import marks
 from doctest_complete.holes.cell import without_magics
 from doctest_complete.holes.frame import Frame, FrameRow
 from doctest_complete.holes.leftovers import Leftovers
-from doctest_complete.holes.pairing import DEFINES, assigned_in, fills, heading, partners_in
+from doctest_complete.holes.pairing import (
+    DEFINES,
+    assigned_in,
+    fills,
+    heading,
+    in_given_order,
+    partners_in,
+)
 from doctest_complete.source import shallow
 from doctest_complete.source.bindings import renamed, tree_of
 from doctest_complete.source.indentation import dedent_code, indent_code
@@ -202,6 +209,8 @@ class _Merge:
             elif (assigned := assigned_in(row.code)) and parse_expression(block.line.text):
                 value = f"{assigned} {code_of(block.line)}"
                 self.edits.append((row.start, row.code_end, row.indent + value))
+            elif in_order := in_given_order(row.code, code_of(block.line)):
+                self.edits.append((row.start, row.code_end, row.indent + in_order))
             else:
                 self._add((row.start, row.code_end), [block], row.indent, "{}")
         elif block:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import keyword
 import re
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from doctest_complete.source import shallow
 from doctest_complete.source.lines import code_of, comments_above, masked
 from doctest_complete.source.outline import CLAUSES, Block
 from doctest_complete.source.syntax import is_literal, parse_expression
-from doctest_complete.values.words import first_word, words_in
+from doctest_complete.values.words import first_word, has_any, words_in
 
 #: A statement that is this much like a given one is a careless copy of it.
 _LIKE = 0.7
@@ -88,6 +89,19 @@ def assigned_in(code: str) -> str:
     """
     target, sign, value = code.partition("=")
     return target + sign if sign and not value.strip(" ._") else ""
+
+
+def in_given_order(given: str, written: str) -> str:
+    """The written line with the given names, where it unpacks a call into them in another order.
+
+    >>> in_given_order("a, b = ____()", "b, a = f()"), in_given_order("a, b = ...", "b, a = 1, 2")
+    ('a, b = f()', '')
+    """
+    (ours, _, _), (theirs, _, value) = given.partition("="), written.partition("=")
+    names, others = words_in(ours), words_in(theirs)
+    is_shuffled = names != others and sorted(names) == sorted(others) and not has_any(ours, ".[")
+    is_call = isinstance(parse_expression(value.strip()), ast.Call)
+    return f"{ours}={value}" if is_shuffled and is_call else ""
 
 
 def subject_and_rest(code: str) -> tuple[str, str]:

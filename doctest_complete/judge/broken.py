@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from doctest_complete.claims.contract import Contract
 from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.reach import qualname_of
 from doctest_complete.holes.signature import signature_of
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template
-from doctest_complete.judge.findings import reached_by
+from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
-from doctest_complete.source.syntax import parse_expression
+from doctest_complete.source.syntax import definitions, parse_expression
 from doctest_complete.values import Example
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
@@ -26,6 +29,23 @@ _AWAITS = (
     "'async with' outside",
     "comprehension outside",
 )
+
+
+def with_unrunnable(found: Findings, candidate: Candidate) -> Findings:
+    """Set aside the examples that no run gets to: they do not parse, or a namesake hides them."""
+    targets, hidden = candidate.template.targets, _defined_twice(candidate.program.source)
+    aside = [(target.key, words) for target in targets for words in target.malformed]
+    for check in found.checks:
+        if check.form == "test" and (name := check.source.removesuffix("()")) in hidden:
+            words = f"Two tests are called `{name}`, and the first never runs. Rename one."
+            aside.append(((check.holes or candidate.template.keys)[0], words))
+    return replace(found, aside=(*aside, *found.aside))
+
+
+def _defined_twice(source: str) -> set[str]:
+    """A mere copy does not count."""
+    versions = {(qualname_of(path), ast.dump(path[-1])) for path in definitions(tree_of(source))}
+    return {name for name, count in Counter(name for name, _ in versions).items() if count > 1}
 
 
 def broken_examples(

@@ -11,6 +11,7 @@ from doctest_complete.claims.inputs import set_up_for
 from doctest_complete.claims.judging.rewriting import prints_in_any_order
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.judge.blame import Blame
+from doctest_complete.judge.broken import with_unrunnable
 from doctest_complete.judge.evidence import Scales
 from doctest_complete.judge.exercises import with_gaps
 from doctest_complete.judge.findings import Findings
@@ -68,7 +69,10 @@ class Examiner:
         key = candidate, contract, sealed
         if key not in self._known:
             found = refusal(candidate, contract, self._modules)
-            self._known[key] = found or with_gaps(self._try(candidate, contract, sealed), candidate)
+            if found is None:
+                found = with_gaps(self._try(candidate, contract, sealed), candidate)
+                found = with_unrunnable(found, candidate)
+            self._known[key] = found
         return self._known[key]
 
     def examine_existing(

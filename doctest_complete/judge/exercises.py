@@ -18,9 +18,8 @@ from doctest_complete.values.words import shortened
 
 
 def with_gaps(found: Findings, candidate: Candidate) -> Findings:
-    """Add what is still to be filled or mended, which no run shows."""
+    """Add what is still to be filled, which no run shows."""
     targets = candidate.template.targets
-    malformed = tuple((target.key, words) for target in targets for words in target.malformed)
     unfilled = dict(found.unfilled) | {
         t.key: f"There is no code for {t.label}." for t in targets if t.key in candidate.empty
     }
@@ -34,7 +33,7 @@ def with_gaps(found: Findings, candidate: Candidate) -> Findings:
             unfilled.setdefault(key, f"The blank in `{row.code}` is still empty.")
         else:
             warnings.append(f"No code was put at line {line}, which looks like a gap.")
-    found = replace(found, aside=(*malformed, *found.aside), warnings=(*found.warnings, *warnings))
+    found = replace(found, warnings=(*found.warnings, *warnings))
     return replace(found, unfilled=unfilled, obstacle=None).diagnosed() if unfilled else found
 
 

@@ -19,11 +19,13 @@ from doctest_complete.source.syntax import as_module, parse_expression
 from doctest_complete.tables import frames, sources
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.settings import split_words
-from doctest_complete.values.words import one_line
+from doctest_complete.values.words import has_any, one_line
 
 Names = Mapping[str, Any]
 #: The cell magics whose body is Python.
 _WRAPPERS = ("time", "capture", "prun")
+#: With other arguments, the magic clears only some names.
+_RESETS = tuple(f"_magic('reset', '{flags}')" for flags in ("", "-f", "-s", "-sf", "-fs"))
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def data_in(names: Names) -> dict[str, Any]:
 
 def cells_in(names: Names, start: int = 0) -> list[PastCell]:
     """From that execution count on, without the cell that is running and any that raised."""
-    cells, raised = cells_of(names), _raised(names)
+    cells, raised = since_reset(names), _raised(names)
     if cells and "_magic('complete'" in cells[-1].replace('"', "'"):
         cells.pop()
     ran = (n for n in range(start, len(cells)) if n not in raised)
@@ -123,6 +125,13 @@ def failed_cell(names: Names) -> str:
 
 def cells_of(names: Names) -> list[str]:
     return list(map(str, names["In"])) if type(names.get("In")) is list else []
+
+
+def since_reset(names: Names) -> list[str]:
+    """The cells, of which those are empty whose work a ``%reset`` has thrown away."""
+    cells = cells_of(names)
+    last = max((at for at, cell in enumerate(cells) if has_any(cell, _RESETS)), default=0)
+    return [""] * last + cells[last:]
 
 
 def _failure(names: Names) -> str:

@@ -71,14 +71,14 @@ class Transcript:
         return "\n".join(self._entries)
 
     def is_start_of(self, names: Names) -> bool:
-        is_prefix = history.cells_of(names)[: len(self._cells)] == self._cells
+        is_prefix = history.since_reset(names)[: len(self._cells)] == self._cells
         return bool(self._cells) and is_prefix and id(names.get("In")) == self._history
 
     def update(self, names: Names, *, in_haste: bool) -> None:
         """`in_haste`, the notes that could take long are left for the next update."""
         data, cells = history.data_in(names), history.cells_in(names, self._count)
         self._count = cells[-1].number + 1 if cells else self._count
-        self._cells = history.cells_of(names)
+        self._cells = history.since_reset(names)
         if not self.describer.with_values:
             self.describer.labels = public_labels(names)
         last = {name: cell for cell in cells for name in words_in(cell.code) if name in data}

@@ -577,3 +577,9 @@ def test_a_gap_that_still_raises_is_no_fault_of_the_cells(run):
         form.format("return -n", "return n"),
     ]
     assert run(form.format(gap, gap) + "assert f(2) + 1 == 3\n", replies).evidence == "user"
+
+
+def test_the_names_that_a_given_line_unpacks_keep_their_order(run):
+    prompt = "whole, rest = ____(7, 2)\nassert (whole, rest) == (3, 1)"
+    result = run(prompt, "```python\nrest, whole = divmod(7, 2)\n```")
+    assert (result.status, result.full_output) == ("SUCCESS", prompt.replace("____", "divmod"))

@@ -383,3 +383,13 @@ def test_an_assert_may_stand_in_an_async_with():
     below = "async def main():\n    async with asyncio.Lock():\n        assert twice(2) == 4\n"
     found = examined(f"import asyncio\ndef twice(n):\n    ...\n{below}await main()", "return 2 * n")
     assert [check.passed for check in found.checks] == [True]
+
+
+@pytest.mark.parametrize("holder", ["", "class TestTwice:\n"])
+@pytest.mark.parametrize(("first", "is_named"), [("twice(3) == 6", True), ("twice(2) == 4", False)])
+def test_a_test_that_a_namesake_hides_is_set_aside(holder, first, is_named):
+    test = "def test_it({}):\n    assert {{}}\n".format("self" if holder else "")
+    both = test.format(first) + test.format("twice(2) == 4")
+    tests = textwrap.indent(both, "    " if holder else "")
+    found = examined(f"def twice(n):\n    ...\n{holder}{tests}", "return n * n")
+    assert found.sound and ("the first never runs" in str(found.aside)) == is_named

@@ -50,6 +50,14 @@ def test_it_has_the_cells_the_requests_and_notes_and_only_grows_at_its_end(ask):
     assert "Data: t, u (indexed by 'k')." in second.rpartition("```")[2]
 
 
+@pytest.mark.parametrize(("magic", "is_shown"), [("%reset -f", False), ("%reset -f out", True)])
+def test_what_a_reset_threw_away_is_not_shown(ask, magic, is_shown):
+    assert "old = " in ask("double v", "old = t.v + 1")
+    again = f"{magic}\nimport pandas as pd\nt = pd.DataFrame({{'w': [1]}})"
+    sent = ask("double w", again)
+    assert "t = pd.DataFrame" in sent and ("old = " in sent) == is_shown
+
+
 @pytest.mark.parametrize(
     "cell",
     [
