@@ -383,7 +383,7 @@ def _with_diff(result: Result, state: State, chosen: Examined) -> Result:
         return replace(result, diff=unified_diff(job.original.cell, chosen.candidate.cell))
     unchanged = chosen.candidate == job.original and all(o.passed for o in chosen.findings.outcomes)
     if unchanged and result.status == "SUCCESS" and job.settings.repair:
-        words = "It already passes its doctests, so it is left alone."
+        words = "It already passes its examples, so it is left alone."
         left = replace(result, completion=None, full_output=job.template.prompt, parts=())
         return replace(left, verdict=words, summary=words)
     return replace(result, diff=unified_diff(job.template.prompt, result.full_output))

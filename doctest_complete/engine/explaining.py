@@ -39,7 +39,8 @@ from doctest_complete.values.settings import Settings
 from doctest_complete.values.trials import Program, call
 
 MOST_CHANGES = 80
-CHANGE_SECONDS = 1.0
+#: A change may leave a loop endless. Where it is so already, most changes do.
+CHANGE_SECONDS, HANGING_SECONDS = 1.0, 0.2
 NO_SOLUTIONS = (
     "With --explain no code is written. Write the function yourself, with an example or an "
     "assert, and run it here for a hint."
@@ -81,7 +82,7 @@ class Explaining:
             check = min(found.failing, key=lambda each: len(each.setup + each.source))
             line = 0
             try:
-                line = self._line()
+                line = self._line(hangs=any(c.failure == "TIMEOUT" for c in found.failing))
             except ModelError as error:
                 base = replace(base, warnings=(f"No fix could be looked for. {error}",))
             except KeyboardInterrupt:
@@ -108,7 +109,7 @@ class Explaining:
         )
         return outcome.value or ()
 
-    def _line(self) -> int:
+    def _line(self, *, hangs: bool) -> int:
         """The one line by whose change all the tests pass, if there is just one such."""
         self._tools.emit(Step("run", "Trying small changes"))
         source, new_lines = self._original.program.source, self._original.program.new_lines
@@ -120,17 +121,17 @@ class Explaining:
             for each in mutants(source, path[-1])
             if each.line in new_lines or qualname_of(path) in helpers
         ]
-        lines = {each.line for each in evenly(changes, MOST_CHANGES) if self._passes(each.source)}
+        seconds = HANGING_SECONDS if hangs else CHANGE_SECONDS
+        lines = {c.line for c in evenly(changes, MOST_CHANGES) if self._passes(c.source, seconds)}
         if len(lines) != 1 and self._may_ask and (fix := self._fix()):
             own = {line for line, text in _single_changes(source, fix) if self._passes(text)}
             lines = own & lines or own
         return min(lines) if len(lines) == 1 else 0
 
-    def _passes(self, source: str) -> bool:
+    def _passes(self, source: str, seconds: float = CHANGE_SECONDS) -> bool:
         if compile_error(source):
             return False
-        # A change may leave a loop endless.
-        quick = Examiner(self._tools.runner, min(self._examiner.timeout, CHANGE_SECONDS))
+        quick = Examiner(self._tools.runner, min(self._examiner.timeout, seconds))
         last = source.count("\n") + 1
         focus = tuple(
             replace(s, last=min(s.last, last)) for s in self._original.program.focus or ()

@@ -72,6 +72,8 @@ class Execution:
         self._touched: dict[str, tuple[str, ...]] = {}
         #: The names that the definitions with holes read.
         self._read_by_holes: set[str] = set()
+        #: The functions and classes in which an assert has run out of time.
+        self._hanging: set[str] = set()
         #: The outcomes of the examples that are the program's own statements.
         self._loaded: dict[int | None, Outcome] = {}
 
@@ -111,7 +113,10 @@ class Execution:
         return True
 
     def _load(self, statement: Compiled, plan: Plan) -> bool:
-        seconds = self._job.statement_seconds
+        is_assert = statement.case is not None and isinstance(statement.node, ast.Assert)
+        if is_assert and self._hanging & references.in_code(statement.code).reads:
+            return True  # As with doctests, one wait is enough.
+        seconds = self._job.example_seconds if is_assert else self._job.statement_seconds
         if isinstance(statement.node, Import):
             seconds = max(seconds, limits.LOAD_SECONDS)
         kind: Any = "optional statement" if statement.optional else "statement"
@@ -126,6 +131,8 @@ class Execution:
             focus = plan.focus if statement.optional else ()
             outcome = self._attempt(lambda: self._execute(statement), focus, seconds)
         outcome = self._unwritten.doubting(outcome, statement.text)
+        if is_assert and outcome.halt == "timeout":
+            self._hanging.update(key.partition(".")[0] for key in outcome.reached)
         if statement.optional:
             now = self._held() if before else {}
             changed = [name for name, items in before.items() if not _is_same(items, now.get(name))]

@@ -393,3 +393,10 @@ def test_a_test_that_a_namesake_hides_is_set_aside(holder, first, is_named):
     tests = textwrap.indent(both, "    " if holder else "")
     found = examined(f"def twice(n):\n    ...\n{holder}{tests}", "return n * n")
     assert found.sound and ("the first never runs" in str(found.aside)) == is_named
+
+
+def test_an_endless_loop_is_waited_for_once_however_many_asserts_meet_it():
+    prompt = "def spin(n):\n    ...\nassert spin(0) == 0\nassert spin(1) == 1\nassert spin(2) == 2"
+    found = examined(prompt, "while n: pass\nreturn n", timeout=0.3, isolation="process")
+    assert [each.halt for each in found.outcomes] == [None, "timeout", "not run"]
+    assert (found.failure, found.obstacle) == ("TIMEOUT", None)
