@@ -16,7 +16,7 @@ from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.comments import Skipped
 from doctest_complete.holes.delivery import deliver, prompt_with_drafts
 from doctest_complete.holes.scope import unbound_names
-from doctest_complete.holes.signature import imported_names
+from doctest_complete.holes.signature import imported_names, signature_of
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.findings import Findings
@@ -24,7 +24,7 @@ from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.judge.reporting import combined, concerned, judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support, asking
-from doctest_complete.source.bindings import bound_names, tree_of
+from doctest_complete.source.bindings import bound_names, mentioned_names, tree_of
 from doctest_complete.source.flow import usage
 from doctest_complete.source.syntax import Definition, as_module, definitions, is_literal
 from doctest_complete.values import Context
@@ -330,10 +330,12 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     job, tried = state.job, chosen.findings
     yield from (*tried.warnings, *found.contract.warnings)
     if job.edits and (bolder := chosen.candidate.otherwise):
-        rows = (each.code.partition("\n")[0] for each in bolder[-1].helpers if each.edits)
+        left = (each for each in bolder[-1].helpers if each not in chosen.candidate.helpers)
+        rows = (each.code.partition("\n")[0] for each in left if each.edits)
         yield from (f"The model also wrote `{row}`. Yours was kept: {ASK_APART}" for row in rows)
         if _decorators_in(bolder[-1].cell) < _decorators_in(chosen.candidate.cell):
             yield f"The model also left out a decorator. Yours was kept: {ASK_APART}"
+    yield from _lost_parameters(chosen.candidate, job)
     delivered = {check.source for check in found.checks}
     yield from (diagnose(check) for check in tried.crashes if check.source not in delivered)
     faults = [outcome.fault for outcome in tried.probes.values() if outcome.fault]
@@ -342,6 +344,15 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
     if job.gated and not found.rejected:
         unbound = unbound_names(chosen.candidate, job.context.names)
         yield from (f"The code uses `{name}`, which is not in scope." for name in unbound)
+
+
+def _lost_parameters(candidate: Candidate, job: Job) -> Iterator[str]:
+    """A model that copies a function drops the options which no example uses."""
+    for target in (each for each in job.targets if each.key in candidate.fillings):
+        was, now = tree_of(target.body or ""), tree_of(candidate.code_for(target.key))
+        lost = mentioned_names(was) - mentioned_names(now) if now.body else set()
+        for name in (each.name for each in signature_of(target).parameters if each.name in lost):
+            yield f"`{target.name}` no longer uses its parameter `{name}`."
 
 
 def _decorators_in(cell: str) -> int:

@@ -16,6 +16,7 @@ from doctest_complete.holes.cell import tree_in
 from doctest_complete.holes.delivery import with_examples, with_words
 from doctest_complete.holes.target import Target
 from doctest_complete.holes.template import Template, read_template
+from doctest_complete.holes.wanted import with_wanted_members
 from doctest_complete.judge.callers import Callers, callers_of
 from doctest_complete.judge.examiner import Examiner
 from doctest_complete.judge.reasons import Reason, Why
@@ -174,8 +175,17 @@ def locate(task: Task, settings: Settings) -> Template | None:
     found = read_template(task, task_flag=settings.task, repair=settings.repair, finished=finished)
     if found is None or found.first.body is None or settings.repair or settings.contract:
         return found
-    edited = (replace(each, may_change=True, hint=settings.hint) for each in found.targets)
+    edited = (
+        replace(each, may_change=True, hint=settings.hint, prompt=found.prompt)
+        for each in _for_an_edit(found, task, settings.hint).targets
+    )
     return replace(found, targets=tuple(edited))
+
+
+def _for_an_edit(found: Template, task: Task, hint: str) -> Template:
+    cell, wanted = with_wanted_members(found.text, hint, found.first.layout.unit)
+    wider = replace(task, prompt=cell, only=(*(t.qualname for t in found.targets), *wanted))
+    return (read_template(wider, finished=True) if wanted else None) or found
 
 
 def prepare(task: Task, template: Template, settings: Settings, tools: Tools) -> Job:

@@ -103,10 +103,14 @@ class Writer:
         """Among several holes, code that does not fit spoils only its own."""
         if not base.template.has_several:
             return self._read(reply, base.without(keys), keys)
-        new = self._read(reply, base, keys)
-        spoilt = unfit(new, contract)
-        kept = {key: base.fillings[key] for key in spoilt if key in base.fillings}
-        return fill(new.template, {**new.without(spoilt).fillings, **kept}, new.helpers)
+
+        def fitting(new: Candidate) -> Candidate:
+            spoilt = unfit(new, contract)
+            kept = {key: base.fillings[key] for key in spoilt if key in base.fillings}
+            return fill(new.template, {**new.without(spoilt).fillings, **kept}, new.helpers)
+
+        read = self._read(reply, base, keys)
+        return replace(fitting(read), otherwise=tuple(map(fitting, read.otherwise)))
 
     def _read(self, reply: str, base: Candidate, keys: Sequence[str]) -> Candidate:
         """Code that the token limit cut off may run all the same, and so is made not to."""

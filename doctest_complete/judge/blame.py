@@ -18,7 +18,7 @@ from doctest_complete.claims.stated.cell import has_assert, tests_called_by
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.candidate import Candidate
 from doctest_complete.holes.target import BLANKS
-from doctest_complete.judge.broken import broken_examples
+from doctest_complete.judge.broken import broken_examples, is_up_to_an_edit
 from doctest_complete.judge.exercises import is_below_a_gap, undone
 from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.judge.magic_lines import line_needed_by, may_bind
@@ -212,7 +212,8 @@ class Blame:
                 reasons.append(Why.LONG_LOOP.of(self._long_loop))
                 check = check.unjudged()
             elif check.passed is False and example.form in _IN_THE_CELL:
-                is_apart = is_apart and not is_below_a_gap(self._candidate, outcome.fault)
+                is_apart &= not is_below_a_gap(self._candidate, outcome.fault)
+                is_apart &= not is_up_to_an_edit(self._candidate, outcome.fault)
                 if is_apart or self._is_beyond_the_code(check, outcome):
                     reasons.append(Why.FAILS_ELSEWHERE.of(diagnose(check)))
                     check = check.unjudged()

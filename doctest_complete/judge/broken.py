@@ -17,7 +17,7 @@ from doctest_complete.judge.findings import Findings, reached_by
 from doctest_complete.source.bindings import mentioned_names, tree_of
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import definitions, parse_expression
-from doctest_complete.values import Example
+from doctest_complete.values import Example, Fault
 from doctest_complete.values.attempts import Check
 from doctest_complete.values.trials import Outcome
 from doctest_complete.values.words import has_any, mentions, shortened
@@ -62,7 +62,8 @@ def broken_examples(
         for number, at in enumerate(places):
             example, outcome = contract.examples[at], outcomes[at]
             is_users = example.origin == "user" and example.form in ("doctest", "elsewhere")
-            if is_users and checks[at].passed is False and at not in found and not outcome.doubt:
+            may_be_broken = not (outcome.doubt or is_up_to_an_edit(candidate, outcome.fault))
+            if is_users and checks[at].passed is False and at not in found and may_be_broken:
                 is_apart = not (
                     reached_by(contract.examples, outcomes, at) or _is_lazy(candidate, example)
                 )
@@ -72,6 +73,14 @@ def broken_examples(
                     found[at] = f"The example on line {example.line} is set aside: {mending}."
             bound |= flow.uses[number].binds
     return found
+
+
+def is_up_to_an_edit(candidate: Candidate | None, fault: Fault | None) -> bool:
+    """Before any body runs, a claim may meet a new member, or lack the parameter that is wanted."""
+    if candidate is None or not candidate.template.first.may_change:
+        return False
+    is_lacking = fault is not None and fault.error_type in ("TypeError", "AttributeError")
+    return is_lacking or any(each.holder or each.edits for each in candidate.helpers)
 
 
 def _is_lazy(candidate: Candidate, example: Example) -> bool:

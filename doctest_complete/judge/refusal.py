@@ -17,6 +17,7 @@ from doctest_complete.judge.exercises import cut_off_by_return
 from doctest_complete.judge.findings import Findings
 from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.credentials import MASK, redact
+from doctest_complete.source.replies import ELIDED, elision
 from doctest_complete.source.syntax import compile_error
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.values import Failure, Fault
@@ -63,6 +64,8 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
             found[key] = "SYNTAX", _said(fault)
         elif (frame := target.layout.frame) and (line := cut_off_by_return(candidate, key, frame)):
             found[key] = None, f"It returns too early for the given `{line}`."
+        elif comment := elision(target.body or "", filling.code):
+            found[key] = None, ELIDED.format(comment)
         elif has_stand_in("\n".join([*helpers, filling.code])):
             found[key] = None, "It uses a stand-in for a private value. Use a variable instead."
         elif target.body and MASK in filling.code and redact(target.body) != target.body:

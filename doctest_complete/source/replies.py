@@ -9,14 +9,18 @@ import keyword
 import re
 from collections.abc import Iterator
 
-from doctest_complete.source.lines import logical_line, masked, with_lf
+from doctest_complete.source.lines import logical_line, logical_lines, masked, with_lf
 from doctest_complete.source.prose import is_prose
+from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import parse
 
 FENCE = re.compile(r"(?:```+|^\s*~~~+)(?:[ \t]*(?P<language>[\w+-]+)[ \t]*$|python3? )?")
+ELIDED = "It has `{}` in place of code. Write every line."
 _PYTHON = {None, "python", "python3", "py", "ipython", "pycon"}
 #: How a list, a quotation, a session, a tag or a sentence begins.
 _OPENING = re.compile(r"""[-*>`<|\d]|[^\x00-\x7f]|[A-Z][a-z']*[!:.,]*(?:$| [\w`*'"(])""")
+#: How a comment begins that a model writes in place of code which it did not copy.
+_ELIDING = ("...", "…", "rest of the code", "rest of your", "rest of the function", "existing code")
 #: What goes round a line of code so that it parses alone, whichever clause it is.
 _SURROUNDINGS = (
     "{}",
@@ -52,6 +56,20 @@ def code_blocks(answer: str) -> list[str]:
     return [text for text in texts if text.strip()] or list(inline)
 
 
+def elision(old: str, new: str) -> str:
+    r"""A new comment that stands in for lines of the `old` code, which are gone.
+
+    >>> [elision("a\nb", new) for new in ("A\n# ... rest as before", "a\nb  # unchanged", "A")]
+    ['# ... rest as before', '', '']
+    """
+    kept = {shape(line.text) for line in logical_lines(new) if line.is_code}
+    if all(shape(line.text) in kept for line in logical_lines(old) if line.is_code):
+        return ""
+    comments = (line.text.strip() for line in logical_lines(new) if not line.is_code)
+    new_ones = (each for each in comments if each not in old)
+    return next((each for each in new_ones if each.lower().lstrip("# (").startswith(_ELIDING)), "")
+
+
 def is_remark(row: str) -> bool:
     """Whether a line that does not parse is the model's words, and not broken code.
 
@@ -75,4 +93,4 @@ def _units(text: str) -> Iterator[tuple[str, bool]]:
 
 def _is_statement(text: str) -> bool:
     text = text.strip()
-    return bool(text) and any(parse(shape.format(text)) for shape in _SURROUNDINGS)
+    return bool(text) and any(parse(each.format(text)) for each in _SURROUNDINGS)

@@ -238,3 +238,83 @@ def test_a_reply_with_two_versions_gets_no_word_on_decorators(run):
     assert "decorator" not in str(
         run("def f(n):\n    return n\n", reply, hint="f(3) -> 6").warnings
     )
+
+
+POINT = """class Point:
+    def __init__(self, x, y):
+        self.x, self.y = x, y
+
+    def shift(self, d):
+        return Point(self.x + d, self.y + d)
+"""
+NORM = "\n    def norm(self):\n        return (self.x**2 + self.y**2) ** 0.5\n"
+
+
+@pytest.mark.parametrize("slip", [(" ** 0.5", ""), ("norm", "size")])
+@pytest.mark.parametrize(
+    ("claim", "hint"),
+    [
+        ("\nassert Point(3, 4).norm() == 5", "add a norm method"),
+        ("\np = Point(3, 4)\nassert p.norm() == 5", "add a norm method"),
+        ("", "add a norm method: Point(3, 4).norm() -> 5.0"),
+    ],
+)
+def test_a_new_method_is_judged_by_the_example_that_calls_it(run, claim, hint, slip):
+    replies = [fenced(POINT + NORM.replace(*slip)), fenced(POINT + NORM)]
+    result = run(POINT + claim, replies, hint=hint)
+    assert (result.status, result.evidence, result.prompt) == ("SUCCESS", "user", POINT + claim)
+    assert "** 0.5" in result.full_output and "size" not in result.full_output
+    assert rechecked(result.full_output, result, run.settings, {}).evidence == "user"
+
+
+def test_a_new_field_is_judged_by_the_example_that_reads_it(run):
+    def with_z(value):
+        return fenced(
+            POINT.replace("y):", "y, z=0):").replace("= x, y", f"= x, y; self.z = {value}")
+        )
+
+    prompt = f"{POINT}\nassert Point(3, 4, 5).z == 5"
+    result = run(prompt, [with_z("y"), with_z("z")], hint="add a z field")
+    assert result.evidence == "user" and "self.z = z" in result.full_output
+
+
+@pytest.mark.parametrize("claim", ["", "\nassert Point(1, 1).shift(1).x == 2"])
+def test_an_edit_gets_the_new_field_that_it_uses(run, claim):
+    more = POINT + "\n    def flip(self):\n        return Point(self.y, self.x)\n"
+    edited = more.replace("= x, y", "= x, y\n        self.moves = 0")
+    edited = edited.replace("d):\n", "d):\n        self.moves += 1\n")
+    result = run(more + claim, fenced(edited), hint="count the moves", no_doctests=True)
+    assert result.full_output == edited + claim and "also wrote" not in str(result.warnings)
+
+
+@pytest.mark.parametrize("header", ["greet(name, word)", "greet(name, how='Hi')"])
+def test_a_call_that_does_not_fit_an_edits_header_is_the_edits_fault(run, header):
+    prompt = "def greet(name):\n    return 'Hi ' + name\n\n"
+    prompt += "assert greet('A') == 'Hi A'\nassert greet('A', word='Yo') == 'Yo A'"
+    right = "def greet(name, word='Hi'):\n    return f'{word} {name}'"
+    wrong = f"def {header}:\n    return 'Hi ' + name"
+    result = run(prompt, [fenced(wrong), fenced(right)], hint="add an optional word")
+    assert (result.status, result.evidence) == ("SUCCESS", "user")
+
+
+CLIP = '''def clip(text, most=None):
+    """
+    >>> clip(" a ")
+    'a'
+    """
+    if most:
+        text = text[:most]
+    return text
+'''
+
+
+def test_a_comment_in_place_of_the_users_lines_is_refused(run):
+    short = "# ... same as before ...\nreturn text.strip()"
+    whole = CLIP.replace("return text", "return text.strip()")
+    result = run(CLIP, [short, fenced(whole)], repair=True)
+    assert result.full_output == whole and "in place of code" in result.attempts[1].rejected
+
+
+def test_a_parameter_that_a_change_no_longer_uses_is_named(run):
+    result = run(CLIP, "return text.strip()", repair=True)
+    assert result.warnings == ("`clip` no longer uses its parameter `most`.",)

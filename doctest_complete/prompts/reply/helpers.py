@@ -54,7 +54,9 @@ def with_helpers(
     shown = context.names.intersection(words_in(f"{template.text} {context.notes}"))
     own = [*members, *_statements(others, template, bound_names(prompt) | shown)]
     locked = {key: _locked(each, template.target(key)) for key, each in new.items()}
-    plain, revised = _with(base, locked, own, context), list(revisions(others, template))
+    revised = list(revisions(others, template))
+    own += (each for each in revised if _sets_a_new_field(each, new.values(), template))
+    plain = _with(base, locked, own, context)
     offers = [[*own, each] for each in revised if revised[1:]]
     offers += [[*own, *revised]] if revised or locked != new else []
     if namesakes := _namesakes(others, template, shown):
@@ -66,6 +68,14 @@ def with_helpers(
     if bolder and is_idle and not any(each.header or each.docstring for each in locked.values()):
         return bolder[-1]
     return replace(plain, otherwise=bolder)
+
+
+def _sets_a_new_field(revision: Helper, new: Iterable[Filling], template: Template) -> bool:
+    """One that the new code uses. Such a revision is no echo, and the code fails without it."""
+    used = nodes_in(tree_of(revision.code), ast.Attribute)
+    stored = {each.attr for each in used if isinstance(each.ctx, ast.Store)}
+    fields = stored.difference(words_in(masked(template.text)))
+    return any(fields.intersection(words_in(each.code)) for each in new)
 
 
 def _locked(filling: Filling, target: Target) -> Filling:

@@ -1,0 +1,79 @@
+"""In an edit, what an example uses and its class lacks is one more hole."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+
+from doctest_complete.holes.cell import tree_in
+from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.lines import indent_of, masked
+from doctest_complete.source.syntax import as_module, definitions, parse_expression
+from doctest_complete.values.words import mentions
+
+
+def with_wanted_members(cell: str, hint: str, unit: str) -> tuple[str, list[str]]:
+    r"""The cell with a stub for each such method, and their names. A field is for `__init__`.
+
+    >>> cell, names = with_wanted_members("class P:\n  n = 1", "so P().add(2, to=3) -> 6", "  ")
+    >>> cell.split("\n")[3:], names
+    (['  def add(self, value, to):', '    raise NotImplementedError'], ['P.add'])
+    >>> with_wanted_members("class P:\n  n = 1\np = P()\nassert p.z", "add a field", "  ")[1]
+    ['P.__init__']
+    """
+    tree, rows, names = tree_in(cell), cell.split("\n"), list[str]()
+    for node in [n for n in reversed(tree.body) if isinstance(n, ast.ClassDef) and _is_plain(n)]:
+        assigned = (row.partition("=")[0] for row in rows if row.startswith(f"{node.name}."))
+        own, last = " ".join([masked(ast.unparse(node)), *assigned]), node.body[-1]
+        claims = as_module(*tree.body, *_examples(tree, hint, node.name))
+        lacking = [each for each in _members_of(node.name, claims) if not mentions(own, each.attr)]
+        calls = {n.func: n for n in ast.walk(claims) if isinstance(n, ast.Call)}
+        indent, end = indent_of(rows[last.lineno - 1]), node.end_lineno
+        for member in {each.attr: each for each in lacking if indent}.values():
+            names.append(f"{node.name}.{member.attr if member in calls else '__init__'}")
+            if member in calls:
+                header = f"def {member.attr}({', '.join(_parameters(calls[member], node.name))}):"
+                rows[end:end] = ["", indent + header, f"{indent}{unit}raise NotImplementedError"]
+    return "\n".join(rows), names
+
+
+def _is_plain(node: ast.ClassDef) -> bool:
+    """Whether its text shows all of its members."""
+    wrappers = (ast.unparse(each).partition("(")[0] for each in node.decorator_list)
+    is_wrapped = not all(each.endswith("dataclass") for each in wrappers)
+    return not (node.bases or node.keywords or is_wrapped or "__getattr" in ast.unparse(node))
+
+
+def _examples(tree: ast.Module, hint: str, name: str) -> Iterator[ast.stmt]:
+    """Those of the docstrings, and each stretch of the hint that is an expression on the class."""
+    for *_, holder in definitions(tree):
+        with suppress(ValueError):  # They are malformed, which is reported by itself.
+            for example in parsed_examples(ast.get_docstring(holder, False) or ""):
+                yield from tree_of(example.source).body
+    for rest in hint.split(f"{name}(")[1:]:
+        stretches = (f"{name}({rest[: at + 1]}" for at, each in enumerate(rest) if each == ")")
+        yield from map(ast.Expr, filter(None, map(parse_expression, stretches)))
+
+
+def _members_of(name: str, tree: ast.Module) -> Iterator[ast.Attribute]:
+    """Those that are read of a new instance, or of a variable that only ever holds one."""
+    assignments = [node for node in ast.walk(tree) if isinstance(node, ast.Assign)]
+    held = {(ast.unparse(each.targets[0]), _makes(each.value, name)) for each in assignments}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and not node.attr.startswith("__"):
+            kinds = {is_one for variable, is_one in held if variable == ast.unparse(node.value)}
+            if isinstance(node.ctx, ast.Load) and (_makes(node.value, name) or kinds == {True}):
+                yield node
+
+
+def _makes(node: ast.expr, name: str) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) == name
+
+
+def _parameters(call: ast.Call, name: str) -> list[str]:
+    """Only a start: the reply to an edit may write another header."""
+    given = ["other" if _makes(each, name) else "value" for each in call.args]
+    numbered = [f"{each}_{number}" for number, each in enumerate(given, 1)] if given[1:] else given
+    return ["self", *numbered, *(each.arg for each in call.keywords if each.arg)]
