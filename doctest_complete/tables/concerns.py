@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -45,6 +46,19 @@ def blankness(value: Any) -> Iterator[Concern]:
         fields and all(field.missing == len(value) for field in fields)
     ):
         yield Concern("doubt", "The result is all missing.", "The result must have values.")
+
+
+def uncalled(value: Any) -> Iterator[Concern]:
+    if inspect.ismethod(value):
+        text = f"It shows the method `{value.__name__}`, and does not call it."
+        yield Concern("doubt", text, "Call the method, with brackets.")
+
+
+def emptied(name: str, tree: ast.Module) -> Iterator[Concern]:
+    """A table's variable that is now None. Code that says so means it."""
+    if f"{name} = None" not in ast.unparse(tree):
+        advice = "A call that works in place gives None: do not assign that."
+        yield Concern("spoilt", f"`{name}` becomes None, and its table is lost.", advice)
 
 
 def broken_plan(name: str, value: Any) -> Iterator[Concern]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from doctest_complete.claims.trees import last_name, nodes_in
+from doctest_complete.holes.cell import tree_in
 from doctest_complete.source.bindings import bound_names, changed_names
 from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.tables.losses import BRANCHES, FORGIVING, LOOKS
@@ -21,13 +22,14 @@ _WATCHED_OPTIONS = ("strict", "numeric_only")
 READERS = ("read_", "scan_")
 
 
-def with_hooks(code: str, is_fix: bool = False) -> ast.Module:
+def with_hooks(code: str, broken: str = "") -> ast.Module:
     """A step may have reason to let an error pass, and a fix of that very error has none.
 
     >>> ast.unparse(with_hooks("t.merge(u)"))
     "_step.show(_step.watch(t.merge, 'merge')(u))"
     """
-    tree = ast.parse(code)
+    tree, is_fix = ast.parse(code), bool(broken)
+    _hear_of_evasions(tree, tree_in(broken))
     looks, branches = _mere_looks(tree), () if _branches_on_its_work(tree) else BRANCHES
     for node in nodes_in(tree, ast.Call):
         name, options = last_name(node.func), {option.arg for option in node.keywords}
@@ -88,6 +90,17 @@ def _hear_of_hidden_errors(statement: ast.stmt, is_fix: bool) -> None:
                 kinds = Import if is_fix and not is_same else ast.Assign | Import
                 if not any(isinstance(node, kinds) for node in ast.walk(handler)):
                     handler.body.insert(0, caught)
+
+
+def _hear_of_evasions(fix: ast.Module, old: ast.Module) -> None:
+    """A new ``if`` round the old statements, or a new handler further in. Either may be right."""
+    theirs = set(map(ast.dump, old.body))
+    for node in nodes_in(fix, ast.Try) if theirs and not nodes_in(old, ast.Try) else ():
+        for handler in node.handlers if node not in fix.body else ():
+            handler.body.insert(0, ast.Expr(_call("caught", ast.Constant("doubt"))))
+    for guard in (n for n in fix.body if isinstance(n, ast.If) and ast.dump(n) not in theirs):
+        if not theirs.isdisjoint(map(ast.dump, guard.body)):
+            guard.orelse.insert(0, ast.Expr(_call("skipped")))
 
 
 def _call(method: str, *arguments: ast.expr) -> ast.Call:

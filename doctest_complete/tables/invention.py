@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import ast
 import re
+from itertools import takewhile
+from pathlib import PurePath
 
-from doctest_complete.source.bindings import free_names, mentioned_names
+from doctest_complete.source.bindings import bound_names, free_names, mentioned_names
 from doctest_complete.source.prose import DATA_FILE
-from doctest_complete.source.syntax import as_module, is_literal
+from doctest_complete.source.syntax import Import, as_module, is_literal
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.words import has_any, mentions
 
@@ -24,9 +26,10 @@ _SETS = "|".join([*_LOADS, "set", "replace", "create", "make", "define", "genera
 
 def unasked_data(tree: ast.Module, rest: str, words: str, scene: Scene) -> list[ast.stmt]:
     """Those statements, and any that only serve them. `rest` is the code after its first."""
-    tools = {*scene.modules, *scene.supplies, "range"} - scene.data
+    imported = bound_names(as_module(*(node for node in tree.body if isinstance(node, Import))))
+    tools = {*scene.modules, *scene.supplies, *imported, "range"} - scene.data
     found: list[ast.stmt] = []
-    #: The lists and dicts that it spells out, as for the rows of a table.
+    #: What it spells out, such as the rows of a table or the name of a file.
     made: dict[str, ast.stmt] = {}
     for node in (each for each in tree.body if isinstance(each, ast.Assign)):
         name, value = ast.unparse(node.targets[0]), node.value
@@ -34,12 +37,22 @@ def unasked_data(tree: ast.Module, rest: str, words: str, scene: Scene) -> list[
         if is_grid or not mentioned_names(value) <= {*tools, *made}:
             continue
         if name not in scene.data:
-            made |= {name: node} if isinstance(value, ast.Dict | ast.List) else {}
-        elif not (_is_no_data(value, rest == name) or _asks_for(name, words, rest == name)):
+            made |= {name: node} if isinstance(value, ast.Dict | ast.List | ast.Constant) else {}
+            continue
+        parts = (each for known, each in made.items() if known in mentioned_names(value))
+        whole = ast.unparse(as_module(*parts, node))
+        if not (_is_no_data(value, rest == name) or _asks_for(name, whole, words, rest == name)):
             found.append(node)
+    found += _replayed(tree.body, found, scene.notebook)
     used = {name for node in tree.body if node not in found for name in free_names(as_module(node))}
-    parts = mentioned_names(as_module(*found)) - used
-    return [*found, *(node for name, node in made.items() if name in parts)]
+    idle = mentioned_names(as_module(*found)) - used
+    return [*found, *(node for name, node in made.items() if name in idle)]
+
+
+def _replayed(body: list[ast.stmt], loads: list[ast.stmt], notebook: str) -> list[ast.stmt]:
+    """The notebook's own statements that follow, which would do their work a second time."""
+    following = body[body.index(loads[-1]) + 1 : -1] if loads else []
+    return list(takewhile(lambda node: f"\n{ast.unparse(node)}\n" in f"\n{notebook}\n", following))
 
 
 def _is_no_data(value: ast.expr, is_all: bool) -> bool:
@@ -48,12 +61,15 @@ def _is_no_data(value: ast.expr, is_all: bool) -> bool:
     return is_empty or is_literal(value) or (is_all and not has_any(ast.unparse(value), _DATA))
 
 
-def _asks_for(name: str, words: str, is_all: bool) -> bool:
-    """Whether the words call for a new value. If that `is_all`, they need not name it.
+def _asks_for(name: str, code: str, words: str, is_all: bool) -> bool:
+    """Whether the words call for this new value. If that `is_all`, they need not name it.
 
-    >>> [_asks_for("t", words, False) for words in ("set t to noise", "make a chart of t")]
+    >>> [_asks_for("t", "", words, False) for words in ("set t to noise", "make a chart of t")]
     [True, False]
+    >>> [_asks_for("t", f"t = read({file!r})", "use b.csv", False) for file in ("a.csv", "b.csv")]
+    [False, True]
     """
     is_named = re.search(rf"(?i)\b(?:{_SETS})(?: an?| the| new)* `?{name}\b", words)
     is_loaded = is_all and any(mentions(words.lower(), verb) for verb in _LOADS)
-    return bool(is_named or is_loaded or DATA_FILE.search(words))
+    files = (PurePath(found[0]).stem for found in DATA_FILE.finditer(words))
+    return bool(is_named or is_loaded) or has_any(code, list(files))

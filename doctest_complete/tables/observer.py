@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from numbers import Number
-from typing import Any
+from typing import Any, Literal
 from unittest import mock
 
 from doctest_complete.source import inert
@@ -43,6 +43,7 @@ KEY_LENGTH = 80
 LAZY_VALUES = 50_000_000
 ANY_ORDER = "Its rows are shown sorted, but may come in any order."
 _FILENAME = "<step>"
+_HIDE_NOTHING = "Fix the cause of the error, and do not hide it."
 
 
 @dataclass(frozen=True)
@@ -114,12 +115,14 @@ class Observer:
         """Matplotlib's figures are shown at the end, once each."""
         return {} if inert.home(value).startswith(("matplotlib", "seaborn")) else bundle_of(value)
 
-    def caught(self) -> None:
-        """Called in an ``except`` that one of the step's own statements has ended in."""
+    def caught(self, kind: Literal["spoilt", "doubt"] = "spoilt") -> None:
+        """Called in an ``except`` that some of the step's work has ended in."""
         text = f"It hides {type(sys.exc_info()[1]).__name__}, and so leaves its work undone."
-        self._noted.append(
-            Concern("spoilt", text, "Fix the cause of the error, and do not hide it.")
-        )
+        self._noted.append(Concern(kind, text, _HIDE_NOTHING))
+
+    def skipped(self) -> None:
+        """Called where a fix's new ``if`` passes over a statement of the cell."""
+        self._noted.append(Concern("doubt", "Its new `if` skips what the cell did.", _HIDE_NOTHING))
 
     def watch(self, function: Callable[..., Any], name: str) -> Callable[..., Any]:
         """The function, with an eye on what goes in and what comes out."""
@@ -280,6 +283,8 @@ class Observer:
         worked_on = {*changed_names(self._tree), *map(table_behind_rows, self._tree.body)}
         unchanged = worked_on - {change.name for change in changes if change.facts}
         yield from concerns.lost_rows(changes)
+        for name in (name for name in self._before if self._names.get(name, ...) is None):
+            yield from concerns.emptied(name, self._tree)
         for change in changes:
             yield from concerns.of_a_change(change)
             if change.after is value and change.name in unchanged:
@@ -290,18 +295,19 @@ class Observer:
         known = [*self._before.values(), *self._after.values()]
         yield from concerns.absent_labels(self._tree, known)
         yield from concerns.blankness(value)
+        yield from concerns.uncalled(value)
         if not {"read_csv", "read_table", "read_excel"}.isdisjoint(self._words):
             yield from concerns.misread(value)
 
 
-def observed(names: dict[str, Any], code: str, is_fix: bool = False) -> Observation:
-    """In a trial: run a step's statements under watch."""
+def observed(names: dict[str, Any], code: str, broken: str = "") -> Observation:
+    """In a trial: run a step's statements under watch. They may be a fix of a `broken` cell."""
     linecache.cache[_FILENAME] = (len(code), None, code.splitlines(keepends=True), _FILENAME)
     observer = names[OBSERVER] = Observer(names, code)
     # Libraries show things through IPython's own `display`.
     with observer.conversions.watching(names), mock.patch("IPython.display.display", observer.show):
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        if awaited := eval(compile(with_hooks(code, is_fix), _FILENAME, "exec", flags), names):
+        if awaited := eval(compile(with_hooks(code, broken), _FILENAME, "exec", flags), names):
             import asyncio
 
             asyncio.run(awaited)

@@ -6,7 +6,6 @@ import ast
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
 from doctest_complete.holes.cell import tree_in, untimed, without_magics
 from doctest_complete.source.bindings import (
@@ -30,13 +29,14 @@ from doctest_complete.source.syntax import (
     parse,
     parse_or_error,
 )
+from doctest_complete.tables import fixing
 from doctest_complete.tables.deciding import FIX_TASK, Wish
 from doctest_complete.tables.frames import as_text
 from doctest_complete.tables.invention import unasked_data
 from doctest_complete.tables.privacy import has_stand_in
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.model import CutOff
-from doctest_complete.values.words import has_any, words_in
+from doctest_complete.values.words import has_any
 
 #: Methods whose value says nothing, since their work is to change their owner.
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "update", "clear")
@@ -73,30 +73,33 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
     blocks = blocks if wish.broken else [untimed(without_observed(each)) for each in blocks]
     code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
+    code = fixing.fixed_cell(blocks, wish.broken) if wish.broken else code
     tree = parse(without_magics(untimed(code)))
     if not tree or not tree.body:
         return StepReply("" if tree else code)
-    later = _later_work(blocks[blocks.index(code) + 1 :], tree, scene)
+    later = _later_work(blocks[blocks.index(code) + 1 :] if code in blocks else [], tree, scene)
     if wish.broken:
         return replace(_as_fix(code, wish, scene), later=later)
     lead = tree_in(wish.lead)
-    used = mentioned_names(tree)
-    lacking = used - scene.names - bound_names(lead)
     work = [ast.unparse(node) for node in tree.body if not isinstance(node, Import)]
     shown = _ending_in_outcome(work, scene).removeprefix("".join(work[:1])).strip()
     replacing = unasked_data(tree, shown.removesuffix(".head()"), wish.words, scene)
     new = _after_the_lead(tree.body, lead, replacing)
-    idle = [node for node in new if _is_idle_import(node, lacking, used)]
+
+    def idle(*left_out: ast.stmt) -> list[ast.stmt]:
+        used = mentioned_names(as_module(*(node for node in tree.body if node not in left_out)))
+        lacking = used - scene.names - bound_names(lead)
+        return [node for node in new if _is_idle_import(node, lacking, used)]
 
     def without(*nodes: ast.stmt) -> str:
         cell = _as_cell(code, [node for node in new if node not in nodes], scene)
         return _supplied(_without_glance(cell, wish.words), wish, scene)
 
     return StepReply(
-        without(*replacing, *idle),
-        without(*replacing) if idle else "",
+        without(*replacing, *idle(*replacing)),
+        without(*replacing) if idle(*replacing) else "",
         as_text(ast.unparse(replacing[0]), 80) if replacing else "",
-        without(*idle) if replacing else "",
+        without(*idle()) if replacing else "",
         later,
     )
 
@@ -182,35 +185,7 @@ def refusal(code: str, wish: Wish, data: Collection[str]) -> str:
         return f"It does not parse: {tree.msg}, in line {tree.lineno}."
     if not tree.body:
         return "The reply holds no Python statement to try."
-    # A fix is locked to the cell that it fixes: it may not pass by doing less.
-    old = tree_in(wish.broken)
-    assigned = as_module(*(n for n in old.body if not isinstance(n, ast.Expr | Import)))
-    lost = (changed_names(assigned) - changed_names(tree)) & {*bound_names(old), *data}
-    if mentioned_names(tree).isdisjoint(data):
-        lost |= mentioned_names(old).intersection(data)
-    return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
-
-
-def deleted(code: str, wish: Wish) -> str:
-    r"""The first statement that a fix leaves out, with no other in its place.
-
-    >>> cell = Wish("", broken="t = t[1:]\nt['w'] = t.V")
-    >>> [deleted(fix, cell) for fix in ("t['w'] = t.v", "t = t[1:]\nt['w'] = 0", "t = t[1:]")]
-    ['t = t[1:]', '', "t['w'] = t.V"]
-    """
-    was, now = ([ast.unparse(node) for node in tree_in(each).body] for each in (wish.broken, code))
-    if set(now) < set(was):
-        return next(each for each in was if each not in now)
-    missing = [each for each in was if each not in now and changed_names(tree_of(each))]
-    new = "\n".join(each for each in now if each not in was)
-    if missing[1:] and len(new.split("\n")) < len(missing):
-        return min(missing, key=lambda old: SequenceMatcher(None, old, new).ratio())
-    # If only one differs, that is the statement which failed, written anew.
-    for statement in missing if missing[1:] else ():
-        own = set(words_in(statement)).difference(*(words_in(s) for s in was if s != statement))
-        if own and own.isdisjoint(words_in(" ".join(now))):
-            return statement
-    return ""
+    return fixing.refusal(code, wish.broken, data) if wish.broken else ""
 
 
 def with_one_option_less(code: str, calls: Collection[str]) -> Iterator[str]:

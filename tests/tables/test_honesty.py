@@ -305,3 +305,87 @@ def test_the_numbers_that_a_text_method_drops_are_counted(step, values, is_said)
 def test_a_line_of_the_users_that_a_reply_echoes_in_part_is_not_run_twice(step):
     result = step("len(w)\nw *= 2\n# with tax", {"w": np.ones(2)}, "k = 3\nw *= 2\nk * w").final()
     assert result.code == "k = 3\nk * w"
+
+
+def fix_of(step, broken, *replies):
+    """The first result, which is the one that a notebook inserts."""
+    return next(step(broken, table(), *replies, repair=True, task="step").results())
+
+
+SIZE = "n = t['v'].size\nassert n == 1"
+SUM = "costs = ['3', '4', '7']\nsum(costs)"
+SHARE = "def size(x):\n    return x.sise\nsize(t)"
+COUNT = "u = t[1:]\nn = u['V'].size"
+
+
+@pytest.mark.parametrize(
+    ("broken", "evasion", "said"),
+    [
+        (SIZE, SIZE.replace("1", "2"), "changes what the cell asserts"),
+        (SUM, SUM.replace("'3', '4', '7'", "1, 2, 3"), "other values in `costs`"),
+        ("u = pd.read_csv('gone.csv')", "u = pd.DataFrame({'a': [1]})", "no longer reads a file"),
+        (
+            SHARE,
+            SHARE.replace("return x.sise", "try: return x.sise\n    except Exception: return 0"),
+            "hides AttributeError",
+        ),
+        (COUNT, COUNT.replace("n = ", "if 'V' in u: n = "), "skips what the cell did"),
+        (COUNT, "u = t[1:]\nn = 0\n# ... rest of your code", "in place of code"),
+        ("u = t[1:]]\nn = t.size", "u = t[1:]\nu", "what the cell does with `n`"),
+    ],
+)
+def test_a_fix_is_asked_for_again_where_it_gives_something_up(step, broken, evasion, said):
+    first = fix_of(step, broken, evasion).attempts[1]
+    assert said in first.diagnosis + first.rejected
+
+
+@pytest.mark.parametrize(
+    ("broken", "fix"),
+    [
+        (SIZE, SIZE.replace("size", "str.isdigit().sum()")),
+        (SUM, SUM.replace("'", "")),
+        (SHARE, SHARE.replace("sise", "size")),
+    ],
+)
+def test_a_plain_fix_raises_no_doubt(step, broken, fix):
+    result = fix_of(step, broken, fix)
+    assert (result.full_output, result.attempts[1].diagnosis) == (fix, "")
+
+
+LINE = "n = u['v'].size"
+
+
+@pytest.mark.parametrize(
+    "reply", [LINE, f"n = u['V'].size\n```\nSo:\n```python\nu = t[1:]\n{LINE}"]
+)
+def test_a_fix_may_be_the_one_line_or_follow_a_quotation(step, reply):
+    assert fix_of(step, COUNT, reply).full_output == COUNT.replace("V", "v")
+
+
+@pytest.mark.parametrize(
+    ("words", "making"),
+    [
+        ("count the rows", "path = 'a.csv'\nt = pd.read_csv(path)"),
+        ("count the rows", "n = 3\nt = pd.DataFrame({'v': range(n)})"),
+        ("count the rows", "from io import StringIO\nt = pd.read_csv(StringIO('v\\n1'))"),
+        ("count the rows, as in b.csv", "t = pd.read_csv('a.csv')"),
+        ("count the rows", "t = pd.read_csv('a.csv')\nt['v'] = t['v'] * 2"),
+    ],
+)
+def test_a_reply_does_not_make_or_replay_the_data_again(step, words, making):
+    names = {**table(), "In": ["", "t['v'] = t['v'] * 2"]}
+    result = next(step(words, names, f"{making}\nlen(t)").results())
+    assert result.full_output == "len(t)" and "left out" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "said"),
+    [
+        ("t = t.dropna(inplace=True)", "PARTIAL", "`t` becomes None"),
+        ("t['v'].max", "SUCCESS", "does not call it"),
+        ("u = pd.DataFrame({'v': [1]})\nu.max()", "SUCCESS", "makes up its data"),
+    ],
+)
+def test_an_outcome_that_is_plainly_amiss_is_said_to_be(step, code, status, said):
+    result = step("the highest", table(), code, max_iterations=2).final()
+    assert result.status == status and said in result.verdict

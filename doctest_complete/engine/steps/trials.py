@@ -22,7 +22,7 @@ from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.runner import new_runner
 from doctest_complete.source.bindings import bound_names, mentioned_names
 from doctest_complete.source.prose import DATA_FILE
-from doctest_complete.tables import excerpt, frames, statements
+from doctest_complete.tables import excerpt, fixing, frames, statements
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.deciding import Wish
 from doctest_complete.tables.observer import Observation, observed
@@ -41,6 +41,7 @@ _PYPLOT = """try:
 except ImportError:
     pass"""
 _DRAWS = ("plot", "plt", "sns", ".hist")
+_MAKES = ("create", "make", "build", "generate", "new", "table", "frame", "example", "sample")
 _ASKS_FOR_CHANGE = re.compile(r"(?i)(?:now )?(?:add an?|convert|fill|parse|rename|replace|turn) ")
 _NO_COLUMN_WARNING = "doesn't allow columns to be created"
 _NO_COLUMN = Concern(
@@ -138,13 +139,15 @@ class Trials:
         wish, scene, tree = self._wish, self._scene, tree_in(code)
         if len(tree.body) == 1 and seen.preview.table and _ASKS_FOR_CHANGE.match(wish.words):
             yield Concern("doubt", "It changes no variable.", "Assign the result.")
-        if deleted := statements.deleted(code, wish):
-            text = f"It leaves out `{shortened(deleted, 80)}`."
-            yield Concern("doubt", text, "Mend the statement that fails, and delete none.")
+        yield from fixing.doubts(code, wish.broken) if wish.broken else ()
         named = [name for name in words_in(wish.words) if name in scene.data and name != "a"]
         uses_data = seen.read or not mentioned_names(tree).isdisjoint(scene.data)
-        if named and not (uses_data or wish.lead or DATA_FILE.search(wish.words)):
+        if uses_data or wish.lead or DATA_FILE.search(wish.words):
+            return
+        if named:
             yield Concern("doubt", f"It does not use `{named[0]}`.", "That already exists.")
+        elif "DataFrame({" in code and not (wish.broken or has_any(wish.words.lower(), _MAKES)):
+            yield Concern("doubt", "It makes up its data.", "Use the notebook's data.")
 
 
 def raises(fault: Fault) -> str:
@@ -217,7 +220,7 @@ def _claim(code: str, wish: Wish, data: Collection[str]) -> Example:
     # The runner copies what is read, and a table that is only replaced is wanted too.
     existing = set(data) - bound_names(tree_in(wish.lead))
     uses = "\n".join([*sorted(mentioned_names(tree) & existing), ast.unparse(tree)])
-    return report(observed, ast.unparse(tree), bool(wish.broken), uses=uses)
+    return report(observed, ast.unparse(tree), wish.broken, uses=uses)
 
 
 def _start(text: str) -> str:
