@@ -91,6 +91,7 @@ class Why(Enum):
         "done, and the result cell would do that again."
     )
     VOTES = "It has {} of {} votes."
+    ON_AN_EXCERPT = "The candidates were compared on an excerpt."
 
     # The user vouches for it.
     CHOSEN = "You chose this outcome, and {}."

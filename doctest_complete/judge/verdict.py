@@ -41,6 +41,8 @@ class Support:
     may_lose: bool = False
     #: Whether the search has used up its rounds.
     is_last_round: bool = False
+    #: Whether a step's rivals were given only some rows of its tables.
+    is_on_an_excerpt: bool = False
     #: What speaks against it, though its examples pass.
     doubts: tuple[Reason, ...] = ()
     #: Why nothing was run, where that is known beforehand.
@@ -126,6 +128,7 @@ def _of_a_step(found: Findings, support: Support) -> tuple[Any, ...]:
     if support.is_chosen:
         return "user", Why.CHOSEN.of(where), *again, shown
     votes = [Why.VOTES.of(support.alike, support.sampled)] if support.sampled > 1 else []
+    votes += [Why.ON_AN_EXCERPT.of()] if votes and support.is_on_an_excerpt else []
     return "weak", Why.RAN.of(where), *again, *support.doubts, shown, *votes
 
 

@@ -12,6 +12,8 @@ def grammar(opening: str, banned: tuple[str, ...], form: str = "") -> Iterator[s
 
     Each numbered rule stands for how much of a banned text has just been written.
     """
+    if form.isspace():
+        opening, form = opening + form, ""
     # After code, a model writes the first of a comment's two spaces before it can be stopped, and
     # then junk. So a text that begins with a space is banned after an indent.
     banned = tuple(f"   {text}" if text.startswith(" ") else text for text in banned)

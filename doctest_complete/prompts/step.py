@@ -37,9 +37,9 @@ class StepPrompts:
         request = self._request("code", earlier, f"{NEXT} Task: {self._words}")
         if not self.continues:
             return request
-        return replace(
-            request, prefill=f"```python\n# {self._words}", stop=("```",), banned=self._banned
-        )
+        # Unless it has to end that line, the model may lengthen the last word, often a name.
+        start = f"```python\n# {self._words}"
+        return replace(request, prefill=start, form="\n", stop=("```",), banned=self._banned)
 
     def repair(self, code: str, diagnosis: Sendable, cause: str = "") -> Request:
         """A model that continues is first asked for the `cause`, or it only copies the code."""

@@ -9,7 +9,8 @@ from itertools import pairwise
 from doctest_complete.values.words import first_word, has_any
 
 DATA_FILE = re.compile(
-    r"[\w./~-]*\w\.(?:csv|tsv|parquet|jsonl?|xlsx?|feather|np[yz]|sqlite3?|(?:duck)?db)(?:\.gz)?\b"
+    r"[\w./~-]*\w\.(?:csv|tsv|parquet|jsonl?|xlsx?|feather|np[yz]|sqlite3?|(?:duck)?db"
+    r"|(?<!np\.)(?<!numpy\.)(?<!math\.)(?<!torch\.)log)(?:\.gz)?\b"
 )
 _KEYWORDS = frozenset(keyword.kwlist) - {"True", "False", "None"}
 _SOFT_KEYWORDS = frozenset({"match", "case", "type"})

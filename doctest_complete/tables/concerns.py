@@ -38,10 +38,13 @@ class Concern:
     cause: str = ""
 
 
+EMPTY = Concern("doubt", "The result is empty: 0 rows.", "The result must not be empty.")
+
+
 def blankness(value: Any) -> Iterator[Concern]:
     fields = frames.fields(value)
     if frames.library(value) and not len(value):
-        yield Concern("doubt", "The result is empty: 0 rows.", "The result must not be empty.")
+        yield EMPTY
     elif (isinstance(value, float) and value != value) or (
         fields and all(field.missing == len(value) for field in fields)
     ):
@@ -162,6 +165,15 @@ def not_text(methods: Any, result: Any) -> Iterator[str]:
         pairs = zip(before[0].values(), after[0].values(), strict=False)
         if lost := sum(isinstance(was, int | float) and now is None for was, now in pairs):
             yield f"`.str` works only on text, and gives nothing for {counted(lost, 'number')}."
+
+
+def unmatched(method: Any, result: Any) -> Iterator[str]:
+    """Pandas' ``.str.extract`` leaves a gap for such a text, and a mean then skips that."""
+    before = frames.fields(getattr(getattr(method, "__self__", None), "_orig", None))
+    gaps = [field.missing for field in frames.fields(result)]
+    is_extract = before and gaps and getattr(method, "__name__", "") == "extract"
+    if is_extract and (lost := min(gaps) - before[0].missing):
+        yield f"The pattern finds no match in {lost:,} of {counted(len(result), 'text')}."
 
 
 def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:

@@ -115,7 +115,7 @@ class Describer:
 
 
 def _key(field: Field) -> tuple[str, str]:
-    return field.name, field.dtype
+    return field.name, field.whole_type if field.is_time else field.dtype
 
 
 def examples(values: Iterable[Any], most: int = MOST_PATTERNS) -> str:
@@ -147,6 +147,10 @@ def _contents(field: Field, with_values: bool) -> str:
         has_spaces = any(v != v.strip() for v in values if isinstance(v, str))
         untidy = " with stray spaces" if has_spaces else ""
         return f"{field.dtype}{untidy}: {_listed(values)}{missing}"
+    if values and all(isinstance(v, str) and len(v) > TEXT_LENGTH for v in values):
+        # One whole line of a log says more than the starts of several.
+        whole = frames.as_text(values[0], MOST_PATTERNS * TEXT_LENGTH)
+        return f"{field.dtype} like {whole!r}{missing}"
     if values[1:] and all(isinstance(v, str) and any(map(str.isdigit, v)) for v in values):
         return f"{field.dtype} in mixed formats: {_listed(values[:MOST_PATTERNS])}{missing}"
     return f"{field.dtype} like {_listed(values[:MOST_PATTERNS])}{missing}"

@@ -20,7 +20,7 @@ from doctest_complete.source.lines import Edit, splice
 _VALUE_FOR_VALUE = ("fillna", "ffill", "bfill", "interpolate", "replace", "clip", "where", "mask")
 _FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
 #: Elsewhere, as in `to_period`, the old letters still hold.
-_TAKES_FREQUENCY = ("resample", "Grouper", "date_range", "asfreq")
+_TAKES_FREQUENCY = ("resample", "Grouper", "date_range", "asfreq", "floor", "ceil", "rolling")
 _FREQUENCIES = {"M": "ME", "Q": "QE", "Y": "YE", "A": "YE", "H": "h", "T": "min", "S": "s"}
 #: These used to pass over the columns of text.
 _NUMERIC = ("mean", "median", "std", "var", "corr", "cov")

@@ -10,7 +10,7 @@ import re
 from itertools import takewhile
 from pathlib import PurePath
 
-from doctest_complete.source.bindings import bound_names, free_names, mentioned_names
+from doctest_complete.source.bindings import bound_names, changed_names, free_names, mentioned_names
 from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.source.syntax import Import, as_module, is_literal
 from doctest_complete.tables.scene import Scene
@@ -37,7 +37,9 @@ def unasked_data(tree: ast.Module, rest: str, words: str, scene: Scene) -> list[
         if is_grid or not mentioned_names(value) <= {*tools, *made}:
             continue
         if name not in scene.data:
-            made |= {name: node} if isinstance(value, ast.Dict | ast.List | ast.Constant) else {}
+            is_filled = sum(name in changed_names(as_module(n)) for n in tree.body) > 1
+            is_spelt = isinstance(value, ast.Dict | ast.List | ast.Constant) and not is_filled
+            made |= {name: node} if is_spelt else {}
             continue
         parts = (each for known, each in made.items() if known in mentioned_names(value))
         whole = ast.unparse(as_module(*parts, node))
@@ -58,7 +60,8 @@ def _replayed(body: list[ast.stmt], loads: list[ast.stmt], notebook: str) -> lis
 def _is_no_data(value: ast.expr, is_all: bool) -> bool:
     """An array that spells out no data is the answer, where it `is_all` that the code makes."""
     is_empty = isinstance(value, ast.Call) and not (value.args or value.keywords)
-    return is_empty or is_literal(value) or (is_all and not has_any(ast.unparse(value), _DATA))
+    is_plain = is_literal(value) or isinstance(value, ast.List | ast.Tuple | ast.Dict)
+    return is_empty or is_plain or (is_all and not has_any(ast.unparse(value), _DATA))
 
 
 def _asks_for(name: str, code: str, words: str, is_all: bool) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
+from itertools import count, starmap
 from types import FrameType
 from typing import Any
 
@@ -114,7 +114,7 @@ class Conversions:
         for each in self._seen:
             groups[each.before.name].append(each)
         for old, new in (pair for change in changes for pair in change.replaced):
-            if old.is_text and not new.is_text and old.name not in groups and not self._singles:
+            if _is_converted(old, new) and old.name not in groups and not self._singles:
                 groups[old.name].append(Conversion(old, new))
         emptied = {name for change in changes for name in change.emptied}
         for name, group in groups.items():
@@ -150,6 +150,12 @@ class Conversions:
             return None
         self._seen.append(Conversion(old[0], new[0], **{"result": after, **facts}))
         return self._seen[-1]
+
+
+def _is_converted(old: Field, new: Field) -> bool:
+    """From text, or to categories or another time zone."""
+    is_retyped = old.whole_type != new.whole_type and (new.is_time or new.dtype == "category")
+    return is_retyped or (old.is_text and not new.is_text)
 
 
 def passed_over(call: Callable[..., Any], options: Mapping[str, Any]) -> Iterator[Concern]:
@@ -233,11 +239,14 @@ def _misdated(conversion: Conversion) -> Concern | None:
     if before.is_time or not after.is_time:
         return None
     rows, read = frames.spread(len(before.data)), {}
-    dates = {str(date)[:19] for date in after.values(rows) if date is not None}
-    if before.is_number and dates == {"1970-01-01 00:00:00"} and any(before.values(rows)):
-        said = f"The numbers of `{before.name}` were read as nanoseconds, so all became 1970-01-01."
+    pairs = [
+        pair for pair in zip(before.values(rows), after.values(rows), strict=True) if all(pair)
+    ]
+    if before.is_number and pairs and all(starmap(_is_in_nanoseconds, pairs)):
+        said = f"The numbers of `{before.name}` were read as nanoseconds, so all fell in 1970."
         return Concern("spoilt", said, "Give the conversion a format or a unit.")
-    for text, date in zip(before.values(rows), map(str, after.values(rows)), strict=True):
+    # A month that is written as a word cannot be taken for a day.
+    for text, date in ((a, str(b)) for a, b in pairs if not any(map(str.isalpha, str(a)[:8]))):
         written = [f"{part:0>2}" for part in re.findall(r"\d+", str(text))[:3]]
         parts = dict(zip(date[:10].split("-"), "ymd", strict=False))
         read["".join(parts.get(part, "") for part in written)] = f"{text!r} became {date[:10]}"
@@ -247,3 +256,9 @@ def _misdated(conversion: Conversion) -> Concern | None:
     said = f"Some dates of `{before.name}` had their day and month exchanged."
     values = " and ".join(read[order] for order in wrong)
     return Concern("spoilt", said, "Read each date in its own format.", f"{values}.")
+
+
+def _is_in_nanoseconds(number: float, date: Any) -> bool:
+    """Polars has no nanoseconds to show, and gives the year's first second."""
+    is_same = getattr(date, "value", None) == int(number) and str(date).startswith("1970")
+    return is_same or str(date).startswith("1970-01-01 00:00:00")

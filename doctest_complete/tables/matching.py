@@ -14,11 +14,12 @@ from doctest_complete.tables.frames import Field
 _MOST_WITNESSES = 20
 _GROUPING = frozenset({"groupby", "value_counts"})
 _NUMBERING = frozenset({"reset_index", "as_index", "transform", "isin"})
-_RESETTING = frozenset({"reset_index", "ignore_index"})
+_RESETTING = frozenset({"reset_index", "ignore_index", "set_index"})
 #: With these polars gives rows in any order, unless one of the next is in the code too.
 HASHING = frozenset({"group_by", "unique", "value_counts"})
 _ORDERING = frozenset({"sort", "sort_by", "maintain_order", "top_k", "bottom_k"})
-_MOVING = HASHING | {"sort", "sort_values", "sample", "reverse", "top_k", "bottom_k", "nlargest"}
+_SORTING = frozenset({"sort", "sort_values", "sort_index", "top_k", "bottom_k", "nlargest"})
+_MOVING = HASHING | _SORTING | {"sample", "reverse"}
 
 
 def by_name(table: Any) -> dict[str, Field]:

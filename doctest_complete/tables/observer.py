@@ -138,6 +138,7 @@ class Observer:
                 self._note_left_out(owner, result)
             elif name == "str":
                 self._remarks += concerns.not_text(owner, result)
+                self._remarks += concerns.unmatched(function, result)
             elif name == "astype":
                 self._note_ignored(function, arguments, options)
             elif name not in JOINS:
@@ -252,7 +253,8 @@ class Observer:
             and all(c.after is not value for c in changes)
         ):
             columns = {field.name for field in frames.fields(value)}
-            for name, table in self._before.items():
+            nearest = sorted(self._before.items(), key=lambda each: len(each[1]) != len(value))
+            for name, table in nearest:
                 if name in self._used and {field.name for field in frames.fields(table)} <= columns:
                     return [Change(name, table, value, self._words, is_apart=True), *changes]
         return changes

@@ -130,7 +130,8 @@ class Change:
         self.emptied = {now.name for was, now in written if _has_new_gaps(was, now)}
         #: The old and the new name of each column that only has another name.
         self.renamed = _renamed(old, new) if has_same_rows else []
-        self.facts = [*_row_facts(before, after, earlier is before), *_layout_facts(old, new)]
+        keys = {field.name for field in frames.index_fields(after)}
+        self.facts = [*_row_facts(before, after, earlier is before), *_layout_facts(old, new, keys)]
         if not self.facts and _is_retitled(before, after, old, new):
             self.facts.append("the columns have other labels")
         self.facts += [
@@ -152,10 +153,16 @@ def _row_facts(before: Any, after: Any, is_in_place: bool) -> Iterator[str]:
         yield "the rows have other labels"
 
 
-def _layout_facts(old: Mapping[str, Field], new: Mapping[str, Field]) -> Iterator[str]:
-    for word, these, those in (("adds", new, old), ("drops", old, new)):
-        if names := [f"`{n}`" for n in these if n not in those and these[n].label is not None]:
-            yield f"{word} {listed(names)}"
+def _layout_facts(
+    old: Mapping[str, Field], new: Mapping[str, Field], keys: Collection[str]
+) -> Iterator[str]:
+    """The `keys` are the names of the new index."""
+    added = [name for name in new if name not in old and new[name].label is not None]
+    gone = [name for name in old if name not in new and old[name].label is not None]
+    moved, dropped = [n for n in gone if n in keys], [n for n in gone if n not in keys]
+    for word, names in (("adds", added), ("is indexed by", moved), ("drops", dropped)):
+        if names:
+            yield f"{word} {listed([f'`{name}`' for name in names])}"
     if [name for name in old if name in new] != [name for name in new if name in old]:
         yield "the columns are in another order"
 

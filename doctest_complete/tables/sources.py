@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -16,6 +17,7 @@ from doctest_complete.values.words import first_word, shortened
 
 MOST_NAMES = 40
 MOST_SECRETS = 100_000
+MOST_JSON_BYTES = 20_000_000
 FIRST_ROWS = 4
 ROW_LENGTH = 160
 LAZY = "polars LazyFrame"
@@ -124,11 +126,14 @@ def _rows(connection: Any, query: str) -> list[Any]:
 
 
 def describe_file(path: Path, name: str) -> str:
-    """How a text file begins, or each of a workbook's sheets. These are values."""
+    """How a text file or each of a workbook's sheets begins, or JSON's keys. These are values."""
     with suppress(Exception):  # It is missing or damaged, or no reader is installed.
-        if path.suffix in (".csv", ".tsv", ".jsonl") and path.is_file():
+        if path.suffix in (".csv", ".tsv", ".jsonl", ".log") and path.is_file():
             with path.open(encoding="utf-8", errors="replace") as file:
                 return _beginning(f"The file {name}", file.read(4000).splitlines()[:2])
+        if path.suffix == ".json" and path.is_file() and path.stat().st_size <= MOST_JSON_BYTES:
+            outline = _outline(json.loads(path.read_bytes()))
+            return f"The file {name} holds {shortened(outline, 4 * ROW_LENGTH)}"
         if path.suffix in (".xlsx", ".xls") and path.is_file():
             import pandas as pd
 
@@ -140,6 +145,18 @@ def describe_file(path: Path, name: str) -> str:
                 for sheet, rows in islice(sheets.items(), MOST_NAMES)
             )
     return ""
+
+
+def _outline(value: Any) -> str:
+    """
+    >>> _outline({"rows": [{"id": 1, "tags": []}, {"id": 2}]})
+    "{'rows': [{'id': int, 'tags': []}, ...]}"
+    """
+    if isinstance(value, dict):
+        return "{" + _some(f"{key!r}: {_outline(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{_outline(value[0])}, ...]" if value else "[]"
+    return type(value).__name__
 
 
 def _beginning(what: str, rows: Sequence[str]) -> str:

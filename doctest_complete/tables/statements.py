@@ -109,7 +109,7 @@ def _as_fix(code: str, wish: Wish, scene: Scene) -> StepReply:
     code = code.partition("\n")[2] if code.startswith(f"# {FIX_TASK}") else code
     old, body = tree_in(wish.broken), tree_in(code).body
     # Of a cell that does not parse, nothing tells which lines are the user's.
-    made = bound_names(old) - free_names(old) if old.body else scene.data
+    made = bound_names(old) - Flow(old.body).inputs if old.body else scene.data
     shared, theirs = {n.lineno for n in body if n.col_offset}, set(map(ast.dump, old.body))
     new = (node for node in body if node.end_lineno not in shared and ast.dump(node) not in theirs)
     replacing = unasked_data(

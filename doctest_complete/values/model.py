@@ -30,7 +30,8 @@ class Request:
     #: Texts that the model should not write; one that begins with a space, only after an
     #: indent. Only llama.cpp can be held to that.
     banned: tuple[str, ...] = ()
-    #: All that it is to write, but where a line ends in `FREE`. Only llama.cpp keeps to it.
+    #: All that it is to write, but where a line ends in `FREE`. A mere line end is only how it
+    #: begins. Only llama.cpp keeps to it.
     form: str = ""
 
 

@@ -122,6 +122,11 @@ def test_a_reply_keeps_to_its_form(model, form):
     assert free or text.endswith(("\n\n", "\n```"))
 
 
+def test_a_reply_may_only_be_bound_to_end_its_line(model):
+    [text] = ask(model, prefill="# as", form="\n", banned=("\n#",), max_tokens=12).texts
+    assert text.startswith("# as\n") and text.removeprefix("# as\n")[:1] not in ("", "#")
+
+
 @pytest.mark.parametrize("prefill", ["x = df.gro", 'f("\\', "n = 12", "s.i"])
 def test_a_line_is_carried_on_from_inside_a_word(model, prefill):
     [text] = ask(model, prefill=prefill, mid_line=True, max_tokens=5).texts

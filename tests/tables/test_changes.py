@@ -43,6 +43,11 @@ def kinds(seen):
         (SORTED, "t = t.sort_index()", "the rows are in another order"),
         (SORTED, "t = t.sort_values('q', ignore_index=True)", "the rows are in another order"),
         (T, "t['p'] = t.p * [1, 1, 1, 0.9]", "`p` int64 → float64, differs in 1 row"),
+        (
+            SORTED.reset_index(drop=True),
+            "t = t.set_index('p').sort_index()",
+            "the rows are in another order; is indexed by `p`",
+        ),
         (T, "t['p'] = t.p.astype(float)", "`p` int64 → float64"),
         (pl.DataFrame({"p": [1]}), "t = pd.DataFrame({'p': [1.0]})", "`p` Int64 → float64"),
         (pd.DataFrame({1: [1]}), "t.columns = ['1']", "the columns have other labels"),
@@ -166,3 +171,34 @@ def test_a_lazy_frame_that_is_replaced_is_said_to_be():
     changed, shown = (observed(code, t=lazy) for code in ("t = t.head(1)\nt", "t.head(1)"))
     assert changed["preview"]["changes"][0].startswith("Changes `t`")
     assert not shown["preview"]["changes"] and changed["digest"] != shown["digest"]
+
+
+@pytest.mark.parametrize(
+    ("values", "conversion", "kind"),
+    [
+        ([1729814400, 1729900800], "pd.to_datetime(t.v)", "spoilt"),
+        ([1729814400000000, None], "pd.to_datetime(t.v)", "spoilt"),
+        ([60, 120], "pd.to_datetime(t.v, unit='s')", None),
+        (["2024-Oct-05 10:23", "2024-Oct-25 11:00"], "pd.to_datetime(t.v)", None),
+        (["low", "dire"], "t.v.astype('category').cat.set_categories(['low'])", "lost"),
+        (
+            pd.to_datetime(["2024-10-27 02:30", "2024-10-28 02:30"]),
+            "t.v.dt.tz_localize('Europe/Berlin', ambiguous='NaT')",
+            "lost",
+        ),
+    ],
+)
+def test_a_conversion_of_times_or_labels_is_checked(values, conversion, kind):
+    seen = observed(f"t['v'] = {conversion}\nt", t=pd.DataFrame({"v": values}))
+    assert kinds(seen) == {kind} - {None}
+
+
+def test_texts_that_a_pattern_misses_are_counted_on_the_way_to_a_mean():
+    seen = observed("t.k.str.extract('(e)')[0].str.len().mean()", t=T)
+    assert seen["preview"]["changes"] == ["The pattern finds no match in 2 of 4 texts."]
+
+
+def test_a_merge_by_time_is_compared_with_the_table_whose_rows_it_has():
+    other = pd.DataFrame({"p": [5], "k": ["E"], "z": [1]})
+    seen = observed("pd.merge_asof(t, a, on='p', by='k')", t=T, a=other)
+    assert [each["text"] for each in seen["concerns"]] == ["`z` is missing in all 4 rows."]

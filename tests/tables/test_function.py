@@ -22,3 +22,10 @@ def test_a_function_leaves_the_steps_variables_or_says_so(monkeypatch, code, cal
     cell, _, warnings = function.made(code, "f", (), Wish("work", "work"), scene, None)
     assert cell.endswith(f"\n\n\n{call}")
     assert warnings[1:] == ((function.NOT_KEPT.format(lost),) if lost else ())
+
+
+def test_a_function_copies_a_table_that_it_changes_before_it_binds_the_name(monkeypatch):
+    monkeypatch.setattr(function, "_doctest", lambda *_: ())
+    scene = Scene(variables=frozenset("t"), data=frozenset("t"))
+    code = "t['v'] /= 2\nt = t.sort_values('v')\nt"
+    assert "t = t.copy()" in function.made(code, "f", (), Wish("work", "work"), scene, None)[0]

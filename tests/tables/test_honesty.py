@@ -389,3 +389,21 @@ def test_a_reply_does_not_make_or_replay_the_data_again(step, words, making):
 def test_an_outcome_that_is_plainly_amiss_is_said_to_be(step, code, status, said):
     result = step("the highest", table(), code, max_iterations=2).final()
     assert result.status == status and said in result.verdict
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "bins = [0, 5, pd.NA]\nbins",
+        "rows = []\nfor each in bins:\n    rows.append([each])\nt = pd.DataFrame(rows)\nt",
+    ],
+)
+def test_new_settings_and_rows_that_are_worked_out_are_no_made_up_data(step, code):
+    result = step("redo t", {**table(), "bins": [0, 1]}, code).final()
+    assert (result.full_output, result.warnings) == (code, ())
+
+
+def test_a_fix_does_not_load_a_table_that_its_cell_only_rebinds(step):
+    broken = "t = t.set_index('w')"
+    result = fix_of(step, broken, f"t = pd.DataFrame({{'w': [1]}})\n{broken}")
+    assert result.status == "PARTIAL" and "DataFrame" not in result.full_output

@@ -27,6 +27,7 @@ def readings():
         ("t.groupby(level=0).mean()", "t.groupby(level=0).mean(numeric_only=True)"),
         ("t.resample('M').mean()", "t.resample('ME').mean(numeric_only=True)"),
         ("t.groupby(pd.Grouper(freq='2Q')).v.sum()", "t.groupby(pd.Grouper(freq='2QE')).v.sum()"),
+        ("t.v.rolling('48H').mean()", "t.v.rolling('48h').mean()"),
         ("t.k.str.split(' ', 1).str[0]", "t.k.str.split(' ', n=1).str[0]"),
         ("pd.concat([t.drop('k', 1), t], 0)", "pd.concat([t.drop('k', axis=1), t], axis=0)"),
         ("t.median().mean()", "t.median(numeric_only=True).mean()"),

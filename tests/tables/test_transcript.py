@@ -297,3 +297,21 @@ def checked(port):
     )
     assert all(part in sent[0].user for part in ("t = pd.", "port: int = 5432", "(frozen=True)"))
     assert "raised in this helper:\n```python\ndef checked" in sent[1].user
+
+
+LOG = "2024-10-25 02:03:44,059 INFO [api-01] GET /login status=200 took=754ms"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "shown"),
+    [("a.log", LOG, "took=754ms"), ("a.json", '{"rows": [{"id": 1}]}', "[{'id': int}, ...]")],
+)
+def test_a_log_or_a_json_file_that_is_named_is_described(step, tmp_path, name, text, shown):
+    (tmp_path / name).write_text(text)
+    session = step(f"load {name}", {}, "1", strategy="oneshot", root=str(tmp_path))
+    assert shown in session.final().requests[0].user
+
+
+def test_a_column_of_long_texts_is_shown_by_a_whole_one(step):
+    names = {"t": pd.DataFrame({"line": [f"{LOG} {n}" for n in range(99)]})}
+    assert LOG in step("parse t", names, "1", strategy="oneshot").final().requests[0].user

@@ -89,7 +89,7 @@ def test_what_still_destroys_values_is_partial(step, library, code):
 def test_gaps_that_no_conversion_made_are_only_counted(step, words, values, code):
     result = step(words, {"t": pd.DataFrame({"amount": values})}, code, strategy="flat").final()
     assert (result.status, len(result.attempts)) == ("SUCCESS", 1)
-    assert " missing" in result.preview.changes[0]
+    assert " missing" in result.preview.changes[-1]
 
 
 @pytest.mark.parametrize(
@@ -253,7 +253,12 @@ def test_only_the_chosen_candidate_runs_on_the_whole_of_a_large_table(step, monk
     mine, other = result.question.options
     assert (mine.votes, other.preview.output) == (3, "1")
     assert int(mine.preview.output) < 2100
-    assert "excerpt of `t`" in result.question.text
+    assert "excerpt of `t`" in result.question.text and "on an excerpt" in result.verdict
+
+
+def test_an_empty_outcome_is_still_offered_after_its_repair(step):
+    result = step("any v of 99 in t?", small(), "t[t.v == 99]", "t[t.v < 99]").final()
+    assert "t[t.v == 99]" in [option.output for option in result.question.options]
 
 
 def test_a_follow_up_sees_the_last_cell_and_a_figure_is_shown(step):

@@ -29,7 +29,7 @@ HINTS: dict[Failure, str] = {
 
 ADVICE: dict[Failure, str] = {
     "SYNTAX": "Correct the line by hand, or try again with a stronger --model.",
-    "IMPORT": "Install the package and import it in the prompt, or name another with --hint.",
+    "IMPORT": "Import the package in the prompt, once it is installed, or name another in --hint.",
     "WRONG_VALUE": "Check the expected output, then spell out the rule in the docstring.",
     "WRONG_TYPE": "If what it gave is right, write that in the example. Else add a return type.",
     "MISSING_EXCEPTION": "Say in the docstring which inputs must raise.",

@@ -16,7 +16,7 @@ from doctest_complete.judge.gates import public_part
 from doctest_complete.judge.reporting import judged
 from doctest_complete.judge.result import Result
 from doctest_complete.judge.verdict import Support
-from doctest_complete.tables.concerns import Concern
+from doctest_complete.tables.concerns import EMPTY, Concern
 from doctest_complete.tables.deciding import Wish
 from doctest_complete.values import Fault
 from doctest_complete.values.attempts import Better, Option, Question
@@ -102,7 +102,9 @@ def compared(result: Result, state: State, chosen: Examined, large: Sequence[str
     for other in (chosen, *ranked):
         # A doubt may lie in the data, and so touch only the code that does what was asked.
         is_popular = standing.votes(state, other) > standing.votes(state, chosen)
-        if standing.digest(other) and (is_popular or standing.of(other.findings) <= own):
+        # The first outcome may have been empty because "none" is the true answer.
+        may_be_right = is_popular or (other is state.history[0] and EMPTY in _concerns(other))
+        if standing.digest(other) and (may_be_right or standing.of(other.findings) <= own):
             rivals.setdefault(standing.digest(other), other)
     if len(rivals) < 2 or chosen not in rivals.values():
         return result

@@ -231,7 +231,12 @@ def _body(tree: ast.Module, parameters: Sequence[str], scene: Scene) -> tuple[st
     """The statements, on copies of what they change, and the names that their outcome had."""
     *rest, last = [ast.unparse(node) for node in tree.body] or ["pass"]
     changed = changed_names(ast.Module(tree.body[:-1], []))
-    in_place = [n for n in parameters if n in changed - bound_names(tree) and n in scene.data]
+    # A parameter that has been bound anew is the caller's no longer.
+    work = map(as_module, reversed(tree.body[:-1]))
+    first = {name: each for each in work for name in changed_names(each)}
+    in_place = [
+        n for n in parameters if n in changed & scene.data and n not in bound_names(first[n])
+    ]
     copies = [f"{name} = {name}.copy()" for name in in_place]
     if not tree.body or not isinstance(tree.body[-1], ast.Expr):
         return "\n".join([*copies, *rest, last]), ""

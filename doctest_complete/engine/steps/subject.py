@@ -191,6 +191,7 @@ class StepSubject(Subject):
             may_lose=is_chosen or self._said.function_name is not None,
             doubts=(Why.OTHER_OUTCOME.of(),) if is_other else doubts,
             is_last_round=state.round >= self.job.most_rounds,
+            is_on_an_excerpt=bool(self._trials.large),
         )
         result = conclusion.delivered(base, self._wish, state, chosen, support)
         # A later click needs the code that was fixed, and the code that was passed over.

@@ -31,7 +31,10 @@ from doctest_complete.values import Example, Fault
 from doctest_complete.values.trials import Outcome, Program, Runner, Trial, report
 from doctest_complete.values.words import has_any, mentions, shortened, words_in
 
-LARGE_ROWS = 10_000
+#: On a table with more rows, running out of time is no fault of the code.
+SLOW_ROWS = 10_000
+#: Rivals are compared on an excerpt of a table with more.
+LARGE_ROWS = 200_000
 #: A step works on whole tables, and is watched: it gets this many times an example's time.
 PATIENCE = 4
 MESSAGE_LENGTH = 400
@@ -60,6 +63,7 @@ class Trials:
         )
         #: The large tables that the first candidate uses.
         self.large: list[str] = []
+        self._may_be_slow = False
         self._small: Runner | None = None
         #: Why the user's own lines could not all be run on the copy.
         self.held_back: Reason | None = None
@@ -70,9 +74,9 @@ class Trials:
         names = self._tools.namespace or {}
         self._sources += f" {code}"
         tables = (name for name in self._scene.data if frames.library(names.get(name)))
-        self.large = sorted(
-            n for n in tables if len(names[n]) > LARGE_ROWS and mentions(self._sources, n)
-        )
+        rows = {name: len(names[name]) for name in tables if mentions(self._sources, name)}
+        self.large = sorted(name for name in rows if rows[name] > LARGE_ROWS)
+        self._may_be_slow = max(rows.values(), default=0) > SLOW_ROWS
         self._brief = {} if self.large else self._whole
 
     def warm(self) -> None:
@@ -127,7 +131,7 @@ class Trials:
 
     def _try(self, code: str, runner: Runner, doubts: bool = True) -> Findings:
         wish, scene, seconds = self._wish, self._scene, self._tools.settings.timeout
-        found = examined_step(code, wish, scene.data, runner, seconds, is_large=bool(self.large))
+        found = examined_step(code, wish, scene.data, runner, seconds, is_large=self._may_be_slow)
         if found.report is None:
             return found
         concerns = [*found.report.concerns, *self._doubts(code, found.report)]
