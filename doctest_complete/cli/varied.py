@@ -12,6 +12,7 @@ from itertools import chain, islice
 from doctest_complete.claims.inputs import is_edge
 from doctest_complete.claims.stated import as_doctest, tests_of
 from doctest_complete.claims.trees import arguments_of, nodes_in
+from doctest_complete.cli.habits import Habits
 from doctest_complete.cli.marking import Mark, Marking
 from doctest_complete.judge.audit.mutants import evenly
 from doctest_complete.judge.audit.probes import probes
@@ -60,6 +61,7 @@ class Varied:
         if not usual:
             recorded = self._calls_made(solution.subjects[name], module, runner)
         inputs = evenly(usual or _varied(name, recorded, solution), MOST_INPUTS)
+        self._habits = Habits(given if usual else recorded)
         self._inputs = self._solved(inputs, module, runner)
         self._recorded, self._is_rough = self._solved(recorded, module, runner), not usual
 
@@ -69,19 +71,31 @@ class Varied:
         The tests may allow several answers where they have passed another value than the
         solution's, or where only a few inputs differ, as ties would.
         """
-        found = self._differences(self._inputs, answer, runner)
+        theirs = self._run(list(self._inputs), answer, runner)
+        found = self._differences(self._inputs, theirs)
         row, same = replace(row, inputs=(found.count(""), len(found))), found.count("")
         if not any(found):
             return row if found else replace(row, note=row.note or "no input could be varied")
-        note = min(filter(None, found), key=len)
-        if self._is_rough and (
-            2 * same >= len(found) or any(self._differences(self._recorded, answer, runner))
-        ):
+        tried = zip(found, self._inputs, theirs, strict=True)
+        plain = [note for note, script, got in tried if note and not self._is_open(script, got)]
+        note = min(plain or filter(None, found), key=len)
+        if not plain:
+            return replace(row, note=f"no test has such an order or tie: {note}")
+        if self._is_rough and (2 * same >= len(found) or self._differs_on_tests(answer, runner)):
             return replace(row, note=f"the tests may allow this: {note}")
         return replace(row, status="DIFFERS", note=note)
 
-    def _differences(self, solved: Solved, answer: Program, runner: Runner) -> list[str]:
-        theirs = self._run(list(solved), answer, runner)
+    def _is_open(self, script: Script, got: Sequence[Outcome]) -> bool:
+        """Whether the exercise may rule the input out, or leave open the order of its ties."""
+        is_reordered = list(map(_contents, got)) == list(map(_contents, self._inputs[script]))
+        is_tied = is_reordered and self._habits.has_new_ties(script)
+        return is_tied or self._habits.is_out_of_order(script)
+
+    def _differs_on_tests(self, answer: Program, runner: Runner) -> bool:
+        theirs = self._run(list(self._recorded), answer, runner)
+        return any(self._differences(self._recorded, theirs))
+
+    def _differences(self, solved: Solved, theirs: Sequence[Sequence[Outcome]]) -> list[str]:
         return [
             next(filter(None, map(self._difference, script, got, wanted)), "")
             for (script, wanted), got in zip(solved.items(), theirs, strict=True)

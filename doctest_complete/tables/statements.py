@@ -89,7 +89,7 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
     def idle(*left_out: ast.stmt) -> list[ast.stmt]:
         used = mentioned_names(as_module(*(node for node in tree.body if node not in left_out)))
         lacking = used - scene.names - bound_names(lead)
-        return [node for node in new if _is_idle_import(node, lacking, used)]
+        return [node for node in new if work and _is_idle_import(node, lacking, used)]
 
     def without(*nodes: ast.stmt) -> str:
         cell = _as_cell(code, [node for node in new if node not in nodes], scene)

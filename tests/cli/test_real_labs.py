@@ -182,3 +182,27 @@ def test_an_exported_function_works(tmp_path, cells, call):
     assert main(["export", str(tmp_path / "a.ipynb"), "--output", str(tmp_path / "a.py")]) == 0
     exec((tmp_path / "a.py").read_text(), names := {})
     assert eval(call, names) == 6
+
+
+def fee(*bodies):
+    return [[f"def fee(xs):\n    return {body}"] for body in bodies]
+
+
+@pytest.mark.parametrize(("lists", "status"), [(3, "PASSED"), (2, "DIFFERS")])
+def test_an_answer_may_rely_on_the_order_that_many_tests_keep(statuses, lists, status):
+    given = ([1, 4, 6], [2, 3, 7, 9], [5, 6, 8])[:lists]
+    tests = "\n".join(f"assert fee({xs}) == {xs[-1]}" for xs in given)
+    right, last, by_heart = fee("max(xs)", "xs[-1]", "{1: 6, 2: 9}.get(xs[0], 8)")
+    assert statuses([*right, tests], a=last, b=by_heart) == {"a": status, "b": "DIFFERS"}
+    assert "and the solution gives" in statuses.notes["a"]
+
+
+def test_an_answer_may_order_the_ties_that_no_test_has_but_not_lose_them(statuses):
+    test = "assert fee([('a', 13), ('b', 11), ('c', 12)]) == [('b', 11), ('c', 12), ('a', 13)]"
+    right, backwards, lossy = fee(
+        "sorted(xs, key=lambda x: x[1])",
+        "sorted(xs[::-1], key=lambda x: x[1])",
+        "[(k, n) for n, k in sorted({n: k for k, n in xs}.items())]",
+    )
+    assert statuses([*right, test], a=backwards, b=lossy) == {"a": "PASSED", "b": "DIFFERS"}
+    assert "such an order or tie" in statuses.notes["a"]

@@ -407,3 +407,8 @@ def test_a_fix_does_not_load_a_table_that_its_cell_only_rebinds(step):
     broken = "t = t.set_index('w')"
     result = fix_of(step, broken, f"t = pd.DataFrame({{'w': [1]}})\n{broken}")
     assert result.status == "PARTIAL" and "DataFrame" not in result.full_output
+
+
+def test_a_step_may_be_only_imports(step):
+    result = step("bring in the usual libraries", table(), "import numpy as np").final()
+    assert (result.status, result.full_output) == ("SUCCESS", "import numpy as np")
