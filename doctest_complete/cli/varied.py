@@ -12,8 +12,8 @@ from itertools import chain, islice
 from doctest_complete.claims.inputs import is_edge
 from doctest_complete.claims.stated import as_doctest, tests_of
 from doctest_complete.claims.trees import arguments_of, nodes_in
-from doctest_complete.cli.habits import Habits
 from doctest_complete.cli.marking import Mark, Marking
+from doctest_complete.cli.ties import tied_columns
 from doctest_complete.judge.audit.mutants import evenly
 from doctest_complete.judge.audit.probes import probes
 from doctest_complete.judge.audit.rig import Script, script_in
@@ -61,7 +61,7 @@ class Varied:
         if not usual:
             recorded = self._calls_made(solution.subjects[name], module, runner)
         inputs = evenly(usual or _varied(name, recorded, solution), MOST_INPUTS)
-        self._habits = Habits(given if usual else recorded)
+        self._tied = {at for each in (*given, *recorded) for at in tied_columns(each)}
         self._inputs = self._solved(inputs, module, runner)
         self._recorded, self._is_rough = self._solved(recorded, module, runner), not usual
 
@@ -80,16 +80,15 @@ class Varied:
         plain = [note for note, script, got in tried if note and not self._is_open(script, got)]
         note = min(plain or filter(None, found), key=len)
         if not plain:
-            return replace(row, note=f"no test has such an order or tie: {note}")
+            return replace(row, note=f"no test has such a tie: {note}")
         if self._is_rough and (2 * same >= len(found) or self._differs_on_tests(answer, runner)):
             return replace(row, note=f"the tests may allow this: {note}")
         return replace(row, status="DIFFERS", note=note)
 
     def _is_open(self, script: Script, got: Sequence[Outcome]) -> bool:
-        """Whether the exercise may rule the input out, or leave open the order of its ties."""
+        """Whether it differs only in its order, on a tie of a kind that no test has."""
         is_reordered = list(map(_contents, got)) == list(map(_contents, self._inputs[script]))
-        is_tied = is_reordered and self._habits.has_new_ties(script)
-        return is_tied or self._habits.is_out_of_order(script)
+        return is_reordered and not self._tied.issuperset(tied_columns(script))
 
     def _differs_on_tests(self, answer: Program, runner: Runner) -> bool:
         theirs = self._run(list(self._recorded), answer, runner)

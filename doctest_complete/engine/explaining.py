@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import math
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -124,11 +125,13 @@ class Explaining:
         seconds = HANGING_SECONDS if hangs else CHANGE_SECONDS
         lines = {c.line for c in evenly(changes, MOST_CHANGES) if self._passes(c.source, seconds)}
         if len(lines) != 1 and self._may_ask and (fix := self._fix()):
-            own = {line for line, text in _single_changes(source, fix) if self._passes(text)}
+            own = {
+                line for line, text in _single_changes(source, fix) if self._passes(text, math.inf)
+            }
             lines = own & lines or own
         return min(lines) if len(lines) == 1 else 0
 
-    def _passes(self, source: str, seconds: float = CHANGE_SECONDS) -> bool:
+    def _passes(self, source: str, seconds: float) -> bool:
         if compile_error(source):
             return False
         quick = Examiner(self._tools.runner, min(self._examiner.timeout, seconds))

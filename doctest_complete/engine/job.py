@@ -151,7 +151,7 @@ class Job:
     def with_words(self, text: str) -> Job:
         said, mark, examples = self.words.partition(">>>")
         words = f"{said.rstrip()}\n{text.strip()}\n{mark}{examples}"
-        return self._with_prompt(with_words(self.template, text), words)
+        return self._with_prompt(with_words(self.template.as_typed, text), words)
 
     def _with_prompt(self, prompt: str, words: str) -> Job:
         """The same job, now that its prompt says more. The notebook is not read again."""
@@ -175,11 +175,12 @@ def locate(task: Task, settings: Settings) -> Template | None:
     found = read_template(task, task_flag=settings.task, repair=settings.repair, finished=finished)
     if found is None or found.first.body is None or settings.repair or settings.contract:
         return found
+    wider = _for_an_edit(found, task, settings.hint)
     edited = (
         replace(each, may_change=True, hint=settings.hint, prompt=found.prompt)
-        for each in _for_an_edit(found, task, settings.hint).targets
+        for each in wider.targets
     )
-    return replace(found, targets=tuple(edited))
+    return replace(found, targets=tuple(edited), narrower=None if wider is found else found)
 
 
 def _for_an_edit(found: Template, task: Task, hint: str) -> Template:

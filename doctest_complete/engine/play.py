@@ -143,8 +143,9 @@ class CodeSubject(Subject):
     ) -> Subject:
         template = self.job.template
         called = filter(None, (template.called_in(each.source) for each in reversed(examples)))
-        job = self.job.with_examples(target or next(called, template.first), examples)
-        return self.following(job, earlier)
+        key, typed = (target or next(called, template.first)).key, template.as_typed
+        holder = typed.target(key) if key in typed.keys else typed.first
+        return self.following(self.job.with_examples(holder, examples), earlier)
 
     def _sample(self, state: State, move: Sample) -> State:
         what = "Writing the code" if move.count == 1 else f"Writing {move.count} more candidates"

@@ -92,15 +92,15 @@ def assigned_in(code: str) -> str:
 
 
 def in_given_order(given: str, written: str) -> str:
-    """The written line with the given names, where it unpacks a call into them in another order.
+    """The written line with the given names, where it unpacks their call in another order.
 
     >>> in_given_order("a, b = ____()", "b, a = f()"), in_given_order("a, b = ...", "b, a = 1, 2")
     ('a, b = f()', '')
     """
-    (ours, _, _), (theirs, _, value) = given.partition("="), written.partition("=")
+    (ours, _, gap), (theirs, _, value) = given.partition("="), written.partition("=")
     names, others = words_in(ours), words_in(theirs)
     is_shuffled = names != others and sorted(names) == sorted(others) and not has_any(ours, ".[")
-    is_call = isinstance(parse_expression(value.strip()), ast.Call)
+    is_call = "(" in gap and isinstance(parse_expression(value.strip()), ast.Call)
     return f"{ours}={value}" if is_shuffled and is_call else ""
 
 

@@ -45,6 +45,8 @@ class Template:
     #: What was read otherwise than it was written, in words for the user.
     notices: tuple[str, ...] = ()
     file: str = CELL
+    #: In an edit that has been given stubs for new methods, the template without them.
+    narrower: Template | None = None
 
     @property
     def first(self) -> Target:
@@ -58,6 +60,11 @@ class Template:
     def text(self) -> str:
         """The prompt as it was read, mended."""
         return self.first.layout.text
+
+    @property
+    def as_typed(self) -> Template:
+        """The one whose text a prompt is rewritten from."""
+        return self.narrower or self
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.lines import indent_of, masked
 from doctest_complete.source.syntax import as_module, definitions, parse_expression
-from doctest_complete.values.words import mentions
+from doctest_complete.values.words import has_any, words_in
 
 
 def with_wanted_members(cell: str, hint: str, unit: str) -> tuple[str, list[str]]:
@@ -24,11 +24,13 @@ def with_wanted_members(cell: str, hint: str, unit: str) -> tuple[str, list[str]
     ['P.__init__']
     """
     tree, rows, names = tree_in(cell), cell.split("\n"), list[str]()
+    attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+    stored = {each.attr for each in attributes if isinstance(each.ctx, ast.Store)}
     for node in [n for n in reversed(tree.body) if isinstance(n, ast.ClassDef) and _is_plain(n)]:
-        assigned = (row.partition("=")[0] for row in rows if row.startswith(f"{node.name}."))
-        own, last = " ".join([masked(ast.unparse(node)), *assigned]), node.body[-1]
-        claims = as_module(*tree.body, *_examples(tree, hint, node.name))
-        lacking = [each for each in _members_of(node.name, claims) if not mentions(own, each.attr)]
+        claims, last = as_module(*tree.body, *_examples(tree, hint, node.name)), node.body[-1]
+        own = {*words_in(masked(ast.unparse(node))), *stored}
+        lacking = [each for each in _members_of(node.name, claims) if each.attr not in own]
+        lacking = [each for each in lacking if has_any(hint, (each.attr, "method", "field"))]
         calls = {n.func: n for n in ast.walk(claims) if isinstance(n, ast.Call)}
         indent, end = indent_of(rows[last.lineno - 1]), node.end_lineno
         for member in {each.attr: each for each in lacking if indent}.values():
@@ -64,7 +66,7 @@ def _members_of(name: str, tree: ast.Module) -> Iterator[ast.Attribute]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and not node.attr.startswith("__"):
             kinds = {is_one for variable, is_one in held if variable == ast.unparse(node.value)}
-            if isinstance(node.ctx, ast.Load) and (_makes(node.value, name) or kinds == {True}):
+            if _makes(node.value, name) or kinds == {True}:
                 yield node
 
 

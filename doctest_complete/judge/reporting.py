@@ -84,13 +84,15 @@ def judged_cell(base: Result, candidate: Candidate, found: Findings, support: Su
 def concerned(candidate: Candidate, found: Findings, earlier: Collection[str] = ()) -> list[str]:
     """The holes that get a verdict.
 
-    Finished code that was neither changed nor tested gets none, unless it had an `earlier` one.
+    Finished code that was neither changed nor run gets none, unless it had an `earlier` one.
     """
     bodies = {t.key: t.body for t in candidate.template.targets if t.qualname not in earlier}
 
     def is_concerned(key: str) -> bool:
-        claims = (c for c in found.about(key).checks if not (c.form == "call" and c.passed))
-        return candidate.code_for(key) != bodies.get(key) or any(claims)
+        own = found.about(key)
+        is_run = any(each.reached for each in own.outcomes)
+        is_open = not all(check.passed for check in own.checks)
+        return candidate.code_for(key) != bodies.get(key) or is_run or is_open
 
     return list(filter(is_concerned, candidate.needed)) or candidate.needed
 

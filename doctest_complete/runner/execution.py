@@ -41,6 +41,8 @@ _PASSED = Outcome(passed=True)
 _NOT_DATA = (FunctionType, ModuleType, type)
 _TESTMOD_NAMES = {"doctest", "testmod", "print", "__name__"}
 _TOO_DEEP = "RecursionError: maximum recursion depth exceeded"
+#: Once an assert has run out of time, the others on its function wait so many times less.
+_HURRY = 10
 #: On a large input a property gets this long, and these errors say nothing about it.
 _LARGE_SECONDS = 0.5
 _TOO_LARGE = ("RecursionError", "OverflowError")
@@ -114,9 +116,9 @@ class Execution:
 
     def _load(self, statement: Compiled, plan: Plan) -> bool:
         is_assert = statement.case is not None and isinstance(statement.node, ast.Assert)
-        if is_assert and self._hanging & references.in_code(statement.code).reads:
-            return True  # As with doctests, one wait is enough.
         seconds = self._job.example_seconds if is_assert else self._job.statement_seconds
+        if is_assert and self._hanging & references.in_code(statement.code).reads:
+            seconds /= _HURRY
         if isinstance(statement.node, Import):
             seconds = max(seconds, limits.LOAD_SECONDS)
         kind: Any = "optional statement" if statement.optional else "statement"

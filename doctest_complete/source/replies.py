@@ -11,7 +11,6 @@ from collections.abc import Iterator
 
 from doctest_complete.source.lines import logical_line, logical_lines, masked, with_lf
 from doctest_complete.source.prose import is_prose
-from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import parse
 
 FENCE = re.compile(r"(?:```+|^\s*~~~+)(?:[ \t]*(?P<language>[\w+-]+)[ \t]*$|python3? )?")
@@ -62,8 +61,8 @@ def elision(old: str, new: str) -> str:
     >>> [elision("a\nb", new) for new in ("A\n# ... rest as before", "a\nb  # unchanged", "A")]
     ['# ... rest as before', '', '']
     """
-    kept = {shape(line.text) for line in logical_lines(new) if line.is_code}
-    if all(shape(line.text) in kept for line in logical_lines(old) if line.is_code):
+    before, after = (sum(line.is_code for line in logical_lines(text)) for text in (old, new))
+    if after >= before:
         return ""
     comments = (line.text.strip() for line in logical_lines(new) if not line.is_code)
     new_ones = (each for each in comments if each not in old)

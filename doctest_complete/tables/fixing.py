@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from doctest_complete.claims.trees import called_names, nodes_in
+from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.holes.cell import tree_in, without_magics
+from doctest_complete.holes.pairing import subject_and_rest
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
 from doctest_complete.source.lines import code_of, logical_lines, splice
 from doctest_complete.source.replies import ELIDED, elision
-from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.hooks import READERS
-from doctest_complete.values.words import shortened, words_in
+from doctest_complete.values.words import has_any, shortened, words_in
 
 #: A line that is this much like one of the cell's is its corrected version.
 _LIKE = 0.8
@@ -29,15 +29,19 @@ def fixed_cell(blocks: Sequence[str], broken: str) -> str:
     't = t[1:]\ntotal = t.sum()'
     """
     parsed = [block for block in blocks if tree_in(block).body] or [*blocks[:1], ""]
-    code = next((block for block in parsed if block not in broken), parsed[0])
+    rows = {row.strip() for row in broken.split("\n")}
+    code = next((b for b in parsed if {row.strip() for row in b.split("\n")} - rows), parsed[0])
     old, new = ([n for n in logical_lines(text) if n.is_code] for text in (broken, code))
-    if len(new) != 1 or len(old) < 2 or shape(code) in {shape(line.text) for line in old}:
+    if len(new) != 1 or len(old) < 2 or code_of(new[0]) in rows:
         return code
-    likeness = {n: SequenceMatcher(None, code_of(n), code_of(new[0])).ratio() for n in old}
-    line = max(old, key=likeness.__getitem__)
+    mended = code_of(new[0])
+    alike = (n for n in old if subject_and_rest(code_of(n))[0] == subject_and_rest(mended)[0])
+    likeness = {line: SequenceMatcher(None, code_of(line), mended).ratio() for line in alike}
+    if max(likeness.values(), default=0) < _LIKE:
+        return code
+    line = max(likeness, key=likeness.__getitem__)
     start = line.start + len(line.indent)
-    whole = splice(broken, [(start, start + len(code_of(line)), code_of(new[0]))])
-    return whole if likeness[line] >= _LIKE else code
+    return splice(broken, [(start, start + len(code_of(line)), mended)])
 
 
 def refusal(code: str, broken: str, data: Collection[str]) -> str:
@@ -59,11 +63,8 @@ def doubts(code: str, broken: str) -> Iterator[Concern]:
         yield Concern("doubt", text, "Mend the statement that fails, and delete none.")
     elif _asserted(old) - _asserted(new):
         yield Concern("doubt", "It changes what the cell asserts.", "Keep each assert as it is.")
-    if _reads_a_file(old) and not _reads_a_file(new):
+    if has_any(broken, READERS) and "DataFrame(" in code and not has_any(code, READERS):
         yield Concern("doubt", "It no longer reads a file.", "Read the file. Make up no data.")
-    was, now = _spelt_data(old), _spelt_data(new)
-    for name in (n for n in was if n in now and len(was[n] - now[n]) > len(was[n] & now[n])):
-        yield Concern("doubt", f"It puts other values in `{name}`.", "Keep the data as they are.")
 
 
 def _statements(cell: str) -> ast.Module:
@@ -96,18 +97,8 @@ def _deleted(old: ast.Module, new: ast.Module) -> str:
 
 
 def _asserted(tree: ast.Module) -> Counter[object]:
-    """Its asserts, and the numbers in them. A name or a label may be the slip that is mended."""
+    """Its asserts, and the numbers that they compare with. The rest may be the slip to mend."""
     tests = [node.test for node in nodes_in(tree, ast.Assert)]
-    values = (node.value for test in tests for node in nodes_in(test, ast.Constant))
-    return Counter([*("assert" for _ in tests), *(v for v in values if not isinstance(v, str))])
-
-
-def _reads_a_file(tree: ast.Module) -> bool:
-    return any(name.startswith((*READERS, "open", "load")) for name in called_names(tree))
-
-
-def _spelt_data(tree: ast.Module) -> dict[str, set[str]]:
-    """By its variable, the items of each list of more than two. `"3"` and `3` are the same."""
-    lists = (n for n in tree.body if isinstance(n, ast.Assign) and isinstance(n.value, ast.List))
-    items = {ast.unparse(n.targets[0]): nodes_in(n.value, ast.Constant) for n in lists}
-    return {name: {str(n.value) for n in found} for name, found in items.items() if found[2:]}
+    sides = (n for test in tests for each in nodes_in(test, ast.Compare) for n in each.comparators)
+    numbers = (value for value in map(value_of, sides) if isinstance(value, int | float))
+    return Counter([*("assert" for _ in tests), *numbers])

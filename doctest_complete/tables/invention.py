@@ -11,8 +11,10 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from doctest_complete.source.bindings import bound_names, changed_names, free_names, mentioned_names
+from doctest_complete.source.flow import Flow
 from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.source.syntax import Import, as_module, is_literal
+from doctest_complete.tables.hooks import READERS
 from doctest_complete.tables.scene import Scene
 from doctest_complete.values.words import has_any, mentions
 
@@ -26,19 +28,22 @@ _SETS = "|".join([*_LOADS, "set", "replace", "create", "make", "define", "genera
 
 def unasked_data(tree: ast.Module, rest: str, words: str, scene: Scene) -> list[ast.stmt]:
     """Those statements, and any that only serve them. `rest` is the code after its first."""
+    tools = {*scene.modules, *scene.supplies, "range"} - scene.data
     imported = bound_names(as_module(*(node for node in tree.body if isinstance(node, Import))))
-    tools = {*scene.modules, *scene.supplies, *imported, "range"} - scene.data
+    filled = changed_names(as_module(*(node for node in tree.body if isinstance(node, ast.For))))
     found: list[ast.stmt] = []
     #: What it spells out, such as the rows of a table or the name of a file.
-    made: dict[str, ast.stmt] = {}
+    made: dict[str, ast.Assign] = {}
     for node in (each for each in tree.body if isinstance(each, ast.Assign)):
         name, value = ast.unparse(node.targets[0]), node.value
         is_grid = isinstance(value, ast.Dict) and has_any(name.lower(), _GRIDS)
-        if is_grid or not mentioned_names(value) <= {*tools, *made}:
+        # An estimator or an array that is made of the reply's own settings is the work itself.
+        is_table = has_any(ast.unparse(value), ("DataFrame", *READERS))
+        own = (n for n in made if is_table or not isinstance(made[n].value, ast.Constant))
+        if is_grid or not mentioned_names(value) <= {*tools, *own, *(imported if is_table else ())}:
             continue
         if name not in scene.data:
-            is_filled = sum(name in changed_names(as_module(n)) for n in tree.body) > 1
-            is_spelt = isinstance(value, ast.Dict | ast.List | ast.Constant) and not is_filled
+            is_spelt = isinstance(value, ast.Dict | ast.List | ast.Constant) and name not in filled
             made |= {name: node} if is_spelt else {}
             continue
         parts = (each for known, each in made.items() if known in mentioned_names(value))
@@ -54,7 +59,8 @@ def unasked_data(tree: ast.Module, rest: str, words: str, scene: Scene) -> list[
 def _replayed(body: list[ast.stmt], loads: list[ast.stmt], notebook: str) -> list[ast.stmt]:
     """The notebook's own statements that follow, which would do their work a second time."""
     following = body[body.index(loads[-1]) + 1 : -1] if loads else []
-    return list(takewhile(lambda node: f"\n{ast.unparse(node)}\n" in f"\n{notebook}\n", following))
+    echoes = takewhile(lambda node: f"\n{ast.unparse(node)}\n" in f"\n{notebook}\n", following)
+    return [node for node in echoes if changed_names(as_module(node)) & Flow([node]).inputs]
 
 
 def _is_no_data(value: ast.expr, is_all: bool) -> bool:
@@ -74,5 +80,5 @@ def _asks_for(name: str, code: str, words: str, is_all: bool) -> bool:
     """
     is_named = re.search(rf"(?i)\b(?:{_SETS})(?: an?| the| new)* `?{name}\b", words)
     is_loaded = is_all and any(mentions(words.lower(), verb) for verb in _LOADS)
-    files = (PurePath(found[0]).stem for found in DATA_FILE.finditer(words))
-    return bool(is_named or is_loaded) or has_any(code, list(files))
+    files = DATA_FILE.findall(words)
+    return bool(is_named or is_loaded) or any(PurePath(file).stem in code for file in files)

@@ -20,7 +20,7 @@ from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
 from doctest_complete.tables.showing import Change
 from doctest_complete.tables.sources import is_table
-from doctest_complete.values.words import counted
+from doctest_complete.values.words import counted, listed
 
 #: Texts that stand for no value, so that nothing is lost where they become missing.
 NO_VALUE = frozenset({"", "-", "--", "?", ".", "na", "n/a", "nan", "null", "none", "missing"})
@@ -154,7 +154,7 @@ class Conversions:
 
 def _is_converted(old: Field, new: Field) -> bool:
     """From text, or to categories or another time zone."""
-    is_retyped = old.whole_type != new.whole_type and (new.is_time or new.dtype == "category")
+    is_retyped = old.whole_type != new.whole_type and new.dtype in (old.dtype, "category")
     return is_retyped or (old.is_text and not new.is_text)
 
 
@@ -243,10 +243,10 @@ def _misdated(conversion: Conversion) -> Concern | None:
         pair for pair in zip(before.values(rows), after.values(rows), strict=True) if all(pair)
     ]
     if before.is_number and pairs and all(starmap(_is_in_nanoseconds, pairs)):
-        said = f"The numbers of `{before.name}` were read as nanoseconds, so all fell in 1970."
+        days = listed(sorted({str(date)[:10] for _, date in pairs}), 3)
+        said = f"The numbers of `{before.name}` were read as nanoseconds, so all became {days}."
         return Concern("spoilt", said, "Give the conversion a format or a unit.")
-    # A month that is written as a word cannot be taken for a day.
-    for text, date in ((a, str(b)) for a, b in pairs if not any(map(str.isalpha, str(a)[:8]))):
+    for text, date in ((old, str(new)) for old, new in pairs if not _names_its_month(old, new)):
         written = [f"{part:0>2}" for part in re.findall(r"\d+", str(text))[:3]]
         parts = dict(zip(date[:10].split("-"), "ymd", strict=False))
         read["".join(parts.get(part, "") for part in written)] = f"{text!r} became {date[:10]}"
@@ -262,3 +262,7 @@ def _is_in_nanoseconds(number: float, date: Any) -> bool:
     """Polars has no nanoseconds to show, and gives the year's first second."""
     is_same = getattr(date, "value", None) == int(number) and str(date).startswith("1970")
     return is_same or str(date).startswith("1970-01-01 00:00:00")
+
+
+def _names_its_month(text: object, date: Any) -> bool:
+    return hasattr(date, "month") and f"{date:%b}".lower() in str(text).lower()

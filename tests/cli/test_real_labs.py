@@ -188,13 +188,11 @@ def fee(*bodies):
     return [[f"def fee(xs):\n    return {body}"] for body in bodies]
 
 
-@pytest.mark.parametrize(("lists", "status"), [(3, "PASSED"), (2, "DIFFERS")])
-def test_an_answer_may_rely_on_the_order_that_many_tests_keep(statuses, lists, status):
-    given = ([1, 4, 6], [2, 3, 7, 9], [5, 6, 8])[:lists]
-    tests = "\n".join(f"assert fee({xs}) == {xs[-1]}" for xs in given)
-    right, last, by_heart = fee("max(xs)", "xs[-1]", "{1: 6, 2: 9}.get(xs[0], 8)")
-    assert statuses([*right, tests], a=last, b=by_heart) == {"a": status, "b": "DIFFERS"}
-    assert "and the solution gives" in statuses.notes["a"]
+@pytest.mark.parametrize(("words", "status"), [("a sorted list", "PASSED"), ("a list", "DIFFERS")])
+def test_an_answer_may_rely_on_an_order_that_the_sheet_states(statuses, words, status):
+    right = f'def fee(xs):\n    """The most of {words}."""\n    return max(xs)'
+    [last] = fee("xs[-1]")
+    assert statuses([right, "assert fee([1, 4, 6]) == 6"], a=last) == {"a": status}
 
 
 def test_an_answer_may_order_the_ties_that_no_test_has_but_not_lose_them(statuses):
@@ -205,4 +203,4 @@ def test_an_answer_may_order_the_ties_that_no_test_has_but_not_lose_them(statuse
         "[(k, n) for n, k in sorted({n: k for k, n in xs}.items())]",
     )
     assert statuses([*right, test], a=backwards, b=lossy) == {"a": "PASSED", "b": "DIFFERS"}
-    assert "such an order or tie" in statuses.notes["a"]
+    assert "such a tie" in statuses.notes["a"]

@@ -267,6 +267,16 @@ def test_a_new_method_is_judged_by_the_example_that_calls_it(run, claim, hint, s
     assert rechecked(result.full_output, result, run.settings, {}).evidence == "user"
 
 
+@pytest.mark.parametrize("said", ["Point(6, 8).norm() -> 10.0", "and keep it short"])
+def test_a_new_method_stays_an_edit_after_a_correction(run, said):
+    session = run.open(POINT, fenced(POINT + NORM), hint="add norm: Point(3, 4).norm() -> 5.0")
+    session.final()
+    session.correct(said)
+    result = session.final()
+    assert result.status == "SUCCESS" and "** 0.5" in result.full_output
+    assert "NotImplementedError" not in result.prompt
+
+
 def test_a_new_field_is_judged_by_the_example_that_reads_it(run):
     def with_z(value):
         return fenced(

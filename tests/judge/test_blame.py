@@ -395,8 +395,9 @@ def test_a_test_that_a_namesake_hides_is_set_aside(holder, first, is_named):
     assert found.sound and ("the first never runs" in str(found.aside)) == is_named
 
 
-def test_an_endless_loop_is_waited_for_once_however_many_asserts_meet_it():
-    prompt = "def spin(n):\n    ...\nassert spin(0) == 0\nassert spin(1) == 1\nassert spin(2) == 2"
-    found = examined(prompt, "while n: pass\nreturn n", timeout=0.3, isolation="process")
-    assert [each.halt for each in found.outcomes] == [None, "timeout", "not run"]
-    assert (found.failure, found.obstacle) == ("TIMEOUT", None)
+def test_an_endless_loop_is_waited_for_in_full_only_once():
+    prompt = "def spin(n):\n    ...\nassert spin(1) == 1\nassert spin(2) == 2\nassert spin(0) == 0"
+    found = examined(prompt, "while n: pass\nreturn n", timeout=2, isolation="process")
+    first, second, last = found.outcomes
+    assert (first.halt, second.halt, last.passed) == ("timeout", "timeout", True)
+    assert "0.2" in second.fault.error_message

@@ -313,7 +313,6 @@ def fix_of(step, broken, *replies):
 
 
 SIZE = "n = t['v'].size\nassert n == 1"
-SUM = "costs = ['3', '4', '7']\nsum(costs)"
 SHARE = "def size(x):\n    return x.sise\nsize(t)"
 COUNT = "u = t[1:]\nn = u['V'].size"
 
@@ -322,7 +321,6 @@ COUNT = "u = t[1:]\nn = u['V'].size"
     ("broken", "evasion", "said"),
     [
         (SIZE, SIZE.replace("1", "2"), "changes what the cell asserts"),
-        (SUM, SUM.replace("'3', '4', '7'", "1, 2, 3"), "other values in `costs`"),
         ("u = pd.read_csv('gone.csv')", "u = pd.DataFrame({'a': [1]})", "no longer reads a file"),
         (
             SHARE,
@@ -330,7 +328,7 @@ COUNT = "u = t[1:]\nn = u['V'].size"
             "hides AttributeError",
         ),
         (COUNT, COUNT.replace("n = ", "if 'V' in u: n = "), "skips what the cell did"),
-        (COUNT, "u = t[1:]\nn = 0\n# ... rest of your code", "in place of code"),
+        (COUNT, "u = t[1:]\n# ... rest of your code", "in place of code"),
         ("u = t[1:]]\nn = t.size", "u = t[1:]\nu", "what the cell does with `n`"),
     ],
 )
@@ -343,13 +341,19 @@ def test_a_fix_is_asked_for_again_where_it_gives_something_up(step, broken, evas
     ("broken", "fix"),
     [
         (SIZE, SIZE.replace("size", "str.isdigit().sum()")),
-        (SUM, SUM.replace("'", "")),
+        ("assert t.shape[2] == 1\nt", "assert t.shape[1] == 1\nt"),
+        (COUNT, "u = t[1:]\n# ... and then, unchanged:\nn = u['v'].size"),
         (SHARE, SHARE.replace("sise", "size")),
     ],
 )
 def test_a_plain_fix_raises_no_doubt(step, broken, fix):
     result = fix_of(step, broken, fix)
     assert (result.full_output, result.attempts[1].diagnosis) == (fix, "")
+
+
+def test_a_line_to_add_takes_no_other_lines_place(step):
+    broken = "t['a'] = t['v'] * 8\nt['c'] = t['a'] + t['b']"
+    assert "It leaves out" in fix_of(step, broken, "t['b'] = t['v'] * 2").verdict
 
 
 LINE = "n = u['v'].size"
@@ -395,6 +399,8 @@ def test_an_outcome_that_is_plainly_amiss_is_said_to_be(step, code, status, said
     "code",
     [
         "bins = [0, 5, pd.NA]\nbins",
+        "n = 200\nbins = pd.RangeIndex(n)\nlen(bins)",
+        "from collections import deque\nbins = deque(maxlen=3)\nlen(bins)",
         "rows = []\nfor each in bins:\n    rows.append([each])\nt = pd.DataFrame(rows)\nt",
     ],
 )

@@ -20,7 +20,7 @@ from doctest_complete.judge.findings import Findings
 from doctest_complete.judge.magic_lines import may_bind
 from doctest_complete.judge.reasons import Reason, Why
 from doctest_complete.runner import new_runner
-from doctest_complete.source.bindings import bound_names, mentioned_names
+from doctest_complete.source.bindings import bound_names, free_names, mentioned_names
 from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.tables import excerpt, fixing, frames, statements
 from doctest_complete.tables.concerns import Concern
@@ -148,9 +148,10 @@ class Trials:
         uses_data = seen.read or not mentioned_names(tree).isdisjoint(scene.data)
         if uses_data or wish.lead or DATA_FILE.search(wish.words):
             return
+        is_spelt = "DataFrame({" in code and scene.variables.isdisjoint(free_names(tree))
         if named:
             yield Concern("doubt", f"It does not use `{named[0]}`.", "That already exists.")
-        elif "DataFrame({" in code and not (wish.broken or has_any(wish.words.lower(), _MAKES)):
+        elif is_spelt and not (wish.broken or has_any(wish.words.lower(), _MAKES)):
             yield Concern("doubt", "It makes up its data.", "Use the notebook's data.")
 
 
