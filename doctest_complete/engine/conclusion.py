@@ -235,7 +235,7 @@ def _support(
         rivals=len(theirs),
         differing=sum(not each.items() <= mine.items() for each in theirs),
         inputs=sum(ranking.is_exact(state, each) for each in chosen.findings.answers.values()),
-        is_unshown_change=job.edits and state.history[0].findings.sound and _differs(job, chosen),
+        is_unshown_change=job.edits and _was_as_good(state, chosen) and _differs(job, chosen),
         doubts=(
             *doubts,
             *([Why.CRASHES_ON_DATA.of(crash.sentence)] if crash else []),
@@ -244,6 +244,12 @@ def _support(
         unrun=unrun,
         is_last_round=state.round >= job.most_rounds,
     )
+
+
+def _was_as_good(state: State, chosen: Examined) -> bool:
+    """Not so where the old code could not be judged, for lack of a method that the edit adds."""
+    old = state.history[0].findings
+    return old.sound and old.passed("user") >= chosen.findings.passed("user")
 
 
 def _differs(job: Job, chosen: Examined) -> bool:

@@ -54,8 +54,8 @@ def _examples(tree: ast.Module, hint: str, name: str) -> Iterator[ast.stmt]:
         with suppress(ValueError):  # They are malformed, which is reported by itself.
             for example in parsed_examples(ast.get_docstring(holder, False) or ""):
                 yield from tree_of(example.source).body
-    for rest in hint.split(f"{name}(")[1:]:
-        stretches = (f"{name}({rest[: at + 1]}" for at, each in enumerate(rest) if each == ")")
+    for rest in (hint[at:] for at in range(len(hint)) if hint.startswith(f"{name}(", at)):
+        stretches = (rest[: at + 1] for at, each in enumerate(rest) if each == ")")
         yield from map(ast.Expr, filter(None, map(parse_expression, stretches)))
 
 

@@ -30,6 +30,8 @@ LOOKS = ("isna", "isnull", "notna", "notnull", "is_null", "is_not_null")
 BRANCHES = ("when", "then", "otherwise")
 #: The options by which a reader skips what it cannot read: their values, and the strict one.
 FORGIVING = {"on_bad_lines": (("skip", "warn"), "error"), "ignore_errors": ((True,), False)}
+#: A count of seconds since 1970 has been above this since 2001.
+_LEAST_EPOCH = 1e9
 _SHOWN_FROM = 2000
 _CAUSE_LENGTH = 2000
 
@@ -242,9 +244,10 @@ def _misdated(conversion: Conversion) -> Concern | None:
     pairs = [
         pair for pair in zip(before.values(rows), after.values(rows), strict=True) if all(pair)
     ]
-    if before.is_number and pairs and all(starmap(_is_in_nanoseconds, pairs)):
+    units = set(starmap(_wrong_unit, pairs)) if before.is_number else set()
+    if units and all(units):
         days = listed(sorted({str(date)[:10] for _, date in pairs}), 3)
-        said = f"The numbers of `{before.name}` were read as nanoseconds, so all became {days}."
+        said = f"The numbers of `{before.name}` were read {min(units)}, so all became {days}."
         return Concern("spoilt", said, "Give the conversion a format or a unit.")
     for text, date in ((old, str(new)) for old, new in pairs if not _names_its_month(old, new)):
         written = [f"{part:0>2}" for part in re.findall(r"\d+", str(text))[:3]]
@@ -258,10 +261,13 @@ def _misdated(conversion: Conversion) -> Concern | None:
     return Concern("spoilt", said, "Read each date in its own format.", f"{values}.")
 
 
-def _is_in_nanoseconds(number: float, date: Any) -> bool:
+def _wrong_unit(number: float, date: Any) -> str:
     """Polars has no nanoseconds to show, and gives the year's first second."""
-    is_same = getattr(date, "value", None) == int(number) and str(date).startswith("1970")
-    return is_same or str(date).startswith("1970-01-01 00:00:00")
+    if not str(date).startswith("1970"):
+        return ""
+    if getattr(date, "value", None) == int(number) or str(date).startswith("1970-01-01 00:00:00"):
+        return "as nanoseconds"
+    return "in too small a unit" if number > _LEAST_EPOCH else ""
 
 
 def _names_its_month(text: object, date: Any) -> bool:

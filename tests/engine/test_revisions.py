@@ -277,6 +277,19 @@ def test_a_new_method_stays_an_edit_after_a_correction(run, said):
     assert "NotImplementedError" not in result.prompt
 
 
+def test_an_example_in_words_may_pass_another_instance(run):
+    dot = "\n    def dot(self, other):\n        return self.x * other.x + self.y * other.y\n"
+    result = run(POINT, fenced(POINT + dot), hint="add dot: Point(1, 2).dot(Point(3, 4)) -> 11")
+    assert result.evidence == "user"
+
+
+def test_old_code_that_lacked_the_new_method_is_not_said_to_have_passed(run):
+    edited = POINT.replace("= x, y", "= x, y\n        self.z = 0") + NORM
+    claims = "\nassert Point(3, 4).norm() == 5\nassert Point(3, 4).norm() + Point(3, 4).z == 5"
+    result = run(POINT + claims, fenced(edited), hint="add a norm method and a z field")
+    assert result.evidence == "user" and "before the change" not in result.verdict
+
+
 def test_a_new_field_is_judged_by_the_example_that_reads_it(run):
     def with_z(value):
         return fenced(

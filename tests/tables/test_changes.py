@@ -178,6 +178,7 @@ def test_a_lazy_frame_that_is_replaced_is_said_to_be():
     [
         ([1729814400, 1729900800], "pd.to_datetime(t.v)", "spoilt"),
         ([1729814400000000, None], "pd.to_datetime(t.v)", "spoilt"),
+        ([1729814400, 1729900800], "pd.to_datetime(t.v, unit='ms')", "spoilt"),
         ([60, 120], "pd.to_datetime(t.v, unit='s')", None),
         (["2024-Oct-05 10:23", "2024-Oct-25 11:00"], "pd.to_datetime(t.v)", None),
         (["low", "dire"], "t.v.astype('category').cat.set_categories(['low'])", "lost"),

@@ -107,7 +107,7 @@ def _call(before: str, at: int, has_arrow: bool, target: Target, known: Known) -
 
 
 def _call_of_a_method(call: ast.expr | None, target: Target) -> str:
-    """Such as ``Point(3, 4).norm()``, or the same for a property or a class method."""
+    """Such as ``Point(3, 4).dot(Point(1, 0))``, or the same for a property or a class method."""
     member = call.func if isinstance(call, ast.Call) else call
     if call is None or not isinstance(member, ast.Attribute):
         return ""
@@ -118,7 +118,8 @@ def _call_of_a_method(call: ast.expr | None, target: Target) -> str:
     has_instance = isinstance(member.value, ast.Call) or "classmethod" in decorators
     is_used = has_instance and (call is member) == any("property" in name for name in decorators)
     given = (each for inner in nodes_in(call, ast.Call) for each in arguments_of(inner))
-    return ast.unparse(call) if is_meant and is_used and all(map(_is_literal, given)) else ""
+    plain = (each for each in given if not ast.unparse(each).startswith(f"{ast.unparse(owner)}("))
+    return ast.unparse(call) if is_meant and is_used and all(map(_is_literal, plain)) else ""
 
 
 def _suits(value: ast.expr, name: str, known: Known) -> bool:
