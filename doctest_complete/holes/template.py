@@ -12,7 +12,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from doctest_complete.holes import marks
 from doctest_complete.holes.above import with_examples_inside
+from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.build import blanks_target, body_target, line_target
 from doctest_complete.holes.cell import is_plain_words
 from doctest_complete.holes.choice import Choice, choose_in_cell, choose_in_window, choose_to_repair
@@ -155,7 +157,16 @@ def has_holes(text: str, *, or_doubtful_blanks: bool = False) -> bool:
 
 def is_written(text: str) -> bool:
     """Whether a cell has a function, and waits for no code."""
-    return mentions(text, "def") and not has_holes(text)
+    prompt, _ = read_prompt(Task(text), is_line=False)
+    waiting = (each for each in prompt.unfinished[0] if not _has_kept_its_stub(each))
+    return mentions(text, "def") and not any(waiting) and not any(g.sure for g in prompt.blanks)
+
+
+def _has_kept_its_stub(function: Anatomy) -> bool:
+    """A student may write an answer above the marked ``pass``, and leave that where it is."""
+    has_blank = any(marks.has_blank(block.line.text) for block in function.block.walk())
+    ends = [block.code for block in function.block.children[-1:]]
+    return "return" in function.words and ends == ["pass"] and not has_blank
 
 
 def refuse_if_silent(template: Template) -> None:

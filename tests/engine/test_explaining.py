@@ -130,3 +130,9 @@ def test_other_words_ask_for_a_hint_too(words, notebook):
 def test_an_assert_that_was_corrected_since_is_not_held_against_the_code(later, status, notebook):
     cells = "def half(n):\n    return n / 2", "assert half(4) == 3", f"assert half{later}"
     assert asked(notebook, "why does half fail?", *cells).status == status
+
+
+def test_an_answer_above_the_stub_that_it_has_kept_gets_its_hint(run):
+    prompt = "def area(w, h):\n    return w + h\n    # your code here\n    pass\n\n"
+    result = run(f"{prompt}assert area(2, 3) == 6", "return w * h", explain=True)
+    assert result.explanation.failure == "area(2, 3) gave 5, but should give 6."
