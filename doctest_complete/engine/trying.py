@@ -52,7 +52,7 @@ class Trier:
     ) -> State:
         """Try a candidate as it is."""
         found = self._tried(candidate, made, state.contract)
-        is_original = self._job.edits and not state.history
+        is_original = self._job.edits and made == "given" and not state.history
         examined = Examined(candidate, state.round, made, found, independent, is_original)
         return self._subject.with_candidate(state, examined)
 

@@ -12,7 +12,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from doctest_complete.holes import marks
 from doctest_complete.holes.above import with_examples_inside
 from doctest_complete.holes.anatomy import Anatomy
 from doctest_complete.holes.build import blanks_target, body_target, line_target
@@ -25,9 +24,10 @@ from doctest_complete.holes.target import STEP, Layout, Target
 from doctest_complete.holes.tidy import tidy
 from doctest_complete.holes.unclosed import with_brackets_closed, with_docstrings_closed
 from doctest_complete.source.bindings import tree_of
+from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import Edit, row_at, with_lf
 from doctest_complete.source.outline import outline
-from doctest_complete.source.syntax import parse
+from doctest_complete.source.syntax import always_leaves, parse
 from doctest_complete.values import CELL, Task
 from doctest_complete.values.errors import InputError
 from doctest_complete.values.words import listed, mentions, words_in
@@ -164,9 +164,11 @@ def is_written(text: str) -> bool:
 
 def _has_kept_its_stub(function: Anatomy) -> bool:
     """A student may write an answer above the marked ``pass``, and leave that where it is."""
-    has_blank = any(marks.has_blank(block.line.text) for block in function.block.walk())
-    ends = [block.code for block in function.block.children[-1:]]
-    return "return" in function.words and ends == ["pass"] and not has_blank
+    text = dedent_code(function.text[function.block.line.start : function.end])
+    match tree_of(text).body:
+        case [ast.FunctionDef(body=[*answer, ast.Pass()])]:
+            return always_leaves(answer)
+    return False
 
 
 def refuse_if_silent(template: Template) -> None:

@@ -1,4 +1,4 @@
-"""In an edit, what an example uses and its class lacks is one more hole."""
+"""In an edit, a member that the hint names, an example uses and its class lacks is a hole."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from doctest_complete.source.bindings import tree_of
 from doctest_complete.source.examples import parsed_examples
 from doctest_complete.source.lines import indent_of, masked
 from doctest_complete.source.syntax import as_module, definitions, parse_expression
-from doctest_complete.values.words import has_any, words_in
+from doctest_complete.values.words import mentions, words_in
 
 
 def with_wanted_members(cell: str, hint: str, unit: str) -> tuple[str, list[str]]:
@@ -20,7 +20,7 @@ def with_wanted_members(cell: str, hint: str, unit: str) -> tuple[str, list[str]
     >>> cell, names = with_wanted_members("class P:\n  n = 1", "so P().add(2, to=3) -> 6", "  ")
     >>> cell.split("\n")[3:], names
     (['  def add(self, value, to):', '    raise NotImplementedError'], ['P.add'])
-    >>> with_wanted_members("class P:\n  n = 1\np = P()\nassert p.z", "add a field", "  ")[1]
+    >>> with_wanted_members("class P:\n  n = 1\np = P()\nassert p.z", "add z", "  ")[1]
     ['P.__init__']
     """
     tree, rows, names = tree_in(cell), cell.split("\n"), list[str]()
@@ -29,16 +29,23 @@ def with_wanted_members(cell: str, hint: str, unit: str) -> tuple[str, list[str]
     for node in [n for n in reversed(tree.body) if isinstance(n, ast.ClassDef) and _is_plain(n)]:
         claims, last = as_module(*tree.body, *_examples(tree, hint, node.name)), node.body[-1]
         own = {*words_in(masked(ast.unparse(node))), *stored}
-        lacking = [each for each in _members_of(node.name, claims) if each.attr not in own]
-        lacking = [each for each in lacking if has_any(hint, (each.attr, "method", "field"))]
+        used = _members_of(node.name, claims)
+        lacking = [each for each in used if each.attr not in own and mentions(hint, each.attr)]
         calls = {n.func: n for n in ast.walk(claims) if isinstance(n, ast.Call)}
         indent, end = indent_of(rows[last.lineno - 1]), node.end_lineno
         for member in {each.attr: each for each in lacking if indent}.values():
-            names.append(f"{node.name}.{member.attr if member in calls else '__init__'}")
-            if member in calls:
-                header = f"def {member.attr}({', '.join(_parameters(calls[member], node.name))}):"
-                rows[end:end] = ["", indent + header, f"{indent}{unit}raise NotImplementedError"]
+            if stub := _stub(member.attr, calls.get(member), node.name, hint):
+                body = f"{indent}{unit}raise NotImplementedError"
+                rows[end:end] = ["", *(indent + row for row in stub), body]
+            names.append(f"{node.name}.{member.attr if stub else '__init__'}")
     return "\n".join(rows), names
+
+
+def _stub(member: str, call: ast.Call | None, holder: str, hint: str) -> list[str]:
+    """The lines that open a method or a property. A field has none."""
+    if call:
+        return [f"def {member}({', '.join(_parameters(call, holder))}):"]
+    return ["@property", f"def {member}(self):"] if "propert" in hint.lower() else []
 
 
 def _is_plain(node: ast.ClassDef) -> bool:

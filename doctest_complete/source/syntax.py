@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import symtable
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
@@ -152,3 +152,20 @@ def _silence() -> None:
     module = warnings.filters[0][3] if warnings.filters else None
     if getattr(module, "pattern", None) != _FILENAME:
         warnings.filterwarnings("ignore", module=_FILENAME)
+
+
+def always_leaves(statements: Sequence[ast.stmt]) -> bool:
+    """Whether they end in a ``return`` or a ``raise``, on every branch."""
+    pending = [statements]
+    while pending:
+        block = pending.pop()
+        match block[-1] if block else None:
+            case ast.Return() | ast.Raise():
+                pass
+            case ast.If(body=body, orelse=orelse):
+                pending += [body, orelse]
+            case ast.Try(body=body, orelse=orelse, handlers=handlers):
+                pending += [orelse or body, *(handler.body for handler in handlers)]
+            case _:
+                return False
+    return True

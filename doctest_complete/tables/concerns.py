@@ -10,6 +10,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from doctest_complete.source.bindings import bound_names
+from doctest_complete.source.syntax import as_module
 from doctest_complete.tables import frames
 from doctest_complete.tables.describing import examples
 from doctest_complete.tables.frames import Field
@@ -59,7 +61,8 @@ def uncalled(value: Any) -> Iterator[Concern]:
 
 def emptied(name: str, tree: ast.Module) -> Iterator[Concern]:
     """A table's variable that is now None. Code that says so means it."""
-    if f"{name} = None" not in ast.unparse(tree):
+    cleared = (n for n in tree.body if ast.unparse(n).endswith(" = None"))
+    if name not in bound_names(as_module(*cleared)):
         advice = "A call that works in place gives None: do not assign that."
         yield Concern("spoilt", f"`{name}` becomes None, and its table is lost.", advice)
 

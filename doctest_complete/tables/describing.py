@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from doctest_complete.source.credentials import is_credential_name
 from doctest_complete.tables import frames, sources
 from doctest_complete.tables.data import describe_data
 from doctest_complete.tables.frames import Field
@@ -147,7 +148,8 @@ def _contents(field: Field, with_values: bool) -> str:
         has_spaces = any(v != v.strip() for v in values if isinstance(v, str))
         untidy = " with stray spaces" if has_spaces else ""
         return f"{field.dtype}{untidy}: {_listed(values)}{missing}"
-    if values and all(isinstance(v, str) and len(v) > TEXT_LENGTH for v in values):
+    are_long = all(isinstance(v, str) and len(v) > TEXT_LENGTH for v in values)
+    if values and are_long and not is_credential_name(values[0]):
         # One whole line of a log says more than the starts of several.
         whole = frames.as_text(values[0], MOST_PATTERNS * TEXT_LENGTH)
         return f"{field.dtype} like {whole!r}{missing}"

@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 
 from doctest_complete.claims.trees import nodes_in, value_of
 from doctest_complete.holes.cell import tree_in, without_magics
-from doctest_complete.holes.pairing import subject_and_rest
 from doctest_complete.source.bindings import bound_names, changed_names, mentioned_names, tree_of
 from doctest_complete.source.lines import code_of, logical_lines, splice
 from doctest_complete.source.replies import ELIDED, elision
+from doctest_complete.source.shallow import shape
 from doctest_complete.source.syntax import Import, as_module
 from doctest_complete.tables.concerns import Concern
 from doctest_complete.tables.hooks import READERS
@@ -22,42 +22,46 @@ from doctest_complete.values.words import has_any, shortened, words_in
 _LIKE = 0.8
 
 
-def fixed_cell(blocks: Sequence[str], broken: str) -> str:
-    r"""Of a reply's blocks, the first that is no quotation. A lone line takes its old one's place.
+def fixed_cell(blocks: Sequence[str], broken: str, raised_at: str) -> str:
+    r"""The code of a reply's blocks. A new version of only the line that raised takes its place.
 
-    >>> fixed_cell(["total = t.summ()", "total = t.sum()"], "t = t[1:]\ntotal = t.summ()")
+    >>> cell = "t = t[1:]\ntotal = t.summ()"
+    >>> fixed_cell(["total = t.summ()", "total = t.sum()"], cell, "total = t.summ()")
     't = t[1:]\ntotal = t.sum()'
     """
-    parsed = [block for block in blocks if tree_in(block).body] or [*blocks[:1], ""]
-    rows = {row.strip() for row in broken.split("\n")}
-    code = next((b for b in parsed if {row.strip() for row in b.split("\n")} - rows), parsed[0])
-    old, new = ([n for n in logical_lines(text) if n.is_code] for text in (broken, code))
-    if len(new) != 1 or len(old) < 2 or code_of(new[0]) in rows:
-        return code
-    mended = code_of(new[0])
-    alike = (n for n in old if subject_and_rest(code_of(n))[0] == subject_and_rest(mended)[0])
-    likeness = {line: SequenceMatcher(None, code_of(line), mended).ratio() for line in alike}
-    if max(likeness.values(), default=0) < _LIKE:
-        return code
-    line = max(likeness, key=likeness.__getitem__)
-    start = line.start + len(line.indent)
-    return splice(broken, [(start, start + len(code_of(line)), mended)])
+    code, *later = [block for block in blocks if tree_in(block).body] or ["".join(blocks[:1])]
+    old = [line for line in logical_lines(broken) if line.is_code]
+    is_quoted = code == broken or code in map(code_of, old)
+    if is_quoted and later and (_are_alike(later[0], code) or _are_alike(later[0], broken)):
+        code = later[0]
+    failing = [line for line in old if shape(line.text) == shape(raised_at)]
+    if old[1:] and failing and "\n" not in code and _are_alike(code, code_of(failing[0])):
+        start = failing[0].start + len(failing[0].indent)
+        return splice(broken, [(start, start + len(code_of(failing[0])), code)])
+    return code
+
+
+def _are_alike(one: str, other: str) -> bool:
+    return SequenceMatcher(None, one, other, autojunk=False).ratio() >= _LIKE
 
 
 def refusal(code: str, broken: str, data: Collection[str]) -> str:
     if comment := elision(broken, code):
         return ELIDED.format(comment)
-    old, new = _statements(broken), tree_in(code)
+    old, new = tree_in(broken), tree_in(code)
     assigned = as_module(*(n for n in old.body if not isinstance(n, ast.Expr | Import)))
     lost = (changed_names(assigned) - changed_names(new)) & {*bound_names(old), *data}
     if mentioned_names(new).isdisjoint(data):
         lost |= mentioned_names(old).intersection(data)
+    if not old.body:  # It does not parse, though its lines may.
+        rows = (tree_of(row) for row in without_magics(broken).split("\n"))
+        lost = set[str]().union(*map(bound_names, rows)).difference(words_in(code))
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""
 
 
 def doubts(code: str, broken: str) -> Iterator[Concern]:
     """What it gives up to get past the error. Now and then, that is the very cure."""
-    old, new = _statements(broken), tree_in(code)
+    old, new = tree_in(broken), tree_in(code)
     if statement := _deleted(old, new):
         text = f"It leaves out `{shortened(statement, 80)}`."
         yield Concern("doubt", text, "Mend the statement that fails, and delete none.")
@@ -65,12 +69,6 @@ def doubts(code: str, broken: str) -> Iterator[Concern]:
         yield Concern("doubt", "It changes what the cell asserts.", "Keep each assert as it is.")
     if has_any(broken, READERS) and "DataFrame(" in code and not has_any(code, READERS):
         yield Concern("doubt", "It no longer reads a file.", "Read the file. Make up no data.")
-
-
-def _statements(cell: str) -> ast.Module:
-    """Of a cell that does not parse, the lines that are statements by themselves."""
-    rows = (tree_of(row).body for row in without_magics(cell).split("\n"))
-    return tree if (tree := tree_in(cell)).body else as_module(*(n for row in rows for n in row))
 
 
 def _deleted(old: ast.Module, new: ast.Module) -> str:

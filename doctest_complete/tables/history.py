@@ -24,8 +24,8 @@ from doctest_complete.values.words import has_any, one_line
 Names = Mapping[str, Any]
 #: The cell magics whose body is Python.
 _WRAPPERS = ("time", "capture", "prun")
-#: With other arguments, the magic clears only some names.
-_RESETS = tuple(f"_magic('reset', '{flags}')" for flags in ("", "-f", "-s", "-sf", "-fs"))
+#: With other arguments, the magic clears only some names, or may be told not to.
+_RESETS = [f"\nget_ipython().run_line_magic('reset', '{flags}')" for flags in ("-f", "-sf", "-fs")]
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def cells_of(names: Names) -> list[str]:
 def since_reset(names: Names) -> list[str]:
     """The cells, of which those are empty whose work a ``%reset`` has thrown away."""
     cells = cells_of(names)
-    last = max((at for at, cell in enumerate(cells) if has_any(cell, _RESETS)), default=0)
+    last = max((at for at, cell in enumerate(cells) if has_any(f"\n{cell}", _RESETS)), default=0)
     return [""] * last + cells[last:]
 
 

@@ -16,7 +16,7 @@ from doctest_complete.source.prose import DATA_FILE
 from doctest_complete.source.syntax import Import, as_module, is_literal
 from doctest_complete.tables.hooks import READERS
 from doctest_complete.tables.scene import Scene
-from doctest_complete.values.words import has_any, mentions
+from doctest_complete.values.words import first_word, has_any, mentions
 
 #: The signs of made-up data.
 _DATA = ("'", "[", "{", "random")
@@ -80,5 +80,7 @@ def _asks_for(name: str, code: str, words: str, is_all: bool) -> bool:
     """
     is_named = re.search(rf"(?i)\b(?:{_SETS})(?: an?| the| new)* `?{name}\b", words)
     is_loaded = is_all and any(mentions(words.lower(), verb) for verb in _LOADS)
-    files = DATA_FILE.findall(words)
-    return bool(is_named or is_loaded) or any(PurePath(file).stem in code for file in files)
+    is_anew = first_word(words.lower()) in ("reload", "simulate", "switch")
+    is_file = any(PurePath(file).stem in code for file in DATA_FILE.findall(words))
+    is_file |= any(f"'{word}'" in code for word in words.split() if "." in word)
+    return bool(is_named) or is_loaded or is_anew or is_file

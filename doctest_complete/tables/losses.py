@@ -156,8 +156,8 @@ class Conversions:
 
 def _is_converted(old: Field, new: Field) -> bool:
     """From text, or to categories or another time zone."""
-    is_retyped = old.whole_type != new.whole_type and new.dtype in (old.dtype, "category")
-    return is_retyped or (old.is_text and not new.is_text)
+    is_zoned = old.is_time and old.dtype == new.dtype and old.whole_type != new.whole_type
+    return is_zoned or old.dtype != new.dtype == "category" or (old.is_text and not new.is_text)
 
 
 def passed_over(call: Callable[..., Any], options: Mapping[str, Any]) -> Iterator[Concern]:

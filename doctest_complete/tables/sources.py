@@ -130,7 +130,11 @@ def describe_file(path: Path, name: str) -> str:
     with suppress(Exception):  # It is missing or damaged, or no reader is installed.
         if path.suffix in (".csv", ".tsv", ".jsonl", ".log") and path.is_file():
             with path.open(encoding="utf-8", errors="replace") as file:
-                return _beginning(f"The file {name}", file.read(4000).splitlines()[:2])
+                rows = file.read(4000).splitlines()
+            # With no header, the row that names a secret holds it too.
+            has_header = path.suffix in (".csv", ".tsv")
+            rows = [row for row in rows if has_header or not is_credential_name(row)]
+            return _beginning(f"The file {name}", rows[:2]) if rows else ""
         if path.suffix == ".json" and path.is_file() and path.stat().st_size <= MOST_JSON_BYTES:
             outline = _outline(json.loads(path.read_bytes()))
             return f"The file {name} holds {shortened(outline, 4 * ROW_LENGTH)}"

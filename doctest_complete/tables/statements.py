@@ -69,11 +69,12 @@ class StepReply:
     later: str = ""
 
 
-def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
+def read(reply: str, wish: Wish, scene: Scene, raised_at: str = "") -> StepReply:
+    """For a fix, `raised_at` is the line at which the cell raised."""
     blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
     blocks = blocks if wish.broken else [untimed(without_observed(each)) for each in blocks]
     code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
-    code = fixing.fixed_cell(blocks, wish.broken) if wish.broken else code
+    code = fixing.fixed_cell(blocks, wish.broken, raised_at) if wish.broken else code
     tree = parse(without_magics(untimed(code)))
     if not tree or not tree.body:
         return StepReply("" if tree else code)
@@ -95,9 +96,10 @@ def read(reply: str, wish: Wish, scene: Scene) -> StepReply:
         cell = _as_cell(code, [node for node in new if node not in nodes], scene)
         return _supplied(_without_glance(cell, wish.words), wish, scene)
 
+    needless = idle(*replacing)
     return StepReply(
-        without(*replacing, *idle(*replacing)),
-        without(*replacing) if idle(*replacing) else "",
+        without(*replacing, *needless),
+        without(*replacing) if needless else "",
         as_text(ast.unparse(replacing[0]), 80) if replacing else "",
         without(*idle()) if replacing else "",
         later,

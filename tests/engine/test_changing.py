@@ -247,3 +247,8 @@ def test_a_class_with_no_method_is_refused_with_the_way_out(run):
     for prompt, hint in (("add a greet method to User", ""), (cell, "add an age")):
         with pytest.raises(CompleteError, match="The class has no method"):
             run(prompt, "", names, hint=hint)
+
+
+def test_the_baseline_makes_an_edit_too(run):
+    result = run(TOTAL, DOUBLE, hint="double it", strategy="oneshot")
+    assert result.status == "UNVERIFIED" and DOUBLE in result.full_output

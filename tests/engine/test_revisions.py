@@ -290,6 +290,18 @@ def test_old_code_that_lacked_the_new_method_is_not_said_to_have_passed(run):
     assert result.evidence == "user" and "before the change" not in result.verdict
 
 
+def test_a_new_property_has_the_verdict(run):
+    reply = fenced(POINT + NORM.replace("    def", "    @property\n    def"))
+    result = run(f"{POINT}\nassert Point(3, 4).norm == 5", reply, hint="add a norm property")
+    assert (result.evidence, [part.name for part in result.parts]) == ("user", ["Point.norm"])
+
+
+def test_a_method_that_the_hint_does_not_name_gets_no_stub(run):
+    prompt = f"{POINT}\nassert Point(3, 4).shfit(1).x == 2"
+    result = run(prompt, fenced(POINT.replace("+", "-")), hint="make the shift method subtract")
+    assert "def shfit" not in result.full_output
+
+
 def test_a_new_field_is_judged_by_the_example_that_reads_it(run):
     def with_z(value):
         return fenced(

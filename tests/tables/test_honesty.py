@@ -344,11 +344,22 @@ def test_a_fix_is_asked_for_again_where_it_gives_something_up(step, broken, evas
         ("assert t.shape[2] == 1\nt", "assert t.shape[1] == 1\nt"),
         (COUNT, "u = t[1:]\n# ... and then, unchanged:\nn = u['v'].size"),
         (SHARE, SHARE.replace("sise", "size")),
+        ("def f(x):\nn = x\nreturn n", "def f(x):\n    n = x\n    return n"),
     ],
 )
 def test_a_plain_fix_raises_no_doubt(step, broken, fix):
     result = fix_of(step, broken, fix)
     assert (result.full_output, result.attempts[1].diagnosis) == (fix, "")
+
+
+def test_a_fix_that_only_moves_lines_is_no_quotation(step):
+    moved = "n = t.size\nprint(n)"
+    assert fix_of(step, "print(n)\nn = t.size", f"{moved}\n```\nOut:\n```\n2").full_output == moved
+
+
+def test_a_load_that_the_words_begin_with_is_kept(step):
+    code = "n = 3\nt = pd.DataFrame({'v': range(n)})\nlen(t)"
+    assert step("simulate more rows and count them", table(), code).final().full_output == code
 
 
 def test_a_line_to_add_takes_no_other_lines_place(step):

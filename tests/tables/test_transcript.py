@@ -315,3 +315,12 @@ def test_a_log_or_a_json_file_that_is_named_is_described(step, tmp_path, name, t
 def test_a_column_of_long_texts_is_shown_by_a_whole_one(step):
     names = {"t": pd.DataFrame({"line": [f"{LOG} {n}" for n in range(99)]})}
     assert LOG in step("parse t", names, "1", strategy="oneshot").final().requests[0].user
+
+
+def test_no_line_of_a_log_that_names_a_secret_is_shown(step, tmp_path):
+    secret = f"{LOG} password=Tr0ub4dor99"
+    (tmp_path / "a.log").write_text(f"{secret}\n{LOG}\n")
+    names = {"t": pd.DataFrame({"line": [f"{n} {secret}" for n in range(99)]})}
+    session = step("load a.log", names, "1", strategy="oneshot", root=str(tmp_path))
+    sent = session.final().requests[0].user
+    assert LOG in sent and "Tr0ub" not in sent

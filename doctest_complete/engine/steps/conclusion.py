@@ -54,6 +54,10 @@ def flaw_of(examined: Examined, public: Callable[[], str]) -> Told:
     return Told(whole, without_values)
 
 
+def failing_line(examined: Examined) -> str:
+    return fault.failing_line_code if (fault := _fault(examined)) else ""
+
+
 def unsilenced(examined: Examined) -> str:
     """A small model copies what it is shown, so it is shown an error, and not its silencing."""
     if any(concern.cause for concern in _concerns(examined)):

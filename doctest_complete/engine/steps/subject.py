@@ -150,7 +150,8 @@ class StepSubject(Subject):
         if not texts:
             request = self._repair(state, failing) if failing else self._prompts.code()
             texts = self._ask(request, move.count, patient=state.awaits_code)
-        readings = [statements.read(text, self._wish, self._scene) for text in texts]
+        line = conclusion.failing_line(state.history[0]) if self.job.original else ""
+        readings = [statements.read(text, self._wish, self._scene, line) for text in texts]
         self._readings = {each.code: each for each in readings} | self._readings
         codes = [each.code for each in readings]
         if not opens_round(move):  # Rivals are compared on equal terms.

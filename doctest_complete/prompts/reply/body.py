@@ -29,7 +29,7 @@ from doctest_complete.source.bindings import (
 from doctest_complete.source.indentation import dedent_code
 from doctest_complete.source.lines import logical_lines
 from doctest_complete.source.outline import outline
-from doctest_complete.source.syntax import as_module, definitions
+from doctest_complete.source.syntax import always_leaves, as_module, definitions
 from doctest_complete.values.words import first_word, has_any
 
 
@@ -159,7 +159,7 @@ def _without_trailer(pieces: Sequence[Piece]) -> Sequence[Piece]:
     for count, piece in enumerate(pieces, 1):
         if not piece.parsed:
             break
-        if _always_leaves(piece.tree.body):
+        if always_leaves(piece.tree.body):
             rest = pieces[count:]
             # An unreachable yield is what makes an empty generator one.
             if any(first_word(later.code) == "yield" for later in rest):
@@ -168,22 +168,6 @@ def _without_trailer(pieces: Sequence[Piece]) -> Sequence[Piece]:
             helpers = [later for later in rest if later.name in needed and later.parsed]
             return [*helpers, *pieces[:count]]
     return pieces
-
-
-def _always_leaves(statements: Sequence[ast.stmt]) -> bool:
-    pending = [statements]
-    while pending:
-        block = pending.pop()
-        match block[-1] if block else None:
-            case ast.Return() | ast.Raise():
-                pass
-            case ast.If(body=body, orelse=orelse):
-                pending += [body, orelse]
-            case ast.Try(body=body, orelse=orelse, handlers=handlers):
-                pending += [orelse or body, *(handler.body for handler in handlers)]
-            case _:
-                return False
-    return True
 
 
 def _without_echo(code: str, target: Target) -> str:
