@@ -354,7 +354,7 @@ def _warnings(state: State, chosen: Examined, found: Findings) -> Iterator[str]:
 
 def _lost_parameters(candidate: Candidate, job: Job) -> Iterator[str]:
     """A model that copies a function drops the options which no example uses."""
-    for target in (each for each in job.targets if each.key in candidate.fillings):
+    for target in (each for each in job.targets if each.body and each.key in candidate.fillings):
         was, now = tree_of(target.body or ""), tree_of(candidate.code_for(target.key))
         lost = mentioned_names(was) - mentioned_names(now) if now.body else set()
         for name in (each.name for each in signature_of(target).parameters if each.name in lost):

@@ -185,8 +185,10 @@ def locate(task: Task, settings: Settings) -> Template | None:
 
 def _for_an_edit(found: Template, task: Task, hint: str) -> Template:
     cell, wanted = with_wanted_members(found.text, hint, found.first.layout.unit)
+    if not wanted:
+        return found
     wider = replace(task, prompt=cell, only=(*(t.qualname for t in found.targets), *wanted))
-    return (read_template(wider, finished=True) if wanted else None) or found
+    return read_template(wider, finished=True) or found
 
 
 def prepare(task: Task, template: Template, settings: Settings, tools: Tools) -> Job:

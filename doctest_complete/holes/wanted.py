@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from contextlib import suppress
 
 from doctest_complete.holes.cell import tree_in
 from doctest_complete.source.bindings import tree_of
-from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.examples import doctests_in
 from doctest_complete.source.lines import indent_of, masked
 from doctest_complete.source.syntax import as_module, definitions, parse_expression
 from doctest_complete.values.words import mentions, words_in
@@ -58,9 +57,8 @@ def _is_plain(node: ast.ClassDef) -> bool:
 def _examples(tree: ast.Module, hint: str, name: str) -> Iterator[ast.stmt]:
     """Those of the docstrings, and each stretch of the hint that is an expression on the class."""
     for *_, holder in definitions(tree):
-        with suppress(ValueError):  # They are malformed, which is reported by itself.
-            for example in parsed_examples(ast.get_docstring(holder, False) or ""):
-                yield from tree_of(example.source).body
+        for example in doctests_in(holder):
+            yield from tree_of(example.source).body
     for rest in (hint[at:] for at in range(len(hint)) if hint.startswith(f"{name}(", at)):
         stretches = (rest[: at + 1] for at, each in enumerate(rest) if each == ")")
         yield from map(ast.Expr, filter(None, map(parse_expression, stretches)))

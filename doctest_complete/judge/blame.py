@@ -17,6 +17,7 @@ from doctest_complete.claims.stated import checks_of
 from doctest_complete.claims.stated.cell import has_assert, tests_called_by
 from doctest_complete.claims.trees import nodes_in
 from doctest_complete.holes.candidate import Candidate
+from doctest_complete.holes.cell import magics_in
 from doctest_complete.holes.target import BLANKS
 from doctest_complete.judge.broken import broken_examples, is_up_to_an_edit
 from doctest_complete.judge.exercises import is_below_a_gap, undone
@@ -153,13 +154,17 @@ class Blame:
     def _body(self) -> list[ast.stmt]:
         return tree_of(self._module.source).body
 
+    @cached_property
+    def _magics(self) -> str:
+        return magics_in(self._candidate.template.text) if self._candidate else ""
+
     def _doubt(self, outcome: Outcome) -> Reason | None:
         """The copy may be at fault, or a magic line that would have set the scene."""
         if outcome.doubt:
             return Why.DOUBTED.of(outcome.doubt)
-        if (cell := self._candidate) is None:
+        if self._candidate is None or not self._magics:
             return None
-        line = line_needed_by(cell.code, cell.template.text, outcome.fault or Fault("", ""))
+        line = line_needed_by(self._candidate.code, self._magics, outcome.fault or Fault("", ""))
         return Why.UNRUN_LINE.of(line) if line else None
 
     def _unless_waiting(self, outcome: Outcome, expects: bool) -> Outcome:
@@ -170,7 +175,7 @@ class Blame:
         fault = outcome.fault
         if outcome.passed or outcome.halt or fault is None:
             return outcome
-        is_bound = self._candidate and may_bind(self._candidate.template.text, outcome.lacks)
+        is_bound = may_bind(self._magics, outcome.lacks)
         is_users = self._candidate and fault.failing_line_code in self._candidate.template.text
         is_new = expects and outcome.reached and self._is_in_new_code(fault) and not is_users
         is_typed = fault.error_type == "EOFError" and fault.error_message in _NO_INPUT

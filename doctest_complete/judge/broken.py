@@ -33,10 +33,12 @@ _AWAITS = (
 
 def with_unrunnable(found: Findings, candidate: Candidate) -> Findings:
     """Set aside the examples that no run gets to: they do not parse, or a namesake hides them."""
-    targets, hidden = candidate.template.targets, _defined_twice(candidate.program.source)
+    targets = candidate.template.targets
     aside = [(target.key, words) for target in targets for words in target.malformed]
-    for check in found.checks:
-        if check.form == "test" and (name := check.source.removesuffix("()")) in hidden:
+    tests = [check for check in found.checks if check.form == "test"]
+    hidden = _defined_twice(candidate.program.source) if tests else set()
+    for check in tests:
+        if (name := check.source.removesuffix("()")) in hidden:
             words = f"Two tests are called `{name}`, and the first never runs. Rename one."
             aside.append(((check.holes or candidate.template.keys)[0], words))
     return replace(found, aside=(*aside, *found.aside))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from doctest_complete.holes.cell import magics_in
 from doctest_complete.source.imports import is_importable
 from doctest_complete.values import Fault
 from doctest_complete.values.words import mentions, words_in
@@ -15,22 +14,20 @@ _BINDS_ANYTHING = re.compile(r"%(run|pylab|store\s+-r\s*$)", re.MULTILINE)
 _BRING_FILES = ("%cd", "!unzip", "!tar", "!git", "!gdown", "!kaggle")
 
 
-def may_bind(cell: str, name: str) -> bool:
+def may_bind(magics: str, name: str) -> bool:
     """
     >>> may_bind("files = !ls", "files"), may_bind("%run a.py", "f"), may_bind("!ls", "f")
     (True, True, False)
     """
-    magics = magics_in(cell) if name else ""
-    return name in words_in(magics) or bool(
-        _BINDS_ANYTHING.search(magics) and not is_importable(name)
-    )
+    is_any = _BINDS_ANYTHING.search(magics) and name and not is_importable(name)
+    return name in words_in(magics) or bool(is_any)
 
 
-def line_needed_by(code: str, cell: str, fault: Fault) -> str:
-    """The cell's line that may have brought the file, or set the variable, that `code` lacked."""
+def line_needed_by(code: str, magics: str, fault: Fault) -> str:
+    """The magic line that may have brought the file, or set the variable, that `code` lacked."""
     lacks_a_file = fault.error_type == "FileNotFoundError"
     path = set(words_in(fault.error_message.partition("'")[2]))
-    for row in magics_in(cell).split("\n"):
+    for row in magics.split("\n"):
         command, _, rest = row.strip().partition(" ")
         names_it = command[:1] == "!" and not path.isdisjoint(words_in(rest))
         moves = lacks_a_file and (names_it or command in _BRING_FILES)

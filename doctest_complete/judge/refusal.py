@@ -64,7 +64,7 @@ def unfit(candidate: Candidate, contract: Contract) -> dict[str, tuple[Failure |
             found[key] = "SYNTAX", _said(fault)
         elif (frame := target.layout.frame) and (line := cut_off_by_return(candidate, key, frame)):
             found[key] = None, f"It returns too early for the given `{line}`."
-        elif comment := elision(target.body or "", filling.code):
+        elif target.body and (comment := elision(target.body, filling.code)):
             found[key] = None, ELIDED.format(comment)
         elif has_stand_in("\n".join([*helpers, filling.code])):
             found[key] = None, "It uses a stand-in for a private value. Use a variable instead."

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from doctest_complete.source.bindings import bound_names, free_names, tree_of
 from doctest_complete.source.docstring import Docstring
 from doctest_complete.source.lines import LITERAL, Edit, indent_of, logical_line, masked, splice
-from doctest_complete.source.syntax import is_literal, parse_expression, parse_or_error
+from doctest_complete.source.syntax import Definition, is_literal, parse_expression, parse_or_error
 from doctest_complete.values import Example, Origin
 from doctest_complete.values.errors import InputError
 
@@ -125,6 +125,15 @@ def parsed_examples(text: str, name: str = "", *, skipped: bool = True) -> list[
             source, origin = _without_origin(each.source)
             examples.append(Example(source, each.want.removesuffix("\n"), origin, each.lineno))
     return examples
+
+
+def doctests_in(holder: ast.Module | Definition) -> list[Example]:
+    """The examples of a docstring; none where doctest cannot read it."""
+    try:
+        found = parsed_examples(ast.get_docstring(holder, False) or "")
+    except ValueError:
+        return []
+    return [replace(each, line=holder.body[0].lineno + (each.line or 0)) for each in found]
 
 
 def recorded_in(text: str) -> Iterator[Example]:

@@ -162,21 +162,22 @@ def unread_numbers(fields: Sequence[Field]) -> Iterator[Concern]:
 
 def not_text(methods: Any, result: Any) -> Iterator[str]:
     """Pandas' ``.str`` drops the numbers of a mixed column. The code may yet put them back."""
-    column = getattr(methods, "_orig", None)
-    before, after = frames.fields(column), frames.fields(result)
+    before, after = _texts_behind(methods), frames.fields(result)
     if before and after and before[0].dtype == "object" and after[0].missing > before[0].missing:
         pairs = zip(before[0].values(), after[0].values(), strict=False)
         if lost := sum(isinstance(was, int | float) and now is None for was, now in pairs):
             yield f"`.str` works only on text, and gives nothing for {counted(lost, 'number')}."
 
 
-def unmatched(method: Any, result: Any) -> Iterator[str]:
+def unmatched(methods: Any, result: Any) -> Iterator[str]:
     """Pandas' ``.str.extract`` leaves a gap for such a text, and a mean then skips that."""
-    before = frames.fields(getattr(getattr(method, "__self__", None), "_orig", None))
-    gaps = [field.missing for field in frames.fields(result)]
-    is_extract = before and gaps and getattr(method, "__name__", "") == "extract"
-    if is_extract and (lost := min(gaps) - before[0].missing):
+    before, after = _texts_behind(methods), frames.fields(result)
+    if before and after and (lost := min(field.missing for field in after) - before[0].missing):
         yield f"The pattern finds no match in {lost:,} of {counted(len(result), 'text')}."
+
+
+def _texts_behind(methods: Any) -> list[Field]:
+    return frames.fields(getattr(methods, "_orig", None))
 
 
 def absent_labels(tree: ast.AST, tables: Sequence[Any]) -> Iterator[Concern]:

@@ -29,7 +29,7 @@ def fixed_cell(blocks: Sequence[str], broken: str, raised_at: str) -> str:
     >>> fixed_cell(["total = t.summ()", "total = t.sum()"], cell, "total = t.summ()")
     't = t[1:]\ntotal = t.sum()'
     """
-    code, *later = [block for block in blocks if tree_in(block).body] or ["".join(blocks[:1])]
+    code, *later = blocks
     old = [line for line in logical_lines(broken) if line.is_code]
     is_quoted = code == broken or code in map(code_of, old)
     if is_quoted and later and (_are_alike(later[0], code) or _are_alike(later[0], broken)):
@@ -49,11 +49,12 @@ def refusal(code: str, broken: str, data: Collection[str]) -> str:
     if comment := elision(broken, code):
         return ELIDED.format(comment)
     old, new = tree_in(broken), tree_in(code)
-    assigned = as_module(*(n for n in old.body if not isinstance(n, ast.Expr | Import)))
-    lost = (changed_names(assigned) - changed_names(new)) & {*bound_names(old), *data}
-    if mentioned_names(new).isdisjoint(data):
-        lost |= mentioned_names(old).intersection(data)
-    if not old.body:  # It does not parse, though its lines may.
+    if old.body:
+        assigned = as_module(*(n for n in old.body if not isinstance(n, ast.Expr | Import)))
+        lost = (changed_names(assigned) - changed_names(new)) & {*bound_names(old), *data}
+        if mentioned_names(new).isdisjoint(data):
+            lost |= mentioned_names(old).intersection(data)
+    else:  # It does not parse, though its lines may.
         rows = (tree_of(row) for row in without_magics(broken).split("\n"))
         lost = set[str]().union(*map(bound_names, rows)).difference(words_in(code))
     return f"It leaves out what the cell does with `{min(lost)}`." if lost else ""

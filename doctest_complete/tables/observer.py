@@ -138,7 +138,8 @@ class Observer:
                 self._note_left_out(owner, result)
             elif name == "str":
                 self._remarks += concerns.not_text(owner, result)
-                self._remarks += concerns.unmatched(function, result)
+                if getattr(function, "__name__", "") == "extract":
+                    self._remarks += concerns.unmatched(owner, result)
             elif name == "astype":
                 self._note_ignored(function, arguments, options)
             elif name not in JOINS:

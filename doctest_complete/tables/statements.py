@@ -73,8 +73,8 @@ def read(reply: str, wish: Wish, scene: Scene, raised_at: str = "") -> StepReply
     """For a fix, `raised_at` is the line at which the cell raised."""
     blocks = [textwrap.dedent(block).strip() for block in code_blocks(reply)]
     blocks = blocks if wish.broken else [untimed(without_observed(each)) for each in blocks]
-    code = next((block for block in blocks if tree_in(block).body), "".join(blocks[:1]))
-    code = fixing.fixed_cell(blocks, wish.broken, raised_at) if wish.broken else code
+    parsed = [block for block in blocks if tree_in(block).body] or ["".join(blocks[:1])]
+    code = fixing.fixed_cell(parsed, wish.broken, raised_at) if wish.broken else parsed[0]
     tree = parse(without_magics(untimed(code)))
     if not tree or not tree.body:
         return StepReply("" if tree else code)

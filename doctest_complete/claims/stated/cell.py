@@ -21,7 +21,7 @@ from doctest_complete.source.bindings import (
     parameters,
     tree_of,
 )
-from doctest_complete.source.examples import parsed_examples
+from doctest_complete.source.examples import doctests_in
 from doctest_complete.source.flow import Flow
 from doctest_complete.source.syntax import (
     Definition,
@@ -109,7 +109,7 @@ class Surrounding:
         """The examples of each other docstring that uses a hole."""
         holders = {"__main__": self._module, **{n: path[-1] for n, path in self._paths.items()}}
         for name, holder in holders.items():
-            found = [] if name in without else _doctests_in(holder)
+            found = [] if name in without else doctests_in(holder)
             uses = (mentioned_names(tree_of(each.source)) & self._given for each in found)
             if self._is_whole or any(uses):
                 kept = (each for each in found if each.origin == "user" or not each.want)
@@ -244,15 +244,6 @@ def as_doctest(source: str) -> Example | None:
             if is_literal(value):
                 return Example(ast.unparse(call), repr(ast.literal_eval(value)))
     return None
-
-
-def _doctests_in(holder: ast.Module | Definition) -> list[Example]:
-    """The examples of a docstring; none where doctest cannot read it."""
-    try:
-        found = parsed_examples(ast.get_docstring(holder, False) or "")
-    except ValueError:
-        return []
-    return [replace(each, line=holder.body[0].lineno + (each.line or 0)) for each in found]
 
 
 def _is_comment(row: str) -> bool:

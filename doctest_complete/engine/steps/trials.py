@@ -12,7 +12,7 @@ from doctest_complete.claims.contract import Contract
 from doctest_complete.engine.state import Examined
 from doctest_complete.engine.tools import Tools
 from doctest_complete.holes.candidate import Filling, fill
-from doctest_complete.holes.cell import tree_in, untimed, without_magics
+from doctest_complete.holes.cell import magics_in, tree_in, untimed, without_magics
 from doctest_complete.holes.target import STEP
 from doctest_complete.holes.template import step_template
 from doctest_complete.judge.examiner import Examiner
@@ -202,7 +202,7 @@ def examined_step(
     if outcome.lacks == "_":
         lacking = Why.UNCOPIED.of("The last output, `_`,")
         return replace(found, failure=None, diagnosis="", obstacle=lacking)
-    if may_bind(code, outcome.lacks):
+    if may_bind(magics_in(code), outcome.lacks):
         lacking = Why.LACKS.of(getattr(outcome.fault, "failing_line_code", ""), outcome.lacks)
         return replace(found, failure=None, diagnosis="", obstacle=lacking)
     if found.obstacle and (found.obstacle.needs_kernel or not outcome.fault):
